@@ -1,0 +1,98 @@
+"""What the verifier is given, and what it gives back."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+Progress = Callable[[int, int, str], None]
+
+
+class Verdict(enum.Enum):
+    """Listed from best to worst."""
+
+    EQUIVALENT = "equivalent"
+    REPAIRED = "repaired"
+    UNVERIFIED = "unverified"
+    DIFFERS = "differs"
+
+    @property
+    def passed(self) -> bool:
+        return self in (Verdict.EQUIVALENT, Verdict.REPAIRED)
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    """Nothing judged is never a pass."""
+    return max(verdicts, key=list(Verdict).index, default=Verdict.UNVERIFIED)
+
+
+@dataclass(frozen=True)
+class Settings:
+    python: str | None = None
+    baseline_python: str | None = None
+    timeout: float = 120.0
+    memory_mb: int = 4096
+    jobs: int | None = None
+    cache: bool = True
+    updates: int = 50
+    """A script is stopped once it has changed some variable this many times."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One all-or-nothing change: new contents by absolute path under the project folder."""
+
+    root: Path
+    files: Mapping[Path, bytes]
+
+
+@dataclass(frozen=True)
+class VariableRow:
+    """An original variable and the migrated one that behaves as it does."""
+
+    old: str | None
+    new: str | None
+    shape: tuple[int, ...]
+    shared_by: tuple[str, ...] = ()
+    difference: float | None = None
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    subject: str
+    step: str
+    old: str
+    new: str
+    location: str | None = None
+
+
+@dataclass(frozen=True)
+class ModelResult:
+    name: str
+    kind: str
+    verdict: Verdict
+    reason: str = ""
+    remedy: str = ""
+    entry: str = ""
+    """A model description to paste into pyproject.toml."""
+    counterexample: Counterexample | None = None
+    variables: tuple[VariableRow, ...] = ()
+    tied: tuple[str, ...] = ()
+    """Variables that the source declared shared, that TF1 kept apart and that are now one."""
+    notes: tuple[str, ...] = ()
+    counts: bool = True
+    """False if it could not be run, and other models ran every changed line in its place."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict
+    models: tuple[ModelResult, ...] = ()
+    reason: str = ""
+    """Why the verdict is worse than any model's."""
+    unexecuted: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    """Changed lines that no passing model ran, by path relative to the project."""
+    baseline: str = ""
+    target: str = ""
