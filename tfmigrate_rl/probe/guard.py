@@ -114,7 +114,7 @@ def _guard_sockets() -> None:
     def guarded_lookup(host: object = None, *args: Any, **kwargs: Any) -> None:
         raise refusal("network connections (to {})".format(host))
 
-    socket.socket.__init__ = guarded_create  # type: ignore[method-assign, assignment]
+    socket.socket.__init__ = guarded_create  # type: ignore[method-assign]
     for name in LOOKUPS:
         setattr(socket, name, guarded_lookup)
     # Logging set-ups ask for this, and the real one sends a DNS query.

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from tfmigrate_rl.verify.errors import SetupError
 from tfmigrate_rl.verify.forkserver import PROBE, ForkServer, ServerLost
 from tfmigrate_rl.verify.interpreters import Interpreter
 from tfmigrate_rl.verify.staging import MEGABYTE, StagedTree
@@ -101,6 +102,8 @@ class ChildPool:
     """
 
     def __init__(self, workers: int | None = None) -> None:
+        if not hasattr(os, "fork"):
+            raise SetupError("Verification needs Linux or another Unix. On Windows, use WSL.")
         self.workers = workers or min(_usable_cores(), MAX_DEFAULT_WORKERS)
         self._slots = threading.Semaphore(self.workers)
         self._lock = threading.Lock()

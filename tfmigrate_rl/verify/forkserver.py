@@ -136,9 +136,10 @@ class ForkServer:
         for pid in self._running.values():
             _kill_group(pid)
         self._process.wait()
-        for future in (self._started, *self._waiting.values()):
-            if not future.done():
-                future.set_exception(self._lost())
+        if not self._started.done():
+            self._started.set_exception(self._lost())
+        for ending in self._waiting.values():
+            ending.set_exception(self._lost())
 
     def _lost(self) -> ServerLost:
         try:
