@@ -3,6 +3,8 @@ import os
 
 import pytest
 
+os.environ["TFMIGRATE_DEBUG"] = "1"
+
 NEEDS = {"tensorflow": "tensorflow", "rllib": "ray"}
 
 

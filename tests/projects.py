@@ -1,0 +1,69 @@
+"""Write small projects to disk and migrate them in this process."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfmigrate_rl import planning
+from tfmigrate_rl.codemods import RULES
+from tfmigrate_rl.codemods.rule import Target
+
+REPOSITORY = Path(__file__).parent.parent
+
+
+def clean(text):
+    return textwrap.dedent(text).lstrip("\n")
+
+
+def write(folder, files):
+    """`files` maps relative paths to indented source; a plain string is `model.py`."""
+    for name, text in ({"model.py": files} if isinstance(files, str) else files).items():
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(clean(text), encoding="utf-8")
+    return Path(folder)
+
+
+@dataclass
+class Migrated:
+    plan: planning.Plan
+    files: dict
+    """Relative path to new text, for changed and added files only."""
+
+    @property
+    def text(self):
+        return self.files["model.py"]
+
+    @property
+    def refusals(self):
+        return {finding.refusal.name for finding in self.plan.findings if finding.refusal}
+
+
+def migrate(folder, files=None, *, rules=RULES, ray=None, paths=None, in_place=False):
+    folder = write(folder, files or {}).resolve()
+    plan = planning.plan([folder / path for path in paths or ["."]], Target(ray), rules)
+    assert not plan.errors, plan.errors
+    contents = plan.files(plan.changes)
+    if in_place:
+        for path, content in contents.items():
+            path.write_bytes(content)
+    names = {path.relative_to(folder).as_posix(): raw.decode() for path, raw in contents.items()}
+    return Migrated(plan, names)
+
+
+def run_python(folder, code, *, python=sys.executable, env=None):
+    """Run `code` with `folder` as working directory and on the path, and return what it prints."""
+    environment = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3", "CUDA_VISIBLE_DEVICES": ""}
+    done = subprocess.run(
+        [python, "-c", clean(code)],
+        cwd=folder,
+        env=environment | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert done.returncode == 0, done.stderr[-4000:]
+    return done.stdout

@@ -1,0 +1,1 @@
+"""What the code means. Works on the standard `ast` and changes nothing."""

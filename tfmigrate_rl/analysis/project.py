@@ -1,0 +1,167 @@
+"""A group of files that import one another, and the questions that rules ask about it."""
+
+import ast
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from tfmigrate_rl.analysis.imports import ImportMap
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import Definition, External, Package, Resolver, Target
+
+# Longest first: each way to reach TensorFlow, and the prefix that it has below `tf.`.
+_TENSORFLOW_ROOTS = (
+    ("tensorflow.python.ops.variable_scope", ""),
+    ("tensorflow.python.ops.rnn_cell", "nn.rnn_cell"),
+    ("tensorflow.contrib.keras", "keras"),
+    ("tensorflow.python.keras", "keras"),
+    ("tensorflow.compat.v1", ""),
+    ("tensorflow.compat.v2", ""),
+    ("tensorflow", ""),
+    ("tf_keras", "keras"),
+    ("tf_slim", "contrib.slim"),
+    ("keras", "keras"),
+)
+
+
+def tf_name(dotted: str | None) -> str | None:
+    """`layers.dense` for every spelling of that symbol; "" for TensorFlow itself; else None."""
+    for root, prefix in _TENSORFLOW_ROOTS:
+        if dotted is not None and (dotted == root or dotted.startswith(root + ".")):
+            rest = dotted[len(root) :]
+            if rest.startswith((".compat.v1", ".compat.v2")):
+                return tf_name("tensorflow" + rest)
+            return (prefix + rest).lstrip(".")
+    return None
+
+
+class Project:
+    def __init__(
+        self, modules: Mapping[Path, Module], imports: ImportMap, selected: frozenset[Path]
+    ) -> None:
+        self.modules = dict(sorted(modules.items()))
+        self.imports = imports
+        self.selected = selected
+        """The files that the user named. The others are read for context and never changed."""
+        self.names = Resolver(self.modules, imports)
+
+    def __iter__(self) -> Iterator[Module]:
+        return iter(self.modules.values())
+
+    def editable(self, module: Module) -> bool:
+        return module.path in self.selected
+
+    def with_texts(self, texts: Mapping[Path, str]) -> "Project":
+        changed = {path: Module(path, text) for path, text in texts.items()}
+        return Project(self.modules | changed, self.imports, self.selected)
+
+    def resolve(self, module: Module, node: ast.AST) -> Target | None:
+        return self.names.resolve(module, node)
+
+    def qualified(self, module: Module, node: ast.AST) -> str | None:
+        """The full dotted name: `numpy.zeros`, `len`, `tensorflow.compat.v1.log`, `pkg.mod.Net`."""
+        return self.dotted(self.resolve(module, node))
+
+    def dotted(self, target: Target | None) -> str | None:
+        match target:
+            case External(dotted):
+                return dotted
+            case Package(location):
+                root = self.imports.root_of(self.imports.file(location) or location)
+                return ".".join(location.relative_to(root).parts)
+            case Definition(module, node) if module.namespace(node) is module.globals:
+                name = node.id if isinstance(node, ast.Name) else getattr(node, "name", "")
+                return f"{self.module_name(module)}.{name}"
+        return None
+
+    def module_name(self, module: Module) -> str:
+        parts = module.path.with_suffix("").relative_to(self.imports.root_of(module.path)).parts
+        return ".".join(parts[:-1] if parts[-1] == "__init__" else parts)
+
+    def tf(self, module: Module, node: ast.AST) -> str | None:
+        """The name below `tf.` that an expression refers to, however it was reached."""
+        target = self.resolve(module, node)
+        return tf_name(target.dotted) if isinstance(target, External) else None
+
+    def tf_call(self, module: Module, node: ast.AST | None) -> str | None:
+        """The TensorFlow function that `node` calls, if it is such a call."""
+        return self.tf(module, node.func) if isinstance(node, ast.Call) else None
+
+    def is_v1(self, module: Module, node: ast.AST) -> bool:
+        """Whether the expression goes through `compat.v1`, and so keeps TF1's meaning on TF2."""
+        return ".compat.v1" in (self.qualified(module, node) or "")
+
+    def tf_references(self, module: Module) -> list[tuple[ast.expr, str]]:
+        """Every longest expression that names something in TensorFlow, with that name."""
+        if module not in self._tf_references:
+            found = self._tf_references[module] = []
+            for name in module.nodes(ast.Name):
+                if isinstance(name.ctx, ast.Load) and self._may_be_import(module, name):
+                    node: ast.expr = name
+                    while isinstance(outer := module.parent(node), ast.Attribute):
+                        node = outer
+                    if (symbol := self.tf(module, node)) is not None:
+                        found.append((node, symbol))
+        return self._tf_references[module]
+
+    def _may_be_import(self, module: Module, name: ast.Name) -> bool:
+        return isinstance(self.resolve(module, name), External | Package)
+
+    @cached_property
+    def _tf_references(self) -> dict[Module, list[tuple[ast.expr, str]]]:
+        return {}
+
+    def classes(self) -> Iterator[Definition]:
+        for module in self:
+            yield from (Definition(module, node) for node in module.nodes(ast.ClassDef))
+
+    def lineage(self, cls: Definition) -> list[Target | None]:
+        """The class and then its bases, nearest first. None stands for a base that is unknown."""
+        found: list[Target | None] = [cls]
+        for current in found:
+            if isinstance(current, Definition) and isinstance(current.node, ast.ClassDef):
+                bases = [self.resolve(current.module, base) for base in current.node.bases]
+                found += [base for base in bases if base not in found]
+        return found
+
+    def base_names(self, cls: Definition) -> list[str]:
+        """The dotted names of all the bases of a class, across files."""
+        return [name for base in self.lineage(cls)[1:] if (name := self.dotted(base))]
+
+    def subclasses(self, cls: Definition) -> list[Definition]:
+        """The classes of the project that derive from `cls`, however indirectly."""
+        return self._subclasses.get(cls, [])
+
+    @cached_property
+    def _subclasses(self) -> dict[Target | None, list[Definition]]:
+        found: dict[Target | None, list[Definition]] = {}
+        for cls in self.classes():
+            for base in self.lineage(cls)[1:]:
+                found.setdefault(base, []).append(cls)
+        return found
+
+    def method(self, cls: Definition, name: str) -> Definition | None:
+        """The method that instances of `cls` have under `name`, if the project defines it."""
+        for base in self.lineage(cls):
+            if isinstance(base, Definition) and isinstance(base.node, ast.ClassDef):
+                for node in base.module.namespace_of(base.node).bindings.get(name, ())[::-1]:
+                    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                        return Definition(base.module, node)
+        return None
+
+    def is_rllib_model(self, cls: Definition) -> bool:
+        """Whether the class derives from one of RLlib's TensorFlow models."""
+        return any(
+            name.startswith(("ray.rllib.", "rllib."))
+            and (".models.tf." in name or name.endswith(("TFModelV2", "TFModel", "QModel")))
+            and not name.endswith(("Distribution", "Layer"))
+            and ".layers." not in name
+            and "action_dist" not in name
+            for name in self.base_names(cls)
+        )
+
+    def is_keras_layer(self, cls: Definition) -> bool:
+        """Whether the class derives from a Keras layer or model."""
+        kinds = ("keras.layers.", "keras.Model", "keras.Layer", "keras.models.", "keras.Sequential")
+        names = (tf_name(name) or "" for name in self.base_names(cls))
+        return any(name.startswith((*kinds, "keras.engine.")) for name in names)

@@ -1,0 +1,47 @@
+"""TF1 API that is still in the code after every rule has run.
+
+It has no rewrite in this tool, or it belongs to code that another rule declined. It is listed
+so that a clean `check` means that no TF1 is left, and not merely that nothing more can be fixed.
+
+```python
+estimator = tf.estimator.Estimator(model_fn)  # gone from TensorFlow
+```
+"""
+
+import ast
+from collections import defaultdict
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.tf1_api import tf1_uses
+from tfmigrate_rl.codemods.rule import Rule, Step
+from tfmigrate_rl.findings import Refusal
+
+NO_REWRITE = Refusal(
+    "no-rewrite",
+    "No rule rewrites this use of the TF1 API.",
+    "Fix the other findings in this code first, or port it by hand and check it with `verify`.",
+)
+SESSION_STAYS = Refusal(
+    "session-stays",
+    "The file keeps its Session, and half a migration would run on neither version.",
+    "Fix the finding that keeps the session, then run again.",
+)
+_SESSIONS = ("Session", "InteractiveSession", "train.MonitoredTrainingSession")
+
+
+def opens_session(project: Project, module: Module) -> bool:
+    return any(project.tf_call(module, call) in _SESSIONS for call in module.nodes(ast.Call))
+
+
+def _run(step: Step) -> None:
+    for module in filter(step.project.editable, step.project):
+        lines: dict[int, list[tuple[ast.AST, str]]] = defaultdict(list)
+        for node, name in tf1_uses(step.project, module):
+            lines[getattr(node, "lineno", 1)].append((node, name))
+        for uses in lines.values():
+            names = ", ".join(dict.fromkeys(name for _, name in uses))
+            step.decline(module, uses[0][0], NO_REWRITE, f"TF1 API: {names}")
+
+
+RULE = Rule("TFM901", "tf1-api", __doc__, (NO_REWRITE, SESSION_STAYS), _run)

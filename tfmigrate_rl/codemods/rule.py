@@ -1,0 +1,126 @@
+"""What a rule is, and the step through which it reads the project and reports its edits."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.editing.editor import Editor
+from tfmigrate_rl.editing.imports import Imports
+from tfmigrate_rl.findings import Finding, Note, Refusal
+from tfmigrate_rl.support.placement import Placement
+
+OUTSIDE_PATHS = Refusal(
+    "outside-paths",
+    "It must change together with a file that was not among the paths given.",
+    "Run again with that file, or its folder, included.",
+)
+
+
+@dataclass(frozen=True)
+class Target:
+    """The environment that the migrated code is for."""
+
+    ray: tuple[int, ...] | None = None
+    """Its Ray version, or None if it has no Ray."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    code: str
+    name: str
+    description: str
+    """Markdown for the rule's page: what, why, and an example."""
+    refusals: tuple[Refusal, ...]
+    run: "Callable[[Step], None]"
+
+
+class Step:
+    """One rule's turn on one project. It sees the text that the earlier rules left."""
+
+    def __init__(self, rule: Rule, project: Project, target: Target, support: Placement) -> None:
+        self.rule, self.project, self.target = rule, project, target
+        self.findings: list[Finding] = []
+        self.notes: list[Note] = []
+        self.ties: list[list[Path]] = []
+        self._support = support
+        self._editors: dict[Module, Editor] = {}
+        self._imports: dict[Module, Imports] = {}
+        self._taken: dict[Module, set[str]] = defaultdict(set)
+
+    def editor(self, module: Module) -> Editor:
+        """Check `project.editable` first: a file that was not named is never changed."""
+        if not self.project.editable(module):
+            raise AssertionError(f"{self.rule.code} tried to edit {module.path}")
+        if module not in self._editors:
+            self._editors[module] = Editor(module)
+        return self._editors[module]
+
+    def fixed(self, module: Module, node: ast.AST, message: str) -> None:
+        """Report TF1 code that this step's edits remove."""
+        self._report(module, node, message, None)
+
+    def decline(self, module: Module, node: ast.AST, refusal: Refusal, message: str) -> None:
+        """Report TF1 code that stays. `message` says what stands in the way here."""
+        if refusal not in self.rule.refusals:
+            raise AssertionError(f"{self.rule.code} does not list {refusal.name}")
+        self._report(module, node, message, refusal)
+
+    def note(self, module: Module, node: ast.AST, message: str) -> None:
+        if self.project.editable(module):
+            self.notes.append(Note(module.path, getattr(node, "lineno", 1), message))
+
+    def tie(self, *modules: Module) -> None:
+        """These files are verified and written together, or not at all."""
+        self.ties.append([module.path for module in modules])
+
+    # Each of the next three returns the name to write, and imports it if need be. They may be
+    # called at render time, from a function edit.
+
+    def tf(self, module: Module) -> str:
+        """A name for TensorFlow 2 itself."""
+        return self.library(module, "tensorflow", usually="tf")
+
+    def library(self, module: Module, dotted: str, usually: str | None = None) -> str:
+        return self._imports_of(module).module(dotted, usually)
+
+    def support(self, module: Module, name: str) -> str:
+        """A top-level name of `tfmigrate_rl/support/`, which is then added to the project."""
+        return self._imports_of(module).name(self._support.dotted(module), name, last=True)
+
+    def imported(self, module: Module, dotted: str, name: str) -> str:
+        """`from dotted import name`."""
+        return self._imports_of(module).name(dotted, name)
+
+    def fresh_name(self, module: Module, wanted: str) -> str:
+        """`wanted`, numbered if the file already uses that name anywhere."""
+        name, number = wanted, 1
+        while name in module.identifiers or name in self._taken[module]:
+            number += 1
+            name = f"{wanted}_{number}"
+        self._taken[module].add(name)
+        return name
+
+    def texts(self) -> dict[Path, str]:
+        """The new text of each file that this step changed."""
+        results = {module: editor.result() for module, editor in list(self._editors.items())}
+        return {
+            module.path: self._imports[module].added_to(text) if module in self._imports else text
+            for module, text in results.items()
+            if text != module.text
+        }
+
+    def _imports_of(self, module: Module) -> Imports:
+        if module not in self._imports:
+            self._imports[module] = Imports(
+                self.project, module, lambda wanted: self.fresh_name(module, wanted)
+            )
+        return self._imports[module]
+
+    def _report(self, module: Module, node: ast.AST, message: str, why: Refusal | None) -> None:
+        if self.project.editable(module):
+            line = getattr(node, "lineno", 1)
+            self.findings.append(Finding(module.path, line, self.rule.code, message, why))

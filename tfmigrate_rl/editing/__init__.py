@@ -1,0 +1,1 @@
+"""Edits to source text that leave every other byte as it was."""

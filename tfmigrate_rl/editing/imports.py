@@ -1,0 +1,143 @@
+"""Find a name under which a file already has something, or add an import for it."""
+
+import ast
+import sys
+from collections.abc import Callable
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import External
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.editing import layout
+from tfmigrate_rl.editing.editor import Editor
+
+_IMPORTS = (ast.Import, ast.ImportFrom)
+
+
+class Imports:
+    def __init__(self, project: Project, module: Module, fresh: Callable[[str], str]) -> None:
+        self._project, self._module, self._fresh = project, module, fresh
+        self._modules: dict[str, str] = {}
+        self._names: dict[tuple[str, str], str] = {}
+        self._last: set[str] = set()
+
+    def module(self, dotted: str, usually: str | None) -> str:
+        if dotted not in self._modules:
+            if found := self._existing(External(dotted)):
+                return found
+            wanted = usually or dotted
+            taken = wanted == "tf" and wanted in self._module.identifiers
+            self._modules[dotted] = self._fresh("tf2" if taken else wanted)
+        return self._modules[dotted]
+
+    def name(self, dotted: str, name: str, *, last: bool = False) -> str:
+        """With `last`, the import goes below all the others, as one of the project's own."""
+        if (dotted, name) not in self._names:
+            for statement in self._module.tree.body:
+                if isinstance(statement, ast.ImportFrom) and _source(statement) == dotted:
+                    for alias in statement.names:
+                        if alias.name == name:
+                            return alias.asname or name
+            self._names[dotted, name] = self._fresh(name)
+            if last:
+                self._last.add(dotted)
+        return self._names[dotted, name]
+
+    def added_to(self, text: str) -> str:
+        module = Module(self._module.path, text)
+        editor = Editor(module)
+        for dotted, alias in sorted(self._modules.items()):
+            if alias in module.identifiers:
+                _insert(editor, dotted, f"import {_aliased(dotted, alias)}", last=False)
+        for dotted in sorted({dotted for dotted, _ in self._names}):
+            names = [
+                _aliased(name, alias)
+                for (source, name), alias in self._names.items()
+                if source == dotted and alias in module.identifiers
+            ]
+            if names:
+                self._add_names(editor, dotted, names)
+        return editor.result()
+
+    def _add_names(self, editor: Editor, dotted: str, names: list[str]) -> None:
+        for node in editor.module.tree.body:
+            same = isinstance(node, ast.ImportFrom) and _source(node) == dotted
+            if same and isinstance(node, ast.ImportFrom) and node.names[0].name != "*":
+                names += [_aliased(alias.name, alias.asname or alias.name) for alias in node.names]
+                editor.replace_statement(node, from_import(dotted, sorted(names), editor.unit))
+                return
+        line = from_import(dotted, sorted(names), editor.unit)
+        _insert(editor, dotted, line, last=dotted in self._last)
+
+    def _existing(self, target: External) -> str | None:
+        module = self._module
+        for name in (*module.globals.bindings, "tf"):
+            if name != "*" and self._project.names.global_name(module, name) == target:
+                # A parameter or local of the same name would hide it somewhere.
+                shadowed = any(
+                    self._project.resolve(module, node) != target
+                    and module.namespace(node) is not module.globals
+                    for node in module.nodes(ast.Name)
+                    if node.id == name
+                )
+                if not shadowed:
+                    return name
+        return None
+
+
+def from_import(dotted: str, names: list[str], unit: str) -> str:
+    line = f"from {dotted} import {', '.join(names)}"
+    if len(line) <= layout.WIDTH:
+        return line
+    return f"from {dotted} import (\n" + "".join(f"{unit}{name},\n" for name in names) + ")"
+
+
+def _insert(editor: Editor, dotted: str, line: str, *, last: bool) -> None:
+    body = editor.module.tree.body
+    start = 1 if ast.get_docstring(editor.module.tree) is not None else 0
+    opening = _opening_imports(body[start:])
+    ordinary = [node for node in opening if _source(node) != "__future__"]
+    if not ordinary:
+        if anchor := opening or body[:start]:
+            editor.insert_after(anchor[-1], f"\n{line}")
+        else:
+            editor.insert_above(body[0], f"{line}\n\n")
+    elif _is_standard(dotted):
+        standard = [node for node in ordinary if _is_standard(_source(node))]
+        if earlier := [node for node in standard if _source(node) < dotted]:
+            editor.insert_after(earlier[-1], line)
+        else:
+            editor.insert_above(ordinary[0], line if ordinary[0] in standard else f"{line}\n\n")
+    else:
+        final = ordinary[-1]
+        own = last and _source(final).partition(".")[0] in ("tensorflow", "numpy", "ray", "keras")
+        own = own or (last and _is_standard(_source(final)))
+        editor.insert_after(final, f"\n{line}" if own else line)
+
+
+def _opening_imports(body: list[ast.stmt]) -> list[ast.Import | ast.ImportFrom]:
+    """The imports above the first definition. Scripts set up paths and variables between them."""
+    found = []
+    for node in body:
+        if isinstance(node, _IMPORTS):
+            found.append(node)
+        elif isinstance(node, ast.FunctionDef | ast.ClassDef | ast.With | ast.For) or (
+            any(_source(seen).startswith("tensorflow") for seen in found)
+            and not isinstance(node, ast.If | ast.Try)
+            and "sys.path" not in ast.unparse(node)
+        ):
+            break
+    return found
+
+
+def _source(node: ast.Import | ast.ImportFrom) -> str:
+    if isinstance(node, ast.Import):
+        return node.names[0].name
+    return "." * node.level + (node.module or "")
+
+
+def _is_standard(dotted: str) -> bool:
+    return dotted.partition(".")[0] in sys.stdlib_module_names
+
+
+def _aliased(name: str, alias: str) -> str:
+    return name if name == alias else f"{name} as {alias}"

@@ -1,0 +1,33 @@
+"""What the tool says about a line of the user's code."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A named reason to leave code alone. The name is as stable as a rule's code."""
+
+    name: str
+    why: str
+    remedy: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """TF1 code at a line. The tool can fix it unless there is a refusal."""
+
+    path: Path
+    line: int
+    code: str
+    message: str
+    refusal: Refusal | None = None
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something to know about a rewrite. It never changes an exit code."""
+
+    path: Path
+    line: int
+    message: str

@@ -1,0 +1,1 @@
+"""Everything that is shown to the user. The only importer of rich."""

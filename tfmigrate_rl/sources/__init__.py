@@ -1,0 +1,1 @@
+"""Files on disk: finding, decoding and writing them."""

@@ -1,0 +1,61 @@
+"""Find the files that the user named, and the project around them."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from tfmigrate_rl.sources.source import SourceError
+
+_PROJECT_MARKERS = (".git", "pyproject.toml", "setup.py")
+_SKIPPED_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages"})
+_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+
+
+def python_files(path: Path, errors: list[SourceError]) -> Iterator[Path]:
+    """`path` itself if it is a file, else the Python files below it. Links are resolved."""
+    if not path.is_dir():
+        yield path.resolve()
+        return
+
+    def unreadable(error: OSError) -> None:
+        errors.append(SourceError(Path(error.filename), f"cannot be listed: {error.strerror}"))
+
+    for folder, folders, files in os.walk(path.resolve(), onerror=unreadable):
+        folders[:] = sorted(name for name in folders if not _is_skipped(Path(folder, name)))
+        for name in sorted(files):
+            if name.endswith(".py") and not name.startswith("."):
+                yield Path(os.path.realpath(os.path.join(folder, name)))
+
+
+def project_folder(path: Path) -> Path:
+    """The folder that holds every file which could import `path`, or be imported by it."""
+    path = path.resolve()
+    start = path if path.is_dir() else path.parent
+    for folder in (start, *start.parents):
+        if folder.name in _SKIPPED_FOLDERS or folder in (Path.home(), folder.parent):
+            break
+        if any((folder / marker).exists() for marker in _PROJECT_MARKERS):
+            return folder
+    while (start / "__init__.py").exists() and (start.parent / "__init__.py").exists():
+        start = start.parent
+    return start
+
+
+def package_root(path: Path) -> Path:
+    """The folder that must be on `sys.path` for the file to be imported with its package."""
+    folder = path.parent
+    while (folder / "__init__.py").exists() and folder.name.isidentifier():
+        folder = folder.parent
+    return folder
+
+
+def common_folder(folders: Iterable[Path]) -> Path:
+    return Path(os.path.commonpath(list(folders)))
+
+
+def _is_skipped(folder: Path) -> bool:
+    return (
+        folder.name.startswith(".")
+        or folder.name in _SKIPPED_FOLDERS
+        or any(os.path.exists(folder / marker) for marker in _ENVIRONMENT_MARKERS)
+    )
