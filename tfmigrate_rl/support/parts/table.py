@@ -1,0 +1,225 @@
+"""Variables that are found by their TF1 path, and the scopes that make up those paths."""
+
+from __future__ import annotations
+
+import contextlib
+import contextvars
+import dataclasses
+import functools
+import itertools
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import tensorflow as tf
+
+
+class LayerTable(tf.Module):
+    """Owns layers and variables by path, such as `actor/dense_1/kernel`, in order of creation."""
+
+    def __init__(self) -> None:
+        super().__init__(name="layers")
+        self._setattr_tracking = False  # only `weights` belongs in a checkpoint
+        self.layers: dict[str, Any] = {}
+        self.penalties: list[tuple[str, Callable[[Any], Any]]] = []
+        self.updates: list[Callable[[], Any]] = []
+        self.entered: set[str] = set()
+        self.root = WeightScope(self, "")
+        self._setattr_tracking = True
+        self.weights: dict[str, tf.Variable] = {}
+
+    @property
+    def variables(self) -> list[tf.Variable]:
+        return list(self.weights.values())
+
+    def active(self) -> contextlib.AbstractContextManager[WeightScope]:
+        """Make this the table in which layers are looked up."""
+        scope = _open_scope.get()
+        return _inside(scope if scope and scope.table is self else self.root)
+
+    def get(self, path: str, create: Callable[..., Any], *regularizers: Any) -> tf.Variable:
+        if path not in self.weights:
+            with tf.init_scope():
+                self.weights[path] = create(name=f"{path}/")  # the slash makes the name exact
+            self.penalties += [(path, each) for each in regularizers if each is not None]
+        return self.weights[path]
+
+
+@dataclasses.dataclass(eq=False)
+class WeightScope:
+    table: LayerTable
+    name: str
+    initializer: Any = None
+    regularizer: Any = None
+    dtype: Any = tf.float32
+    reuse: Any = False
+    """Matters to `shared_layer` alone. Everything else with a name is got or created."""
+    labels: Counter[str] = dataclasses.field(default_factory=Counter)
+
+    def path(self, name: str) -> str:
+        return f"{self.name}/{name}" if self.name else name
+
+    def new_label(self, name: str) -> str:
+        self.labels[name] += 1
+        return name if self.labels[name] == 1 else f"{name}_{self.labels[name] - 1}"
+
+
+_open_scope: contextvars.ContextVar[WeightScope | None] = contextvars.ContextVar(
+    "scope", default=None
+)
+
+
+@functools.cache
+def default_table() -> LayerTable:
+    return LayerTable()
+
+
+def current_scope() -> WeightScope:
+    return _open_scope.get() or default_table().root
+
+
+@contextlib.contextmanager
+def _inside(scope: WeightScope) -> Iterator[WeightScope]:
+    token = _open_scope.set(scope)
+    try:
+        yield scope
+    finally:
+        _open_scope.reset(token)
+
+
+@contextlib.contextmanager
+def weight_scope(
+    name: str | WeightScope | None, default_name: str | None = None, **settings: Any
+) -> Iterator[WeightScope]:
+    """Look layers up under `name`. Unnamed ones are numbered afresh on each entry."""
+    outer = current_scope()
+    entered = outer.table.entered
+    if name is None:
+        name = _numbered(outer.path(str(default_name)), entered).removeprefix(outer.path(""))
+    settings = {key: value for key, value in settings.items() if value}
+    if isinstance(name, WeightScope):
+        scope = dataclasses.replace(name, table=outer.table, labels=Counter(), **settings)
+        label, before = name.name.rpartition("/")[2], entered | {name.name}
+    else:
+        scope = dataclasses.replace(outer, name=outer.path(name), labels=Counter(), **settings)
+        label, before = name, None
+    entered.add(scope.name)
+    labelled = tf.name_scope(outer.new_label(label)) if label else contextlib.nullcontext()
+    try:
+        with _inside(scope), labelled:
+            yield scope
+    finally:
+        if before is None:
+            before = {path for path in entered if not path.startswith(f"{scope.name}/")}
+        entered.intersection_update(before)
+
+
+def absolute_scope(name: str) -> WeightScope:
+    """A scope whose path does not depend on where it is entered."""
+    return WeightScope(current_scope().table, name)
+
+
+def scoped_variable(
+    name: str,
+    shape: Any = None,
+    dtype: Any = None,
+    initializer: Any = None,
+    regularizer: Any = None,
+    trainable: bool | None = None,
+) -> tf.Variable:
+    """The variable of this name in the current scope, which is created if it is not there."""
+    scope = current_scope()
+    initializer = scope.initializer if initializer is None else initializer
+
+    def create(name: str) -> tf.Variable:
+        start = initial_value(initializer, shape, dtype or scope.dtype)
+        return tf.Variable(start, trainable is None or trainable, name=name)
+
+    variable = scope.table.get(scope.path(name), create, regularizer or scope.regularizer)
+    if shape is not None and not variable.shape.is_compatible_with(shape):
+        raise ValueError(f"{variable.name} has shape {variable.shape}, not {shape}")
+    return variable
+
+
+def initial_value(initializer: Any, shape: Any, dtype: Any = tf.float32) -> Any:
+    """`initializer` may be a value, an initializer, its class or name, or None for the default."""
+    dtype = tf.as_dtype(dtype)
+    if initializer is None:
+        initializer = "glorot_uniform" if dtype.is_floating else "zeros"
+    if isinstance(initializer, str):
+        initializer = tf.keras.initializers.get(initializer)
+    if not callable(initializer):
+        return initializer
+    if shape is None:
+        return initializer()
+    initializer = initializer() if isinstance(initializer, type) else initializer
+    return tf.cast(initializer(tf.TensorShape(shape).as_list(), dtype=dtype), dtype)
+
+
+def listed_variable(initial_value: Any, *args: Any, name: str | None = None, **kwargs: Any) -> Any:
+    """A new variable on each call, which `scoped_variables` lists."""
+    create = functools.partial(tf.Variable, initial_value, *args, **kwargs)
+    return current_scope().table.get(_unused_path(name or "Variable"), create)
+
+
+def _unused_path(name: str) -> str:
+    wanted = f"{tf.get_current_name_scope()}/{name}".strip("/")
+    depth = wanted.count("/") + 1
+    taken = {"/".join(path.split("/")[:depth]) for path in current_scope().table.weights}
+    return _numbered(wanted, taken)
+
+
+def _numbered(name: str, taken: set[str]) -> str:
+    candidates = (f"{name}_{number}" if number else name for number in itertools.count())
+    return next(candidate for candidate in candidates if candidate not in taken)
+
+
+def scoped_variables(scope: str | None = None, *, trainable: bool = False) -> list[tf.Variable]:
+    """The variables whose name starts with the pattern `scope`, so `q` also finds `q2/w`."""
+    found = [v for v in current_scope().table.variables if re.match(scope or "", v.name)]
+    return [variable for variable in found if variable.trainable or not trainable]
+
+
+def regularization_losses(scope: str | None = None) -> list[tf.Tensor]:
+    table = current_scope().table
+    chosen = [(path, each) for path, each in table.penalties if re.match(scope or "", path)]
+    losses = [regularizer(table.weights[path]) for path, regularizer in chosen]
+    return [loss for loss in losses if loss is not None]
+
+
+def regularization_loss(scope: str | None = None) -> tf.Tensor:
+    return tf.add_n(regularization_losses(scope) or [tf.constant(0.0)])
+
+
+def run_updates(scope: str | None = None) -> list[Any]:
+    """Move the batch norm averages, by the training batches seen since they last moved."""
+    updates = current_scope().table.updates
+    due = [update for update in updates if re.match(scope or "", update.__name__)]
+    updates[:] = [update for update in updates if update not in due]
+    return [result for update in due for result in update()]
+
+
+def scoped_template(name: str, function: Any, /, **preset: Any) -> Callable[..., Any]:
+    """`function` with one set of weights, wherever it is called from."""
+    home: WeightScope | None = None
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        nonlocal home
+        with weight_scope(home, name) as home:
+            return function(*args, **preset | kwargs)
+
+    return call
+
+
+def with_own_table(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Run a method with the layers of its instance, which are in `self.layer_table`."""
+
+    @functools.wraps(method)
+    def call(self: Any, *args: Any, **kwargs: Any) -> Any:
+        if "layer_table" not in vars(self):
+            vars(self)["layer_table"] = LayerTable()
+        with self.layer_table.active():
+            return method(self, *args, **kwargs)
+
+    return call
