@@ -94,7 +94,8 @@ class LSTMCell(_Cell):
 class MultiRNNCell(_Cell):
     def __init__(self, cells: Any) -> None:
         super().__init__(cells[-1].output_size)
-        self._cells, self._home = list(cells), None
+        self._cells = list(cells)
+        self._home: Any = None
 
     @property
     def state_size(self) -> Any:

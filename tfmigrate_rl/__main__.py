@@ -1,0 +1,3 @@
+from tfmigrate_rl.cli import main
+
+main(prog_name="tfmigrate-rl")

@@ -1,0 +1,68 @@
+"""The four commands: plan, verify, write, report. Each returns its exit code."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tfmigrate_rl import planning
+from tfmigrate_rl.acceptance import Outcomes, accepted, remaining, write
+from tfmigrate_rl.codemods.rule import Target
+from tfmigrate_rl.planning import Plan
+from tfmigrate_rl.report.terminal import Terminal
+from tfmigrate_rl.verify import Candidate, Settings, Verdict, verify_changes, verify_trees
+from tfmigrate_rl.verify.interpreters import choose_target
+
+CLEAN, WORK_LEFT, BAD_INPUT = 0, 1, 2
+
+
+def diff(terminal: Terminal, settings: Settings, paths: Sequence[Path], verifying: bool) -> int:
+    plan, outcomes = _plan(terminal, settings, paths, verifying)
+    shown = accepted(plan, outcomes, allow_unverified=True)
+    terminal.patch(plan, plan.files(shown))
+    terminal.outcomes(outcomes)
+    terminal.findings([finding for finding in plan.findings if finding.refusal], plan.notes)
+    terminal.summary(plan, "would change", shown, remaining(plan, shown)[0])
+    return _exit_code(plan, any(each.verdict is Verdict.DIFFERS for each in outcomes.values()))
+
+
+def check(terminal: Terminal, settings: Settings, paths: Sequence[Path], verifying: bool) -> int:
+    plan, outcomes = _plan(terminal, settings, paths, verifying)
+    terminal.findings(plan.findings, [], as_result=True)
+    terminal.outcomes(outcomes)
+    terminal.check_summary(plan)
+    return _exit_code(plan, bool(plan.findings))
+
+
+def rewrite(
+    terminal: Terminal, settings: Settings, paths: Sequence[Path], verifying: bool, lenient: bool
+) -> int:
+    plan, outcomes = _plan(terminal, settings, paths, verifying)
+    terminal.outcomes(outcomes)
+    written = write(plan, accepted(plan, outcomes, allow_unverified=lenient))
+    findings, notes = remaining(plan, written)
+    terminal.findings([finding for finding in findings if finding.refusal], notes)
+    terminal.written(plan, written, outcomes)
+    terminal.summary(plan, "changed", written, findings)
+    return _exit_code(plan, bool(findings))
+
+
+def verify(terminal: Terminal, settings: Settings, old: Path, new: Path) -> int:
+    with terminal.progress() as progress:
+        outcome = verify_trees(old, new, settings, progress)
+    terminal.comparison(outcome)
+    return CLEAN if outcome.verdict.passed else WORK_LEFT
+
+
+def _plan(
+    terminal: Terminal, settings: Settings, paths: Sequence[Path], verifying: bool
+) -> tuple[Plan, Outcomes]:
+    plan = planning.plan(paths, Target(ray=choose_target(settings.python).version("ray")))
+    if not verifying or not plan.changes:
+        return plan, {}
+    candidates = [Candidate(each.root, plan.files([each, *each.needs])) for each in plan.changes]
+    with terminal.progress() as progress:
+        outcomes = verify_changes(candidates, settings, progress)
+    return plan, dict(zip(plan.changes, outcomes, strict=True))
+
+
+def _exit_code(plan: Plan, work_left: bool) -> int:
+    return BAD_INPUT if plan.errors else WORK_LEFT if work_left else CLEAN
