@@ -1,0 +1,1 @@
+"""Lift whole Session programs."""
