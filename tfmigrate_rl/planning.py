@@ -15,7 +15,7 @@ from tfmigrate_rl.codemods.dead_imports import without_dead_imports
 from tfmigrate_rl.codemods.rule import Rule, Step, Target
 from tfmigrate_rl.disjoint import DisjointSets
 from tfmigrate_rl.editing.lines import LineMap
-from tfmigrate_rl.findings import Finding, Note
+from tfmigrate_rl.findings import Finding, Note, Refusal
 from tfmigrate_rl.sources.discovery import common_folder
 from tfmigrate_rl.sources.source import Source, SourceError
 from tfmigrate_rl.support import bundle
@@ -109,6 +109,7 @@ class _Migration:
         self._ties: DisjointSets[Path] = DisjointSets()
         self._findings: list[Finding] = []
         self._notes: list[Note] = []
+        self._withdrawn: dict[Path, Refusal] = {}
 
     def run(self, rules: Sequence[Rule]) -> "_Migration":
         for rule in rules:
@@ -143,13 +144,14 @@ class _Migration:
         step = self._step(rule)
         self._findings += map(self._at_original_line, step.findings)
         self._notes += map(self._at_original_line, step.notes)
+        self._withdrawn |= step.withdrawn
         for paths in filter(None, step.ties):
             self._ties.join(*paths)
         if texts := step.texts():
             self._project = self._project.with_texts(texts)
 
     def _step(self, rule: Rule) -> Step:
-        step = Step(rule, self._project, self._target, self._support)
+        step = Step(rule, self._project, self._target, self._support, self._original)
         rule.run(step)
         return step
 
@@ -191,11 +193,14 @@ class _Migration:
         """Half a migration of a program whose session stays would run on neither version."""
         for group in self._groups():
             project = self._project
+            refusal = next(filter(None, map(self._withdrawn.get, group)), None)
             if all(leftovers.opens_session(project, project.modules[path]) for path in group):
+                refusal = leftovers.SESSION_STAYS
+            if refusal:
                 originals = {path: self._original.modules[path].text for path in group}
                 self._project = project.with_texts(originals)
                 self._findings = [
-                    dataclasses.replace(finding, refusal=leftovers.SESSION_STAYS)
+                    dataclasses.replace(finding, refusal=refusal)
                     if finding.path in group and finding.refusal is None
                     else finding
                     for finding in self._findings

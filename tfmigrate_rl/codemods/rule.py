@@ -10,6 +10,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.editing.editor import Editor
 from tfmigrate_rl.editing.imports import Imports
+from tfmigrate_rl.editing.lines import LineMap
 from tfmigrate_rl.findings import Finding, Note, Refusal
 from tfmigrate_rl.support.placement import Placement
 
@@ -41,8 +42,13 @@ class Rule:
 class Step:
     """One rule's turn on one project. It sees the text that the earlier rules left."""
 
-    def __init__(self, rule: Rule, project: Project, target: Target, support: Placement) -> None:
+    def __init__(
+        self, rule: Rule, project: Project, target: Target, support: Placement, original: Project
+    ) -> None:
         self.rule, self.project, self.target = rule, project, target
+        self.original = original
+        """The project as it was read."""
+        self.withdrawn: dict[Path, Refusal] = {}
         self.findings: list[Finding] = []
         self.notes: list[Note] = []
         self.ties: list[list[Path]] = []
@@ -76,6 +82,15 @@ class Step:
     def tie(self, *modules: Module) -> None:
         """These files are verified and written together, or not at all."""
         self.ties.append([module.path for module in modules])
+
+    def withdraw(self, module: Module, refusal: Refusal) -> None:
+        """Undo every rule's edits to this file and those tied to it: they counted on this one."""
+        self.withdrawn[module.path] = refusal
+
+    def original_line(self, module: Module, node: ast.AST) -> int:
+        """The line that `node` has in the file on disk, for use in a message."""
+        lines = LineMap(module.text, self.original.modules[module.path].text)
+        return lines[getattr(node, "lineno", 1)]
 
     # Each of the next three returns the name to write, and imports it if need be. They may be
     # called at render time, from a function edit.

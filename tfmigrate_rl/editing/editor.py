@@ -146,9 +146,11 @@ class Editor:
             if above not in self._changes:
                 self.replace_span(above, "")
 
-    def close_gap(self, removed: ast.stmt) -> None:
+    def close_gap(self, removed: ast.stmt, *, with_comments: bool = False) -> None:
         """Where a removed statement stood between blank lines, keep only the larger gap."""
         first, last = self._first_line(removed) - 1, removed.end_lineno or 0
+        if with_comments:
+            first = self._starts.index(self._comment_start(removed))
         above = sum(1 for _ in itertools.takewhile(_is_blank, reversed(self._lines[:first])))
         below = sum(1 for _ in itertools.takewhile(_is_blank, self._lines[last:-1]))
         if above and (below or last == len(self._lines) - 1):
