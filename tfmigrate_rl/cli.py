@@ -1,5 +1,6 @@
 """The command line. Everything heavy is imported only once a command runs."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
@@ -40,6 +41,20 @@ _VERIFIER_OPTIONS = (
 )
 
 
+def _version(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, ...] | None:
+    if text is not None and not re.fullmatch(r"[0-9]+\.[0-9]+(\.[0-9]+)?", text):
+        raise click.BadParameter(f"{text!r} is not a version such as 2.61.")
+    return None if text is None else tuple(map(int, text.split(".")))
+
+
+_target_ray = click.option(
+    "--target-ray",
+    metavar="X.Y",
+    callback=_version,
+    help="The Ray version to migrate to. Default: the one in --python, else a current one.",
+)
+
+
 def _verifier_options(command: _Command) -> _Command:
     for option in reversed(_VERIFIER_OPTIONS):
         command = option(command)
@@ -57,6 +72,7 @@ def main() -> None:
 
 @main.command()
 @_paths
+@_target_ray
 @_verify_too
 @_verifier_options
 def diff(paths: tuple[Path, ...], verify: bool, **options: Any) -> None:
@@ -69,6 +85,7 @@ def diff(paths: tuple[Path, ...], verify: bool, **options: Any) -> None:
 
 @main.command()
 @_paths
+@_target_ray
 @click.option("--no-verify", is_flag=True, help="Run nothing. Implies --allow-unverified.")
 @click.option("--allow-unverified", is_flag=True, help="Also write what could not be verified.")
 @_verifier_options
@@ -84,6 +101,7 @@ def rewrite(
 
 @main.command()
 @_paths
+@_target_ray
 @_verify_too
 @_verifier_options
 def check(paths: tuple[Path, ...], verify: bool, **options: Any) -> None:
@@ -110,11 +128,14 @@ def verify_command(old: Path, new: Path, **options: Any) -> None:
 
 def _run(command: str, options: dict[str, Any], *arguments: Any) -> NoReturn:
     from tfmigrate_rl import pipeline
+    from tfmigrate_rl.codemods.rule import Target
     from tfmigrate_rl.report.terminal import Terminal
     from tfmigrate_rl.verify import Settings, SetupError
 
     terminal = Terminal(verbose=options.pop("verbose"))
     options["cache"] = not options.pop("no_cache")
+    if command != "verify":
+        arguments = (Target(ray=options.pop("target_ray")), *arguments)
     settings = Settings(**{name: value for name, value in options.items() if value is not None})
     try:
         raise SystemExit(getattr(pipeline, command)(terminal, settings, *arguments))

@@ -1,5 +1,6 @@
 """The four commands: plan, verify, write, report. Each returns its exit code."""
 
+import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,8 +15,10 @@ from tfmigrate_rl.verify.interpreters import choose_target
 CLEAN, WORK_LEFT, BAD_INPUT = 0, 1, 2
 
 
-def diff(terminal: Terminal, settings: Settings, paths: Sequence[Path], verifying: bool) -> int:
-    plan, outcomes = _plan(terminal, settings, paths, verifying)
+def diff(
+    terminal: Terminal, settings: Settings, target: Target, paths: Sequence[Path], verifying: bool
+) -> int:
+    plan, outcomes = _plan(terminal, settings, target, paths, verifying)
     shown = accepted(plan, outcomes, allow_unverified=True)
     terminal.patch(plan, plan.files(shown))
     terminal.outcomes(outcomes)
@@ -24,8 +27,10 @@ def diff(terminal: Terminal, settings: Settings, paths: Sequence[Path], verifyin
     return _exit_code(plan, any(each.verdict is Verdict.DIFFERS for each in outcomes.values()))
 
 
-def check(terminal: Terminal, settings: Settings, paths: Sequence[Path], verifying: bool) -> int:
-    plan, outcomes = _plan(terminal, settings, paths, verifying)
+def check(
+    terminal: Terminal, settings: Settings, target: Target, paths: Sequence[Path], verifying: bool
+) -> int:
+    plan, outcomes = _plan(terminal, settings, target, paths, verifying)
     terminal.findings(plan.findings, [], as_result=True)
     terminal.outcomes(outcomes)
     terminal.check_summary(plan)
@@ -33,9 +38,14 @@ def check(terminal: Terminal, settings: Settings, paths: Sequence[Path], verifyi
 
 
 def rewrite(
-    terminal: Terminal, settings: Settings, paths: Sequence[Path], verifying: bool, lenient: bool
+    terminal: Terminal,
+    settings: Settings,
+    target: Target,
+    paths: Sequence[Path],
+    verifying: bool,
+    lenient: bool,
 ) -> int:
-    plan, outcomes = _plan(terminal, settings, paths, verifying)
+    plan, outcomes = _plan(terminal, settings, target, paths, verifying)
     terminal.outcomes(outcomes)
     written = write(plan, accepted(plan, outcomes, allow_unverified=lenient))
     findings, notes = remaining(plan, written)
@@ -53,9 +63,10 @@ def verify(terminal: Terminal, settings: Settings, old: Path, new: Path) -> int:
 
 
 def _plan(
-    terminal: Terminal, settings: Settings, paths: Sequence[Path], verifying: bool
+    terminal: Terminal, settings: Settings, target: Target, paths: Sequence[Path], verifying: bool
 ) -> tuple[Plan, Outcomes]:
-    plan = planning.plan(paths, Target(ray=choose_target(settings.python).version("ray")))
+    installed = choose_target(settings.python).version("ray")
+    plan = planning.plan(paths, dataclasses.replace(target, ray=target.ray or installed))
     if not verifying or not plan.changes:
         return plan, {}
     candidates = [Candidate(each.root, plan.files([each, *each.needs])) for each in plan.changes]

@@ -1,0 +1,1 @@
+"""Rules for RLlib's TensorFlow models and the files that train them."""

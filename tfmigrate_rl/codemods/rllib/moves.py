@@ -1,0 +1,96 @@
+"""Where RLlib's names went. Paths are below `ray.rllib`."""
+
+from dataclasses import dataclass
+
+ROOT = "ray.rllib."
+Version = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Move:
+    since: Version
+    """The first Ray for which the old name is rewritten."""
+    new: str | None
+    """None if nothing took its place."""
+    members: frozenset[str] | None = None
+    """For a module that kept only some of its names, those names."""
+
+
+def _some(since: Version, new: str, members: str) -> Move:
+    return Move(since, new, frozenset(members.split()))
+
+
+_ALGORITHMS = (2, 0)
+_PYTORCH_HELPERS = (
+    "FLOAT_MIN FLOAT_MAX convert_to_torch_tensor explained_variance global_norm huber_loss l2_loss "
+    "one_hot reduce_mean_ignore_inf sequence_mask softmax_cross_entropy_with_logits"
+)
+
+# The longest prefix of a name that is listed here decides.
+MOVES: dict[str, Move] = {
+    "agents": _some(_ALGORITHMS, "algorithms", ""),
+    "agents.Trainer": Move(_ALGORITHMS, "algorithms.Algorithm"),
+    "agents.trainer.Trainer": Move(_ALGORITHMS, "algorithms.algorithm.Algorithm"),
+    "agents.callbacks": _some(_ALGORITHMS, "algorithms.callbacks", "DefaultCallbacks"),
+    "agents.dqn.distributional_q_model.DistributionalQModel": Move(
+        _ALGORITHMS, "algorithms.dqn.distributional_q_tf_model.DistributionalQTFModel"
+    ),
+    "agents.dqn.distributional_q_tf_model": Move(
+        _ALGORITHMS, "algorithms.dqn.distributional_q_tf_model"
+    ),
+    "agents.dqn.dqn_torch_model": Move(_ALGORITHMS, "algorithms.dqn.dqn_torch_model"),
+    "agents.sac.sac_tf_model": Move(_ALGORITHMS, "algorithms.sac.sac_tf_model"),
+    "agents.sac.sac_torch_model": Move(_ALGORITHMS, "algorithms.sac.sac_torch_model"),
+    "agents.ppo.APPOTrainer": Move(_ALGORITHMS, "algorithms.appo.APPO"),
+    "agents.ppo.appo.APPOTrainer": Move(_ALGORITHMS, "algorithms.appo.APPO"),
+    "models.Model": Move((1, 0), None),
+    "models.model": _some((1, 0), "models.modelv2", "restore_original_dimensions flatten"),
+    "models.tf.fcnet_v1": Move((1, 0), None),
+    "models.tf.lstm_v1": Move((1, 0), None),
+    "models.tf.visionnet_v1": Move((1, 0), None),
+    "models.tf.fcnet_v2": Move((1, 0), "models.tf.fcnet"),
+    "models.tf.visionnet_v2": Move((1, 0), "models.tf.visionnet"),
+    "models.tf.misc.get_activation_fn": Move((1, 2), "models.utils.get_activation_fn"),
+    "models.tf.recurrent_tf_modelv2": _some((1, 0), "models.tf.recurrent_net", ""),
+    "models.tf.recurrent_tf_modelv2.RecurrentTFModelV2": Move(
+        (1, 0), "models.tf.recurrent_net.RecurrentNetwork"
+    ),
+    "utils.explained_variance.explained_variance": Move(
+        (1, 13), "utils.tf_utils.explained_variance"
+    ),
+    "utils.framework.get_activation_fn": Move((1, 2), "models.utils.get_activation_fn"),
+    "utils.space_utils": Move((1, 0), "utils.spaces.space_utils"),
+    "utils.tf_ops": Move((1, 13), "utils.tf_utils"),
+    "utils.torch_ops": _some((1, 13), "utils.torch_utils", _PYTORCH_HELPERS),
+    "utils.types": Move((1, 0), "utils.typing"),
+}
+
+# Each algorithm that Ray still has: its package, and its class's old and new names.
+for _package, _old, _new in (
+    ("ppo", "PPOTrainer", "PPO"),
+    ("dqn", "DQNTrainer", "DQN"),
+    ("sac", "SACTrainer", "SAC"),
+    ("impala", "ImpalaTrainer", "Impala"),
+    ("marwil", "MARWILTrainer", "MARWIL"),
+):
+    for _module in (_package, f"{_package}.{_package}"):
+        MOVES[f"agents.{_module}"] = _some(_ALGORITHMS, f"algorithms.{_module}", "")
+        MOVES[f"agents.{_module}.{_old}"] = Move(_ALGORITHMS, f"algorithms.{_module}.{_new}")
+        MOVES[f"agents.{_module}.DEFAULT_CONFIG"] = Move(
+            _ALGORITHMS, f"algorithms.{_module}.{_new}Config"
+        )
+
+
+def moved(dotted: str, ray: Version | None) -> str | None:
+    """The name that `dotted` has on that Ray (None for a current one), or None if it is gone."""
+    parts = dotted.removeprefix(ROOT).split(".") if dotted.startswith(ROOT) else []
+    for length in range(len(parts), 0, -1):
+        move, rest = MOVES.get(".".join(parts[:length])), parts[length:]
+        if move is None:
+            continue
+        if ray is not None and ray < move.since:
+            break
+        if move.new is None or (rest and move.members is not None and rest[0] not in move.members):
+            return None
+        return ".".join([ROOT + move.new, *rest])
+    return dotted
