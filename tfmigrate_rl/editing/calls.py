@@ -66,6 +66,9 @@ class EditableCall:
     def __getitem__(self, name: str) -> str:
         return self._arguments[self.names.index(name)].value
 
+    def get(self, name: str, default: str) -> str:
+        return self[name] if name in self else default  # noqa: SIM401
+
     def __setitem__(self, name: str, value: str) -> None:
         """Change an argument's value, or add it as a keyword."""
         if name in self:
@@ -107,6 +110,15 @@ class EditableCall:
     def prepend(self, value: str) -> None:
         self._arguments.insert(0, _Argument("#first", value, False))
 
+    def to_position(self, name: str, index: int) -> None:
+        """Give this argument by position. Those before `index` must be given so already."""
+        breaks = [argument.breaks_before for argument in self._arguments]
+        argument = self._arguments.pop(self.names.index(name))
+        argument.keyword = False
+        self._arguments.insert(index, argument)
+        for each, breaks_before in zip(self._arguments, breaks, strict=True):
+            each.breaks_before = breaks_before
+
     def arguments(self) -> list[str]:
         return [
             f"{each.name}={each.value}" if each.keyword else each.star + each.value
@@ -118,12 +130,12 @@ class EditableCall:
         inside = (comment for argument in self._arguments for comment in argument.comments)
         return [*layout.comments(self._opening), *inside]
 
-    def code(self, suffix: str = "") -> str:
+    def code(self, suffix: str = "", *, wrap: bool = True) -> str:
         """The call as it now stands, with `suffix` after its closing bracket."""
         kept = self._in_own_layout() + suffix
         lines = (" " * self._column + kept).split("\n")
         grew_too_long = max(map(len, lines)) > layout.WIDTH and len(kept) > self._old_length
-        if self.comments or not grew_too_long:
+        if self.comments or not (wrap and grew_too_long):
             return kept
         column = self._column + len(suffix)
         wrapped = layout.call(

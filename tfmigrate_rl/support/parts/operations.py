@@ -1,0 +1,66 @@
+"""Operations of TF1 for which TF2 has no exact match."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import tensorflow as tf
+
+
+def where_rows(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Any:
+    """`tf.where`, but a vector condition chooses whole rows."""
+    if x is None:
+        return tf.where(condition, name=name)
+    return tf.raw_ops.Select(condition=condition, x=x, y=y, name=name)
+
+
+def divide_by_dtype(x: Any, y: Any, name: str | None = None) -> Any:
+    """Floor division for integers, and true division for floats."""
+    x = tf.convert_to_tensor(x)
+    y = tf.convert_to_tensor(y, x.dtype)
+    return (tf.math.floordiv if x.dtype.is_integer else tf.realdiv)(x, y, name=name)
+
+
+def unpacked(results: Any) -> Any:
+    """A lone result without the list around it."""
+    is_alone = type(results) in (list, tuple) and len(results) == 1
+    return results[0] if is_alone else results
+
+
+def printed(
+    input_: Any,
+    data: Any,
+    message: str | None = None,
+    first_n: int | None = None,
+    summarize: int | None = None,
+    name: str | None = None,
+) -> Any:
+    """`input_`, with `data` printed to stderr whenever it is computed."""
+    options = {"message": message or "", "first_n": first_n, "summarize": summarize}
+    return tf.raw_ops.Print(input=input_, data=list(data), name=name, **options)
+
+
+def resize_images(
+    images: Any,
+    size: Any,
+    method: str | int = "bilinear",
+    align_corners: bool = False,
+    half_pixel_centers: bool = False,
+) -> Any:
+    """Samples at the corners of pixels. `tf.image.resize` samples at their centres."""
+    images = tf.convert_to_tensor(images)
+    if images.shape.rank == 3:
+        return resize_images(images[None], size, method, align_corners, half_pixel_centers)[0]
+    options = {"images": images, "size": size, "align_corners": align_corners}
+    if method in ("area", 3):
+        return tf.raw_ops.ResizeArea(**options)
+    resize = tf.raw_ops.ResizeBicubic if method in ("bicubic", 2) else tf.raw_ops.ResizeBilinear
+    if method in ("nearest", 1):
+        resize = tf.raw_ops.ResizeNearestNeighbor
+    return resize(half_pixel_centers=half_pixel_centers, **options)
+
+
+@tf.keras.utils.register_keras_serializable("tf2_support")
+def steep_hard_sigmoid(x: Any) -> Any:
+    """The `hard_sigmoid` of Keras 2. That of Keras 3 has a slope of 1/6."""
+    return tf.clip_by_value(0.2 * x + 0.5, 0.0, 1.0)
