@@ -33,7 +33,7 @@ class Scripts:
         job = {"code": textwrap.dedent(code), "given": given}
         tree = tree or self.empty
         with mock.patch.object(forkserver, "PROBE", self.probe):
-            return self.pool.run(inspect(python), tree, "script", job, preload=preload, **options)
+            return self.pool.run(inspect(python), tree, "snippet", job, preload=preload, **options)
 
     def result(self, code, **options):
         """What the code leaves in its variable `result`."""
@@ -46,7 +46,7 @@ class Scripts:
 def open_scripts(workers=2):
     with tempfile.TemporaryDirectory() as folder:
         probe = Path(shutil.copytree(forkserver.PROBE, Path(folder, "probe")))
-        (probe / "script.py").write_text(HANDLER)
+        (probe / "snippet.py").write_text(HANDLER)
         Path(folder, "empty").mkdir()
         with ChildPool(workers) as pool, StagedTree(Path(folder, "empty")) as empty:
             yield Scripts(pool, probe, empty)

@@ -208,7 +208,7 @@ def test_a_broken_library_is_named(scripts, libraries):
 
 def test_an_interpreter_that_has_gone_is_a_fault(scripts, tmp_path):
     gone = Interpreter(tmp_path / "python", (3, 11), {})
-    done = scripts.pool.run(gone, scripts.empty, "script", {})
+    done = scripts.pool.run(gone, scripts.empty, "snippet", {})
     assert done.fault.kind == "startup"
     assert str(gone.executable) in done.fault.message
 

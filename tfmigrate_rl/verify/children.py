@@ -142,11 +142,12 @@ class ChildPool:
         preload: Sequence[str] = ("tensorflow",),
         limits: Limits | None = None,
         fresh: bool = False,
+        replaced: Mapping[str, bytes] | None = None,
     ) -> ChildResult:
         """Call `run(job, out_dir)` of the probe module `handler`, in a private copy of `tree`.
 
         The modules in `preload` are imported first, in order: once for all jobs, or in each job
-        if `fresh` is set or forking after them is unsafe.
+        if `fresh` is set or forking after them is unsafe. `replaced` holds files for this job only.
         """
         limits = limits or Limits()
         with self._slots:
@@ -154,6 +155,8 @@ class ChildPool:
             folder = Path(tempfile.mkdtemp(prefix="job-", dir=self._home))
             (folder / "job.json").write_text(json.dumps(job))
             with tree.private_copy() as copy:
+                for path, content in (replaced or {}).items():
+                    (copy / path).write_bytes(content)
                 request = {
                     "handler": handler,
                     "preload": list(preload),

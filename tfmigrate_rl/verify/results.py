@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import dataclasses
 import enum
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 Progress = Callable[[int, int, str], None]
 
@@ -96,3 +98,35 @@ class Outcome:
     """Changed lines that no passing model ran, by path relative to the project."""
     baseline: str = ""
     target: str = ""
+
+    def about(self, paths: set[str]) -> Outcome:
+        """The same verdict, with the models of these files alone."""
+        models = tuple(model for model in self.models if model.name.partition(":")[0] in paths)
+        return dataclasses.replace(self, models=models)
+
+    def to_json(self) -> dict[str, Any]:
+        fields = dataclasses.asdict(self)
+        for part in (fields, *fields["models"]):
+            part["verdict"] = part["verdict"].value
+        return fields
+
+    @classmethod
+    def from_json(cls, fields: Any) -> Outcome | None:
+        """None for anything that `to_json` did not make."""
+        try:
+            models = tuple(map(_model, fields["models"]))
+            lines = {path: tuple(found) for path, found in fields["unexecuted"].items()}
+            return cls(**{**_tupled(fields), "models": models, "unexecuted": lines})
+        except (AttributeError, KeyError, TypeError, ValueError):
+            return None
+
+
+def _model(fields: dict[str, Any]) -> ModelResult:
+    example = fields["counterexample"] and Counterexample(**fields["counterexample"])
+    rows = tuple(VariableRow(**_tupled(row)) for row in fields["variables"])
+    return ModelResult(**{**_tupled(fields), "counterexample": example, "variables": rows})
+
+
+def _tupled(fields: dict[str, Any]) -> dict[str, Any]:
+    found = {k: tuple(value) if isinstance(value, list) else value for k, value in fields.items()}
+    return {k: Verdict(value) if k == "verdict" else value for k, value in found.items()}

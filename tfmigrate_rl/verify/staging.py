@@ -71,6 +71,11 @@ class StagedTree:
     def close(self) -> None:
         self._folder.cleanup()
 
+    def python_files(self) -> dict[str, bytes]:
+        found = (Path(path) for path in _entries(self._snapshot) if path.endswith(".py"))
+        files = [path for path in found if path.is_file() and not path.is_symlink()]
+        return {path.relative_to(self._snapshot).as_posix(): path.read_bytes() for path in files}
+
     @contextlib.contextmanager
     def private_copy(self) -> Iterator[Path]:
         """A copy that no other job is using. It is lent again only if it comes back unchanged."""

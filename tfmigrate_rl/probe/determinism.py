@@ -1,0 +1,108 @@
+"""Gives both sides the same Python and numpy random numbers, and the same clock."""
+
+import contextlib
+import os
+import random
+import sys
+import tempfile
+import time
+from typing import Any, Iterator, List
+
+import numpy as np
+
+from .runtime import internal, project_path, wrap
+
+FRAMEWORKS = ("keras", "tf_keras", "tensorflow", "tensorflow_core")
+CLOCKS = ("time", "perf_counter", "monotonic", "process_time", "clock")
+CLOCK_START, CLOCK_STEP = 1.6e9, 0.01
+
+real_time = time.monotonic
+_entropy = random.Random(0)
+
+
+def install() -> None:
+    # Keras draws a seed for each layer, which must not move the streams that the program reads.
+    _divert(random, "randint", random.Random(1).randint)
+    _divert(np.random, "randint", np.random.RandomState(1).randint)
+    _replace_entropy()
+    _replace_clocks()
+    wrap(internal("data.util.random_seed"), "get_seed", _dataset_seed)
+    tempfile._get_candidate_names().rng.seed(0)  # type: ignore[attr-defined]
+    seed(0)
+
+
+def seed(number: int) -> None:
+    random.seed(number)
+    np.random.seed(number)
+    _entropy.seed(number)
+
+
+@contextlib.contextmanager
+def numpy_aside() -> Iterator[List[bool]]:
+    """Run code on a fixed numpy stream of its own. The list then says whether it drew."""
+    saved = np.random.get_state()
+    np.random.seed(0)
+    drew: List[bool] = []
+    try:
+        yield drew
+    finally:
+        drew.append(np.random.random_sample() != _FIRST_DRAW)
+        np.random.set_state(saved)
+
+
+_FIRST_DRAW = np.random.RandomState(0).random_sample()
+
+
+def _divert(module: Any, name: str, private: Any) -> None:
+    original = getattr(module, name)
+
+    def diverted(*args: Any, **kwargs: Any) -> Any:
+        package = sys._getframe(1).f_globals.get("__name__", "").partition(".")[0]
+        return (private if package in FRAMEWORKS else original)(*args, **kwargs)
+
+    setattr(module, name, diverted)
+
+
+def _replace_entropy() -> None:
+    """Generators made without a seed ask the system for one."""
+    urandom = os.urandom
+
+    def repeatable(size: int) -> bytes:
+        caller = sys._getframe(1)
+        is_seeding = "seeding" in caller.f_code.co_filename
+        if is_seeding or project_path(caller.f_code.co_filename):
+            return bytes(_entropy.getrandbits(8) for _ in range(size))
+        return urandom(size)
+
+    os.urandom = repeatable
+    generators = sys.modules.get("numpy.random.bit_generator")
+    if generators is not None:
+        vars(generators)["randbits"] = _entropy.getrandbits
+    python_seed = random.seed
+    random.seed = lambda a=None, version=2: python_seed(
+        _entropy.getrandbits(32) if a is None else a, version
+    )
+
+
+def _replace_clocks() -> None:
+    """The project's clock moves a fixed step each time that it is read, and sleep is instant."""
+    now = [CLOCK_START]
+
+    def replace(name: str) -> None:
+        original = getattr(time, name)
+
+        def clock(*args: Any) -> Any:
+            if not project_path(sys._getframe(1).f_code.co_filename):
+                return original(*args)
+            now[0] += args[0] if args else CLOCK_STEP
+            return original(0) if args else now[0]
+
+        setattr(time, name, clock)
+
+    for name in (*CLOCKS, "sleep"):
+        if hasattr(time, name):
+            replace(name)
+
+
+def _dataset_seed(get_seed: Any, seed: Any) -> Any:
+    return get_seed(1 if seed is None else seed)

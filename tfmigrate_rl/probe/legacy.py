@@ -1,0 +1,179 @@
+"""Shows the original code the TensorFlow and RLlib that it was written for, on newer ones."""
+
+import builtins
+import importlib
+import importlib.util
+import sys
+import types
+from typing import Any, Dict, List
+
+from .runtime import internal, project_path, tf, tf1
+
+# Old module, and the module of a newer library that stands in for it.
+MOVED_MODULES = {
+    "gym": "gymnasium",
+    "ray.rllib.agents.dqn.distributional_q_model": (
+        "ray.rllib.algorithms.dqn.distributional_q_tf_model"
+    ),
+    "ray.rllib.agents": "ray.rllib.algorithms",
+    "ray.rllib.models.model": "ray.rllib.models.modelv2",
+    "ray.rllib.models.tf.fcnet_v2": "ray.rllib.models.tf.fcnet",
+    "ray.rllib.models.tf.visionnet_v2": "ray.rllib.models.tf.visionnet",
+    "ray.rllib.models.tf.recurrent_tf_modelv2": "ray.rllib.models.tf.recurrent_net",
+    "ray.rllib.utils.explained_variance": "ray.rllib.utils.tf_utils",
+    "ray.rllib.utils.space_utils": "ray.rllib.utils.spaces.space_utils",
+    "ray.rllib.utils.tf_ops": "ray.rllib.utils.tf_utils",
+    "ray.rllib.utils.types": "ray.rllib.utils.typing",
+}
+# Old name, imported from any RLlib module, and where it is now.
+MOVED_NAMES = {
+    "get_activation_fn": "ray.rllib.models.utils:get_activation_fn",
+    "RecurrentTFModelV2": "ray.rllib.models.tf.recurrent_net:RecurrentNetwork",
+    "DistributionalQModel": (
+        "ray.rllib.algorithms.dqn.distributional_q_tf_model:DistributionalQTFModel"
+    ),
+}
+
+
+class Namespace(types.ModuleType):
+    """A module made of some names of its own and, behind them, other modules."""
+
+    def __init__(self, name: str, behind: List[Any], **names: Any) -> None:
+        super().__init__(name)
+        vars(self).update(names, _behind=behind)
+
+    def __getattr__(self, name: str) -> Any:
+        for module in self._behind:
+            if hasattr(module, name):
+                return getattr(module, name)
+        raise AttributeError("module '{}' has no attribute '{}'".format(self.__name__, name))
+
+
+def is_real_tf1() -> bool:
+    return bool(tf.__version__.startswith("1."))
+
+
+def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
+    """`dialect` holds what the parent read in the original: see `verify/dialect.py`."""
+    if is_real_tf1():
+        _redirect_imports({}, None, dialect)
+        return
+    if graph_mode and tf.executing_eagerly():
+        tf1.disable_v2_behavior()
+        # Reference variables race with their own updates; these give the values that TF1 meant.
+        tf1.enable_resource_variables()
+    packages: Dict[str, Any] = {"keras": tf.keras}
+    if _is_tf1_only(dialect):
+        old = Namespace("tensorflow", [tf1], compat=tf.compat, __version__="1.15.5")
+        vars(old).update(contrib=_Contrib("tensorflow.contrib", []), VERSION="1.15.5")
+        packages = {"tensorflow": old, "keras": tf1.keras}
+    _redirect_imports(packages, packages.get("tensorflow"), dialect)
+
+
+def _is_tf1_only(dialect: Dict[str, Any]) -> bool:
+    """Code is taken for TF1's unless it shows that it knows TF2 and uses nothing that TF2 lost."""
+    names = [(_has(tf1, name), _has(tf, name), name) for name in dialect["names"]]
+    if any(name.startswith("contrib") or (old and not new) for old, new, name in names):
+        return True
+    return not (dialect["knows_tf2"] or any(new and not old for old, new, _ in names))
+
+
+def _has(module: Any, dotted: str) -> bool:
+    for name in dotted.split("."):
+        if not isinstance(module, types.ModuleType):
+            return True
+        try:
+            module = getattr(module, name)
+        except (AttributeError, ImportError):
+            return False
+    return True
+
+
+class _Contrib(Namespace):
+    """Made when first used, since few programs need tf-slim."""
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_") and "rnn" not in vars(self):
+            vars(self).update(_contrib_modules())
+        if name in ("slim", "layers", "framework", "losses") and name not in vars(self):
+            vars(self).update(_slim_modules())
+        return vars(self)[name] if name in vars(self) else super().__getattr__(name)
+
+
+def _contrib_modules() -> Dict[str, Any]:
+    return {
+        "rnn": Namespace("tensorflow.contrib.rnn", [tf1.nn.rnn_cell, tf1.nn]),
+        "distributions": Namespace("tensorflow.contrib.distributions", [tf1.distributions]),
+        "data": Namespace("tensorflow.contrib.data", [tf1.data, tf1.data.experimental]),
+        "keras": tf1.keras,
+    }
+
+
+def _slim_modules() -> Dict[str, Any]:
+    slim = importlib.import_module("tf_slim")
+    framework = Namespace("tensorflow.contrib.framework", [slim, tf1.train, tf1], nest=tf1.nest)
+    layers = Namespace("tensorflow.contrib.layers", [slim, slim.layers])
+    return {"slim": slim, "layers": layers, "framework": framework, "losses": slim.losses}
+
+
+def _redirect_imports(packages: Dict[str, Any], old_tf: Any, dialect: Dict[str, Any]) -> None:
+    """Only the project's own imports are redirected: libraries need the real modules."""
+    real_import = builtins.__import__
+
+    def redirected(
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
+        if level or not project_path((globals or {}).get("__file__") or ""):
+            return real_import(name, globals, locals, fromlist, level)
+        top, *rest = name.split(".")
+        if top in packages and rest[:1] not in (["python"], ["core"], ["compat"]):
+            module = packages[top]
+            for part in rest:
+                if not hasattr(module, part):
+                    raise ModuleNotFoundError("No module named '{}'".format(name), name=name)
+                module = getattr(module, part)
+            return module if fromlist else packages[top]
+        if top == "tensorflow" and rest[:2] == ["python", "keras"] and fromlist:
+            return redirected(".".join(["keras", *rest[2:]]), globals, locals, fromlist)
+        module = real_import(_current_name(name), globals, locals, fromlist, level)
+        if top == "tensorflow" and not fromlist:
+            return packages.get(top, module)
+        if top == "ray" and fromlist:
+            return _with_old_names(module, fromlist, old_tf, dialect)
+        return module
+
+    builtins.__import__ = redirected
+
+
+def _current_name(name: str) -> str:
+    for old, new in MOVED_MODULES.items():
+        if (name + ".").startswith(old + ".") and not _exists(old) and _exists(new):
+            return new + name[len(old) :]
+    return name
+
+
+def _exists(name: str) -> bool:
+    try:
+        return name in sys.modules or importlib.util.find_spec(name) is not None
+    except ImportError:
+        return False
+
+
+def _with_old_names(module: Any, wanted: Any, old_tf: Any, dialect: Dict[str, Any]) -> Any:
+    names: Dict[str, Any] = {}
+    if "try_import_tf" in wanted:
+        version = 1 if old_tf or is_real_tf1() else 2
+        one_value = dialect["one_value"]
+        names["try_import_tf"] = lambda *_, **__: (
+            (old_tf or tf1) if one_value else (old_tf or tf1, old_tf or tf, version)
+        )
+    for name in set(wanted).intersection(MOVED_NAMES):
+        home, _, current = MOVED_NAMES[name].partition(":")
+        if _exists(home) and hasattr(importlib.import_module(home), current):
+            names[name] = getattr(sys.modules[home], current)
+    return Namespace(module.__name__, [module], **names) if names else module
+
+
+def use_graph(graph: Any) -> None:
+    """Make a graph the default without entering it, which would forbid reset_default_graph."""
+    internal("framework.ops")._default_graph_stack._global_default_graph = graph

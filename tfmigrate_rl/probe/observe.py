@@ -1,0 +1,54 @@
+"""The job that runs one side of a comparison, a script or a list of steps, and traces it."""
+
+from typing import Any, Dict, List
+
+from . import rllib, script
+from .runtime import Stop, describe_error
+from .steps import Driver, Incomparable
+from .watch import Watch
+
+
+def run(job: Dict[str, Any], out_dir: str) -> None:
+    watch = Watch(job, out_dir)
+    watch.install()
+    if "steps" in job:
+        watch.write(_run_steps(watch, job["steps"]))
+    else:
+        watch.write(script.run(watch, job["script"], job["argv"]))
+
+
+def _run_steps(watch: Watch, steps: List[Dict[str, Any]]) -> Dict[str, Any]:
+    driver = Driver(watch)
+    seen: List[Dict[str, Any]] = []
+    driver.load([(step["model"], step["on"]["path"]) for step in steps if "path" in step["on"]])
+    for step in steps:
+        watch.announce(step["model"])
+        try:
+            seen.append(_run_step(driver, step))
+        except Stop:
+            break
+    trace = dict(watch.finish(), steps=seen, error=None)
+    if not watch.is_baseline:
+        for step, result in zip(steps, seen):
+            if step.get("train") and "outputs" in result:
+                watch.announce(step["model"])
+                result["training"] = rllib.train_in_policy(driver.target(step), step["rllib"])
+    return trace
+
+
+def _run_step(driver: Driver, step: Dict[str, Any]) -> Dict[str, Any]:
+    watch = driver.watch
+    printed, changes, runs = len(watch.printed.parts), watch.updates.changes, watch.updates.runs
+    try:
+        result = driver.run(step).describe(driver.watch.arrays)
+    except Incomparable as reason:
+        result = {"skipped": str(reason)}
+    except MemoryError:
+        raise
+    except (Exception, SystemExit) as error:
+        result = {"error": describe_error(error)}
+    state = [len(record.history) - 1 for record in driver.watch.ledger.records]
+    span = [printed, len(driver.watch.printed.parts)]
+    result["changed"] = watch.updates.changes > changes
+    result["computed"] = watch.updates.runs > runs and watch.printed.has_numbers(printed)
+    return dict(result, id=step["id"], state=state, printed=span, tick=driver.watch.updates.tick)

@@ -1,0 +1,66 @@
+"""Records what the project's own code prints or logs. Libraries' progress bars are left out."""
+
+import logging
+import os
+import sys
+import tempfile
+from typing import Any, List
+
+from .runtime import callers, location, project_path, project_root, wrap
+
+MAX_CHARACTERS = 1 << 20
+# These print on behalf of their caller.
+GO_BETWEENS = ("pprint.py", "py_builtins.py", os.path.join("json", "__init__.py"), "csv.py")
+
+
+class Printed:
+    def __init__(self) -> None:
+        # Pairs of a source line and what it printed.
+        self.parts: List[List[str]] = []
+        self.size = 0
+        self.closed = False
+        self.mark = 0
+
+    def install(self) -> None:
+        sys.stdout = _Recorder(sys.stdout, self)
+        wrap(logging.Logger, "handle", self._log)
+
+    def set_mark(self) -> None:
+        self.mark = len(self.parts)
+
+    def has_numbers(self, start: int) -> bool:
+        return any(letter.isdigit() for _, text in self.parts[start:] for letter in text)
+
+    def add(self, line: str, text: str) -> None:
+        if self.closed or self.size > MAX_CHARACTERS:
+            return
+        self.size += len(text)
+        text = text.replace(project_root(), "").replace(tempfile.gettempdir(), "")
+        if self.parts and self.parts[-1][0] == line and not self.parts[-1][1].endswith("\n"):
+            self.parts[-1][1] += text
+        else:
+            self.parts.append([line, text])
+
+    def _log(self, handle: Any, logger: Any, record: Any) -> Any:
+        path = project_path(record.pathname)
+        if path:
+            self.add("{}:{}".format(path, record.lineno), record.getMessage() + "\n")
+        return handle(logger, record)
+
+
+class _Recorder:
+    def __init__(self, stream: Any, printed: Printed) -> None:
+        self._stream = stream
+        self._printed = printed
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> Any:
+        for depth, frame in enumerate(callers()):
+            if depth and not frame.f_code.co_filename.endswith(GO_BETWEENS):
+                line = location(frame.f_code.co_filename, frame.f_lineno)
+                if line:
+                    self._printed.add(line, text)
+                break
+        return self._stream.write(text)

@@ -1,0 +1,142 @@
+"""TensorFlow under one name for every version, and which code is the project's."""
+
+import functools
+import importlib
+import os
+import sys
+import traceback
+from typing import Any, Callable, Dict, Iterator, List, Optional
+
+import tensorflow as tf
+
+__all__ = ["tf", "tf1"]
+
+tf1: Any = getattr(getattr(tf, "compat", None), "v1", tf)
+
+_root = ""
+_FIRST_LINES = 1200
+
+
+class Stop(BaseException):
+    """Ends a long run. It is no `Exception`, so that the user's handlers let it through."""
+
+
+def enter_project() -> None:
+    global _root
+    _root = os.path.join(os.getcwd(), "")
+    project_path.cache_clear()
+
+
+@functools.lru_cache(maxsize=None)
+def project_path(filename: str) -> Optional[str]:
+    """A file's path within the project, or None for any other file."""
+    return filename[len(_root) :] if _root and filename.startswith(_root) else None
+
+
+def project_root() -> str:
+    return _root
+
+
+def callers() -> Iterator[Any]:
+    frame: Any = sys._getframe(1)
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+# Where each line of the code that AutoGraph generated came from, by generated file.
+origins: Dict[str, Dict[int, str]] = {}
+
+
+def location(filename: str, line: int) -> Optional[str]:
+    path = project_path(filename)
+    if path is not None:
+        return "{}:{}".format(path, line)
+    return origins.get(filename, {}).get(line)
+
+
+def current_line() -> Optional[str]:
+    """The innermost line of the project's own code that is running, added support code aside."""
+    for frame in callers():
+        found = location(frame.f_code.co_filename, frame.f_lineno)
+        if found and "tf2_support.py:" not in found:
+            return found
+    return None
+
+
+def current_stack() -> List[str]:
+    """The project's lines that are running, outermost first, added support code aside."""
+    found = [location(frame.f_code.co_filename, frame.f_lineno) for frame in callers()]
+    return [line for line in reversed(found) if line and "tf2_support.py:" not in line]
+
+
+def describe_error(error: BaseException) -> Dict[str, Any]:
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [location(frame.f_code.co_filename, line) for frame, line in frames]
+    # AutoGraph raises a new error, and keeps the user's frames only in its metadata.
+    translated = getattr(getattr(error, "ag_error_metadata", None), "translated_stack", ())
+    lines += [location(frame.filename, frame.lineno) for frame in reversed(translated)]
+    missing = getattr(error, "name", None) if isinstance(error, ModuleNotFoundError) else None
+    return {
+        "type": type(error).__name__,
+        "message": str(error).replace(_root, "")[:_FIRST_LINES],
+        "lines": [line for line in lines if line],
+        "missing": missing,
+    }
+
+
+def internal(name: str) -> Any:
+    """A module under `tensorflow.python`, or None if this version has none of that name."""
+    try:
+        return importlib.import_module("tensorflow.python." + name)
+    except ImportError:
+        return None
+
+
+def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
+    """Have `owner.name(...)` call `wrapper(original, ...)`, if the owner has that attribute."""
+    original = getattr(owner, name, None)
+    if original is None:
+        return
+
+    @functools.wraps(original)
+    def wrapped(*args: Any, **kwargs: Any) -> Any:
+        return wrapper(original, *args, **kwargs)
+
+    # Tells AutoGraph to call it as it is.
+    vars(wrapped)["autograph_info__"] = None
+    setattr(owner, name, wrapped)
+
+
+def is_tensor(value: Any) -> bool:
+    return isinstance(value, (tf.Tensor, tf.IndexedSlices))
+
+
+def is_symbolic(value: Any) -> bool:
+    """Whether it is a node of a graph, which has a value only in a session."""
+    if isinstance(value, tf.IndexedSlices):
+        value = value.values
+    return isinstance(value, tf.Operation) or (is_tensor(value) and not hasattr(value, "_numpy"))
+
+
+def as_variable(value: Any) -> Any:
+    """The `tf.Variable` that a value is or, in Keras 3, holds. None for anything else."""
+    if isinstance(value, tf.Variable):
+        return value
+    held = getattr(value, "__dict__", {}).get("_value") if not isinstance(value, type) else None
+    return held if isinstance(held, tf.Variable) else None
+
+
+def ancestors(nodes: Any, fed: Any = ()) -> Any:
+    """The operations that running these tensors and operations would run."""
+    skipped = {tensor.name for tensor in fed}
+    waiting = [getattr(node, "op", node) for node in nodes if node.name not in skipped]
+    seen = set(waiting)
+    while waiting:
+        op = waiting.pop()
+        inputs = [tensor.op for tensor in op.inputs if tensor.name not in skipped]
+        for earlier in inputs + list(op.control_inputs):
+            if earlier not in seen:
+                seen.add(earlier)
+                waiting.append(earlier)
+    return seen

@@ -1,0 +1,228 @@
+"""Records each variable as it is created: where, from what value, and what it then holds."""
+
+import os
+from typing import Any, Dict, List, Optional
+
+import numpy as np
+
+from . import determinism
+from .noise import Noise, Source
+from .runtime import (
+    ancestors,
+    as_variable,
+    callers,
+    current_stack,
+    internal,
+    is_symbolic,
+    location,
+    tf,
+    tf1,
+    wrap,
+)
+from .starts import Starts
+
+# Slots, step counters, metrics and generator state are judged by their effect alone.
+BOOKKEEPING_FILES = ["optimizer", "training_util", "metric", "seed_generator", "stateful_random"]
+BOOKKEEPING_FILES += ("checkpoint.py", os.path.join("tracking", "util"), "summary_ops")
+BOOKKEEPING_FUNCTIONS = ("_init_batch_counters", "_configure_steps_per_execution")
+CONSTRUCTORS = (
+    ("ops.variables", "RefVariable", "_init_from_args"),
+    ("ops.ref_variable", "RefVariable", "_init_from_args"),
+    ("ops.resource_variable_ops", "ResourceVariable", "_init_from_args"),
+    ("eager.def_function", "UnliftedInitializerVariable", "__init__"),
+    ("eager.polymorphic_function.polymorphic_function", "UnliftedInitializerVariable", "__init__"),
+)
+
+
+class Record:
+    def __init__(self, index: int, step: int, name: str, trainable: bool) -> None:
+        self.index = index
+        self.step = step
+        self.name = name
+        self.trainable = trainable
+        # The project's lines that were running when it was made, and each time it was reused.
+        self.stacks = [current_stack()]
+        self.line = self.stacks[0][-1] if self.stacks[0] else None
+        self.variable: Any = None
+        # The Keras layer that made it, and what that layer holds in its place.
+        self.layer: Any = None
+        self.weight: Any = None
+        self.initialized_op: Any = None
+        self.is_float = True
+        self.sources: List[Source] = []
+        self.random = False
+        self.varied = False
+        self.derived = False
+        self.source: Optional[int] = None
+        self.initial: Any = None
+        self.start: Any = None
+        self.latest: Any = None
+        self.history: List[Any] = []
+        self.moments: List[List[Any]] = []
+        self.mark: Optional[int] = None
+        self.used = False
+        self.role = "model"
+        # RLlib trains what a model lists, whatever the flags say.
+        self.listed: Optional[bool] = None
+
+    def is_trainable(self) -> bool:
+        if self.listed is not None:
+            return self.listed
+        flags = (self.trainable, self.is_float, getattr(self.layer, "trainable", True))
+        return all(flags) and getattr(self.weight, "trainable", True)
+
+
+class Ledger:
+    def __init__(self, noise: Noise, starts: Starts) -> None:
+        self.noise = noise
+        self.starts = starts
+        self.records: List[Record] = []
+        self.step = -1
+        self.frozen = False
+        # The Keras layer whose weight is being made.
+        self.layer: Any = None
+        self.on_created: Any = None
+        self._by_identity: Dict[int, Record] = {}
+
+    def install(self) -> None:
+        seen = set()
+        for module, class_name, method in CONSTRUCTORS:
+            owner = getattr(internal(module), class_name, None)
+            if owner is not None and owner not in seen:
+                seen.add(owner)
+                wrap(owner, method, self._create)
+        wrap(tf1.train.Optimizer, "apply_gradients", self._note_global_step)
+        wrap(internal("ops.variable_scope")._VariableStore, "_get_single_variable", self._get)
+
+    def note_reuse(self, variable: Any) -> None:
+        record, stack = self.find(variable), current_stack()
+        if record is not None and stack not in record.stacks:
+            record.stacks.append(stack)
+
+    def _get(self, get_variable: Any, *args: Any, **kwargs: Any) -> Any:
+        variable = get_variable(*args, **kwargs)
+        self.note_reuse(variable)
+        return variable
+
+    def find(self, value: Any) -> Optional[Record]:
+        return self._by_identity.get(id(as_variable(value)))
+
+    def _note_global_step(self, apply: Any, *args: Any, **kwargs: Any) -> Any:
+        record = self.find(args[2] if len(args) > 2 else kwargs.get("global_step"))
+        if record is not None:
+            record.role = "bookkeeping"
+        return apply(*args, **kwargs)
+
+    def _create(self, create: Any, variable: Any, *args: Any, **kwargs: Any) -> Any:
+        if args:
+            kwargs["initial_value"], args = args[0], args[1:]
+        initial = kwargs.get("initial_value")
+        if self.frozen or initial is None or _is_bookkeeping():
+            return create(variable, *args, **kwargs)
+        name = kwargs.get("name") or "Variable"
+        if self.layer is not None and "/" not in name:
+            name = "{}/{}".format(self.layer.name, name)
+        record = Record(len(self.records), self.step, name, kwargs.get("trainable") is not False)
+        record.layer = self.layer
+        dtype = kwargs.get("dtype")
+        if callable(initial):
+            kwargs["initial_value"] = lambda: self._from_initializer(record, initial, dtype)
+        else:
+            kwargs["initial_value"] = self._from_value(record, initial, dtype, None)
+        create(variable, *args, **kwargs)
+        if variable.dtype.base_dtype == tf.string:
+            return None
+        record.index, record.variable = len(self.records), variable
+        record.trainable = variable.trainable
+        record.is_float = variable.dtype.base_dtype.is_floating
+        self.records.append(record)
+        self._by_identity[id(variable)] = record
+        self.on_created(record)
+        return None
+
+    def _from_initializer(self, record: Record, initializer: Any, dtype: Any) -> Any:
+        self.noise.recent, self.noise.initializing = [], True
+        try:
+            with determinism.numpy_aside() as drew:
+                value = _call_eagerly_if_possible(initializer)
+        finally:
+            self.noise.initializing = False
+        return self._from_value(record, value, dtype, drew[0])
+
+    def _from_value(self, record: Record, value: Any, dtype: Any, drew: Optional[bool]) -> Any:
+        if "CheckpointInitialValue" in type(value).__name__:
+            record.derived = True
+            return value
+        was_tensor = isinstance(value, tf.Tensor)
+        if tf.executing_eagerly() or is_symbolic(value):
+            tensor = tf.convert_to_tensor(value, dtype=dtype)
+        else:
+            with tf.init_scope():
+                tensor = tf.convert_to_tensor(value, dtype=dtype)
+        if not tensor.dtype.base_dtype.is_floating:
+            return value
+        record.sources = self.noise.claim(tensor, was_called=drew is not None)
+        record.random = bool(drew or record.sources)
+        if is_symbolic(tensor):
+            return self._start_when_run(record, tensor)
+        own = tensor.numpy()
+        if drew is None and was_tensor and len(np.unique(own)) > min(1, np.size(own) - 1):
+            source = self.noise.take_back(np.size(own))
+            if source is not None:
+                record.sources, record.random = [source], True
+        self.noise.recent = []
+        with tf.init_scope():
+            return tf.constant(self._start(record, np.asarray(own)))
+
+    def _start_when_run(self, record: Record, tensor: Any) -> Any:
+        """Replace the value the first time only: running an initializer again draws afresh."""
+        calls_python = any(op.type == "PyFunc" for op in ancestors([tensor]))
+        record.random = record.random or (calls_python and not _reads_variables(tensor))
+
+        def start(own: Any) -> Any:
+            if record.initial is None:
+                return self._start(record, np.array(own))
+            return own if record.random or not record.varied else record.initial
+
+        with tensor.graph.as_default(), tf.control_dependencies(None):
+            result = tf1.py_func(start, [tensor], tensor.dtype.base_dtype)
+        result.set_shape(tensor.shape)
+        return result
+
+    def _start(self, record: Record, own: Any) -> Any:
+        record.initial = own
+        # A copy of another variable already differs as that one does.
+        record.derived = any(
+            other.varied and other.start.shape == own.shape and np.array_equal(other.start, own)
+            for other in self.records
+            if other.start is not None
+        )
+        record.start = own if record.derived else self.starts.choose(record, own)
+        return record.start.copy()
+
+
+def _reads_variables(tensor: Any) -> bool:
+    return any(op.type in ("VariableV2", "VarHandleOp") for op in ancestors([tensor]))
+
+
+def _call_eagerly_if_possible(initializer: Any) -> Any:
+    """Inside tf.function, an initializer need not be traced unless it reads the trace."""
+    if tf.executing_eagerly() or not tf1.get_default_graph().building_function:
+        return initializer()
+    try:
+        with tf.init_scope():
+            return initializer()
+    except (TypeError, ValueError):
+        return initializer()
+
+
+def _is_bookkeeping() -> bool:
+    for frame in callers():
+        code = frame.f_code
+        if location(code.co_filename, frame.f_lineno):
+            return False
+        _, inside, path = code.co_filename.rpartition("-packages")
+        is_ours = inside and any(part in path for part in BOOKKEEPING_FILES)
+        if is_ours or code.co_name in BOOKKEEPING_FUNCTIONS:
+            return True
+    return False

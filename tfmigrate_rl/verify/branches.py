@@ -1,0 +1,138 @@
+"""Leads both sides to changed lines that the program skips, or does not reach in time.
+
+A condition that they share is made constant, or a loop that they share is cut short. Both edits
+keep every line's number, and are made only in the staged copies.
+"""
+
+from __future__ import annotations
+
+import ast
+import importlib.util
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tfmigrate_rl.verify.changes import Coverage, Statement
+from tfmigrate_rl.verify.code import Code, is_main_guard
+
+TURNS = 3
+_JUMPS = (ast.Return, ast.Continue, ast.Break)
+_Head = ast.If | ast.For | ast.While
+
+
+@dataclass(frozen=True)
+class Forcing:
+    """Files to run in place of each side's own."""
+
+    description: str
+    old: dict[str, bytes]
+    new: dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class _Edit:
+    path: str
+    head: _Head
+    value: bool = True
+    """What an `if` is made to find."""
+
+    def describe(self) -> str:
+        if isinstance(self.head, ast.If):
+            return f"`{ast.unparse(self.head.test)}` made {self.value}"
+        return f"the loop at {self.path}:{self.head.lineno} cut to {TURNS} turns"
+
+    def around(self, expression: bytes) -> bytes:
+        if isinstance(self.head, ast.If):
+            return b"(%a%s)" % (self.value, b"\n" * expression.count(b"\n"))
+        if isinstance(self.head, ast.For):
+            return b"__import__('itertools').islice((%s), %d)" % (expression, TURNS)
+        turns = b"globals().setdefault('_turns_%d', __import__('itertools').count(1))"
+        return b"(next(%s) %% %d and (%s))" % (turns % self.head.lineno, TURNS + 1, expression)
+
+
+def forcings(
+    codes: tuple[Code, Code],
+    missed: tuple[Sequence[Statement], Sequence[Statement]],
+    coverage: tuple[Coverage, Coverage],
+    stopped_at: Sequence[str],
+) -> Iterator[Forcing]:
+    """Each pair is the original's and the migrated code's. `stopped_at` is the latter's stack."""
+    if not any(missed):
+        return
+    loops = [loop for place in stopped_at for loop in _loops_around(codes[1], place)]
+    loops = [loop for loop in loops if _same_heads(codes[0], loop)]
+    plans = [loops[:count] for count in range(1, len(loops) + 1)]
+    for code, statements, ran in zip(codes, missed, coverage, strict=True):
+        for statement in statements:
+            path = statement.path
+            found = _conditions(code.tree(path), statement.lines.start, path, ran)
+            edits = [_Edit(path, head, value) for head, value in found]
+            if edits and ran.ran(path, _lines(_subject(edits[0].head))):
+                plans.append(edits)
+            elif edits and loops and ran.loaded(path):
+                plans.append([*loops, *edits])
+    for edits in plans:
+        if all(_same_heads(code, edit) for code in codes for edit in edits):
+            description = " and ".join(dict.fromkeys(edit.describe() for edit in edits))
+            yield Forcing(description, *(_edited(code, edits) for code in codes))
+
+
+def _loops_around(code: Code, place: str) -> list[_Edit]:
+    """Outermost first."""
+    path, _, line = place.rpartition(":")
+    loops = [node for node in ast.walk(code.tree(path)) if isinstance(node, ast.For | ast.While)]
+    return [_Edit(path, loop) for loop in loops if int(line) in _lines(loop)]
+
+
+def _lines(node: ast.stmt | ast.expr) -> range:
+    return range(node.lineno, (node.end_lineno or node.lineno) + 1)
+
+
+def _subject(head: _Head) -> ast.expr:
+    return head.iter if isinstance(head, ast.For) else head.test
+
+
+def _conditions(
+    parent: ast.AST, line: int, path: str, coverage: Coverage
+) -> Iterator[tuple[ast.If, bool]]:
+    def ran(block: list[ast.stmt]) -> bool:
+        return coverage.ran(path, range(block[0].lineno, (block[-1].end_lineno or 0) + 1))
+
+    for name in ("body", "orelse", "finalbody"):
+        block: list[ast.stmt] = getattr(parent, name, [])
+        for position, node in enumerate(block):
+            if not node.lineno <= line <= (node.end_lineno or 0):
+                continue
+            if isinstance(parent, ast.If) and not ran(block) and not is_main_guard(parent):
+                yield parent, name == "body"
+            for earlier in [] if ran(block[position:]) else block[:position]:
+                if isinstance(earlier, ast.If) and isinstance(earlier.body[-1], _JUMPS):
+                    yield from [(earlier, False)] if ran(earlier.body) else []
+            yield from _conditions(node, line, path, coverage)
+            return
+
+
+def _same_heads(code: Code, edit: _Edit) -> list[_Head]:
+    def key(head: _Head) -> list[str]:
+        target = [ast.dump(head.target)] if isinstance(head, ast.For) else []
+        return [type(head).__name__, ast.dump(_subject(head)), *target]
+
+    heads = [node for node in ast.walk(code.tree(edit.path)) if isinstance(node, _Head)]
+    return [head for head in heads if key(head) == key(edit.head)]
+
+
+def _edited(code: Code, edits: Sequence[_Edit]) -> dict[str, bytes]:
+    """The results are UTF-8, whatever the files declared."""
+    files = {}
+    for path in {edit.path for edit in edits}:
+        lines = importlib.util.decode_source(code.files[path]).encode().split(b"\n")
+        own = {h: e for e in edits if e.path == path for h in _same_heads(code, e)}
+        for head in sorted(own, key=lambda head: -head.lineno):
+            node = _subject(head)
+            first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
+            text = b"\n".join(lines[first : last + 1])
+            end = len(text) - len(lines[last]) + (node.end_col_offset or 0)
+            middle = _Edit(path, head, own[head].value).around(text[node.col_offset : end])
+            lines[first : last + 1] = (text[: node.col_offset] + middle + text[end:]).split(b"\n")
+        lines[:2] = [b"#" if x.startswith(b"#") and b"coding" in x else x for x in lines[:2]]
+        files[path] = b"\n".join(lines)
+    return files

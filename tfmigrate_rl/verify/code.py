@@ -1,0 +1,130 @@
+"""One side's Python files, read only far enough to know what to run.
+
+The verifier keeps apart from `analysis`, so that a mistake there cannot also blind the check.
+"""
+
+from __future__ import annotations
+
+import ast
+import functools
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PurePosixPath
+
+Definition = ast.FunctionDef | ast.ClassDef
+FRAMEWORKS = frozenset({"tensorflow", "keras", "tf_keras", "tf_slim", "ray"})
+
+
+class Code:
+    """Files by their path from the project's folder, which is called `folder`."""
+
+    def __init__(self, files: Mapping[str, bytes], folder: str) -> None:
+        self.files = files
+        self.folder = folder
+        self._imports: dict[str, frozenset[str]] = {}
+
+    def syntax_error(self, path: str) -> str | None:
+        """The line and the cause, if the file cannot be parsed."""
+        return _parse(self.files.get(path, b""))[1]
+
+    def tree(self, path: str) -> ast.Module:
+        """Empty for a file that is missing or cannot be parsed: running it will say why."""
+        return _parse(self.files.get(path, b""))[0]
+
+    def definitions(self, path: str) -> dict[str, Definition]:
+        found = (node for node in top_level(self.tree(path)) if isinstance(node, Definition))
+        return {node.name: node for node in found}
+
+    def imports(self, path: str) -> frozenset[str]:
+        """The project's files that this one imports."""
+        if path not in self._imports:
+            modules = imported_modules(self.tree(path))
+            found = {file for name, level in modules for file in self._files_of(path, name, level)}
+            self._imports[path] = frozenset(found - {path})
+        return self._imports[path]
+
+    def closure(self, paths: Iterable[str]) -> set[str]:
+        reached, waiting = set(paths), list(paths)
+        while waiting:
+            more = self.imports(waiting.pop()) - reached
+            reached |= more
+            waiting += more
+        return reached
+
+    def packages(self, paths: Iterable[str]) -> set[str]:
+        modules = (module for path in paths for module in imported_modules(self.tree(path)))
+        return {name.partition(".")[0] for name, level in modules if not level}
+
+    def uses_tensorflow(self, path: str) -> bool:
+        return not FRAMEWORKS.isdisjoint(self.packages(self.closure([path])))
+
+    def _files_of(self, importer: str, name: str, level: int) -> Iterator[str]:
+        parts = name.split(".") if name else []
+        folders = list(PurePosixPath(importer).parents)
+        searches = [(folder, parts) for folder in folders[level - 1 : level] if level]
+        if not level:
+            searches = [(folder, parts) for folder in (*folders, PurePosixPath("src"))]
+            searches += [(PurePosixPath(), parts[1:])] if parts[:1] == [self.folder] else []
+        for folder, names in searches:
+            found = []
+            for count in range(0 if level else 1, len(names) + 1):
+                stem = folder.joinpath(*names[:count])
+                found += [f for f in (f"{stem}.py", str(stem / "__init__.py")) if f in self.files]
+            if found:
+                yield from found
+                return
+
+
+@functools.lru_cache(maxsize=4096)
+def _parse(content: bytes) -> tuple[ast.Module, str | None]:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(content), None
+    except (SyntaxError, ValueError, RecursionError) as error:
+        problem = f"{getattr(error, 'lineno', None) or 1}: {getattr(error, 'msg', error)}"
+        return ast.Module(body=[], type_ignores=[]), problem
+
+
+@functools.lru_cache(maxsize=4096)
+def imported_modules(tree: ast.Module) -> tuple[tuple[str, int], ...]:
+    """Dotted names with their levels. `from a import b` gives `a.b`, since b may be a module."""
+    found: list[tuple[str, int]] = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            found += [(alias.name, 0) for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            prefix = f"{node.module}." if node.module else ""
+            found += [(prefix + alias.name, node.level) for alias in node.names]
+    return tuple(found)
+
+
+def top_level(tree: ast.Module) -> Iterator[ast.stmt]:
+    """The statements that importing runs, seen through `if` and `try`."""
+    waiting = list(reversed(tree.body))
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, ast.If | ast.Try) and not is_main_guard(node):
+            waiting += reversed([*node.body, *node.orelse])
+        else:
+            yield node
+
+
+def is_main_guard(node: ast.AST) -> bool:
+    return isinstance(node, ast.If) and "__name__" in words(node.test)
+
+
+@functools.lru_cache(maxsize=65536)
+def words(node: ast.AST) -> frozenset[str]:
+    """Every name, attribute and parameter in a piece of code."""
+    fields = ("id", "attr", "arg", "name")
+    found = (getattr(part, field, None) for part in ast.walk(node) for field in fields)
+    return frozenset(word for word in found if isinstance(word, str))
+
+
+def dotted(node: ast.AST) -> str:
+    """`a.b.c` for a chain of attributes on a name, else the empty string."""
+    if isinstance(node, ast.Attribute):
+        start = dotted(node.value)
+        return start and f"{start}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else ""

@@ -1,0 +1,148 @@
+"""Runs both sides until they agree, or until no other reading of the migration is left.
+
+The first run guesses which variable is which. A wrong guess shows as a difference, so before one
+is believed the runs are repeated under each other guess. Agreement under any of them is proof
+enough, since every guess starts each variable from a value of its own.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tfmigrate_rl.verify import layouts, matching, sampling
+from tfmigrate_rl.verify.judgement import Judgement
+from tfmigrate_rl.verify.layouts import Link
+from tfmigrate_rl.verify.sides import Faulted, Sides
+from tfmigrate_rl.verify.states import Runs
+from tfmigrate_rl.verify.traces import Trace
+
+
+class Comparison:
+    def __init__(self, sides: Sides, work: Mapping[str, Any]) -> None:
+        """`work` is the probe's job: a script, or steps."""
+        self._sides = sides
+        self._work = work
+        self._labels = {step["id"]: step["label"] for step in work.get("steps", ())}
+        # What each side is told, beyond the work, under the best reading so far.
+        self._old_job: dict[str, Any] = {}
+        self._new_job: dict[str, Any] = {}
+        self._twin: Trace | None = None
+        self.is_unaligned = False
+        """Whether the sides agree only when all their random draws are made equal."""
+
+    def run_original(self, **job: Any) -> Trace:
+        return self._sides.original(**{**self._work, **self._old_job, **job})
+
+    def run_migrated(self, old: Trace, **job: Any) -> Trace:
+        self._new_job.setdefault("starts", {"replay": True})
+        job = {**self._work, **self._new_job, **job}
+        if "replay" in job["starts"]:
+            job["starts"] = {"replay": str(old.folder)}
+        return self._sides.migrated(**job)
+
+    def settle(self, old: Trace, new: Trace) -> Judgement:
+        best = self._judge(old, new, matching.replayed(new))
+        stages = (self._sharing, self._starts, self._noise, self._sampling, self._symmetry)
+        for stage in stages:
+            # A guess that makes one side fail is merely a wrong guess.
+            with contextlib.suppress(Faulted):
+                for other, old_job, new_job in stage(best) if best.differences else ():
+                    if other.differences < best.differences and _ran_alike(other, best):
+                        best = other
+                        self._old_job.update(old_job)
+                        self._new_job.update(new_job)
+                    if not best.differences:
+                        break
+        if best.differences and sampling.may_be_reordered(best.runs.old, best.runs.new):
+            with contextlib.suppress(Faulted):
+                old = self.run_original(tied_noise=True)
+                tied = self._judge(old, self.run_migrated(old, tied_noise=True), best.fixed)
+                self.is_unaligned = not tied.differences
+        return best
+
+    def _judge(self, old: Trace, new: Trace, links: Sequence[Link]) -> Judgement:
+        return Judgement(Runs(old, new, self._labels, self._twin), links)
+
+    def _sharing(self, best: Judgement) -> Iterator[_Reading]:
+        """Other sharing that the source can be said to declare."""
+        old, new = best.runs.old, best.runs.new
+        # Scopes that were not migrated go on being ignored by Keras layers.
+        still = [path for path in old.tied if any(path.endswith(kept) for kept in new.ignored)]
+        jobs: list[dict[str, Any]] = [{"leave_untied": still}] if still else []
+        jobs += [{"tie_repeats": True}] if old.repeated and best.lost else []
+        for job in jobs:
+            old = self.run_original(**job)
+            new = self.run_migrated(old)
+            yield self._judge(old, new, matching.replayed(new)), job, {}
+
+    def _starts(self, best: Judgement) -> Iterator[_Reading]:
+        """Matchings under which some variable should have started from another value."""
+        old, new = best.runs.old, best.runs.new
+        for links in layouts.hypotheses(matching.compared(old), matching.compared(new)):
+            yield from self._given(best, matching.in_order(old, new, links))
+        yield from self._given(best, best.links)
+
+    def _symmetry(self, best: Judgement) -> Iterator[_Reading]:
+        """Tell variables of one shape apart by what they do when all start from one value."""
+        if best.lost or not matching.is_ambiguous(best.runs.old):
+            return
+        job = {"starts": {"symmetric": True}}
+        old = self.run_original(**job)
+        runs = Runs(old, self.run_migrated(old, **job), self._labels)
+        sizes = [[len(r.old.variables), len(r.new.variables)] for r in (runs, best.runs)]
+        if sizes[0] != sizes[1]:
+            return
+        arranged = [link for link in best.links if link.arrange]
+        found = Judgement(runs, arranged)
+        # If they differ even so, no matching would help.
+        if arranged or not found.differences:
+            for links in matching.reorderings(runs, found.links):
+                yield from self._given(best, links)
+
+    def _given(self, best: Judgement, links: Sequence[Link]) -> Iterator[_Reading]:
+        old, new = best.runs.old, best.runs.new
+        starts, fixed = {}, []
+        for link in links:
+            parts = [old.variables[index] for index in link.old]
+            values = [part.start for part in parts if part.start is not None]
+            is_varied = any(part.varied for part in parts) and len(values) == len(parts)
+            if is_varied:
+                starts[str(link.new)] = link.value(values)
+            fixed += [link] if is_varied or link.arrange else []
+        had: dict[str, Any] = {index: new.variables[int(index)].start for index in starts}
+        if any(not np.array_equal(had[i], starts[i]) for i in starts):
+            job = {"starts": {"given": self._sides.store(starts)}}
+            again = self.run_migrated(old, **job)
+            if len(again.variables) == len(new.variables):
+                yield self._judge(old, again, fixed), {}, job
+        elif any(link.arrange and link not in best.fixed for link in links):
+            yield self._judge(old, new, fixed), {}, {}
+
+    def _noise(self, best: Judgement) -> Iterator[_Reading]:
+        """Learn how far the original differs from itself, if the differences may be that."""
+        if best.is_numerical:
+            self._twin = self.run_original(starts={"nudge": True})
+            yield Judgement(dataclasses.replace(best.runs, twin=self._twin), best.fixed), {}, {}
+
+    def _sampling(self, best: Judgement) -> Iterator[_Reading]:
+        """The same random numbers, handed out in another order."""
+        old = best.runs.old
+        for places in sampling.alignments(old, best.runs.new):
+            new = self.run_migrated(old, places=places)
+            if len(new.variables) == len(best.runs.new.variables):
+                yield self._judge(old, new, best.fixed), {}, {"places": places}
+
+
+# A judgement, and what was added to the original's and the migrated code's job to get it.
+_Reading = tuple[Judgement, Mapping[str, Any], Mapping[str, Any]]
+
+
+def _ran_alike(other: Judgement, best: Judgement) -> bool:
+    """A run that got less far has fewer differences, and is no better for that."""
+    is_whole = not (other.runs.old.error or other.runs.new.error)
+    return is_whole and len(other.runs.common_steps()) >= len(best.runs.common_steps())

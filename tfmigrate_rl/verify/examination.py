@@ -1,0 +1,171 @@
+"""Takes one script, or models that must share a process, from planning to a verdict each."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from tfmigrate_rl.verify import causes, dialect
+from tfmigrate_rl.verify.branches import Forcing
+from tfmigrate_rl.verify.causes import Cause
+from tfmigrate_rl.verify.comparison import Comparison
+from tfmigrate_rl.verify.discovery import Discovery, Model
+from tfmigrate_rl.verify.migrations import Migration
+from tfmigrate_rl.verify.results import Counterexample, ModelResult, Verdict
+from tfmigrate_rl.verify.rulings import Ruling, rule
+from tfmigrate_rl.verify.sides import Faulted, Machines, Sides
+from tfmigrate_rl.verify.traces import Trace
+
+Step = Mapping[str, Any]
+Error = Mapping[str, Any]
+# Errors that may come from another model's variables being in the same graph.
+COLLISION = re.compile(r"already exists|Trying to share variable|same graph|finalized")
+
+
+class Examination:
+    def __init__(
+        self,
+        migration: Migration,
+        machines: Machines,
+        discovery: Discovery,
+        forcing: Forcing | None = None,
+    ) -> None:
+        self._migration = migration
+        self._machines = machines
+        self._discovery = discovery
+        self._forcing = forcing
+        self._reports: dict[str, Mapping[str, Any]] = {}
+        self._rulings: dict[str, Ruling] = {}
+
+    def run(self, models: Sequence[Model]) -> list[Ruling]:
+        for model in models:
+            if not self._discovery.survives(model):
+                self._give_up(model, Cause("the migrated code has nothing of that name"))
+        # A model that fails is set aside, and the others are run again without it.
+        while left := [model for model in models if model.id not in self._rulings]:
+            paths = self._discovery.paths(left)
+            with Sides(self._machines, self._migration, paths) as sides:
+                if self._forcing is not None:
+                    sides.replaced = self._forcing.old, self._forcing.new
+                try:
+                    if left[0].is_script:
+                        self._script(sides, left[0])
+                    else:
+                        self._calls(sides, left)
+                except Faulted as error:
+                    for model in [model for model in left if model.id == error.model] or left:
+                        self._give_up(model, causes.of_fault(error))
+        return [self._rulings[model.id] for model in models]
+
+    def _script(self, sides: Sides, model: Model) -> None:
+        argv = self._migration.descriptions.models.get(model.id, {}).get("argv", [])
+        comparison = Comparison(sides, {"script": model.path, "argv": argv})
+        old = comparison.run_original()
+        if old.error:
+            return self._give_up(model, causes.of_error(old.error, is_original=True))
+        new = comparison.run_migrated(old)
+        if new.error:
+            return self._migrated_failed(model, new.error, "when run")
+        judgement = comparison.settle(old, new)
+        self._rulings[model.id] = rule(model, "script", judgement, [], comparison.is_unaligned)
+        return None
+
+    def _calls(self, sides: Sides, models: list[Model]) -> None:
+        plan = sides.plan(
+            models=[self._discovery.job(model) for model in models],
+            new_names=self._discovery.surviving_names([model.path for model in models]),
+        )
+        self._reports.update(plan["models"])
+        for model in models:
+            error = plan["models"].get(model.id, {}).get("error")
+            if error and not (plan["steps"] and COLLISION.search(error["message"])):
+                self._give_up(model, causes.of_error(error, is_original=True))
+        steps: Sequence[Step] = plan["steps"]
+        planned = {step["model"] for step in steps}
+        while steps:
+            steps = self._compare(sides, models, steps)
+        for model in models:
+            if model.id in planned and model.id not in self._rulings:
+                self._give_up(model, Cause("the migrated code has no call that corresponds"))
+        if not any(model.id in self._rulings for model in models):
+            self._give_up(models[0], Cause("no way to call it was found", wants_description=True))
+
+    def _compare(self, sides: Sides, models: list[Model], steps: Sequence[Step]) -> list[Step]:
+        """Rule on the models, or else give the steps that are still worth running."""
+        by_id = {model.id: model for model in models}
+        comparison = Comparison(sides, {"steps": steps})
+        old = comparison.run_original()
+        if failed := _failures(old, steps):
+            step, error = failed[0]
+            if _is_first(step, steps):
+                self._give_up(by_id[step["model"]], causes.of_error(error, is_original=True))
+            return _without(steps, [step for step, _ in failed])
+        new = comparison.run_migrated(old)
+        if skipped := [step for step in steps if "skipped" in new.steps.get(step["id"], {})]:
+            for step in skipped:
+                if _is_first(step, steps):
+                    self._give_up(by_id[step["model"]], Cause(new.steps[step["id"]]["skipped"]))
+            return _without(steps, skipped)
+        if failed := _failures(new, steps):
+            step, error = failed[0]
+            self._migrated_failed(by_id[step["model"]], error, f"in {step['label']}")
+            return _without(steps, [other for other in steps if other["model"] == step["model"]])
+        judgement = comparison.settle(old, new)
+        for model in models:
+            own = [step for step in steps if step["model"] == model.id]
+            if own and model.id not in self._rulings:
+                report = self._reports[model.id]
+                ruling = rule(model, report["kind"], judgement, own, comparison.is_unaligned)
+                self._rulings[model.id] = self._with_entry(ruling)
+        return []
+
+    def _migrated_failed(self, model: Model, error: Error, when: str) -> None:
+        migration = self._migration
+        missing = error["missing"] or ""
+        is_own_module = any(f"/{missing}.py" in f"/{path}" for path in migration.old.files)
+        if dialect.is_unfinished(migration.new, migration.changes, model.path, error):
+            self._give_up(model, causes.of_unfinished(error))
+        elif (missing and not is_own_module) or causes.is_refusal(error):
+            self._give_up(model, causes.of_error(error, is_original=False))
+        else:
+            raised = causes.summary(error)
+            example = Counterexample("an error", when, "none", raised, causes.line_of(error))
+            kind = self._kind(model)
+            result = ModelResult(model.title, kind, Verdict.DIFFERS, counterexample=example)
+            self._rulings[model.id] = Ruling(model, result)
+
+    def _give_up(self, model: Model, cause: Cause) -> None:
+        verdict = Verdict.UNVERIFIED
+        result = ModelResult(model.title, self._kind(model), verdict, cause.reason, cause.remedy)
+        self._rulings[model.id] = self._with_entry(Ruling(model, result, cause))
+
+    def _with_entry(self, ruling: Ruling) -> Ruling:
+        ruling.entry = self._migration.descriptions.entry(
+            ruling.model.id, self._reports.get(ruling.model.id, {})
+        )
+        ruling.undriven = self._reports.get(ruling.model.id, {}).get("undriven", {})
+        return ruling
+
+    def _kind(self, model: Model) -> str:
+        return str(self._reports.get(model.id, {}).get("kind", model.kind))
+
+
+def _failures(trace: Trace, steps: Sequence[Step]) -> list[tuple[Step, Error]]:
+    seen = [(step, trace.steps.get(step["id"], {})) for step in steps]
+    return [(step, result["error"]) for step, result in seen if "error" in result]
+
+
+def _is_first(step: Step, steps: Sequence[Step]) -> bool:
+    return step is next(other for other in steps if other["model"] == step["model"])
+
+
+def _without(steps: Sequence[Step], dropped: Iterable[Step]) -> list[Step]:
+    """Steps on what a dropped step gave go too, and so does a model whose first step goes."""
+    dropped = list(dropped)
+    gone = {step["id"] for step in dropped}
+    models = {step["model"] for step in dropped if _is_first(step, steps)}
+    for step in steps:
+        if step["on"].get("step") in gone or step["model"] in models:
+            gone.add(step["id"])
+    return [step for step in steps if step["id"] not in gone]

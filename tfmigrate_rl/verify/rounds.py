@@ -1,0 +1,170 @@
+"""Examines models until every changed line has run, and weighs their verdicts."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
+
+from tfmigrate_rl.verify import branches, causes
+from tfmigrate_rl.verify.branches import Forcing
+from tfmigrate_rl.verify.changes import Coverage, Statement
+from tfmigrate_rl.verify.discovery import Discovery, Model
+from tfmigrate_rl.verify.examination import Examination
+from tfmigrate_rl.verify.migrations import Migration
+from tfmigrate_rl.verify.results import ModelResult, Outcome, Verdict, worst
+from tfmigrate_rl.verify.rulings import Ruling
+from tfmigrate_rl.verify.sides import Machines
+
+MAX_FORCINGS = 12
+
+
+class Rounds:
+    def __init__(
+        self,
+        migration: Migration,
+        machines: Machines,
+        threads: Executor,
+        count: Callable[[int, int, str], None],
+    ) -> None:
+        """`count` is told how many more models are done, how many more are found, and of which."""
+        self._migration = migration
+        self._machines = machines
+        self._threads = threads
+        self._count = count
+        self._discovery = Discovery(migration)
+        self._rulings: dict[str, Ruling] = {}
+        self._groups: list[Sequence[Model]] = []
+        self._old_lines, self._new_lines = Coverage(), Coverage()
+
+    @property
+    def is_repeatable(self) -> bool:
+        return all(r.cause is None or r.cause.is_repeatable for r in self._rulings.values())
+
+    def run(self) -> Outcome:
+        self._examine(self._discovery.first_round())
+        if not self._differs():
+            tried = [ruling.model for ruling in self._rulings.values()]
+            self._examine(self._discovery.around(self._missed(), tried))
+        self._force_branches()
+        return self._outcome()
+
+    def _examine(self, models: Sequence[Model]) -> None:
+        groups = self._discovery.groups(models)
+        self._groups += groups
+        for rulings in self._threads.map(self._run_group, self._counted(groups)):
+            for ruling in rulings:
+                self._rulings[ruling.model.id] = ruling
+                self._cover(ruling)
+
+    def _counted(self, groups: Sequence[Sequence[Model]]) -> Sequence[Sequence[Model]]:
+        for group in groups[:1]:
+            self._count(0, sum(map(len, groups)), group[0].title)
+        return groups
+
+    def _run_group(self, models: Sequence[Model], forcing: Forcing | None = None) -> list[Ruling]:
+        examination = Examination(self._migration, self._machines, self._discovery, forcing)
+        rulings = examination.run(models)
+        self._count(len(models), 0, models[-1].title)
+        return rulings
+
+    def _cover(self, ruling: Ruling) -> None:
+        if ruling.result.verdict.passed:
+            self._old_lines.add(ruling.executed[0])
+            self._new_lines.add(ruling.executed[1])
+
+    def _differs(self) -> bool:
+        return any(ruling.result.verdict is Verdict.DIFFERS for ruling in self._rulings.values())
+
+    def _missed(self) -> list[Statement]:
+        return self._migration.changes.unexecuted(self._old_lines, self._new_lines)
+
+    def _force_branches(self) -> None:
+        tried: set[tuple[str, str]] = set()
+        while len(tried) < MAX_FORCINGS and not self._differs():
+            options = (
+                (group, forcing)
+                for group in self._groups
+                for forcing in self._forcings(group)
+                if (group[0].id, forcing.description) not in tried
+            )
+            if (chosen := next(options, None)) is None:
+                return
+            group, forcing = chosen
+            tried.add((group[0].id, forcing.description))
+            passing = [model for model in group if self._rulings[model.id].result.verdict.passed]
+            for ruling in self._run_group(self._counted([passing])[0], forcing):
+                self._weigh_forced(ruling, forcing)
+
+    def _forcings(self, group: Sequence[Model]) -> Iterable[Forcing]:
+        rulings = [self._rulings[model.id] for model in group]
+        own = Coverage(), Coverage()
+        for ruling in (ruling for ruling in rulings if ruling.result.verdict.passed):
+            own[0].add(ruling.executed[0])
+            own[1].add(ruling.executed[1])
+        changes = self._migration.changes
+        dropped = [gone for gone, _ in changes.unexecuted_drops(self._old_lines)]
+        written = [s for s in changes.written if not self._new_lines.ran(s.path, s.lines)]
+        stopped_at = [line for ruling in rulings for line in ruling.stopped_at]
+        codes = self._migration.old, self._migration.new
+        return branches.forcings(codes, (dropped, written), own, stopped_at)
+
+    def _weigh_forced(self, forced: Ruling, forcing: Forcing) -> None:
+        """A forced run that cannot be judged changes nothing: its lines stay unexecuted."""
+        earlier, result = self._rulings[forced.model.id], forced.result
+        missed = len(self._missed())
+        self._cover(forced)
+        if result.verdict is Verdict.DIFFERS:
+            earlier.result = dataclasses.replace(result, notes=(f"with {forcing.description}",))
+        elif len(self._missed()) < missed:
+            notes = (*earlier.result.notes, f"also compared with {forcing.description}")
+            earlier.result = dataclasses.replace(earlier.result, notes=notes)
+
+    def _outcome(self) -> Outcome:
+        missed = [] if self._differs() else self._missed()
+        models = tuple(self._final(ruling, missed) for ruling in self._rulings.values())
+        verdict = worst(model.verdict for model in models if model.counts)
+        if not models:
+            return Outcome(verdict, reason="no model was found")
+        if not missed or not any(model.verdict.passed for model in models):
+            return Outcome(verdict, models)
+        lines: dict[str, set[int]] = defaultdict(set)
+        for statement in missed:
+            lines[statement.path].add(statement.lines.start)
+        unexecuted = {path: tuple(sorted(found)) for path, found in lines.items()}
+        return Outcome(Verdict.UNVERIFIED, models, "some changed lines never ran", unexecuted)
+
+    def _final(self, ruling: Ruling, missed: Sequence[Statement]) -> ModelResult:
+        result, cause, model = ruling.result, ruling.cause, ruling.model
+        own = [s for s in missed if s.path == model.path and s.owner[:1] == (model.name,)]
+        stuck = {
+            name: e for name, e in ruling.undriven.items() if any(name in s.owner for s in own)
+        }
+        if cause is not None and not missed and self._is_excused(ruling):
+            result = dataclasses.replace(result, counts=False)
+        if result.verdict.passed:
+            notes = [
+                f"{name}() could not be called: {causes.summary(e)}" for name, e in stuck.items()
+            ]
+            result = dataclasses.replace(result, notes=(*result.notes, *notes))
+        if (cause is not None and cause.wants_description) or (cause is None and own):
+            advice = f"Describe it in {self._migration.descriptions.file}, correcting this guess:"
+            remedy = f"{result.remedy} {advice}".strip()
+            result = dataclasses.replace(result, remedy=remedy, entry=ruling.entry)
+        return result
+
+    def _is_excused(self, ruling: Ruling) -> bool:
+        """Whether other models, which ran every changed line, can stand in for this one."""
+        model, migration = ruling.model, self._migration
+        if model.path not in migration.asked and model.path not in migration.changes.paths:
+            return ruling.result.counterexample is None
+        if not (ruling.cause and ruling.cause.is_excusable and self._old_lines.loaded(model.path)):
+            return False
+        if model.id in migration.descriptions.models:
+            return False
+        # What was removed whole has no changed line, so the original must show that it was used.
+        definition = migration.old.definitions(model.path).get(model.name)
+        if definition is None or self._discovery.survives(model):
+            return True
+        return self._old_lines.entered(model.path, definition)

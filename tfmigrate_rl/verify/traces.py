@@ -1,0 +1,115 @@
+"""What the probe saw in one run."""
+
+from __future__ import annotations
+
+import functools
+import json
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Draw(NamedTuple):
+    burst: int
+    """Draws of one run of a graph have the same burst."""
+    op: int
+    site: str
+
+
+class Race(NamedTuple):
+    """In one run, `raced` is both written and, in no set order, read to compute `affected`."""
+
+    raced: int
+    affected: int
+    line: str
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    index: int
+    name: str
+    shape: tuple[int, ...]
+    dtype: str
+    trainable: bool
+    role: str
+    """`model`, `fixture` (made by the probe, as an argument) or `bookkeeping`."""
+    line: str | None
+    stack: list[str]
+    """The project's lines that were running when it was made."""
+    askers: list[str]
+    """The lines that tell apart the places where it was made or reused."""
+    step: int
+    used: bool
+    random: bool
+    varied: bool
+    """Whether it started from another value than its initializer's."""
+    derived: bool
+    """Whether its initial value was another variable's."""
+    source: int | None
+    """The original variable whose starting value it was given."""
+    distributions: list[str]
+    draw: str | None
+    initial: Array | None
+    start: Array | None
+    final: Array | None
+    history: Array | None
+    """Each value that it took, along the first axis. Large values are digests."""
+    moments: list[tuple[int, str | None]]
+    """The tick and the source line of each entry in the history."""
+    mark: int | None
+    """Where the history stood when the run had made as many updates as were asked for."""
+
+
+class Trace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._data: dict[str, Any] = json.loads((folder / "trace.json").read_bytes())
+        self.error: dict[str, Any] | None = self._data["error"]
+        self.stopped: str | None = self._data["stopped"]
+        self.updates: int = self._data["updates"]
+        self.stopped_at: list[str] = self._data["stopped_at"]
+        self.printed: list[list[str]] = self._data["printed"]
+        self.printed_mark: int = self._data["printed_mark"]
+        self.draws = {name: [Draw(*d) for d in log] for name, log in self._data["draws"].items()}
+        self.races = [Race(*race) for race in self._data["races"]]
+        self.repeated: bool = self._data["repeated"]
+        self.computed: list[str] = self._data.get("computed", [])
+        self.tied: dict[str, int] = self._data["tied"]
+        self.ignored: list[str] = self._data["ignored"]
+        self.steps: dict[int, dict[str, Any]] = {s["id"]: s for s in self._data.get("steps", ())}
+        self.results: dict[str, list[str]] = self._data.get("results", {})
+
+    @functools.cached_property
+    def arrays(self) -> dict[str, Array]:
+        with np.load(self.folder / "arrays.npz", allow_pickle=False) as stored:
+            return dict(stored)
+
+    @functools.cached_property
+    def variables(self) -> list[Variable]:
+        found = []
+        for fields in self._data["variables"]:
+            values = {
+                k: self.arrays.get(fields[k]) for k in ("initial", "start", "final", "history")
+            }
+            found.append(Variable(**{**fields, **values, "shape": tuple(fields["shape"])}))
+        return found
+
+    def executed_by(self, steps: Collection[int]) -> dict[str, set[int]]:
+        """The lines, by path, that these steps ran, and those that importing or a script ran."""
+        found: dict[str, set[int]] = defaultdict(set)
+        for step in (-1, *steps):
+            for place in self._data["executed"].get(str(step), ()):
+                path, _, line = place.rpartition(":")
+                found[path].add(int(line))
+        return found
+
+    def gradient(self, step: int, source: int | str) -> Array | None:
+        gradients = self.steps.get(step, {}).get("gradients") or {}
+        return self.arrays.get(gradients.get(str(source), ""))
