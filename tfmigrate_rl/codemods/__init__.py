@@ -1,12 +1,13 @@
 """The rules, in the order in which they run. Each sees the text that the one before it left."""
 
-from tfmigrate_rl.codemods import assignment, spellings
+from tfmigrate_rl.codemods import assignment, sharing, spellings
 from tfmigrate_rl.codemods.rllib import imports, lazy, registration, settings, states
 from tfmigrate_rl.codemods.rule import Rule
 
 RULES: tuple[Rule, ...] = (
     imports.RULE,
     spellings.RULE,
+    sharing.RULE,
     assignment.RULE,
     lazy.RULE,
     registration.RULE,

@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import tensorflow as tf
 
 from tfmigrate_rl.support.parts.table import (
     WeightScope,
+    _numbered,
     _unused_path,
     current_scope,
     weight_scope,
@@ -20,12 +21,7 @@ from tfmigrate_rl.support.parts.table import (
 
 def scoped_layer(kind: Any, *args: Any, **kwargs: Any) -> Any:
     """`kind(*args, **kwargs)`, with the weights of its name in the scope of its first call."""
-    return _ScopedLayer(kind, args, kwargs, follows_scope=True)
-
-
-def shared_layer(kind: Any, *args: Any, **kwargs: Any) -> Any:
-    """Like `scoped_layer`, but with new weights unless a scope around it says `reuse`."""
-    return _ScopedLayer(kind, args, kwargs, follows_scope=False)
+    return _ScopedLayer(kind, args, kwargs)
 
 
 def layer_function(kind: Any, **preset: Any) -> Callable[..., Any]:
@@ -39,11 +35,11 @@ def layer_function(kind: Any, **preset: Any) -> Callable[..., Any]:
 
 
 class _ScopedLayer:
-    def __init__(self, kind: Any, args: Any, kwargs: dict[str, Any], follows_scope: bool) -> None:
-        self._name, self._reuse = kwargs.pop("name", None), kwargs.pop("reuse", None)
+    def __init__(self, kind: Any, args: Any, kwargs: dict[str, Any]) -> None:
         self._default_name = kwargs.pop("default_name", None) or _default_name(kind)
+        reused = self._default_name if kwargs.pop("reuse", None) else None
+        self._name = kwargs.pop("name", None) or reused
         self._kind, self._args, self._kwargs = kind, args, kwargs
-        self._follows_scope = follows_scope
         self._layer: Any = None
 
     def __getattr__(self, name: str) -> Any:
@@ -54,75 +50,90 @@ class _ScopedLayer:
     def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
         if self._layer is not None:
             return self._layer(inputs, *args, **kwargs)
-        name = self._name or (self._default_name if self._reuse else None)
-        fresh = not (self._follows_scope or current_scope().reuse)
-        fresh_path = _unused_path(name or self._default_name) if fresh else None
-        with weight_scope(name, self._default_name) as scope:
-            # One set of weights may be used with different activations or strides.
-            options = [(k, v) for k, v in self._kwargs.items() if not k.endswith("izer")]
-            config = repr((self._kind, self._args, options))
-            known = None if fresh else scope.table.layers.get(scope.name)
-            path, known_config, self._layer = known or (fresh_path or scope.name, None, None)
+        with weight_scope(self._name, self._default_name) as scope:
+            config = _config(self._kind, self._args, self._kwargs)
+            known_config, self._layer, trainable = scope.table.layers.get(scope.name, [None] * 3)
             if config == known_config:
                 return self._layer(inputs, *args, **kwargs)
-            with _weights_at(path, scope, self._regularizers(scope)):
-                self._layer = self._kind(*self._args, **self._options(scope, inputs))
+            options = self._options(scope, inputs) | (trainable or {})
+            with _weights_at(scope, options):
+                self._layer = self._kind(*self._args, **options)
                 outputs = self._layer(inputs, *args, **kwargs)
-            scope.table.layers[scope.name] = path, config, self._layer
+            trainable = {"trainable": getattr(self._layer, "trainable", True)}
+            scope.table.layers[scope.name] = config, self._layer, trainable
             return outputs
 
+    apply = __call__
+
     def _options(self, scope: WeightScope, inputs: Any) -> dict[str, Any]:
-        options = dict(self._kwargs)
-        if self._follows_scope:
-            options.setdefault("dtype", tf.as_dtype(getattr(inputs, "dtype", "float32")).name)
-            for weight in _kernels(self._kind):
-                if start := options.pop(weight, None) or scope.initializer:
-                    options[weight] = start
-        elif self._name:
-            options["name"] = self._name.replace("/", "_")
+        options = {"dtype": tf.as_dtype(getattr(inputs, "dtype", "float32")).name} | self._kwargs
+        kernels = ["depthwise", "pointwise"] if "Separable" in self._kind.__name__ else ["kernel"]
+        for kernel in kernels if "Norm" not in self._kind.__name__ else ():
+            if start := options.pop(f"{kernel}_initializer", None) or scope.initializer:
+                options[f"{kernel}_initializer"] = start
         return options
-
-    def _regularizers(self, scope: WeightScope) -> Callable[[str], list[Any]]:
-        def of(weight: str) -> list[Any]:
-            return [scope.regularizer, self._kwargs.get(f"{weight.split('_')[0]}_regularizer")]
-
-        return of if self._follows_scope else lambda _: []
 
 
 def _default_name(kind: Any) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", kind.__name__).lower()
 
 
-def _kernels(kind: Any) -> list[str]:
-    if "Separable" in kind.__name__:
-        return ["depthwise_initializer", "pointwise_initializer"]
-    return ["kernel_initializer"] if re.match("Dense|Conv|.*Cell", kind.__name__) else []
+def _config(kind: Any, args: Any, kwargs: dict[str, Any]) -> str:
+    """One set of weights may be used with different activations or strides."""
+    return repr((kind, args, [item for item in kwargs.items() if not item[0].endswith("izer")]))
 
 
-def _weights_at(
-    path: str, scope: WeightScope, regularizers: Callable[[str], list[Any]]
-) -> contextlib.AbstractContextManager[Any]:
+@contextlib.contextmanager
+def _weights_at(scope: WeightScope, options: dict[str, Any]) -> Iterator[None]:
     """Have the variables that are created meanwhile got from, or put in, the table."""
-    inside = WeightScope(scope.table, path)
 
-    def creator(create: Callable[..., Any], name: str | None = None, **options: Any) -> Any:
+    def creator(create: Callable[..., Any], name: str | None = None, **rest: Any) -> Any:
         if name and (name.endswith("/") or name.startswith("seed_generator")):
-            return create(name=name, **options)
-        weight = inside.new_label(name or "Variable")
-        make = functools.partial(create, **options)
-        return scope.table.get(inside.path(weight), make, *regularizers(weight))
+            return create(name=name, **rest)
+        weight = scope.new_label(name or "Variable")
+        own = options.get(f"{weight.split('_')[0]}_regularizer")
+        make = functools.partial(create, **rest)
+        return scope.table.get(scope.path(weight), make, scope.regularizer, own)
 
-    return tf.variable_creator_scope(creator)  # type: ignore[no-any-return]
+    with tf.variable_creator_scope(creator):
+        yield
 
 
-def listed_layer(layer: Any) -> Any:
-    """`layer` itself, with weights of its own that `scoped_variables` lists."""
-    build = layer.build
+def shared_layer(kind: Any, *args: Any, **kwargs: Any) -> Any:
+    """`kind(*args, **kwargs)`, with the weights of its name if a scope around it says `reuse`."""
+    with weight_scope(kwargs.get("name"), _default_name(kind)) as scope:
+        layers, config = scope.table.layers, _config(kind, args, kwargs)
+    known_config, layer, path = layers.get(f"{scope.name}:keras", (None, None, None))
+    if layer is None or not scope.reuse:
+        path = _reserved(scope.name if layer is None else f"{scope.name}.new")
+    elif config == known_config:
+        return layer
+    if kwargs.get("name"):
+        kwargs["name"] = kwargs["name"].replace("/", "_")
+    layer = _build_inside(_weights_at(WeightScope(scope.table, path), {}), kind, args, kwargs)
+    layers[f"{scope.name}:keras"] = config, layer, path
+    return layer
 
-    @functools.wraps(build)
-    def build_in_table(*args: Any, **kwargs: Any) -> Any:
-        with _weights_at(_unused_path(""), current_scope(), lambda _: []):
-            return build(*args, **kwargs)
 
-    layer.build = build_in_table
+def listed_layer(kind: Any, *args: Any, **kwargs: Any) -> Any:
+    """`kind(*args, **kwargs)`, with weights of its own that `scoped_variables` lists."""
+    path = _reserved(_unused_path(kwargs.get("name") or _default_name(kind)))
+    return _build_inside(
+        _weights_at(WeightScope(current_scope().table, path), {}), kind, args, kwargs
+    )
+
+
+def _reserved(wanted: str) -> str:
+    """A path that no other layer has, although they may not have their weights yet."""
+    layers = current_scope().table.layers
+    path = _numbered(wanted, {name for name, entry in layers.items() if entry[0] is None})
+    layers.setdefault(path, [None] * 3)
+    return path
+
+
+def _build_inside(context: Any, kind: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    """A layer may make its weights when it is constructed, built or first called."""
+    layer = context(kind)(*args, **kwargs)
+    layer.__class__ = type(kind.__name__, (kind,), {"__call__": context(kind.__call__)})
+    layer.build = context(layer.build)
     return layer

@@ -54,7 +54,9 @@ class BatchNormalization(tf.keras.layers.Layer):
     def call(self, inputs: Any, training: Any = False) -> Any:
         rank = len(inputs.shape)
         axis = self.axis % rank
-        fused = self.fused or (self.fused is None and rank == 4 and axis in (1, 3))
+        fused = (
+            rank in (2, 4) if self.fused else self.fused is None and rank == 4 and axis in (1, 3)
+        )
         mean, variance = self.moving_mean, self.moving_variance
         if training is not False and training is not None:
             training = tf.cast(training, tf.bool)

@@ -24,6 +24,7 @@ class LayerTable(tf.Module):
         self.layers: dict[str, Any] = {}
         self.penalties: list[tuple[str, Callable[[Any], Any]]] = []
         self.updates: list[Callable[[], Any]] = []
+        self.collections: dict[str, Any] = {}
         self.entered: set[str] = set()
         self.root = WeightScope(self, "")
         self._setattr_tracking = True
@@ -64,6 +65,15 @@ class WeightScope:
         self.labels[name] += 1
         return name if self.labels[name] == 1 else f"{name}_{self.labels[name] - 1}"
 
+    def reuse_variables(self) -> None:
+        self.reuse = True
+
+    def trainable_variables(self) -> list[tf.Variable]:
+        return [variable for variable in self.global_variables() if variable.trainable]
+
+    def global_variables(self) -> list[tf.Variable]:
+        return [v for v in self.table.variables if v.name.startswith(f"{self.name}/")]
+
 
 _open_scope: contextvars.ContextVar[WeightScope | None] = contextvars.ContextVar(
     "scope", default=None
@@ -90,16 +100,16 @@ def _inside(scope: WeightScope) -> Iterator[WeightScope]:
 
 @contextlib.contextmanager
 def weight_scope(
-    name: str | WeightScope | None, default_name: str | None = None, **settings: Any
+    name: str | WeightScope | None = None, default_name: str | None = None, **settings: Any
 ) -> Iterator[WeightScope]:
     """Look layers up under `name`. Unnamed ones are numbered afresh on each entry."""
     outer = current_scope()
-    entered = outer.table.entered
+    settings = {"table": outer.table} | {key: value for key, value in settings.items() if value}
+    entered = settings["table"].entered
     if name is None:
         name = _numbered(outer.path(str(default_name)), entered).removeprefix(outer.path(""))
-    settings = {key: value for key, value in settings.items() if value}
     if isinstance(name, WeightScope):
-        scope = dataclasses.replace(name, table=outer.table, labels=Counter(), **settings)
+        scope = dataclasses.replace(name, labels=Counter(), **settings)
         label, before = name.name.rpartition("/")[2], entered | {name.name}
     else:
         scope = dataclasses.replace(outer, name=outer.path(name), labels=Counter(), **settings)
@@ -127,6 +137,7 @@ def scoped_variable(
     initializer: Any = None,
     regularizer: Any = None,
     trainable: bool | None = None,
+    collections: Any = None,
 ) -> tf.Variable:
     """The variable of this name in the current scope, which is created if it is not there."""
     scope = current_scope()
@@ -137,7 +148,8 @@ def scoped_variable(
         return tf.Variable(start, trainable is None or trainable, name=name)
 
     variable = scope.table.get(scope.path(name), create, regularizer or scope.regularizer)
-    if shape is not None and not variable.shape.is_compatible_with(shape):
+    scope.table.collections.setdefault(variable.name, collections or ["variables"])
+    if shape is not None and not variable.shape.is_compatible_with(tf.TensorShape(shape)):
         raise ValueError(f"{variable.name} has shape {variable.shape}, not {shape}")
     return variable
 
@@ -175,10 +187,15 @@ def _numbered(name: str, taken: set[str]) -> str:
     return next(candidate for candidate in candidates if candidate not in taken)
 
 
-def scoped_variables(scope: str | None = None, *, trainable: bool = False) -> list[tf.Variable]:
+def scoped_variables(
+    scope: str | None = None, *, trainable: bool = False, collection: str = "variables"
+) -> list[tf.Variable]:
     """The variables whose name starts with the pattern `scope`, so `q` also finds `q2/w`."""
-    found = [v for v in current_scope().table.variables if re.match(scope or "", v.name)]
-    return [variable for variable in found if variable.trainable or not trainable]
+    table = current_scope().table
+    found = [variable for variable in table.variables if re.match(scope or "", variable.name)]
+    if trainable:
+        return [variable for variable in found if variable.trainable]
+    return [v for v in found if collection in table.collections.get(v.name, ["variables"])]
 
 
 def regularization_losses(scope: str | None = None) -> list[tf.Tensor]:
@@ -206,7 +223,7 @@ def scoped_template(name: str, function: Any, /, **preset: Any) -> Callable[...,
 
     def call(*args: Any, **kwargs: Any) -> Any:
         nonlocal home
-        with weight_scope(home, name) as home:
+        with weight_scope(home, name, table=home and home.table, reuse=True) as home:
             return function(*args, **preset | kwargs)
 
     return call

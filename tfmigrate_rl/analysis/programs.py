@@ -1,0 +1,62 @@
+"""Which files of a project can be loaded into one process together."""
+
+import ast
+from functools import cached_property
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.project import Project
+
+
+def looks_like_script(module: Module) -> bool:
+    """Whether the file does work of its own when it is run."""
+    for node in module.tree.body:
+        if isinstance(node, ast.With | ast.For | ast.While):
+            return True
+        if isinstance(node, ast.If) and "__main__" in ast.unparse(node.test):
+            return True
+        call = getattr(node, "value", None)
+        if isinstance(call, ast.Call):
+            name = ast.unparse(call.func)
+            local = isinstance(node, ast.Expr) and name in module.globals.bindings
+            if local or name == "print" or name.endswith((".run", "Session", ".placeholder")):
+                return True
+    return False
+
+
+class Programs:
+    """A script meets what it imports. All the other files may be imported side by side."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._closures: dict[Module, set[Module]] = {}
+
+    def can_meet(self, first: Module, second: Module) -> bool:
+        if first is second:
+            return True
+        if first in self.scripts:
+            return second in self.imported(first)
+        return second not in self.scripts or first in self.imported(second)
+
+    def imported(self, module: Module) -> set[Module]:
+        """What importing `module` imports, however indirectly."""
+        if module not in self._closures:
+            queue, seen = [module], set[Module]()
+            for current in queue:
+                fresh = self._direct[current] - seen
+                seen |= fresh
+                queue += fresh
+            self._closures[module] = seen
+        return self._closures[module]
+
+    @cached_property
+    def scripts(self) -> set[Module]:
+        imported = set[Module]().union(*self._direct.values())
+        return {m for m in self._project if m not in imported and looks_like_script(m)}
+
+    @cached_property
+    def _direct(self) -> dict[Module, set[Module]]:
+        modules, imports = self._project.modules, self._project.imports
+        return {
+            module: {modules[path] for path, _ in imports.imported_by(module) if path in modules}
+            for module in self._project
+        }
