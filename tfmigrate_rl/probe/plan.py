@@ -79,7 +79,7 @@ class Planner:
             self.report["kind"] = "module"
             self._plan_module(dict(base, label=path), target)
         elif rllib.is_model_class(target):
-            trial, setup = rllib_plan.plan(self.bench, base, target, description)
+            trial, setup = rllib_plan.plan(self.bench, base, target, model)
             self.report.update(error=trial.error, rllib=setup, kind="RLlib model")
         else:
             self.report["kind"] = _kind(target, model["session"])

@@ -116,6 +116,8 @@ def run(watch: Watch, path: str, arguments: List[str]) -> Dict[str, Any]:
     trace = watch.finish()
     if not trace["stopped"]:
         results.keep(vars(main))
+        if watch.trainers is not None and not error:
+            results.keep(watch.trainers.outputs())
     return dict(trace, error=error, **results.describe())
 
 

@@ -3,11 +3,12 @@
 import json
 import os
 import sys
+import threading
 from typing import Any, Dict, List
 
 import numpy as np
 
-from . import determinism, legacy, runtime
+from . import determinism, legacy, rllib, runtime
 from .declared import DeclaredSharing
 from .digest import digest
 from .lines import Lines
@@ -36,11 +37,14 @@ class Watch:
         )
         self.lines = Lines()
         self.printed = Printed()
+        self.trainers: Any = None
 
     def install(self) -> None:
         runtime.enter_project()
         if self.is_baseline:
             legacy.install(self.job["dialect"], self.job["graph_mode"])
+        if self.job["rllib"] and "ray.rllib" in sys.modules:
+            self.trainers = rllib.install(self.job, self.ledger)
         self.updates.on_mark = self.printed.set_mark
         determinism.install()
         for observer in (self.noise, self.ledger, self.updates, self.sharing, self.printed):
@@ -69,6 +73,7 @@ class Watch:
             "ignored": sorted(self.sharing.ignored),
             "repeated": self.sharing.repeated,
             "races": [[*pair, line] for pair, line in self.updates.races.items()],
+            "threads": len(self.updates.threads - {threading.main_thread()}),
             "stopped": stopped,
             "stopped_at": self.updates.stopped_at,
             "updates": self.updates.count,

@@ -40,6 +40,7 @@ def read_dialect(code: Code, paths: Iterable[str]) -> dict[str, Any]:
         "one_value": any(
             isinstance(target, ast.Name) for tree in trees for target in _import_targets(tree)
         ),
+        "registers": any("register_variables" in words(tree) for tree in trees),
         "reads_updates": any("UPDATE_OPS" in words(tree) for tree in trees),
     }
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfmigrate_rl.disjoint import DisjointSets
+from tfmigrate_rl.verify import rllib_hints
 from tfmigrate_rl.verify.call_sites import CallSites, literals
 from tfmigrate_rl.verify.changes import SUPPORT_MODULE, Statement
 from tfmigrate_rl.verify.code import (
@@ -125,6 +126,7 @@ class Discovery:
             "sites": self._sites.of(model.path, definition) if definition else {},
             "numbers": numbers,
             "texts": texts,
+            "rllib": rllib_hints.hints(self.old, model.path, model.name),
         }
 
     def surviving_names(self, paths: list[str]) -> list[str]:

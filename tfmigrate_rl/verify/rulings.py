@@ -38,6 +38,11 @@ UNALIGNED = Cause(
     "Draw random numbers in the order in which the original creates its random ops.",
     is_excusable=False,
 )
+THREADS = Cause(
+    "the original has a race: several threads update its variables, in no set order",
+    "Describe arguments that make it use one worker.",
+    wants_description=True,
+)
 OUT_OF_TIME = Cause(
     "it ran out of time before it had trained",
     "Raise --timeout, or describe arguments that make it start training sooner.",
@@ -83,7 +88,8 @@ def rule(
         notes=tuple(dict.fromkeys([*_notes(judgement, checks), *training.notes(judgement, steps)])),
     )
     cause = _doubt(judgement, found, own, is_unaligned)
-    if found:
+    cause = cause or (None if found else training.doubt(judgement, steps))
+    if found and cause not in (OUT_OF_TIME, THREADS):
         result = dataclasses.replace(result, counterexample=found[0].example, tied=())
     if cause is not None:
         result = dataclasses.replace(
@@ -101,16 +107,18 @@ def _doubt(
     judgement: Judgement, found: Sequence[Mismatch], own: set[int], is_unaligned: bool
 ) -> Cause | None:
     runs = judgement.runs
+    if "budget" in (runs.old.stopped, runs.new.stopped):
+        return OUT_OF_TIME
     if found and found[0].kind is not Kind.DIFFERS:
         return OPEN_QUESTIONS[found[0].kind]
+    if found and runs.old.threads > 1 and judgement.is_numerical:
+        return THREADS
     if found and is_unaligned:
         return UNALIGNED
     if found:
         race = judgement.race_behind(found[0])
         names = [runs.old.variables[index].name for index in race[:2]] if race else []
         return causes.of_race(race, (names[0], names[1])) if race else None
-    if "budget" in (runs.old.stopped, runs.new.stopped) and judgement.updates() < 2:
-        return OUT_OF_TIME
     return None if judgement.observed(own) else NOTHING_OBSERVED
 
 
