@@ -16,7 +16,7 @@ FRAMEWORKS = ("keras", "tf_keras", "tensorflow", "tensorflow_core")
 CLOCKS = ("time", "perf_counter", "monotonic", "process_time", "clock")
 CLOCK_START, CLOCK_STEP = 1.6e9, 0.01
 
-real_time = time.monotonic
+real_time, cpu_time = time.monotonic, time.process_time
 _entropy = random.Random(0)
 
 

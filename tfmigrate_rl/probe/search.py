@@ -11,7 +11,7 @@ from typing import Any, Callable, Dict, Iterator, List, Optional, Sequence, Set,
 import numpy as np
 
 from . import guesses
-from .determinism import real_time
+from .determinism import cpu_time
 from .guesses import BATCH, Spec
 from .runtime import project_root
 
@@ -22,6 +22,7 @@ TRIALS_TO_IMPROVE = 12
 PROGRESS_BONUS = 40
 FEED = re.compile(r"feed value of shape \((.*?)\) for Tensor '?(.*?):\d.*?has shape '?\((.*?)\)")
 CONSTANT = re.compile(r"holds (\d+) values for shape \[(.*?)\]")
+SHARED = re.compile(r"specified shape \((.*?)\) and found shape \((.*?)\)")
 # No other arguments would help.
 FINAL = re.compile(r"already exists|verification does not allow|needs a placeholder|took too long")
 
@@ -33,6 +34,8 @@ class Trial:
         self.error = error
         self.progress = progress
         self.weak = weak
+        # How many operations it added to the graph, which shows progress inside a library.
+        self.depth = 0
 
     @property
     def message(self) -> str:
@@ -61,8 +64,10 @@ class Space:
             floats = [name for name in arrays if "float" in state[name].get("dtype", "float")]
             yield dict(state, **{name: dict(state[name], **positive) for name in floats})
         texts = [name for name in names if isinstance(state.get(name, {}).get("value"), str)]
-        if trial.weak or re.search(r"Key|Unknown|NotImpl|Assert|nvalid|nsupported", message):
-            for name, text in itertools.product(texts or names[:2], self.texts[:20]):
+        if trial.weak or re.search(
+            r"Key|nhashable|Unknown|NotImpl|Assert|nvalid|nsupported", message
+        ):
+            for name, text in itertools.product(dict.fromkeys(names[:1] + texts), self.texts[:20]):
                 yield dict(state, **{name: {"value": text}})
         if "NoneType" in message:
             for name in self.optional:
@@ -97,6 +102,10 @@ class Space:
         sizes = [n for n in dict.fromkeys([*said, *self.numbers]) if n > 0 and n != BATCH][:6]
         for size in sizes:
             yield dict(state, **{name: _with_width(state[name], size) for name in wide})
+        for width in dict.fromkeys(state[name]["shape"][-1] for name in wide):
+            alike = [name for name in wide if state[name]["shape"][-1] == width]
+            for size in sizes if 1 < len(alike) < len(wide) else ():
+                yield dict(state, **{name: _with_width(state[name], size) for name in alike})
         for size, name in itertools.product(sizes, wide):
             yield dict(state, **{name: _with_width(state[name], size)})
 
@@ -129,13 +138,20 @@ def _as_fed(state: Arguments, arrays: List[str], message: str) -> Iterator[Argum
     yield dict(state, **shapes)
 
 
+def _lacking_inputs(message: str) -> int:
+    """A constant initializer or a shared variable says how many inputs its layer should have."""
+    constant, shared = CONSTANT.search(message), SHARED.search(message)
+    shape: Any = _sizes(constant.group(2) if constant else shared.group(1) if shared else "")
+    if len(shape) < 2 or not all(shape):
+        return 0
+    found: Any = _sizes(constant.group(1) if constant else shared.group(2) if shared else "")
+    return int(np.prod(found) // (np.prod(shape) // shape[-2]) - shape[-2])
+
+
 def _as_initialized(state: Arguments, arrays: List[str], message: str) -> Iterator[Arguments]:
-    """A constant initializer of the wrong size says how many inputs its layer should have."""
-    match = CONSTANT.search(message)
-    shape: Any = _sizes(match.group(2)) if match else []
-    if not match or len(shape) < 2:
+    lacking = _lacking_inputs(message)
+    if not lacking:
         return
-    lacking = int(match.group(1)) // int(np.prod(shape) // shape[-2]) - shape[-2]
     wide = [name for name in arrays if len(state[name]["shape"]) > 1]
     for name in wide:
         if state[name]["shape"][-1] + lacking > 0:
@@ -160,8 +176,8 @@ def search(
     seen: Set[str] = set()
     messages: Set[str] = set()
     best: Optional[Tuple[Arguments, Trial]] = None
-    remaining, deadline = MAX_TRIALS, real_time() + MAX_SECONDS
-    while queue and remaining > 0 and (best is None or real_time() < deadline):
+    remaining, deadline = MAX_TRIALS, cpu_time() + MAX_SECONDS
+    while queue and remaining > 0 and (best is None or cpu_time() < deadline):
         cost, _, space, state = heapq.heappop(queue)
         key = json.dumps(state, sort_keys=True)
         if key in seen:
@@ -172,13 +188,17 @@ def search(
         is_final = trial.error and (trial.error["missing"] or FINAL.search(trial.message))
         if (not trial.error and not trial.weak) or (is_final and not (best and best[1].weak)):
             return state, trial
+        # TensorFlow numbers its ops, so one mistake never reads quite the same twice.
+        mistake = space.style + re.sub(r"_\d+", "", trial.message)
         if best is None or (trial.weak, trial.progress) > (best[1].weak, best[1].progress):
             cost -= PROGRESS_BONUS if best else 0
             remaining = min(remaining, TRIALS_TO_IMPROVE) if trial.weak else remaining
             best = state, trial
-        elif trial.progress < best[1].progress or trial.message in messages:
+        elif trial.progress < best[1].progress or mistake in messages:
             continue
-        messages.add(trial.message)
+        elif trial.depth > best[1].depth:
+            cost, best = cost - PROGRESS_BONUS, (best if best[1].weak else (state, trial))
+        messages.add(mistake)
         for rank, neighbour in enumerate(space.neighbours(state, trial)):
             heapq.heappush(queue, (cost + rank, next(order), space, neighbour))
     assert best is not None

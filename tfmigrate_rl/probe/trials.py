@@ -80,7 +80,9 @@ class Bench:
         checkpoint = Checkpoint(self.watch, self.graph)
         fixtures = dict(self.driver.fixtures)
         step = self.add(step)
+        operations = getattr(self.graph, "version", 0)
         trial = self._try(step)
+        trial.depth = getattr(self.graph, "version", 0) - operations
         if trial.error and step.get("gradients") and "radient" in trial.message:
             self.steps.pop()
             checkpoint.restore()

@@ -29,6 +29,7 @@ class Updates:
         self.deadline = real_time() + seconds
         self.count = 0
         self.changes = 0
+        self.threads: Set[Any] = set()
         self.tick = 0
         self.on_fetched: Any = None
         self.races: Dict[Tuple[int, int], Optional[str]] = {}
@@ -206,6 +207,8 @@ class Updates:
         self._bytes += record.history[-1].nbytes
         changes = len(record.history) - 1
         self.changes += changes > 0
+        if changes:
+            self.threads.add(threading.current_thread())
         self.count = max(
             self.count, changes if record.is_trainable() else changes // CHANGES_PER_UPDATE
         )

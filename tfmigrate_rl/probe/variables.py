@@ -1,6 +1,6 @@
 """Records each variable as it is created: where, from what value, and what it then holds."""
 
-import os
+import re
 from typing import Any, Dict, List, Optional
 
 import numpy as np
@@ -22,9 +22,11 @@ from .runtime import (
 from .starts import Starts
 
 # Slots, step counters, metrics and generator state are judged by their effect alone.
-BOOKKEEPING_FILES = ["optimizer", "training_util", "metric", "seed_generator", "stateful_random"]
-BOOKKEEPING_FILES += ("checkpoint.py", os.path.join("tracking", "util"), "summary_ops")
-BOOKKEEPING_FUNCTIONS = ("_init_batch_counters", "_configure_steps_per_execution")
+BOOKKEEPING_MODULE = re.compile(
+    r"(tensorflow|keras|tf_keras).*(optimizer|training_util|metric|seed_generator|stateful_random"
+    r"|summary_ops)"
+)
+BOOKKEEPING_FUNCTION = re.compile(r".*save_counter|_init_batch_counters|_configure_steps_per_exe.*")
 CONSTRUCTORS = (
     ("ops.variables", "RefVariable", "_init_from_args"),
     ("ops.ref_variable", "RefVariable", "_init_from_args"),
@@ -221,8 +223,7 @@ def _is_bookkeeping() -> bool:
         code = frame.f_code
         if location(code.co_filename, frame.f_lineno):
             return False
-        _, inside, path = code.co_filename.rpartition("-packages")
-        is_ours = inside and any(part in path for part in BOOKKEEPING_FILES)
-        if is_ours or code.co_name in BOOKKEEPING_FUNCTIONS:
+        module = frame.f_globals.get("__name__", "")
+        if BOOKKEEPING_MODULE.match(module) or BOOKKEEPING_FUNCTION.fullmatch(code.co_name):
             return True
     return False

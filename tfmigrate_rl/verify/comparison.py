@@ -21,6 +21,8 @@ from tfmigrate_rl.verify.sides import Faulted, Sides
 from tfmigrate_rl.verify.states import Runs
 from tfmigrate_rl.verify.traces import Trace
 
+MIN_UPDATES = 6
+
 
 class Comparison:
     def __init__(self, sides: Sides, work: Mapping[str, Any]) -> None:
@@ -46,7 +48,14 @@ class Comparison:
         return self._sides.migrated(**job)
 
     def settle(self, old: Trace, new: Trace) -> Judgement:
+        if "budget" in (old.stopped, new.stopped) and min(old.updates, new.updates) >= MIN_UPDATES:
+            # They ran out of time at different places, so both are stopped where both got to.
+            self._work = {**self._work, "updates": min(old.updates, new.updates) // 2}
+            old = self.run_original()
+            new = self.run_migrated(old)
         best = self._judge(old, new, matching.replayed(new))
+        if "budget" in (old.stopped, new.stopped) or (old.threads > 1 and best.is_numerical):
+            return best
         stages = (self._sharing, self._starts, self._noise, self._sampling, self._symmetry)
         for stage in stages:
             # A guess that makes one side fail is merely a wrong guess.

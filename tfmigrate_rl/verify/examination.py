@@ -9,11 +9,11 @@ from typing import Any
 from tfmigrate_rl.verify import causes, dialect
 from tfmigrate_rl.verify.branches import Forcing
 from tfmigrate_rl.verify.causes import Cause
-from tfmigrate_rl.verify.comparison import Comparison
+from tfmigrate_rl.verify.comparison import MIN_UPDATES, Comparison
 from tfmigrate_rl.verify.discovery import Discovery, Model
 from tfmigrate_rl.verify.migrations import Migration
 from tfmigrate_rl.verify.results import Counterexample, ModelResult, Verdict
-from tfmigrate_rl.verify.rulings import Ruling, rule
+from tfmigrate_rl.verify.rulings import NOTHING_OBSERVED, OUT_OF_TIME, Ruling, rule
 from tfmigrate_rl.verify.sides import Faulted, Machines, Sides
 from tfmigrate_rl.verify.traces import Trace
 
@@ -37,6 +37,8 @@ class Examination:
         self._forcing = forcing
         self._reports: dict[str, Mapping[str, Any]] = {}
         self._rulings: dict[str, Ruling] = {}
+        # Why a call of each model had no counterpart in the migrated code.
+        self._skipped: dict[str, Cause] = {}
 
     def run(self, models: Sequence[Model]) -> list[Ruling]:
         for model in models:
@@ -64,6 +66,8 @@ class Examination:
         old = comparison.run_original()
         if old.error:
             return self._give_up(model, causes.of_error(old.error, is_original=True))
+        if old.stopped == "budget" and old.updates < MIN_UPDATES:
+            return self._give_up(model, OUT_OF_TIME)
         new = comparison.run_migrated(old)
         if new.error:
             return self._migrated_failed(model, new.error, "when run")
@@ -87,7 +91,7 @@ class Examination:
             steps = self._compare(sides, models, steps)
         for model in models:
             if model.id in planned and model.id not in self._rulings:
-                self._give_up(model, Cause("the migrated code has no call that corresponds"))
+                self._give_up(model, self._skipped.get(model.id, NOTHING_OBSERVED))
         if not any(model.id in self._rulings for model in models):
             self._give_up(models[0], Cause("no way to call it was found", wants_description=True))
 
@@ -104,8 +108,7 @@ class Examination:
         new = comparison.run_migrated(old)
         if skipped := [step for step in steps if "skipped" in new.steps.get(step["id"], {})]:
             for step in skipped:
-                if _is_first(step, steps):
-                    self._give_up(by_id[step["model"]], Cause(new.steps[step["id"]]["skipped"]))
+                self._skipped.setdefault(step["model"], Cause(new.steps[step["id"]]["skipped"]))
             return _without(steps, skipped)
         if failed := _failures(new, steps):
             step, error = failed[0]
@@ -118,6 +121,8 @@ class Examination:
                 report = self._reports[model.id]
                 ruling = rule(model, report["kind"], judgement, own, comparison.is_unaligned)
                 self._rulings[model.id] = self._with_entry(ruling)
+                if ruling.cause is NOTHING_OBSERVED and model.id in self._skipped:
+                    self._give_up(model, self._skipped[model.id])
         return []
 
     def _migrated_failed(self, model: Model, error: Error, when: str) -> None:

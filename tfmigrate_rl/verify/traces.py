@@ -79,6 +79,8 @@ class Trace:
         self.printed_mark: int = self._data["printed_mark"]
         self.draws = {name: [Draw(*d) for d in log] for name, log in self._data["draws"].items()}
         self.races = [Race(*race) for race in self._data["races"]]
+        self.threads: int = self._data["threads"]
+        """How many threads, the main one aside, changed variables."""
         self.repeated: bool = self._data["repeated"]
         self.computed: list[str] = self._data.get("computed", [])
         self.tied: dict[str, int] = self._data["tied"]

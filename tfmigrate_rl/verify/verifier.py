@@ -13,6 +13,7 @@ from tfmigrate_rl.verify import migrations
 from tfmigrate_rl.verify.cache import VerdictCache
 from tfmigrate_rl.verify.changes import SUPPORT_MODULE
 from tfmigrate_rl.verify.children import ChildPool
+from tfmigrate_rl.verify.contracts import Contracts
 from tfmigrate_rl.verify.interpreters import choose_baseline, choose_target
 from tfmigrate_rl.verify.migrations import Migration
 from tfmigrate_rl.verify.results import Candidate, Outcome, Progress, Settings
@@ -35,6 +36,7 @@ class Verifier:
         self._migrations = ThreadPoolExecutor(workers)
         # More threads than processes, so that judging one model overlaps with running another.
         self._models = ThreadPoolExecutor(workers + 1)
+        self.contracts = Contracts(self._machines, self._cache, self._models)
 
     def __enter__(self) -> Self:
         return self
