@@ -55,6 +55,14 @@ _target_ray = click.option(
 )
 
 
+_add = click.option(
+    "--add",
+    multiple=True,
+    type=click.Choice(["log-std", "value-head"]),
+    help="Add these weights to an RLlib model that is found to lack them. May be repeated.",
+)
+
+
 def _verifier_options(command: _Command) -> _Command:
     for option in reversed(_VERIFIER_OPTIONS):
         command = option(command)
@@ -73,6 +81,7 @@ def main() -> None:
 @main.command()
 @_paths
 @_target_ray
+@_add
 @_verify_too
 @_verifier_options
 def diff(paths: tuple[Path, ...], verify: bool, **options: Any) -> None:
@@ -86,6 +95,7 @@ def diff(paths: tuple[Path, ...], verify: bool, **options: Any) -> None:
 @main.command()
 @_paths
 @_target_ray
+@_add
 @click.option("--no-verify", is_flag=True, help="Run nothing. Implies --allow-unverified.")
 @click.option("--allow-unverified", is_flag=True, help="Also write what could not be verified.")
 @_verifier_options
@@ -135,7 +145,10 @@ def _run(command: str, options: dict[str, Any], *arguments: Any) -> NoReturn:
     terminal = Terminal(verbose=options.pop("verbose"))
     options["cache"] = not options.pop("no_cache")
     if command != "verify":
-        arguments = (Target(ray=options.pop("target_ray")), *arguments)
+        additions = frozenset(options.pop("add", ()))
+        if additions and not arguments[1]:
+            raise click.UsageError("--add needs the models to be run, so it needs verification.")
+        arguments = (Target(options.pop("target_ray"), additions=additions), *arguments)
     settings = Settings(**{name: value for name, value in options.items() if value is not None})
     try:
         raise SystemExit(getattr(pipeline, command)(terminal, settings, *arguments))

@@ -9,7 +9,8 @@ from tfmigrate_rl.acceptance import Outcomes, accepted, remaining, write
 from tfmigrate_rl.codemods.rule import Target
 from tfmigrate_rl.planning import Plan
 from tfmigrate_rl.report.terminal import Terminal
-from tfmigrate_rl.verify import Candidate, Settings, Verdict, verify_changes, verify_trees
+from tfmigrate_rl.review import review
+from tfmigrate_rl.verify import Candidate, Settings, Verdict, verify_trees
 from tfmigrate_rl.verify.interpreters import choose_target
 
 CLEAN, WORK_LEFT, BAD_INPUT = 0, 1, 2
@@ -66,13 +67,16 @@ def _plan(
     terminal: Terminal, settings: Settings, target: Target, paths: Sequence[Path], verifying: bool
 ) -> tuple[Plan, Outcomes]:
     installed = choose_target(settings.python).version("ray")
-    plan = planning.plan(paths, dataclasses.replace(target, ray=target.ray or installed))
-    if not verifying or not plan.changes:
+    target = dataclasses.replace(target, ray=target.ray or installed)
+    plan = planning.plan(paths, target)
+    if not verifying or not (plan.changes or plan.rllib_models):
         return plan, {}
+    from tfmigrate_rl.verify.verifier import Verifier  # slow to import
+
     candidates = [Candidate(each.root, plan.files([each, *each.needs])) for each in plan.changes]
-    with terminal.progress() as progress:
-        outcomes = verify_changes(candidates, settings, progress)
-    return plan, dict(zip(plan.changes, outcomes, strict=True))
+    with terminal.progress() as progress, Verifier(settings, progress) as verifier:
+        outcomes = dict(zip(plan.changes, verifier.changes(candidates), strict=True))
+        return review(verifier.contracts, paths, target, plan, outcomes)
 
 
 def _exit_code(plan: Plan, work_left: bool) -> int:

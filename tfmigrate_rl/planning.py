@@ -10,8 +10,10 @@ from typing import TypeVar
 
 from tfmigrate_rl.analysis.loading import load
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.breaches import ModelClass
 from tfmigrate_rl.codemods import RULES, leftovers
 from tfmigrate_rl.codemods.dead_imports import without_dead_imports
+from tfmigrate_rl.codemods.rllib.contract import model_classes
 from tfmigrate_rl.codemods.rule import Rule, Step, Target
 from tfmigrate_rl.disjoint import DisjointSets
 from tfmigrate_rl.editing.lines import LineMap
@@ -48,6 +50,7 @@ class Plan:
     changes: list[Change] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    rllib_models: list[ModelClass] = field(default_factory=list)
 
     def files(self, changes: Iterable[Change]) -> dict[Path, bytes]:
         """The new contents if just these changes are made, added modules included."""
@@ -113,15 +116,18 @@ class _Migration:
 
     def run(self, rules: Sequence[Rule]) -> "_Migration":
         for rule in rules:
+            if rule.needs_tidying:
+                self._tidy()
             self._apply(rule)
-        while texts := self._tidied():
-            self._project = self._project.with_texts(texts)
+        self._tidy()
         self._drop_useless_changes()
         self._add_leftovers()
         return self
 
     def add_to(self, result: Plan) -> None:
         imports = self._project.imports
+        root = common_folder(imports.root_of(path) for path in self._project.modules)
+        result.rllib_models += model_classes(self._project, root)
         changes: dict[Path, Change] = {}
         for group in self._groups():
             modules = [self._project.modules[path] for path in group]
@@ -131,7 +137,6 @@ class _Migration:
                 result.errors.append(error)
                 return
             names = frozenset().union(*map(self._support.names_used, modules))
-            root = common_folder(imports.root_of(path) for path in self._project.modules)
             changes |= dict.fromkeys(group, Change(root, contents, self._support.path, names))
         for change in dict.fromkeys(changes.values()):
             needed = set().union(*map(self._imported, change.contents)) & changes.keys()
@@ -180,6 +185,10 @@ class _Migration:
             seen |= fresh
             queue += fresh
         return seen
+
+    def _tidy(self) -> None:
+        while texts := self._tidied():
+            self._project = self._project.with_texts(texts)
 
     def _tidied(self) -> dict[Path, str]:
         project, originals = self._project, self._original.modules

@@ -1,7 +1,7 @@
 """The rules, in the order in which they run. Each sees the text that the one before it left."""
 
 from tfmigrate_rl.codemods import assignment, sharing, spellings
-from tfmigrate_rl.codemods.rllib import imports, lazy, registration, settings, states
+from tfmigrate_rl.codemods.rllib import contract, imports, lazy, registration, settings, states
 from tfmigrate_rl.codemods.rule import Rule
 
 RULES: tuple[Rule, ...] = (
@@ -13,5 +13,6 @@ RULES: tuple[Rule, ...] = (
     registration.RULE,
     states.RULE,
     settings.RULE,
+    contract.RULE,
     spellings.COMPAT_RULE,
 )

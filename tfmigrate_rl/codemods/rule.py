@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.breaches import Breach
 from tfmigrate_rl.editing.editor import Editor
 from tfmigrate_rl.editing.imports import Imports
 from tfmigrate_rl.editing.lines import LineMap
@@ -27,6 +28,10 @@ class Target:
 
     ray: tuple[int, ...] | None = None
     """Its Ray version, or None if it has no Ray."""
+    breaches: tuple[Breach, ...] = ()
+    """What running the RLlib models of an earlier plan there showed."""
+    additions: frozenset[str] = frozenset()
+    """The fixes that add weights to a model, of those that were asked for."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,8 @@ class Rule:
     """Markdown for the rule's page: what, why, and an example."""
     refusals: tuple[Refusal, ...]
     run: "Callable[[Step], None]"
+    needs_tidying: bool = False
+    """Whether the imports that earlier rules left without a use must be gone before it runs."""
 
 
 class Step:
