@@ -156,6 +156,8 @@ class Editor:
         if above and (below or last == len(self._lines) - 1):
             surplus = min(above, below) or above
             self.replace_span((self._starts[first - surplus], self._starts[first]), "")
+        elif below and not first:
+            self.replace_span((self._starts[last], self._starts[last + below]), "")
 
     def is_removed(self, statement: ast.stmt) -> bool:
         edit = self._statements.get(statement)

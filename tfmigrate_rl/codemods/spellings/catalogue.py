@@ -4,13 +4,23 @@ import ast
 from collections.abc import Iterator
 
 from tfmigrate_rl.analysis.tf1_api import is_tf1_name, tables
-from tfmigrate_rl.codemods.spellings import initializers, losses, operations
+from tfmigrate_rl.codemods.spellings import (
+    distributions,
+    initializers,
+    losses,
+    operations,
+    utilities,
+)
 from tfmigrate_rl.codemods.spellings.keras_api import respell_keras
 from tfmigrate_rl.codemods.spellings.refusals import NO_EQUIVALENT, Declined
 from tfmigrate_rl.codemods.spellings.site import File, Handler, Respelling, Site
 from tfmigrate_rl.editing.calls import EditableCall
 
-_HANDLERS: dict[str, Handler] = operations.HANDLERS | losses.HANDLERS | initializers.HANDLERS
+_HANDLERS: dict[str, Handler] = {
+    name: handler
+    for family in (operations, losses, initializers, distributions, utilities)
+    for name, handler in family.HANDLERS.items()
+}
 # TF2 has these names too, but they belong to graphs, which other rules take apart.
 _OF_GRAPHS = ("gradients", "hessians", "summary", "saved_model.load", "saved_model.loader", "test")
 # The same arguments give other results, or results of another kind.
@@ -23,16 +33,21 @@ _UNLIKE = (
 def sites(file: File) -> Iterator[Site]:
     for node, name in file.project.tf_references(file.module):
         if name and isinstance(getattr(node, "ctx", None), ast.Load):
-            yield Site(file, node, name)
+            public = tables.private_homes().get(f"tensorflow.{name}")
+            yield Site(file, node, public if public and public in _HANDLERS else name)
 
 
 def respelling(site: Site) -> Respelling | None:
     """None if the use is not this rule's. Raises `Declined` if it is, and has to stay."""
     name = site.name
-    if _is_alias(site) and name not in tables.renames():
+    if name not in _HANDLERS and (moved := utilities.by_prefix(site)):
+        return moved
+    if _is_alias(site) and (name in _HANDLERS or name not in tables.renames()):
         return None  # its uses are respelled, and then it is dead
     if name in _HANDLERS and (site.means_tf1 or site.fails_on_tf2):
         return _HANDLERS[name](site)
+    if name == "nn.dropout":
+        operations.check_dropout_of_unknown_version(site)
     if name.startswith("keras."):
         return respell_keras(site)
     if not site.means_tf1 or any(prefix in _OF_GRAPHS for prefix in tables.prefixes(name)):
@@ -72,7 +87,7 @@ def _is_alias(site: Site) -> bool:
 
 
 def changes_meaning(site: Site, found: Respelling) -> bool:
-    return found.target != f"tf.{site.name}" or bool(found.edit or found.wrapper)
+    return found.target != f"tf.{site.name}" or bool(found.edit or found.wrapper or found.elsewhere)
 
 
 def write(site: Site, found: Respelling, *, keep_root: bool) -> None:
@@ -90,9 +105,11 @@ def write(site: Site, found: Respelling, *, keep_root: bool) -> None:
             return replacement or edited.code(wrap=_may_wrap(site))
 
         editor.edit_call(call, found.parameters, edit)
-    if call and found.wrapper:
+    for change in found.elsewhere:
+        change()
+    if found.wrapper:
         wrapper = file.spell(found.wrapper)
-        editor.replace(call, lambda text: f"{wrapper}({text})")
+        editor.replace(call or site.node, lambda text: f"{wrapper}({text})")
 
 
 def _may_wrap(site: Site) -> bool:

@@ -17,9 +17,13 @@ import tensorflow as tf
 """
 
 import ast
+import functools
+from collections.abc import Iterable
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.programs import Programs
 from tfmigrate_rl.analysis.tf1_api import tf1_uses
+from tfmigrate_rl.codemods.leftovers import opens_session
 from tfmigrate_rl.codemods.rule import Rule, Step
 from tfmigrate_rl.codemods.spellings import catalogue
 from tfmigrate_rl.codemods.spellings.dialect import Dialects
@@ -54,6 +58,9 @@ class _Remains:
         self.has_tf1 = bool(uses)
         roots = {site.node for site in under_tf}
         self.needs_v1 = any(node in roots or ast.unparse(node) == "tf" for node in uses)
+        names = (file.project.qualified(file.module, node) or "" for node in uses)
+        # It may have `compat.v1` from a file that it imports.
+        self.borrows_v1 = any(name.startswith(_V1) for name in names) and not _imports_v1(self)
 
     def _tf_is_v1(self) -> bool:
         project = self.file.project
@@ -62,26 +69,39 @@ class _Remains:
 
 def _run(step: Step) -> None:
     project, dialects = step.project, Dialects(step.original)
-    marks = ("compat", "able_", "try_import_tf")
+    marks = ("compat", "able_", "try_import_tf", "tf2")
     if not any(mark in module.text for module in project for mark in marks):
         return
-    remains = [_Remains(File(step, module, dialects)) for module in project]
-    graph_stays = any(each.has_tf1 for each in remains)
-    # A file may take its `tf` from another, and then they have to change together.
-    borrowers = [each for each in remains if each.needs_v1 and not _imports_v1(each)]
-    for each in remains:
-        module = each.file.module
-        if not project.editable(module):
+    programs = Programs(project)
+    remains = functools.cache(lambda module: _Remains(File(step, module, dialects)))
+    for module in filter(project.editable, project):
+        if not any(mark in module.text for mark in marks):
             continue
-        kept = [site for site in each.switches if graph_stays]
-        for site in [] if graph_stays else each.switches:
-            _remove_switch(site)
-        is_needed = each.needs_v1 or any(map(is_v1_called_tf, kept)) or bool(borrowers)
-        if each.bindings and _imports_v1(each) and not is_needed:
-            _make_plain(each)
-        if each.switches and not graph_stays:
+        own = remains(module)
+        importers = [other for other in project if module in programs.imported(other)]
+        process = {module, *importers}.union(*map(programs.imported, (module, *importers)))
+        switches_stay = bool(own.switches) and _needs_graph(step, own, map(remains, process))
+        if own.switches and not switches_stay:
+            for site in own.switches:
+                _remove_switch(site)
             # Whatever ran in a graph must be native before the graph goes.
-            step.tie(*(other for other in project if _was_changed(step, other)), module)
+            step.tie(module, *(other for other in process if _was_changed(step, other)))
+        is_needed = own.needs_v1 or (switches_stay and any(map(is_v1_called_tf, own.switches)))
+        if _imports_v1(own) and not (is_needed or any(remains(m).borrows_v1 for m in importers)):
+            _make_plain(own)
+            _call_it_tf(own.file, is_imported=True)
+            borrowers = (m for m in importers if _was_changed(step, m) and "compat" not in m.text)
+            step.tie(module, *borrowers)
+        elif "tf" not in module.identifiers:
+            _call_it_tf(own.file, is_imported=False)
+
+
+def _needs_graph(step: Step, own: _Remains, process: Iterable[_Remains]) -> bool:
+    module = own.file.module
+    had_session = opens_session(step.original, step.original.modules[module.path])
+    if had_session and not opens_session(step.project, module):
+        return False  # its code is eager now, whatever else its imports hold
+    return any(each.has_tf1 for each in process)
 
 
 def _was_changed(step: Step, module: Module) -> bool:
@@ -161,12 +181,20 @@ def _make_plain(remains: _Remains) -> None:
         else:
             editor.replace_statement(statement, "import tensorflow as tf")
         imported = True
-    # The earlier rules had to import TensorFlow 2 under another name.
-    added = module.identifiers - step.original.modules[module.path].identifiers
-    for node in module.nodes(ast.Name):
-        if node.id in added and file.project.qualified(module, node) == "tensorflow":
-            editor.replace(node, "tf")
     step.fixed(module, statements[0], "nothing needs `compat.v1` any more")
+
+
+def _call_it_tf(file: File, *, is_imported: bool) -> None:
+    """The earlier rules had to import TensorFlow 2 under another name."""
+    module, project = file.module, file.project
+    added = module.identifiers - file.step.original.modules[module.path].identifiers - {"tf"}
+    for alias in module.nodes(ast.alias):
+        if alias.asname in added and project.qualified(module, alias) == "tensorflow":
+            editor = file.step.editor(module)
+            for use in module.uses(module.globals, alias.asname or ""):
+                editor.replace(use, "tf")
+            if not is_imported:
+                editor.replace(alias, "tensorflow as tf")
 
 
 def _only_binds_tf(attempt: ast.Try, statements: list[ast.stmt], remains: _Remains) -> bool:
@@ -181,4 +209,4 @@ def _only_binds_tf(attempt: ast.Try, statements: list[ast.stmt], remains: _Remai
     return known and not attempt.orelse and not attempt.finalbody
 
 
-RULE = Rule("TFM402", "needless-compat", __doc__, (), _run)
+RULE = Rule("TFM402", "needless-compat", __doc__, (), _run, needs_tidying=True)

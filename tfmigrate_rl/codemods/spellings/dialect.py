@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.programs import Programs
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf1_api import is_tf1_name, tables
 from tfmigrate_rl.analysis.tf1_api.uses import tf1_arguments
@@ -30,12 +31,15 @@ class Dialects:
 
     def __init__(self, original: Project) -> None:
         self._project = original
+        self._programs = Programs(original)
 
     def of(self, path: Path) -> Dialect:
-        own = self._own.get(path, Dialect.UNKNOWN)
+        own = self._own[path]
         if own is Dialect.UNKNOWN:
             # A file that shows neither runs in the same process as the files that do.
-            shown = set(self._own.values())
+            module = self._project.modules[path]
+            near = (other for other in self._project if self._programs.can_meet(module, other))
+            shown = {self._own[other.path] for other in near}
             return next((each for each in Dialect if each in shown), own)
         return own
 

@@ -1,13 +1,15 @@
 """Initializers: TF1's distributions, and a fresh draw each time that one is used."""
 
 import ast
+import functools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from tfmigrate_rl.analysis.arguments import is_constant
+from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.tf1_api.tables import Signature
 from tfmigrate_rl.codemods.spellings.losses import CONTRIB_LAYERS
-from tfmigrate_rl.codemods.spellings.refusals import NO_EQUIVALENT, Declined
+from tfmigrate_rl.codemods.spellings.refusals import HIDDEN_ARGUMENTS, NO_EQUIVALENT, Declined
 from tfmigrate_rl.codemods.spellings.signatures import carried_over, then
 from tfmigrate_rl.codemods.spellings.site import File, Handler, Respelling, Site
 from tfmigrate_rl.editing.calls import EditableCall
@@ -43,25 +45,23 @@ class _Initializer:
         result = carried_over(site, target, old, new, drops=("dtype",), adds=self.defaults)
         if is_constant(given.get("maxval"), None):
             result = then(result, old.positional, lambda call: call.__setitem__("maxval", "1.0"))
-        _keep_dtype_of_direct_calls(site, old.positional)
         is_seeded = isinstance(seed := given.get("seed"), ast.Constant) and seed.value is not None
         if self.repeats and not is_seeded and not _is_drawn_once(site):
             why = "a Keras initializer repeats its draw"
             result = replace(result, wrapper="support.Redrawn", why=why)
-        return replace(result, portable=False)
+        return replace(result, portable=False, elsewhere=_dtypes_to_add(site, old.positional))
 
-    def _as_value(self, site: Site, target: str) -> Respelling | None:
+    def _as_value(self, site: Site, target: str) -> Respelling:
         """TF1 took a class for an instance with the default arguments."""
-        if not (self.defaults or self.repeats):
-            return Respelling(target)
         parent = site.file.module.parent(site.node)
-        if not (isinstance(parent, ast.keyword) and (parent.arg or "").endswith("initializer")):
-            return Respelling(target) if site.name.startswith("keras.") else site.arguments(())  # type: ignore[return-value]
+        is_instance = isinstance(parent, ast.keyword) and (parent.arg or "").endswith("initializer")
+        if not is_instance and self.defaults:
+            raise Declined(HIDDEN_ARGUMENTS, f"the defaults of `tf.{site.name}` have changed")
+        if not (is_instance and (self.defaults or self.repeats)):
+            return Respelling(target)
         arguments = ", ".join(f"{name}={value}" for name, value in self.defaults.items())
-        text = f"{site.file.spell(target)}({arguments})"
-        if self.repeats and not _is_drawn_once(site):
-            text = f"{site.file.spell('support.Redrawn')}({text})"
-        return Respelling(text if not text.startswith("tf.") else f"tf.{text[3:]}")
+        wrapper = "support.Redrawn" if self.repeats and not _is_drawn_once(site) else None
+        return Respelling(f"{target}({arguments})", wrapper=wrapper)
 
 
 def _is_drawn_once(site: Site) -> bool:
@@ -92,21 +92,18 @@ def _direct_calls(site: Site) -> list[ast.Call]:
     return [call for holder, call in calls if isinstance(call, ast.Call) and call.func is holder]
 
 
-def _keep_dtype_of_direct_calls(site: Site, parameters: tuple[str, ...]) -> None:
+def _dtypes_to_add(site: Site, parameters: tuple[str, ...]) -> tuple[Callable[[], None], ...]:
     """The initializer's own dtype mattered only where its caller gave none."""
     assert site.call is not None
-    given = dict(zip(parameters, site.call.args, strict=False))
-    given |= {keyword.arg or "": keyword.value for keyword in site.call.keywords}
-    file, dtype = site.file, given.get("dtype")
-    name = "float32" if dtype is None else file.project.tf(file.module, dtype)
+    file, given = site.file, bind(site.call, parameters) or {}
+    name = file.project.tf(file.module, given["dtype"]) if "dtype" in given else "float32"
     # Alone among them, TF2's constant initializer takes its dtype from the value.
     if name == "float32" and (parameters[0] != "value" or _is_float_literal(given.get("value"))):
-        return
-    for call in _direct_calls(site):
-        if len(call.args) < 2 and all(keyword.arg != "dtype" for keyword in call.keywords):
-            if not name:
-                raise Declined(NO_EQUIVALENT, "an initializer no longer has a dtype of its own")
-            _add_dtype(file, call, name)
+        return ()
+    calls = [c for c in _direct_calls(site) if "dtype" not in (bind(c, ("shape", "dtype")) or ())]
+    if calls and not name:
+        raise Declined(NO_EQUIVALENT, "an initializer no longer has a dtype of its own")
+    return tuple(functools.partial(_add_dtype, file, call, name or "") for call in calls)
 
 
 def _is_float_literal(node: ast.expr | None) -> bool:
@@ -130,10 +127,10 @@ def _xavier(site: Site) -> Respelling | None:
         assert plain is not None
         return then(plain, parameters, lambda call: _drop(call, "uniform"))
     old = Signature.parse("uniform=True seed=None dtype=?")
-    _keep_dtype_of_direct_calls(site, parameters)
     adds = {"factor": "1.0", "mode": "'FAN_AVG'"}
     new = Signature.parse(_SCALED.parameters)
-    return carried_over(site, _SCALED.target, old, new, drops=("dtype",), adds=adds)
+    result = carried_over(site, _SCALED.target, old, new, drops=("dtype",), adds=adds)
+    return replace(result, elsewhere=_dtypes_to_add(site, parameters))
 
 
 def _drop(call: EditableCall, name: str) -> None:
@@ -180,11 +177,9 @@ _IN_KERAS |= {"normal": _IN_KERAS["random_normal"], "uniform": _IN_KERAS["random
 
 
 def _keras_constant(site: Site) -> Respelling | None:
-    value = site.arguments(("value", "dtype")).get("value") if site.call else None
-    if value is None or not site.file.tensors.rank_sources(value):
-        return _CORE["constant"](site)
-    as_core = Site(site.file, site.node, "constant_initializer")
-    return _CORE["constant"](as_core)
+    value = (bind(site.call, ("value", "dtype")) or {}).get("value") if site.call else None
+    may_be_array = value is not None and site.file.tensors.rank_sources(value)
+    return _CORE["constant"](replace(site, name="constant_initializer") if may_be_array else site)
 
 
 HANDLERS: dict[str, Handler] = {

@@ -73,7 +73,11 @@ def respell_keras(site: Site) -> Respelling | None:
             site.arguments(())
         return Respelling(target)
     if site.name.startswith("keras.layers.CuDNN"):
-        return Respelling(target) if len(site.call.args) < 2 else None
+        kept = {"recurrent_activation": "'sigmoid'"} | (
+            {"reset_after": "True"} if last == "GRU" else {}
+        )
+        units = Signature.parse("units **rest")
+        return carried_over(site, target, units, units, adds=kept)
     found = tables.counterparts().get(name)
     keywords = {keyword.arg: keyword.value for keyword in site.call.keywords}
     for keyword, default in _ONLY_AT_DEFAULT.items():

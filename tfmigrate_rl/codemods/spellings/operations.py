@@ -6,8 +6,9 @@ from dataclasses import replace
 from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.analysis.tf1_api import tables
 from tfmigrate_rl.analysis.tf1_api.tables import Signature
-from tfmigrate_rl.codemods.spellings.refusals import NO_EQUIVALENT, Declined
-from tfmigrate_rl.codemods.spellings.signatures import carried_over, mapped, then
+from tfmigrate_rl.codemods.spellings.dialect import Dialect
+from tfmigrate_rl.codemods.spellings.refusals import NO_EQUIVALENT, UNKNOWN_VERSION, Declined
+from tfmigrate_rl.codemods.spellings.signatures import carried_over, mapped, renamed, then
 from tfmigrate_rl.codemods.spellings.site import Handler, Respelling, Site, operand, take, words
 from tfmigrate_rl.editing.calls import EditableCall
 
@@ -94,6 +95,13 @@ def _dropout(site: Site) -> Respelling:
 
     why = "the second argument is now the share to drop"
     return Respelling("tf.nn.dropout", parameters, edit, portable=True, why=why)
+
+
+def check_dropout_of_unknown_version(site: Site) -> None:
+    share = site.call.args[1] if site.call and len(site.call.args) > 1 else None
+    name = ast.unparse(share) if isinstance(share, ast.Name | ast.Attribute) else ""
+    if "keep" in name.lower() and site.file.dialect is Dialect.UNKNOWN:
+        raise Declined(UNKNOWN_VERSION, "TF2 would drop the share that this seems meant to keep")
 
 
 def _complement(text: str, node: ast.expr) -> str:
@@ -243,10 +251,6 @@ def _resize_images(site: Site) -> Respelling:
     return replace(resized, why="TF2 samples half a pixel further")
 
 
-def _renamed(target: str) -> Handler:
-    return lambda site: Respelling(target)
-
-
 def _dimension(site: Site) -> Respelling | None:
     if not site.call:
         return None
@@ -265,7 +269,7 @@ _PATCHES = "images ksizes=None strides=None rates=None padding=None name=None si
 HANDLERS: dict[str, Handler] = {
     **{f"to_{name}": _cast(dtype) for name, dtype in _CASTS.items()},
     "div": _div,
-    "floor_div": _renamed("tf.math.floordiv"),
+    "floor_div": renamed("tf.math.floordiv"),
     "where": _where,
     "where_v2": _where_v2,
     "nn.dropout": _dropout,
@@ -281,7 +285,7 @@ HANDLERS: dict[str, Handler] = {
     "while_loop": _while_loop,
     "cond": _cond,
     "Dimension": _dimension,
-    "Print": _renamed("support.printed"),
+    "Print": renamed("support.printed"),
     "py_func": mapped(
         "tf.numpy_function",
         "func inp Tout stateful=True name=None",
@@ -308,5 +312,5 @@ HANDLERS: dict[str, Handler] = {
     "image.resize_nearest_neighbor": _resize("nearest"),
     "image.resize_bicubic": _resize("bicubic"),
     "image.resize_area": _resize("area"),
-    **dict.fromkeys(("set_random_seed", "random.set_random_seed"), _renamed("support.set_seed")),
+    **dict.fromkeys(("set_random_seed", "random.set_random_seed"), renamed("support.set_seed")),
 }

@@ -20,9 +20,8 @@ COLLECTED_LOSS = Refusal(
 )
 UNKNOWN_VERSION = Refusal(
     "unknown-version",
-    "TF1 and early TF2 both had this name, with different meanings, and nothing shows which is "
-    "meant.",
-    "Write `tf.compat.v1.` before it if it is TF1's, or `tf.keras.` if it is not, and run again.",
+    "TF1 and TF2 give this name different meanings, and nothing shows which one is meant.",
+    "Give its arguments by keyword, or write `tf.compat.v1.` before it, and run again.",
 )
 ALL = (HIDDEN_ARGUMENTS, NO_EQUIVALENT, COLLECTED_LOSS, UNKNOWN_VERSION)
 

@@ -29,6 +29,7 @@ from tfmigrate_rl.codemods.spellings.dialect import Dialects
 from tfmigrate_rl.codemods.spellings.keras_api import respell_keras_methods
 from tfmigrate_rl.codemods.spellings.shapes import respell_dimensions
 from tfmigrate_rl.codemods.spellings.site import File, Respelling, Site
+from tfmigrate_rl.codemods.spellings.utilities import import_flags
 
 
 def _run(step: Step) -> None:
@@ -39,6 +40,7 @@ def _run(step: Step) -> None:
         file = File(step, module, dialects)
         for site in catalogue.sites(file):
             _respell(site)
+        import_flags(file)
         respell_dimensions(file)
         respell_custom_initializers(file)
         respell_keras_methods(file)
@@ -82,7 +84,9 @@ def _message(site: Site, found: Respelling) -> str:
         return f"`{old}`: {found.why}"
     if new != old:
         return f"`{old}` is now `{new}`"
-    return f"`{old}` takes other arguments" if found.edit else f"`{site.dotted}` is plain `{old}`"
+    if catalogue.changes_meaning(site, found):
+        return f"`{old}` {'returns something else' if found.wrapper else 'takes other arguments'}"
+    return f"`{site.dotted}` is plain `{old}`"
 
 
 RULE = Rule("TFM401", "tf1-spelling", __doc__, refusals.ALL, _run)

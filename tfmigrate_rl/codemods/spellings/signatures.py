@@ -4,10 +4,10 @@ import ast
 from collections.abc import Mapping
 from dataclasses import replace
 
-from tfmigrate_rl.analysis.arguments import bind
+from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.tf1_api.tables import Signature
 from tfmigrate_rl.codemods.spellings.refusals import HIDDEN_ARGUMENTS, NO_EQUIVALENT, Declined
-from tfmigrate_rl.codemods.spellings.site import Edit, Handler, Respelling, Site, words
+from tfmigrate_rl.codemods.spellings.site import Edit, Handler, Respelling, Site, operand, words
 from tfmigrate_rl.editing.calls import EditableCall
 
 # A new parameter, and the old names that it takes over from.
@@ -59,7 +59,7 @@ def carried_over(
     """`adds` are arguments to spell out where the call relied on TF1's default."""
     bound = bind(site.call, old.positional) if site.call else None
     adds = adds or {}
-    if bound is None or ("**" in bound and adds):
+    if bound is None:
         if adds or not _starts_alike(old, new):
             raise Declined(HIDDEN_ARGUMENTS, f"the arguments of `tf.{site.name}` are not visible")
         return Respelling(target, portable=target == f"tf.{site.name}")
@@ -70,15 +70,23 @@ def carried_over(
         else (renames or {}).get(name) or _successor(site, name, value, old, new)
         for name, value in bound.items()
     }
-    missing = {name: value for name, value in adds.items() if name not in becomes.values()}
+    successors = list(becomes.values())
+    for name, value in bound.items():
+        # TF1 took `axis=None` beside `reduction_indices`.
+        if is_constant(value, None) and successors.count(becomes[name]) > 1:
+            successors.remove(becomes[name])
+            becomes[name] = None
+    keys = mapping.keys if isinstance(mapping := bound.get("**"), ast.Dict) else []
+    given = {*becomes.values(), *(key.value for key in keys if isinstance(key, ast.Constant))}
+    missing = {name: value for name, value in adds.items() if name not in given}
     _check_required(site, new, {*becomes.values(), *missing})
     positional = list(bound)[: len(site.call.args)]
     places = dict(enumerate(new.positional))
     moved = next((n for at, n in enumerate(positional) if becomes[n] != places.get(at, "")), None)
-    renamed = [name for name in bound if name not in positional and becomes[name] != name]
+    respelled = [name for name in bound if name not in positional and becomes[name] != name]
     portable = target == f"tf.{site.name}" and not missing
     portable &= all(name in old.defaults for name in becomes.values() if name not in (None, "**"))
-    if not (moved or renamed or missing):
+    if not (moved or respelled or missing):
         return Respelling(target, portable=portable)
 
     def edit(call: EditableCall) -> None:
@@ -88,8 +96,13 @@ def carried_over(
                 call.pop(name)
         for name, successor in becomes.items():
             call.rename(name, successor or name)
-        for name, value in missing.items():
-            call[name] = _spelled(site, value)
+        values = {name: _spelled(site, value) for name, value in missing.items()}
+        if "**" in call and values:
+            # The mapping may hold these too, and then it wins.
+            entries = "".join(f"{site.file.string(name)}: {v}, " for name, v in values.items())
+            values = {"**": f"{{{entries}**{operand(call['**'])}}}"}
+        for name, value in values.items():
+            call[name] = value
 
     return Respelling(target, old.positional, edit, portable)
 
@@ -98,6 +111,10 @@ def mapped(target: str, old: str, new: str, **adds: str) -> Handler:
     """A handler from two signatures, each written as in `signatures.tsv`."""
     before, after = Signature.parse(old), Signature.parse(new)
     return lambda site: carried_over(site, target, before, after, adds=adds)
+
+
+def renamed(target: str) -> Handler:
+    return lambda site: Respelling(target)
 
 
 def then(respelling: Respelling, site_parameters: tuple[str, ...], more: Edit) -> Respelling:

@@ -15,6 +15,7 @@ from tfmigrate_rl.codemods.spellings.dialect import Dialect, Dialects
 from tfmigrate_rl.codemods.spellings.refusals import HIDDEN_ARGUMENTS, Declined
 from tfmigrate_rl.codemods.spellings.tensors import Tensors
 from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.editing.editor import Editor
 
 Edit = Callable[[EditableCall], str | None]
 
@@ -30,6 +31,8 @@ class Respelling:
     """Whether the result means the same through `compat.v1`, so that it can stay under it."""
     wrapper: str | None = None
     """A function, written like `target`, to pass the call's result through."""
+    elsewhere: tuple[Callable[[], None], ...] = ()
+    """Edits to other code that go with this one."""
     why: str = ""
 
 
@@ -62,7 +65,11 @@ class File:
         return target
 
     def string(self, value: str) -> str:
-        return self.step.editor(self.module).string(value)
+        return self._reader.string(value)
+
+    @cached_property
+    def _reader(self) -> Editor:
+        return Editor(self.module)
 
     def project_uses(self, *names: str) -> bool:
         references = (self.project.tf_references(module) for module in self.project)
@@ -91,6 +98,16 @@ class Site:
         while isinstance(node, ast.Attribute):
             node = node.value
         return node
+
+    @cached_property
+    def start(self) -> str:
+        """The TensorFlow name that the leftmost part stands for: "" for `tf`, `nn` for an alias."""
+        node, name = self.node, self.name
+        while isinstance(node, ast.Attribute):
+            node = node.value
+            inner = self.file.project.tf(self.file.module, node)
+            name = name if inner is None else inner
+        return name
 
     @cached_property
     def fails_on_tf2(self) -> bool:
