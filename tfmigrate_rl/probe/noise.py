@@ -160,6 +160,18 @@ class Noise:
         return places[len(draws) - 1] if len(draws) <= len(places) else len(draws)
 
 
+def scale_and_shift(source: Source, values: Any) -> Optional[List[float]]:
+    """How an initializer made these values from its noise, if it did no more than that."""
+    kind = "{}:{}".format(source.distribution, values.size)
+    if source.stream != kind or values.size < 3:
+        return None
+    numbers = standard_numbers(source.distribution, (kind, 0), values.size)
+    values = values.ravel().astype(np.float64)
+    scale, shift = np.polyfit(numbers, values, 1)
+    is_exact = np.allclose(scale * numbers + shift, values, rtol=0, atol=1e-5 * abs(values).max())
+    return [float(scale), float(shift)] if is_exact else None
+
+
 def standard_numbers(distribution: str, name: Any, size: int) -> Any:
     generator = np.random.RandomState(zlib.crc32(repr(tuple(name)).encode()))
     if distribution == "uniform":

@@ -1,6 +1,7 @@
 """Makes a current RLlib treat the original's models and configs as Ray 1.0 did."""
 
 import copy
+import importlib
 import sys
 from typing import Any, Dict
 
@@ -28,6 +29,7 @@ class _Unchecked(list):  # type: ignore[type-arg]
 
 def install(registers: bool) -> None:
     """`registers` says whether the original calls `register_variables`."""
+    _register_without_pickling()
     if ray_version() < (2, 0):
         return
     for package, name in TRAINERS.items():
@@ -40,6 +42,15 @@ def install(registers: bool) -> None:
         wrap(from_rllib("models.tf.tf_modelv2", "TFModelV2"), "__init__", _with_unchecked_list)
         for module_name, name, attributes in REGISTERED:
             wrap(from_rllib(module_name, name), "__init__", _registering(attributes))
+
+
+def _register_without_pickling() -> None:
+    """The modules that stand in for an old TensorFlow cannot be pickled with a script's classes."""
+    registry: Any = importlib.import_module("ray.tune.registry")._global_registry
+    own: Dict[Any, Any] = {}
+    registry.register = lambda kind, name, value: own.update({(kind, name): value})
+    wrap(registry, "contains", lambda contains, *key: key in own or contains(*key))
+    wrap(registry, "get", lambda get, *key: own[key] if key in own else get(*key))
 
 
 def _model_defaults() -> Dict[str, Any]:

@@ -140,6 +140,8 @@ class StandIn:
         raise self._owner.end(name)
 
     def get_policy(self, policy_id: str = DEFAULT_POLICY) -> Any:
+        if not self.policies:
+            raise self._owner.end("a trainer outside a script")
         return self.policies.get(policy_id)
 
     def get_weights(self, policies: Any = None) -> Dict[str, Any]:

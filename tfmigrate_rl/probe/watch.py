@@ -12,7 +12,7 @@ from . import determinism, legacy, rllib, runtime
 from .declared import DeclaredSharing
 from .digest import digest
 from .lines import Lines
-from .noise import Noise
+from .noise import Noise, scale_and_shift
 from .printed import Printed
 from .starts import GivenStarts, ReplayedStarts, Starts, SymmetricStarts
 from .updates import Updates
@@ -93,7 +93,8 @@ class Watch:
             shape = variable.shape.as_list() if variable.shape.is_fully_defined() else []
         history = record.history or ([] if known is None else [digest(known)])
         uniform = len({np.shape(value) for value in history}) == 1
-        identities = [source.identity for source in record.sources]
+        has_one_source = len(record.sources) == 1 and record.initial is not None
+        identities = [source.identity or "" for source in record.sources]
         return {
             "index": record.index,
             "name": record.name,
@@ -111,7 +112,8 @@ class Watch:
             "derived": record.derived,
             "source": record.source,
             "distributions": [source.distribution for source in record.sources],
-            "draw": "".join(identities) if identities and all(identities) else None,  # type: ignore[arg-type]
+            "law": scale_and_shift(record.sources[0], record.initial) if has_one_source else None,
+            "draw": "".join(identities) if identities and all(identities) else None,
             "initial": add(record.initial),
             "start": add(record.start),
             "final": add(record.latest if record.latest is not None else known),

@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,6 +10,11 @@ from pathlib import Path
 
 MAX_LINES = 400
 HEADER = '"""Pieces that the TensorFlow 2 code of this project shares. Yours to edit."""\n'
+_WIDTH = 100
+_EXPLODED = re.compile(
+    r"^(?P<head>(?P<margin> *)def \w+\(\n)(?P<parameters>(?:(?P=margin)    [^#\n]+,\n)+)",
+    re.MULTILINE,
+)
 _PARTS = Path(__file__).with_name("parts")
 
 
@@ -108,7 +114,21 @@ def _definition(node: ast.stmt, lines: list[str]) -> _Piece:
     local = {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
     local |= {each.id for each in names if isinstance(each.ctx, ast.Store)}
     needs = frozenset(each.id for each in names) - local
-    return _Piece("".join(lines[first : node.end_lineno]), needs)
+    return _Piece(_packed("".join(lines[first : node.end_lineno])), needs)
+
+
+def _packed(text: str) -> str:
+    """Fill the lines of a signature that the formatter wrote with one parameter on each."""
+
+    def fill(match: re.Match[str]) -> str:
+        margin, rows = match["margin"] + "    ", [""]
+        for parameter in map(str.strip, match["parameters"].splitlines()):
+            if len(f"{margin}{rows[-1]} {parameter}") > _WIDTH:
+                rows.append("")
+            rows[-1] = f"{rows[-1]} {parameter}".lstrip()
+        return match["head"] + "".join(f"{margin}{row}\n" for row in rows)
+
+    return _EXPLODED.sub(fill, text)
 
 
 def _names_of(node: ast.stmt) -> list[str]:

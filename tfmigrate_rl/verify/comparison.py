@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,7 +56,15 @@ class Comparison:
         best = self._judge(old, new, matching.replayed(new))
         if "budget" in (old.stopped, new.stopped) or (old.threads > 1 and best.is_numerical):
             return best
-        stages = (self._sharing, self._starts, self._noise, self._sampling, self._symmetry)
+        best = self._improve(best, self._sharing, self._starts, self._noise)
+        if not best.differences or not any(sampling.alignments(best.runs.old, best.runs.new)):
+            return self._improve(best, self._symmetry, self._noise)
+        best = self._improve(best, self._sampling)
+        with contextlib.suppress(Faulted):
+            return self._without_order(best) if best.differences else best
+        return best
+
+    def _improve(self, best: Judgement, *stages: _Stage) -> Judgement:
         for stage in stages:
             # A guess that makes one side fail is merely a wrong guess.
             with contextlib.suppress(Faulted):
@@ -67,12 +75,24 @@ class Comparison:
                         self._new_job.update(new_job)
                     if not best.differences:
                         break
-        if best.differences and sampling.may_be_reordered(best.runs.old, best.runs.new):
-            with contextlib.suppress(Faulted):
-                old = self.run_original(tied_noise=True)
-                tied = self._judge(old, self.run_migrated(old, tied_noise=True), best.fixed)
-                self.is_unaligned = not tied.differences
         return best
+
+    def _without_order(self, best: Judgement) -> Judgement:
+        """Match the variables while all draws are equal, and only then look for their order."""
+        tied = self._improve(self._rerun(best, tied_noise=True), self._symmetry, self._noise)
+        if tied.differences:
+            return tied
+        self._new_job.pop("places", None)
+        best = self._improve(self._rerun(tied, tied_noise=False), self._sampling, self._noise)
+        self.is_unaligned = sampling.may_be_reordered(best.runs.old, best.runs.new)
+        return best
+
+    def _rerun(self, earlier: Judgement, **work: Any) -> Judgement:
+        self._work, self._twin = {**self._work, **work}, None
+        old = self.run_original()
+        new = self.run_migrated(old)
+        is_given = "given" in self._new_job["starts"]
+        return self._judge(old, new, earlier.fixed if is_given else matching.replayed(new))
 
     def _judge(self, old: Trace, new: Trace, links: Sequence[Link]) -> Judgement:
         return Judgement(Runs(old, new, self._labels, self._twin), links)
@@ -108,10 +128,12 @@ class Comparison:
             return
         arranged = [link for link in best.links if link.arrange]
         found = Judgement(runs, arranged)
-        # If they differ even so, no matching would help.
-        if arranged or not found.differences:
-            for links in matching.reorderings(runs, found.links):
-                yield from self._given(best, links)
+        if found.differences:
+            # Rounding errors may be the cause, so the matching is still worth one run.
+            yield from self._given(best, found.links)
+            return
+        for links in matching.reorderings(runs, found.links):
+            yield from self._given(best, links)
 
     def _given(self, best: Judgement, links: Sequence[Link]) -> Iterator[_Reading]:
         old, new = best.runs.old, best.runs.new
@@ -134,8 +156,8 @@ class Comparison:
 
     def _noise(self, best: Judgement) -> Iterator[_Reading]:
         """Learn how far the original differs from itself, if the differences may be that."""
-        if best.is_numerical:
-            self._twin = self.run_original(starts={"nudge": True})
+        if best.is_numerical and best.runs.twin is None:
+            self._twin = self._twin or self.run_original(starts={"nudge": True})
             yield Judgement(dataclasses.replace(best.runs, twin=self._twin), best.fixed), {}, {}
 
     def _sampling(self, best: Judgement) -> Iterator[_Reading]:
@@ -149,6 +171,7 @@ class Comparison:
 
 # A judgement, and what was added to the original's and the migrated code's job to get it.
 _Reading = tuple[Judgement, Mapping[str, Any], Mapping[str, Any]]
+_Stage = Callable[[Judgement], Iterator[_Reading]]
 
 
 def _ran_alike(other: Judgement, best: Judgement) -> bool:

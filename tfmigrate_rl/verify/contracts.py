@@ -112,7 +112,7 @@ class Contracts:
         return found
 
     def _keras_note(self, model: ModelClass, hints: Mapping[str, Any]) -> Iterator[Breach]:
-        is_set = hints["sets_legacy_keras"] or os.environ.get("TF_USE_LEGACY_KERAS") == "1"
+        is_set = hints["knows_keras_2"] or os.environ.get("TF_USE_LEGACY_KERAS") == "1"
         if self._machines.target.version("tf-keras") and not is_set:
             yield Breach(model, NOTE, _NEEDS_KERAS_2)
 

@@ -28,6 +28,10 @@ def compare(link: Link, old: Sequence[Variable], new: Variable) -> Counterexampl
         return None
     if not old[0].random and not new.random:
         return closeness.example(subject, WHEN, before, after, new.line)
+    if len(old) == 1 and old[0].law and new.law and old[0].distributions == new.distributions:
+        if np.allclose(old[0].law, new.law, rtol=1e-3, atol=1e-4 * abs(new.law[0])):
+            return None
+        return Counterexample(subject, WHEN, _describe_law(old[0]), _describe_law(new), new.line)
     if _same_distribution(link, old[0], new, before, after):
         return None
     described = _describe(before, old[0]), _describe(after, new)
@@ -38,7 +42,7 @@ def _same_distribution(link: Link, old: Variable, new: Variable, one: Array, two
     if old.random != new.random and (_is_constant(one) or _is_constant(two)):
         return False
     if old.distributions and new.distributions:
-        if old.distributions != new.distributions:
+        if set(old.distributions) != set(new.distributions):
             return False
         if link.arrange is None and _is_rescaled(one, two):
             # Both were fed the same noise, so this is no accident of sampling.
@@ -76,8 +80,16 @@ def _samples_agree(one: Array, two: Array) -> bool:
 def _describe(values: Array, variable: Variable) -> str:
     if not variable.random:
         return f"always {values.flat[0]:.4g}" if _is_constant(values) else "constant values"
-    source = " and ".join(variable.distributions) or "random"
+    source = " and ".join(dict.fromkeys(variable.distributions)) or "random"
     return f"{source} numbers with mean {values.mean():.3g} and spread {values.std():.3g}"
+
+
+def _describe_law(variable: Variable) -> str:
+    scale, shift = variable.law or (0.0, 0.0)
+    if variable.distributions == ["uniform"]:
+        return f"uniform numbers from {shift:.4g} to {shift + scale:.4g}"
+    mean = shift if abs(shift) > 1e-5 * abs(scale) else 0
+    return f"{variable.distributions[0]} numbers with mean {mean:.4g} and deviation {scale:.4g}"
 
 
 def repeated_draws(old: Sequence[Variable], new: Sequence[Variable]) -> list[tuple[int, int]]:

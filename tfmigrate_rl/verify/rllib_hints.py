@@ -32,6 +32,8 @@ _ALGORITHM = re.compile(
     r"""\b(?!\.\w*model)"""
     r"""|["'](PPO|APPO|IMPALA|A[23]C|MARWIL|DQN|APEX|SAC|DDPG|TD3)["']"""
 )
+# The rule that sets the second of these has told the user of the first.
+_KNOWS_KERAS_2 = re.compile(rb"TF_USE_LEGACY_KERAS|enable_rl_module_and_learner")
 _WITHOUT_CRITIC = frozenset({"dqn", "apex", "sac", "ddpg", "td3"})
 
 
@@ -68,7 +70,7 @@ def _of_project(code: Code) -> dict[str, Any]:
         "needs_critic": not algorithms or not algorithms <= _WITHOUT_CRITIC,
         "uses_dqn": bool(algorithms & {"dqn", "apex"}),
         "graph_policy": bool(re.search(r"""framework["']?\W{0,4}(default=)?["']tf["']""", text)),
-        "sets_legacy_keras": any(b"TF_USE_LEGACY_KERAS" in text for text in code.files.values()),
+        "knows_keras_2": any(map(_KNOWS_KERAS_2.search, code.files.values())),
     }
 
 

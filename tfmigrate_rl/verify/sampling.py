@@ -29,7 +29,7 @@ def alignments(old: Trace, new: Trace) -> Iterator[Places]:
                 stream: _places(_order(old.draws[stream], direction), new.draws[stream], idle)
                 for stream in streams
             }
-            places = {s: found for s, found in places.items() if found != sorted(map(abs, found))}
+            places = {s: found for s, found in places.items() if found != [*range(1, len(found) + 1)]}
             if places not in seen and len(seen) <= MAX_ALIGNMENTS:
                 seen.append(places)
                 yield places
@@ -44,15 +44,15 @@ def may_be_reordered(old: Trace, new: Trace) -> bool:
 
 
 def _order(draws: Sequence[Draw], direction: int) -> list[int]:
-    """The places of the draws, with those of one run sorted as their ops were written."""
-    order = sorted(range(len(draws)), key=lambda i: (draws[i].burst, direction * draws[i].op))
-    return [place + 1 for place in order]
+    """The positions of the draws, with those of one run sorted as their ops were written."""
+    return sorted(range(len(draws)), key=lambda i: (draws[i].burst, direction * draws[i].op))
 
 
 def _places(order: list[int], draws: Sequence[Draw], idle: frozenset[str]) -> list[int]:
     """An idle draw gets numbers that the original never had, so using them would show."""
-    wanted = itertools.chain(order, itertools.count(len(order) + 1))
-    return [-1 - i if draw.site in idle else next(wanted) for i, draw in enumerate(draws)]
+    wanted = itertools.chain(order, itertools.count(len(order)))
+    found = {i: -1 - i if draws[i].site in idle else next(wanted) + 1 for i in _order(draws, 1)}
+    return [found[position] for position in range(len(draws))]
 
 
 def _idle_sites(old: Trace, new: Trace, streams: list[str], is_cut: bool) -> list[frozenset[str]]:

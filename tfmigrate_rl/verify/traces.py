@@ -55,6 +55,8 @@ class Variable:
     source: int | None
     """The original variable whose starting value it was given."""
     distributions: list[str]
+    law: list[float] | None
+    """The scale and the shift that its initializer gave to standard noise, if it did no more."""
     draw: str | None
     initial: Array | None
     start: Array | None

@@ -15,6 +15,7 @@ from tfmigrate_rl.codemods.rule import Step
 _WEIGHTS = {"kernel", "bias", "gamma", "beta", "embeddings", "recurrent_kernel"}
 _WEIGHTS |= {"moving_mean", "moving_variance", "depthwise_kernel", "pointwise_kernel"}
 _WEIGHT_LISTS = re.compile(r"((non_)?trainable_)?(variables|weights)")
+_FRESH = re.compile(r"initializer|^random[._]|^(truncated_normal|zeros|ones|constant)$")
 _BATCH_SETTER = "keras.backend.batch_set_value"
 _REORDERINGS = ("list", "sorted", "reversed", "tuple")
 
@@ -92,7 +93,7 @@ class Sites:
                 self._edit(
                     call, "a session's assignment", lambda: self._as_statements(statement, fetch)
                 )
-        elif self._is_variable(fetch):
+        elif self._is_variable(fetch) or self._is_fresh_value(call, fetch):
             self._replace(call, "a session's read", lambda: self._call(call, fetch, "numpy"))
         elif self._is_variable_list(fetch):
             name = self._step.fresh_name(self._module, "variable")
@@ -260,6 +261,18 @@ class Sites:
             case ast.Call(args=parts) if self._is_group(node):
                 return parts
         return []
+
+    def _is_fresh_value(self, run: ast.Call, fetch: ast.expr) -> bool:
+        """A tensor that is drawn for this run alone. A second run would draw it again."""
+        module, made = self._module, self._origin(fetch)
+        if not isinstance(made, ast.Call):
+            return False
+        if isinstance(fetch, ast.Name):
+            uses = module.uses(module.namespace(fetch), fetch.id)
+            if len(uses) != 1 or module.statement(made) not in module.block(module.statement(run)):
+                return False
+        name = self._project.tf_call(module, self._origin(made.func))
+        return bool(_FRESH.search(name or self._project.tf_call(module, made) or ""))
 
     def _is_group(self, node: ast.AST) -> bool:
         return self._project.tf_call(self._module, node) == "group"

@@ -3,7 +3,8 @@
 Current Ray defaults to PyTorch and to an API stack that cannot run a `TFModelV2`. A config that
 names a custom model or a TensorFlow framework is set to TensorFlow on the old stack: eager, unless
 the project still has TF1 code.
-`custom_options` becomes `custom_model_config`, and `add_time_dimension` gets `seq_lens=`.
+`custom_options` becomes `custom_model_config`, `add_time_dimension` gets `seq_lens=`, and keys that
+RLlib would now ignore, such as `num_sgd_iter`, get their new names.
 
 ```python
 config = {"model": {"custom_model": "net", "custom_options": {"width": 8}}, "eager": True}
@@ -30,7 +31,9 @@ from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf1_api import tf1_uses
+from tfmigrate_rl.codemods.rllib import trainers
 from tfmigrate_rl.codemods.rllib.imports import rllib_modules
+from tfmigrate_rl.codemods.rllib.trainers import Entry
 from tfmigrate_rl.codemods.rule import Rule, Step
 from tfmigrate_rl.editing import layout
 from tfmigrate_rl.editing.calls import EditableCall
@@ -47,8 +50,7 @@ SEQ_LENS_KEYWORD = (2, 1)
 NEW_STACK_BY_DEFAULT = (2, 40)
 OLD_STACK = ("enable_rl_module_and_learner", "enable_env_runner_and_connector_v2")
 OLD_SWITCHES = ("eager", "use_pytorch")
-
-Entry = tuple[ast.expr | ast.keyword, ast.expr]
+_TORCH_KEYS = ("framework", "use_pytorch")
 
 
 @dataclass(eq=False)
@@ -72,9 +74,12 @@ def _run(step: Step) -> None:
             for config in _configs(module):
                 if config.names_model or _chooses_tensorflow(config):
                     _set_framework(step, module, config, framework)
+                    if _at_least(step, NEW_STACK_BY_DEFAULT) and not _chooses_torch(config):
+                        trainers.rename_keys(step, module, config.entries)
             for call in module.nodes(ast.Call):
                 _set_on_builder(step, module, call, framework)
         if _at_least(step, SEQ_LENS_KEYWORD):
+            trainers.update_calls(step, module)
             for call in module.nodes(ast.Call):
                 name = step.project.qualified(module, call.func) or ""
                 if name.startswith("ray.rllib.") and name.endswith(".add_time_dimension"):
@@ -176,6 +181,11 @@ def _chooses_tensorflow(config: _Config) -> bool:
     return is_constant(framework, "tf", "tfe", "tf2") or bool(beside and "eager" in config.entries)
 
 
+def _chooses_torch(config: _Config) -> bool:
+    framework, switch = (config.entries.get(key, (None, None))[1] for key in _TORCH_KEYS)
+    return is_constant(framework, "torch") or is_constant(switch, True)
+
+
 def _framework(project: Project) -> str:
     """Code that is still TF1's needs graph mode: run eagerly, it would silently stop sharing."""
     for module in project:
@@ -220,11 +230,7 @@ def _report(step: Step, module: Module, node: ast.AST) -> None:
 def _set_framework(step: Step, module: Module, config: _Config, framework: str) -> None:
     entries, editor = config.entries, step.editor(module)
     values = {name: value for name, (_, value) in entries.items()}
-    if is_constant(values.get("framework"), "torch") or is_constant(
-        values.get("use_pytorch"), True
-    ):
-        return
-    if is_constant(values.get(OLD_STACK[0]), True):
+    if _chooses_torch(config) or is_constant(values.get(OLD_STACK[0]), True):
         return
     switches = [entries[name] for name in OLD_SWITCHES if name in entries]
     for key, value in switches:
@@ -341,4 +347,6 @@ def _sequence_lengths(project: Project, module: Module, limit: ast.expr | None) 
     return None
 
 
-RULE = Rule("TFM204", "old-rllib-setting", __doc__, (COMPUTED_SETTING,), _run)
+RULE = Rule(
+    "TFM204", "old-rllib-setting", __doc__, (COMPUTED_SETTING, trainers.IGNORED_SETTING), _run
+)

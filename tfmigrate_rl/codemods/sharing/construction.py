@@ -64,9 +64,15 @@ class Construction:
             arguments += [f"update={self._update}"] if self._update else []
         if name and self._site.style is not Style.CELL:
             arguments.append(f"name={self._editor.string(name)}")
-        return layout.call(
+        frozen = "trainable" in values and values["trainable"] != "True"
+        wrapper = ""
+        if frozen and self._site.is_tf1 and self._site.layer:
+            wrapper = self._step.support(self._site.module, "really_frozen")
+        column += len(wrapper)
+        code = layout.call(
             function, arguments, column=column, margin=margin, unit=self._editor.unit
         )
+        return f"{wrapper}({code})" if wrapper else code
 
     def applied(self, layer: str) -> str:
         """What stands where the site stood, given the code for its layer."""

@@ -15,6 +15,7 @@ from tfmigrate_rl.support.parts.table import (
     _numbered,
     _unused_path,
     current_scope,
+    initial_value,
     weight_scope,
 )
 
@@ -52,15 +53,14 @@ class _ScopedLayer:
             return self._layer(inputs, *args, **kwargs)
         with weight_scope(self._name, self._default_name) as scope:
             config = _config(self._kind, self._args, self._kwargs)
-            known_config, self._layer, trainable = scope.table.layers.get(scope.name, [None] * 3)
+            known_config, self._layer = scope.table.layers.get(scope.name, (None, None))
             if config == known_config:
                 return self._layer(inputs, *args, **kwargs)
-            options = self._options(scope, inputs) | (trainable or {})
+            options = self._options(scope, inputs)
             with _weights_at(scope, options):
                 self._layer = self._kind(*self._args, **options)
                 outputs = self._layer(inputs, *args, **kwargs)
-            trainable = {"trainable": getattr(self._layer, "trainable", True)}
-            scope.table.layers[scope.name] = config, self._layer, trainable
+            scope.table.layers[scope.name] = config, self._layer
             return outputs
 
     apply = __call__
@@ -69,8 +69,8 @@ class _ScopedLayer:
         options = {"dtype": tf.as_dtype(getattr(inputs, "dtype", "float32")).name} | self._kwargs
         kernels = ["depthwise", "pointwise"] if "Separable" in self._kind.__name__ else ["kernel"]
         for kernel in kernels if "Norm" not in self._kind.__name__ else ():
-            if start := options.pop(f"{kernel}_initializer", None) or scope.initializer:
-                options[f"{kernel}_initializer"] = start
+            start = options.get(f"{kernel}_initializer") or scope.initializer
+            options[f"{kernel}_initializer"] = functools.partial(initial_value, start)
         return options
 
 
@@ -92,11 +92,23 @@ def _weights_at(scope: WeightScope, options: dict[str, Any]) -> Iterator[None]:
             return create(name=name, **rest)
         weight = scope.new_label(name or "Variable")
         own = options.get(f"{weight.split('_')[0]}_regularizer")
-        make = functools.partial(create, **rest)
-        return scope.table.get(scope.path(weight), make, scope.regularizer, own)
+        rest["trainable"] = rest.get("trainable") is not False and options.get("trainable", True)
+        make, start = functools.partial(create, **rest), rest["initial_value"]
+        return scope.table.get(scope.path(weight), make, scope.regularizer, own, start=start)
 
     with tf.variable_creator_scope(creator):
         yield
+
+
+def really_frozen(layer: Any) -> Any:
+    """Keras hides a frozen layer's weights from its own lists, but leaves them trainable."""
+    add_weight = layer.add_weight
+
+    def add_frozen(*args: Any, trainable: bool = True, **kwargs: Any) -> Any:
+        return add_weight(*args, trainable=trainable and layer.trainable, **kwargs)
+
+    layer.add_weight = add_frozen
+    return layer
 
 
 def shared_layer(kind: Any, *args: Any, **kwargs: Any) -> Any:
@@ -127,7 +139,7 @@ def _reserved(wanted: str) -> str:
     """A path that no other layer has, although they may not have their weights yet."""
     layers = current_scope().table.layers
     path = _numbered(wanted, {name for name, entry in layers.items() if entry[0] is None})
-    layers.setdefault(path, [None] * 3)
+    layers.setdefault(path, (None, None))
     return path
 
 

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
 from typing import Any
 
 import tensorflow as tf
 
-from tfmigrate_rl.support.parts.table import current_scope
+from tfmigrate_rl.support.parts.pending import pending_updates
+
+
+def update_now(average: Any, amount: Any) -> Any:
+    return average.assign_sub(amount)
 
 
 class BatchNormalization(tf.keras.layers.Layer):
     """Unlike Keras's, it averages the unbiased variance of images, and can put updates off.
 
-    `update` is given the function that moves the averages. None means that they never move.
+    `update` is given each average and what to take off it. None means that they never move.
     """
 
     def __init__(
@@ -24,29 +28,28 @@ class BatchNormalization(tf.keras.layers.Layer):
         center: bool = True,
         scale: bool = True,
         fused: bool | None = None,
-        update: Callable[[Any], Any] | None = lambda move: move(),
+        update: Any = update_now,
         beta_first: bool = False,
         **options: Any,
     ) -> None:
-        self.options = {key: options.pop(key) for key in list(options) if key.endswith("izer")}
-        super().__init__(**options)
+        super().__init__(**{key: value for key, value in options.items() if "izer" not in key})
         self.axis, self.momentum, self.epsilon, self.fused = axis, momentum, epsilon, fused
-        self.update = update
-        learned = {"gamma": scale, "beta": center}
-        self.learned = [name for name in sorted(learned, reverse=not beta_first) if learned[name]]
-        self.gamma = self.beta = None
+        self.update, self.option, self.gamma, self.beta = update, options.get, None, None
+        self.learned = (["gamma"] * scale + ["beta"] * center)[:: -1 if beta_first else 1]
 
     def build(self, shape: Any) -> None:
         for name in (*self.learned, "moving_mean", "moving_variance"):
             usual = "zeros" if name in ("beta", "moving_mean") else "ones"
-            weight = self.add_weight(
-                name=name,
-                shape=(shape[self.axis],),
-                initializer=self.options.get(f"{name}_initializer") or usual,
-                regularizer=self.options.get(f"{name}_regularizer"),
-                trainable=name in self.learned,
+            options = {
+                role: self.option(f"{name}_{role}") for role in ("initializer", "regularizer")
+            }
+            options |= {
+                "initializer": options["initializer"] or usual,
+                "shape": (shape[self.axis],),
+            }
+            setattr(
+                self, name, self.add_weight(name=name, trainable=name in self.learned, **options)
             )
-            setattr(self, name, weight)
 
     def compute_output_shape(self, shape: Any) -> Any:
         return shape
@@ -54,34 +57,32 @@ class BatchNormalization(tf.keras.layers.Layer):
     def call(self, inputs: Any, training: Any = False) -> Any:
         rank = len(inputs.shape)
         axis = self.axis % rank
-        fused = (
-            rank in (2, 4) if self.fused else self.fused is None and rank == 4 and axis in (1, 3)
-        )
-        mean, variance = self.moving_mean, self.moving_variance
+        fused = rank in (2, 4) if self.fused else self.fused is None and rank == 4 and axis % 2
+        mean, variance = old = self.moving_mean, self.moving_variance
         if training is not False and training is not None:
-            training = tf.cast(training, tf.bool)
             batch = tf.nn.moments(inputs, [other for other in range(rank) if other != axis])
-            mean, variance = (
-                tf.where(training, batch[0], mean),
-                tf.where(training, batch[1], variance),
-            )
+            mean, variance = (tf.where(tf.cast(training, bool), batch[i], old[i]) for i in (0, 1))
             count = tf.cast(tf.size(inputs) // inputs.shape[axis], mean.dtype)
-            unbiased = variance * count / tf.maximum(count - 1, 1) if fused else variance
+            new = mean, variance * count / tf.maximum(count - 1, 1) if fused else variance
             rate = tf.cast(training, mean.dtype) * (1 - self.momentum)
-            pairs = (self.moving_mean, mean), (self.moving_variance, unbiased)
-            if self.update:
-                self.update(lambda: [old.assign_sub((old - new) * rate) for old, new in pairs])
-        shape = [-1] + [1] * (rank - 1 - axis)
-        parts = [mean, variance, self.beta, self.gamma]
+            for i in (0, 1) if self.update else ():
+                self.update(old[i], (old[i] - new[i]) * rate)
+        shape, parts = [-1] + [1] * (rank - 1 - axis), [mean, variance, self.beta, self.gamma]
         parts = [None if part is None else tf.reshape(part, shape) for part in parts]
-        epsilon = max(self.epsilon, 1.001e-5) if fused else self.epsilon
-        return tf.nn.batch_normalization(inputs, *parts, epsilon)
+        return tf.nn.batch_normalization(inputs, *parts, max(self.epsilon, 1.001e-5 * fused))
 
 
-def update_later(move: Callable[[], Any]) -> None:
+def update_later(average: Any, amount: Any) -> None:
     """Leave a batch norm's update for `run_updates`."""
-    move.__name__ = f"{current_scope().name}/"
-    current_scope().table.updates.append(move)
+    variable = average if isinstance(average, tf.Variable) else average.value
+    pending_updates.append((variable.name, variable, amount))
+
+
+def run_updates(scope: str | None = None) -> list[Any]:
+    """Move the batch norm averages, by the training batches seen since they last moved."""
+    due = [update for update in pending_updates if re.match(scope or "", update[0])]
+    pending_updates[:] = [each for each in pending_updates if not re.match(scope or "", each[0])]
+    return [average.assign_sub(amount) for _, average, amount in due]
 
 
 class LayerNorm(tf.keras.layers.Layer):

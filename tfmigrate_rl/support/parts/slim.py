@@ -11,7 +11,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfmigrate_rl.support.parts.layers import scoped_layer
-from tfmigrate_rl.support.parts.normalization import BatchNormalization, LayerNorm
+from tfmigrate_rl.support.parts.normalization import BatchNormalization, LayerNorm, update_now
 from tfmigrate_rl.support.parts.table import scoped_variable, weight_scope
 
 _defaults: contextvars.ContextVar[dict[Any, Any]] = contextvars.ContextVar("defaults")
@@ -137,7 +137,7 @@ def batch_norm(
     *,
     is_training: Any = True,
     updates_collections: Any = "update_ops",
-    update: Any = lambda move: move(),
+    update: Any = update_now,
     fused: bool | None = None,
     data_format: str = "NHWC",
     scope: Any = None,

@@ -23,7 +23,7 @@ class LayerTable(tf.Module):
         self._setattr_tracking = False  # only `weights` belongs in a checkpoint
         self.layers: dict[str, Any] = {}
         self.penalties: list[tuple[str, Callable[[Any], Any]]] = []
-        self.updates: list[Callable[[], Any]] = []
+        self.starts: dict[str, Callable[[], Any]] = {}
         self.collections: dict[str, Any] = {}
         self.entered: set[str] = set()
         self.root = WeightScope(self, "")
@@ -39,8 +39,9 @@ class LayerTable(tf.Module):
         scope = _open_scope.get()
         return _inside(scope if scope and scope.table is self else self.root)
 
-    def get(self, path: str, create: Callable[..., Any], *regularizers: Any) -> tf.Variable:
+    def get(self, path: str, create: Any, *regularizers: Any, start: Any = None) -> tf.Variable:
         if path not in self.weights:
+            self.starts[path] = start if callable(start) else lambda: start
             with tf.init_scope():
                 self.weights[path] = create(name=f"{path}/")  # the slash makes the name exact
             self.penalties += [(path, each) for each in regularizers if each is not None]
@@ -142,12 +143,10 @@ def scoped_variable(
     """The variable of this name in the current scope, which is created if it is not there."""
     scope = current_scope()
     initializer = scope.initializer if initializer is None else initializer
-
-    def create(name: str) -> tf.Variable:
-        start = initial_value(initializer, shape, dtype or scope.dtype)
-        return tf.Variable(start, trainable is None or trainable, name=name)
-
-    variable = scope.table.get(scope.path(name), create, regularizer or scope.regularizer)
+    start = functools.partial(initial_value, initializer, shape, dtype or scope.dtype)
+    create = functools.partial(tf.Variable, start, trainable is None or trainable, dtype=dtype)
+    penalty = regularizer or scope.regularizer
+    variable = scope.table.get(scope.path(name), create, penalty, start=start)
     scope.table.collections.setdefault(variable.name, collections or ["variables"])
     if shape is not None and not variable.shape.is_compatible_with(tf.TensorShape(shape)):
         raise ValueError(f"{variable.name} has shape {variable.shape}, not {shape}")
@@ -156,23 +155,22 @@ def scoped_variable(
 
 def initial_value(initializer: Any, shape: Any, dtype: Any = tf.float32) -> Any:
     """`initializer` may be a value, an initializer, its class or name, or None for the default."""
-    dtype = tf.as_dtype(dtype)
+    dtype = tf.as_dtype(dtype or "float32")
     if initializer is None:
         initializer = "glorot_uniform" if dtype.is_floating else "zeros"
-    if isinstance(initializer, str):
+    if isinstance(initializer, (str, type)):
         initializer = tf.keras.initializers.get(initializer)
-    if not callable(initializer):
-        return initializer
-    if shape is None:
-        return initializer()
-    initializer = initializer() if isinstance(initializer, type) else initializer
+    if not callable(initializer) or shape is None:
+        return initializer() if callable(initializer) else initializer
+    if type(initializer).__module__.startswith(("keras", "tf_keras")):  # it would repeat its draw
+        initializer = initializer.from_config(initializer.get_config())
     return tf.cast(initializer(tf.TensorShape(shape).as_list(), dtype=dtype), dtype)
 
 
 def listed_variable(initial_value: Any, *args: Any, name: str | None = None, **kwargs: Any) -> Any:
     """A new variable on each call, which `scoped_variables` lists."""
     create = functools.partial(tf.Variable, initial_value, *args, **kwargs)
-    return current_scope().table.get(_unused_path(name or "Variable"), create)
+    return current_scope().table.get(_unused_path(name or "Variable"), create, start=initial_value)
 
 
 def _unused_path(name: str) -> str:
@@ -207,14 +205,6 @@ def regularization_losses(scope: str | None = None) -> list[tf.Tensor]:
 
 def regularization_loss(scope: str | None = None) -> tf.Tensor:
     return tf.add_n(regularization_losses(scope) or [tf.constant(0.0)])
-
-
-def run_updates(scope: str | None = None) -> list[Any]:
-    """Move the batch norm averages, by the training batches seen since they last moved."""
-    updates = current_scope().table.updates
-    due = [update for update in updates if re.match(scope or "", update.__name__)]
-    updates[:] = [update for update in updates if update not in due]
-    return [result for update in due for result in update()]
 
 
 def scoped_template(name: str, function: Any, /, **preset: Any) -> Callable[..., Any]:

@@ -1,0 +1,1 @@
+"""Follow graph values through a program, by interpreting it without running it."""
