@@ -8,12 +8,18 @@ from pathlib import Path
 
 from tfmigrate_rl.analysis.imports import ImportMap
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.programs import looks_like_script
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.disjoint import DisjointSets
 from tfmigrate_rl.sources.discovery import project_folder, python_files
 from tfmigrate_rl.sources.source import Source, SourceError
 
 _IMPORT = re.compile(r"^[ \t]*(?:from|import)\b(?:\([^)]*\)|\\\n|[^\n])*", re.MULTILINE)
+# Files that share variables by name need not import one another to do so.
+_BY_NAME = re.compile(
+    r"variable_scope|get_variable|get_collection|make_template|reset_default_graph|reuse\s*="
+    r"|\b(?:trainable|global|all)_variables\("
+)
 _TENSORFLOW_SIGN = re.compile(r"tensorflow|keras|tf_slim|rllib")
 
 
@@ -59,7 +65,13 @@ def _follow_imports(
         for word in set(re.findall(r"\w+", " ".join(_IMPORT.findall(loaded.sources[path].text)))):
             mentions[word].append(path)
 
+    neighbours = defaultdict(list)
+    for path, source in loaded.sources.items():
+        if _BY_NAME.search(source.text) and _TENSORFLOW_SIGN.search(source.text):
+            neighbours[_library_of(path, imports)].append(path)
+
     modules: dict[Path, Module] = {}
+    libraries: dict[Path, Path] = {}
     groups: DisjointSets[Path] = DisjointSets()
     queue, seen = sorted(selected), set(selected)
     for path in queue:
@@ -75,6 +87,16 @@ def _follow_imports(
         groups.join(path, *imported)
         name = path.parent.name if path.name == "__init__.py" else path.stem
         fresh = {*imported, *mentions.pop(name, ())} - seen
+        library = _library_of(path, imports)
+        if path in neighbours[library] and not looks_like_script(module):
+            groups.join(path, libraries.setdefault(library, path))
+            fresh |= set(neighbours[library]) - seen
         seen |= fresh
         queue += sorted(fresh)
     return modules, groups
+
+
+def _library_of(path: Path, imports: ImportMap) -> Path:
+    """The file's outermost package, or else its folder."""
+    root = imports.root_of(path)
+    return root.joinpath(*path.parent.relative_to(root).parts[:1])

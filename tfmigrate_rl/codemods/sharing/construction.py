@@ -110,6 +110,7 @@ class Construction:
         if listed and start is None and dtype is None:
             value = f"{tf}.keras.initializers.GlorotUniform()({shape})"
         elif listed and self._is_initializer(node) and "dtype" not in passed:
+            dtype = dtype or (f"{tf}.float32" if self._types_by_value(node) else None)
             value = f"{start}({shape}{f', dtype={dtype}' if dtype else ''})"
         else:
             parts = [str(start), shape, *([dtype] if dtype else [])]
@@ -122,6 +123,14 @@ class Construction:
 
     def _is(self, node: ast.expr | None, api: str) -> bool:
         return node is not None and self._project.tf(self._site.module, node) == api
+
+    def _types_by_value(self, node: ast.expr | None) -> bool:
+        """Given no dtype, a constant initializer takes it from its value: int32 for a 0."""
+        name = self._project.tf_call(self._site.module, node) or ""
+        match node:
+            case ast.Call(args=[ast.Constant(value=float())], keywords=[]):
+                return False
+        return "constant" in name.lower()
 
     def _is_initializer(self, node: ast.expr | None) -> bool:
         """Whether it is surely an initializer object, and not a value, a class or None."""

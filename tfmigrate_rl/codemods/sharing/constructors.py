@@ -44,10 +44,14 @@ def constructor_slot(
     user = next(filter(uses_layer, body), None)
     values = (each.node for each in agreement.arguments[first].constructor.values() if each.node)
     read = {own_attribute(module, node) for value in values for node in ast.walk(value)} - {None}
-    for node in ast.walk(own[-1]) if user else ():
-        stored = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
-        if stored and node.attr in read and position(node) > (user.lineno, user.col_offset):  # type: ignore[attr-defined,union-attr]
-            return None
+    if user and any(
+        isinstance(node, ast.Attribute)
+        and isinstance(node.ctx, ast.Store)
+        and node.attr in read
+        and position(node) > (user.lineno, user.col_offset)
+        for node in ast.walk(own[-1])
+    ):
+        return None
     if user is body[0] and read:
         return None
     return (user, True) if user else (body[-1], False)

@@ -13,7 +13,7 @@ _PURE_CALLS = (
     *("numpy.array", "numpy.full", "numpy.eye", "numpy.float32", "numpy.exp", "numpy.arange"),
 )
 _PURE_METHODS = ("as_list", "get_shape", "astype", "reshape", "format", "lower", "upper")
-_LOOPS = (ast.For, ast.AsyncFor, ast.While, ast.comprehension)
+_Loop = ast.For | ast.AsyncFor | ast.While | ast.comprehension | Comprehension
 
 
 def has_effects(project: Project, module: Module, node: ast.AST) -> bool:
@@ -66,7 +66,7 @@ def instance_name(module: Module, node: ast.AST) -> str | None:
 
 def in_loop(module: Module, node: ast.AST, within: ast.AST | None = None) -> bool:
     return any(
-        isinstance(outer, _LOOPS) or isinstance(outer, Comprehension)
+        isinstance(outer, _Loop)
         for outer, _ in _enclosing(module, node, within)
     )
 
@@ -78,7 +78,7 @@ def is_conditional(module: Module, node: ast.AST, within: ast.AST | None = None)
             return True
         if isinstance(outer, ast.BoolOp) and part is not outer.values[0]:
             return True
-        if isinstance(outer, ast.Try | ast.Match | Comprehension) or isinstance(outer, _LOOPS):
+        if isinstance(outer, ast.Try | ast.Match | _Loop):
             return True
     return False
 

@@ -44,7 +44,8 @@ def runs_once(calls: CallGraph, module: Module, node: ast.AST, depth: int = 0) -
 def find_graphs(project: Project, calls: CallGraph, sites: list[Site]) -> dict[Site, Graph]:
     """The graph of each `as_default` whose graph is made in the project."""
     entries = {site.call.func.value: site for site in sites if site.kind is Kind.GRAPH}  # type: ignore[attr-defined]
-    found, travels = {}, False
+    found: dict[Site, Graph] = {}
+    travels = False
     for module in project:
         made = [call for call in module.nodes(ast.Call) if project.tf_call(module, call) == "Graph"]
         for creation in made:
@@ -84,7 +85,7 @@ def _uses(project: Project, graph: Graph, entries: dict[ast.expr, Site]) -> list
         return [
             node
             for home, node in reads
-            if not own_attribute(home, node) or graph.owner in home.ancestors(node)
+            if not own_attribute(home, node) or graph.owner in set(home.ancestors(node))
         ]
     return [creation]
 

@@ -78,9 +78,9 @@ class Keys:
 
     def _may_be_one(self, first: Site, second: Site) -> bool:
         """A Keras layer never got the variables of a TF1 creator, unless it has its name."""
-        if (first.style is Style.KERAS) != (second.style is Style.KERAS):
-            if not (first.name and second.name and first.kind is second.kind):
-                return False
+        mixed = (first.style is Style.KERAS) != (second.style is Style.KERAS)
+        if mixed and not (first.name and second.name and first.kind is second.kind):
+            return False
         return self._survey.can_meet(first, second)
 
     def _is_in(self, site: Site, collection: str | None) -> bool:

@@ -63,9 +63,9 @@ class _Replay:
         survey, function = self._survey, site.function
         callers = survey.scopes.from_callers(function)
         graphs = {survey.graphs[each] for each in callers if each.kind is Kind.GRAPH}
-        if len(graphs) > 1 or any(each.kind is not Kind.GRAPH for each in callers):
-            if not survey.inside_keras_class(site):
-                raise NeedsTable
+        inherits = len(graphs) > 1 or any(each.kind is not Kind.GRAPH for each in callers)
+        if inherits and not survey.inside_keras_class(site):
+            raise NeedsTable
         policy = survey.scopes.policy_of(self._module, function)
         if policy is None and any(context.policy for _, context in survey.contexts(site)):
             raise NeedsTable
@@ -76,11 +76,9 @@ class _Replay:
         module = self._module
         if not points or any(module.function(p) is not module.function(site.node) for p in points):
             raise NeedsTable
-        if len(points) > 1 and is_conditional(
-            module, points[0], self._with(self._parent(points[0]))
-        ):
-            if len({self._parent(point) for point in points}) > 1:
-                raise NeedsTable
+        parents = [self._parent(point) for point in points]
+        if len(set(parents)) > 1 and is_conditional(module, points[0], self._with(parents[0])):
+            raise NeedsTable
         return points[0]
 
     def _parent(self, node: ast.expr) -> Site | None:

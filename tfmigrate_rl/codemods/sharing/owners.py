@@ -46,9 +46,8 @@ class Owners:
                 likely = certain
             if family.creators:
                 vetoed.update(set(classes) - set(likely))
-            step.tie(
-                *(each.module for each in (*likely, *sites) if step.project.editable(each.module))
-            )
+            modules = [cls.module for cls in likely] + [site.module for site in sites]
+            step.tie(*filter(step.project.editable, modules))
             for cls in likely:
                 chosen.setdefault(cls, set()).update(reached)
                 if cls in certain:

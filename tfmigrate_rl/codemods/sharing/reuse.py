@@ -95,9 +95,9 @@ class ScopeUses:
                     self._follow(site, module, use)
         elif attribute := own_attribute(module, target):
             self._escape(site)
-            for use in module.nodes(ast.Attribute):
-                if isinstance(use.ctx, ast.Load) and own_attribute(module, use) == attribute:
-                    self._follow(site, module, use)
+            for read in module.nodes(ast.Attribute):
+                if isinstance(read.ctx, ast.Load) and own_attribute(module, read) == attribute:
+                    self._follow(site, module, read)
         else:
             self._escape(site)
 
@@ -195,13 +195,11 @@ def _may_see(module: Module, target: ast.Name, use: ast.Name) -> bool:
     position = (use.lineno, use.col_offset)
     if position < (target.lineno, target.col_offset):
         return any(isinstance(outer, ast.For | ast.While) for outer in module.ancestors(use))
-    for binding in module.bindings(target):
-        item = module.parent(binding)
-        later = isinstance(item, ast.withitem) and binding.lineno > target.lineno  # type: ignore[attr-defined]
-        if (
-            later
-            and item not in module.ancestors(use)
-            and module.parent(item) in module.ancestors(use)
-        ):  # type: ignore[arg-type]
-            return False
-    return True
+    around = set(module.ancestors(use))
+    return not any(
+        isinstance(item := module.parent(binding), ast.withitem)
+        and item.context_expr.lineno > target.lineno
+        and item not in around
+        and module.parent(item) in around
+        for binding in module.bindings(target)
+    )

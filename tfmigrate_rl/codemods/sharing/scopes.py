@@ -52,9 +52,9 @@ class Scopes:
             if isinstance(outer, Function):
                 break
             if isinstance(outer, ast.With):
-                items = (
-                    outer.items[: outer.items.index(node)] if node in outer.items else outer.items
-                )  # type: ignore[arg-type]
+                items = outer.items
+                if isinstance(node, ast.withitem):
+                    items = items[: items.index(node)]
                 sites = (self.at.get(item.context_expr) for item in items)
                 found[:0] = [site for site in sites if site and self._opens(site)]
             node = outer

@@ -285,11 +285,14 @@ def _other_sites(project: Project, module: Module) -> Iterator[Site]:
             receiver = project.tf_call(module, call.func.value)
             if call.func.attr == "as_default" and isinstance(module.parent(call), ast.withitem):
                 yield Site(module, call, Kind.GRAPH, "Graph.as_default")
-            elif call.func.attr == "get_collection" and receiver != "get_variable_scope":
-                if site := _reader(project, module, call, "get_collection"):
-                    if receiver != "get_default_graph":
-                        site.block(refusals.UNSUPPORTED_READER, "it reads another object's list")
-                    yield site
+            elif (
+                call.func.attr == "get_collection"
+                and receiver != "get_variable_scope"
+                and (site := _reader(project, module, call, "get_collection"))
+            ):
+                if receiver != "get_default_graph":
+                    site.block(refusals.UNSUPPORTED_READER, "it reads another object's list")
+                yield site
 
 
 def _bind(site: Site) -> None:
