@@ -3,7 +3,7 @@
     python observer.py JOBS.json RESULTS.json
 
 A job has a `folder` and `calls`. On TF1, calls that its variable store rejects are dropped.
-A variable is recorded as its first value and its gradient from each observed output.
+A variable is recorded as its value and its gradient from each observed output.
 """
 
 import importlib
@@ -75,7 +75,11 @@ def on_tf1(job):
                 if output.graph is graph:
                     pairs = enumerate(tf.gradients(weighted(output), trainable) if trainable else [])
                     fetches[index] = output, {i: g for i, g in pairs if g is not None}
-            starts, results = session.run([variables, fetches])
+            results = session.run(fetches)
+            # Migrated code that has no optimizer moves its averages on each training call.
+            for update in tf.get_collection(tf.GraphKeys.UPDATE_OPS):
+                session.run(update)
+            starts = session.run(variables)
         for index, (value, _) in results.items():
             values[index] = value
         for variable, start in zip(variables, starts):

@@ -128,6 +128,14 @@ def _evaluated(node: ast.AST) -> Iterator[ast.AST]:
 def _is_pure(project: Project, module: Module, call: ast.Call) -> bool:
     if isinstance(call.func, ast.Call):
         return project.tf_call(module, call.func) is not None
+    outer = module.parent(module.parent(call) or call)
+    makes_generator = getattr(getattr(outer, "func", None), "value", None) is call
+    if _is_seeded_draw(project, module, outer if makes_generator else call):
+        return True
+    target = project.resolve(module, call.func)
+    if isinstance(target, Definition) and isinstance(target.node, ast.FunctionDef):
+        is_support = target.module.path.stem == "tf2_support"
+        return is_support or _only_computes(project, target.module, target.node)
     dotted = project.qualified(module, call.func)
     if dotted is None:
         return isinstance(call.func, ast.Attribute) and call.func.attr in _PURE_METHODS
@@ -136,6 +144,34 @@ def _is_pure(project: Project, module: Module, call: ast.Call) -> bool:
         dotted.startswith("math.") or dotted.endswith(".normc_initializer")
     )
     return dotted in _PURE_CALLS or is_support or is_library or tf_name(dotted) is not None
+
+
+def _is_seeded_draw(project: Project, module: Module, node: ast.AST | None) -> bool:
+    """`np.random.RandomState(seed).randn(...)`, whose generator nothing else can see."""
+    match node:
+        case ast.Call(func=ast.Attribute(value=ast.Call(func=maker, args=[_]))):
+            return project.qualified(module, maker) == "numpy.random.RandomState"
+    return False
+
+
+def _only_computes(project: Project, module: Module, function: ast.FunctionDef) -> bool:
+    """Whether it returns an expression of its arguments, as factories of initializers do."""
+    *before, last = function.body[ast.get_docstring(function) is not None :] or [None]
+    if function.decorator_list or not isinstance(last, ast.Return) or last.value is None:
+        return False
+    if not all(isinstance(each, ast.FunctionDef) and not each.decorator_list for each in before):
+        return False
+    for node in ast.walk(last.value):
+        callee = project.resolve(module, node.func) if isinstance(node, ast.Call) else None
+        api = project.tf_call(module, node)
+        if isinstance(callee, Definition) or (api is not None and "izer" not in api):
+            return False
+        is_global = isinstance(node, ast.Name) and (
+            module.namespace(node).owner_of(node.id) is module.globals
+        )
+        if is_global and not _is_constant_global(project, module, node):  # type: ignore[arg-type]
+            return False
+    return not has_effects(project, module, last.value)
 
 
 def _is_constant_global(project: Project, module: Module, name: ast.Name) -> bool:

@@ -63,8 +63,9 @@ class WeightScope:
         return f"{self.name}/{name}" if self.name else name
 
     def new_label(self, name: str) -> str:
-        self.labels[name] += 1
-        return name if self.labels[name] == 1 else f"{name}_{self.labels[name] - 1}"
+        earlier = self.labels[key := f"{tf.get_current_name_scope()}/{name}"]
+        self.labels[key] += 1
+        return f"{name}_{earlier}" if earlier else name
 
     def reuse_variables(self) -> None:
         self.reuse = True
