@@ -270,6 +270,21 @@ SAMPLES = {
         "y = nets.net(x)",
         "listed = nets.listing()",
     ),
+    "collection-by-flag": library(
+        """
+        def net(x):
+            with tf.variable_scope('a'):
+                x = x * tf.get_variable('w', [2], initializer=start(1))
+                return x + tf.get_variable('fixed', [2], initializer=start(2), trainable=False)
+
+        def listing(every):
+            keys = tf.GraphKeys
+            return tf.get_collection(keys.GLOBAL_VARIABLES if every else keys.TRAINABLE_VARIABLES)
+        """,
+        "y = nets.net(x)",
+        "listed = nets.listing(True)",
+        "listed = nets.listing(False)",
+    ),
     "scope-dtype": library(
         """
         def net(x):

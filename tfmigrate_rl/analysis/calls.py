@@ -9,7 +9,7 @@ from functools import cached_property
 
 from tfmigrate_rl.analysis.module import Function, Module
 from tfmigrate_rl.analysis.names import Definition, External
-from tfmigrate_rl.analysis.programs import Programs
+from tfmigrate_rl.analysis.programs import Programs, is_test
 from tfmigrate_rl.analysis.project import Project
 
 _ACTIVATION = re.compile(r"(^|_)(act|activ\w*|nonlin\w*|non_lin\w*)(_|$)", re.IGNORECASE)
@@ -52,10 +52,24 @@ class CallGraph:
         """Calls of a parameter, which may be a function from outside the project."""
         unknown = [call for module in project for call in self._link_known(module)]
         never_called = [f for f in self._top_level_functions() if f.node not in self.callers]
+        whole_programs = self._whole_programs()
+        stored, public = (
+            [
+                (each, bodies)
+                for each in candidates
+                if self._may_build(each.module)
+                for bodies in [self._runs(each)]
+                if whole_programs.isdisjoint(body.node for body in bodies)
+            ]
+            for candidates in (self.escaping, never_called)
+        )
         for module, call, from_outside in unknown:
-            candidates = [*self.escaping, *(never_called if from_outside else ())]
-            fitting = [each for each in candidates if self._fits(module, call, each)]
-            self._link(module, call, [f for each in fitting for f in self._runs(each)], False)
+            fitting = (
+                bodies
+                for each, bodies in (*stored, *(public if from_outside else ()))
+                if (each.module is module or not is_test(each.module)) and _fits(call, each)
+            )
+            self._link(module, call, [body for bodies in fitting for body in bodies], False)
 
     def passed_functions(
         self, module: Module, node: ast.expr, known_only: bool = False
@@ -80,6 +94,26 @@ class CallGraph:
                 if isinstance(node.ctx, ast.Load) and _is_passed_on(module, node):
                     found |= dict.fromkeys(self._named(module, node))
         return found
+
+    def _whole_programs(self) -> set[ast.AST]:
+        """Functions that surely open a session, as `main` and `learn` do. They are no callbacks."""
+        found: list[ast.AST] = [
+            function
+            for module in self._project
+            for call in module.nodes(ast.Call)
+            if self._project.tf_call(module, call) in ("Session", "InteractiveSession")
+            and (function := module.function(call))
+        ]
+        for function in found:
+            sure = (call for call in self.callers.get(function, ()) if call.certain)
+            outer = dict.fromkeys(call.module.function(call.node) for call in sure)
+            found += [each for each in outer if each is not None and each not in found]
+        # An object may fetch a session and then build its network under its caller's scope.
+        return {each for each in found if getattr(each, "name", "") != "__init__"}
+
+    def _may_build(self, module: Module) -> bool:
+        reachable = (module, *self._programs.imported(module))
+        return any(map(self._project.tf_references, reachable))
 
     def _link_known(self, module: Module) -> Iterator[tuple[Module, ast.Call, bool]]:
         for call in module.nodes(ast.Call):
@@ -238,20 +272,6 @@ class CallGraph:
         cls = module.method_class(module.parent(arguments)) if arguments else None
         return Definition(module, cls) if cls and parameter.arg in ("self", "cls") else None
 
-    def _fits(self, module: Module, call: ast.Call, target: Definition) -> bool:
-        if not isinstance(target.node, Function):
-            return True
-        accepted = target.node.args
-        names = [each.arg for each in (*accepted.posonlyargs, *accepted.args)]
-        keywords = {keyword.arg for keyword in call.keywords}
-        if None in keywords or any(isinstance(each, ast.Starred) for each in call.args):
-            return True
-        # Too few arguments may be made up for by `functools.partial`, but not too many.
-        known = {*names, *(each.arg for each in accepted.kwonlyargs)}
-        return (bool(accepted.vararg) or len(call.args) <= len(names)) and (
-            bool(accepted.kwarg) or keywords <= known
-        )
-
     def _top_level_functions(self) -> Iterator[Definition]:
         for module in self._project:
             for node in module.tree.body:
@@ -289,6 +309,21 @@ class CallGraph:
             for function in module.nodes(ast.Lambda):
                 found[function].append(function.body)
         return found
+
+
+def _fits(call: ast.Call, target: Definition) -> bool:
+    if not isinstance(target.node, Function):
+        return True
+    accepted = target.node.args
+    names = [each.arg for each in (*accepted.posonlyargs, *accepted.args)]
+    keywords = {keyword.arg for keyword in call.keywords}
+    if None in keywords or any(isinstance(each, ast.Starred) for each in call.args):
+        return True
+    # Too few arguments may be made up for by `functools.partial`, but not too many.
+    known = {*names, *(each.arg for each in accepted.kwonlyargs)}
+    return (bool(accepted.vararg) or len(call.args) <= len(names)) and (
+        bool(accepted.kwarg) or keywords <= known
+    )
 
 
 def _is_passed_on(module: Module, node: ast.expr) -> bool:

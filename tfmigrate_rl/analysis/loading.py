@@ -98,5 +98,5 @@ def _follow_imports(
 
 def _library_of(path: Path, imports: ImportMap) -> Path:
     """The file's outermost package, or else its folder."""
-    root = imports.root_of(path)
-    return root.joinpath(*path.parent.relative_to(root).parts[:1])
+    packages = (folder for folder in reversed(path.parents) if imports.file(folder))
+    return next(packages, path.parent)

@@ -23,6 +23,11 @@ def looks_like_script(module: Module) -> bool:
     return False
 
 
+def is_test(module: Module) -> bool:
+    name = module.path.stem
+    return name.startswith("test_") or name.endswith("_test") or name == "conftest"
+
+
 class Programs:
     """A script meets what it imports. All the other files may be imported side by side."""
 

@@ -1,10 +1,12 @@
 """Gather the sites that must be migrated in one way, or left alone together."""
 
 import ast
+import builtins
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.analysis.project import tf_name
 from tfmigrate_rl.codemods.rule import OUTSIDE_PATHS
@@ -23,6 +25,8 @@ _NO_VARIABLES = (
     *sys.stdlib_module_names,
     *("numpy", "scipy", "gym", "gymnasium", "mpi4py", "matplotlib", "PIL", "cv2", "pandas", "six"),
     *("absl", "tqdm", "joblib", "cloudpickle", "sklearn", "skimage", "tree"),
+    *("torch", "jax", "pytest", "MPI", "yaml", "seaborn", "imageio", "psutil", "zmq", "h5py"),
+    *dir(builtins),
 )
 _RLLIB_HELPERS = (".normc_initializer", ".get_activation_fn", ".add_time_dimension", ".flatten")
 
@@ -198,10 +202,18 @@ class _Gathering:
                     self._tabled.update(scopes)
                     self._sets.join(*scopes)
                 target = project.resolve(module, call.func)
-                if isinstance(target, External) and _may_create(target.dotted):
+                name = target.dotted if isinstance(target, External) else ""
+                if _may_create(name) and self._may_build(module, call):
                     for scope in scopes:
                         if scope in self._read or survey.uses.reuse(scope) is not Reuse.NEVER:
-                            scope.block(refusals.FOREIGN_CODE, f"{target.dotted} runs under it")
+                            scope.block(refusals.FOREIGN_CODE, f"{name} runs under it")
+
+    def _may_build(self, module: Module, call: ast.Call) -> bool:
+        """Code that never names TensorFlow counts only if it is surely called."""
+        callers = self._survey.calls.callers.get(module.function(call) or module.tree, ())
+        return bool(self._survey.project.tf_references(module)) or any(
+            each.certain and self._survey.project.tf_references(each.module) for each in callers
+        )
 
     def _meeting(self, site: Site, *kinds: Kind) -> Iterator[Site]:
         survey = self._survey

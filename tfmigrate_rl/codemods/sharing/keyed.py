@@ -11,7 +11,7 @@ from tfmigrate_rl.codemods.sharing.construction import class_name
 from tfmigrate_rl.codemods.sharing.expressions import has_effects
 from tfmigrate_rl.codemods.sharing.families import Family
 from tfmigrate_rl.codemods.sharing.reuse import Reuse, Switch
-from tfmigrate_rl.codemods.sharing.sites import OWN, Kind, Site, collection_of
+from tfmigrate_rl.codemods.sharing.sites import OWN, Kind, Site, collection_of, named_collection
 from tfmigrate_rl.codemods.sharing.survey import Survey
 from tfmigrate_rl.codemods.sharing.unscoping import remove_switches
 from tfmigrate_rl.editing.calls import EditableCall
@@ -149,6 +149,10 @@ class Keyed:
             call.function = self._support(site, name)
             if collection == "trainable_variables":
                 call["trainable"] = "True"
+            elif isinstance(choice := site.given("key"), ast.IfExp):
+                first = named_collection(self._survey.project, site.module, choice.body)
+                test = self._step.editor(site.module).operand(choice.test)
+                call["trainable"] = test if first == "trainable_variables" else f"not {test}"
             elif collection == OWN:
                 call["collection"] = str(key)
 

@@ -2,8 +2,8 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from tfmigrate_rl.analysis.calls import CallGraph
 from tfmigrate_rl.analysis.module import Function, Module
@@ -18,8 +18,7 @@ _MOST_CONTEXTS = 32
 _OPENERS = (Kind.SCOPE, Kind.DEFAULTS, Kind.GRAPH)
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     store: Graph | None = None
     policy: Definition | None = None
     """The RLlib model whose policy's scope the path starts from."""
@@ -43,10 +42,18 @@ class Scopes:
         self._outer: dict[ast.AST, set[Site]] = defaultdict(set)
         self.floating = [site for site in sites if _floats(site)]
         """Scopes that stay open outside their own block, so that anything may be under them."""
+        self._lexical: dict[ast.AST, list[Site]] = {}
+        self._policies: dict[ast.AST, Definition | None] = {}
+        self._entered: dict[tuple[Site, Context], Context] = {}
         self._propagate()
 
     def lexical(self, module: Module, node: ast.AST) -> list[Site]:
         """The scopes and graphs that the function itself has open at `node`, outermost first."""
+        if node not in self._lexical:
+            self._lexical[node] = self._find_lexical(module, node)
+        return self._lexical[node]
+
+    def _find_lexical(self, module: Module, node: ast.AST) -> list[Site]:
         found: list[Site] = []
         for outer in module.ancestors(node):
             if isinstance(outer, Function):
@@ -75,13 +82,18 @@ class Scopes:
                 before = self.contexts(module, first.node, own_only=own_only)
                 reuse = self._uses.reuse(site) is not Reuse.NEVER or any(c.reuse for c in found)
                 inside = (self.enter(first, context) for context in before)
-                found = {replace(c, reuse=c.reuse or reuse) for c in inside}
+                found = {c._replace(reuse=c.reuse or reuse) for c in inside}
             else:
                 found = {self.enter(site, context) for context in found}
         return found
 
     def enter(self, site: Site, outer: Context) -> Context:
         """The context inside `site`: a scope, a graph, or a layer that calls a function."""
+        if (site, outer) not in self._entered:
+            self._entered[site, outer] = self._enter(site, outer)
+        return self._entered[site, outer]
+
+    def _enter(self, site: Site, outer: Context) -> Context:
         if site.kind is Kind.GRAPH:
             return Context(self.graphs[site])
         if site.kind is Kind.DEFAULTS:
@@ -111,6 +123,11 @@ class Scopes:
 
     def policy_of(self, module: Module, function: ast.AST) -> Definition | None:
         """The first class of the project in the RLlib model's line that has this method."""
+        if function not in self._policies:
+            self._policies[function] = self._find_policy(module, function)
+        return self._policies[function]
+
+    def _find_policy(self, module: Module, function: ast.AST) -> Definition | None:
         cls = module.method_class(function)
         if cls is None or not self._project.is_rllib_model(Definition(module, cls)):
             return None
@@ -124,9 +141,10 @@ class Scopes:
         return site.kind in _OPENERS
 
     def _propagate(self) -> None:
-        edges: dict[ast.AST, list[tuple[Module, ast.expr, Definition]]] = defaultdict(list)
+        edges: dict[ast.AST, dict[tuple[Module, ast.expr], list[Definition]]] = defaultdict(dict)
         for module, at, callee in self._edges():
-            edges[module.function(at) or module.tree].append((module, at, callee))
+            edges[module.function(at) or module.tree].setdefault((module, at), []).append(callee)
+        sent: dict[ast.expr, tuple[set[Context], set[Site]]] = defaultdict(lambda: (set(), set()))
         queue: dict[ast.AST, None] = {}
         for module in self._project:
             for function in (module.tree, *_functions(module)):
@@ -137,13 +155,17 @@ class Scopes:
                     self._entry[function].add(Context(path=ANY, reuse=True))
                 queue[function] = None
         while queue:
-            function, _ = queue.popitem()
-            for module, at, callee in edges.get(function, ()):
+            del queue[function := next(iter(queue))]
+            for (module, at), callees in edges[function].items():
                 contexts, sites = self.contexts(module, at), self.around(module, at)
                 if (site := self.at.get(at)) and site.is_tf1:
                     contexts, sites = {self.enter(site, c) for c in contexts}, sites | {site}
-                if self._add(callee, contexts, sites):
-                    queue[callee.node] = None
+                contexts, sites = contexts - sent[at][0], sites - sent[at][1]
+                sent[at][0].update(contexts)
+                sent[at][1].update(sites)
+                for callee in callees if contexts or sites else ():
+                    if self._add(callee, contexts, sites):
+                        queue[callee.node] = None
 
     def _edges(self) -> Iterator[tuple[Module, ast.expr, Definition]]:
         for module in self._project:
@@ -159,18 +181,18 @@ class Scopes:
                         passed = self._calls.passed_functions(module, value, known_only)
                         yield from ((module, at, each) for each in passed)
 
-    def _add(self, callee: Definition, contexts: Iterable[Context], sites: set[Site]) -> bool:
+    def _add(self, callee: Definition, contexts: set[Context], sites: set[Site]) -> bool:
         known, outer = self._entry[callee.node], self._outer[callee.node]
-        before = set(known), len(outer)
-        policy = self.policy_of(callee.module, callee.node)
-        known.update(Context(c.store, policy or c.policy, c.path, c.reuse) for c in contexts)
-        if len(known) > _MOST_CONTEXTS or any(c.path == ANY for c in known):
-            # Recursion would otherwise make ever longer paths.
-            widened = {Context(c.store, c.policy, ANY if c.path else "", c.reuse) for c in known}
-            known.clear()
-            known.update(widened)
+        if policy := self.policy_of(callee.module, callee.node):
+            contexts = {c._replace(policy=policy) for c in contexts}
+        fresh, has_grown = contexts - known, not sites <= outer
         outer |= sites
-        return before != (known, len(outer))
+        everything = known | fresh if fresh else known
+        if fresh and (len(everything) > _MOST_CONTEXTS or any(c.path == ANY for c in everything)):
+            # Recursion would otherwise make ever longer paths.
+            everything = {c._replace(path=ANY if c.path else "") for c in everything}
+        self._entry[callee.node] = everything
+        return has_grown or everything != known
 
     def _is_entry_point(self, module: Module, function: ast.AST) -> bool:
         """Whether code outside the project, with no scope open, may call it."""

@@ -196,11 +196,18 @@ def collection_of(project: Project, site: Site) -> str | None:
     key = site.given("key", "name")
     if fixed or key is None:
         return fixed
-    while isinstance(key, ast.Name) and (value := site.module.value(key)) is not None:
+    if isinstance(key, ast.IfExp):
+        either = {named_collection(project, site.module, each) for each in (key.body, key.orelse)}
+        return "variables" if either == {"variables", "trainable_variables"} else None
+    return named_collection(project, site.module, key)
+
+
+def named_collection(project: Project, module: Module, key: ast.expr) -> str | None:
+    while isinstance(key, ast.Name) and (value := module.value(key)) is not None:
         key = value
     if isinstance(key, ast.Constant):
         return str(key.value) if key.value in COLLECTIONS.values() else OWN
-    api = project.tf(site.module, key) or ""
+    api = project.tf(module, key) or ""
     return COLLECTIONS.get(api.removeprefix("GraphKeys."), "") if api else None
 
 
