@@ -1,1 +1,0 @@
-"""Follow graph values through a program, by interpreting it without running it."""
