@@ -1,7 +1,13 @@
+import contextlib
 import importlib.util
 import os
+import sys
 
 import pytest
+
+from tfmigrate_rl.verify import Settings
+from tfmigrate_rl.verify.children import ChildPool
+from tfmigrate_rl.verify.verifier import Verifier
 
 os.environ["TFMIGRATE_DEBUG"] = "1"
 
@@ -20,3 +26,25 @@ def tf1_python():
     if not python:
         pytest.skip("no real TF 1.15: set TFMIGRATE_TF1_PYTHON to its interpreter")
     return python
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["TFMIGRATE_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def verifier_with():
+    """Makes verifiers that share one pool, so that TensorFlow is imported once."""
+    with ChildPool(2) as pool, contextlib.ExitStack() as stack:
+
+        def make(**settings):
+            settings = Settings(**{"python": sys.executable, "cache": False, **settings})
+            return stack.enter_context(Verifier(settings, pool=pool))
+
+        yield make
+
+
+@pytest.fixture(scope="session")
+def verifier(verifier_with):
+    return verifier_with()

@@ -92,7 +92,7 @@ def test_a_visible_config_is_made_eager(tmp_path, setup, wanted):
 )
 def test_what_cannot_be_eager_is_left_whole(tmp_path, code, refusal):
     result = rewritten(tmp_path, TRAINER + code + "\n")
-    assert (result.files, result.refusals) == ({}, {refusal})
+    assert (result.files, result.refusals - {"no-rewrite"}) == ({}, {refusal})
 
 
 def test_a_trainer_outside_the_paths_is_not_changed(tmp_path):

@@ -32,8 +32,7 @@ class Scripts:
     def run(self, code, *, tree=None, python=sys.executable, given=None, preload=(), **options):
         job = {"code": textwrap.dedent(code), "given": given}
         tree = tree or self.empty
-        with mock.patch.object(forkserver, "PROBE", self.probe):
-            return self.pool.run(inspect(python), tree, "snippet", job, preload=preload, **options)
+        return self.pool.run(inspect(python), tree, "snippet", job, preload=preload, **options)
 
     def result(self, code, **options):
         """What the code leaves in its variable `result`."""
@@ -48,7 +47,11 @@ def open_scripts(workers=2):
         probe = Path(shutil.copytree(forkserver.PROBE, Path(folder, "probe")))
         (probe / "snippet.py").write_text(HANDLER)
         Path(folder, "empty").mkdir()
-        with ChildPool(workers) as pool, StagedTree(Path(folder, "empty")) as empty:
+        with (
+            mock.patch.object(forkserver, "PROBE", probe),
+            ChildPool(workers) as pool,
+            StagedTree(Path(folder, "empty")) as empty,
+        ):
             yield Scripts(pool, probe, empty)
 
 

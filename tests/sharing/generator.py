@@ -176,7 +176,10 @@ class _Writer:
             return self.scope(place)
         if place.depth < 3 and not place.counter and self.chance(0.12):
             counter = self.fresh("i")
-            return [f"for {counter} in range(2):", *_indent(self.block(place.inner(counter=counter)))]
+            return [
+                f"for {counter} in range(2):",
+                *_indent(self.block(place.inner(counter=counter))),
+            ]
         if place.depth < 3 and "flag" in place.parameters and self.chance(0.15):
             return ["if flag:", *_indent(self.block(place.inner()))]
         if place.helpers and self.chance(0.4):
@@ -247,7 +250,9 @@ class _Writer:
     def creator(self, place):
         if self.chance(0.25):
             name = self.scope_name(place, ("w", "gain"))
-            return [f"x = x * tf.get_variable({name}, [2]{self.initializer(place, 'initializer', 2)})"]
+            return [
+                f"x = x * tf.get_variable({name}, [2]{self.initializer(place, 'initializer', 2)})"
+            ]
         if self.chance(0.2, "plain"):
             return [f"x = x + tf.Variable([{self.number()}, {self.number()}], name='shift')"]
         if self.chance(0.4, "slim"):

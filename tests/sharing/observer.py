@@ -35,7 +35,9 @@ def make_calls(job, calls):
     rng = np.random.RandomState(0)
     outputs, listings = [], []
     for index, call in enumerate(calls):
-        names.update(tf=tf, np=np, x=rng.uniform(0.2, 1, job.get("shape", (3, 2))).astype("float32"))
+        names.update(
+            tf=tf, np=np, x=rng.uniform(0.2, 1, job.get("shape", (3, 2))).astype("float32")
+        )
         try:
             exec(call, names)
         except (ValueError, NameError) as error:
@@ -73,7 +75,9 @@ def on_tf1(job):
             fetches = {}
             for index, output in enumerate(outputs):
                 if output.graph is graph:
-                    pairs = enumerate(tf.gradients(weighted(output), trainable) if trainable else [])
+                    pairs = enumerate(
+                        tf.gradients(weighted(output), trainable) if trainable else []
+                    )
                     fetches[index] = output, {i: g for i, g in pairs if g is not None}
             results = session.run(fetches)
             # Migrated code that has no optimizer moves its averages on each training call.

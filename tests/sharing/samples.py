@@ -39,11 +39,13 @@ def library(source, *calls, shape=(3, 2)):
 def both_homes(name, body, shape=(3, 2)):
     """The body under a constant scope, and under a computed one whose variables are listed."""
     body = "".join(f"        {line}\n" for line in clean(body).splitlines())
-    source = "def net(x, name='a', training=False):\n    with tf.variable_scope(SCOPE):\n" + body
-    calls = ["y = nets.net(x)", "y = nets.net(x, 'b', True)", "y = nets.net(x, 'a', False)"]
+    source = "def net(x, name='a'):\n    with tf.variable_scope(SCOPE):\n" + body
+    calls = ["y = nets.net(x)", "y = nets.net(x, 'b')", "y = nets.net(x, 'a')"]
     listing = "\n\ndef listing():\n    return tf.global_variables('[ab]/')\n"
     return {
-        f"{name}-plain": library(source.replace("SCOPE", "'a', reuse=tf.AUTO_REUSE"), *calls, shape=shape),
+        f"{name}-plain": library(
+            source.replace("SCOPE", "'a', reuse=tf.AUTO_REUSE"), *calls, shape=shape
+        ),
         f"{name}-keyed": library(
             source.replace("SCOPE", "name, reuse=tf.AUTO_REUSE") + listing,
             *calls,

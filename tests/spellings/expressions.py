@@ -190,8 +190,10 @@ def weighted(x, values):
 def run(case):
     start = np.random.RandomState(1).randn(3, 3).astype("float32")
     if tf.executing_eagerly():
+        tf.keras.utils.set_random_seed(1)
         return [tf.convert_to_tensor(v).numpy() for v in evaluate(case, tf.constant(start))]
     with tf.Graph().as_default(), tf.Session() as session:
+        tf.set_random_seed(1)
         values = [tf.convert_to_tensor(v) for v in evaluate(case, tf.constant(start))]
         session.run(tf.global_variables_initializer())
         return session.run(values)

@@ -104,8 +104,8 @@ class CallGraph:
             if self._project.tf_call(module, call) in ("Session", "InteractiveSession")
             and (function := module.function(call))
         ]
-        for function in found:
-            sure = (call for call in self.callers.get(function, ()) if call.certain)
+        for known in found:
+            sure = (call for call in self.callers.get(known, ()) if call.certain)
             outer = dict.fromkeys(call.module.function(call.node) for call in sure)
             found += [each for each in outer if each is not None and each not in found]
         # An object may fetch a session and then build its network under its caller's scope.

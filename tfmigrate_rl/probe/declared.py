@@ -33,8 +33,8 @@ class Declaration:
 class DeclaredSharing:
     """With `tie`, gives a layer the variables that its scope says it reuses, but for `leave`.
 
-    A function with a `reuse` parameter may make one named layer twice without reusing it, which
-    was an error until TF 1.8. `tie_repeats` reads that as sharing too.
+    A function with a `reuse` parameter or switch may make one named layer twice without reusing
+    it, which was an error until TF 1.8. `tie_repeats` reads that as sharing too.
     """
 
     def __init__(self, ledger: Ledger, tie: bool, leave: Any, tie_repeats: bool) -> None:
@@ -155,7 +155,9 @@ def _current_scope() -> Any:
 
 def _could_reuse() -> bool:
     codes = [frame.f_code for frame in callers() if project_path(frame.f_code.co_filename)]
-    return any("reuse" in name for code in codes for name in code.co_varnames + code.co_freevars)
+    names = [name for code in codes for name in code.co_varnames + code.co_freevars]
+    switches = any("reuse_variables" in code.co_names for code in codes)
+    return switches or any("reuse" in name for name in names)
 
 
 def _owning_graph() -> Any:

@@ -253,7 +253,8 @@ def adopter(ledger: Any) -> Callable[[Callable[[], Any]], Any]:
 
     def adopt(build: Callable[[], Any]) -> Any:
         before = len(ledger.records)
-        policy = build()
+        with ledger.holding_starts():
+            policy = build()
         model = getattr(policy, "model", None)
         kept = [ledger.find(variable) for variable in listed(model.variables() if model else ())]
         for record in ledger.records[before:]:

@@ -262,7 +262,8 @@ class Driver:
             made = model = arguments.keras_model()
             variables = model.weights
         else:
-            policy = rllib.default_policy(spec)
+            with ledger.holding_starts():
+                policy = rllib.default_policy(spec)
             made = policy if spec["fixture"] == "policy" else policy.model
             variables = policy.model.variables()
         kept = [ledger.find(variable) for variable in variables]

@@ -1,7 +1,8 @@
 """Records each variable as it is created: where, from what value, and what it then holds."""
 
+import contextlib
 import re
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, Iterator, List, Optional
 
 import numpy as np
 
@@ -85,6 +86,7 @@ class Ledger:
         self.layer: Any = None
         self.on_created: Any = None
         self._by_identity: Dict[int, Record] = {}
+        self._holding = False
 
     def install(self) -> None:
         seen = set()
@@ -95,6 +97,18 @@ class Ledger:
                 wrap(owner, method, self._create)
         wrap(tf1.train.Optimizer, "apply_gradients", self._note_global_step)
         wrap(internal("ops.variable_scope")._VariableStore, "_get_single_variable", self._get)
+
+    @contextlib.contextmanager
+    def holding_starts(self) -> Iterator[None]:
+        """An RLlib graph policy initializes its variables several times, an eager one once.
+
+        What either draws meanwhile is RLlib's business, and must not move the program's streams.
+        """
+        self._holding, log, self.noise.log = True, self.noise.log, {}
+        try:
+            yield
+        finally:
+            self._holding, self.noise.log = False, log
 
     def note_reuse(self, variable: Any) -> None:
         record, stack = self.find(variable), current_stack()
@@ -184,6 +198,8 @@ class Ledger:
         def start(own: Any) -> Any:
             if record.initial is None:
                 return self._start(record, np.array(own))
+            if self._holding:
+                return record.start.copy()
             return own if record.random or not record.varied else record.initial
 
         with tensor.graph.as_default(), tf.control_dependencies(None):

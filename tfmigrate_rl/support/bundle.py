@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-MAX_LINES = 400
 HEADER = '"""Pieces that the TensorFlow 2 code of this project shares. Yours to edit."""\n'
 _WIDTH = 100
 _EXPLODED = re.compile(

@@ -65,10 +65,7 @@ def instance_name(module: Module, node: ast.AST) -> str | None:
 
 
 def in_loop(module: Module, node: ast.AST, within: ast.AST | None = None) -> bool:
-    return any(
-        isinstance(outer, _Loop)
-        for outer, _ in _enclosing(module, node, within)
-    )
+    return any(isinstance(outer, _Loop) for outer, _ in _enclosing(module, node, within))
 
 
 def is_conditional(module: Module, node: ast.AST, within: ast.AST | None = None) -> bool:
@@ -156,7 +153,7 @@ def _is_seeded_draw(project: Project, module: Module, node: ast.AST | None) -> b
 
 def _only_computes(project: Project, module: Module, function: ast.FunctionDef) -> bool:
     """Whether it returns an expression of its arguments, as factories of initializers do."""
-    *before, last = function.body[ast.get_docstring(function) is not None :] or [None]
+    before, last = function.body[ast.get_docstring(function) is not None : -1], function.body[-1]
     if function.decorator_list or not isinstance(last, ast.Return) or last.value is None:
         return False
     if not all(isinstance(each, ast.FunctionDef) and not each.decorator_list for each in before):

@@ -62,9 +62,9 @@ class WeightScope:
     def path(self, name: str) -> str:
         return f"{self.name}/{name}" if self.name else name
 
-    def new_label(self, name: str) -> str:
-        earlier = self.labels[key := f"{tf.get_current_name_scope()}/{name}"]
-        self.labels[key] += 1
+    def new_label(self, name: str, within: str = "") -> str:
+        earlier = self.labels[within + name]
+        self.labels[within + name] += 1
         return f"{name}_{earlier}" if earlier else name
 
     def reuse_variables(self) -> None:
@@ -117,9 +117,9 @@ def weight_scope(
         scope = dataclasses.replace(outer, name=outer.path(name), labels=Counter(), **settings)
         label, before = name, None
     entered.add(scope.name)
-    labelled = tf.name_scope(outer.new_label(label)) if label else contextlib.nullcontext()
+    label = label and outer.new_label(label, tf.get_current_name_scope())
     try:
-        with _inside(scope), labelled:
+        with _inside(scope), tf.name_scope(label) if label else contextlib.nullcontext():
             yield scope
     finally:
         if before is None:
