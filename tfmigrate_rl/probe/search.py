@@ -23,6 +23,7 @@ PROGRESS_BONUS = 40
 FEED = re.compile(r"feed value of shape \((.*?)\) for Tensor '?(.*?):\d.*?has shape '?\((.*?)\)")
 CONSTANT = re.compile(r"holds (\d+) values for shape \[(.*?)\]")
 SHARED = re.compile(r"specified shape \((.*?)\) and found shape \((.*?)\)")
+UNEQUAL = re.compile(r"Dimensions must be equal, but are (\d+) and (\d+)")
 # No other arguments would help.
 FINAL = re.compile(r"already exists|verification does not allow|needs a placeholder|took too long")
 
@@ -59,6 +60,7 @@ class Space:
         arrays = [name for name in names if "shape" in state.get(name, {})]
         yield from _as_fed(state, arrays, message)
         yield from _as_initialized(state, arrays, message)
+        yield from _as_multiplied(state, arrays, message)
         if trial.weak:
             positive = {"low": 0.1, "high": 0.9}
             floats = [name for name in arrays if "float" in state[name].get("dtype", "float")]
@@ -165,6 +167,17 @@ def _as_initialized(state: Arguments, arrays: List[str], message: str) -> Iterat
     for name, spec in state.items():
         if type(spec.get("value")) is int and spec["value"] + lacking > 0:
             yield dict(state, **{name: {"value": spec["value"] + lacking}})
+
+
+def _as_multiplied(state: Arguments, arrays: List[str], message: str) -> Iterator[Arguments]:
+    """Arguments of one width, such as the parts of a state, may be off by what the error says."""
+    match = UNEQUAL.search(message)
+    wide = [name for name in arrays if len(state[name]["shape"]) > 1]
+    for width in dict.fromkeys(state[name]["shape"][-1] for name in wide):
+        alike = [name for name in wide if state[name]["shape"][-1] == width]
+        size = width + int(match.group(2)) - int(match.group(1)) if match else 0
+        if size > 0:
+            yield dict(state, **{name: _with_width(state[name], size) for name in alike})
 
 
 def search(
