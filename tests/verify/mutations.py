@@ -42,15 +42,30 @@ class Mutant:
 
 
 def mutants(migration):
+    # For RLlib, a layer's own `trainable` flag changes nothing.
+    kinds = {k: v for k, v in KINDS.items() if "rllib" not in migration or v is not trainability}
     for path in sorted((MIGRATIONS / migration / "new").glob("*.py")):
         source = path.read_text()
-        tree = ast.parse(source)
-        for place, node in enumerate(ast.walk(tree)):
-            for kind, mutate in KINDS.items():
+        tree, marked = ast.parse(source), ast.parse(source)
+        _mark_repeated(marked)
+        for place, node in enumerate(ast.walk(marked)):
+            for kind, mutate in kinds.items():
                 for code in mutate(node):
                     mutated = _replaced(tree, place, code)
                     edit = " ".join(code.split())[:70]
                     yield Mutant(migration, path.name, node.lineno, kind, edit, mutated)
+
+
+def _mark_repeated(tree):
+    """Sets `repeats` on the nodes that run more than once, where sharing can be too wide."""
+    is_script = "print(" in ast.unparse(tree) or "__main__" in ast.unparse(tree)
+    calls = [_called(node) for node in ast.walk(tree)]
+    for outer in ast.walk(tree):
+        is_function = isinstance(outer, ast.FunctionDef) and not outer.decorator_list
+        is_reused = is_function and (not is_script or calls.count(outer.name) > 1)
+        if is_reused or isinstance(outer, ast.ListComp | ast.For):
+            for node in ast.walk(outer):
+                node.repeats = True
 
 
 def _replaced(tree, place, code):
@@ -105,6 +120,8 @@ def sharing_lost(node):
 
 def sharing_widened(node):
     """Every layer that this line makes with one config becomes one layer."""
+    if not hasattr(node, "repeats"):
+        return
     if _called(node) in WITH_KERNEL and "initializer" not in ast.unparse(node):
         arguments = ", ".join(map(ast.unparse, node.args))
         yield f"globals().setdefault('layer' + repr([{arguments}]), {ast.unparse(node)})"
@@ -178,6 +195,7 @@ def initializer_scale(node):
 
 def gradient_cut(node):
     applies_layer = isinstance(node, ast.Call) and isinstance(node.func, ast.Call | ast.Subscript)
+    applies_layer = applies_layer and "shape" not in ast.unparse(node)  # not an initializer
     if applies_layer or _called(node) in ("matmul", "layer", "hidden", "dense", "l2_loss"):
         yield f"tf.keras.layers.Lambda(tf.stop_gradient)({ast.unparse(node)})"
     if _called(node) == "stop_gradient":

@@ -104,6 +104,7 @@ class Planner:
         is_trained = self.model["session"] or self.bench.watch.updates.count > 0
         self._repeat(uses, first, first, ROUNDS[0] - 1 if is_trained else 0)
         variations = self.calls.variations(first, target)
+        others = 0
         for changes in variations[:MAX_INSTANCES] if uses else variations:
             if self.bench.is_long:
                 return
@@ -112,7 +113,14 @@ class Planner:
             again = "{}, {}".format(first["label"], "another instance" if uses else "called again")
             other = self.calls.vary(dict(fresh, label=again), changes)
             if other is not None:
+                others += 1
                 self._repeat(uses, first, other, ROUNDS[1] if is_trained else 1)
+        if uses and not others and self.model["session"] and inspect.isclass(target):
+            # One graph takes only one of them, so a second agent needs a second graph.
+            label = first["label"] + ", another instance"
+            other = self.calls.vary(dict(first, label=label, new_graph=True), [{}])
+            if other is not None:
+                self._repeat(uses, first, other, ROUNDS[1])
         self._repeat(uses, first, first, ROUNDS[2] if is_trained else 0)
 
     def _follow(self, step: Step, depth: int) -> List[Step]:

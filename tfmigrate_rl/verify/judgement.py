@@ -39,7 +39,9 @@ class Judgement:
             if v.index not in linked_old and v.final is not None
         ]
         self.added = [
-            v for v in matching.compared(runs.new) if v.index not in linked_new and v.trainable
+            v
+            for v in matching.compared(runs.new)
+            if v.index not in linked_new and (v.trainable or self._is_made_again(v))
         ]
         found = [*self._unmatched(), *self._repeated_draws()]
         for step in runs.common_steps():
@@ -89,6 +91,17 @@ class Judgement:
         has_changed = any(len(check.old.moments) > 1 for check in self.checks)
         results = {name for name, *_ in self._comparable_results()}
         return has_changed or not {"printed", *results}.isdisjoint(runs.old.computed)
+
+    def _is_made_again(self, frozen: Variable) -> bool:
+        """A frozen variable with no original may be an optimizer's. But not if an earlier call
+        made its like on the same line, and that one has an original."""
+        steps = {
+            check.new.step
+            for check in self.checks
+            if (check.new.line, check.new.shape) == (frozen.line, frozen.shape)
+            and not check.new.trainable
+        }
+        return bool(steps) and frozen.step not in steps and len(frozen.moments) == 1
 
     def _unmatched(self) -> Iterator[Mismatch]:
         for variable in self.lost:

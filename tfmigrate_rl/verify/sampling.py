@@ -29,9 +29,7 @@ def alignments(old: Trace, new: Trace) -> Iterator[Places]:
                 stream: _places(_order(old.draws[stream], direction), new.draws[stream], idle)
                 for stream in streams
             }
-            places = {
-                s: found for s, found in places.items() if found != [*range(1, len(found) + 1)]
-            }
+            places = {s: at for s, at in places.items() if at != [*range(1, len(at) + 1)]}
             if places not in seen and len(seen) <= MAX_ALIGNMENTS:
                 seen.append(places)
                 yield places
