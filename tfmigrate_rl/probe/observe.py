@@ -3,6 +3,7 @@
 from typing import Any, Dict, List
 
 from . import rllib, script
+from .rehearsal import step_result
 from .runtime import Stop, describe_error
 from .steps import Driver, Incomparable
 from .watch import Watch
@@ -37,18 +38,13 @@ def _run_steps(watch: Watch, steps: List[Dict[str, Any]]) -> Dict[str, Any]:
 
 
 def _run_step(driver: Driver, step: Dict[str, Any]) -> Dict[str, Any]:
-    watch = driver.watch
-    printed, changes, runs = len(watch.printed.parts), watch.updates.changes, watch.updates.runs
-    try:
-        result = driver.run(step).describe(driver.watch.arrays)
-    except Incomparable as reason:
-        result = {"skipped": str(reason)}
-    except MemoryError:
-        raise
-    except (Exception, SystemExit) as error:
-        result = {"error": describe_error(error)}
-    state = [len(record.history) - 1 for record in driver.watch.ledger.records]
-    span = [printed, len(driver.watch.printed.parts)]
-    result["changed"] = watch.updates.changes > changes
-    result["computed"] = watch.updates.runs > runs and watch.printed.has_numbers(printed)
-    return dict(result, id=step["id"], state=state, printed=span, tick=driver.watch.updates.tick)
+    with step_result(driver.watch, step) as result:
+        try:
+            result.update(driver.run(step).describe(driver.watch.arrays))
+        except Incomparable as reason:
+            result["skipped"] = str(reason)
+        except MemoryError:
+            raise
+        except (Exception, SystemExit) as error:
+            result["error"] = describe_error(error)
+    return result

@@ -31,7 +31,11 @@ def run(job: Dict[str, Any], out_dir: str) -> None:
     driver = Driver(watch)
     driver.load([(model["id"], model["path"]) for model in job["models"]])
     bench = Bench(watch, driver)
-    plan = {"models": _plan_models(bench, job["models"]), "steps": bench.steps}
+    plan: Dict[str, Any] = {"models": _plan_models(bench, job["models"]), "steps": bench.steps}
+    is_complete = not any(report["error"] for report in plan["models"].values())
+    trace = bench.rehearsal.trace(bench.steps, driver.steps_run) if is_complete else None
+    if trace is not None:
+        watch.write(trace)
     with open(os.path.join(out_dir, "plan.json"), "w") as file:
         json.dump(plan, file)
 

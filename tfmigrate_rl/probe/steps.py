@@ -24,6 +24,7 @@ class Driver:
         self.watch = watch
         self.results: Dict[int, Any] = {}
         self.fixtures: Dict[str, Any] = {}
+        self.steps_run = 0
         self._homes: Dict[int, Tuple[Any, Any]] = {}
         self._first_graph: Any = None
         self._eager_failed = False
@@ -63,6 +64,7 @@ class Driver:
 
     def run(self, step: Step) -> Observation:
         self.watch.ledger.step = self.watch.lines.step = step["id"]
+        self.steps_run += 1
         with self._at_home(step) as module:
             for turn in range(step.get("repeat", 1)):
                 observation = self._perform(step, module, turn)

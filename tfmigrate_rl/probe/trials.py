@@ -7,6 +7,7 @@ from typing import Any, Dict, List, Optional
 import numpy as np
 
 from .evaluation import Observation
+from .rehearsal import Rehearsal
 from .runtime import Stop, describe_error, internal, tf, tf1, wrap
 from .search import Trial
 from .steps import Driver, Step
@@ -55,6 +56,7 @@ class Bench:
         self.driver = driver
         self.graph = None if tf.executing_eagerly() else tf1.get_default_graph()
         self.steps: List[Step] = []
+        self.rehearsal = Rehearsal(watch)
         self.last: Optional[Observation] = None
         self._model_start = Checkpoint(watch, self.graph), 0
         self._next_id = 0
@@ -110,7 +112,7 @@ class Bench:
         watch.updates.restart()
         signal.alarm(SECONDS_PER_TRIAL)
         try:
-            self.last = observation = self.driver.run(step)
+            self.last = observation = self.rehearsal.run(self.driver.run, step)
         except Stop:
             self.is_long, self.last = True, Observation()
             return Trial(None, watch.lines.count - lines)

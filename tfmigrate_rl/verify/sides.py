@@ -22,6 +22,8 @@ from tfmigrate_rl.verify.traces import Array, Trace
 # The probe ends a slow run itself, with what it has seen, before the run would be killed.
 SHARE_OF_TIMEOUT = 0.6
 PROBE_MODULES = (".plan", ".observe")
+# TensorFlow would otherwise import the second in every job that uses `compat.v1.layers`.
+KERAS_2_MODULES = ("tf_keras", "tf_keras.api._v1.keras")
 # RLlib comes before TensorFlow, as in a worker, and so leaves eager mode off.
 RLLIB_MODULES = ("ray.rllib", "ray.rllib.models.tf.tf_modelv2")
 
@@ -54,14 +56,14 @@ class Machines:
         has_rllib = bool(job["rllib"] and interpreter.version("ray"))
         # TF1 code needs Keras 2, and RLlib trains on no other.
         is_legacy = bool((is_original or has_rllib) and interpreter.version("tf-keras"))
-        keras = "tf_keras" if is_legacy else "tensorflow.keras"
+        keras = KERAS_2_MODULES if is_legacy else ("tensorflow.keras",)
         return self.pool.run(
             interpreter,
             tree,
             handler,
             job,
             env={"TF_USE_LEGACY_KERAS": "1"} if is_legacy else {},
-            preload=[*(RLLIB_MODULES if has_rllib else ()), "tensorflow", keras, *PROBE_MODULES],
+            preload=[*(RLLIB_MODULES if has_rllib else ()), "tensorflow", *keras, *PROBE_MODULES],
             limits=Limits(self.settings.timeout, self.settings.memory_mb * MEGABYTE),
             replaced=replaced,
         )
@@ -84,6 +86,8 @@ class Sides:
         self._machines = machines
         self._migration = migration
         self._folders: list[Path] = []
+        self._rehearsed: tuple[dict[str, Any], Path] | None = None
+        """The job that the planner has already done by trying it, and where its trace is."""
         self.replaced: tuple[Mapping[str, bytes], Mapping[str, bytes]] = {}, {}
         """Files to run in place of the original's and the migrated code's own."""
         old = migration.old
@@ -103,10 +107,15 @@ class Sides:
             shutil.rmtree(folder.parent, ignore_errors=True)
 
     def plan(self, **job: Any) -> dict[str, Any]:
-        plan: dict[str, Any] = json.loads((self._run(True, "plan", job) / "plan.json").read_bytes())
+        folder = self._run(True, "plan", job)
+        plan: dict[str, Any] = json.loads((folder / "plan.json").read_bytes())
+        if (folder / "trace.json").exists():
+            self._rehearsed = {"steps": plan["steps"]}, folder
         return plan
 
     def original(self, **job: Any) -> Trace:
+        if self._rehearsed is not None and job == self._rehearsed[0]:
+            return Trace(self._rehearsed[1])
         return Trace(self._run(True, "observe", job))
 
     def migrated(self, **job: Any) -> Trace:
