@@ -11,7 +11,7 @@ from tfmigrate_rl.planning import Plan
 from tfmigrate_rl.report.terminal import Terminal
 from tfmigrate_rl.review import review
 from tfmigrate_rl.verify import Candidate, Settings, Verdict, verify_trees
-from tfmigrate_rl.verify.interpreters import choose_target
+from tfmigrate_rl.verify.interpreters import choose_baseline, choose_target
 
 CLEAN, WORK_LEFT, BAD_INPUT = 0, 1, 2
 
@@ -66,8 +66,10 @@ def verify(terminal: Terminal, settings: Settings, old: Path, new: Path) -> int:
 def _plan(
     terminal: Terminal, settings: Settings, target: Target, paths: Sequence[Path], verifying: bool
 ) -> tuple[Plan, Outcomes]:
-    installed = choose_target(settings.python).version("ray")
-    target = dataclasses.replace(target, ray=target.ray or installed)
+    python, named = choose_target(settings.python), settings.baseline_python
+    ran_on_tf1 = named is not None and choose_baseline(named, python).is_tf1
+    ray = target.ray or python.version("ray")
+    target = dataclasses.replace(target, ray=ray, ran_on_tf1=ran_on_tf1)
     plan = planning.plan(paths, target)
     if not verifying or not (plan.changes or plan.rllib_models):
         return plan, {}

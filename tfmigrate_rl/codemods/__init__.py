@@ -1,7 +1,7 @@
 """The rules, in the order in which they run. Each sees the text that the one before it left."""
 
 from tfmigrate_rl.codemods import assignment, sharing, spellings
-from tfmigrate_rl.codemods.rllib import contract, imports, lazy, registration, settings, states
+from tfmigrate_rl.codemods.rllib import contract, imports, lazy, registration, settings, states, training
 from tfmigrate_rl.codemods.rule import Rule
 
 RULES: tuple[Rule, ...] = (
@@ -12,6 +12,7 @@ RULES: tuple[Rule, ...] = (
     lazy.RULE,
     registration.RULE,
     states.RULE,
+    training.RULE,
     settings.RULE,
     contract.RULE,
     spellings.COMPAT_RULE,

@@ -28,6 +28,8 @@ class Target:
 
     ray: tuple[int, ...] | None = None
     """Its Ray version, or None if it has no Ray."""
+    ran_on_tf1: bool = False
+    """Whether the user has named a real TF 1.x as the original's environment."""
     breaches: tuple[Breach, ...] = ()
     """What running the RLlib models of an earlier plan there showed."""
     additions: frozenset[str] = frozenset()

@@ -170,11 +170,18 @@ class Judgement:
         old, new = (trace.steps[step]["listing"] for trace in (self.runs.old, self.runs.new))
         for check in self.checks if old is not None else ():
             listed = check.old.index in old, check.new.index in (new or ())
+            if listed == (True, False) and self._is_anothers(check.old, step):
+                continue
             if listed[0] != listed[1] and (listed[0] or check.new.trainable):
                 shown = ["in variables()" if is_in else "not in variables()" for is_in in listed]
                 when = f"after {self.runs.labels[step]}"
                 example = Counterexample(check.subject, when, shown[0], shown[1], check.new.line)
                 yield Mismatch(Kind.DIFFERS, example, step, (STRUCTURE, -1))
+
+    def _is_anothers(self, variable: Variable, step: int) -> bool:
+        """A model that registered a collection also got the weights of earlier policies."""
+        users = self.users(variable)
+        return bool(users) and users[0] < step and step not in users
 
     def _printed(self) -> Iterator[Mismatch]:
         runs = self.runs

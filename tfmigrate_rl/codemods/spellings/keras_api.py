@@ -112,8 +112,8 @@ def _with_arguments(site: Site, target: str, found: tables.Counterpart | None) -
             return Respelling(target)
         return Respelling(target, ("x",), _alpha_by_position)
     adds = _KERAS_2_DEFAULTS.get(last, {}) if site.means_tf1 or last != "l1_l2" else {}
-    if site.means_tf1 and not site.dotted.startswith("keras."):
-        adds = adds | _TF1_DEFAULTS.get(last, {})
+    if last in _TF1_DEFAULTS and not site.dotted.startswith("keras."):
+        adds = adds | _recurrent_defaults(site, _TF1_DEFAULTS[last])
     drops = tuple(each for each in (*_WITHOUT_EFFECT, *_ONLY_AT_DEFAULT) if each in keywords)
     if not site.means_tf1:
         drops = tuple(each for each in drops if each not in ("implementation", "input_length"))
@@ -129,6 +129,22 @@ def _with_arguments(site: Site, target: str, found: tables.Counterpart | None) -
     renames = _RENAMES if target.startswith("tf.keras.optimizers.") else {}
     result = carried_over(site, target, old, new, renames=renames, drops=drops, adds=adds)
     return replace(result, portable=False)
+
+
+def _recurrent_defaults(site: Site, old: dict[str, str]) -> dict[str, str]:
+    """Code that runs on both versions had other gates on each, and does not show which it used."""
+    assert site.call is not None
+    step, module = site.file.step, site.file.module
+    if site.means_tf1 or step.target.ran_on_tf1:
+        return old
+    is_set = any(keyword.arg in _GATES for keyword in site.call.keywords)
+    if not is_set and {"tf1", "try_import_tf"} & module.identifiers:
+        message = (
+            "On TF 1.x this layer's gates were `hard_sigmoid`. If its weights were trained there, "
+            "migrate with that environment as --baseline-python to keep them."
+        )
+        step.note(module, site.node, message)
+    return {}
 
 
 def _inherited(old: Signature, new: Signature) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import tensorflow as tf
@@ -30,3 +31,25 @@ def build_layers(model: Any, cls: Any) -> None:
     batch["obs_flat"] = tf.reshape(obs, [1, -1]) if tf.is_tensor(obs) else obs
     state = [tf.convert_to_tensor(part)[None] for part in cls.get_initial_state(model)]
     cls.forward(model, batch, state, tf.ones([1], tf.int32))
+
+
+def keeps_training_flag(cls: Any) -> Any:
+    """RLlib drops `is_training` when it copies a batch for `forward`. This puts it back."""
+    call, forward = cls.__call__, cls.forward
+    cls._is_training = None
+
+    def remembering(self: Any, input_dict: Any, *args: Any, **kwargs: Any) -> Any:
+        self._is_training = getattr(input_dict, "is_training", None)
+        try:
+            return call(self, input_dict, *args, **kwargs)
+        finally:
+            self._is_training = None
+
+    @functools.wraps(forward)
+    def restoring(self: Any, input_dict: Any, *args: Any, **kwargs: Any) -> Any:
+        if self._is_training is not None and hasattr(input_dict, "set_training"):
+            input_dict.set_training(self._is_training)
+        return forward(self, input_dict, *args, **kwargs)
+
+    cls.__call__, cls.forward = remembering, restoring
+    return cls
