@@ -106,7 +106,9 @@ def _assignment(node):
 
 
 def sharing_lost(node):
-    if isinstance(node, ast.FunctionDef) and "cache" in str([*map(ast.unparse, node.decorator_list)]):
+    if isinstance(node, ast.FunctionDef) and "cache" in str(
+        [*map(ast.unparse, node.decorator_list)]
+    ):
         yield ast.unparse(node).partition("\n")[2]
     is_guard = isinstance(node, ast.If) and re.search("not |is None", ast.unparse(node.test))
     if is_guard and re.search(r"Variable\(|layers\.", ast.unparse(node.body)):
@@ -139,7 +141,9 @@ def assignment_doubled(node):
     call = _assignment(node)
     sums = [each for each in ast.walk(node) if isinstance(each, ast.BinOp)] if call else []
     operands = {ast.unparse(side) for each in sums for side in (each.left, each.right)}
-    if call and (ast.unparse(call.func.value) in operands or _called(call) in ("assign_add", "assign_sub")):
+    if call and (
+        ast.unparse(call.func.value) in operands or _called(call) in ("assign_add", "assign_sub")
+    ):
         yield f"{ast.unparse(node)}\n{ast.unparse(node)}"
 
 

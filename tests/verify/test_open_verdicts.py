@@ -110,7 +110,8 @@ def test_the_entry_that_is_offered_works_once_it_is_corrected(tmp_path, compare)
 def test_a_factory_can_stand_for_a_model(tmp_path, compare):
     files = {
         "pyproject.toml": '[tool.tfmigrate-rl.models."model.py:head"]\nfactory = "make.py:build"\n',
-        "make.py": TF + "import model\n\ndef build():\n    return model.head(tf.ones([2, 19]), 'fast')",
+        "make.py": TF
+        + "import model\n\ndef build():\n    return model.head(tf.ones([2, 19]), 'fast')",
     }
     write(tmp_path / "new", files)
     old, new = renamed(PICKY)

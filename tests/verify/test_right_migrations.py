@@ -18,7 +18,9 @@ def cases(names):
 
 def check(verifier, name):
     outcome = verifier.trees(MIGRATIONS / name / "old", MIGRATIONS / name / "new")
-    assert outcome.verdict is (Verdict.REPAIRED if name in REPAIRED else Verdict.EQUIVALENT), outcome
+    assert outcome.verdict is (Verdict.REPAIRED if name in REPAIRED else Verdict.EQUIVALENT), (
+        outcome
+    )
     rows = [row for model in outcome.models for row in model.variables]
     assert rows and all(row.old and row.new for row in rows)
     return outcome

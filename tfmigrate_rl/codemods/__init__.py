@@ -1,7 +1,15 @@
 """The rules, in the order in which they run. Each sees the text that the one before it left."""
 
 from tfmigrate_rl.codemods import assignment, sharing, spellings
-from tfmigrate_rl.codemods.rllib import contract, imports, lazy, registration, settings, states, training
+from tfmigrate_rl.codemods.rllib import (
+    contract,
+    imports,
+    lazy,
+    registration,
+    settings,
+    states,
+    training,
+)
 from tfmigrate_rl.codemods.rule import Rule
 
 RULES: tuple[Rule, ...] = (

@@ -1,9 +1,10 @@
-"""Reads and writes of variables through a session that belongs to RLlib or Keras.
+"""Reads and writes of variables through a session that has no other work.
 
 An eager policy has no session: `policy._sess` is missing and `get_session()` gives None. Keras 3
 has neither a session nor a working `set_value`. The rule rewrites `sess.run(v.assign(x))`,
 `tf.assign`, `v.load`, `K.set_value`, `.eval()` and `initializer.run`, and drops `with sess:` and
-`graph.as_default()`. Sessions that the program opens or is handed are TFM302's.
+`graph.as_default()`. The session may be a policy's, Keras's, or one that the file opens. A session
+that is fed, or that runs anything else, is left whole.
 
 In graph mode the new code would silently do nothing. So a trainer whose config is in sight gets
 `framework="tf2"`, and code that is given a policy asserts that it runs eagerly.
@@ -29,7 +30,7 @@ from tfmigrate_rl.codemods.assignment.refusals import Declined
 from tfmigrate_rl.codemods.assignment.sites import Sites
 from tfmigrate_rl.codemods.rule import OUTSIDE_PATHS, Rule, Step
 
-_SIGNS = ("_sess", "set_value")
+_SIGNS = ("_sess", "set_value", "Session")
 _GRAPH_CODE = frozenset(
     {"Session", "InteractiveSession", "train.MonitoredTrainingSession", "Graph"}
     | {"placeholder", "placeholder_with_default", "keras.backend.set_session"}
@@ -53,7 +54,7 @@ def _run(step: Step) -> None:
                 planned.append((module, sites))
         except Declined as why:
             step.decline(module, why.node, why.refusal, why.message)
-            failure = why if sites.borrowed.of_policies else failure
+            failure = why if sites.sessions.of_policies else failure
     # The trainers serve every file, so one that needs their session holds back the others.
     if failure and trainers:
         for module, sites in planned:
@@ -62,7 +63,8 @@ def _run(step: Step) -> None:
         return
     for module, sites in planned:
         _apply(step, module, sites, guard=not trainers)
-    for trainer in trainers if planned else ():
+    borrows = any(not sites.sessions.own for _, sites in planned)
+    for trainer in trainers if borrows else ():
         if not trainer.is_eager:
             framework.make_eager(step.editor(trainer.module), trainer)
             step.fixed(trainer.module, trainer.call, 'the trainer needs framework="tf2"')
@@ -73,14 +75,16 @@ def _check_eager(
     step: Step, module: Module, sites: Sites, trainers: list[framework.Trainer]
 ) -> None:
     project, first = step.project, sites.edits[0][0]
-    for other in project:
+    for other in [module] if sites.sessions.own else project:
         for node, name in project.tf_references(other):
+            if other.parent(node) in sites.sessions.own:
+                continue
             if name in _GRAPH_CODE or (
                 name in _SWITCHES and not _is_own_switch(module, other, node)
             ):
                 where = f"{other.path.name}:{node.lineno}"
                 raise Declined(first, refusals.GRAPH_MODE, f"tf.{name} stays, at {where}")
-    for trainer in trainers:
+    for trainer in () if sites.sessions.own else trainers:
         where = f"the trainer at {trainer.module.path.name}:{trainer.call.lineno}"
         if not trainer.can_be_eager:
             raise Declined(first, refusals.FRAMEWORK_UNKNOWN, f"the config of {where} is not known")
@@ -109,7 +113,7 @@ def _apply(step: Step, module: Module, sites: Sites, *, guard: bool) -> None:
 
 def _assert_eager(step: Step, module: Module, sites: Sites) -> None:
     editor = step.editor(module)
-    firsts = {module.function(node): node for node in reversed(sites.borrowed.of_policies)}
+    firsts = {module.function(node): node for node in reversed(sites.sessions.of_policies)}
     for function, node in firsts.items():
         statement = module.statement(node)
         while (outer := module.parent(statement)) not in (function, module.tree):

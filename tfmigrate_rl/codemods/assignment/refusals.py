@@ -6,8 +6,8 @@ from tfmigrate_rl.findings import Refusal
 
 OTHER_WORK = Refusal(
     "session-has-other-work",
-    "The session belongs to RLlib or Keras, and does more than read and write variables.",
-    "Replace that use with a call of the policy or model, then run again.",
+    "The session does more than read and write variables, and is converted whole or not at all.",
+    "Replace that use with a call of the model or a function. `verify` checks a port by hand.",
 )
 STORED_OP = Refusal(
     "stored-op",

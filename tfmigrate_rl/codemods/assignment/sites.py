@@ -1,42 +1,44 @@
 """Plan the eager form of one file's reads and writes. Nothing is edited until all have one."""
 
 import ast
-import re
 from collections.abc import Callable
 from functools import partial
 
 from tfmigrate_rl.analysis.arguments import bind
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.codemods.assignment import refusals, respelling
-from tfmigrate_rl.codemods.assignment.borrowed import Borrowed
+from tfmigrate_rl.codemods.assignment import own, refusals, respelling
+from tfmigrate_rl.codemods.assignment.sessions import Sessions
 from tfmigrate_rl.codemods.assignment.refusals import Declined
+from tfmigrate_rl.codemods.assignment.values import WEIGHT_LISTS, WEIGHTS, Values
 from tfmigrate_rl.codemods.rule import Step
 
-_WEIGHTS = {"kernel", "bias", "gamma", "beta", "embeddings", "recurrent_kernel"}
-_WEIGHTS |= {"moving_mean", "moving_variance", "depthwise_kernel", "pointwise_kernel"}
-_WEIGHT_LISTS = re.compile(r"((non_)?trainable_)?(variables|weights)")
-_FRESH = re.compile(r"initializer|^random[._]|^(truncated_normal|zeros|ones|constant)$")
 _BATCH_SETTER = "keras.backend.batch_set_value"
-_REORDERINGS = ("list", "sorted", "reversed", "tuple")
 
 
 class Sites:
     def __init__(self, step: Step, module: Module) -> None:
         self._step, self._project, self._module = step, step.project, module
-        self.borrowed = Borrowed(step.project, module)
+        self.sessions = Sessions(step.project, module)
+        self._values = Values(step.project, module)
         self.edits: list[tuple[ast.AST, str, Callable[[], None]]] = []
         self._understood: set[ast.AST] = set()
 
     def plan(self) -> None:
         calls = self._module.nodes(ast.Call)
+        upkeep = own.upkeep(self._project, self._module, self.sessions) if self.sessions.own else []
+        for statement in upkeep:
+            self._understood.update(ast.walk(statement))
+            self._edit(statement, "a session's upkeep", partial(self._editor_remove, statement))
         for call in calls:
-            self._plan_call(call)
+            if self._module.statement(call) not in upkeep:
+                self._plan_call(call)
         for statement in self._module.nodes(ast.With):
             self._plan_with(statement)
-        for mention in self.borrowed.mentions():
+        for mention in self.sessions.mentions():
             self._plan_mention(mention)
         for call in calls:
-            is_op = self._is_write(call) and self.borrowed.sources
+            writes = self._values.is_op if self.sessions.own else self._values.is_write
+            is_op = writes(call) and self.sessions.sources
             if is_op and call not in self._understood:
                 raise Declined(call, refusals.STORED_OP, "this op is built, but not run here")
 
@@ -46,9 +48,9 @@ class Sites:
             self._respell(call, name)
         elif name == _BATCH_SETTER:
             self._plan_batch(call)
-        elif isinstance(call.func, ast.Attribute) and name is None and self.borrowed.sources:
+        elif isinstance(call.func, ast.Attribute) and name is None and self.sessions.sources:
             method, owner = call.func.attr, call.func.value
-            if method == "run" and self.borrowed.is_session(owner):
+            if method == "run" and self.sessions.is_session(owner):
                 self._understood.add(owner)
                 self._plan_run(call, self._only(call, ("fetches",), "fetches"))
             elif method in ("eval", "run") and self._in_session(call, ("feed_dict", "session")):
@@ -64,10 +66,10 @@ class Sites:
         session = (bind(call, parameters) or {}).get("session")
         if session is not None:
             self._understood.add(session)
-            return self.borrowed.is_session(session)
+            return self.sessions.is_session(session)
         owner = call.func.value  # type: ignore[attr-defined]
-        is_ours = self._is_variable(owner) or self._is_op(self._origin(owner))
-        return self.borrowed.covers(call) and (is_ours or ast.unparse(call.func).endswith(".eval"))
+        is_ours = self._values.is_variable(owner) or self._values.is_op(self._values.origin(owner))
+        return self.sessions.covers(call) and (is_ours or ast.unparse(call.func).endswith(".eval"))
 
     def _only(self, call: ast.Call, parameters: tuple[str, ...], wanted: str | None) -> ast.expr:
         bound = bind(call, parameters)
@@ -78,11 +80,12 @@ class Sites:
     def _plan_run(self, call: ast.Call, fetch: ast.expr) -> None:
         statement = self._module.statement(call)
         discarded = isinstance(statement, ast.Expr) and statement.value is call
-        origin = self._origin(fetch)
-        if self._is_op(origin) or self._is_op_list(fetch):
-            if not discarded and not self._is_write(origin):
+        origin = self._values.origin(fetch)
+        if self._values.is_op(origin) or self._values.is_op_list(fetch):
+            if not discarded and not self._values.is_write(origin):
                 raise Declined(call, refusals.OTHER_WORK, "the results of these ops are used")
             self._plan_ops(statement, fetch)
+            self._require_current(statement, origin)
             if not discarded:
                 self._replace(
                     call, "a session's assignment", lambda: self._call(call, fetch, "numpy")
@@ -93,9 +96,9 @@ class Sites:
                 self._edit(
                     call, "a session's assignment", lambda: self._as_statements(statement, fetch)
                 )
-        elif self._is_variable(fetch) or self._is_fresh_value(call, fetch):
+        elif self._values.is_variable(fetch) or self._values.is_fresh_value(call, fetch):
             self._replace(call, "a session's read", lambda: self._call(call, fetch, "numpy"))
-        elif self._is_variable_list(fetch):
+        elif self._values.is_variable_list(fetch):
             name = self._step.fresh_name(self._module, "variable")
             self._replace(
                 call,
@@ -106,13 +109,26 @@ class Sites:
             what = ast.unparse(fetch)
             raise Declined(call, refusals.OTHER_WORK, f"`{what}` is not known to be a variable")
 
+    def _require_current(self, run: ast.stmt, ops: ast.expr) -> None:
+        """An eager tensor keeps the value that it had when it was built, where a graph's did not."""
+        block = self._module.block(run)
+        planned = {self._module.statement(node) for node, _, _ in self.edits} - {run}
+        for tensor in self._values.stored_tensors(ops):
+            built = self._module.statement(tensor)
+            is_before = built in block and built.lineno < run.lineno
+            between = block[block.index(built) + 1 : block.index(run)] if is_before else ()
+            inside = {node for each in between for node in ast.walk(each)}
+            if not is_before or (inside & planned) - {self._module.statement(ops)}:
+                message = "this tensor is computed anew by a later run"
+                raise Declined(tensor, refusals.STORED_OP, message)
+
     def _plan_ops(self, run: ast.stmt, node: ast.expr) -> None:
         """Accept ops that are built for this run alone, with nothing run in between."""
         if isinstance(node, ast.Name):
             return self._plan_stored(run, node)
         if isinstance(node, ast.Attribute):
             return self._plan_initializer(node)
-        for part in self._parts(node):
+        for part in self._values.parts(node):
             self._plan_ops(run, part)
         if isinstance(node, ast.Call):
             self._understood.add(node)
@@ -128,7 +144,7 @@ class Sites:
         assert value is not None
         built, block = module.statement(value), module.block(run)
         uses = module.uses(module.namespace(name).owner_of(name.id) or module.globals, name.id)
-        appends = {use: added for use in uses if (added := self._appended(use))}
+        appends = {use: added for use in uses if (added := self._values.appended(use))}
         between = block[block.index(built) + 1 : block.index(run)] if built in block else None
         inside = {node for statement in between or () for node in ast.walk(statement)}
         planned = {node for node, _, _ in self.edits}
@@ -148,12 +164,12 @@ class Sites:
 
     def _plan_initializer(self, node: ast.Attribute) -> None:
         weight, layer = node.value, None
-        if isinstance(weight, ast.Attribute) and weight.attr in _WEIGHTS:
+        if isinstance(weight, ast.Attribute) and weight.attr in WEIGHTS:
             layer = weight.value
         elif isinstance(weight, ast.Name) and isinstance(
-            items := self._looped(weight), ast.Attribute
+            items := self._values.looped(weight), ast.Attribute
         ):
-            layer = items.value if _WEIGHT_LISTS.fullmatch(items.attr) else None
+            layer = items.value if WEIGHT_LISTS.fullmatch(items.attr) else None
         if layer is None:
             message = f"the layer of `{ast.unparse(weight)}` is not known"
             raise Declined(node, refusals.INITIALIZER_UNKNOWN, message)
@@ -186,7 +202,7 @@ class Sites:
         self._edit(call, "K.batch_set_value", edit)
 
     def _plan_with(self, statement: ast.With) -> None:
-        items = [item for item in statement.items if self.borrowed.is_context(item.context_expr)]
+        items = [item for item in statement.items if self.sessions.is_context(item.context_expr)]
         for item in items:
             self._understood.update(ast.walk(item.context_expr))
         if items:
@@ -201,125 +217,14 @@ class Sites:
         if node in self._understood:
             return
         parent = self._module.parent(node)
-        if self.borrowed.is_graph(parent):
+        if self.sessions.is_graph(parent):
             parent = self._module.parent(parent)  # type: ignore[arg-type]
         if not isinstance(parent, ast.Assign) or not all(
-            self.borrowed.is_session(target) or self.borrowed.is_graph(target)
+            self.sessions.is_session(target) or self.sessions.is_graph(target)
             for target in parent.targets
         ):
             raise Declined(node, refusals.OTHER_WORK, "the session is used or handed on here")
-        self._edit(node, "a borrowed session", lambda: self._editor_remove(parent))
-
-    # What an expression is
-
-    def _origin(self, node: ast.expr) -> ast.expr:
-        return (self._module.value(node) if isinstance(node, ast.Name) else None) or node
-
-    def _is_write(self, node: ast.AST) -> bool:
-        name = self._project.tf_call(self._module, node)
-        if name is not None:
-            return name in respelling.FUNCTIONS and name != respelling.SETTER
-        match node:
-            case ast.Call(func=ast.Attribute(value=owner, attr=method), args=[_, *_]):
-                return method in respelling.METHODS and self._is_variable(owner)
-        return False
-
-    def _is_op(self, node: ast.expr) -> bool:
-        match node:
-            case ast.Attribute(attr="initializer"):
-                return True
-            case ast.Call(func=ast.Attribute(attr=method)) if method in respelling.METHODS:
-                return True
-        parts = self._parts(node)
-        return self._is_write(node) or (
-            bool(parts) and all(self._is_op(self._origin(p)) for p in parts)
-        )
-
-    def _is_op_list(self, node: ast.expr) -> bool:
-        """A list that starts empty, and to which only ops are appended."""
-        origin, module = self._origin(node), self._module
-        if not isinstance(node, ast.Name) or not isinstance(origin, ast.List) or origin.elts:
-            return False
-        uses = module.uses(module.namespace(node).owner_of(node.id) or module.globals, node.id)
-        added = [item for use in uses if (item := self._appended(use))]
-        return bool(added) and all(map(self._is_op, added))
-
-    def _appended(self, use: ast.Name) -> ast.expr | None:
-        match self._module.statement(use):
-            case ast.Expr(ast.Call(ast.Attribute(value=owner, attr="append"), [item])) if (
-                owner is use
-            ):
-                return item
-        return None
-
-    def _parts(self, node: ast.expr) -> list[ast.expr]:
-        match node:
-            case ast.List(elts=parts) | ast.Tuple(elts=parts):
-                return parts
-            case ast.ListComp(elt=part) | ast.Starred(value=part):
-                return [part]
-            case ast.Call(args=parts) if self._is_group(node):
-                return parts
-        return []
-
-    def _is_fresh_value(self, run: ast.Call, fetch: ast.expr) -> bool:
-        """A tensor that is drawn for this run alone. A second run would draw it again."""
-        module, made = self._module, self._origin(fetch)
-        if not isinstance(made, ast.Call):
-            return False
-        if isinstance(fetch, ast.Name):
-            uses = module.uses(module.namespace(fetch), fetch.id)
-            if len(uses) != 1 or module.statement(made) not in module.block(module.statement(run)):
-                return False
-        name = self._project.tf_call(module, self._origin(made.func))
-        return bool(_FRESH.search(name or self._project.tf_call(module, made) or ""))
-
-    def _is_group(self, node: ast.AST) -> bool:
-        return self._project.tf_call(self._module, node) == "group"
-
-    def _is_variable(self, node: ast.expr, depth: int = 0) -> bool:
-        match node:
-            case ast.Attribute(attr=name):
-                return name in _WEIGHTS
-            case ast.Subscript(value=whole, slice=index):
-                return not isinstance(index, ast.Slice) and self._is_variable_list(whole, depth)
-            case ast.Name() if depth < 8:
-                if (value := self._module.value(node)) is not None:
-                    return self._is_variable(value, depth + 1)
-                items = self._looped(node)
-                return items is not None and self._is_variable_list(items, depth + 1)
-        return self._project.tf_call(self._module, node) == "Variable"
-
-    def _is_variable_list(self, node: ast.expr, depth: int = 0) -> bool:
-        match node:
-            case (
-                ast.Attribute(attr=name)
-                | ast.Call(func=ast.Attribute(attr=name), args=[], keywords=[])
-            ):
-                return bool(_WEIGHT_LISTS.fullmatch(name))
-            case ast.Subscript(value=whole, slice=ast.Slice()):
-                return self._is_variable_list(whole, depth)
-            case ast.Call(func=ast.Name(id=name), args=[whole]) if name in _REORDERINGS:
-                return self._is_variable_list(whole, depth)
-            case ast.Name() if depth < 8 and (value := self._module.value(node)) is not None:
-                return self._is_variable_list(value, depth + 1)
-        parts = self._parts(node)
-        return bool(parts) and all(self._is_variable(part, depth + 1) for part in parts)
-
-    def _looped(self, name: ast.Name) -> ast.expr | None:
-        """What the nearest loop that binds `name` takes it from, through `zip` and `enumerate`."""
-        for outer in self._module.ancestors(name):
-            for loop in getattr(outer, "generators", [outer] if isinstance(outer, ast.For) else []):
-                pairs = [(loop.target, loop.iter)]
-                match loop.target, loop.iter:
-                    case ast.Tuple(elts=targets), ast.Call(func=ast.Name(id="zip"), args=sources):
-                        pairs = list(zip(targets, sources, strict=False))
-                    case ast.Tuple([_, target]), ast.Call(ast.Name(id="enumerate"), [source, *_]):
-                        pairs = [(target, source)]
-                for target, source in pairs:
-                    if isinstance(target, ast.Name) and target.id == name.id:
-                        return source  # type: ignore[no-any-return]
-        return None
+        self._edit(node, "a session", lambda: self._editor_remove(parent))
 
     # Edits
 
@@ -362,5 +267,5 @@ class Sites:
             editor.remove(statement)
         else:
             editor.replace_statement(
-                statement, lambda: respelling.as_statements(editor, ops, self._is_group)
+                statement, lambda: respelling.as_statements(editor, ops, self._values.is_group)
             )

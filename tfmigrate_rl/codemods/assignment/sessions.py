@@ -1,4 +1,4 @@
-"""Find the sessions that a file borrows from an RLlib policy or from Keras."""
+"""Find the sessions that a file opens, or borrows from an RLlib policy or from Keras."""
 
 import ast
 import re
@@ -6,10 +6,11 @@ import re
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 
+OPENERS = ("Session", "InteractiveSession")
 _POLICY_NAME = re.compile(r"(^|_)(policy|policies|pol)($|_)", re.IGNORECASE)
 
 
-class Borrowed:
+class Sessions:
     def __init__(self, project: Project, module: Module) -> None:
         self._project, self._module = project, module
         candidates = [*module.nodes(ast.Attribute), *module.nodes(ast.Call)]
@@ -17,7 +18,10 @@ class Borrowed:
         of_keras = [
             n for n in candidates if project.tf_call(module, n) == "keras.backend.get_session"
         ]
-        self.sources: list[ast.expr] = [*self.of_policies, *of_keras]
+        opened = {n: project.tf_call(module, n) for n in module.nodes(ast.Call)}
+        self.own = [call for call, name in opened.items() if name in OPENERS]
+        self._is_interactive = "InteractiveSession" in opened.values()
+        self.sources: list[ast.expr] = [*self.of_policies, *of_keras, *self.own]
 
     def is_session(self, node: ast.AST | None) -> bool:
         if not isinstance(node, ast.Name):
@@ -43,8 +47,8 @@ class Borrowed:
         )
 
     def covers(self, node: ast.AST) -> bool:
-        """Whether a borrowed session is the default one at `node`."""
-        return any(
+        """Whether one of them is the default session at `node`."""
+        return self._is_interactive or any(
             self.is_context(item.context_expr)
             for outer in self._module.ancestors(node)
             if isinstance(outer, ast.With)
