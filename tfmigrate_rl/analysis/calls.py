@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -43,7 +43,8 @@ _Value = Definition | _Instance | _Unknown
 
 
 class CallGraph:
-    def __init__(self, project: Project, programs: Programs) -> None:
+    def __init__(self, project: Project, programs: Programs, wanted: Iterable[ast.AST]) -> None:
+        """A call that cannot be resolved is linked only to what may lead to a `wanted` function."""
         self._project, self._programs = project, programs
         self._values: dict[ast.AST, frozenset[_Value]] = {}
         self.callers: dict[ast.AST, list[Call]] = defaultdict(list)
@@ -52,22 +53,22 @@ class CallGraph:
         """Calls of a parameter, which may be a function from outside the project."""
         unknown = [call for module in project for call in self._link_known(module)]
         never_called = [f for f in self._top_level_functions() if f.node not in self.callers]
-        whole_programs = self._whole_programs()
+        leading = self._leading_to(wanted) - self._whole_programs()
         stored, public = (
             [
-                (each, bodies)
+                (each, bodies, is_test(each.module))
                 for each in candidates
                 if self._may_build(each.module)
                 for bodies in [self._runs(each)]
-                if whole_programs.isdisjoint(body.node for body in bodies)
+                if not leading.isdisjoint(body.node for body in bodies)
             ]
             for candidates in (self.escaping, never_called)
         )
         for module, call, from_outside in unknown:
             fitting = (
                 bodies
-                for each, bodies in (*stored, *(public if from_outside else ()))
-                if (each.module is module or not is_test(each.module)) and _fits(call, each)
+                for each, bodies, in_test in (*stored, *(public if from_outside else ()))
+                if (each.module is module or not in_test) and _fits(call, each)
             )
             self._link(module, call, [body for bodies in fitting for body in bodies], False)
 
@@ -93,6 +94,17 @@ class CallGraph:
             for node in module.nodes(ast.Name) + module.nodes(ast.Attribute):
                 if isinstance(node.ctx, ast.Load) and _is_passed_on(module, node):
                     found |= dict.fromkeys(self._named(module, node))
+        return found
+
+    def _leading_to(self, functions: Iterable[ast.AST]) -> set[ast.AST]:
+        found = set(functions)
+        queue = list(found)
+        for function in queue:
+            for call in self.callers.get(function, ()):
+                outer = call.module.function(call.node)
+                if outer is not None and outer not in found:
+                    found.add(outer)
+                    queue.append(outer)
         return found
 
     def _whole_programs(self) -> set[ast.AST]:
@@ -343,4 +355,4 @@ def _is_property(function: ast.AST) -> bool:
 
 def _position(definition: Definition) -> tuple[object, ...]:
     node = definition.node
-    return definition.module.path, getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
+    return definition.module.path.parts, getattr(node, "lineno", 0), getattr(node, "col_offset", 0)

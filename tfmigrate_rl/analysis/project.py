@@ -44,6 +44,7 @@ class Project:
         self.selected = selected
         """The files that the user named. The others are read for context and never changed."""
         self.names = Resolver(self.modules, imports)
+        self._module_names: dict[Module, str] = {}
 
     def __iter__(self) -> Iterator[Module]:
         return iter(self.modules.values())
@@ -75,8 +76,10 @@ class Project:
         return None
 
     def module_name(self, module: Module) -> str:
-        parts = module.path.with_suffix("").relative_to(self.imports.root_of(module.path)).parts
-        return ".".join(parts[:-1] if parts[-1] == "__init__" else parts)
+        if module not in self._module_names:
+            parts = module.path.with_suffix("").relative_to(self.imports.root_of(module.path)).parts
+            self._module_names[module] = ".".join(parts[:-1] if parts[-1] == "__init__" else parts)
+        return self._module_names[module]
 
     def tf(self, module: Module, node: ast.AST) -> str | None:
         """The name below `tf.` that an expression refers to, however it was reached."""

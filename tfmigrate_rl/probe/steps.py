@@ -186,7 +186,7 @@ class Driver:
                     found = tf.gradients(total, list(sources.values()))
                     gradients = evaluation.dense(dict(zip(sources, found)))
             observation.gradients = {}
-        updates = [op for op in updates if op.graph is graph and not placeholders([op], feeds)]
+        updates = [op for op in updates if op.graph is graph and _is_due(op, feeds)]
         self._initialize(graph)
         values, found, _ = self._session(graph).run([nodes, gradients, updates], feeds)
         if observation.gradients is not None:
@@ -278,6 +278,12 @@ class Driver:
 
 def placeholders(nodes: List[Any], fed: Any = ()) -> List[Any]:
     return [op.outputs[0] for op in ancestors(nodes, fed) if op.type == "Placeholder"]
+
+
+def _is_due(update: Any, fed: Any) -> bool:
+    """Out of Keras's learning phase an update should do nothing, but TF 1.15's can write NaN."""
+    ops = ancestors([update], fed)
+    return not any(op.type == "Placeholder" or "keras_learning_phase" in op.name for op in ops)
 
 
 def signature(target: Any) -> Optional[inspect.Signature]:

@@ -1,6 +1,7 @@
 """Find the configs of a project's RLlib trainers, and make them ask for eager policies."""
 
 import ast
+import functools
 from dataclasses import dataclass
 
 from tfmigrate_rl.analysis.module import Module
@@ -32,6 +33,7 @@ class Trainer:
         return known and self.config is not None
 
 
+@functools.lru_cache(maxsize=1)
 def trainers(project: Project) -> list[Trainer]:
     return [
         _describe(project, module, call)

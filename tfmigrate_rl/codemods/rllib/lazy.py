@@ -63,8 +63,9 @@ def _run(step: Step) -> None:
         return
     models = [cls for cls in project.classes() if project.is_rllib_model(cls)]
     classes = {base for cls in models for base in catalogue.own_classes(project, cls)}
+    known = catalogue.Catalogue(project)
     for module in _loaded_with(project, {cls.module for cls in models}):
-        made = _made_at_import(project, module, {cls.node for cls in classes})
+        made = _made_at_import(known, module, {cls.node for cls in classes})
         try:
             for each in made:
                 _check(project, each, made)
@@ -88,8 +89,10 @@ def _loaded_with(project: Project, modules: set[Module]) -> list[Module]:
     return found
 
 
-def _made_at_import(project: Project, module: Module, classes: set[ast.AST]) -> list[_Made]:
-    known = catalogue.Catalogue(project)
+def _made_at_import(
+    known: catalogue.Catalogue, module: Module, classes: set[ast.AST]
+) -> list[_Made]:
+    project = known.project
     found: list[_Made] = []
 
     def makes(node: ast.AST) -> bool:

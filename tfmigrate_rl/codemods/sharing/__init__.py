@@ -48,7 +48,7 @@ def _run(step: Step) -> None:
     if found is None:
         return
     keys, lifetimes = Keys(found), Lifetimes(found)
-    families = find_families(found, keys, lifetimes)
+    families = [each for each in find_families(found, keys, lifetimes) if each.has_tf1]
     resets = effective_resets(found, lifetimes)
     plain = _choose_homes(found, Homes(found, keys, lifetimes, resets), families)
     spread_refusals(found, families)

@@ -43,6 +43,10 @@ class Family:
     """The site that keeps the whole family from being migrated."""
 
     @property
+    def has_tf1(self) -> bool:
+        return bool(self.shared) or any(site.is_tf1 for site in self.sites)
+
+    @property
     def creators(self) -> list[Site]:
         return [site for site in self.sites if site.is_creator]
 

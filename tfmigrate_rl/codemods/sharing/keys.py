@@ -25,8 +25,7 @@ class Key:
     def meets(self, other: "Key") -> bool:
         return (
             (self.reuse or other.reuse)
-            and self.context.store is other.context.store
-            and self.context.policy == other.context.policy
+            and self.context.meets(other.context)
             and may_equal(self.path, other.path)
         )
 

@@ -1,9 +1,10 @@
 """Which scopes can be open when a piece of code runs, across calls and files."""
 
 import ast
+import functools
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from tfmigrate_rl.analysis.calls import CallGraph
 from tfmigrate_rl.analysis.module import Function, Module
@@ -16,6 +17,7 @@ from tfmigrate_rl.codemods.sharing.sites import Kind, Site
 
 _MOST_CONTEXTS = 32
 _OPENERS = (Kind.SCOPE, Kind.DEFAULTS, Kind.GRAPH)
+SOME_POLICY = cast(Definition, "the policy of any RLlib model")
 
 
 class Context(NamedTuple):
@@ -25,6 +27,12 @@ class Context(NamedTuple):
     path: str = ""
     reuse: bool = False
     """Whether it may be reusing."""
+
+    def meets(self, other: "Context") -> bool:
+        """Whether both may start from the same root."""
+        policies = {self.policy, other.policy}
+        is_one = len(policies) == 1 or (SOME_POLICY in policies and None not in policies)
+        return is_one and self.store is other.store
 
 
 class Scopes:
@@ -45,6 +53,7 @@ class Scopes:
         self._lexical: dict[ast.AST, list[Site]] = {}
         self._policies: dict[ast.AST, Definition | None] = {}
         self._entered: dict[tuple[Site, Context], Context] = {}
+        self._widened: set[ast.AST] = set()
         self._propagate()
 
     def lexical(self, module: Module, node: ast.AST) -> list[Site]:
@@ -185,14 +194,18 @@ class Scopes:
         known, outer = self._entry[callee.node], self._outer[callee.node]
         if policy := self.policy_of(callee.module, callee.node):
             contexts = {c._replace(policy=policy) for c in contexts}
-        fresh, has_grown = contexts - known, not sites <= outer
+        before = len(known), len(outer)
         outer |= sites
-        everything = known | fresh if fresh else known
-        if fresh and (len(everything) > _MOST_CONTEXTS or any(c.path == ANY for c in everything)):
+        if callee.node in self._widened:
+            known.update(map(_widened, contexts))
+        else:
+            known |= contexts
+        if len(known) > _MOST_CONTEXTS and callee.node not in self._widened:
             # Recursion would otherwise make ever longer paths.
-            everything = {c._replace(path=ANY if c.path else "") for c in everything}
-        self._entry[callee.node] = everything
-        return has_grown or everything != known
+            self._widened.add(callee.node)
+            self._entry[callee.node] = set(map(_widened, known))
+            return True
+        return before != (len(known), len(outer))
 
     def _is_entry_point(self, module: Module, function: ast.AST) -> bool:
         """Whether code outside the project, with no scope open, may call it."""
@@ -203,6 +216,12 @@ class Scopes:
         if function is module.tree or public or function not in self._calls.callers:
             return True
         return Definition(module, function) in self._calls.escaping
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _widened(context: Context) -> Context:
+    path = ANY if context.path else ""
+    return Context(context.store, context.policy and SOME_POLICY, path, context.reuse)
 
 
 def _functions(module: Module) -> list[ast.AST]:

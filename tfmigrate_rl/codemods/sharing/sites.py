@@ -29,7 +29,7 @@ class Kind(enum.Enum):
     RNN = "RNN loop"
     CELL_HELPER = "RNN wrapper or state"
     READER = "reader of a collection"
-    LISTING = "Saver or initializer, which the session rule gives all the variables"
+    LISTING = "Saver or initializer, which needs a list of all the variables"
     OTHER_CREATOR = "creator that has no rewrite"
 
 

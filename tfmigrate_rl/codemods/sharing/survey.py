@@ -39,7 +39,7 @@ class Survey:
     def __init__(self, project: Project, sites: list[Site]) -> None:
         self.project = project
         self.programs = Programs(project)
-        self.calls = CallGraph(project, self.programs)
+        self.calls = CallGraph(project, self.programs, [site.function for site in sites])
         self.at = {site.node: site for site in sites}
         self.sites = [site for site in sites if not self._is_wrapped(site)]
         self.uses = ScopeUses(project, self.sites)
