@@ -1,6 +1,7 @@
 """Move TF1-era models to native TF2, and prove each rewrite by running it.
 
-The command line is the interface. Every submodule is private and may change in any release.
+The interface is the command line, and `rllib_weights.load_old_weights`. Everything else is private
+and may change in any release.
 """
 
 __version__ = "0.1.0"

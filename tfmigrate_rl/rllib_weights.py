@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+__all__ = ["load_old_weights"]
+
 
 def load_old_weights(policy: Any, old: Any, policy_id: str = "default_policy") -> list[str]:
     """Give `policy` the old weights, and return the names of its variables that had none.

@@ -140,7 +140,9 @@ def test_the_lost_action_is_explained_and_comes_back_on_request(tmp_path, review
         import model, track
         model.tf1.enable_eager_execution()
         config = PPOConfig().framework("tf2").training(model={"custom_model": model.Pilot})
-        config.api_stack(enable_rl_module_and_learner=False, enable_env_runner_and_connector_v2=False)
+        config.api_stack(
+            enable_rl_module_and_learner=False, enable_env_runner_and_connector_v2=False
+        )
         space = ModelCatalog.get_preprocessor_for_space(track.OBSERVATION_SPACE).observation_space
         policy = PPOTF2Policy(space, track.ACTION_SPACE, config.to_dict())
         last = policy.model.pilot.layers[-1]

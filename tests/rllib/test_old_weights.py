@@ -38,7 +38,8 @@ from policies import *
 from ray.rllib.utils.filter import NoFilter
 import model, pickle
 policy = old_policy(model.ActorCritic)
-worker = {"filters": {"default_policy": NoFilter()}, "state": {"default_policy": policy.get_state()}}
+worker = {"filters": {"default_policy": NoFilter()}}
+worker["state"] = {"default_policy": policy.get_state()}
 with open(given, "wb") as file:
     pickle.dump({"worker": pickle.dumps(worker)}, file)
 result = outputs(policy.compute_actions(OBSERVATIONS)[2])

@@ -28,13 +28,19 @@ REGISTERED = NET, "self.register_variables(self.net.variables)"
             "from ray.rllib.utils import try_import_tf\ntf = try_import_tf()\nx = tf.ones(1)",
             "tf1, tf, tfv = try_import_tf()",
         ),
-        ("from ray.rllib.models.tf.fcnet_v2 import FullyConnectedNetwork", "models.tf.fcnet import"),
+        (
+            "from ray.rllib.models.tf.fcnet_v2 import FullyConnectedNetwork",
+            "models.tf.fcnet import",
+        ),
         (
             "from ray.rllib.models.tf.recurrent_tf_modelv2 import RecurrentTFModelV2\n"
             "class M(RecurrentTFModelV2):\n    pass",
             "class M(RecurrentNetwork)",
         ),
-        ("from ray.rllib.agents.ppo import PPOTrainer\nT = PPOTrainer", "algorithms.ppo import PPO"),
+        (
+            "from ray.rllib.agents.ppo import PPOTrainer\nT = PPOTrainer",
+            "algorithms.ppo import PPO",
+        ),
         ("import ray.rllib\nfrom gym.spaces import Box", "from gymnasium.spaces import Box"),
         (
             "from ray.rllib.policy.rnn_sequencing import add_time_dimension\n"
@@ -100,6 +106,19 @@ def test_a_hierarchy_changes_whole_or_not_at_all(tmp_path):
 def test_what_the_call_leaves_empty_goes_too(tmp_path):
     loop = "for part in [self.net]:", "    self.register_variables(part.variables)"
     assert migrate(tmp_path, BASE + model(NET, *loop)).text == BASE + model(NET)
+
+
+@pytest.mark.parametrize(
+    ("made", "is_lazy"),
+    [
+        ("return tf.keras.layers.Dense(2)", True),
+        ("layer = tf.keras.layers.Dense(2)\n    return lambda x: layer(x)", True),
+        ("return lambda x: tf.keras.layers.Dense(2)(x)", False),
+    ],
+)
+def test_a_factory_is_made_lazy_only_if_it_builds_at_import(tmp_path, made, is_lazy):
+    source = f"{BASE}def make():\n    {made}\n\nHEAD = make()\n\n" + model("self.head = HEAD")
+    assert ("def head():" in migrate(tmp_path, source).files.get("model.py", "")) is is_lazy
 
 
 def test_lstm_gates_follow_the_originals_environment(tmp_path):

@@ -58,7 +58,8 @@ def test_a_refusal_reaches_what_shares_with_it_and_no_further(tmp_path):
 def test_a_callback_is_never_taken_to_be_a_test_or_a_pytorch_model(tmp_path):
     files = {
         "model.py": TF
-        + "def net(x, build):\n    with tf.variable_scope('a', reuse=True):\n        return build(x)\n",
+        + "def net(x, build):\n"
+        + "    with tf.variable_scope('a', reuse=True):\n        return build(x)\n",
         "test_model.py": "import model, sonnet\ndef test_it(x):\n    sonnet.Linear(x)\n",
         "ported.py": "import haiku\ndef build(x):\n    return haiku.Linear(2)(x)\n",
         "main.py": "import model, ported\n",

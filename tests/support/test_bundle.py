@@ -50,7 +50,8 @@ def test_a_module_that_the_user_edited_is_only_added_to():
 def test_a_package_gets_one_module_that_its_files_import_in_their_own_way(tmp_path, line, wanted):
     files = {
         "agents/__init__.py": "",
-        "agents/nets.py": "import tensorflow as tf\ndef block(x):\n    return tf.layers.dense(x, 1)\n",
+        "agents/nets.py": "import tensorflow as tf\n"
+        "def block(x):\n    return tf.layers.dense(x, 1)\n",
         "agents/dqn.py": f"import tensorflow as tf\n{line}\n"
         "def q(x):\n    with tf.variable_scope('q'):\n        return block(x)\n",
     }

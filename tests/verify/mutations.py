@@ -129,7 +129,8 @@ def sharing_widened(node):
         yield f"globals().setdefault('layer' + repr([{arguments}]), {ast.unparse(node)})"
     is_field = isinstance(node, ast.Assign) and ast.unparse(node.targets[0]).startswith("self.")
     if is_field and _called(node.value) in (*WITH_KERNEL, "Variable", "Projection", "_net", "_mlp"):
-        yield f"{ast.unparse(node.targets[0])} = globals().setdefault('one', {ast.unparse(node.value)})"
+        target, value = ast.unparse(node.targets[0]), ast.unparse(node.value)
+        yield f"{target} = globals().setdefault('one', {value})"
 
 
 def assignment_dropped(node):
@@ -192,7 +193,8 @@ def initializer_scale(node):
         scaled = "tf.keras.initializers.VarianceScaling(1.5, 'fan_avg', 'uniform')"
         yield _with(node, f"kernel_initializer={scaled}")
     if _called(node) == "RandomNormal":
-        yield f"{ast.unparse(node.func)}({ast.unparse(node.args[0])}, {ast.unparse(node.args[1])} * 1.2)"
+        mean, deviation = map(ast.unparse, node.args)
+        yield f"{ast.unparse(node.func)}({mean}, {deviation} * 1.2)"
     if _called(node) == "constant_initializer":
         yield f"tf.constant_initializer(1.1 * __import__('numpy').array({ast.unparse(node.args)}))"
 

@@ -7,8 +7,8 @@ from functools import partial
 from tfmigrate_rl.analysis.arguments import bind
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.codemods.assignment import own, refusals, respelling
-from tfmigrate_rl.codemods.assignment.sessions import Sessions
 from tfmigrate_rl.codemods.assignment.refusals import Declined
+from tfmigrate_rl.codemods.assignment.sessions import Sessions
 from tfmigrate_rl.codemods.assignment.values import WEIGHT_LISTS, WEIGHTS, Values
 from tfmigrate_rl.codemods.rule import Step
 
@@ -110,7 +110,7 @@ class Sites:
             raise Declined(call, refusals.OTHER_WORK, f"`{what}` is not known to be a variable")
 
     def _require_current(self, run: ast.stmt, ops: ast.expr) -> None:
-        """An eager tensor keeps the value that it had when it was built, where a graph's did not."""
+        """An eager tensor keeps the value that it was built with, where a graph's did not."""
         block = self._module.block(run)
         planned = {self._module.statement(node) for node, _, _ in self.edits} - {run}
         for tensor in self._values.stored_tensors(ops):

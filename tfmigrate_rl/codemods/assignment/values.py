@@ -132,7 +132,7 @@ class Values:
         return None
 
     def stored_tensors(self, node: ast.expr) -> Iterator[ast.expr]:
-        """The earlier expressions that `node` names, and that a graph computed anew for each run."""
+        """The earlier expressions that `node` names, which a graph computed anew for each run."""
         queue = [node]
         for current in queue:
             for name in _symbolic_parts(current):

@@ -92,7 +92,6 @@ def _loaded_with(project: Project, modules: set[Module]) -> list[Module]:
 def _made_at_import(
     known: catalogue.Catalogue, module: Module, classes: set[ast.AST]
 ) -> list[_Made]:
-    project = known.project
     found: list[_Made] = []
 
     def makes(node: ast.AST) -> bool:
@@ -100,11 +99,7 @@ def _made_at_import(
             return False
         if not isinstance(node, ast.Call):
             return any(node is use for earlier in found for _, use in earlier.uses)
-        target = project.resolve(module, node.func)
-        if isinstance(target, Definition) and isinstance(target.node, ast.FunctionDef):
-            return known.matters(target)
-        is_keras = (project.tf(module, node.func) or "").startswith("keras.layers.")
-        return is_keras or known.made_by(target) in OWNERS | {Kind.TENSOR}
+        return _builds(known, module, node, set())
 
     for top in module.tree.body:
         owner = top if isinstance(top, ast.ClassDef) and top in classes else None
@@ -114,9 +109,23 @@ def _made_at_import(
                     ast.Name() as target, _, ast.expr() as value
                 ) if any(map(makes, _expressions(value))):
                     found.append(_Made(module, statement, target, value, owner))
-                    found[-1].uses = list(_uses(project, found[-1]))
+                    found[-1].uses = list(_uses(known.project, found[-1]))
     # What no function uses is a script's own business.
     return found if any(m.function(use) for each in found for m, use in each.uses) else []
+
+
+def _builds(known: catalogue.Catalogue, module: Module, call: ast.Call, seen: set[ast.AST]) -> bool:
+    """Whether the call makes a layer now. A factory of classes or functions only defines them."""
+    target = known.project.resolve(module, call.func)
+    if not (isinstance(target, Definition) and isinstance(target.node, ast.FunctionDef)):
+        is_keras = (known.project.tf(module, call.func) or "").startswith("keras.layers.")
+        return is_keras or known.made_by(target) in OWNERS | {Kind.TENSOR}
+    if target.node in seen or not known.matters(target):
+        return False
+    seen.add(target.node)
+    calls = (node for node in ast.walk(target.node) if isinstance(node, ast.Call))
+    own = (node for node in calls if target.module.function(node) is target.node)
+    return any(_builds(known, target.module, node, seen) for node in own)
 
 
 def _expressions(root: ast.AST) -> Iterator[ast.expr]:
