@@ -118,7 +118,7 @@ def test_what_the_call_leaves_empty_goes_too(tmp_path):
 )
 def test_a_factory_is_made_lazy_only_if_it_builds_at_import(tmp_path, made, is_lazy):
     source = f"{BASE}def make():\n    {made}\n\nHEAD = make()\n\n" + model("self.head = HEAD")
-    assert ("def head():" in migrate(tmp_path, source).files.get("model.py", "")) is is_lazy
+    assert ("@functools.cache" in migrate(tmp_path, source).files.get("model.py", "")) is is_lazy
 
 
 def test_lstm_gates_follow_the_originals_environment(tmp_path):
