@@ -63,19 +63,23 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
         # Reference variables race with their own updates; these give the values that TF1 meant.
         tf1.enable_resource_variables()
     packages: Dict[str, Any] = {"keras": tf.keras}
-    if _is_tf1_only(dialect):
-        old = Namespace("tensorflow", [tf1], compat=tf.compat, __version__="1.15.5")
+    needs_tf1 = _needs_tf1(dialect)
+    if needs_tf1 or not _shows_tf2(dialect):
+        # Nothing says that the layers of code which runs on both had TF1's defaults.
+        keras = tf1.keras if needs_tf1 else tf.keras
+        old = Namespace("tensorflow", [tf1], compat=tf.compat, keras=keras, __version__="1.15.5")
         vars(old).update(contrib=_Contrib("tensorflow.contrib", []), VERSION="1.15.5")
-        packages = {"tensorflow": old, "keras": tf1.keras}
+        packages = {"tensorflow": old, "keras": keras}
     _redirect_imports(packages, packages.get("tensorflow"), dialect)
 
 
-def _is_tf1_only(dialect: Dict[str, Any]) -> bool:
-    """Code is taken for TF1's unless it shows that it knows TF2 and uses nothing that TF2 lost."""
-    names = [(_has(tf1, name), _has(tf, name), name) for name in dialect["names"]]
-    if any(name.startswith("contrib") or (old and not new) for old, new, name in names):
-        return True
-    return not (dialect["knows_tf2"] or any(new and not old for old, new, _ in names))
+def _needs_tf1(dialect: Dict[str, Any]) -> bool:
+    names = dialect["names"]
+    return any(n.startswith("contrib") or (_has(tf1, n) and not _has(tf, n)) for n in names)
+
+
+def _shows_tf2(dialect: Dict[str, Any]) -> bool:
+    return dialect["knows_tf2"] or any(_has(tf, n) and not _has(tf1, n) for n in dialect["names"])
 
 
 def _has(module: Any, dotted: str) -> bool:

@@ -138,7 +138,8 @@ def _recurrent_defaults(site: Site, old: dict[str, str]) -> dict[str, str]:
     if site.means_tf1 or step.target.ran_on_tf1:
         return old
     is_set = any(keyword.arg in _GATES for keyword in site.call.keywords)
-    if not is_set and {"tf1", "try_import_tf"} & module.identifiers:
+    knows_both = {"tf1", "try_import_tf"} & module.identifiers
+    if not is_set and (knows_both or site.file.dialect is Dialect.UNKNOWN):
         message = (
             "On TF 1.x this layer's gates were `hard_sigmoid`. If its weights were trained there, "
             "migrate with that environment as --baseline-python to keep them."
