@@ -55,6 +55,14 @@ def weighted(output):
     return tf.reduce_sum(flat * tf.cos(tf.cast(tf.range(tf.size(flat)), tf.float32)))
 
 
+def unoptimized():
+    """Each graph runs once, so optimizing it only costs time."""
+    config = tf.ConfigProto(inter_op_parallelism_threads=1, intra_op_parallelism_threads=1)
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    config.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
+    return config
+
+
 def on_tf1(job):
     calls = list(job["calls"])
     while True:
@@ -69,7 +77,7 @@ def on_tf1(job):
     values, found = [None] * len(outputs), []
     listed = [variable for listing in listings for variable in listing]
     for graph in dict.fromkeys(each.graph for each in outputs + listed):
-        with graph.as_default(), tf.Session() as session:
+        with graph.as_default(), tf.Session(config=unoptimized()) as session:
             variables, trainable = tf.global_variables(), tf.trainable_variables()
             session.run(tf.global_variables_initializer())
             fetches = {}

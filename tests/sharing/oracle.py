@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -23,8 +24,11 @@ class Trial:
     has_table: bool = False
 
 
-def observe(python, folder, jobs, env=None):
-    paths = folder / "jobs.json", folder / "results.json"
+def observe(python, folder, side, jobs, env=None):
+    paths = folder / f"{side}-jobs.json", folder / f"{side}-results.json"
+    # What TF1 did is kept with the folder, so that a benchmark can be repeated after a fix.
+    if side == "old" and paths[1].exists() and paths[0].read_text() == json.dumps(jobs):
+        return json.loads(paths[1].read_text())
     paths[0].write_text(json.dumps(jobs))
     quiet = {"TF_CPP_MIN_LOG_LEVEL": "3", "CUDA_VISIBLE_DEVICES": ""}
     done = subprocess.run(
@@ -42,24 +46,28 @@ def try_programs(folder, programs, tf1_python, *, may_drop=False, env=None):
             "calls": program.calls,
             "shape": getattr(program, "shape", (3, 2)),
             "may_drop": may_drop,
+            "files": program.files,
         }
         for name, program in programs.items()
     }
-    before = dict(zip(jobs, observe(tf1_python, folder, [*jobs.values()]), strict=True))
+    before = dict(zip(jobs, observe(tf1_python, folder, "old", [*jobs.values()]), strict=True))
     trials, migrated = {}, {}
     for name, old in before.items():
         home = folder / str(name) / "new"
         if len(old.get("outputs", ())) < (2 if may_drop else 1):
             trials[name] = Trial(home, "invalid", old.get("error", ""))
             continue
+        shutil.rmtree(home, ignore_errors=True)
         result = migrate(home, programs[name].files, in_place=True)
         if result.refusals:
             trials[name] = Trial(home, "declined", ", ".join(sorted(result.refusals)))
+        elif any("tf.Graph()" in path.read_text() for path in home.glob("*.py")):
+            trials[name] = Trial(home, "declined", "a Graph that holds no TF1 was left as it is")
         else:
             migrated[name] = jobs[name] | {"folder": str(home), "calls": old["calls"]}
             has_table = "class LayerTable" in result.files.get("tf2_support.py", "")
             trials[name] = Trial(home, "right", has_table=has_table)
-    after = observe(sys.executable, folder, [*migrated.values()], env)
+    after = observe(sys.executable, folder, "new", [*migrated.values()], env)
     for name, new in zip(migrated, after, strict=True):
         if difference := first_difference(before[name], new):
             trials[name].outcome = "wrong"

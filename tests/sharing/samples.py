@@ -287,6 +287,39 @@ SAMPLES = {
         "listed = nets.listing(True)",
         "listed = nets.listing(False)",
     ),
+    "public-method-that-the-constructor-calls": library(
+        """
+        class Critic:
+            def __init__(self, x):
+                self.graph = tf.Graph()
+                self.first = self.value(x)
+
+            def value(self, x):
+                with self.graph.as_default(), tf.variable_scope('v', reuse=tf.AUTO_REUSE):
+                    x = tf.convert_to_tensor(x) * tf.get_variable('w', [2], initializer=start(1))
+                    return tf.layers.dense(x, 1, kernel_initializer=start(2))
+        """,
+        "critic = nets.Critic(1 * x); y = critic.first",
+        "y = critic.value(2 * x)",
+    ),
+    "plain-variables-under-one-path": library(
+        """
+        def net(x):
+            with tf.variable_scope('a/b'):
+                x = x + tf.Variable([0.5, 1.5], name='shift')
+            with tf.variable_scope('a'), tf.variable_scope('b'):
+                x = x + tf.Variable([0.25, 1.0], name='shift')
+            with tf.variable_scope(None, default_name='a'):
+                x = x + tf.Variable([0.75, 2.0], name='shift')
+            return x * tf.get_variable('a', [2], initializer=start(1))
+
+        def listing(scope):
+            return tf.trainable_variables(scope)
+        """,
+        "y = nets.net(x)",
+        "listed = nets.listing(None)",
+        "listed = nets.listing('a/b/')",
+    ),
     "scope-dtype": library(
         """
         def net(x):

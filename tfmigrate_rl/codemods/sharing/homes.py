@@ -160,6 +160,9 @@ class Homes:
     def _per_instance(self, weights: Weights, agreement: Agreement, cls: Definition) -> None:
         sites = weights.sites
         once = all(self._lifetimes.once_per_instance(site.module, site.node) for site in sites)
+        # Without reuse, TF1 refused a second call, so that nobody makes one.
+        if once and any(map(self._keys.may_reuse, sites)):
+            once = not any(self._lifetimes.has_unseen_callers(s.module, s.node) for s in sites)
         if once and self._in_place(weights, agreement, None):
             return
         varying = agreement.varying(within=cls)

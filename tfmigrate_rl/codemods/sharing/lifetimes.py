@@ -38,6 +38,17 @@ class Lifetimes:
             and (self.once_per_instance(callers[0].module, callers[0].node, depth + 1))
         )
 
+    def has_unseen_callers(self, module: Module, node: ast.AST) -> bool:
+        """Whether a library's users may run it again, through a public method on the way to it."""
+        function = module.function(node)
+        if function is None or _is_constructor(function) or module in self._survey.programs.scripts:
+            return False
+        name = getattr(function, "name", "")
+        if not name.startswith("_") or name.endswith("__"):
+            return True
+        callers = self._calls.callers.get(function, [])
+        return any(self.has_unseen_callers(call.module, call.node) for call in callers)
+
     def is_single(self, module: Module, node: ast.AST) -> bool:
         return self.once(module, node) or self.once_per_instance(module, node)
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import functools
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -57,7 +59,7 @@ class _ScopedLayer:
             if config == known_config:
                 return self._layer(inputs, *args, **kwargs)
             options = self._options(scope, inputs)
-            with _weights_at(scope, options):
+            with _weights_at(dataclasses.replace(scope, labels=Counter()), options):
                 self._layer = self._kind(*self._args, **options)
                 outputs = self._layer(inputs, *args, **kwargs)
             scope.table.layers[scope.name] = config, self._layer

@@ -43,7 +43,7 @@ class LayerTable(tf.Module):
         if path not in self.weights:
             self.starts[path] = start if callable(start) else lambda: start
             with tf.init_scope():
-                self.weights[path] = create(name=f"{path}/")  # the slash makes the name exact
+                self.weights[path] = create(name=f"{self.root.new_label(path)}/")  # exactly that
             self.penalties += [(path, each) for each in regularizers if each is not None]
         return self.weights[path]
 
@@ -62,10 +62,10 @@ class WeightScope:
     def path(self, name: str) -> str:
         return f"{self.name}/{name}" if self.name else name
 
-    def new_label(self, name: str, within: str = "") -> str:
-        earlier = self.labels[within + name]
-        self.labels[within + name] += 1
-        return f"{name}_{earlier}" if earlier else name
+    def new_label(self, name: str) -> str:
+        """`name`, numbered from its second use on, as a graph named its variables and ops."""
+        self.labels[name] += 1
+        return name if self.labels[name] == 1 else f"{name}_{self.labels[name] - 1}"
 
     def reuse_variables(self) -> None:
         self.reuse = True
@@ -108,18 +108,19 @@ def weight_scope(
     outer = current_scope()
     settings = {"table": outer.table} | {key: value for key, value in settings.items() if value}
     entered = settings["table"].entered
-    if name is None:
-        name = _numbered(outer.path(str(default_name)), entered).removeprefix(outer.path(""))
     if isinstance(name, WeightScope):
-        scope = dataclasses.replace(name, labels=Counter(), **settings)
+        scope = dataclasses.replace(name, labels=outer.labels, **settings)
         label, before = name.name.rpartition("/")[2], entered | {name.name}
     else:
-        scope = dataclasses.replace(outer, name=outer.path(name), labels=Counter(), **settings)
-        label, before = name, None
+        label, before = str(default_name) if name is None else name, None
+        path = _numbered(outer.path(label), entered) if name is None else outer.path(name)
+        scope = dataclasses.replace(outer, name=path, **settings)
     entered.add(scope.name)
-    label = label and outer.new_label(label, tf.get_current_name_scope())
+    wanted = f"{tf.get_current_name_scope()}/{label}".strip("/")
+    if label and (label := outer.new_label(wanted)) != wanted:
+        scope.labels = Counter()  # nothing enters it again, and a loop must not fill the memory
     try:
-        with _inside(scope), tf.name_scope(label) if label else contextlib.nullcontext():
+        with _inside(scope), tf.name_scope(f"{label}/") if label else contextlib.nullcontext():
             yield scope
     finally:
         if before is None:
