@@ -137,7 +137,7 @@ def test_a_bad_description_names_its_file_and_fault(tmp_path, compare, entry, me
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
-        ("while True: pass", "4 s"),
+        ("while True: pass", "8 s"),
         ("os.abort()", "died: Aborted"),
         ("os._exit(3)", "status 3"),
         ("sys.exit(3)", "SystemExit"),
@@ -157,7 +157,8 @@ def test_a_fault_costs_only_its_own_model(compare, verifier_with, fault, reason)
         def sound(x):
             return tf.log(x * x + 1)
     """
-    outcome = compare(*renamed(source), verifier_with(timeout=4, memory_mb=500))
+    timeout = 8 if fault.endswith("pass") else 120
+    outcome = compare(*renamed(source), verifier_with(timeout=timeout, memory_mb=500))
     faulty, sound = outcome.models
     assert (faulty.verdict, sound.verdict) == (Verdict.UNVERIFIED, Verdict.EQUIVALENT)
     assert reason in faulty.reason

@@ -42,6 +42,11 @@ class Namespace(types.ModuleType):
         super().__init__(name)
         vars(self).update(names, _behind=behind)
 
+    @property
+    def __all__(self) -> List[str]:
+        names = {name for module in (*self._behind, self) for name in dir(module)}
+        return sorted(name for name in names if not name.startswith("_") and hasattr(self, name))
+
     def __getattr__(self, name: str) -> Any:
         for module in self._behind:
             if hasattr(module, name):
@@ -65,12 +70,19 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
     packages: Dict[str, Any] = {"keras": tf.keras}
     needs_tf1 = _needs_tf1(dialect)
     if needs_tf1 or not _shows_tf2(dialect):
-        # Nothing says that the layers of code which runs on both had TF1's defaults.
-        keras = tf1.keras if needs_tf1 else tf.keras
+        keras = tf1.keras if needs_tf1 else _with_current_gates(tf1.keras)
         old = Namespace("tensorflow", [tf1], compat=tf.compat, keras=keras, __version__="1.15.5")
         vars(old).update(contrib=_Contrib("tensorflow.contrib", []), VERSION="1.15.5")
         packages = {"tensorflow": old, "keras": keras}
     _redirect_imports(packages, packages.get("tensorflow"), dialect)
+
+
+def _with_current_gates(keras: Any) -> Any:
+    """Nothing says that the recurrent layers of code which runs on both had TF1's defaults."""
+    names = ("LSTM", "LSTMCell", "GRU", "GRUCell")
+    recurrent = {name: getattr(tf.keras.layers, name) for name in names}
+    layers = Namespace(keras.layers.__name__, [keras.layers], **recurrent)
+    return Namespace(keras.__name__, [keras], layers=layers)
 
 
 def _needs_tf1(dialect: Dict[str, Any]) -> bool:

@@ -13,7 +13,8 @@ from .search import Trial
 from .steps import Driver, Step
 from .watch import Watch
 
-# Of the job's time, so that one endless guess leaves time for others.
+# So that one endless guess leaves time for others. A longer job gives each trial its share.
+SECONDS_PER_TRIAL = 20
 SHARE_PER_TRIAL = 0.3
 
 
@@ -111,7 +112,7 @@ class Bench:
         lines, records = watch.lines.count, len(watch.ledger.records)
         changes, printed = watch.updates.changes, watch.printed.size
         watch.updates.restart()
-        signal.alarm(max(1, int(watch.job["seconds"] * SHARE_PER_TRIAL)))
+        signal.alarm(max(SECONDS_PER_TRIAL, int(watch.job["seconds"] * SHARE_PER_TRIAL)))
         try:
             self.last = observation = self.rehearsal.run(self.driver.run, step)
         except Stop:
