@@ -53,7 +53,7 @@ class CallGraph:
         """Calls of a parameter, which may be a function from outside the project."""
         unknown = [call for module in project for call in self._link_known(module)]
         never_called = [f for f in self._top_level_functions() if f.node not in self.callers]
-        leading = self._leading_to(wanted) - self._whole_programs()
+        leading = self.leading_to(wanted) - self._whole_programs()
         stored, public = (
             [
                 (each, bodies, is_test(each.module))
@@ -96,15 +96,16 @@ class CallGraph:
                     found |= dict.fromkeys(self._named(module, node))
         return found
 
-    def _leading_to(self, functions: Iterable[ast.AST]) -> set[ast.AST]:
+    def leading_to(self, functions: Iterable[ast.AST]) -> set[ast.AST]:
+        """These functions and all that may call them, however indirectly."""
         found = set(functions)
         queue = list(found)
         for function in queue:
             for call in self.callers.get(function, ()):
-                outer = call.module.function(call.node)
-                if outer is not None and outer not in found:
-                    found.add(outer)
-                    queue.append(outer)
+                caller = call.module.function(call.node) or call.module.tree
+                if caller not in found:
+                    found.add(caller)
+                    queue.append(caller)
         return found
 
     def _whole_programs(self) -> set[ast.AST]:

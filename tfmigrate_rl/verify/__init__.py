@@ -1,7 +1,7 @@
 """Run the original and the migrated code in child processes, and judge what they did."""
 
 from tfmigrate_rl.verify.errors import SetupError
-from tfmigrate_rl.verify.flow import verify_changes, verify_trees
+from tfmigrate_rl.verify.flow import verify_trees
 from tfmigrate_rl.verify.results import (
     Candidate,
     Counterexample,
@@ -21,6 +21,5 @@ __all__ = [
     "SetupError",
     "VariableRow",
     "Verdict",
-    "verify_changes",
     "verify_trees",
 ]

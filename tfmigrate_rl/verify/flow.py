@@ -1,21 +1,10 @@
-"""The verifier's two entry points. numpy and the rest are imported only once one is called."""
+"""The verifier's entry point for trees. numpy and the rest are imported only once it is called."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 
-from tfmigrate_rl.verify.results import Candidate, Outcome, Progress, Settings
-
-
-def verify_changes(
-    candidates: Sequence[Candidate], settings: Settings, progress: Progress | None = None
-) -> list[Outcome]:
-    """Judge each change against the files that it would replace."""
-    from tfmigrate_rl.verify.verifier import Verifier
-
-    with Verifier(settings, progress) as verifier:
-        return verifier.changes(candidates)
+from tfmigrate_rl.verify.results import Outcome, Progress, Settings
 
 
 def verify_trees(

@@ -5,14 +5,11 @@ import ast
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.codemods.sharing.agreement import Agreement
 from tfmigrate_rl.codemods.sharing.expressions import instance_name, own_attribute
-from tfmigrate_rl.codemods.sharing.lifetimes import Lifetimes
 from tfmigrate_rl.codemods.sharing.sites import Kind, position
 from tfmigrate_rl.codemods.sharing.survey import Survey
 
 
-def constructor_slot(
-    survey: Survey, lifetimes: Lifetimes, agreement: Agreement
-) -> tuple[ast.stmt, bool] | None:
+def constructor_slot(survey: Survey, agreement: Agreement) -> tuple[ast.stmt, bool] | None:
     """A statement of the constructor, and whether the layer must be built before it."""
     first, sites = agreement.first, list(agreement.arguments)
     module = first.module
@@ -31,7 +28,9 @@ def constructor_slot(
     if draws or returns or renamed or not agreement.has_global_class(first):
         return None
 
-    reached = lifetimes.reached([site.function for site in sites if site.function is not own[-1]])
+    reached = survey.calls.leading_to(
+        [site.function for site in sites if site.function is not own[-1]]
+    )
     nodes = {site.node for site in sites}
 
     def uses_layer(statement: ast.stmt) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tfmigrate_rl.analysis.module import Comprehension, Function, Module
 from tfmigrate_rl.analysis.names import Definition, External, Package
 from tfmigrate_rl.analysis.project import Project, tf_name
+from tfmigrate_rl.support.placement import NAME as SUPPORT
 
 _PURE_CALLS = (
     *("int", "float", "len", "min", "max", "abs", "round", "tuple", "list", "str", "range", "sum"),
@@ -131,12 +132,12 @@ def _is_pure(project: Project, module: Module, call: ast.Call) -> bool:
         return True
     target = project.resolve(module, call.func)
     if isinstance(target, Definition) and isinstance(target.node, ast.FunctionDef):
-        is_support = target.module.path.stem == "tf2_support"
+        is_support = target.module.path.stem == SUPPORT
         return is_support or _only_computes(project, target.module, target.node)
     dotted = project.qualified(module, call.func)
     if dotted is None:
         return isinstance(call.func, ast.Attribute) and call.func.attr in _PURE_METHODS
-    is_support = "tf2_support." in dotted
+    is_support = f"{SUPPORT}." in dotted
     is_library = isinstance(project.resolve(module, call.func), External) and (
         dotted.startswith("math.") or dotted.endswith(".normc_initializer")
     )

@@ -167,7 +167,7 @@ class Homes:
             return
         varying = agreement.varying(within=cls)
         agreement.require_first_wins(varying)
-        if not varying and (slot := constructor_slot(self._survey, self._lifetimes, agreement)):
+        if not varying and (slot := constructor_slot(self._survey, agreement)):
             weights.home, weights.slot = Home.CONSTRUCTOR, slot
         elif all(can_precede(s.module, s.node) and not agreement.has_effects(s) for s in sites):
             weights.home = Home.LAZY

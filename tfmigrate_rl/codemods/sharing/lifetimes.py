@@ -52,17 +52,6 @@ class Lifetimes:
     def is_single(self, module: Module, node: ast.AST) -> bool:
         return self.once(module, node) or self.once_per_instance(module, node)
 
-    def reached(self, functions: list[ast.AST]) -> set[ast.AST]:
-        """These functions and all that may call them, however indirectly."""
-        found, queue = set(functions), list(functions)
-        for function in queue:
-            for call in self._calls.callers.get(function, ()):
-                caller = call.module.function(call.node) or call.module.tree
-                if caller not in found:
-                    found.add(caller)
-                    queue.append(caller)
-        return found
-
     def line_of(self, cls: Definition) -> list[Definition]:
         """The class, with its bases and subclasses in the project."""
         bases = [base for base in self._project.lineage(cls) if isinstance(base, Definition)]
@@ -90,7 +79,7 @@ class Lifetimes:
         TF1 then raised for a second instance in the same graph, so that no two ever shared.
         """
         constructors = (self._project.method(each, "__init__") for each in self.line_of(cls))
-        reached = self.reached([site.function])
+        reached = self._calls.leading_to([site.function])
         if not any(each and each.node in reached for each in constructors):
             return False
         holders = [site, *self._survey.around(site)]
@@ -125,7 +114,7 @@ class Lifetimes:
         function = module.function(switch)
         if function is site.module.function(site.node):
             return module is site.module and position(switch) > site.position
-        reached = self.reached([site.function])
+        reached = self._calls.leading_to([site.function])
         return any(
             module.function(call) is function and position(call) < position(switch)
             for call in module.nodes(ast.Call)

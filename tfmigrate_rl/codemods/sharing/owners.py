@@ -38,7 +38,7 @@ class Owners:
         vetoed: set[Definition] = set()
         for family in families:
             sites = [s for s in family.sites if s.kind not in (Kind.STATELESS, Kind.CELL_HELPER)]
-            reached = self._lifetimes.reached([site.function for site in sites])
+            reached = self._survey.calls.leading_to([site.function for site in sites])
             classes = [c for c in self._project.classes() if self._methods(c) & reached]
             certain = [cls for cls in classes if self._must_own(cls, sites)]
             likely = [cls for cls in classes if cls in certain or self._may_own(cls, sites)]
@@ -84,7 +84,7 @@ class Owners:
         survey, lifetimes = self._survey, self._lifetimes
         inside = set[ast.AST]().union(*map(self._methods, owners))
         outside = {site for site in sites if self._runs_outside(site.function, inside)}
-        owned = {site for site in sites if inside & lifetimes.reached([site.function])}
+        owned = {site for site in sites if inside & self._survey.calls.leading_to([site.function])}
         for site in outside:
             lists = site.kind in (Kind.READER, Kind.LISTING) or site in survey.uses.listed
             rivals = self._keys.rivals.get(site, set())
@@ -99,7 +99,7 @@ class Owners:
         )
         related = all(first & second for first in lines for second in lines)
         nested = not related and any(
-            self._methods(outer) & lifetimes.reached([*self._methods(inner)])
+            self._methods(outer) & self._survey.calls.leading_to([*self._methods(inner)])
             for outer in owners
             for inner in owners
             if inner is not outer and not lifetimes.is_self_contained(inner)

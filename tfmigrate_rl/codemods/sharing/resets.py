@@ -14,7 +14,7 @@ from tfmigrate_rl.codemods.sharing.survey import Survey
 def effective_resets(survey: Survey, lifetimes: Lifetimes) -> list[Site]:
     """Those that something may have been built before."""
     creators = [site for site in survey.sites if site.is_creator]
-    building = lifetimes.reached([site.function for site in creators])
+    building = survey.calls.leading_to([site.function for site in creators])
 
     def follows_building(module: Module, node: ast.expr) -> bool:
         function = module.function(node)
