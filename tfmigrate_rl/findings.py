@@ -22,6 +22,8 @@ class Finding:
     code: str
     message: str
     refusal: Refusal | None = None
+    held_by: tuple[Path, int] | None = None
+    """The file and line that it waits for, if the obstacle is elsewhere."""
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,8 @@ class Target:
     """What running the RLlib models of an earlier plan there showed."""
     additions: frozenset[str] = frozenset()
     """The fixes that add weights to a model, of those that were asked for."""
+    compat_fallback: bool = False
+    """Whether what cannot be made native is respelled with `compat.v1`."""
 
 
 @dataclass(frozen=True)
@@ -78,11 +80,19 @@ class Step:
         """Report TF1 code that this step's edits remove."""
         self._report(module, node, message, None)
 
-    def decline(self, module: Module, node: ast.AST, refusal: Refusal, message: str) -> None:
+    def decline(
+        self,
+        module: Module,
+        node: ast.AST,
+        refusal: Refusal,
+        message: str,
+        held_by: tuple[Module, ast.AST] | None = None,
+    ) -> None:
         """Report TF1 code that stays. `message` says what stands in the way here."""
         if refusal not in self.rule.refusals:
             raise AssertionError(f"{self.rule.code} does not list {refusal.name}")
-        self._report(module, node, message, refusal)
+        place = held_by and (held_by[0].path, self.original_line(*held_by))
+        self._report(module, node, message, refusal, place)
 
     def note(self, module: Module, node: ast.AST, message: str) -> None:
         if self.project.editable(module):
@@ -144,7 +154,14 @@ class Step:
             )
         return self._imports[module]
 
-    def _report(self, module: Module, node: ast.AST, message: str, why: Refusal | None) -> None:
+    def _report(
+        self,
+        module: Module,
+        node: ast.AST,
+        message: str,
+        why: Refusal | None,
+        held_by: tuple[Path, int] | None = None,
+    ) -> None:
         if self.project.editable(module):
             line = getattr(node, "lineno", 1)
-            self.findings.append(Finding(module.path, line, self.rule.code, message, why))
+            self.findings.append(Finding(module.path, line, self.rule.code, message, why, held_by))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tfmigrate_rl.sources.source import SourceError
+from tfmigrate_rl.sources.source import SUFFIXES, SourceError
 
 _PROJECT_MARKERS = (".git", "pyproject.toml", "setup.py")
 _SKIPPED_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages"})
@@ -23,7 +23,7 @@ def python_files(path: Path, errors: list[SourceError]) -> Iterator[Path]:
     for folder, folders, files in os.walk(path.resolve(), onerror=unreadable):
         folders[:] = sorted(name for name in folders if not _is_skipped(Path(folder, name)))
         for name in sorted(files):
-            if name.endswith(".py") and not name.startswith("."):
+            if name.endswith(SUFFIXES) and not name.startswith("."):
                 yield Path(os.path.realpath(os.path.join(folder, name)))
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 
+SUFFIXES = (".py",)
+
 
 class SourceError(Exception):
     """A file that cannot be read, parsed or written."""

@@ -128,7 +128,7 @@ def _report(step: Step, family: Family) -> None:
         else:
             where = f"{cause.module.path.name}:{step.original_line(cause.module, cause.node)}"
             message = f"{_description(site)}, and is tied to {where}"
-            step.decline(site.module, site.node, refusals.TIED, message)
+            step.decline(site.module, site.node, refusals.TIED, message, (cause.module, cause.node))
 
 
 def _description(site: Site) -> str:
