@@ -35,7 +35,7 @@ _VERIFIER_OPTIONS = (
     click.option(
         "--memory-mb", metavar="MB", type=click.IntRange(min=1), help="Memory limit for one run."
     ),
-    click.option("--jobs", metavar="N", type=click.IntRange(min=1), help="Runs at a time."),
+    click.option("--jobs", metavar="N", type=click.IntRange(min=1), help="Processes at a time."),
     click.option("--no-cache", is_flag=True, help="Verify again even if nothing has changed."),
     click.option("-v", "--verbose", is_flag=True, help="Show each model's variables."),
 )
@@ -52,6 +52,14 @@ _target_ray = click.option(
     metavar="X.Y",
     callback=_version,
     help="The Ray version to migrate to. Default: the one in --python, else a current one.",
+)
+
+
+_compat_fallback = click.option(
+    "--compat-fallback",
+    is_flag=True,
+    help="Respell what cannot be made native with compat.v1, so that it runs. It stays listed as "
+    "work left.",
 )
 
 
@@ -81,6 +89,7 @@ def main() -> None:
 @main.command()
 @_paths
 @_target_ray
+@_compat_fallback
 @_add
 @_verify_too
 @_verifier_options
@@ -95,6 +104,7 @@ def diff(paths: tuple[Path, ...], verify: bool, **options: Any) -> None:
 @main.command()
 @_paths
 @_target_ray
+@_compat_fallback
 @_add
 @click.option("--no-verify", is_flag=True, help="Run nothing. Implies --allow-unverified.")
 @click.option("--allow-unverified", is_flag=True, help="Also write what could not be verified.")
@@ -112,6 +122,7 @@ def rewrite(
 @main.command()
 @_paths
 @_target_ray
+@_compat_fallback
 @_verify_too
 @_verifier_options
 def check(paths: tuple[Path, ...], verify: bool, **options: Any) -> None:
@@ -148,7 +159,9 @@ def _run(command: str, options: dict[str, Any], *arguments: Any) -> NoReturn:
         additions = frozenset(options.pop("add", ()))
         if additions and not arguments[1]:
             raise click.UsageError("--add needs the models to be run, so it needs verification.")
-        arguments = (Target(options.pop("target_ray"), additions=additions), *arguments)
+        fallback = options.pop("compat_fallback")
+        target = Target(options.pop("target_ray"), additions=additions, compat_fallback=fallback)
+        arguments = (target, *arguments)
     settings = Settings(**{name: value for name, value in options.items() if value is not None})
     try:
         raise SystemExit(getattr(pipeline, command)(terminal, settings, *arguments))

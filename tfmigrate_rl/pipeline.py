@@ -70,7 +70,7 @@ def _plan(
     ran_on_tf1 = named is not None and choose_baseline(named, python).is_tf1
     ray = target.ray or python.version("ray")
     target = dataclasses.replace(target, ray=ray, ran_on_tf1=ran_on_tf1)
-    plan = planning.plan(paths, target)
+    plan = planning.plan(paths, target, jobs=settings.jobs)
     if not verifying or not (plan.changes or plan.rllib_models):
         return plan, {}
     from tfmigrate_rl.verify.verifier import Verifier  # slow to import
