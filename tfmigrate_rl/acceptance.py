@@ -6,7 +6,7 @@ from tfmigrate_rl.disjoint import DisjointSets
 from tfmigrate_rl.findings import Finding, Note
 from tfmigrate_rl.planning import Change, Plan, moved
 from tfmigrate_rl.sources.source import Source, SourceError
-from tfmigrate_rl.sources.writing import write_together
+from tfmigrate_rl.sources.writing import finish, write_together
 from tfmigrate_rl.verify import Outcome, Verdict
 
 Outcomes = Mapping[Change, Outcome]
@@ -20,13 +20,16 @@ def accepted(plan: Plan, outcomes: Outcomes, *, allow_unverified: bool) -> list[
         return verdict.passed or (allow_unverified and verdict is Verdict.UNVERIFIED)
 
     chosen = [change for change in plan.changes if allowed(change)]
-    while (complete := [c for c in chosen if set(c.needs) <= set(chosen)]) != chosen:
-        chosen = complete
-    return chosen
+    while True:
+        kept = set(chosen)
+        chosen = [change for change in chosen if kept.issuperset(change.needs)]
+        if len(chosen) == len(kept):
+            return chosen
 
 
 def write(plan: Plan, changes: Iterable[Change]) -> list[Change]:
     """Returns the changes that were written. A failure goes to `plan.errors`."""
+    _finish_interrupted(plan)
     batches: DisjointSets[object] = DisjointSets()
     for change in changes:
         shared_file = [change.support_path] if change.support_names else []
@@ -42,6 +45,16 @@ def write(plan: Plan, changes: Iterable[Change]) -> list[Change]:
         else:
             written += batch
     return written
+
+
+def _finish_interrupted(plan: Plan) -> None:
+    for journal, problem in plan.interrupted.items():
+        if problem in plan.errors:
+            plan.errors.remove(problem)
+        try:
+            finish(journal)
+        except SourceError as error:
+            plan.errors.append(error)
 
 
 def remaining(plan: Plan, made: Iterable[Change]) -> tuple[list[Finding], list[Note]]:

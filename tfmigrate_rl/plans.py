@@ -1,7 +1,6 @@
 """The changes that a run would make, and what it has to say about the code."""
 
 import dataclasses
-import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,11 +9,11 @@ from typing import TypeVar
 from tfmigrate_rl.breaches import ModelClass
 from tfmigrate_rl.editing.lines import LineMap
 from tfmigrate_rl.findings import Finding, Note
+from tfmigrate_rl.sources.journal import Journal
 from tfmigrate_rl.sources.source import Source, SourceError
 from tfmigrate_rl.support import bundle
 
 _Remark = TypeVar("_Remark", Finding, Note)
-_line_map = functools.lru_cache(maxsize=32)(LineMap)
 
 
 @dataclass(eq=False)
@@ -41,6 +40,8 @@ class Plan:
     findings: list[Finding] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     rllib_models: list[ModelClass] = field(default_factory=list)
+    interrupted: dict[Journal, SourceError | None] = field(default_factory=dict)
+    """The writes that killed runs left, each with its entry in `errors` if it has one."""
 
     def files(self, changes: Iterable[Change]) -> dict[Path, bytes]:
         """The new contents if just these changes are made, added modules included."""
@@ -65,4 +66,4 @@ def moved(remark: _Remark, before: str, after: str) -> _Remark:
     """The finding or note at the line that its code has in another version of the file."""
     if before == after:
         return remark
-    return dataclasses.replace(remark, line=_line_map(before, after)[remark.line])
+    return dataclasses.replace(remark, line=LineMap(before, after)[remark.line])

@@ -1,86 +1,128 @@
 """Which file of the project an import statement reaches."""
 
 import ast
+import os
 import sys
-from collections.abc import Collection, Iterator
+import weakref
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.sources.discovery import package_root
+from tfmigrate_rl.sources.source import is_notebook
 
 # A folder of the project that happens to have one of these names is not that library.
 _LIBRARIES = frozenset({"tensorflow", "keras", "tf_keras", "tf_slim", "numpy"})
+
+Request = tuple[str | None, int, Sequence[str]]
+"""An import: the module, its level, and the names that are taken from it."""
+Reached = tuple[Path, Path | None]
+"""A file, and the folder that it is found in if the import is absolute."""
 
 
 class ImportMap:
     """Locations are paths without a suffix: `a/b` stands for `a/b.py` or the package `a/b/`."""
 
     def __init__(self, files: Collection[Path]) -> None:
-        self._files = {_location(path): path for path in sorted(files, key=_is_package)}
-        self._folders = {folder for path in files for folder in path.parents}
+        # Keyed by text, since joining and comparing `Path`s would cost more than parsing does.
+        modules = sorted((path for path in files if not is_notebook(path)), key=_is_package)
+        self._files = {str(_location(path)): path for path in modules}
+        self._folders = {
+            str(folder)
+            for parent in {path.parent for path in modules}
+            for folder in (parent, *parent.parents)
+        }
         self._roots: dict[Path, Path] = {}
-        self._searches: dict[tuple[Path, str], Path | None] = {}
-        self._package_roots = sorted({self.root_of(path) for path in files if _is_package(path)})
+        self._above: dict[Path, list[Path]] = {}
+        self._searches: dict[tuple[str, str], Path | None] = {}
+        self._locations: dict[tuple[Path, str], Path] = {}
+        self._reached = weakref.WeakKeyDictionary[Module, list[Reached]]()
+        roots = {str(root): root for root in map(self.root_of, filter(_is_package, modules))}
+        self._roots_holding: dict[str, list[Path]] = defaultdict(list)
+        for folder, name in map(os.path.split, {*self._files, *self._folders}):
+            if folder in roots:
+                self._roots_holding[name].append(roots[folder])
 
     def file(self, location: Path) -> Path | None:
-        return self._files.get(location)
+        return self._files.get(str(location))
 
     def exists(self, location: Path) -> bool:
-        return location in self._files or location in self._folders
+        return str(location) in self._files or str(location) in self._folders
 
     def root_of(self, path: Path) -> Path:
-        if path.parent not in self._roots:
-            self._roots[path.parent] = package_root(path)
-        return self._roots[path.parent]
+        folder = path.parent
+        if is_notebook(path):
+            return folder
+        if folder not in self._roots:
+            self._roots[folder] = package_root(path)
+        return self._roots[folder]
 
     def search(self, importer: Path, dotted: str) -> Path | None:
         """The folder of the project in which an absolute import of `dotted` finds it."""
-        key = (importer.parent, dotted)
+        # The files of a folder get the same answers, except that none finds itself.
+        folder, _, name = str(importer).rpartition(os.sep)
+        is_special = name in ("__init__.py", dotted.rpartition(".")[2] + ".py")
+        key = (str(importer) if is_special or is_notebook(importer) else folder, dotted)
         if key not in self._searches:
             self._searches[key] = next(self._search(importer, dotted.split(".")), None)
         return self._searches[key]
 
     def locate(self, importer: Path, dotted: str | None, level: int = 0) -> Path | None:
         """Where `from <level dots><dotted> import ...` leads, if into the project."""
-        parts = dotted.split(".") if dotted else []
         if level:
-            if level > len(importer.parents):
+            above = self._folders_above(importer)
+            if level > len(above):
                 return None
-            location = importer.parents[level - 1].joinpath(*parts)
+            location = self.below(above[level - 1], dotted or "")
             return location if self.exists(location) else None
         root = self.search(importer, dotted or "")
-        return root.joinpath(*parts) if root else None
+        return self.below(root, dotted or "") if root else None
 
-    def imported_by(self, module: Module) -> Iterator[tuple[Path, Path | None]]:
+    def below(self, folder: Path, dotted: str) -> Path:
+        location = self._locations.get((folder, dotted))
+        if location is None:
+            location = self._locations[folder, dotted] = folder.joinpath(*dotted.split("."))
+        return location
+
+    def imported_by(self, module: Module) -> Iterator[Reached]:
         """Each project file that `module` imports, with the folder it is found in if absolute."""
-        wanted: list[tuple[str | None, int, list[str]]] = []
-        for plain in module.nodes(ast.Import):
-            wanted += [(alias.name, 0, []) for alias in plain.names]
-        for named in module.nodes(ast.ImportFrom):
-            wanted.append((named.module, named.level, [alias.name for alias in named.names]))
-        for dotted, level, names in wanted:
-            if location := self.locate(module.path, dotted, level):
-                root = None if level else self.search(module.path, dotted or "")
-                for candidate in (location, *(location / name for name in names)):
-                    if path := self.file(candidate):
+        if module not in self._reached:
+            requests: list[Request] = []
+            for plain in module.nodes(ast.Import):
+                requests += [(alias.name, 0, []) for alias in plain.names]
+            for named in module.nodes(ast.ImportFrom):
+                requests.append((named.module, named.level, [alias.name for alias in named.names]))
+            self._reached[module] = list(self.reached(module.path, requests))
+        return iter(self._reached[module])
+
+    def reached(self, importer: Path, requests: Iterable[Request]) -> Iterator[Reached]:
+        for dotted, level, names in requests:
+            if location := self.locate(importer, dotted, level):
+                root = None if level else self.search(importer, dotted or "")
+                for candidate in (str(location), *(f"{location}{os.sep}{name}" for name in names)):
+                    if path := self._files.get(candidate):
                         yield path, root
+
+    def _folders_above(self, path: Path) -> list[Path]:
+        if path not in self._above:
+            self._above[path] = list(path.parents)
+        return self._above[path]
 
     def _search(self, importer: Path, parts: list[str]) -> Iterator[Path]:
         if parts[0] in _LIBRARIES:
             return
-        own = self.root_of(importer)
-        if parts[0] in sys.stdlib_module_names:
-            folders = [own]
-        else:
+        folders, above = [self.root_of(importer)], self._folders_above(importer)
+        if parts[0] not in sys.stdlib_module_names:
             # Research code runs scripts from inside packages and appends parents to sys.path.
-            folders = [own, *importer.parents, *self._package_roots]
-        for folder in folders:
-            location = folder.joinpath(*parts)
+            folders += [*above, *sorted(self._roots_holding.get(parts[0], ()))]
+        tail = os.sep + os.sep.join(parts)
+        locations = [(folder, str(folder).rstrip(os.sep) + tail) for folder in folders]
+        for folder, location in locations:
             if location in self._files and self._files[location] != importer:
                 yield folder
-        for folder in folders:
-            location = folder.joinpath(*parts)
-            if location in self._folders and (len(parts) > 1 or location not in importer.parents):
+        for folder, location in locations:
+            if location in self._folders and (len(parts) > 1 or Path(location) not in above):
                 yield folder
 
 

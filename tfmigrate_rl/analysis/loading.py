@@ -1,26 +1,25 @@
-"""Read the named files, and whatever they share imports with, as independent projects."""
+"""Read the named files, and whatever they share imports with, as independent projects.
 
-import re
+Files are first put in clusters by skimming their text. No project spans two clusters, so each can
+be parsed alone, in any process, and forgotten. One with no sign of TensorFlow is never parsed.
+"""
+
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tfmigrate_rl.analysis.imports import ImportMap
+from tfmigrate_rl.analysis import skimming
+from tfmigrate_rl.analysis.imports import ImportMap, Request
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.programs import looks_like_script
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.disjoint import DisjointSets
+from tfmigrate_rl.sources import journal
 from tfmigrate_rl.sources.discovery import project_folder, python_files
-from tfmigrate_rl.sources.source import Source, SourceError
+from tfmigrate_rl.sources.source import ContentError, Source, SourceError, is_notebook
 
-_IMPORT = re.compile(r"^[ \t]*(?:from|import)\b(?:\([^)]*\)|\\\n|[^\n])*", re.MULTILINE)
-# Files that share variables by name need not import one another to do so.
-_BY_NAME = re.compile(
-    r"variable_scope|get_variable|get_collection|make_template|reset_default_graph|reuse\s*="
-    r"|\b(?:trainable|global|all)_variables\("
-)
-_TENSORFLOW_SIGN = re.compile(r"tensorflow|keras|tf_slim|rllib")
+Cluster = list[Path]
 
 
 @dataclass
@@ -33,70 +32,116 @@ class Loaded:
 
 
 def load(paths: Sequence[Path]) -> Loaded:
-    loaded = Loaded()
-    selected = frozenset(file for path in paths for file in python_files(path, loaded.errors))
-    loaded.named = len(selected)
-    folders = {project_folder(path) for path in paths}
-    files = selected.union(*(python_files(folder, []) for folder in folders))
-    for path in sorted(files):
+    """All the projects at once. `Workspace` gives them one cluster at a time."""
+    workspace = Workspace(paths)
+    errors = workspace.errors
+    projects = [each for files in workspace.clusters() for each in workspace.parse(files, errors)]
+    errors.sort(key=lambda error: error.path)
+    return Loaded(projects, workspace.sources, errors, len(workspace.selected))
+
+
+class Workspace:
+    """The named files and the others of their repositories, read but not parsed."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.errors: list[SourceError] = []
+        self.selected = frozenset(
+            file for path in paths for file in python_files(path, self.errors)
+        )
+        folders = {project_folder(path) for path in paths} - {path.resolve() for path in paths}
+        files = self.selected.union(*(python_files(folder, []) for folder in folders))
+        self.interrupted = journal.interrupted(self.selected)
+        self.sources: dict[Path, Source] = {}
+        """As they will be once the interrupted writes are finished."""
+        pending = {path: raw for each in self.interrupted for path, raw in each.pending().items()}
+        for path in sorted(files):
+            self._read(path, pending.get(path))
+        self._imports = ImportMap(files)
+        self._libraries = {
+            path: self._library_of(path)
+            for path, source in self.sources.items()
+            if not is_notebook(path) and skimming.may_share_by_name(source.text)
+        }
+
+    def clusters(self) -> list[Cluster]:
+        """Those that hold a named file and a sign of TensorFlow."""
+        sets: DisjointSets[Path] = DisjointSets()
+        for path in self.sources:
+            reached = self._imports.reached(path, self._requests(path))
+            sets.join(path, self._libraries.get(path, path), *(file for file, _ in reached))
+        found = ([path for path in group if path in self.sources] for group in sets.groups())
+        return [
+            cluster
+            for cluster in found
+            if not self.selected.isdisjoint(cluster)
+            and any(skimming.may_use_tensorflow(self.sources[path].text) for path in cluster)
+        ]
+
+    def parse(self, cluster: Cluster, errors: list[SourceError]) -> list[Project]:
+        modules, groups = self._follow_imports(cluster, errors)
+        projects = []
+        for group in groups.groups():
+            members = {path: modules[path] for path in group if path in modules}
+            named = self.selected.intersection(members)
+            if named and any(skimming.names_tensorflow(each.text) for each in members.values()):
+                projects.append(Project(members, self._imports, named))
+        return projects
+
+    def _read(self, path: Path, pending: bytes | None) -> None:
         try:
-            loaded.sources[path] = Source.read(path)
+            self.sources[path] = Source.decode(path, pending) if pending else Source.read(path)
         except SourceError as error:
-            if path in selected:
-                loaded.errors.append(error)
+            if path in self.selected and (
+                not isinstance(error, ContentError) or skimming.file_may_use_tensorflow(path)
+            ):
+                self.errors.append(error)
 
-    imports = ImportMap(files)
-    modules, groups = _follow_imports(loaded, selected, imports)
-    for group in groups.groups():
-        members = {path: modules[path] for path in group if path in modules}
-        signs = (_TENSORFLOW_SIGN.search(module.text) for module in members.values())
-        if not selected.isdisjoint(members) and any(signs):
-            loaded.projects.append(Project(members, imports, selected.intersection(members)))
-    loaded.errors.sort(key=lambda error: error.path)
-    return loaded
+    def _requests(self, path: Path) -> list[Request]:
+        return list(skimming.possible_imports(self.sources[path].text))
 
+    def _follow_imports(
+        self, cluster: Cluster, errors: list[SourceError]
+    ) -> tuple[dict[Path, Module], DisjointSets[Path]]:
+        # Files that were not named are parsed only if their imports mention a parsed one.
+        mentions, neighbours = defaultdict(list), defaultdict(set)
+        for path in cluster:
+            for dotted, _, names in () if path in self.selected else self._requests(path):
+                for word in (*(dotted or "").split("."), *names):
+                    mentions[word].append(path)
+            if path in self._libraries:
+                neighbours[self._libraries[path]].add(path)
 
-def _follow_imports(
-    loaded: Loaded, selected: frozenset[Path], imports: ImportMap
-) -> tuple[dict[Path, Module], DisjointSets[Path]]:
-    # Files that were not named are parsed only if their import lines mention a parsed one.
-    mentions = defaultdict(list)
-    for path in loaded.sources.keys() - selected:
-        for word in set(re.findall(r"\w+", " ".join(_IMPORT.findall(loaded.sources[path].text)))):
-            mentions[word].append(path)
+        modules: dict[Path, Module] = {}
+        firsts: dict[Path, Path] = {}
+        groups: DisjointSets[Path] = DisjointSets()
+        seen = set(self.selected.intersection(cluster))
+        queue = sorted(seen)
+        for path in queue:
+            if (module := self._module(path, errors)) is None:
+                continue
+            modules[path] = module
+            imported = [found for found, _ in self._imports.imported_by(module)]
+            groups.join(path, *imported)
+            name = path.parent.name if path.name == "__init__.py" else path.stem
+            fresh = {*imported, *mentions.pop(name, ())}
+            if (library := self._libraries.get(path)) and not looks_like_script(module):
+                groups.join(path, firsts.setdefault(library, path))
+                fresh |= neighbours.pop(library, set())
+            queue += sorted(fresh - seen)
+            seen |= fresh
+        return modules, groups
 
-    neighbours = defaultdict(list)
-    for path, source in loaded.sources.items():
-        if _BY_NAME.search(source.text) and _TENSORFLOW_SIGN.search(source.text):
-            neighbours[_library_of(path, imports)].append(path)
-
-    modules: dict[Path, Module] = {}
-    libraries: dict[Path, Path] = {}
-    groups: DisjointSets[Path] = DisjointSets()
-    queue, seen = sorted(selected), set(selected)
-    for path in queue:
-        if path not in loaded.sources:
-            continue
+    def _module(self, path: Path, errors: list[SourceError]) -> Module | None:
+        if path not in self.sources:
+            return None
         try:
-            modules[path] = module = Module(path, loaded.sources[path].text)
+            return Module(path, self.sources[path].text)
         except SourceError as error:
-            if path in selected:
-                loaded.errors.append(error)
-            continue
-        imported = [found for found, _ in imports.imported_by(module)]
-        groups.join(path, *imported)
-        name = path.parent.name if path.name == "__init__.py" else path.stem
-        fresh = {*imported, *mentions.pop(name, ())} - seen
-        library = _library_of(path, imports)
-        if path in neighbours[library] and not looks_like_script(module):
-            groups.join(path, libraries.setdefault(library, path))
-            fresh |= set(neighbours[library]) - seen
-        seen |= fresh
-        queue += sorted(fresh)
-    return modules, groups
+            if path in self.selected and skimming.may_use_tensorflow(self.sources[path].text):
+                errors.append(error)
+            return None
 
-
-def _library_of(path: Path, imports: ImportMap) -> Path:
-    """The file's outermost package, or else its folder."""
-    packages = (folder for folder in reversed(path.parents) if imports.file(folder))
-    return next(packages, path.parent)
+    def _library_of(self, path: Path) -> Path:
+        """The file's outermost package, or else its folder."""
+        packages = (folder for folder in reversed(path.parents) if self._imports.file(folder))
+        return next(packages, path.parent)

@@ -5,10 +5,13 @@ from functools import cached_property
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.sources.source import is_notebook
 
 
 def looks_like_script(module: Module) -> bool:
     """Whether the file does work of its own when it is run."""
+    if is_notebook(module.path):
+        return True
     for node in module.tree.body:
         if isinstance(node, ast.With | ast.For | ast.While):
             return True

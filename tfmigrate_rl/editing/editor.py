@@ -8,13 +8,14 @@ import ast
 import bisect
 import itertools
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.editing import layout
 from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.editing.comments import with_comments_kept
 
 Span = tuple[int, int]
 Change = str | Callable[[str], str]
@@ -39,6 +40,7 @@ class Editor:
         self._changes: dict[Span, list[Change]] = {}
         self._order: list[Span] = []
         self._statements: dict[ast.stmt, _StatementEdit] = {}
+        self._lines_to_forget: set[int] = set()
 
     # Reading
 
@@ -66,7 +68,8 @@ class Editor:
     def margin(self, node: ast.AST) -> str:
         """The indentation of the line on which `node` starts."""
         line = self._lines[node.lineno - 1]  # type: ignore[attr-defined]
-        return line[: len(line) - len(line.lstrip(" \t"))]
+        # Python counts indentation from the last form feed.
+        return line[: len(line) - len(line.lstrip(" \t\f"))].rpartition("\f")[2]
 
     def statement_text(self, statement: ast.stmt, *, with_comments: bool = True) -> str:
         """A statement's edited lines from column 0, for moving it elsewhere."""
@@ -135,12 +138,18 @@ class Editor:
         self._statement(statement).after.append(lines)
 
     def replace_statement(self, statement: ast.stmt, lines: Lines) -> None:
-        """Replace the statement. Its comments are kept, unless `lines` is empty."""
+        """Replace the statement. Its comments are kept."""
         self._statement(statement).instead = lines
 
     def remove(self, statement: ast.stmt, *, with_comments: bool = False) -> None:
-        """Delete the statement. A block that this leaves empty gets a `pass`."""
+        """Delete the statement. A block that this leaves empty gets a `pass`.
+
+        Comments in it stay, unless it is a definition or goes `with_comments`.
+        """
         self._statement(statement).instead = ""
+        if with_comments or isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            first = bisect.bisect_right(self._starts, self._comment_start(statement))
+            self._lines_to_forget.update(range(first, (statement.end_lineno or 0) + 1))
         if with_comments and self._is_alone(statement) and (above := self._comment_span(statement)):
             self._changes.get(above, []).insert(0, "")
             if above not in self._changes:
@@ -150,7 +159,7 @@ class Editor:
         """Where a removed statement stood between blank lines, keep only the larger gap."""
         first, last = self._first_line(removed) - 1, removed.end_lineno or 0
         if with_comments:
-            first = self._starts.index(self._comment_start(removed))
+            first = bisect.bisect_left(self._starts, self._comment_start(removed))
         above = sum(1 for _ in itertools.takewhile(_is_blank, reversed(self._lines[:first])))
         below = sum(1 for _ in itertools.takewhile(_is_blank, self._lines[last:-1]))
         if above and (below or last == len(self._lines) - 1):
@@ -187,7 +196,19 @@ class Editor:
         self.replace_span((self.span(first.context_expr)[0], end), rest)
 
     def result(self) -> str:
-        return self._render((0, len(self._source)))
+        if not self._changes:
+            return self._source
+        text = self._render((0, len(self._source)))
+        return with_comments_kept(self.module.path, self._source, text, self._comments_at_risk())
+
+    def _comments_at_risk(self) -> Iterator[tuple[int, str]]:
+        position = 0
+        for start, negated_stop in self._order:
+            if start >= position:
+                position, first = -negated_stop, bisect.bisect_right(self._starts, start)
+                for line, comment in layout.numbered_comments(self._source[start:position]):
+                    if first + line not in self._lines_to_forget:
+                        yield first + line, comment
 
     # Rendering
 
@@ -203,7 +224,7 @@ class Editor:
         position, end = span
         pieces = []
         index = bisect.bisect_right(self._order, (position, -end))
-        for start, negated_stop in itertools.islice(self._order, index, None):
+        for start, negated_stop in map(self._order.__getitem__, range(index, len(self._order))):
             if start >= end:
                 break
             if start >= position and -negated_stop <= end:
@@ -307,4 +328,4 @@ def _lines(lines: Lines) -> str:
 
 
 def _is_blank(line: str) -> bool:
-    return not line.strip()
+    return not line.strip(" \t")

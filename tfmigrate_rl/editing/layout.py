@@ -49,7 +49,13 @@ def call(
 
 
 def comments(text: str) -> list[str]:
-    return [token.string for token in _tokens(text) if token.type == tokenize.COMMENT]
+    return [comment for _, comment in numbered_comments(text)]
+
+
+def numbered_comments(text: str) -> list[tuple[int, str]]:
+    """Each with its line, from 0."""
+    tokens = _tokens(text) if "#" in text else []
+    return [(each.start[0] - 1, each.string) for each in tokens if each.type == tokenize.COMMENT]
 
 
 def _map_lines(text: str, change: Callable[[str], str]) -> str:

@@ -1,16 +1,18 @@
-"""One Python file, decoded for analysis and encoded back the way its author saved it."""
+"""One Python file or notebook, decoded for analysis and encoded back as its author saved it."""
 
-import difflib
+import codecs
 import io
-import re
+import stat
 import tokenize
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-_LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+from tfmigrate_rl.sources import notebook
+from tfmigrate_rl.sources.limits import MAX_CODE_BYTES, MAX_NOTEBOOK_BYTES, too_large
+from tfmigrate_rl.sources.line_ends import with_ends_of, with_lf
+from tfmigrate_rl.sources.notebook import Notebook, NotebookError
 
-SUFFIXES = (".py",)
+SUFFIXES = (".py", notebook.SUFFIX)
 
 
 class SourceError(Exception):
@@ -20,6 +22,13 @@ class SourceError(Exception):
         super().__init__(f"{path}: {cause}")
         self.path, self.cause, self.line = path, cause, line
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.path, self.cause, self.line)
+
+
+class ContentError(SourceError):
+    """A file that can be opened, but whose bytes cannot be used."""
+
 
 @dataclass(frozen=True)
 class Source:
@@ -28,47 +37,72 @@ class Source:
     encoding: str
     text: str
     """Every line ends in LF here, the last one too, so that no rule has to care."""
+    _notebook: Notebook | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def read(cls, path: Path) -> "Source":
         try:
+            status = path.stat()
+            if not stat.S_ISREG(status.st_mode):  # a pipe would never end
+                raise SourceError(path, "cannot be read: it is not a regular file")
+            limit = MAX_NOTEBOOK_BYTES if is_notebook(path) else MAX_CODE_BYTES
+            if status.st_size > limit:
+                raise ContentError(path, too_large("is", limit))
             return cls.decode(path, path.read_bytes())
         except OSError as error:
             raise SourceError(path, f"cannot be read: {error.strerror}") from error
 
     @classmethod
     def decode(cls, path: Path, raw: bytes) -> "Source":
+        encoding, saved = _decoded(path, raw)
+        if not is_notebook(path):
+            return cls(path, raw, encoding, with_lf(saved))
         try:
-            # The cookie is looked for in two lines, which a file with bare CRs would not have.
-            head = io.BytesIO(raw[:4096].replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
-            encoding, _ = tokenize.detect_encoding(lambda: _valid_prefix(head.readline()))
-            decoded = raw.decode(encoding)
-        except UnicodeDecodeError as error:
-            line = raw.count(b"\n", 0, error.start) + 1
-            cause = f"is not valid {error.encoding}; save it as UTF-8 or add a coding line"
-            raise SourceError(path, cause, line) from error
-        except (SyntaxError, LookupError) as error:
-            raise SourceError(path, f"cannot be decoded: {error}", 1) from error
-        text = decoded.replace("\r\n", "\n").replace("\r", "\n")
-        return cls(path, raw, encoding, text if text.endswith("\n") or not text else text + "\n")
+            book = Notebook(saved)
+        except NotebookError as error:
+            raise ContentError(path, str(error), error.line) from error
+        return cls(path, raw, encoding, book.text, book)
 
     def encode(self, text: str) -> bytes:
         """`text` in this file's encoding. Lines that were there keep their own line ends."""
-        decoded = self.raw.decode(self.encoding)
-        if decoded.encode(self.encoding) != self.raw:
+        old = self.raw.decode(self.encoding)
+        try:
+            new = self._notebook.saved_with(text) if self._notebook else with_ends_of(old, text)
+            raw = new.encode(self.encoding)
+            # Some encodings have two spellings of a character, and an edit can move a coding line.
+            survives = old.encode(self.encoding) == self.raw and _decoded(self.path, raw)[1] == new
+        except NotebookError as error:
+            raise SourceError(self.path, str(error)) from error
+        except (UnicodeEncodeError, ContentError):
+            survives = False
+        if not survives:
             raise SourceError(self.path, f"would not survive {self.encoding}; save it as UTF-8")
-        old = [match.groups() for match in _LINE.finditer(decoded) if match.group()]
-        counts = Counter(end for _, end in old if end)
-        usual = counts.most_common(1)[0][0] if counts else "\n"
-        lines = text.split("\n")[:-1]
-        ends = [usual] * len(lines)
-        if len(counts) > 1:
-            matcher = difflib.SequenceMatcher(None, [line for line, _ in old], lines, False)
-            for was, now, size in matcher.get_matching_blocks():
-                ends[now : now + size] = [end or usual for _, end in old[was : was + size]]
-        if old and ends and not old[-1][1]:
-            ends[-1] = ""
-        return "".join(map(str.__add__, lines, ends)).encode(self.encoding)
+        return raw
+
+    def cell(self, line: int) -> int | None:
+        """The number of the notebook cell that holds this line, from 1. None in a Python file."""
+        return notebook.cell_at(self.text, line) if self._notebook else None
+
+
+def is_notebook(path: Path) -> bool:
+    return path.name.endswith(notebook.SUFFIX)
+
+
+def _decoded(path: Path, raw: bytes) -> tuple[str, str]:
+    """The file's encoding, and its text."""
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        raise ContentError(path, "is UTF-16 or UTF-32, which Python cannot run; save it as UTF-8")
+    try:
+        # The cookie is looked for in two lines, which a file with bare CRs would not have.
+        head = io.BytesIO(raw[:4096].replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+        encoding, _ = tokenize.detect_encoding(lambda: _valid_prefix(head.readline()))
+        return encoding, raw.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        remedy = "save it as UTF-8" + ("" if is_notebook(path) else " or add a coding line")
+        raise ContentError(path, f"is not valid {error.encoding}; {remedy}", line) from error
+    except (SyntaxError, LookupError, UnicodeError) as error:
+        raise ContentError(path, f"cannot be decoded: {error}", 1) from error
 
 
 def _valid_prefix(line: bytes) -> bytes:

@@ -6,9 +6,10 @@ import shutil
 import signal
 import stat
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from tfmigrate_rl.sources.journal import Entry, Journal
 from tfmigrate_rl.sources.source import SourceError
 
 _INTERRUPTS = {signal.SIGINT, signal.SIGTERM}
@@ -19,44 +20,65 @@ def write_together(files: Mapping[Path, bytes], expected: Mapping[Path, bytes | 
 
     All that can run out of space happens before the first file is replaced: the new contents
     and a copy of the old ones are both on disk by then, so that going back takes renames only.
+    A kill between two renames leaves the journal, from which `finish` completes the write.
     """
-    fresh: dict[Path, Path] = {}
-    kept: dict[Path, Path] = {}
+    journal = Journal.of(files, expected)
     path = next(iter(files))
+    is_settled = True
     try:
-        for path, content in files.items():
-            fresh[path] = _beside(path, "new")
-            _write_synced(fresh[path], content, like=path)
-            if (old := expected[path]) is not None:
-                kept[path] = _beside(path, "old")
-                _write_synced(kept[path], old, like=path)
-        for path in files:
-            _check_untouched(path, expected[path])
-        with _uninterrupted():
-            _swap(fresh, kept)
+        with journal.held():
+            for entry in journal.entries:
+                path = entry.path
+                _write_synced(entry.new_copy, files[path], like=path)
+                if (old := expected[path]) is not None:
+                    _write_synced(entry.old_copy, old, like=path)
+            _sync_folders(journal)
+            for path in files:
+                _check_untouched(path, expected[path])
+            with _uninterrupted():
+                is_settled = False
+                failure = _swap(journal.entries)
+                is_settled = True
+            if failure:
+                path, error = failure
+                raise error
+            _sync_folders(journal)
     except OSError as error:
-        cause = f"cannot be written: {error.strerror}; no file of this change was altered"
-        raise SourceError(path, cause) from error
+        state = "no file of this change was altered" if is_settled else "run `rewrite` again"
+        raise SourceError(path, f"cannot be written: {error.strerror}; {state}") from error
     finally:
-        for temporary in (*fresh.values(), *kept.values()):
-            with contextlib.suppress(OSError):
-                temporary.unlink()
+        if is_settled:
+            journal.discard()
 
 
-def _swap(fresh: Mapping[Path, Path], kept: Mapping[Path, Path]) -> None:
-    done: list[Path] = []
+def finish(journal: Journal) -> None:
+    """Complete a write that was killed, or clear away one that had not begun."""
+    if journal.conflicts() and (problem := journal.problem()):
+        raise problem
     try:
-        # New files go first, so that no rewritten file ever imports one that is missing.
-        for path in sorted(fresh, key=kept.__contains__):
-            os.replace(fresh[path], path)
-            done.append(path)
-    except OSError:
-        for path in done:
-            if path in kept:
-                os.replace(kept[path], path)
-            else:
-                path.unlink()
-        raise
+        with _uninterrupted():
+            for entry in journal.entries if journal.has_begun else ():
+                if entry.is_waiting:
+                    os.replace(entry.new_copy, entry.path)
+    except OSError as error:
+        raise SourceError(entry.path, f"cannot be written: {error.strerror}") from error
+    _sync_folders(journal)
+    journal.discard()
+
+
+def _swap(entries: Sequence[Entry]) -> tuple[Path, OSError] | None:
+    """Gives the file that failed, once the others are back. Raises if they cannot be put back."""
+    for count, entry in enumerate(entries):
+        try:
+            os.replace(entry.new_copy, entry.path)
+        except OSError as error:
+            for done in reversed(entries[:count]):
+                if done.old is None:
+                    done.path.unlink()
+                else:
+                    os.replace(done.old_copy, done.path)
+            return entry.path, error
+    return None
 
 
 def _check_untouched(path: Path, expected: bytes | None) -> None:
@@ -66,20 +88,29 @@ def _check_untouched(path: Path, expected: bytes | None) -> None:
         raise SourceError(path, "is read-only; no file of this change was altered")
 
 
-def _beside(path: Path, role: str) -> Path:
-    return path.with_name(f".{path.name}.{os.getpid()}.tfmigrate-{role}")
-
-
 def _write_synced(path: Path, content: bytes, like: Path) -> None:
-    with path.open("wb") as file:
+    # A copy of a private file must never be readable by others, not even while it is written.
+    mode = 0o600 if like.exists() else 0o666
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
     if like.exists():
-        shutil.copymode(like, path)
         if hasattr(os, "chown"):
             with contextlib.suppress(PermissionError):
                 os.chown(path, like.stat().st_uid, like.stat().st_gid)
+        shutil.copymode(like, path)  # after chown, which clears the set-ID bits
+
+
+def _sync_folders(journal: Journal) -> None:
+    """Make the names last through a power cut, on the systems that let a folder be synced."""
+    for folder in {journal.path.parent, *(entry.path.parent for entry in journal.entries)}:
+        with contextlib.suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfmigrate_rl.disjoint import DisjointSets
-from tfmigrate_rl.verify import rllib_hints
+from tfmigrate_rl.verify import notebooks, rllib_hints
 from tfmigrate_rl.verify.call_sites import CallSites, literals
 from tfmigrate_rl.verify.changes import SUPPORT_MODULE, Statement
 from tfmigrate_rl.verify.code import (
@@ -119,10 +119,10 @@ class Discovery:
         numbers, texts = literals([self.old.tree(model.path)])
         return {
             "id": model.id,
-            "path": model.path,
+            "path": notebooks.importable(model.path),
             "session": model.uses_session,
             "kind": model.kind,
-            "description": self.descriptions.get(model.id, {}),
+            "description": notebooks.described(model.id, self.descriptions.get(model.id, {})),
             "sites": self._sites.of(model.path, definition) if definition else {},
             "numbers": numbers,
             "texts": texts,

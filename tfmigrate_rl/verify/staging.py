@@ -11,10 +11,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Self
 
+from tfmigrate_rl.sources.source import SUFFIXES
+from tfmigrate_rl.verify import notebooks
 from tfmigrate_rl.verify.errors import SetupError
 
 MEGABYTE = 1 << 20
-CODE_SUFFIXES = frozenset({".py", ".pyi", ".so", ".dylib"})
+CODE_SUFFIXES = frozenset({*SUFFIXES, ".pyi", ".so", ".dylib"})
 IGNORED_NAMES = frozenset(
     {".git", ".hg", ".svn", ".tox", ".nox", ".eggs", ".ipynb_checkpoints", "node_modules"}
     | {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"}
@@ -54,6 +56,7 @@ class StagedTree:
             self._copy_project()
             for path, content in (overlay or {}).items():
                 self._lay_over(path, content)
+            notebooks.make_runnable(map(Path, list(_entries(self._snapshot))))
             self.digest = _digest(self._snapshot)
         except OSError as error:
             self.close()
@@ -72,8 +75,9 @@ class StagedTree:
         self._folder.cleanup()
 
     def python_files(self) -> dict[str, bytes]:
-        found = (Path(path) for path in _entries(self._snapshot) if path.endswith(".py"))
-        files = [path for path in found if path.is_file() and not path.is_symlink()]
+        found = (Path(path) for path in _entries(self._snapshot) if path.endswith(SUFFIXES))
+        own = (path for path in found if not notebooks.is_loader(path))
+        files = [path for path in own if path.is_file() and not path.is_symlink()]
         return {path.relative_to(self._snapshot).as_posix(): path.read_bytes() for path in files}
 
     @contextlib.contextmanager

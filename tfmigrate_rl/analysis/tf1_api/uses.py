@@ -1,6 +1,9 @@
 """Which uses of TensorFlow in a file are TF1's."""
 
 import ast
+import contextlib
+import itertools
+import re
 from collections.abc import Iterator
 
 from tfmigrate_rl.analysis.module import Module
@@ -8,6 +11,8 @@ from tfmigrate_rl.analysis.project import Project, tf_name
 from tfmigrate_rl.analysis.tf1_api import tables
 from tfmigrate_rl.analysis.tf1_api.dimensions import dimension_members
 from tfmigrate_rl.analysis.tf1_api.values import maker, makes_tensor
+from tfmigrate_rl.sources import magics
+from tfmigrate_rl.sources.source import SourceError, is_notebook
 
 Use = tuple[ast.AST, str]
 
@@ -27,6 +32,7 @@ _HIDDEN_KEYWORDS = {
     "keras.layers.BatchNormalization": ("fused", "virtual_batch_size", "adjustment"),
     "keras.layers.": ("time_major", "dynamic"),
 }
+_HOLDS_A_PROGRAM = re.compile(r"%%(python|script +python|(write)?file\b.*\.py\b)")
 _GRAPH_METHODS = ("eval", "run", "load", "initialized_value")
 _KERAS_METHODS = ("predict_classes", "predict_proba", "_make_predict_function")
 
@@ -40,6 +46,8 @@ def tf1_uses(project: Project, module: Module) -> Iterator[Use]:
             yield from ((call, f"tf.{name}({fault})") for fault in tf1_arguments(name, call))
     yield from _unused_imports(project, module)
     yield from _methods(project, module)
+    if is_notebook(module.path):
+        yield from _magics(project, module)
     yield from ((node, f"Dimension.{node.attr}") for node in dimension_members(project, module))
 
 
@@ -87,6 +95,22 @@ def _unused_imports(project: Project, module: Module) -> Iterator[Use]:
             uses = module.uses(space.owner_of(bound) or space, bound)
             if not uses or tf_name(project.qualified(module, uses[0])) is None:
                 yield alias, f"import of {dotted}"
+
+
+def _magics(project: Project, module: Module) -> Iterator[Use]:
+    """No rule sees these, since each is hidden behind a `pass`."""
+    lines = module.text.split("\n")
+    for node in module.nodes(ast.Pass):
+        cell = itertools.takewhile(bool, map(magics.hidden, lines[node.lineno - 1 :]))
+        magic, *body = [line for (line,) in cell] or [""]
+        if re.match(r"%tensorflow_version +1", magic):
+            yield node, magic.strip()
+        elif _HOLDS_A_PROGRAM.match(magic):
+            with contextlib.suppress(SourceError):
+                inner = Module(module.path.with_suffix(".cell"), "\n".join(body))
+                alone = Project({inner.path: inner}, project.imports, frozenset())
+                if use := next(tf1_uses(alone, inner), None):
+                    yield node, f"{use[1]} under {magic.strip()}"
 
 
 def _methods(project: Project, module: Module) -> Iterator[Use]:

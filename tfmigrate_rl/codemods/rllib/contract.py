@@ -29,6 +29,7 @@ from tfmigrate_rl.codemods.rllib import catalogue, mending
 from tfmigrate_rl.codemods.rule import Rule, Step
 from tfmigrate_rl.editing.lines import LineMap
 from tfmigrate_rl.findings import Refusal
+from tfmigrate_rl.sources.source import is_notebook
 
 REFUSALS = (
     Refusal(
@@ -98,11 +99,16 @@ REFUSALS = (
 
 
 def model_classes(project: Project, root: Path) -> list[ModelClass]:
-    """The models to run: those that the named files define at their top level."""
+    """The models to run: those that the named files define at their top level.
+
+    A notebook's are left out, since RLlib's workers must be able to import a model.
+    """
     return [
         ModelClass(root, cls.module.path, getattr(cls.node, "name", ""))
         for cls in catalogue.editable_models(project)
-        if project.is_rllib_model(cls) and cls.module.namespace(cls.node) is cls.module.globals
+        if project.is_rllib_model(cls)
+        and cls.module.namespace(cls.node) is cls.module.globals
+        and not is_notebook(cls.module.path)
     ]
 
 

@@ -1,0 +1,30 @@
+"""Rules see LF at the end of every line. This takes a text's own line ends off, and back on."""
+
+import re
+from collections import Counter
+
+from tfmigrate_rl.sources.matching import matching_lines
+
+_LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+
+
+def with_lf(saved: str) -> str:
+    text = saved.replace("\r\n", "\n").replace("\r", "\n")
+    return text if text.endswith("\n") or not text else text + "\n"
+
+
+def with_ends_of(saved: str, text: str) -> str:
+    """Lines that `saved` has keep their own ends, and the others get its usual one."""
+    if "\r" not in saved:
+        return text if saved.endswith("\n") or not saved else text.removesuffix("\n")
+    old = [match.groups() for match in _LINE.finditer(saved) if match.group()]
+    counts = Counter(end for _, end in old if end)
+    usual = counts.most_common(1)[0][0]
+    lines = text.split("\n")[:-1]
+    ends = [usual] * len(lines)
+    if len(counts) > 1:
+        for was, now in matching_lines([line for line, _ in old], lines):
+            ends[now] = old[was][1] or usual
+    if ends and not old[-1][1]:
+        ends[-1] = ""
+    return "".join(map(str.__add__, lines, ends))
