@@ -1,13 +1,15 @@
 """Run the rules over one project in memory, and group their edits into changes."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.codemods import leftovers
+from tfmigrate_rl.codemods import fallback, leftovers, spellings
 from tfmigrate_rl.codemods.dead_imports import without_dead_imports
+from tfmigrate_rl.codemods.fallback.programs import GraphPrograms, loaded_by
+from tfmigrate_rl.codemods.fallback.restoring import restored, support_imports
 from tfmigrate_rl.codemods.rllib.contract import model_classes
 from tfmigrate_rl.codemods.rule import Rule, Step, Target
 from tfmigrate_rl.disjoint import DisjointSets
@@ -24,10 +26,11 @@ class Migration:
     """One project on its way through the rules."""
 
     def __init__(self, project: Project, target: Target) -> None:
-        self._original = self._project = project
+        self._on_disk = project
+        self._original = self._project = restored(project)
         self._target = target
         self._support = Placement(project)
-        self._ties: DisjointSets[Path] = DisjointSets()
+        self._ties: list[list[Path]] = []
         self._findings: list[Finding] = []
         self._notes: list[Note] = []
         self._withdrawn: dict[Path, Refusal] = {}
@@ -39,6 +42,9 @@ class Migration:
             self._apply(rule)
         self._tidy()
         self._drop_useless_changes()
+        if self._target.compat_fallback or any(map(fallback.was_applied, self._on_disk)):
+            self._keep_graph_programs_whole()
+            self._fall_back()
         self._add_leftovers()
         return self
 
@@ -47,7 +53,8 @@ class Migration:
         root = common_folder(imports.root_of(path) for path in self._project.modules)
         result.rllib_models += model_classes(self._project, root)
         changes: dict[Path, Change] = {}
-        for group in self._groups():
+        changed = self._changed(self._on_disk)
+        for group in sorted(sorted(tied & changed) for tied in self._tied(changed)):
             modules = [self._project.modules[path] for path in group]
             try:
                 contents = {m.path: result.sources[m.path].encode(m.text) for m in modules}
@@ -57,19 +64,18 @@ class Migration:
             names = frozenset().union(*map(self._support.names_used, modules))
             changes |= dict.fromkeys(group, Change(root, contents, self._support.path, names))
         for change in dict.fromkeys(changes.values()):
-            needed = set().union(*map(self._imported, change.contents)) & changes.keys()
+            needed = loaded_by(self._project, change.contents) & changes.keys()
             change.needs = list({changes[path]: 0 for path in sorted(needed - {*change.contents})})
             result.changes.append(change)
         result.findings += self._findings
-        result.notes += [note for note in self._notes if note.path in self._changed()]
+        result.notes += [note for note in self._notes if note.path in changed]
 
     def _apply(self, rule: Rule) -> None:
         step = self._step(rule)
         self._findings += map(self._at_original_line, step.findings)
         self._notes += map(self._at_original_line, step.notes)
         self._withdrawn |= step.withdrawn
-        for paths in filter(None, step.ties):
-            self._ties.join(*paths)
+        self._ties += filter(None, step.ties)
         if texts := step.texts():
             self._project = self._project.with_texts(texts)
 
@@ -79,62 +85,107 @@ class Migration:
         return step
 
     def _at_original_line(self, remark: _Remark) -> _Remark:
-        now, then = self._project.modules[remark.path], self._original.modules[remark.path]
+        now, then = self._project.modules[remark.path], self._on_disk.modules[remark.path]
         return moved(remark, now.text, then.text)
 
-    def _changed(self) -> list[Path]:
-        originals = self._original.modules
-        return [m.path for m in self._project if m.text != originals[m.path].text]
+    def _changed(self, since: Project) -> set[Path]:
+        editable = filter(self._project.editable, self._project)
+        return {m.path for m in editable if m.text != since.modules[m.path].text}
 
-    def _groups(self) -> list[list[Path]]:
-        changed = self._changed()
-        for path in changed:
-            self._ties.join(path)
-        groups = [sorted(set(group).intersection(changed)) for group in self._ties.groups()]
-        return sorted(filter(None, groups))
-
-    def _imported(self, path: Path) -> set[Path]:
-        """The files that importing `path` runs."""
-        project, queue, seen = self._project, [path], {path}
-        for current in queue:
-            imported = {found for found, _ in project.imports.imported_by(project.modules[current])}
-            imported |= {folder / "__init__.py" for folder in current.parents}
-            fresh = (imported & project.modules.keys()) - seen
-            seen |= fresh
-            queue += fresh
-        return seen
+    def _tied(self, paths: Collection[Path]) -> list[set[Path]]:
+        """The groups of tied files that these are in."""
+        groups: DisjointSets[Path] = DisjointSets()
+        for tie in (*self._ties, *([path] for path in paths)):
+            groups.join(*tie)
+        return [group for group in map(set, groups.groups()) if not group.isdisjoint(paths)]
 
     def _tidy(self) -> None:
         while texts := self._tidied():
             self._project = self._project.with_texts(texts)
 
     def _tidied(self) -> dict[Path, str]:
-        project, originals = self._project, self._original.modules
+        project, originals = self._project, self._on_disk.modules
         texts = {
             path: without_dead_imports(project, project.modules[path], originals[path])
-            for path in self._changed()
+            for path in self._changed(self._original)
         }
         return {path: text for path, text in texts.items() if text != project.modules[path].text}
 
     def _drop_useless_changes(self) -> None:
         """Half a migration of a program whose session stays would run on neither version."""
-        for group in self._groups():
+        changed = self._changed(self._original)
+        for group in self._tied(changed):
             project = self._project
-            refusal = next(filter(None, map(self._withdrawn.get, group)), None)
-            if all(leftovers.opens_session(project, project.modules[path]) for path in group):
+            refusal = next(filter(None, map(self._withdrawn.get, sorted(group))), None)
+            if all(leftovers.opens_session(project, project.modules[p]) for p in group & changed):
                 refusal = leftovers.SESSION_STAYS
             if refusal:
-                originals = {path: self._original.modules[path].text for path in group}
-                self._project = project.with_texts(originals)
-                self._findings = [
-                    dataclasses.replace(finding, refusal=refusal)
-                    if finding.path in group and finding.refusal is None
-                    else finding
-                    for finding in self._findings
-                ]
+                self._undo(group, refusal)
+
+    def _undo(self, group: set[Path], refusal: Refusal) -> None:
+        texts = {path: self._original.modules[path].text for path in group}
+        self._project = self._project.with_texts(texts)
+        self._ties = [tie for tie in self._ties if group.isdisjoint(tie)]
+        self._notes = [note for note in self._notes if note.path not in group]
+        self._findings = [
+            dataclasses.replace(finding, refusal=refusal)
+            if finding.path in group and finding.refusal is None
+            else finding
+            for finding in self._findings
+        ]
+
+    def _keep_graph_programs_whole(self) -> None:
+        """Undo the native edits in every file of a program that stays in a graph."""
+        while True:
+            programs = GraphPrograms(self._project, self._original)
+            changed = self._changed(self._original)
+            mixed = {module.path for module in programs.members} & changed
+            if not mixed:
+                return
+            # Native code that counts on those edits has to go back with them.
+            while fresh := self._counting_on(mixed, programs) & changed - mixed:
+                mixed |= fresh
+            self._undo(set().union(*self._tied(mixed)), leftovers.GRAPH_PROGRAM)
+
+    def _counting_on(self, paths: set[Path], programs: GraphPrograms) -> set[Path]:
+        tied = set[Path]().union(*self._tied(paths))
+        reshaped = {self._project.modules[path] for path in tied if not self._only_renamed(path)}
+        return tied | {module.path for module in programs.users(reshaped)}
+
+    def _only_renamed(self, path: Path) -> bool:
+        """Whether the file will serve its native callers as well after the fallback."""
+        now, then = self._project.modules[path], self._original.modules[path]
+        codes = {f.code for f in self._findings if f.path == path and f.refusal is None}
+        return (
+            codes <= {spellings.RULE.code}
+            and len(support_imports(now)) == len(support_imports(then))
+            and now.text.count("keras") == then.text.count("keras")
+        )
+
+    def _fall_back(self) -> None:
+        before = self._project
+        self._apply(fallback.RULE)
+        self._tidy()
+        for path in sorted(self._changed(before) & self._changed(self._on_disk)):
+            message = "the rest of the file can be respelled so that it runs on TF2"
+            self._findings.append(Finding(path, 1, fallback.RULE.code, message))
 
     def _add_leftovers(self) -> None:
+        written, self._project = self._project, restored(self._project)
+        found = list(map(self._at_original_line, self._step(leftovers.RULE).findings))
+        self._project = written
+        if self._target.compat_fallback:
+            self._settle_renamings({(finding.path, finding.line) for finding in found})
         explained = {(f.path, f.line) for f in self._findings if f.refusal is not None}
-        for finding in map(self._at_original_line, self._step(leftovers.RULE).findings):
-            if (finding.path, finding.line) not in explained:
-                self._findings.append(finding)
+        self._findings += [each for each in found if (each.path, each.line) not in explained]
+
+    def _settle_renamings(self, lines_with_tf1: set[tuple[Path, int]]) -> None:
+        """The fallback has made again some of the renamings that were undone."""
+        self._findings = [
+            dataclasses.replace(finding, refusal=None)
+            if finding.code == spellings.RULE.code
+            and finding.refusal not in spellings.RULE.refusals
+            and (finding.path, finding.line) not in lines_with_tf1
+            else finding
+            for finding in self._findings
+        ]

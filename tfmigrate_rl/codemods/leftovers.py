@@ -27,6 +27,11 @@ SESSION_STAYS = Refusal(
     "The file keeps its Session, and half a migration would run on neither version.",
     "Fix the finding that keeps the session, then run again.",
 )
+GRAPH_PROGRAM = Refusal(
+    "graph-program",
+    "A program that stays in graph mode uses this file, or one that must change with it.",
+    "Fix the findings that keep that program in a graph, then run again.",
+)
 _SESSIONS = ("Session", "InteractiveSession", "train.MonitoredTrainingSession")
 
 
@@ -44,4 +49,4 @@ def _run(step: Step) -> None:
             step.decline(module, uses[0][0], NO_REWRITE, f"TF1 API: {names}")
 
 
-RULE = Rule("TFM901", "tf1-api", __doc__, (NO_REWRITE, SESSION_STAYS), _run)
+RULE = Rule("TFM901", "tf1-api", __doc__, (NO_REWRITE, SESSION_STAYS, GRAPH_PROGRAM), _run)
