@@ -5,25 +5,22 @@ python scripts/write_rule_pages.py
 
 from pathlib import Path
 
-from tfmigrate_rl.codemods import RULES, leftovers
+from tfmigrate_rl.report import rule_pages
+from tfmigrate_rl.selection.codes import ALL_RULES
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "rules.md"
 INTRODUCTION = """\
 # Rules
 
 A finding has a rule's code and, in brackets, `fixable` or the name of a refusal. Codes and names
-are stable. `scripts/write_rule_pages.py` writes this page from the rules' source.
+are stable. `scripts/write_rule_pages.py` writes this page from the rules' source, and
+`tfmigrate-rl explain CODE` prints one entry. Any rule's finding may have this refusal:
 """
 
 
 def page() -> str:
-    parts = [INTRODUCTION]
-    for rule in sorted((*RULES, leftovers.RULE), key=lambda rule: rule.code):
-        parts += [f"## {rule.code} {rule.name}\n", rule.description]
-        if rule.refusals:
-            rows = (f"| `{each.name}` | {each.why} | {each.remedy} |\n" for each in rule.refusals)
-            parts.append("| Refusal | Why | What to do |\n|---|---|---|\n" + "".join(rows))
-    return "\n".join(parts)
+    general = rule_pages.table(rule_pages.OF_ANY_RULE)
+    return "\n".join([INTRODUCTION, general, *map(rule_pages.section, ALL_RULES)])
 
 
 if __name__ == "__main__":

@@ -1,20 +1,95 @@
 """The command line. Everything heavy is imported only once a command runs."""
 
-import re
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from tfmigrate_rl import __version__
 
+if TYPE_CHECKING:
+    from tfmigrate_rl.options import Options
+    from tfmigrate_rl.report.terminal import Terminal
+
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _EXISTING = click.Path(exists=True, readable=False, path_type=Path)
-_paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_EXISTING)
-_verify_too = click.option("--verify", is_flag=True, help="Also run the old and the new code.")
+_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 
-_VERIFIER_OPTIONS = (
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    def decorate(command: _Command) -> _Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _complete_codes(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
+    from tfmigrate_rl.selection.codes import ALL_CODES
+
+    before, comma, last = typed.rpartition(",")
+    return [before + comma + code for code in sorted(ALL_CODES) if code.startswith(last.upper())]
+
+
+def _complete_topics(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
+    from tfmigrate_rl.report.rule_pages import topics
+
+    return [topic for topic in topics() if topic.lower().startswith(typed.lower())]
+
+
+def _report_file(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+    if path is not None and not path.parent.is_dir():
+        raise click.BadParameter(f"the folder {path.parent} does not exist.")
+    if path is not None and path.suffix.lower() not in (".html", ".htm") and path.is_file():
+        raise click.BadParameter(f"{path} would be overwritten, and is no .html file.")
+    return path
+
+
+_code_options = _together(
+    click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_EXISTING),
+    click.option(
+        "--select",
+        metavar="CODES",
+        multiple=True,
+        shell_complete=_complete_codes,
+        help="Only these rules, such as TFM101,TFM2.",
+    ),
+    click.option(
+        "--ignore",
+        metavar="CODES",
+        multiple=True,
+        shell_complete=_complete_codes,
+        help="Neither report nor change what these rules find.",
+    ),
+    click.option(
+        "--exclude",
+        metavar="PATTERN",
+        multiple=True,
+        help="Neither report nor change these files; as in .gitignore. May be repeated.",
+    ),
+    click.option(
+        "--target-ray",
+        metavar="X.Y",
+        help="The Ray version to migrate to. Default: the one in --python, else a current one.",
+    ),
+    click.option(
+        "--compat-fallback/--no-compat-fallback",
+        default=None,
+        help="Respell what cannot be made native with compat.v1, so that it runs. It stays listed "
+        "as work left.",
+    ),
+    click.option(
+        "--html",
+        metavar="FILE",
+        type=_FILE,
+        callback=_report_file,
+        help="Also write a report for reviewers, as one page.",
+    ),
+)
+_verifier_options = _together(
     click.option(
         "--python",
         metavar="EXE",
@@ -39,30 +114,7 @@ _VERIFIER_OPTIONS = (
     click.option("--no-cache", is_flag=True, help="Verify again even if nothing has changed."),
     click.option("-v", "--verbose", is_flag=True, help="Show each model's variables."),
 )
-
-
-def _version(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, ...] | None:
-    if text is not None and not re.fullmatch(r"[0-9]+\.[0-9]+(\.[0-9]+)?", text):
-        raise click.BadParameter(f"{text!r} is not a version such as 2.61.")
-    return None if text is None else tuple(map(int, text.split(".")))
-
-
-_target_ray = click.option(
-    "--target-ray",
-    metavar="X.Y",
-    callback=_version,
-    help="The Ray version to migrate to. Default: the one in --python, else a current one.",
-)
-
-
-_compat_fallback = click.option(
-    "--compat-fallback",
-    is_flag=True,
-    help="Respell what cannot be made native with compat.v1, so that it runs. It stays listed as "
-    "work left.",
-)
-
-
+_verify_too = click.option("--verify", is_flag=True, help="Also run the old and the new code.")
 _add = click.option(
     "--add",
     multiple=True,
@@ -71,100 +123,129 @@ _add = click.option(
 )
 
 
-def _verifier_options(command: _Command) -> _Command:
-    for option in reversed(_VERIFIER_OPTIONS):
-        command = option(command)
-    return command
-
-
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="tfmigrate-rl")
 def main() -> None:
     """Move TF1-era models to native TensorFlow 2, and prove each rewrite by running it.
 
     Verifying runs your code. Exit code 2 is a usage error or a file that could not be read.
+    Settings are read from [tool.tfmigrate-rl] in pyproject.toml.
     """
 
 
 @main.command()
-@_paths
-@_target_ray
-@_compat_fallback
+@_code_options
 @_add
 @_verify_too
 @_verifier_options
-def diff(paths: tuple[Path, ...], verify: bool, **options: Any) -> None:
+def diff(paths: tuple[Path, ...], verify: bool, **flags: Any) -> None:
     """Show the rewrite as a patch. Writes nothing.
 
     Exits 1 only if, with --verify, a rewrite differs from its original.
     """
-    _run("diff", options, paths, verify)
+    from tfmigrate_rl import options, pipeline
+
+    with _reporting(flags) as (terminal, chosen):
+        request = options.for_migrating(chosen, paths, verify)
+        raise SystemExit(pipeline.diff(terminal, *request, verify))
 
 
 @main.command()
-@_paths
-@_target_ray
-@_compat_fallback
+@_code_options
 @_add
 @click.option("--no-verify", is_flag=True, help="Run nothing. Implies --allow-unverified.")
 @click.option("--allow-unverified", is_flag=True, help="Also write what could not be verified.")
 @_verifier_options
-def rewrite(
-    paths: tuple[Path, ...], no_verify: bool, allow_unverified: bool, **options: Any
-) -> None:
+def rewrite(paths: tuple[Path, ...], no_verify: bool, allow_unverified: bool, **flags: Any) -> None:
     """Verify the rewrite, and write it in place.
 
     Exits 1 if any TF1 code is left.
     """
-    _run("rewrite", options, paths, not no_verify, allow_unverified or no_verify)
+    from tfmigrate_rl import options, pipeline
+
+    with _reporting(flags) as (terminal, chosen):
+        request = options.for_migrating(chosen, paths, not no_verify)
+        lenient = allow_unverified or no_verify
+        raise SystemExit(pipeline.rewrite(terminal, *request, not no_verify, lenient))
 
 
 @main.command()
-@_paths
-@_target_ray
-@_compat_fallback
+@_code_options
+@click.option(
+    "--format",
+    type=click.Choice(["text", "json", "github", "sarif", "junit"]),
+    default="text",
+    help="How the findings are printed.",
+)
+@click.option("--baseline", metavar="FILE", type=_FILE, help="Report only what is not in FILE.")
+@click.option("--update-baseline", is_flag=True, help="Record today's findings in the baseline.")
+@click.option("--no-baseline", is_flag=True, help="Report all, whatever is in the baseline.")
 @_verify_too
 @_verifier_options
-def check(paths: tuple[Path, ...], verify: bool, **options: Any) -> None:
-    """List the TF1 code, as a CI gate. Writes nothing.
+def check(
+    paths: tuple[Path, ...],
+    verify: bool,
+    baseline: Path | None,
+    update_baseline: bool,
+    no_baseline: bool,
+    **flags: Any,
+) -> None:
+    """List the TF1 code, as a CI gate. Changes no code.
 
     Exits 1 if there is any, whether it can be fixed or not.
     """
-    _run("check", options, paths, verify)
+    from tfmigrate_rl import options, pipeline
+    from tfmigrate_rl.selection.baseline import Baselines
+
+    if no_baseline and (baseline or update_baseline):
+        raise click.UsageError("--no-baseline goes with neither --baseline nor --update-baseline.")
+    with _reporting(flags) as (terminal, chosen):
+        settings, target, files = options.for_migrating(chosen, paths, verify)
+        known = None if no_baseline else Baselines(files, baseline, updating=update_baseline)
+        raise SystemExit(pipeline.check(terminal, settings, target, files, verify, known))
 
 
 @main.command("verify")
 @click.argument("old", type=_EXISTING)
 @click.argument("new", type=_EXISTING)
 @_verifier_options
-def verify_command(old: Path, new: Path, **options: Any) -> None:
+def verify_command(old: Path, new: Path, **flags: Any) -> None:
     """Compare two files or trees, migrated by anyone.
 
     Exits 0 only if every model is equivalent or repaired.
     """
-    if old.is_dir() != new.is_dir():
-        raise click.UsageError("OLD and NEW must be two files or two folders.")
-    _run("verify", options, old, new)
+    from tfmigrate_rl import options, pipeline
+
+    with _reporting(flags) as (terminal, chosen):
+        settings = options.for_verifying(chosen, old, new)
+        raise SystemExit(pipeline.verify(terminal, settings, old, new))
 
 
-def _run(command: str, options: dict[str, Any], *arguments: Any) -> NoReturn:
-    from tfmigrate_rl import pipeline
-    from tfmigrate_rl.codemods.rule import Target
+@main.command()
+@click.argument("code", required=False, shell_complete=_complete_topics)
+def explain(code: str | None) -> None:
+    """Say what a rule does, or why code was declined.
+
+    CODE is a rule's code or name, or the name of a refusal. Without it, the rules are listed.
+    """
+    from tfmigrate_rl.report import rule_pages
+
+    with _reporting({}) as (terminal, _):
+        terminal.page(rule_pages.index() if code is None else rule_pages.explanation(code))
+
+
+@contextlib.contextmanager
+def _reporting(flags: dict[str, Any]) -> "Iterator[tuple[Terminal, Options]]":
+    from tfmigrate_rl.config import ConfigError
+    from tfmigrate_rl.options import Options
     from tfmigrate_rl.report.terminal import Terminal
-    from tfmigrate_rl.verify import Settings, SetupError
+    from tfmigrate_rl.runs import BAD_INPUT
+    from tfmigrate_rl.verify import SetupError
 
-    terminal = Terminal(verbose=options.pop("verbose"))
-    options["cache"] = not options.pop("no_cache")
-    if command != "verify":
-        additions = frozenset(options.pop("add", ()))
-        if additions and not arguments[1]:
-            raise click.UsageError("--add needs the models to be run, so it needs verification.")
-        fallback = options.pop("compat_fallback")
-        target = Target(options.pop("target_ray"), additions=additions, compat_fallback=fallback)
-        arguments = (target, *arguments)
-    settings = Settings(**{name: value for name, value in options.items() if value is not None})
+    shown = {name: flags.pop(name) for name in ("format", "html") if name in flags}
+    terminal = Terminal(flags.pop("verbose", False), **shown)
     try:
-        raise SystemExit(getattr(pipeline, command)(terminal, settings, *arguments))
-    except SetupError as error:
+        yield terminal, Options(**flags)
+    except (ConfigError, SetupError) as error:
         terminal.problem(str(error))
-        raise SystemExit(pipeline.BAD_INPUT) from error
+        raise SystemExit(BAD_INPUT) from error

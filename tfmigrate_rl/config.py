@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import difflib
 import json
+import os
+import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -35,25 +37,121 @@ class Config:
     path: Path | None = None
     models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Descriptions by `file.py:Name` or `script.py`, relative to the folder of `path`."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """The other keys that are set, with their values checked."""
+
+
+class Configs:
+    """The configuration in force in each folder: that of the nearest file that has the table."""
+
+    def __init__(self) -> None:
+        self._found: dict[Path, Config] = {}
+
+    def at(self, folder: Path) -> Config:
+        if folder not in self._found:
+            own = _read(folder / "pyproject.toml")
+            is_top = folder == folder.parent
+            self._found[folder] = own or (Config() if is_top else self.at(folder.parent))
+        return self._found[folder]
 
 
 def find_config(start: Path) -> Config:
     """The nearest pyproject.toml, at or above a folder, that has the tool's table."""
-    for folder in (start, *start.parents):
-        path = folder / "pyproject.toml"
-        table = _tool_table(path) if path.is_file() else None
-        if table is not None:
-            return Config(path, _models(path, table.get("models", {})))
-    return Config()
+    return Configs().at(start)
+
+
+def hint(word: str, known: Iterable[str]) -> str:
+    """What to say after a word that is not among the known ones."""
+    names = list(known)
+    close = difflib.get_close_matches(word, names, n=1)
+    return f"did you mean {close[0]}?" if close else "known: " + ", ".join(names)
+
+
+def version(text: object) -> tuple[int, ...]:
+    if not isinstance(text, str):
+        # As a number, 2.10 would be 2.1.
+        raise ValueError('must be a string such as "2.61"')
+    if not re.fullmatch(r"[0-9]{1,9}\.[0-9]{1,9}(\.[0-9]{1,9})?", text):
+        raise ValueError(f"{text!r} is not a version such as 2.61")
+    return tuple(map(int, text.split(".")))
+
+
+def _strings(value: object) -> tuple[str, ...]:
+    if not isinstance(value, list | tuple) or not all(isinstance(each, str) for each in value):
+        raise ValueError('must be an array of strings, such as ["a", "b"]')
+    return tuple(value)
+
+
+def _file_name(value: object) -> str:
+    if not isinstance(value, str) or not value or "\0" in value:
+        raise ValueError("must be the name of a file")
+    return value
+
+
+def _switch(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("must be true or false")
+    return value
+
+
+def _seconds(value: Any) -> float:
+    if type(value) not in (int, float) or not value > 0:
+        raise ValueError("must be a number above 0")
+    return float(value)
+
+
+def _count(value: object) -> int:
+    if type(value) is not int or value < 1:
+        raise ValueError("must be a whole number above 0")
+    return value
+
+
+SETTINGS: Mapping[str, Callable[[Any], Any]] = {
+    "select": _strings,
+    "ignore": _strings,
+    "exclude": _strings,
+    "baseline": _file_name,
+    "compat-fallback": _switch,
+    "target-ray": version,
+    "timeout": _seconds,
+    "memory-mb": _count,
+    "jobs": _count,
+}
+
+
+def _read(path: Path) -> Config | None:
+    table = _tool_table(path) if os.path.isfile(path) else None
+    if table is None:
+        return None
+    models, settings = _models(path, table.pop("models", {})), {}
+    for key, value in table.items():
+        if key not in SETTINGS:
+            advice = hint(key, [*SETTINGS, "models"])
+            raise ConfigError(f"{path}: unknown key {key} in [tool.{TABLE}] ({advice})")
+        try:
+            settings[key] = SETTINGS[key](value)
+        except ValueError as error:
+            raise ConfigError(f"{path}: {key}: {error}") from None
+    return Config(path, models, settings)
 
 
 def _tool_table(path: Path) -> dict[str, Any] | None:
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        # Another tool's broken file is not ours to complain of.
-        table = tomllib.loads(text).get("tool", {}).get(TABLE) if TABLE in text else None
-    except (OSError, ValueError) as error:
+        raw = path.read_bytes()
+        # Another tool's broken file is not ours to complain of. NULs are those of UTF-16.
+        if b"tfmigrate" not in raw.replace(b"\0", b""):
+            return None
+        tools = tomllib.loads(raw.decode("utf-8-sig")).get("tool")
+    except UnicodeDecodeError as error:
+        raise ConfigError(f"{path}: TOML must be saved as UTF-8 ({error})") from error
+    except (OSError, ValueError, RecursionError) as error:
         raise ConfigError(f"{path}: {error}") from error
+    if not isinstance(tools, dict):
+        return None
+    for name in ("tfmigrate", "tfmigrate_rl"):
+        if name in tools:
+            raise ConfigError(f"{path}: unknown table [tool.{name}] (did you mean [tool.{TABLE}]?)")
+    table = tools.get(TABLE)
     if table is not None and not isinstance(table, dict):
         raise ConfigError(f"{path}: tool.{TABLE} must be a table")
     return table
@@ -78,9 +176,7 @@ def _description(name: str, entry: object) -> dict[str, Any]:
         raise ValueError("must be a table")
     for key, value in entry.items():
         if key not in MODEL_KEYS:
-            close = difflib.get_close_matches(key, MODEL_KEYS, n=1)
-            hint = f"did you mean {close[0]}?" if close else "known: " + ", ".join(MODEL_KEYS)
-            raise ValueError(f"unknown key {key} ({hint})")
+            raise ValueError(f"unknown key {key} ({hint(key, MODEL_KEYS)})")
         if type(value) is not MODEL_KEYS[key]:
             raise ValueError(f"{key} must be {_TOML_NAMES[MODEL_KEYS[key]]}")
     try:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+Place = tuple[Path, int]
+
 
 @dataclass(frozen=True)
 class Refusal:
@@ -22,8 +24,10 @@ class Finding:
     code: str
     message: str
     refusal: Refusal | None = None
-    held_by: tuple[Path, int] | None = None
+    held_by: Place | None = None
     """The file and line that it waits for, if the obstacle is elsewhere."""
+    ignored: bool = False
+    """Whether the user has asked, by its code or by a comment, to hear nothing of it."""
 
 
 @dataclass(frozen=True)

@@ -5,58 +5,58 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tfmigrate_rl import planning
-from tfmigrate_rl.acceptance import Outcomes, accepted, remaining, write
+from tfmigrate_rl.acceptance import Outcomes, accepted, write
+from tfmigrate_rl.backups import back_up
 from tfmigrate_rl.codemods.rule import Target
 from tfmigrate_rl.planning import Plan
-from tfmigrate_rl.report.terminal import Terminal
 from tfmigrate_rl.review import review
-from tfmigrate_rl.verify import Candidate, Settings, Verdict, verify_trees
+from tfmigrate_rl.runs import BAD_INPUT, CLEAN, WORK_LEFT, Audience, Command, Run
+from tfmigrate_rl.selection.baseline import Baselines, Comparison
+from tfmigrate_rl.selection.files import Selection
+from tfmigrate_rl.selection.holding import restricted
+from tfmigrate_rl.verify import Candidate, Settings, verify_trees
 from tfmigrate_rl.verify.interpreters import choose_baseline, choose_target
 
-CLEAN, WORK_LEFT, BAD_INPUT = 0, 1, 2
+__all__ = ["BAD_INPUT", "CLEAN", "WORK_LEFT", "check", "diff", "rewrite", "verify"]
+
+Paths = Sequence[Path] | Selection
 
 
 def diff(
-    terminal: Terminal, settings: Settings, target: Target, paths: Sequence[Path], verifying: bool
+    terminal: Audience, settings: Settings, target: Target, paths: Paths, verifying: bool
 ) -> int:
-    plan, outcomes = _plan(terminal, settings, target, paths, verifying)
-    shown = accepted(plan, outcomes, allow_unverified=True)
-    terminal.patch(plan, plan.files(shown))
-    terminal.outcomes(outcomes)
-    terminal.findings([finding for finding in plan.findings if finding.refusal], plan.notes)
-    terminal.summary(plan, "would change", shown, remaining(plan, shown)[0])
-    return _exit_code(plan, any(each.verdict is Verdict.DIFFERS for each in outcomes.values()))
+    return _reported(terminal, _plan("diff", terminal, settings, target, paths, verifying))
 
 
 def check(
-    terminal: Terminal, settings: Settings, target: Target, paths: Sequence[Path], verifying: bool
+    terminal: Audience,
+    settings: Settings,
+    target: Target,
+    paths: Paths,
+    verifying: bool,
+    baselines: Baselines | None = None,
 ) -> int:
-    plan, outcomes = _plan(terminal, settings, target, paths, verifying)
-    terminal.findings(plan.findings, [], as_result=True)
-    terminal.outcomes(outcomes)
-    terminal.check_summary(plan)
-    return _exit_code(plan, bool(plan.findings))
+    run = _plan("check", terminal, settings, target, paths, verifying)
+    comparison = baselines.apply(run.plan) if baselines else Comparison()
+    return _reported(terminal, dataclasses.replace(run, baseline=comparison))
 
 
 def rewrite(
-    terminal: Terminal,
+    terminal: Audience,
     settings: Settings,
     target: Target,
-    paths: Sequence[Path],
+    paths: Paths,
     verifying: bool,
     lenient: bool,
 ) -> int:
-    plan, outcomes = _plan(terminal, settings, target, paths, verifying)
-    terminal.outcomes(outcomes)
-    written = write(plan, accepted(plan, outcomes, allow_unverified=lenient))
-    findings, notes = remaining(plan, written)
-    terminal.findings([finding for finding in findings if finding.refusal], notes)
-    terminal.written(plan, written, outcomes)
-    terminal.summary(plan, "changed", written, findings)
-    return _exit_code(plan, bool(findings))
+    run = _plan("rewrite", terminal, settings, target, paths, verifying)
+    chosen = accepted(run.plan, run.outcomes, allow_unverified=lenient)
+    if backup := back_up(run.plan, run.plan.files(chosen)):
+        terminal.at_risk(backup)
+    return _reported(terminal, dataclasses.replace(run, changes=write(run.plan, chosen)))
 
 
-def verify(terminal: Terminal, settings: Settings, old: Path, new: Path) -> int:
+def verify(terminal: Audience, settings: Settings, old: Path, new: Path) -> int:
     with terminal.progress() as progress:
         outcome = verify_trees(old, new, settings, progress)
     terminal.comparison(outcome)
@@ -64,22 +64,38 @@ def verify(terminal: Terminal, settings: Settings, old: Path, new: Path) -> int:
 
 
 def _plan(
-    terminal: Terminal, settings: Settings, target: Target, paths: Sequence[Path], verifying: bool
-) -> tuple[Plan, Outcomes]:
+    command: Command,
+    terminal: Audience,
+    settings: Settings,
+    target: Target,
+    paths: Paths,
+    verifying: bool,
+) -> Run:
+    selection = paths if isinstance(paths, Selection) else Selection(paths)
     python, named = choose_target(settings.python), settings.baseline_python
     ran_on_tf1 = named is not None and choose_baseline(named, python).is_tf1
     ray = target.ray or python.version("ray")
     target = dataclasses.replace(target, ray=ray, ran_on_tf1=ran_on_tf1)
-    plan = planning.plan(paths, target, jobs=settings.jobs)
-    if not verifying or not (plan.changes or plan.rllib_models):
-        return plan, {}
-    from tfmigrate_rl.verify.verifier import Verifier  # slow to import
 
-    candidates = [Candidate(each.root, plan.files([each, *each.needs])) for each in plan.changes]
-    with terminal.progress() as progress, Verifier(settings, progress) as verifier:
-        outcomes = dict(zip(plan.changes, verifier.changes(candidates), strict=True))
-        return review(verifier.contracts, paths, target, plan, outcomes)
+    def planner(paths: Sequence[Path], target: Target) -> Plan:
+        whole = planning.plan(paths, target, jobs=settings.jobs)
+        return restricted(whole, selection, respells_declined=target.compat_fallback)
+
+    with terminal.waiting("analysing..."):
+        plan = planner(selection.paths, target)
+    outcomes: Outcomes = {}
+    if verifying and (plan.changes or plan.rllib_models):
+        from tfmigrate_rl.verify.verifier import Verifier  # slow to import
+
+        candidates = [Candidate(c.root, plan.files([c, *c.needs])) for c in plan.changes]
+        with terminal.progress() as progress, Verifier(settings, progress) as verifier:
+            outcomes = dict(zip(plan.changes, verifier.changes(candidates), strict=True))
+            contracts = verifier.contracts
+            plan, outcomes = review(contracts, selection.paths, target, plan, outcomes, planner)
+    changes = accepted(plan, outcomes, allow_unverified=True)
+    return Run(command, selection.files, plan, outcomes, changes)
 
 
-def _exit_code(plan: Plan, work_left: bool) -> int:
-    return BAD_INPUT if plan.errors else WORK_LEFT if work_left else CLEAN
+def _reported(terminal: Audience, run: Run) -> int:
+    terminal.report(run)
+    return run.exit_code

@@ -1,7 +1,7 @@
 """Check the planned RLlib models by running them, and keep the fixes that a second run confirms."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,10 +20,15 @@ Reports = Mapping[ModelClass, "Report"]
 
 
 def review(
-    contracts: "Contracts", paths: Sequence[Path], target: Target, plan: Plan, outcomes: Outcomes
+    contracts: "Contracts",
+    paths: Sequence[Path],
+    target: Target,
+    plan: Plan,
+    outcomes: Outcomes,
+    planner: Callable[[Sequence[Path], Target], Plan] = planning.plan,
 ) -> tuple[Plan, Outcomes]:
     def replan(found: Sequence[Breach]) -> Plan:
-        return planning.plan(paths, dataclasses.replace(target, breaches=tuple(found)))
+        return planner(paths, dataclasses.replace(target, breaches=tuple(found)))
 
     kept = accepted(plan, outcomes, allow_unverified=True)
     withheld = {path for change in plan.changes if change not in kept for path in change.contents}

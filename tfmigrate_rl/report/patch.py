@@ -5,6 +5,8 @@ import io
 import os
 from pathlib import Path
 
+from tfmigrate_rl.plans import Plan
+
 
 def relative(path: Path) -> str:
     try:
@@ -20,6 +22,16 @@ def unified(path: Path, old: bytes | None, new: bytes) -> list[bytes]:
     return [
         line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
         for line in difflib.diff_bytes(difflib.unified_diff, before, after, *names)
+    ]
+
+
+def shown_lines(plan: Plan, path: Path, new: bytes) -> list[str]:
+    """The file's patch as text, for people to read."""
+    encoding = plan.sources[path].encoding if path in plan.sources else "utf-8"
+    return [
+        text.rstrip("\r")
+        for index, line in enumerate(unified(path, plan.original(path), new))
+        for text in line.decode(encoding if index > 1 else "utf-8", "replace").split("\n")[:-1]
     ]
 
 

@@ -5,136 +5,178 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from rich.console import Console
-from rich.text import Text
-
+from tfmigrate_rl.backups import Backup
 from tfmigrate_rl.findings import Finding, Note
 from tfmigrate_rl.planning import Change, Plan
-from tfmigrate_rl.report.patch import relative, unified
-from tfmigrate_rl.report.verdicts import print_outcome
-from tfmigrate_rl.verify import Outcome, Verdict
+from tfmigrate_rl.report import formats, wording
+from tfmigrate_rl.report.patch import relative, shown_lines, unified
+from tfmigrate_rl.report.screen import Screen
+from tfmigrate_rl.runs import Run
+from tfmigrate_rl.summary import Summary, summarise
+from tfmigrate_rl.verify import Outcome, SetupError
 from tfmigrate_rl.verify.results import Progress
 
 _PATCH_STYLES = {"+": "green", "-": "red", "@": "cyan"}
-_WITHHELD = {
-    Verdict.DIFFERS: "it differs from the original",
-    Verdict.UNVERIFIED: "it is unverified; --allow-unverified writes it anyway",
-}
+_MOST_SHOWN = 10
 
 
 class Terminal:
-    def __init__(self, verbose: bool) -> None:
-        self._verbose = verbose
-        self._out = Console(soft_wrap=True, highlight=False)
-        self._err = Console(soft_wrap=True, highlight=False, stderr=True)
+    def __init__(self, verbose: bool, format: str = "text", html: Path | None = None) -> None:
+        self._verbose, self._format, self._html = verbose, format, html
+        self._out, self._err = Screen(sys.stdout), Screen(sys.stderr)
+
+    def report(self, run: Run) -> None:
+        declined = [finding for finding in run.findings if finding.refusal]
+        if run.command == "diff":
+            self.patch(run.plan, run.files)
+        elif run.command == "check" and self._format == "text":
+            self.findings(run.findings, [], as_result=True)
+        elif run.command == "check":
+            self._out.write(formats.render(self._format, run).encode())
+        self.outcomes(run.outcomes)
+        if run.command != "check":
+            self.findings(declined, run.notes)
+        if run.command == "rewrite":
+            self._written(run)
+        self._baseline(run)
+        self._summary(run, summarise(run))
+        if self._html:
+            self._write_page(self._html, formats.render("html", run))
 
     def patch(self, plan: Plan, files: Mapping[Path, bytes]) -> None:
         for path, content in files.items():
-            lines = unified(path, plan.original(path), content)
-            if not sys.stdout.isatty():
-                sys.stdout.buffer.writelines(lines)
+            if not self._out.is_terminal:
+                self._out.write(b"".join(unified(path, plan.original(path), content)))
                 continue
-            encoding = plan.sources[path].encoding if path in plan.sources else "utf-8"
-            for index, line in enumerate(lines):
-                text = line.decode(encoding if index > 1 else "utf-8", "replace").rstrip("\r\n")
-                self._out.print(
-                    Text(text, _PATCH_STYLES.get(text[:1], "") if index > 1 else "bold")
-                )
-        sys.stdout.flush()
-        if not sys.stdout.isatty() and any(relative(path).startswith("../") for path in files):
-            self._err.print(Text("`git apply` takes a patch only if it was made above its files."))
+            for index, text in enumerate(shown_lines(plan, path, content)):
+                self._out.say((text, _PATCH_STYLES.get(text[:1], "") if index > 1 else "bold"))
+        if not self._out.is_terminal and any(relative(path).startswith("../") for path in files):
+            self._err.say("`git apply` takes a patch only if it was made above its files.")
 
     def findings(
         self, findings: Sequence[Finding], notes: Sequence[Note], *, as_result: bool = False
     ) -> None:
-        console = self._out if as_result else self._err
+        screen = self._out if as_result else self._err
         for finding in findings:
-            tag = finding.refusal.name if finding.refusal else "fixable"
-            style = "yellow" if finding.refusal else "green"
-            parts = (finding.code, "red"), f" {finding.message} ", (f"[{tag}]", style)
-            console.print(Text.assemble(_place(finding.path, finding.line), *parts))
+            tag = f"[{wording.tag(finding)}]", "yellow" if finding.refusal else "green"
+            screen.say(_place(finding), (finding.code, "red"), f" {finding.message} ", tag)
         for note in notes:
-            console.print(
-                Text.assemble(_place(note.path, note.line), ("note: ", "cyan"), note.message)
-            )
-        for refusal in dict.fromkeys(finding.refusal for finding in findings):
-            if refusal is not None:
-                tag = f"[{refusal.name}] "
-                self._err.print(Text.assemble((tag, "yellow"), f"{refusal.why} {refusal.remedy}"))
+            screen.say(_place(note), ("note: ", "cyan"), note.message)
+        screen.stream.flush()
+        for refusal in filter(None, dict.fromkeys(finding.refusal for finding in findings)):
+            self._err.say((f"[{refusal.name}] ", "yellow"), f"{refusal.why} {refusal.remedy}")
 
     def outcomes(self, outcomes: Mapping[Change, Outcome]) -> None:
         for change, outcome in outcomes.items():
-            self._err.print(Text(f"{_names(change)}: {outcome.verdict.value}", "bold"))
-            print_outcome(self._err, outcome, self._verbose)
+            self._err.say((f"{wording.names(change)}: {outcome.verdict.value}", "bold"))
+            _print_outcome(self._err, outcome, self._verbose)
 
     def comparison(self, outcome: Outcome) -> None:
-        print_outcome(self._out, outcome, detailed=True)
+        _print_outcome(self._out, outcome, detailed=True)
+        self._err.say((wording.models_line(outcome), "bold"))
 
-    def written(
-        self, plan: Plan, written: Sequence[Change], outcomes: Mapping[Change, Outcome]
-    ) -> None:
-        for path in plan.files(written):
-            verb = "added" if plan.original(path) is None else "wrote"
-            self._err.print(Text(f"{verb} {relative(path)}"))
-        for change, outcome in outcomes.items():
-            if change not in written:
-                why = _WITHHELD.get(outcome.verdict, "a file that it needs was not written")
-                self._err.print(Text(f"left {_names(change)} unwritten: {why}", "yellow"))
+    def at_risk(self, backup: Backup) -> None:
+        *files, copies = wording.backup_warnings(backup)
+        if len(files) > _MOST_SHOWN and not self._verbose:
+            more = wording.count(len(files) - _MOST_SHOWN, "more file")
+            files[_MOST_SHOWN:] = [f"nor could it bring back {more}"]
+        for line in (*files, copies):
+            self._err.say(("warning: ", "bold yellow"), line)
 
-    def summary(
-        self, plan: Plan, verb: str, changes: Sequence[Change], left: Sequence[Finding]
-    ) -> None:
-        self._errors(plan)
-        changed = len(plan.files(changes))
-        rest = f"{_count(len(left), 'finding')} left" if left else "no TF1 left"
-        if plan.errors and not left:
-            rest += " in the others"
-        self._err.print(Text(f"{_read(plan)}, {changed} {verb}, {rest}.", "bold"))
+    def page(self, markdown: str) -> None:
+        if self._out.is_terminal:
+            from rich.markdown import Markdown
 
-    def check_summary(self, plan: Plan) -> None:
-        self._errors(plan)
-        fixable = sum(finding.refusal is None for finding in plan.findings)
-        found = f"{_count(len(plan.findings), 'finding')}, {fixable} fixable with `rewrite`"
-        self._err.print(
-            Text(f"{_read(plan)}, {found if plan.findings else 'no TF1 found'}.", "bold")
-        )
+            self._out.console.print(Markdown(markdown), soft_wrap=False)
+        else:
+            self._out.stream.write(markdown)
 
     def problem(self, message: str) -> None:
-        self._err.print(Text.assemble(("error: ", "bold red"), message))
+        self._err.say(("error: ", "bold red"), message)
+
+    @contextlib.contextmanager
+    def waiting(self, label: str) -> Iterator[None]:
+        if not self._err.is_terminal:
+            yield
+            return
+        from rich.live import Live
+
+        # No thread redraws it, since the work may fork.
+        with Live(label, console=self._err.console, auto_refresh=False, transient=True):
+            yield
 
     @contextlib.contextmanager
     def progress(self) -> Iterator[Progress | None]:
-        if not sys.stderr.isatty():
+        if not self._err.is_terminal:
             yield None
             return
         from rich import progress
 
         columns = progress.BarColumn(), progress.MofNCompleteColumn()
         label = progress.TextColumn("{task.description}", markup=False)
-        with progress.Progress(*columns, label, console=self._err, transient=True) as bar:
+        with progress.Progress(*columns, label, console=self._err.console, transient=True) as bar:
             task = bar.add_task("starting TensorFlow", total=None)
             yield lambda done, total, name: bar.update(
-                task, completed=done, total=total, description=name
+                task, completed=done, total=total, description=wording.printable(name)
             )
 
-    def _errors(self, plan: Plan) -> None:
-        for error in plan.errors:
-            line = f":{error.line}" if error.line else ""
-            self.problem(f"{relative(error.path)}{line}: {error.cause}")
+    def _written(self, run: Run) -> None:
+        for path in run.files:
+            verb = "added" if run.plan.original(path) is None else "wrote"
+            self._err.say(f"{verb} {relative(path)}")
+        written = set(run.changes)
+        for change in run.outcomes:
+            if change not in written:
+                why = wording.why_unwritten(run, change)
+                self._err.say((f"left {wording.names(change)} unwritten: {why}", "yellow"))
+
+    def _baseline(self, run: Run) -> None:
+        for path, size in run.baseline.written.items():
+            self._err.say(f"{relative(path)} records {wording.count(size, 'statement')}")
+        if run.baseline.stale:
+            gone = wording.count(run.baseline.stale, "statement")
+            remedy = "--update-baseline drops what is gone"
+            self._err.say(("note: ", "cyan"), f"the baseline has {gone} too many; {remedy}")
+
+    def _summary(self, run: Run, summary: Summary) -> None:
+        for error in run.plan.errors:
+            self.problem(wording.error_line(error))
+        if run.found:
+            self._err.say()
+            for label, text in wording.standing(run, summary):
+                self._err.say((f"{label:<10}", "bold"), text)
+            for refusal, each in summary.reasons.items():
+                files = wording.count(each.files, "file")
+                self._err.say(f"{each.findings:>14} in {files:<10}", (refusal.name, "yellow"))
+            self._blockers(summary)
+        self._err.say((wording.last_line(run, summary), "bold"))
+
+    def _blockers(self, summary: Summary) -> None:
+        shown = summary.blockers if self._verbose else summary.blockers[:_MOST_SHOWN]
+        if shown:
+            self._err.say((f"{'blockers':<10}", "bold"), "by the findings that wait for each")
+        for blocker in shown:
+            self._err.say(
+                f"{blocker.holds.findings:>14} in {wording.count(blocker.holds.files, 'file'):<10}",
+                (wording.blocker_place(blocker), "bold"),
+                (f" [{blocker.reason}] ", "yellow"),
+                blocker.message.partition("\n")[0],
+            )
+        if more := len(summary.blockers) - len(shown):
+            self._err.say(f"{'':<10}and {more} more, which -v lists")
+
+    def _write_page(self, path: Path, page: str) -> None:
+        try:
+            path.write_text(page, encoding="utf-8")
+        except OSError as error:
+            raise SetupError(f"{path}: cannot be written: {error.strerror}") from error
 
 
-def _place(path: Path, line: int) -> tuple[str, str]:
-    return f"{relative(path)}:{line}: ", "bold"
+def _place(remark: Finding | Note) -> tuple[str, str]:
+    return f"{relative(remark.path)}:{remark.line}: ", "bold"
 
 
-def _names(change: Change) -> str:
-    return ", ".join(map(relative, change.contents))
+def _print_outcome(screen: Screen, outcome: Outcome, detailed: bool) -> None:
+    from tfmigrate_rl.report.verdicts import print_outcome  # imports rich
 
-
-def _read(plan: Plan) -> str:
-    failed = f" ({len(plan.errors)} with an error)" if plan.errors else ""
-    return _count(plan.files_named, "Python file") + failed
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    print_outcome(screen.console, outcome, detailed)

@@ -7,6 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from tfmigrate_rl.report.wording import VARIABLE_TITLES, printable, printable_lines, variable_cells
 from tfmigrate_rl.verify.results import Counterexample, ModelResult, Outcome, VariableRow, Verdict
 
 STYLES = {
@@ -23,67 +24,59 @@ def print_outcome(console: Console, outcome: Outcome, detailed: bool) -> None:
     for model in outcome.models:
         _print_model(console, model, detailed)
     if outcome.reason:
-        _say(console, _headline(outcome.verdict, outcome.reason), indent=0)
+        console.print(_headline(outcome.verdict, outcome.reason), soft_wrap=True)
     for path, lines in outcome.unexecuted.items():
         shown = ", ".join(map(str, lines[:_LINES_SHOWN]))
         more = f" and {len(lines) - _LINES_SHOWN} more" if len(lines) > _LINES_SHOWN else ""
-        _say(console, Text(f"{path}: line{'s' * (len(lines) > 1)} {shown}{more}"))
+        _say(console, f"{path}: line{'s' * (len(lines) > 1)} {shown}{more}")
     if outcome.baseline:
-        _say(console, Text(f"original on {outcome.baseline}", style="dim"), indent=0)
-        _say(console, Text(f"migrated on {outcome.target}", style="dim"), indent=0)
+        _say(console, f"original on {outcome.baseline}", style="dim", indent=0)
+        _say(console, f"migrated on {outcome.target}", style="dim", indent=0)
 
 
 def _print_model(console: Console, model: ModelResult, detailed: bool) -> None:
     headline = _headline(model.verdict, model.name)
     headline.append(f" ({model.kind}{'' if model.counts else ', not counted'})", style="dim")
-    _say(console, headline, indent=0)
+    console.print(headline, soft_wrap=True)
     if model.reason:
-        _say(console, Text(model.reason))
+        _say(console, model.reason)
     if model.counterexample:
         _print_counterexample(console, model.counterexample)
     if model.tied:
-        _say(console, Text("now tied, as the source declares: " + ", ".join(model.tied)))
-        _say(console, Text("Old checkpoints hold separate copies of these.", style="yellow"))
+        _say(console, "now tied, as the source declares: " + ", ".join(model.tied))
+        _say(console, "Old checkpoints hold separate copies of these.", style="yellow")
     for note in model.notes:
-        _say(console, Text(f"note: {note}"))
+        _say(console, f"note: {note}")
     if model.counts or detailed:
         if model.remedy:
-            _say(console, Text(model.remedy))
+            _say(console, model.remedy)
         # Not indented, so that it can be pasted as it is.
         if model.entry:
-            _say(console, Text(model.entry, style="blue"), indent=0)
+            _say(console, model.entry, style="blue", indent=0)
     if detailed and model.variables:
         console.print(Padding(_variable_table(model.variables), (0, 0, 1, 2), expand=False))
 
 
 def _print_counterexample(console: Console, example: Counterexample) -> None:
-    _say(console, Text(f"{example.subject}, {example.step}"))
-    _say(console, Text(f"  original: {example.old}"))
-    _say(console, Text(f"  migrated: {example.new}"))
+    _say(console, f"{example.subject}, {example.step}")
+    _say(console, f"  original: {example.old}")
+    _say(console, f"  migrated: {example.new}")
     if example.location:
-        _say(console, Text(f"  at {example.location}"))
+        _say(console, f"  at {example.location}")
 
 
 def _variable_table(rows: tuple[VariableRow, ...]) -> Table:
     table = Table(box=None, header_style="dim", pad_edge=False)
-    for title in ("old variable", "", "new variable", "shape", "shared by", "largest difference"):
+    for title in VARIABLE_TITLES:
         table.add_column(title, overflow="fold")
     for row in rows:
-        cells = (
-            row.old or "(none)",
-            "→",
-            row.new or "(none)",
-            str(list(row.shape)),
-            ", ".join(row.shared_by),
-            "" if row.difference is None else f"{row.difference:.1e}",
-        )
-        table.add_row(*map(Text, cells))
+        table.add_row(*(Text(printable(cell)) for cell in variable_cells(row)))
     return table
 
 
 def _headline(verdict: Verdict, subject: str) -> Text:
-    return Text.assemble((f"{verdict.value:<11}", STYLES[verdict]), subject)
+    return Text.assemble((f"{verdict.value:<11}", STYLES[verdict]), printable_lines(subject))
 
 
-def _say(console: Console, text: Text, indent: int = 2) -> None:
-    console.print(Text(" " * indent) + text, soft_wrap=True)
+def _say(console: Console, text: str, style: str = "", indent: int = 2) -> None:
+    console.print(Text(" " * indent + printable_lines(text), style), soft_wrap=True)

@@ -4,15 +4,26 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from tfmigrate_rl.sources import git
+from tfmigrate_rl.sources.gitignore import Gitignore
 from tfmigrate_rl.sources.source import SUFFIXES, SourceError
 
 _PROJECT_MARKERS = (".git", "pyproject.toml", "setup.py")
 _SKIPPED_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages"})
-_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+# The virtualenv of TF1's time wrote no pyvenv.cfg.
+_ENVIRONMENT_MARKERS = (
+    "pyvenv.cfg",
+    "conda-meta",
+    "bin/activate_this.py",
+    "Scripts/activate_this.py",
+)
 
 
 def python_files(path: Path, errors: list[SourceError]) -> Iterator[Path]:
-    """`path` itself if it is a file, else the Python files below it. Links are resolved."""
+    """`path` itself if it is a file, else the Python files below it. Links are resolved.
+
+    Hidden folders, virtual environments and what .gitignore names are passed over.
+    """
     if not path.is_dir():
         yield path.resolve()
         return
@@ -20,11 +31,15 @@ def python_files(path: Path, errors: list[SourceError]) -> Iterator[Path]:
     def unreadable(error: OSError) -> None:
         errors.append(SourceError(Path(error.filename), f"cannot be listed: {error.strerror}"))
 
-    for folder, folders, files in os.walk(path.resolve(), onerror=unreadable):
-        folders[:] = sorted(name for name in folders if not _is_skipped(Path(folder, name)))
-        for name in sorted(files):
-            if name.endswith(SUFFIXES) and not name.startswith("."):
-                yield Path(os.path.realpath(os.path.join(folder, name)))
+    start = path.resolve()
+    gitignore = Gitignore(start, git.repository(start) or project_folder(start))
+    for folder, folders, files in os.walk(start, onerror=unreadable):
+        kept = [name for name in folders if not _is_skipped(folder, name)]
+        files = [name for name in files if name.endswith(SUFFIXES) and not name.startswith(".")]
+        hidden = gitignore.hidden(Path(folder), kept, files)
+        folders[:] = sorted(set(kept) - hidden)
+        for name in sorted(set(files) - hidden):
+            yield Path(os.path.realpath(os.path.join(folder, name)))
 
 
 def project_folder(path: Path) -> Path:
@@ -53,9 +68,9 @@ def common_folder(folders: Iterable[Path]) -> Path:
     return Path(os.path.commonpath(list(folders)))
 
 
-def _is_skipped(folder: Path) -> bool:
+def _is_skipped(parent: str, name: str) -> bool:
     return (
-        folder.name.startswith(".")
-        or folder.name in _SKIPPED_FOLDERS
-        or any(os.path.exists(folder / marker) for marker in _ENVIRONMENT_MARKERS)
+        name.startswith(".")
+        or name in _SKIPPED_FOLDERS
+        or any(os.path.exists(f"{parent}/{name}/{marker}") for marker in _ENVIRONMENT_MARKERS)
     )

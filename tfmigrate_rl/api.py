@@ -1,0 +1,145 @@
+"""The commands as functions. They print nothing.
+
+from tfmigrate_rl import api
+
+result = api.check(["src"], api.Options(ignore=["TFM901"]))
+for finding in result.findings:
+    print(finding.path, finding.line, finding.code, finding.message)
+"""
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from tfmigrate_rl import pipeline
+from tfmigrate_rl.backups import Backup
+from tfmigrate_rl.config import ConfigError
+from tfmigrate_rl.findings import Finding
+from tfmigrate_rl.options import Options, for_migrating, for_verifying
+from tfmigrate_rl.report import formats
+from tfmigrate_rl.report.wording import backup_warnings, error_line
+from tfmigrate_rl.runs import Run
+from tfmigrate_rl.selection.baseline import Baselines
+from tfmigrate_rl.verify import Outcome, SetupError, Verdict
+
+__all__ = [
+    "Finding",
+    "Options",
+    "Outcome",
+    "Result",
+    "SetupError",
+    "Verdict",
+    "check",
+    "diff",
+    "rewrite",
+    "verify",
+]
+
+_Path = str | os.PathLike[str]
+_DEFAULTS = Options()
+
+
+class Result:
+    """What `check`, `diff` or `rewrite` did. Paths are absolute."""
+
+    def __init__(self, run: Run, warnings: Iterable[str]) -> None:
+        self._run = run
+        self.exit_code: int = run.exit_code
+        self.findings: tuple[Finding, ...] = tuple(run.findings)
+        """The TF1 code in the files as they now stand."""
+        self.files: Mapping[Path, bytes] = run.files
+        """The new content of each file that was, or would be, changed or added."""
+        self.outcomes: Mapping[Path, Outcome] = {
+            path: outcome for change, outcome in run.outcomes.items() for path in change.contents
+        }
+        """For each file of a change that was verified."""
+        self.errors: tuple[str, ...] = tuple(map(error_line, run.plan.errors))
+        """The files that could not be read, parsed or written."""
+        self.warnings: tuple[str, ...] = tuple(warnings)
+
+    def render(self, format: str) -> str:
+        """As `json`, `github`, `sarif`, `junit` or `html`."""
+        return formats.render(format, self._run)
+
+
+def check(
+    paths: _Path | Iterable[_Path],
+    options: Options = _DEFAULTS,
+    *,
+    verify: bool = False,
+    baseline: _Path | None = None,
+) -> Result:
+    """List the TF1 code. `baseline` stands in for the configured one."""
+    with _listening() as listener:
+        settings, target, selection = for_migrating(options, _listed(paths), verify)
+        baselines = Baselines(selection, Path(baseline) if baseline else None, updating=False)
+        pipeline.check(listener, settings, target, selection, verify, baselines)
+    return listener.result
+
+
+def diff(
+    paths: _Path | Iterable[_Path], options: Options = _DEFAULTS, *, verify: bool = False
+) -> Result:
+    """Work out the rewrite, and write nothing."""
+    with _listening() as listener:
+        pipeline.diff(listener, *for_migrating(options, _listed(paths), verify), verify)
+    return listener.result
+
+
+def rewrite(
+    paths: _Path | Iterable[_Path],
+    options: Options = _DEFAULTS,
+    *,
+    verify: bool = True,
+    allow_unverified: bool = False,
+) -> Result:
+    """Verify the rewrite, and write it in place. Without `verify`, every change is written."""
+    with _listening() as listener:
+        request = for_migrating(options, _listed(paths), verify)
+        pipeline.rewrite(listener, *request, verify, allow_unverified or not verify)
+    return listener.result
+
+
+def verify(old: _Path, new: _Path, options: Options = _DEFAULTS) -> Outcome:
+    """Compare two files or two folders by running them."""
+    with _listening() as listener:
+        sides = Path(old), Path(new)
+        pipeline.verify(listener, for_verifying(options, *sides), *sides)
+    return listener.outcome
+
+
+class _Listener:
+    result: Result
+    outcome: Outcome
+
+    def __init__(self) -> None:
+        self._warnings: list[str] = []
+
+    def waiting(self, label: str) -> AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+    def progress(self) -> AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+    def at_risk(self, backup: Backup) -> None:
+        self._warnings += backup_warnings(backup)
+
+    def report(self, run: Run) -> None:
+        self.result = Result(run, self._warnings)
+
+    def comparison(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
+@contextlib.contextmanager
+def _listening() -> Iterator[_Listener]:
+    try:
+        yield _Listener()
+    except ConfigError as error:
+        raise SetupError(str(error)) from error
+
+
+def _listed(paths: _Path | Iterable[_Path]) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))

@@ -1,0 +1,72 @@
+"""The tool's own JSON. Keys may be added; any other change raises `VERSION`."""
+
+import dataclasses
+import json
+from typing import Any
+
+from tfmigrate_rl import __version__
+from tfmigrate_rl.findings import Finding, Place
+from tfmigrate_rl.plans import Change
+from tfmigrate_rl.report.patch import relative
+from tfmigrate_rl.runs import Run
+from tfmigrate_rl.summary import Summary, summarise
+from tfmigrate_rl.verify import ModelResult
+
+VERSION = 1
+
+
+def render(run: Run) -> str:
+    document = {
+        "version": VERSION,
+        "tool_version": __version__,
+        "exit_code": run.exit_code,
+        "findings": [_finding(finding) for finding in run.findings],
+        "errors": [
+            {"path": relative(error.path), "line": error.line, "message": error.cause}
+            for error in run.plan.errors
+        ],
+        "changes": [_change(run, change) for change in run.plan.changes],
+        "summary": _summary(run, summarise(run)),
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _place(place: Place) -> dict[str, Any]:
+    return {"path": relative(place[0]), "line": place[1]}
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {
+        **_place((finding.path, finding.line)),
+        "code": finding.code,
+        "message": finding.message,
+        "fixable": finding.refusal is None,
+        "refusal": finding.refusal and dataclasses.asdict(finding.refusal),
+        "held_by": finding.held_by and _place(finding.held_by),
+    }
+
+
+def _change(run: Run, change: Change) -> dict[str, Any]:
+    outcome = run.outcomes.get(change)
+    return {
+        "files": [relative(path) for path in change.contents],
+        "verdict": outcome and outcome.verdict.value,
+        "models": [_model(model) for model in outcome.models] if outcome else [],
+    }
+
+
+def _model(model: ModelResult) -> dict[str, Any]:
+    return {"name": model.name, "verdict": model.verdict.value, "reason": model.reason}
+
+
+def _summary(run: Run, summary: Summary) -> dict[str, Any]:
+    return {
+        "files": run.plan.files_named,
+        **dataclasses.asdict(dataclasses.replace(summary, reasons={}, blockers=(), verdicts={})),
+        "reasons": {each.name: dataclasses.asdict(n) for each, n in summary.reasons.items()},
+        "blockers": [
+            {**dataclasses.asdict(blocker), "path": relative(blocker.path)}
+            for blocker in summary.blockers
+        ],
+        "verdicts": {verdict.value: number for verdict, number in summary.verdicts.items()},
+    }
