@@ -1,14 +1,17 @@
 """A record of the TF1 statements that a project has, so that `check` fails on new ones only."""
 
+import dataclasses
 import json
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from tfmigrate_rl import planning
+from tfmigrate_rl.codemods.rule import Target
 from tfmigrate_rl.config import TABLE, ConfigError
 from tfmigrate_rl.findings import Finding
 from tfmigrate_rl.plans import Plan
@@ -34,7 +37,7 @@ class Entry(NamedTuple):
 class Comparison:
     known: set[Finding] = field(default_factory=set)
     stale: int = 0
-    """How many entries match nothing any more."""
+    """How many entries are of statements that are gone."""
     written: dict[Path, int] = field(default_factory=dict)
     """The baselines that were updated, and how many entries each has."""
 
@@ -43,7 +46,7 @@ class Baselines:
     """The baseline of each file of a run: the one given, or that of the file's configuration."""
 
     def __init__(self, selection: Selection, given: Path | None, *, updating: bool) -> None:
-        self.updating = updating
+        self._updating, self._paths = updating, selection.paths
         files: dict[Path, set[Path]] = defaultdict(set)
         if given:
             files[given] = selection.files
@@ -62,13 +65,22 @@ class Baselines:
     def apply(self, plan: Plan) -> Comparison:
         """Updates them first, if that was asked for."""
         result = Comparison()
+        whole = self._with_every_use(plan) if self._updating else None
         for baseline, files in self._files.items():
-            if self.updating:
-                result.written[baseline.path] = baseline.update(plan, files)
+            if whole:
+                result.written[baseline.path] = baseline.update(whole, files)
             known, stale = baseline.compare(plan, files)
             result.known |= known
             result.stale += stale
         return result
+
+    def _with_every_use(self, plan: Plan) -> Plan:
+        """A rule may fix lines without a word that are reported once it declines.
+
+        It does decline when, as in a hook, only some of the files are named.
+        """
+        uses = planning.plan(self._paths, Target(), rules=()).findings
+        return dataclasses.replace(plan, findings=[*plan.findings, *uses])
 
 
 class _Baseline:
@@ -87,26 +99,22 @@ class _Baseline:
         else:
             self._entries = self._parse(self._raw)
 
-    def compare(self, plan: Plan, files: Collection[Path]) -> tuple[set[Finding], int]:
-        """The findings in these files that are recorded, and how many entries match nothing."""
+    def compare(self, plan: Plan, files: set[Path]) -> tuple[set[Finding], int]:
+        """The findings in these files that are recorded, and how many entries are gone."""
         known: set[Finding] = set()
-        stale, found = 0, _statements(plan, self._entries.keys() & files)
-        for path in (self._entries.keys() & files) - {error.path for error in plan.errors}:
-            matched = _match(self._entries[path], found[path])
-            known.update(finding for statement in matched for finding in found[path][statement])
-            stale += len(self._entries[path]) - len(matched)
+        stale = 0
+        for path, statements, found in _read(plan, self._entries.keys() & files):
+            entries = self._entries[path]
+            known.update(finding for each in _match(entries, found) for finding in found[each])
+            stale += len(entries) - len(_match(entries, statements.all))
         return known, stale
 
-    def update(self, plan: Plan, files: Collection[Path]) -> int:
+    def update(self, plan: Plan, files: set[Path]) -> int:
         """Record these files afresh and keep the others. Returns how many entries there are."""
-        files = {*files} - {error.path for error in plan.errors}
-        kept = {
-            p: each for p, each in self._entries.items() if p not in files and os.path.exists(p)
-        }
-        self._entries = kept | {
-            path: [Entry(statement.scope, statement.text) for statement in statements]
-            for path, statements in _statements(plan, files).items()
-        }
+        self._entries = {path: old for path, old in self._entries.items() if os.path.exists(path)}
+        with_findings = {finding.path for finding in plan.findings}
+        for path, _, found in _read(plan, (with_findings | self._entries.keys()) & files):
+            self._entries[path] = [Entry(statement.scope, statement.text) for statement in found]
         content = self._render()
         if content != self._raw:
             try:
@@ -123,6 +131,7 @@ class _Baseline:
             + ",\n".join(f"    {json.dumps(entry)}" for entry in sorted(entries))
             + "\n  ]"
             for path, entries in self._entries.items()
+            if entries
         )
         files = ",\n".join(blocks)
         return f'{{"{_KEY}": {VERSION}, "files": {{\n{files}\n}}}}\n'.encode()
@@ -155,17 +164,18 @@ def _is_entries(value: object) -> bool:
     )
 
 
-def _statements(
-    plan: Plan, files: Collection[Path]
-) -> Mapping[Path, Mapping[Statement, list[Finding]]]:
-    split: dict[Path, Statements] = {}
-    found: dict[Path, dict[Statement, list[Finding]]] = defaultdict(dict)
+def _read(
+    plan: Plan, files: set[Path]
+) -> Iterator[tuple[Path, Statements, dict[Statement, list[Finding]]]]:
+    """Each file that could be used, with its statements and their findings."""
+    findings = defaultdict(list)
     for finding in plan.findings:
-        if (path := finding.path) in files:
-            if path not in split:
-                split[path] = Statements(plan.sources[path].text)
-            found[path].setdefault(split[path].at(finding.line), []).append(finding)
-    return found
+        findings[finding.path].append(finding)
+    for path in (files & plan.sources.keys()) - {error.path for error in plan.errors}:
+        statements, found = Statements(plan.sources[path].text), defaultdict(list)
+        for finding in sorted(findings[path], key=lambda finding: finding.line):
+            found[statements.at(finding.line)].append(finding)
+        yield path, statements, found
 
 
 def _match(entries: list[Entry], statements: Iterable[Statement]) -> set[Statement]:

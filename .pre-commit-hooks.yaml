@@ -1,0 +1,9 @@
+- id: tfmigrate-rl
+  name: tfmigrate-rl check
+  description: Fail on TensorFlow 1 code. Runs none of your code.
+  entry: tfmigrate-rl check
+  language: python
+  types_or: [python, jupyter]
+  # One process analyses the project once; several would each do so.
+  require_serial: true
+  minimum_pre_commit_version: "2.9.2"
