@@ -32,6 +32,8 @@ def listed(path="."):
         ("build/\n!build/keep.py", ""),
         ("build/*\n!build/keep.py", "/*.py"),
         ("*\n!*/\n!a.py", "!d.py"),
+        ("src/**", "!gen_b.py"),
+        ("*/\n!src/", ""),
         ("src/**/d.py\né x.py", ""),
         ("\ufeffbuild\r\ngen_a.py  \r\n", ""),
         ("[z-a]\n!\nbuild", ""),

@@ -49,12 +49,13 @@ HOSTILE = "<img src=x onerror=\"document.title='broken'\">&amp;"
 DRAWN = """
 const inside = (point, box) => point.x >= box.x - 1 && point.x <= box.x + box.width + 1
     && point.y >= box.y && point.y <= box.y + box.height;
+const end = path => path.getPointAtLength(path.getTotalLength());
 const users = [...arguments[0].querySelectorAll('.user')];
 const words = group => [...group.querySelectorAll('text')].map(t => t.textContent).join(' ');
 return [...arguments[0].querySelectorAll('.layers')].map(group => [
     words(group),
     [...group.querySelectorAll('path')]
-        .filter(p => inside(p.getPointAtLength(p.getTotalLength()), group.querySelector('rect').getBBox()))
+        .filter(p => inside(end(p), group.querySelector('rect').getBBox()))
         .map(p => words(users.find(user => inside(p.getPointAtLength(0), user.getBBox())))),
 ]);
 """
@@ -120,10 +121,10 @@ def test_the_picture_shows_what_the_verifier_saw(browser, verifier):
         ["shared/trunk (its own copy)", ["critic"]],
     ]
     assert after == [
-        ["logits", ["actor"]],
-        ["norm (shared)", ["actor", "critic"]],
+        ["actor_logits", ["actor"]],
+        ["critic_value", ["critic"]],
+        ["shared_norm (shared)", ["actor", "critic"]],
         ["trunk (now tied)", ["actor", "critic"]],
-        ["value", ["critic"]],
     ]
 
 

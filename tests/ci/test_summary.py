@@ -50,21 +50,12 @@ def test_a_file_with_ignored_findings_is_not_native():
 
 
 def test_a_blocker_is_given_at_its_line_after_the_rewrite():
-    lines = blocked(1).replace("tf\n", "tf\n\nX = tf.contrib.layers.l2_regularizer(\n\n0.5)\n", 1)
-    write(
-        ".",
-        lines.replace(
-            "tf\n", "tf\nfrom tensorflow.contrib import layers\nlayers.xavier_initializer()\n", 1
-        ),
-    )
-    before = Path("model.py").read_text().split("\n")
+    needless = "tf\nfrom tensorflow.contrib import layers\nlayers.xavier_initializer()\n"
+    write(".", blocked(1).replace("tf\n", needless, 1))
+    assert "model.py:7 [partitioner]" in run("check", ".").stderr
     stderr = run("rewrite", "--no-verify", ".").stderr
-    after = Path("model.py").read_text().split("\n")
-    old, new = (
-        [n for n, text in enumerate(each, 1) if "partitioner" in text] for each in (before, after)
-    )
-    assert old != new
-    assert f"model.py:{new[0]} [partitioner]" in stderr
+    assert "partitioner" in Path("model.py").read_text().split("\n")[6 - 1]
+    assert "model.py:6 [partitioner]" in stderr
 
 
 def test_a_chain_of_waiting_is_charged_to_its_end_and_a_circle_ends():

@@ -57,7 +57,7 @@ class Selection:
     def is_excluded(self, path: Path) -> bool:
         return (
             any(map(path.is_relative_to, self._places))
-            or any(patterns.judge(path) for patterns in self._patterns)
+            or any(patterns.covers(path) for patterns in self._patterns)
             or self._is_excluded_by_config(path, path.parent)
         )
 
@@ -70,7 +70,7 @@ class Selection:
         if above != file.parent and self._is_excluded_by_config(path, above):
             return True
         patterns = self._wishes_at(folder).excluded
-        return bool(patterns and patterns.judge(path))
+        return bool(patterns and patterns.covers(path))
 
     def _narrowed(self, path: Path) -> list[Path]:
         errors: list[SourceError] = []

@@ -73,12 +73,13 @@ def _rows_at(path: str, rows: Sequence[VariableRow]) -> list[VariableRow]:
     """Keras names a variable by name scopes, which it numbers, so it may not have its path."""
     wanted = _unnumbered(path)
 
-    def likeness(row: VariableRow) -> tuple[int, int, int]:
+    def likeness(row: VariableRow) -> tuple[int, ...]:
         name = (row.old or "").partition(" + ")[0]
-        exact, rough = _common_end(name, path), _common_end(_unnumbered(name), wanted)
-        return rough, exact, len(row.shared_by)
+        rough = _common_end(_unnumbered(name), wanted)
+        is_end_of_other = rough > min(name.count("/"), path.count("/"))
+        return rough > 0, is_end_of_other, rough, len(row.shared_by) > 1, _common_end(name, path)
 
-    best = max(map(likeness, rows), default=(0, 0, 0))
+    best = max(map(likeness, rows), default=(0,))
     return [row for row in rows if best[0] and likeness(row) == best]
 
 
