@@ -45,13 +45,8 @@ class Run:
     @cached_property
     def findings(self) -> list[Finding]:
         """What is in the files as they now stand."""
-        if self.command != "rewrite":
-            return self.found
-        return [
-            dataclasses.replace(each, held_by=each.held_by and self.now(each.held_by))
-            for each in self._remaining[0]
-            if not each.ignored
-        ]
+        left = self._remaining[0] if self.command == "rewrite" else self.found
+        return [self._as_shown(each) for each in left if not each.ignored]
 
     @property
     def notes(self) -> Sequence[Note]:
@@ -75,10 +70,17 @@ class Run:
         path, line = place
         if self.command != "rewrite" or path not in self.files or path not in self.plan.sources:
             return place
-        before, after = self.plan.sources[path], self.source(path)
+        before, after = self.plan.sources[path], self._source(path)
         return path, moved(Note(path, line, ""), before.text, after.text).line
 
-    def source(self, path: Path) -> Source:
+    def _as_shown(self, finding: Finding) -> Finding:
+        if cell := self._source(finding.path).cell(finding.line):
+            finding = dataclasses.replace(finding, message=f"{finding.message} (cell {cell})")
+        if finding.held_by:
+            finding = dataclasses.replace(finding, held_by=self.now(finding.held_by))
+        return finding
+
+    def _source(self, path: Path) -> Source:
         """A file that was read, as it now stands."""
         return self._written.get(path) or self.plan.sources[path]
 

@@ -60,6 +60,11 @@ def texts():
     return {path.as_posix(): path.read_text() for path in Path().rglob("*.py")}
 
 
+def notebook(*sources):
+    cells = [{"cell_type": "code", "source": s, "metadata": {}, "outputs": []} for s in sources]
+    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4}, indent=1)
+
+
 def settings(text, folder="."):
     Path(folder, "pyproject.toml").write_text(f"[tool.tfmigrate-rl]\n{text}\n", encoding="utf-8")
 

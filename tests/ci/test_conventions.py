@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pty
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -96,6 +97,13 @@ def test_explain_prints_what_the_rules_page_says():
         text = run("explain", rule.code.lower()).stdout
         assert text.startswith(f"## {rule.code} {rule.name}\n") and text in page
         assert rule.code in run("explain").stdout
+
+
+def test_every_rule_can_be_named():
+    sources = (REPOSITORY / "tfmigrate_rl" / "codemods").rglob("*.py")
+    texts = (path.read_text(encoding="utf-8") for path in sources)
+    defined = {code for text in texts for code in re.findall(r'Rule\(\s*"(TFM\d+)"', text)}
+    assert defined == {rule.code for rule in ALL_RULES}
 
 
 def test_explain_knows_every_refusal():

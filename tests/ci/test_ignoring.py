@@ -11,16 +11,13 @@ from tests.ci.commands import (
     SCOPED,
     SPELLING,
     found,
+    notebook,
     report,
     run,
     settings,
     texts,
 )
 from tests.projects import write
-from tfmigrate_rl import planning
-from tfmigrate_rl.codemods.rule import Target
-from tfmigrate_rl.selection.files import Selection
-from tfmigrate_rl.selection.holding import restricted
 
 HEAD = "import tensorflow as tf\n\n"
 
@@ -150,14 +147,19 @@ def test_an_excluded_support_module_is_not_added_to():
     assert texts() == files
 
 
-def test_a_declined_line_that_would_be_respelled_is_protected(tmp_path):
-    write(".", GONE)
-    path, selection = tmp_path / "model.py", Selection([Path()], ignore=["TFM901"])
-    plan = planning.plan([tmp_path], Target())
-    assert [each.refusal.name for each in plan.findings] == ["no-rewrite"]
-    respelled = {path: GONE.replace("tf.est", "tf.compat.v1.est").encode()}
-    plan.changes = [planning.Change(tmp_path, respelled, tmp_path / "unused.py", frozenset())]
-    assert restricted(plan, selection, respells_declined=True).changes == []
+def test_the_fallback_leaves_an_ignored_line_alone():
+    code = HEAD + "X = tf.train.get_or_create_global_step(){}\n"
+    files = {"a/a.py": code.format(""), "b/b.py": code.format("  # tfmigrate: ignore[TFM901]")}
+    write(".", files)
+    run("rewrite", "--no-verify", "--compat-fallback", ".")
+    assert "compat.v1" in texts()["a/a.py"]
+    assert texts()["b/b.py"] == files["b/b.py"]
+
+
+def test_a_comment_works_in_a_notebook_whose_findings_name_their_cell():
+    Path("a.ipynb").write_text(notebook(HEAD, "tf.log(1.0)  # tfmigrate: ignore", "tf.log(2.0)"))
+    (finding,) = report(".")["findings"]
+    assert finding["message"].endswith("(cell 3)")
 
 
 def test_some_files_are_judged_with_their_project():

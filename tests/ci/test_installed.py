@@ -4,7 +4,6 @@ Each install is real and is made from a copy of the checkout. Only the dependenc
 from this environment, since TensorFlow takes minutes to install.
 """
 
-import json
 import os
 import shutil
 import subprocess
@@ -23,6 +22,7 @@ from tests.ci.commands import (
     commit_all,
     documented,
     git,
+    notebook,
     run,
     texts,
 )
@@ -102,10 +102,8 @@ def test_the_documented_hook_stops_a_commit_of_new_tf1_code(clone, monkeypatch, 
     git("add", ".")
     assert "Passed" in call(*pre_commit)
 
-    cell = {"cell_type": "code", "source": SPELLING, "metadata": {}, "outputs": []}
-    notebook = json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
     grown = PAIR["layers.py"].replace("    return", "    x = tf.layers.dense(x, 8)\n    return")
-    write(".", {"layers.py": grown, "plots.ipynb": notebook})
+    write(".", {"layers.py": grown, "plots.ipynb": notebook(SPELLING)})
     git("add", ".")
     findings = [line for line in call(*pre_commit, code=1).splitlines() if " TFM" in line]
     assert [line.partition(":")[0] for line in findings] == ["layers.py", "plots.ipynb"]

@@ -50,12 +50,11 @@ def test_a_file_with_ignored_findings_is_not_native():
 
 
 def test_a_blocker_is_given_at_its_line_after_the_rewrite():
-    needless = "tf\nfrom tensorflow.contrib import layers\nlayers.xavier_initializer()\n"
-    write(".", blocked(1).replace("tf\n", needless, 1))
-    assert "model.py:7 [partitioner]" in run("check", ".").stderr
+    write(".", "from tensorflow import log\n" + blocked(1) + "\n\nX = log(2.0)\n")
+    assert "model.py:6 [partitioner]" in run("check", ".").stderr
     stderr = run("rewrite", "--no-verify", ".").stderr
-    assert "partitioner" in Path("model.py").read_text().split("\n")[6 - 1]
-    assert "model.py:6 [partitioner]" in stderr
+    assert "partitioner" in Path("model.py").read_text().split("\n")[5 - 1]
+    assert "model.py:5 [partitioner]" in stderr
 
 
 def test_a_chain_of_waiting_is_charged_to_its_end_and_a_circle_ends():

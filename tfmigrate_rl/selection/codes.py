@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from tfmigrate_rl.codemods import RULES, leftovers
+from tfmigrate_rl.codemods import RULES, fallback, leftovers
 
-ALL_RULES = tuple(sorted({*RULES, leftovers.RULE}, key=lambda rule: rule.code))
+ALL_RULES = tuple(sorted({*RULES, fallback.RULE, leftovers.RULE}, key=lambda rule: rule.code))
 ALL_CODES = frozenset(rule.code for rule in ALL_RULES)
 
 

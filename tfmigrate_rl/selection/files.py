@@ -14,7 +14,7 @@ from tfmigrate_rl.sources.source import SourceError
 
 @dataclass(frozen=True)
 class _Wishes:
-    codes: frozenset[str]
+    ignored: frozenset[str]
     excluded: Patterns | None
 
 
@@ -51,8 +51,8 @@ class Selection:
         found = {config.path: config for config in map(self._configs.at, folders) if config.path}
         return [found[path] for path in sorted(found)]
 
-    def codes_in(self, path: Path) -> frozenset[str]:
-        return self._wishes_at(path.parent).codes
+    def ignored_in(self, path: Path) -> frozenset[str]:
+        return self._wishes_at(path.parent).ignored
 
     def is_excluded(self, path: Path) -> bool:
         return (
@@ -98,8 +98,8 @@ class Selection:
             if config.path and settings.get("exclude"):
                 where = f"{config.path}: exclude"
                 excluded = _patterns(where, config.path.parent, settings["exclude"])
-            codes = (self._select or selected) - ignored - self._ignore
-            self._wishes[config.path] = _Wishes(codes, excluded)
+            ignored |= self._ignore | (ALL_CODES - (self._select or selected))
+            self._wishes[config.path] = _Wishes(ignored, excluded)
         return self._wishes[config.path]
 
 

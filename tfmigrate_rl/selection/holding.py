@@ -1,7 +1,6 @@
 """Mark the findings that are ignored, and hold back each change that would alter ignored code."""
 
 import dataclasses
-import difflib
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from tfmigrate_rl.plans import Change, Plan
 from tfmigrate_rl.selection.codes import ALL_CODES
 from tfmigrate_rl.selection.comments import Ignore, ignores
 from tfmigrate_rl.selection.files import Selection
+from tfmigrate_rl.sources.matching import matching_lines
 from tfmigrate_rl.sources.source import Source, SourceError
 
 TIED_TO_IGNORED = Refusal(
@@ -58,11 +58,11 @@ class _Restriction:
         )
 
     def _marked(self, finding: Finding) -> Finding:
-        is_wanted = finding.code in self._selection.codes_in(finding.path) and not any(
+        is_ignored = finding.code in self._selection.ignored_in(finding.path) or any(
             finding.line in comment.lines and finding.code in comment.codes
             for comment in self._comments[finding.path]
         )
-        return finding if is_wanted else dataclasses.replace(finding, ignored=True)
+        return dataclasses.replace(finding, ignored=True) if is_ignored else finding
 
     def _held_changes(self) -> dict[Change, Place]:
         changes = self._plan.changes
@@ -105,5 +105,4 @@ def _held(finding: Finding, cause: Place | None) -> Finding:
 def _lines_kept(before: str, after: str) -> set[int]:
     """Indentation does not count: a line stays what it was when the block around it goes."""
     old, new = ([line.strip() for line in text.split("\n")] for text in (before, after))
-    blocks = difflib.SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
-    return {start + offset + 1 for start, _, size in blocks for offset in range(size)}
+    return {index + 1 for index, _ in matching_lines(old, new)}

@@ -16,6 +16,7 @@ class Gitignore:
         """The .gitignore files from `top` down apply, unless they hide `start` itself."""
         self._layers: dict[Path, Layers] = {}
         self._tracked: dict[Path | None, set[Path]] = {}
+        self._matched: set[Path] = set()
         self._above: Layers = ()
         steps = [folder for folder in (start, *start.parents) if folder.is_relative_to(top)][::-1]
         for folder, below in pairwise(steps):
@@ -28,10 +29,14 @@ class Gitignore:
         is_repository = os.path.exists(folder / ".git")
         outer = () if is_repository else self._layers.get(folder.parent, self._above)
         layers = self._layers[folder] = _with_own(folder, outer)
-        if not layers:
+        if folder in self._matched and not is_repository:
+            matched = [*folders, *files]
+        elif layers:
+            matched = [n for n in folders if _is_matched(layers, folder / n, is_folder=True)]
+            matched += [n for n in files if _is_matched(layers, folder / n, is_folder=False)]
+        else:
             return set()
-        matched = [name for name in folders if _is_matched(layers, folder / name, is_folder=True)]
-        matched += [name for name in files if _is_matched(layers, folder / name, is_folder=False)]
+        self._matched.update(folder / name for name in matched)
         # Git ignores no tracked file, and `lib/`, `env/` and `models/` are often both.
         return {name for name in matched if not self._is_tracked(folder / name)}
 
