@@ -26,7 +26,7 @@ __all__ = ["Change", "Plan", "moved", "plan"]
 _Remark = TypeVar("_Remark", Finding, Note)
 # In characters of source. Less than this does not repay a process, or a garbage collection.
 _WORTH_A_PROCESS = 200_000
-_WORTH_COLLECTING = 1_000_000
+_WORTH_COLLECTING = 4_000_000
 
 
 def plan(
@@ -91,7 +91,7 @@ class _Planner:
         return sum(len(self._workspace.sources[path].text) for path in cluster)
 
     def parts(self, cluster: Cluster) -> list[_Part]:
-        if self._uncollected > _WORTH_COLLECTING:
+        if self._uncollected and self._uncollected + self.size(cluster) > _WORTH_COLLECTING:
             gc.collect(0)
             self._uncollected = 0
         self._uncollected += self.size(cluster)

@@ -27,6 +27,10 @@ class Call:
     certain: bool
     """Whether it is known to be a call of this very function."""
 
+    @cached_property
+    def caller(self) -> ast.AST:
+        return self.module.function(self.node) or self.module.tree
+
 
 @dataclass(frozen=True)
 class _Instance:
@@ -40,6 +44,8 @@ class _Unknown:
 
 
 _Value = Definition | _Instance | _Unknown
+_Shape = tuple[int, frozenset[str | None]]
+"""What a call surely passes: so many arguments by position, and these by keyword."""
 
 
 class CallGraph:
@@ -47,6 +53,10 @@ class CallGraph:
         """A call that cannot be resolved is linked only to what may lead to a `wanted` function."""
         self._project, self._programs = project, programs
         self._values: dict[ast.AST, frozenset[_Value]] = {}
+        self._open: set[ast.AST] = set()
+        self._stores: dict[object, tuple[set[_Value], list[tuple[Module, ast.expr]]]] = {}
+        self._bodies: dict[_Value, list[Definition]] = {}
+        self._builders: dict[Module, bool] = {}
         self.callers: dict[ast.AST, list[Call]] = defaultdict(list)
         self.callees: dict[ast.AST, list[Definition]] = {}
         self.callbacks: set[ast.Call] = set()
@@ -54,23 +64,15 @@ class CallGraph:
         unknown = [call for module in project for call in self._link_known(module)]
         never_called = [f for f in self._top_level_functions() if f.node not in self.callers]
         leading = self.leading_to(wanted) - self._whole_programs()
-        stored, public = (
-            [
-                (each, bodies, is_test(each.module))
-                for each in candidates
-                if self._may_build(each.module)
-                for bodies in [self._runs(each)]
-                if not leading.isdisjoint(body.node for body in bodies)
-            ]
-            for candidates in (self.escaping, never_called)
-        )
-        for module, call, from_outside in unknown:
-            fitting = (
-                bodies
-                for each, bodies, in_test in (*stored, *(public if from_outside else ()))
-                if (each.module is module or not in_test) and _fits(call, each)
-            )
-            self._link(module, call, [body for bodies in fitting for body in bodies], False)
+        self._candidates = [
+            (each, bodies, is_public)
+            for is_public, candidates in ((False, self.escaping), (True, never_called))
+            for each in candidates
+            if self._may_build(each.module)
+            for bodies in [self._runs(each)]
+            if not leading.isdisjoint(body.node for body in bodies)
+        ]
+        self._link_unknown(unknown)
 
     def passed_functions(
         self, module: Module, node: ast.expr, known_only: bool = False
@@ -102,7 +104,7 @@ class CallGraph:
         queue = list(found)
         for function in queue:
             for call in self.callers.get(function, ()):
-                caller = call.module.function(call.node) or call.module.tree
+                caller = call.caller
                 if caller not in found:
                     found.add(caller)
                     queue.append(caller)
@@ -125,8 +127,34 @@ class CallGraph:
         return {each for each in found if getattr(each, "name", "") != "__init__"}
 
     def _may_build(self, module: Module) -> bool:
-        reachable = (module, *self._programs.imported(module))
-        return any(map(self._project.tf_references, reachable))
+        if module not in self._builders:
+            uses = self._project.tf_references
+            self._builders[module] = bool(uses(module)) or any(
+                map(uses, self._programs.imported(module))
+            )
+        return self._builders[module]
+
+    def _link_unknown(self, calls: list[tuple[Module, ast.Call, bool]]) -> None:
+        """Thousands of calls have a few dozen shapes, so the candidates are sifted by shape."""
+        tests = {each.module for each, _, _ in self._candidates if is_test(each.module)}
+        by_shape: dict[tuple[object, ...], list[Definition]] = {}
+        by_module: dict[tuple[object, ...], list[Definition]] = {}
+        for module, call, from_outside in calls:
+            shape = _shape(call)
+            key = (shape, from_outside, module if module in tests else None)
+            if key not in by_shape:
+                fitting = {
+                    body
+                    for each, bodies, is_public in self._candidates
+                    if (from_outside or not is_public)
+                    and (each.module is module or each.module not in tests)
+                    and _fits(shape, each)
+                    for body in bodies
+                }
+                by_shape[key] = sorted(fitting, key=_position)
+            if (key, module) not in by_module:
+                by_module[key, module] = self._meeting(module, by_shape[key])
+            self._record(Call(module, call, False), by_module[key, module])
 
     def _link_known(self, module: Module) -> Iterator[tuple[Module, ast.Call, bool]]:
         for call in module.nodes(ast.Call):
@@ -146,17 +174,32 @@ class CallGraph:
                         known = [v for v in self._of(module, argument) if isinstance(v, Definition)]
                         self._link(module, call, [f for v in known for f in self._runs(v)], False)
         for attribute in module.nodes(ast.Attribute):
-            methods = self._methods.get(attribute.attr, ())
-            self._link(module, attribute, [m for m in methods if _is_property(m.node)], False)
+            if attribute.attr in self._properties:
+                self._link(module, attribute, self._properties[attribute.attr], False)
 
     def _link(self, module: Module, at: ast.expr, targets: list[Definition], sure: bool) -> None:
-        for target in sorted(set(targets), key=_position):
-            if self._programs.can_meet(module, target.module):
-                self.callees.setdefault(at, []).append(target)
-                self.callers[target.node].append(Call(module, at, sure))
+        if targets:
+            ordered = sorted(set(targets), key=_position) if targets[1:] else targets
+            self._record(Call(module, at, sure), self._meeting(module, ordered))
+
+    def _meeting(self, module: Module, targets: list[Definition]) -> list[Definition]:
+        can_meet = self._programs.meeting(module)
+        return [target for target in targets if can_meet(target.module)]
+
+    def _record(self, call: Call, targets: list[Definition]) -> None:
+        if targets:
+            self.callees.setdefault(call.node, []).extend(targets)
+            for target in targets:
+                self.callers[target.node].append(call)
 
     def _runs(self, value: _Value) -> list[Definition]:
         """The function bodies that calling `value` runs."""
+        bodies = self._bodies.get(value)
+        if bodies is None:
+            bodies = self._bodies[value] = self._find_bodies(value)
+        return bodies
+
+    def _find_bodies(self, value: _Value) -> list[Definition]:
         project = self._project
         if isinstance(value, _Unknown):
             return []
@@ -182,7 +225,9 @@ class CallGraph:
     def _of(self, module: Module, node: ast.expr) -> frozenset[_Value]:
         if node not in self._values:
             self._values[node] = frozenset()  # a cycle adds nothing
+            self._open.add(node)
             self._values[node] = frozenset(self._find(module, node))
+            self._open.remove(node)
         return self._values[node]
 
     def _find(self, module: Module, node: ast.expr) -> Iterator[_Value]:
@@ -222,10 +267,27 @@ class CallGraph:
             yield _Unknown(from_outside=False)
 
     def _attribute(self, module: Module, node: ast.Attribute) -> Iterator[_Value]:
-        yield from (m for m in self._named(module, node) if not _is_property(m.node))
-        for home, value in self._attribute_values.get(node.attr, ()):
-            if self._programs.can_meet(module, home):
-                yield from self._of(home, value)
+        yield from (m for m in self._named(module, node) if m.node not in self._property_nodes)
+        if node.attr in self._attribute_values:
+            yield from self._stored(module, node.attr)
+
+    def _stored(self, module: Module, attribute: str) -> set[_Value]:
+        """All that an attribute of this name is given, in the files that `module` can meet."""
+        scripts, can_meet = self._programs.scripts, self._programs.meeting(module)
+        # All files but scripts meet one another, so they share that part of the answer.
+        key = attribute, module if module in scripts else None
+        known, rest = self._stores.get(key) or (set(), self._attribute_values[attribute])
+        found, unsettled = set(known), []
+        shared = set(known) if rest else known
+        for home, value in rest:
+            values = self._of(home, value) if can_meet(home) else frozenset()
+            found |= values
+            if value in self._open or (home in scripts and module not in scripts):
+                unsettled.append((home, value))
+            else:
+                shared |= values
+        self._stores[key] = shared, unsettled
+        return found
 
     def _named(self, module: Module, node: ast.Name | ast.Attribute) -> list[Definition]:
         """The functions, methods or classes that a name or attribute spells directly."""
@@ -301,6 +363,20 @@ class CallGraph:
         return found
 
     @cached_property
+    def _property_nodes(self) -> set[ast.AST]:
+        kinds = ast.FunctionDef, ast.AsyncFunctionDef
+        functions = (node for m in self._project for kind in kinds for node in m.nodes(kind))
+        return set(filter(_is_property, functions))
+
+    @cached_property
+    def _properties(self) -> dict[str, list[Definition]]:
+        return {
+            name: properties
+            for name, methods in self._methods.items()
+            if (properties := [each for each in methods if each.node in self._property_nodes])
+        }
+
+    @cached_property
     def _attribute_values(self) -> dict[str, list[tuple[Module, ast.expr]]]:
         found = defaultdict(list)
         for module in self._project:
@@ -324,17 +400,22 @@ class CallGraph:
         return found
 
 
-def _fits(call: ast.Call, target: Definition) -> bool:
+def _shape(call: ast.Call) -> _Shape:
+    keywords = frozenset(keyword.arg for keyword in call.keywords)
+    if None in keywords or any(isinstance(each, ast.Starred) for each in call.args):
+        return 0, frozenset()
+    return len(call.args), keywords
+
+
+def _fits(shape: _Shape, target: Definition) -> bool:
     if not isinstance(target.node, Function):
         return True
+    count, keywords = shape
     accepted = target.node.args
     names = [each.arg for each in (*accepted.posonlyargs, *accepted.args)]
-    keywords = {keyword.arg for keyword in call.keywords}
-    if None in keywords or any(isinstance(each, ast.Starred) for each in call.args):
-        return True
     # Too few arguments may be made up for by `functools.partial`, but not too many.
     known = {*names, *(each.arg for each in accepted.kwonlyargs)}
-    return (bool(accepted.vararg) or len(call.args) <= len(names)) and (
+    return (bool(accepted.vararg) or count <= len(names)) and (
         bool(accepted.kwarg) or keywords <= known
     )
 

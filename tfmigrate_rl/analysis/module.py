@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -23,10 +23,17 @@ class Module:
             self._index = Index(self.tree)
         except TooDeep as error:
             raise too_deep(path, text, error.line) from None
+        self._mentions: dict[str, bool] = {}
         self.globals = self._index.namespaces[self.tree]
 
     def __repr__(self) -> str:
         return f"Module({self.path})"
+
+    def mentions(self, word: str) -> bool:
+        """Whether the text has `word` anywhere, which rules out most files at no cost."""
+        if word not in self._mentions:
+            self._mentions[word] = word in self.text
+        return self._mentions[word]
 
     def nodes(self, kind: type[_Node]) -> list[_Node]:
         """All nodes of exactly this class, in source order."""
@@ -64,6 +71,17 @@ class Module:
     def function(self, node: ast.AST) -> Function | None:
         """The function in whose body `node` runs, or None if it runs at import."""
         return self._index.evaluated_in[node].function
+
+    def calls_in(self, function: ast.AST | None) -> list[ast.Call]:
+        """The calls in a function's own body, or with None those that run at import."""
+        return self._calls_by_function.get(function, [])
+
+    @cached_property
+    def _calls_by_function(self) -> dict[ast.AST | None, list[ast.Call]]:
+        found: dict[ast.AST | None, list[ast.Call]] = defaultdict(list)
+        for call in self.nodes(ast.Call):
+            found[self.function(call)].append(call)
+        return found
 
     def method_class(self, function: ast.AST | None) -> ast.ClassDef | None:
         """The class that `function` is a method of."""
@@ -110,8 +128,38 @@ class Module:
         return frozenset((*bound, *self.names_by_id))
 
     @cached_property
+    def possible_aliases(self) -> Container[str]:
+        """The names that may stand for something imported: too many, but no plain locals."""
+        found = {alias.asname or alias.name.partition(".")[0] for alias in self.nodes(ast.alias)}
+        if "*" in found:
+            return self.identifiers
+        takers = defaultdict(list)
+        for name in self.nodes(ast.Name):
+            if type(name.ctx) is ast.Store:
+                value = self.assigned(name)
+                parent = self._index.parents[name]
+                whole = value or (self.assigned(parent) if type(parent) is ast.Tuple else None)
+                if isinstance(whole, ast.Call | ast.Subscript) and self.mentions("try_import_tf"):
+                    found.add(name.id)
+                for root in _roots(value):
+                    takers[root].append(name.id)
+        queue = list(found)
+        for alias in queue:
+            queue += takers.pop(alias, ())
+        return frozenset(queue)
+
+    @cached_property
     def names_by_id(self) -> dict[str, list[ast.Name]]:
         found = defaultdict(list)
         for node in self.nodes(ast.Name):
             found[node.id].append(node)
         return dict(found)
+
+
+def _roots(value: ast.expr | None) -> list[str]:
+    """The variables that an expression may be, or be an attribute of."""
+    while isinstance(value, ast.Attribute):
+        value = value.value
+    if isinstance(value, ast.IfExp):
+        return _roots(value.body) + _roots(value.orelse)
+    return [value.id] if isinstance(value, ast.Name) else []

@@ -24,43 +24,74 @@ class Package:
     location: Path
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Definition:
     """A function, a class, or the one assignment of a variable, in the project."""
 
     module: Module
     node: ast.AST
 
+    def __hash__(self) -> int:
+        return hash(self.node)
+
 
 Target = External | Package | Definition
 
 _V1, _V2 = External("tensorflow.compat.v1"), External("tensorflow")
+_RESOLVABLE = frozenset(
+    {ast.Attribute, ast.Name, ast.alias, ast.IfExp}
+    | {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef}
+)
 _NOTHING = External("None")
 
 
 class Resolver:
-    def __init__(self, modules: Mapping[Path, Module], imports: ImportMap) -> None:
+    def __init__(
+        self,
+        modules: Mapping[Path, Module],
+        imports: ImportMap,
+        settled: dict[ast.AST, Target | None] | None = None,
+    ) -> None:
         self._modules, self._imports = modules, imports
+        self.settled = {} if settled is None else settled
+        """The answers that took no other file to find, and so outlast changes to the others."""
+        self.crossings = 0
+        """Grows with each answer that is not settled."""
         self._known: dict[ast.AST, Target | None] = {}
         self._searching: set[tuple[Module, str]] = set()
 
     def resolve(self, module: Module, node: ast.AST) -> Target | None:
         """The target of an expression or a binding, or None if it has no single one."""
-        if node not in self._known:
-            self._known[node] = None  # an alias cycle ends here
-            self._known[node] = self._resolve(module, node)
-        return self._known[node]
+        if node in self.settled:
+            return self.settled[node]
+        if node in self._known:
+            self.crossings += 1
+            return self._known[node]
+        if type(node) not in _RESOLVABLE:
+            return None
+        before = self.crossings
+        self._known[node] = None  # an alias cycle ends here
+        found = self._resolve(module, node)
+        if self.crossings == before:
+            del self._known[node]
+            self.settled[node] = found
+        else:
+            self._known[node] = found
+        return found
 
     def member(self, target: Target | None, name: str) -> Target | None:
         if isinstance(target, External):
             return External(f"{target.dotted}.{name}")
         if not isinstance(target, Package):
             return None
+        self.crossings += 1
         path = self._imports.file(target.location)
         module = self._modules.get(path) if path else None
         found = self.global_name(module, name) if module else None
-        if found is None and self._imports.exists(target.location / name):
-            return Package(target.location / name)
+        if found is None and self._imports.exists(
+            below := self._imports.below(target.location, name)
+        ):
+            return Package(below)
         return found
 
     def global_name(self, module: Module, name: str) -> Target | None:
@@ -78,7 +109,8 @@ class Resolver:
     def _resolve(self, module: Module, node: ast.AST) -> Target | None:
         match node:
             case ast.Attribute():
-                return self.member(self.resolve(module, node.value), node.attr)
+                owner = self.resolve(module, node.value)
+                return owner and self.member(owner, node.attr)
             case ast.Name(ctx=ast.Store()):
                 return self._assigned(module, node)
             case ast.Name():
@@ -99,7 +131,9 @@ class Resolver:
         self, module: Module, space: Namespace, name: str, use: ast.Name | None
     ) -> Target | None:
         bindings = space.bindings.get(name, [])
-        if len(bindings) > 1:
+        if len(bindings) == 1:
+            return self.resolve(module, bindings[0])
+        if bindings:
             bindings = _reaching(module, space, bindings, use)
         return _agreed([self.resolve(module, binding) for binding in bindings])
 
@@ -121,7 +155,7 @@ class Resolver:
         return Definition(module, name)
 
     def _is_try_import(self, module: Module, value: ast.expr | None) -> bool:
-        if not isinstance(value, ast.Call):
+        if not isinstance(value, ast.Call) or not module.mentions("try_import_tf"):
             return False
         match self.resolve(module, value.func):
             case External(dotted):
@@ -136,7 +170,7 @@ class Resolver:
             return self.member(self._source(module, statement), alias.name)
         dotted = alias.name if alias.asname else alias.name.partition(".")[0]
         root = self._imports.search(module.path, alias.name)
-        return Package(root.joinpath(*dotted.split("."))) if root else External(dotted)
+        return Package(self._imports.below(root, dotted)) if root else External(dotted)
 
     def _source(self, module: Module, statement: ast.ImportFrom) -> Target | None:
         if location := self._imports.locate(module.path, statement.module, statement.level):

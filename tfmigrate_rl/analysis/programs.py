@@ -1,6 +1,8 @@
 """Which files of a project can be loaded into one process together."""
 
 import ast
+import functools
+from collections.abc import Callable
 from functools import cached_property
 
 from tfmigrate_rl.analysis.module import Module
@@ -37,6 +39,7 @@ class Programs:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._closures: dict[Module, set[Module]] = {}
+        self._meetings: dict[Module, Callable[[Module], bool]] = {}
 
     def can_meet(self, first: Module, second: Module) -> bool:
         if first is second:
@@ -44,6 +47,12 @@ class Programs:
         if first in self.scripts:
             return second in self.imported(first)
         return second not in self.scripts or first in self.imported(second)
+
+    def meeting(self, first: Module) -> Callable[[Module], bool]:
+        """`can_meet` with `first`, for asking about many others."""
+        if first not in self._meetings:
+            self._meetings[first] = functools.cache(functools.partial(self.can_meet, first))
+        return self._meetings[first]
 
     def imported(self, module: Module) -> set[Module]:
         """What importing `module` imports, however indirectly."""

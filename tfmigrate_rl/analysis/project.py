@@ -1,6 +1,7 @@
 """A group of files that import one another, and the questions that rules ask about it."""
 
 import ast
+import functools
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +24,11 @@ _TENSORFLOW_ROOTS = (
     ("keras", "keras"),
 )
 
+_Uses = list[tuple[ast.Name, ast.expr, str | None]]
+"""Names, each with the longest expression on it and its symbol, or None if other files decide."""
 
+
+@functools.lru_cache(maxsize=1 << 14)
 def tf_name(dotted: str | None) -> str | None:
     """`layers.dense` for every spelling of that symbol; "" for TensorFlow itself; else None."""
     for root, prefix in _TENSORFLOW_ROOTS:
@@ -37,14 +42,24 @@ def tf_name(dotted: str | None) -> str | None:
 
 class Project:
     def __init__(
-        self, modules: Mapping[Path, Module], imports: ImportMap, selected: frozenset[Path]
+        self,
+        modules: Mapping[Path, Module],
+        imports: ImportMap,
+        selected: frozenset[Path],
+        earlier: "Project | None" = None,
     ) -> None:
-        self.modules = dict(sorted(modules.items()))
+        """What `earlier` knows of the files that are still the same need not be found again."""
+        self.modules = dict(modules if earlier else sorted(modules.items()))
         self.imports = imports
         self.selected = selected
         """The files that the user named. The others are read for context and never changed."""
-        self.names = Resolver(self.modules, imports)
-        self._module_names: dict[Module, str] = {}
+        self.names: Resolver = Resolver(
+            self.modules, imports, earlier.names.settled if earlier else None
+        )
+        self._module_names: dict[Module, str] = earlier._module_names if earlier else {}
+        self._uses: dict[Module, _Uses] = earlier._uses if earlier else {}
+        self._lineages: dict[Definition, list[Target | None]] = {}
+        self._tf_references: dict[Module, list[tuple[ast.expr, str]]] = {}
 
     def __iter__(self) -> Iterator[Module]:
         return iter(self.modules.values())
@@ -54,14 +69,15 @@ class Project:
 
     def with_texts(self, texts: Mapping[Path, str]) -> "Project":
         changed = {path: Module(path, text) for path, text in texts.items()}
-        return Project(self.modules | changed, self.imports, self.selected)
+        return Project(self.modules | changed, self.imports, self.selected, self)
 
     def resolve(self, module: Module, node: ast.AST) -> Target | None:
         return self.names.resolve(module, node)
 
     def qualified(self, module: Module, node: ast.AST) -> str | None:
         """The full dotted name: `numpy.zeros`, `len`, `tensorflow.compat.v1.log`, `pkg.mod.Net`."""
-        return self.dotted(self.resolve(module, node))
+        target = self.names.resolve(module, node)
+        return None if target is None else self.dotted(target)
 
     def dotted(self, target: Target | None) -> str | None:
         match target:
@@ -83,7 +99,7 @@ class Project:
 
     def tf(self, module: Module, node: ast.AST) -> str | None:
         """The name below `tf.` that an expression refers to, however it was reached."""
-        target = self.resolve(module, node)
+        target = self.names.resolve(module, node)
         return tf_name(target.dotted) if isinstance(target, External) else None
 
     def tf_call(self, module: Module, node: ast.AST | None) -> str | None:
@@ -97,22 +113,35 @@ class Project:
     def tf_references(self, module: Module) -> list[tuple[ast.expr, str]]:
         """Every longest expression that names something in TensorFlow, with that name."""
         if module not in self._tf_references:
-            found = self._tf_references[module] = []
-            for name in module.nodes(ast.Name):
-                if isinstance(name.ctx, ast.Load) and self._may_be_import(module, name):
-                    node: ast.expr = name
-                    while isinstance(outer := module.parent(node), ast.Attribute):
-                        node = outer
-                    if (symbol := self.tf(module, node)) is not None:
-                        found.append((node, symbol))
+            if module not in self._uses:
+                self._uses[module] = self._find_uses(module)
+            self._tf_references[module] = [
+                (node, symbol)
+                for name, node, known in self._uses[module]
+                if (symbol := self._symbol(module, name, node) if known is None else known)
+                is not None
+            ]
         return self._tf_references[module]
 
-    def _may_be_import(self, module: Module, name: ast.Name) -> bool:
-        return isinstance(self.resolve(module, name), External | Package)
+    def _find_uses(self, module: Module) -> _Uses:
+        found: _Uses = []
+        wanted = module.possible_aliases
+        for name in [each for each in module.nodes(ast.Name) if each.id in wanted]:
+            if isinstance(name.ctx, ast.Load):
+                node: ast.expr = name
+                while isinstance(outer := module.parent(node), ast.Attribute):
+                    node = outer
+                before = self.names.crossings
+                symbol = self._symbol(module, name, node)
+                if self.names.crossings != before:
+                    found.append((name, node, None))
+                elif symbol is not None:
+                    found.append((name, node, symbol))
+        return found
 
-    @cached_property
-    def _tf_references(self) -> dict[Module, list[tuple[ast.expr, str]]]:
-        return {}
+    def _symbol(self, module: Module, name: ast.Name, node: ast.expr) -> str | None:
+        is_import = isinstance(self.resolve(module, name), External | Package)
+        return self.tf(module, node) if is_import else None
 
     def classes(self) -> Iterator[Definition]:
         for module in self:
@@ -120,12 +149,14 @@ class Project:
 
     def lineage(self, cls: Definition) -> list[Target | None]:
         """The class and then its bases, nearest first. None stands for a base that is unknown."""
-        found: list[Target | None] = [cls]
-        for current in found:
-            if isinstance(current, Definition) and isinstance(current.node, ast.ClassDef):
-                bases = [self.resolve(current.module, base) for base in current.node.bases]
-                found += [base for base in bases if base not in found]
-        return found
+        if cls not in self._lineages:
+            found: list[Target | None] = [cls]
+            for current in found:
+                if isinstance(current, Definition) and isinstance(current.node, ast.ClassDef):
+                    bases = [self.resolve(current.module, base) for base in current.node.bases]
+                    found += [base for base in bases if base not in found]
+            self._lineages[cls] = found
+        return list(self._lineages[cls])
 
     def base_names(self, cls: Definition) -> list[str]:
         """The dotted names of all the bases of a class, across files."""

@@ -18,11 +18,14 @@ class Imports:
         self._project, self._module, self._fresh = project, module, fresh
         self._modules: dict[str, str] = {}
         self._names: dict[tuple[str, str], str] = {}
+        self._there: dict[str, str | None] = {}
         self._last: set[str] = set()
 
     def module(self, dotted: str, usually: str | None) -> str:
         if dotted not in self._modules:
-            if found := self._existing(External(dotted)):
+            if dotted not in self._there:
+                self._there[dotted] = self._existing(External(dotted))
+            if found := self._there[dotted]:
                 return found
             wanted = usually or dotted
             taken = wanted == "tf" and wanted in self._module.identifiers
@@ -43,6 +46,8 @@ class Imports:
         return self._names[dotted, name]
 
     def added_to(self, text: str) -> str:
+        if not self._modules and not self._names:
+            return text
         module = Module(self._module.path, text)
         editor = Editor(module)
         for dotted, alias in sorted(self._modules.items()):
@@ -76,8 +81,7 @@ class Imports:
                 shadowed = any(
                     self._project.resolve(module, node) != target
                     and module.namespace(node) is not module.globals
-                    for node in module.nodes(ast.Name)
-                    if node.id == name
+                    for node in module.names_by_id.get(name, ())
                 )
                 if not shadowed:
                     return name

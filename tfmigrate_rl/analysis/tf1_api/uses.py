@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import itertools
 import re
 from collections.abc import Iterator
@@ -51,6 +52,7 @@ def tf1_uses(project: Project, module: Module) -> Iterator[Use]:
     yield from ((node, f"Dimension.{node.attr}") for node in dimension_members(project, module))
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def is_tf1_name(dotted: str | None) -> bool:
     """Whether a full name goes through TF1's packages, or is missing from TF2 with Keras 3."""
     prefixes = tables.prefixes(dotted or "")
@@ -127,6 +129,7 @@ def _methods(project: Project, module: Module) -> Iterator[Use]:
             yield call, f"{owner}.{method}"
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def _may_be_gone(method: str) -> bool:
     owners = ("data.Dataset", "keras.Model", "keras.optimizers.Adam")
     gone = any(method in tables.gone_members(owner) for owner in owners)

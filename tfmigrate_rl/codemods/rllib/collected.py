@@ -21,7 +21,7 @@ VARIABLE_KEYS = frozenset({"trainable_variables", "global_variables", "variables
 
 def readers(project: Project, module: Module, root: ast.AST) -> Iterator[ast.Call]:
     """The readers of collections in the arguments of `register_variables`."""
-    for node in ast.walk(root):
+    for node in ast.walk(root) if module.mentions(catalogue.REGISTER) else ():
         if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == catalogue.REGISTER:
             for inner in ast.walk(node):
                 if isinstance(inner, ast.Call) and catalogue.is_collection_reader(

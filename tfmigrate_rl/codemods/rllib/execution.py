@@ -141,7 +141,8 @@ class Executor(Caller):
                 value = self.value(frame, node.value)
                 for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
                     self.assign(frame, target, value)
-                    for name in (n for n in ast.walk(target) if isinstance(n, ast.Name)):
+                    parts = [target] if isinstance(target, ast.Name | ast.Attribute) else None
+                    for name in (n for n in parts or ast.walk(target) if isinstance(n, ast.Name)):
                         if isinstance(name.ctx, ast.Store) and name.id in frame.names:
                             bound = self._binding(frame, node, name.id, frame.names[name.id])
                             self.trace.bindings.append(bound)

@@ -123,8 +123,7 @@ def _builds(known: catalogue.Catalogue, module: Module, call: ast.Call, seen: se
     if target.node in seen or not known.matters(target):
         return False
     seen.add(target.node)
-    calls = (node for node in ast.walk(target.node) if isinstance(node, ast.Call))
-    own = (node for node in calls if target.module.function(node) is target.node)
+    own = target.module.calls_in(target.node)
     return any(_builds(known, target.module, node, seen) for node in own)
 
 

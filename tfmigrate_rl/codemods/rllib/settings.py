@@ -118,7 +118,7 @@ def _is_model_key(module: Module, key: ast.Constant) -> bool:
 
 def _entries(display: ast.AST | None) -> dict[str, Entry]:
     """The entries with a fixed key of `{...}` or `dict(...)`."""
-    if isinstance(display, ast.Call) and ast.unparse(display.func) == "dict":
+    if isinstance(display, ast.Call) and getattr(display.func, "id", "") == "dict":
         return {each.arg: (each, each.value) for each in display.keywords if each.arg}
     if not isinstance(display, ast.Dict):
         return {}

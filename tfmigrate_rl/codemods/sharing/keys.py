@@ -1,12 +1,15 @@
 """The paths that a site's variables may have, and so who may share or list them."""
 
 import ast
+import functools
+import operator
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from tfmigrate_rl.analysis.bitsets import BitSets
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.codemods.sharing.catalogue import Style
 from tfmigrate_rl.codemods.sharing.patterns import ANY, join, may_equal, pattern_of
@@ -22,13 +25,6 @@ class Key:
     path: str
     reuse: bool
 
-    def meets(self, other: "Key") -> bool:
-        return (
-            (self.reuse or other.reuse)
-            and self.context.meets(other.context)
-            and may_equal(self.path, other.path)
-        )
-
 
 class Keys:
     def __init__(self, survey: Survey) -> None:
@@ -42,22 +38,36 @@ class Keys:
     @cached_property
     def rivals(self) -> dict[Site, set[Site]]:
         """For each creator, the others that may get or create the same variable."""
-        by_path: dict[str, list[tuple[Site, Key]]] = defaultdict(list)
+        # A site has a key for each context, but few differ in more than their path.
+        sites = BitSets[Site]()
+        holders: dict[str, dict[Context, int]] = defaultdict(lambda: defaultdict(int))
+        reusers: dict[str, dict[Context, int]] = defaultdict(lambda: defaultdict(int))
         for site, keys in self.of.items():
+            bit = sites.pack([site])
             for key in keys if site.kind is not Kind.TF_VARIABLE else ():
-                by_path[key.path].append((site, key))
-        open_ended = [path for path in by_path if ANY in path]
+                root = Context(key.context.store, key.context.policy)
+                holders[key.path][root] |= bit
+                if key.reuse:
+                    reusers[key.path][root] |= bit
+        open_ended = [path for path in holders if ANY in path]
+        roots = {root for each in holders.values() for root in each}
+        meeting = functools.cache(lambda root: list(filter(root.meets, roots)))
+        candidates: dict[Site, int] = defaultdict(int)
+        for path, reusing in reusers.items():
+            same: dict[Context, int] = defaultdict(int)
+            for other in holders if ANY in path else [path, *open_ended]:
+                for root, bits in holders[other].items() if may_equal(path, other) else ():
+                    same[root] |= bits
+            for root, bits in reusing.items():
+                met = functools.reduce(operator.or_, (same.get(r, 0) for r in meeting(root)), 0)
+                for site in sites.unpack(bits):
+                    candidates[site] |= met
         found: dict[Site, set[Site]] = defaultdict(set)
-        for path, holders in by_path.items():
-            reusing = [(site, key) for site, key in holders if key.reuse]
-            others = by_path if ANY in path else [path, *open_ended]
-            for other in (other for other in others if reusing and may_equal(path, other)):
-                for site, key in reusing:
-                    for rival, rival_key in by_path[other]:
-                        fresh = rival is not site and rival not in found[site]
-                        if fresh and key.meets(rival_key) and self._may_be_one(site, rival):
-                            found[site].add(rival)
-                            found[rival].add(site)
+        for site, bits in candidates.items():
+            for rival in sites.unpack(bits) - found[site] - {site}:
+                if self._may_be_one(site, rival):
+                    found[site].add(rival)
+                    found[rival].add(site)
         return found
 
     def seen_by(self, reader: Site) -> Iterator[Site]:

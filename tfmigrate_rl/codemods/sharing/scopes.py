@@ -1,11 +1,12 @@
 """Which scopes can be open when a piece of code runs, across calls and files."""
 
 import ast
-import functools
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
+from tfmigrate_rl.analysis.bitsets import BitSets
 from tfmigrate_rl.analysis.calls import CallGraph
 from tfmigrate_rl.analysis.module import Function, Module
 from tfmigrate_rl.analysis.names import Definition
@@ -35,6 +36,19 @@ class Context(NamedTuple):
         return is_one and self.store is other.store
 
 
+@dataclass(eq=False, slots=True)
+class _Entry:
+    """What may be open when a function is called, as bit sets, and the calls that pass it on."""
+
+    module: Module
+    policy: Definition | None
+    contexts: int = 0
+    sites: int = 0
+    is_widened: bool = False
+    is_queued: bool = True
+    calls: "list[tuple[ast.expr, list[_Entry]]]" = field(default_factory=list)
+
+
 class Scopes:
     def __init__(
         self,
@@ -46,14 +60,15 @@ class Scopes:
     ) -> None:
         self._project, self._calls, self._uses, self.graphs = project, calls, uses, graphs
         self.at = {site.node: site for site in sites}
-        self._entry: dict[ast.AST, set[Context]] = defaultdict(set)
-        self._outer: dict[ast.AST, set[Site]] = defaultdict(set)
+        self._contexts, self._sites = BitSets[Context](), BitSets[Site]()
+        self._entries: dict[ast.AST, _Entry] = {}
+        self._arrivals: dict[tuple[int, Definition | None, bool], int] = {}
         self.floating = [site for site in sites if _floats(site)]
         """Scopes that stay open outside their own block, so that anything may be under them."""
+        self._with_sites = {site.module.function(site.node) for site in sites}
         self._lexical: dict[ast.AST, list[Site]] = {}
         self._policies: dict[ast.AST, Definition | None] = {}
         self._entered: dict[tuple[Site, Context], Context] = {}
-        self._widened: set[ast.AST] = set()
         self._propagate()
 
     def lexical(self, module: Module, node: ast.AST) -> list[Site]:
@@ -64,6 +79,8 @@ class Scopes:
 
     def _find_lexical(self, module: Module, node: ast.AST) -> list[Site]:
         found: list[Site] = []
+        if module.function(node) not in self._with_sites:
+            return found
         for outer in module.ancestors(node):
             if isinstance(outer, Function):
                 break
@@ -78,14 +95,18 @@ class Scopes:
 
     def from_callers(self, function: ast.AST) -> set[Site]:
         """The sites that may have something open when `function` is called."""
-        return self._outer[function].union(self.floating)
+        entry = self._entries.get(function)
+        return {*self._sites.unpack(entry.sites if entry else 0), *self.floating}
 
     def around(self, module: Module, node: ast.AST) -> set[Site]:
         function = module.function(node) or module.tree
-        return self.from_callers(function).union(self.lexical(module, node))
+        found = self.from_callers(function)
+        found.update(self.lexical(module, node))
+        return found
 
     def contexts(self, module: Module, node: ast.AST, *, own_only: bool = False) -> set[Context]:
-        found = {Context()} if own_only else self._entry[module.function(node) or module.tree]
+        entry = self._entries[module.function(node) or module.tree]
+        found = {Context()} if own_only else set(self._contexts.unpack(entry.contexts))
         for site in self.lexical(module, node):
             if first := self._uses.reenters.get(site):
                 before = self.contexts(module, first.node, own_only=own_only)
@@ -150,62 +171,91 @@ class Scopes:
         return site.kind in _OPENERS
 
     def _propagate(self) -> None:
-        edges: dict[ast.AST, dict[tuple[Module, ast.expr], list[Definition]]] = defaultdict(dict)
-        for module, at, callee in self._edges():
-            edges[module.function(at) or module.tree].setdefault((module, at), []).append(callee)
-        sent: dict[ast.expr, tuple[set[Context], set[Site]]] = defaultdict(lambda: (set(), set()))
-        queue: dict[ast.AST, None] = {}
         for module in self._project:
             for function in (module.tree, *_functions(module)):
+                entry = self._entries[function] = _Entry(module, self.policy_of(module, function))
                 if self._is_entry_point(module, function):
-                    policy = self.policy_of(module, function)
-                    self._entry[function].add(Context(None, policy, "", self._uses.root_reuses))
+                    root = Context(None, entry.policy, "", self._uses.root_reuses)
+                    entry.contexts = self._contexts.pack([root])
                 if self.floating:
-                    self._entry[function].add(Context(path=ANY, reuse=True))
-                queue[function] = None
+                    entry.contexts |= self._contexts.pack([Context(path=ANY, reuse=True)])
+        self._link_entries()
+        floating = self._sites.pack(self.floating)
+        sent: dict[ast.expr, tuple[int, int]] = {}
+        queue = deque(self._entries.values())
         while queue:
-            del queue[function := next(iter(queue))]
-            for (module, at), callees in edges[function].items():
-                contexts, sites = self.contexts(module, at), self.around(module, at)
-                if (site := self.at.get(at)) and site.is_tf1:
-                    contexts, sites = {self.enter(site, c) for c in contexts}, sites | {site}
-                contexts, sites = contexts - sent[at][0], sites - sent[at][1]
-                sent[at][0].update(contexts)
-                sent[at][1].update(sites)
-                for callee in callees if contexts or sites else ():
-                    if self._add(callee, contexts, sites):
-                        queue[callee.node] = None
+            caller = queue.popleft()
+            caller.is_queued = False
+            for at, callees in caller.calls:
+                contexts, sites = self._passed_on(caller, at)
+                if sent.get(at) != (contexts, sites):
+                    sent[at] = contexts, sites
+                    queue += self._send(callees, contexts, sites | floating)
 
-    def _edges(self) -> Iterator[tuple[Module, ast.expr, Definition]]:
+    def _link_entries(self) -> None:
+        """Calls under the same scopes of one function pass the same on, so the first will do."""
+        reached: dict[tuple[object, ...], set[ast.AST]] = {}
+        for module, at, callees in self._edges():
+            caller = self._entries[module.function(at) or module.tree]
+            known = reached.setdefault((caller, self.at.get(at), *self.lexical(module, at)), set())
+            if fresh := [each.node for each in callees if each.node not in known]:
+                known.update(fresh)
+                caller.calls.append((at, [self._entries[node] for node in fresh]))
+
+    def _edges(self) -> Iterator[tuple[Module, ast.expr, list[Definition]]]:
+        callees = self._calls.callees
         for module in self._project:
             for at in module.nodes(ast.Call) + module.nodes(ast.Attribute):
                 site = self.at.get(at)
                 if site is None or not site.is_tf1:
-                    yield from ((module, at, each) for each in self._calls.callees.get(at, ()))
+                    if at in callees:
+                        yield module, at, callees[at]
                     continue
+                passed = []
                 for name in ("func_", "activation", "activation_fn", "normalizer_fn", "#1", "#2"):
                     if value := site.given(name):
                         # An unknown activation is taken to create nothing; anything else may.
                         known_only = name.startswith(("activation", "#"))
-                        passed = self._calls.passed_functions(module, value, known_only)
-                        yield from ((module, at, each) for each in passed)
+                        passed += self._calls.passed_functions(module, value, known_only)
+                yield module, at, passed
 
-    def _add(self, callee: Definition, contexts: set[Context], sites: set[Site]) -> bool:
-        known, outer = self._entry[callee.node], self._outer[callee.node]
-        if policy := self.policy_of(callee.module, callee.node):
-            contexts = {c._replace(policy=policy) for c in contexts}
-        before = len(known), len(outer)
-        outer |= sites
-        if callee.node in self._widened:
-            known.update(map(_widened, contexts))
-        else:
-            known |= contexts
-        if len(known) > _MOST_CONTEXTS and callee.node not in self._widened:
-            # Recursion would otherwise make ever longer paths.
-            self._widened.add(callee.node)
-            self._entry[callee.node] = set(map(_widened, known))
-            return True
-        return before != (len(known), len(outer))
+    def _passed_on(self, caller: _Entry, at: ast.expr) -> tuple[int, int]:
+        lexical, site = self.lexical(caller.module, at), self.at.get(at)
+        if not lexical and site is None:
+            return caller.contexts, caller.sites
+        contexts = self.contexts(caller.module, at)
+        if site and site.is_tf1:
+            contexts, lexical = {self.enter(site, c) for c in contexts}, [*lexical, site]
+        return self._contexts.pack(contexts), caller.sites | self._sites.pack(lexical)
+
+    def _send(self, callees: list[_Entry], contexts: int, sites: int) -> Iterator[_Entry]:
+        """Gives those that gained something, and are not yet queued."""
+        widened = self._arriving(contexts, None, True)
+        for callee in callees:
+            if callee.policy is None:
+                known = callee.contexts | (widened if callee.is_widened else contexts)
+            else:
+                known = callee.contexts | self._arriving(contexts, callee.policy, callee.is_widened)
+            if known == callee.contexts and callee.sites | sites == callee.sites:
+                continue
+            if not callee.is_widened and known.bit_count() > _MOST_CONTEXTS:
+                # Recursion would otherwise make ever longer paths.
+                callee.is_widened, known = True, self._arriving(known, None, True)
+            callee.contexts = known
+            callee.sites |= sites
+            if not callee.is_queued:
+                callee.is_queued = True
+                yield callee
+
+    def _arriving(self, contexts: int, policy: Definition | None, widen: bool) -> int:
+        """The contexts as a callee with this policy takes them."""
+        key = contexts, policy, widen
+        if key not in self._arrivals:
+            found: Iterable[Context] = self._contexts.unpack(contexts)
+            if policy:
+                found = (Context(each.store, policy, each.path, each.reuse) for each in found)
+            self._arrivals[key] = self._contexts.pack(map(_widened, found) if widen else found)
+        return self._arrivals[key]
 
     def _is_entry_point(self, module: Module, function: ast.AST) -> bool:
         """Whether code outside the project, with no scope open, may call it."""
@@ -218,7 +268,6 @@ class Scopes:
         return Definition(module, function) in self._calls.escaping
 
 
-@functools.lru_cache(maxsize=1 << 12)
 def _widened(context: Context) -> Context:
     path = ANY if context.path else ""
     return Context(context.store, context.policy and SOME_POLICY, path, context.reuse)

@@ -38,6 +38,7 @@ def survey(project: Project) -> "Survey | None":
 class Survey:
     def __init__(self, project: Project, sites: list[Site]) -> None:
         self.project = project
+        self._apis: dict[Module, set[str]] = {}
         self.programs = Programs(project)
         self.calls = CallGraph(project, self.programs, [site.function for site in sites])
         self.at = {site.node: site for site in sites}
@@ -86,7 +87,9 @@ class Survey:
         return any(self.programs.can_meet(module, other) for other in self._with_sessions)
 
     def mentions(self, module: Module, *endings: str) -> bool:
-        return any(api.endswith(endings) for _, api in self.project.tf_references(module))
+        if module not in self._apis:
+            self._apis[module] = {api for _, api in self.project.tf_references(module)}
+        return any(api.endswith(endings) for api in self._apis[module])
 
     @cached_property
     def _with_sessions(self) -> list[Module]:
