@@ -8,13 +8,12 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from tfmigrate_rl.analysis.loading import Cluster, Workspace
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.codemods import RULES
 from tfmigrate_rl.codemods.rule import Rule, Target
-from tfmigrate_rl.findings import Finding, Note
+from tfmigrate_rl.findings import Note
 from tfmigrate_rl.migration import Migration
 from tfmigrate_rl.parallel import forked_map, usable_cores
 from tfmigrate_rl.plans import Change, Plan, moved
@@ -23,7 +22,6 @@ from tfmigrate_rl.sources.source import SourceError
 
 __all__ = ["Change", "Plan", "moved", "plan"]
 
-_Remark = TypeVar("_Remark", Finding, Note)
 # In characters of source. Less than this does not repay a process, or a garbage collection.
 _WORTH_A_PROCESS = 200_000
 _WORTH_COLLECTING = 4_000_000
@@ -47,7 +45,7 @@ def plan(
     result.interrupted = {journal: journal.problem() for journal in workspace.interrupted}
     result.errors += filter(None, result.interrupted.values())
     result.errors.sort(key=lambda error: error.path)
-    findings = (_with_cell(result, finding) for finding in dict.fromkeys(result.findings))
+    findings = dict.fromkeys(result.findings)
     notes = (_with_cell(result, note) for note in dict.fromkeys(result.notes))
     result.findings = sorted(findings, key=lambda f: (f.path.parts, f.line, f.code))
     result.notes = sorted(notes, key=lambda note: (note.path.parts, note.line))
@@ -127,11 +125,9 @@ def _room_for_trees() -> Iterator[None]:
             gc.enable()
 
 
-def _with_cell(result: Plan, remark: _Remark) -> _Remark:
-    cell = result.sources[remark.path].cell(remark.line)
-    return (
-        dataclasses.replace(remark, message=f"{remark.message} (cell {cell})") if cell else remark
-    )
+def _with_cell(result: Plan, note: Note) -> Note:
+    cell = result.sources[note.path].cell(note.line)
+    return dataclasses.replace(note, message=f"{note.message} (cell {cell})") if cell else note
 
 
 def _as_source_error(project: Project, error: Exception) -> SourceError:

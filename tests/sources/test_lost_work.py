@@ -1,5 +1,6 @@
 """`rewrite` is killed, runs out of space, or meets a file that has changed."""
 
+import json
 import os
 import signal
 import subprocess
@@ -155,3 +156,12 @@ def test_the_longest_name_can_be_written(tmp_path, run):
     path.write_text("import tensorflow as tf\ntf.log(2.0)\n")
     assert run("rewrite", "--no-verify", ".").exit_code == 0
     assert "tf.math.log" in path.read_text()
+
+
+@pytest.mark.parametrize("name", ["../outside.py", ".git/config"])
+def test_a_journal_has_no_say_outside_the_project(folder, name):
+    records = [["actor.py", "old", "new"], [name, None, "new"]]
+    (folder / ".tfmigrate-0.journal").write_text(json.dumps(records))
+    assert not journal.interrupted([folder / "actor.py"])
+    (folder / ".tfmigrate-0.journal").write_text(json.dumps(records[:1]))
+    assert journal.interrupted([folder / "actor.py"])

@@ -87,7 +87,7 @@ def test_magics_are_kept_and_the_code_in_them_is_migrated(tmp_path, cell):
 @pytest.mark.parametrize(
     ("cell", "message"),
     [
-        ("%tensorflow_version 1.x", "%tensorflow_version 1.x (cell 1)"),
+        ("%tensorflow_version 1.x", "%tensorflow_version 1.x"),
         ("%%writefile a.py\nimport tensorflow as tf\n\ntf.log(1)", "tf.log under %%writefile"),
         ("%%writefile a.py\nimport tensorflow as tf\ntf.exp(1)", None),
         ("%tensorflow_version 2.x", None),
@@ -118,7 +118,7 @@ def test_the_commands_name_the_cell_and_the_line_of_the_file(tmp_path, run):
     path.write_bytes(raw := notebook(IMPORTS, TITLE, ACTOR, left))
 
     def reported_line(output):
-        line = re.search(r"nets\.ipynb:(\d+):.*estimator.*\(cell 4\)", output)[1]
+        line = re.search(r"nets\.ipynb:(\d+):.*Estimator \(cell 4\) \[", output)[1]
         return path.read_text().split("\n")[int(line) - 1].strip()
 
     assert reported_line(run("check", ".").output) == '"tf.estimator.Estimator(x)"'
@@ -194,3 +194,25 @@ def test_a_notebook_is_verified_by_running_its_cells(tmp_path, verifier, cells, 
     )
     assert (good.verdict, bad.verdict) == (Verdict.EQUIVALENT, Verdict.DIFFERS), (good, bad)
     assert all(model.name.startswith("my nets.ipynb") for model in good.models)
+
+
+def test_a_suffix_in_capitals_is_read(tmp_path):
+    (tmp_path / "OLD.PY").write_text("import tensorflow as tf\ntf.log(2.0)\n")
+    plan = planned(tmp_path, notebook(IMPORTS, "tf.log(2.0)"), "NETS.IPYNB")
+    assert [path.name for path in plan.files(plan.changes)] == ["NETS.IPYNB", "OLD.PY"]
+
+
+def test_the_added_module_is_imported_after_the_path_is_set(tmp_path):
+    setup = "import sys\nimport tensorflow.compat.v1 as tf\ntf.disable_resource_variables()\n"
+    setup += "sys.path.append('..')\nimport lib"
+    keyed = ACTOR.replace('"shared"', "x.name")
+    first = sources(rewritten(tmp_path, notebook(setup, keyed)))[0]
+    assert first.index("sys.path") < first.index("tf2_support")
+
+
+def test_a_note_names_its_cell(tmp_path):
+    fresh = (
+        "def f():\n    with tf.variable_scope(None, 'a'):\n        return tf.get_variable('w', [1])"
+    )
+    notes = planned(tmp_path, notebook(IMPORTS, fresh)).notes
+    assert notes and all(note.message.endswith(" (cell 2)") for note in notes)

@@ -1,6 +1,7 @@
 """Find a name under which a file already has something, or add an import for it."""
 
 import ast
+import re
 import sys
 from collections.abc import Callable
 
@@ -121,9 +122,11 @@ def _insert(editor: Editor, dotted: str, line: str, *, last: bool) -> None:
 def _opening_imports(body: list[ast.stmt]) -> list[ast.Import | ast.ImportFrom]:
     """The imports above the first definition. Scripts set up paths and variables between them."""
     found = []
-    for node in body:
+    for place, node in enumerate(body):
         if isinstance(node, _IMPORTS):
             found.append(node)
+        elif _is_switch(node) and _extends_path(body[place + 1 :]):
+            continue  # the added module may be found only on that path
         elif isinstance(node, ast.FunctionDef | ast.ClassDef | ast.With | ast.For) or (
             any(_source(seen).startswith("tensorflow") for seen in found)
             and not isinstance(node, ast.If | ast.Try)
@@ -131,6 +134,15 @@ def _opening_imports(body: list[ast.stmt]) -> list[ast.Import | ast.ImportFrom]:
         ):
             break
     return found
+
+
+def _is_switch(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and bool(re.search(r"\.disable_\w+\(\)$", ast.unparse(node)))
+
+
+def _extends_path(body: list[ast.stmt]) -> bool:
+    following = next((node for node in body if not isinstance(node, _IMPORTS)), None)
+    return following is not None and "sys.path" in ast.unparse(following)
 
 
 def _source(node: ast.Import | ast.ImportFrom) -> str:

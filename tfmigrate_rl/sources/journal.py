@@ -129,8 +129,9 @@ def _read(path: Path) -> Journal | None:
             journal = Journal(path, json.load(file))
         except (ValueError, TypeError):  # killed while writing it, before anything else
             return Journal(path, [])
-    # A journal may have come with a checkout, so it has no say outside its own folder.
-    is_local = all(path.parent in entry.path.resolve().parents for entry in journal.entries)
+    # A journal may have come with a checkout, so it has no say outside that checkout's files.
+    files = [entry.path.resolve() for entry in journal.entries]
+    is_local = all(path.parent in file.parents and ".git" not in file.parts for file in files)
     return journal if is_local else None
 
 

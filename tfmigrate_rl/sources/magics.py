@@ -35,12 +35,16 @@ def masked(code: str) -> str:
     # Only the parser knows whether a line that starts with % is in a string or in brackets.
     suspects = {at for at, line in enumerate(lines) if _is_suspect(line.lstrip())}
     while suspects and (at := _error_index("\n".join(lines))) in suspects:
-        suspects.remove(at)
-        continues = lines[at].endswith("\\")
-        lines[at] = _stand_in(lines[at])
-        while continues and (at := at + 1) < len(lines):
+        # What follows a magic starts a statement, so a run of them takes one parse.
+        while at in suspects:
+            suspects.remove(at)
             continues = lines[at].endswith("\\")
-            lines[at] = _HIDDEN + lines[at]
+            lines[at] = _stand_in(lines[at])
+            while (at := at + 1) < len(lines) and continues:
+                continues = lines[at].endswith("\\")
+                lines[at] = _HIDDEN + lines[at]
+            if at < len(lines) and not lines[at].lstrip().startswith(("%", "!")):
+                break
     return "\n".join(lines)
 
 

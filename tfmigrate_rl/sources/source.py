@@ -12,7 +12,7 @@ from tfmigrate_rl.sources.limits import MAX_CODE_BYTES, MAX_NOTEBOOK_BYTES, too_
 from tfmigrate_rl.sources.line_ends import with_ends_of, with_lf
 from tfmigrate_rl.sources.notebook import Notebook, NotebookError
 
-SUFFIXES = (".py", notebook.SUFFIX)
+SUFFIXES = (".py", notebook.SUFFIX, ".PY", notebook.SUFFIX.upper())
 
 
 class SourceError(Exception):
@@ -85,7 +85,7 @@ class Source:
 
 
 def is_notebook(path: Path) -> bool:
-    return path.name.endswith(notebook.SUFFIX)
+    return path.name.lower().endswith(notebook.SUFFIX)
 
 
 def _decoded(path: Path, raw: bytes) -> tuple[str, str]:
