@@ -63,12 +63,12 @@ class Run:
 
     def is_fixed(self, finding: Finding) -> bool:
         """Whether `changes` remove it."""
-        return finding.refusal is None and finding.path in self.files
+        return finding.refusal is None and finding.path in self._edited
 
     def now(self, place: Place) -> Place:
         """Where a line that was read is once the command has finished."""
         path, line = place
-        if self.command != "rewrite" or path not in self.files or path not in self.plan.sources:
+        if self.command != "rewrite" or path not in self._edited:
             return place
         before, after = self.plan.sources[path], self._source(path)
         return path, moved(Note(path, line, ""), before.text, after.text).line
@@ -83,6 +83,10 @@ class Run:
     def _source(self, path: Path) -> Source:
         """A file that was read, as it now stands."""
         return self._written.get(path) or self.plan.sources[path]
+
+    @cached_property
+    def _edited(self) -> set[Path]:
+        return {path for change in self.changes for path in change.contents}
 
     @cached_property
     def _written(self) -> dict[Path, Source]:

@@ -140,6 +140,13 @@ def test_the_flag_takes_paths_however_they_are_spelled(tmp_path, monkeypatch):
         assert found("../project", "--exclude", spelling) == ["../project/b.py:5"]
 
 
+def test_a_link_in_an_excluded_folder_is_not_followed():
+    write(".", {"outside.py": SPELLING, "project/old/a.py": "", "project/b.py": SPELLING})
+    Path("project/old/link.py").symlink_to("../../outside.py")
+    run("rewrite", "--no-verify", "project", "--exclude", "old")
+    assert (texts()["outside.py"], texts()["project/b.py"]) == (SPELLING, NATIVE)
+
+
 def test_an_excluded_support_module_is_not_added_to():
     files = PAIR | {"tf2_support.py": "KEPT = 1\n"}
     write(".", files)

@@ -22,6 +22,7 @@ def two_findings(in_an_empty_folder):
         ('ignore = ["TFM401"]', ["--ignore", "TFM9"], []),
         ('ignore = ["TFM401"]', ["--select", "TFM401", "--select", "TFM901"], ["sub/b.py:5"]),
         ('exclude = ["sub/"]', ["--exclude", "a.*"], []),
+        ("", ["--exclude", "a.py,sub"], []),
         ('exclude = ["*.py", "!b.py"]', [], ["sub/b.py:5"]),
     ],
 )
@@ -41,6 +42,7 @@ def test_flags_and_keys_choose_the_findings(text, flags, expected):
         ('ignore = ["TFM499"]', "ignore: unknown rule code TFM499"),
         ("select = []", "nothing would be checked"),
         ('exclude = ["[z-a]"]', "exclude: '[z-a]' is not a pattern"),
+        (r"exclude = ['sub\b.py']", "with / and not with"),
         ("target-ray = 2.10", 'target-ray: must be a string such as "2.61"'),
         ("timeout = nan", "timeout: must be a number above 0"),
         ("jobs = true", "jobs: must be a whole number"),

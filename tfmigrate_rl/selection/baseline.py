@@ -146,7 +146,7 @@ class _Baseline:
             raise ConfigError(f"{self.path}: is not a baseline of this tool")
         if document[_KEY] != VERSION:
             raise ConfigError(
-                f"{self.path}: is a baseline of version {document[_KEY]}, "
+                f"{self.path}: is a baseline of version {document[_KEY]!r}, "
                 f"and this release reads version {VERSION}"
             )
         files = document.get("files")

@@ -1,13 +1,14 @@
 """The files of a run, and the codes that are wanted in each."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tfmigrate_rl.config import Config, ConfigError, Configs
 from tfmigrate_rl.selection.codes import ALL_CODES, expand
-from tfmigrate_rl.sources.discovery import project_folder, python_files
+from tfmigrate_rl.sources.discovery import entries, project_folder, resolved
 from tfmigrate_rl.sources.patterns import Patterns, is_pattern
 from tfmigrate_rl.sources.source import SourceError
 
@@ -32,6 +33,7 @@ class Selection:
         self._wishes: dict[Path | None, _Wishes] = {}
         self._select, self._ignore = _codes("--select", select), _codes("--ignore", ignore)
         self._folders = {p if p.is_dir() else p.parent for p in map(Path.resolve, paths)}
+        exclude = [part for each in exclude for part in (each, *each.split(","))]
         anchors = {Path.cwd(), *(f for f in self._folders if not f.is_relative_to(Path.cwd()))}
         self._patterns = [_patterns("--exclude", each, exclude) for each in anchors if exclude]
         # `./vendor`, `../vendor` and `$PWD/vendor` are no patterns, but mean one thing.
@@ -74,8 +76,8 @@ class Selection:
 
     def _narrowed(self, path: Path) -> list[Path]:
         errors: list[SourceError] = []
-        found = list(python_files(path, errors))
-        kept = [file for file in found if not self.is_excluded(file)]
+        found = {entry: resolved(entry) for entry in entries(path, errors)}
+        kept = [f for entry, f in found.items() if not any(map(self.is_excluded, {entry, f}))]
         self.files.update(kept)
         if len(kept) == len(found):
             return [path]
@@ -112,6 +114,8 @@ def _codes(where: str, words: Sequence[str]) -> frozenset[str]:
 
 def _patterns(where: str, folder: Path, lines: Sequence[str]) -> Patterns:
     for line in lines:
+        if re.search(r"\\[\w*]", line):
+            raise ConfigError(f"{where}: write the path in {line} with / and not with \\")
         if not is_pattern(line):
             raise ConfigError(f"{where}: {line!r} is not a pattern that .gitignore would take")
     return Patterns(folder, [line[1:] if line.startswith("./") else line for line in lines])

@@ -20,10 +20,17 @@ _ENVIRONMENT_MARKERS = (
 
 
 def python_files(path: Path, errors: list[SourceError]) -> Iterator[Path]:
-    """`path` itself if it is a file, else the Python files below it. Links are resolved.
+    """`path` itself if it is a file, else the Python files below it. Links are resolved."""
+    return map(resolved, entries(path, errors))
 
-    Hidden folders, virtual environments and what .gitignore names are passed over.
-    """
+
+def resolved(entry: Path) -> Path:
+    """For what `entries` gives, in which only the last step can be a link."""
+    return Path(os.path.realpath(entry)) if os.path.islink(entry) else entry
+
+
+def entries(path: Path, errors: list[SourceError]) -> Iterator[Path]:
+    """Passes over hidden folders, virtual environments and what .gitignore names."""
     if not path.is_dir():
         yield path.resolve()
         return
@@ -38,8 +45,7 @@ def python_files(path: Path, errors: list[SourceError]) -> Iterator[Path]:
         files = [name for name in files if name.endswith(SUFFIXES) and not name.startswith(".")]
         hidden = gitignore.hidden(Path(folder), kept, files)
         folders[:] = sorted(set(kept) - hidden)
-        for name in sorted(set(files) - hidden):
-            yield Path(os.path.realpath(os.path.join(folder, name)))
+        yield from (Path(folder, name) for name in sorted(set(files) - hidden))
 
 
 def project_folder(path: Path) -> Path:

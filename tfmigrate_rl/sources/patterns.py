@@ -61,6 +61,8 @@ def _of_the_entry_alone(line: str) -> str:
     In pathspec a pattern also matches all that lies below a match, so that `!*/` would take back
     every file. In git each folder and file is judged by itself.
     """
+    # Names are compared as bytes, whatever the locale makes of them.
+    line = os.fsdecode(line.encode("utf-8", "surrogateescape"))
     line = re.sub(r"(?<!\\) +$", "", line)
     negation, body = ("!", line[1:]) if line.startswith("!") else ("", line)
     kind, body = "folder" if body.endswith("/") else "*", body.rstrip("/")
