@@ -64,23 +64,32 @@ def package_files(folder):
     return {p.relative_to(folder): p.read_bytes() for p in files if p.suffix != ".pyc"}
 
 
-@pytest.mark.tensorflow
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed_outside_the_checkout_it_verifies_and_rewrites(clone, source, tmp_path_factory):
-    home = tmp_path_factory.mktemp("environment")
+def installed(clone, home, *, as_wheel):
     venv.create(home, symlinks=True)
     (site,) = home.glob("lib/*/site-packages")
     (site / "borrowed.pth").write_text(DEPENDENCIES)
     pip = home / "bin" / "python", "-m", "pip"
     wanted = f"git+{clone.as_uri()}"
-    if source == "wheel":
+    if as_wheel:
         call(*pip, "wheel", "--wheel-dir", home, clone)
         (wanted,) = home.glob("*.whl")
     call(*pip, "install", "--ignore-installed", wanted)
     assert package_files(site) == package_files(clone)
+    return home / "bin" / "tfmigrate-rl"
 
+
+def test_installed_from_git_it_rewrites(clone, tmp_path_factory):
+    # It holds the same bytes as the wheel, so to verify here too would show nothing more.
+    tool = installed(clone, tmp_path_factory.mktemp("environment"), as_wheel=False)
+    write(".", SPELLING)
+    call(tool, "rewrite", ".", "--no-verify")
+    assert texts() == {"model.py": NATIVE}
+
+
+@pytest.mark.tensorflow
+def test_installed_from_a_wheel_it_verifies_and_rewrites(clone, tmp_path_factory):
+    tool = installed(clone, tmp_path_factory.mktemp("environment"), as_wheel=True)
     write(".", SCOPED)
-    tool = home / "bin" / "tfmigrate-rl"
     assert "model.py: equivalent" in call(tool, "rewrite", ".", "--no-cache", "--html", "r.html")
     assert "variable_scope" not in texts()["model.py"] and "<svg" in Path("r.html").read_text()
 
