@@ -18,6 +18,12 @@ from tests.ci.commands import (
     texts,
 )
 from tests.projects import write
+from tests.rllib.test_contract import edited
+from tfmigrate_rl import planning
+from tfmigrate_rl.codemods.rule import Target
+from tfmigrate_rl.review import review
+from tfmigrate_rl.selection.files import Selection
+from tfmigrate_rl.selection.holding import restricted
 
 HEAD = "import tensorflow as tf\n\n"
 
@@ -174,3 +180,19 @@ def test_some_files_are_judged_with_their_project():
     (finding,) = report("layers.py")["findings"]
     assert (finding["path"], finding["fixable"]) == ("layers.py", False)
     assert all(each["fixable"] for each in report(".")["findings"])
+
+
+@pytest.mark.rllib
+def test_a_fix_that_only_running_shows_is_ignored_like_any_other(verifier):
+    unflattened = edited("tf.reshape(self._value, [-1])", "self._value")
+    write(".", {"a/m.py": unflattened, "b/m.py": unflattened})
+    settings('ignore = ["TFM206"]', "b")
+    selection = Selection([Path()])
+
+    def planner(paths, target):
+        return restricted(planning.plan(paths, target), selection, respells_declined=False)
+
+    first = planner(selection.paths, Target())
+    plan, _ = review(verifier.contracts, selection.paths, Target(), first, {}, planner)
+    assert [path.parent.name for path in plan.files(plan.changes)] == ["a"]
+    assert {(f.path.parent.name, f.ignored) for f in plan.findings} == {("a", False), ("b", True)}
