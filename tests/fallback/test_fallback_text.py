@@ -113,6 +113,18 @@ def test_numpy_aliases_are_mended_in_the_files_that_a_program_imports(tmp_path):
     assert result.files["helper.py"].endswith("return float(x), np.int_, np.inf\n")
 
 
+def test_numpy_may_still_copy_where_it_has_to(tmp_path):
+    calls = "import numpy as np\nnp.array([1], 'f', copy=False), np.array([1], copy=True)\n"
+    text = rewrite(tmp_path, STUCK + calls).text
+    assert text.endswith("np.asarray([1], 'f'), np.array([1], copy=True)\n")
+
+
+def test_a_file_without_tensorflow_does_not_come_to_import_it(tmp_path):
+    helper = "def rows(x):\n    size = x.shape[0]\n    return size.value\n"
+    result = rewrite(tmp_path, {"model.py": f"import helper\n{STUCK}", "helper.py": helper})
+    assert result.files["helper.py"] == helper.replace("size.value", 'getattr(size, "value", size)')
+
+
 def test_nothing_is_respelled_without_the_flag(tmp_path):
     assert rewrite(tmp_path, STUCK, fallback=False).files == {}
 

@@ -2,8 +2,10 @@
 
 import ast
 
+from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.analysis.tf1_api.dimensions import dimension_members
 from tfmigrate_rl.codemods.spellings.site import File
+from tfmigrate_rl.editing.calls import EditableCall
 
 # Each removed alias of a builtin, with NumPy's own type for where the builtin's name is taken.
 _BUILTINS = {
@@ -42,6 +44,24 @@ def respell_numpy(file: File) -> None:
         is_free = builtin and module.namespace(node).owner_of(builtin) is None
         text = builtin if is_free else f"{ast.unparse(node.value)}.{own}"
         file.step.editor(module).replace(node, text)
+    for call in module.nodes(ast.Call):
+        if any(each.arg == "copy" and is_constant(each.value, False) for each in call.keywords):
+            _copy_if_needed(file, call)
+
+
+def _copy_if_needed(file: File, call: ast.Call) -> None:
+    """`np.array(x, copy=False)` copied when it had to. NumPy 2 raises instead."""
+    is_array = file.project.qualified(file.module, call.func) == "numpy.array"
+    if not is_array or not isinstance(call.func, ast.Attribute) or len(call.args) not in (1, 2):
+        return
+    if any(keyword.arg not in ("copy", "dtype", "order") for keyword in call.keywords):
+        return
+
+    def edit(edited: EditableCall) -> None:
+        edited.function = edited.function.removesuffix("array") + "asarray"
+        edited.pop("copy")
+
+    file.step.editor(file.module).edit_call(call, ("object", "dtype"), edit)
 
 
 def respell_type_checks(file: File) -> None:
@@ -71,5 +91,11 @@ def respell_dimensions(file: File) -> None:
 
 
 def _as_dimension_value(file: File, member: ast.Attribute) -> None:
-    editor, tf = file.step.editor(file.module), file.tf
+    editor = file.step.editor(file.module)
+    if isinstance(member.value, ast.Name) and not file.project.tf_references(file.module):
+        # The file may serve other frameworks too, so it must not come to need TensorFlow.
+        name = member.value.id
+        editor.replace(member, f"getattr({name}, {file.string('value')}, {name})")
+        return
+    tf = file.tf
     editor.replace(member, lambda _: f"{tf}.compat.dimension_value({editor.text(member.value)})")
