@@ -2,13 +2,13 @@
 
 import contextlib
 import dataclasses
-import gc
 import os
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tfmigrate_rl import garbage
 from tfmigrate_rl.analysis.loading import Cluster, Workspace
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.codemods import RULES
@@ -22,16 +22,15 @@ from tfmigrate_rl.sources.source import SourceError
 
 __all__ = ["Change", "Plan", "moved", "plan"]
 
-# In characters of source. Less than this does not repay a process, or a garbage collection.
+# In characters of source. Less than this does not repay a process.
 _WORTH_A_PROCESS = 200_000
-_WORTH_COLLECTING = 4_000_000
 
 
 def plan(
     paths: Sequence[Path], target: Target, rules: Sequence[Rule] = RULES, jobs: int | None = None
 ) -> Plan:
     """Independent projects are planned `jobs` at a time. None chooses by their size."""
-    with _room_for_trees():
+    with _deep_recursion(), garbage.paused():
         workspace = Workspace(paths)
         planner = _Planner(workspace, target, rules)
         clusters = sorted(workspace.clusters(), key=planner.size, reverse=True)
@@ -81,7 +80,6 @@ class _Part:
 class _Planner:
     def __init__(self, workspace: Workspace, target: Target, rules: Sequence[Rule]) -> None:
         self._workspace, self._target, self._rules = workspace, target, rules
-        self._uncollected = 0
         unsettled = (each for each in workspace.interrupted if each.problem())
         self._half_written = {entry.path for each in unsettled for entry in each.entries}
 
@@ -89,10 +87,7 @@ class _Planner:
         return sum(len(self._workspace.sources[path].text) for path in cluster)
 
     def parts(self, cluster: Cluster) -> list[_Part]:
-        if self._uncollected and self._uncollected + self.size(cluster) > _WORTH_COLLECTING:
-            gc.collect(0)
-            self._uncollected = 0
-        self._uncollected += self.size(cluster)
+        garbage.make_room(self.size(cluster))
         unparsed = Plan({}, [], 0)
         projects = self._workspace.parse(cluster, unparsed.errors)
         return [_Part.of(cluster[0], unparsed), *map(self._part, projects)]
@@ -112,17 +107,13 @@ class _Planner:
 
 
 @contextlib.contextmanager
-def _room_for_trees() -> Iterator[None]:
-    """Deep recursion, and no collections that would walk millions of live nodes for nothing."""
-    limit, was_collecting = sys.getrecursionlimit(), gc.isenabled()
+def _deep_recursion() -> Iterator[None]:
+    limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
-    gc.disable()
     try:
         yield
     finally:
         sys.setrecursionlimit(limit)
-        if was_collecting:
-            gc.enable()
 
 
 def _with_cell(result: Plan, note: Note) -> Note:
