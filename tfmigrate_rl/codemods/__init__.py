@@ -1,6 +1,6 @@
 """The rules, in the order in which they run. Each sees the text that the one before it left."""
 
-from tfmigrate_rl.codemods import assignment, sharing, spellings
+from tfmigrate_rl.codemods import assignment, sessions, sharing, spellings
 from tfmigrate_rl.codemods.rllib import (
     contract,
     imports,
@@ -17,6 +17,7 @@ RULES: tuple[Rule, ...] = (
     spellings.RULE,
     sharing.RULE,
     assignment.RULE,
+    sessions.RULE,
     lazy.RULE,
     registration.RULE,
     states.RULE,

@@ -76,6 +76,10 @@ class Step:
             self._editors[module] = Editor(module)
         return self._editors[module]
 
+    def fork(self, project: Project) -> "Step":
+        """A step of the same rule on another version of the project, whose results stay its own."""
+        return Step(self.rule, project, self.target, self._support, self.original)
+
     def fixed(self, module: Module, node: ast.AST, message: str) -> None:
         """Report TF1 code that this step's edits remove."""
         self._report(module, node, message, None)

@@ -29,6 +29,7 @@ from tfmigrate_rl.codemods.assignment import framework, refusals
 from tfmigrate_rl.codemods.assignment.refusals import Declined
 from tfmigrate_rl.codemods.assignment.sites import Sites
 from tfmigrate_rl.codemods.rule import OUTSIDE_PATHS, Rule, Step
+from tfmigrate_rl.codemods.sessions.needs import uses_ray
 
 _SIGNS = ("_sess", "set_value", "Session")
 _GRAPH_CODE = frozenset(
@@ -53,6 +54,8 @@ def _run(step: Step) -> None:
                 _check_eager(step, module, sites, trainers)
                 planned.append((module, sites))
         except Declined as why:
+            if not sites.sessions.of_policies and _has_own_graph(step, module):
+                continue  # the rule that lifts whole sessions has its turn next
             step.decline(module, why.node, why.refusal, why.message)
             failure = why if sites.sessions.of_policies else failure
     # The trainers serve every file, so one that needs their session holds back the others.
@@ -69,6 +72,12 @@ def _run(step: Step) -> None:
             framework.make_eager(step.editor(trainer.module), trainer)
             step.fixed(trainer.module, trainer.call, 'the trainer needs framework="tf2"')
             step.tie(trainer.module, *(module for module, _ in planned))
+
+
+def _has_own_graph(step: Step, module: Module) -> bool:
+    return not uses_ray(module) and any(
+        name in _GRAPH_CODE for _, name in step.project.tf_references(module)
+    )
 
 
 def _check_eager(

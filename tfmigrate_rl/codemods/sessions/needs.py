@@ -1,12 +1,19 @@
 """What the rules that run earlier must provide, for a session to be lifted afterwards."""
 
 import ast
+import re
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 
+_RAY = re.compile(r"^\s*(from|import) ray\b", re.MULTILINE)
 _READERS = ("train.Saver", "variables_initializer", "initialize_variables")
 INITIALIZERS = ("global_variables_initializer", "initialize_all_variables")
+
+
+def uses_ray(module: Module) -> bool:
+    """Its sessions are RLlib's, and so not the program's to lift."""
+    return _RAY.search(module.text) is not None
 
 
 def lists_all_variables(project: Project) -> bool:

@@ -80,8 +80,8 @@ def update_later(average: Any, amount: Any) -> None:
 
 def run_updates(scope: str | None = None) -> list[Any]:
     """Move the batch norm averages, by the training batches seen since they last moved."""
-    due = [update for update in pending_updates if re.match(scope or "", update[0])]
-    pending_updates[:] = [each for each in pending_updates if not re.match(scope or "", each[0])]
+    due = [x for x in pending_updates if x[1] is not None and re.match(scope or "", x[0])]
+    pending_updates[:] = [x for x in pending_updates if not any(x is each for each in due)]
     return [average.assign_sub(amount) for _, average, amount in due]
 
 

@@ -5,4 +5,5 @@ from __future__ import annotations
 from typing import Any
 
 # (scope, moving average, amount to subtract) for each batch norm update that has not run yet.
+# A summary waits here too, as (name, None, summary).
 pending_updates: list[tuple[str, Any, Any]] = []

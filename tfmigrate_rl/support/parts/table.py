@@ -41,9 +41,9 @@ class LayerTable(tf.Module):
 
     def get(self, path: str, create: Any, *regularizers: Any, start: Any = None) -> tf.Variable:
         if path not in self.weights:
-            self.starts[path] = start if callable(start) else lambda: start
             with tf.init_scope():
-                self.weights[path] = create(name=f"{self.root.new_label(path)}/")  # exactly that
+                new = self.weights[path] = create(name=f"{self.root.new_label(path)}/")  # exactly
+                self.starts[path] = start if callable(start) else tf.identity(new).numpy
             self.penalties += [(path, each) for each in regularizers if each is not None]
         return self.weights[path]
 

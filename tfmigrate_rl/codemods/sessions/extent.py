@@ -1,0 +1,87 @@
+"""The code that an entry point reaches, and which entry points have to change together."""
+
+import ast
+from collections.abc import Iterator
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.tf1_api import is_tf1_name
+from tfmigrate_rl.codemods.sessions import catalogue, refusals
+from tfmigrate_rl.codemods.sessions.flow.records import Trace
+from tfmigrate_rl.codemods.sessions.refusals import Declined
+from tfmigrate_rl.codemods.sessions.write.respelling import changes
+from tfmigrate_rl.disjoint import DisjointSets
+
+Unit = tuple[Module, ast.AST]
+"""An outermost function, a class without its methods, or a module without either."""
+
+
+def unit_of(module: Module, node: ast.AST) -> Unit:
+    outer = [node, *module.ancestors(node)]
+    functions = [each for each in outer if isinstance(each, ast.FunctionDef)]
+    classes = [each for each in outer if isinstance(each, ast.ClassDef)]
+    return module, next(iter([*functions[-1:], *classes[-1:]]), module.tree)
+
+
+def references(project: Project, trace: Trace) -> Iterator[tuple[Module, ast.expr, str]]:
+    """The uses of TensorFlow in the code that it reaches."""
+    for module in dict.fromkeys(trace.executed.values()):
+        for node, name in project.tf_references(module):
+            unit = unit_of(module, node)[1]
+            is_skipped = (
+                unit is module.tree and trace.entry[1] is not unit and _in_main(module, node)
+            )
+            if unit in trace.executed and not is_skipped:
+                yield module, node, name
+
+
+def changed_units(project: Project, trace: Trace) -> dict[Unit, ast.AST]:
+    """What lifting it would edit, each with its first line of TF1."""
+    places: list[Unit] = [
+        (m, x) for m, x, name in references(project, trace) if changes(name) or _is_left(m, x, name)
+    ]
+    places += [(run.module, run.call) for run in trace.runs]
+    places += [(frame.module, work.statement) for frame in trace.frames for work in frame.built]
+    places += [(module, node) for node, module in trace.gone.items()]
+    places += [(module, node) for node, (module, _) in (trace.keys | trace.respellings).items()]
+    found: dict[Unit, ast.AST] = {}
+    for module, node in places:
+        found.setdefault(unit_of(module, node), node)
+    return found
+
+
+def components(project: Project, traces: list[Trace]) -> list[list[Trace]]:
+    sets: DisjointSets[object] = DisjointSets()
+    for trace in traces:
+        units = changed_units(project, trace)
+        # A function that nothing calls may stay behind in a file that changes.
+        files = [] if isinstance(trace.entry[1], ast.FunctionDef) else [m for m, _ in units]
+        sets.join(trace, *units, *files)
+    groups = ([each for each in traces if each in group] for group in map(set, sets.groups()))
+    return sorted(groups, key=lambda group: traces.index(group[0]))
+
+
+def check(project: Project, trace: Trace) -> None:
+    """Raises if TF1 would be left in it, or a file that was not named would have to change."""
+    for module, node, name in references(project, trace):
+        if _is_left(module, node, name):
+            raise Declined(module, node, refusals.GRAPH_API, f"tf.{name} stays")
+    if trace.failure:
+        raise trace.failure
+    for (module, _), node in changed_units(project, trace).items():
+        if not project.editable(module):
+            message = f"{module.path.name} builds or runs a part of this graph"
+            raise Declined(module, node, refusals.OUTSIDE_PATHS, message)
+
+
+def _is_left(module: Module, node: ast.expr, name: str) -> bool:
+    if name == "get_collection":
+        return "GraphKeys.SUMMARIES" not in ast.unparse(module.parent(node) or node)
+    if changes(name) or name in catalogue.SWITCHES or not name:
+        return False
+    return is_tf1_name(f"tensorflow.{name}") or name.startswith(("summary.", "saved_model."))
+
+
+def _in_main(module: Module, node: ast.AST) -> bool:
+    branches = (each for each in module.ancestors(node) if isinstance(each, ast.If))
+    return any("__main__" in ast.unparse(each.test) for each in branches)

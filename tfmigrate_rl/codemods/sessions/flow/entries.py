@@ -1,0 +1,142 @@
+"""Start the interpreter at each script, and at whatever a library's users could call."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.analysis.programs import Programs
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.codemods.sessions import catalogue, refusals
+from tfmigrate_rl.codemods.sessions.flow.calls import unknown_arguments
+from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Trace, Work
+from tfmigrate_rl.codemods.sessions.flow.statements import Interpreter
+from tfmigrate_rl.codemods.sessions.flow.values import ClassRef, Closure, Instance, Partial, Value
+from tfmigrate_rl.codemods.sessions.needs import uses_ray
+from tfmigrate_rl.codemods.sessions.refusals import Declined
+
+_RUNS = re.compile(r"sess(ion)?(\(\))?\.run\(|feed_dict")
+
+
+class Entries:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        candidates = [m for m in project if not uses_ray(m)]
+        self._signed = {module for module in candidates if self._has_signs(module)}
+        if not self._signed:
+            return
+        programs = Programs(project)
+        reach = {module: {module, *programs.imported(module)} for module in project}
+        self._followed = {m for m in project if any(map(project.tf_references, reach[m]))}
+        self._followed |= self._signed
+        self._starts = [m for m in candidates if not reach[m].isdisjoint(self._signed)]
+        self._starts.sort(key=lambda module: module not in programs.scripts)
+
+    def __bool__(self) -> bool:
+        return bool(self._signed)
+
+    def _has_signs(self, module: Module) -> bool:
+        if not any(word in module.text for word in ("ession", "placeholder", "sess", "feed_dict")):
+            return False
+        signs = (*catalogue.SESSIONS, *catalogue.PLACEHOLDERS)
+        named = any(name in signs for _, name in self._project.tf_references(module))
+        calls = (
+            ast.unparse(x)
+            for x in module.nodes(ast.Call)
+            if getattr(x.func, "attr", "") in ("run", "eval")
+        )
+        return named or any(map(_RUNS.search, calls))
+
+    def follow(
+        self, decisions: Decisions, is_skipped: Callable[[Module, ast.AST], bool]
+    ) -> list[Trace]:
+        """The traces of the entry points that have to do with a session."""
+        traces: list[Trace] = []
+        done: set[ast.AST] = set()
+        for module, node in self._points():
+            if (node in done and not _has_main(node)) or is_skipped(module, node):
+                continue
+            trace = Trace((module, node))
+            interpreter = Interpreter(self._project, decisions, trace, self._followed)
+            try:
+                _follow(interpreter, module, node)
+            except Declined as failure:
+                trace.failure = trace.failure or failure
+            except RecursionError:
+                trace.failure = Declined(
+                    module, node, refusals.TANGLED, "the program is too long to follow"
+                )
+            if trace.is_session:
+                done.update(trace.executed)
+                traces.append(trace)
+        return traces
+
+    def _points(self) -> Iterator[tuple[Module, ast.AST]]:
+        yield from ((module, module.tree) for module in self._starts)
+        definitions = [
+            (module, node)
+            for module in self._starts
+            for node in module.tree.body
+            if isinstance(node, ast.FunctionDef | ast.ClassDef)
+        ]
+        named = {x.id for m in self._starts for x in m.nodes(ast.Name)}
+        named |= {x.attr for m in self._starts for x in m.nodes(ast.Attribute)}
+        # Those that nothing names come first: they may call the others with real arguments.
+        yield from sorted(definitions, key=lambda each: each[1].name in named)
+
+
+def _has_main(node: ast.AST) -> bool:
+    tests = (x.test for x in getattr(node, "body", ()) if isinstance(x, ast.If))
+    return isinstance(node, ast.Module) and any("__main__" in ast.unparse(x) for x in tests)
+
+
+def _follow(interpreter: Interpreter, module: Module, node: ast.AST) -> None:
+    trace = interpreter.trace
+    interpreter.module_frame(module)
+    if isinstance(node, ast.FunctionDef):
+        _call(interpreter, Closure(module, node), node)
+    elif isinstance(node, ast.ClassDef):
+        _call(interpreter, ClassRef(Definition(module, node)), node)
+    for instance in interpreter.instances:
+        if instance.cls:
+            trace.executed.setdefault(instance.cls.node, instance.cls.module)
+    while fresh := next(_not_yet_called(interpreter), None):
+        function, body = fresh
+        trace.executed[body.node] = body.module
+        _call(interpreter, function, body.node)
+
+
+def _not_yet_called(interpreter: Interpreter) -> Iterator[tuple[Value, Closure]]:
+    waiting = [*interpreter.uncalled]
+    for instance in interpreter.instances[::-1]:
+        waiting += _methods(interpreter, instance)
+    for function in waiting:
+        body = function
+        while isinstance(body, Partial):
+            body = body.function
+        is_new = isinstance(body, Closure) and body.node not in interpreter.trace.executed
+        if is_new and body.module in interpreter.followed:  # type: ignore[attr-defined]
+            yield function, body  # type: ignore[misc]
+
+
+def _methods(interpreter: Interpreter, instance: Instance) -> list[Value]:
+    project, cls = interpreter.project, instance.cls
+    found: list[Value] = []
+    for base in project.lineage(cls) if cls else ():
+        for node in (
+            base.node.body
+            if isinstance(base, Definition) and isinstance(base.node, ast.ClassDef)
+            else ()
+        ):
+            if isinstance(node, ast.FunctionDef) and project.method(cls, node.name).node is node:  # type: ignore[arg-type,union-attr]
+                is_static = any(ast.unparse(x).endswith("method") for x in node.decorator_list)
+                function = Closure(base.module, node, instance.outer)  # type: ignore[union-attr]
+                found.append(Partial(function, [] if is_static else [instance]))
+    # A public method may call a private one with real arguments.
+    return sorted(found, key=lambda each: each.function.node.name.startswith("_"))  # type: ignore[attr-defined]
+
+
+def _call(interpreter: Interpreter, function: Value, node: ast.AST) -> None:
+    with interpreter.working(Work(interpreter.stack[0], ast.Pass())):
+        interpreter.call(function, unknown_arguments(node))

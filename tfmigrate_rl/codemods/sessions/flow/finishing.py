@@ -1,0 +1,118 @@
+"""Judge a statement that has been executed: does it build graph, and what does it define?"""
+
+import ast
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.codemods.sessions import catalogue, refusals
+from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Frame, Work
+from tfmigrate_rl.codemods.sessions.flow.state import State
+from tfmigrate_rl.codemods.sessions.flow.values import (
+    EFFECTS,
+    INHERITED,
+    Either,
+    Input,
+    Named,
+    Tensor,
+    Value,
+    has,
+    leaves,
+    tensors,
+)
+from tfmigrate_rl.codemods.sessions.refusals import Declined
+
+
+def finish(state: State, work: Work, *, is_header: bool) -> None:
+    node, decisions, module = work.statement, state.decisions, state.module
+    slots = {text: slot for text, each in work.written.items() if (slot := each.read())}
+    returned = work.frame.results[-1:] if isinstance(node, ast.Return) else []
+    kept = tensors(*(slot.value for slot in slots.values()), *returned)
+    outside = any(isinstance(x, Named | Input) for each in work.made for x in each.parents)
+    work.is_graph = (
+        any(type(each) is Tensor for each in kept)
+        or has(work.made, *EFFECTS)
+        or outside
+        or bool(work.traits & {"summaries", "updates", "traces"})
+        or (node in decisions.graph and bool(kept))
+    )
+    if not work.is_graph:
+        decisions.lifted |= work.peekers
+        return
+    if is_header:
+        decisions.atomic.add(node)
+    elif isinstance(node, ast.Return) and node.value:
+        _hoist_results(decisions, module, node.value, returned[0])
+    elif work.has_run and not work.lifted_calls:
+        raise state.declined(node, refusals.TANGLED, "it both builds graph and runs it")
+    _separate(state, work)
+    if work.unseen_read:
+        home, read = work.unseen_read
+        raise Declined(home, read, refusals.ESCAPES, f"`{ast.unparse(read)}` is read from afar")
+    for mention, value in work.mentions.items():
+        if any(isinstance(each, Either) for each in (value, *getattr(value, "items", ()))):
+            make_certain(decisions, work.frame, tensors(value))
+            message = f"`{ast.unparse(mention)}` may be one of several things"
+            raise state.declined(mention, refusals.TANGLED, message)
+    work.frame.built.append(work)
+    for text, slot in slots.items():
+        if found := tensors(slot.value):
+            written = work.written[text]
+            traits = frozenset.intersection(*(each.traits for each in found)) & INHERITED
+            named = Named(work, tuple(found), traits, target=written.target, inner=slot.value)
+            work.defines[text] = named
+            written.write(named)
+            if written.in_place or not slot.certain:
+                work.kept[text] = written.before
+                if written.before and tensors(written.before.value):
+                    work.mentions.setdefault(written.target, written.before.value)
+
+
+def make_certain(decisions: Decisions, frame: Frame, sources: list[Tensor]) -> None:
+    """Build what branches define as one statement, so that it has one source."""
+    for source in sources:
+        if isinstance(source, Named) and source.work.frame is frame:
+            branches = _branches_around(frame.module, source.work.statement)
+            decisions.atomic.update(branches[:1])
+
+
+def _branches_around(module: Module, statement: ast.stmt) -> list[ast.AST]:
+    found = []
+    for outer in module.ancestors(statement):
+        if isinstance(outer, ast.FunctionDef):
+            break
+        if isinstance(outer, ast.If | ast.Try | ast.For | ast.While):
+            found.append(outer)
+    return found
+
+
+def _hoist_results(decisions: Decisions, module: Module, node: ast.expr, value: Value) -> None:
+    parts = getattr(value, "items", None) or [each for _, each in getattr(value, "entries", ())]
+    nodes = getattr(node, "elts", None) or (node.values if isinstance(node, ast.Dict) else [])
+    if nodes and len(nodes) == len(parts):
+        for each, part in zip(nodes, parts, strict=True):
+            _hoist_results(decisions, module, each, part)
+    elif any(type(each) is Tensor for each in leaves(value)):
+        decisions.hoists[node] = module
+
+
+def _separate(state: State, work: Work) -> None:
+    """Placeholders, runs and lifted functions cannot be inside a traced function."""
+    module, decisions = state.module, state.decisions
+    own = set(ast.walk(work.statement))
+    for call in work.lifted_calls:
+        statement = module.statement(call) if call in own else None
+        if statement is work.statement:
+            decisions.hoists[call] = module
+        elif statement and state.project.tf_call(module, call) in catalogue.PLACEHOLDERS:
+            if getattr(statement, "value", None) is call:
+                decisions.moves[statement] = module, work.statement
+            else:
+                decisions.hoists[call] = module
+        elif is_control_block(state, work.statement):
+            decisions.split.add(work.statement)
+        message = "a placeholder or a run is made in the middle of one piece of graph code"
+        raise state.declined(statement or work.statement, refusals.TANGLED, message)
+
+
+def is_control_block(state: State, node: ast.stmt) -> bool:
+    calls = (item.context_expr for item in getattr(node, "items", ()))
+    return any(state.project.tf_call(state.module, x) == "control_dependencies" for x in calls)

@@ -1,0 +1,153 @@
+"""The methods of TensorFlow's objects: tensors, variables, optimizers, savers and the like."""
+
+import ast
+
+from tfmigrate_rl.codemods.sessions import catalogue, refusals
+from tfmigrate_rl.codemods.sessions.flow.access import Access
+from tfmigrate_rl.codemods.sessions.flow.state import Arguments, State
+from tfmigrate_rl.codemods.sessions.flow.strangers import call_stranger
+from tfmigrate_rl.codemods.sessions.flow.values import (
+    NONE,
+    UNKNOWN,
+    Const,
+    Kind,
+    Seq,
+    Tensor,
+    Thing,
+    Value,
+    bag,
+    has,
+    is_a,
+    tensors,
+    things,
+)
+
+_WRITES = ("assign", "assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub")
+_TRAINS = ("minimize", "compute_gradients", "apply_gradients")
+
+
+def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Arguments) -> Value:
+    name, kind = method.attr, getattr(receiver, "kind", None)
+    if isinstance(receiver, Tensor) and has([receiver], "optimizer"):
+        kind = Kind.OPTIMIZER
+    if name == "get_shape":
+        state.respell(given.node, "get_shape")
+        return state.attribute(receiver, name, method)
+    if name in _WRITES and (receiver is not UNKNOWN or given.args):
+        return state.op(receiver, *given.all, traits=("assigns",))
+    if name in _TRAINS and (kind is Kind.OPTIMIZER or tensors(*given.all)):
+        return _train(state, receiver, name, given)
+    has_session = any(is_a(each, Kind.SESSION) for each in given.all)
+    if (kind is Kind.SAVER or has_session) and name in ("save", "restore"):
+        return _write(state, given, "saver", changes=name == "restore")
+    if (kind is Kind.VARIABLE or has_session) and name == "load":
+        return _write(state, given, "load", changes=True)
+    match kind:
+        case Kind.SESSION | Kind.GRAPH | Kind.CONFIG:
+            if name in ("as_default", "close", "finalize") or kind is Kind.CONFIG:
+                return receiver
+            raise state.declined(
+                method, refusals.GRAPH_API, f"`{ast.unparse(method)}` has no equal"
+            )
+        case Kind.VARIABLE if name in ("initialized_value", "value", "read_value"):
+            state.respell(given.node, "value")
+            return state.op(receiver)
+        case Kind.AVERAGE if name == "apply":
+            state.work.traits.add("variables")
+            return state.op(*given.all, traits=("assigns", "void"))
+        case Kind.AVERAGE if name == "average":
+            state.work.traits.add("variables")
+            return state.op(*given.all) if tensors(*given.all) else Thing(Kind.VARIABLE)
+        case Kind.WRITER if name == "add_graph":
+            state.respell(given.node, "dropped")
+            return NONE
+        case Kind.DATASET:
+            return _dataset(state, receiver, name, given)
+        case Kind.ITERATOR if name == "get_next":
+            return state.op(traits=("acts",))
+        case Kind.ITERATOR if name == "make_initializer" and not tensors(*given.all):
+            return Thing(Kind.ACTION)
+        case Kind.LAYER if name in ("apply", "call", "zero_state", "get_initial_state"):
+            return call_layer(state, receiver, given)  # type: ignore[arg-type]
+        case Kind.LAYER | Kind.WRITER | Kind.SYMBOL if not tensors(*given.all):
+            state.work.traits |= {"python", "variables"}
+            return UNKNOWN
+    if name not in catalogue.METHODS.get(kind, (name,)):  # type: ignore[arg-type]
+        raise state.declined(method, refusals.GRAPH_API, f"`{ast.unparse(method)}` has no rewrite")
+    if isinstance(receiver, Tensor):
+        result = state.op(receiver, *given.all, traits=("random",) if name == "sample" else ())
+        if name == "set_shape" and isinstance(method.value, ast.Name | ast.Attribute):
+            state.store(method.value, result, in_place=True)
+        return result
+    return UNKNOWN if name in ("format", "join") else call_stranger(state, "", given)
+
+
+def call_layer(state: State, layer: Thing, given: Arguments) -> Value:
+    state.work.traits.add("variables")
+    if any(things(each, Kind.SYMBOL) for each in given.all):
+        return Thing(Kind.SYMBOL)
+    if "updates" in layer.traits:
+        leave_pending(state, "updates")
+    training = given.named.get("training", NONE)
+    if "moves" in layer.traits and not (isinstance(training, Const) and not training.value):
+        message = "TF2 moves this layer's averages on every training call, and TF1 did not"
+        raise state.declined(given.node, refusals.GRAPH_API, message)
+    return state.op(*given.all, traits=("reads", *layer.traits & {"random"}))
+
+
+def leave_pending(state: State, what: str) -> None:
+    state.work.traits |= {what, "variables"}
+    state.op()
+    if state.work not in state.pending:
+        state.pending.append(state.work)
+
+
+def collect_pending(state: State, what: str) -> list[Tensor]:
+    sources = [work for work in state.pending if what in work.traits and work is not state.work]
+    state.work.collects += sources
+    state.work.traits.add("traces")
+    return [each for work in sources for each in work.made if not has([each], "assigns", "trains")]
+
+
+def differentiate(state: State, ys: Value, xs: Value, given: Arguments) -> Value:
+    if not tensors(ys):
+        message = "the code that builds what is differentiated here is not in sight"
+        raise state.declined(given.node, refusals.UNKNOWN_FETCH, message)
+    state.work.traits.add("traces")
+    state.work.derivatives.append((tensors(ys), tensors(xs)))
+    return state.op(*given.all, traits=("reads",))
+
+
+def _train(state: State, optimizer: Value, name: str, given: Arguments) -> Value:
+    state.respell(given.node, name)
+    inputs = [optimizer, *given.all]
+    if name != "apply_gradients":
+        inputs.append(
+            gradient := differentiate(state, given.get(0, "loss") or UNKNOWN, NONE, given)
+        )
+        if name == "compute_gradients":
+            return bag([Seq([gradient, Thing(Kind.VARIABLE)])])
+    state.work.traits.add("slots")
+    return state.op(*inputs, traits=("trains", "void"))
+
+
+def _write(state: Access, given: Arguments, how: str, *, changes: bool) -> Value:
+    if tensors(*given.all):
+        raise state.declined(given.node, refusals.ESCAPES, "this is given a tensor, not a value")
+    state.trace.is_session = True
+    state.lift()
+    state.respell(given.node, how)
+    state.work.has_run = True
+    if changes:
+        sessions = [x for each in given.all for x in things(each, Kind.SESSION)]
+        state.trace.events.append(next(iter(sessions), state.any_session()))
+    return UNKNOWN
+
+
+def _dataset(state: State, dataset: Value, name: str, given: Arguments) -> Value:
+    if tensors(dataset, *given.all):
+        raise state.declined(given.node, refusals.GRAPH_API, "this dataset is made from a feed")
+    if name in ("make_one_shot_iterator", "make_initializable_iterator"):
+        state.respell(given.node, name)
+        return Thing(Kind.ITERATOR)
+    return dataset

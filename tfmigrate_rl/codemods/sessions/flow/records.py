@@ -1,0 +1,179 @@
+"""What following a program records, and the decisions that it is followed under."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.codemods.sessions.flow.values import (
+    Instance,
+    Named,
+    Place,
+    Tensor,
+    Thing,
+    Value,
+)
+from tfmigrate_rl.codemods.sessions.refusals import Declined
+
+
+@dataclass(frozen=True)
+class Slot:
+    """The content of a variable or an attribute."""
+
+    value: Value
+    work: Work | None = None
+    bindings: frozenset[ast.AST] = frozenset()
+    builders: tuple[ast.AST, ...] = ()
+    """The builder functions that were running when it was set."""
+    certain: bool = True
+
+
+@dataclass(eq=False)
+class Frame:
+    """One call of a function, or one run of a module.
+
+    The statements of a lifted frame are sorted into those that build graph and the others. A
+    builder is left as it is, and runs as a part of the statement that calls it.
+    """
+
+    module: Module
+    node: ast.AST
+    outer: Frame | None
+    lifted: bool
+    instance: Instance | None = None
+    inside: Work | None = None
+    """For a comprehension or lambda, the statement in which it is written."""
+    slots: dict[str, Slot] = field(default_factory=dict)
+    results: list[Value] = field(default_factory=list)
+    yields: list[Value] = field(default_factory=list)
+    works: dict[ast.stmt, Work] = field(default_factory=dict)
+    built: list[Work] = field(default_factory=list)
+    """Every execution of a statement that builds graph."""
+    in_atomic: bool = False
+    controls: list[ast.expr] = field(default_factory=list)
+
+
+@dataclass
+class Written:
+    target: ast.expr
+    read: Callable[[], Slot | None]
+    write: Callable[[Value], None]
+    before: Slot | None
+    in_place: bool = False
+
+
+@dataclass(eq=False)
+class Work:
+    """One execution of one statement of a lifted frame, with the builders that it calls."""
+
+    frame: Frame
+    statement: ast.stmt
+    mentions: dict[ast.expr, Value] = field(default_factory=dict)
+    """The statement's own expressions that name tensors from before it."""
+    peeks: set[ast.expr] = field(default_factory=set)
+    """The mentions of which only the shape or dtype is read."""
+    peekers: set[ast.AST] = field(default_factory=set)
+    """The builders that read the shape or dtype of a named tensor."""
+    made: list[Tensor] = field(default_factory=list)
+    written: dict[str, Written] = field(default_factory=dict)
+    defines: dict[str, Named] = field(default_factory=dict)
+    kept: dict[str, Slot | None] = field(default_factory=dict)
+    """What it defines only sometimes, or changes in place, with what was there before."""
+    traits: set[str] = field(default_factory=set)
+    """"python" and "variables" for what it does while building, "lists" if it lists variables,
+    "traces" if it looks back through the graph, and the pending things that it leaves."""
+    collects: list[Work] = field(default_factory=list)
+    """The statements whose summaries or batch norm updates it gathers."""
+    derivatives: list[tuple[list[Tensor], list[Tensor]]] = field(default_factory=list)
+    lifted_calls: list[ast.expr] = field(default_factory=list)
+    optimizers: list[ast.expr | None] = field(default_factory=list)
+    unseen_read: Place | None = None
+    is_graph: bool = False
+    has_run: bool = False
+
+
+@dataclass(eq=False)
+class Fetch:
+    """One expression among the fetches of a run."""
+
+    node: ast.expr
+    value: Value
+    work: Work
+
+
+@dataclass(eq=False)
+class Run:
+    module: Module
+    call: ast.Call
+    frame: Frame
+    session: Thing | None
+    node: ast.expr
+    fetches: list[Fetch]
+    feed_node: ast.expr | None = None
+    feeds: list[Value] = field(default_factory=list)
+    """What the feed dict may be."""
+    keys: dict[ast.expr, Value] = field(default_factory=dict)
+    """The keys that the call itself spells out."""
+
+
+@dataclass(eq=False)
+class Trace:
+    """What one entry point did."""
+
+    entry: Place
+    frames: list[Frame] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+    events: list[Run | Thing] = field(default_factory=list)
+    """The runs, and the sessions whose variables were written in another way, in order."""
+    executed: dict[ast.AST, Module] = field(default_factory=dict)
+    values: dict[ast.AST, list[Value]] = field(default_factory=lambda: defaultdict(list))
+    """Of the expressions through which a tensor was reached as an attribute."""
+    uses: dict[ast.AST, set[ast.AST]] = field(default_factory=lambda: defaultdict(set))
+    gone: dict[ast.expr, Module] = field(default_factory=dict)
+    """The expressions that are a session, a graph or their configuration."""
+    initializers: dict[ast.expr, tuple[Module, Thing]] = field(default_factory=dict)
+    respellings: dict[ast.AST, tuple[Module, str]] = field(default_factory=dict)
+    keys: dict[ast.expr, tuple[Module, set[str]]] = field(default_factory=dict)
+    """Expressions that are keys of a feed dict, with the parameters that they stand for."""
+    listed: dict[ast.AST, Place] = field(default_factory=dict)
+    """The list of tensors that a loop's variable goes through."""
+    redrawn: list[Place] = field(default_factory=list)
+    """The initial values of variables that are random and not given as a function."""
+    is_session: bool = False
+    failure: Declined | None = None
+
+
+@dataclass
+class Decisions:
+    """Each is found to be needed while following the program, which then starts again."""
+
+    lifted: set[ast.AST] = field(default_factory=set)
+    atomic: set[ast.AST] = field(default_factory=set)
+    """Compound statements that build graph as a whole."""
+    split: set[ast.AST] = field(default_factory=set)
+    """`control_dependencies` blocks whose statements each get the dependencies."""
+    eager: set[ast.AST] = field(default_factory=set)
+    """Statements that compute initial values."""
+    graph: set[ast.AST] = field(default_factory=set)
+    """Statements that build graph although they compute nothing: lists of fetches, fed constants."""
+    hoists: dict[ast.AST, Module] = field(default_factory=dict)
+    """Expressions that need a statement of their own."""
+    moves: dict[ast.stmt, tuple[Module, ast.stmt]] = field(default_factory=dict)
+    """Placeholders that have to be made before a compound statement."""
+    substitutions: dict[ast.Name, Module] = field(default_factory=dict)
+    """Lists of fetches that are better written in the run itself."""
+
+    @property
+    def count(self) -> int:
+        return sum(map(len, vars(self).values()))
+
+    @property
+    def lasting(self) -> int:
+        """How many there are that need no edit of the source."""
+        return sum(map(len, (self.lifted, self.atomic, self.split, self.eager, self.graph)))
+
+    def forget_edits(self) -> None:
+        self.hoists, self.moves, self.substitutions = {}, {}, {}

@@ -1,0 +1,252 @@
+"""The interpreter's state: frames, slots, and the statement that is at work."""
+
+from __future__ import annotations
+
+import abc
+import ast
+import contextlib
+import dataclasses
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.codemods.sessions import refusals
+from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Frame, Slot, Trace, Work
+from tfmigrate_rl.codemods.sessions.flow.values import (
+    INHERITED,
+    UNKNOWN,
+    Either,
+    Input,
+    Instance,
+    Kind,
+    Map,
+    Named,
+    Seq,
+    Tensor,
+    Thing,
+    Value,
+    join,
+    tensors,
+    things,
+)
+from tfmigrate_rl.codemods.sessions.refusals import Declined
+from tfmigrate_rl.findings import Refusal
+
+Slots = dict[str, Slot]
+
+
+@dataclass
+class Arguments:
+    node: ast.expr
+    args: list[Value] = field(default_factory=list)
+    named: dict[str, Value] = field(default_factory=dict)
+    rest: Value | None = None
+    """What any number of further positional arguments may be."""
+    is_open: bool = False
+    """Whether there may be other keywords."""
+    sources: dict[ast.expr, Value] = field(default_factory=dict)
+
+    @property
+    def all(self) -> list[Value]:
+        return [*self.args, *self.named.values(), *([self.rest] if self.rest else [])]
+
+    def get(self, index: int, name: str) -> Value | None:
+        return self.args[index] if index < len(self.args) else self.named.get(name, self.rest)
+
+
+class State(abc.ABC):
+    def __init__(
+        self, project: Project, decisions: Decisions, trace: Trace, followed: set[Module]
+    ) -> None:
+        self.project, self.decisions, self.trace = project, decisions, trace
+        self.followed = followed
+        """The files that use TensorFlow, or import one that does."""
+        module = trace.entry[0]
+        self.stack = [Frame(module, ast.Pass(), None, lifted=True)]
+        self.work = Work(self.stack[0], ast.Pass())
+        self.modules: dict[Module, Frame] = {}
+        self.instances: list[Instance] = []
+        self.uncalled: list[Value] = []
+        self.path: list[ast.AST] = []
+        self.pending: list[Work] = []
+        self.controls: list[Tensor] = []
+        self.session: Thing | None = None
+        self.depth = self.loops = 0
+        self._journals: list[dict[tuple[int, str], tuple[Slots, Slot | None]]] = []
+
+    @abc.abstractmethod
+    def evaluate(self, node: ast.expr) -> Value: ...
+
+    @abc.abstractmethod
+    def call(self, function: Value, arguments: Arguments) -> Value: ...
+
+    @abc.abstractmethod
+    def block(self, statements: list[ast.stmt]) -> bool:
+        """Whether control may reach its end."""
+
+    @abc.abstractmethod
+    def module_frame(self, module: Module) -> Frame: ...
+
+    @property
+    def frame(self) -> Frame:
+        return self.stack[-1]
+
+    @property
+    def module(self) -> Module:
+        return self.frame.module
+
+    @property
+    def at_level(self) -> bool:
+        """Whether the code being followed is written in the statement that is at work."""
+        return self.frame is self.work.frame or self.frame.inside is self.work
+
+    def declined(self, node: ast.AST, refusal: Refusal, message: str) -> Declined:
+        return Declined(self.module, node, refusal, message)
+
+    def builders(self) -> tuple[ast.AST, ...]:
+        running = (frame for frame in self.stack if not frame.lifted)
+        return tuple(each.node for each in running if isinstance(each.node, ast.FunctionDef))
+
+    def lift(self) -> None:
+        """The functions that are running cannot stay builders."""
+        self.decisions.lifted.update(self.builders())
+
+    def respell(self, node: ast.AST, how: str) -> None:
+        self.trace.respellings[node] = self.module, how
+
+    @contextlib.contextmanager
+    def inside(self, frame: Frame) -> Iterator[None]:
+        self.stack.append(frame)
+        try:
+            yield
+        finally:
+            self.stack.pop()
+
+    @contextlib.contextmanager
+    def working(self, work: Work) -> Iterator[Work]:
+        outer, self.work = self.work, work
+        try:
+            yield work
+        finally:
+            self.work = outer
+
+    def aside(self) -> contextlib.AbstractContextManager[Work]:
+        """Keep what an expression mentions and makes apart from its statement's."""
+        return self.working(Work(self.frame, self.work.statement))
+
+    # Slots
+
+    def set(self, slots: Slots, name: str, slot: Slot | None) -> None:
+        if self._journals:
+            self._journals[-1].setdefault((id(slots), name), (slots, slots.get(name)))
+        if slot is None:
+            slots.pop(name, None)
+        else:
+            slots[name] = slot
+
+    def slot(self, value: Value, binding: ast.AST) -> Slot:
+        return Slot(value, self.work, frozenset({binding}), self.builders())
+
+    def read(self, slot: Slot, node: ast.expr) -> Value:
+        for binding in slot.bindings:
+            self.trace.uses[binding].add(node)
+        found = tensors(slot.value)
+        if not found:
+            return slot.value
+        if slot.work is self.work:
+            if isinstance(node, ast.Attribute) and not self.at_level and not slot.builders:
+                self.lift()
+            return slot.value
+        raw = [each for each in found if type(each) is Tensor]
+        if any(each.work is not self.work for each in raw):
+            self.decisions.lifted.update(slot.builders)
+            message = f"`{ast.unparse(node)}` holds tensors that were put there from afar"
+            raise self.declined(node, refusals.ESCAPES, message)
+        if not self.at_level:
+            self.lift()
+            self.work.unseen_read = self.module, node
+        elif not raw:
+            self.work.mentions[node] = slot.value
+        return slot.value
+
+    def branches(self, *ways: Callable[[], bool]) -> bool:
+        """Follow each way from the same state, and join what they leave."""
+        outcomes, touched = [], {}
+        self.depth += 1
+        for way in ways:
+            self._journals.append({})
+            try:
+                goes_on = way()
+            finally:
+                journal = self._journals.pop()
+            left = {key: slots.get(key[1]) for key, (slots, _) in journal.items()}
+            for (_, name), (slots, before) in journal.items():
+                slots.pop(name, None) if before is None else slots.update({name: before})
+            touched |= journal
+            outcomes.append((goes_on, left))
+        self.depth -= 1
+        for key, (slots, before) in touched.items():
+            is_local = slots is self.frame.slots
+            live = [left for goes_on, left in outcomes if goes_on or not is_local]
+            ends = [left.get(key, before) for left in live or [left for _, left in outcomes]]
+            self.set(slots, key[1], _joined(ends, self.work))
+        return any(goes_on for goes_on, _ in outcomes)
+
+    # Tensors
+
+    def op(self, *inputs: Value, traits: tuple[str, ...] = ()) -> Value:
+        if self.work.statement in self.decisions.eager:
+            return Thing(Kind.CONSTANT, traits=frozenset(traits))
+        reads = ("reads",) if any(things(each, Kind.VARIABLE) for each in inputs) else ()
+        parents = (*tensors(*inputs), *self.controls)
+        self.work.made.append(
+            Tensor(self.work, parents, frozenset(traits + reads), (*self.path,), self.builders())
+        )
+        return self.work.made[-1]
+
+    def opened(self, value: Value) -> Value:
+        """What is inside a named value, for the statement at work to take apart."""
+        return self._reopened(value.inner, value) if isinstance(value, Named) else value
+
+    def _reopened(self, value: Value, whole: Named) -> Value:
+        match value:
+            case Seq():
+                return Seq([self._reopened(item, whole) for item in value.items], value.exact)
+            case Map():
+                entries = [(key, self._reopened(item, whole)) for key, item in value.entries]
+                return Map(entries, value.exact)
+            case Either():
+                return join(self._reopened(each, whole) for each in value.options)
+            case Tensor():
+                self.work.made.append(Tensor(self.work, (value,), value.traits & INHERITED))
+                return self.work.made[-1]
+        return value
+
+
+def _joined(slots: list[Slot | None], work: Work) -> Slot | None:
+    present = list(dict.fromkeys(slot for slot in slots if slot))
+    if not present:
+        return None
+    certain = None not in slots and all(slot.certain for slot in present)
+    if len(present) == 1:
+        return dataclasses.replace(present[0], certain=certain)
+    values = [slot.value for slot in present]
+    # Placeholders that the branches make for one name are one input.
+    if all(isinstance(each, Input) for each in values):
+        inputs: list[Input] = values  # type: ignore[assignment]
+        if len({each.name for each in inputs}) == 1 and not _is_used(inputs):
+            values = values[:1]
+    mine = [slot for slot in present if slot.work is work]
+    return Slot(
+        join(values) if values else UNKNOWN,
+        work if mine else present[0].work,
+        frozenset[ast.AST]().union(*(slot.bindings for slot in present)),
+        tuple(node for slot in present for node in slot.builders),
+        certain and len(mine) in (0, len(present)),
+    )
+
+
+def _is_used(inputs: list[Input]) -> bool:
+    works = {work for each in inputs for work in each.work.frame.works.values() if work.is_graph}
+    return any(each in tensors(*work.mentions.values()) for work in works for each in inputs)

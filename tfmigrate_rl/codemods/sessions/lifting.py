@@ -1,0 +1,125 @@
+"""Follow, plan and write, again and again until nothing new has to be decided."""
+
+import ast
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.codemods.rule import Step
+from tfmigrate_rl.codemods.sessions import extent, refusals
+from tfmigrate_rl.codemods.sessions.flow.entries import Entries
+from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Trace
+from tfmigrate_rl.codemods.sessions.plan.program import Program
+from tfmigrate_rl.codemods.sessions.preparing import prepare, rename_tf1_words
+from tfmigrate_rl.codemods.sessions.refusals import Declined
+from tfmigrate_rl.codemods.sessions.write.spacing import spaced
+from tfmigrate_rl.codemods.sessions.write.program import write
+
+_MOST_PREPARATIONS = 12
+Key = tuple[Path, str]
+
+
+@dataclass
+class Failure:
+    cause: Declined
+    project: Project
+    """The version of the code that its nodes belong to."""
+    traces: list[Trace]
+
+
+@dataclass
+class Outcome:
+    texts: dict[Path, str] = field(default_factory=dict)
+    step: Step | None = None
+    """Has the findings, notes and ties, at the lines of its own project."""
+    failures: list[Failure] = field(default_factory=list)
+
+
+def lift(step: Step) -> Outcome:
+    outcome = Outcome()
+    skipped: set[Key] = set()
+    while Entries(step.project):
+        project, programs, failures = _settle(step, skipped)
+        outcome.failures += failures
+        if failures and project is not step.project:
+            # Code that stays must not keep the statements that were prepared in it.
+            traces = [trace for failure in failures for trace in failure.traces]
+            skipped |= {
+                _key(m, node)
+                for t in traces
+                for node, m in t.executed.items()
+                if node is not m.tree
+            }
+            skipped |= {_key(*trace.entry) for trace in traces}
+            continue
+        if programs:
+            outcome.step = step.fork(project)
+            outcome.texts = _texts(outcome.step, programs, step.project)
+        break
+    return outcome
+
+
+def _settle(step: Step, skipped: set[Key]) -> tuple[Project, list[Program], list[Failure]]:
+    project = step.project
+    for remaining in reversed(range(_MOST_PREPARATIONS)):
+        decisions, entries = Decisions(), Entries(project)
+        while True:
+            lasting = decisions.lasting
+            decisions.forget_edits()
+            traces = entries.follow(decisions, lambda module, node: _key(module, node) in skipped)
+            if decisions.lasting > lasting:
+                continue
+            programs, failures = _plan(step.fork(project), traces, decisions)
+            if decisions.lasting == lasting:
+                break
+        prepare(preparing := step.fork(project), decisions)
+        if not remaining or not (texts := preparing.texts()):
+            break
+        project = project.with_texts(texts)
+    return project, programs, failures
+
+
+def _plan(
+    step: Step, traces: list[Trace], decisions: Decisions
+) -> tuple[list[Program], list[Failure]]:
+    programs, failures = [], []
+    for group in extent.components(step.project, traces):
+        try:
+            for trace in group:
+                extent.check(step.project, trace)
+            # Writing finds some faults too, so it is tried on a step that is thrown away.
+            _texts(step.fork(step.project), [Program(group, decisions)], step.project)
+            programs.append(Program(group, decisions))
+        except Declined as cause:
+            failures.append(Failure(cause, step.project, group))
+    return programs, failures
+
+
+def _texts(step: Step, programs: list[Program], before: Project) -> dict[Path, str]:
+    for program in programs:
+        write(step, program)
+        units = [
+            unit for trace in program.traces for unit in extent.changed_units(step.project, trace)
+        ]
+        step.tie(*(module for module, _ in units))
+    texts = {path: spaced(text) for path, text in step.texts().items()}
+    for path, text in texts.items():
+        try:
+            compile(text, str(path), "exec", dont_inherit=True)
+        except SyntaxError as error:
+            module = step.project.modules[path]
+            message = f"the rewrite of this file would not be valid Python ({error.msg})"
+            raise Declined(module, module.tree, refusals.TANGLED, message) from error
+    written = step.project.with_texts(texts)
+    renaming = step.fork(written)
+    for path in texts:
+        rename_tf1_words(renaming, written.modules[path])
+    return {
+        m.path: m.text for m in written if m.text != before.modules[m.path].text
+    } | renaming.texts()
+
+
+def _key(module: Module, node: ast.AST) -> Key:
+    names = (getattr(each, "name", "") for each in (node, *module.ancestors(node)))
+    return module.path, ".".join(filter(None, names))

@@ -1,0 +1,1 @@
+"""Decide which functions a program's graph code becomes."""

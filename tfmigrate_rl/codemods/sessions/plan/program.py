@@ -1,0 +1,59 @@
+"""The whole plan for a set of entry points that share graph code."""
+
+import ast
+from collections import defaultdict
+
+from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Trace, Work
+from tfmigrate_rl.codemods.sessions.flow.values import Named, tensors
+from tfmigrate_rl.codemods.sessions.plan.functions import Composer, Function
+from tfmigrate_rl.codemods.sessions.plan.grouping import Uses
+from tfmigrate_rl.codemods.sessions.plan.requests import Requests
+from tfmigrate_rl.codemods.sessions.plan.runs import Runs, Site
+from tfmigrate_rl.codemods.sessions.plan.sheets import Sheet, Sheets
+from tfmigrate_rl.codemods.sessions.plan.slices import Slicer
+
+
+class Program:
+    def __init__(self, traces: list[Trace], decisions: Decisions) -> None:
+        self.traces, self.decisions = traces, decisions
+        self.uses: Uses = defaultdict(set)
+        for trace in traces:
+            for binding, readers in trace.uses.items():
+                self.uses[binding] |= readers
+        slicer = Slicer(decisions)
+        self.sheets = Sheets([frame for trace in traces for frame in trace.frames], slicer)
+        self.requests = Requests(self.sheets, slicer, traces)
+        runs = Runs(self.requests, decisions, self.uses)
+        for run in (run for trace in traces for run in trace.runs):
+            runs.find_eager(run)
+        self.eager = runs.eager
+        self.sheets.add_rows(self.eager)
+        self.sites: dict[ast.Call, list[Site]] = defaultdict(list)
+        for run in (run for trace in traces for run in trace.runs):
+            self.sites[run.call] += runs.sites(run)
+        self.requests.complete(self.eager)
+        self.peeks: dict[ast.expr, tuple[Work, Named]] = {}
+        """Where plain Python reads the shape of a tensor that is now inside a function."""
+        self.functions = self._compose()
+        while self._add_peeks():
+            self.functions = self._compose()
+
+    def _compose(self) -> dict[Sheet, list[Function]]:
+        return {
+            sheet: Composer(sheet, self.requests.of(sheet), self.uses, self.decisions).functions()
+            for sheet in self.sheets
+            if sheet.rows
+        }
+
+    def _add_peeks(self) -> bool:
+        bodies = [each.body for found in self.functions.values() for each in found if each.body]
+        inside = {node for body in bodies for node in body.nodes()}
+        count = len(self.peeks)
+        for frame in (frame for sheet in self.sheets for frame in sheet.frames):
+            for work in frame.works.values():
+                for node in work.peeks - inside:
+                    for each in tensors(work.mentions[node]) if node in work.mentions else ():
+                        if isinstance(each, Named) and each.work.statement not in self.eager:
+                            self.requests.alone(each)
+                            self.peeks[node] = work, each
+        return len(self.peeks) > count

@@ -1,0 +1,165 @@
+"""What some fetches need of one frame, and whether functions can give exactly that."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tfmigrate_rl.codemods.sessions import refusals
+from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Frame, Work
+from tfmigrate_rl.codemods.sessions.flow.values import (
+    EFFECTS,
+    Input,
+    Named,
+    Tensor,
+    ancestry,
+    has,
+    tensors,
+)
+from tfmigrate_rl.codemods.sessions.refusals import Declined
+from tfmigrate_rl.disjoint import DisjointSets
+
+
+@dataclass(eq=False)
+class Slice:
+    frame: Frame
+    fetches: tuple[Named, ...]
+    works: dict[Work, None] = field(default_factory=dict)
+    params: list[Tensor] = field(default_factory=list)
+    """Placeholders and fed tensors, oldest first."""
+    imports: list[Slice] = field(default_factory=list)
+    """What it needs of other frames."""
+
+    def all_works(self) -> Iterator[Work]:
+        """A statement comes once for each function that computes it."""
+        yield from self.works
+        for each in self.imports:
+            yield from each.all_works()
+
+
+class Slicer:
+    def __init__(self, decisions: Decisions) -> None:
+        self._decisions = decisions
+        self._together: dict[Frame, dict[Named, tuple[Named, ...]]] = {}
+        self._known: dict[tuple[object, ...], Slice] = {}
+
+    def of(
+        self,
+        frame: Frame,
+        fetches: tuple[Named, ...],
+        fed: frozenset[Tensor] = frozenset(),
+        anchor: Work | None = None,
+    ) -> Slice:
+        key = (frame, fetches, frozenset(x for x in fed if isinstance(x, Named)), anchor)
+        if key not in self._known:
+            self._known[key] = self._slice(Slice(frame, fetches), fed, anchor)
+        return self._known[key]
+
+    def _slice(self, result: Slice, fed: frozenset[Tensor], anchor: Work | None) -> Slice:
+        frame, params, imported = result.frame, set[Tensor](), dict[tuple[Named, ...], None]()
+        queue: list[Tensor | Work] = [*result.fetches, *([anchor] if anchor else [])]
+        for each in queue:
+            if isinstance(each, Work):
+                if each not in result.works:
+                    result.works[each] = None
+                    queue += tensors(*each.mentions.values())
+                    queue += [work for work in each.collects if work.frame is frame]
+            elif each in fed or isinstance(each, Input):
+                params.add(each)
+            elif each.work.frame is frame:
+                queue.append(each.work)
+            elif isinstance(each, Named):
+                group = self._imported_together(frame).get(each, (each,))
+                imported[tuple(x for x in group if x not in fed)] = None
+        result.imports = [self.of(group[0].work.frame, group, fed) for group in imported]
+        params.update(x for each in result.imports for x in each.params)
+        result.params = sorted(params, key=lambda each: each.serial)
+        return result
+
+    def _imported_together(self, frame: Frame) -> dict[Named, tuple[Named, ...]]:
+        """Tensors of another frame that share a computation come from one call."""
+        if frame not in self._together:
+            self._together[frame] = {}
+            named = [x for work in frame.built for x in tensors(*work.mentions.values())]
+            foreign = [x for x in named if isinstance(x, Named) and x.work.frame is not frame]
+            sets: DisjointSets[Named] = DisjointSets()
+            first: dict[Work, Named] = {}
+            for each in foreign:
+                if not has(ancestry([each]), *EFFECTS):
+                    works = self.of(each.work.frame, (each,)).works
+                    sets.join(each, *(first.setdefault(work, each) for work in works))
+            for group in sets.groups():
+                ordered = tuple(sorted(group, key=lambda each: each.serial))
+                self._together[frame] |= dict.fromkeys(group, ordered)
+        return self._together[frame]
+
+    def check(self, parts: list[Slice], fed: frozenset[Tensor]) -> None:
+        """Raises unless calling these does what one run of their fetches did."""
+        fetches = [each for part in parts for each in part.fetches]
+        cuts = [each for each in fed if isinstance(each, Named)]
+        inner = [x for each in cuts for x in each.parents if x.work is each.work]
+        wanted = ancestry(fetches, [*cuts, *inner])
+        counts = Counter(work for part in parts for work in part.all_works())
+        sites = {(each.work, each.site) for each in wanted}
+        for work, count in counts.items():
+            for each in work.made:
+                if has([each], *EFFECTS) and (work, each.site) not in sites and fetches:
+                    raise self._tangled(each, "it builds an op that this run must not start")
+            _check_conditions(work)
+            if count > 1 and _must_run_once(work, counts):
+                raise _declined(work, "two functions would each compute what TF1 computed once")
+            _check_collected(work, counts)
+        for part in parts:
+            _check_single(part)
+        for each in wanted:
+            for parent in each.parents:
+                if parent in inner and each.work is parent.work:
+                    raise self._tangled(parent, "a tensor in the middle of it is fed")
+
+    def _tangled(self, tensor: Tensor, message: str) -> Declined:
+        statement = tensor.work.statement
+        if isinstance(statement, ast.With):
+            self._decisions.split.add(statement)
+        else:
+            self._decisions.lifted.update(tensor.builders[:1])
+        return _declined(tensor.work, message)
+
+
+def _declined(work: Work, message: str) -> Declined:
+    return Declined(work.frame.module, work.statement, refusals.TANGLED, message)
+
+
+def _must_run_once(work: Work, counts: Counter[Work]) -> bool:
+    is_collected = any(work in other.collects for other in counts)
+    targets = [x for other in counts for _, xs in other.derivatives for x in xs]
+    is_target = any(x.work is work and not isinstance(x, Input) for x in targets)
+    return has(work.made, "random", *EFFECTS) or is_collected or is_target
+
+
+def _check_conditions(work: Work) -> None:
+    """A function runs the ops that it may use before it knows whether it does."""
+    module, statement = work.frame.module, work.statement
+    for mention, value in work.mentions.items():
+        if has(ancestry(tensors(value)), *EFFECTS):
+            for outer in module.ancestors(mention):
+                if isinstance(outer, ast.If | ast.IfExp | ast.BoolOp | ast.Try):
+                    if statement is outer or statement in module.ancestors(outer):
+                        raise _declined(
+                            work, f"it uses the op `{ast.unparse(mention)}` only sometimes"
+                        )
+
+
+def _check_collected(work: Work, counts: Counter[Work]) -> None:
+    if any(source not in counts for source in work.collects) and "filters" not in work.traits:
+        raise _declined(work, "it gathers summaries or updates that another function builds")
+
+
+def _check_single(part: Slice) -> None:
+    statements = Counter(work.statement for work in part.works)
+    for work in part.works:
+        if statements[work.statement] > 1:
+            raise _declined(work, "each pass of the loop builds on the graph of the last")
+    for each in part.imports:
+        _check_single(each)

@@ -1,0 +1,137 @@
+"""Small rewrites that change nothing, and give each tensor that needs one a statement."""
+
+import ast
+import re
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.codemods.rule import Step
+from tfmigrate_rl.codemods.sessions.flow.records import Decisions
+from tfmigrate_rl.codemods.sessions.write.names import unique
+
+_EVALUATED_LATER = ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_RENAMED = {"feed_dict": "feeds", "placeholder": "spec"}
+_VERBS = re.compile(r"^_*((build|create|make|get|define|add|init|setup)_)?")
+
+
+def prepare(step: Step, decisions: Decisions) -> None:
+    """At most one edit for each statement: the program is followed again afterwards."""
+    done: set[ast.AST] = set()
+    taken: dict[ast.AST, set[str]] = {}
+    for node, module in decisions.hoists.items():
+        if step.project.editable(module) and module.parent(node) and _can_precede(module, node):
+            statement = module.statement(node)
+            if statement not in done and isinstance(node, ast.expr):
+                done.add(statement)
+                scope = module.function(node) or module.tree
+                used = taken.setdefault(
+                    scope,
+                    {
+                        getattr(x, "id", "") or getattr(x, "arg", "") or getattr(x, "name", "")
+                        for x in ast.walk(scope)
+                    },
+                )
+                used.add(
+                    name := unique(_name_for(module, node), used | set(module.globals.bindings))
+                )
+                _hoist(step, module, node, name)
+    for statement, (module, compound) in decisions.moves.items():
+        if (
+            step.project.editable(module)
+            and statement not in done
+            and _can_move(module, statement, compound)
+        ):
+            editor = step.editor(module)
+            editor.insert_above(compound, editor.statement_text(statement))
+            editor.remove(statement, with_comments=True)
+    for use, module in decisions.substitutions.items():
+        value = module.value(use)
+        if value and step.project.editable(module) and module.statement(use) not in done:
+            editor = step.editor(module)
+            text = editor.original(value)
+            editor.replace(
+                use, f"({text})" if isinstance(value, ast.Tuple) and text[0] != "(" else text
+            )
+            editor.remove(module.statement(value))
+
+
+def _hoist(step: Step, module: Module, node: ast.expr, name: str) -> None:
+    editor = step.editor(module)
+    text = editor.original(node)
+    try:
+        ast.parse(text)
+    except SyntaxError:
+        text = f"({text})"
+    from_margin = text.replace("\n" + editor.margin(module.statement(node)), "\n")
+    editor.insert_before(module.statement(node), f"{name} = {from_margin}")
+    editor.replace(node, name)
+
+
+def _can_precede(module: Module, node: ast.AST) -> bool:
+    """Whether its statement evaluates it once, and surely."""
+    statement = module.statement(node)
+    for outer in module.ancestors(node):
+        if outer is statement:
+            is_elif = getattr(module.parent(statement), "orelse", None) == [
+                statement
+            ] and isinstance(statement, ast.If)
+            is_whole = (
+                isinstance(statement, ast.Assign)
+                and statement.value is node
+                and isinstance(statement.targets[0], ast.Name)
+            )
+            return not (isinstance(statement, ast.While) or is_elif or is_whole)
+        if isinstance(outer, _EVALUATED_LATER | ast.IfExp | ast.BoolOp):
+            return False
+    return False
+
+
+def _can_move(module: Module, statement: ast.stmt, compound: ast.stmt) -> bool:
+    outer = [*module.ancestors(statement)]
+    if any(isinstance(each, ast.For | ast.While) for each in outer[: outer.index(compound) + 1]):
+        return False
+    stored = [
+        ast.unparse(x) for x in ast.walk(compound) if isinstance(getattr(x, "ctx", 0), ast.Store)
+    ]
+    named = [x for x in ast.walk(statement) if isinstance(x, ast.Name | ast.Attribute)]
+    return all(stored.count(ast.unparse(x)) <= isinstance(x.ctx, ast.Store) for x in named)
+
+
+def _name_for(module: Module, node: ast.expr) -> str:
+    parent, statement = module.parent(node), module.statement(node)
+    called = ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
+    if isinstance(parent, ast.keyword) and parent.arg:
+        wanted = _RENAMED.get(parent.arg, parent.arg)
+    elif isinstance(node, ast.Dict):
+        wanted = "feeds"
+    elif called.endswith("Optimizer"):
+        wanted = "optimizer"
+    elif called in ("minimize", "apply_gradients"):
+        wanted = "train_op"
+    elif isinstance(statement, ast.Return) and statement.value is node:
+        wanted = _VERBS.sub("", getattr(module.function(node), "name", ""))
+    else:
+        wanted = _RENAMED.get(called) or _VERBS.sub("", called)
+    is_fit = wanted.isidentifier() and wanted not in ("self", "call__", "lambda", "global", "in")
+    return wanted if is_fit else "result"
+
+
+def rename_tf1_words(step: Step, module: Module) -> None:
+    """A `feed_dict` is now a dict of arguments, and a `placeholder` a spec."""
+    editor = step.editor(module)
+    functions = {node.name for node in module.nodes(ast.FunctionDef)}
+    for old, wanted in _RENAMED.items():
+        nodes: list[ast.AST] = [
+            x for x in module.nodes(ast.Name) if x.id == old and module.bindings(x)
+        ]
+        nodes += [x for x in module.nodes(ast.arg) if x.arg == old]
+        keywords = [x for x in module.nodes(ast.keyword) if x.arg == old]
+        stays = any(
+            getattr(getattr(module.parent(x), "func", 0), "attr", "") in ("run", "eval")
+            for x in keywords
+        )
+        imported = any((x.asname or x.name) == old for x in module.nodes(ast.alias))
+        if old in functions or stays or imported or wanted in module.identifiers:
+            continue
+        for node in [*nodes, *keywords]:
+            start = editor.span(node)[0]
+            editor.replace_span((start, start + len(old)), wanted)

@@ -1,0 +1,1 @@
+"""Write the edits that a plan calls for."""

@@ -1,0 +1,223 @@
+"""Write each run as a call."""
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tfmigrate_rl.codemods.rule import Step
+from tfmigrate_rl.codemods.sessions import refusals
+from tfmigrate_rl.codemods.sessions.flow.containers import many_inputs
+from tfmigrate_rl.codemods.sessions.flow.feeds import key_name
+from tfmigrate_rl.codemods.sessions.flow.records import Run
+from tfmigrate_rl.codemods.sessions.flow.values import NONE, Map, Tensor, Thing, tensors
+from tfmigrate_rl.codemods.sessions.plan.functions import Function
+from tfmigrate_rl.codemods.sessions.plan.program import Program
+from tfmigrate_rl.codemods.sessions.plan.races import race_in
+from tfmigrate_rl.codemods.sessions.plan.runs import Piece, Site, Way
+from tfmigrate_rl.codemods.sessions.refusals import Declined
+from tfmigrate_rl.codemods.sessions.write.layouts import Layout
+from tfmigrate_rl.codemods.sessions.write.names import Names
+from tfmigrate_rl.editing import layout as text_layout
+
+
+@dataclass(frozen=True)
+class _Call:
+    function: str
+    args: tuple[tuple[str, ast.expr], ...]
+    """Each with what comes before it: nothing, `name=` or `**`."""
+
+
+def spelled_keys(run: Run) -> dict[Tensor, ast.expr] | None:
+    """The feeds that the run itself lists, unless they have to stay a dict."""
+    if not isinstance(run.feed_node, ast.Dict):
+        return None if run.feed_node else {}
+    keys = {node: many_inputs(key) or key for node, key in run.keys.items()}
+    pairs = zip(run.feed_node.keys, run.feed_node.values, strict=True)
+    found = {keys[key]: value for key, value in pairs if key}
+    fed = [key for feed in run.feeds if isinstance(feed, Map) for key, _ in feed.entries]
+    is_plain = all(isinstance(key, Tensor) and fed.count(key) < 2 for key in found)
+    return found if is_plain else None  # type: ignore[return-value]
+
+
+def needs_keywords(run: Run) -> bool:
+    return spelled_keys(run) is None or None in getattr(run.feed_node, "keys", ())
+
+
+class Sites:
+    def __init__(
+        self,
+        step: Step,
+        program: Program,
+        names: Names,
+        layouts: dict[Function, Layout],
+        resets: set[ast.Call],
+    ) -> None:
+        self._step, self._program, self._names = step, program, names
+        self._layouts, self._resets = layouts, resets
+        self.consumed: set[ast.AST] = set()
+        """The keys of feed dicts that have become arguments."""
+
+    def write(self, sites: list[Site]) -> None:
+        first = sites[0]
+        run, editor = first.run, self._step.editor(first.run.module)
+        calls = self._agreed(sites)
+        if spelled_keys(run) is not None:
+            self.consumed.update(run.keys)
+        self._step.fixed(run.module, run.call, "this run becomes a call")
+        if note := next(filter(None, map(race_in, sites)), None):
+            self._step.note(run.module, run.call, note)
+        pieces = [*{piece.elements[0]: piece for piece in first.pieces}.values()]
+        if run.feed_node and len(calls) > 1 and not _is_inert(run.feed_node):
+            self._program.decisions.hoists[run.feed_node] = run.module
+            raise Declined(run.module, run.call, refusals.TANGLED, "the feeds are needed twice")
+        texts = {piece: self._piece(first, piece, calls.get(piece.elements[0])) for piece in pieces}
+        statement = run.module.statement(run.call)
+        if first.targets is None:
+            editor.replace(run.call, lambda _: _expression(run, texts))
+        elif not (
+            kept := {
+                k: v for k, v in texts.items() if v is not None or k.elements[0] in first.targets
+            }
+        ):
+            editor.remove(statement)
+        else:
+            editor.replace(statement, lambda _: self._statements(first, kept))
+
+    def _agreed(self, sites: list[Site]) -> dict[ast.expr, _Call]:
+        """The calls, which must be written alike whatever the run is given."""
+        run = sites[0].run
+        outlines = {
+            frozenset((piece.way, *piece.elements, None, *piece.returned) for piece in site.pieces)
+            for site in sites
+        }
+        for by_name in (False, True) if len(outlines) == 1 else ():
+            found: dict[ast.expr, set[_Call]] = {}
+            for site in sites:
+                for piece in filter(lambda each: each.request, site.pieces):
+                    call = self._call(site.run, piece, by_name)
+                    found.setdefault(piece.elements[0], set()).add(call)
+            if all(len(each) == 1 for each in found.values()):
+                return {element: each.pop() for element, each in found.items()}
+        message = "it runs different things each time, which no one call can stand for"
+        raise Declined(run.module, run.call, refusals.UNKNOWN_FETCH, message)
+
+    def _call(self, run: Run, piece: Piece, by_name: bool) -> _Call:
+        assert piece.request and piece.part
+        function = self._names.reach(piece.request, piece.handles)
+        layout = self._layouts[self._names.of_request[piece.request.final]]
+        names = dict(zip(piece.part.params, layout.params, strict=True))
+        spelled = spelled_keys(run)
+        if needs_keywords(run):
+            fed = tensors(
+                *(k for feed in run.feeds if isinstance(feed, Map) for k, _ in feed.entries)
+            )
+            for key in fed:
+                others = [
+                    x
+                    for x in (*fed, *names)
+                    if x is not key and names.get(x, key_name(x)) == key_name(key)
+                ]
+                if (
+                    not key_name(key)
+                    or names.get(key, key_name(key)) != key_name(key)
+                    or (others and not key.many if hasattr(key, "many") else others)
+                ):
+                    message = f"two of its inputs go by the name `{key_name(key)}`"
+                    raise Declined(run.module, run.call, refusals.UNKNOWN_FEED, message)
+        if spelled is None:
+            assert run.feed_node
+            return _Call(function, (("**", run.feed_node),))
+        given = {k: v for k, v in spelled.items() if k in names or by_name or not _is_inert(v)}
+        is_ordered = [*given] == [*names] or sum(not _is_inert(x) for x in given.values()) < 2
+        if given.keys() == names.keys() and is_ordered and not by_name and not needs_keywords(run):
+            return _Call(function, tuple(("", given[key]) for key in names))
+        spare = {key: key_name(key) + "_" * (key_name(key) in names.values()) for key in given}
+        args = [(f"{names.get(key, spare[key])}=", value) for key, value in given.items()]
+        pairs = zip(
+            getattr(run.feed_node, "keys", ()), getattr(run.feed_node, "values", ()), strict=True
+        )
+        return _Call(function, (*args, *(("**", value) for key, value in pairs if key is None)))
+
+    def _piece(self, site: Site, piece: Piece, call: _Call | None) -> Callable[[int], str] | None:
+        """Its text, given the column at which it starts. None if there is nothing to do."""
+        run, element = site.run, piece.elements[0]
+        editor = self._step.editor(run.module)
+        is_dropped = site.targets is not None and element not in site.targets
+        if piece.way is Way.RESET and (
+            run.call not in self._resets or not getattr(piece.value, "origins", True)
+        ):
+            return None
+        if piece.way in (Way.RESET, Way.ACTION):
+            return lambda _: f"{editor.operand(element)}()"
+        if call and piece.way is Way.CALL:
+            return lambda column: self._call_text(run, call, column)
+        if call and piece.way is Way.EACH:
+            each = _Call("function", call.args)
+            return lambda _: (
+                f"[{self._call_text(run, each, 0)} for function in {editor.text(element)}]"
+            )
+        if call:
+            editor.replace(piece.handles[0].node, lambda _: self._call_text(run, call, 0))
+        if is_dropped:
+            is_done = isinstance(element, ast.Name | ast.Attribute)
+            return None if is_done else lambda _: editor.text(element)
+        if isinstance(piece.value, Thing):
+            return lambda _: f"{editor.operand(element)}.numpy()"
+        return lambda _: f"{self._step.support(run.module, 'to_numpy')}({editor.text(element)})"
+
+    def _call_text(self, run: Run, call: _Call, column: int) -> str:
+        editor = self._step.editor(run.module)
+        margin, args = editor.margin(run.call), []
+        for prefix, node in call.args:
+            text = editor.operand(node) if prefix == "**" else editor.text(node)
+            text = (
+                f"({text})"
+                if isinstance(node, ast.Tuple | ast.GeneratorExp) and text[0] != "("
+                else text
+            )
+            args.append(
+                f"**({text} or {{}})" if prefix == "**" and NONE in run.feeds else prefix + text
+            )
+        inside = [comment for text in args for comment in text_layout.comments(text)]
+        remarks = [x for x in text_layout.comments(editor.original(run.call)) if x not in inside]
+        if not remarks:
+            return text_layout.call(
+                call.function, args, column=column, margin=margin, unit=editor.unit
+            )
+        lines, rows = run.module.text.split("\n"), []
+        for text, (_, node) in zip(args, call.args, strict=True):
+            own = next((x for x in remarks if lines[(node.end_lineno or 1) - 1].endswith(x)), None)
+            remarks = [each for each in remarks if each is not own]
+            rows.append(f"{text},  {own}" if own else f"{text},")
+        inner = "".join(f"{margin}{editor.unit}{row}\n" for row in remarks + rows)
+        return f"{call.function}(\n{inner}{margin})"
+
+    def _statements(self, site: Site, texts: dict[Piece, Callable[[int], str] | None]) -> str:
+        editor, targets = self._step.editor(site.run.module), site.targets or {}
+        margin, lines = editor.margin(site.run.call), []
+        for piece, text in texts.items():
+            returned = piece.returned if piece.way is Way.CALL else piece.elements
+            names = [editor.text(targets[each]) for each in returned if each in targets]
+            head = f"{', '.join(names)} = " if names else ""
+            lines.append(head + (text(len(margin + head)) if text else "None"))
+        statement = site.run.module.statement(site.run.call)
+        is_alone = statement.col_offset == len(margin)
+        return (f"\n{margin}" if is_alone else "; ").join(lines)
+
+
+def _expression(run: Run, texts: dict[Piece, Callable[[int], str] | None]) -> str:
+    parts = {piece: text(run.call.col_offset) if text else "None" for piece, text in texts.items()}
+    first = next(iter(parts), None)
+    if first and len(parts) == 1 and (first.way is Way.CALL or first.elements == [run.node]):
+        return parts[first]
+    joined = ", ".join(
+        f"*{text}" if len(piece.elements) > 1 else text for piece, text in parts.items()
+    )
+    return f"({joined},)" if isinstance(run.node, ast.Tuple) else f"[{joined}]"
+
+
+def _is_inert(node: ast.expr) -> bool:
+    """Whether evaluating it twice, or never, or at another time, is the same."""
+    calls = [ast.unparse(x.func) for x in ast.walk(node) if isinstance(x, ast.Call)]
+    pure = ("np.", "numpy.")
+    return all((x.startswith(pure) and "random" not in x) or x.endswith(".reshape") for x in calls)

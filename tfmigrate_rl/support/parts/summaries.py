@@ -1,0 +1,80 @@
+"""Summaries that a traced function returns and its caller writes, at a step of its choice."""
+
+from __future__ import annotations
+
+import re
+import types
+from typing import Any
+
+import tensorflow as tf
+
+from tfmigrate_rl.support.parts.pending import pending_updates
+
+
+def _summary(name: str, make: Any) -> Any:
+    with tf.name_scope(re.sub(r"[^-/\w.]", "_", name).lstrip("/")) as scope:
+        summary = make(scope.rstrip("/"))
+    pending_updates.append((summary.name, None, summary))
+    return summary
+
+
+def scalar_summary(name: str, tensor: Any) -> Any:
+    return _summary(name, lambda tag: tf.raw_ops.ScalarSummary(tags=tag, values=tensor))
+
+
+def histogram_summary(name: str, values: Any) -> Any:
+    return _summary(name, lambda tag: tf.raw_ops.HistogramSummary(tag=tag, values=values))
+
+
+def image_summary(name: str, tensor: Any, max_outputs: int = 3) -> Any:
+    make = tf.raw_ops.ImageSummary
+    return _summary(name, lambda tag: make(tag=tag, tensor=tensor, max_images=max_outputs))
+
+
+def activation_summary(tensor: Any) -> Any:
+    if tensor.op.type in ("Relu", "Relu6"):
+        scalar_summary(f"{tensor.op.name}/zeros", tf.math.zero_fraction(tensor))
+    return histogram_summary(f"{tensor.op.name}/activation", tensor)
+
+
+def made_summaries(scope: str | None = None) -> list[Any]:
+    """Those that this traced function, and the functions that it has called, have made."""
+    return [
+        x for name, owner, x in pending_updates if owner is None and re.match(scope or "", name)
+    ]
+
+
+def merge_summaries(inputs: Any) -> Any:
+    return tf.raw_ops.MergeSummary(inputs=inputs) if inputs else tf.constant(b"")
+
+
+class Summary:
+    """Numbers that were computed in Python, for `SummaryWriter.add_summary`."""
+
+    Value = types.SimpleNamespace
+
+    def __init__(self, value: Any = ()) -> None:
+        self.entries = list(value)
+        self.value = types.SimpleNamespace(add=self._add)
+
+    def _add(self, **fields: Any) -> Any:
+        self.entries.append(self.Value(**fields))
+        return self.entries[-1]
+
+
+class SummaryWriter:
+    def __init__(self, logdir: Any, max_queue: int = 10, flush_secs: int = 120) -> None:
+        self._logdir = str(logdir)
+        self._writer = tf.summary.create_file_writer(self._logdir, max_queue, flush_secs * 1000)
+        self.flush, self.close = self._writer.flush, self._writer.close
+
+    def get_logdir(self) -> str:
+        return self._logdir
+
+    def add_summary(self, summary: Any, global_step: Any = None) -> None:
+        if isinstance(summary, Summary):
+            make = tf.raw_ops.ScalarSummary
+            parts = [make(tags=x.tag, values=float(x.simple_value)) for x in summary.entries]
+            summary = merge_summaries(parts)
+        with self._writer.as_default():
+            tf.summary.experimental.write_raw_pb(summary, step=int(global_step or 0))
