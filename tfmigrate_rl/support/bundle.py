@@ -4,9 +4,11 @@ import ast
 import functools
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+
+from tfmigrate_rl.support.condensing import condensed
 
 HEADER = '"""Pieces that the TensorFlow 2 code of this project shares. Yours to edit."""\n'
 _WIDTH = 100
@@ -25,12 +27,16 @@ class _Piece:
     """For an import, the module that it comes from."""
 
 
-def render(names: Iterable[str], existing: str | None = None) -> str:
-    """The module that defines `names`. An `existing` one is only ever added to."""
+def render(names: Collection[str], existing: str | None = None) -> str:
+    """The module that defines `names`. An `existing` one is only ever added to.
+
+    A name such as `.active` is that of a method which the project calls.
+    """
     pieces = _pieces()
     present = defined_names(existing or "")
     wanted: set[str] = set()
-    queue = list(names)
+    called = {name[1:] for name in names if name.startswith(".")}
+    queue = [name for name in names if not name.startswith(".")]
     for name in queue:
         if name not in wanted and name not in present:
             wanted.add(name)
@@ -39,11 +45,30 @@ def render(names: Iterable[str], existing: str | None = None) -> str:
     body = "".join(f"\n\n{piece.text}" for piece in chosen if piece.origin is None)
     imports = _import_block([piece for piece in chosen if piece.origin is not None])
     if existing is None:
-        return f"{HEADER}\nfrom __future__ import annotations\n\n{imports}{body}"
+        return condensed(f"{HEADER}\nfrom __future__ import annotations\n\n{imports}{body}", called)
+    existing = _with_methods(
+        existing, called | {"active" for name in wanted if name == "with_own_table"}
+    )
     lines = existing.splitlines(keepends=True)
     top = [n for n in ast.parse(existing).body if isinstance(n, ast.Import | ast.ImportFrom)]
     split = (top[-1].end_lineno or 0) if top else 0
     return "".join([*lines[:split], imports, *lines[split:], body])
+
+
+def _with_methods(text: str, names: set[str]) -> str:
+    """Put back the methods that were left out of a long module and are now called."""
+    lines = text.splitlines(keepends=True)
+    for node in reversed(ast.parse(text).body):
+        if isinstance(node, ast.ClassDef) and (piece := _pieces().get(node.name)):
+            present = {getattr(each, "name", "") for each in node.body}
+            source = piece.text.splitlines(keepends=True)
+            methods = [x for x in ast.walk(ast.parse(piece.text)) if isinstance(x, ast.FunctionDef)]
+            if "trainable_variables" in names:
+                names = names | {"global_variables"}
+            for method in (each for each in methods if each.name in names - present):
+                added = source[method.lineno - 1 : method.end_lineno]
+                lines.insert(node.end_lineno or 0, "".join(["\n", *added]))
+    return "".join(lines)
 
 
 def defined_names(text: str) -> set[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable
 from typing import Any
@@ -22,48 +23,36 @@ class Saver:
     def save(self, save_path: Any, global_step: Any = None) -> str:
         path = f"{save_path}" if global_step is None else f"{save_path}-{int(global_step)}"
         names, values = list(self.variables), [tf.identity(v) for v in self.variables.values()]
-        whole = [""] * len(names)
+        whole, folder = [""] * len(names), os.path.dirname(path) or "."
         tf.raw_ops.SaveV2(prefix=path, tensor_names=names, shape_and_slices=whole, tensors=values)
-        kept = self.last_checkpoints = [
-            *(old for old in self.last_checkpoints if old != path),
-            path,
-        ]
+        kept = self.last_checkpoints = [x for x in self.last_checkpoints if x != path] + [path]
         while len(kept) > (self.max_to_keep or len(kept)):
             for file in tf.io.gfile.glob([f"{kept[0]}.index", f"{kept.pop(0)}.data-*"]):
                 tf.io.gfile.remove(file)
-        folder, name = os.path.split(path)
-        with tf.io.gfile.GFile(os.path.join(folder, "checkpoint"), "w") as state:
-            state.write(f"model_checkpoint_path: {name!r}\n")
-            for old in kept:
-                state.write(
-                    f"all_model_checkpoint_paths: {os.path.relpath(old, folder or '.')!r}\n"
-                )
+        lines = [f"all_model_checkpoint_paths: {os.path.relpath(x, folder)!r}\n" for x in kept]
+        latest = f"model_checkpoint_path: {os.path.basename(path)!r}\n"
+        tf.io.write_file(os.path.join(folder, "checkpoint"), "".join([latest, *lines]))
         return path
 
     def restore(self, save_path: Any) -> None:
         """All or nothing: a variable that is missing or does not fit is an error."""
         if not save_path or not tf.io.gfile.glob([f"{save_path}", f"{save_path}.index"]):
             raise ValueError(f"There is no checkpoint at {save_path}")
-        reader = tf.train.load_checkpoint(save_path)
-        values = [tf.constant(reader.get_tensor(name)) for name in self.variables]
-        for (name, variable), value in zip(self.variables.items(), values, strict=True):
-            if (value.shape, value.dtype) != (variable.shape, variable.dtype):
+        values = {k: tf.constant(tf.train.load_variable(save_path, k)) for k in self.variables}
+        for name, value in values.items():
+            if not tf.TensorSpec.from_tensor(value).is_compatible_with(self.variables[name][...]):
                 raise ValueError(f"{name} is {value.shape}, {value.dtype.name} in {save_path}")
-        for variable, value in zip(self.variables.values(), values, strict=True):
-            variable.assign(value)
+        for name, value in values.items():
+            self.variables[name].assign(value)
 
 
 def global_step_variable(*, create: bool = True) -> tf.Variable | None:
     """The variable named `global_step`, which counts updates."""
-    scope = current_scope()
-    found = [v for v in scope.table.variables if v.name.split("/")[-1] == "global_step:0"]
-    if found or not create:
-        return found[0] if found else None
-    return scope.table.get(
-        scope.path("global_step"),
-        lambda name: tf.Variable(0, False, name=name, dtype=tf.int64),
-        start=0,
-    )
+    found = scoped_variables("(.*/)?global_step:0")
+    if create and not found:
+        make = functools.partial(tf.Variable, 0, False, dtype=tf.int64)
+        return current_scope().table.get(current_scope().path("global_step"), make)
+    return found[0] if found else None
 
 
 def resetter(variables: Any) -> Callable[[], None]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,7 @@ def listed_state(start: Any, name: str) -> tf.Variable:
     """A variable of an optimizer's, in the table under the name that TF1's checkpoints have."""
     scope = current_scope()
     path = _numbered(scope.path(name), {*scope.table.weights}) if "/" in name else ""
-    return scope.table.get(
-        path or _unused_path(name), lambda name: own_state(start, name), start=start
-    )
+    return scope.table.get(path or _unused_path(name), functools.partial(own_state, start))
 
 
 class Optimizer:
@@ -39,8 +38,8 @@ class Optimizer:
         if var_list is None:  # those that the function has read, oldest first
             var_list = [weight for weight in loss.graph._watched_variables if weight.trainable]
             var_list.sort(key=lambda weight: weight.handle._id)
-        weights = tf.nest.flatten(var_list)
-        return list(zip(gradients(loss, weights, grad_loss), weights, strict=True))
+        weights = [x if isinstance(x, tf.Variable) else x.value for x in tf.nest.flatten(var_list)]
+        return list(zip(tf.gradients(loss, weights, grad_loss), weights, strict=True))
 
     def apply_gradients(self, grads_and_vars: Any, global_step: Any = None) -> Any:
         if not (pairs := [pair for pair in grads_and_vars if pair[0] is not None]):
@@ -61,9 +60,8 @@ class Optimizer:
             inputs["indices"], rows = tf.unique(grad.indices)
             grad = tf.math.unsorted_segment_sum(grad.values, rows, tf.size(inputs["indices"]))
         kernel = f"Resource{'Sparse' if 'indices' in inputs else ''}Apply{self.rule}"
-        getattr(tf.raw_ops, kernel)(
-            var=weight.handle, **inputs, **{"grad" if self.slots else "delta": grad}
-        )
+        inputs["grad" if self.slots else "delta"] = grad
+        getattr(tf.raw_ops, kernel)(var=weight.handle, **inputs)
 
 
 def gradients(ys: Any, xs: Any, grad_ys: Any = None, **options: Any) -> Any:

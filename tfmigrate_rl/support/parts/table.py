@@ -77,9 +77,7 @@ class WeightScope:
         return [v for v in self.table.variables if v.name.startswith(f"{self.name}/")]
 
 
-_open_scope: contextvars.ContextVar[WeightScope | None] = contextvars.ContextVar(
-    "scope", default=None
-)
+_open_scope = contextvars.ContextVar[Any]("scope", default=None)
 
 
 @functools.cache

@@ -35,11 +35,12 @@ class _Traced:
                 self._graph.seed += next(_seed_offsets)
             self._inputs = tf.nest.map_structure(_absent, self.input_spec)
             with tf.name_scope(scope and f"{scope}/"), tf.variable_creator_scope(self._variable):
-                self._result = function(**self._inputs), pending_updates[known:]
-            self._result = tf.nest.map_structure(_snapshot, self._result)
+                result = function(**self._inputs), pending_updates[known:]
+            self._result = tf.nest.map_structure(_snapshot, result)
             del pending_updates[known:]
 
-        self._trace, self._compiled = tf.function(trace, (), False).get_concrete_function(), {}  # type: ignore[var-annotated]
+        self._trace = tf.function(trace, (), False).get_concrete_function()
+        self._compiled: dict[tuple[str, ...], Any] = {}
         self.output_spec = tf.nest.map_structure(_spec, self._result[0])
 
     def __call__(self, *args: Any, **named: Any) -> Any:
@@ -80,10 +81,9 @@ class _Traced:
 
 
 def _snapshot(x: Any) -> Any:
-    if isinstance(x, tf.Operation):
-        return tf.Operation
-    is_result = isinstance(x, tf.IndexedSlices) or hasattr(x, "_parent_op")  # that of `assign`
-    return tf.convert_to_tensor(x) if is_result else x
+    if isinstance(x, tf.IndexedSlices) or hasattr(x, "_parent_op"):  # what `assign` returns
+        return tf.convert_to_tensor(x)
+    return tf.Operation if isinstance(x, tf.Operation) else x
 
 
 def _computed(values: Any) -> list[Any]:
@@ -91,9 +91,8 @@ def _computed(values: Any) -> list[Any]:
 
 
 def _filled(result: Any, tensors: Any, done: Any) -> Any:
-    rest = iter(tensors)
-    fill = lambda x: next(rest) if tf.is_symbolic_tensor(x) else done if x is tf.Operation else x  # noqa: E731
-    return tf.nest.map_structure(fill, result)
+    new = dict(zip(map(id, _computed(result)), tensors, strict=True)) | {id(tf.Operation): done}
+    return tf.nest.map_structure(lambda x: new.get(id(x), x), result)
 
 
 def _spec(x: Any) -> Any:
@@ -110,11 +109,9 @@ def _absent(spec: Any) -> Any:
 def _cast(spec: Any, value: Any) -> list[Any]:
     value = getattr(spec, "default", None) if value is None else value
     parts = () if value is None else tf.__internal__.nest.flatten_up_to(spec, value, False)
-    return [
-        x if tf.is_tensor(x) else tf.constant(np.asarray(x, part.dtype.as_numpy_dtype))
-        for part, x in zip(tf.nest.flatten(spec), parts, strict=False)
-        if isinstance(part, tf.TensorSpec)
-    ]
+    pairs = zip(tf.nest.flatten(spec), parts, strict=False)
+    typed = [(x, each.dtype.as_numpy_dtype) for each, x in pairs if isinstance(each, tf.TensorSpec)]
+    return [x if tf.is_tensor(x) else tf.constant(np.asarray(x, dtype)) for x, dtype in typed]
 
 
 def to_numpy(values: Any) -> Any:
