@@ -8,7 +8,7 @@ from tests.projects import REPOSITORY, migrate
 from tfmigrate_rl.verify import Candidate, Verdict
 
 CORPUS = REPOSITORY / "corpus"
-PROJECTS = sorted(path.name for path in CORPUS.iterdir() if path.is_dir())
+PROJECTS = sorted(path.name for path in CORPUS.iterdir() if (path / "src").is_dir())
 VERDICTS = {
     "shared-layer": Verdict.REPAIRED,
     "rollout-network": Verdict.REPAIRED,

@@ -76,7 +76,7 @@ VOID = words("group no_op")
 SUPPORT_LAYERS = words("scoped_layer shared_layer listed_layer layer_function really_frozen")
 SUPPORT_HOST = words(
     "weight_scope absolute_scope current_scope default_table LayerTable set_seed Redrawn "
-    "variance_scaling penalty layer_defaults takes_defaults FLAGS"
+    "variance_scaling penalty redirected layer_defaults takes_defaults FLAGS"
 )
 METHODS = {
     Kind.OPTIMIZER: (),

@@ -55,7 +55,7 @@ def components(project: Project, traces: list[Trace]) -> list[list[Trace]]:
     for trace in traces:
         units = changed_units(project, trace)
         # A function that nothing calls may stay behind in a file that changes.
-        files = [] if isinstance(trace.entry[1], ast.FunctionDef) else [m for m, _ in units]
+        files = [m for m, unit in units if unit is m.tree or (m, m.tree) == trace.entry]
         sets.join(trace, *units, *files)
     groups = ([each for each in traces if each in group] for group in map(set, sets.groups()))
     return sorted(groups, key=lambda group: traces.index(group[0]))

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.module import Comprehension, Module
 from tfmigrate_rl.analysis.project import Project
 
 _RAY = re.compile(r"^\s*(from|import) ray\b", re.MULTILINE)
@@ -41,7 +41,25 @@ def _lists_variables(project: Project, module: Module) -> bool:
                 uses += [node for node in same if isinstance(node.ctx, ast.Load)]
             else:
                 uses.append(call)
-    in_loop = any(
-        isinstance(outer, ast.For | ast.While) for use in uses for outer in module.ancestors(use)
-    )
-    return in_loop or len(uses) > 1
+    return len(uses) > 1 or any(_may_repeat(project, module, use) for use in uses)
+
+
+def _may_repeat(project: Project, module: Module, node: ast.AST, depth: int = 4) -> bool:
+    """Whether it may run again for the same variables. A constructor makes its own."""
+    if any(
+        isinstance(each, ast.For | ast.While | Comprehension) for each in module.ancestors(node)
+    ):
+        return True
+    name = getattr(module.function(node), "name", "__init__")
+    if name == "__init__" or not depth:
+        return False
+    calls = [
+        (home, call)
+        for home in project
+        if name in home.text and (home is module or not name.startswith("_"))
+        for call in home.nodes(ast.Call)
+        if name in (getattr(call.func, "id", ""), getattr(call.func, "attr", ""))
+    ]
+    if module.method_class(module.function(node)) and not name.startswith("_") and not calls:
+        return True
+    return len(calls) > 1 or any(_may_repeat(project, *each, depth - 1) for each in calls)

@@ -28,6 +28,7 @@ _NO_VARIABLES = (
     *("torch", "jax", "pytest", "MPI", "yaml", "seaborn", "imageio", "psutil", "zmq", "h5py"),
     *dir(builtins),
 )
+_MAKE_SLOTS = ("minimize", "apply_gradients", "apply", "create_global_step")
 _RLLIB_HELPERS = (".normc_initializer", ".get_activation_fn", ".add_time_dimension", ".flatten")
 
 
@@ -44,7 +45,7 @@ class Family:
 
     @property
     def has_tf1(self) -> bool:
-        return bool(self.shared) or any(site.is_tf1 for site in self.sites)
+        return bool(self.shared) or any(s.is_tf1 or s.kind is Kind.LISTING for s in self.sites)
 
     @property
     def creators(self) -> list[Site]:
@@ -117,6 +118,7 @@ class _Gathering:
         tabled = self._tabled | uses.held | {*self._survey.scopes.floating}
         needs_table = any(
             site in tabled
+            or site.given("custom_getter")
             or site.kind in (Kind.TEMPLATE, Kind.REPEAT)
             or (site.is_creator and self._project_has_table(site))
             for site in sites
@@ -172,6 +174,19 @@ class _Gathering:
             elif lists_variables and self._lists_a_policy(reader, seen):
                 reader.block(refusals.POLICY_VARIABLES, "it lists the variables of an RLlib policy")
         self._add_seen(reader, seen)
+        if reader.api == "train.Saver":
+            self._sets.join(reader, *self._scopes_of_slots(reader))
+
+    def _scopes_of_slots(self, saver: Site) -> Iterator[Site]:
+        """A checkpoint has an optimizer's variables under the scope that it was applied in."""
+        survey = self._survey
+        for module in survey.project:
+            for call in module.nodes(ast.Call):
+                if getattr(call.func, "attr", "").endswith(_MAKE_SLOTS):
+                    around = survey.scopes.around(module, call)
+                    yield from (
+                        s for s in around if s.kind is Kind.SCOPE and survey.can_meet(saver, s)
+                    )
 
     def _add_seen(self, reader: Site, seen: list[Site]) -> None:
         self._tabled.add(reader)

@@ -104,6 +104,8 @@ class Keyed:
                 and (not keeps or (named and named.given("reuse") and "reuse" not in call))
             ):
                 call["reuse"] = "True"
+            if site.given("custom_getter"):
+                call["table"] = f"{self._support(site, 'redirected')}({call['custom_getter']})"
             _drop_unused(call)
             call.rename("name_or_scope", "name")
             if crosses_policies:

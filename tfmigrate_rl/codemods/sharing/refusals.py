@@ -5,7 +5,7 @@ from tfmigrate_rl.findings import Refusal
 
 CUSTOM_GETTER = Refusal(
     "custom-getter",
-    "A custom getter decides at run time what each variable is.",
+    "A custom getter does more than choose another variable, such as a moving average.",
     "Apply what the getter does to the layers' weights yourself, and remove it.",
 )
 PARTITIONER = Refusal(

@@ -11,6 +11,7 @@ from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.codemods.sharing import catalogue, refusals
 from tfmigrate_rl.codemods.sharing.catalogue import Layer, Style, without_prefix
+from tfmigrate_rl.codemods.sharing.getters import only_redirect
 from tfmigrate_rl.findings import Refusal
 
 
@@ -183,7 +184,7 @@ def find_sites(project: Project, module: Module) -> list[Site]:
     found += _other_sites(project, module)
     defaults = {site.node for site in found if site.kind is Kind.DEFAULTS}
     for site in found:
-        _bind(site)
+        _bind(project, site)
         listing = module.parent(site.node)
         if isinstance(listing, ast.List | ast.Tuple) and module.parent(listing) in defaults:
             site.kind = Kind.STATELESS if site.style is Style.SLIM else site.kind
@@ -257,7 +258,7 @@ def _site(project: Project, module: Module, node: ast.expr, api: str) -> Site | 
 def _reader(project: Project, module: Module, node: ast.expr, api: str) -> Site | None:
     parameters = READERS[api][0] if api in READERS else ("name", "value")
     site = Site(module, node, Kind.READER, api, parameters)
-    _bind(site)
+    _bind(project, site)
     collection = collection_of(project, site)
     if collection == "" or (api not in READERS and collection in (None, OWN)):
         return None
@@ -302,7 +303,7 @@ def _other_sites(project: Project, module: Module) -> Iterator[Site]:
                 yield site
 
 
-def _bind(site: Site) -> None:
+def _bind(project: Project, site: Site) -> None:
     if not isinstance(site.node, ast.Call):
         usable = site.kind in (Kind.CELL_HELPER, Kind.DEFAULTS, Kind.VARIABLE) or (
             site.style is Style.SLIM or (site.style is Style.FUNCTION and site.kind is Kind.LAYER)
@@ -322,6 +323,8 @@ def _bind(site: Site) -> None:
         site.block(refusals.UNSUPPORTED_ARGUMENT, "`**` may hide any option")
     for name, value in bound.items():
         if is_constant(value, None, False):
+            continue
+        if name == "custom_getter" and site.kind is Kind.SCOPE and only_redirect(project, value):
             continue
         if name.startswith("custom_getter"):
             site.block(refusals.CUSTOM_GETTER, "variables here go through a custom getter")

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tfmigrate_rl.support.parts.pending import seeded_functions
+
 
 def set_seed(seed: int | None) -> None:
     """Seed TensorFlow and Keras, and leave the generators of NumPy and Python as they are."""
@@ -22,6 +24,7 @@ def set_seed(seed: int | None) -> None:
         if seeds := sys.modules.get("keras.src.random.seed_generator"):
             vars(seeds)["python_random"] = random.Random(int(seed))
     tf.random.set_seed(seed)
+    seeded_functions.clear()
 
 
 @tf.keras.utils.register_keras_serializable("tf2_support")

@@ -54,6 +54,10 @@ class BatchNormalization(tf.keras.layers.Layer):
     def compute_output_shape(self, shape: Any) -> Any:
         return shape
 
+    def __call__(self, inputs: Any, training: Any = False) -> Any:
+        flag = tf.reshape(training, []) if tf.is_tensor(training) else training
+        return super().__call__(inputs, training=flag)  # Keras refuses an unknown rank
+
     def call(self, inputs: Any, training: Any = False) -> Any:
         rank = len(inputs.shape)
         axis = self.axis % rank

@@ -7,3 +7,4 @@ from typing import Any
 # (scope, moving average, amount to subtract) for each batch norm update that has not run yet.
 # A summary waits here too, as (name, None, summary).
 pending_updates: list[tuple[str, Any, Any]] = []
+seeded_functions: list[str] = []

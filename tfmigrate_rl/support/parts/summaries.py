@@ -39,9 +39,8 @@ def activation_summary(tensor: Any) -> Any:
 
 def made_summaries(scope: str | None = None) -> list[Any]:
     """Those that this traced function, and the functions that it has called, have made."""
-    return [
-        x for name, owner, x in pending_updates if owner is None and re.match(scope or "", name)
-    ]
+    made = {id(entry[0]): entry for entry in pending_updates if entry[1] is None}
+    return [summary for name, _, summary in made.values() if re.match(scope or "", name)]
 
 
 def merge_summaries(inputs: Any) -> Any:

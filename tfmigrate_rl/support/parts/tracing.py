@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import inspect
-import itertools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from tfmigrate_rl.support.parts.pending import pending_updates
-
-_seed_offsets = itertools.count()
+from tfmigrate_rl.support.parts.pending import pending_updates, seeded_functions
 
 
 def traced(*specs: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -25,14 +22,16 @@ class _Traced:
 
     def __init__(self, function: Callable[..., Any], specs: tuple[Any, ...]) -> None:
         self.input_spec = dict(zip(inspect.signature(function).parameters, specs, strict=True))
-        scope, known = tf.get_current_name_scope(), len(pending_updates)
+        self.name, known = function.__name__, len(pending_updates)
+        scope = tf.get_current_name_scope()
         with tf.variable_creator_scope(lambda create, **_: create):
-            self._create, self.created = tf.Variable(0), list[tf.Variable]()
+            self._create, self.created, self._copies = tf.Variable(0), list[tf.Variable](), 0
 
         def trace() -> None:
             self._graph = tf.no_op().graph
-            if self._graph.seed is not None:  # or every function would draw the same numbers
-                self._graph.seed += next(_seed_offsets)
+            if self._graph.seed is not None:  # or all functions would draw the same numbers
+                seeded_functions.append(self.name)
+                self._graph.seed += len(seeded_functions)
             self._inputs = tf.nest.map_structure(_absent, self.input_spec)
             with tf.name_scope(scope and f"{scope}/"), tf.variable_creator_scope(self._variable):
                 result = function(**self._inputs), pending_updates[known:]
@@ -41,6 +40,7 @@ class _Traced:
 
         self._trace = tf.function(trace, (), False).get_concrete_function()
         self._compiled: dict[tuple[str, ...], Any] = {}
+        self.created += self._graph.variables  # which the graph does not keep alive
         self.output_spec = tf.nest.map_structure(_spec, self._result[0])
 
     def __call__(self, *args: Any, **named: Any) -> Any:
@@ -62,6 +62,9 @@ class _Traced:
         copy.ClearField("library")  # the bodies of loops and branches are shared, not copied
         for body in self._graph._functions.values():
             caller._add_function_recursive(body)
+        for seed in [x.attr["seed"] for x in copy.node if "seed2" in x.attr and self._copies]:
+            seed.i = seed.i and hash((seed.i, self._copies)) % 2**31  # a stream for each copy
+        self._copies += 1
         for variable in self._graph.variables:
             caller.watch_variable(variable)
         pairs = [(inner, caller.capture(outer)) for outer, inner in self._graph.captures]

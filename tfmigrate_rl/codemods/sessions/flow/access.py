@@ -86,7 +86,7 @@ class Access(State):
             case Thing():
                 return self._of_thing(owner, name, node)
             case _:
-                return self._of_stranger(name, node)
+                return self._of_stranger(name, node, "layer" in ast.unparse(node).lower())
         if tensors(found):
             self.trace.values[node].append(owner)
         return found
@@ -146,15 +146,17 @@ class Access(State):
                 self.work.traits.add("variables")
                 if name in ("updates", "losses", "input", "output", "inputs", "outputs"):
                     return Thing(Kind.SYMBOL)
-                return self._of_stranger(name, node)
+                if name == "layers":
+                    return bag([thing])
+                return self._of_stranger(name, node, is_layer=True)
             case Kind.SYMBOL, _ if name not in STATIC:
                 return thing
         return UNKNOWN
 
-    def _of_stranger(self, name: str, node: ast.expr) -> Value:
-        if name in _WEIGHT:
+    def _of_stranger(self, name: str, node: ast.expr, is_layer: bool = False) -> Value:
+        if is_layer and name in _WEIGHT:
             return Thing(Kind.VARIABLE)
-        if _WEIGHTS.fullmatch(name):
+        if _WEIGHTS.fullmatch(name) and (is_layer or name != "weights"):
             return bag([Thing(Kind.VARIABLE)])
         return self.any_session() if SESSION_NAME.fullmatch(name) else UNKNOWN
 

@@ -62,6 +62,9 @@ def evaluate_key(state: State, node: ast.expr) -> Value:
         if constant.work and constant.work.frame.lifted:
             state.decisions.graph.add(constant.work.statement)
     found = tensors(key)
+    if isinstance(key, Input) and key.is_whole:
+        _note_pairing(state, node, key)
+        return key
     if any(type(each) is Tensor for each in found):
         if not (work.made or state.work.made):
             state.work.mentions |= work.mentions
@@ -73,6 +76,24 @@ def evaluate_key(state: State, node: ast.expr) -> Value:
     elif many := many_inputs(key):
         note_key(state, node, [many])
     return key
+
+
+def _note_pairing(state: State, node: ast.expr, key: Input) -> None:
+    """A list of placeholders is one parameter, so a loop over it has to become one entry."""
+    name = ast.unparse(node)
+    for outer in state.module.ancestors(node):
+        match outer:
+            case ast.For(
+                ast.Tuple([first, second]), pairs, [ast.Assign([ast.Subscript()], value)]
+            ) | ast.DictComp(
+                _, value, [ast.comprehension(ast.Tuple([first, second]), pairs, [])]
+            ) if (ast.unparse(first), ast.unparse(second)) == (name, ast.unparse(value)):
+                if isinstance(pairs, ast.Call) and ast.unparse(pairs.func) == "zip":
+                    state.respell(outer, "zipped")
+                    note_key(state, pairs.args[0], [key])
+                    return
+    message = "feed this list of placeholders as `dict(zip(placeholders, values))`"
+    raise state.declined(node, refusals.UNKNOWN_FEED, message)
 
 
 def note_key(state: State, node: ast.expr, found: list[Tensor]) -> None:

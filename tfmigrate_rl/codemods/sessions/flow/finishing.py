@@ -4,6 +4,7 @@ import ast
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.codemods.sessions import catalogue, refusals
+from tfmigrate_rl.codemods.sessions.flow.containers import many_inputs
 from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Frame, Work
 from tfmigrate_rl.codemods.sessions.flow.state import State
 from tfmigrate_rl.codemods.sessions.flow.values import (
@@ -48,6 +49,8 @@ def finish(state: State, work: Work, *, is_header: bool) -> None:
         home, read = work.unseen_read
         raise Declined(home, read, refusals.ESCAPES, f"`{ast.unparse(read)}` is read from afar")
     for mention, value in work.mentions.items():
+        if many := many_inputs(value):
+            many.is_whole = True
         if any(isinstance(each, Either) for each in (value, *getattr(value, "items", ()))):
             make_certain(decisions, work.frame, tensors(value))
             message = f"`{ast.unparse(mention)}` may be one of several things"

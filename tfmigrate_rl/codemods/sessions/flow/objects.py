@@ -4,6 +4,7 @@ import ast
 
 from tfmigrate_rl.codemods.sessions import catalogue, refusals
 from tfmigrate_rl.codemods.sessions.flow.access import Access
+from tfmigrate_rl.codemods.sessions.flow.records import Work
 from tfmigrate_rl.codemods.sessions.flow.state import Arguments, State
 from tfmigrate_rl.codemods.sessions.flow.strangers import call_stranger
 from tfmigrate_rl.codemods.sessions.flow.values import (
@@ -11,6 +12,7 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
     UNKNOWN,
     Const,
     Kind,
+    Named,
     Seq,
     Tensor,
     Thing,
@@ -69,6 +71,8 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
             return Thing(Kind.ACTION)
         case Kind.LAYER if name in ("apply", "call", "zero_state", "get_initial_state"):
             return call_layer(state, receiver, given)  # type: ignore[arg-type]
+        case Kind.LAYER if name == "get_layer":
+            return receiver
         case Kind.LAYER | Kind.WRITER | Kind.SYMBOL if not tensors(*given.all):
             state.work.traits |= {"python", "variables"}
             return UNKNOWN
@@ -87,7 +91,7 @@ def call_layer(state: State, layer: Thing, given: Arguments) -> Value:
     if any(things(each, Kind.SYMBOL) for each in given.all):
         return Thing(Kind.SYMBOL)
     if "updates" in layer.traits:
-        leave_pending(state, "updates")
+        leave_pending(state, "updates", given)
     training = given.named.get("training", NONE)
     if "moves" in layer.traits and not (isinstance(training, Const) and not training.value):
         message = "TF2 moves this layer's averages on every training call, and TF1 did not"
@@ -95,9 +99,9 @@ def call_layer(state: State, layer: Thing, given: Arguments) -> Value:
     return state.op(*given.all, traits=("reads", *layer.traits & {"random"}))
 
 
-def leave_pending(state: State, what: str) -> None:
+def leave_pending(state: State, what: str, given: Arguments) -> None:
     state.work.traits |= {what, "variables"}
-    state.op()
+    state.op(*given.all, traits=("pending",))
     if state.work not in state.pending:
         state.pending.append(state.work)
 
@@ -106,7 +110,24 @@ def collect_pending(state: State, what: str) -> list[Tensor]:
     sources = [work for work in state.pending if what in work.traits and work is not state.work]
     state.work.collects += sources
     state.work.traits.add("traces")
-    return [each for work in sources for each in work.made if not has([each], "assigns", "trains")]
+    for home in {work.frame for work in sources} - {state.work.frame}:
+        if route := _route(state, next(work for work in sources if work.frame is home)):
+            state.work.routes[home] = route
+    return [each for work in sources for each in work.made if has([each], "pending")]
+
+
+def _route(state: State, source: Work) -> tuple[ast.expr, Named] | None:
+    """An expression here that leads to the scope of `source`: to its object, or a result of it."""
+    home, stand_in = source.frame, Named(source)
+    for name, slot in state.work.frame.slots.items():
+        if home.instance and slot.value is home.instance:
+            member = ast.Attribute(ast.Name(name), "summarize")
+            state.trace.values[member].append(slot.value)
+            return member, stand_in
+        if isinstance(slot.value, Named) and slot.value.work.frame is home:
+            return ast.Name(name), slot.value
+    is_global = isinstance(home.node, ast.Module) and home.module is state.work.frame.module
+    return (ast.Name("summarize"), stand_in) if is_global else None
 
 
 def differentiate(state: State, ys: Value, xs: Value, given: Arguments) -> Value:
@@ -144,10 +165,17 @@ def _write(state: Access, given: Arguments, how: str, *, changes: bool) -> Value
     return UNKNOWN
 
 
+def make_iterator(state: State, given: Arguments) -> Value:
+    """It outlives each run, so it cannot be made inside a traced function."""
+    state.lift()
+    state.work.lifted_calls.append(given.node)
+    return Thing(Kind.ITERATOR)
+
+
 def _dataset(state: State, dataset: Value, name: str, given: Arguments) -> Value:
     if tensors(dataset, *given.all):
         raise state.declined(given.node, refusals.GRAPH_API, "this dataset is made from a feed")
     if name in ("make_one_shot_iterator", "make_initializable_iterator"):
         state.respell(given.node, name)
-        return Thing(Kind.ITERATOR)
+        return make_iterator(state, given)
     return dataset

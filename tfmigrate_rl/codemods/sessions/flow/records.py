@@ -87,6 +87,8 @@ class Work:
     "traces" if it looks back through the graph, and the pending things that it leaves."""
     collects: list[Work] = field(default_factory=list)
     """The statements whose summaries or batch norm updates it gathers."""
+    routes: dict[Frame, tuple[ast.expr, Named]] = field(default_factory=dict)
+    """How it can reach the other frames among those."""
     derivatives: list[tuple[list[Tensor], list[Tensor]]] = field(default_factory=list)
     lifted_calls: list[ast.expr] = field(default_factory=list)
     optimizers: list[ast.expr | None] = field(default_factory=list)
@@ -142,6 +144,8 @@ class Trace:
     """The list of tensors that a loop's variable goes through."""
     redrawn: list[Place] = field(default_factory=list)
     """The initial values of variables that are random and not given as a function."""
+    unlisted: list[Place] = field(default_factory=list)
+    """Variables and layers that the table does not know of."""
     is_session: bool = False
     failure: Declined | None = None
 

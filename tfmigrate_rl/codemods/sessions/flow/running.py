@@ -60,7 +60,10 @@ def note_zipped_keys(state: State, given: Arguments) -> None:
                 value = state.evaluate(keys)
         case _:
             return
-    if many_inputs(value):
+    if many := many_inputs(value):
+        if not many.is_whole:
+            message = "each of these placeholders feeds a function of its own"
+            raise state.declined(keys, refusals.UNKNOWN_FEED, message)
         state.work.mentions.pop(keys, None)
         state.respell(given.node, "zipped")
         note_key(state, keys, tensors(value)[:1])

@@ -45,7 +45,7 @@ def call_tensorflow(state: Access, name: str, given: Arguments) -> Value:
         ys, xs = given.get(0, "ys") or UNKNOWN, given.get(1, "xs") or UNKNOWN
         return bag([objects.differentiate(state, ys, xs, given)])
     if name in catalogue.SUMMARIES:
-        objects.leave_pending(state, "summaries")
+        objects.leave_pending(state, "summaries", given)
         return state.op(*given.all)
     if name == "summary.merge_all" or name == "get_collection":
         sources = objects.collect_pending(state, "summaries")
@@ -63,7 +63,7 @@ def call_tensorflow(state: Access, name: str, given: Arguments) -> Value:
     if name.startswith("data."):
         if tensors(*given.all):
             raise state.declined(given.node, refusals.GRAPH_API, "this dataset is made from a feed")
-        return Thing(Kind.ITERATOR if "terator" in name else Kind.DATASET)
+        return objects.make_iterator(state, given) if "terator" in name else Thing(Kind.DATASET)
     last = name.rpartition(".")[2]
     is_host = name in catalogue.HOST or name.startswith(catalogue.HOST_PREFIXES)
     is_host |= last.endswith("_initializer") or name in catalogue.SWITCHES
@@ -95,6 +95,10 @@ def _of_sessions(state: Access, name: str, given: Arguments) -> Value | None:
         return Thing(Kind.GRAPH)
     if name in catalogue.CONFIGS:
         return Thing(Kind.CONFIG)
+    if name == "saved_model.simple_save":
+        state.lift()
+        state.work.has_run = True
+        return UNKNOWN
     if name == "train.global_step":
         state.lift()
         state.work.has_run = True
@@ -112,13 +116,17 @@ def _of_sessions(state: Access, name: str, given: Arguments) -> Value | None:
 
 
 def _of_state(state: Access, name: str, given: Arguments) -> Value | None:
+    if name == "Variable":
+        state.trace.unlisted.append((state.module, given.node))
     if name == "Variable" or name in catalogue.GLOBAL_STEPS:
         return _variable(state, given)
     if catalogue.is_optimizer(name):
         return NONE if name.endswith("__init__") else make_optimizer(state, given)
     if name == "train.ExponentialMovingAverage":
         if tensors(*given.all):
-            raise state.declined(given.node, refusals.GRAPH_API, "the decay is a tensor")
+            if state.at_level:
+                raise state.declined(given.node, refusals.GRAPH_API, "the decay is a tensor")
+            state.op(*given.all)
         return Thing(Kind.AVERAGE)
     if name == "train.Saver":
         state.work.traits |= {"lists", "saves"}
@@ -168,7 +176,7 @@ def call_support(state: Access, name: str, given: Arguments) -> Value:
         state.work.traits.add("variables")
     traits = _layer(name, given).traits
     if "updates" in traits:
-        objects.leave_pending(state, "updates")
+        objects.leave_pending(state, "updates", given)
     result = _operation(state, name, given, ("reads", *traits & {"random"}))
     return Seq([result, state.op(result)]) if name.endswith("_rnn") else result
 

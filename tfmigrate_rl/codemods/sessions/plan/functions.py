@@ -95,6 +95,17 @@ class Composer:
         found = [self._source(request, ref) for ref in self._needs(source)]
         if isinstance(source, Group):
             found += [self._home[each] for row in source.rows for each in row.collects]
+            # What it gathers may come from any other scope.
+            if any(row.work.collects for row in source.rows):
+                own = [row.statement for row in source.rows]
+                earlier = [
+                    x
+                    for x in request.imports
+                    if not any(self._home.get(r.statement) is source for r in x.args)
+                ]  # type: ignore[arg-type]
+                found += [
+                    x for x in earlier if x.collector in own or (x.outputs and not self._acts(x))
+                ]
         return [each for each in dict.fromkeys(found) if each and each is not source]
 
     def _upstream(self, request: Request, source: Source) -> list[Source]:

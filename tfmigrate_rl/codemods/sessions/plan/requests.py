@@ -31,6 +31,7 @@ class Import:
     handles: list[Handle]
     outputs: tuple[Ref, ...]
     args: tuple[Ref, ...]
+    collector: ast.stmt | None
 
 
 @dataclass(eq=False)
@@ -94,11 +95,13 @@ class Requests:
             Handle(frame, ref.node, ref.path, named)  # type: ignore[arg-type]
             for ref, named in zip(outputs, part.fetches, strict=True)
         ]
+        if part.collector:
+            node, named = part.collector.routes[part.frame]
+            handles = [Handle(frame, node, "", named)]
         result = theirs[0] if len(theirs) == 1 else Shape("flat", theirs)
         request = self.add(part, result, handles, is_read=True)
-        return Import(
-            request, handles, outputs, tuple(self.sheets.ref(frame, x) for x in part.params)
-        )
+        args = tuple(self.sheets.ref(frame, each) for each in part.params)
+        return Import(request, handles, outputs, args, part.collector and part.collector.statement)
 
     def alone(self, named: Named) -> Request:
         """The function that stands for a tensor which code other than a run takes up."""
@@ -180,7 +183,7 @@ class Requests:
             for named in final or ([] if is_needed or len(certain) > 1 else certain):
                 self.alone(named)
             if not any(statement in each.statements for each in self.of(sheet)):
-                part = self.slicer.of(work.frame, (), anchor=work)
+                part = self.slicer.of(work.frame, (), anchors=(work,))
                 self.add(part, Shape("flat", ()), [], is_read=False)
 
     def way_to(self, request: Request, handles: list[Handle]) -> tuple[str, Handle]:

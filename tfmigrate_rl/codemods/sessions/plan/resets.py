@@ -6,6 +6,7 @@ from collections import defaultdict
 from tfmigrate_rl.codemods.sessions import refusals
 from tfmigrate_rl.codemods.sessions.flow.records import Run, Trace, Work
 from tfmigrate_rl.codemods.sessions.flow.values import (
+    Input,
     Kind,
     Tensor,
     Thing,
@@ -20,7 +21,7 @@ from tfmigrate_rl.codemods.sessions.refusals import Declined
 def resetting_runs(trace: Trace) -> set[ast.Call]:
     touched: dict[Thing | None, set[Work]] = defaultdict(set)
     for run in trace.runs:
-        touched[run.session] |= {each.work for each in _computed(run)}
+        touched[run.session] |= {x.work for x in _computed(run) if not isinstance(x, Input)}
     changed: list[Thing | None] = []
     started: list[Thing | None] = []
     found = set()

@@ -352,7 +352,7 @@ def fed_tensors(run: Run) -> frozenset[Tensor]:
     fed = frozenset(tensors(*keys))
     cuts = {each for each in fed if isinstance(each, Named)}
     for feed in run.feeds if cuts else ():
-        own = {key for key, _ in getattr(feed, "entries", ())}
+        own = {each for key, _ in getattr(feed, "entries", ()) for each in options(key)}
         if not cuts <= own or any(key in cuts for key in getattr(feed, "sometimes", ())):
             raise _declined(run, run.call, refusals.UNKNOWN_FEED, "a tensor is fed only sometimes")
     return fed

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tfmigrate_rl.codemods.sessions import refusals
 from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Frame, Work
@@ -31,6 +31,8 @@ class Slice:
     """Placeholders and fed tensors, oldest first."""
     imports: list[Slice] = field(default_factory=list)
     """What it needs of other frames."""
+    collector: Work | None = None
+    """The statement that wants it for its summaries or updates alone."""
 
     def all_works(self) -> Iterator[Work]:
         """A statement comes once for each function that computes it."""
@@ -50,16 +52,16 @@ class Slicer:
         frame: Frame,
         fetches: tuple[Named, ...],
         fed: frozenset[Tensor] = frozenset(),
-        anchor: Work | None = None,
+        anchors: tuple[Work, ...] = (),
     ) -> Slice:
-        key = (frame, fetches, frozenset(x for x in fed if isinstance(x, Named)), anchor)
+        key = (frame, fetches, frozenset(x for x in fed if isinstance(x, Named)), anchors)
         if key not in self._known:
-            self._known[key] = self._slice(Slice(frame, fetches), fed, anchor)
+            self._known[key] = self._slice(Slice(frame, fetches), fed, anchors)
         return self._known[key]
 
-    def _slice(self, result: Slice, fed: frozenset[Tensor], anchor: Work | None) -> Slice:
+    def _slice(self, result: Slice, fed: frozenset[Tensor], anchors: tuple[Work, ...]) -> Slice:
         frame, params, imported = result.frame, set[Tensor](), dict[tuple[Named, ...], None]()
-        queue: list[Tensor | Work] = [*result.fetches, *([anchor] if anchor else [])]
+        queue: list[Tensor | Work] = [*result.fetches, *anchors]
         for each in queue:
             if isinstance(each, Work):
                 if each not in result.works:
@@ -74,9 +76,18 @@ class Slicer:
                 group = self._imported_together(frame).get(each, (each,))
                 imported[tuple(x for x in group if x not in fed)] = None
         result.imports = [self.of(group[0].work.frame, group, fed) for group in imported]
+        self._add_collected(result, fed)
         params.update(x for each in result.imports for x in each.params)
         result.params = sorted(params, key=lambda each: each.serial)
         return result
+
+    def _add_collected(self, result: Slice, fed: frozenset[Tensor]) -> None:
+        for work in result.works:
+            for home in work.routes:
+                present = set(result.all_works())
+                missing = tuple(x for x in work.collects if x.frame is home and x not in present)
+                if missing and "filters" not in work.traits:
+                    result.imports.append(replace(self.of(home, (), fed, missing), collector=work))
 
     def _imported_together(self, frame: Frame) -> dict[Named, tuple[Named, ...]]:
         """Tensors of another frame that share a computation come from one call."""
@@ -102,7 +113,7 @@ class Slicer:
         inner = [x for each in cuts for x in each.parents if x.work is each.work]
         wanted = ancestry(fetches, [*cuts, *inner])
         counts = Counter(work for part in parts for work in part.all_works())
-        sites = {(each.work, each.site) for each in wanted}
+        sites = {(each.work, each.site) for each in wanted if has([each], *EFFECTS)}
         for work, count in counts.items():
             for each in work.made:
                 if has([each], *EFFECTS) and (work, each.site) not in sites and fetches:
@@ -132,10 +143,9 @@ def _declined(work: Work, message: str) -> Declined:
 
 
 def _must_run_once(work: Work, counts: Counter[Work]) -> bool:
-    is_collected = any(work in other.collects for other in counts)
-    targets = [x for other in counts for _, xs in other.derivatives for x in xs]
-    is_target = any(x.work is work and not isinstance(x, Input) for x in targets)
-    return has(work.made, "random", *EFFECTS) or is_collected or is_target
+    is_collected = "updates" in work.traits and any(work in other.collects for other in counts)
+    
+    return has(work.made, "random", *EFFECTS) or is_collected
 
 
 def _check_conditions(work: Work) -> None:
@@ -161,5 +171,8 @@ def _check_single(part: Slice) -> None:
     for work in part.works:
         if statements[work.statement] > 1:
             raise _declined(work, "each pass of the loop builds on the graph of the last")
+        for target in (x for _, xs in work.derivatives for x in xs if not isinstance(x, Input)):
+            if [*part.all_works()].count(target.work) > 1:
+                raise _declined(work, "the tensor that it differentiates by is computed twice")
     for each in part.imports:
         _check_single(each)

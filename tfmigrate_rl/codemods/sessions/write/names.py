@@ -1,6 +1,7 @@
 """Name the functions, and find the expression by which each caller reaches one."""
 
 import ast
+import copy
 from collections import Counter
 
 from tfmigrate_rl.analysis.programs import looks_like_script
@@ -59,7 +60,12 @@ class Names:
         )
 
     def handle(self, node: ast.AST, path: str = "") -> str:
-        return (self.handles.get(node) or ast.unparse(node)) + path
+        renamed = copy.deepcopy(node)
+        for old, new in zip(ast.walk(node), ast.walk(renamed), strict=True):
+            if isinstance(new, ast.Name):
+                new.id = self.handles.get(old, new.id)
+        is_atom = isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
+        return (ast.unparse(renamed) if is_atom else f"({ast.unparse(renamed)})") + path
 
     def reach(self, request: Request, handles: list[Handle]) -> str:
         request = request.final

@@ -101,6 +101,10 @@ def _respell(step: Step, program: Program, resets: set[ast.Call]) -> dict[ast.ex
         for thing in things(fetch.value, Kind.INITIALIZER)
         for origin in thing.origins
     }
+    for module, node in (x for t in traces for x in t.unlisted):
+        if _needs_state(step, program, resets):
+            message = "this variable is saved or reset with the others, and cannot be listed"
+            raise Declined(module, node, refusals.SHARED_STATE, message)
     for module, node in kept:
         if not is_listed:
             message = "it resets the variables, and not all of them can be listed"

@@ -18,9 +18,11 @@ _TRAINING = {
     "apply_gradients": ("grads_and_vars", "global_step", "name"),
 }
 _SAVE = ("sess", "save_path", "global_step", "latest_filename", "meta_graph_suffix")
+_EXPORT = "This is now a TF2 SavedModel with the same signature. Load it by `tf.saved_model.load`."
 _SUPPORT_NAMES = {
     "summary.merge": "merge_summaries",
     "Summary": "Summary",
+    "saved_model.simple_save": "simple_save",
     "gradients": "gradients",
     "train.ExponentialMovingAverage": "MovingAverage",
     "data.make_one_shot_iterator": "iterate",
@@ -102,6 +104,8 @@ class Respeller:
         elif name == "summary.merge":
             self._only(node, "merge_summaries", ("inputs", "collections", "name"), ("inputs",))
         elif name in _SUPPORT_NAMES or name.rpartition(".")[0] in _SUPPORT_NAMES:
+            if name == "saved_model.simple_save":
+                self._step.note(self._module, node, _EXPORT)
             head = node if name in _SUPPORT_NAMES else node.value  # type: ignore[attr-defined]
             helper = _SUPPORT_NAMES.get(name) or _SUPPORT_NAMES[name.rpartition(".")[0]]
             self._editor.replace(head, lambda _: self._support(helper))
@@ -130,10 +134,25 @@ class Respeller:
             assert isinstance(node, ast.With)
             calls = (x for x in node.items if "control_dependencies" in ast.unparse(x))
             editor.remove_with_items(node, calls)
+        elif how == "zipped":
+            self._zipped(node)
         elif how == "dropped":
             editor.remove(self._module.statement(node))
         elif isinstance(node, ast.Call):
             self._method_call(node, how)
+
+    def _zipped(self, node: ast.AST) -> None:
+        """Pairs of placeholders and values become one entry, with the list of the values."""
+        editor, calls = self._editor, (x for x in ast.walk(node) if isinstance(x, ast.Call))
+        keys, values = next(x for x in calls if ast.unparse(x.func) == "zip").args[:2]
+        if isinstance(node, ast.For):
+            feeds = node.body[0].targets[0].value  # type: ignore[attr-defined]
+            editor.replace_statement(
+                node,
+                lambda: f"{editor.text(feeds)}[{editor.text(keys)}] = list({editor.text(values)})",
+            )
+        else:
+            editor.replace(node, lambda _: f"{{{editor.text(keys)}: list({editor.text(values)})}}")
 
     def _method_call(self, node: ast.Call, how: str) -> None:
         editor = self._editor
@@ -161,9 +180,6 @@ class Respeller:
             editor.edit_call(node, _SAVE, lambda c: _drop(c, "write_meta_graph", shift="sess"))
         elif how in _TRAINING:
             self._training(node, how)
-        elif how == "zipped":
-            keys, values = node.args[0].args  # type: ignore[attr-defined]
-            editor.replace(node, lambda _: f"{{{editor.text(keys)}: {editor.text(values)}}}")
         elif how in ("optimizer", "tensor_settings"):
             editor.edit_call(node, (), self._add_state)
 

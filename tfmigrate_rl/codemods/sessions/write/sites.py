@@ -108,22 +108,7 @@ class Sites:
         names = dict(zip(piece.part.params, layout.params, strict=True))
         spelled = spelled_keys(run)
         if needs_keywords(run):
-            fed = tensors(
-                *(k for feed in run.feeds if isinstance(feed, Map) for k, _ in feed.entries)
-            )
-            for key in fed:
-                others = [
-                    x
-                    for x in (*fed, *names)
-                    if x is not key and names.get(x, key_name(x)) == key_name(key)
-                ]
-                if (
-                    not key_name(key)
-                    or names.get(key, key_name(key)) != key_name(key)
-                    or (others and not key.many if hasattr(key, "many") else others)
-                ):
-                    message = f"two of its inputs go by the name `{key_name(key)}`"
-                    raise Declined(run.module, run.call, refusals.UNKNOWN_FEED, message)
+            _check_names(run, names)
         if spelled is None:
             assert run.feed_node
             return _Call(function, (("**", run.feed_node),))
@@ -161,7 +146,7 @@ class Sites:
         if is_dropped:
             is_done = isinstance(element, ast.Name | ast.Attribute)
             return None if is_done else lambda _: editor.text(element)
-        if isinstance(piece.value, Thing):
+        if isinstance(piece.value, Thing) and any(x.node is element for x in run.fetches):
             return lambda _: f"{editor.operand(element)}.numpy()"
         return lambda _: f"{self._step.support(run.module, 'to_numpy')}({editor.text(element)})"
 
@@ -203,6 +188,19 @@ class Sites:
         statement = site.run.module.statement(site.run.call)
         is_alone = statement.col_offset == len(margin)
         return (f"\n{margin}" if is_alone else "; ").join(lines)
+
+
+def _check_names(run: Run, names: dict[Tensor, str]) -> None:
+    """A dict that is unpacked has to call each input what the function calls it."""
+    for feed in (each for each in run.feeds if isinstance(each, Map)):
+        keys = [tensors(key) for key, _ in feed.entries]
+        for options in keys:
+            name, mine = key_name(options[0]), [names[each] for each in options if each in names]
+            is_taken = name in names.values() and not mine
+            rivals = [x for x in keys if key_name(x[0]) == name and set(x).isdisjoint(options)]
+            if not name or is_taken or any(each != name for each in mine) or (mine and rivals):
+                message = f"two of its inputs go by the name `{name}`"
+                raise Declined(run.module, run.call, refusals.UNKNOWN_FEED, message)
 
 
 def _expression(run: Run, texts: dict[Piece, Callable[[int], str] | None]) -> str:

@@ -1,0 +1,36 @@
+"""Custom getters that only choose another variable, which the table can do too."""
+
+import ast
+
+from tfmigrate_rl.analysis.project import Project
+
+
+def only_redirect(project: Project, argument: ast.expr) -> bool:
+    """Whether each getter that this argument may hold returns a variable and changes no option."""
+    getters = [
+        function
+        for module in project
+        if "getter" in module.text
+        for function in module.nodes(ast.FunctionDef)
+        if function.args.args and "getter" in function.args.args[0].arg and function.args.kwarg
+    ]
+    # A function that is not among them would have to be named or written in the argument.
+    called = ast.unparse(argument.func if isinstance(argument, ast.Call) else argument)
+    return "getter" in called and not isinstance(argument, ast.Lambda) and bool(getters) and all(map(_redirects, getters))
+
+
+def _redirects(function: ast.FunctionDef) -> bool:
+    getter, options = function.args.args[0].arg, function.args.kwarg
+    nodes = [*ast.walk(function)]
+    passed_on = [x.value for x in nodes if isinstance(x, ast.keyword) and x.arg is None]
+    reads = [x for x in nodes if isinstance(x, ast.Name) and options and x.id == options.arg]
+    if len(function.args.args) != 2 or any(each not in passed_on for each in reads):
+        return False
+    assigned = {ast.unparse(x.targets[0]): x.value for x in nodes if isinstance(x, ast.Assign)}
+    for result in (x.value for x in nodes if isinstance(x, ast.Return)):
+        call = assigned.get(ast.unparse(result), result) if result else None
+        name = ast.unparse(call.func) if isinstance(call, ast.Call) else ""
+        if name != getter and not name.endswith(".average"):
+            return False
+    calls = (x for x in nodes if isinstance(x, ast.Call) and ast.unparse(x.func) == getter)
+    return all(keyword.arg in (None, "name") for call in calls for keyword in call.keywords)

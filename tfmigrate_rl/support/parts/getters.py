@@ -1,0 +1,22 @@
+"""Scopes in which a function decides which variable a name stands for."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+from tfmigrate_rl.support.parts.table import LayerTable, current_scope
+
+
+def redirected(choose: Any) -> LayerTable | None:
+    """A view of the table that gives `choose(getter, path)`, such as a variable's average."""
+    if choose is None:
+        return None
+    table = current_scope().table
+
+    def get(path: str, *args: Any, **options: Any) -> Any:
+        return choose(lambda name, *_, **__: table.get(name, *args, **options), path)
+
+    view = copy.copy(table)
+    vars(view).update(layers={}, get=get)
+    return view
