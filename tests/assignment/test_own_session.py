@@ -3,6 +3,7 @@
 import pytest
 
 from tests.projects import clean, migrate
+from tfmigrate_rl.codemods import assignment
 from tfmigrate_rl.verify import Candidate, Verdict
 
 HEAD = "import tensorflow as tf\n\nw = tf.Variable([1.0, 2.0])\nb = tf.Variable(0.5)\n"
@@ -65,21 +66,18 @@ def test_the_eager_script_computes_the_same(tmp_path, verifier, name):
 
 
 @pytest.mark.parametrize(
-    ("source", "refusal"),
+    ("source",),
     [
-        (OPENED + "y = w * b\nsess.run(b.assign(2))\nprint(sess.run(y))", "session-has-other-work"),
-        (OPENED + "y = w * b\nsess.run(b.assign(2))\nsess.run(w.assign(y))", "stored-op"),
-        (OPENED + "y = w + 1\nz = y\nfor _ in range(2):\n    sess.run(w.assign(z))", "stored-op"),
-        (
-            OPENED + "r = tf.random.normal([2])\nsess.run(w.assign(r))\nsess.run(w.assign_add(r))",
-            "stored-op",
-        ),
-        (OPENED + "never = w.assign([0, 0])\nprint(sess.run(w))", "stored-op"),
-        (OPENED + "sess.run(tf.global_variables_initializer())", "session-has-other-work"),
-        (OPENED + "tf.train.Saver().save(sess, 'model')", "session-has-other-work"),
-        (OPENED + "other = tf.Session()", "session-has-other-work"),
-        (OPENED + "tf.keras.models.load_model('old.h5')", "session-has-other-work"),
-        (OPENED + "report(sess)", "session-has-other-work"),
+        (OPENED + "y = w * b\nsess.run(b.assign(2))\nprint(sess.run(y))",),
+        (OPENED + "y = w * b\nsess.run(b.assign(2))\nsess.run(w.assign(y))",),
+        (OPENED + "y = w + 1\nz = y\nfor _ in range(2):\n    sess.run(w.assign(z))",),
+        (OPENED + "r = tf.random.normal([2])\nsess.run(w.assign(r))\nsess.run(w.assign_add(r))",),
+        (OPENED + "never = w.assign([0, 0])\nprint(sess.run(w))",),
+        (OPENED + "sess.run(tf.global_variables_initializer())",),
+        (OPENED + "tf.train.Saver().save(sess, 'model')",),
+        (OPENED + "other = tf.Session()",),
+        (OPENED + "tf.keras.models.load_model('old.h5')",),
+        (OPENED + "report(sess)",),
         (
             HEAD
             + clean(
@@ -90,10 +88,8 @@ def test_the_eager_script_computes_the_same(tmp_path, verifier, name):
                         sess.run(b.assign_add(1))
                 """
             ),
-            "session-has-other-work",
         ),
     ],
 )
-def test_a_session_that_eager_code_would_not_match_stays_whole(tmp_path, source, refusal):
-    result = migrate(tmp_path, source + "\n")
-    assert (result.files, result.refusals - {"no-rewrite", "session-stays"}) == ({}, {refusal})
+def test_a_session_that_eager_code_would_not_match_is_left_for_lifting(tmp_path, source):
+    assert migrate(tmp_path, source + "\n", rules=[assignment.RULE]).files == {}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf1_api import is_tf1_name
+from tfmigrate_rl.codemods.rule import OUTSIDE_PATHS
 from tfmigrate_rl.codemods.sessions import catalogue, refusals
 from tfmigrate_rl.codemods.sessions.flow.records import Trace
 from tfmigrate_rl.codemods.sessions.refusals import Declined
@@ -68,10 +69,10 @@ def check(project: Project, trace: Trace) -> None:
             raise Declined(module, node, refusals.GRAPH_API, f"tf.{name} stays")
     if trace.failure:
         raise trace.failure
-    for (module, _), node in changed_units(project, trace).items():
+    for (module, _), first in changed_units(project, trace).items():
         if not project.editable(module):
             message = f"{module.path.name} builds or runs a part of this graph"
-            raise Declined(module, node, refusals.OUTSIDE_PATHS, message)
+            raise Declined(module, first, OUTSIDE_PATHS, message)
 
 
 def _is_left(module: Module, node: ast.expr, name: str) -> bool:

@@ -13,8 +13,8 @@ from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Trace
 from tfmigrate_rl.codemods.sessions.plan.program import Program
 from tfmigrate_rl.codemods.sessions.preparing import prepare, rename_tf1_words
 from tfmigrate_rl.codemods.sessions.refusals import Declined
-from tfmigrate_rl.codemods.sessions.write.spacing import spaced
 from tfmigrate_rl.codemods.sessions.write.program import write
+from tfmigrate_rl.codemods.sessions.write.spacing import spaced
 
 _MOST_PREPARATIONS = 12
 Key = tuple[Path, str]

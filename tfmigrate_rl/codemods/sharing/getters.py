@@ -16,7 +16,12 @@ def only_redirect(project: Project, argument: ast.expr) -> bool:
     ]
     # A function that is not among them would have to be named or written in the argument.
     called = ast.unparse(argument.func if isinstance(argument, ast.Call) else argument)
-    return "getter" in called and not isinstance(argument, ast.Lambda) and bool(getters) and all(map(_redirects, getters))
+    return (
+        "getter" in called
+        and not isinstance(argument, ast.Lambda)
+        and bool(getters)
+        and all(map(_redirects, getters))
+    )
 
 
 def _redirects(function: ast.FunctionDef) -> bool:

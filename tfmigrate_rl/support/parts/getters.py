@@ -5,10 +5,10 @@ from __future__ import annotations
 import copy
 from typing import Any
 
-from tfmigrate_rl.support.parts.table import LayerTable, current_scope
+from tfmigrate_rl.support.parts.table import current_scope
 
 
-def redirected(choose: Any) -> LayerTable | None:
+def redirected(choose: Any) -> Any:
     """A view of the table that gives `choose(getter, path)`, such as a variable's average."""
     if choose is None:
         return None
@@ -17,6 +17,6 @@ def redirected(choose: Any) -> LayerTable | None:
     def get(path: str, *args: Any, **options: Any) -> Any:
         return choose(lambda name, *_, **__: table.get(name, *args, **options), path)
 
-    view = copy.copy(table)
-    vars(view).update(layers={}, get=get)
+    view: Any = copy.copy(table)
+    view.layers, view.get = {}, get
     return view

@@ -170,8 +170,9 @@ class Access(State):
         key = evaluate_key(self, node.slice) if is_map else self.evaluate(node.slice)
         found = containers.item(self, container, key)
         is_single = isinstance(container, Map | Seq) and container.exact and isinstance(key, Const)
-        if is_single and self.work.mentions.pop(node.value, None) and tensors(found):
-            self.work.mentions[node] = found
+        if is_single and node.value in self.work.mentions:
+            del self.work.mentions[node.value]
+            self.work.mentions |= {node: found} if tensors(found) else {}
         return found
 
     # Writing

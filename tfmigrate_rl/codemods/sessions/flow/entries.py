@@ -12,7 +12,15 @@ from tfmigrate_rl.codemods.sessions import catalogue, refusals
 from tfmigrate_rl.codemods.sessions.flow.calls import unknown_arguments
 from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Trace, Work
 from tfmigrate_rl.codemods.sessions.flow.statements import Interpreter
-from tfmigrate_rl.codemods.sessions.flow.values import ClassRef, Closure, Instance, Partial, Value
+from tfmigrate_rl.codemods.sessions.flow.values import (
+    ClassRef,
+    Closure,
+    Instance,
+    Kind,
+    Partial,
+    Value,
+    things,
+)
 from tfmigrate_rl.codemods.sessions.needs import uses_ray
 from tfmigrate_rl.codemods.sessions.refusals import Declined
 
@@ -138,5 +146,12 @@ def _methods(interpreter: Interpreter, instance: Instance) -> list[Value]:
 
 
 def _call(interpreter: Interpreter, function: Value, node: ast.AST) -> None:
-    with interpreter.working(Work(interpreter.stack[0], ast.Pass())):
-        interpreter.call(function, unknown_arguments(node))
+    runs = interpreter.trace.runs
+    for _ in range(2):
+        known = len(runs)
+        with interpreter.working(Work(interpreter.stack[0], ast.Pass())):
+            interpreter.call(function, unknown_arguments(node))
+        # A second call shows whether an initializer resets what the first one left.
+        fetched = (fetch.value for run in runs[known:] for fetch in run.fetches)
+        if isinstance(function, ClassRef) or not any(things(x, Kind.INITIALIZER) for x in fetched):
+            break

@@ -151,7 +151,7 @@ class Expressions(Calls):
             result.exact = self._generate(node.generators, first, emit)
             self.depth -= 1
         if isinstance(node, ast.DictComp):
-            return Map([tuple(pair.items) for pair in result.items], result.exact)  # type: ignore[attr-defined,misc]
+            return Map([tuple(pair.items) for pair in result.items], result.exact)  # type: ignore[attr-defined]
         return result if result.exact else bag(result.items)
 
     def _generate(

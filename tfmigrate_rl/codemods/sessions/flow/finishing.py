@@ -78,7 +78,7 @@ def make_certain(decisions: Decisions, frame: Frame, sources: list[Tensor]) -> N
 
 
 def _branches_around(module: Module, statement: ast.stmt) -> list[ast.AST]:
-    found = []
+    found: list[ast.AST] = []
     for outer in module.ancestors(statement):
         if isinstance(outer, ast.FunctionDef):
             break

@@ -32,6 +32,8 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
     name, kind = method.attr, getattr(receiver, "kind", None)
     if isinstance(receiver, Tensor) and has([receiver], "optimizer"):
         kind = Kind.OPTIMIZER
+    if name in ("load_weights", "set_weights") and kind is Kind.LAYER:
+        state.trace.loaded = state.module, given.node
     if name == "get_shape":
         state.respell(given.node, "get_shape")
         return state.attribute(receiver, name, method)

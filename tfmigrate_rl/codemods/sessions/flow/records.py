@@ -85,6 +85,7 @@ class Work:
     traits: set[str] = field(default_factory=set)
     """"python" and "variables" for what it does while building, "lists" if it lists variables,
     "traces" if it looks back through the graph, and the pending things that it leaves."""
+    variables: set[Thing] = field(default_factory=set)
     collects: list[Work] = field(default_factory=list)
     """The statements whose summaries or batch norm updates it gathers."""
     routes: dict[Frame, tuple[ast.expr, Named]] = field(default_factory=dict)
@@ -146,6 +147,8 @@ class Trace:
     """The initial values of variables that are random and not given as a function."""
     unlisted: list[Place] = field(default_factory=list)
     """Variables and layers that the table does not know of."""
+    loaded: Place | None = None
+    """Where Keras has been given weights."""
     is_session: bool = False
     failure: Declined | None = None
 
@@ -162,7 +165,7 @@ class Decisions:
     eager: set[ast.AST] = field(default_factory=set)
     """Statements that compute initial values."""
     graph: set[ast.AST] = field(default_factory=set)
-    """Statements that build graph although they compute nothing: lists of fetches, fed constants."""
+    """Statements that build graph and compute nothing: lists of fetches, fed constants."""
     hoists: dict[ast.AST, Module] = field(default_factory=dict)
     """Expressions that need a statement of their own."""
     moves: dict[ast.stmt, tuple[Module, ast.stmt]] = field(default_factory=dict)

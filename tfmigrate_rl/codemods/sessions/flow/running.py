@@ -111,6 +111,9 @@ def _record(
             run.keys = {key: state.evaluate(key) for key in feed_node.keys if key}
     # The dict may be changed before the next run.
     run.feeds = [copy.copy(x) if isinstance(x, Map) else x for x in options(feed)]
+    if state.trace.loaded and any(things(x.value, Kind.INITIALIZER) for x in fetches):
+        message = "this initializer may overwrite the weights that Keras was given before"
+        raise state.declined(call, refusals.SHARED_STATE, message)
     state.work.has_run = True
     state.trace.runs.append(run)
     state.trace.events.append(run)

@@ -172,7 +172,8 @@ class State(abc.ABC):
 
     def branches(self, *ways: Callable[[], bool]) -> bool:
         """Follow each way from the same state, and join what they leave."""
-        outcomes, touched = [], {}
+        outcomes = []
+        touched: dict[tuple[int, str], tuple[Slots, Slot | None]] = {}
         self.depth += 1
         for way in ways:
             self._journals.append({})
@@ -198,7 +199,9 @@ class State(abc.ABC):
     def op(self, *inputs: Value, traits: tuple[str, ...] = ()) -> Value:
         if self.work.statement in self.decisions.eager:
             return Thing(Kind.CONSTANT, traits=frozenset(traits))
-        reads = ("reads",) if any(things(each, Kind.VARIABLE) for each in inputs) else ()
+        variables = {x for each in inputs for x in things(each, Kind.VARIABLE)}
+        self.work.variables |= variables
+        reads = ("reads",) if variables else ()
         parents = (*tensors(*inputs), *self.controls)
         self.work.made.append(
             Tensor(self.work, parents, frozenset(traits + reads), (*self.path,), self.builders())

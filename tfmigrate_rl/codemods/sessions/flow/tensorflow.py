@@ -55,6 +55,8 @@ def call_tensorflow(state: Access, name: str, given: Arguments) -> Value:
         return state.op(*given.all, traits=("void",))
     if any(things(each, Kind.SYMBOL) for each in given.all) and "Model" not in name:
         return Thing(Kind.SYMBOL)
+    if name == "keras.models.load_model" or name.startswith("keras.applications."):
+        state.trace.loaded = state.module, given.node
     if name.startswith("keras.") and not tensors(*given.all):
         if name in ("keras.Input", "keras.layers.Input"):
             return Thing(Kind.SYMBOL)
@@ -162,10 +164,9 @@ def call_support(state: Access, name: str, given: Arguments) -> Value:
     if name in ("scoped_template", "built_once", "with_own_table"):
         return given.args[-1] if given.args else UNKNOWN
     if name == "run_main":
-        main = given.get(0, "main") or state.module_frame(state.module).slots.get("main", NONE)
-        return state.call(
-            getattr(main, "value", main) or UNKNOWN, Arguments(given.node, is_open=True)
-        )  # type: ignore[arg-type]
+        slot = state.module_frame(state.module).slots.get("main")
+        main = given.get(0, "main") or (slot.value if slot else UNKNOWN)
+        return state.call(main, Arguments(given.node, is_open=True))
     if name in catalogue.SUPPORT_HOST:
         return UNKNOWN
     is_class = name[:1].isupper() and name.endswith(("Cell", "Wrapper", "Norm", "Normalization"))

@@ -13,6 +13,8 @@ from tfmigrate_rl.codemods.sessions.plan.requests import Import, Request, positi
 from tfmigrate_rl.codemods.sessions.plan.sheets import Ref, Shape, Sheet, refs_in
 from tfmigrate_rl.codemods.sessions.refusals import Declined
 
+NOTHING = Shape("flat", ())
+
 
 @dataclass(eq=False)
 class Function:
@@ -22,7 +24,7 @@ class Function:
     params: tuple[Ref, ...] = ()
     calls: list[Function | Import] = field(default_factory=list)
     """What it calls before its own statements, in order."""
-    result: Ref | Shape = Shape("flat", ())
+    result: Ref | Shape = NOTHING
     request: Request | None = None
     is_plain: bool = False
     """It is not traced on its own, as it takes gradients through what its caller computes."""
@@ -51,7 +53,9 @@ class Composer:
         cuts = self._joint_training()
         while True:
             self.groups = Grouper(sheet, requests, uses, cuts).groups()
-            self._home = {row.statement: group for group in self.groups for row in group.rows}
+            self._home: dict[ast.stmt | None, Group] = {
+                row.statement: group for group in self.groups for row in group.rows
+            }
             plain = [group for group in self.groups if self._is_plain(group)]
             more = {next(r for r in x.rows if r.has("traces")).statement for x in plain} - cuts
             if not more:
@@ -89,7 +93,7 @@ class Composer:
         if isinstance(source, Import):
             return [*source.args]
         needs = (ref for row in source.rows for ref in row.needs)
-        return [*dict.fromkeys(x for x in needs if self._home.get(x.statement) is not source)]  # type: ignore[arg-type]
+        return [*dict.fromkeys(x for x in needs if self._home.get(x.statement) is not source)]
 
     def _inputs(self, request: Request, source: Source) -> list[Source]:
         found = [self._source(request, ref) for ref in self._needs(source)]
@@ -102,7 +106,7 @@ class Composer:
                     x
                     for x in request.imports
                     if not any(self._home.get(r.statement) is source for r in x.args)
-                ]  # type: ignore[arg-type]
+                ]
                 found += [
                     x for x in earlier if x.collector in own or (x.outputs and not self._acts(x))
                 ]
@@ -132,11 +136,8 @@ class Composer:
             wanted += [each for source in outside for each in self._inputs(request, source)]
             if any(each in upstream for each in wanted):
                 return False
-            if (
-                upstream
-                and group.has("trains")
-                and any(getattr(x, "has", None) and x.has("trains") for x in outside)
-            ):  # type: ignore[union-attr]
+            trains = [x for x in (group, *outside) if isinstance(x, Group) and x.has("trains")]
+            if upstream and group in trains and len(trains) > 1:
                 return False
             keys = frozenset(getattr(each, "request", each) for each in upstream)
             outlines.add((keys, self._feeds(request, [group, *upstream])))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tfmigrate_rl.codemods.sessions import catalogue
 from tfmigrate_rl.codemods.sessions.flow.values import EFFECTS, Named, ancestry, tensors
 from tfmigrate_rl.codemods.sessions.plan.requests import Request, position
 from tfmigrate_rl.codemods.sessions.plan.sheets import Row, Sheet
+from tfmigrate_rl.sources.notebook import cell_at
 
 Signature = frozenset[Request]
 Uses = dict[ast.AST, set[ast.AST]]
@@ -65,7 +66,8 @@ class Grouper:
         for statement in [*block, None]:
             signature = self._signature(statement) if statement else None
             is_plain = statement and not self._rows(statement) and not self._is_barrier(statement)
-            if span and not is_plain and signature != self._signature(span[0]):
+            is_apart = bool(span and statement) and not self._in_one_cell(span[0], statement)
+            if span and (is_apart or (not is_plain and signature != self._signature(span[0]))):
                 if (settled := self._settle(span)) is None:
                     return self._in_block(block)
                 found, span = found + settled, []
@@ -74,6 +76,12 @@ class Grouper:
             elif statement and self._rows(statement):
                 found += [group for inner in _blocks(statement) for group in self._in_block(inner)]
         return found
+
+    def _in_one_cell(self, first: ast.stmt, second: ast.stmt | None) -> bool:
+        module = self._sheet.module
+        if second is None or module.path.suffix != ".ipynb":
+            return True
+        return cell_at(module.text, first.lineno) == cell_at(module.text, second.lineno)
 
     def _rows(self, statement: ast.stmt) -> list[Row]:
         rows = (row for row in self._sheet.rows.values() if _holds(statement, row.statement))
@@ -215,15 +223,21 @@ class Grouper:
             )
             if not is_start or self._rows(statement) or self._is_barrier(statement):
                 break
-            if group.hoisted or not self._is_private(group, statement):
+            widened = replace(group, span=[statement, *group.span])
+            if group.hoisted or not self._is_private(widened, statement):
                 break
-            group.span.insert(0, statement)
+            if self._in_one_cell(statement, group.span[0]):
+                group.span = widened.span
 
     def _can_sink(self, group: Group, into: Group, between: list[Group]) -> bool:
         module, statements = self._sheet.module, [*group.sunk, *group.span]
         if group.hoisted or group.has("python", "traces", *_BUILDS, *EFFECTS):
             return False
-        if self._traits(statements) or set(group.span) & self._cuts:
+        if (
+            self._traits(statements)
+            or set(group.span) & self._cuts
+            or not self._in_one_cell(group.span[0], into.span[0])
+        ):
             return False
         outer = set(module.ancestors(into.span[0]))
         if any(

@@ -101,7 +101,8 @@ class Requests:
         result = theirs[0] if len(theirs) == 1 else Shape("flat", theirs)
         request = self.add(part, result, handles, is_read=True)
         args = tuple(self.sheets.ref(frame, each) for each in part.params)
-        return Import(request, handles, outputs, args, part.collector and part.collector.statement)
+        collector = part.collector.statement if part.collector else None
+        return Import(request, handles, outputs, args, collector)
 
     def alone(self, named: Named) -> Request:
         """The function that stands for a tensor which code other than a run takes up."""
@@ -133,8 +134,8 @@ class Requests:
         for sheet in self.sheets:
             self._add_unused(sheet)
         for request, handles in self._reached:
-            for each in request.imports:
-                self._fed_imports(each.handles[0].frame, request)
+            for frame in request.sheet.frames if request.cuts else ():
+                self._fed_imports(frame, request)
             if handles and (way := self.way_to(request.final, handles))[0] == "attached":
                 self.alone(way[1].named)
         self._choose_owners()

@@ -19,9 +19,10 @@ from tfmigrate_rl.codemods.sessions.refusals import Declined
 
 
 def resetting_runs(trace: Trace) -> set[ast.Call]:
-    touched: dict[Thing | None, set[Work]] = defaultdict(set)
+    touched: dict[Thing | None, set[Work | Thing]] = defaultdict(set)
     for run in trace.runs:
-        touched[run.session] |= {x.work for x in _computed(run) if not isinstance(x, Input)}
+        works = {each.work for each in _computed(run) if not isinstance(each, Input)}
+        touched[run.session] |= {*works, *(x for work in works for x in work.variables)}
     changed: list[Thing | None] = []
     started: list[Thing | None] = []
     found = set()
@@ -32,10 +33,11 @@ def resetting_runs(trace: Trace) -> set[ast.Call]:
         session = event.session
         rivals = [x for x in touched if x is not session and touched[x] & touched[session]]
         started += [] if session in started else [session]
-        if any(x in started[started.index(session) + 1 :] and _is_made(x, session) for x in rivals):
-            if any(x in changed for x in (session, *rivals)):
-                message = "two sessions take turns with the same variables"
-                raise Declined(event.module, event.call, refusals.SHARED_STATE, message)
+        later = started[started.index(session) + 1 :]
+        is_resumed = any(each in later and _is_made(each, session) for each in rivals)
+        if is_resumed and any(each in changed for each in (session, *rivals)):
+            message = "two sessions take turns with the same variables"
+            raise Declined(event.module, event.call, refusals.SHARED_STATE, message)
         if any(things(fetch.value, Kind.INITIALIZER) for fetch in event.fetches):
             if any(each in changed for each in (session, *rivals)):
                 found.add(event.call)

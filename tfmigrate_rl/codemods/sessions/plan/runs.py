@@ -135,9 +135,8 @@ class Runs:
             elif all(
                 isinstance(x, Named) and statement in x.work.frame.works
                 for x in leaves(fetch.value)
-            ):
-                if all(_is_fetched(module, x) for x in self._uses.get(target, ())):
-                    self._decisions.graph.add(statement)
+            ) and all(_is_fetched(module, x) for x in self._uses.get(target, ())):
+                self._decisions.graph.add(statement)
             if self._decisions.count > count:
                 raise _declined(run, fetch.node, refusals.TANGLED, "the list has to be taken apart")
 
@@ -151,7 +150,7 @@ class Runs:
         pieces: list[Piece] = []
         called: dict[ast.expr, list[Handle]] = {}
         for element in elements:
-            inner = [by_node[x] for x in ast.walk(element) if x in by_node]  # type: ignore[index]
+            inner = [by_node[x] for x in ast.walk(element) if x in by_node]
             kinds = {ways[each.node] for each in inner} or {Way.EAGER}
             if len(kinds) > 1 or (kinds - {Way.CALL, Way.EAGER} and element not in ways):
                 message = "a nested list holds both tensors and variables"
@@ -255,7 +254,7 @@ class Runs:
         targets: dict[ast.expr, ast.expr] | None,
         is_whole: bool,
     ) -> list[Piece]:
-        pieces = []
+        pieces: list[Piece] = []
         while called:
             latest = max(
                 (x.named for each in called.values() for x in each), key=lambda x: x.serial
@@ -294,28 +293,20 @@ class Runs:
                 x for x in mine if x in targets and not self._is_dropped(shapes[x], targets[x])
             ]
             returned.sort(key=lambda node: max(each.named.serial for each in mine[node]))
-        result: Ref | Shape = Shape("flat", tuple(shapes[node] for node in returned))
+        result: Ref | Shape
         if len(mine) == 1 and (targets is not None or not is_whole or run.node in mine):
-            result, is_read = next(iter(shapes.values())), bool(returned)
-        elif targets is None:
-            result, is_read = (
-                Shape("tuple" if isinstance(run.node, ast.Tuple) else "list", result.parts),
-                True,
-            )  # type: ignore[union-attr]
+            result = next(iter(shapes.values()))
         else:
-            is_read = bool(returned)
-        request = self._requests.add(part, result, handles, is_read=is_read)
+            kind = "flat" if targets is not None else type(run.node).__name__.lower()
+            result = Shape(kind, tuple(shapes[node] for node in returned))
+        request = self._requests.add(part, result, handles, is_read=bool(returned))
         acts = has(ancestry(named, fed), *EFFECTS)
         return Piece(Way.CALL, [*mine], request, handles, part, returned, acts)
 
     def _is_dropped(self, shape: Ref | Shape, target: ast.expr) -> bool:
-        is_unused = isinstance(target, ast.Name) and not self._uses.get(target)
-        return (
-            isinstance(shape, Ref)
-            and shape.acts
-            and is_unused
-            and (shape.is_void or target.id == "_")
-        )  # type: ignore[attr-defined]
+        if not isinstance(shape, Ref) or not isinstance(target, ast.Name) or self._uses.get(target):
+            return False
+        return shape.acts and (shape.is_void or target.id == "_")
 
     def _shape(
         self, run: Run, home: Frame, node: ast.expr, fetches: dict[ast.expr, Fetch]

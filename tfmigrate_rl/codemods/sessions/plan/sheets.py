@@ -98,7 +98,7 @@ class Sheet:
         return self.node.args.args[0].arg if has_instance else None  # type: ignore[attr-defined]
 
     def works(self, statement: ast.AST) -> list[Work]:
-        return [frame.works[statement] for frame in self.frames if statement in frame.works]  # type: ignore[index]
+        return [frame.works[statement] for frame in self.frames if statement in frame.works]
 
 
 class Sheets:

@@ -144,21 +144,20 @@ def _declined(work: Work, message: str) -> Declined:
 
 def _must_run_once(work: Work, counts: Counter[Work]) -> bool:
     is_collected = "updates" in work.traits and any(work in other.collects for other in counts)
-    
+
     return has(work.made, "random", *EFFECTS) or is_collected
 
 
 def _check_conditions(work: Work) -> None:
     """A function runs the ops that it may use before it knows whether it does."""
-    module, statement = work.frame.module, work.statement
     for mention, value in work.mentions.items():
-        if has(ancestry(tensors(value)), *EFFECTS):
-            for outer in module.ancestors(mention):
-                if isinstance(outer, ast.If | ast.IfExp | ast.BoolOp | ast.Try):
-                    if statement is outer or statement in module.ancestors(outer):
-                        raise _declined(
-                            work, f"it uses the op `{ast.unparse(mention)}` only sometimes"
-                        )
+        outer = [*work.frame.module.ancestors(mention)]
+        inside = outer[: outer.index(work.statement) + 1] if work.statement in outer else []
+        is_conditional = any(
+            isinstance(x, ast.If | ast.IfExp | ast.BoolOp | ast.Try) for x in inside
+        )
+        if is_conditional and has(ancestry(tensors(value)), *EFFECTS):
+            raise _declined(work, f"it uses the op `{ast.unparse(mention)}` only sometimes")
 
 
 def _check_collected(work: Work, counts: Counter[Work]) -> None:

@@ -63,9 +63,9 @@ class Definitions:
         assert function.body
         renamed = {text: name for text, name in layout.locals.items() if text != name}
         for node in layout.nodes:
-            if isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
-                if name := renamed.get(ast.unparse(node)):
-                    editor.replace(node, name)
+            is_place = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
+            if is_place and (name := renamed.get(ast.unparse(node))):
+                editor.replace(node, name)
         needed = {ref for row in layout.rows for ref in row.needs} | {*refs_in(function.result)}
         for row in layout.rows:
             statement, refs = row.statement, [*row.defines.values()]

@@ -22,11 +22,11 @@ def remove(step: Step, gone: dict[ast.expr, Module], runs: set[ast.AST]) -> None
             continue
         if isinstance(parent, ast.withitem):
             items[statement].append(parent)  # type: ignore[index]
-        elif isinstance(statement, ast.Assert) or (
-            parent is statement and not isinstance(parent, ast.Return | ast.If)
+        elif (
+            isinstance(statement, ast.Assert)
+            or (parent is statement and not isinstance(parent, ast.Return | ast.If))
+            or (isinstance(parent, ast.Attribute) and isinstance(parent.ctx, ast.Store))
         ):
-            statements[statement] = module
-        elif isinstance(parent, ast.Attribute) and isinstance(parent.ctx, ast.Store):
             statements[statement] = module
         elif isinstance(statement, ast.If):
             tests[statement] = module
