@@ -10,6 +10,7 @@ from tfmigrate_rl.codemods import fallback, leftovers, spellings
 from tfmigrate_rl.codemods.dead_imports import without_dead_imports
 from tfmigrate_rl.codemods.fallback.programs import GraphPrograms, loaded_by
 from tfmigrate_rl.codemods.fallback.restoring import restored, support_imports
+from tfmigrate_rl.codemods.fallback.switch import without_stray_marks
 from tfmigrate_rl.codemods.rllib.contract import model_classes
 from tfmigrate_rl.codemods.rule import Rule, Step, Target
 from tfmigrate_rl.disjoint import DisjointSets
@@ -165,6 +166,9 @@ class Migration:
     def _fall_back(self) -> None:
         before = self._project
         self._apply(fallback.RULE)
+        modules = map(self._project.modules.__getitem__, self._changed(self._original))
+        texts = {m.path: text for m in modules if (text := without_stray_marks(m.text)) != m.text}
+        self._project = self._project.with_texts(texts)
         self._tidy()
         for path in sorted(self._changed(before) & self._changed(self._on_disk)):
             message = "the rest of the file can be respelled so that it runs on TF2"

@@ -157,6 +157,26 @@ def test_a_later_run_makes_the_output_native_once_the_obstacle_is_gone(tmp_path)
     assert later.refusals == set()
 
 
+def test_a_session_program_lifted_later_is_the_one_lifted_at_once(tmp_path):
+    program = """
+        import numpy as np
+        import tensorflow as tf
+
+        x = tf.placeholder(tf.float32, [None, 2])
+        with tf.variable_scope("net"):
+            y = tf.layers.dense(x, 1)
+        print([each.op.name for each in tf.trainable_variables()])
+        sess = tf.Session()
+        sess.run(tf.global_variables_initializer())
+        print(sess.run(y, {x: np.ones([1, 2])}))
+    """
+    direct = rewrite(tmp_path / "direct", program, fallback=False)
+    assert SWITCH in rewrite(tmp_path / "later", program, rules=()).text
+    later = rewrite(tmp_path / "later", fallback=False)
+    assert later.text.split() == direct.text.split()
+    assert later.refusals == set()
+
+
 def test_a_file_that_native_code_loads_is_switched_only_when_called(tmp_path):
     files = rewrite(tmp_path, MIXED_PACKAGE).files
     assert f"graph.'''\n    {MARK}\n    {SWITCH}\n    one =" in files["lib/old.py"]

@@ -3,6 +3,7 @@
 import ast
 import re
 
+from tfmigrate_rl.analysis.imports import ImportMap
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.codemods.fallback.homes import STAND_INS
@@ -23,10 +24,16 @@ def restored(project: Project) -> Project:
             hidden.add(module.path)
         elif stand_ins(module):
             texts[module.path] = _with_tf1_names(project, module)
-    if texts:
-        project = project.with_texts(texts)
-        project.selected -= hidden
-    return project
+    if not texts:
+        return project
+    project = project.with_texts(texts)
+    # A support module that held nothing else is left out, as it was before the fallback.
+    empty = {path for path in hidden if _defines_nothing(project.modules[path])}
+    modules = {path: module for path, module in project.modules.items() if path not in empty}
+    packages = {folder / "__init__.py" for path in modules for folder in path.parents}
+    files = modules.keys() | {path for path in packages if project.imports.file(path.parent)}
+    imports = ImportMap(files) if empty else project.imports
+    return Project(modules, imports, project.selected - hidden)
 
 
 def stand_ins(module: Module) -> list[ast.alias]:
@@ -60,3 +67,7 @@ def _without_stand_ins(support: Module) -> str:
         if names and all(map(_OURS.match, names)):
             editor.remove(statement)
     return editor.result()
+
+
+def _defines_nothing(support: Module) -> bool:
+    return all(isinstance(n, ast.Import | ast.ImportFrom | ast.Expr) for n in support.tree.body)

@@ -1,6 +1,7 @@
 """Turn graph mode on for the programs that need it, and for no other."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from tfmigrate_rl.analysis.module import Module
@@ -11,6 +12,10 @@ from tfmigrate_rl.codemods.spellings.site import File
 
 MARK = "# TF1 code remains, and needs graph mode."
 """Above each switch that the fallback wrote. Later runs know its output by this."""
+_STRAY_MARK = re.compile(
+    rf"(?:(?<=\n\n){re.escape(MARK)}\n\n|^[ \t]*{re.escape(MARK)}\n(?!.*disable_v2_behavior))",
+    re.MULTILINE,
+)
 _SWITCHES = ("disable_v2_behavior", "disable_eager_execution")
 _IMPORTS = ast.Import | ast.ImportFrom
 
@@ -34,6 +39,11 @@ def switch_to_graph(file: File, programs: GraphPrograms) -> bool:
     else:
         _switch_when_called(file)
     return anchor is not None
+
+
+def without_stray_marks(text: str) -> str:
+    """The rule that removed a switch may have kept the comment above it."""
+    return _STRAY_MARK.sub("", text)
 
 
 def _lacks_graph(file: File, programs: GraphPrograms) -> bool:
