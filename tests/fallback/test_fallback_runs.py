@@ -1,5 +1,4 @@
 import json
-import sys
 
 import numpy as np
 import pytest
@@ -9,23 +8,33 @@ from tests.projects import run_python, write
 
 pytestmark = pytest.mark.tensorflow
 
-WITHOUT_EXTRAS = "import sys\nsys.modules.update(tf_keras=None, tf_slim=None)\n"
-KERAS_3 = {"TF_USE_LEGACY_KERAS": "0"}
+
+@pytest.fixture(scope="module")
+def printed(tmp_path_factory):
+    """Both samples in one process, as importing TensorFlow is most of the cost."""
+    folder = tmp_path_factory.mktemp("fallback")
+    rewrite(folder, MIXED_PACKAGE)
+    result = rewrite(folder, EVERY_STAND_IN, rules=())
+    assert not result.plan.notes and "no-compat" not in result.refusals
+    code = """
+        import sys
+        sys.modules.update(tf_keras=None, tf_slim=None)
+        import lib, tensorflow as tf
+        print(lib.slope(), lib.solve())
+        tf.compat.v1.reset_default_graph()
+        import model
+    """
+    return run_python(folder, code, env={"TF_USE_LEGACY_KERAS": "0"}).splitlines()
 
 
 @pytest.mark.tf1
-def test_the_stand_ins_compute_what_tf1_did_with_tensorflow_alone(tmp_path, tf1_python):
+def test_the_stand_ins_compute_what_tf1_did_with_tensorflow_alone(tmp_path, tf1_python, printed):
     old = json.loads(run_python(write(tmp_path, EVERY_STAND_IN), "import model", python=tf1_python))
-    result = rewrite(tmp_path, rules=())
-    assert not result.plan.notes and "no-compat" not in result.refusals
-    code = f"{WITHOUT_EXTRAS}import model"
-    new = json.loads(run_python(tmp_path, code, python=sys.executable, env=KERAS_3))
+    new = json.loads(printed[1])
     assert new["names"] == old["names"]
     np.testing.assert_allclose(new["values"], old["values"], rtol=1e-4, atol=1e-5)
     np.testing.assert_allclose(new["spreads"], old["spreads"], rtol=0.02)
 
 
-def test_a_native_program_and_a_graph_program_both_run_from_one_package(tmp_path):
-    rewrite(tmp_path, MIXED_PACKAGE)
-    printed = run_python(tmp_path, "import lib\nprint(lib.slope(), lib.solve())", env=KERAS_3)
-    assert printed.strip() == "[2.0, 1.0] [1.0, 1.0]"
+def test_a_native_program_and_a_graph_program_both_run_from_one_package(printed):
+    assert printed[0] == "[2.0, 1.0] [1.0, 1.0]"
