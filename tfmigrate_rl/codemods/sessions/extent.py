@@ -57,9 +57,15 @@ def components(project: Project, traces: list[Trace]) -> list[list[Trace]]:
         units = changed_units(project, trace)
         # A function that nothing calls may stay behind in a file that changes.
         files = [m for m, unit in units if unit is m.tree or (m, m.tree) == trace.entry]
-        sets.join(trace, *units, *files)
+        # Nothing is kept back for the sake of a program that never ran.
+        is_apart = trace.cannot_run and trace.failure
+        sets.join(trace, *(x for x in (*units, *files) if not is_apart or _in_entry(trace, x)))
     groups = ([each for each in traces if each in group] for group in map(set, sets.groups()))
     return sorted(groups, key=lambda group: traces.index(group[0]))
+
+
+def _in_entry(trace: Trace, part: Unit | Module) -> bool:
+    return (part if isinstance(part, Module) else part[0]) is trace.entry[0]
 
 
 def check(project: Project, trace: Trace) -> None:

@@ -44,7 +44,11 @@ class Access(State):
         slots = self._slots_of(node.id)
         if slot := slots.get(node.id):
             return self.read(slot, node)
-        return self.from_target(self.project.resolve(self.module, node), node)
+        target = self.project.resolve(self.module, node)
+        is_bound = target or self.module.bindings(node) or "*" in self.module.globals.bindings
+        if not is_bound and not self.depth and not node.id.startswith("__"):
+            self.trace.cannot_run = True
+        return self.from_target(target, node)
 
     def from_target(self, target: Target | None, node: ast.expr) -> Value:
         match target:
@@ -161,6 +165,7 @@ class Access(State):
         return self.any_session() if SESSION_NAME.fullmatch(name) else UNKNOWN
 
     def any_session(self) -> Thing:
+        self.activity += 1
         self.session = self.session or Thing(Kind.SESSION)
         return self.session
 

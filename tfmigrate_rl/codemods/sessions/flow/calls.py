@@ -156,6 +156,7 @@ class Calls(Access):
         return call_stranger(self, "", arguments)
 
     def _call_library(self, dotted: str, given: Arguments) -> Value:
+        self.activity += tf_name(dotted) is not None or SUPPORT in dotted
         if (name := tf_name(dotted)) is not None:
             return tensorflow.call_tensorflow(self, name, given)
         if SUPPORT in dotted.split(".")[:-1]:
@@ -227,6 +228,18 @@ class Calls(Access):
         self.work.traits.add("python")
         if module not in self.followed and not any(map(_matters, given.all)):
             return UNKNOWN
+        values = [x for each in given.all for x in leaves(each) if x is not UNKNOWN]
+        key = (node, function.outer, *(x for x in values if not isinstance(x, Const)))
+        if key in self.idle:
+            return self.idle[key]
+        activity, known = self.activity, len(self.instances)
+        result = self._follow(function, given)
+        if (activity, known) == (self.activity, len(self.instances)) and _is_inert(result):
+            self.idle[key] = result
+        return result
+
+    def _follow(self, function: Closure, given: Arguments) -> Value:
+        node, module = function.node, function.module
         lifted = node in self.decisions.lifted
         if lifted:
             self.lift()
@@ -295,6 +308,10 @@ def _matters(value: Value) -> bool:
     if any(isinstance(each, holders) and not _is_plain(each) for each in leaves(value)):
         return True
     return bool(tensors(value) or things(value, *GONE, Kind.VARIABLE, Kind.SAVER))
+
+
+def _is_inert(value: Value) -> bool:
+    return all(each is UNKNOWN or isinstance(each, Const) for each in leaves(value))
 
 
 def _is_plain(value: Value) -> bool:

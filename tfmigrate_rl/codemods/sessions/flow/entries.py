@@ -30,6 +30,8 @@ _RUNS = re.compile(r"sess(ion)?(\(\))?\.run\(|feed_dict")
 class Entries:
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._idle: set[ast.AST] = set()
+        """The entry points that were found to have nothing to do with a session."""
         candidates = [m for m in project if not uses_ray(m)]
         self._signed = {module for module in candidates if self._has_signs(module)}
         if not self._signed:
@@ -63,9 +65,9 @@ class Entries:
         traces: list[Trace] = []
         done: set[ast.AST] = set()
         for module, node in self._points():
-            if (node in done and not _has_main(node)) or is_skipped(module, node):
+            if node in self._idle or (node in done and not _has_main(node)) or is_skipped(module, node):
                 continue
-            trace = Trace((module, node))
+            trace, count = Trace((module, node)), decisions.count
             interpreter = Interpreter(self._project, decisions, trace, self._followed)
             try:
                 _follow(interpreter, module, node)
@@ -78,6 +80,8 @@ class Entries:
             if trace.is_session:
                 done.update(trace.executed)
                 traces.append(trace)
+            elif not trace.failure and decisions.count == count:
+                self._idle.add(node)
         return traces
 
     def _points(self) -> Iterator[tuple[Module, ast.AST]]:

@@ -149,6 +149,8 @@ class Trace:
     """Variables and layers that the table does not know of."""
     loaded: Place | None = None
     """Where Keras has been given weights."""
+    cannot_run: bool = False
+    """It surely reads a name that nothing defines."""
     is_session: bool = False
     failure: Declined | None = None
 

@@ -16,6 +16,7 @@ from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Frame, Slot, 
 from tfmigrate_rl.codemods.sessions.flow.values import (
     INHERITED,
     UNKNOWN,
+    Const,
     Either,
     Input,
     Instance,
@@ -27,6 +28,7 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
     Thing,
     Value,
     join,
+    leaves,
     tensors,
     things,
 )
@@ -73,6 +75,10 @@ class State(abc.ABC):
         self.controls: list[Tensor] = []
         self.session: Thing | None = None
         self.depth = self.loops = 0
+        self.activity = 0
+        """Grows whenever something happens that has to do with TensorFlow."""
+        self.idle: dict[tuple[object, ...], Value] = {}
+        """The results of calls during which it did not."""
         self._journals: list[dict[tuple[int, str], tuple[Slots, Slot | None]]] = []
 
     @abc.abstractmethod
@@ -151,6 +157,9 @@ class State(abc.ABC):
     def read(self, slot: Slot, node: ast.expr) -> Value:
         for binding in slot.bindings:
             self.trace.uses[binding].add(node)
+        if slot.value is UNKNOWN or isinstance(slot.value, Const):
+            return slot.value
+        self.activity += any(isinstance(x, Tensor | Thing) for x in leaves(slot.value))
         found = tensors(slot.value)
         if not found:
             return slot.value
@@ -203,6 +212,10 @@ class State(abc.ABC):
         self.work.variables |= variables
         reads = ("reads",) if variables else ()
         parents = (*tensors(*inputs), *self.controls)
+        self.activity += 1
+        for each in parents:
+            if isinstance(each, Input):
+                each.is_used = True
         self.work.made.append(
             Tensor(self.work, parents, frozenset(traits + reads), (*self.path,), self.builders())
         )
@@ -238,7 +251,7 @@ def _joined(slots: list[Slot | None], work: Work) -> Slot | None:
     # Placeholders that the branches make for one name are one input.
     if all(isinstance(each, Input) for each in values):
         inputs: list[Input] = values  # type: ignore[assignment]
-        if len({each.name for each in inputs}) == 1 and not _is_used(inputs):
+        if len({each.name for each in inputs}) == 1 and not any(x.is_used for x in inputs):
             values = values[:1]
     mine = [slot for slot in present if slot.work is work]
     return Slot(
@@ -248,8 +261,3 @@ def _joined(slots: list[Slot | None], work: Work) -> Slot | None:
         tuple(node for slot in present for node in slot.builders),
         certain and len(mine) in (0, len(present)),
     )
-
-
-def _is_used(inputs: list[Input]) -> bool:
-    works = {work for each in inputs for work in each.work.frame.works.values() if work.is_graph}
-    return any(each in tensors(*work.mentions.values()) for work in works for each in inputs)

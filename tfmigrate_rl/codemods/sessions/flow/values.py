@@ -161,6 +161,7 @@ class Input(Tensor):
     name: str = ""
     many: bool = False
     """It stands for all the placeholders that a loop makes."""
+    is_used: bool = False
     is_whole: bool = False
     """Graph code takes the list of them all, which is then one parameter."""
 

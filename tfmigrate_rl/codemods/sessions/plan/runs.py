@@ -299,7 +299,7 @@ class Runs:
         else:
             kind = "flat" if targets is not None else type(run.node).__name__.lower()
             result = Shape(kind, tuple(shapes[node] for node in returned))
-        request = self._requests.add(part, result, handles, is_read=bool(returned))
+        request = self._requests.add(part, result, handles, is_read=bool(returned) and not _is_discarded(run))
         acts = has(ancestry(named, fed), *EFFECTS)
         return Piece(Way.CALL, [*mine], request, handles, part, returned, acts)
 
@@ -357,6 +357,12 @@ def _handles(run: Run, node: ast.expr, value: Value, path: str = "") -> list[Han
     else:
         return [Handle(run.frame, node, path, x) for x in options(value) if isinstance(x, Named)]
     return [x for key, each in items.items() for x in _handles(run, node, each, f"{path}[{key}]")]
+
+
+def _is_discarded(run: Run) -> bool:
+    """`[sess.run(op) for _ in range(n)]` as a statement."""
+    outer = run.module.parent(run.call)
+    return isinstance(outer, ast.ListComp) and isinstance(run.module.parent(outer), ast.Expr)
 
 
 def _is_value(value: Value) -> bool:
