@@ -59,7 +59,8 @@ def components(project: Project, traces: list[Trace]) -> list[list[Trace]]:
         files = [m for m, unit in units if unit is m.tree or (m, m.tree) == trace.entry]
         # Nothing is kept back for the sake of a program that never ran.
         is_apart = trace.cannot_run and trace.failure
-        sets.join(trace, *(x for x in (*units, *files) if not is_apart or _in_entry(trace, x)))
+        parts: list[Unit | Module] = [*units, *files]
+        sets.join(trace, *(each for each in parts if not is_apart or _in_entry(trace, each)))
     groups = ([each for each in traces if each in group] for group in map(set, sets.groups()))
     return sorted(groups, key=lambda group: traces.index(group[0]))
 

@@ -10,6 +10,7 @@ from tfmigrate_rl.codemods.rule import Step
 from tfmigrate_rl.codemods.sessions import extent, refusals
 from tfmigrate_rl.codemods.sessions.flow.entries import Entries
 from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Trace
+from tfmigrate_rl.codemods.sessions.neighbours import modernise_numpy
 from tfmigrate_rl.codemods.sessions.plan.program import Program
 from tfmigrate_rl.codemods.sessions.preparing import prepare, rename_tf1_words
 from tfmigrate_rl.codemods.sessions.refusals import Declined
@@ -55,7 +56,7 @@ def lift(step: Step) -> Outcome:
             continue
         if programs:
             outcome.step = step.fork(project)
-            outcome.texts = _texts(outcome.step, programs, step.project)
+            outcome.texts = _finished(outcome.step, _texts(outcome.step, programs), step.project)
         break
     return outcome
 
@@ -89,14 +90,14 @@ def _plan(
             for trace in group:
                 extent.check(step.project, trace)
             # Writing finds some faults too, so it is tried on a step that is thrown away.
-            _texts(step.fork(step.project), [Program(group, decisions)], step.project)
+            _texts(step.fork(step.project), [Program(group, decisions)])
             programs.append(Program(group, decisions))
         except Declined as cause:
             failures.append(Failure(cause, step.project, group))
     return programs, failures
 
 
-def _texts(step: Step, programs: list[Program], before: Project) -> dict[Path, str]:
+def _texts(step: Step, programs: list[Program]) -> dict[Path, str]:
     for program in programs:
         write(step, program)
         units = [
@@ -111,13 +112,20 @@ def _texts(step: Step, programs: list[Program], before: Project) -> dict[Path, s
             module = step.project.modules[path]
             message = f"the rewrite of this file would not be valid Python ({error.msg})"
             raise Declined(module, module.tree, refusals.TANGLED, message) from error
+    return texts
+
+
+def _finished(step: Step, texts: dict[Path, str], before: Project) -> dict[Path, str]:
     written = step.project.with_texts(texts)
-    renaming = step.fork(written)
+    last = step.fork(written)
     for path in texts:
-        rename_tf1_words(renaming, written.modules[path])
-    return {
-        m.path: m.text for m in written if m.text != before.modules[m.path].text
-    } | renaming.texts()
+        rename_tf1_words(last, written.modules[path])
+    modernise_numpy(last, set(texts))
+    for path in last.texts().keys() - texts.keys():
+        module = step.project.modules[path]
+        step.fixed(module, module.tree, "NumPy has dropped a name that this file uses")
+    changed = {m.path: m.text for m in written if m.text != before.modules[m.path].text}
+    return changed | last.texts()
 
 
 def _key(module: Module, node: ast.AST) -> Key:

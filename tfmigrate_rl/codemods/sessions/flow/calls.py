@@ -79,6 +79,8 @@ class Calls(Access):
         results = []
         kinds = [each for each in options(receiver) if each is not NONE]
         known = [each for each in kinds if each is not UNKNOWN and not isinstance(each, Const)]
+        if len(kinds) > 1:  # one of a list's items is a function, and this is called on another
+            known = [each for each in known if not isinstance(each, Imported)]
         given = self.arguments(node)
         for each in known or [UNKNOWN]:
             results.append(self._call_method(each, function, given))

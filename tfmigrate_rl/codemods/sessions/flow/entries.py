@@ -1,6 +1,7 @@
 """Start the interpreter at each script, and at whatever a library's users could call."""
 
 import ast
+import functools
 import re
 from collections.abc import Callable, Iterator
 
@@ -62,30 +63,40 @@ class Entries:
         self, decisions: Decisions, is_skipped: Callable[[Module, ast.AST], bool]
     ) -> list[Trace]:
         """The traces of the entry points that have to do with a session."""
-        traces: list[Trace] = []
+        found: list[Interpreter] = []
         done: set[ast.AST] = set()
-        for module, node in self._points():
-            if node in self._idle or (node in done and not _has_main(node)) or is_skipped(module, node):
-                continue
-            trace, count = Trace((module, node)), decisions.count
-            interpreter = Interpreter(self._project, decisions, trace, self._followed)
-            try:
-                _follow(interpreter, module, node)
-            except Declined as failure:
-                trace.failure = trace.failure or failure
-            except RecursionError:
-                trace.failure = Declined(
-                    module, node, refusals.TANGLED, "the program is too long to follow"
-                )
-            if trace.is_session:
-                done.update(trace.executed)
-                traces.append(trace)
-            elif not trace.failure and decisions.count == count:
-                self._idle.add(node)
-        return traces
+        # Methods get made-up arguments only once it is clear that no script calls them.
+        for wave in self._waves():
+            started = []
+            for module, node in wave:
+                is_done = node in self._idle or (node in done and not _has_main(node))
+                if not is_done and not is_skipped(module, node):
+                    trace = Trace((module, node))
+                    started.append(Interpreter(self._project, decisions, trace, self._followed))
+                    self._run(started[-1], _start, done)
+            for interpreter in started:
+                self._run(interpreter, functools.partial(_call_the_rest, done=done), done)
+            found += started
+        if not any(each.trace.failure for each in found if not each.trace.is_session):
+            self._idle.update(each.trace.entry[1] for each in found if not each.trace.is_session)
+        return [each.trace for each in found if each.trace.is_session]
 
-    def _points(self) -> Iterator[tuple[Module, ast.AST]]:
-        yield from ((module, module.tree) for module in self._starts)
+    def _run(
+        self, interpreter: Interpreter, action: Callable[[Interpreter], None], done: set[ast.AST]
+    ) -> None:
+        trace = interpreter.trace
+        try:
+            action(interpreter)
+        except Declined as failure:
+            trace.failure = trace.failure or failure
+        except RecursionError:
+            message = "the program is too long to follow"
+            trace.failure = Declined(*trace.entry, refusals.TANGLED, message)
+        if trace.is_session:
+            done.update(trace.executed)
+
+    def _waves(self) -> Iterator[list[tuple[Module, ast.AST]]]:
+        yield [(module, module.tree) for module in self._starts]
         definitions = [
             (module, node)
             for module in self._starts
@@ -95,7 +106,8 @@ class Entries:
         named = {x.id for m in self._starts for x in m.nodes(ast.Name)}
         named |= {x.attr for m in self._starts for x in m.nodes(ast.Attribute)}
         # Those that nothing names come first: they may call the others with real arguments.
-        yield from sorted(definitions, key=lambda each: each[1].name in named)
+        for definition in sorted(definitions, key=lambda each: each[1].name in named):
+            yield [definition]
 
 
 def _has_main(node: ast.AST) -> bool:
@@ -103,8 +115,8 @@ def _has_main(node: ast.AST) -> bool:
     return isinstance(node, ast.Module) and any("__main__" in ast.unparse(x) for x in tests)
 
 
-def _follow(interpreter: Interpreter, module: Module, node: ast.AST) -> None:
-    trace = interpreter.trace
+def _start(interpreter: Interpreter) -> None:
+    module, node = interpreter.trace.entry
     interpreter.module_frame(module)
     if isinstance(node, ast.FunctionDef):
         _call(interpreter, Closure(module, node), node)
@@ -112,11 +124,15 @@ def _follow(interpreter: Interpreter, module: Module, node: ast.AST) -> None:
         _call(interpreter, ClassRef(Definition(module, node)), node)
     for instance in interpreter.instances:
         if instance.cls:
-            trace.executed.setdefault(instance.cls.node, instance.cls.module)
-    while fresh := next(_not_yet_called(interpreter), None):
-        function, body = fresh
-        trace.executed[body.node] = body.module
-        _call(interpreter, function, body.node)
+            interpreter.trace.executed.setdefault(instance.cls.node, instance.cls.module)
+
+
+def _call_the_rest(interpreter: Interpreter, done: set[ast.AST]) -> None:
+    while fresh := [each for each in _not_yet_called(interpreter) if each[1].node not in done]:
+        for function, body in fresh:
+            if body.node not in interpreter.trace.executed:
+                interpreter.trace.executed[body.node] = body.module
+                _call(interpreter, function, body.node)
 
 
 def _not_yet_called(interpreter: Interpreter) -> Iterator[tuple[Value, Closure]]:

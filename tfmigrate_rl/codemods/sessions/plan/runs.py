@@ -299,7 +299,9 @@ class Runs:
         else:
             kind = "flat" if targets is not None else type(run.node).__name__.lower()
             result = Shape(kind, tuple(shapes[node] for node in returned))
-        request = self._requests.add(part, result, handles, is_read=bool(returned) and not _is_discarded(run))
+        request = self._requests.add(
+            part, result, handles, is_read=bool(returned) and not _is_discarded(run)
+        )
         acts = has(ancestry(named, fed), *EFFECTS)
         return Piece(Way.CALL, [*mine], request, handles, part, returned, acts)
 

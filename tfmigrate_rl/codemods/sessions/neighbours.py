@@ -1,0 +1,25 @@
+"""NumPy names that are gone would stop a lifted program as surely as TF1's."""
+
+import ast
+from pathlib import Path
+
+from tfmigrate_rl.analysis.programs import Programs
+from tfmigrate_rl.codemods.fallback.idioms import respell_numpy
+from tfmigrate_rl.codemods.rule import Step
+from tfmigrate_rl.codemods.spellings.dialect import Dialects
+from tfmigrate_rl.codemods.spellings.site import File
+
+
+def modernise_numpy(step: Step, lifted: set[Path]) -> None:
+    """In the lifted files, and in those whose functions they call."""
+    project, programs = step.project, Programs(step.project)
+    changed = [project.modules[path] for path in sorted(lifted)]
+    called = {
+        getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+        for module in changed
+        for call in module.nodes(ast.Call)
+    }
+    for module in dict.fromkeys(x for each in changed for x in (each, *programs.imported(each))):
+        functions = {each.name for each in module.nodes(ast.FunctionDef)}
+        if project.editable(module) and (module in changed or functions & called):
+            respell_numpy(File(step, module, Dialects(step.original)))
