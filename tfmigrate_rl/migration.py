@@ -35,6 +35,7 @@ class Migration:
         self._findings: list[Finding] = []
         self._notes: list[Note] = []
         self._withdrawn: dict[Path, Refusal] = {}
+        self._left: dict[Path, Refusal] = {}
 
     def run(self, rules: Sequence[Rule]) -> "Migration":
         for rule in rules:
@@ -76,6 +77,7 @@ class Migration:
         self._findings += map(self._at_original_line, step.findings)
         self._notes += map(self._at_original_line, step.notes)
         self._withdrawn |= step.withdrawn
+        self._left |= step.left
         self._ties += filter(None, step.ties)
         if texts := step.texts():
             self._project = self._project.with_texts(texts)
@@ -114,6 +116,10 @@ class Migration:
 
     def _drop_useless_changes(self) -> None:
         """Half a migration of a program whose session stays would run on neither version."""
+        for path, why in self._left.items():
+            ties = ([each for each in tie if each != path] for tie in self._ties)
+            self._ties = [tie for tie in ties if tie]
+            self._undo({path}, why)
         changed = self._changed(self._original)
         for group in self._tied(changed):
             project = self._project

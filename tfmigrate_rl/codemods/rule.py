@@ -60,6 +60,7 @@ class Step:
         self.original = original
         """The project as it was read."""
         self.withdrawn: dict[Path, Refusal] = {}
+        self.left: dict[Path, Refusal] = {}
         self.findings: list[Finding] = []
         self.notes: list[Note] = []
         self.ties: list[list[Path]] = []
@@ -109,6 +110,10 @@ class Step:
     def withdraw(self, module: Module, refusal: Refusal) -> None:
         """Undo every rule's edits to this file and those tied to it: they counted on this one."""
         self.withdrawn[module.path] = refusal
+
+    def leave(self, module: Module, refusal: Refusal) -> None:
+        """Undo every rule's edits to this file alone: no code that changes was seen to call it."""
+        self.left[module.path] = refusal
 
     def original_line(self, module: Module, node: ast.AST) -> int:
         """The line that `node` has in the file on disk, for use in a message."""

@@ -35,14 +35,15 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.codemods import leftovers
 from tfmigrate_rl.codemods.rule import Rule, Step
 from tfmigrate_rl.codemods.sessions import extent, refusals
-from tfmigrate_rl.codemods.sessions.lifting import Failure, lift
+from tfmigrate_rl.codemods.sessions.flow.records import Trace
+from tfmigrate_rl.codemods.sessions.lifting import Failure, Outcome, lift
 from tfmigrate_rl.editing.lines import LineMap
 
 
 def _run(step: Step) -> None:
     outcome = lift(step)
     for failure in outcome.failures:
-        _report(step, failure, changed=set(outcome.texts))
+        _report(step, failure, outcome)
     if inner := outcome.step:
         for finding in inner.findings:
             step.fixed(
@@ -56,7 +57,7 @@ def _run(step: Step) -> None:
         step.editor(module).replace_span((0, len(module.text)), text)
 
 
-def _report(step: Step, failure: Failure, changed: set[object]) -> None:
+def _report(step: Step, failure: Failure, outcome: Outcome) -> None:
     cause = failure.cause
     blocker = _place(step, cause.module, getattr(cause.node, "lineno", 1))
     step.decline(*blocker, cause.refusal, cause.message)
@@ -66,12 +67,23 @@ def _report(step: Step, failure: Failure, changed: set[object]) -> None:
             place = _place(step, run.module, run.call.lineno)
             if (place[0], place[1].lineno) != (blocker[0], blocker[1].lineno):
                 step.decline(*place, refusals.TIED, f"this run is tied to {where}", blocker)
-        runs_here = {run.module for run in trace.runs}
-        for module in {
-            module for module, _ in extent.changed_units(failure.project, trace)
-        } & runs_here:
-            if module.path not in changed and not isinstance(trace.entry[1], ast.FunctionDef):
-                step.withdraw(step.project.modules[module.path], leftovers.SESSION_STAYS)
+        _keep_whole(step, failure, trace, outcome)
+
+
+def _keep_whole(step: Step, failure: Failure, trace: Trace, outcome: Outcome) -> None:
+    """Half a migration of a program whose session stays would run on neither version."""
+    modules = {module for module, _ in extent.changed_units(failure.project, trace)}
+    for path in sorted(module.path for module in modules | extent.called(trace)):
+        module = step.project.modules[path]
+        if path in outcome.texts and any(each.path == path for each in modules):
+            message = f"{trace.entry[0].path.name} uses this file and still needs TF1, so it runs"
+            step.note(module, module.tree, f"{message} again only once it is ported too.")
+        elif path in outcome.reached or path in outcome.texts:
+            continue
+        elif outcome.texts:
+            step.leave(module, leftovers.SESSION_STAYS)
+        elif any(run.module.path == path for run in trace.runs):
+            step.withdraw(module, leftovers.SESSION_STAYS)
 
 
 def _place(step: Step, module: Module, line: int) -> tuple[Module, ast.stmt]:

@@ -51,16 +51,33 @@ def changed_units(project: Project, trace: Trace) -> dict[Unit, ast.AST]:
     return found
 
 
+def called(trace: Trace) -> set[Module]:
+    return {module for node, module in trace.executed.items() if node is not module.tree}
+
+
 def components(project: Project, traces: list[Trace]) -> list[list[Trace]]:
+    """A failure passes to the entry points that share a run with it, and no further.
+
+    Other shared code may change for those that are lifted: that fails loudly for a program which
+    stays, where a run that has become eager might silently do nothing.
+    """
+    units = {trace: changed_units(project, trace) for trace in traces}
+    parts: dict[Trace, list[Unit | Module]] = {
+        trace: [*found, *(m for m, unit in found if unit is m.tree or (m, m.tree) == trace.entry)]
+        for trace, found in units.items()
+    }
+    failed = [trace for trace in traces if trace.failure]
+    for trace in failed:
+        running = {unit_of(run.module, run.call) for run in trace.runs}
+        running |= {unit_of(m, x) for x, (m, how) in trace.respellings.items() if how == "load"}
+        parts[trace] = [x for x in parts[trace] if x in running or _in_entry(trace, x)]
+        for other in traces:
+            if not other.failure and not set(parts[trace]).isdisjoint(parts[other]):
+                other.failure = trace.failure
+                failed.append(other)
     sets: DisjointSets[object] = DisjointSets()
     for trace in traces:
-        units = changed_units(project, trace)
-        # A function that nothing calls may stay behind in a file that changes.
-        files = [m for m, unit in units if unit is m.tree or (m, m.tree) == trace.entry]
-        # Nothing is kept back for the sake of a program that never ran.
-        is_apart = trace.cannot_run and trace.failure
-        parts: list[Unit | Module] = [*units, *files]
-        sets.join(trace, *(each for each in parts if not is_apart or _in_entry(trace, each)))
+        sets.join(trace, *parts[trace])
     groups = ([each for each in traces if each in group] for group in map(set, sets.groups()))
     return sorted(groups, key=lambda group: traces.index(group[0]))
 

@@ -35,6 +35,8 @@ class Outcome:
     step: Step | None = None
     """Has the findings, notes and ties, at the lines of its own project."""
     failures: list[Failure] = field(default_factory=list)
+    reached: set[Path] = field(default_factory=set)
+    """The files whose functions the lifted programs call."""
 
 
 def lift(step: Step) -> Outcome:
@@ -56,6 +58,7 @@ def lift(step: Step) -> Outcome:
             continue
         if programs:
             outcome.step = step.fork(project)
+            outcome.reached = {m.path for p in programs for t in p.traces for m in extent.called(t)}
             outcome.texts = _finished(outcome.step, _texts(outcome.step, programs), step.project)
         break
     return outcome
@@ -85,16 +88,34 @@ def _plan(
     step: Step, traces: list[Trace], decisions: Decisions
 ) -> tuple[list[Program], list[Failure]]:
     programs, failures = [], []
-    for group in extent.components(step.project, traces):
+    for trace in traces:
         try:
-            for trace in group:
-                extent.check(step.project, trace)
-            # Writing finds some faults too, so it is tried on a step that is thrown away.
-            _texts(step.fork(step.project), [Program(group, decisions)])
+            extent.check(step.project, trace)
+        except Declined as found:
+            trace.failure = found
+    queue = extent.components(step.project, traces)
+    for group in queue:
+        cause = next((trace.failure for trace in group if trace.failure), None)
+        if cause is None and (cause := _try(step, group, decisions)) is None:
             programs.append(Program(group, decisions))
-        except Declined as cause:
-            failures.append(Failure(cause, step.project, group))
+            continue
+        if len(group) > 1 and not any(trace.failure for trace in group):
+            for trace in group:
+                trace.failure = _try(step, [trace], decisions)
+            if len(parts := extent.components(step.project, group)) > 1:
+                queue += parts
+                continue
+        failures.append(Failure(cause, step.project, group))
     return programs, failures
+
+
+def _try(step: Step, group: list[Trace], decisions: Decisions) -> Declined | None:
+    """Writing finds some faults too, so it is tried on a step that is thrown away."""
+    try:
+        _texts(step.fork(step.project), [Program(group, decisions)])
+    except Declined as cause:
+        return cause
+    return None
 
 
 def _texts(step: Step, programs: list[Program]) -> dict[Path, str]:

@@ -1,12 +1,14 @@
 """Small rewrites that change nothing, and give each tensor that needs one a statement."""
 
 import ast
+import functools
 import re
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.codemods.rule import Step
 from tfmigrate_rl.codemods.sessions.flow.records import Decisions
 from tfmigrate_rl.codemods.sessions.write.names import unique
+from tfmigrate_rl.editing.layout import shift_continuations
 
 _EVALUATED_LATER = ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _RENAMED = {"feed_dict": "feeds", "placeholder": "spec"}
@@ -135,3 +137,11 @@ def rename_tf1_words(step: Step, module: Module) -> None:
         for node in [*nodes, *keywords]:
             start = editor.span(node)[0]
             editor.replace_span((start, start + len(old)), wanted)
+            statement = module.statement(node)
+            if getattr(statement, "targets", None) == [node]:
+                editor.replace(statement, functools.partial(_realigned, by=len(wanted) - len(old)))
+
+
+def _realigned(text: str, by: int) -> str:
+    is_hanging = text.partition("\n")[0].rstrip().endswith(("(", "[", "{", "\\"))
+    return text if is_hanging else shift_continuations(text, by)

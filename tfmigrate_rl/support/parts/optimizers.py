@@ -41,7 +41,7 @@ class Optimizer:
         weights = [x if isinstance(x, tf.Variable) else x.value for x in tf.nest.flatten(var_list)]
         return list(zip(tf.gradients(loss, weights, grad_loss), weights, strict=True))
 
-    def apply_gradients(self, grads_and_vars: Any, global_step: Any = None) -> Any:
+    def apply_gradients(self, grads_and_vars: Any, global_step: Any = None, name: Any = "") -> Any:
         if not (pairs := [pair for pair in grads_and_vars if pair[0] is not None]):
             raise ValueError("No variable has a gradient.")
         for gradient, weight in pairs:
@@ -95,7 +95,7 @@ class Adam(Optimizer):
         settings = {"lr": learning_rate, "beta1": beta1, "beta2": beta2, "epsilon": epsilon}
         super().__init__("Adam", {"m": 0.0, "v": 0.0}, settings, **options)
 
-    def apply_gradients(self, grads_and_vars: Any, global_step: Any = None) -> Any:
+    def apply_gradients(self, grads_and_vars: Any, global_step: Any = None, name: Any = "") -> Any:
         betas = {f"{name}_power": self.settings[name] for name in ("beta1", "beta2")}
         self.state |= {k: self.new_state(x, k) for k, x in betas.items() if k not in self.state}
         step = super().apply_gradients(grads_and_vars, global_step)

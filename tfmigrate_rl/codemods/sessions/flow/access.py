@@ -44,15 +44,7 @@ class Access(State):
         slots = self._slots_of(node.id)
         if slot := slots.get(node.id):
             return self.read(slot, node)
-        target = self.project.resolve(self.module, node)
-        is_bound = target or self.module.bindings(node) or "*" in self.module.globals.bindings
-        if not is_bound and not node.id.startswith("__") and self._is_sure(node):
-            self.trace.cannot_run = True
-        return self.from_target(target, node)
-
-    def _is_sure(self, node: ast.AST) -> bool:
-        """Whether its function gets there whenever it is called."""
-        return self.module.parent(self.module.statement(node)) is self.frame.node
+        return self.from_target(self.project.resolve(self.module, node), node)
 
     def from_target(self, target: Target | None, node: ast.expr) -> Value:
         match target:

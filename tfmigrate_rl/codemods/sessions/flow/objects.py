@@ -4,7 +4,7 @@ import ast
 
 from tfmigrate_rl.codemods.sessions import catalogue, refusals
 from tfmigrate_rl.codemods.sessions.flow.access import Access
-from tfmigrate_rl.codemods.sessions.flow.records import Work
+from tfmigrate_rl.codemods.sessions.flow.records import Work, Write
 from tfmigrate_rl.codemods.sessions.flow.state import Arguments, State
 from tfmigrate_rl.codemods.sessions.flow.strangers import call_stranger
 from tfmigrate_rl.codemods.sessions.flow.values import (
@@ -163,7 +163,8 @@ def _write(state: Access, given: Arguments, how: str, *, changes: bool) -> Value
     state.work.has_run = True
     if changes:
         sessions = [x for each in given.all for x in things(each, Kind.SESSION)]
-        state.trace.events.append(next(iter(sessions), state.any_session()))
+        session = next(iter(sessions), None) or state.any_session()
+        state.trace.events.append(Write(state.module, given.node, session))
     return UNKNOWN
 
 

@@ -123,14 +123,23 @@ class Run:
 
 
 @dataclass(eq=False)
+class Write:
+    """A `load` or a `restore`."""
+
+    module: Module
+    call: ast.expr
+    session: Thing
+
+
+@dataclass(eq=False)
 class Trace:
     """What one entry point did."""
 
     entry: Place
     frames: list[Frame] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
-    events: list[Run | Thing] = field(default_factory=list)
-    """The runs, and the sessions whose variables were written in another way, in order."""
+    events: list[Run | Write] = field(default_factory=list)
+    """In order."""
     executed: dict[ast.AST, Module] = field(default_factory=dict)
     values: dict[ast.AST, list[Value]] = field(default_factory=lambda: defaultdict(list))
     """Of the expressions through which a tensor was reached as an attribute."""
@@ -149,8 +158,6 @@ class Trace:
     """Variables and layers that the table does not know of."""
     loaded: Place | None = None
     """Where Keras has been given weights."""
-    cannot_run: bool = False
-    """It surely reads a name that nothing defines."""
     is_session: bool = False
     failure: Declined | None = None
 

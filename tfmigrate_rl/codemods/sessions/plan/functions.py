@@ -126,6 +126,12 @@ class Composer:
             return any(ref.acts for ref in source.outputs)
         return source.has(*EFFECTS)
 
+    def _rank(self, request: Request, source: Source) -> int:
+        """Reads, then assignments, then training: the order that TF1 nearly always took."""
+        found = [source, *self._upstream(request, source)]
+        trains = any(isinstance(each, Group) and each.has("trains") for each in found)
+        return 2 if trains else int(any(map(self._acts, found)))
+
     def _is_closed(self, group: Group) -> bool:
         """Whether it can take the feeds and call what it needs itself, in every request."""
         outlines = set()
@@ -159,7 +165,8 @@ class Composer:
         others = [x for x in self._sources(request) if x is not group]
         if any(group in self._inputs(request, each) for each in others):
             return False
-        return self._acts(group) or not any(self._acts(x) and x not in upstream for x in others)
+        rank = self._rank(request, group)
+        return all(x in upstream or self._rank(request, x) <= rank for x in others)
 
     def _is_plain(self, group: Group) -> bool:
         return group.has("traces") and not self._is_inlined(group) and not self._is_closed(group)
@@ -185,7 +192,7 @@ class Composer:
         return Function(last, None, request.params, calls, request.result, request)
 
     def _calls(self, request: Request, sources: list[Source]) -> list[Function | Import]:
-        """Whatever changes nothing comes first, so that it sees the variables as they were."""
+        """In an order that respects what each needs."""
         closed = [x for x in sources if isinstance(x, Group) and self._is_closed(x)]
         covered = [each for group in closed for each in self._upstream(request, group)]
         done: list[Source] = []
@@ -196,9 +203,7 @@ class Composer:
                     visit(each)
                 done.append(source)
 
-        for source in sorted(
-            sources, key=lambda x: any(map(self._acts, [x, *self._upstream(request, x)]))
-        ):
+        for source in sorted(sources, key=lambda each: self._rank(request, each)):
             visit(source)
         return [self._stage(each) if isinstance(each, Group) else each for each in done]
 

@@ -283,10 +283,10 @@ def places(nodes: Iterable[ast.AST], *contexts: type[ast.expr_context]) -> set[s
 
 
 def _reads_after_training(row: Row, before: list[Row]) -> bool:
-    """TF1 computed forward passes before it applied gradients."""
+    """In TF1 whatever did not wait for the gradients was done long before they were applied."""
     upstream = {each.work for each in ancestry(row.work.made)}
     trained = any(each.has("trains") and each.work not in upstream for each in before)
-    return trained and row.has("reads") and not row.has("traces", *EFFECTS)
+    return trained and row.has("reads") and not row.has("traces", "trains")
 
 
 def _named(value: object) -> list[Named]:

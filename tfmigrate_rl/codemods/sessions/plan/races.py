@@ -19,8 +19,8 @@ def race_in(site: Site) -> str | None:
     for first, second in itertools.combinations(writes, 2):
         if first not in before[second] and second not in before[first]:
             return (
-                "TF1 ran these updates in no set order. They now run in the order in which they "
-                "are built, which matters only if one reads what another writes."
+                "TF1 ran these updates in no set order. Assignments now come before training, "
+                "each as it is built. That matters only if one reads what another writes."
             )
     if any(things(value, Kind.VARIABLE) for value in values):
         return "TF1 could fetch this variable before or after the update. It is now read after."

@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 
 from tfmigrate_rl.codemods.sessions import refusals
-from tfmigrate_rl.codemods.sessions.flow.records import Run, Trace, Work
+from tfmigrate_rl.codemods.sessions.flow.records import Run, Trace, Work, Write
 from tfmigrate_rl.codemods.sessions.flow.values import (
     Input,
     Kind,
@@ -23,14 +23,15 @@ def resetting_runs(trace: Trace) -> set[ast.Call]:
     for run in trace.runs:
         works = {each.work for each in _computed(run) if not isinstance(each, Input)}
         touched[run.session] |= {*works, *(x for work in works for x in work.variables)}
-    changed: list[Thing | None] = []
+    writes: list[Run | Write] = []
     started: list[Thing | None] = []
     found = set()
     for event in trace.events:
         if not isinstance(event, Run):
-            changed.append(event)
+            writes.append(event)
             continue
         session = event.session
+        changed = [each.session for each in writes if not _are_alternatives(each, event)]
         rivals = [x for x in touched if x is not session and touched[x] & touched[session]]
         started += [] if session in started else [session]
         later = started[started.index(session) + 1 :]
@@ -42,7 +43,7 @@ def resetting_runs(trace: Trace) -> set[ast.Call]:
             if any(each in changed for each in (session, *rivals)):
                 found.add(event.call)
         elif has(_computed(event), "assigns", "trains"):
-            changed.append(session)
+            writes.append(event)
     return found
 
 
@@ -52,3 +53,17 @@ def _computed(run: Run) -> set[Tensor]:
 
 def _is_made(*sessions: Thing | None) -> bool:
     return all(each and each.origins for each in sessions)
+
+
+def _are_alternatives(first: Run | Write, second: Run) -> bool:
+    """As in `if resume: restore ... else: initialize`."""
+    if first.module is not second.module:
+        return False
+    lines = [[call, *first.module.ancestors(call)] for call in (first.call, second.call)]
+    fork = next(each for each in lines[0] if each in lines[1])
+    if not isinstance(fork, ast.If) or any(
+        isinstance(x, ast.For | ast.While) for x in first.module.ancestors(fork)
+    ):
+        return False
+    sides = {line[line.index(fork) - 1] in fork.orelse for line in lines}
+    return len(sides) == 2 and fork.test not in lines[0]

@@ -130,7 +130,7 @@ class Runs:
             target, count = statement.targets[0], self._decisions.count
             is_only = self._uses.get(target) == {fetch.node} and module is run.module
             if is_only and module.function(statement) is module.function(fetch.node):
-                if isinstance(fetch.node, ast.Name) and module.value(fetch.node):
+                if isinstance(fetch.node, ast.Name) and _can_move_down(module, fetch.node):
                     self._decisions.substitutions[fetch.node] = module
             elif all(
                 isinstance(x, Named) and statement in x.work.frame.works
@@ -365,6 +365,17 @@ def _is_discarded(run: Run) -> bool:
     """`[sess.run(op) for _ in range(n)]` as a statement."""
     outer = run.module.parent(run.call)
     return isinstance(outer, ast.ListComp) and isinstance(run.module.parent(outer), ast.Expr)
+
+
+def _can_move_down(module: Module, use: ast.Name) -> bool:
+    """Whether the list that it names would hold the same if it were written here."""
+    literal = module.value(use)
+    parts = [*ast.walk(literal)] if literal else []
+    names = [each for each in parts if isinstance(each, ast.Name)]
+    is_plain = bool(parts) and not any(isinstance(each, ast.Call) for each in parts)
+    return is_plain and all(
+        x.lineno >= getattr(b, "lineno", 0) for x in names for b in module.bindings(x)
+    )
 
 
 def _is_value(value: Value) -> bool:

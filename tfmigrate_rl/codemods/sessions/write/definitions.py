@@ -129,6 +129,8 @@ class Definitions:
         def change(text: str) -> str:
             moved = "".join(editor.statement_text(each) for each in group.sunk)
             body = moved + text_layout.dedent(text, margin).strip("\n") + "\n"
+            if group.hoisted:
+                body = re.sub(r"(?m)^(\s*with .*:\n)(?:[ \t]*\n)+", r"\1", body)
             above = "".join(editor.statement_text(each) for each in group.hoisted)
             parts = [
                 self._definition(x, body if x.body else "", specs.get(x), margin) for x in functions

@@ -104,10 +104,10 @@ def _wanted(function: Function, owner: Ref | None) -> str:
         name = base_name(owner.node)  # type: ignore[arg-type]
         return name if owner.acts else f"compute_{name}"
     ops = [ref for ref in refs if ref.acts]
-    names = [*dict.fromkeys(ref.name for ref in ops or refs)][-2:]
+    names = [*dict.fromkeys(ref.name for ref in ops or refs)][:4]
     if not names:
         return "summarize" if function.after.has("summaries") else "never_run"
-    name = f"{'run' if ops else 'compute'}_{'_and_'.join(names)}"
+    name = f"{'run' if ops else 'compute'}_{('_and_' if len(names) == 2 else '_').join(names)}"
     if request and request.cuts:
         return f"{name}_given_{min(ref.name for ref in request.cuts)}"
     others = [ref.name for ref in refs if not ref.acts]
