@@ -1,4 +1,4 @@
-"""Collect syntax trees when memory calls for it, and not by Python's count of new objects.
+"""Collect syntax trees when memory calls for it, and not after every 700 new objects.
 
 Left to itself, the collector walks millions of live nodes again and again, and frees them all one
 by one as the process ends. That takes longer than parsing them.
@@ -11,15 +11,17 @@ from collections.abc import Iterator
 
 # In characters of source, each of which takes about 150 bytes once it is parsed and analysed.
 _MOST_UNCOLLECTED = 3_000_000
+_MOST_NEW_OBJECTS = 3_000_000
 _uncollected = 0
 
 atexit.register(gc.freeze)
 
 
 @contextlib.contextmanager
-def paused() -> Iterator[None]:
-    was_enabled = gc.isenabled()
-    gc.disable()
+def rarely_collected() -> Iterator[None]:
+    thresholds = gc.get_threshold()
+    # Not never: a rule that follows a program many times leaves cycles behind each time.
+    gc.set_threshold(_MOST_NEW_OBJECTS, 0, 0)
     try:
         yield
     finally:
@@ -27,8 +29,7 @@ def paused() -> Iterator[None]:
             # This makes every object old without a look at it, so the next collection is short.
             gc.freeze()
             gc.unfreeze()
-        if was_enabled:
-            gc.enable()
+        gc.set_threshold(*thresholds)
 
 
 def make_room(characters: int) -> None:

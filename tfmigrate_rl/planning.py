@@ -30,7 +30,7 @@ def plan(
     paths: Sequence[Path], target: Target, rules: Sequence[Rule] = RULES, jobs: int | None = None
 ) -> Plan:
     """Independent projects are planned `jobs` at a time. None chooses by their size."""
-    with _deep_recursion(), garbage.paused():
+    with _deep_recursion(), garbage.rarely_collected():
         workspace = Workspace(paths)
         planner = _Planner(workspace, target, rules)
         clusters = sorted(workspace.clusters(), key=planner.size, reverse=True)
