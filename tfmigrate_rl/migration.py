@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.codemods import fallback, leftovers, spellings
 from tfmigrate_rl.codemods.dead_imports import without_dead_imports
@@ -18,6 +19,7 @@ from tfmigrate_rl.findings import Finding, Note, Refusal
 from tfmigrate_rl.plans import Change, Plan, moved
 from tfmigrate_rl.sources.discovery import common_folder
 from tfmigrate_rl.sources.source import SourceError
+from tfmigrate_rl.support.placement import NAME as SUPPORT
 from tfmigrate_rl.support.placement import Placement
 
 _Remark = TypeVar("_Remark", Finding, Note)
@@ -63,7 +65,7 @@ class Migration:
             except SourceError as error:
                 result.errors.append(error)
                 return
-            names = frozenset().union(*map(self._support.names_used, modules))
+            names = frozenset().union(*map(self._support_names, modules))
             changes |= dict.fromkeys(group, Change(root, contents, self._support.path, names))
         for change in dict.fromkeys(changes.values()):
             needed = loaded_by(self._project, change.contents) & changes.keys()
@@ -71,6 +73,14 @@ class Migration:
             result.changes.append(change)
         result.findings += self._findings
         result.notes += [note for note in self._notes if note.path in changed]
+
+    def _support_names(self, module: Module) -> set[str]:
+        """Less those that the file already had from some other support module."""
+        names, before = self._support.names_used(module), self._on_disk.modules[module.path]
+        imported = {path for path, _ in self._on_disk.imports.imported_by(before)}
+        if any(path.stem == SUPPORT and path != self._support.path for path in imported):
+            names -= self._support.names_used(before)
+        return names
 
     def _apply(self, rule: Rule) -> None:
         step = self._step(rule)

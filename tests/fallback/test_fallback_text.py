@@ -185,6 +185,18 @@ def test_a_file_that_native_code_loads_is_switched_only_when_called(tmp_path):
     assert rewrite(tmp_path).files == {}
 
 
+def test_a_native_script_below_a_package_does_not_load_that_package(tmp_path):
+    eager = "import tensorflow as tf\nimport helper\ntf.GradientTape()\n"
+    files = {
+        "lib/__init__.py": "from lib import old\n",
+        "lib/old.py": "import tensorflow as tf\ndef f():\n    tf.train.Supervisor()\n",
+        "lib/examples/demo.py": eager,
+        "lib/examples/helper.py": "",
+        "both.py": "import lib\nimport lib.examples.helper\n",
+    }
+    assert f"\n{SWITCH}" in rewrite(tmp_path, files).files["lib/old.py"]
+
+
 def test_the_switch_moves_when_native_code_comes_to_load_its_file(tmp_path):
     before = {**MIXED_PACKAGE, "lib/new.py": "def slope():\n    pass\n"}
     assert f"\n{SWITCH}" in rewrite(tmp_path, before).files["lib/old.py"]

@@ -54,9 +54,8 @@ class GraphPrograms:
     @cached_property
     def shared(self) -> set[Module]:
         """The files that are run by importing a native one, if only through an `__init__.py`."""
-        modules = self._project.modules
-        native = [m.path for m in self._project if m not in self.members and self._is_native(m)]
-        return {modules[path] for path in loaded_by(self._project, native)}
+        native = [m for m in self._project if m not in self.members and self._is_native(m)]
+        return reach(native, self._runs_on_import)
 
     def users(self, used: set[Module]) -> set[Module]:
         return {module for module in self._project if self._depends_on(module) & used}
@@ -99,6 +98,15 @@ class GraphPrograms:
 
     def _edited(self, module: Module) -> bool:
         return module.text != self._original.modules[module.path].text
+
+    def _runs_on_import(self, module: Module) -> set[Module]:
+        """A script in a plain folder does not run the packages that lie above that folder."""
+        project = self._project
+        paths = set()
+        for path, root in ((module.path, None), *project.imports.imported_by(module)):
+            top = root or project.imports.root_of(path)
+            paths |= {path, *(up / "__init__.py" for up in path.parents if top in up.parents)}
+        return {project.modules[path] for path in paths if path in project.modules}
 
     def _dependencies(self, module: Module) -> set[Module]:
         """A package's `__init__.py` that only hands a name on is passed over."""
