@@ -7,7 +7,7 @@ import sys
 import types
 from typing import Any, Dict, List
 
-from .runtime import internal, project_path, tf, tf1
+from .runtime import internal, project_path, tf, tf1, wrap
 
 # Old module, and the module of a newer library that stands in for it.
 MOVED_MODULES = {
@@ -67,6 +67,11 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
         tf1.disable_v2_behavior()
         # Reference variables race with their own updates; these give the values that TF1 meant.
         tf1.enable_resource_variables()
+        wrap(
+            internal("data.ops.dataset_ops").DatasetV2,
+            "_apply_debug_options",
+            _without_reading_ahead,
+        )
     packages: Dict[str, Any] = {"keras": tf.keras}
     needs_tf1 = _needs_tf1(dialect)
     if needs_tf1 or not _shows_tf2(dialect):
@@ -75,6 +80,13 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
         vars(old).update(contrib=_Contrib("tensorflow.contrib", []), VERSION="1.15.5")
         packages = {"tensorflow": old, "keras": keras}
     _redirect_imports(packages, packages.get("tensorflow"), dialect)
+
+
+def _without_reading_ahead(finish: Any, dataset: Any) -> Any:
+    """TF1 added no prefetching, and a generator may depend on what the program does later."""
+    options = tf.data.Options()
+    options.experimental_optimization.inject_prefetch = False
+    return finish(dataset.with_options(options))
 
 
 def _with_current_gates(keras: Any) -> Any:

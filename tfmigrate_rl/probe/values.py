@@ -35,6 +35,8 @@ def leaves(value: Any, path: str = "", depth: int = 0) -> List[Tuple[str, Any]]:
     """Each part of a nested value, with its path. A list of numbers is one part."""
     if isinstance(value, collections.abc.Mapping):
         keys = list(value)
+        if any(map(is_symbolic, keys)):
+            return [(path, None)]  # a feed dict, which has no counterpart with the same keys
         named = all(isinstance(key, (str, int)) for key in keys)
         items = [
             ("{}[{!r}]".format(path, key if named else position), value[key])

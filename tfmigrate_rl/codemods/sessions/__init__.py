@@ -62,11 +62,14 @@ def _report(step: Step, failure: Failure, outcome: Outcome) -> None:
     blocker = _place(step, cause.module, getattr(cause.node, "lineno", 1))
     step.decline(*blocker, cause.refusal, cause.message)
     where = f"{cause.module.path.name}:{step.original_line(*blocker)}"
+    refusal, message = refusals.TIED, f"this run is tied to {where}"
+    if not step.project.editable(blocker[0]):  # its own finding is not shown
+        refusal, message = cause.refusal, f"{message}: {cause.message}"
     for trace in failure.traces:
         for run in trace.runs:
             place = _place(step, run.module, run.call.lineno)
             if (place[0], place[1].lineno) != (blocker[0], blocker[1].lineno):
-                step.decline(*place, refusals.TIED, f"this run is tied to {where}", blocker)
+                step.decline(*place, refusal, message, blocker)
         _keep_whole(step, failure, trace, outcome)
 
 

@@ -27,7 +27,8 @@ def _lists_variables(project: Project, module: Module) -> bool:
     names = [name for _, name in project.tf_references(module)]
     if any(name in _READERS for name in names):
         return True
-    if any(node.attr == "initializer" for node in module.nodes(ast.Attribute)):
+    owners = (x.value for x in module.nodes(ast.Attribute) if x.attr == "initializer")
+    if any("iter" not in ast.unparse(owner).lower() for owner in owners):
         return True
     uses: list[ast.AST] = []
     for call in module.nodes(ast.Call):

@@ -1,0 +1,102 @@
+"""A session that cannot be lifted is left whole, with a finding at the line in the way."""
+
+import pytest
+
+from tests.projects import clean, migrate
+
+HEAD = """
+import tensorflow as tf
+import elsewhere
+
+x = tf.placeholder(tf.float32, [2])
+w = tf.Variable([1.0, 2.0])
+y = tf.log(w) * x
+bump = w.assign_add([1.0, 1.0])
+sess = tf.Session()
+sess.run(tf.global_variables_initializer())
+print(sess.run(y, {x: [1, 2]}))
+"""
+
+
+@pytest.mark.parametrize(
+    ("lines", "refusal"),
+    [
+        ("sess.run(elsewhere.op)  # here", "unknown-fetch"),
+        ("sess.run('mul:0')  # here", "unknown-fetch"),
+        ("sess.run(y, elsewhere.feeds())  # here", "unknown-feed"),
+        ("sess.run(y, {'x:0': [1, 2]})  # here", "unknown-feed"),
+        ("z = y + 1\nf = {}\nif elsewhere.a:\n  f[y] = 1\nsess.run(z, f)  # here", "unknown-feed"),
+        ("elsewhere.train(sess)  # here", "escapes"),
+        ("elsewhere.keep(y)  # here", "escapes"),
+        ("elsewhere.model.out = y  # here", "escapes"),
+        ("sess.run(y, {x: [1, 2]}, options=elsewhere.o)  # here", "graph-api"),
+        ("sess.graph.get_tensor_by_name('y:0')  # here", "graph-api"),
+        ("tf.train.import_meta_graph('m')  # here", "graph-api"),
+        ("tf.Session('grpc://localhost')  # here", "graph-api"),
+        ("t = tf.train.FtrlOptimizer(0.1).minimize(y)  # here", "graph-api"),
+        ("z = tf.keras.layers.BatchNormalization()(y, training=True)  # here", "graph-api"),
+        ("z = tf.group([bump] if elsewhere.a else [])  # here\nsess.run(z)", "tangled"),
+        ("other = tf.Session()\nother.run(bump)\nsess.run(bump)  # here", "session-state"),
+        (
+            "m = tf.keras.models.load_model('m')\nsess.run(w.initializer)  # here",
+            "session-state",
+        ),
+    ],
+)
+def test_it_is_left_whole(tmp_path, lines, refusal):
+    source = clean(HEAD + lines + "\n")
+    result = migrate(tmp_path, source)
+    line = source[: source.index("# here")].count("\n") + 1
+    causes = [
+        (finding.line, finding.refusal.name)
+        for finding in result.plan.findings
+        if finding.code == "TFM302" and not finding.held_by
+    ]
+    assert (result.files, causes) == ({}, [(line, refusal)])
+
+
+SHARED = """
+    import tensorflow as tf
+
+    def nudge(variable):
+        return tf.assign_add(variable, 1.0)
+
+    def evaluate(sess, tensor):
+        return sess.run(tensor)
+"""
+
+
+def script(*lines):
+    head = ["import tensorflow as tf", "import shared", "w = tf.Variable(1.0)"]
+    start = ["op = shared.nudge(w)", "sess = tf.Session()", "sess.run(op)", "sess.run(op)"]
+    return "\n".join([*head, *start, *lines, ""])
+
+
+def test_a_stubborn_script_holds_back_only_those_that_share_a_run_with_it(tmp_path):
+    stubborn = script("shared.evaluate(sess, op)", "tf.train.import_meta_graph('m')")
+    tied = script("shared.evaluate(sess, op)")
+    files = {"shared.py": SHARED, "stubborn.py": stubborn, "tied.py": tied, "free.py": script()}
+    result = migrate(tmp_path, files)
+    assert sorted(result.files) == ["free.py", "shared.py", "tf2_support.py"]
+    assert "sess.run(tensor)" in result.files["shared.py"]
+    assert any("stubborn.py uses this file" in note.message for note in result.plan.notes)
+
+
+def test_a_file_that_was_not_named_holds_its_program_back(tmp_path):
+    result = migrate(tmp_path, {"shared.py": SHARED, "main.py": script()}, paths=["main.py"])
+    assert result.files == {}
+    assert "outside-paths" in result.refusals
+
+
+@pytest.mark.parametrize(
+    ("run", "note"),
+    [
+        ("sess.run([bump, w])", "It is now read after."),
+        ("sess.run([bump, y], {x: [1, 2]})", "raced this assignment"),
+        ("halve = w.assign(w / 2)\nfor _ in 'ab':\n  sess.run([bump, halve])", "in no set order"),
+    ],
+)
+def test_a_race_is_given_an_order_and_reported(tmp_path, run, note):
+    result = migrate(tmp_path, clean(HEAD + run + "\n"))
+    assert result.refusals == set()
+    assert [note in each.message for each in result.plan.notes] == [True]
