@@ -36,6 +36,13 @@ print(sess.run(y, {x: [1, 2]}))
         ("t = tf.train.FtrlOptimizer(0.1).minimize(y)  # here", "graph-api"),
         ("z = tf.keras.layers.BatchNormalization()(y, training=True)  # here", "graph-api"),
         ("z = tf.group([bump] if elsewhere.a else [])  # here\nsess.run(z)", "tangled"),
+        ("ops = [w.assign_add(v) for v in elsewhere.vs]\nsess.run(ops[0])  # here", "tangled"),
+        ("a, b = [w.assign(v) for v in elsewhere.vs]  # here\nsess.run(a)", "tangled"),
+        (
+            "def pick(c):\n  a, b = w.assign(-w), w.assign(w)\n  return a if c else b\n"
+            "op = pick(elsewhere.c)  # here\nsess.run(op)",
+            "tangled",
+        ),
         ("other = tf.Session()\nother.run(bump)\nsess.run(bump)  # here", "session-state"),
         (
             "m = tf.keras.models.load_model('m')\nsess.run(w.initializer)  # here",

@@ -72,6 +72,8 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
             "_apply_debug_options",
             _without_reading_ahead,
         )
+        wrap(internal("client.session").BaseSession, "run", _reading_variables_last)
+        internal("ops.resource_variable_ops")._UnreadVariable.eval = _eval_assignment
     packages: Dict[str, Any] = {"keras": tf.keras}
     needs_tf1 = _needs_tf1(dialect)
     if needs_tf1 or not _shows_tf2(dialect):
@@ -80,6 +82,28 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
         vars(old).update(contrib=_Contrib("tensorflow.contrib", []), VERSION="1.15.5")
         packages = {"tensorflow": old, "keras": keras}
     _redirect_imports(packages, packages.get("tensorflow"), dialect)
+
+
+def _reading_variables_last(run: Any, session: Any, fetches: Any, *args: Any, **kwargs: Any) -> Any:
+    """A TF1 variable that was fetched beside its update shared the buffer that this wrote to."""
+    results = run(session, fetches, *args, **kwargs)
+    parts = tf.nest.flatten(fetches)
+    stored = [
+        i
+        for i, x in enumerate(parts)
+        if isinstance(x, tf.Variable) and not hasattr(x, "_parent_op")
+    ]
+    values = tf.nest.flatten(results)
+    if not 0 < len(stored) < len(parts) or len(values) != len(parts):
+        return results
+    for index, value in zip(stored, run(session, [parts[i] for i in stored])):
+        values[index] = value
+    return tf.nest.pack_sequence_as(results, values)
+
+
+def _eval_assignment(assignment: Any, feed_dict: Any = None, session: Any = None) -> Any:
+    """In TF1 `assign` gave a tensor, whose `eval` takes feeds."""
+    return tf.convert_to_tensor(assignment).eval(feed_dict, session)
 
 
 def _without_reading_ahead(finish: Any, dataset: Any) -> Any:

@@ -1,7 +1,9 @@
 """Small rewrites that change nothing, and give each tensor that needs one a statement."""
 
 import ast
+import builtins
 import functools
+import keyword
 import re
 
 from tfmigrate_rl.analysis.module import Module
@@ -16,13 +18,14 @@ _VERBS = re.compile(r"^_*((build|create|make|get|define|add|init|setup)_)?")
 
 
 def prepare(step: Step, decisions: Decisions) -> None:
-    """At most one edit for each statement: the program is followed again afterwards."""
+    """The program is followed again afterwards, so edits inside of others can wait."""
     done: set[ast.AST] = set()
     taken: dict[ast.AST, set[str]] = {}
     for node, module in decisions.hoists.items():
         if step.project.editable(module) and module.parent(node) and _can_precede(module, node):
             statement = module.statement(node)
-            if statement not in done and isinstance(node, ast.expr):
+            is_inner = any(each in decisions.hoists for each in module.ancestors(node))
+            if not is_inner and isinstance(node, ast.expr):
                 done.add(statement)
                 scope = module.function(node) or module.tree
                 used = taken.setdefault(
@@ -45,6 +48,12 @@ def prepare(step: Step, decisions: Decisions) -> None:
             editor = step.editor(module)
             editor.insert_above(compound, editor.statement_text(statement))
             editor.remove(statement, with_comments=True)
+    for loop, module in decisions.joins.items():
+        if step.project.editable(module):
+            editor, run = step.editor(module), loop.body[0].value  # type: ignore[attr-defined]
+            editor.replace_statement(
+                loop, f"{editor.original(run.func)}({editor.original(loop.iter)})"
+            )
     for use, module in decisions.substitutions.items():
         value = module.value(use)
         if value and step.project.editable(module) and module.statement(use) not in done:
@@ -103,6 +112,8 @@ def _name_for(module: Module, node: ast.expr) -> str:
     called = ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
     if isinstance(parent, ast.keyword) and parent.arg:
         wanted = _RENAMED.get(parent.arg, parent.arg)
+    elif isinstance(parent, ast.Dict) and node in parent.values:
+        wanted = str(getattr(parent.keys[parent.values.index(node)], "value", ""))
     elif isinstance(node, ast.Dict):
         wanted = "feeds"
     elif called.endswith("Optimizer"):
@@ -113,7 +124,9 @@ def _name_for(module: Module, node: ast.expr) -> str:
         wanted = _VERBS.sub("", getattr(module.function(node), "name", ""))
     else:
         wanted = _RENAMED.get(called) or _VERBS.sub("", called)
-    is_fit = wanted.isidentifier() and wanted not in ("self", "call__", "lambda", "global", "in")
+    is_fit = (
+        wanted.isidentifier() and not keyword.iskeyword(wanted) and not hasattr(builtins, wanted)
+    )
     return wanted if is_fit else "result"
 
 

@@ -170,6 +170,11 @@ class Access(State):
         is_map = any(isinstance(each, Map) for each in options(container))
         key = evaluate_key(self, node.slice) if is_map else self.evaluate(node.slice)
         found = containers.item(self, container, key)
+        inner = getattr(container, "inner", container)
+        if not (getattr(inner, "exact", True) and isinstance(key, Const)):
+            picked = (each for each in tensors(found) if type(each) is Tensor)
+            if isinstance(inner, Seq | Map):
+                self.refuse_effects(picked, "it picks among ops that are built together")
         is_single = isinstance(container, Map | Seq) and container.exact and isinstance(key, Const)
         if is_single and node.value in self.work.mentions:
             del self.work.mentions[node.value]
@@ -262,6 +267,8 @@ class Access(State):
             for each, part in zip(target.elts, source.items, strict=True):
                 self.store(each, part)
             return
+        built = (each for each in tensors(source) if type(each) is Tensor)
+        self.refuse_effects(built, "it names ops that are built together")
         many = containers.many_inputs(source)
         for each in target.elts:
             if isinstance(each, ast.Starred):

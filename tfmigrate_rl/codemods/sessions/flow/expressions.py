@@ -159,14 +159,16 @@ class Expressions(Calls):
     ) -> bool:
         loop, source = loops[0], containers.items_of(self, over)
         exact = source.exact and len(source.items) <= UNROLLED
-        for item in source.items if exact else [join(source.items)]:
+        for index, item in enumerate(source.items if exact else [join(source.items)]):
             self.bind_item(loop.target, item, source)
             for condition in loop.ifs:
                 self.evaluate(condition)
-            if loops[1:]:
-                exact &= self._generate(loops[1:], self.evaluate(loops[1].iter), emit)
-            else:
-                emit()
+                self.refuse_effects(tensors(item), "it keeps only some of these ops")
+            with self.numbered(index):
+                if loops[1:]:
+                    exact &= self._generate(loops[1:], self.evaluate(loops[1].iter), emit)
+                else:
+                    emit()
         return exact and not loop.ifs
 
     def bind_item(self, target: ast.expr, item: Value, source: Seq) -> None:
@@ -176,4 +178,4 @@ class Expressions(Calls):
             each.name = name  # a loop's variable is no name for it
         first = target.elts[0] if isinstance(target, ast.Tuple) and target.elts else target
         if source.literal and tensors(*source.items):
-            self.trace.listed[first] = source.literal
+            self.trace.listed[first].add(source.literal)

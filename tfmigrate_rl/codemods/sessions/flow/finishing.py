@@ -58,6 +58,7 @@ def finish(state: State, work: Work, *, is_header: bool) -> None:
     work.frame.built.append(work)
     for text, slot in slots.items():
         if found := tensors(slot.value):
+            state.check_choices(slot.value)
             written = work.written[text]
             traits = frozenset.intersection(*(each.traits for each in found)) & INHERITED
             named = Named(work, tuple(found), traits, target=written.target, inner=slot.value)

@@ -56,6 +56,10 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
         case Kind.VARIABLE if name in ("initialized_value", "value", "read_value"):
             state.respell(given.node, "value")
             return state.op(receiver)
+        case Kind.OPTIMIZER if name == "variables":
+            state.respell(given.node, "slots")
+            state.work.traits |= {"lists", "saves"}
+            return bag([Thing(Kind.VARIABLE)])
         case Kind.AVERAGE if name == "apply":
             state.work.traits.add("variables")
             return state.op(*given.all, traits=("assigns", "void"))

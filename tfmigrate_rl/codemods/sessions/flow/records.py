@@ -71,6 +71,7 @@ class Work:
 
     frame: Frame
     statement: ast.stmt
+    depth: int = 0
     mentions: dict[ast.expr, Value] = field(default_factory=dict)
     """The statement's own expressions that name tensors from before it."""
     peeks: set[ast.expr] = field(default_factory=set)
@@ -150,8 +151,8 @@ class Trace:
     respellings: dict[ast.AST, tuple[Module, str]] = field(default_factory=dict)
     keys: dict[ast.expr, tuple[Module, set[str]]] = field(default_factory=dict)
     """Expressions that are keys of a feed dict, with the parameters that they stand for."""
-    listed: dict[ast.AST, Place] = field(default_factory=dict)
-    """The list of tensors that a loop's variable goes through."""
+    listed: dict[ast.AST, set[Place]] = field(default_factory=lambda: defaultdict(set))
+    """The lists of tensors that a loop's variable goes through."""
     redrawn: list[Place] = field(default_factory=list)
     """The initial values of variables that are random and not given as a function."""
     unlisted: list[Place] = field(default_factory=list)
@@ -179,6 +180,8 @@ class Decisions:
     """Expressions that need a statement of their own."""
     moves: dict[ast.stmt, tuple[Module, ast.stmt]] = field(default_factory=dict)
     """Placeholders that have to be made before a compound statement."""
+    joins: dict[ast.For, Module] = field(default_factory=dict)
+    """Loops that run each op of a list, which can run the list."""
     substitutions: dict[ast.Name, Module] = field(default_factory=dict)
     """Lists of fetches that are better written in the run itself."""
 
@@ -192,4 +195,4 @@ class Decisions:
         return sum(map(len, (self.lifted, self.atomic, self.split, self.eager, self.graph)))
 
     def forget_edits(self) -> None:
-        self.hoists, self.moves, self.substitutions = {}, {}, {}
+        self.hoists, self.moves, self.substitutions, self.joins = {}, {}, {}, {}

@@ -68,7 +68,7 @@ def note_zipped_keys(state: State, given: Arguments) -> None:
         state.respell(given.node, "zipped")
         note_key(state, keys, tensors(value)[:1])
     elif isinstance(value, Seq) and value.literal and tensors(value):
-        state.trace.listed[keys] = value.literal
+        state.trace.listed[keys].add(value.literal)
         state.trace.keys.setdefault(keys, (state.module, set()))
 
 

@@ -6,7 +6,7 @@ import abc
 import ast
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from tfmigrate_rl.analysis.module import Module
@@ -14,6 +14,7 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.codemods.sessions import refusals
 from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Frame, Slot, Trace, Work
 from tfmigrate_rl.codemods.sessions.flow.values import (
+    EFFECTS,
     INHERITED,
     UNKNOWN,
     Const,
@@ -27,6 +28,8 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
     Tensor,
     Thing,
     Value,
+    ancestry,
+    has,
     join,
     leaves,
     tensors,
@@ -70,7 +73,7 @@ class State(abc.ABC):
         self.modules: dict[Module, Frame] = {}
         self.instances: list[Instance] = []
         self.uncalled: list[Value] = []
-        self.path: list[ast.AST] = []
+        self.path: list[object] = []
         self.pending: list[Work] = []
         self.controls: list[Tensor] = []
         self.session: Thing | None = None
@@ -137,9 +140,17 @@ class State(abc.ABC):
         finally:
             self.work = outer
 
+    @contextlib.contextmanager
+    def numbered(self, index: int) -> Iterator[None]:
+        self.path.append(index)
+        try:
+            yield
+        finally:
+            self.path.pop()
+
     def aside(self) -> contextlib.AbstractContextManager[Work]:
         """Keep what an expression mentions and makes apart from its statement's."""
-        return self.working(Work(self.frame, self.work.statement))
+        return self.working(Work(self.frame, self.work.statement, self.depth))
 
     # Slots
 
@@ -211,15 +222,41 @@ class State(abc.ABC):
         variables = {x for each in inputs for x in things(each, Kind.VARIABLE)}
         self.work.variables |= variables
         reads = ("reads",) if variables else ()
+        traits += ("op",) if EFFECTS.intersection(traits) - {"acts"} else ()
         parents = (*tensors(*inputs), *self.controls)
         self.activity += 1
+        self.check_choices(*inputs)
         for each in parents:
             if isinstance(each, Input):
                 each.is_used = True
         self.work.made.append(
-            Tensor(self.work, parents, frozenset(traits + reads), (*self.path,), self.builders())
+            Tensor(
+                self.work,
+                parents,
+                frozenset(traits + reads),
+                (*self.path,),
+                self.builders(),
+                self.depth,
+            )
         )
         return self.work.made[-1]
+
+    def check_choices(self, *values: Value) -> None:
+        """A traced function runs every op that it builds, not only the one that it picks."""
+        for value in values:
+            if isinstance(value, Seq):
+                self.check_choices(*(each for each in value.items if not isinstance(each, Seq)))
+            elif isinstance(value, Either):
+                reached = [ancestry(tensors(each)) for each in value.options]
+                odd = set[Tensor]().union(*reached) - set[Tensor].intersection(*reached)
+                sure = (x for x in odd if x.work is self.work and x.depth <= self.work.depth)
+                built = (each for each in sure if has([each], *EFFECTS))
+                self.refuse_effects(built, "it builds several ops and then picks one")
+
+    def refuse_effects(self, found: Iterable[Tensor], message: str) -> None:
+        if has(found, "op"):
+            work = self.work
+            raise Declined(work.frame.module, work.statement, refusals.TANGLED, message)
 
     def opened(self, value: Value) -> Value:
         """What is inside a named value, for the statement at work to take apart."""

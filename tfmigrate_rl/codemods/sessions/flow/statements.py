@@ -15,6 +15,7 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
     UNKNOWN,
     ClassRef,
     Kind,
+    Named,
     Seq,
     Tensor,
     Value,
@@ -56,7 +57,7 @@ class Interpreter(Expressions):
             return self._execute(node)
         is_atomic = node in self.decisions.atomic and node not in self.decisions.split
         goes_on, before = True, (self.depth, self.loops, self.controls)
-        with self.working(Work(frame, node)) as work:
+        with self.working(Work(frame, node, self.depth)) as work:
             try:
                 frame.in_atomic = is_atomic
                 goes_on = self._execute(node)
@@ -93,6 +94,11 @@ class Interpreter(Expressions):
                 return self._with(node)
             case ast.Try():
                 return self._try(node)
+            case ast.ImportFrom():
+                for alias in node.names:
+                    found = self.project.resolve(self.module, alias)
+                    if isinstance(found, Definition) and isinstance(found.node, ast.Name):
+                        self.from_target(found, ast.Name(alias.name))
             case ast.FunctionDef():
                 self._define(node, self.closure(node))
             case ast.ClassDef():
@@ -121,6 +127,11 @@ class Interpreter(Expressions):
         return self.branches(lambda: self.block(node.body), lambda: self.block(node.orelse))
 
     def _loop(self, node: ast.For | ast.While) -> None:
+        if isinstance(node, ast.For) and self._runs_each(node):
+            self.decisions.joins[node] = self.module
+            self.trace.is_session = True
+            self.lift()
+            raise self.declined(node, refusals.TANGLED, "the ops of one list are run one by one")
         is_for = isinstance(node, ast.For)
         source = containers.items_of(self, self.evaluate(node.iter)) if is_for else Seq([], False)  # type: ignore[union-attr]
         made, runs = len(self.frame.built), len(self.trace.events)
@@ -139,8 +150,9 @@ class Interpreter(Expressions):
         self.loops += 1
         matters = tensors(source) or any(hasattr(each, "slots") for each in source.items)
         if source.exact and matters and len(source.items) <= UNROLLED:
-            for item in source.items:
-                once(item)()
+            for index, item in enumerate(source.items):
+                with self.numbered(index):
+                    once(item)()
         else:
             body = once(join(source.items))
             self.branches(body, lambda: True)
@@ -152,6 +164,14 @@ class Interpreter(Expressions):
         self.block(node.orelse)
         if len(self.frame.built) > made and self._only_builds(node):
             self.decisions.atomic.add(node)
+
+    def _runs_each(self, node: ast.For) -> bool:
+        match node.body:
+            case [ast.Expr(ast.Call(ast.Attribute(attr="run"), [ast.Name(id=name)], []))]:
+                with self.aside():
+                    ops = self.evaluate(node.iter)
+                return name == ast.unparse(node.target) and isinstance(ops, Named)
+        return False
 
     def _only_builds(self, node: ast.stmt) -> bool:
         inside = (self.frame.works.get(each) for each in ast.walk(node))  # type: ignore[call-overload]

@@ -142,15 +142,16 @@ class Tensor(Value):
     work: Work
     parents: tuple[Tensor, ...] = ()
     traits: frozenset[str] = frozenset()
-    """Of `EFFECTS`, and "random", "reads" (a variable), "void", "optimizer"."""
-    site: tuple[ast.AST, ...] = ()
-    """The calls that led to it."""
+    """Of `EFFECTS`, and "random", "reads" (a variable), "op", "void", "optimizer"."""
+    site: tuple[object, ...] = ()
+    """The calls, and the passes of unrolled loops, that led to it."""
     builders: tuple[ast.AST, ...] = ()
+    depth: int = 0
     serial: int = field(default_factory=lambda: next(_serials))
 
 
 EFFECTS = frozenset({"assigns", "trains", "acts"})
-INHERITED = frozenset({"void", "optimizer"})
+INHERITED = frozenset({"void", "optimizer", "op"})
 """The traits that a tensor keeps when it is named, or taken out of a named container."""
 
 

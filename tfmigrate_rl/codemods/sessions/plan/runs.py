@@ -125,6 +125,12 @@ class Runs:
             if not literal or not tensors(fetch.value) or fetch.work.made:
                 continue
             module, statement = literal[0], literal[0].parent(literal[1])
+            is_passed = (
+                isinstance(statement, ast.Call | ast.keyword) and literal[1] is not fetch.node
+            )
+            if is_passed and _is_built_by(fetch.value, module.statement(literal[1])):
+                self._decisions.hoists[literal[1]] = module
+                raise _declined(run, fetch.node, refusals.TANGLED, "this list needs a name")
             if not isinstance(statement, ast.Assign) or not fetch.value.exact:  # type: ignore[attr-defined]
                 continue
             target, count = statement.targets[0], self._decisions.count
@@ -132,10 +138,9 @@ class Runs:
             if is_only and module.function(statement) is module.function(fetch.node):
                 if isinstance(fetch.node, ast.Name) and _can_move_down(module, fetch.node):
                     self._decisions.substitutions[fetch.node] = module
-            elif all(
-                isinstance(x, Named) and statement in x.work.frame.works
-                for x in leaves(fetch.value)
-            ) and all(_is_fetched(module, x) for x in self._uses.get(target, ())):
+            elif _is_built_by(fetch.value, statement) and all(
+                _is_fetched(module, x) for x in self._uses.get(target, ())
+            ):
                 self._decisions.graph.add(statement)
             if self._decisions.count > count:
                 raise _declined(run, fetch.node, refusals.TANGLED, "the list has to be taken apart")
@@ -376,6 +381,11 @@ def _can_move_down(module: Module, use: ast.Name) -> bool:
     return is_plain and all(
         x.lineno >= getattr(b, "lineno", 0) for x in names for b in module.bindings(x)
     )
+
+
+def _is_built_by(value: Value, statement: ast.stmt) -> bool:
+    """Whether all of its tensors come from the function that this statement is in."""
+    return all(isinstance(x, Named) and statement in x.work.frame.works for x in leaves(value))
 
 
 def _is_value(value: Value) -> bool:

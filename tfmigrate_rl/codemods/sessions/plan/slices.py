@@ -133,8 +133,14 @@ class Slicer:
         statement = tensor.work.statement
         if isinstance(statement, ast.With):
             self._decisions.split.add(statement)
+        elif tensor.builders:
+            self._decisions.lifted.add(tensor.builders[0])
         else:
-            self._decisions.lifted.update(tensor.builders[:1])
+            whole = getattr(statement, "value", None)
+            parts = whole.values if isinstance(whole, ast.Dict) else getattr(whole, "elts", ())
+            for part in parts:
+                if isinstance(part, ast.Call | ast.BinOp):
+                    self._decisions.hoists[part] = tensor.work.frame.module
         return _declined(tensor.work, message)
 
 

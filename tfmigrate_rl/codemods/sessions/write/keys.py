@@ -1,35 +1,34 @@
 """In a feed dict that stays a dict, each placeholder becomes the name of its parameter."""
 
 import ast
+from collections import defaultdict
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.codemods.rule import Step
 from tfmigrate_rl.codemods.sessions import refusals
 from tfmigrate_rl.codemods.sessions.flow.feeds import base_name
+from tfmigrate_rl.codemods.sessions.flow.values import Place
 from tfmigrate_rl.codemods.sessions.plan.program import Program
 from tfmigrate_rl.codemods.sessions.refusals import Declined
 
 
 def write_keys(step: Step, program: Program, consumed: set[ast.AST]) -> None:
     keys: dict[ast.expr, tuple[Module, set[str]]] = {}
-    listed = {key: value for trace in program.traces for key, value in trace.listed.items()}
+    listed: dict[ast.AST, set[Place]] = defaultdict(set)
     for trace in program.traces:
+        for variable, lists in trace.listed.items():
+            listed[variable] |= lists
         for node, (module, names) in trace.keys.items():
             keys.setdefault(node, (module, set()))[1].update(names)
     for node, (module, names) in keys.items():
         if node in consumed:
             continue
         bindings = module.bindings(node) if isinstance(node, ast.Name) else []
-        source = next(
-            (
-                listed[each]
-                for each in (node, *bindings)
-                if each in listed and node in program.uses.get(each, {node})
-            ),
-            None,
-        )
-        if source and (len(names) != 1 or not bindings):
-            _spell_list(step, program, *source)
+        reaching = [each for each in bindings if node in program.uses.get(each, ())]
+        sources = set[Place]().union(*(listed[each] for each in (node, *reaching)))
+        if sources and (len(names) != 1 or not reaching):
+            for source in sources:
+                _spell_list(step, program, *source)
         elif len(names) == 1 and "" not in names:
             editor = step.editor(module)
             editor.replace(node, editor.string(min(names)))

@@ -163,6 +163,8 @@ class Respeller:
         }
         if how == "get_shape":
             editor.replace(node, lambda _: f"{editor.operand(receiver)}.shape")
+        elif how == "slots":
+            editor.replace(node, lambda _: f"list({editor.operand(receiver)}.state.values())")
         elif how == "value":
             editor.replace(node, lambda _: f"{self._tf(node)}.identity({editor.text(receiver)})")
         elif how in wrappers:
