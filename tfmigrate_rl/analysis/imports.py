@@ -38,6 +38,7 @@ class ImportMap:
         self._searches: dict[tuple[str, str], Path | None] = {}
         self._locations: dict[tuple[Path, str], Path] = {}
         self._reached = weakref.WeakKeyDictionary[Module, list[Reached]]()
+        self._run = weakref.WeakKeyDictionary[Module, set[Path]]()
         roots = {str(root): root for root in map(self.root_of, filter(_is_package, modules))}
         self._roots_holding: dict[str, list[Path]] = defaultdict(list)
         for folder, name in map(os.path.split, {*self._files, *self._folders}):
@@ -95,6 +96,14 @@ class ImportMap:
                 requests.append((named.module, named.level, [alias.name for alias in named.names]))
             self._reached[module] = list(self.reached(module.path, requests))
         return iter(self._reached[module])
+
+    def run_by(self, module: Module) -> set[Path]:
+        """The files that importing `module` runs at once: its imports, and its own packages."""
+        if module not in self._run:
+            packages = filter(None, map(self.file, self._folders_above(module.path)))
+            imported = (path for path, _ in self.imported_by(module))
+            self._run[module] = {*imported, *filter(_is_package, packages)}
+        return self._run[module]
 
     def reached(self, importer: Path, requests: Iterable[Request]) -> Iterator[Reached]:
         for dotted, level, names in requests:

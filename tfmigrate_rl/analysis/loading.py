@@ -60,7 +60,8 @@ class Workspace:
         self._libraries = {
             path: self._library_of(path)
             for path, source in self.sources.items()
-            if not is_notebook(path) and skimming.may_share_by_name(source.text)
+            if not is_notebook(path) and path.stem != "tf2_support"
+            if skimming.may_share_by_name(source.text)
         }
 
     def clusters(self) -> list[Cluster]:

@@ -6,7 +6,7 @@ from typing import Any, Dict, Iterator, List, Optional, Tuple
 
 from . import arguments, determinism, evaluation, legacy, modules, rllib
 from .evaluation import Leaves, Observation
-from .runtime import ancestors, is_tensor, location, tf, tf1
+from .runtime import ancestors, is_symbolic, is_tensor, location, tf, tf1
 from .values import leaves
 from .watch import Watch
 
@@ -58,7 +58,10 @@ class Driver:
                 found = self.results[on["step"]]
             else:
                 found = leaves(self.results[on["step"]])[on["leaf"]][1]
-            return getattr(found, step["member"]) if step.get("member") else found
+            member = getattr(found, step["member"]) if step.get("member") else found
+            if step.get("member") and is_symbolic(member) and tf.executing_eagerly():
+                raise LookupError  # what a trace left behind has no value
+            return member
         except (AttributeError, LookupError):
             raise Incomparable("{} is gone".format(step["label"])) from None
 

@@ -94,7 +94,7 @@ class Rounds:
             group, forcing = chosen
             tried.add((group[0].id, forcing.description))
             passing = [model for model in group if self._rulings[model.id].result.verdict.passed]
-            for ruling in self._run_group(self._counted([passing])[0], forcing):
+            for ruling in self._run_group(self._counted([passing])[0], forcing) if passing else ():
                 self._weigh_forced(ruling, forcing)
 
     def _forcings(self, group: Sequence[Model]) -> Iterable[Forcing]:

@@ -131,8 +131,7 @@ def loaded_by(project: Project, paths: Iterable[Path]) -> set[Path]:
     """These files, and those that importing them runs."""
 
     def imported(path: Path) -> set[Path]:
-        found = {found for found, _ in project.imports.imported_by(project.modules[path])}
-        return project.modules.keys() & {*found, *(up / "__init__.py" for up in path.parents)}
+        return project.modules.keys() & project.imports.run_by(project.modules[path])
 
     return reach(paths, imported)
 

@@ -75,6 +75,8 @@ def _report(step: Step, failure: Failure, outcome: Outcome) -> None:
 
 def _keep_whole(step: Step, failure: Failure, trace: Trace, outcome: Outcome) -> None:
     """Half a migration of a program whose session stays would run on neither version."""
+    for module in trace.abandoned:
+        step.withdraw(step.project.modules[module.path], leftovers.SESSION_STAYS)
     modules = {module for module, _ in extent.changed_units(failure.project, trace)}
     for path in sorted(module.path for module in modules | extent.called(trace)):
         module = step.project.modules[path]

@@ -86,11 +86,17 @@ def _in_entry(trace: Trace, part: Unit | Module) -> bool:
     return (part if isinstance(part, Module) else part[0]) is trace.entry[0]
 
 
-def check(project: Project, trace: Trace) -> None:
-    """Raises if TF1 would be left in it, or a file that was not named would have to change."""
+def first_leftover(project: Project, trace: Trace) -> Declined | None:
     for module, node, name in references(project, trace):
         if _is_left(module, node, name):
-            raise Declined(module, node, refusals.GRAPH_API, f"tf.{name} stays")
+            return Declined(module, node, refusals.GRAPH_API, f"tf.{name} stays")
+    return None
+
+
+def check(project: Project, trace: Trace) -> None:
+    """Raises if TF1 would be left in it, or a file that was not named would have to change."""
+    if leftover := first_leftover(project, trace):
+        raise leftover
     if trace.failure:
         raise trace.failure
     for (module, _), first in changed_units(project, trace).items():

@@ -42,10 +42,10 @@ class Outcome:
 def lift(step: Step) -> Outcome:
     outcome = Outcome()
     skipped: set[Key] = set()
-    while Entries(step.project):
+    while _entries(step.project):
         project, programs, failures = _settle(step, skipped)
         outcome.failures += failures
-        if failures and project is not step.project:
+        if failures and programs and project is not step.project:
             # Code that stays must not keep the statements that were prepared in it.
             traces = [trace for failure in failures for trace in failure.traces]
             skipped |= {
@@ -64,10 +64,14 @@ def lift(step: Step) -> Outcome:
     return outcome
 
 
+def _entries(project: Project) -> Entries:
+    return Entries(project, lambda trace: extent.first_leftover(project, trace) is not None)
+
+
 def _settle(step: Step, skipped: set[Key]) -> tuple[Project, list[Program], list[Failure]]:
     project = step.project
     for remaining in reversed(range(_MOST_PREPARATIONS)):
-        decisions, entries = Decisions(), Entries(project)
+        decisions, entries = Decisions(), _entries(project)
         while True:
             lasting = decisions.lasting
             decisions.forget_edits()

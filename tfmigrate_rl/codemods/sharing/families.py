@@ -82,6 +82,7 @@ class _Gathering:
         self._sets: DisjointSets[Site] = DisjointSets()
         self._tabled: set[Site] = set()
         self._read: set[Site] = set()
+        self._added = [module for module in survey.project if module.path.stem == SUPPORT]
         self._standalone = set(filter(self._stands_alone, survey.of_kind(Kind.LAYER)))
         self._shared = {
             site
@@ -243,8 +244,7 @@ class _Gathering:
 
     def _project_has_table(self, site: Site) -> bool:
         """Code that was migrated before may open a scope around this, or list its variables."""
-        added = (module for module in self._survey.project if module.path.stem == SUPPORT)
-        return site.is_tf1 and any("LayerTable" in module.globals.bindings for module in added)
+        return site.is_tf1 and any("LayerTable" in each.globals.bindings for each in self._added)
 
 
 def _may_create(dotted: str) -> bool:

@@ -32,6 +32,7 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
     options,
     tensors,
 )
+from tfmigrate_rl.support.placement import NAME as SUPPORT
 
 SESSION_NAME = re.compile(r"_*(tf_)?sess(ion)?")
 STATIC = ("shape", "dtype", "get_shape", "name")
@@ -50,6 +51,9 @@ class Access(State):
         match target:
             case External() | Package():
                 return Imported(target)
+            case Definition(module, found) if module.path.stem == SUPPORT:
+                name = getattr(found, "name", None) or getattr(found, "id", "")
+                return Imported(External(f"{SUPPORT}.{name}"))
             case Definition(module, ast.FunctionDef() as function):
                 return Closure(module, function)
             case Definition(_, ast.ClassDef()):

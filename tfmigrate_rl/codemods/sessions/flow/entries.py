@@ -24,16 +24,23 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
 )
 from tfmigrate_rl.codemods.sessions.needs import uses_ray
 from tfmigrate_rl.codemods.sessions.refusals import Declined
+from tfmigrate_rl.support.placement import NAME as SUPPORT
 
+_STEPS_AT_LEAST, _STEPS_OF_ONE = 100_000, 15_000
 _RUNS = re.compile(r"sess(ion)?(\(\))?\.run\(|feed_dict")
 
 
 class Entries:
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, project: Project, keeps_tf1: Callable[[Trace], bool]) -> None:
+        self._project, self._keeps_tf1 = project, keeps_tf1
+        self._doomed: dict[ast.AST, Trace] = {}
+        """No decision will help these, so they are followed once."""
         self._idle: set[ast.AST] = set()
         """The entry points that were found to have nothing to do with a session."""
-        candidates = [m for m in project if not uses_ray(m)]
+        self._exhausted: list[Trace] = []
+        self._abandoned: dict[Module, Declined] = {}
+        """The graph code of programs that were too long to follow. All that uses it stays."""
+        candidates = [m for m in project if not uses_ray(m) and m.path.stem != SUPPORT]
         self._signed = {module for module in candidates if self._has_signs(module)}
         if not self._signed:
             return
@@ -41,6 +48,8 @@ class Entries:
         reach = {module: {module, *programs.imported(module)} for module in project}
         self._followed = {m for m in project if any(map(project.tf_references, reach[m]))}
         self._followed |= self._signed
+        self._reach = reach
+        self._budget = _STEPS_AT_LEAST + sum(m.text.count("\n") for m in self._followed) * 5
         self._starts = [m for m in candidates if not reach[m].isdisjoint(self._signed)]
         self._starts.sort(key=lambda module: module not in programs.scripts)
 
@@ -64,12 +73,18 @@ class Entries:
     ) -> list[Trace]:
         """The traces of the entry points that have to do with a session."""
         found: list[Interpreter] = []
-        done: set[ast.AST] = set()
+        done = {node for trace in self._doomed.values() for node in trace.executed}
+        doomed = [each for each in self._doomed.values() if not is_skipped(*each.entry)]
         # Methods get made-up arguments only once it is clear that no script calls them.
         for wave in self._waves():
             started = []
             for module, node in wave:
-                is_done = node in self._idle or (node in done and not _has_main(node))
+                is_done = (
+                    node in self._idle
+                    or node in self._doomed
+                    or (node in done and not _has_main(node))
+                )
+                is_done = is_done or not self._reach[module].isdisjoint(self._abandoned)
                 if not is_done and not is_skipped(module, node):
                     trace = Trace((module, node))
                     started.append(Interpreter(self._project, decisions, trace, self._followed))
@@ -79,19 +94,31 @@ class Entries:
             found += started
         if not any(each.trace.failure for each in found if not each.trace.is_session):
             self._idle.update(each.trace.entry[1] for each in found if not each.trace.is_session)
-        return [each.trace for each in found if each.trace.is_session]
+        traces = [x.trace for x in found if x.trace.is_session and x.trace not in self._exhausted]
+        self._doomed |= {each.entry[1]: each for each in traces if self._keeps_tf1(each)}
+        traces += doomed
+        for trace in traces:
+            causes = (self._abandoned.get(module) for module in trace.executed.values())
+            trace.failure = trace.failure or next(filter(None, causes), None)
+        return traces + [each for each in self._exhausted if not is_skipped(*each.entry)]
 
     def _run(
         self, interpreter: Interpreter, action: Callable[[Interpreter], None], done: set[ast.AST]
     ) -> None:
         trace = interpreter.trace
+        allowed = interpreter.steps_left = min(_STEPS_OF_ONE, self._budget)
         try:
-            action(interpreter)
+            if trace not in self._exhausted:
+                action(interpreter)
         except Declined as failure:
             trace.failure = trace.failure or failure
         except RecursionError:
             message = "the program is too long to follow"
-            trace.failure = Declined(*trace.entry, refusals.TANGLED, message)
+            trace.failure = trace.failure or Declined(*trace.entry, refusals.TANGLED, message)
+            trace.abandoned = self._reach[trace.entry[0]] & self._signed
+            self._abandoned |= dict.fromkeys(trace.abandoned, trace.failure)
+            self._exhausted.append(trace)
+        self._budget -= allowed - interpreter.steps_left
         if trace.is_session:
             done.update(trace.executed)
 

@@ -159,6 +159,8 @@ class Trace:
     """Variables and layers that the table does not know of."""
     loaded: Place | None = None
     """Where Keras has been given weights."""
+    abandoned: set[Module] = field(default_factory=set)
+    """If it was too long to follow, the files with graph code that it imports."""
     is_session: bool = False
     failure: Declined | None = None
 

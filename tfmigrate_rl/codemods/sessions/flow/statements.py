@@ -25,12 +25,11 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
 )
 from tfmigrate_rl.codemods.sessions.refusals import Declined
 
-_MOST_STATEMENTS = 200_000
 _COMPOUND = ast.If | ast.For | ast.While | ast.With | ast.Try
 
 
 class Interpreter(Expressions):
-    _steps = 0
+    steps_left = 0
 
     def module_frame(self, module: Module) -> Frame:
         if module not in self.modules:
@@ -49,8 +48,8 @@ class Interpreter(Expressions):
         return all(self._statement(statement) for statement in statements)
 
     def _statement(self, node: ast.stmt) -> bool:
-        self._steps += 1
-        if self._steps > _MOST_STATEMENTS:
+        self.steps_left -= 1
+        if self.steps_left < 0:
             raise RecursionError
         frame = self.frame
         if not frame.lifted or frame.in_atomic:
