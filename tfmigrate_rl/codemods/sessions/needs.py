@@ -23,12 +23,17 @@ def lists_all_variables(project: Project) -> bool:
     )
 
 
+def variable_initializers(module: Module) -> list[ast.Attribute]:
+    """Each `v.initializer`, but for an iterator's."""
+    found = (each for each in module.nodes(ast.Attribute) if each.attr == "initializer")
+    return [each for each in found if "iter" not in ast.unparse(each.value).lower()]
+
+
 def _lists_variables(project: Project, module: Module) -> bool:
     names = [name for _, name in project.tf_references(module)]
     if any(name in _READERS for name in names):
         return True
-    owners = (x.value for x in module.nodes(ast.Attribute) if x.attr == "initializer")
-    if any("iter" not in ast.unparse(owner).lower() for owner in owners):
+    if variable_initializers(module):
         return True
     uses: list[ast.AST] = []
     for call in module.nodes(ast.Call):

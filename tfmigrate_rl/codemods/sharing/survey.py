@@ -9,7 +9,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.programs import Programs
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.codemods.sessions.needs import lists_all_variables
+from tfmigrate_rl.codemods.sessions.needs import lists_all_variables, variable_initializers
 from tfmigrate_rl.codemods.sharing.catalogue import Style
 from tfmigrate_rl.codemods.sharing.graphs import find_graphs, uses_sessions
 from tfmigrate_rl.codemods.sharing.objects import call_points
@@ -124,6 +124,8 @@ def _listings(project: Project) -> Iterator[Site]:
         return
     for module in project:
         references = project.tf_references(module)
-        found = [each for each in references if each[1] in _LISTS_ALL]
-        for node, api in found or [each for each in references if each[1] in _INITIALIZES_ALL]:
+        found = [each for each in references if each[1] in (*_LISTS_ALL, *_INITIALIZES_ALL)]
+        if found:
+            found += [(node, "initializer") for node in variable_initializers(module)]
+        for node, api in found:
             yield Site(module, node, Kind.LISTING, api)

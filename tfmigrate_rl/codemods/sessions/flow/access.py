@@ -230,8 +230,8 @@ class Access(State):
             self.work.written.setdefault(ast.unparse(target), written)
 
     def _store_item(self, target: ast.Subscript, value: Value) -> None:
-        with self.aside() as looked:
-            container = self.evaluate(target.value)
+        container = self.evaluate(target.value)
+        mention = self.work.mentions.pop(target.value, None)
         key = evaluate_key(self, target.slice)
         is_new = any(type(each) is Tensor for each in tensors(value))
         if not is_new or not self.at_level:
@@ -245,7 +245,7 @@ class Access(State):
                 None,
             )
         else:
-            self.work.mentions |= {k: v for k, v in looked.mentions.items() if k is target.value}
+            self.work.mentions |= {target.value: mention} if mention else {}
             containers.put(self, self.own_copy(target.value, container), key, value)
 
     def own_copy(self, node: ast.expr, container: Value) -> Value:

@@ -1,7 +1,9 @@
 """Lists, tuples and dicts, and the built-in functions that rearrange them."""
 
 import ast
+import re
 
+from tfmigrate_rl.codemods.sessions import refusals
 from tfmigrate_rl.codemods.sessions.flow.state import Arguments, State
 from tfmigrate_rl.codemods.sessions.flow.values import (
     NONE,
@@ -188,11 +190,28 @@ def _as_map(state: State, given: Arguments) -> Map:
         elif source is not NONE:
             rows = items_of(state, source)
             result.exact &= rows.exact
+            _note_pairs(state, rows, given)
             result.entries += [
                 (item(state, row, Const(0)), item(state, row, Const(1))) for row in rows.items
             ]
     result.entries += [(Const(name), value) for name, value in given.named.items()]
     return result
+
+
+def _note_pairs(state: State, rows: Seq, given: Arguments) -> None:
+    """Tensors that become keys by way of pairs. `dict(zip(...))` is known as a whole."""
+    is_zipped = re.match(r"[\w.]*[dD]ict\(zip\(", ast.unparse(given.node))
+    for row in rows.items:
+        keys = tensors(*row.items[:1]) if isinstance(row, Seq) else []
+        if not keys or (
+            is_zipped and (rows.literal or (isinstance(keys[0], Input) and keys[0].many))
+        ):
+            continue
+        literal = getattr(row, "literal", None)
+        if literal is None or not isinstance(keys[0], Input):
+            message = "write these keys in a dict display"
+            raise state.declined(given.node, refusals.UNKNOWN_FEED, message)
+        state.trace.keys.setdefault(literal[1].elts[0], (literal[0], set()))[1].add(keys[0].name)
 
 
 def _same_key(first: Value, second: Value) -> bool:

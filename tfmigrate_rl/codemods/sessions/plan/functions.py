@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from tfmigrate_rl.codemods.sessions import refusals
 from tfmigrate_rl.codemods.sessions.flow.records import Decisions
-from tfmigrate_rl.codemods.sessions.flow.values import EFFECTS
+from tfmigrate_rl.codemods.sessions.flow.values import EFFECTS, ancestry
 from tfmigrate_rl.codemods.sessions.plan.grouping import Group, Grouper, Uses
 from tfmigrate_rl.codemods.sessions.plan.requests import Import, Request, position
 from tfmigrate_rl.codemods.sessions.plan.sheets import Ref, Shape, Sheet, refs_in
@@ -63,14 +63,27 @@ class Composer:
             cuts |= more
 
     def _joint_training(self) -> set[ast.stmt]:
-        """Train ops that run together and apart need their forward passes kept separate."""
+        """Where training meets another update, its forward pass has to be able to come first."""
         rows, cuts = self._sheet.rows, set[ast.stmt]()
         for request in self._requests:
             trains = [each for each in request.statements if rows[each].has("trains")]
             runs = {frozenset(x for x in self._requests if each in x.statements) for each in trains}
-            if len(runs) > 1:
+            if len(runs) > 1 or self._races(request):
                 cuts |= {each for each in request.statements if rows[each].has("traces")}
         return cuts
+
+    def _races(self, request: Request) -> bool:
+        """Whether it trains, and assigns something in no set order with that."""
+        rows = [self._sheet.rows[each] for each in request.statements]
+        before = {
+            x: {t.work.statement for t in ancestry(x.work.made)} for x in rows if x.has(*EFFECTS)
+        }
+        return any(
+            train.statement not in before[other] and other.statement not in before[train]
+            for train in before
+            for other in before
+            if train.has("trains") and other.has("assigns")
+        )
 
     def functions(self) -> list[Function]:
         found = [self._for_request(request) for request in self._requests]
@@ -143,7 +156,7 @@ class Composer:
             if any(each in upstream for each in wanted):
                 return False
             trains = [x for x in (group, *outside) if isinstance(x, Group) and x.has("trains")]
-            if upstream and group in trains and len(trains) > 1:
+            if upstream and group in trains and (len(trains) > 1 or self._races(request)):
                 return False
             keys = frozenset(getattr(each, "request", each) for each in upstream)
             outlines.add((keys, self._feeds(request, [group, *upstream])))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from tfmigrate_rl.codemods.sessions import catalogue
 from tfmigrate_rl.codemods.sessions.flow.values import EFFECTS, Named, ancestry, tensors
 from tfmigrate_rl.codemods.sessions.plan.requests import Request, position
-from tfmigrate_rl.codemods.sessions.plan.sheets import Row, Sheet
+from tfmigrate_rl.codemods.sessions.plan.sheets import Row, Sheet, refs_in
 from tfmigrate_rl.sources.notebook import cell_at
 
 Signature = frozenset[Request]
@@ -160,7 +160,8 @@ class Grouper:
     ) -> bool:
         if row := self._sheet.rows.get(leaf):
             before = [self._sheet.rows[each] for each in earlier if each in self._sheet.rows]
-            return not before or not (leaf in self._cuts or _reads_after_training(row, before))
+            is_apart = leaf in self._cuts or _reads_after_training(row, before)
+            return not before or not (is_apart or reaches_indirectly([row], before))
         if self._is_private(group, leaf) and "keras.layers" not in ast.unparse(leaf):
             return True
         if self._can_hoist(group, leaf, earlier, is_nested):
@@ -239,6 +240,10 @@ class Grouper:
             or not self._in_one_cell(group.span[0], into.span[0])
         ):
             return False
+        if reaches_indirectly(into.rows, group.rows):
+            return False
+        if group.has("reads") and into.rows[0].statement in self._cuts:
+            return False
         outer = set(module.ancestors(into.span[0]))
         if any(
             x not in outer and not isinstance(x, ast.With) for x in module.ancestors(group.span[0])
@@ -280,6 +285,13 @@ def places(nodes: Iterable[ast.AST], *contexts: type[ast.expr_context]) -> set[s
         elif isinstance(node, ast.FunctionDef | ast.ClassDef) and ast.Store in contexts:
             found.add(node.name)
     return found
+
+
+def reaches_indirectly(rows: list[Row], before: list[Row]) -> bool:
+    """Whether they read a tensor of `before` through a container or an alias, not by its name."""
+    texts = {ref: text for row in before for text, ref in row.defines.items()}
+    mentions = ((text, shape) for row in rows for text, shape in row.entering.items())
+    return any(texts.get(ref, text) != text for text, shape in mentions for ref in refs_in(shape))
 
 
 def _reads_after_training(row: Row, before: list[Row]) -> bool:
