@@ -1,6 +1,7 @@
 """Follow, plan and write, again and again until nothing new has to be decided."""
 
 import ast
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,12 +22,13 @@ _MOST_PREPARATIONS = 12
 Key = tuple[Path, str]
 
 
-@dataclass
+@dataclass(eq=False)
 class Failure:
     cause: Declined
     project: Project
     """The version of the code that its nodes belong to."""
     traces: list[Trace]
+    is_prepared: bool = False
 
 
 @dataclass
@@ -42,33 +44,38 @@ class Outcome:
 def lift(step: Step) -> Outcome:
     outcome = Outcome()
     skipped: set[Key] = set()
-    while _entries(step.project):
-        project, programs, failures = _settle(step, skipped)
+
+    def give_up(failures: list[Failure]) -> None:
         outcome.failures += failures
-        if failures and programs and project is not step.project:
-            # Code that stays must not keep the statements that were prepared in it.
-            traces = [trace for failure in failures for trace in failure.traces]
-            skipped |= {
-                _key(m, node)
-                for t in traces
-                for node, m in t.executed.items()
-                if node is not m.tree
-            }
-            skipped |= {_key(*trace.entry) for trace in traces}
-            continue
+        for trace in (trace for failure in failures for trace in failure.traces):
+            skipped.add(_key(*trace.entry))
+            skipped.update(_key(m, x) for x, m in trace.executed.items() if x is not m.tree)
+
+    while _entries(step.project):
+        known = len(outcome.failures)
+        project, programs = _settle(step, skipped, give_up)
+        if programs and project is not step.project and _were_prepared(outcome.failures[known:]):
+            continue  # code that stays must not keep the statements that were prepared in it
         if programs:
             outcome.step = step.fork(project)
-            outcome.reached = {m.path for p in programs for t in p.traces for m in extent.called(t)}
+            traces = (trace for program in programs for trace in program.traces)
+            outcome.reached = {module.path for trace in traces for module in extent.called(trace)}
             outcome.texts = _finished(outcome.step, _texts(outcome.step, programs), step.project)
         break
     return outcome
+
+
+def _were_prepared(failures: list[Failure]) -> bool:
+    return any(failure.is_prepared for failure in failures)
 
 
 def _entries(project: Project) -> Entries:
     return Entries(project, lambda trace: extent.first_leftover(project, trace) is not None)
 
 
-def _settle(step: Step, skipped: set[Key]) -> tuple[Project, list[Program], list[Failure]]:
+def _settle(
+    step: Step, skipped: set[Key], give_up: Callable[[list[Failure]], None]
+) -> tuple[Project, list[Program]]:
     project = step.project
     for remaining in reversed(range(_MOST_PREPARATIONS)):
         decisions, entries = Decisions(), _entries(project)
@@ -81,11 +88,19 @@ def _settle(step: Step, skipped: set[Key]) -> tuple[Project, list[Program], list
             programs, failures = _plan(step.fork(project), traces, decisions)
             if decisions.lasting == lasting:
                 break
-        prepare(preparing := step.fork(project), decisions)
+        for failure in failures:
+            failure.is_prepared = project is not step.project
+        hopeless = [x for x in failures if x.cause.refusal is refusals.GRAPH_API or not remaining]
+        give_up(hopeless)
+        hopeful = [each for each in failures if each not in hopeless]
+        lost = {trace for failure in hopeless for trace in failure.traces}
+        units = {node for trace in traces if trace not in lost for node in trace.executed}
+        prepare(preparing := step.fork(project), decisions, units)
         if not remaining or not (texts := preparing.texts()):
+            give_up(hopeful)
             break
         project = project.with_texts(texts)
-    return project, programs, failures
+    return project, programs
 
 
 def _plan(

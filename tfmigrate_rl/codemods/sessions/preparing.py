@@ -8,6 +8,7 @@ import re
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.codemods.rule import Step
+from tfmigrate_rl.codemods.sessions.extent import unit_of
 from tfmigrate_rl.codemods.sessions.flow.records import Decisions
 from tfmigrate_rl.codemods.sessions.write.names import unique
 from tfmigrate_rl.editing.layout import shift_continuations
@@ -17,12 +18,16 @@ _RENAMED = {"feed_dict": "feeds", "placeholder": "spec"}
 _VERBS = re.compile(r"^_*((build|create|make|get|define|add|init|setup)_)?")
 
 
-def prepare(step: Step, decisions: Decisions) -> None:
+def prepare(step: Step, decisions: Decisions, units: set[ast.AST]) -> None:
     """The program is followed again afterwards, so edits inside of others can wait."""
+
+    def is_wanted(module: Module, node: ast.AST) -> bool:
+        return step.project.editable(module) and unit_of(module, node)[1] in units
+
     done: set[ast.AST] = set()
     taken: dict[ast.AST, set[str]] = {}
     for node, module in decisions.hoists.items():
-        if step.project.editable(module) and module.parent(node) and _can_precede(module, node):
+        if module.parent(node) and is_wanted(module, node) and _can_precede(module, node):
             statement = module.statement(node)
             is_inner = any(each in decisions.hoists for each in module.ancestors(node))
             if not is_inner and isinstance(node, ast.expr):
@@ -41,7 +46,7 @@ def prepare(step: Step, decisions: Decisions) -> None:
                 _hoist(step, module, node, name)
     for statement, (module, compound) in decisions.moves.items():
         if (
-            step.project.editable(module)
+            is_wanted(module, statement)
             and statement not in done
             and _can_move(module, statement, compound)
         ):
@@ -49,14 +54,14 @@ def prepare(step: Step, decisions: Decisions) -> None:
             editor.insert_above(compound, editor.statement_text(statement))
             editor.remove(statement, with_comments=True)
     for loop, module in decisions.joins.items():
-        if step.project.editable(module):
+        if is_wanted(module, loop):
             editor, run = step.editor(module), loop.body[0].value  # type: ignore[attr-defined]
             editor.replace_statement(
                 loop, f"{editor.original(run.func)}({editor.original(loop.iter)})"
             )
     for use, module in decisions.substitutions.items():
         value = module.value(use)
-        if value and step.project.editable(module) and module.statement(use) not in done:
+        if value and is_wanted(module, use) and module.statement(use) not in done:
             editor = step.editor(module)
             text = editor.original(value)
             editor.replace(

@@ -27,6 +27,7 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
 )
 
 MUTATORS = ("append", "extend", "insert", "add", "update", "setdefault", "appendleft")
+_LONGEST = 64
 _COPIES = ("list", "tuple", "iter", "copy.copy", "collections.deque")
 _SHUFFLES = ("sorted", "reversed", "set", "frozenset", "itertools.cycle")
 _MAPS = ("dict", "collections.OrderedDict", "collections.defaultdict")
@@ -148,7 +149,9 @@ def concatenated(state: State, left: Value, right: Value, operator: ast.operator
         return None
     if isinstance(operator, ast.Add):
         first, second = (items_of(state, side) for side in sides)
-        return Seq(first.items + second.items, first.exact and second.exact, depth=state.depth)
+        items = first.items + second.items
+        is_exact = first.exact and second.exact and len(items) <= _LONGEST
+        return Seq(items, depth=state.depth) if is_exact else bag(items)
     return bag(items_of(state, lists[0]).items) if isinstance(operator, ast.Mult) else None
 
 

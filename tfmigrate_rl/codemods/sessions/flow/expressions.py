@@ -114,6 +114,8 @@ class Expressions(Calls):
         return Const(slice(None))
 
     def _sequence(self, node: ast.List | ast.Tuple | ast.Set) -> Value:
+        if len(node.elts) > UNROLLED and all(map(_is_data, node.elts)):
+            return bag([UNKNOWN])
         result = Seq([], True, (self.module, node), self.depth)
         for element in node.elts:
             if isinstance(element, ast.Starred):
@@ -179,3 +181,12 @@ class Expressions(Calls):
         first = target.elts[0] if isinstance(target, ast.Tuple) and target.elts else target
         if source.literal and tensors(*source.items):
             self.trace.listed[first].add(source.literal)
+
+
+def _is_data(node: ast.expr) -> bool:
+    """Tables of numbers can be long, and say nothing about graphs."""
+    if isinstance(node, ast.List | ast.Tuple):
+        return all(map(_is_data, node.elts))
+    return isinstance(getattr(node, "operand", node), ast.Constant) and not isinstance(
+        getattr(node, "value", 0), str
+    )

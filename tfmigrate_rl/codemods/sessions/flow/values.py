@@ -180,7 +180,9 @@ class Named(Tensor):
 
 
 def bag(items: Iterable[Value]) -> Seq:
-    return Seq(list(dict.fromkeys(items))[:_MOST_OPTIONS], exact=False)
+    found = list(dict.fromkeys(items))
+    named = [each for each in found[_MOST_OPTIONS:] if isinstance(each, Input | Named)]
+    return Seq(found[:_MOST_OPTIONS] + named, exact=False)
 
 
 def options(value: Value) -> list[Value]:
