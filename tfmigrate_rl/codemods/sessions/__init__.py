@@ -83,12 +83,12 @@ def _keep_whole(step: Step, failure: Failure, trace: Trace, outcome: Outcome) ->
         if path in outcome.texts and any(each.path == path for each in modules):
             message = f"{trace.entry[0].path.name} uses this file and still needs TF1, so it runs"
             step.note(module, module.tree, f"{message} again only once it is ported too.")
-        elif path in outcome.reached or path in outcome.texts:
+        elif path in outcome.reached or path in outcome.texts or not trace.runs:
             continue
-        elif outcome.texts:
-            step.leave(module, leftovers.SESSION_STAYS)
-        elif any(run.module.path == path for run in trace.runs):
+        elif not outcome.texts and any(run.module.path == path for run in trace.runs):
             step.withdraw(module, leftovers.SESSION_STAYS)
+        else:
+            step.leave(module, leftovers.SESSION_STAYS)
 
 
 def _place(step: Step, module: Module, line: int) -> tuple[Module, ast.stmt]:

@@ -21,7 +21,8 @@ class _Traced:
     """Casts its arguments, needs only those that the results do, and gives eager callers numpy."""
 
     def __init__(self, function: Callable[..., Any], specs: tuple[Any, ...]) -> None:
-        self.input_spec = dict(zip(inspect.signature(function).parameters, specs, strict=True))
+        self.__signature__ = inspect.signature(function)
+        self.input_spec = dict(zip(self.__signature__.parameters, specs, strict=True))
         self.name, known = function.__name__, len(pending_updates)
         scope = tf.get_current_name_scope()
         with tf.variable_creator_scope(lambda create, **_: create):
