@@ -2,7 +2,7 @@
 
 python benchmarks/lifted_steps.py [TF1_PYTHON]
 
-The agent is the DQN of `corpus/sessions/dqn`. The Session runs on real TF 1.x if one is named.
+The agent is the DQN among the test samples. The Session runs on real TF 1.x if one is named.
 """
 
 import json
@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-AGENT = Path(__file__).parent.parent / "corpus" / "sessions" / "dqn" / "agent.py"
+AGENT = Path(__file__).parent.parent / "tests/verify/migrations/programs-dqn/old/agent.py"
 TARGET = 1.2
 BY_HAND = """
 import numpy as np
@@ -95,7 +95,7 @@ def timed(python: str, folder: Path, *modules: str) -> dict[str, float]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        shutil.copy(AGENT, folder / "lifted.py")
+        shutil.copyfile(AGENT, folder / "lifted.py")
         command = [sys.executable, "-m", "tfmigrate_rl", "rewrite", "--no-verify", name]
         subprocess.run(command, capture_output=True, check=True)
         shutil.copy(AGENT, folder / "session.py")

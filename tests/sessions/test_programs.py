@@ -1,4 +1,4 @@
-"""Each program in `corpus/sessions/`, once lifted, prints what it printed on real TF 1.15."""
+"""Each sample session program, once lifted, prints what it printed on real TF 1.15."""
 
 import re
 import shutil
@@ -14,13 +14,19 @@ from tfmigrate_rl.editing.layout import comments
 from tfmigrate_rl.verify import Candidate, Verdict
 
 CORPUS = REPOSITORY / "corpus" / "sessions"
-PROGRAMS = sorted(path.name for path in CORPUS.iterdir())
+MIGRATIONS = REPOSITORY / "tests" / "verify" / "migrations"
+SOURCES = {path.name: path for path in CORPUS.iterdir()} | {
+    path.name.partition("-")[2]: path / "old"
+    for kind in ("assignment", "programs")
+    for path in MIGRATIONS.glob(f"{kind}-*")
+}
+PROGRAMS = sorted(SOURCES)
 NUMBER = r"-?\d+\.?\d*(?:e[-+]?\d+)?"
 TF1_WORDS = r"\b(Session|feed_dict|placeholder|variable_scope|get_collection|compat)\b"
 
 
 def copied(name, folder):
-    return Path(shutil.copytree(CORPUS / name, folder / name))
+    return Path(shutil.copytree(SOURCES[name], folder / name))
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

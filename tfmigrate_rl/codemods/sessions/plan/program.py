@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Trace, Work
 from tfmigrate_rl.codemods.sessions.flow.values import Named, tensors
+from tfmigrate_rl.codemods.sessions.plan.eager import eager_statements
 from tfmigrate_rl.codemods.sessions.plan.functions import Composer, Function
 from tfmigrate_rl.codemods.sessions.plan.grouping import Uses
 from tfmigrate_rl.codemods.sessions.plan.requests import Requests
@@ -23,13 +24,12 @@ class Program:
         slicer = Slicer(decisions)
         self.sheets = Sheets([frame for trace in traces for frame in trace.frames], slicer)
         self.requests = Requests(self.sheets, slicer, traces)
-        runs = Runs(self.requests, decisions, self.uses)
-        for run in (run for trace in traces for run in trace.runs):
-            runs.find_eager(run)
-        self.eager = runs.eager
+        found = [run for trace in traces for run in trace.runs]
+        self.eager = {each for run in found for each in eager_statements(run, slicer, self.uses)}
+        runs = Runs(self.requests, decisions, self.uses, self.eager)
         self.sheets.add_rows(self.eager)
         self.sites: dict[ast.Call, list[Site]] = defaultdict(list)
-        for run in (run for trace in traces for run in trace.runs):
+        for run in found:
             self.sites[run.call] += runs.sites(run)
         self.requests.complete(self.eager)
         self.peeks: dict[ast.expr, tuple[Work, Named]] = {}

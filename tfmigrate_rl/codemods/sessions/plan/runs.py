@@ -6,7 +6,6 @@ import ast
 import enum
 from dataclasses import dataclass, field
 
-from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.codemods.sessions import refusals
 from tfmigrate_rl.codemods.sessions.flow.finishing import make_certain
 from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Fetch, Frame, Run
@@ -30,6 +29,7 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
     options,
     tensors,
 )
+from tfmigrate_rl.codemods.sessions.plan.bundles import unbundle
 from tfmigrate_rl.codemods.sessions.plan.grouping import Uses
 from tfmigrate_rl.codemods.sessions.plan.requests import Handle, Request, Requests
 from tfmigrate_rl.codemods.sessions.plan.sheets import Ref, Shape
@@ -71,42 +71,16 @@ class Site:
 
 
 class Runs:
-    def __init__(self, requests: Requests, decisions: Decisions, uses: Uses) -> None:
+    def __init__(
+        self, requests: Requests, decisions: Decisions, uses: Uses, eager: set[ast.stmt]
+    ) -> None:
         self._requests, self._decisions, self._uses = requests, decisions, uses
         self._slicer, self._sheets = requests.slicer, requests.sheets
-        self.eager: set[ast.stmt] = set()
-
-    def find_eager(self, run: Run) -> None:
-        """Ops that are built for one run, just before it, can simply execute."""
-        values = [x for each in run.fetches for x in (each.value, *each.work.mentions.values())]
-        named = tuple(x for x in tensors(*values) if type(x) is not Tensor)
-        module, statement = run.module, run.module.statement(run.call)
-        if not named or not all(isinstance(x, Named) and x.work.frame is run.frame for x in named):
-            return
-        part = self._slicer.of(run.frame, named)  # type: ignore[arg-type]
-        block, own = module.block(statement), [work.statement for work in part.works]
-        if (
-            part.params
-            or part.imports
-            or isinstance(statement, ast.While)
-            or not set(own) <= set(block)
-        ):
-            return
-        stretch = block[min(map(block.index, own)) : block.index(statement) + 1]
-        works = [run.frame.works.get(x) for top in stretch[:-1] for x in ast.walk(top)]  # type: ignore[call-overload]
-        inside = {node for top in [*own, run.node] for node in ast.walk(top)}
-        targets = [x.target for work in part.works for x in work.written.values()]
-        if (
-            not any(work.has_run or work.lifted_calls for work in works if work)
-            and not any(work.traits & {"traces", "slots", "summaries"} for work in part.works)
-            and all(isinstance(x, ast.Name) and self._uses.get(x, set()) <= inside for x in targets)
-        ):
-            self._slicer.check([part], frozenset())
-            self.eager.update(own)
+        self._eager = eager
 
     def sites(self, run: Run) -> list[Site]:
         """More than one if what it fetches is one of several things."""
-        self._unbundle(run)
+        unbundle(run, self._decisions, self._uses)
         fetch = run.fetches[0] if run.fetches else None
         if (
             fetch
@@ -117,33 +91,6 @@ class Runs:
             kinds = [each for each in fetch.value.options if tensors(each)]
             return [self._site(run, [Fetch(fetch.node, each, fetch.work)]) for each in kinds]
         return [self._site(run, run.fetches)]
-
-    def _unbundle(self, run: Run) -> None:
-        """A list of fetches that has a name is written in the run, or becomes a function."""
-        for fetch in run.fetches:
-            literal = getattr(fetch.value, "literal", None)
-            if not literal or not tensors(fetch.value) or fetch.work.made:
-                continue
-            module, statement = literal[0], literal[0].parent(literal[1])
-            is_passed = (
-                isinstance(statement, ast.Call | ast.keyword) and literal[1] is not fetch.node
-            )
-            if is_passed and _is_built_by(fetch.value, module.statement(literal[1])):
-                self._decisions.hoists[literal[1]] = module
-                raise _declined(run, fetch.node, refusals.TANGLED, "this list needs a name")
-            if not isinstance(statement, ast.Assign) or not fetch.value.exact:  # type: ignore[attr-defined]
-                continue
-            target, count = statement.targets[0], self._decisions.count
-            is_only = self._uses.get(target) == {fetch.node} and module is run.module
-            if is_only and module.function(statement) is module.function(fetch.node):
-                if isinstance(fetch.node, ast.Name) and _can_move_down(module, fetch.node):
-                    self._decisions.substitutions[fetch.node] = module
-            elif _is_built_by(fetch.value, statement) and all(
-                _is_fetched(module, x) for x in self._uses.get(target, ())
-            ):
-                self._decisions.graph.add(statement)
-            if self._decisions.count > count:
-                raise _declined(run, fetch.node, refusals.TANGLED, "the list has to be taken apart")
 
     def _site(self, run: Run, fetches: list[Fetch]) -> Site:
         fed = fed_tensors(run)
@@ -190,7 +137,7 @@ class Runs:
     def _way(self, run: Run, fetch: Fetch, count: int) -> Way:
         value, work = fetch.value, fetch.work
         mentioned = tensors(*work.mentions.values(), *([] if work.made else [value]))
-        lazy = [x for x in mentioned if isinstance(x, Input) or x.work.statement not in self.eager]
+        lazy = [x for x in mentioned if isinstance(x, Input) or x.work.statement not in self._eager]
         if work.lifted_calls and work.made:
             raise self._hoist(run, fetch.node)
         if is_a(value, Kind.INITIALIZER, Kind.ACTION):
@@ -372,30 +319,9 @@ def _is_discarded(run: Run) -> bool:
     return isinstance(outer, ast.ListComp) and isinstance(run.module.parent(outer), ast.Expr)
 
 
-def _can_move_down(module: Module, use: ast.Name) -> bool:
-    """Whether the list that it names would hold the same if it were written here."""
-    literal = module.value(use)
-    parts = [*ast.walk(literal)] if literal else []
-    names = [each for each in parts if isinstance(each, ast.Name)]
-    is_plain = bool(parts) and not any(isinstance(each, ast.Call) for each in parts)
-    return is_plain and all(
-        x.lineno >= getattr(b, "lineno", 0) for x in names for b in module.bindings(x)
-    )
-
-
-def _is_built_by(value: Value, statement: ast.stmt) -> bool:
-    """Whether all of its tensors come from the function that this statement is in."""
-    return all(isinstance(x, Named) and statement in x.work.frame.works for x in leaves(value))
-
-
 def _is_value(value: Value) -> bool:
     is_state = isinstance(value, Thing) and value.kind in (Kind.VARIABLE, Kind.CONSTANT)
     return is_state or (isinstance(value, Tensor) and not isinstance(value, Input))
-
-
-def _is_fetched(module: Module, node: ast.AST) -> bool:
-    parent = module.parent(node)
-    return not isinstance(parent, ast.Subscript | ast.Attribute | ast.Assign | ast.For)
 
 
 def _check_order(run: Run, pieces: list[Piece], elements: list[ast.expr]) -> None:
