@@ -248,7 +248,7 @@ class Calls(Access):
             self.work.lifted_calls.append(given.node)
             self._hoist_new_tensors(given)
         self.trace.executed[node] = module
-        frame = Frame(module, node, function.outer, lifted)
+        frame = Frame(module, node, function.outer, lifted, loops=self.loops)
         if function.work is self.work:
             frame.inside = self.work
         first = given.args[0] if given.args else None

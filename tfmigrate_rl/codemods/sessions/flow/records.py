@@ -18,6 +18,9 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
 )
 from tfmigrate_rl.codemods.sessions.refusals import Declined
 
+Sides = tuple[tuple[object, bool], ...]
+"""Each execution of an `if` that is open, with the side that is being followed."""
+
 
 @dataclass(frozen=True)
 class Slot:
@@ -53,6 +56,8 @@ class Frame:
     built: list[Work] = field(default_factory=list)
     """Every execution of a statement that builds graph."""
     in_atomic: bool = False
+    loops: int = 0
+    """How many loops were open when it began."""
     controls: list[ast.expr] = field(default_factory=list)
 
 
@@ -72,6 +77,7 @@ class Work:
     frame: Frame
     statement: ast.stmt
     depth: int = 0
+    sides: Sides = ()
     mentions: dict[ast.expr, Value] = field(default_factory=dict)
     """The statement's own expressions that name tensors from before it."""
     peeks: set[ast.expr] = field(default_factory=set)

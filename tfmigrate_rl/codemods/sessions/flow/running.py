@@ -39,7 +39,8 @@ def try_run(state: State, call: ast.Call, method: ast.Attribute) -> tuple[Value,
         _record(state, call, receiver, given["fetches"], fetches, given.get("feed_dict"))
         return receiver, True
     if any(isinstance(each, Tensor) for each in options(receiver)) or is_a(receiver, *_RUNNABLE):
-        given = _arguments(state, call, ("feed_dict", "session"))
+        is_variable = is_a(receiver, Kind.VARIABLE) and method.attr == "eval"
+        given = _arguments(state, call, ("session",) if is_variable else ("feed_dict", "session"))
         session = state.evaluate(given["session"]) if "session" in given else state.session
         fetch = Fetch(method.value, receiver, work)
         _record(state, call, session or UNKNOWN, method.value, [fetch], given.get("feed_dict"))

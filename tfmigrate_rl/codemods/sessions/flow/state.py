@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.codemods.sessions import refusals
-from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Frame, Slot, Trace, Work
+from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Frame, Sides, Slot, Trace, Work
 from tfmigrate_rl.codemods.sessions.flow.values import (
     EFFECTS,
     INHERITED,
@@ -78,6 +78,7 @@ class State(abc.ABC):
         self.controls: list[Tensor] = []
         self.session: Thing | None = None
         self.depth = self.loops = 0
+        self.sides: Sides = ()
         self.activity = 0
         """Grows whenever something happens that has to do with TensorFlow."""
         self.idle: dict[tuple[object, ...], Value] = {}

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.module import Comprehension, Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.codemods.sessions import refusals
 from tfmigrate_rl.codemods.sessions.flow import containers
@@ -36,12 +36,12 @@ class Interpreter(Expressions):
             frame = self.modules[module] = Frame(module, module.tree, None, lifted=True)
             self.trace.frames.append(frame)
             self.trace.executed[module.tree] = module
-            outer = self.stack, self.depth, self.controls
-            self.stack, self.depth, self.controls = [self.stack[0], frame], 0, []
+            outer = self.stack, self.depth, self.controls, self.sides
+            self.stack, self.depth, self.controls, self.sides = [self.stack[0], frame], 0, [], ()
             try:
                 self.block(module.tree.body)
             finally:
-                self.stack, self.depth, self.controls = outer
+                self.stack, self.depth, self.controls, self.sides = outer
         return self.modules[module]
 
     def block(self, statements: list[ast.stmt]) -> bool:
@@ -56,7 +56,7 @@ class Interpreter(Expressions):
             return self._execute(node)
         is_atomic = node in self.decisions.atomic and node not in self.decisions.split
         goes_on, before = True, (self.depth, self.loops, self.controls)
-        with self.working(Work(frame, node, self.depth)) as work:
+        with self.working(Work(frame, node, self.depth, self.sides)) as work:
             try:
                 frame.in_atomic = is_atomic
                 goes_on = self._execute(node)
@@ -123,7 +123,25 @@ class Interpreter(Expressions):
         if "__main__" in ast.unparse(node.test):
             return self.block(node.body) if self.trace.entry[1] is self.module.tree else True
         self.evaluate(node.test)
-        return self.branches(lambda: self.block(node.body), lambda: self.block(node.orelse))
+        fork, outer, is_exclusive = object(), self.sides, self._runs_once()
+
+        def side(statements: list[ast.stmt]) -> bool:
+            self.sides = (*outer, (fork, statements is node.body)) if is_exclusive else outer
+            try:
+                return self.block(statements)
+            finally:
+                self.sides = outer
+
+        return self.branches(lambda: side(node.body), lambda: side(node.orelse))
+
+    def _runs_once(self) -> bool:
+        """For the object under construction, or in all. If not, both sides of an `if` may run."""
+        for frame in self.stack[::-1]:
+            if isinstance(frame.node, Comprehension):
+                break
+            if isinstance(frame.node, ast.Module) or getattr(frame.node, "name", "") == "__init__":
+                return frame.loops == self.loops
+        return False
 
     def _loop(self, node: ast.For | ast.While) -> None:
         if isinstance(node, ast.For) and self._runs_each(node):

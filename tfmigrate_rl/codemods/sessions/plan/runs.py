@@ -13,7 +13,6 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
     EFFECTS,
     NONE,
     Const,
-    Either,
     Input,
     Kind,
     Map,
@@ -30,6 +29,7 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
     tensors,
 )
 from tfmigrate_rl.codemods.sessions.plan.bundles import unbundle
+from tfmigrate_rl.codemods.sessions.plan.cases import cases
 from tfmigrate_rl.codemods.sessions.plan.grouping import Uses
 from tfmigrate_rl.codemods.sessions.plan.requests import Handle, Request, Requests
 from tfmigrate_rl.codemods.sessions.plan.sheets import Ref, Shape
@@ -81,18 +81,10 @@ class Runs:
     def sites(self, run: Run) -> list[Site]:
         """More than one if what it fetches is one of several things."""
         unbundle(run, self._decisions, self._uses)
-        fetch = run.fetches[0] if run.fetches else None
-        if (
-            fetch
-            and fetch.node is run.node
-            and isinstance(fetch.value, Either)
-            and tensors(fetch.value)
-        ):
-            kinds = [each for each in fetch.value.options if tensors(each)]
-            return [self._site(run, [Fetch(fetch.node, each, fetch.work)]) for each in kinds]
-        return [self._site(run, run.fetches)]
+        return [*map(self._site, cases(run))]
 
-    def _site(self, run: Run, fetches: list[Fetch]) -> Site:
+    def _site(self, run: Run) -> Site:
+        fetches = run.fetches
         fed = fed_tensors(run)
         targets = self._targets(run)
         ways = {fetch.node: self._way(run, fetch, len(fetches)) for fetch in fetches}

@@ -18,7 +18,8 @@ def remove(step: Step, gone: dict[ast.expr, Module], runs: set[ast.AST]) -> None
         parent, statement = module.parent(node), module.statement(node)
         outer = [*_inside_statement(module, node)]
         is_callee = isinstance(parent, ast.Attribute) and module.parent(parent) in runs
-        if is_callee or any(each in gone for each in outer):
+        is_argument = (module.parent(parent) if isinstance(parent, ast.keyword) else parent) in runs
+        if is_callee or is_argument or any(each in gone for each in outer):
             continue
         if isinstance(parent, ast.withitem):
             items[statement].append(parent)  # type: ignore[index]
