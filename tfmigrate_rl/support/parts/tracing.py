@@ -13,7 +13,10 @@ from tfmigrate_rl.support.parts.pending import pending_updates, seeded_functions
 
 
 def traced(*specs: Any) -> Callable[[Callable[..., Any]], Any]:
-    """A `tf.function` whose Python runs once, now, so that its variables exist from here on."""
+    """A `tf.function` whose Python runs once, now, so that its variables exist from here on.
+
+    A traced function as a spec marks an argument that replaces its result, and passes it gradients.
+    """
     return lambda function: _Traced(function, specs)
 
 
@@ -22,7 +25,8 @@ class _Traced:
 
     def __init__(self, function: Callable[..., Any], specs: tuple[Any, ...]) -> None:
         self.__signature__ = inspect.signature(function)
-        self.input_spec = dict(zip(self.__signature__.parameters, specs, strict=True))
+        sources = dict(zip(self.__signature__.parameters, specs, strict=True))
+        self.input_spec = {k: getattr(x, "output_spec", x) for k, x in sources.items()}
         self.name, known = function.__name__, len(pending_updates)
         scope = tf.get_current_name_scope()
         with tf.variable_creator_scope(lambda create, **_: create):
@@ -34,6 +38,10 @@ class _Traced:
                 seeded_functions.append(self.name)
                 self._graph.seed += len(seeded_functions)
             self._inputs = tf.nest.map_structure(_absent, self.input_spec)
+            given = {id(self.input_spec[k]): x for k, x in self._inputs.items()}
+            for k, f in [pair for pair in sources.items() if isinstance(pair[1], _Traced)]:
+                self._inputs[k] = f(*(given.get(id(spec)) for spec in f.input_spec.values()))
+            del pending_updates[known:]
             with tf.name_scope(scope and f"{scope}/"), tf.variable_creator_scope(self._variable):
                 result = function(**self._inputs), pending_updates[known:]
             self._result = tf.nest.map_structure(_snapshot, result)

@@ -75,7 +75,9 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
             return state.op(traits=("acts",))
         case Kind.ITERATOR if name == "make_initializer" and not tensors(*given.all):
             return Thing(Kind.ACTION)
-        case Kind.LAYER if name in ("apply", "call", "zero_state", "get_initial_state"):
+        case Kind.LAYER if name == "zero_state":
+            return state.op(*given.all)
+        case Kind.LAYER if name in ("apply", "call", "get_initial_state"):
             return call_layer(state, receiver, given)  # type: ignore[arg-type]
         case Kind.LAYER if name == "get_layer":
             return receiver

@@ -229,6 +229,8 @@ def _operation(state: State, name: str, given: Arguments, traits: tuple[str, ...
         traits += ("acts",)
     if name in catalogue.VOID:
         traits += ("void",)
+    if name == "stop_gradient":
+        traits += ("stops",)
     result = state.op(*inputs, traits=traits)
     if name in catalogue.PAIRS:
         first = bag([result]) if name == "clip_by_global_norm" else result

@@ -142,7 +142,7 @@ class Tensor(Value):
     work: Work
     parents: tuple[Tensor, ...] = ()
     traits: frozenset[str] = frozenset()
-    """Of `EFFECTS`, and "random", "reads" (a variable), "op", "void", "optimizer"."""
+    """Of `EFFECTS`, and "random", "reads" (a variable), "op", "void", "optimizer", "stops"."""
     site: tuple[object, ...] = ()
     """The calls, and the passes of unrolled loops, that led to it."""
     builders: tuple[ast.AST, ...] = ()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from tfmigrate_rl.codemods.sessions import refusals
 from tfmigrate_rl.codemods.sessions.flow.records import Frame, Trace, Work
 from tfmigrate_rl.codemods.sessions.flow.values import Named, tensors
+from tfmigrate_rl.codemods.sessions.plan.conduits import Conduit
 from tfmigrate_rl.codemods.sessions.plan.sheets import Ref, Shape, Sheet, Sheets
 from tfmigrate_rl.codemods.sessions.plan.slices import Slice, Slicer
 from tfmigrate_rl.codemods.sessions.refusals import Declined
@@ -64,6 +65,7 @@ class Requests:
     sheets: Sheets
     slicer: Slicer
     traces: list[Trace]
+    conduits: dict[Conduit, None] = field(default_factory=dict)
     _known: dict[tuple[object, ...], Request] = field(default_factory=dict)
     _reached: list[tuple[Request, list[Handle]]] = field(default_factory=list)
 
@@ -131,6 +133,8 @@ class Requests:
                             is_lazy = isinstance(each, Named) and each.work.statement not in eager
                             if is_lazy and node not in work.peeks:
                                 self.alone(each)  # type: ignore[arg-type]
+        for conduit in self.conduits:
+            self.alone(conduit.fed)
         for sheet in self.sheets:
             self._add_unused(sheet)
         for request, handles in self._reached:

@@ -30,6 +30,7 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
 )
 from tfmigrate_rl.codemods.sessions.plan.bundles import unbundle
 from tfmigrate_rl.codemods.sessions.plan.cases import cases
+from tfmigrate_rl.codemods.sessions.plan.conduits import conduits
 from tfmigrate_rl.codemods.sessions.plan.grouping import Uses
 from tfmigrate_rl.codemods.sessions.plan.requests import Handle, Request, Requests
 from tfmigrate_rl.codemods.sessions.plan.sheets import Ref, Shape
@@ -108,6 +109,7 @@ class Runs:
         pieces = self._calls(run, called, by_node, fed, targets, not pieces) + pieces
         parts = [piece.part for piece in pieces if piece.part]
         self._slicer.check(parts, fed)
+        self._requests.conduits |= dict.fromkeys(conduits(parts, fed))
         if targets is not None:
             pieces.sort(key=lambda piece: (piece.way is Way.EAGER and not piece.acts, piece.acts))
         else:

@@ -36,11 +36,7 @@ class Definitions:
             functions = [each for each in self._functions if each.after is group]
             self._check_lines(group)
             self._edit_body(self._layouts[functions[0]])
-            specs = {
-                each: [self._spec(each, ref) for ref in each.params]
-                for each in functions
-                if not each.is_plain
-            }
+            specs = {each: self._specs(each) for each in functions if not each.is_plain}
             self._replace(group, functions, specs)
             self._step.fixed(
                 self._module, group.rows[0].statement, "this graph code becomes a function"
@@ -198,6 +194,30 @@ class Definitions:
         if shape.kind == "tuple":
             return f"({joined},)" if len(parts) == 1 else f"({joined})"
         return f"[{joined}]" if shape.kind == "list" else joined
+
+    def _specs(self, function: Function) -> list[str]:
+        """Where gradients flow through a parameter, the function that it replaces is its spec."""
+        sheets, requests = self._program.sheets, self._program.requests
+        plain = [x for x in function.calls if isinstance(x, Function) and x.is_plain]
+        own = {row.statement for x in (function, *plain) if x.body for row in x.body.rows}
+        replaced = {}
+        for conduit in requests.conduits:
+            fed, frame = conduit.fed, conduit.work.frame
+            ref = sheets.ref(frame, fed)
+            if conduit.work.statement not in own or not self._is_cut(function, ref):
+                continue
+            inputs = requests.slicer.of(fed.work.frame, (fed,)).params
+            needed = {ref, *(sheets.ref(frame, each) for each in inputs)}
+            if not ref.is_mentioned or not needed <= set(function.params):
+                raise conduit.declined()
+            source = self._names.of_request[requests.alone(fed)]
+            replaced[ref] = source.name if ref.statement else self._names.handle(ref.node, ref.path)
+        return [replaced.get(ref) or self._spec(function, ref) for ref in function.params]
+
+    def _is_cut(self, function: Function, ref: Ref) -> bool:
+        """Whether a run that uses this function feeds that tensor."""
+        askers = [function.request] if function.request else function.after.signature
+        return any(ref in request.cuts for request in askers)
 
     def _spec(self, function: Function, ref: Ref) -> str:
         """An expression for the spec of a parameter, where the function is defined."""

@@ -1,0 +1,50 @@
+"""Feeding a tensor replaced its value, but gradients still flowed through it to what is behind."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tfmigrate_rl.codemods.sessions import refusals
+from tfmigrate_rl.codemods.sessions.flow.records import Work
+from tfmigrate_rl.codemods.sessions.flow.values import EFFECTS, Input, Named, Tensor, ancestry, has
+from tfmigrate_rl.codemods.sessions.plan.slices import Slice
+from tfmigrate_rl.codemods.sessions.refusals import Declined
+
+
+@dataclass(frozen=True)
+class Conduit:
+    """A fed tensor, and a statement whose gradients may pass through it."""
+
+    fed: Named
+    work: Work
+
+    def declined(self) -> Declined:
+        message = f"these gradients flow through `{self.fed.text}`, which a run feeds"
+        return Declined(self.work.frame.module, self.work.statement, refusals.TANGLED, message)
+
+
+def conduits(parts: list[Slice], fed: frozenset[Tensor]) -> Iterator[Conduit]:
+    cuts = sorted((each for each in fed if isinstance(each, Named)), key=lambda x: x.serial)
+    works = dict.fromkeys(work for part in parts for work in part.all_works()) if cuts else {}
+    for work in works:
+        for ys, xs in work.derivatives:
+            for cut in filter(_differentiated(ys).__contains__, cuts):
+                behind, needed = _differentiated([cut]) - {cut}, ancestry(cut.parents)
+                is_wanted = not behind.isdisjoint(xs)
+                if not (is_wanted or has(behind, "reads")) or _lacks_feeds(cut, fed):
+                    continue
+                conduit = Conduit(cut, work)
+                is_shared = has((each for each in needed if each.work in works), "random")
+                if is_wanted or is_shared or has(needed, *EFFECTS) or not needed.isdisjoint(cuts):
+                    raise conduit.declined()
+                yield conduit
+
+
+def _differentiated(roots: list[Tensor]) -> set[Tensor]:
+    return ancestry(roots, (each for each in ancestry(roots) if has([each], "stops")))
+
+
+def _lacks_feeds(cut: Named, fed: frozenset[Tensor]) -> bool:
+    """If so, a gradient that went on from here would have been an error."""
+    inputs = (each for each in ancestry([cut], fed - {cut}) if isinstance(each, Input))
+    return any("with_default" not in ast.unparse(each.work.statement) for each in inputs)
