@@ -64,6 +64,10 @@ ON_TF2 = """
         except Exception as error:
             result["errors"].append(str(error))
     result["untouched"] = before == [v.numpy().tolist() for v in wider.saver.variables.values()]
+    for hours in (0, 2):
+        saver = type(agent.saver)(agent.saver.variables, 1, keep_checkpoint_every_n_hours=hours)
+        [saver.save(f"./every{hours}", step) for step in range(3)]
+    result["kept"] = sorted(tf.io.gfile.glob("./every*.index"))
     print(json.dumps(result))
 """
 
@@ -75,6 +79,7 @@ def test_a_tf1_checkpoint_restores_whole_or_not_at_all(tmp_path, tf1_python):
     result = json.loads(run_python(tmp_path, ON_TF2))
     assert sum(result["steps"], []) == pytest.approx(sum(expected, []), rel=1e-4)  # noqa: RUF017
     assert result["same_names"] and result["untouched"]
+    assert result["kept"] == [f"./every{x}.index" for x in ("0-0", "0-1", "0-2", "2-2")]
     mismatched, missing, absent = result["errors"]
     assert "net/dense/kernel" in mismatched and "net/gain" in missing and "absent" in absent
     assert old and old == {path: path.read_bytes() for path in old}

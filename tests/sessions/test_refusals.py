@@ -43,6 +43,10 @@ print(sess.run(y, {x: [1, 2]}))
             "op = pick(elsewhere.c)  # here\nsess.run(op)",
             "tangled",
         ),
+        (
+            "z = y + 1\ng = tf.gradients(z * z, y)  # here\nsess.run(g, {x: [1, 2], z: [3, 4]})",
+            "tangled",
+        ),
         ("other = tf.Session()\nother.run(bump)\nsess.run(bump)  # here", "session-state"),
         (
             "m = tf.keras.models.load_model('m')\nsess.run(w.initializer)  # here",
@@ -87,6 +91,20 @@ def test_a_stubborn_script_holds_back_only_those_that_share_a_run_with_it(tmp_pa
     assert sorted(result.files) == ["free.py", "shared.py", "tf2_support.py"]
     assert "sess.run(tensor)" in result.files["shared.py"]
     assert any("stubborn.py uses this file" in note.message for note in result.plan.notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "fault"),
+    [
+        ("shared_test.py", "tf.train.import_meta_graph('m')"),
+        ("draft.py", "tf.train.AdamOptimizer().minimize(loss_to_be_written)"),
+    ],
+)
+def test_a_test_or_a_draft_holds_nothing_back(tmp_path, name, fault):
+    run = "shared.evaluate(sess, op)"
+    result = migrate(tmp_path, {"shared.py": SHARED, name: script(run, fault), "a.py": script(run)})
+    assert sorted(result.files) == ["a.py", "shared.py", "tf2_support.py"]
+    assert any(f"{name} uses this file" in note.message for note in result.plan.notes)
 
 
 def test_a_file_that_was_not_named_holds_its_program_back(tmp_path):

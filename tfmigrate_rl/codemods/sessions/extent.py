@@ -1,9 +1,11 @@
 """The code that an entry point reaches, and which entry points have to change together."""
 
 import ast
+import builtins
 from collections.abc import Iterator
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.programs import is_test
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf1_api import is_tf1_name
 from tfmigrate_rl.codemods.rule import OUTSIDE_PATHS
@@ -71,6 +73,8 @@ def components(project: Project, traces: list[Trace]) -> list[list[Trace]]:
         running = {unit_of(run.module, run.call) for run in trace.runs}
         running |= {unit_of(m, x) for x, (m, how) in trace.respellings.items() if how == "load"}
         parts[trace] = [x for x in parts[trace] if x in running or _in_entry(trace, x)]
+        if _is_bystander(trace):
+            parts[trace] = [x for x in parts[trace] if _in_entry(trace, x)]
         for other in traces:
             if not other.failure and not set(parts[trace]).isdisjoint(parts[other]):
                 other.failure = trace.failure
@@ -80,6 +84,19 @@ def components(project: Project, traces: list[Trace]) -> list[list[Trace]]:
         sets.join(trace, *parts[trace])
     groups = ([each for each in traces if each in group] for group in map(set, sets.groups()))
     return sorted(groups, key=lambda group: traces.index(group[0]))
+
+
+def _is_bystander(trace: Trace) -> bool:
+    """A test follows the code that it tests, and a draft with undefined names never ran."""
+    module, failure = trace.entry[0], trace.failure
+    if is_test(module):
+        return True
+    if not failure or failure.module is not module or isinstance(failure.node, ast.Module):
+        return False
+    names = [x for x in ast.walk(module.statement(failure.node)) if isinstance(x, ast.Name)]
+    is_open = any(alias.name == "*" for alias in module.nodes(ast.alias))
+    unbound = (x.id for x in names if not module.bindings(x) and not x.id.startswith("__"))
+    return not is_open and any(not hasattr(builtins, name) for name in unbound)
 
 
 def _in_entry(trace: Trace, part: Unit | Module) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -15,10 +16,14 @@ from tfmigrate_rl.support.parts.table import current_scope, scoped_variables
 class Saver:
     """Saves and restores variables by name, in TF1's format, so that old checkpoints load."""
 
-    def __init__(self, var_list: Any = None, max_to_keep: int | None = 5) -> None:
+    def __init__(
+        self, var_list: Any = None, max_to_keep: Any = 5, keep_checkpoint_every_n_hours: float = 1e4
+    ) -> None:
         chosen = scoped_variables() if var_list is None else var_list
         self.variables = chosen if isinstance(chosen, dict) else {v.name[:-2]: v for v in chosen}
         self.max_to_keep, self.last_checkpoints = max_to_keep, list[str]()
+        self.period, self.times = keep_checkpoint_every_n_hours * 3600, dict[str, float]()
+        self.due = time.time() + self.period  # the first one saved after this is never deleted
 
     def save(self, save_path: Any, global_step: Any = None) -> str:
         path = f"{save_path}" if global_step is None else f"{save_path}-{int(global_step)}"
@@ -26,8 +31,11 @@ class Saver:
         whole, folder = [""] * len(names), os.path.dirname(path) or "."
         tf.raw_ops.SaveV2(prefix=path, tensor_names=names, shape_and_slices=whole, tensors=values)
         kept = self.last_checkpoints = [x for x in self.last_checkpoints if x != path] + [path]
+        self.times[path] = time.time()
         while len(kept) > (self.max_to_keep or len(kept)):
-            for file in tf.io.gfile.glob([f"{kept[0]}.index", f"{kept.pop(0)}.data-*"]):
+            stays = self.times.pop(old := kept.pop(0)) > self.due
+            self.due += self.period * stays
+            for file in () if stays else tf.io.gfile.glob([f"{old}.index", f"{old}.data-*"]):
                 tf.io.gfile.remove(file)
         lines = [f"all_model_checkpoint_paths: {os.path.relpath(x, folder)!r}\n" for x in kept]
         latest = f"model_checkpoint_path: {os.path.basename(path)!r}\n"

@@ -32,9 +32,12 @@ def image_summary(name: str, tensor: Any, max_outputs: int = 3) -> Any:
 
 
 def activation_summary(tensor: Any) -> Any:
-    if tensor.op.type in ("Relu", "Relu6"):
-        scalar_summary(f"{tensor.op.name}/zeros", tf.math.zero_fraction(tensor))
-    return histogram_summary(f"{tensor.op.name}/activation", tensor)
+    op = tensor.op
+    if op.type in ("Relu", "Softplus", "Relu6"):
+        scalar_summary(f"{op.name}/zeros", tf.math.zero_fraction(op.inputs[0] >= 0))
+    if op.type == "Relu6":
+        scalar_summary(f"{op.name}/sixes", tf.math.zero_fraction(op.inputs[0] <= 6))
+    return histogram_summary(f"{op.name}/activation", tensor)
 
 
 def made_summaries(scope: str | None = None) -> list[Any]:

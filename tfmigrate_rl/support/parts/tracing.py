@@ -12,20 +12,20 @@ import tensorflow as tf
 from tfmigrate_rl.support.parts.pending import pending_updates, seeded_functions
 
 
-def traced(*specs: Any) -> Callable[[Callable[..., Any]], Any]:
+def traced(*specs: Any, **named: Any) -> Callable[[Callable[..., Any]], Any]:
     """A `tf.function` whose Python runs once, now, so that its variables exist from here on.
 
     A traced function as a spec marks an argument that replaces its result, and passes it gradients.
     """
-    return lambda function: _Traced(function, specs)
+    return lambda function: _Traced(function, specs, named)
 
 
 class _Traced:
     """Casts its arguments, needs only those that the results do, and gives eager callers numpy."""
 
-    def __init__(self, function: Callable[..., Any], specs: tuple[Any, ...]) -> None:
+    def __init__(self, function: Callable[..., Any], specs: Any, named: Any) -> None:
         self.__signature__ = inspect.signature(function)
-        sources = dict(zip(self.__signature__.parameters, specs, strict=True))
+        sources = dict(zip(self.__signature__.parameters, specs, strict=not named)) | named
         self.input_spec = {k: getattr(x, "output_spec", x) for k, x in sources.items()}
         self.name, known = function.__name__, len(pending_updates)
         scope = tf.get_current_name_scope()
@@ -108,13 +108,14 @@ def _filled(result: Any, tensors: Any, done: Any) -> Any:
 
 
 def _spec(x: Any) -> Any:
-    return tf.TensorSpec(x.shape, x.dtype) if tf.is_symbolic_tensor(x) else x
+    return tf.TensorSpec(x.shape, x.dtype, x.name) if tf.is_symbolic_tensor(x) else x
 
 
 def _absent(spec: Any) -> Any:
     """For a spec, a tensor that raises if it is ever computed."""
     if isinstance(spec, tf.TensorSpec):
-        return tf.experimental.Optional.empty(tf.TensorSpec(spec.shape, spec.dtype)).get_value()
+        empty = tf.experimental.Optional.empty(tf.TensorSpec(spec.shape, spec.dtype)).get_value()
+        return tf.identity(empty, (spec.name or "").rpartition(":")[0] or None)  # tags may use it
     return tf.no_op() if spec is tf.Operation else spec
 
 

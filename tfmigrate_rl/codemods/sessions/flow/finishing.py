@@ -10,6 +10,7 @@ from tfmigrate_rl.codemods.sessions.flow.state import State
 from tfmigrate_rl.codemods.sessions.flow.values import (
     EFFECTS,
     INHERITED,
+    UNKNOWN,
     Either,
     Input,
     Named,
@@ -26,6 +27,11 @@ def finish(state: State, work: Work, *, is_header: bool) -> None:
     node, decisions, module = work.statement, state.decisions, state.module
     slots = {text: slot for text, each in work.written.items() if (slot := each.read())}
     returned = work.frame.results[-1:] if isinstance(node, ast.Return) else []
+    if _only_unpacks(work) and not tensors(*returned, *(slots[x].value for x in slots if x != "_")):
+        work.peeks.update(work.mentions)
+        if "_" in slots:
+            work.written["_"].write(UNKNOWN)
+        return
     kept = tensors(*(slot.value for slot in slots.values()), *returned)
     outside = any(isinstance(x, Named | Input) for each in work.made for x in each.parents)
     work.is_graph = (
@@ -70,6 +76,13 @@ def finish(state: State, work: Work, *, is_header: bool) -> None:
                     work.mentions.setdefault(written.target, written.before.value)
 
 
+def _only_unpacks(work: Work) -> bool:
+    """As in taking the variables out of pairs of gradients and variables."""
+    is_plain = not (work.has_run or work.lifted_calls or work.unseen_read)
+    is_named = all(isinstance(each, Named) for each in work.mentions.values())
+    return is_plain and is_named and {has([each], "part") for each in work.made} == {True}
+
+
 def make_certain(decisions: Decisions, frame: Frame, sources: list[Tensor]) -> None:
     """Build what branches define as one statement, so that it has one source."""
     for source in sources:
@@ -105,7 +118,8 @@ def _separate(state: State, work: Work) -> None:
     for call in work.lifted_calls:
         statement = module.statement(call) if call in own else None
         if statement is work.statement:
-            decisions.hoists[call] = module
+            # If all its tensors come from the call, it is the callee's results that need names.
+            decisions.hoists |= {call: module} if work.made or not _is_returned(work) else {}
         elif statement and state.project.tf_call(module, call) in catalogue.PLACEHOLDERS:
             if getattr(statement, "value", None) is call:
                 decisions.moves[statement] = module, work.statement
@@ -115,6 +129,11 @@ def _separate(state: State, work: Work) -> None:
             decisions.split.add(work.statement)
         message = "a placeholder or a run is made in the middle of one piece of graph code"
         raise state.declined(statement or work.statement, refusals.TANGLED, message)
+
+
+def _is_returned(work: Work) -> bool:
+    slots = filter(None, (each.read() for each in work.written.values()))
+    return any(type(each) is Tensor for each in tensors(*(slot.value for slot in slots)))
 
 
 def is_control_block(state: State, node: ast.stmt) -> bool:

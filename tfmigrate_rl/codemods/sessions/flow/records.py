@@ -91,7 +91,8 @@ class Work:
     """What it defines only sometimes, or changes in place, with what was there before."""
     traits: set[str] = field(default_factory=set)
     """"python" and "variables" for what it does while building, "lists" if it lists variables,
-    "traces" if it looks back through the graph, and the pending things that it leaves."""
+    "traces" if it looks back through the graph, the pending things that it leaves, and
+    "filters" or "selects" if it may want only some of the updates or summaries."""
     variables: set[Thing] = field(default_factory=set)
     collects: list[Work] = field(default_factory=list)
     """The statements whose summaries or batch norm updates it gathers."""
@@ -184,6 +185,8 @@ class Decisions:
     """Statements that compute initial values."""
     graph: set[ast.AST] = field(default_factory=set)
     """Statements that build graph and compute nothing: lists of fetches, fed constants."""
+    forwarding: set[ast.AST] = field(default_factory=set)
+    """Functions that build on tensors whose placeholders differ from call to call."""
     hoists: dict[ast.AST, Module] = field(default_factory=dict)
     """Expressions that need a statement of their own."""
     moves: dict[ast.stmt, tuple[Module, ast.stmt]] = field(default_factory=dict)
@@ -191,7 +194,7 @@ class Decisions:
     joins: dict[ast.For, Module] = field(default_factory=dict)
     """Loops that run each op of a list, which can run the list."""
     substitutions: dict[ast.Name, Module] = field(default_factory=dict)
-    """Lists of fetches that are better written in the run itself."""
+    """Lists of fetches and feed dicts that are better written in the run itself."""
 
     @property
     def count(self) -> int:
@@ -200,7 +203,8 @@ class Decisions:
     @property
     def lasting(self) -> int:
         """How many there are that need no edit of the source."""
-        return sum(map(len, (self.lifted, self.atomic, self.split, self.eager, self.graph)))
+        kinds = self.lifted, self.atomic, self.split, self.eager, self.graph, self.forwarding
+        return sum(map(len, kinds))
 
     def forget_edits(self) -> None:
         self.hoists, self.moves, self.substitutions, self.joins = {}, {}, {}, {}

@@ -273,7 +273,8 @@ class State(abc.ABC):
             case Either():
                 return join(self._reopened(each, whole) for each in value.options)
             case Tensor():
-                self.work.made.append(Tensor(self.work, (value,), value.traits & INHERITED))
+                traits = value.traits & INHERITED | {"part"}
+                self.work.made.append(Tensor(self.work, (value,), traits))
                 return self.work.made[-1]
         return value
 

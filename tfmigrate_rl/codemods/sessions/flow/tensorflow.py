@@ -49,6 +49,7 @@ def call_tensorflow(state: Access, name: str, given: Arguments) -> Value:
         return state.op(*given.all)
     if name == "summary.merge_all" or name == "get_collection":
         sources = objects.collect_pending(state, "summaries")
+        state.work.traits.update(["selects"] if given.all else [])
         merged = state.op(*sources)
         return merged if name == "summary.merge_all" else bag([merged])
     if name == "control_dependencies":

@@ -142,7 +142,8 @@ class Tensor(Value):
     work: Work
     parents: tuple[Tensor, ...] = ()
     traits: frozenset[str] = frozenset()
-    """Of `EFFECTS`, and "random", "reads" (a variable), "op", "void", "optimizer", "stops"."""
+    """Of `EFFECTS`, and "random", "reads" (a variable), "stops" (gradients), "op", "void",
+    "optimizer", "part" (of a named container)."""
     site: tuple[object, ...] = ()
     """The calls, and the passes of unrolled loops, that led to it."""
     builders: tuple[ast.AST, ...] = ()

@@ -1,13 +1,12 @@
 """Feeding a tensor replaced its value, but gradients still flowed through it to what is behind."""
 
-import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tfmigrate_rl.codemods.sessions import refusals
 from tfmigrate_rl.codemods.sessions.flow.records import Work
-from tfmigrate_rl.codemods.sessions.flow.values import EFFECTS, Input, Named, Tensor, ancestry, has
-from tfmigrate_rl.codemods.sessions.plan.slices import Slice
+from tfmigrate_rl.codemods.sessions.flow.values import EFFECTS, Named, Tensor, ancestry, has
+from tfmigrate_rl.codemods.sessions.plan.slices import Slice, lacks_feeds
 from tfmigrate_rl.codemods.sessions.refusals import Declined
 
 
@@ -31,7 +30,8 @@ def conduits(parts: list[Slice], fed: frozenset[Tensor]) -> Iterator[Conduit]:
             for cut in filter(_differentiated(ys).__contains__, cuts):
                 behind, needed = _differentiated([cut]) - {cut}, ancestry(cut.parents)
                 is_wanted = not behind.isdisjoint(xs)
-                if not (is_wanted or has(behind, "reads")) or _lacks_feeds(cut, fed):
+                # Without the feeds behind it, a gradient that went on would have been an error.
+                if not (is_wanted or has(behind, "reads")) or lacks_feeds(cut, fed):
                     continue
                 conduit = Conduit(cut, work)
                 is_shared = has((each for each in needed if each.work in works), "random")
@@ -42,9 +42,3 @@ def conduits(parts: list[Slice], fed: frozenset[Tensor]) -> Iterator[Conduit]:
 
 def _differentiated(roots: list[Tensor]) -> set[Tensor]:
     return ancestry(roots, (each for each in ancestry(roots) if has([each], "stops")))
-
-
-def _lacks_feeds(cut: Named, fed: frozenset[Tensor]) -> bool:
-    """If so, a gradient that went on from here would have been an error."""
-    inputs = (each for each in ancestry([cut], fed - {cut}) if isinstance(each, Input))
-    return any("with_default" not in ast.unparse(each.work.statement) for each in inputs)

@@ -66,6 +66,7 @@ class Requests:
     slicer: Slicer
     traces: list[Trace]
     conduits: dict[Conduit, None] = field(default_factory=dict)
+    imported: dict[Slice, Request] = field(default_factory=dict)
     _known: dict[tuple[object, ...], Request] = field(default_factory=dict)
     _reached: list[tuple[Request, list[Handle]]] = field(default_factory=list)
 
@@ -77,12 +78,13 @@ class Requests:
     ) -> Request:
         frame, sheet = part.frame, self.sheets.by_node[part.frame.node]
         fetches = tuple(self.sheets.ref(frame, each) for each in part.fetches)
-        params = tuple(self.sheets.ref(frame, each) for each in part.params)
+        params = self.sheets.refs(frame, part.params)
         statements = frozenset(work.statement for work in part.works)
         imports = [self._import(frame, each) for each in part.imports]
         request = Request(sheet, result, fetches, params, statements, imports)
         known = self._known.setdefault((result, fetches, request.cuts, statements), request)
-        if _outline(known) != _outline(request):
+        if _outline(known) != _outline(request) or not _forwards_plainly(request):
+            self.slicer.decisions.forwarding.add(frame.node)
             first = next(iter(part.works)).statement
             message = "it depends on other placeholders in one call than in the next"
             raise Declined(sheet.module, first, refusals.TANGLED, message)
@@ -101,8 +103,8 @@ class Requests:
             node, named = part.collector.routes[part.frame]
             handles = [Handle(frame, node, "", named)]
         result = theirs[0] if len(theirs) == 1 else Shape("flat", theirs)
-        request = self.add(part, result, handles, is_read=True)
-        args = tuple(self.sheets.ref(frame, each) for each in part.params)
+        request = self.imported[part] = self.add(part, result, handles, is_read=True)
+        args = self.sheets.refs(frame, part.params)
         collector = part.collector.statement if part.collector else None
         return Import(request, handles, outputs, args, collector)
 
@@ -230,6 +232,13 @@ def _is_public(named: Named, work: Work) -> bool:
         return False
     slot = instance.slots.get(target.attr)
     return slot is not None and named in tensors(slot.value)
+
+
+def _forwards_plainly(request: Request) -> bool:
+    """Placeholders that it cannot name must be those of one function, and all of those."""
+    rest = [ref for ref in request.params if ref.is_rest]
+    takers = [each.args for each in request.imports if any(ref.is_rest for ref in each.args)]
+    return not rest or (len(rest) == 1 and takers == [(rest[0],)])
 
 
 def _outline(request: Request) -> object:

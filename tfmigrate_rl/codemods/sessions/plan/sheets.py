@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -28,6 +29,8 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
 from tfmigrate_rl.codemods.sessions.plan.slices import Slicer
 from tfmigrate_rl.codemods.sessions.refusals import Declined
 
+_REST = "#*"
+
 
 @dataclass(frozen=True)
 class Ref:
@@ -45,6 +48,11 @@ class Ref:
     is_void: bool = field(default=False, compare=False)
     acts: bool = field(default=False, compare=False)
     """Whether computing it changes something."""
+
+    @property
+    def is_rest(self) -> bool:
+        """Whether it stands for whichever placeholders the tensor at `node` has."""
+        return self.path.endswith(_REST)
 
     @property
     def text(self) -> str:
@@ -139,6 +147,8 @@ class Sheets:
         for other, ref in known.items():
             if isinstance(other, Named) and isinstance(tensor, Input):
                 params = self._slicer.of(other.work.frame, (other,)).params
+                if tensor in params and frame.node in self._slicer.decisions.forwarding:
+                    return Ref(ref.node, ref.path + _REST, "inputs", None, True, False)
                 if tensor in params:
                     path = f"#{params.index(tensor)}"
                     found = Ref(ref.node, ref.path + path, key_name(tensor), None, True, False)
@@ -146,6 +156,10 @@ class Sheets:
                     return found
         place = tensor.target if isinstance(tensor, Named) else tensor.work.statement
         return Ref(place, "#", key_name(tensor), None, isinstance(tensor, Input), False)
+
+    def refs(self, frame: Frame, found: list[Tensor]) -> tuple[Ref, ...]:
+        """Neighbours that one reference stands for come once."""
+        return tuple(ref for ref, _ in itertools.groupby(self.ref(frame, x) for x in found))
 
     def spelling(self, ref: Ref) -> str | None:
         """How a function could name a placeholder that it only reaches through another's."""

@@ -43,7 +43,7 @@ class Slice:
 
 class Slicer:
     def __init__(self, decisions: Decisions) -> None:
-        self._decisions = decisions
+        self.decisions = decisions
         self._together: dict[Frame, dict[Named, tuple[Named, ...]]] = {}
         self._known: dict[tuple[object, ...], Slice] = {}
 
@@ -121,9 +121,9 @@ class Slicer:
             _check_conditions(work)
             if count > 1 and _must_run_once(work, counts):
                 raise _declined(work, "two functions would each compute what TF1 computed once")
-            _check_collected(work, counts)
         for part in parts:
             _check_single(part)
+            _check_collected(part, fed, counts)
         for each in wanted:
             for parent in each.parents:
                 if parent in inner and each.work is parent.work:
@@ -132,15 +132,15 @@ class Slicer:
     def _tangled(self, tensor: Tensor, message: str) -> Declined:
         statement = tensor.work.statement
         if isinstance(statement, ast.With):
-            self._decisions.split.add(statement)
+            self.decisions.split.add(statement)
         elif tensor.builders:
-            self._decisions.lifted.add(tensor.builders[0])
+            self.decisions.lifted.add(tensor.builders[0])
         else:
             whole = getattr(statement, "value", None)
             parts = whole.values if isinstance(whole, ast.Dict) else getattr(whole, "elts", ())
             for part in parts:
                 if isinstance(part, ast.Call | ast.BinOp):
-                    self._decisions.hoists[part] = tensor.work.frame.module
+                    self.decisions.hoists[part] = tensor.work.frame.module
         return _declined(tensor.work, message)
 
 
@@ -166,9 +166,29 @@ def _check_conditions(work: Work) -> None:
             raise _declined(work, f"it uses the op `{ast.unparse(mention)}` only sometimes")
 
 
-def _check_collected(work: Work, counts: Counter[Work]) -> None:
-    if any(source not in counts for source in work.collects) and "filters" not in work.traits:
-        raise _declined(work, "it gathers summaries or updates that another function builds")
+def out_of_reach(part: Slice, fed: frozenset[Tensor]) -> Iterator[tuple[Work, Work]]:
+    """Statements that gather summaries or updates, each with a source that it cannot call."""
+    present = set(part.all_works())
+    for work in (each for each in part.works if "filters" not in each.traits):
+        for source in (each for each in work.collects if each not in present):
+            # A summary that the run could not have computed was not among the selected ones.
+            pending = (each for each in source.made if has([each], "pending"))
+            if "selects" not in work.traits or not all(lacks_feeds(x, fed) for x in pending):
+                yield work, source
+    for each in part.imports:
+        yield from out_of_reach(each, fed)
+
+
+def lacks_feeds(tensor: Tensor, fed: frozenset[Tensor]) -> bool:
+    inputs = (each for each in ancestry([tensor], fed - {tensor}) if isinstance(each, Input))
+    return any("with_default" not in ast.unparse(each.work.statement) for each in inputs)
+
+
+def _check_collected(part: Slice, fed: frozenset[Tensor], run: Counter[Work]) -> None:
+    for work, source in out_of_reach(part, fed):
+        is_repeated = source in run and any(source in x.collects for x in run if x is not work)
+        if not (is_repeated and "selects" in work.traits):
+            raise _declined(work, "it gathers summaries or updates that another function builds")
 
 
 def _check_single(part: Slice) -> None:

@@ -154,7 +154,7 @@ class Definitions:
         for call in function.calls:
             targets = [layout.names[ref] if ref in used else "_" for ref in call.outputs]
             assigned = f"{', '.join(targets)} = " if set(targets) - {"_"} else ""
-            args = [layout.names[ref] for ref in call.args]
+            args = layout.passed(call.args)
             column = len(margin + unit + assigned)
             lines.append(
                 assigned + text_layout.call(layout.callees[call], args, column=column, unit=unit)
@@ -168,7 +168,7 @@ class Definitions:
             traced = self._step.support(self._module, "traced")
             head.append(text_layout.call(f"@{traced}", specs, column=len(margin), unit=unit))
         signature = text_layout.call(
-            f"def {function.name}", layout.params, column=len(margin), unit=unit
+            f"def {function.name}", layout.signature, column=len(margin), unit=unit
         )
         tail = [f"{target} = {function.name}" for target in function.exports] + [
             *function.attachments
@@ -212,7 +212,11 @@ class Definitions:
                 raise conduit.declined()
             source = self._names.of_request[requests.alone(fed)]
             replaced[ref] = source.name if ref.statement else self._names.handle(ref.node, ref.path)
-        return [replaced.get(ref) or self._spec(function, ref) for ref in function.params]
+        specs = [replaced.get(ref) or self._spec(function, ref) for ref in function.params]
+        if not any(ref.is_rest for ref in function.params):
+            return specs
+        named = zip(function.params, self._layouts[function].params, specs, strict=True)
+        return [f"**{spec}" if ref.is_rest else f"{name}={spec}" for ref, name, spec in named]
 
     def _is_cut(self, function: Function, ref: Ref) -> bool:
         """Whether a run that uses this function feeds that tensor."""
@@ -230,6 +234,10 @@ class Definitions:
             callee = (
                 self._names.of_request[call.request.final] if isinstance(call, Import) else call
             )
+            if ref in call.args and ref.is_rest:
+                return f"{layout.callees[call]}.input_spec"
+            if ref in call.args and ref.is_input and any(x.is_rest for x in callee.params):
+                return f"[*{layout.callees[call]}.input_spec.values()][{call.args.index(ref)}]"
             if ref in call.args and not callee.is_plain:
                 name = self._layouts[callee].params[call.args.index(ref)]
                 if ref.is_input or not ref.is_mentioned:

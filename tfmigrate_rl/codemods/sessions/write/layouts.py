@@ -36,6 +36,16 @@ class Layout:
     def params(self) -> list[str]:
         return [self.names[ref] for ref in self.function.params]
 
+    @property
+    def signature(self) -> list[str]:
+        refs = sorted(self.function.params, key=lambda ref: ref.is_rest)
+        return ["**" * ref.is_rest + self.names[ref] for ref in refs]
+
+    def passed(self, args: tuple[Ref, ...]) -> list[str]:
+        """The arguments of a call."""
+        spread = "**{}" if len(args) == 1 else "*{}.values()"
+        return [(spread if ref.is_rest else "{}").format(self.names[ref]) for ref in args]
+
     def _entering(self) -> dict[str, Ref | Shape]:
         own = {ref for row in self.rows for ref in row.defines.values()}
         found: dict[str, Ref | Shape] = {}

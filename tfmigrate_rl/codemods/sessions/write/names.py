@@ -2,7 +2,7 @@
 
 import ast
 import copy
-from collections import Counter
+from collections import Counter, defaultdict
 
 from tfmigrate_rl.analysis.programs import looks_like_script
 from tfmigrate_rl.codemods.sessions.flow.feeds import base_name
@@ -20,6 +20,7 @@ class Names:
         """The reads of a tensor's variable that now mean a function of another name."""
         self._sources = Counter(x for readers in program.uses.values() for x in readers)
         self._attributes: dict[ast.AST, set[str]] = {}
+        self._added: dict[ast.AST, set[str]] = defaultdict(set)
         for sheet, functions in program.functions.items():
             taken = _identifiers(sheet)
             self.of_request |= {each.request: each for each in functions if each.request}
@@ -37,7 +38,8 @@ class Names:
             function.name = unique(wanted, taken if owner else taken | self._members(sheet))
         taken.add(function.name)
         if not owner:
-            self._members(sheet).add(function.name)
+            for key in _owners(sheet):
+                self._added[key].add(function.name)
         elif is_local:
             self.handles |= dict.fromkeys(self._program.uses.get(owner.node, ()), function.name)
         elif owner.text != function.name:
@@ -47,7 +49,7 @@ class Names:
         key = sheet.module.tree
         if key not in self._attributes:
             self._attributes[key] = {each.attr for each in sheet.module.nodes(ast.Attribute)}
-        return self._attributes[key]
+        return self._attributes[key].union(*(self._added[each] for each in _owners(sheet)))
 
     def _is_exported(self, sheet: Sheet, target: ast.Name) -> bool:
         module, readers = sheet.module, self._program.uses.get(target, set())
@@ -112,6 +114,12 @@ def _wanted(function: Function, owner: Ref | None) -> str:
         return f"{name}_given_{min(ref.name for ref in request.cuts)}"
     others = [ref.name for ref in refs if not ref.acts]
     return f"{name}_with_{others[0]}" if request and len(ops) == 1 and others else name
+
+
+def _owners(sheet: Sheet) -> set[ast.AST]:
+    """The classes, or else the module, whose members its functions may become."""
+    classes = (frame.instance and frame.instance.cls for frame in sheet.frames)
+    return {each.node if each else sheet.module.tree for each in classes}
 
 
 def _identifiers(sheet: Sheet) -> set[str]:

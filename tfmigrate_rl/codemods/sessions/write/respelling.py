@@ -18,6 +18,7 @@ _TRAINING = {
     "apply_gradients": ("grads_and_vars", "global_step", "name"),
 }
 _SAVE = ("sess", "save_path", "global_step", "latest_filename", "meta_graph_suffix")
+_KEEPING = ("max_to_keep", "keep_checkpoint_every_n_hours")
 _EXPORT = "This is now a TF2 SavedModel with the same signature. Load it by `tf.saved_model.load`."
 _SUPPORT_NAMES = {
     "summary.merge": "merge_summaries",
@@ -86,8 +87,8 @@ class Respeller:
             self._only(
                 node,
                 "Saver",
-                ("var_list", "reshape", "sharded", "max_to_keep"),
-                ("var_list", "max_to_keep"),
+                ("var_list", "reshape", "sharded", *_KEEPING),
+                ("var_list", *_KEEPING),
             )
         elif name == "summary.FileWriter":
             self._writer(node)

@@ -1,6 +1,7 @@
 """Write each run as a call."""
 
 import ast
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,11 +14,18 @@ from tfmigrate_rl.codemods.sessions.flow.values import NONE, Map, Tensor, Thing,
 from tfmigrate_rl.codemods.sessions.plan.functions import Function
 from tfmigrate_rl.codemods.sessions.plan.program import Program
 from tfmigrate_rl.codemods.sessions.plan.races import race_in
-from tfmigrate_rl.codemods.sessions.plan.runs import Piece, Site, Way
+from tfmigrate_rl.codemods.sessions.plan.requests import Request
+from tfmigrate_rl.codemods.sessions.plan.runs import Piece, Site, Way, fed_tensors
+from tfmigrate_rl.codemods.sessions.plan.slices import Slice, out_of_reach
 from tfmigrate_rl.codemods.sessions.refusals import Declined
 from tfmigrate_rl.codemods.sessions.write.layouts import Layout
 from tfmigrate_rl.codemods.sessions.write.names import Names
 from tfmigrate_rl.editing import layout as text_layout
+
+_SUMMARIES_APART = (
+    "Each of these merged summaries now holds only those of its own object. "
+    "In TF1 one could repeat those of another."
+)
 
 
 @dataclass(frozen=True)
@@ -66,6 +74,8 @@ class Sites:
         self._step.fixed(run.module, run.call, "this run becomes a call")
         if note := next(filter(None, map(race_in, sites)), None):
             self._step.note(run.module, run.call, note)
+        if any(x.part and any(out_of_reach(x.part, fed_tensors(run))) for x in first.pieces):
+            self._step.note(run.module, run.call, _SUMMARIES_APART)
         pieces = [*{piece.elements[0]: piece for piece in first.pieces}.values()]
         if run.feed_node and len(calls) > 1 and not _is_inert(run.feed_node):
             self._program.decisions.hoists[run.feed_node] = run.module
@@ -104,11 +114,12 @@ class Sites:
     def _call(self, run: Run, piece: Piece, by_name: bool) -> _Call:
         assert piece.request and piece.part
         function = self._names.reach(piece.request, piece.handles)
-        layout = self._layouts[self._names.of_request[piece.request.final]]
-        names = dict(zip(piece.part.params, layout.params, strict=True))
+        names = self._parameters(run, piece.request, piece.part)
         spelled = spelled_keys(run)
-        if needs_keywords(run):
-            _check_names(run, names)
+        if needs_keywords(run) and (name := _ambiguous_name(run, names)):
+            if isinstance(run.feed_node, ast.Name) and self._is_just_above(run, run.feed_node):
+                self._program.decisions.substitutions[run.feed_node] = run.module
+            raise _ambiguous(run, name)
         if spelled is None:
             assert run.feed_node
             return _Call(function, (("**", run.feed_node),))
@@ -122,6 +133,36 @@ class Sites:
             getattr(run.feed_node, "keys", ()), getattr(run.feed_node, "values", ()), strict=True
         )
         return _Call(function, (*args, *(("**", value) for key, value in pairs if key is None)))
+
+    def _is_just_above(self, run: Run, feeds: ast.Name) -> bool:
+        """Whether the dict can be written in the run, where its keys need no names."""
+        module, literal = run.module, run.module.value(feeds)
+        statement = module.statement(feeds)
+        block = module.block(statement)
+        return (
+            isinstance(literal, ast.Dict)
+            and _is_inert(literal)
+            and isinstance(statement, ast.Assign | ast.Expr | ast.Return)
+            and statement.value is run.call
+            and block[: block.index(statement)][-1:] == [module.parent(literal)]
+            and module.uses(module.namespace(feeds), feeds.id) == [feeds]
+        )
+
+    def _parameters(self, run: Run, request: Request, part: Slice) -> dict[Tensor, str]:
+        layout = self._layouts[self._names.of_request[request.final]]
+        own = dict(zip(request.params, layout.params, strict=True))
+        if not any(ref.is_rest for ref in own):
+            return dict(zip(part.params, layout.params, strict=True))
+        theirs: dict[Tensor, str] = {}
+        for call, inner in zip(request.imports, part.imports, strict=True):
+            if any(ref.is_rest for ref in call.args):
+                theirs |= self._parameters(run, self._program.requests.imported[inner], inner)
+        refs = {each: self._program.sheets.ref(part.frame, each) for each in part.params}
+        names = {each: theirs[each] if ref.is_rest else own[ref] for each, ref in refs.items()}
+        for name, count in Counter(names.values()).items():
+            if count > 1:
+                raise _ambiguous(run, f"`{name}`")
+        return names
 
     def _piece(self, site: Site, piece: Piece, call: _Call | None) -> Callable[[int], str] | None:
         """Its text, given the column at which it starts. None if there is nothing to do."""
@@ -190,7 +231,7 @@ class Sites:
         return (f"\n{margin}" if is_alone else "; ").join(lines)
 
 
-def _check_names(run: Run, names: dict[Tensor, str]) -> None:
+def _ambiguous_name(run: Run, names: dict[Tensor, str]) -> str | None:
     """A dict that is unpacked has to call each input what the function calls it."""
     for feed in (each for each in run.feeds if isinstance(each, Map)):
         keys = [tensors(key) for key, _ in feed.entries]
@@ -199,8 +240,13 @@ def _check_names(run: Run, names: dict[Tensor, str]) -> None:
             is_taken = name in names.values() and not mine
             rivals = [x for x in keys if key_name(x[0]) == name and set(x).isdisjoint(options)]
             if not name or is_taken or any(each != name for each in mine) or (mine and rivals):
-                message = f"two of its inputs go by the name `{name}`"
-                raise Declined(run.module, run.call, refusals.UNKNOWN_FEED, message)
+                return f"`{name}`"
+    return None
+
+
+def _ambiguous(run: Run, name: str) -> Declined:
+    message = f"two of its inputs go by the name {name}"
+    return Declined(run.module, run.call, refusals.UNKNOWN_FEED, message)
 
 
 def _expression(run: Run, texts: dict[Piece, Callable[[int], str] | None]) -> str:
