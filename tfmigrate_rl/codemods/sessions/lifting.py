@@ -115,26 +115,28 @@ def _plan(
     queue = extent.components(step.project, traces)
     for group in queue:
         cause = next((trace.failure for trace in group if trace.failure), None)
-        if cause is None and (cause := _try(step, group, decisions)) is None:
-            programs.append(Program(group, decisions))
+        if isinstance(result := cause or _try(step, group, decisions), Program):
+            programs.append(result)
             continue
         if len(group) > 1 and not any(trace.failure for trace in group):
             for trace in group:
-                trace.failure = _try(step, [trace], decisions)
+                alone = _try(step, [trace], decisions)
+                trace.failure = alone if isinstance(alone, Declined) else None
             if len(parts := extent.components(step.project, group)) > 1:
                 queue += parts
                 continue
-        failures.append(Failure(cause, step.project, group))
+        failures.append(Failure(result, step.project, group))
     return programs, failures
 
 
-def _try(step: Step, group: list[Trace], decisions: Decisions) -> Declined | None:
+def _try(step: Step, group: list[Trace], decisions: Decisions) -> Program | Declined:
     """Writing finds some faults too, so it is tried on a step that is thrown away."""
     try:
-        _texts(step.fork(step.project), [Program(group, decisions)])
+        program = Program(group, decisions)
+        _texts(step.fork(step.project), [program])
     except Declined as cause:
         return cause
-    return None
+    return program
 
 
 def _texts(step: Step, programs: list[Program]) -> dict[Path, str]:

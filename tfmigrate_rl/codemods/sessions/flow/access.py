@@ -42,10 +42,11 @@ _WEIGHTS = re.compile(r"((non_)?trainable_)?(weights|variables)")
 
 class Access(State):
     def load(self, node: ast.Name) -> Value:
-        slots = self._slots_of(node.id)
-        if slot := slots.get(node.id):
+        if slot := self._slots_of(node.id).get(node.id):
             return self.read(slot, node)
-        return self.from_target(self.project.resolve(self.module, node), node)
+        if node not in self.targets:
+            self.targets[node] = self.project.resolve(self.module, node)
+        return self.from_target(self.targets[node], node)
 
     def from_target(self, target: Target | None, node: ast.expr) -> Value:
         match target:
@@ -90,7 +91,9 @@ class Access(State):
             case Thing():
                 return self._of_thing(owner, name, node)
             case _:
-                return self._of_stranger(name, node, "layer" in ast.unparse(node).lower())
+                is_weight = name in _WEIGHT or name == "weights"
+                is_layer = is_weight and "layer" in ast.unparse(node).lower()
+                return self._of_stranger(name, node, is_layer)
         if tensors(found):
             self.trace.values[node].append(owner)
         return found

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import Target
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.codemods.sessions import refusals
 from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Frame, Sides, Slot, Trace, Work
@@ -71,6 +72,7 @@ class State(abc.ABC):
         self.stack = [Frame(module, ast.Pass(), None, lifted=True)]
         self.work = Work(self.stack[0], ast.Pass())
         self.modules: dict[Module, Frame] = {}
+        self.targets: dict[ast.Name, Target | None] = {}
         self.instances: list[Instance] = []
         self.uncalled: list[Value] = []
         self.path: list[object] = []
@@ -171,8 +173,9 @@ class State(abc.ABC):
             self.trace.uses[binding].add(node)
         if slot.value is UNKNOWN or isinstance(slot.value, Const):
             return slot.value
-        self.activity += any(isinstance(x, Tensor | Thing) for x in leaves(slot.value))
-        found = tensors(slot.value)
+        inside = [x for x in leaves(slot.value) if isinstance(x, (Tensor, Thing))]
+        self.activity += bool(inside)
+        found = [x for x in inside if isinstance(x, Tensor)]
         if not found:
             return slot.value
         if slot.work is self.work:

@@ -120,7 +120,7 @@ class Interpreter(Expressions):
             self.store(node.target, self.operate(old, added, node.op), in_place=True)
 
     def _if(self, node: ast.If) -> bool:
-        if "__main__" in ast.unparse(node.test):
+        if self.module.mentions("__main__") and "__main__" in ast.unparse(node.test):
             return self.block(node.body) if self.trace.entry[1] is self.module.tree else True
         self.evaluate(node.test)
         fork, outer, is_exclusive = object(), self.sides, self._runs_once()

@@ -16,6 +16,7 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
     tensors,
     things,
 )
+from tfmigrate_rl.codemods.sessions.refusals import Declined
 
 _ONLY_LOOK = frozenset(
     {"print", "str", "repr", "len", "isinstance", "type", "hasattr", "id", "format", "callable"}
@@ -37,9 +38,8 @@ def call_stranger(state: State, dotted: str, given: Arguments) -> Value:
         passed = args.items if args.exact else []
         state.call(target, Arguments(given.node, passed, is_open=True))
         return UNKNOWN
-    what = f"`{ast.unparse(getattr(given.node, 'func', given.node))}`"
     if any(things(each, *GONE, Kind.INITIALIZER, Kind.ACTION) for each in given.all):
-        raise state.declined(given.node, refusals.ESCAPES, f"{what} is given the session or graph")
+        raise _escapes(state, given, "is given the session or graph")
     if any(things(each, Kind.LAYER) for each in given.all):
         state.work.traits.add("variables")
     for each in (leaf for value in given.all for leaf in leaves(value)):
@@ -48,7 +48,12 @@ def call_stranger(state: State, dotted: str, given: Arguments) -> Value:
     if not tensors(*given.all):
         return UNKNOWN
     if isinstance(state.module.parent(given.node), ast.Expr) or dotted == "setattr":
-        raise state.declined(given.node, refusals.ESCAPES, f"{what} keeps a tensor")
+        raise _escapes(state, given, "keeps a tensor")
     # Most likely a layer or an activation that was passed in.
     state.work.traits.add("variables")
     return state.op(*given.all, traits=("reads",))
+
+
+def _escapes(state: State, given: Arguments, how: str) -> Declined:
+    callee = ast.unparse(getattr(given.node, "func", given.node))
+    return state.declined(given.node, refusals.ESCAPES, f"`{callee}` {how}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import enum
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -192,6 +192,8 @@ def options(value: Value) -> list[Value]:
 
 def join(values: Iterable[Value]) -> Value:
     found = list(dict.fromkeys(each for value in values for each in options(value)))
+    if len(found) == 1:
+        return found[0]
     kinds: dict[object, Value] = {}
     for each in found:
         plain = isinstance(each, Thing) and each.kind not in (Kind.INITIALIZER, Kind.LAYER)
@@ -210,9 +212,11 @@ def join(values: Iterable[Value]) -> Value:
     return merged[0] if len(merged) == 1 else Either(merged) if merged else UNKNOWN
 
 
-def leaves(value: Value) -> Iterator[Value]:
+def leaves(value: Value) -> list[Value]:
     """What it holds or may be, through containers. Objects are not opened."""
-    queue, seen = [value], set()
+    if not isinstance(value, (Seq, Map, Either)):
+        return [value]
+    found, queue, seen = [], [value], set()
     while queue:
         current = queue.pop()
         if current not in seen:
@@ -224,7 +228,8 @@ def leaves(value: Value) -> Iterator[Value]:
             elif isinstance(current, Either):
                 queue += current.options[::-1]
             else:
-                yield current
+                found.append(current)
+    return found
 
 
 def tensors(*values: Value) -> list[Tensor]:
