@@ -61,6 +61,7 @@ def finish(state: State, work: Work, *, is_header: bool) -> None:
             make_certain(decisions, work.frame, tensors(value))
             message = f"`{ast.unparse(mention)}` may be one of several things"
             raise state.declined(mention, refusals.TANGLED, message)
+    _provide_for_unset(decisions, work)
     work.frame.built.append(work)
     for text, slot in slots.items():
         if found := tensors(slot.value):
@@ -74,6 +75,16 @@ def finish(state: State, work: Work, *, is_header: bool) -> None:
                 work.kept[text] = written.before
                 if written.before and tensors(written.before.value):
                     work.mentions.setdefault(written.target, written.before.value)
+
+
+def _provide_for_unset(decisions: Decisions, work: Work) -> None:
+    """A function names its inputs, and calls what it needs, before it takes any branch."""
+    for mention in filter(work.is_conditional, work.unsure & work.mentions.keys()):
+        for each in tensors(work.mentions[mention]):
+            if isinstance(each, Input):
+                each.may_be_unset = True
+            else:
+                make_certain(decisions, each.work.frame, [each])
 
 
 def _only_unpacks(work: Work) -> bool:

@@ -80,6 +80,8 @@ class Work:
     sides: Sides = ()
     mentions: dict[ast.expr, Value] = field(default_factory=dict)
     """The statement's own expressions that name tensors from before it."""
+    unsure: set[ast.expr] = field(default_factory=set)
+    """The mentions that may never have been set."""
     peeks: set[ast.expr] = field(default_factory=set)
     """The mentions of which only the shape or dtype is read."""
     peekers: set[ast.AST] = field(default_factory=set)
@@ -104,6 +106,12 @@ class Work:
     unseen_read: Place | None = None
     is_graph: bool = False
     has_run: bool = False
+
+    def is_conditional(self, mention: ast.expr) -> bool:
+        """Whether the statement may be executed without evaluating it."""
+        outer = [*self.frame.module.ancestors(mention)]
+        inside = outer[: outer.index(self.statement) + 1] if self.statement in outer else []
+        return any(isinstance(x, ast.If | ast.IfExp | ast.BoolOp | ast.Try) for x in inside)
 
 
 @dataclass(eq=False)

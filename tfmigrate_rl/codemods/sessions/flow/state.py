@@ -192,6 +192,7 @@ class State(abc.ABC):
             self.work.unseen_read = self.module, node
         elif not raw:
             self.work.mentions[node] = slot.value
+            self.work.unsure.update([] if slot.certain else [node])
         return slot.value
 
     def branches(self, *ways: Callable[[], bool]) -> bool:

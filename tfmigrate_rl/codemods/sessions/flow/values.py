@@ -166,6 +166,8 @@ class Input(Tensor):
     is_used: bool = False
     is_whole: bool = False
     """Graph code takes the list of them all, which is then one parameter."""
+    may_be_unset: bool = False
+    """Only a branch makes it, and only a branch uses it."""
 
 
 @dataclass(eq=False)
@@ -203,6 +205,8 @@ def join(values: Iterable[Value]) -> Value:
     if UNKNOWN in kinds and len(found) > 1:
         kinds[UNKNOWN] = UNKNOWN
     merged = list(kinds.values())
+    if len(merged) == 2 and NONE in merged and any(isinstance(each, Input) for each in merged):
+        merged.remove(NONE)  # a spec may be None, and so is its parameter then
     if len(merged) > 1 and all(isinstance(each, Seq) for each in merged):
         sequences: list[Seq] = merged  # type: ignore[assignment]
         if all(s.exact for s in sequences) and len({len(s.items) for s in sequences}) == 1:

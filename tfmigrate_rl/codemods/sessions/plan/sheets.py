@@ -48,6 +48,7 @@ class Ref:
     is_void: bool = field(default=False, compare=False)
     acts: bool = field(default=False, compare=False)
     """Whether computing it changes something."""
+    may_be_unset: bool = field(default=False, compare=False)
 
     @property
     def is_rest(self) -> bool:
@@ -208,12 +209,13 @@ def _ref(tensor: Tensor, node: ast.AST, path: str, statement: ast.stmt | None) -
     name = key_name(tensor) or base_name(node)  # type: ignore[arg-type]
     is_input, acts = isinstance(tensor, Input), has(ancestry([tensor]), *EFFECTS)
     is_void = has([tensor], "void") and isinstance(getattr(tensor, "inner", None), Tensor)
-    return Ref(node, path, name, statement, is_input, True, is_void, acts)
+    may_be_unset = isinstance(tensor, Input) and tensor.may_be_unset
+    return Ref(node, path, name, statement, is_input, True, is_void, acts, may_be_unset)
 
 
 def _spelling(frame: Frame, tensor: Input) -> str | None:
     home = tensor.work.frame
-    for text, written in tensor.work.written.items():
+    for text, written in () if tensor.may_be_unset else tensor.work.written.items():
         if (slot := written.read()) and slot.value is tensor:
             if text.startswith("self.") and frame.instance and home.instance is frame.instance:
                 return text

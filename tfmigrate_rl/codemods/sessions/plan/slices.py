@@ -157,12 +157,7 @@ def _must_run_once(work: Work, counts: Counter[Work]) -> bool:
 def _check_conditions(work: Work) -> None:
     """A function runs the ops that it may use before it knows whether it does."""
     for mention, value in work.mentions.items():
-        outer = [*work.frame.module.ancestors(mention)]
-        inside = outer[: outer.index(work.statement) + 1] if work.statement in outer else []
-        is_conditional = any(
-            isinstance(x, ast.If | ast.IfExp | ast.BoolOp | ast.Try) for x in inside
-        )
-        if is_conditional and has(ancestry(tensors(value)), *EFFECTS):
+        if work.is_conditional(mention) and has(ancestry(tensors(value)), *EFFECTS):
             raise _declined(work, f"it uses the op `{ast.unparse(mention)}` only sometimes")
 
 

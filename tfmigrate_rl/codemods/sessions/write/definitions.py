@@ -30,6 +30,7 @@ class Definitions:
         self._names, self._layouts = names, layouts
         self._module, self._editor = sheet.module, step.editor(sheet.module)
         self._functions = program.functions[sheet]
+        self._unset: set[tuple[ast.stmt, str]] = set()
 
     def write(self) -> None:
         for group in dict.fromkeys(function.after for function in self._functions):
@@ -228,7 +229,9 @@ class Definitions:
         layout = self._layouts[function]
         own = [text for text, shape in layout.entering.items() if shape == ref]
         known = ref.text if ref.is_mentioned else self._program.sheets.spelling(ref)
-        if ref.is_input and (own or (known and self._is_stable(known))):
+        if ref.may_be_unset and (own or not any(ref in call.args for call in function.calls)):
+            return self._spec_or_none(ref)
+        if ref.is_input and not ref.may_be_unset and (own or (known and self._is_stable(known))):
             return own[0] if own else str(known)
         for call in function.calls:
             callee = (
@@ -257,6 +260,25 @@ class Definitions:
             return f"{self._names.handle(ref.node, ref.path)}.output_spec"
         message = f"`{ref.name}` comes from gradients that several runs take in their own way"
         raise Declined(self._module, function.after.span[0], refusals.TANGLED, message)
+
+    def _spec_or_none(self, ref: Ref) -> str:
+        node, module = ref.node, self._module
+        if isinstance(node, ast.Attribute) and not ref.path:
+            return f"getattr({ast.unparse(node.value)}, {self._editor.string(node.attr)}, None)"
+        bindings = module.bindings(node) if isinstance(node, ast.Name) and not ref.path else []
+        body = self._sheet.node.body  # type: ignore[attr-defined]
+        top = (
+            next((x for x in module.ancestors(bindings[0]) if x in body), None)
+            if bindings
+            else None
+        )
+        if not isinstance(top, ast.If | ast.With | ast.Try | ast.For):
+            message = f"`{ref.text}` is a placeholder only sometimes; set it to None otherwise"
+            raise Declined(module, node, refusals.TANGLED, message)
+        if (top, ref.text) not in self._unset:
+            self._unset.add((top, ref.text))
+            self._editor.insert_above(top, f"{ref.text} = None")
+        return ref.text
 
     def _is_stable(self, text: str) -> bool:
         """Whether it holds the same placeholder from its first binding on."""
