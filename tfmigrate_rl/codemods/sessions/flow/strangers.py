@@ -10,6 +10,7 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
     UNKNOWN,
     Closure,
     Kind,
+    Named,
     Partial,
     Value,
     leaves,
@@ -31,6 +32,8 @@ def call_stranger(state: State, dotted: str, given: Arguments) -> Value:
     is_pure = dotted in _PURE or (dotted.startswith(_PURE_LIBRARIES) and "random" not in dotted)
     if not is_pure and (dotted == "print" or dotted not in _ONLY_LOOK):
         state.work.traits.add("python")
+    if dotted == "len" and state.at_level:
+        state.work.peeks.update(k for k, v in given.sources.items() if isinstance(v, Named))
     if dotted in _ONLY_LOOK:
         return UNKNOWN
     if dotted == "threading.Thread" and (target := given.get(1, "target")):

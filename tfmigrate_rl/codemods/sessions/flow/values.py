@@ -218,9 +218,10 @@ def join(values: Iterable[Value]) -> Value:
 
 def leaves(value: Value) -> list[Value]:
     """What it holds or may be, through containers. Objects are not opened."""
+    queue = [value]
     if not isinstance(value, (Seq, Map, Either)):
-        return [value]
-    found, queue, seen = [], [value], set()
+        return queue
+    found, seen = [], set()
     while queue:
         current = queue.pop()
         if current not in seen:
