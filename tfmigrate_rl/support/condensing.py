@@ -49,15 +49,20 @@ def _without_annotations(text: str) -> str:
     """Only of the signatures that then fit on one line."""
     changes = []
     for node in ast.walk(ast.parse(text)):
-        if isinstance(node, ast.FunctionDef) and node.body[0].lineno > node.lineno + 1:
+        if isinstance(node, ast.FunctionDef) and (end := _signature_end(node)) > node.lineno:
             for parameter in ast.walk(node.args):
                 if isinstance(parameter, ast.arg):
                     parameter.annotation = None
             parameters = ast.unparse(node.args).replace("'", '"')
             line = f"{' ' * node.col_offset}def {node.name}({parameters}):\n"
             if len(line) <= _WIDTH:
-                changes.append((node.lineno, node.body[0].lineno - 1, line))
+                changes.append((node.lineno, end, line))
     return _replaced(text, changes)
+
+
+def _signature_end(node: ast.FunctionDef) -> int:
+    """Not the line above the body's first statement, which may be a decorator or a comment."""
+    return (node.returns and node.returns.end_lineno) or node.lineno
 
 
 def _without_docstrings(text: str, prefix: str) -> str:
