@@ -11,14 +11,21 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from tests.sharing.generator import generate
-from tests.sharing.oracle import Trial, try_programs
+from tests.sharing.oracle import Trial, after_the_session, at_once, beside_a_session, try_programs
 
 BATCH = 100
+ROUTES = {
+    "at-once": at_once,
+    "beside-a-session": beside_a_session,
+    "after-the-session": after_the_session,
+}
 
 
-def run_batch(folder: Path, first: int, tf1_python: str) -> dict[int, Trial]:
+def run_batch(folder: Path, first: int, tf1_python: str, route: str) -> dict[int, Trial]:
     programs = {seed: generate(seed) for seed in range(first, first + BATCH)}
-    return try_programs(folder / f"from{first}", programs, tf1_python, may_drop=True)
+    return try_programs(
+        folder / f"from{first}", programs, tf1_python, may_drop=True, route=ROUTES[route]
+    )
 
 
 def main() -> None:
@@ -26,6 +33,7 @@ def main() -> None:
     parser.add_argument("--baseline-python", required=True)
     parser.add_argument("--count", type=int, default=1000, help="programs that TF1 accepts")
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--route", choices=ROUTES, default="at-once")
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the programs")
     options = parser.parse_args()
     valid: list[Trial] = []
@@ -34,7 +42,7 @@ def main() -> None:
         folder = (options.keep or Path(scratch)).resolve()
         while len(valid) < options.count:
             batches = [
-                pool.submit(run_batch, folder, next(starts), options.baseline_python)
+                pool.submit(run_batch, folder, next(starts), options.baseline_python, options.route)
                 for _ in range(2)
             ]
             trials = [trial for batch in batches for trial in batch.result().values()]

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.codemods import fallback, leftovers, spellings
+from tfmigrate_rl.codemods import fallback, leftovers, sharing, spellings
 from tfmigrate_rl.codemods.dead_imports import without_dead_imports
 from tfmigrate_rl.codemods.fallback.programs import GraphPrograms, loaded_by
 from tfmigrate_rl.codemods.fallback.restoring import restored, support_imports
@@ -21,6 +21,7 @@ from tfmigrate_rl.sources.discovery import common_folder
 from tfmigrate_rl.sources.source import SourceError
 from tfmigrate_rl.support.placement import NAME as SUPPORT
 from tfmigrate_rl.support.placement import Placement
+from tfmigrate_rl.support.twins import DISPATCH
 
 _Remark = TypeVar("_Remark", Finding, Note)
 
@@ -38,6 +39,8 @@ class Migration:
         self._notes: list[Note] = []
         self._withdrawn: dict[Path, Refusal] = {}
         self._left: dict[Path, Refusal] = {}
+        self._beside_table: set[Path] = set()
+        """The files of graph programs, if they may call the table."""
 
     def run(self, rules: Sequence[Rule]) -> "Migration":
         for rule in rules:
@@ -48,7 +51,8 @@ class Migration:
         self._drop_useless_changes()
         if self._target.compat_fallback or any(map(fallback.was_applied, self._on_disk)):
             self._keep_graph_programs_whole()
-            self._fall_back()
+            may_share = self._target.compat_fallback and sharing.RULE in rules
+            self._fall_back(self._share_in_graphs() if may_share else {})
         self._add_leftovers()
         return self
 
@@ -66,6 +70,7 @@ class Migration:
                 result.errors.append(error)
                 return
             names = frozenset().union(*map(self._support_names, modules))
+            names |= {DISPATCH} if self._beside_table.intersection(group) else set()
             changes |= dict.fromkeys(group, Change(root, contents, self._support.path, names))
         for change in dict.fromkeys(changes.values()):
             needed = loaded_by(self._project, change.contents) & changes.keys()
@@ -83,7 +88,9 @@ class Migration:
         return names
 
     def _apply(self, rule: Rule) -> None:
-        step = self._step(rule)
+        self._take(self._step(rule))
+
+    def _take(self, step: Step) -> None:
         self._findings += map(self._at_original_line, step.findings)
         self._notes += map(self._at_original_line, step.notes)
         self._withdrawn |= step.withdrawn
@@ -179,9 +186,30 @@ class Migration:
             and now.text.count("keras") == then.text.count("keras")
         )
 
-    def _fall_back(self) -> None:
+    def _share_in_graphs(self) -> dict[Path, str]:
+        """A session that stays need not keep its scopes. Returns the texts that this changed."""
+        paths = GraphPrograms(self._project, self._original).paths
+        while paths:
+            step = self._step(sharing.for_graph_programs(paths))
+            texts = step.texts()
+            after = GraphPrograms(self._project.with_texts(texts), self._original.with_texts(texts))
+            if texts.keys() <= after.paths:
+                reported = {
+                    (f.path, f.line, f.code) for f in map(self._at_original_line, step.findings)
+                }
+                self._findings = [
+                    f for f in self._findings if (f.path, f.line, f.code) not in reported
+                ]
+                self._take(step)
+                return texts
+            # A file that nothing else holds in its graph would change again in the next run.
+            paths = paths - (texts.keys() - after.paths) if paths - after.paths else set()
+        return {}
+
+    def _fall_back(self, shared: dict[Path, str]) -> None:
         before = self._project
-        self._apply(fallback.RULE)
+        self._beside_table = GraphPrograms(before, self._original.with_texts(shared)).using_table
+        self._apply(fallback.after_sharing(shared))
         modules = map(self._project.modules.__getitem__, self._changed(self._original))
         texts = {m.path: text for m in modules if (text := without_stray_marks(m.text)) != m.text}
         self._project = self._project.with_texts(texts)

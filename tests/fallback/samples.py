@@ -17,6 +17,9 @@ def rewrite(folder, files=None, *, fallback=True, rules=RULES):
     return Migrated(plan, names)
 
 
+# No rule lifts a Supervisor, so this keeps its file in a graph.
+STUCK = "import tensorflow as tf\nsupervisor = tf.train.Supervisor()\n"
+
 # It prints every variable's name, each initializer's spread, and what a few updates compute.
 EVERY_STAND_IN = """
     import json

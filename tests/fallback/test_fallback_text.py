@@ -1,20 +1,18 @@
 import pytest
 
-from tests.fallback.samples import EVERY_STAND_IN, MIXED_PACKAGE, rewrite
+from tests.fallback.samples import EVERY_STAND_IN, MIXED_PACKAGE, STUCK, rewrite
 from tests.projects import clean
 from tfmigrate_rl.codemods.fallback.homes import STAND_INS
 from tfmigrate_rl.codemods.fallback.switch import MARK
 from tfmigrate_rl.support import bundle
 
 SWITCH = "tf.compat.v1.disable_v2_behavior()"
-# No rule lifts a Supervisor, so this keeps its file in a graph.
-STUCK = "import tensorflow as tf\nsupervisor = tf.train.Supervisor()\n"
 NETWORK = """
     import tensorflow as tf
 
 
     def network(x):
-        with tf.variable_scope("net"):
+        with tf.name_scope("net"):
             return tf.contrib.layers.fully_connected(tf.layers.dense(x, 3), 2)
 """
 USES_NETWORK = STUCK + "from nets import network\nnetwork(tf.placeholder('float32', [1, 2]))\n"

@@ -15,7 +15,8 @@ import traceback
 import numpy as np
 import tensorflow as tf
 
-IS_TF1 = tf.__version__.startswith("1.")
+v1 = tf.compat.v1
+IN_GRAPH = tf.__version__.startswith("1.") or "OBSERVE_IN_GRAPH" in os.environ
 
 
 class Rejected(Exception):
@@ -57,16 +58,16 @@ def weighted(output):
 
 def unoptimized():
     """Each graph runs once, so optimizing it only costs time."""
-    config = tf.ConfigProto(inter_op_parallelism_threads=1, intra_op_parallelism_threads=1)
+    config = v1.ConfigProto(inter_op_parallelism_threads=1, intra_op_parallelism_threads=1)
     config.graph_options.rewrite_options.disable_meta_optimizer = True
-    config.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
+    config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
     return config
 
 
-def on_tf1(job):
+def in_graph(job):
     calls = list(job["calls"])
     while True:
-        tf.reset_default_graph()
+        v1.reset_default_graph()
         try:
             outputs, listings = make_calls(job, calls)
             break
@@ -77,9 +78,9 @@ def on_tf1(job):
     values, found = [None] * len(outputs), []
     listed = [variable for listing in listings for variable in listing]
     for graph in dict.fromkeys(each.graph for each in outputs + listed):
-        with graph.as_default(), tf.Session(config=unoptimized()) as session:
-            variables, trainable = tf.global_variables(), tf.trainable_variables()
-            session.run(tf.global_variables_initializer())
+        with graph.as_default(), v1.Session(config=unoptimized()) as session:
+            variables, trainable = v1.global_variables(), v1.trainable_variables()
+            session.run(v1.global_variables_initializer())
             fetches = {}
             for index, output in enumerate(outputs):
                 if output.graph is graph:
@@ -89,7 +90,7 @@ def on_tf1(job):
                     fetches[index] = output, {i: g for i, g in pairs if g is not None}
             results = session.run(fetches)
             # Migrated code that has no optimizer moves its averages on each training call.
-            for update in tf.get_collection(tf.GraphKeys.UPDATE_OPS):
+            for update in v1.get_collection(v1.GraphKeys.UPDATE_OPS):
                 session.run(update)
             starts = session.run(variables)
         for index, (value, _) in results.items():
@@ -98,10 +99,11 @@ def on_tf1(job):
             place = trainable.index(variable) if variable in trainable else None
             slopes = {i: of[place] for i, (_, of) in results.items() if place in of}
             found.append((variable, start, slopes))
-    return record(calls, values, found, listings)
+    names = [[variable.name, variable.trainable] for variable, _, _ in found]
+    return dict(record(calls, values, found, listings), names=names)
 
 
-def on_tf2(job):
+def eagerly(job):
     with tf.GradientTape(persistent=True) as tape:
         outputs, listings = make_calls(job, job["calls"])
         sums = [weighted(output) for output in outputs]
@@ -136,12 +138,14 @@ def record(calls, outputs, found, listings):
 
 def observe(job):
     try:
-        return on_tf1(job) if IS_TF1 else on_tf2(job)
+        return in_graph(job) if IN_GRAPH else eagerly(job)
     except Exception:
         return {"error": traceback.format_exc(limit=-4)}
 
 
 if __name__ == "__main__":
     sys.dont_write_bytecode = True
+    if IN_GRAPH:
+        v1.disable_v2_behavior()
     with open(sys.argv[1]) as jobs, open(sys.argv[2], "w") as results:
         json.dump([observe(job) for job in json.load(jobs)], results)

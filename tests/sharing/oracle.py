@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.fallback.samples import STUCK, rewrite
 from tests.projects import migrate, write
 
 OBSERVER = Path(__file__).with_name("observer.py")
@@ -38,7 +39,26 @@ def observe(python, folder, side, jobs, env=None):
     return json.loads(paths[1].read_text())
 
 
-def try_programs(folder, programs, tf1_python, *, may_drop=False, env=None):
+def at_once(home, files):
+    return migrate(home, files, in_place=True).refusals
+
+
+def beside_a_session(home, files):
+    """With the fallback, for a program that uses all the files and whose session must stay."""
+    imports = "".join(f"import {name.removesuffix('.py')}\n" for name in files)
+    result = rewrite(home, files | {"stuck.py": imports + STUCK})
+    assert rewrite(home).files == {}, f"a second run changes {home}"
+    (home / "stuck.py").unlink()
+    found = (each.refusal for each in result.plan.findings if each.code == "TFM101")
+    return {each.name for each in found if each} - {"session-stays", "graph-program"}
+
+
+def after_the_session(home, files):
+    """The same, and then once more, when that program is gone."""
+    return beside_a_session(home, files) or at_once(home, {})
+
+
+def try_programs(folder, programs, tf1_python, *, may_drop=False, env=None, route=at_once):
     """`programs` maps names to objects with `files`, `calls` and perhaps an input `shape`."""
     jobs = {
         name: {
@@ -51,21 +71,25 @@ def try_programs(folder, programs, tf1_python, *, may_drop=False, env=None):
         for name, program in programs.items()
     }
     before = dict(zip(jobs, observe(tf1_python, folder, "old", [*jobs.values()]), strict=True))
-    trials, migrated = {}, {}
+    trials, migrated, in_graph = {}, {}, route is beside_a_session
+    env = {"OBSERVE_IN_GRAPH": "1"} if in_graph else env
     for name, old in before.items():
         home = folder / str(name) / "new"
         if len(old.get("outputs", ())) < (2 if may_drop else 1):
             trials[name] = Trial(home, "invalid", old.get("error", ""))
             continue
         shutil.rmtree(home, ignore_errors=True)
-        result = migrate(home, programs[name].files, in_place=True)
-        if result.refusals:
-            trials[name] = Trial(home, "declined", ", ".join(sorted(result.refusals)))
-        elif any("tf.Graph()" in path.read_text() for path in home.glob("*.py")):
+        if refusals := route(home, programs[name].files):
+            trials[name] = Trial(home, "declined", ", ".join(sorted(refusals)))
+        elif not in_graph and any("tf.Graph()" in path.read_text() for path in home.glob("*.py")):
             trials[name] = Trial(home, "declined", "a Graph that holds no TF1 was left as it is")
         else:
-            migrated[name] = jobs[name] | {"folder": str(home), "calls": old["calls"]}
-            has_table = "class LayerTable" in result.files.get("tf2_support.py", "")
+            migrated[name] = jobs[name] | {
+                "folder": str(home),
+                "calls": old["calls"],
+                "may_drop": False,
+            }
+            has_table = any("class LayerTable" in path.read_text() for path in home.glob("*.py"))
             trials[name] = Trial(home, "right", has_table=has_table)
     after = observe(sys.executable, folder, "new", [*migrated.values()], env)
     for name, new in zip(migrated, after, strict=True):
@@ -78,6 +102,8 @@ def try_programs(folder, programs, tf1_python, *, may_drop=False, env=None):
 def first_difference(old, new):
     if "error" in new:
         return new["error"]
+    if "names" in new and new["names"] != old["names"]:
+        return f"the graph had {old['names']}, and has {new['names']}"
     for index, (first, second) in enumerate(zip(old["outputs"], new["outputs"], strict=True)):
         if not _close(first, second):
             return f"output {index} was {first}, and is {second}"

@@ -257,6 +257,42 @@ SAMPLES = {
         "listed = first.weights()",
         "listed = first.by_name()",
     ),
+    "slim-readers": library(
+        """
+        def net(x):
+            with tf.variable_scope("a"):
+                shift = tf.get_variable("shift", [2], initializer=start(1), trainable=False)
+                return x * tf.get_variable("gain", [2], initializer=start(2)) + shift
+
+        def listing():
+            key = tf.GraphKeys.TRAINABLE_VARIABLES
+            return [
+                *slim.get_variables(scope="a", collection=tf.GraphKeys.TRAINABLE_VARIABLES),
+                *slim.get_variables("a", None, key),
+                *slim.get_variables("a"),
+                *slim.get_trainable_variables(),
+            ]
+        """,
+        "y = nets.net(x)",
+        "listed = nets.listing()",
+    ),
+    "getter-with-hidden-arguments": library(
+        """
+        def layer(x):
+            return x * tf.get_variable("w", [2], initializer=start(1))
+
+        def net(x):
+            def custom_getter(getter, *args, **kwargs):
+                found = getter(*args, **kwargs)
+                return found
+
+            with tf.variable_scope("a"):
+                x = layer(x)
+            with tf.variable_scope("a", reuse=True, custom_getter=custom_getter):
+                return layer(x)
+        """,
+        "y = nets.net(x)",
+    ),
     "own-collection": library(
         """
         def net(x):

@@ -18,6 +18,8 @@ DENSE = "tf.layers.dense(x, 1, name='fc')"
         ("reuse=True", "sonnet.Linear(2)(x)", "foreign-code"),
         ("", f"{DENSE}, tf.get_collection_ref('variables')", "unsupported-reader"),
         ("", f"{DENSE}, tf.get_collection(x)", "unsupported-reader"),
+        ("", f"{DENSE}, tf.contrib.slim.get_variables(collection=x)", "unsupported-reader"),
+        ("", f"{DENSE}, tf.contrib.slim.get_variables('a', 'bias')", "unsupported-argument"),
         ("", "tf.trainable_variables()", "nothing-to-read"),
         (
             "reuse=True",

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from tfmigrate_rl.support import twins
 from tfmigrate_rl.support.condensing import condensed
 
 HEADER = '"""Pieces that the TensorFlow 2 code of this project shares. Yours to edit."""\n'
@@ -34,15 +35,13 @@ def render(names: Collection[str], existing: str | None = None) -> str:
     """
     pieces = _pieces()
     present = defined_names(existing or "")
-    wanted: set[str] = set()
     called = {name[1:] for name in names if name.startswith(".")}
-    queue = [name for name in names if not name.startswith(".")]
-    for name in queue:
-        if name not in wanted and name not in present:
-            wanted.add(name)
-            queue += pieces[name].needs & pieces.keys()
+    wanted = _with_needs([name for name in names if not name.startswith(".")], present)
+    paired = twins.missing(wanted | present, existing or "")
+    wanted |= _with_needs([twin for twin in paired.values() if twin in pieces], present)
     chosen = [piece for name, piece in pieces.items() if name in wanted]
     body = "".join(f"\n\n{piece.text}" for piece in chosen if piece.origin is None)
+    body += twins.bindings(paired)
     imports = _import_block([piece for piece in chosen if piece.origin is not None])
     if existing is None:
         return condensed(f"{HEADER}\nfrom __future__ import annotations\n\n{imports}{body}", called)
@@ -53,6 +52,20 @@ def render(names: Collection[str], existing: str | None = None) -> str:
     top = [n for n in ast.parse(existing).body if isinstance(n, ast.Import | ast.ImportFrom)]
     split = (top[-1].end_lineno or 0) if top else 0
     return "".join([*lines[:split], imports, *lines[split:], body])
+
+
+def brings(names: Collection[str], wanted: str) -> bool:
+    """Whether a module that defines `names` has `wanted` too."""
+    return wanted in _with_needs([name for name in names if name in _pieces()], set())
+
+
+def _with_needs(names: list[str], present: set[str]) -> set[str]:
+    pieces, wanted = _pieces(), set[str]()
+    for name in names:
+        if name not in wanted and name not in present:
+            wanted.add(name)
+            names += pieces[name].needs & pieces.keys()
+    return wanted
 
 
 def _with_methods(text: str, names: set[str]) -> str:
@@ -94,7 +107,10 @@ def _import_block(pieces: list[_Piece]) -> str:
 
 @functools.cache
 def _pieces() -> dict[str, _Piece]:
-    """Every top-level definition, each file's after those of the files that it imports."""
+    """Every top-level definition, each file's after those of the files that it imports.
+
+    Those for graph programs come last, where they are easily deleted.
+    """
     found: dict[str, _Piece] = {}
     done: set[str] = set()
 
@@ -115,7 +131,7 @@ def _pieces() -> dict[str, _Piece]:
                         raise AssertionError(f"support name {name} is defined twice")
                     found[name] = _definition(node, lines)
 
-    for path in sorted(_PARTS.glob("[!_]*.py")):
+    for path in sorted(_PARTS.glob("[!_]*.py"), key=lambda path: ("graph_" in path.name, path)):
         read(path.stem)
     return found
 

@@ -18,6 +18,10 @@ y = tf.reduce_sum(v1_layers.dense(x, 2), 1, keepdims=True)
 ```
 """
 
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf1_api import tf1_uses
@@ -39,9 +43,15 @@ def was_applied(module: Module) -> bool:
     return MARK in module.text or bool(stand_ins(module))
 
 
-def _run(step: Step) -> None:
+def after_sharing(texts: Mapping[Path, str]) -> Rule:
+    """The rule, given the files in which all but the sharing still means what its author wrote."""
+    return dataclasses.replace(RULE, run=lambda step: _run(step, texts))
+
+
+def _run(step: Step, shared: Mapping[Path, str] | None = None) -> None:
     project, dialects = step.project, Dialects(step.original)
-    programs = GraphPrograms(project, step.original)
+    unmigrated = step.original.with_texts(shared) if shared else step.original
+    programs = GraphPrograms(project, unmigrated)
     has_arg_scopes = _has_arg_scopes(project)
     for module in filter(project.editable, project):
         original = step.original.modules[module.path]
@@ -52,7 +62,7 @@ def _run(step: Step) -> None:
         file = File(step, module, dialects)
         idioms.respell_numpy(file)
         if module in programs.members or any(tf1_uses(project, module)):
-            as_written = module.text == original.text
+            as_written = module.text == unmigrated.modules[module.path].text
             Names(file, as_written=as_written, has_arg_scopes=has_arg_scopes).respell()
             idioms.respell_type_checks(file)
             if not switch_to_graph(file, programs):

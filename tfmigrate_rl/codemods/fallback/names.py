@@ -7,7 +7,7 @@ import re
 from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.analysis.tf1_api import is_tf1_name, tables
 from tfmigrate_rl.codemods.fallback.homes import Home, Place, home, is_below
-from tfmigrate_rl.codemods.fallback.restoring import stand_ins
+from tfmigrate_rl.codemods.fallback.restoring import stand_ins, support_imports
 from tfmigrate_rl.codemods.spellings import catalogue
 from tfmigrate_rl.codemods.spellings.refusals import Declined
 from tfmigrate_rl.codemods.spellings.site import File, Respelling, Site, words
@@ -48,7 +48,17 @@ class Names:
     def _is_ours(self, site: Site) -> bool:
         if not site.dotted.startswith("tensorflow.") or ".compat.v2" in site.dotted:
             return False
+        if self._is_for_the_table(site):
+            return False
         return site.fails_on_tf2 or (self._as_written and site.means_tf1)
+
+    def _is_for_the_table(self, site: Site) -> bool:
+        """The Keras class that the sharing rule gave to `scoped_layer`."""
+        module = self._file.module
+        call = module.parent(site.node)
+        if not (site.name.startswith("keras.layers.") and isinstance(call, ast.Call)):
+            return False
+        return ast.unparse(call.func) in {x.asname or x.name for x in support_imports(module)}
 
     def _respell(self, site: Site) -> None:
         is_compat = ".compat.v1" in site.dotted

@@ -14,6 +14,7 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf1_api import tf1_uses
 from tfmigrate_rl.codemods.fallback.homes import STAND_INS
 from tfmigrate_rl.codemods.fallback.restoring import support_imports
+from tfmigrate_rl.support import bundle
 from tfmigrate_rl.support.placement import NAME as SUPPORT
 
 _Item = TypeVar("_Item")
@@ -50,6 +51,16 @@ class GraphPrograms:
         while fresh := {m for m in callers if m not in roots and self._depends_on(m) & roots}:
             roots |= fresh
         return {m for m in reach(roots, self._depends_on) if m.path.stem != SUPPORT}
+
+    @property
+    def paths(self) -> set[Path]:
+        return {module.path for module in self.members}
+
+    @property
+    def using_table(self) -> set[Path]:
+        """All their files, if any of them has the table's functions."""
+        names = {alias.name for module in self.members for alias in support_imports(module)}
+        return self.paths if bundle.brings(names, "LayerTable") else set()
 
     @cached_property
     def shared(self) -> set[Module]:

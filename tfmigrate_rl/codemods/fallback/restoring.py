@@ -11,6 +11,7 @@ from tfmigrate_rl.editing.editor import Editor
 from tfmigrate_rl.editing.imports import Imports
 from tfmigrate_rl.support import bundle
 from tfmigrate_rl.support.placement import NAME as SUPPORT
+from tfmigrate_rl.support.twins import DISPATCH
 
 _OURS = re.compile(r"\b_?v1_")
 
@@ -64,7 +65,8 @@ def _without_stand_ins(support: Module) -> str:
     editor = Editor(support)
     for statement in support.tree.body:
         names = bundle.defined_names(ast.unparse(statement))
-        if names and all(map(_OURS.match, names)):
+        is_binding = isinstance(statement, ast.Assign) and DISPATCH in ast.unparse(statement)
+        if is_binding or (names and all(map(_OURS.match, names))):
             editor.remove(statement)
     return editor.result()
 

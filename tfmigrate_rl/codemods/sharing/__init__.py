@@ -20,6 +20,12 @@ hidden = shared_fc1()(inputs)
 ```
 """
 
+import dataclasses
+import functools
+from collections.abc import Collection
+from pathlib import Path
+
+from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.codemods.rule import Rule, Step
 from tfmigrate_rl.codemods.sharing import refusals, stateless
 from tfmigrate_rl.codemods.sharing.arguments import arguments_of
@@ -28,6 +34,7 @@ from tfmigrate_rl.codemods.sharing.construction import Construction
 from tfmigrate_rl.codemods.sharing.families import Family, find_families, spread_refusals
 from tfmigrate_rl.codemods.sharing.hoisting import Hoister
 from tfmigrate_rl.codemods.sharing.homes import Homes, Weights
+from tfmigrate_rl.codemods.sharing.in_graphs import fit_to_graphs
 from tfmigrate_rl.codemods.sharing.keyed import Keyed
 from tfmigrate_rl.codemods.sharing.keys import Keys
 from tfmigrate_rl.codemods.sharing.lifetimes import Lifetimes
@@ -43,12 +50,19 @@ from tfmigrate_rl.codemods.sharing.unscoping import (
 )
 
 
-def _run(step: Step) -> None:
+def for_graph_programs(paths: Collection[Path]) -> Rule:
+    """The rule for these files alone, which go on running in a session."""
+    return dataclasses.replace(RULE, run=functools.partial(_run, in_graphs=paths))
+
+
+def _run(step: Step, in_graphs: Collection[Path] = ()) -> None:
     found = survey(step.project)
     if found is None:
         return
     keys, lifetimes = Keys(found), Lifetimes(found)
     families = [each for each in find_families(found, keys, lifetimes) if each.has_tf1]
+    if in_graphs:
+        families = fit_to_graphs(found, families, in_graphs)
     resets = effective_resets(found, lifetimes)
     plain = _choose_homes(found, Homes(found, keys, lifetimes, resets), families)
     spread_refusals(found, families)
@@ -66,10 +80,15 @@ def _run(step: Step) -> None:
     remove_scopes(step, found, [s for f in migrated if not f.needs_table for s in f.sites])
     Owners(found, keys, lifetimes).give_tables(step, [f for f in migrated if f.needs_table])
     hoister.finish()
+    modules = [
+        m for m in step.project if step.project.editable(m) and m.path in (in_graphs or [m.path])
+    ]
     for site in found.of_kind(Kind.RESET):
-        if step.project.editable(site.module):
-            rewrite_reset(step, found, site, families, hoister.getters if site in resets else None)
-    _respell_constants(step, found, families)
+        if site.module in modules:
+            getters = hoister.getters if site in resets else None
+            rewrite_reset(step, found, site, families, getters, stays=bool(in_graphs))
+    if families or not in_graphs:
+        _respell_constants(step, found, families, modules)
 
 
 def _choose_homes(
@@ -139,10 +158,12 @@ def _description(site: Site) -> str:
     return f"tf.{site.api} is TF1's"
 
 
-def _respell_constants(step: Step, found: Survey, families: list[Family]) -> None:
+def _respell_constants(
+    step: Step, found: Survey, families: list[Family], modules: list[Module]
+) -> None:
     declined = {site.module for family in families if family.cause for site in family.sites}
     collections = any("collections" in site.args for site in found.of_kind(Kind.VARIABLE))
-    for module in filter(step.project.editable, step.project):
+    for module in modules:
         if not any(found.programs.can_meet(module, other) for other in declined):
             respell_constants(step, module, collections=collections)
 

@@ -26,10 +26,14 @@ def only_redirect(project: Project, argument: ast.expr) -> bool:
 
 def _redirects(function: ast.FunctionDef) -> bool:
     getter, options = function.args.args[0].arg, function.args.kwarg
+    rest = function.args.vararg
     nodes = [*ast.walk(function)]
     passed_on = [x.value for x in nodes if isinstance(x, ast.keyword) and x.arg is None]
-    reads = [x for x in nodes if isinstance(x, ast.Name) and options and x.id == options.arg]
-    if len(function.args.args) != 2 or any(each not in passed_on for each in reads):
+    passed_on += [x.value for x in nodes if isinstance(x, ast.Starred)]
+    hidden = [each.arg for each in (options, rest) if each]
+    reads = [x for x in nodes if isinstance(x, ast.Name) and x.id in hidden]
+    takes_name = len(function.args.args) == 2 or (len(function.args.args) == 1 and rest)
+    if not takes_name or any(each not in passed_on for each in reads):
         return False
     assigned = {ast.unparse(x.targets[0]): x.value for x in nodes if isinstance(x, ast.Assign)}
     for result in (x.value for x in nodes if isinstance(x, ast.Return)):

@@ -147,11 +147,12 @@ class Keyed:
         name = "regularization_loss" if site.api.endswith("regularization_loss") else name
 
         def change(call: EditableCall) -> None:
-            key = call.pop("key", shift=True) or call.pop("name")
+            key = call.pop("key", shift=True) or call.pop("name") or call.pop("collection")
+            call.pop("suffix")
             call.function = self._support(site, name)
             if collection == "trainable_variables":
                 call["trainable"] = "True"
-            elif isinstance(choice := site.given("key"), ast.IfExp):
+            elif isinstance(choice := site.given("key", "collection"), ast.IfExp):
                 first = named_collection(self._survey.project, site.module, choice.body)
                 test = self._step.editor(site.module).operand(choice.test)
                 call["trainable"] = test if first == "trainable_variables" else f"not {test}"

@@ -58,6 +58,11 @@ CONFLICTING_LAYERS = Refusal(
     "The scope says that two Keras layers are one, but they differ in kind or size.",
     "Give them different names if they are meant to be apart, or make them agree.",
 )
+NEEDS_GRAPH = Refusal(
+    "needs-graph",
+    "Its program keeps a session, and this would not mean the same in the table there.",
+    "Fix the finding that keeps the session, then run again.",
+)
 TIED = Refusal(
     "tied",
     "It may share variables with code that was declined, so neither can change alone.",
@@ -76,6 +81,7 @@ ALL = (
     GRAPH_IN_USE,
     POLICY_VARIABLES,
     CONFLICTING_LAYERS,
+    NEEDS_GRAPH,
     OUTSIDE_PATHS,
     TIED,
 )

@@ -34,9 +34,15 @@ def effective_resets(survey: Survey, lifetimes: Lifetimes) -> list[Site]:
 
 
 def rewrite_reset(
-    step: Step, survey: Survey, site: Site, families: list[Family], getters: list[Getter] | None
+    step: Step,
+    survey: Survey,
+    site: Site,
+    families: list[Family],
+    getters: list[Getter] | None,
+    *,
+    stays: bool,
 ) -> None:
-    """`getters` is None for a reset that has nothing to forget."""
+    """`getters` is None for a reset that has nothing to forget. One `stays` with its session."""
     module, statement = site.module, site.module.statement(site.node)
     if not (isinstance(statement, ast.Expr) and statement.value is site.node and site.is_called):
         return
@@ -52,7 +58,7 @@ def rewrite_reset(
         return "".join(f"{name}.cache_clear()\n" for name in names)
 
     editor = step.editor(module)
-    if any(family.cause for family in meeting):
+    if stays or any(family.cause for family in meeting):
         editor.insert_after(statement, lines)
         return
     step.fixed(module, site.node, "tf.reset_default_graph empties TF1's store of variables")

@@ -125,11 +125,11 @@ READERS: dict[str, tuple[tuple[str, ...], str | None]] = {
     "losses.get_regularization_losses": (("scope",), "regularization_losses"),
     "losses.get_regularization_loss": (("scope", "name"), "regularization_losses"),
     **{
-        prefix + name: (("scope",), key)
+        prefix + name: reader
         for prefix in ("contrib.slim.", "contrib.framework.")
-        for name, key in [
-            ("get_variables", "variables"),
-            ("get_trainable_variables", "trainable_variables"),
+        for name, reader in [
+            ("get_variables", (("scope", "suffix", "collection"), "variables")),
+            ("get_trainable_variables", (("scope", "suffix"), "trainable_variables")),
         ]
     },
 }
@@ -194,8 +194,8 @@ def find_sites(project: Project, module: Module) -> list[Site]:
 def collection_of(project: Project, site: Site) -> str | None:
     """The collection that a reader reads: OWN if it is the user's, "" if it is not ours."""
     fixed = READERS.get(site.api, ((), None))[1]
-    key = site.given("key", "name")
-    if fixed or key is None:
+    key = site.given("collection") if fixed else site.given("key", "name")
+    if key is None:
         return fixed
     if isinstance(key, ast.IfExp):
         either = {named_collection(project, site.module, each) for each in (key.body, key.orelse)}
@@ -260,12 +260,16 @@ def _reader(project: Project, module: Module, node: ast.expr, api: str) -> Site 
     site = Site(module, node, Kind.READER, api, parameters)
     _bind(project, site)
     collection = collection_of(project, site)
+    if collection == "" and api != "get_collection" and api in READERS:
+        collection = None
     if collection == "" or (api not in READERS and collection in (None, OWN)):
         return None
     if collection == OWN and not _holds_only_variables(project):
         return None
     if api not in READERS:
         site.block(refusals.UNSUPPORTED_READER, f"the code adds to the collection {collection}")
+    elif site.given("suffix"):
+        site.block(refusals.UNSUPPORTED_ARGUMENT, f"`suffix` of tf.{api} has no rewrite")
     elif collection in (None, "model_variables"):
         site.block(refusals.UNSUPPORTED_READER, "which collection this reads is not known")
     return site
