@@ -16,11 +16,27 @@ sess = tf.Session()
 sess.run(tf.global_variables_initializer())
 print(sess.run(y, {x: [1, 2]}))
 """
+NETS = """class Net:
+  def __init__(self):
+    self.scale = tf.placeholder(tf.float32)
+    self.out = x * self.scale
+nets = [Net() for _ in elsewhere.names]
+"""
 
 
 @pytest.mark.parametrize(
     ("lines", "refusal"),
     [
+        (NETS + "gap = nets[0].out - nets[1].out  # here", "tangled"),
+        (NETS + "a, b = nets[:2]\nsess.run([a.out, b.out], {x: [1, 2]})  # here", "tangled"),
+        (NETS + "total = 0\nfor net in nets:\n  total += net.out  # here", "tangled"),
+        (NETS + "sess.run(y, {net.scale: 1 for net in nets})  # here", "unknown-feed"),
+        (NETS + "f = {}\nfor net in nets:\n  f[net.scale] = 1  # here", "unknown-feed"),
+        (
+            "def times(k):\n  return x * k\nt = times(2)\na = t + 1  # here\nb = a + t\n"
+            "t = times(3)\nc = a + t\nsess.run([b, c], {x: [1, 2]})\nsess.run(a, {x: [1, 2]})",
+            "tangled",
+        ),
         ("sess.run(elsewhere.op)  # here", "unknown-fetch"),
         ("sess.run('mul:0')  # here", "unknown-fetch"),
         ("sess.run(y, elsewhere.feeds())  # here", "unknown-feed"),
@@ -81,6 +97,13 @@ def script(*lines):
     head = ["import tensorflow as tf", "import shared", "w = tf.Variable(1.0)"]
     start = ["op = shared.nudge(w)", "sess = tf.Session()", "sess.run(op)", "sess.run(op)"]
     return "\n".join([*head, *start, *lines, ""])
+
+
+def test_a_tensor_of_each_object_in_a_known_list_gets_a_call_of_its_own(tmp_path):
+    lines = NETS.replace("[Net() for _ in elsewhere.names]", "[Net(), Net()]")
+    result = migrate(tmp_path, clean(HEAD + lines + "total = tf.add_n([n.out for n in nets])\n"))
+    text = "".join(result.files.values())
+    assert "each_out[0](" in text and "each_out[1](" in text
 
 
 def test_a_stubborn_script_holds_back_only_those_that_share_a_run_with_it(tmp_path):

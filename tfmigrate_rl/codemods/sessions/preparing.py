@@ -121,6 +121,8 @@ def _name_for(module: Module, node: ast.expr) -> str:
         wanted = str(getattr(parent.keys[parent.values.index(node)], "value", ""))
     elif isinstance(node, ast.Dict):
         wanted = "feeds"
+    elif isinstance(node, ast.ListComp) and isinstance(node.elt, ast.Attribute):
+        wanted = f"each_{node.elt.attr.lstrip('_')}"
     elif called.endswith("Optimizer"):
         wanted = "optimizer"
     elif called in ("minimize", "apply_gradients"):

@@ -27,6 +27,7 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
     Tensor,
     Thing,
     Value,
+    are_twins,
     bag,
     join,
     options,
@@ -79,7 +80,10 @@ class Access(State):
         match owner:
             case Either():
                 parts = (each for each in owner.options if each is not NONE)
-                return join([self.attribute(each, name, node) for each in parts])
+                found = join([self.attribute(each, name, node) for each in parts])
+                if node in self.work.mentions and not are_twins(options(found)):
+                    self.work.mentions[node] = found
+                return found
             case Imported(target):
                 found = self.from_target(self.project.names.member(target, name), node)
             case Instance():
@@ -179,6 +183,7 @@ class Access(State):
         found = containers.item(self, container, key)
         inner = getattr(container, "inner", container)
         if not (getattr(inner, "exact", True) and isinstance(key, Const)):
+            self.picks.update([node] if isinstance(inner, Seq | Map) else [])
             picked = (each for each in tensors(found) if type(each) is Tensor)
             if isinstance(inner, Seq | Map):
                 self.refuse_effects(picked, "it picks among ops that are built together")

@@ -76,15 +76,15 @@ class Calls(Access):
                 return UNKNOWN
         else:
             receiver = self.evaluate(function.value)
-        results = []
         kinds = [each for each in options(receiver) if each is not NONE]
         known = [each for each in kinds if each is not UNKNOWN and not isinstance(each, Const)]
         if len(kinds) > 1:  # one of a list's items is a function, and this is called on another
             known = [each for each in known if not isinstance(each, Imported)]
         given = self.arguments(node)
-        for each in known or [UNKNOWN]:
-            results.append(self._call_method(each, function, given))
-        return join(results)
+        if len(known) < 2:
+            return self._call_method(known[0] if known else UNKNOWN, function, given)
+        ways = self.fork(function, known, lambda each: self._call_method(each, function, given))
+        return join([way() for way in ways])
 
     def _call_method(self, receiver: Value, function: ast.Attribute, given: Arguments) -> Value:
         name = function.attr
@@ -130,7 +130,8 @@ class Calls(Access):
                 known = [x for x in function.options if not isinstance(x, Const)]
                 known = [x for x in known if x is not UNKNOWN] or [UNKNOWN]
                 self.depth += 1
-                results = [self.call(each, arguments) for each in known]
+                ways = self.fork(arguments.node, known, lambda each: self.call(each, arguments))
+                results = [way() for way in ways]
                 self.depth -= 1
                 return join(results)
             case Closure():

@@ -4,6 +4,7 @@ import ast
 import re
 
 from tfmigrate_rl.codemods.sessions import refusals
+from tfmigrate_rl.codemods.sessions.flow.plurals import check_key
 from tfmigrate_rl.codemods.sessions.flow.state import Arguments, State
 from tfmigrate_rl.codemods.sessions.flow.values import (
     NONE,
@@ -75,6 +76,7 @@ def item(state: State, container: Value, key: Value) -> Value:
 def put(state: State, container: Value, key: Value, value: Value) -> None:
     for each in options(container):
         if isinstance(each, Map):
+            check_key(state, each, key)
             others = [pair for pair in each.entries if not _same_key(pair[0], key)]
             each.entries = [*others, (key, value)]
             each.sometimes += (key,) if state.depth > each.depth else ()
@@ -103,7 +105,9 @@ def call_method(state: State, receiver: Seq | Map, name: str, given: Arguments) 
     elif name == "setdefault":
         put(state, receiver, first, join([item(state, receiver, first), *given.args[1:]]))
     elif name == "copy":
-        return Map([*receiver.entries], receiver.exact, None, state.depth, receiver.sometimes)
+        return Map(
+            [*receiver.entries], receiver.exact, None, state.depth, receiver.sometimes, state.passes
+        )
     elif name in ("items", "keys", "values"):
         pairs = [{"keys": k, "values": v}.get(name) or Seq([k, v]) for k, v in receiver.entries]
         return Seq(pairs, receiver.exact)
@@ -185,7 +189,7 @@ def _zipped(state: State, given: Arguments) -> Seq:
 
 
 def _as_map(state: State, given: Arguments) -> Map:
-    result = Map([], not given.is_open, depth=state.depth)
+    result = Map([], not given.is_open, depth=state.depth, passes=state.passes)
     for source in options(state.opened(given.args[0])) if given.args else ():
         if isinstance(source, Map):
             result.entries += source.entries

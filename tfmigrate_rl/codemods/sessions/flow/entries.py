@@ -27,13 +27,14 @@ from tfmigrate_rl.codemods.sessions.refusals import Declined
 from tfmigrate_rl.support.placement import NAME as SUPPORT
 
 _STEPS_AT_LEAST, _STEPS_OF_ONE = 100_000, 15_000
+_MOST_CASES = 9
 _RUNS = re.compile(r"sess(ion)?(\(\))?\.run\(|feed_dict")
 
 
 class Entries:
     def __init__(self, project: Project, keeps_tf1: Callable[[Trace], bool]) -> None:
         self._project, self._keeps_tf1 = project, keeps_tf1
-        self._doomed: dict[ast.AST, Trace] = {}
+        self._doomed: dict[ast.AST, list[Trace]] = {}
         """No decision will help these, so they are followed once."""
         self._idle: set[ast.AST] = set()
         """The entry points that were found to have nothing to do with a session."""
@@ -73,11 +74,12 @@ class Entries:
     ) -> list[Trace]:
         """The traces of the entry points that have to do with a session."""
         found: list[Interpreter] = []
-        done = {node for trace in self._doomed.values() for node in trace.executed}
-        doomed = [each for each in self._doomed.values() if not is_skipped(*each.entry)]
+        doomed = [trace for cases in self._doomed.values() for trace in cases]
+        done = {node for trace in doomed for node in trace.executed}
+        doomed = [each for each in doomed if not is_skipped(*each.entry)]
         # Methods get made-up arguments only once it is clear that no script calls them.
         for wave in self._waves():
-            started = []
+            started: list[list[Interpreter]] = []
             for module, node in wave:
                 is_done = (
                     node in self._idle
@@ -86,21 +88,40 @@ class Entries:
                 )
                 is_done = is_done or not self._reach[module].isdisjoint(self._abandoned)
                 if not is_done and not is_skipped(module, node):
-                    trace = Trace((module, node))
-                    started.append(Interpreter(self._project, decisions, trace, self._followed))
-                    self._run(started[-1], _start, done)
-            for interpreter in started:
-                self._run(interpreter, functools.partial(_call_the_rest, done=done), done)
-            found += started
+                    started.append([self._begin(Trace((module, node)), decisions, done)])
+            for cases in started:
+                self._finish(cases, decisions, done)
+                found += cases
         if not any(each.trace.failure for each in found if not each.trace.is_session):
             self._idle.update(each.trace.entry[1] for each in found if not each.trace.is_session)
         traces = [x.trace for x in found if x.trace.is_session and x.trace not in self._exhausted]
-        self._doomed |= {each.entry[1]: each for each in traces if self._keeps_tf1(each)}
+        for entry in {each.entry[1] for each in traces if self._keeps_tf1(each)}:
+            self._doomed[entry] = [each for each in traces if each.entry[1] is entry]
         traces += doomed
         for trace in traces:
             causes = (self._abandoned.get(module) for module in trace.executed.values())
             trace.failure = trace.failure or next(filter(None, causes), None)
         return traces + [each for each in self._exhausted if not is_skipped(*each.entry)]
+
+    def _begin(self, trace: Trace, decisions: Decisions, done: set[ast.AST]) -> Interpreter:
+        interpreter = Interpreter(self._project, decisions, trace, self._followed)
+        self._run(interpreter, _start, done)
+        return interpreter
+
+    def _finish(self, cases: list[Interpreter], decisions: Decisions, done: set[ast.AST]) -> None:
+        """Adds the other cases of an entry point. In each, the same methods are left to call."""
+        call_the_rest = functools.partial(
+            _call_the_rest, done=done - cases[0].trace.executed.keys()
+        )
+        for interpreter in cases:
+            self._run(interpreter, call_the_rest, done)
+            trace = interpreter.trace
+            if len(cases) + len(trace.other_cases) > _MOST_CASES:
+                message = "its branches build too many different graphs"
+                trace.failure = Declined(*trace.entry, refusals.TANGLED, message)
+            elif trace not in self._exhausted:
+                others = (Trace(trace.entry, case) for case in trace.other_cases)
+                cases += [self._begin(each, decisions, done) for each in others]
 
     def _run(
         self, interpreter: Interpreter, action: Callable[[Interpreter], None], done: set[ast.AST]

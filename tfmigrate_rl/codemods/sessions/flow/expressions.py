@@ -2,11 +2,13 @@
 
 import ast
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from tfmigrate_rl.analysis.module import Comprehension
 from tfmigrate_rl.codemods.sessions.flow import containers
 from tfmigrate_rl.codemods.sessions.flow.calls import Calls
 from tfmigrate_rl.codemods.sessions.flow.feeds import evaluate_key
+from tfmigrate_rl.codemods.sessions.flow.plurals import check_key
 from tfmigrate_rl.codemods.sessions.flow.records import Frame
 from tfmigrate_rl.codemods.sessions.flow.values import (
     GONE,
@@ -68,10 +70,10 @@ class Expressions(Calls):
             case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
                 return self._arithmetic(*map(self.evaluate, (node.left, *node.comparators)))
             case ast.BoolOp():
-                return self._one_of(node.values)
+                return self._one_of(node, node.values)
             case ast.IfExp():
                 self.evaluate(node.test)
-                return self._one_of([node.body, node.orelse])
+                return self._one_of(node, [node.body, node.orelse])
             case ast.Lambda():
                 return self.closure(node)
             case ast.NamedExpr():
@@ -99,9 +101,9 @@ class Expressions(Calls):
                 return Thing(kind, work=self.work)
         return UNKNOWN
 
-    def _one_of(self, nodes: list[ast.expr]) -> Value:
+    def _one_of(self, node: ast.expr, parts: list[ast.expr]) -> Value:
         self.depth += 1
-        values = [self.evaluate(node) for node in nodes]
+        values = [way() for way in self.fork(node, parts, self.evaluate)]
         self.depth -= 1
         return join(values)
 
@@ -127,22 +129,26 @@ class Expressions(Calls):
         return result
 
     def _mapping(self, node: ast.Dict) -> Value:
-        result = Map([], True, (self.module, node), self.depth)
+        result = Map([], True, (self.module, node), self.depth, passes=self.passes)
         for key, item in zip(node.keys, node.values, strict=True):
             if key is not None:
-                result.entries.append((evaluate_key(self, key), self.evaluate(item)))
+                check_key(self, result, known := evaluate_key(self, key))
+                result.entries.append((known, self.evaluate(item)))
                 continue
             for other in options(self.opened(self.evaluate(item))):
+                for known, _ in getattr(other, "entries", ()):
+                    check_key(self, result, known)
                 result.entries += other.entries if isinstance(other, Map) else [(UNKNOWN, UNKNOWN)]
                 result.exact = result.exact and isinstance(other, Map) and other.exact
         return result
 
     def _comprehension(self, node: Comprehension) -> Value:
-        result = Seq([], depth=self.depth)
+        result, mapping = Seq([], depth=self.depth), Map([], passes=self.passes)
 
         def emit() -> None:
             if isinstance(node, ast.DictComp):
-                result.items.append(Seq([evaluate_key(self, node.key), self.evaluate(node.value)]))
+                check_key(self, mapping, key := evaluate_key(self, node.key))
+                mapping.entries.append((key, self.evaluate(node.value)))
             else:
                 result.items.append(self.evaluate(node.elt))
 
@@ -153,7 +159,8 @@ class Expressions(Calls):
             result.exact = self._generate(node.generators, first, emit)
             self.depth -= 1
         if isinstance(node, ast.DictComp):
-            return Map([tuple(pair.items) for pair in result.items], result.exact)  # type: ignore[attr-defined]
+            mapping.exact = result.exact
+            return mapping
         return result if result.exact else bag(result.items)
 
     def _generate(
@@ -166,7 +173,7 @@ class Expressions(Calls):
             for condition in loop.ifs:
                 self.evaluate(condition)
                 self.refuse_effects(tensors(item), "it keeps only some of these ops")
-            with self.numbered(index):
+            with self.numbered(index), nullcontext() if exact else self.for_all_passes():
                 if loops[1:]:
                     exact &= self._generate(loops[1:], self.evaluate(loops[1].iter), emit)
                 else:

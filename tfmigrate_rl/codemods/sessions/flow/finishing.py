@@ -5,7 +5,8 @@ import ast
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.codemods.sessions import catalogue, refusals
 from tfmigrate_rl.codemods.sessions.flow.containers import many_inputs
-from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Frame, Work
+from tfmigrate_rl.codemods.sessions.flow.plurals import check_apart
+from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Fork, Frame, Work
 from tfmigrate_rl.codemods.sessions.flow.state import State
 from tfmigrate_rl.codemods.sessions.flow.values import (
     EFFECTS,
@@ -55,13 +56,21 @@ def finish(state: State, work: Work, *, is_header: bool) -> None:
         home, read = work.unseen_read
         raise Declined(home, read, refusals.ESCAPES, f"`{ast.unparse(read)}` is read from afar")
     for mention, value in work.mentions.items():
+        if not work.own_reads.isdisjoint([*ast.walk(mention)][1:]):
+            if isinstance(outer := module.parent(mention), ast.ListComp):
+                decisions.hoists[outer] = module
+            message = f"which tensor `{ast.unparse(mention)}` is changes within this statement"
+            raise state.declined(mention, refusals.TANGLED, message)
         if many := many_inputs(value):
             many.is_whole = True
         if any(isinstance(each, Either) for each in (value, *getattr(value, "items", ()))):
             make_certain(decisions, work.frame, tensors(value))
+            _split_cases(decisions, work.frame, tensors(value))
             message = f"`{ast.unparse(mention)}` may be one of several things"
             raise state.declined(mention, refusals.TANGLED, message)
     _provide_for_unset(decisions, work)
+    if any(each.work.passes for each in tensors(*work.mentions.values())):
+        check_apart(state, (x for each in (*work.frame.built, work) for x in each.mentions.items()))
     work.frame.built.append(work)
     for text, slot in slots.items():
         if found := tensors(slot.value):
@@ -100,6 +109,15 @@ def make_certain(decisions: Decisions, frame: Frame, sources: list[Tensor]) -> N
         if isinstance(source, Named) and source.work.frame is frame:
             branches = _branches_around(frame.module, source.work.statement)
             decisions.atomic.update(branches[:1])
+
+
+def _split_cases(decisions: Decisions, frame: Frame, sources: list[Tensor]) -> None:
+    """What rival functions have built can be used alike, if one text suits each of them."""
+    if not any(isinstance(each, Named) and each.work.frame is frame for each in sources):
+        taken: dict[Fork, int] = {}
+        for fork, side in (pair for each in sources for pair in each.work.sides):
+            if taken.setdefault(fork, side) != side:
+                decisions.cases.add(fork.node)
 
 
 def _branches_around(module: Module, statement: ast.stmt) -> list[ast.AST]:

@@ -18,8 +18,18 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
 )
 from tfmigrate_rl.codemods.sessions.refusals import Declined
 
-Sides = tuple[tuple[object, bool], ...]
-"""Each execution of an `if` that is open, with the side that is being followed."""
+
+@dataclass(eq=False)
+class Fork:
+    """One execution of an `if`, or of a call that may go to several functions."""
+
+    node: ast.AST
+    is_exclusive: bool
+    """Whether what it builds on one side is never there beside what it builds on another."""
+
+
+Sides = tuple[tuple[Fork, int], ...]
+"""The forks that are open, each with the side that is being followed."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +88,12 @@ class Work:
     statement: ast.stmt
     depth: int = 0
     sides: Sides = ()
+    passes: tuple[object, ...] = ()
+    """The open loops of which one pass is followed in the place of all."""
     mentions: dict[ast.expr, Value] = field(default_factory=dict)
     """The statement's own expressions that name tensors from before it."""
+    own_reads: set[ast.expr] = field(default_factory=set)
+    """Where it reads what it has set itself, such as the variable of its loop."""
     unsure: set[ast.expr] = field(default_factory=set)
     """The mentions that may never have been set."""
     peeks: set[ast.expr] = field(default_factory=set)
@@ -152,6 +166,9 @@ class Trace:
     """What one entry point did."""
 
     entry: Place
+    case: dict[ast.AST, int] = field(default_factory=dict)
+    """The side that it takes at each of `Decisions.cases`."""
+    other_cases: list[dict[ast.AST, int]] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
     events: list[Run | Write] = field(default_factory=list)
@@ -195,6 +212,8 @@ class Decisions:
     """Statements that build graph and compute nothing: lists of fetches, fed constants."""
     forwarding: set[ast.AST] = field(default_factory=set)
     """Functions that build on tensors whose placeholders differ from call to call."""
+    cases: set[ast.AST] = field(default_factory=set)
+    """Forks whose sides build rival graphs. The program is followed once for each side."""
     hoists: dict[ast.AST, Module] = field(default_factory=dict)
     """Expressions that need a statement of their own."""
     moves: dict[ast.stmt, tuple[Module, ast.stmt]] = field(default_factory=dict)
@@ -212,7 +231,7 @@ class Decisions:
     def lasting(self) -> int:
         """How many there are that need no edit of the source."""
         kinds = self.lifted, self.atomic, self.split, self.eager, self.graph, self.forwarding
-        return sum(map(len, kinds))
+        return sum(map(len, (*kinds, self.cases)))
 
     def forget_edits(self) -> None:
         self.hoists, self.moves, self.substitutions, self.joins = {}, {}, {}, {}

@@ -7,6 +7,7 @@ from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.codemods.sessions import refusals
 from tfmigrate_rl.codemods.sessions.flow.containers import many_inputs
 from tfmigrate_rl.codemods.sessions.flow.feeds import note_key
+from tfmigrate_rl.codemods.sessions.flow.plurals import check_apart
 from tfmigrate_rl.codemods.sessions.flow.records import Fetch, Run, Work
 from tfmigrate_rl.codemods.sessions.flow.state import Arguments, State
 from tfmigrate_rl.codemods.sessions.flow.values import (
@@ -118,6 +119,7 @@ def _record(
     state.work.has_run = True
     state.trace.runs.append(run)
     state.trace.events.append(run)
+    check_apart(state, ((fetch.node, fetch.value) for fetch in fetches))
 
 
 def _merge(part: Work, whole: Work) -> None:

@@ -6,14 +6,24 @@ import abc
 import ast
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterable, Iterator
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
-from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.module import Comprehension, Module
 from tfmigrate_rl.analysis.names import Target
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.codemods.sessions import refusals
-from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Frame, Sides, Slot, Trace, Work
+from tfmigrate_rl.codemods.sessions.flow.records import (
+    Decisions,
+    Fork,
+    Frame,
+    Sides,
+    Slot,
+    Trace,
+    Work,
+)
 from tfmigrate_rl.codemods.sessions.flow.values import (
     EFFECTS,
     INHERITED,
@@ -40,6 +50,8 @@ from tfmigrate_rl.codemods.sessions.refusals import Declined
 from tfmigrate_rl.findings import Refusal
 
 Slots = dict[str, Slot]
+_Way = TypeVar("_Way")
+_Result = TypeVar("_Result")
 
 
 @dataclass
@@ -81,6 +93,9 @@ class State(abc.ABC):
         self.session: Thing | None = None
         self.depth = self.loops = 0
         self.sides: Sides = ()
+        self.passes: tuple[object, ...] = ()
+        self.picks: set[ast.Subscript] = set()
+        """The subscripts that take any one of a container's items."""
         self.activity = 0
         """Grows whenever something happens that has to do with TensorFlow."""
         self.idle: dict[tuple[object, ...], Value] = {}
@@ -151,9 +166,46 @@ class State(abc.ABC):
         finally:
             self.path.pop()
 
+    @contextlib.contextmanager
+    def for_all_passes(self) -> Iterator[None]:
+        outer, self.passes = self.passes, (*self.passes, object())
+        try:
+            yield
+        finally:
+            self.passes = outer
+
     def aside(self) -> contextlib.AbstractContextManager[Work]:
         """Keep what an expression mentions and makes apart from its statement's."""
         return self.working(Work(self.frame, self.work.statement, self.depth))
+
+    def fork(
+        self, node: ast.AST, ways: Sequence[_Way], follow: Callable[[_Way], _Result]
+    ) -> list[Callable[[], _Result]]:
+        """A function that follows each of the ways which this trace takes."""
+        fork, outer, case = Fork(node, self._runs_once()), self.sides, self.trace.case
+        taken = range(len(ways))
+        if node in self.decisions.cases:
+            if node not in case:
+                self.trace.other_cases += [case | {node: index} for index in taken[1:]]
+            taken = taken[: case.setdefault(node, 0) + 1][-1:]
+
+        def side(index: int) -> _Result:
+            self.sides = (*outer, (fork, index)) if len(ways) > 1 else outer
+            try:
+                return follow(ways[index])
+            finally:
+                self.sides = outer
+
+        return [functools.partial(side, index) for index in taken]
+
+    def _runs_once(self) -> bool:
+        """For the object under construction, or in all."""
+        for frame in reversed(self.stack):
+            if isinstance(frame.node, Comprehension):
+                break
+            if isinstance(frame.node, ast.Module) or getattr(frame.node, "name", "") == "__init__":
+                return frame.loops == self.loops
+        return False
 
     # Slots
 
@@ -171,6 +223,8 @@ class State(abc.ABC):
     def read(self, slot: Slot, node: ast.expr) -> Value:
         for binding in slot.bindings:
             self.trace.uses[binding].add(node)
+        if slot.work is self.work and self.at_level:
+            self.work.own_reads.add(node)
         if slot.value is UNKNOWN or isinstance(slot.value, Const):
             return slot.value
         inside = [x for x in leaves(slot.value) if isinstance(x, (Tensor, Thing))]

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from tfmigrate_rl.analysis.module import Comprehension, Module
+from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.codemods.sessions import refusals
 from tfmigrate_rl.codemods.sessions.flow import containers
@@ -36,12 +36,13 @@ class Interpreter(Expressions):
             frame = self.modules[module] = Frame(module, module.tree, None, lifted=True)
             self.trace.frames.append(frame)
             self.trace.executed[module.tree] = module
-            outer = self.stack, self.depth, self.controls, self.sides
-            self.stack, self.depth, self.controls, self.sides = [self.stack[0], frame], 0, [], ()
+            outer = self.stack, self.depth, self.controls, self.sides, self.passes
+            self.stack, self.depth, self.controls = [self.stack[0], frame], 0, []
+            self.sides = self.passes = ()
             try:
                 self.block(module.tree.body)
             finally:
-                self.stack, self.depth, self.controls, self.sides = outer
+                self.stack, self.depth, self.controls, self.sides, self.passes = outer
         return self.modules[module]
 
     def block(self, statements: list[ast.stmt]) -> bool:
@@ -56,7 +57,7 @@ class Interpreter(Expressions):
             return self._execute(node)
         is_atomic = node in self.decisions.atomic and node not in self.decisions.split
         goes_on, before = True, (self.depth, self.loops, self.controls)
-        with self.working(Work(frame, node, self.depth, self.sides)) as work:
+        with self.working(Work(frame, node, self.depth, self.sides, self.passes)) as work:
             try:
                 frame.in_atomic = is_atomic
                 goes_on = self._execute(node)
@@ -123,25 +124,7 @@ class Interpreter(Expressions):
         if self.module.mentions("__main__") and "__main__" in ast.unparse(node.test):
             return self.block(node.body) if self.trace.entry[1] is self.module.tree else True
         self.evaluate(node.test)
-        fork, outer, is_exclusive = object(), self.sides, self._runs_once()
-
-        def side(statements: list[ast.stmt]) -> bool:
-            self.sides = (*outer, (fork, statements is node.body)) if is_exclusive else outer
-            try:
-                return self.block(statements)
-            finally:
-                self.sides = outer
-
-        return self.branches(lambda: side(node.body), lambda: side(node.orelse))
-
-    def _runs_once(self) -> bool:
-        """For the object under construction, or in all. If not, both sides of an `if` may run."""
-        for frame in self.stack[::-1]:
-            if isinstance(frame.node, Comprehension):
-                break
-            if isinstance(frame.node, ast.Module) or getattr(frame.node, "name", "") == "__init__":
-                return frame.loops == self.loops
-        return False
+        return self.branches(*self.fork(node, (node.body, node.orelse), self.block))
 
     def _loop(self, node: ast.For | ast.While) -> None:
         if isinstance(node, ast.For) and self._runs_each(node):
@@ -172,11 +155,12 @@ class Interpreter(Expressions):
                     once(item)()
         else:
             body = once(join(source.items))
-            self.branches(body, lambda: True)
-            # A second pass shows what one iteration leaves to the next.
-            is_building = not self.frame.lifted or self.frame.in_atomic
-            if self.loops < 3 and (is_building or len(self.trace.events) > runs):
+            with self.for_all_passes():
                 self.branches(body, lambda: True)
+                # A second pass shows what one iteration leaves to the next.
+                is_building = not self.frame.lifted or self.frame.in_atomic
+                if self.loops < 3 and (is_building or len(self.trace.events) > runs):
+                    self.branches(body, lambda: True)
         self.loops -= 1
         self.block(node.orelse)
         if len(self.frame.built) > made and self._only_builds(node):

@@ -54,6 +54,7 @@ class Map(Value):
     depth: int = 0
     sometimes: tuple[Value, ...] = ()
     """The keys that a branch has added."""
+    passes: tuple[object, ...] = ()
 
 
 @dataclass(eq=False)
@@ -190,6 +191,13 @@ def bag(items: Iterable[Value]) -> Seq:
 
 def options(value: Value) -> list[Value]:
     return value.options if isinstance(value, Either) else [value]
+
+
+def are_twins(values: list[Value]) -> bool:
+    """Whether one statement made them all, in different calls of its function."""
+    made = [each for each in values if isinstance(each, Named | Input)]
+    sources = {each.target if isinstance(each, Named) else each.work.statement for each in made}
+    return len(made) == len(values) > 1 and len(sources) == 1
 
 
 def join(values: Iterable[Value]) -> Value:

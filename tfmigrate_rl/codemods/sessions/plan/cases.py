@@ -10,6 +10,7 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
     Named,
     Tensor,
     Value,
+    are_twins,
     join,
     options,
     tensors,
@@ -21,30 +22,24 @@ def cases(run: Run) -> list[Run]:
     run = _narrowed(run)
     for index, fetch in enumerate(run.fetches):
         kinds = [each for each in options(fetch.value) if tensors(each)]
-        if isinstance(fetch.value, Either) and (fetch.node is run.node or _are_twins(kinds)):
+        if isinstance(fetch.value, Either) and (fetch.node is run.node or are_twins(kinds)):
             before, after = run.fetches[:index], run.fetches[index + 1 :]
             chosen = ([*before, replace(fetch, value=each), *after] for each in kinds)
             return [x for each in chosen for x in cases(replace(run, fetches=each))] or [run]
     return [run]
 
 
-def _are_twins(values: list[Value]) -> bool:
-    """Whether one statement made them all, in different calls of its function."""
-    named = [each for each in values if isinstance(each, Named)]
-    return len(named) == len(values) > 1 and len({each.target for each in named}) == 1
-
-
 def _narrowed(run: Run) -> Run:
     """What one side of an `if` built cannot be run with what only the other side did."""
     choices = ([x for x in options(fetch.value) if x is not NONE] for fetch in run.fetches)
     sure = [each[0] for each in choices if len(each) == 1 and isinstance(each[0], Named)]
-    excluded = {(fork, not side) for each in sure for fork, side in each.work.sides}
+    taken = {fork: side for each in sure for fork, side in each.work.sides if fork.is_exclusive}
 
     def narrow(value: Value) -> Value:
         left = [
             each
             for each in options(value)
-            if not isinstance(each, Tensor) or excluded.isdisjoint(each.work.sides)
+            if not isinstance(each, Tensor) or all(taken.get(k, x) == x for k, x in each.work.sides)
         ]
         return join(left) if tensors(*left) and len(left) < len(options(value)) else value
 

@@ -12,6 +12,7 @@ from tfmigrate_rl.codemods.sessions.write.keys import write_keys
 from tfmigrate_rl.codemods.sessions.write.layouts import Layout
 from tfmigrate_rl.codemods.sessions.write.names import Names
 from tfmigrate_rl.codemods.sessions.write.sites import Sites, needs_keywords
+from tfmigrate_rl.codemods.sessions.write.staleness import check_handles
 
 
 def write(step: Step, program: Program) -> None:
@@ -35,6 +36,7 @@ def write(step: Step, program: Program) -> None:
     write_keys(step, program, sites.consumed)
     removal.remove(step, gone, set(program.sites))
     for sheet in program.functions:
+        check_handles(program, sheet, inside)
         Definitions(step, program, sheet, names, layouts).write()
 
 
