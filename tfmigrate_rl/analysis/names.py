@@ -36,6 +36,8 @@ class Definition:
 
 
 Target = External | Package | Definition
+SUPPORT = "tf2_support"
+"""The module that is added to projects."""
 
 _V1, _V2 = External("tensorflow.compat.v1"), External("tensorflow")
 _RESOLVABLE = frozenset(
@@ -88,6 +90,8 @@ class Resolver:
         path = self._imports.file(target.location)
         module = self._modules.get(path) if path else None
         found = self.global_name(module, name) if module else None
+        if found is None and module and module.path.stem == SUPPORT:
+            return External(f"{SUPPORT}.{name}")  # it gets the definition when files are written
         if found is None and self._imports.exists(
             below := self._imports.below(target.location, name)
         ):

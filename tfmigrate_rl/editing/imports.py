@@ -84,9 +84,17 @@ class Imports:
                     and module.namespace(node) is not module.globals
                     for node in module.names_by_id.get(name, ())
                 )
-                if not shadowed:
+                if not shadowed and not self._comes_late(name):
                     return name
         return None
+
+    def _comes_late(self, name: str) -> bool:
+        """Whether the file works with TensorFlow, under another name, above its first `name`."""
+        module = self._module
+        mentions = (*module.globals.bindings.get(name, ()), *module.names_by_id.get(name, ()))
+        first = min((getattr(node, "lineno", 0) for node in mentions), default=0)
+        uses = (node for node, _ in self._project.tf_references(module) if node.lineno < first)
+        return any(isinstance(module.parent(node), ast.Call) for node in uses)
 
 
 def from_import(dotted: str, names: list[str], unit: str) -> str:

@@ -7,10 +7,11 @@ from functools import cached_property
 from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import SUPPORT
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.support.condensing import OPTIONAL_METHODS
 
-NAME = "tf2_support"
+NAME = SUPPORT
 
 
 class Placement:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from tfmigrate_rl.analysis.calls import CallGraph
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.analysis.names import SUPPORT, Definition
 from tfmigrate_rl.analysis.programs import Programs
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.codemods.sessions.needs import lists_all_variables, variable_initializers
@@ -26,6 +26,7 @@ def survey(project: Project) -> "Survey | None":
     sites = [
         site
         for module in project
+        if module.path.stem != SUPPORT
         for site in find_sites(project, module)
         if not (site.kind is Kind.READER and is_registered(module, site.node))
     ]
