@@ -191,7 +191,7 @@ class Calls(Access):
             return tensorflow.make_optimizer(self, given)
         if project.is_keras_layer(cls):
             return Thing(Kind.LAYER, traits=frozenset({"random"}))
-        instance = Instance(cls, reference.outer)
+        instance = Instance(cls, reference.outer, passes=self.passes)
         self.instances.append(instance)
         if project.method(cls, "__init__"):
             self.call(self.method(cls, "__init__", reference.outer, instance, given.node), given)
@@ -264,6 +264,8 @@ class Calls(Access):
             if self.block(node.body):
                 frame.results.append(NONE)
             self.call_the_rest(frame)
+        if NONE in frame.results and tensors(*frame.results):
+            self.work.may_give_none = True
         return bag(frame.yields) if frame.yields else join(_without_none(frame.results))
 
     def call_the_rest(self, frame: Frame) -> None:

@@ -120,6 +120,8 @@ class Work:
     unseen_read: Place | None = None
     is_graph: bool = False
     has_run: bool = False
+    may_give_none: bool = False
+    """Whether a builder that it calls returns a tensor only sometimes."""
 
     def is_conditional(self, mention: ast.expr) -> bool:
         """Whether the statement may be executed without evaluating it."""

@@ -64,6 +64,7 @@ class Instance(Value):
     """Where its class was defined."""
     slots: dict[str, Slot] = field(default_factory=dict)
     is_tuple: bool = False
+    passes: tuple[object, ...] = ()
 
 
 @dataclass(eq=False)

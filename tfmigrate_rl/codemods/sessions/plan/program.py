@@ -3,8 +3,17 @@
 import ast
 from collections import defaultdict
 
+from tfmigrate_rl.codemods.sessions import refusals
 from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Trace, Work
-from tfmigrate_rl.codemods.sessions.flow.values import Named, tensors
+from tfmigrate_rl.codemods.sessions.flow.values import (
+    Const,
+    Map,
+    Named,
+    Seq,
+    Value,
+    options,
+    tensors,
+)
 from tfmigrate_rl.codemods.sessions.plan.eager import eager_statements
 from tfmigrate_rl.codemods.sessions.plan.functions import Composer, Function
 from tfmigrate_rl.codemods.sessions.plan.grouping import Uses
@@ -12,6 +21,7 @@ from tfmigrate_rl.codemods.sessions.plan.requests import Requests
 from tfmigrate_rl.codemods.sessions.plan.runs import Runs, Site
 from tfmigrate_rl.codemods.sessions.plan.sheets import Sheet, Sheets
 from tfmigrate_rl.codemods.sessions.plan.slices import Slicer
+from tfmigrate_rl.codemods.sessions.refusals import Declined
 
 
 class Program:
@@ -34,6 +44,8 @@ class Program:
         self.requests.complete(self.eager)
         self.peeks: dict[ast.expr, tuple[Work, Named]] = {}
         """Where plain Python reads the shape of a tensor that is now inside a function."""
+        self.tests: set[ast.expr] = set()
+        """The peeks that only ask whether there is a tensor."""
         self.functions = self._compose()
         while self._add_peeks():
             self.functions = self._compose()
@@ -51,9 +63,35 @@ class Program:
         count = len(self.peeks)
         for frame in (frame for sheet in self.sheets for frame in sheet.frames):
             for work in frame.works.values():
-                for node in work.peeks - inside:
+                tests = {x for x, value in work.mentions.items() if _is_tested(work, x, value)}
+                self.tests |= tests
+                for node in (work.peeks | tests) - inside:
                     for each in tensors(work.mentions[node]) if node in work.mentions else ():
                         if isinstance(each, Named) and each.work.statement not in self.eager:
-                            self.requests.alone(each)
-                            self.peeks[node] = work, each
+                            self._peek(node, work, each)
         return len(self.peeks) > count
+
+    def _peek(self, node: ast.expr, work: Work, named: Named) -> None:
+        request = self.requests.alone(named)
+        if node in self.tests and request.result != request.owner:
+            message = f"whether `{ast.unparse(node)}` is there cannot be told from its function"
+            raise Declined(work.frame.module, node, refusals.TANGLED, message)
+        self.peeks[node] = work, named
+
+
+def _is_tested(work: Work, node: ast.expr, value: Value) -> bool:
+    """Whether Python asks if it is None or empty, which the function in its place never is."""
+    match work.frame.module.parent(node):
+        case ast.Compare(comparators=[ast.Constant(None)]):
+            kinds: tuple[type, ...] = (Const,)
+        case ast.If(test) | ast.IfExp(test) | ast.UnaryOp(ast.Not(), test) if test is node:
+            kinds = (Const, Seq, Map)
+        case ast.BoolOp() as both if getattr(work.frame.module.parent(both), "test", None) is both:
+            kinds = (Const, Seq, Map)
+        case _:
+            return False
+    return any(
+        each.work.may_give_none or any(isinstance(x, kinds) for x in options(each.inner))
+        for each in options(value)
+        if isinstance(each, Named)
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 from dataclasses import dataclass, field
 
 from tfmigrate_rl.codemods.sessions import refusals
@@ -199,14 +200,14 @@ class Requests:
             if request.owner == self.sheets.ref(handle.named.work.frame, handle.named):
                 return "owner", handle
         mine = [each for each in handles if each.named.work.frame.node is request.sheet.node]
-        for handle in mine:
+        for handle in filter(_is_of_this_pass, mine):
             home = handle.named.work.frame
             if _sees(handle.frame, home):
                 return "name", handle
             owners = [x for trace in self.traces for x in trace.values.get(handle.node, ())]
             if isinstance(handle.node, ast.Attribute) and not handle.path:
                 is_global = isinstance(home.node, ast.Module)
-                if home.instance in owners or (
+                if (home.instance in owners and _is_built_once(request.sheet, handle.named)) or (
                     is_global and all(hasattr(x, "target") for x in owners)
                 ):
                     return "member", handle
@@ -223,6 +224,27 @@ def _sees(frame: Frame | None, home: Frame) -> bool:
     while frame and frame is not home:
         frame = frame.outer
     return frame is home
+
+
+def _is_of_this_pass(handle: Handle) -> bool:
+    """After a loop, the name of a function that it defines means the last one."""
+    work = handle.named.work
+    outer = itertools.takewhile(
+        lambda node: node is not work.frame.node, work.frame.module.ancestors(work.statement)
+    )
+    loops = {each for each in outer if isinstance(each, ast.For | ast.While)}
+    return loops <= {*handle.frame.module.ancestors(handle.node)}
+
+
+def _is_built_once(sheet: Sheet, named: Named) -> bool:
+    """For its object. A second call of the method would replace the members that it adds."""
+    home, taken = named.work.frame, {k: x for k, x in named.work.sides if k.is_exclusive}
+    others = (x for x in sheet.frames if x is not home and x.instance is home.instance)
+    return getattr(home.instance, "passes", ()) == named.work.passes and all(
+        any(taken.get(fork, side) != side for fork, side in work.sides)
+        for frame in others
+        for work in frame.built
+    )
 
 
 def _is_public(named: Named, work: Work) -> bool:

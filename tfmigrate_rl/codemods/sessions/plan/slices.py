@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -121,6 +122,7 @@ class Slicer:
             _check_conditions(work)
             if count > 1 and _must_run_once(work, counts):
                 raise _declined(work, "two functions would each compute what TF1 computed once")
+        _check_training(counts)
         for part in parts:
             _check_single(part)
             _check_collected(part, fed, counts)
@@ -152,6 +154,17 @@ def _must_run_once(work: Work, counts: Counter[Work]) -> bool:
     is_collected = "updates" in work.traits and any(work in other.collects for other in counts)
 
     return has(work.made, "random", *EFFECTS) or is_collected
+
+
+def _check_training(counts: Counter[Work]) -> None:
+    """Functions of different scopes run in turn, so the second would see the first's update."""
+    trainers = (work for work in counts if has(work.made, "trains"))
+    before = {work: {each.work for each in ancestry(work.made)} for work in trainers}
+    for first, second in itertools.combinations(before, 2):
+        if first.frame is second.frame or first in before[second] or second in before[first]:
+            continue
+        if any(counts[x] > 1 and has(x.made, "reads") for x in before[first] & before[second]):
+            raise _declined(second, "one run trains this and another op from one forward pass")
 
 
 def _check_conditions(work: Work) -> None:

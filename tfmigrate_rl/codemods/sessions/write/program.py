@@ -47,7 +47,10 @@ def _write_mentions(step: Step, program: Program, names: Names, inside: set[ast.
         for work in frame.works.values():
             for node in work.mentions.keys() - done:
                 done.add(node)
+                editor = step.editor(frame.module)
                 if node in program.peeks:
-                    step.editor(frame.module).replace(node, f"{names.handle(node)}.output_spec")
+                    text = names.handle(node)
+                    maybe = f"getattr({text}, {editor.string('output_spec')}, None)"
+                    editor.replace(node, maybe if node in program.tests else f"{text}.output_spec")
                 elif node in names.handles and not work.is_graph:
-                    step.editor(frame.module).replace(node, names.handles[node])
+                    editor.replace(node, names.handles[node])
