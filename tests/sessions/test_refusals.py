@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.fallback.samples import rewrite
 from tests.projects import clean, migrate
 
 HEAD = """
@@ -128,6 +129,42 @@ def test_a_test_or_a_draft_holds_nothing_back(tmp_path, name, fault):
     result = migrate(tmp_path, {"shared.py": SHARED, name: script(run, fault), "a.py": script(run)})
     assert sorted(result.files) == ["a.py", "shared.py", "tf2_support.py"]
     assert any(f"{name} uses this file" in note.message for note in result.plan.notes)
+
+
+@pytest.mark.parametrize("fault", ["pass", "tf.train.import_meta_graph('m')"])
+def test_a_test_case_that_keeps_its_session_is_left_on_every_run(tmp_path, fault):
+    case = f"""
+        import tensorflow as tf
+        import model
+
+        class Case(tf.test.TestCase):
+            def test_it(self):
+                {fault}
+                with tf.variable_scope("a"):
+                    net = model.Net()
+                with self.test_session() as sess:
+                    sess.run(tf.global_variables_initializer())
+                    net.act(sess)
+    """
+    model = """
+        import tensorflow as tf
+
+        class Net:
+            def __init__(self):
+                self.x = tf.placeholder(tf.float32, [])
+                self.y = self.x * tf.get_variable("w", [])
+
+            def act(self, sess):
+                return sess.run(self.y, {self.x: 1})
+
+        if __name__ == "__main__":
+            net, sess = Net(), tf.Session()
+            sess.run(tf.global_variables_initializer())
+            print(net.act(sess))
+    """
+    first = rewrite(tmp_path, {"model.py": model, "model_test.py": case}, fallback=False)
+    assert sorted(first.files) == ["model.py", "tf2_support.py"]
+    assert rewrite(tmp_path, fallback=False).files == {}
 
 
 def test_a_file_that_was_not_named_holds_its_program_back(tmp_path):

@@ -25,7 +25,7 @@ NO_REWRITE = Refusal(
 SESSION_STAYS = Refusal(
     "session-stays",
     "The file keeps its Session, and half a migration would run on neither version.",
-    "Fix the finding that keeps the session, then run again.",
+    "Fix the finding that keeps the session, or add `--compat-fallback` to make it run meanwhile.",
 )
 GRAPH_PROGRAM = Refusal(
     "graph-program",
@@ -33,10 +33,15 @@ GRAPH_PROGRAM = Refusal(
     "Fix the findings that keep that program in a graph, then run again.",
 )
 _SESSIONS = ("Session", "InteractiveSession", "train.MonitoredTrainingSession")
+_OF_TEST_CASES = ("test_session", "cached_session")
 
 
 def opens_session(project: Project, module: Module) -> bool:
-    return any(project.tf_call(module, call) in _SESSIONS for call in module.nodes(ast.Call))
+    return any(
+        project.tf_call(module, call) in _SESSIONS
+        or getattr(call.func, "attr", "") in _OF_TEST_CASES
+        for call in module.nodes(ast.Call)
+    )
 
 
 def _run(step: Step) -> None:

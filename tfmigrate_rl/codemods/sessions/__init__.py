@@ -83,8 +83,11 @@ def _keep_whole(step: Step, failure: Failure, trace: Trace, outcome: Outcome) ->
         if path in outcome.texts and any(each.path == path for each in modules):
             message = f"{trace.entry[0].path.name} uses this file and still needs TF1, so it runs"
             step.note(module, module.tree, f"{message} again only once it is ported too.")
-        elif path in outcome.reached or path in outcome.texts or not trace.runs:
+        elif path in outcome.reached or path in outcome.texts:
             continue
+        elif not trace.runs:
+            if outcome.texts and leftovers.opens_session(step.project, module):
+                step.leave(module, leftovers.SESSION_STAYS)
         elif not outcome.texts and any(run.module.path == path for run in trace.runs):
             step.withdraw(module, leftovers.SESSION_STAYS)
         else:
