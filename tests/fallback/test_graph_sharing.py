@@ -104,6 +104,30 @@ def test_scopes_become_the_table_and_are_no_longer_listed(tmp_path):
     assert rewrite(tmp_path).files == rewrite(tmp_path, fallback=False).files == {}
 
 
+def test_a_builder_that_no_graph_program_calls_goes_native_in_the_same_run(tmp_path):
+    spare = """
+        import tensorflow as tf
+
+        def tower(x):
+            with tf.variable_scope("a", reuse=tf.AUTO_REUSE):
+                return tf.where(tf.log(x[:, 0]) > 0, tf.layers.dense(x, 3), x)
+    """
+    main = """
+        import tensorflow as tf
+        from pkg import nets
+
+        def train():
+            nets.tower(tf.placeholder(tf.float32, [1, 3]), "a")
+            tf.train.Supervisor()
+    """
+    files = {"pkg/main.py": main, "pkg/nets.py": NETS, "pkg/extras/spare.py": spare}
+    files["pkg/__init__.py"] = "from pkg import main\nfrom pkg.extras import spare\n"
+    result = rewrite(tmp_path, files)
+    assert "variable_scope" not in result.files["pkg/nets.py"]
+    assert "compat" not in result.files["pkg/extras/spare.py"]
+    assert rewrite(tmp_path).files == {}
+
+
 def test_the_rest_of_the_file_still_means_tf1(tmp_path):
     text = rewrite(tmp_path, LIBRARY).files["lib.py"]
     assert "tf.compat.v1.where(" in text and "variable_scope" not in text

@@ -113,8 +113,19 @@ class GraphPrograms:
     def _runs_on_import(self, module: Module) -> set[Module]:
         """A script in a plain folder does not run the packages that lie above that folder."""
         project = self._project
+        # The support module may not be on disk yet, but the package that will hold it is.
+        homes = [
+            (package, node.level, ())
+            for node in module.nodes(ast.ImportFrom)
+            for package, _, name in [(node.module or "").rpartition(".")]
+            if package and name == SUPPORT
+        ]
+        imported = (
+            *project.imports.imported_by(module),
+            *project.imports.reached(module.path, homes),
+        )
         paths = set()
-        for path, root in ((module.path, None), *project.imports.imported_by(module)):
+        for path, root in ((module.path, None), *imported):
             top = root or project.imports.root_of(path)
             paths |= {path, *(up / "__init__.py" for up in path.parents if top in up.parents)}
         return {project.modules[path] for path in paths if path in project.modules}

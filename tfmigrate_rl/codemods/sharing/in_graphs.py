@@ -45,6 +45,8 @@ def _fit(survey: Survey, family: Family, paths: Collection[Path]) -> None:
         if site.kind is not Kind.STATELESS or (has_defaults and site.style is Style.SLIM)
     ]
     family.needs_table, family.standalone = True, set()
+    if any(site.blocker for site in family.sites):
+        return
     for site in family.sites:
         if site.module.path not in paths and site.kind is not Kind.LISTING:
             site.block(
