@@ -11,6 +11,7 @@ from tfmigrate_rl.codemods.rule import Step
 from tfmigrate_rl.codemods.sessions import extent, refusals
 from tfmigrate_rl.codemods.sessions.flow.entries import Entries
 from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Trace
+from tfmigrate_rl.codemods.sessions.helpers import find_helpers, note_new_parameters, pass_tensors
 from tfmigrate_rl.codemods.sessions.neighbours import modernise_numpy
 from tfmigrate_rl.codemods.sessions.plan.program import Program
 from tfmigrate_rl.codemods.sessions.preparing import prepare, rename_tf1_words
@@ -18,7 +19,7 @@ from tfmigrate_rl.codemods.sessions.refusals import Declined
 from tfmigrate_rl.codemods.sessions.write.program import write
 from tfmigrate_rl.codemods.sessions.write.spacing import spaced
 
-_MOST_PREPARATIONS = 12
+_MOST_PREPARATIONS = 20
 Key = tuple[Path, str]
 
 
@@ -58,6 +59,7 @@ def lift(step: Step) -> Outcome:
             continue  # code that stays must not keep the statements that were prepared in it
         if programs:
             outcome.step = step.fork(project)
+            note_new_parameters(outcome.step, step.project)
             traces = (trace for program in programs for trace in program.traces)
             outcome.reached = {module.path for trace in traces for module in extent.called(trace)}
             outcome.texts = _finished(outcome.step, _texts(outcome.step, programs), step.project)
@@ -76,7 +78,7 @@ def _entries(project: Project) -> Entries:
 def _settle(
     step: Step, skipped: set[Key], give_up: Callable[[list[Failure]], None]
 ) -> tuple[Project, list[Program]]:
-    project = step.project
+    project, opened = step.project, set[Key]()
     for remaining in reversed(range(_MOST_PREPARATIONS)):
         decisions, entries = Decisions(), _entries(project)
         while True:
@@ -95,11 +97,22 @@ def _settle(
         hopeful = [each for each in failures if each not in hopeless]
         lost = {trace for failure in hopeless for trace in failure.traces}
         units = {node for trace in traces if trace not in lost for node in trace.executed}
-        prepare(preparing := step.fork(project), decisions, units)
-        if not remaining or not (texts := preparing.texts()):
+        helpers = [*find_helpers(project, [each for each in traces if each not in lost])]
+        preparing = step.fork(project)
+        for helper in helpers:
+            if helper.is_private or _key(helper.module, helper.node) in opened:
+                pass_tensors(preparing, helper)
+        if not (texts := preparing.texts()):
+            prepare(preparing := step.fork(project), decisions, units)
+            texts = preparing.texts()
+        # A public helper gets more parameters only as a last resort.
+        stuck = {node for each in hopeful for trace in each.traces for node in trace.executed}
+        more = {_key(each.module, each.node) for each in helpers if each.node in stuck} - opened
+        if not remaining or not (texts or more):
             give_up(hopeful)
             break
-        project = project.with_texts(texts)
+        opened |= set() if texts else more
+        project = project.with_texts(texts) if texts else step.project
     return project, programs
 
 

@@ -60,7 +60,8 @@ class _Traced:
             pending_updates.extend(updates)
             return result
         if (key := tuple(given)) not in self._compiled:
-            specs = [{k: [*map(_spec, _computed(self._inputs[k]))] for k in key}]
+            inputs = {k: _computed(self._inputs[k]) for k in key}
+            specs = [tf.nest.map_structure(lambda x: tf.TensorSpec(x.shape, x.dtype), inputs)]
             function = tf.function(lambda x: self._inlined(x, self._result[0]), specs, False)
             self._compiled[key] = function.get_concrete_function()
         return to_numpy(_filled(self._result[0], self._compiled[key](given), None))

@@ -1,6 +1,7 @@
 """Lists, tuples and dicts, and the built-in functions that rearrange them."""
 
 import ast
+import contextlib
 import re
 
 from tfmigrate_rl.codemods.sessions import refusals
@@ -133,7 +134,8 @@ def call_builtin(state: State, name: str, given: Arguments) -> Value | None:
         return Seq(rows, source.exact, source.literal)
     if name == "map" and len(given.args) > 1:
         columns = _zipped(state, Arguments(given.node, given.args[1:]))
-        results = [state.call(first, Arguments(given.node, row.items)) for row in columns.items]  # type: ignore[attr-defined]
+        with contextlib.nullcontext() if columns.exact else state.for_all_passes():
+            results = [state.call(first, Arguments(given.node, x.items)) for x in columns.items]  # type: ignore[attr-defined]
         return Seq(results, columns.exact)
     if name == "next":
         return UNKNOWN if is_a(first, Kind.ITERATOR) else join(items_of(state, first).items)

@@ -17,7 +17,6 @@ def check_apart(state: State, mentions: Iterable[tuple[ast.expr, Value]]) -> Non
         for node, value in mentions
         for each in tensors(value)
         if isinstance(each, Named | Input) and each.work.passes
-        if each.work.frame is not state.frame
     ]
     for (first, one), (second, other) in itertools.combinations(found, 2):
         is_related = one is other or (
@@ -33,7 +32,7 @@ def _may_differ(state: State, first: ast.expr, second: ast.expr, tensor: Tensor)
     picks = [
         {ast.unparse(x) for x in ast.walk(node) if x in state.picks} for node in (first, second)
     ]
-    if picks[0] != picks[1] or not _is_finished(state, tensor):
+    if picks[0] != picks[1] or tensor.work.frame is state.frame or not _is_finished(state, tensor):
         return picks[0] != picks[1]
     owners = [set(state.trace.values.get(node, ())) for node in (first, second)]
     if (

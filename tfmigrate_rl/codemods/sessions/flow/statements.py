@@ -9,17 +9,19 @@ from tfmigrate_rl.codemods.sessions import refusals
 from tfmigrate_rl.codemods.sessions.flow import containers
 from tfmigrate_rl.codemods.sessions.flow.expressions import UNROLLED, Expressions
 from tfmigrate_rl.codemods.sessions.flow.finishing import finish
-from tfmigrate_rl.codemods.sessions.flow.records import Frame, Work
+from tfmigrate_rl.codemods.sessions.flow.records import Frame, Slot, Work
 from tfmigrate_rl.codemods.sessions.flow.values import (
     NONE,
     UNKNOWN,
     ClassRef,
+    Instance,
     Kind,
     Named,
     Seq,
     Tensor,
     Value,
     join,
+    leaves,
     tensors,
     things,
 )
@@ -155,16 +157,27 @@ class Interpreter(Expressions):
                     once(item)()
         else:
             body = once(join(source.items))
+            before, frames = self._variables(), len(self.trace.frames)
             with self.for_all_passes():
                 self.branches(body, lambda: True)
                 # A second pass shows what one iteration leaves to the next.
                 is_building = not self.frame.lifted or self.frame.in_atomic
+                is_building |= len(self.trace.frames) > frames and self._carries(before)
                 if self.loops < 3 and (is_building or len(self.trace.events) > runs):
                     self.branches(body, lambda: True)
         self.loops -= 1
         self.block(node.orelse)
         if len(self.frame.built) > made and self._only_builds(node):
             self.decisions.atomic.add(node)
+
+    def _variables(self) -> list[dict[str, Slot]]:
+        return [dict(each.slots) for each in (self.frame, self.frame.instance) if each]
+
+    def _carries(self, before: list[dict[str, Slot]]) -> bool:
+        """Whether a variable from before the loop has been given a tensor or an object."""
+        pairs = zip(before, self._variables(), strict=True)
+        changed = (new[k] for old, new in pairs for k in old if new.get(k, old[k]) != old[k])
+        return any(isinstance(x, Tensor | Instance) for slot in changed for x in leaves(slot.value))
 
     def _runs_each(self, node: ast.For) -> bool:
         match node.body:

@@ -177,6 +177,8 @@ class Grouper:
         works = [work for each in _statements(statement) for work in self._sheet.works(each)]
         if any(work.lifted_calls or work.optimizers for work in works):
             return False
+        if any(work.mentions.keys() - work.peeks for work in works if not work.is_graph):
+            return False  # another name for a placeholder, which the decorator may need
         own = {row.statement for row in group.rows}
         peeked = [x for work in works for value in work.mentions.values() for x in _named(value)]
         readers = [reader for each in bindings for reader in self._uses.get(each, ())]

@@ -108,7 +108,8 @@ def _wanted(function: Function, owner: Ref | None) -> str:
     ops = [ref for ref in refs if ref.acts]
     names = [*dict.fromkeys(ref.name for ref in ops or refs)][:4]
     if not names:
-        return "summarize" if function.after.has("summaries") else "never_run"
+        builds = "make_variables" if function.after.has("variables") else "never_run"
+        return "summarize" if function.after.has("summaries") else builds
     name = f"{'run' if ops else 'compute'}_{('_and_' if len(names) == 2 else '_').join(names)}"
     if request and request.cuts:
         return f"{name}_given_{min(ref.name for ref in request.cuts)}"
