@@ -34,8 +34,13 @@ nets = [Net() for _ in elsewhere.names]
         (NETS + "sess.run(y, {net.scale: 1 for net in nets})  # here", "unknown-feed"),
         (NETS + "f = {}\nfor net in nets:\n  f[net.scale] = 1  # here", "unknown-feed"),
         (
+            NETS + "nets = list(map(lambda _: Net(), elsewhere.names))\ngap = nets[0].out - nets[1].out  # here",
+            "tangled",
+        ),
+        (
             "def times(k):\n  return x * k\nt = times(2)\na = t + 1  # here\nb = a + t\n"
-            "t = times(3)\nc = a + t\nsess.run([b, c], {x: [1, 2]})\nsess.run(a, {x: [1, 2]})",
+            "t = times(3)\nc = a + t\nsess.run([b, c], {x: [1, 2]})\nsess.run(a, {x: [1, 2]})\n"
+            "elsewhere.register(times)",
             "tangled",
         ),
         ("sess.run(elsewhere.op)  # here", "unknown-fetch"),

@@ -128,7 +128,9 @@ class ImportMap:
         tail = os.sep + os.sep.join(parts)
         locations = [(folder, str(folder).rstrip(os.sep) + tail) for folder in folders]
         for folder, location in locations:
-            if location in self._files and self._files[location] != importer:
+            # A file that is named after a library means the library. A top package means itself.
+            may_be_own = _is_package(importer) and folder == folders[0]
+            if location in self._files and (may_be_own or self._files[location] != importer):
                 yield folder
         for folder, location in locations:
             if location in self._folders and (len(parts) > 1 or Path(location) not in above):
