@@ -80,7 +80,9 @@ def test_the_rollout_now_sees_the_trained_weights(printed):
 
 
 @pytest.mark.tensorflow
-@pytest.mark.parametrize("name", ["dqn", "batch-norm", "two-optimizers", "step-with-update"])
+@pytest.mark.parametrize(
+    "name", ["dqn", "batch-norm", "two-optimizers", "step-with-update", "fed-variables"]
+)
 def test_the_verifier_agrees(tmp_path, verifier, name):
     folder = copied(name, tmp_path)
     plan = migrate(folder).plan

@@ -34,7 +34,8 @@ nets = [Net() for _ in elsewhere.names]
         (NETS + "sess.run(y, {net.scale: 1 for net in nets})  # here", "unknown-feed"),
         (NETS + "f = {}\nfor net in nets:\n  f[net.scale] = 1  # here", "unknown-feed"),
         (
-            NETS + "nets = list(map(lambda _: Net(), elsewhere.names))\ngap = nets[0].out - nets[1].out  # here",
+            NETS + "nets = list(map(lambda _: Net(), elsewhere.names))\n"
+            "gap = nets[0].out - nets[1].out  # here",
             "tangled",
         ),
         (
@@ -48,6 +49,25 @@ nets = [Net() for _ in elsewhere.names]
         ("sess.run(y, elsewhere.feeds())  # here", "unknown-feed"),
         ("sess.run(y, {'x:0': [1, 2]})  # here", "unknown-feed"),
         ("z = y + 1\nf = {}\nif elsewhere.a:\n  f[y] = 1\nsess.run(z, f)  # here", "unknown-feed"),
+        (
+            "v = tf.Variable(1.0, use_resource=True)\nsess.run(v + 1, {v: 2})  # here",
+            "unknown-feed",
+        ),
+        (
+            "import threading\nthreading.Thread\nsess.run(y, {x: [1, 2], w: [3, 4]})  # here",
+            "unknown-feed",
+        ),
+        ("sess.run(y, {w: [3, 4], x: sess.run(w)})  # here", "unknown-feed"),
+        ("tf.summary.scalar('y', y[0], collections=elsewhere.keys)  # here", "graph-api"),
+        (
+            "tf.summary.scalar('y', y[0], collections=['a'])\n"
+            "sess.run(tf.summary.merge(tf.get_collection('a')), {x: [1, 2]})  # here",
+            "graph-api",
+        ),
+        (
+            "z = -y\nif elsewhere.a:  # here\n  z = tf.add(z, bump)\nz = z * 2\nsess.run(z)",
+            "tangled",
+        ),
         ("elsewhere.train(sess)  # here", "escapes"),
         ("elsewhere.keep(y)  # here", "escapes"),
         ("elsewhere.model.out = y  # here", "escapes"),
@@ -190,3 +210,8 @@ def test_a_race_is_given_an_order_and_reported(tmp_path, run, note):
     result = migrate(tmp_path, clean(HEAD + run + "\n"))
     assert result.refusals == set()
     assert [note in each.message for each in result.plan.notes] == [True]
+
+
+def test_warnings_about_the_users_own_code_are_not_printed(tmp_path, recwarn):
+    result = migrate(tmp_path, clean(HEAD + "print(elsewhere.a is 1)\n"))
+    assert result.files and not recwarn.list

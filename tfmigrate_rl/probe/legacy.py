@@ -73,6 +73,7 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
             _without_reading_ahead,
         )
         wrap(internal("client.session").BaseSession, "run", _reading_variables_last)
+        wrap(internal("client.session").BaseSession, "run", _feeding_variables)
         internal("ops.resource_variable_ops")._UnreadVariable.eval = _eval_assignment
     packages: Dict[str, Any] = {"keras": tf.keras}
     needs_tf1 = _needs_tf1(dialect)
@@ -99,6 +100,24 @@ def _reading_variables_last(run: Any, session: Any, fetches: Any, *args: Any, **
     for index, value in zip(stored, run(session, [parts[i] for i in stored])):
         values[index] = value
     return tf.nest.pack_sequence_as(results, values)
+
+
+def _feeding_variables(
+    run: Any, session: Any, fetches: Any, feed_dict: Any = None, *args: Any, **kwargs: Any
+) -> Any:
+    """Every read of a TF1 variable saw what it was fed. Of a resource variable, only one does."""
+    fed = [(k, value) for k, value in (feed_dict or {}).items() if isinstance(k, tf.Variable)]
+    before = [(variable, run(session, variable)) for variable, _ in fed]
+
+    def load(pairs: Any) -> None:
+        for variable, value in pairs:
+            run(session, variable.initializer, {variable.initializer.inputs[1]: value})
+
+    load(fed)
+    try:
+        return run(session, fetches, feed_dict, *args, **kwargs)
+    finally:
+        load(before)
 
 
 def _eval_assignment(assignment: Any, feed_dict: Any = None, session: Any = None) -> Any:

@@ -13,7 +13,10 @@ GRAPHS = ("Graph", "get_default_graph", "reset_default_graph")
 CONFIGS = ("ConfigProto", "GPUOptions", "keras.backend.set_session")
 ALL_VARIABLES = ("global_variables_initializer", "initialize_all_variables")
 SOME_VARIABLES = ("variables_initializer", "initialize_variables", "initializers.variables")
-NO_VARIABLES = ("local_variables_initializer", "tables_initializer", "initialize_local_variables")
+NO_VARIABLES = (
+    *("local_variables_initializer", "tables_initializer", "initialize_local_variables"),
+    "assert_variables_initialized",
+)
 
 OPTIMIZERS = {
     "GradientDescent": ("learning_rate", "use_locking", "name"),
@@ -65,7 +68,7 @@ HOST = words(
     "name_scope device as_dtype is_tensor random.set_seed executing_eagerly init_scope "
     "train.latest_checkpoint train.get_checkpoint_state train.load_checkpoint train.list_variables "
     "train.load_variable get_current_name_scope keras.backend.clear_session keras.backend.floatx "
-    "keras.backend.epsilon keras.backend.int_shape"
+    "keras.backend.epsilon keras.backend.int_shape train.checkpoint_exists"
 )
 CONSTANTS = words("constant zeros ones range eye fill linspace")
 CALLS_BACK = words("cond while_loop map_fn scan case foldl foldr switch_case nest.map_structure")
@@ -76,7 +79,7 @@ VOID = words("group no_op")
 SUPPORT_LAYERS = words("scoped_layer shared_layer listed_layer layer_function really_frozen")
 SUPPORT_HOST = words(
     "weight_scope absolute_scope current_scope default_table LayerTable set_seed Redrawn "
-    "variance_scaling penalty redirected layer_defaults takes_defaults FLAGS"
+    "variance_scaling penalty redirected layer_defaults takes_defaults FLAGS overridden"
 )
 METHODS = {
     Kind.OPTIMIZER: (),

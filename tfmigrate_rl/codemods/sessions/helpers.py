@@ -60,7 +60,7 @@ def _only_builds(node: ast.FunctionDef, frames: list[Frame]) -> bool:
 def _outside_reads(module: Module, node: ast.FunctionDef, frames: list[Frame]) -> list[ast.expr]:
     """Empty unless each is a variable, or an attribute of `self`, that holds one tensor."""
     own, found = module.namespace_of(node).bindings, {}
-    receiver = node.args.args[0].arg if frames[0].instance else None
+    receiver = _receiver(frames[0])
     for work in (each for frame in frames for each in frame.works.values()):
         for mention, value in work.mentions.items():
             text = ast.unparse(mention)
@@ -72,6 +72,16 @@ def _outside_reads(module: Module, node: ast.FunctionDef, frames: list[Frame]) -
             found[text] = mention
     stored = {ast.unparse(x) for x in ast.walk(node) if type(getattr(x, "ctx", 0)) is ast.Store}
     return [*found.values()] if stored.isdisjoint([*found, receiver]) else []
+
+
+def _receiver(frame: Frame) -> str | None:
+    """The name of `self`, which an inner function has from the method around it."""
+    method = frame if frame.instance else frame.outer
+    if method and method.instance and isinstance(method.node, ast.FunctionDef):
+        name = method.node.args.args[0].arg
+        owner = frame.module.namespace_of(frame.node).owner_of(name)
+        return name if owner and owner.node is method.node else None
+    return None
 
 
 def _calls(project: Project, module: Module, node: ast.FunctionDef) -> list[ast.Call]:
@@ -93,8 +103,10 @@ def _can_pass(
     """Whether each caller has a name for the same tensors."""
     for call in calls:
         for read in reads:
-            if isinstance(read, ast.Name):
-                owners = {module.namespace(each).owner_of(read.id) for each in (read, call)}
+            root = getattr(read, "value", read)
+            if isinstance(read, ast.Name) or not module.method_class(node):
+                name = ast.unparse(root)
+                owners = {module.namespace(each).owner_of(name) for each in (read, call)}
                 if len(owners) > 1 or None in owners:
                     return False
             elif ast.unparse(call.func) != f"{node.args.args[0].arg}.{node.name}":

@@ -1,6 +1,7 @@
 """Follow, plan and write, again and again until nothing new has to be decided."""
 
 import ast
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -162,7 +163,8 @@ def _texts(step: Step, programs: list[Program]) -> dict[Path, str]:
     texts = {path: spaced(text) for path, text in step.texts().items()}
     for path, text in texts.items():
         try:
-            compile(text, str(path), "exec", dont_inherit=True)
+            with warnings.catch_warnings(action="ignore"):  # they are about the user's own code
+                compile(text, str(path), "exec", dont_inherit=True)
         except SyntaxError as error:
             module = step.project.modules[path]
             message = f"the rewrite of this file would not be valid Python ({error.msg})"

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 
 from tfmigrate_rl.analysis.module import Comprehension, Module
 from tfmigrate_rl.analysis.project import Project
@@ -18,9 +19,28 @@ def uses_ray(module: Module) -> bool:
 
 def lists_all_variables(project: Project) -> bool:
     """Whether the project saves or re-initialises variables, which takes a table of them all."""
-    return any(
-        _lists_variables(project, module) for module in project if project.tf_references(module)
+    users = [module for module in project if project.tf_references(module)]
+    return any(_lists_variables(project, each) for each in users) or _restarts_others(
+        project, users
     )
+
+
+def _restarts_others(project: Project, users: list[Module]) -> bool:
+    """Whether one function builds objects from two files that each initialize all variables."""
+    homes = {
+        cls.name: module
+        for module in users
+        for node, name in project.tf_references(module)
+        if name in INITIALIZERS
+        and getattr(function := module.function(node), "name", "") == "__init__"
+        if (cls := module.method_class(function))
+    }
+    built: dict[ast.AST, set[Module]] = defaultdict(set)
+    for module in project if len({*homes.values()}) > 1 else ():
+        for call in module.nodes(ast.Call):
+            if home := homes.get(getattr(call.func, "id", None) or getattr(call.func, "attr", "")):
+                built[module.function(call) or module.tree].add(home)
+    return any(len(each) > 1 for each in built.values())
 
 
 def variable_initializers(module: Module) -> list[ast.Attribute]:

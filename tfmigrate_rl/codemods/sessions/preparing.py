@@ -2,14 +2,21 @@
 
 import ast
 import builtins
-import functools
 import keyword
 import re
+from collections.abc import Callable
+from functools import partial
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.codemods.rule import Step
 from tfmigrate_rl.codemods.sessions.extent import unit_of
 from tfmigrate_rl.codemods.sessions.flow.records import Decisions
+from tfmigrate_rl.codemods.sessions.reshaping import (
+    can_override,
+    override,
+    split_choice,
+    stands_alone,
+)
 from tfmigrate_rl.codemods.sessions.write.names import unique
 from tfmigrate_rl.editing.layout import shift_continuations
 
@@ -26,6 +33,8 @@ def prepare(step: Step, decisions: Decisions, units: set[ast.AST]) -> None:
 
     done: set[ast.AST] = set()
     taken: dict[ast.AST, set[str]] = {}
+    if _reshape_runs(step, decisions, is_wanted):
+        return
     for node, module in decisions.hoists.items():
         if module.parent(node) and is_wanted(module, node) and _can_precede(module, node):
             statement = module.statement(node)
@@ -68,6 +77,23 @@ def prepare(step: Step, decisions: Decisions, units: set[ast.AST]) -> None:
                 use, f"({text})" if isinstance(value, ast.Tuple) and text[0] != "(" else text
             )
             editor.remove(module.statement(value))
+
+
+def _reshape_runs(
+    step: Step, decisions: Decisions, is_wanted: Callable[[Module, ast.AST], bool]
+) -> bool:
+    """Whether any was. Those inside of a larger statement get one of their own first."""
+    overrides = decisions.overrides if can_override(step.original) else {}
+    changes = {run: (m, partial(override, step, m, run, x)) for run, (m, x) in overrides.items()}
+    changes |= {
+        run: (m, partial(split_choice, step, m, x)) for run, (m, x) in decisions.choices.items()
+    }
+    for run, (module, change) in changes.items():
+        if not stands_alone(module, run):
+            decisions.hoists[run] = module
+        elif is_wanted(module, run):
+            change()
+    return bool(step.texts())
 
 
 def _hoist(step: Step, module: Module, node: ast.expr, name: str) -> None:
@@ -123,6 +149,8 @@ def _name_for(module: Module, node: ast.expr) -> str:
         wanted = "feeds"
     elif isinstance(node, ast.ListComp) and isinstance(node.elt, ast.Attribute):
         wanted = f"each_{node.elt.attr.lstrip('_')}"
+    elif called in ("run", "eval"):
+        wanted = "fetched"
     elif called.endswith("Optimizer"):
         wanted = "optimizer"
     elif called in ("minimize", "apply_gradients"):
@@ -159,7 +187,7 @@ def rename_tf1_words(step: Step, module: Module) -> None:
             editor.replace_span((start, start + len(old)), wanted)
             statement = module.statement(node)
             if getattr(statement, "targets", None) == [node]:
-                editor.replace(statement, functools.partial(_realigned, by=len(wanted) - len(old)))
+                editor.replace(statement, partial(_realigned, by=len(wanted) - len(old)))
 
 
 def _realigned(text: str, by: int) -> str:

@@ -26,6 +26,7 @@ _NO_VARIABLES = (
     *("numpy", "scipy", "gym", "gymnasium", "mpi4py", "matplotlib", "PIL", "cv2", "pandas", "six"),
     *("absl", "tqdm", "joblib", "cloudpickle", "sklearn", "skimage", "tree"),
     *("torch", "jax", "pytest", "MPI", "yaml", "seaborn", "imageio", "psutil", "zmq", "h5py"),
+    "requests",
     *dir(builtins),
 )
 _MAKE_SLOTS = ("minimize", "apply_gradients", "apply", "create_global_step")

@@ -11,7 +11,14 @@ from tfmigrate_rl.codemods.sharing.construction import class_name
 from tfmigrate_rl.codemods.sharing.expressions import has_effects
 from tfmigrate_rl.codemods.sharing.families import Family
 from tfmigrate_rl.codemods.sharing.reuse import Reuse, Switch
-from tfmigrate_rl.codemods.sharing.sites import OWN, Kind, Site, collection_of, named_collection
+from tfmigrate_rl.codemods.sharing.sites import (
+    OWN,
+    Kind,
+    Site,
+    chosen_collection,
+    collection_of,
+    named_collection,
+)
 from tfmigrate_rl.codemods.sharing.survey import Survey
 from tfmigrate_rl.codemods.sharing.unscoping import remove_switches
 from tfmigrate_rl.editing.calls import EditableCall
@@ -145,6 +152,9 @@ class Keyed:
             collection or "", "scoped_variables"
         )
         name = "regularization_loss" if site.api.endswith("regularization_loss") else name
+        choice = chosen_collection(site)
+        if choice and isinstance(naming := site.module.parent(choice), ast.Assign):
+            self._step.editor(site.module).remove(naming)
 
         def change(call: EditableCall) -> None:
             key = call.pop("key", shift=True) or call.pop("name") or call.pop("collection")
@@ -152,7 +162,7 @@ class Keyed:
             call.function = self._support(site, name)
             if collection == "trainable_variables":
                 call["trainable"] = "True"
-            elif isinstance(choice := site.given("key", "collection"), ast.IfExp):
+            elif choice:
                 first = named_collection(self._survey.project, site.module, choice.body)
                 test = self._step.editor(site.module).operand(choice.test)
                 call["trainable"] = test if first == "trainable_variables" else f"not {test}"

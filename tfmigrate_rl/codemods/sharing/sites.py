@@ -197,10 +197,24 @@ def collection_of(project: Project, site: Site) -> str | None:
     key = site.given("collection") if fixed else site.given("key", "name")
     if key is None:
         return fixed
-    if isinstance(key, ast.IfExp):
-        either = {named_collection(project, site.module, each) for each in (key.body, key.orelse)}
+    if choice := chosen_collection(site):
+        sides = (choice.body, choice.orelse)
+        either = {named_collection(project, site.module, each) for each in sides}
         return "variables" if either == {"variables", "trainable_variables"} else None
     return named_collection(project, site.module, key)
+
+
+def chosen_collection(reader: Site) -> ast.IfExp | None:
+    """The `a if c else b` that names its collection, in the call or in the statement above."""
+    module, key = reader.module, reader.given("key", "collection", "name")
+    if isinstance(key, ast.Name) and isinstance(value := module.value(key), ast.IfExp):
+        statement = module.statement(key)
+        block = module.block(statement)
+        is_above = block[: block.index(statement)][-1:] == [module.parent(value)]
+        is_simple = isinstance(statement, ast.Assign | ast.Return | ast.Expr)
+        is_only = module.uses(module.namespace(key), key.id) == [key]
+        return value if is_above and is_simple and is_only else None
+    return key if isinstance(key, ast.IfExp) else None
 
 
 def named_collection(project: Project, module: Module, key: ast.expr) -> str | None:
@@ -279,7 +293,13 @@ def _holds_only_variables(project: Project) -> bool:
     """Whether the user's own collections are filled by `collections=`, and by nothing else."""
     calls = [call for module in project for call in module.nodes(ast.Call)]
     adds = any(getattr(call.func, "attr", "").startswith("add_to_collection") for call in calls)
+    adds |= any(_collects_summary(project, m, x) for m in project for x in m.nodes(ast.Call))
     return not adds and any(each.arg == "collections" for call in calls for each in call.keywords)
+
+
+def _collects_summary(project: Project, module: Module, call: ast.Call) -> bool:
+    has_more = call.args[2:] or any(each.arg in ("collections", None) for each in call.keywords)
+    return bool(has_more) and (project.tf_call(module, call) or "").startswith("summary.")
 
 
 def _other_sites(project: Project, module: Module) -> Iterator[Site]:

@@ -54,6 +54,10 @@ class Saver:
             self.variables[name].assign(value)
 
 
+def checkpoint_exists(checkpoint_prefix: str) -> bool:
+    return bool(tf.io.gfile.glob([checkpoint_prefix, f"{checkpoint_prefix}.index"]))
+
+
 def global_step_variable(*, create: bool = True) -> tf.Variable | None:
     """The variable named `global_step`, which counts updates."""
     found = scoped_variables("(.*/)?global_step:0")

@@ -11,24 +11,25 @@ import tensorflow as tf
 from tfmigrate_rl.support.parts.pending import pending_updates
 
 
-def _summary(name: str, make: Any) -> Any:
+def _summary(name: str, collections: Any, make: Any) -> Any:
     with tf.name_scope(re.sub(r"[^-/\w.]", "_", name).lstrip("/")) as scope:
         summary = make(scope.rstrip("/"))
-    pending_updates.append((summary.name, None, summary))
+    keys = ["summaries"] if collections is None else collections
+    pending_updates.extend((f"{summary.name} {key}", None, summary) for key in keys)
     return summary
 
 
-def scalar_summary(name: str, tensor: Any) -> Any:
-    return _summary(name, lambda tag: tf.raw_ops.ScalarSummary(tags=tag, values=tensor))
+def scalar_summary(name: str, tensor: Any, collections: Any = None) -> Any:
+    return _summary(name, collections, lambda x: tf.raw_ops.ScalarSummary(tags=x, values=tensor))
 
 
-def histogram_summary(name: str, values: Any) -> Any:
-    return _summary(name, lambda tag: tf.raw_ops.HistogramSummary(tag=tag, values=values))
+def histogram_summary(name: str, values: Any, collections: Any = None) -> Any:
+    return _summary(name, collections, lambda x: tf.raw_ops.HistogramSummary(tag=x, values=values))
 
 
-def image_summary(name: str, tensor: Any, max_outputs: int = 3) -> Any:
+def image_summary(name: str, tensor: Any, max_outputs: int = 3, collections: Any = None) -> Any:
     make = tf.raw_ops.ImageSummary
-    return _summary(name, lambda tag: make(tag=tag, tensor=tensor, max_images=max_outputs))
+    return _summary(name, collections, lambda x: make(tag=x, tensor=tensor, max_images=max_outputs))
 
 
 def activation_summary(tensor: Any) -> Any:
@@ -40,10 +41,10 @@ def activation_summary(tensor: Any) -> Any:
     return histogram_summary(f"{op.name}/activation", tensor)
 
 
-def made_summaries(scope: str | None = None) -> list[Any]:
+def made_summaries(scope: str | None = None, key: str = "summaries") -> list[Any]:
     """Those that this traced function, and the functions that it has called, have made."""
-    made = {id(entry[0]): entry for entry in pending_updates if entry[1] is None}
-    return [summary for name, _, summary in made.values() if re.match(scope or "", name)]
+    made = {id(x[0]): (*x[0].split(" ", 1), x[2]) for x in pending_updates if x[1] is None}
+    return [x for name, kind, x in made.values() if kind == key and re.match(scope or "", name)]
 
 
 def merge_summaries(inputs: Any) -> Any:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -130,6 +131,17 @@ def _cast(spec: Any, value: Any) -> list[Any]:
 
 def to_numpy(values: Any) -> Any:
     return tf.nest.map_structure(lambda x: x.numpy() if hasattr(x, "numpy") else x, values)
+
+
+@contextlib.contextmanager
+def overridden(variable: Any, value: Any) -> Iterator[None]:
+    """Give a variable another value until the block ends."""
+    before = np.array(variable.numpy())
+    variable.assign(np.asarray(value, before.dtype))
+    try:
+        yield
+    finally:
+        variable.assign(before)
 
 
 class OptionalInput(tf.TensorSpec):

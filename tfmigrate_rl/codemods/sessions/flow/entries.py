@@ -11,11 +11,12 @@ from tfmigrate_rl.analysis.programs import Programs
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.codemods.sessions import catalogue, refusals
 from tfmigrate_rl.codemods.sessions.flow.calls import unknown_arguments
-from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Trace, Work
+from tfmigrate_rl.codemods.sessions.flow.records import Decisions, Frame, Trace, Work
 from tfmigrate_rl.codemods.sessions.flow.statements import Interpreter
 from tfmigrate_rl.codemods.sessions.flow.values import (
     ClassRef,
     Closure,
+    Input,
     Instance,
     Kind,
     Partial,
@@ -180,7 +181,7 @@ def _call_the_rest(interpreter: Interpreter, done: set[ast.AST]) -> None:
         for function, body in fresh:
             if body.node not in interpreter.trace.executed:
                 interpreter.trace.executed[body.node] = body.module
-                _call(interpreter, function, body.node)
+                _call(interpreter, function, body.node, is_method=function is not body)
 
 
 def _not_yet_called(interpreter: Interpreter) -> Iterator[tuple[Value, Closure]]:
@@ -209,17 +210,44 @@ def _methods(interpreter: Interpreter, instance: Instance) -> list[Value]:
                 is_static = any(ast.unparse(x).endswith("method") for x in node.decorator_list)
                 function = Closure(base.module, node, instance.outer)  # type: ignore[union-attr]
                 found.append(Partial(function, [] if is_static else [instance]))
-    # A public method may call a private one with real arguments.
-    return sorted(found, key=lambda each: each.function.node.name.startswith("_"))  # type: ignore[attr-defined]
+    nodes = {each: each.function.node for each in found}  # type: ignore[attr-defined]
+    builders = _builders([*nodes.values()])
+    # A public method may call a private one with real arguments, and `build` comes before `act`.
+    return sorted(found, key=lambda x: (nodes[x].name.startswith("_"), nodes[x] not in builders))
 
 
-def _call(interpreter: Interpreter, function: Value, node: ast.AST) -> None:
-    runs = interpreter.trace.runs
+def _builders(methods: list[ast.FunctionDef]) -> set[ast.FunctionDef]:
+    """Those that make placeholders, or call another that does."""
+    wanted, found = set(catalogue.PLACEHOLDERS), set[ast.FunctionDef]()
+    while fresh := {each for each in methods if wanted & _attributes(each)} - found:
+        found |= fresh
+        wanted |= {each.name for each in fresh}
+    return found
+
+
+@functools.lru_cache(maxsize=1024)
+def _attributes(method: ast.FunctionDef) -> frozenset[str]:
+    return frozenset(each.attr for each in ast.walk(method) if isinstance(each, ast.Attribute))
+
+
+def _call(
+    interpreter: Interpreter, function: Value, node: ast.AST, *, is_method: bool = False
+) -> None:
+    runs, frames = interpreter.trace.runs, interpreter.trace.frames
     for _ in range(2):
-        known = len(runs)
+        known, older = len(runs), len(frames)
         with interpreter.working(Work(interpreter.stack[0], ast.Pass())):
             interpreter.call(function, unknown_arguments(node))
         # A second call shows whether an initializer resets what the first one left.
         fetched = (fetch.value for run in runs[known:] for fetch in run.fetches)
         if isinstance(function, ClassRef) or not any(things(x, Kind.INITIALIZER) for x in fetched):
             break
+        if is_method and _builds_object(frames[older:]):
+            break
+
+
+def _builds_object(frames: list[Frame]) -> bool:
+    """Whether they gave an object its placeholders, as a constructor does."""
+    works = {work for frame in frames for work in frame.works.values()}
+    slots = (slot for frame in frames if frame.instance for slot in frame.instance.slots.values())
+    return any(isinstance(slot.value, Input) and slot.value.work in works for slot in slots)

@@ -1,6 +1,7 @@
 """Judge a statement that has been executed: does it build graph, and what does it define?"""
 
 import ast
+import itertools
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.codemods.sessions import catalogue, refusals
@@ -26,6 +27,8 @@ from tfmigrate_rl.codemods.sessions.refusals import Declined
 
 def finish(state: State, work: Work, *, is_header: bool) -> None:
     node, decisions, module = work.statement, state.decisions, state.module
+    if not is_header:
+        _forget_loop_variables(state, work)
     slots = {text: slot for text, each in work.written.items() if (slot := each.read())}
     returned = work.frame.results[-1:] if isinstance(node, ast.Return) else []
     if _only_unpacks(work) and not tensors(*returned, *(slots[x].value for x in slots if x != "_")):
@@ -84,6 +87,32 @@ def finish(state: State, work: Work, *, is_header: bool) -> None:
                 work.kept[text] = written.before
                 if written.before and tensors(written.before.value):
                     work.mentions.setdefault(written.target, written.before.value)
+
+
+def _forget_loop_variables(state: State, work: Work) -> None:
+    """Or the next loop over the same names would seem to need what this one left in them."""
+    module = state.module
+    for text, written in [*work.written.items()]:
+        target = written.target
+        loop = module.statement(target)
+        if isinstance(target, ast.Name) and isinstance(loop, ast.For):
+            space = module.namespace(target)
+            is_local = space is not module.globals and target.id not in space.declared
+            if is_local and all(_in_own_loop(module, x) for x in module.uses(space, target.id)):
+                del work.written[text]
+                state.set(work.frame.slots, text, None)
+
+
+def _in_own_loop(module: Module, name: ast.Name) -> bool:
+    """Whether it is read in the body of a loop that sets it."""
+    outer = [name, *module.ancestors(name)]
+    for inner, loop in itertools.pairwise(outer):
+        if isinstance(loop, ast.FunctionDef | ast.Lambda):
+            break
+        targets = ast.walk(loop.target) if isinstance(loop, ast.For) and inner in loop.body else ()
+        if any(getattr(each, "id", "") == name.id for each in targets):
+            return True
+    return False
 
 
 def _provide_for_unset(decisions: Decisions, work: Work) -> None:

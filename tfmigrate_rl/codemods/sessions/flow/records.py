@@ -214,6 +214,8 @@ class Decisions:
     """Statements that build graph and compute nothing: lists of fetches, fed constants."""
     forwarding: set[ast.AST] = field(default_factory=set)
     """Functions that build on tensors whose placeholders differ from call to call."""
+    shaped: set[ast.AST] = field(default_factory=set)
+    """Tensors that need a function of their own, from which another takes their spec."""
     cases: set[ast.AST] = field(default_factory=set)
     """Forks whose sides build rival graphs. The program is followed once for each side."""
     hoists: dict[ast.AST, Module] = field(default_factory=dict)
@@ -224,6 +226,10 @@ class Decisions:
     """Loops that run each op of a list, which can run the list."""
     substitutions: dict[ast.Name, Module] = field(default_factory=dict)
     """Lists of fetches and feed dicts that are better written in the run itself."""
+    overrides: dict[ast.Call, tuple[Module, list[ast.expr]]] = field(default_factory=dict)
+    """Runs that feed variables, with those keys."""
+    choices: dict[ast.Call, tuple[Module, ast.IfExp]] = field(default_factory=dict)
+    """Runs with a conditional expression among their fetches."""
 
     @property
     def count(self) -> int:
@@ -233,7 +239,8 @@ class Decisions:
     def lasting(self) -> int:
         """How many there are that need no edit of the source."""
         kinds = self.lifted, self.atomic, self.split, self.eager, self.graph, self.forwarding
-        return sum(map(len, (*kinds, self.cases)))
+        return sum(map(len, (*kinds, self.shaped, self.cases)))
 
     def forget_edits(self) -> None:
         self.hoists, self.moves, self.substitutions, self.joins = {}, {}, {}, {}
+        self.overrides, self.choices = {}, {}

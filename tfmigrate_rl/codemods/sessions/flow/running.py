@@ -106,7 +106,9 @@ def _record(
 ) -> None:
     sessions: list[Thing] = things(session, Kind.SESSION)
     run = Run(state.module, call, state.frame, next(iter(sessions), None), node, fetches, feed_node)
+    earlier = len(state.trace.runs)
     feed = state.evaluate(feed_node) if feed_node else NONE
+    has_inner_run = len(state.trace.runs) > earlier
     state.work.mentions.pop(feed_node, None)  # type: ignore[arg-type]
     if isinstance(feed_node, ast.Dict) and isinstance(feed, Map):
         with state.aside():
@@ -120,6 +122,14 @@ def _record(
     state.trace.runs.append(run)
     state.trace.events.append(run)
     check_apart(state, ((fetch.node, fetch.value) for fetch in fetches))
+    if variables := [key for key, value in run.keys.items() if _is_variable(value)]:
+        state.decisions.overrides |= {} if has_inner_run else {call: (state.module, variables)}
+        message = f"the variable `{ast.unparse(variables[0])}` is fed"
+        raise state.declined(call, refusals.UNKNOWN_FEED, message)
+
+
+def _is_variable(value: Value) -> bool:
+    return all(is_a(each, Kind.VARIABLE) for each in options(value))
 
 
 def _merge(part: Work, whole: Work) -> None:

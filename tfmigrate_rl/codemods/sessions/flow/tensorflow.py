@@ -4,7 +4,7 @@ import ast
 
 from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.codemods.sessions import catalogue, refusals
-from tfmigrate_rl.codemods.sessions.flow import objects
+from tfmigrate_rl.codemods.sessions.flow import objects, summaries
 from tfmigrate_rl.codemods.sessions.flow.access import Access
 from tfmigrate_rl.codemods.sessions.flow.containers import items_of
 from tfmigrate_rl.codemods.sessions.flow.state import Arguments, State
@@ -45,13 +45,9 @@ def call_tensorflow(state: Access, name: str, given: Arguments) -> Value:
         ys, xs = given.get(0, "ys") or UNKNOWN, given.get(1, "xs") or UNKNOWN
         return bag([objects.differentiate(state, ys, xs, given)])
     if name in catalogue.SUMMARIES:
-        objects.leave_pending(state, "summaries", given)
-        return state.op(*given.all)
-    if name == "summary.merge_all" or name == "get_collection":
-        sources = objects.collect_pending(state, "summaries")
-        state.work.traits.update(["selects"] if given.all else [])
-        merged = state.op(*sources)
-        return merged if name == "summary.merge_all" else bag([merged])
+        return summaries.make(state, name, given)
+    if name in ("summary.merge_all", "get_collection"):
+        return summaries.gather(state, name, given)
     if name == "control_dependencies":
         return state.op(*given.all, traits=("void",))
     if any(things(each, Kind.SYMBOL) for each in given.all) and "Model" not in name:

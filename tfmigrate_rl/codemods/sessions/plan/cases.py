@@ -22,7 +22,9 @@ def cases(run: Run) -> list[Run]:
     run = _narrowed(run)
     for index, fetch in enumerate(run.fetches):
         kinds = [each for each in options(fetch.value) if tensors(each)]
-        if isinstance(fetch.value, Either) and (fetch.node is run.node or are_twins(kinds)):
+        # TF1 raised if it was None.
+        is_one = are_twins(kinds) or len({*options(fetch.value)} - {NONE}) == 1
+        if isinstance(fetch.value, Either) and (fetch.node is run.node or is_one):
             before, after = run.fetches[:index], run.fetches[index + 1 :]
             chosen = ([*before, replace(fetch, value=each), *after] for each in kinds)
             return [x for each in chosen for x in cases(replace(run, fetches=each))] or [run]

@@ -112,6 +112,9 @@ class Requests:
     def alone(self, named: Named) -> Request:
         """The function that stands for a tensor which code other than a run takes up."""
         frame = named.work.frame
+        if not named.text:  # it only stands for the summaries or updates of its statement
+            message = "other code gathers what this builds, and has no way to call it"
+            raise Declined(frame.module, named.work.statement, refusals.TANGLED, message)
         ref = self.sheets.ref(frame, named)
         owned = [x for x in self._known.values() if x.owner == ref and x.sheet.node is frame.node]
         if owned and not owned[0].cuts:
@@ -138,6 +141,10 @@ class Requests:
                                 self.alone(each)  # type: ignore[arg-type]
         for conduit in self.conduits:
             self.alone(conduit.fed)
+        for row in (row for sheet in self.sheets for row in sheet.rows.values()):
+            for named in row.work.defines.values():
+                if named.target in self.slicer.decisions.shaped:
+                    self.alone(named)
         for sheet in self.sheets:
             self._add_unused(sheet)
         for request, handles in self._reached:

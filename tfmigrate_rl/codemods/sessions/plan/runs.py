@@ -275,6 +275,8 @@ class Runs:
         if isinstance(value, Map) and all(isinstance(key, Const) for key, _ in value.entries):
             parts = tuple(self._value_shape(run, home, node, x) for _, x in value.entries)
             return Shape("dict", parts, tuple(repr(key.value) for key, _ in value.entries))  # type: ignore[attr-defined]
+        if isinstance(node, ast.IfExp):
+            self._decisions.choices[run.call] = run.module, node
         make_certain(self._decisions, home, tensors(value))
         raise _declined(
             run, node, refusals.UNKNOWN_FETCH, f"`{ast.unparse(node)}` may be one of several things"

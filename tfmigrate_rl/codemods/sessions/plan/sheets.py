@@ -201,6 +201,10 @@ class Sheets:
             entries = {repr(key.value): item for key, item in value.entries}  # type: ignore[attr-defined]
             parts = (self._shape(frame, node, f"{text}[{k}]", x) for k, x in entries.items())
             return Shape("dict", tuple(parts), tuple(entries))
+        literal = getattr(value, "literal", None)
+        if literal and literal[0] is frame.module:
+            # The list can be filled inside of the function that uses it.
+            self._slicer.decisions.graph |= {frame.module.statement(literal[1])} & {*frame.works}
         message = f"how many tensors `{text}` holds is known only when it runs"
         raise Declined(frame.module, node, refusals.TANGLED, message)
 

@@ -170,8 +170,17 @@ def _check_training(counts: Counter[Work]) -> None:
 def _check_conditions(work: Work) -> None:
     """A function runs the ops that it may use before it knows whether it does."""
     for mention, value in work.mentions.items():
-        if work.is_conditional(mention) and has(ancestry(tensors(value)), *EFFECTS):
+        is_optional = work.is_conditional(mention) and not _refines(work.statement, mention)
+        if is_optional and has(ancestry(tensors(value)), *EFFECTS):
             raise _declined(work, f"it uses the op `{ast.unparse(mention)}` only sometimes")
+
+
+def _refines(statement: ast.stmt, mention: ast.expr) -> bool:
+    """After `if c: x = f(x)`, `x` needs what it was before, whichever way that went."""
+    match statement:
+        case ast.If(_, [ast.Assign([target], ast.Call(args=[first, *_]))], []):
+            return ast.unparse(target) == ast.unparse(first) == ast.unparse(mention)
+    return False
 
 
 def out_of_reach(part: Slice, fed: frozenset[Tensor]) -> Iterator[tuple[Work, Work]]:

@@ -100,12 +100,12 @@ def unique(wanted: str, taken: set[str]) -> str:
 def _wanted(function: Function, owner: Ref | None) -> str:
     request = function.request
     refs = [*request.fetches] if request and request.fetches else [*function.outputs]
-    if not refs:
-        refs = [ref for row in function.after.rows for ref in row.defines.values()]
+    defined = [ref for row in function.after.rows for ref in row.defines.values()]
+    refs = refs or defined
     if owner:
         name = base_name(owner.node)  # type: ignore[arg-type]
         return name if owner.acts else f"compute_{name}"
-    ops = [ref for ref in refs if ref.acts]
+    ops = [ref for ref in refs if ref.acts] or [x for x in defined if x.acts and not request]
     names = [*dict.fromkeys(ref.name for ref in ops or refs)][:4]
     if not names:
         builds = "make_variables" if function.after.has("variables") else "never_run"

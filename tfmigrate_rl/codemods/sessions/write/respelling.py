@@ -25,6 +25,7 @@ _SUPPORT_NAMES = {
     "Summary": "Summary",
     "saved_model.simple_save": "simple_save",
     "gradients": "gradients",
+    "train.checkpoint_exists": "checkpoint_exists",
     "train.ExponentialMovingAverage": "MovingAverage",
     "data.make_one_shot_iterator": "iterate",
     "data.make_initializable_iterator": "RestartableIterator",
@@ -94,7 +95,7 @@ class Respeller:
             self._writer(node)
         elif name in catalogue.SUMMARIES:
             helper, parameters = catalogue.SUMMARIES[name]
-            self._only(node, helper, parameters, parameters[:2] + parameters[2:-2])
+            self._only(node, helper, parameters, [x for x in parameters if x != "family"])
         elif name in ("summary.merge_all", "get_collection"):
             self._gather_summaries(node, merges=name != "get_collection")
         elif name == "train.ExponentialMovingAverage":
@@ -283,10 +284,13 @@ class Respeller:
 
     def _gather_summaries(self, node: ast.expr, *, merges: bool) -> None:
         def change(call: EditableCall) -> str:
-            made = f"{self._support('made_summaries')}({call.get('scope', '')})"
+            chosen = [call["scope"]] if "scope" in call else []
+            if "GraphKeys.SUMMARIES" not in call.get("key", "GraphKeys.SUMMARIES"):
+                chosen.append(f"key={call['key']}")
+            made = f"{self._support('made_summaries')}({', '.join(chosen)})"
             return f"{self._support('merge_summaries')}({made})" if merges else made
 
-        self._check(self._call(node), ("key", "scope"), ("scope",) if merges else ("key", "scope"))
+        self._check(self._call(node), ("key", "scope"), ("key", "scope"))
         self._edit(node, ("key", "scope"), change)
 
     def _only(

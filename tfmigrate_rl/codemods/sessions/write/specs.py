@@ -91,6 +91,10 @@ class Specs:
                     return f"{name}.output_spec{index}"
         if ref.statement is None and ref.is_mentioned:
             return f"{self._names.handle(ref.node, ref.path)}.output_spec"
+        for other in self._functions[: self._functions.index(function)]:
+            if other.result == ref and not other.is_plain:
+                return f"{other.name}.output_spec"
+        self._program.decisions.shaped.add(ref.node)
         message = f"`{ref.name}` comes from gradients that several runs take in their own way"
         raise Declined(self._module, function.after.span[0], refusals.TANGLED, message)
 
