@@ -215,3 +215,38 @@ def test_a_race_is_given_an_order_and_reported(tmp_path, run, note):
 def test_warnings_about_the_users_own_code_are_not_printed(tmp_path, recwarn):
     result = migrate(tmp_path, clean(HEAD + "print(elsewhere.a is 1)\n"))
     assert result.files and not recwarn.list
+
+
+def test_a_class_stays_whole_after_its_base_has_lost_the_session(tmp_path):
+    base = """
+        import tensorflow as tf
+
+        class Base:
+            @property
+            def sess(self):
+                return tf.get_default_session()
+    """
+    agent = """
+        import elsewhere
+        import tensorflow as tf
+        from base import Base
+
+        class {name}(Base):
+            def __init__(self):
+                self.x = tf.placeholder(tf.float32, [])
+                self.y = tf.log(self.x)
+
+            def act(self):
+                return self.sess.run({fetch}, {{self.x: 1}})
+    """
+    files = {
+        "base.py": base,
+        "good.py": agent.format(name="Good", fetch="self.y"),
+        "stubborn.py": agent.format(name="Stubborn", fetch="elsewhere.op"),
+    }
+    first = rewrite(tmp_path, files, fallback=False)
+    assert sorted(first.files) == ["base.py", "good.py", "tf2_support.py"]
+    assert rewrite(tmp_path, fallback=False).files == {}
+    stubborn = tmp_path / "stubborn.py"
+    stubborn.write_text(stubborn.read_text().replace("elsewhere.op", "self.y"))
+    assert "return self.y(1)" in rewrite(tmp_path, fallback=False).files["stubborn.py"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import inspect
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -131,6 +132,17 @@ def _cast(spec: Any, value: Any) -> list[Any]:
 
 def to_numpy(values: Any) -> Any:
     return tf.nest.map_structure(lambda x: x.numpy() if hasattr(x, "numpy") else x, values)
+
+
+def in_this_scope(function: Callable[..., Any]) -> Callable[..., Any]:
+    """What it makes is named by the scopes around its definition, wherever it is called."""
+    scopes, name = contextvars.copy_context(), tf.get_current_name_scope()
+
+    def call(*args: Any, **named: Any) -> Any:
+        with tf.name_scope(name and f"{name}/"):
+            return scopes.copy().run(function, *args, **named)
+
+    return call
 
 
 @contextlib.contextmanager

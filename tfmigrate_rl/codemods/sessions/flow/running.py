@@ -5,6 +5,7 @@ import copy
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.codemods.sessions import refusals
+from tfmigrate_rl.codemods.sessions.flow.access import SESSION_NAME, Access
 from tfmigrate_rl.codemods.sessions.flow.containers import many_inputs
 from tfmigrate_rl.codemods.sessions.flow.feeds import note_key
 from tfmigrate_rl.codemods.sessions.flow.plurals import check_apart
@@ -28,10 +29,12 @@ from tfmigrate_rl.codemods.sessions.flow.values import (
 _RUNNABLE = (Kind.VARIABLE, Kind.CONSTANT, Kind.INITIALIZER, Kind.ACTION)
 
 
-def try_run(state: State, call: ast.Call, method: ast.Attribute) -> tuple[Value, bool]:
+def try_run(state: Access, call: ast.Call, method: ast.Attribute) -> tuple[Value, bool]:
     """The receiver of a method named `run` or `eval`, and whether that was a session's run."""
     with state.aside() as work:
         receiver = state.evaluate(method.value)
+    if receiver is NONE and SESSION_NAME.fullmatch(ast.unparse(method.value).rpartition(".")[2]):
+        receiver = state.any_session()  # it came from code that has been lifted already
     if is_a(receiver, Kind.SESSION) and method.attr == "run":
         given = _arguments(state, call, ("fetches", "feed_dict", "options", "run_metadata"))
         if "fetches" not in given:

@@ -167,6 +167,8 @@ class Definitions:
         if specs is not None:
             traced = self._step.support(self._module, "traced")
             head.append(text_layout.call(f"@{traced}", specs, column=len(margin), unit=unit))
+        elif self._leaves_its_scope(function):
+            head.append(f"@{self._step.support(self._module, 'in_this_scope')}")
         signature = text_layout.call(
             f"def {function.name}", layout.signature, column=len(margin), unit=unit
         )
@@ -179,6 +181,20 @@ class Definitions:
             + text_layout.indent(inner, unit)
             + after
         )
+
+    def _leaves_its_scope(self, function: Function) -> bool:
+        """A plain function names its variables and summaries when a caller is traced."""
+
+        def scopes(each: Function) -> set[ast.AST]:
+            outer = self._module.ancestors(each.after.span[0])
+            blocks = (x for x in outer if isinstance(x, ast.With))
+            return {x for x in blocks if any("scope(" in ast.unparse(item) for item in x.items)}
+
+        callers = [function]
+        for callee in callers:
+            callers += [x for x in self._functions if callee.is_plain and callee in x.calls]
+        is_apart = any(scopes(each) != scopes(function) for each in callers)
+        return is_apart and function.after.has("slots", "variables", "summaries")
 
     def _shape(self, layout: Layout, shape: Ref | Shape | str) -> str:
         if not isinstance(shape, Shape):
