@@ -81,7 +81,15 @@ def test_the_rollout_now_sees_the_trained_weights(printed):
 
 @pytest.mark.tensorflow
 @pytest.mark.parametrize(
-    "name", ["dqn", "batch-norm", "two-optimizers", "step-with-update", "fed-variables"]
+    "name",
+    [
+        "dqn",
+        "batch-norm",
+        "two-optimizers",
+        "step-with-update",
+        "fed-variables",
+        "idle-initializer",
+    ],
 )
 def test_the_verifier_agrees(tmp_path, verifier, name):
     folder = copied(name, tmp_path)

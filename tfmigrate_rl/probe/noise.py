@@ -53,6 +53,8 @@ class Source:
         self.site = " ".join(current_stack())
         self.initializes = False
         self.stream = ""
+        # The stream and place of its latest numbers.
+        self.name: Optional[Tuple[str, int]] = None
         # Two ops with one identity would really have given the same numbers.
         self.identity: Optional[str] = None
 
@@ -149,6 +151,7 @@ class Noise:
             name = (source.stream, self._next_place(source))
         if key:
             self._by_key.setdefault(key, name)
+        source.name = name
         return standard_numbers(source.distribution, name, size).reshape(shape)
 
     def _next_place(self, source: Source) -> int:

@@ -26,6 +26,7 @@ class Results:
         self.watch = watch
         self.values: Dict[str, List[Any]] = {}
         self._runs_at_entry: Dict[int, int] = {}
+        self._ran_session: Dict[str, bool] = {}
         # Some of the numbers that sessions gave, and how much had been printed before the first.
         self._fetched: Set[float] = set()
         self._printed_before = -1
@@ -63,14 +64,14 @@ class Results:
         path = project_path(code.co_filename)
         if not path or code.co_name.startswith("<") or self.watch.ledger.frozen:
             return
-        # A function that runs no session only builds the graph, or does not use TensorFlow.
-        if self.watch.is_baseline and not ran_session:
-            return
         owner = frame.f_locals.get("self")
         prefix = "" if owner is None else type(owner).__name__ + "."
         name = "{}{}() in {}".format(prefix, code.co_name, path)
+        self._ran_session[name] = ran_session or self._ran_session.get(name, False)
         self._add("the result of " + name, value)
-        if code.co_name == "main" or frame.f_back.f_code.co_name == "<module>":
+        is_outermost = code.co_name == "main" or frame.f_back.f_code.co_name == "<module>"
+        # Past the mark, one side may get further than the other.
+        if is_outermost and not self.watch.updates.marked:
             self.keep(frame.f_locals, " in " + name)
 
     def keep(self, names: Dict[str, Any], where: str = "") -> None:
@@ -85,7 +86,14 @@ class Results:
 
     def describe(self) -> Dict[str, Any]:
         """`computed` names the results that hold something which TensorFlow gave."""
-        kept = {n: found for n, found in self.values.items() if all(v is not None for v in found)}
+        # A function that never runs a session only builds the graph, or does not use TensorFlow.
+        idle = [name for name, ran in self._ran_session.items() if not ran]
+        unwanted = tuple(" " + name for name in idle) if self.watch.is_baseline else ()
+        kept = {
+            name: found
+            for name, found in self.values.items()
+            if all(each is not None for each in found) and not name.endswith(unwanted)
+        }
         is_eager = not self.watch.updates.runs and bool(self.watch.ledger.records)
         computed = [
             name

@@ -198,7 +198,8 @@ class Ledger:
         def start(own: Any) -> Any:
             if record.initial is None:
                 return self._start(record, np.array(own))
-            if self._holding:
+            # Until some variable is used, a second draw is as good as the first.
+            if self._holding or not any(x.used or x.history[1:] for x in self.records):
                 return record.start.copy()
             return own if record.random or not record.varied else record.initial
 

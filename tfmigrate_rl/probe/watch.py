@@ -113,6 +113,7 @@ class Watch:
             "source": record.source,
             "distributions": [source.distribution for source in record.sources],
             "law": scale_and_shift(record.sources[0], record.initial) if has_one_source else None,
+            "own_noise": any(source.name and source.name[1] for source in record.sources),
             "draw": "".join(identities) if identities and all(identities) else None,
             "initial": add(record.initial),
             "start": add(record.start),

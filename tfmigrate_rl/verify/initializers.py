@@ -44,7 +44,8 @@ def _same_distribution(link: Link, old: Variable, new: Variable, one: Array, two
     if old.distributions and new.distributions:
         if set(old.distributions) != set(new.distributions):
             return False
-        if link.arrange is None and _is_rescaled(one, two):
+        is_telling = one.size > 2 or not (old.own_noise or new.own_noise)
+        if link.arrange is None and is_telling and _is_rescaled(one, two):
             # Both were fed the same noise, so this is no accident of sampling.
             return False
     elif one.size > 2 and _is_rescaled(one, two):

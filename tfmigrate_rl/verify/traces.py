@@ -57,6 +57,8 @@ class Variable:
     distributions: list[str]
     law: list[float] | None
     """The scale and the shift that its initializer gave to standard noise, if it did no more."""
+    own_noise: bool
+    """Whether its start was drawn eagerly beforehand, and so not from the initializers' noise."""
     draw: str | None
     initial: Array | None
     start: Array | None

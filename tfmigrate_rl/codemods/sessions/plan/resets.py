@@ -24,6 +24,7 @@ def resetting_runs(trace: Trace) -> set[ast.Call]:
         works = {each.work for each in _computed(run) if not isinstance(each, Input)}
         touched[run.session] |= {*works, *(x for work in works for x in work.variables)}
     writes: list[Run | Write] = []
+    reads: list[Run] = []
     started: list[Thing | None] = []
     found = set()
     for event in trace.events:
@@ -40,15 +41,24 @@ def resetting_runs(trace: Trace) -> set[ast.Call]:
             message = "two sessions take turns with the same variables"
             raise Declined(event.module, event.call, refusals.SHARED_STATE, message)
         if any(things(fetch.value, Kind.INITIALIZER) for fetch in event.fetches):
-            if any(each in changed for each in (session, *rivals)):
+            # A new draw shows, too, if the last one has been looked at.
+            seen = [each.session for each in reads if not _are_alternatives(each, event)]
+            if any(each in (*changed, *seen) for each in (session, *rivals)):
                 found.add(event.call)
         elif has(_computed(event), "assigns", "trains"):
             writes.append(event)
+        elif _reads_variables(event):
+            reads.append(event)
     return found
 
 
 def _computed(run: Run) -> set[Tensor]:
     return ancestry(tensors(*(fetch.value for fetch in run.fetches)))
+
+
+def _reads_variables(run: Run) -> bool:
+    is_fetched = any(things(fetch.value, Kind.VARIABLE) for fetch in run.fetches)
+    return is_fetched or has(_computed(run), "reads")
 
 
 def _is_made(*sessions: Thing | None) -> bool:
