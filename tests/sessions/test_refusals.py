@@ -68,6 +68,11 @@ nets = [Net() for _ in elsewhere.names]
             "z = -y\nif elsewhere.a:  # here\n  z = tf.add(z, bump)\nz = z * 2\nsess.run(z)",
             "tangled",
         ),
+        ("sess.run(y, {x: elsewhere.draw(), w: elsewhere.draw()})  # here", "unknown-feed"),
+        (
+            "z = -y\nprint(elsewhere.flip(), sess.run([y if elsewhere.a else z, y]))  # here",
+            "unknown-fetch",
+        ),
         ("elsewhere.train(sess)  # here", "escapes"),
         ("elsewhere.keep(y)  # here", "escapes"),
         ("elsewhere.model.out = y  # here", "escapes"),

@@ -29,3 +29,5 @@ with tf.Session() as sess:
     print(sess.run(trial, {direction: [1, -1]}), sess.run(weights).tolist())
     print(list(sess.run(log, feed_dict={entries[0]: 21.5, entries[1]: 7.9})))
     print(list(log.eval({entries[1]: 3})))
+    for _ in range(2): sess.run(step, {direction: [1, 0], size: 0.5})
+    print(sess.run(weights).tolist())

@@ -4,19 +4,13 @@ import ast
 import builtins
 import keyword
 import re
-from collections.abc import Callable
 from functools import partial
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.codemods.rule import Step
 from tfmigrate_rl.codemods.sessions.extent import unit_of
 from tfmigrate_rl.codemods.sessions.flow.records import Decisions
-from tfmigrate_rl.codemods.sessions.reshaping import (
-    can_override,
-    override,
-    split_choice,
-    stands_alone,
-)
+from tfmigrate_rl.codemods.sessions.reshaping import reshape_runs
 from tfmigrate_rl.codemods.sessions.write.names import unique
 from tfmigrate_rl.editing.layout import shift_continuations
 
@@ -33,7 +27,7 @@ def prepare(step: Step, decisions: Decisions, units: set[ast.AST]) -> None:
 
     done: set[ast.AST] = set()
     taken: dict[ast.AST, set[str]] = {}
-    if _reshape_runs(step, decisions, is_wanted):
+    if reshape_runs(step, decisions, is_wanted):
         return
     for node, module in decisions.hoists.items():
         if module.parent(node) and is_wanted(module, node) and _can_precede(module, node):
@@ -79,23 +73,6 @@ def prepare(step: Step, decisions: Decisions, units: set[ast.AST]) -> None:
             editor.remove(module.statement(value))
 
 
-def _reshape_runs(
-    step: Step, decisions: Decisions, is_wanted: Callable[[Module, ast.AST], bool]
-) -> bool:
-    """Whether any was. Those inside of a larger statement get one of their own first."""
-    overrides = decisions.overrides if can_override(step.original) else {}
-    changes = {run: (m, partial(override, step, m, run, x)) for run, (m, x) in overrides.items()}
-    changes |= {
-        run: (m, partial(split_choice, step, m, x)) for run, (m, x) in decisions.choices.items()
-    }
-    for run, (module, change) in changes.items():
-        if not stands_alone(module, run):
-            decisions.hoists[run] = module
-        elif is_wanted(module, run):
-            change()
-    return bool(step.texts())
-
-
 def _hoist(step: Step, module: Module, node: ast.expr, name: str) -> None:
     editor = step.editor(module)
     text = editor.original(node)
@@ -121,6 +98,7 @@ def _can_precede(module: Module, node: ast.AST) -> bool:
                 and statement.value is node
                 and isinstance(statement.targets[0], ast.Name)
             )
+            is_whole |= isinstance(statement, ast.Expr) and statement.value is node
             return not (isinstance(statement, ast.While) or is_elif or is_whole)
         if isinstance(outer, _EVALUATED_LATER | ast.IfExp | ast.BoolOp):
             return False

@@ -2,10 +2,15 @@
 
 import ast
 import re
+from collections.abc import Callable
+from functools import partial
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.codemods.rule import Step
+from tfmigrate_rl.codemods.sessions.flow.records import Decisions
+from tfmigrate_rl.codemods.sessions.plan.requests import position
+from tfmigrate_rl.codemods.sessions.write.sites import is_inert
 from tfmigrate_rl.editing import layout
 from tfmigrate_rl.editing.calls import EditableCall
 
@@ -13,7 +18,32 @@ from tfmigrate_rl.editing.calls import EditableCall
 _IN_DOUBT = re.compile(r"keras|use_resource|resource_variable|compat\b|Thread")
 
 
-def stands_alone(module: Module, run: ast.Call) -> bool:
+def reshape_runs(
+    step: Step, decisions: Decisions, is_wanted: Callable[[Module, ast.AST], bool]
+) -> bool:
+    """Whether any was. Those inside of a larger statement get one of their own first."""
+    changes: dict[ast.Call, tuple[Module, Callable[[], None]]] = {}
+    for run, (module, keys) in decisions.overrides.items():
+        if _can_override(step.original) and _keeps_order(module, keys):
+            changes[run] = module, partial(_override, step, module, run, keys)
+    for run, (module, choice) in decisions.choices.items():
+        if _comes_first(module, choice):
+            changes[run] = module, partial(_split_choice, step, module, choice)
+    unfolded: set[ast.stmt] = set()
+    for run, (module, change) in changes.items():
+        statement = module.statement(run)
+        if not is_wanted(module, run) or statement in unfolded:
+            continue
+        if _stands_alone(module, run):
+            change()
+        elif _unfold(step, module, statement):
+            unfolded.add(statement)
+        elif _comes_first(module, run):
+            decisions.hoists[run] = module
+    return bool(step.texts())
+
+
+def _stands_alone(module: Module, run: ast.Call) -> bool:
     """Whether it is all that its statement computes, and nothing else is on its lines."""
     statement, lines = module.statement(run), module.text.encode().split(b"\n")
     before = lines[statement.lineno - 1][: statement.col_offset]
@@ -22,11 +52,37 @@ def stands_alone(module: Module, run: ast.Call) -> bool:
     return is_plain and not before.strip() and after.strip()[:1] in (b"", b"#")
 
 
-def can_override(original: Project) -> bool:
+def _comes_first(module: Module, node: ast.expr) -> bool:
+    """Whether its statement calls nothing that matters before it."""
+    outer = {*module.ancestors(node)}
+    calls = (x for x in ast.walk(module.statement(node)) if isinstance(x, ast.Call))
+    return all(x in outer or position(x) >= position(node) or is_inert(x) for x in calls)
+
+
+def _unfold(step: Step, module: Module, statement: ast.stmt) -> bool:
+    """Put the only statement of `if c: ...` on a line of its own. Whether it was one."""
+    editor, outer = step.editor(module), module.parent(statement)
+    start = editor.span(statement)[0]
+    head = module.text[:start].rstrip(" \t")
+    if outer is None or module.block(statement) != [statement] or not head.endswith(":"):
+        return False
+    editor.replace_span((len(head) - 1, start), f":\n{editor.margin(outer)}{editor.unit}")
+    return True
+
+
+def _keeps_order(module: Module, keys: list[ast.expr]) -> bool:
+    """Whether the values of these keys can be computed before the other feeds."""
+    feeds = module.parent(keys[0])
+    assert isinstance(feeds, ast.Dict)
+    acting = [k in keys for k, x in zip(feeds.keys, feeds.values, strict=True) if not is_inert(x)]
+    return acting == sorted(acting, reverse=True)
+
+
+def _can_override(original: Project) -> bool:
     return not any(_IN_DOUBT.search(module.text) for module in original)
 
 
-def override(step: Step, module: Module, run: ast.Call, keys: list[ast.expr]) -> None:
+def _override(step: Step, module: Module, run: ast.Call, keys: list[ast.expr]) -> None:
     """A fed variable has another value for one run, which goes into a block that lends it."""
     editor, statement = step.editor(module), module.statement(run)
     feeds = module.parent(keys[0])
@@ -55,7 +111,7 @@ def override(step: Step, module: Module, run: ast.Call, keys: list[ast.expr]) ->
     editor.replace(statement, lambda text: f"{head}\n{margin}{layout.indent(text, editor.unit)}")
 
 
-def split_choice(step: Step, module: Module, choice: ast.IfExp) -> None:
+def _split_choice(step: Step, module: Module, choice: ast.IfExp) -> None:
     """`run([a, b if c else d])` becomes a run on each side of an `if`."""
     editor, statement = step.editor(module), module.statement(choice)
     (start, end), (first, last) = editor.span(statement), editor.span(choice)

@@ -17,6 +17,7 @@ from tfmigrate_rl.codemods.sharing.lifetimes import Lifetimes
 from tfmigrate_rl.codemods.sharing.reuse import Reuse
 from tfmigrate_rl.codemods.sharing.sites import Kind, Site, collection_of
 from tfmigrate_rl.codemods.sharing.survey import Survey
+from tfmigrate_rl.codemods.sharing.unscoping import plain_scope_name
 from tfmigrate_rl.disjoint import DisjointSets
 from tfmigrate_rl.support.placement import NAME as SUPPORT
 
@@ -121,6 +122,7 @@ class _Gathering:
         needs_table = any(
             site in tabled
             or site.given("custom_getter")
+            or (site in self._survey.tagging and not plain_scope_name(site))
             or site.kind in (Kind.TEMPLATE, Kind.REPEAT)
             or (site.is_creator and self._project_has_table(site))
             for site in sites

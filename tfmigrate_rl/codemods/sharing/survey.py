@@ -9,6 +9,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT, Definition
 from tfmigrate_rl.analysis.programs import Programs
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.codemods.sessions.catalogue import SUMMARIES
 from tfmigrate_rl.codemods.sessions.needs import lists_all_variables, variable_initializers
 from tfmigrate_rl.codemods.sharing.catalogue import Style
 from tfmigrate_rl.codemods.sharing.graphs import find_graphs, uses_sessions
@@ -91,6 +92,18 @@ class Survey:
         if module not in self._apis:
             self._apis[module] = {api for _, api in self.project.tf_references(module)}
         return any(api.endswith(endings) for api in self._apis[module])
+
+    @cached_property
+    def tagging(self) -> set[Site]:
+        """The scopes that are a part of some summary's tag."""
+        return {
+            scope
+            for module in self.project
+            for node, api in self.project.tf_references(module)
+            if api in SUMMARIES
+            for scope in self.scopes.around(module, node)
+            if scope.kind is Kind.SCOPE and not scope.given("auxiliary_name_scope")
+        }
 
     @cached_property
     def _with_sessions(self) -> list[Module]:

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.codemods.rule import Step
-from tfmigrate_rl.codemods.sessions.catalogue import SUMMARIES
 from tfmigrate_rl.codemods.sharing.expressions import has_effects
 from tfmigrate_rl.codemods.sharing.reuse import Switch
 from tfmigrate_rl.codemods.sharing.sites import Kind, Site
@@ -15,10 +14,9 @@ from tfmigrate_rl.codemods.sharing.survey import Survey
 
 def remove_scopes(step: Step, survey: Survey, sites: Iterable[Site]) -> None:
     items: dict[tuple[Module, ast.With], list[ast.withitem]] = defaultdict(list)
-    tagging = _around_summaries(survey)
     for site in sites:
         graph = survey.graphs.get(site)
-        if site in tagging and isinstance(name := site.given("name_or_scope"), ast.Constant):
+        if site in survey.tagging and (name := plain_scope_name(site)):
             _keep_as_name_scope(step, site, name)
         elif site.kind in (Kind.SCOPE, Kind.DEFAULTS) or (graph and not graph.stays):
             assert site.with_item is not None
@@ -31,17 +29,11 @@ def remove_scopes(step: Step, survey: Survey, sites: Iterable[Site]) -> None:
         step.editor(module).remove_with_items(statement, dropped)
 
 
-def _around_summaries(survey: Survey) -> set[Site]:
-    """The scopes that are a part of some summary's tag."""
-    return {
-        scope
-        for module in survey.project
-        for node, api in survey.project.tf_references(module)
-        if api in SUMMARIES
-        for scope in survey.scopes.around(module, node)
-        if scope.kind is Kind.SCOPE and not scope.given("auxiliary_name_scope")
-        if scope.with_item and len(scope.with_statement.items) == 1
-    }
+def plain_scope_name(scope: Site) -> ast.expr | None:
+    """Its name, if a `tf.name_scope` can take its place."""
+    name = scope.given("name_or_scope")
+    is_alone = scope.with_item and len(scope.with_statement.items) == 1
+    return name if is_alone and isinstance(name, ast.Constant) else None
 
 
 def _keep_as_name_scope(step: Step, site: Site, name: ast.expr) -> None:

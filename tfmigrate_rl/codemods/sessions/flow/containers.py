@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import re
 
 from tfmigrate_rl.codemods.sessions import refusals
@@ -135,7 +136,11 @@ def call_builtin(state: State, name: str, given: Arguments) -> Value | None:
     if name == "map" and len(given.args) > 1:
         columns = _zipped(state, Arguments(given.node, given.args[1:]))
         with contextlib.nullcontext() if columns.exact else state.for_all_passes():
-            results = [state.call(first, Arguments(given.node, x.items)) for x in columns.items]  # type: ignore[attr-defined]
+            calls = [Arguments(given.node, each.items) for each in columns.items]  # type: ignore[attr-defined]
+            follow = (functools.partial(state.call, first, each) for each in calls)
+            results = [
+                each() if columns.exact else state.twice_if_it_initializes(each) for each in follow
+            ]
         return Seq(results, columns.exact)
     if name == "next":
         return UNKNOWN if is_a(first, Kind.ITERATOR) else join(items_of(state, first).items)

@@ -176,8 +176,10 @@ class Expressions(Calls):
             with self.numbered(index), nullcontext() if exact else self.for_all_passes():
                 if loops[1:]:
                     exact &= self._generate(loops[1:], self.evaluate(loops[1].iter), emit)
-                else:
+                elif exact:
                     emit()
+                else:
+                    self.twice_if_it_initializes(emit)
         return exact and not loop.ifs
 
     def bind_item(self, target: ast.expr, item: Value, source: Seq) -> None:

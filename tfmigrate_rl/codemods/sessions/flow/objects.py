@@ -62,6 +62,7 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
             return bag([Thing(Kind.VARIABLE)])
         case Kind.AVERAGE if name == "apply":
             state.work.traits.add("variables")
+            state.trace.has_state = True
             return state.op(*given.all, traits=("assigns", "void"))
         case Kind.AVERAGE if name == "average":
             state.work.traits.add("variables")
@@ -157,6 +158,7 @@ def _train(state: State, optimizer: Value, name: str, given: Arguments) -> Value
         if name == "compute_gradients":
             return bag([Seq([gradient, Thing(Kind.VARIABLE)])])
     state.work.traits.add("slots")
+    state.trace.has_state = True
     return state.op(*inputs, traits=("trains", "void"))
 
 

@@ -195,6 +195,10 @@ class Trace:
     """Where Keras has been given weights."""
     abandoned: set[Module] = field(default_factory=set)
     """If it was too long to follow, the files with graph code that it imports."""
+    has_state: bool = False
+    """Whether an optimizer or a moving average has made variables yet."""
+    lists_state: bool = False
+    """Whether all the variables of some scope were listed after that."""
     is_session: bool = False
     failure: Declined | None = None
 

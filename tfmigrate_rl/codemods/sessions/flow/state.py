@@ -174,6 +174,12 @@ class State(abc.ABC):
         finally:
             self.passes = outer
 
+    def twice_if_it_initializes(self, follow: Callable[[], _Result]) -> _Result:
+        """For what may be repeated. The second time shows whether it resets variables."""
+        known, result = len(self.trace.runs), follow()
+        fetched = [fetch.value for run in self.trace.runs[known:] for fetch in run.fetches]
+        return follow() if any(things(x, Kind.INITIALIZER) for x in fetched) else result
+
     def aside(self) -> contextlib.AbstractContextManager[Work]:
         """Keep what an expression mentions and makes apart from its statement's."""
         return self.working(Work(self.frame, self.work.statement, self.depth))

@@ -150,6 +150,10 @@ def call_support(state: Access, name: str, given: Arguments) -> Value:
         return _variable(state, given)
     if name == "scoped_variables":
         state.work.traits.add("lists")
+        is_narrow = getattr(given.named.get("trainable"), "value", None) is True
+        if state.trace.has_state and not is_narrow and "collection" not in given.named:
+            state.trace.lists_state = True
+            state.work.traits.add("saves")
         return bag([Thing(Kind.VARIABLE)])
     if name == "run_updates":
         sources = objects.collect_pending(state, "updates")

@@ -252,7 +252,7 @@ class Composer:
         ]
         problem = None
         if any("saves" in work.traits for work in between):
-            problem = "the Saver below would miss this optimizer's variables"
+            problem = "a Saver or a list below would miss this optimizer's variables"
         for row in group.rows if len(callers) > 1 else ():
             for node in row.work.optimizers:
                 if node:

@@ -23,6 +23,7 @@ def resetting_runs(trace: Trace) -> set[ast.Call]:
     for run in trace.runs:
         works = {each.work for each in _computed(run) if not isinstance(each, Input)}
         touched[run.session] |= {*works, *(x for work in works for x in work.variables)}
+        touched[run.session] |= {x for f in run.fetches for x in things(f.value, Kind.VARIABLE)}
     writes: list[Run | Write] = []
     reads: list[Run] = []
     started: list[Thing | None] = []

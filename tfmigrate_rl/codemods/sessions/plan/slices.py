@@ -178,7 +178,7 @@ def _check_conditions(work: Work) -> None:
 def _refines(statement: ast.stmt, mention: ast.expr) -> bool:
     """After `if c: x = f(x)`, `x` needs what it was before, whichever way that went."""
     match statement:
-        case ast.If(_, [ast.Assign([target], ast.Call(args=[first, *_]))], []):
+        case ast.If(_, [ast.Assign([target], ast.Call(args=[first, *_]) | ast.BinOp(first))], []):
             return ast.unparse(target) == ast.unparse(first) == ast.unparse(mention)
     return False
 

@@ -2,16 +2,20 @@
 
 import ast
 import functools
+from collections import Counter
 
-from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.module import Comprehension, Module
 from tfmigrate_rl.codemods.rule import Step
 from tfmigrate_rl.codemods.sessions import catalogue, extent, refusals
 from tfmigrate_rl.codemods.sessions.flow.values import Kind, Thing, things
 from tfmigrate_rl.codemods.sessions.needs import lists_all_variables
 from tfmigrate_rl.codemods.sessions.plan.program import Program
+from tfmigrate_rl.codemods.sessions.plan.requests import position
 from tfmigrate_rl.codemods.sessions.plan.sheets import refs_in
 from tfmigrate_rl.codemods.sessions.refusals import Declined
 from tfmigrate_rl.codemods.sessions.write.respelling import Respeller, changes
+
+_MAY_REPEAT = ast.For | ast.While | ast.IfExp | Comprehension
 
 
 class ApiChanges:
@@ -31,10 +35,11 @@ class ApiChanges:
         saves = any(name == "train.Saver" for _, _, name in self._references)
         self._needs_list = saves or bool(self._resetters)
         modules = {module for trace in self._traces for module in trace.executed.values()}
+        lists_state = any(trace.lists_state for trace in self._traces)
         self._speller = functools.partial(
             Respeller,
             step,
-            lists_state=self._needs_list or any(map(_lists_everything, modules)),
+            lists_state=self._needs_list or lists_state or any(map(_lists_everything, modules)),
             has_table=any("scoped_variables" in module.identifiers for module in modules),
         )
 
@@ -42,6 +47,7 @@ class ApiChanges:
         """Returns the expressions that have no use any more."""
         self._check_listed()
         self._names()
+        self._number_tags()
         self._methods()
         gone = {node: module for trace in self._traces for node, module in trace.gone.items()}
         return gone | self._initializers()
@@ -66,6 +72,21 @@ class ApiChanges:
             else:
                 continue
             self._step.fixed(module, node, f"tf.{name} belongs to the session")
+
+    def _number_tags(self) -> None:
+        """A graph numbered a repeated name, and the two may now be in different functions."""
+        counts = Counter[tuple[ast.AST, str]]()
+        for module, node, name in sorted(self._references, key=lambda each: position(each[1])):
+            match module.parent(node):
+                case ast.Call(args=[ast.Constant(str(tag)) as first, *_]) if (
+                    name in catalogue.SUMMARIES
+                ):
+                    if not any(isinstance(x, _MAY_REPEAT) for x in module.ancestors(node)):
+                        key = module.block(module.statement(node))[0], tag
+                        if counts[key]:
+                            editor = self._step.editor(module)
+                            editor.replace(first, editor.string(f"{tag}_{counts[key]}"))
+                        counts[key] += 1
 
     def _methods(self) -> None:
         functions = (each for found in self._program.functions.values() for each in found)

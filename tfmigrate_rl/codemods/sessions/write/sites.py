@@ -77,7 +77,7 @@ class Sites:
         if any(x.part and any(out_of_reach(x.part, fed_tensors(run))) for x in first.pieces):
             self._step.note(run.module, run.call, _SUMMARIES_APART)
         pieces = [*{piece.elements[0]: piece for piece in first.pieces}.values()]
-        if run.feed_node and len(calls) > 1 and not _is_inert(run.feed_node):
+        if run.feed_node and len(calls) > 1 and not is_inert(run.feed_node):
             self._program.decisions.hoists[run.feed_node] = run.module
             raise Declined(run.module, run.call, refusals.TANGLED, "the feeds are needed twice")
         texts = {piece: self._piece(first, piece, calls.get(piece.elements[0])) for piece in pieces}
@@ -123,8 +123,8 @@ class Sites:
         if spelled is None:
             assert run.feed_node
             return _Call(function, (("**", run.feed_node),))
-        given = {k: v for k, v in spelled.items() if k in names or by_name or not _is_inert(v)}
-        is_ordered = [*given] == [*names] or sum(not _is_inert(x) for x in given.values()) < 2
+        given = {k: v for k, v in spelled.items() if k in names or by_name or not is_inert(v)}
+        is_ordered = [*given] == [*names] or sum(not is_inert(x) for x in given.values()) < 2
         if given.keys() == names.keys() and is_ordered and not by_name and not needs_keywords(run):
             return _Call(function, tuple(("", given[key]) for key in names))
         spare = {key: key_name(key) + "_" * (key_name(key) in names.values()) for key in given}
@@ -141,7 +141,7 @@ class Sites:
         block = module.block(statement)
         return (
             isinstance(literal, ast.Dict)
-            and _is_inert(literal)
+            and is_inert(literal)
             and isinstance(statement, ast.Assign | ast.Expr | ast.Return)
             and statement.value is run.call
             and block[: block.index(statement)][-1:] == [module.parent(literal)]
@@ -260,7 +260,7 @@ def _expression(run: Run, texts: dict[Piece, Callable[[int], str] | None]) -> st
     return f"({joined},)" if isinstance(run.node, ast.Tuple) else f"[{joined}]"
 
 
-def _is_inert(node: ast.expr) -> bool:
+def is_inert(node: ast.expr) -> bool:
     """Whether evaluating it twice, or never, or at another time, is the same."""
     calls = [ast.unparse(x.func) for x in ast.walk(node) if isinstance(x, ast.Call)]
     pure = ("np.", "numpy.")
