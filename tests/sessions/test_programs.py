@@ -89,6 +89,7 @@ def test_the_rollout_now_sees_the_trained_weights(printed):
         "step-with-update",
         "fed-variables",
         "idle-initializer",
+        "callers-scopes",
     ],
 )
 def test_the_verifier_agrees(tmp_path, verifier, name):

@@ -75,6 +75,7 @@ class Planner:
         model, description = self.model, self.model["description"]
         path, _, name = description.get("factory", model["id"]).rpartition(":")
         base = {"model": model["id"], "on": {"path": path, "name": name}, "label": name + "()"}
+        base["scoped"] = model["scoped"]
         try:
             target = getattr(modules.load(path), name) if name else modules.load(path)
         except (Exception, SystemExit) as error:

@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import sys
 from typing import Any, Dict, Iterator, List, Optional, Tuple
 
 from . import arguments, determinism, evaluation, legacy, modules, rllib
@@ -19,6 +20,11 @@ class Incomparable(Exception):
     """The migrated code has no counterpart of what a step calls."""
 
 
+def _opened(table: Any) -> Any:
+    """The table's `active` is left out of projects that do not call it."""
+    return sys.modules[type(table).__module__]._inside(table.root)
+
+
 class Driver:
     def __init__(self, watch: Watch) -> None:
         self.watch = watch
@@ -26,6 +32,7 @@ class Driver:
         self.fixtures: Dict[str, Any] = {}
         self.steps_run = 0
         self._homes: Dict[int, Tuple[Any, Any]] = {}
+        self._tables: Dict[int, Any] = {}
         self._first_graph: Any = None
         self._eager_failed = False
         self._sessions: Dict[Any, Any] = {}
@@ -88,12 +95,22 @@ class Driver:
             raise Incomparable("{} follows a step that failed".format(step["label"]))
         self._homes[step["id"]] = module, graph
         if graph is None:
-            yield module
+            with self._table_for(step):
+                yield module
             return
         legacy.use_graph(tf.Graph() if step.get("new_graph") else graph)
         with self._session(tf1.get_default_graph()).as_default():
             yield module
         self._homes[step["id"]] = module, tf1.get_default_graph()
+
+    def _table_for(self, step: Step) -> Any:
+        """What stands for a new graph, if it is the project's callers that keep instances apart."""
+        table = self._tables.get(step["on"].get("step"))
+        if step.get("new_graph") and step.get("scoped"):
+            added = [m for name, m in list(sys.modules.items()) if name.endswith("tf2_support")]
+            table = next((m.LayerTable() for m in added if hasattr(m, "LayerTable")), None)
+        self._tables[step["id"]] = table
+        return contextlib.ExitStack() if table is None else _opened(table)
 
     def _perform(self, step: Step, module: Any, turn: int) -> Observation:
         target = self.target(step)

@@ -24,9 +24,8 @@ class CallSites:
         for node in definition.body if isinstance(definition, ast.ClassDef) else ():
             if isinstance(node, ast.FunctionDef):
                 functions["" if node.name == "__init__" else node.name] = node
-        callers = [p for p in self._code.files if p == path or path in self._code.imports(p)]
         sites: dict[str, list[Arguments]] = defaultdict(list)
-        for caller in callers:
+        for caller in self._callers(path):
             tree = self._code.tree(caller)
             constants = _constants(tree)
             for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
@@ -36,6 +35,19 @@ class CallSites:
                     found = _bind(call, functions[member], definition, constants)
                     sites[member] += [found] if found and found not in sites[member] else []
         return {m: sorted(found, key=len, reverse=True)[:MAX_SITES] for m, found in sites.items()}
+
+    def are_scoped(self, path: str, name: str) -> bool:
+        """Whether the project builds several of these, and tells them apart by its own scopes."""
+        nodes = [node for each in self._callers(path) for node in ast.walk(self._code.tree(each))]
+        blocks = (x for x in nodes if isinstance(x, ast.With))
+        scopes = (x for x in blocks if "variable_scope(" in ast.unparse(x.items[0]))
+        inside = {node for block in scopes for node in ast.walk(block)}
+        calls = (x for x in nodes if isinstance(x, ast.Call))
+        builds = [x for x in calls if ast.unparse(x.func).rpartition(".")[2] == name]
+        return len(builds) > 1 and inside.issuperset(builds)
+
+    def _callers(self, path: str) -> list[str]:
+        return [p for p in self._code.files if p == path or path in self._code.imports(p)]
 
 
 def _constants(tree: ast.Module) -> dict[str, Any]:

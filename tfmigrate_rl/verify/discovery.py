@@ -124,6 +124,7 @@ class Discovery:
             "kind": model.kind,
             "description": notebooks.described(model.id, self.descriptions.get(model.id, {})),
             "sites": self._sites.of(model.path, definition) if definition else {},
+            "scoped": bool(definition) and self._sites.are_scoped(model.path, model.name),
             "numbers": numbers,
             "texts": texts,
             "rllib": rllib_hints.hints(self.old, model.path, model.name),
