@@ -12,6 +12,7 @@ gap = x * first - second
 with tf.variable_scope("pull"):
     pull_loss = tf.reduce_sum(tf.square(gap))
     pull = tf.train.AdamOptimizer(0.1).minimize(pull_loss, var_list=[first])
+print([each.name for each in tf.global_variables()])
 with tf.variable_scope("push"):
     push_loss = tf.reduce_sum(tf.abs(gap))
     push = tf.train.MomentumOptimizer(0.1, 0.5).minimize(push_loss, var_list=[second])

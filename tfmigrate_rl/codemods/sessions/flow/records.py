@@ -219,7 +219,7 @@ class Decisions:
     forwarding: set[ast.AST] = field(default_factory=set)
     """Functions that build on tensors whose placeholders differ from call to call."""
     shaped: set[ast.AST] = field(default_factory=set)
-    """Tensors that need a function of their own, from which another takes their spec."""
+    """Tensors that need a function of their own: for their spec, or to make variables in time."""
     cases: set[ast.AST] = field(default_factory=set)
     """Forks whose sides build rival graphs. The program is followed once for each side."""
     hoists: dict[ast.AST, Module] = field(default_factory=dict)

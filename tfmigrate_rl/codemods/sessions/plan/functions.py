@@ -253,6 +253,9 @@ class Composer:
         problem = None
         if any("saves" in work.traits for work in between):
             problem = "a Saver or a list below would miss this optimizer's variables"
+            # A function of the op's own is traced here, and so makes them in time.
+            ops = (x for row in group.rows if row.has("slots") for x in row.work.defines.values())
+            self._decisions.shaped.update(each.target for each in ops)
         for row in group.rows if len(callers) > 1 else ():
             for node in row.work.optimizers:
                 if node:
