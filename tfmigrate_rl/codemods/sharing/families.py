@@ -101,6 +101,8 @@ class _Gathering:
             self._add_reader(site)
         for scope in survey.uses.listed:
             self._add_seen(scope, [s for s in self._keys.of if scope in survey.around(s)])
+            if scope in survey.uses.fully_listed:
+                self._add_slots(scope)
         for inner, first in survey.uses.reenters.items():
             self._sets.join(inner, first)
         self._join_held_scopes()
@@ -170,26 +172,35 @@ class _Gathering:
     def _add_reader(self, reader: Site) -> None:
         survey, project = self._survey, self._survey.project
         seen = list(self._keys.seen_by(reader))
+        sees_slots = reader.api == "train.Saver"
         if reader.kind is Kind.READER:
             collection = collection_of(project, reader)
+            sees_slots = collection == "variables"
             lists_variables = collection in ("variables", "trainable_variables")
             if lists_variables and not any(survey.can_meet(reader, s) for s in self._keys.of):
                 reader.block(refusals.NOTHING_TO_READ, "nothing in these files creates a variable")
             elif lists_variables and self._lists_a_policy(reader, seen):
                 reader.block(refusals.POLICY_VARIABLES, "it lists the variables of an RLlib policy")
         self._add_seen(reader, seen)
-        if reader.api == "train.Saver":
-            self._sets.join(reader, *self._scopes_of_slots(reader))
+        if sees_slots:
+            self._add_slots(reader)
 
-    def _scopes_of_slots(self, saver: Site) -> Iterator[Site]:
-        """A checkpoint has an optimizer's variables under the scope that it was applied in."""
+    def _add_slots(self, reader: Site) -> None:
+        """A slot's name is its optimizer's scope and then its weight's path, so both must stay."""
+        if scopes := list(self._scopes_of_slots(reader)):
+            weights = [site for site in self._keys.of if self._survey.can_meet(reader, site)]
+            self._add_seen(reader, weights)
+            self._sets.join(reader, *scopes)
+
+    def _scopes_of_slots(self, reader: Site) -> Iterator[Site]:
+        """The scopes in which an optimizer or a moving average may be applied."""
         survey = self._survey
         for module in survey.project:
             for call in module.nodes(ast.Call):
                 if getattr(call.func, "attr", "").endswith(_MAKE_SLOTS):
                     around = survey.scopes.around(module, call)
                     yield from (
-                        s for s in around if s.kind is Kind.SCOPE and survey.can_meet(saver, s)
+                        s for s in around if s.kind is Kind.SCOPE and survey.can_meet(reader, s)
                     )
 
     def _add_seen(self, reader: Site, seen: list[Site]) -> None:

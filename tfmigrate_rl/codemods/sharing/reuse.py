@@ -64,6 +64,8 @@ class ScopeUses:
         """Scopes whose object is needed at run time."""
         self.listed: set[Site] = set()
         """Scopes that are, or may be, asked for their variables."""
+        self.fully_listed: set[Site] = set()
+        """Those among them that are asked for the untrainable ones too."""
         self.reenters: dict[Site, Site] = {}
         """Scopes that are opened on the object of an earlier one in the same function."""
         self.objects_travel = self.root_reuses = False
@@ -137,6 +139,8 @@ class ScopeUses:
             self.held.add(site)
             if node.attr in _LISTING:
                 self.listed.add(site)
+            if node.attr == "global_variables":
+                self.fully_listed.add(site)
 
     def _switch(self, site: Site, switch: Switch) -> None:
         if site.api == "get_variable_scope":

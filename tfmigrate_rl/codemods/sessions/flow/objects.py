@@ -41,6 +41,8 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
         return state.op(receiver, *given.all, traits=("assigns",))
     if name in _TRAINS and (kind is Kind.OPTIMIZER or tensors(*given.all)):
         return _train(state, receiver, name, given)
+    if name in ("global_variables", "trainable_variables") and kind is None and not given.all:
+        return list_variables(state, is_narrow=name == "trainable_variables")  # of a scope object
     has_session = any(is_a(each, Kind.SESSION) for each in given.all)
     if (kind is Kind.SAVER or has_session) and name in ("save", "restore"):
         return _write(state, given, "saver", changes=name == "restore")
@@ -93,6 +95,15 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
             state.store(method.value, result, in_place=True)
         return result
     return UNKNOWN if name in ("format", "join") else call_stranger(state, "", given)
+
+
+def list_variables(state: State, *, is_narrow: bool) -> Value:
+    """A list that is not narrow has the variables of optimizers and moving averages too."""
+    state.work.traits.add("lists")
+    if state.trace.has_state and not is_narrow:
+        state.trace.lists_state = True
+        state.work.traits.add("saves")
+    return bag([Thing(Kind.VARIABLE)])
 
 
 def call_layer(state: State, layer: Thing, given: Arguments) -> Value:

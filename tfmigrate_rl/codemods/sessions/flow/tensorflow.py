@@ -149,12 +149,8 @@ def call_support(state: Access, name: str, given: Arguments) -> Value:
     if name in ("scoped_variable", "listed_variable"):
         return _variable(state, given)
     if name == "scoped_variables":
-        state.work.traits.add("lists")
-        is_narrow = getattr(given.named.get("trainable"), "value", None) is True
-        if state.trace.has_state and not is_narrow and "collection" not in given.named:
-            state.trace.lists_state = True
-            state.work.traits.add("saves")
-        return bag([Thing(Kind.VARIABLE)])
+        is_trainable = getattr(given.named.get("trainable"), "value", None) is True
+        return objects.list_variables(state, is_narrow=is_trainable or "collection" in given.named)
     if name == "run_updates":
         sources = objects.collect_pending(state, "updates")
         state.work.traits.update(["filters"] if given.all else [])
