@@ -5,6 +5,7 @@ import builtins
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import External
@@ -187,21 +188,23 @@ class _Gathering:
 
     def _add_slots(self, reader: Site) -> None:
         """A slot's name is its optimizer's scope and then its weight's path, so both must stay."""
-        if scopes := list(self._scopes_of_slots(reader)):
+        if scopes := [each for each in self._slot_scopes if self._survey.can_meet(reader, each)]:
             weights = [site for site in self._keys.of if self._survey.can_meet(reader, site)]
             self._add_seen(reader, weights)
             self._sets.join(reader, *scopes)
 
-    def _scopes_of_slots(self, reader: Site) -> Iterator[Site]:
+    @cached_property
+    def _slot_scopes(self) -> list[Site]:
         """The scopes in which an optimizer or a moving average may be applied."""
         survey = self._survey
-        for module in survey.project:
-            for call in module.nodes(ast.Call):
-                if getattr(call.func, "attr", "").endswith(_MAKE_SLOTS):
-                    around = survey.scopes.around(module, call)
-                    yield from (
-                        s for s in around if s.kind is Kind.SCOPE and survey.can_meet(reader, s)
-                    )
+        return [
+            scope
+            for module in survey.project
+            for call in module.nodes(ast.Call)
+            if getattr(call.func, "attr", "").endswith(_MAKE_SLOTS)
+            for scope in survey.scopes.around(module, call)
+            if scope.kind is Kind.SCOPE
+        ]
 
     def _add_seen(self, reader: Site, seen: list[Site]) -> None:
         self._tabled.add(reader)
