@@ -45,6 +45,8 @@ def _print_model(console: Console, model: ModelResult, detailed: bool) -> None:
     if model.tied:
         _say(console, "now tied, as the source declares: " + ", ".join(model.tied))
         _say(console, "Old checkpoints hold separate copies of these.", style="yellow")
+    if model.stand_ins:
+        _say(console, "stand-ins: " + "; ".join(model.stand_ins))
     for note in model.notes:
         _say(console, f"note: {note}")
     if model.counts or detailed:

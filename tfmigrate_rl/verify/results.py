@@ -86,6 +86,8 @@ class ModelResult:
     notes: tuple[str, ...] = ()
     counts: bool = True
     """False if it could not be run, and other models ran every changed line in its place."""
+    stand_ins: tuple[str, ...] = ()
+    """What both sides were given in place of what is missing here."""
 
 
 @dataclass(frozen=True)
