@@ -1,12 +1,14 @@
-"""Shows the original code the TensorFlow and RLlib that it was written for, on newer ones."""
+"""Shows the original code the TensorFlow, NumPy and RLlib that it was written for."""
 
 import builtins
 import importlib
 import importlib.util
 import sys
 import types
-from typing import Any, Dict, List
+from typing import Any, Dict
 
+from . import legacy_contrib, legacy_numpy
+from .namespaces import Namespace
 from .runtime import internal, project_path, tf, tf1, wrap
 
 # Old module, and the module of a newer library that stands in for it.
@@ -35,25 +37,6 @@ MOVED_NAMES = {
 }
 
 
-class Namespace(types.ModuleType):
-    """A module made of some names of its own and, behind them, other modules."""
-
-    def __init__(self, name: str, behind: List[Any], **names: Any) -> None:
-        super().__init__(name)
-        vars(self).update(names, _behind=behind)
-
-    @property
-    def __all__(self) -> List[str]:
-        names = {name for module in (*self._behind, self) for name in dir(module)}
-        return sorted(name for name in names if not name.startswith("_") and hasattr(self, name))
-
-    def __getattr__(self, name: str) -> Any:
-        for module in self._behind:
-            if hasattr(module, name):
-                return getattr(module, name)
-        raise AttributeError("module '{}' has no attribute '{}'".format(self.__name__, name))
-
-
 def is_real_tf1() -> bool:
     return bool(tf.__version__.startswith("1."))
 
@@ -80,7 +63,7 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
     if needs_tf1 or not _shows_tf2(dialect):
         keras = tf1.keras if needs_tf1 else _with_current_gates(tf1.keras)
         old = Namespace("tensorflow", [tf1], compat=tf.compat, keras=keras, __version__="1.15.5")
-        vars(old).update(contrib=_Contrib("tensorflow.contrib", []), VERSION="1.15.5")
+        vars(old).update(contrib=legacy_contrib.package(keras), VERSION="1.15.5")
         packages = {"tensorflow": old, "keras": keras}
     _redirect_imports(packages, packages.get("tensorflow"), dialect)
 
@@ -160,36 +143,10 @@ def _has(module: Any, dotted: str) -> bool:
     return True
 
 
-class _Contrib(Namespace):
-    """Made when first used, since few programs need tf-slim."""
-
-    def __getattr__(self, name: str) -> Any:
-        if not name.startswith("_") and "rnn" not in vars(self):
-            vars(self).update(_contrib_modules())
-        if name in ("slim", "layers", "framework", "losses") and name not in vars(self):
-            vars(self).update(_slim_modules())
-        return vars(self)[name] if name in vars(self) else super().__getattr__(name)
-
-
-def _contrib_modules() -> Dict[str, Any]:
-    return {
-        "rnn": Namespace("tensorflow.contrib.rnn", [tf1.nn.rnn_cell, tf1.nn]),
-        "distributions": Namespace("tensorflow.contrib.distributions", [tf1.distributions]),
-        "data": Namespace("tensorflow.contrib.data", [tf1.data, tf1.data.experimental]),
-        "keras": tf1.keras,
-    }
-
-
-def _slim_modules() -> Dict[str, Any]:
-    slim = importlib.import_module("tf_slim")
-    framework = Namespace("tensorflow.contrib.framework", [slim, tf1.train, tf1], nest=tf1.nest)
-    layers = Namespace("tensorflow.contrib.layers", [slim, slim.layers])
-    return {"slim": slim, "layers": layers, "framework": framework, "losses": slim.losses}
-
-
 def _redirect_imports(packages: Dict[str, Any], old_tf: Any, dialect: Dict[str, Any]) -> None:
     """Only the project's own imports are redirected: libraries need the real modules."""
     real_import = builtins.__import__
+    old_numpy = legacy_numpy.view()
 
     def redirected(
         name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
@@ -197,6 +154,11 @@ def _redirect_imports(packages: Dict[str, Any], old_tf: Any, dialect: Dict[str, 
         if level or not project_path((globals or {}).get("__file__") or ""):
             return real_import(name, globals, locals, fromlist, level)
         top, *rest = name.split(".")
+        if top == "tensorflow" and rest[:1] == ["contrib"] and old_tf:
+            module = legacy_contrib.module(old_tf.keras, ".".join(rest[1:]))
+            if module is None:
+                raise ModuleNotFoundError("No module named '{}'".format(name), name=name)
+            return module if fromlist else old_tf
         if top in packages and rest[:1] not in (["python"], ["core"], ["compat"]):
             module = packages[top]
             for part in rest:
@@ -209,6 +171,8 @@ def _redirect_imports(packages: Dict[str, Any], old_tf: Any, dialect: Dict[str, 
         module = real_import(_current_name(name), globals, locals, fromlist, level)
         if top == "tensorflow" and not fromlist:
             return packages.get(top, module)
+        if module is sys.modules["numpy"]:
+            return old_numpy
         if top == "ray" and fromlist:
             return _with_old_names(module, fromlist, old_tf, dialect)
         return module

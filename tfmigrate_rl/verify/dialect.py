@@ -26,6 +26,8 @@ OUT_OF_DATE = re.compile(
     r"module '(tensorflow|keras|tf_keras|numpy|ray)\S*' has no attr|not available with Keras 3"
     r"|No module named '(tensorflow|keras|ray)\.|cannot import name .* from '(tensorflow|keras|ray)"
     r"|when eager execution is enabled|not compatible with eager execution"
+    r"|removed in the NumPy|keyword argument '(newshape|interpolation|normed)'|inhomogeneous shape"
+    r"|arrays to stack must be|Unable to avoid copy|mode of fromstring|np.sum\(generator\)"
 )
 
 

@@ -1,0 +1,94 @@
+"""With no TF 1.x installed, the original still finds the libraries of its time."""
+
+import pytest
+
+from tests.projects import clean
+from tfmigrate_rl.verify import Verdict
+
+pytestmark = pytest.mark.tensorflow
+
+OLD_NUMPY = """
+    import numpy as np
+    import numpy.random as nr
+    import tensorflow as tf
+    from numpy import *
+
+    def summary(x):
+        rows = np.array([(np.ones(2), 3.0), (np.zeros(2), 4.0)])
+        table = np.reshape(np.vstack(row for row in rows[:, 0]), newshape=[4]).astype(np.float)
+        scale = np.asscalar(np.product(rows[:, 1:].astype(np.int), keepdims=True))
+        middle = np.percentile([1, 2, 4, 8], 50, interpolation="lower")
+        return tf.log(x * x + max(scale, 1)) * table + np.minimum(Inf, middle) + nr.rand()
+"""
+NEW_NUMPY = """
+    import numpy as np
+    import tensorflow as tf
+
+    def summary(x):
+        return tf.math.log(x * x + 12) * [1.0, 1.0, 0.0, 0.0] + 2 + np.random.rand()
+"""
+DEEP_IMPORTS = """
+    import tensorflow as tf
+    import tensorflow.contrib.slim as slim
+    import tensorflow.contrib.layers.python.layers.initializers as initializers
+    from tensorflow.contrib import rnn
+    from tensorflow.contrib.distributions import Normal
+    from tensorflow.contrib.framework import nest
+    from tensorflow.contrib.framework.python.ops import add_arg_scope, arg_scope, variables
+    from tensorflow.contrib.layers.python.layers import batch_norm, layers, utils
+    from tensorflow.contrib.layers.python.layers.regularizers import l2_regularizer
+    from tensorflow.contrib.rnn.python.ops import core_rnn_cell
+    from tensorflow.contrib.slim.nets import resnet_v2
+    from tensorflow.contrib.slim.python.slim.nets import vgg
+    from tensorflow.contrib.training import HParams
+
+    def head(x):
+        settings = HParams(width=9, scales=[1.0], on=False).parse("width=2,scales=[1,3],on=true")
+        assert settings.on and rnn.GRUCell
+        with arg_scope([slim.fully_connected], activation_fn=tf.tanh):
+            y = layers.fully_connected(
+                x, settings.width, weights_initializer=initializers.xavier_initializer()
+            )
+        return nest.flatten([Normal(y, settings.scales).stddev() * y])[0]
+"""
+PLAIN_HEAD = """
+    import tensorflow as tf
+
+    def head(x):
+        return tf.keras.layers.Dense(2, "tanh")(x) * [1.0, 3.0]
+"""
+PAIRS = {"numpy": (OLD_NUMPY, NEW_NUMPY), "contrib": (DEEP_IMPORTS, PLAIN_HEAD)}
+
+
+@pytest.mark.parametrize("name", PAIRS)
+def test_the_original_runs(compare, name):
+    assert compare(*PAIRS[name]).verdict is Verdict.EQUIVALENT
+
+
+@pytest.mark.tf1
+@pytest.mark.parametrize("name", PAIRS)
+def test_real_tf1_gives_the_same(compare, verifier_with, tf1_python, name):
+    outcome = compare(*PAIRS[name], verifier_with(baseline_python=tf1_python))
+    assert outcome.verdict is Verdict.EQUIVALENT
+
+
+@pytest.mark.parametrize("leftover", ["np.float(2)", "np.Inf", "np.reshape(2.0, newshape=[])"])
+def test_the_migrated_code_gets_the_numpy_that_is_installed(compare, leftover):
+    old = f"""
+        import numpy as np
+        import tensorflow as tf
+
+        def clipped(x):
+            top = {leftover}
+            return tf.minimum(tf.log(x * x), top)
+    """
+    (model,) = compare(old, clean(old).replace("tf.log", "tf.math.log")).models
+    assert model.verdict is Verdict.UNVERIFIED
+    assert "the migrated code" in model.reason
+
+
+def test_a_part_of_contrib_that_moved_nowhere_asks_for_tf1(compare):
+    old = "from tensorflow.contrib.seq2seq.python.ops import decoder\n" + clean(PLAIN_HEAD)
+    (model,) = compare(old, PLAIN_HEAD).models
+    assert model.verdict is Verdict.UNVERIFIED
+    assert "--baseline-python" in model.remedy

@@ -1,0 +1,150 @@
+"""The NumPy of TF1's time (1.18), as a view of a newer one.
+
+Methods of arrays and the rules of casting belong to compiled types, and stay as they are.
+"""
+
+import builtins
+import collections.abc
+import functools
+import math
+import operator
+import types
+import warnings
+from typing import Any, Callable, Dict
+
+import numpy as np
+
+from .namespaces import Namespace
+
+BUILT_IN = ("bool", "complex", "float", "int", "object", "str")
+# `from numpy import *` left Python's own alone.
+NEVER_EXPORTED = (*BUILT_IN, "abs", "max", "min", "pow", "round")
+# Removed name, and its path in the present module.
+RENAMED = {
+    **dict.fromkeys(("Inf", "Infinity", "PINF", "infty"), "inf"),
+    **dict.fromkeys(("NaN", "NAN"), "nan"),
+    **dict.fromkeys(("str0", "unicode_"), "str_"),
+    **dict.fromkeys(("bytes0", "string_"), "bytes_"),
+    **dict.fromkeys(("cfloat", "complex_"), "complex128"),
+    **dict.fromkeys(("clongfloat", "longcomplex"), "clongdouble"),
+    **{
+        name: "exceptions." + name
+        for name in ("AxisError", "ComplexWarning", "RankWarning", "VisibleDeprecationWarning")
+    },
+    "DataSource": "lib.npyio.DataSource",
+    "alltrue": "all",
+    "bool8": "bool_",
+    "cumproduct": "cumprod",
+    "float_": "float64",
+    "int0": "intp",
+    "longfloat": "longdouble",
+    "mat": "asmatrix",
+    "object0": "object_",
+    "product": "prod",
+    "round_": "round",
+    "row_stack": "vstack",
+    "singlecomplex": "complex64",
+    "sometrue": "any",
+    "trapz": "trapezoid",
+    "typeDict": "sctypeDict",
+    "uint0": "uintp",
+    "void0": "void",
+}
+
+
+def _asfarray(a: Any, dtype: Any = np.float64) -> Any:
+    return np.asarray(a, dtype if np.issubdtype(dtype, np.inexact) else np.float64)
+
+
+REMOVED: Dict[str, Any] = {
+    **{name: getattr(builtins, name) for name in BUILT_IN},
+    "NINF": -math.inf,
+    "NZERO": -0.0,
+    "PZERO": 0.0,
+    "alen": lambda a: len(np.atleast_1d(a)),
+    "asfarray": _asfarray,
+    "asscalar": lambda a: a.item(),
+    "in1d": lambda *args, **kwargs: np.isin(*args, **kwargs).ravel(),
+    "long": int,
+    "math": math,
+    "msort": lambda a: np.sort(a, axis=0),
+    "unicode": str,
+    "warnings": warnings,
+}
+
+
+def _ragged(make: Any, *args: Any, **kwargs: Any) -> Any:
+    """Rows of unequal length, such as a transition's fields, made an array of objects."""
+    if "copy" in kwargs and not kwargs["copy"] and not np.__version__.startswith("1."):
+        kwargs["copy"] = None
+    try:
+        return make(*args, **kwargs)
+    except ValueError as error:
+        if "inhomogeneous" not in str(error) or args[1:] or kwargs.get("dtype") is not None:
+            raise
+    return make(*args, **dict(kwargs, dtype=object))
+
+
+def _reshape(reshape: Any, a: Any, *args: Any, **kwargs: Any) -> Any:
+    shape = [kwargs.pop("newshape")] if "newshape" in kwargs else []
+    return reshape(a, *shape, *args, **kwargs)
+
+
+def _from_iterator(join: Any, arrays: Any, *args: Any, **kwargs: Any) -> Any:
+    is_lazy = isinstance(arrays, (collections.abc.Iterator, collections.abc.ValuesView))
+    return join(list(arrays) if is_lazy else arrays, *args, **kwargs)
+
+
+def _sum(total: Any, a: Any, *args: Any, **kwargs: Any) -> Any:
+    return sum(a) if isinstance(a, types.GeneratorType) else total(a, *args, **kwargs)
+
+
+def _fromstring(parse: Any, string: Any, dtype: Any = float, count: int = -1, sep: str = "") -> Any:
+    if sep:
+        return parse(string, dtype, count, sep=sep)
+    raw = string.encode() if isinstance(string, str) else string
+    return np.frombuffer(raw, dtype, count).copy()
+
+
+def _keyword(old: str, new: str) -> Callable[..., Any]:
+    def call(function: Any, *args: Any, **kwargs: Any) -> Any:
+        return function(*args, **{new if key == old else key: x for key, x in kwargs.items()})
+
+    return call
+
+
+# Functions that took more than they do now. Each of these is given the present one first.
+STRICTER: Dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(("array", "asarray", "asanyarray"), _ragged),
+    **dict.fromkeys(("stack", "vstack", "hstack", "dstack", "column_stack"), _from_iterator),
+    **dict.fromkeys(
+        ("percentile", "quantile", "nanpercentile", "nanquantile"),
+        _keyword("interpolation", "method"),
+    ),
+    **dict.fromkeys(("histogram", "histogram2d", "histogramdd"), _keyword("normed", "density")),
+    "fromstring": _fromstring,
+    "reshape": _reshape,
+    "sum": _sum,
+}
+
+
+def view() -> Any:
+    if tuple(map(int, np.__version__.split(".")[:2])) < (1, 23):
+        return np
+    present = set(dir(np))
+    names = {name: value for name, value in REMOVED.items() if name not in present}
+    for name in set(RENAMED) - present:
+        names[name] = operator.attrgetter(RENAMED[name])(np)
+    names.update({name: _lenient(getattr(np, name), call) for name, call in STRICTER.items()})
+    exported = {*np.__all__, *names}.difference(NEVER_EXPORTED)
+    return Namespace("numpy", [np], __all__=sorted(exported), **names)
+
+
+def _lenient(function: Any, call: Callable[..., Any]) -> Any:
+    @functools.wraps(function)
+    def lenient(*args: Any, **kwargs: Any) -> Any:
+        return call(function, *args, **kwargs)
+
+    # Tells AutoGraph to call it as it is.
+    vars(lenient)["autograph_info__"] = None
+    return lenient
