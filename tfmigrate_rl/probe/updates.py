@@ -104,10 +104,13 @@ class Updates:
 
     def _watch_eager_ops(self) -> None:
         callbacks = internal("framework.op_callbacks")
-        if callbacks is not None and not getattr(self._local, "watching", False):
+        if not getattr(self._local, "watching", False):
             self._local.watching = True
             with tf.init_scope():
-                callbacks.add_op_callback(self._eager_op)
+                if hasattr(callbacks, "add_op_callback"):
+                    callbacks.add_op_callback(self._eager_op)
+                else:
+                    internal("eager.context").context().add_post_execution_callback(self._eager_op)
 
     def _eager_op(self, op: Any, inputs: Any, *_: Any, graph: Any = None, **__: Any) -> None:
         if graph is not None or getattr(self._local, "busy", False):
@@ -140,6 +143,7 @@ class Updates:
             # Initializers that draw from numpy when they run must not move the program's stream.
             np.random.set_state(state)
         if not initializes:
+            self.ledger.has_given_values |= bool(fetches)
             for record in read:
                 record.used = True
         if writes:
@@ -155,6 +159,7 @@ class Updates:
         self.ledger.noise.burst += 1
         session = self.sessions[callable_._session.graph] = callable_._session
         result = call(callable_, *args, **kwargs)
+        self.ledger.has_given_values = True
         for record in self.in_graph(session.graph):
             record.used = True
         self.read_session(session)

@@ -82,6 +82,7 @@ class Ledger:
         self.records: List[Record] = []
         self.step = -1
         self.frozen = False
+        self.has_given_values = False
         # The Keras layer whose weight is being made.
         self.layer: Any = None
         self.on_created: Any = None
@@ -198,8 +199,9 @@ class Ledger:
         def start(own: Any) -> Any:
             if record.initial is None:
                 return self._start(record, np.array(own))
-            # Until some variable is used, a second draw is as good as the first.
-            if self._holding or not any(x.used or x.history[1:] for x in self.records):
+            # Until some variable shows or changes, a second draw is as good as the first.
+            shown = self.has_given_values
+            if self._holding or not any((shown and x.used) or x.history[1:] for x in self.records):
                 return record.start.copy()
             return own if record.random or not record.varied else record.initial
 
