@@ -7,7 +7,7 @@ import sys
 import types
 from typing import Any, Dict
 
-from . import legacy_contrib, legacy_numpy
+from . import legacy_contrib, legacy_keras, legacy_numpy
 from .namespaces import Namespace
 from .runtime import internal, project_path, tf, tf1, wrap
 
@@ -60,6 +60,9 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
         internal("ops.resource_variable_ops")._UnreadVariable.eval = _eval_assignment
     packages: Dict[str, Any] = {"keras": tf.keras}
     needs_tf1 = _needs_tf1(dialect)
+    legacy_keras.honour_old_optimizer_arguments()
+    if needs_tf1:
+        legacy_keras.correct(dialect["standalone_keras"])
     if needs_tf1 or not _shows_tf2(dialect):
         keras = tf1.keras if needs_tf1 else _with_current_gates(tf1.keras)
         old = Namespace("tensorflow", [tf1], compat=tf.compat, keras=keras, __version__="1.15.5")

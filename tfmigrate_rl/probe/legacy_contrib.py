@@ -6,7 +6,7 @@ from typing import Any, Dict, Tuple
 
 from .hparams import HParams
 from .namespaces import Namespace
-from .runtime import tf1
+from .runtime import internal, tf1
 
 ROOT = "tensorflow.contrib"
 _CELLS = ("tf.nn.rnn_cell", "tf.nn")
@@ -38,6 +38,13 @@ OWN_NAMES: Dict[str, Dict[str, Any]] = {
     "framework": {"nest": getattr(tf1, "nest", None)},
     "training": {"HParams": HParams},
     "training.python.training.hparam": {"HParams": HParams},
+}
+# Private modules from which tf-slim reads names that have since moved out.
+MOVED_OUT = {
+    "framework.ops": ("IndexedSlices", "Tensor"),
+    "layers.normalization": ("layers.BatchNormalization",),
+    "ops.array_ops": ("stack", "unstack"),
+    "ops.control_flow_ops": ("Assert", "case", "cond", "while_loop"),
 }
 
 
@@ -92,7 +99,7 @@ def _in_slim(path: str) -> Any:
             if home.startswith("tf_slim"):
                 name = home + path[len(listed) :]
                 try:
-                    return importlib.import_module(name)
+                    return _slim_module(name)
                 except ModuleNotFoundError as error:
                     if error.name == "tf_slim":
                         raise
@@ -101,4 +108,12 @@ def _in_slim(path: str) -> Any:
 
 def _home(name: str) -> Any:
     top, *rest = name.split(".")
-    return functools.reduce(getattr, rest, tf1) if top == "tf" else importlib.import_module(name)
+    return functools.reduce(getattr, rest, tf1) if top == "tf" else _slim_module(name)
+
+
+@functools.lru_cache(maxsize=None)
+def _slim_module(name: str) -> Any:
+    for private, paths in MOVED_OUT.items():
+        for path in paths if internal(private) else ():
+            vars(internal(private)).setdefault(path.rpartition(".")[2], _home("tf." + path))
+    return importlib.import_module(name)

@@ -33,12 +33,15 @@ OUT_OF_DATE = re.compile(
 
 def read_dialect(code: Code, paths: Iterable[str]) -> dict[str, Any]:
     """What the probe needs to show the original a TensorFlow that it knows."""
-    trees = [code.tree(path) for path in sorted(code.closure(list(paths)))]
+    files = sorted(code.closure(list(paths)))
+    trees = [code.tree(path) for path in files]
     names = {name for tree in trees for name in _tensorflow_names(tree)}
     return {
         "names": sorted(name for name in names if not name.startswith(("compat", "python"))),
         "knows_tf2": any(name.startswith("compat.v") for name in names)
         or any("tf1" in words(tree) for tree in trees),
+        "standalone_keras": "keras" in code.packages(files)
+        and not any(name.startswith(("keras", "python.keras")) for name in names),
         "one_value": any(
             isinstance(target, ast.Name) for tree in trees for target in _import_targets(tree)
         ),

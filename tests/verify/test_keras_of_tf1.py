@@ -1,0 +1,102 @@
+"""The default baseline's Keras computes what TF 1.15's did, or refuses."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.projects import REPOSITORY, clean, run_python
+from tfmigrate_rl.verify import Verdict
+
+pytestmark = pytest.mark.tensorflow
+
+# TFMIGRATE_KERAS_SURVEY=. compares every case, which takes some minutes.
+CHOSEN = os.environ.get(
+    "TFMIGRATE_KERAS_SURVEY",
+    r"[cC]osine|Huber|[cC]rossentropy|Ada[dg]|=ada[dg]|RMSprop|s\.(GRU|LSTM) |backend",
+)
+# Keras 2.3 counts a step and reads the count in no set order.
+RACES = ("Adam", "adam", "optimizers.")
+SURVEY = "import runpy; runpy.run_path(os.path.abspath('keras_survey.py'), run_name='__main__')"
+AS_THE_ORIGINAL = """
+    from tfmigrate_rl.probe import legacy, runtime
+    runtime.enter_project()
+    dialect = {"names": ["Session"], "standalone_keras": "standalone" in sys.argv}
+    legacy.install(dialect, graph_mode=True)
+"""
+
+
+def numbers(result):
+    if isinstance(result, list):
+        return [number for part in result for number in numbers(part)]
+    return [result]
+
+
+def agree(real, default):
+    if isinstance(default, str):
+        return "needs a real TF 1.x" in default
+    if isinstance(real, dict):
+        return np.allclose(real["rough"], default["rough"], rtol=0.03)
+    real, default = numbers(real), numbers(default)
+    return len(real) == len(default) and np.allclose(real, default, rtol=2e-4, atol=2e-7)
+
+
+@pytest.mark.tf1
+@pytest.mark.parametrize("flavour", ["tf.keras", "standalone"])
+def test_it_gives_the_numbers_of_real_tf1(tf1_python, flavour):
+    def survey(setup, **options):
+        code = f"import os, sys\nsys.argv[1:] = {[CHOSEN, flavour]}\n{setup}\n{SURVEY}"
+        return json.loads(run_python(Path(__file__).parent, code, **options).splitlines()[-1])
+
+    real = survey("", python=tf1_python)
+    environment = {"TF_USE_LEGACY_KERAS": "1", "PYTHONPATH": str(REPOSITORY)}
+    default = survey(clean(AS_THE_ORIGINAL), env=environment)
+    names = [name for name in default if not isinstance(real.get(name, ""), str)]
+    if flavour == "standalone":
+        names = [name for name in names if not any(part in name for part in RACES)]
+    assert len(names) > 20
+    assert {name: default[name] for name in names if not agree(real[name], default[name])} == {}
+
+
+def test_a_cosine_whose_sign_is_not_restored_differs(compare):
+    new = """
+        import tensorflow as tf
+
+        def likeness(x):
+            return tf.keras.losses.cosine_similarity(x, tf.math.log(x * x + 1))
+    """
+    old = new.replace("tf.math.log", "tf.log")
+    assert compare(old, new).verdict is Verdict.DIFFERS
+    assert compare(old, new.replace("return ", "return -")).verdict is Verdict.EQUIVALENT
+
+
+def test_the_old_name_of_a_learning_rate_counts(compare):
+    old = """
+        import tensorflow as tf
+
+        w = tf.Variable([1.0, 2.0])
+        optimizer = tf.keras.optimizers.SGD(lr=0.2, decay=0.5)
+        for _ in range(3):
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_sum(tf.compat.v1.square(w))
+            optimizer.apply_gradients([(tape.gradient(loss, w), w)])
+        print(w.numpy())
+    """
+    schedule = "tf.keras.optimizers.schedules.InverseTimeDecay(0.2, 1, 0.5)"
+    assert compare(old, old.replace("lr=0.2, decay=0.5", schedule)).verdict is Verdict.EQUIVALENT
+    assert compare(old, old.replace("lr=0.2, decay=0.5", "")).verdict is Verdict.DIFFERS
+
+
+def test_what_cannot_be_corrected_asks_for_real_tf1(compare):
+    old = """
+        import keras
+        import tensorflow as tf
+
+        def normalised(x):
+            return keras.layers.BatchNormalization()(tf.log(x * x), training=True)
+    """
+    (model,) = compare(old, old.replace("tf.log", "tf.math.log")).models
+    assert model.verdict is Verdict.UNVERIFIED
+    assert "--baseline-python" in model.remedy
