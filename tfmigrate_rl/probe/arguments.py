@@ -1,14 +1,22 @@
 """Makes arguments from their descriptions, the same on both sides."""
 
+import argparse
+import contextlib
 import importlib
+import sys
 import zlib
 from typing import Any, Dict
 
 import numpy as np
 
+from . import modules
 from .runtime import tf
 
 Spec = Dict[str, Any]
+
+
+class Incomparable(Exception):
+    """The migrated code has no counterpart of what a step calls."""
 
 
 def numbers(spec: Spec, *labels: Any) -> Any:
@@ -29,10 +37,11 @@ def data(spec: Spec, *labels: Any) -> Any:
 
 
 def spaces() -> Any:
-    try:
-        return importlib.import_module("gymnasium.spaces")
-    except ImportError:
-        return importlib.import_module("gym.spaces")
+    """Those of the library that the project uses, since its code may test their types."""
+    if "gym" not in sys.modules or "ray.rllib" in sys.modules:
+        with contextlib.suppress(ImportError):
+            return importlib.import_module("gymnasium.spaces")
+    return importlib.import_module("gym").spaces
 
 
 def evaluate(expression: str, module: Any = None) -> Any:
@@ -43,6 +52,23 @@ def evaluate(expression: str, module: Any = None) -> Any:
     if module is not None:
         names.update(vars(module))
     return eval(expression, names)
+
+
+def looked_up(spec: Spec, module: Any, names: Dict[str, Any]) -> Any:
+    """What a recipe names or computes. One of nothing but `fields` is an object to hold them."""
+    if "module" in spec:
+        return importlib.import_module(spec["module"])
+    if "python" in spec and "names" not in spec:
+        return evaluate(spec["python"], module)
+    try:
+        if "python" in spec:
+            return eval(spec["python"], dict(names, tf=tf))
+        if "definition" in spec:
+            path, name = spec["definition"]
+            return getattr(modules.load(path), name) if name else modules.load(path)
+    except (AttributeError, LookupError) as error:
+        raise Incomparable("what its callers passed is gone: {}".format(error)) from None
+    return argparse.Namespace()
 
 
 def keras_model() -> Any:

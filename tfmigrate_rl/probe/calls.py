@@ -10,6 +10,7 @@ from .runtime import project_path
 from .search import Arguments, Space, Trial, search
 from .steps import Step, signature
 from .trials import Bench
+from .usage import Usage
 
 # Methods that take one observation or transition at a time.
 ONE_AT_A_TIME = re.compile(
@@ -25,6 +26,7 @@ class Calls:
         self.model = model
         # What worked for parameters of the same name, which probably mean the same.
         self.known = known
+        self.usage = Usage(model["sites"])
 
     def first(self, base: Step, target: Any) -> Tuple[Optional[Step], Trial, Arguments]:
         """Find arguments that work, and keep that call. Gives the best guess if none does."""
@@ -38,13 +40,35 @@ class Calls:
             step = dict(base, arguments=ordered)
             return self.bench.attempt(step, keep_weak, self.model["session"])
 
-        state, trial = search(self._starts(base, parameters), attempt)
+        site = dict(next(iter(self.usage.sites(_member(base))), {}))
+        while True:
+            state, trial = search(self._starts(base, parameters, site), attempt)
+            # What the project passes may need a library or a file that is not here.
+            if trial.unmade is None or site.pop(trial.unmade, None) is None:
+                break
         if trial.weak:
             trial = attempt(state, keep_weak=True)
         if trial.error:
             return None, trial, state
+        if self.usage.is_called(_member(base)):
+            described = self.model["description"].get("inputs", {})
+            arrays = [name for name, spec in state.items() if "shape" in spec]
+            guessed = [name for name in arrays if state[name] != site.get(name)]
+            self.bench.steps[-1]["guessed"] = [name for name in guessed if name not in described]
         self.known.update({name: spec for name, spec in state.items() if "shape" in spec})
         return self.bench.steps[-1], trial, state
+
+    def suggestion(self, base: Step, state: Arguments) -> Arguments:
+        """The arguments that are fit to offer the user. One of which nothing is known is empty."""
+        sites = self.usage.sites(_member(base))
+
+        def offered(name: str, spec: guesses.Spec) -> guesses.Spec:
+            given = next((site[name] for site in sites if name in site), None)
+            if given is not None and "fixture" not in given:
+                return {} if given.get("names") or _is_object(given) else given
+            return spec if guesses.is_plausible(name, spec) else {}
+
+        return {name: offered(name, spec) for name, spec in state.items()}
 
     def variations(self, step: Step, target: Any) -> List[List[Arguments]]:
         """Changes that may take other branches. Of each inner list, the first to work is kept."""
@@ -53,7 +77,7 @@ class Calls:
         style = "batch" if self.model["session"] else "tensor"
         scopes = [name for name in parameters if guesses.SCOPE.fullmatch(name)]
         changes: List[Arguments] = []
-        for site in self._sites(step)[1:3]:
+        for site in self.usage.sites(_member(step))[1:3]:
             changes.append({name: spec for name, spec in site.items() if name in parameters})
         for name, default in parameters.items():
             value = current[name].get("value", EMPTY) if name in current else default
@@ -75,6 +99,11 @@ class Calls:
             arguments = dict(step["arguments"], **change)
             varied = dict(step, arguments=list(map(list, arguments.items())))
             varied["label"] = step["label"] + _describe(change)
+            if self.usage.is_unasked(_member(step), changes[0]):
+                varied["unasked"] = True
+            elif step.get("unasked") and "path" in step["on"]:
+                # Callers may pass this, but to their only instance.
+                varied["alone"] = list(map(list, dict(step["arguments"], **changes[0]).items()))
             if not self.bench.attempt(varied, True, self.model["session"]).error:
                 return self.bench.steps[-1]
         return None
@@ -86,16 +115,13 @@ class Calls:
             return ["second"]
         return [text for text in _scope_names(records) if text != value][:4] or ["second"]
 
-    def _sites(self, step: Step) -> List[Arguments]:
-        sites: List[Arguments] = self.model["sites"].get(step.get("member") or "", [])
-        return sites if step.get("member") or "path" in step["on"] else []
-
-    def _starts(self, base: Step, parameters: Dict[str, Any]) -> List[Tuple[Space, Arguments]]:
+    def _starts(
+        self, base: Step, parameters: Dict[str, Any], site: Arguments
+    ) -> List[Tuple[Space, Arguments]]:
         description = self.model["description"]
         fixed = {n: spec for n, spec in description.get("inputs", {}).items() if n in parameters}
         if "path" in base["on"] and not description.get("factory"):
             fixed.update(description.get("arguments", {}))
-        site = next(iter(self._sites(base)), {})
         has_rllib = self.bench.watch.job["rllib"]
         styles = ["batch", "single", "tensor"] if self.model["session"] else ["tensor", "batch"]
         if self.model["session"] and ONE_AT_A_TIME.search(base.get("member") or ""):
@@ -133,6 +159,14 @@ class Calls:
         return guess
 
 
+def _member(step: Step) -> Optional[str]:
+    return step.get("member") or ("" if "path" in step["on"] else None)
+
+
+def _is_object(spec: guesses.Spec) -> bool:
+    return guesses.is_recipe(spec) and "python" not in spec
+
+
 def _is_wide(spec: guesses.Spec) -> bool:
     return spec.get("dtype") == "float64"
 
@@ -144,11 +178,14 @@ def _parameters(target: Any) -> Dict[str, Any]:
 
 
 def _describe(change: Arguments) -> str:
-    parts = [
-        "{}={}".format(name, repr(spec["value"]) if "value" in spec else spec.get("python", "..."))
-        for name, spec in change.items()
-    ]
+    parts = ["{}={}".format(name, _shown(spec)) for name, spec in change.items()]
     return " with " + ", ".join(parts) if parts else ""
+
+
+def _shown(spec: guesses.Spec) -> str:
+    if "value" in spec:
+        return repr(spec["value"])
+    return "..." if spec.get("names") else str(spec.get("python", "..."))
 
 
 def _scope_names(records: List[Any]) -> List[str]:

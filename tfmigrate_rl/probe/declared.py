@@ -1,6 +1,7 @@
-"""Learns the sharing that variable scopes declare for Keras layers, which TF 1.9+ ignores."""
+"""Learns the sharing that variable scopes declare, and Keras layers or eager code ignore."""
 
 import collections
+import inspect
 import re
 import sys
 from typing import Any, Dict, List, Optional, Set, Tuple
@@ -58,7 +59,33 @@ class DeclaredSharing:
         self._classes = tuple({module.Layer for module in modules if module is not None})
         for layer_class in self._classes:
             wrap(layer_class, "__init__", self._construct)
+            # Keras 3 reads a constructor's parameters without looking through wrappers.
+            constructor: Any = vars(layer_class)["__init__"]
+            constructor.__signature__ = inspect.signature(constructor)
             wrap(layer_class, "add_weight", self._add_weight)
+        wrap(tf1.VariableScope, "get_variable", self._get_variable)
+
+    def _get_variable(
+        self, get: Any, scope: Any, store: Any, name: str, *args: Any, **kwargs: Any
+    ) -> Any:
+        """Under eager execution `get_variable` ignores `reuse` too, unless it is given a store."""
+        if not tf.executing_eagerly() or store._store_eager_variables:
+            return get(scope, store, name, *args, **kwargs)
+        key = None, "{}/{}".format(scope.name, name).lstrip("/")
+        earlier = self.store.get(key) if scope.reuse or kwargs.get("reuse") else None
+        if earlier is not None and self.tie and key[1] not in self.leave:
+            return self._tied(key[1], earlier)
+        variable = get(scope, store, name, *args, **kwargs)
+        self.store.setdefault(key, variable)
+        if earlier is not None:
+            self.ignored.add(key[1])
+        return variable
+
+    def _tied(self, path: str, earlier: Any) -> Any:
+        record = self.ledger.find(earlier)
+        self.tied[path] = record.index if record else -1
+        self.ledger.note_reuse(earlier)
+        return earlier
 
     def _construct(self, construct: Any, layer: Any, *args: Any, **kwargs: Any) -> None:
         construct(layer, *args, **kwargs)
@@ -119,10 +146,7 @@ class DeclaredSharing:
         def reuse_earlier(create: Any, **options: Any) -> Any:
             shape = options.get("shape") or kwargs.get("shape")
             if key and (shape is None or earlier.shape.is_compatible_with(shape)):
-                record = self.ledger.find(earlier)
-                self.tied[key[1]] = record.index if record else -1
-                self.ledger.note_reuse(earlier)
-                return earlier
+                return self._tied(key[1], earlier)
             return create(**options)
 
         outer, self.ledger.layer = self.ledger.layer, layer

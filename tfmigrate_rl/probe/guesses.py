@@ -82,6 +82,7 @@ BY_NAME = (
     (r"(.*_)?(logits|mu|mean|log_std|probs)", _floats([BATCH, ACTIONS])),
 )
 IS_ACTION = re.compile(r"(.*_)?(a|ac|act|acts|actions?)(_.{0,2})?")
+IS_DATA = re.compile(r"(.*_)?({}|h|z|batch|tensor)(_.{{0,2}}|_batch|\d)?".format(_OBSERVATION))
 POLICIES = {"policy": _fixtures("policy", *_BOTH), "model": _fixtures("policy_model", *_BOTH)}
 ANYTHING = (
     _floats([BATCH, FEATURES], [BATCH, TIME, FEATURES], [BATCH], [BATCH, 1])
@@ -117,6 +118,24 @@ def for_name(name: str, style: str, has_rllib: bool) -> List[Spec]:
         continuous, discrete = _floats([BATCH, ACTIONS]), _integers([BATCH])
         found = continuous + discrete if style == "tensor" else discrete + continuous
     return [styled(spec, style) for spec in found or ANYTHING[:1]]
+
+
+def is_recipe(spec: Spec) -> bool:
+    """Whether it is made by running some of the project's own code or expressions."""
+    return not {"names", "make", "definition", "fields", "items"}.isdisjoint(spec)
+
+
+def is_plausible(name: str, spec: Spec) -> bool:
+    """Whether a parameter's name suggests this kind of value, which a search may not have kept."""
+    name = name.lower()
+    known = [specs for pattern, specs in BY_NAME if re.fullmatch(pattern, name)][:1]
+    if not known:
+        return "shape" in spec and bool(IS_ACTION.fullmatch(name) or IS_DATA.fullmatch(name))
+    return spec.get("value") != {} and any(_kind(spec) == _kind(each) for each in known[0])
+
+
+def _kind(spec: Spec) -> Any:
+    return type(spec["value"]) if "value" in spec else "shape" in spec, "python" in spec
 
 
 def for_error(message: str, style: str) -> List[Spec]:

@@ -1,10 +1,11 @@
 """The job that works out, by trying the original, which steps exercise a module's models."""
 
+import dis
 import inspect
 import json
 import os
 import re
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, List, Optional, Set, Tuple
 
 from . import members, modules, rllib, rllib_plan, trials
 from .calls import Calls
@@ -69,13 +70,15 @@ class Planner:
         self.model = model
         self.calls = Calls(bench, model, known)
         self.names = set(bench.watch.job["new_names"])
+        # The lines that the constructor ran.
+        self._built: Set[Tuple[str, int]] = set()
         self.report: Dict[str, Any] = {"error": None, "undriven": {}, "guess": {}, "inputs": {}}
 
     def plan(self) -> Dict[str, Any]:
         model, description = self.model, self.model["description"]
         path, _, name = description.get("factory", model["id"]).rpartition(":")
         base = {"model": model["id"], "on": {"path": path, "name": name}, "label": name + "()"}
-        base["scoped"] = model["scoped"]
+        base.update(scoped=model["scoped"], idle_averages=self.calls.usage.has_idle_averages)
         try:
             target = getattr(modules.load(path), name) if name else modules.load(path)
         except (Exception, SystemExit) as error:
@@ -100,33 +103,50 @@ class Planner:
     def _plan_callable(self, base: Step, target: Any) -> None:
         sessions = set(self.bench.watch.updates.sessions.values())
         first, trial, guess = self.calls.first(base, target)
-        self.report.update(error=trial.error, guess=guess)
+        self.report.update(error=trial.error, guess=self.calls.suggestion(base, guess))
         if first is None or self.bench.is_long:
             return
         opened = set(self.bench.watch.updates.sessions.values()) - sessions
         has_own_session = not all(map(self.bench.driver.owns, opened))
+        self._built = self._lines_run(first)
         uses = self._follow(first, depth=1)
         is_trained = self.model["session"] or self.bench.watch.updates.count > 0
         self._repeat(uses, first, first, ROUNDS[0] - 1 if is_trained else 0)
-        variations = self.calls.variations(first, target)
+        usage = self.calls.usage
+        variations = self.calls.variations(first, target)[not usage.is_repeated :]
+        # An object with a session of its own is meant to have a graph of its own.
+        may_have_graph = inspect.isclass(target) and (usage.makes_graphs or self.model["scoped"])
         others = 0
         for changes in variations[:MAX_INSTANCES] if uses else variations:
             if self.bench.is_long:
                 return
-            # An object with a session of its own is meant to have a graph of its own.
-            fresh = dict(first, new_graph=has_own_session and inspect.isclass(target))
+            fresh = dict(first, new_graph=has_own_session and may_have_graph)
+            fresh["unasked"] = not usage.is_repeated
             again = "{}, {}".format(first["label"], "another instance" if uses else "called again")
             other = self.calls.vary(dict(fresh, label=again), changes)
             if other is not None:
                 others += 1
                 self._repeat(uses, first, other, ROUNDS[1] if is_trained else 1)
-        if uses and not others and self.model["session"] and inspect.isclass(target):
+        if uses and not others and self.model["session"] and may_have_graph and usage.is_repeated:
             # One graph takes only one of them, so a second agent needs a second graph.
             label = first["label"] + ", another instance"
             other = self.calls.vary(dict(first, label=label, new_graph=True), [{}])
             if other is not None:
                 self._repeat(uses, first, other, ROUNDS[1])
         self._repeat(uses, first, first, ROUNDS[2] if is_trained else 0)
+
+    def _lines_run(self, step: Step) -> Set[Tuple[str, int]]:
+        return {
+            (file, line) for at, file, line in list(self.bench.watch.lines.hits) if at == step["id"]
+        }
+
+    def _is_builder(self, owner: Any, name: str) -> bool:
+        """Whether the constructor ran this method, and nothing outside the class calls it."""
+        if not (self.model["session"] and self.calls.usage.is_inner(name)):
+            return False
+        code = getattr(inspect.unwrap(getattr(owner, name)), "__code__", None)
+        lines = [line for _, line in dis.findlinestarts(code)] if code else []
+        return any((code.co_filename, line) in self._built for line in lines if code)
 
     def _follow(self, step: Step, depth: int) -> List[Step]:
         """Use the objects and functions that a step gave. Returns the steps that do."""
@@ -151,6 +171,7 @@ class Planner:
         base = {"model": self.model["id"], "on": {"step": origin["id"], "leaf": leaf}}
         owner = origin["label"].rstrip("()")
         waiting = [name for name in methods if not name or name in self.names]
+        waiting = [name for name in waiting if not (name and self._is_builder(value, name))]
         failures: Dict[str, Any] = {}
         # Twice, since `learn` may fail until `store` has been called.
         for _ in range(2):
@@ -191,7 +212,8 @@ class Planner:
                 self.calls.vary(step, [{"training": {"value": True}}])
             return trial
         first, trial, guess = self.calls.first(base, target)
-        self.report["inputs"].update({name: s for name, s in guess.items() if "shape" in s})
+        offered = self.calls.suggestion(base, guess)
+        self.report["inputs"].update({name: s for name, s in offered.items() if "shape" in s})
         if first is None or self.bench.is_long:
             return trial
         if self.model["session"] and STORES.search(base["member"] or ""):

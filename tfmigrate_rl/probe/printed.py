@@ -1,16 +1,18 @@
 """Records what the project's own code prints or logs. Libraries' progress bars are left out."""
 
+import inspect
 import logging
 import os
 import sys
 import tempfile
 from typing import Any, List
 
-from .runtime import callers, location, project_path, project_root, wrap
+from .runtime import callers, location, project_root, tf, wrap
 
 MAX_CHARACTERS = 1 << 20
 # These print on behalf of their caller.
 GO_BETWEENS = ("pprint.py", "py_builtins.py", os.path.join("json", "__init__.py"), "csv.py")
+LOGGERS = (os.path.join("logging", "__init__.py"), "tf_logging.py", inspect.getfile(wrap), __file__)
 
 
 class Printed:
@@ -20,10 +22,18 @@ class Printed:
         self.size = 0
         self.closed = False
         self.mark = 0
+        # A program that builds no graph has no model, and what it prints is all that it gives.
+        self.is_all = True
 
     def install(self) -> None:
         sys.stdout = _Recorder(sys.stdout, self)
         wrap(logging.Logger, "handle", self._log)
+        for name in ("create_op", "_create_op_internal"):
+            wrap(tf.Graph, name, self._note_graph)
+
+    def _note_graph(self, create: Any, *args: Any, **kwargs: Any) -> Any:
+        self.is_all = False
+        return create(*args, **kwargs)
 
     def set_mark(self) -> None:
         self.mark = len(self.parts)
@@ -42,9 +52,11 @@ class Printed:
             self.parts.append([line, text])
 
     def _log(self, handle: Any, logger: Any, record: Any) -> Any:
-        path = project_path(record.pathname)
-        if path:
-            self.add("{}:{}".format(path, record.lineno), record.getMessage() + "\n")
+        # The record's own place is wrong when TensorFlow's logger is called directly.
+        frame = next((f for f in callers() if not f.f_code.co_filename.endswith(LOGGERS)), None)
+        line = frame and location(frame.f_code.co_filename, frame.f_lineno)
+        if line:
+            self.add(line, record.getMessage() + "\n")
         return handle(logger, record)
 
 

@@ -25,7 +25,9 @@ CONSTANT = re.compile(r"holds (\d+) values for shape \[(.*?)\]")
 SHARED = re.compile(r"specified shape \((.*?)\) and found shape \((.*?)\)")
 UNEQUAL = re.compile(r"Dimensions must be equal, but are (\d+) and (\d+)")
 # No other arguments would help.
-FINAL = re.compile(r"already exists|verification does not allow|needs a placeholder|took too long")
+FINAL = re.compile(
+    r"already exists|verification does not allow|needs a (placeholder|real TF 1)|took too long"
+)
 
 
 class Trial:
@@ -37,6 +39,8 @@ class Trial:
         self.weak = weak
         # How many operations it added to the graph, which shows progress inside a library.
         self.depth = 0
+        # The parameter whose argument could not be made.
+        self.unmade: Optional[str] = None
 
     @property
     def message(self) -> str:
@@ -198,6 +202,8 @@ def search(
         seen.add(key)
         remaining -= 1
         trial = attempt(state)
+        if trial.unmade and guesses.is_recipe(state[trial.unmade]):
+            return state, trial
         is_final = trial.error and (trial.error["missing"] or FINAL.search(trial.message))
         if (not trial.error and not trial.weak) or (is_final and not (best and best[1].weak)):
             return state, trial

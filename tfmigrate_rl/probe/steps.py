@@ -1,23 +1,23 @@
 """Carries out the steps of a plan: the same calls on the original and on the migrated code."""
 
 import contextlib
+import copy
 import inspect
 import sys
 from typing import Any, Dict, Iterator, List, Optional, Tuple
 
-from . import arguments, determinism, evaluation, legacy, modules, rllib
+from . import arguments, determinism, evaluation, guesses, legacy, modules, rllib
+from .arguments import Incomparable
 from .evaluation import Leaves, Observation
-from .runtime import ancestors, is_symbolic, is_tensor, location, tf, tf1
+from .runtime import ancestors, internal, is_symbolic, is_tensor, location, tf, tf1
 from .values import leaves
 from .watch import Watch
+
+__all__ = ["Driver", "Incomparable", "Step", "placeholders", "signature"]
 
 Step = Dict[str, Any]
 # A migration may drop these parameters and still be the same function.
 TF1_PARAMETERS = ("sess", "session", "reuse", "graph")
-
-
-class Incomparable(Exception):
-    """The migrated code has no counterpart of what a step calls."""
 
 
 def _opened(table: Any) -> Any:
@@ -31,6 +31,9 @@ class Driver:
         self.results: Dict[int, Any] = {}
         self.fixtures: Dict[str, Any] = {}
         self.steps_run = 0
+        # The parameter whose argument is being made, or could not be.
+        self.making: Optional[str] = None
+        self._made: Dict[str, Any] = {}
         self._homes: Dict[int, Tuple[Any, Any]] = {}
         self._tables: Dict[int, Any] = {}
         self._first_graph: Any = None
@@ -75,6 +78,7 @@ class Driver:
     def run(self, step: Step) -> Observation:
         self.watch.ledger.step = self.watch.lines.step = step["id"]
         self.steps_run += 1
+        self.making = None
         with self._at_home(step) as module:
             for turn in range(step.get("repeat", 1)):
                 observation = self._perform(step, module, turn)
@@ -99,8 +103,16 @@ class Driver:
                 yield module
             return
         legacy.use_graph(tf.Graph() if step.get("new_graph") else graph)
-        with self._session(tf1.get_default_graph()).as_default():
+        # An `InteractiveSession` stays the default, which `as_default` would call bad nesting.
+        session = self._session(tf1.get_default_graph())
+        defaults = (
+            internal("framework.stack") or internal("framework.ops")
+        )._default_session_stack.stack
+        defaults.append(session)
+        try:
             yield module
+        finally:
+            defaults.remove(session)
         self._homes[step["id"]] = module, tf1.get_default_graph()
 
     def _table_for(self, step: Step) -> Any:
@@ -114,13 +126,14 @@ class Driver:
 
     def _perform(self, step: Step, module: Any, turn: int) -> Observation:
         target = self.target(step)
-        given = [
-            (name, self._argument(spec, module, step["id"], turn, name))
-            for name, spec in step["arguments"]
-        ]
         self.watch.noise.epoch = step["id"]
         if not turn:
             determinism.seed(step["id"])
+        self._made, given = {}, []
+        for name, spec in step["arguments"]:
+            self.making = name
+            given.append((name, self._argument(spec, module, step["id"], turn, name)))
+        self.making = None
         inputs = {
             "input " + name: value
             for name, value in given
@@ -128,9 +141,9 @@ class Driver:
         }
         if tf.executing_eagerly():
             return self._eagerly(step, target, given, inputs)
-        earlier = self._pending_updates()
+        earlier = self._pending_updates(step)
         result, feeds = self._call(step, target, given)
-        updates = [op for op in self._pending_updates() if not any(op is old for old in earlier)]
+        updates = [op for op in self._pending_updates(step) if not any(op is x for x in earlier)]
         return self._in_session(step, result, inputs, feeds, updates)
 
     def _call(self, step: Step, target: Any, given: Leaves) -> Tuple[Any, Dict[Any, Any]]:
@@ -225,10 +238,10 @@ class Driver:
         records = self.watch.ledger.records if graph is None else self.watch.updates.in_graph(graph)
         return {str(r.index): r.variable for r in records if r.is_float and r.trainable}
 
-    def _pending_updates(self) -> List[Any]:
+    def _pending_updates(self, step: Step) -> List[Any]:
         """Moving averages, which eager layers update as they are called."""
         found = []
-        if not self.watch.job["dialect"]["reads_updates"]:
+        if not (self.watch.job["dialect"]["reads_updates"] or step.get("idle_averages")):
             found += tf1.get_collection(tf1.GraphKeys.UPDATE_OPS)
         for layer in self.watch.sharing.layers:
             if not hasattr(layer, "_set_scope"):
@@ -264,10 +277,10 @@ class Driver:
     def _argument(self, spec: arguments.Spec, module: Any, *labels: Any) -> Any:
         if "shape" in spec:
             return arguments.data(spec, *labels)
-        if "python" in spec:
-            return arguments.evaluate(spec["python"], module)
+        if "value" in spec:
+            return copy.deepcopy(spec["value"])
         if "fixture" not in spec:
-            return spec["value"]
+            return self._from_project(spec, module, labels)
         if spec["fixture"] == "session":
             return None if tf.executing_eagerly() else self._session(tf1.get_default_graph())
         if spec["fixture"] == "environment":
@@ -276,6 +289,33 @@ class Driver:
         if key not in self.fixtures:
             self.fixtures[key] = self._fixture(spec)
         return self.fixtures[key]
+
+    def _from_project(self, spec: arguments.Spec, module: Any, labels: Any) -> Any:
+        """Follows a recipe of `verify/recipes.py`. What one expression made is one object."""
+
+        def parts(pairs: Any) -> Dict[str, Any]:
+            return {key: self._argument(x, module, *labels, key) for key, x in dict(pairs).items()}
+
+        key = repr(spec) if "at" in spec else ""
+        if key and key in self._made:
+            return self._made[key]
+        if "make" in spec:
+            target = self._argument(spec["make"], module, *labels)
+            call = {"kind": "make", "label": spec["make"]["definition"][1] + "()"}
+            positional, named, _ = _bind(call, target, list(parts(spec["arguments"]).items()))
+            made = target(*positional, **named)
+        elif "guess" in spec:
+            made = self._argument(
+                guesses.for_name(spec["guess"], "tensor", False)[0], module, *labels
+            )
+        elif "items" in spec:
+            made = parts(spec["items"])
+        else:
+            made = arguments.looked_up(spec, module, parts(spec.get("names", ())))
+        for name, value in parts(spec.get("fields", ())).items():
+            setattr(made, name, value)
+        self._made[key] = made
+        return made
 
     def _fixture(self, spec: arguments.Spec) -> Any:
         ledger = self.watch.ledger

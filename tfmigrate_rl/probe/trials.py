@@ -123,7 +123,9 @@ class Bench:
         except MemoryError:
             raise
         except (Exception, SystemExit) as error:
-            return Trial(_explained(error), watch.lines.count - lines)
+            failed = Trial(_explained(error), watch.lines.count - lines)
+            failed.unmade = self.driver.making
+            return failed
         finally:
             signal.alarm(0)
         step["effect"] = observation.is_effect

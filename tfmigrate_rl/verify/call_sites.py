@@ -1,40 +1,151 @@
-"""The arguments that the project itself passes to a function, class or method."""
+"""How the project itself calls a function, class or method: with what, and how often."""
 
 from __future__ import annotations
 
 import ast
-import json
-from collections import defaultdict
-from collections.abc import Iterable
+import functools
+import re
+import threading
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from tfmigrate_rl.verify.code import Code, Definition, top_level
+from tfmigrate_rl.verify import recipes
+from tfmigrate_rl.verify.code import Code, Definition, dotted
+from tfmigrate_rl.verify.origins import Frame, Origins, parameters
+from tfmigrate_rl.verify.salvage import salvaged
+from tfmigrate_rl.verify.scopes import LOOPS, Place, Scopes, method
 
-Arguments = dict[str, dict[str, Any]]
-MAX_SITES = 3
+Arguments = dict[str, recipes.Recipe]
+MAX_SITES, MAX_FRAMES = 3, 24
+NEW_GRAPHS = re.compile(rb"\bGraph\(|reset_default_graph|clear_session|multiprocessing|\.remote\b")
+RUNS_UPDATES = re.compile(rb"UPDATE_OPS|update_ops|create_train_op|optimize_loss")
+OPENS_SESSION = re.compile(rb"Session\(")
 
 
 class CallSites:
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: Code, works_at_import: Callable[[Code, str], bool]) -> None:
         self._code = code
+        self._works_at_import = works_at_import
+        self._lock = threading.Lock()
 
-    def of(self, path: str, definition: Definition) -> dict[str, list[Arguments]]:
-        """The constant arguments of each call, by method. The empty name is the model itself."""
-        functions = {"": definition} if isinstance(definition, ast.FunctionDef) else {}
-        for node in definition.body if isinstance(definition, ast.ClassDef) else ():
-            if isinstance(node, ast.FunctionDef):
-                functions["" if node.name == "__init__" else node.name] = node
-        sites: dict[str, list[Arguments]] = defaultdict(list)
-        for caller in self._callers(path):
-            tree = self._code.tree(caller)
-            constants = _constants(tree)
-            for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
-                called = getattr(call.func, "attr", None) or getattr(call.func, "id", None)
-                member = "" if called == definition.name else called or "?"
-                if member in functions:
-                    found = _bind(call, functions[member], definition, constants)
-                    sites[member] += [found] if found and found not in sites[member] else []
-        return {m: sorted(found, key=len, reverse=True)[:MAX_SITES] for m, found in sites.items()}
+    @functools.cached_property
+    def _scopes(self) -> Scopes:
+        return Scopes(salvaged(self._code))
+
+    def of(self, path: str, definition: Definition) -> dict[str, Any]:
+        """What the planner needs: see `probe/usage.py`. The empty member is the model itself."""
+        with self._lock:
+            origins = Origins(self._scopes, functools.partial(self._can_import, path))
+            own = Place(path, definition)
+            model = own if self._scopes.uses(own) else self._namesake(own) or own
+            calls = self._calls(model)
+            is_called = bool(calls) and self._is_only_called(model)
+            is_class = isinstance(definition, ast.ClassDef)
+            members = {"": self._member(origins, _constructor(own), calls, is_called, is_class)}
+            for node in definition.body if isinstance(definition, ast.ClassDef) else ():
+                if isinstance(node, ast.FunctionDef) and node.name != "__init__":
+                    members[node.name] = self._method(origins, model, Place(path, node), is_called)
+            return {
+                "members": members,
+                "called": is_called,
+                "repeated": not is_called or self._is_repeated(model, frozenset()),
+                "new_graphs": not is_called or self._mentions(NEW_GRAPHS),
+                "idle_averages": is_called
+                and self._mentions(OPENS_SESSION)
+                and not self._mentions(RUNS_UPDATES),
+            }
+
+    def _can_import(self, own: str, path: str) -> bool:
+        code = self._code
+        is_sound = path in code.files and not code.syntax_error(path) and path.endswith(".py")
+        return is_sound and (path == own or not self._works_at_import(code, path))
+
+    def _mentions(self, pattern: re.Pattern[bytes]) -> bool:
+        return any(map(pattern.search, self._code.files.values()))
+
+    def _namesake(self, unused: Place) -> Place | None:
+        """A variant that nobody imports is meant to be called as the one beside it is."""
+        name, folder = vars(unused.node)["name"], unused.path.rpartition("/")[0]
+        for path in self._code.files:
+            node = self._code.definitions(path).get(name)
+            if node is not None and path.rpartition("/")[0] == folder:
+                other = Place(path, node)
+                signatures = [parameters(_constructor(each).node) for each in (unused, other)]
+                if signatures[0] == signatures[1] and self._calls(other):
+                    return other
+        return None
+
+    def _calls(self, definition: Place) -> list[Place]:
+        uses = self._scopes.uses(definition)
+        return [Place(p.path, call) for p in uses if (call := self._scopes.call_of(p.node))]
+
+    def _is_only_called(self, definition: Place) -> bool:
+        """What is inherited from, registered or passed on has calls that are out of sight."""
+        for use in self._scopes.uses(definition):
+            parent = self._scopes.parent(use.node)
+            is_test = dotted(getattr(parent, "func", use.node)) in ("super", "isinstance")
+            is_read = isinstance(parent, ast.Attribute | ast.arg)
+            if not (self._scopes.call_of(use.node) or is_test or is_read):
+                return False
+        return True
+
+    def _is_repeated(self, definition: Place, seen: frozenset[Place]) -> bool:
+        """Whether one run may call it twice. Nothing limits the calls of what has no caller."""
+        calls = self._calls(definition)
+        if definition in seen or not calls or not self._is_only_called(definition):
+            return True
+        code = self._scopes.code
+        programs = [code.closure([path]) for path in code.files] if len(calls) > 1 else []
+        if any(sum(call.path in files for call in calls) > 1 for files in programs):
+            return True
+        return any(self._runs_again(call, seen | {definition}) for call in calls)
+
+    def _runs_again(self, call: Place, seen: frozenset[Place]) -> bool:
+        *inner, body = self._scopes.around(call.node)
+        if any(isinstance(node, LOOPS) for node in inner) or isinstance(body, ast.Lambda):
+            return True
+        if not isinstance(body, ast.FunctionDef):
+            return False
+        owner = self._scopes.body_of(body)
+        if body.name == "main" and isinstance(owner, ast.Module):
+            # `tf.app.run()` calls it unseen, and once.
+            return bool(self._calls(Place(call.path, body))[1:])
+        return self._is_repeated(Place(call.path, owner if body.name == "__init__" else body), seen)
+
+    def _method(
+        self, origins: Origins, model: Place, function: Place, is_called: bool
+    ) -> dict[str, Any]:
+        """Calls are known by the method's name alone, so only those near the class give values."""
+        calls, code = self._calls(function), self._scopes.code
+        near = [call for call in calls if model.path in code.closure([call.path])]
+        is_in_sight = is_called and bool(calls) and near == calls
+        is_in_sight = is_in_sight and len(calls) == len(self._scopes.uses(function))
+        owners = [dotted(vars(use.node)["value"]) for use in self._scopes.uses(function)]
+        found = self._member(origins, function, near, is_in_sight, False)
+        return found | {"inner": is_called and set(owners) == {"self"}}
+
+    def _member(
+        self,
+        origins: Origins,
+        function: Place,
+        calls: list[Place],
+        is_in_sight: bool,
+        is_once: bool,
+    ) -> dict[str, Any]:
+        """`fixed` holds, for each parameter of which they are known, all the values passed."""
+        frames = origins.frames(function, calls[:MAX_FRAMES])
+        names = parameters(function.node)
+        fixed: dict[str, list[Any]] = {name: [] for name in names}
+        sites: list[Arguments] = []
+        for frame in frames[:MAX_FRAMES]:
+            site = _site(origins, frame, fixed, is_once)
+            sites += [site] if site and site not in sites else []
+        is_whole = is_in_sight and len(frames) <= MAX_FRAMES
+        return {
+            "sites": sorted(sites, key=len, reverse=True)[:MAX_SITES],
+            "fixed": fixed if is_whole else {},
+            "called": is_in_sight,
+        }
 
     def are_scoped(self, path: str, name: str) -> bool:
         """Whether the project builds several of these, and tells them apart by its own scopes."""
@@ -50,41 +161,27 @@ class CallSites:
         return [p for p in self._code.files if p == path or path in self._code.imports(p)]
 
 
-def _constants(tree: ast.Module) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for node in top_level(tree):
-        if isinstance(node, ast.Assign):
-            target, value = node.targets[0], node.value
-            pairs: Iterable[tuple[ast.expr, ast.expr]] = [(target, value)]
-            if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
-                pairs = zip(target.elts, value.elts, strict=False)
-            for name, expression in pairs:
-                if isinstance(name, ast.Name) and (spec := _literal(expression, found)):
-                    found[name.id] = spec
-    return found
+def _constructor(definition: Place) -> Place:
+    node = definition.node
+    found = method(node, "__init__") if isinstance(node, ast.ClassDef) else None
+    return Place(definition.path, found or node)
 
 
-def _bind(
-    call: ast.Call, function: ast.FunctionDef, owner: Definition, constants: dict[str, Any]
-) -> Arguments:
-    names = [argument.arg for argument in (*function.args.posonlyargs, *function.args.args)]
-    if function is not owner and names[:1] in (["self"], ["cls"]):
-        names = names[1:]
-    given = [] if any(isinstance(a, ast.Starred) for a in call.args) else call.args
-    pairs = [*zip(names, given, strict=False), *((k.arg, k.value) for k in call.keywords)]
-    specs = {name: _literal(value, constants) for name, value in pairs if name and name != "reuse"}
-    return {name: spec for name, spec in specs.items() if spec}
-
-
-def _literal(node: ast.expr, constants: dict[str, Any]) -> dict[str, Any] | None:
-    if isinstance(node, ast.Name):
-        return constants.get(node.id) if node.id.isupper() else None
-    try:
-        value = ast.literal_eval(node)
-        is_plain = json.loads(json.dumps(value)) == value
-    except (ValueError, TypeError, SyntaxError):
-        return None
-    return {"value": value} if is_plain else {"python": repr(value)}
+def _site(origins: Origins, frame: Frame, fixed: dict[str, list[Any]], is_once: bool) -> Arguments:
+    """Also notes each value in `fixed`, and takes out the parameters that may have others."""
+    site = {}
+    for name in dict.fromkeys([*parameters(frame.function), *frame.passed]):
+        recipe, is_fixed = origins.argument(frame, name)
+        if not is_fixed or (recipe and not recipes.is_constant(recipe)):
+            fixed.pop(name, None)
+        elif recipe and name in fixed:
+            fixed[name].append(recipe)
+        # Data that is all zeros or ones would hide most mistakes.
+        if recipe and not is_once and (recipe.get("like") or "numpy" in repr(recipe)):
+            recipe = recipe.get("like")
+        if recipe and name != "reuse":
+            site[name] = recipe
+    return site
 
 
 def literals(trees: Iterable[ast.AST]) -> tuple[list[int], list[str]]:

@@ -80,14 +80,17 @@ class Descriptions:
         guess = {**report.get("inputs", {}), **report.get("guess", {})}
         tables = {
             "arguments": {
-                name: spec.get("value", spec)
+                name: spec.get("value", {"python": spec.get("python")})
                 for name, spec in guess.items()
                 if "value" in spec or "python" in spec
             },
             "inputs": {name: _input(spec) for name, spec in guess.items() if "shape" in spec},
         }
         lines += [f"{key} = {_toml(table)}" for key, table in tables.items() if table]
-        lines.append('# or: factory = "file.py:function", which builds the model and returns it')
+        factory = 'factory = "file.py:function", which builds the model and returns it'
+        if unknown := [name for name, spec in guess.items() if not spec]:
+            lines.append(f"# No value is known for {', '.join(unknown)}. Give one, or instead:")
+        lines.append(f"# {factory}" if unknown else f"# or: {factory}")
         return "\n".join(lines)
 
 

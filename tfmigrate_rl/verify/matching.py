@@ -43,6 +43,8 @@ def complete(runs: Runs, fixed: Sequence[Link]) -> list[Link]:
         free = [new for new in options.candidates(old) if new.index not in owners]
         # A frozen variable that is left over may be an optimizer's, and prove nothing.
         free = [new for new in free if new.trainable or new.dtype[:3] == old.dtype[:3]]
+        if old.trainable and old.random:
+            free = [new for new in free if new.trainable or new.random]
         if free:
             owners[min(free, key=lambda new: _unlikeness(old, new)).index] = old.index
     return [*fixed, *(Link((old,), new) for new, old in owners.items())]

@@ -15,6 +15,8 @@ _SPELLING = re.compile(
     r"np\.\w+(?=\()|dtype=\w+|\b(np\.)(?=True_|False_)|(?<=True)_|(?<=False)_|0x[0-9a-f]+"
     r"|\d{4}-\d\d-\d\d[ T_-]\d\d[:_-]\d\d([:_-]\d\d)?(\.\d+)?|\b\d\d?:\d\d:\d\d(\.\d+)?"
 )
+# How TF1 spelled a size, an unknown size and a variable's type.
+_OLD_SPELLINGS = ((r"\bDimension(?=\()", ""), (r"(?<![\w?])\?", "None"), (r"(?<=\d)_ref\b", ""))
 # A graph's nodes and variables have no counterpart that would print alike.
 _SYMBOLIC = re.compile(
     r'Tensor\("|<tf\.(Variable|Operation|Tensor \')|<(Keras)?Variable|KerasTensor'
@@ -42,11 +44,24 @@ def tokens(parts: Sequence[Sequence[str]], without_tensors: bool = False) -> lis
     for number, (line, text) in enumerate(parts):
         if _SYMBOLIC.search(text) or (without_tensors and "tf.Tensor" in text):
             continue
-        for match in _TOKEN.finditer(_SPELLING.sub("", text)):
+        for match in _TOKEN.finditer(_SPELLING.sub("", _respelled(text))):
             found.append(
                 Token(match[0], float(match[0]) if match["number"] else None, line, number)
             )
     return found
+
+
+def notes(old: Sequence[Sequence[str]], new: Sequence[Sequence[str]]) -> list[str]:
+    lines = [[line for line, text in side if _respelled(text) != text] for side in (old, new)]
+    if len(lines[0]) <= len(lines[1]):
+        return []
+    return [f"{lines[0][0]} of the original prints a shape or a type, which TF2 spells otherwise"]
+
+
+def _respelled(text: str) -> str:
+    for pattern, present in _OLD_SPELLINGS:
+        text = re.sub(pattern, present, text)
+    return text
 
 
 def printed_symbols(parts: Sequence[Sequence[str]]) -> bool:

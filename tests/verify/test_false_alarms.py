@@ -1,0 +1,57 @@
+"""`false_alarms/` holds programs whose right rewrite looks wrong to a careless comparison."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.projects import migrate
+from tfmigrate_rl.verify import Verdict
+
+pytestmark = pytest.mark.tensorflow
+
+PROGRAMS = Path(__file__).with_name("false_alarms")
+TIED = {
+    "shared-custom-layer": "amp/g/gain",
+    "auto-reused-custom-layer": "pre/s/shift",
+    "eager-get-variable": "stats/visits",
+    "eager-reuse-flag": "gain/w",
+}
+
+
+def rewritten(folder, name):
+    old, new = (shutil.copytree(PROGRAMS / name, folder / side) for side in ("old", "new"))
+    assert migrate(new, in_place=True).files
+    return old, new
+
+
+def check(outcome, name):
+    assert outcome.verdict is (Verdict.REPAIRED if name in TIED else Verdict.EQUIVALENT), outcome
+    assert {path for model in outcome.models for path in model.tied} == {TIED.get(name)} - {None}
+    notes = " ".join(note for model in outcome.models for note in model.notes)
+    assert ("spells otherwise" in notes) == name.startswith("printed")
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in PROGRAMS.iterdir()))
+def test_the_rewrite_is_accepted(tmp_path, verifier, name):
+    check(verifier.trees(*rewritten(tmp_path, name)), name)
+
+
+@pytest.mark.tf1
+@pytest.mark.parametrize("name", ["eager-get-variable", "eager-reuse-flag", "logged-sum"])
+def test_it_is_accepted_against_real_tf1(tmp_path, verifier_with, tf1_python, name):
+    check(verifier_with(baseline_python=tf1_python).trees(*rewritten(tmp_path, name)), name)
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "right", "wrong"),
+    [
+        ("app-flags", "main.py", 'rows", FLAGS.rows)', 'rows", FLAGS.rows + 1)'),
+        ("printed-dimension", "net.py", "x.shape[1]", "x.shape[0]"),
+        ("eager-get-variable", "main.py", "@functools.cache\n", ""),
+    ],
+)
+def test_a_mistake_beside_it_still_differs(tmp_path, verifier, name, file, right, wrong):
+    old, new = rewritten(tmp_path, name)
+    (new / file).write_text((new / file).read_text().replace(right, wrong))
+    assert verifier.trees(old, new).verdict is Verdict.DIFFERS

@@ -1,0 +1,168 @@
+"""Classes are built as their callers build them, though those callers cannot be run."""
+
+import pytest
+
+from tests.projects import clean
+from tfmigrate_rl.verify import Verdict
+
+pytestmark = pytest.mark.tensorflow
+
+OBJECTS = {
+    "settings.py": """
+        class Settings:
+            def __init__(self, mode):
+                self.mode, self.scale = mode, None
+
+        class Task:
+            def __init__(self, sess, name, bounds):
+                self.width = len(name) + len(bounds)
+    """,
+    "model.py": """
+        import tensorflow as tf
+
+        class Head:
+            def __init__(self, hparams, task):
+                assert hparams.mode[::-1] == "tsaf" and task.width == 7
+                self.scale = hparams.scale
+
+            def score(self, x):
+                return self.scale * tf.log(x * x + 1)
+    """,
+    "train.py": """
+        import numpy as np
+        from model import Head
+        from settings import Settings, Task
+
+        def build(session, mode="fast"):
+            settings = Settings(mode)
+            settings.scale = 3.0
+            return Head(settings, Task(session, "reach", np.zeros(2)))
+
+        print "Python 2", build(None)
+    """,
+}
+FLAGGED = """
+    import tensorflow as tf
+
+    class Head:
+        def __init__(self, loud=False):
+            self.gain = 1.0 + loud
+
+        def score(self, x):
+            return self.gain * tf.log(x * x + 1)
+"""
+
+
+def migrated(files, *edits):
+    text = clean(files["model.py"]).replace("tf.log", "tf.math.log")
+    for old, new in edits:
+        assert old in text
+        text = text.replace(old, new)
+    return {**files, "model.py": text}
+
+
+def called(*calls):
+    scripts = {f"run{i}.py": f"from model import *\n{x}\nprint 2\n" for i, x in enumerate(calls)}
+    return {"model.py": FLAGGED, **scripts}
+
+
+def test_objects_are_made_as_the_caller_makes_them(compare):
+    assert compare(OBJECTS, migrated(OBJECTS)).verdict is Verdict.EQUIVALENT
+    wrong = migrated(OBJECTS, ("= hparams.scale", "= min(hparams.scale, 2.9)"))
+    assert compare(OBJECTS, wrong).verdict is Verdict.DIFFERS
+
+
+def test_each_side_makes_them_from_its_own_files(compare):
+    new = migrated(OBJECTS)
+    new["settings.py"] = new["settings.py"].replace("sess, ", "")
+    assert [model.verdict for model in compare(OBJECTS, new).models] == [Verdict.EQUIVALENT]
+
+
+def test_no_array_is_suggested_for_settings(compare):
+    alone = {"model.py": OBJECTS["model.py"]}
+    (model,) = compare(alone, migrated(alone)).models
+    assert model.verdict is Verdict.UNVERIFIED
+    assert "No value is known for hparams, task" in model.entry and "factory" in model.entry
+    assert "arguments =" not in model.entry and "inputs =" not in model.entry
+
+
+def test_what_cannot_be_made_here_is_guessed(compare):
+    files = {
+        "model.py": """
+            import tensorflow as tf
+
+            def bounded(env, x):
+                return tf.log(x * x + 1) * env.action_space.shape[0]
+        """,
+        "run.py": "import gymnasium, model\nmodel.bounded(gymnasium.make('Absent-v0'))\nprint 2",
+    }
+    assert compare(files, migrated(files)).verdict is Verdict.EQUIVALENT
+
+
+@pytest.mark.parametrize(
+    ("calls", "verdict"),
+    [
+        ([], Verdict.DIFFERS),
+        (["Head()"], Verdict.EQUIVALENT),
+        (["Head(loud=input())"], Verdict.DIFFERS),
+        (["Head(False)", "Head(True)"], Verdict.DIFFERS),
+    ],
+)
+def test_a_flag_counts_only_if_a_caller_may_pass_it(compare, calls, verdict):
+    files = called(*calls)
+    outcome = compare(files, migrated(files, ("1.0 + loud", "1.0 + 2 * loud")))
+    assert outcome.verdict is verdict
+    assert any("no caller" in note for note in outcome.models[0].notes) == verdict.passed
+
+
+def test_a_wrong_branch_that_no_caller_takes_is_no_pass(compare):
+    files = called("Head()")
+    branch = "1.0\n            if loud:\n                self.gain = 2.0"
+    files["model.py"] = FLAGGED.replace("1.0 + loud", branch)
+    assert compare(files, migrated(files, ("2.0", "3.0"))).verdict is Verdict.UNVERIFIED
+
+
+@pytest.mark.parametrize(
+    ("calls", "verdict"),
+    [(["Head(loud=input())"], Verdict.EQUIVALENT), (["Head(), Head()"], Verdict.DIFFERS)],
+)
+def test_a_second_instance_counts_only_if_a_caller_makes_one(compare, calls, verdict):
+    files = called(*calls)
+    counted = "Head.count = getattr(Head, 'count', 0.0) + 1\n        self.gain = Head.count + loud"
+    assert compare(files, migrated(files, ("self.gain = 1.0 + loud", counted))).verdict is verdict
+
+
+def test_a_shape_that_was_guessed_proves_no_difference(compare):
+    files = called("Head().score(load())")
+    strict = ("tf.math.log(x * x + 1)", "tf.math.log(tf.ensure_shape(x, [None, 9]) ** 2 + 1)")
+    assert compare(files, migrated(files, strict)).verdict is Verdict.UNVERIFIED
+    files = called("import numpy\nHead().score(numpy.ones((2, 9)))")
+    assert compare(files, migrated(files, strict)).verdict is Verdict.EQUIVALENT
+
+
+def test_an_agent_with_an_interactive_session_and_contrib_batch_norm(compare):
+    old = """
+        import tensorflow as tf
+
+        class Agent:
+            def __init__(self, env):
+                self.sess = tf.InteractiveSession()
+                self.state = tf.placeholder("float", [None, env.observation_space.shape[0]])
+                self.out = tf.contrib.layers.batch_norm(self.state, is_training=False)
+                self.sess.run(tf.initialize_all_variables())
+
+            def values(self, state):
+                return self.out.eval({self.state: state})
+    """
+    new = """
+        import tensorflow as tf
+
+        class Agent:
+            def __init__(self, env):
+                self.norm = tf.keras.layers.BatchNormalization(scale=False)
+                self.norm.build([None, env.observation_space.shape[0]])
+
+            def values(self, state):
+                return self.norm(state).numpy()
+    """
+    assert compare(old, new).verdict is Verdict.EQUIVALENT
