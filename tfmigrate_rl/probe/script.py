@@ -100,7 +100,7 @@ class Results:
             for name, found in kept.items()
             if any((is_eager and v.size > 1) or not self._fetched.isdisjoint(v) for v in found)
         ]
-        start = 0 if is_eager else self._printed_before
+        start = 0 if is_eager or self.watch.printed.is_all else self._printed_before
         computed += ["printed"] if start >= 0 and self.watch.printed.has_numbers(start) else []
         results = {name: list(map(self.watch.arrays.add, found)) for name, found in kept.items()}
         return {"results": results, "computed": computed}

@@ -13,7 +13,9 @@ from tfmigrate_rl.verify.traces import Race
 MESSAGE_LENGTH = 300
 LIMIT_OPTIONS = {"timeout": "--timeout", "memory": "--memory-mb"}
 # What the default baseline cannot stand in for.
-NEEDS_TF1 = re.compile(r"contrib|estimator|module '(tensorflow|keras|tf_keras)\S*' has no attr")
+NEEDS_TF1 = re.compile(
+    r"contrib|estimator|needs a real TF 1|module '(tensorflow|keras|tf_keras)\S*' has no attr"
+)
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,14 @@ def of_error(error: Mapping[str, Any], is_original: bool) -> Cause:
 def of_unfinished(error: Mapping[str, Any]) -> Cause:
     reason = f"the migrated code still holds TF1, and stopped with {summary(error)}{where(error)}"
     return Cause(reason, "Migrate the rest: `tfmigrate-rl check` lists it.", is_excusable=False)
+
+
+def of_guess(error: Mapping[str, Any], names: list[str]) -> Cause:
+    reason = (
+        f"the migrated code stopped with {summary(error)}{where(error)}, given a shape of "
+        f"{', '.join(names)} that was guessed and that its callers may never pass"
+    )
+    return Cause(reason, wants_description=True)
 
 
 def of_race(race: Race, names: tuple[str, str]) -> Cause:

@@ -64,7 +64,7 @@ class Discovery:
         self.old, self.new, self.changes = migration.old, migration.new, migration.changes
         self.descriptions = migration.descriptions.models
         self._whole = set(migration.asked)
-        self._sites = CallSites(self.old)
+        self._sites = CallSites(self.old, works_at_import)
 
     def first_round(self) -> list[Model]:
         models: list[Model] = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -13,7 +14,7 @@ from tfmigrate_rl.verify.comparison import MIN_UPDATES, Comparison
 from tfmigrate_rl.verify.discovery import Discovery, Model
 from tfmigrate_rl.verify.migrations import Migration
 from tfmigrate_rl.verify.results import Counterexample, ModelResult, Verdict
-from tfmigrate_rl.verify.rulings import NOTHING_OBSERVED, OUT_OF_TIME, Ruling, rule
+from tfmigrate_rl.verify.rulings import NOTHING_OBSERVED, OUT_OF_TIME, Executed, Ruling, rule
 from tfmigrate_rl.verify.sides import Faulted, Machines, Sides
 from tfmigrate_rl.verify.traces import Trace
 
@@ -21,6 +22,7 @@ Step = Mapping[str, Any]
 Error = Mapping[str, Any]
 # Errors that may come from another model's variables being in the same graph.
 COLLISION = re.compile(r"already exists|Trying to share variable|same graph|finalized")
+WRONG_SHAPE = re.compile(r"[sS]hape|[dD]imension|ndim|[rR]ank")
 
 
 class Examination:
@@ -39,6 +41,8 @@ class Examination:
         self._rulings: dict[str, Ruling] = {}
         # Why a call of each model had no counterpart in the migrated code.
         self._skipped: dict[str, Cause] = {}
+        # A call that no caller makes, in which each model differed.
+        self._set_aside: dict[str, str] = {}
 
     def run(self, models: Sequence[Model]) -> list[Ruling]:
         for model in models:
@@ -89,6 +93,9 @@ class Examination:
         planned = {step["model"] for step in steps}
         while steps:
             steps = self._compare(sides, models, steps)
+        for step in plan["steps"]:
+            if "alone" in step and step["model"] in self._set_aside:
+                self._compare_alone(sides, models, plan["steps"], step)
         for model in models:
             if model.id in planned and model.id not in self._rulings:
                 self._give_up(model, self._skipped.get(model.id, NOTHING_OBSERVED))
@@ -112,9 +119,19 @@ class Examination:
             return _without(steps, skipped)
         if failed := _failures(new, steps):
             step, error = failed[0]
-            self._migrated_failed(by_id[step["model"]], error, f"in {step['label']}")
+            if unasked := _unasked(steps, {step["model"]}):
+                self._set_aside[step["model"]] = step["label"]
+                return _without(steps, unasked)
+            if step.get("guessed") and WRONG_SHAPE.search(error["message"]):
+                self._give_up(by_id[step["model"]], causes.of_guess(error, step["guessed"]))
+            else:
+                self._migrated_failed(by_id[step["model"]], error, f"in {step['label']}")
             return _without(steps, [other for other in steps if other["model"] == step["model"]])
         judgement = comparison.settle(old, new)
+        if judgement.mismatches and (unasked := _unasked(steps, set(by_id))):
+            step = next((s for s in unasked if s["id"] == judgement.mismatches[0].step), unasked[0])
+            self._set_aside[step["model"]] = step["label"]
+            return _without(steps, _unasked(steps, {step["model"]}))
         for model in models:
             own = [step for step in steps if step["model"] == model.id]
             if own and model.id not in self._rulings:
@@ -124,6 +141,25 @@ class Examination:
                 if ruling.cause is NOTHING_OBSERVED and model.id in self._skipped:
                     self._give_up(model, self._skipped[model.id])
         return []
+
+    def _compare_alone(
+        self, sides: Sides, models: list[Model], planned: Sequence[Step], step: Step
+    ) -> None:
+        """Arguments that a caller may pass, now to the only instance and not to a second one."""
+        earlier = self._rulings.get(step["model"])
+        if earlier is None or not earlier.result.verdict.passed:
+            return
+        others = {other["id"] for other in _without(planned, [step])}
+        later = [s for s in planned if s["id"] not in others and s is not step]
+        steps = [{**step, "arguments": step["alone"], "unasked": False}, *later]
+        del self._rulings[step["model"]]
+        while steps:
+            steps = self._compare(sides, models, steps)
+        alone = self._rulings.get(step["model"])
+        if alone is None or alone.result.counterexample is None:
+            self._rulings[step["model"]] = earlier
+        if alone is not None and alone.result.verdict.passed:
+            earlier.executed = _joined(earlier.executed, alone.executed)
 
     def _migrated_failed(self, model: Model, error: Error, when: str) -> None:
         migration = self._migration
@@ -149,6 +185,10 @@ class Examination:
         ruling.entry = self._migration.descriptions.entry(
             ruling.model.id, self._reports.get(ruling.model.id, {})
         )
+        if ruling.result.verdict.passed and ruling.model.id in self._set_aside:
+            note = f"it differs in {self._set_aside[ruling.model.id]}, which no caller does"
+            ruling.result = dataclasses.replace(ruling.result, notes=(*ruling.result.notes, note))
+            ruling.differs_unasked = True
         ruling.undriven = self._reports.get(ruling.model.id, {}).get("undriven", {})
         return ruling
 
@@ -159,6 +199,20 @@ class Examination:
 def _failures(trace: Trace, steps: Sequence[Step]) -> list[tuple[Step, Error]]:
     seen = [(step, trace.steps.get(step["id"], {})) for step in steps]
     return [(step, result["error"]) for step, result in seen if "error" in result]
+
+
+def _joined(
+    one: tuple[Executed, Executed], other: tuple[Executed, Executed]
+) -> tuple[Executed, Executed]:
+    old, new = (
+        {path: a.get(path, set()) | b.get(path, set()) for path in {*a, *b}}
+        for a, b in zip(one, other, strict=True)
+    )
+    return old, new
+
+
+def _unasked(steps: Sequence[Step], models: set[str]) -> list[Step]:
+    return [step for step in steps if step.get("unasked") and step["model"] in models]
 
 
 def _is_first(step: Step, steps: Sequence[Step]) -> bool:

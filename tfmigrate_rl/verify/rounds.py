@@ -115,7 +115,7 @@ class Rounds:
         earlier, result = self._rulings[forced.model.id], forced.result
         missed = len(self._missed())
         self._cover(forced)
-        if result.verdict is Verdict.DIFFERS:
+        if result.verdict is Verdict.DIFFERS and not earlier.differs_unasked:
             earlier.result = dataclasses.replace(result, notes=(f"with {forcing.description}",))
         elif len(self._missed()) < missed:
             notes = (*earlier.result.notes, f"also compared with {forcing.description}")

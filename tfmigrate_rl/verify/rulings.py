@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tfmigrate_rl.verify import causes, training
+from tfmigrate_rl.verify import causes, printing, training
 from tfmigrate_rl.verify.causes import Cause
 from tfmigrate_rl.verify.closeness import Kind, Mismatch
 from tfmigrate_rl.verify.discovery import Model
@@ -65,6 +65,8 @@ class Ruling:
     entry: str = ""
     undriven: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """The last error of each method for which no arguments were found."""
+    differs_unasked: bool = False
+    """Whether it passed only once the calls that no caller makes were left out."""
 
 
 def rule(
@@ -185,5 +187,6 @@ def _notes(judgement: Judgement, checks: Sequence[VariableCheck]) -> Iterator[st
         yield "Keras layers still ignore the reuse of their scope: " + ", ".join(runs.new.ignored)
     for race in runs.old.races[:1] if not judgement.mismatches else ():
         yield f"the original has a race ({race.line}), and the migrated code matches the order seen"
+    yield from printing.notes(runs.old.printed, runs.new.printed)
     if judgement.leans_on_noise:
         yield "rounding errors grow in this model, so its own noise set the tolerance"
