@@ -30,6 +30,7 @@ from tfmigrate_rl.codemods.fallback.names import NO_COMPAT, Names
 from tfmigrate_rl.codemods.fallback.programs import GraphPrograms
 from tfmigrate_rl.codemods.fallback.restoring import stand_ins
 from tfmigrate_rl.codemods.fallback.switch import MARK, switch_to_graph
+from tfmigrate_rl.codemods.removed_numpy import respell_numpy
 from tfmigrate_rl.codemods.rule import Rule, Step
 from tfmigrate_rl.codemods.spellings.dialect import Dialects
 from tfmigrate_rl.codemods.spellings.site import File
@@ -60,7 +61,7 @@ def _run(step: Step, shared: Mapping[Path, str] | None = None) -> None:
         ):
             continue
         file = File(step, module, dialects)
-        idioms.respell_numpy(file)
+        respell_numpy(step, module)
         if module in programs.members or any(tf1_uses(project, module)):
             as_written = module.text == unmigrated.modules[module.path].text
             Names(file, as_written=as_written, has_arg_scopes=has_arg_scopes).respell()

@@ -1,67 +1,9 @@
-"""Code that names nothing of TF1, and that today's TensorFlow or NumPy would stop all the same."""
+"""Code that names nothing of TF1, and that today's TensorFlow would stop all the same."""
 
 import ast
 
-from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.analysis.tf1_api.dimensions import dimension_members
 from tfmigrate_rl.codemods.spellings.site import File
-from tfmigrate_rl.editing.calls import EditableCall
-
-# Each removed alias of a builtin, with NumPy's own type for where the builtin's name is taken.
-_BUILTINS = {
-    "float": ("float", "float64"),
-    "int": ("int", "int_"),
-    "object": ("object", "object_"),
-    "str": ("str", "str_"),
-    "unicode": ("str", "str_"),
-    "complex": ("complex", "complex128"),
-}
-_RENAMED = {
-    **dict.fromkeys(("Inf", "Infinity", "infty", "PINF"), "inf"),
-    **dict.fromkeys(("NaN", "NAN"), "nan"),
-    "float_": "float64",
-    "complex_": "complex128",
-    "string_": "bytes_",
-    "unicode_": "str_",
-    "product": "prod",
-    "cumproduct": "cumprod",
-    "alltrue": "all",
-    "sometrue": "any",
-    "round_": "round",
-    "row_stack": "vstack",
-}
-
-
-def respell_numpy(file: File) -> None:
-    module = file.module
-    for node in module.nodes(ast.Attribute):
-        is_gone = node.attr in _BUILTINS or node.attr in _RENAMED
-        if not (is_gone and isinstance(node.ctx, ast.Load)):
-            continue
-        if file.project.qualified(module, node.value) != "numpy":
-            continue
-        builtin, own = _BUILTINS.get(node.attr) or ("", _RENAMED[node.attr])
-        is_free = builtin and module.namespace(node).owner_of(builtin) is None
-        text = builtin if is_free else f"{ast.unparse(node.value)}.{own}"
-        file.step.editor(module).replace(node, text)
-    for call in module.nodes(ast.Call):
-        if any(each.arg == "copy" and is_constant(each.value, False) for each in call.keywords):
-            _copy_if_needed(file, call)
-
-
-def _copy_if_needed(file: File, call: ast.Call) -> None:
-    """`np.array(x, copy=False)` copied when it had to. NumPy 2 raises instead."""
-    is_array = file.project.qualified(file.module, call.func) == "numpy.array"
-    if not is_array or not isinstance(call.func, ast.Attribute) or len(call.args) not in (1, 2):
-        return
-    if any(keyword.arg not in ("copy", "dtype", "order") for keyword in call.keywords):
-        return
-
-    def edit(edited: EditableCall) -> None:
-        edited.function = edited.function.removesuffix("array") + "asarray"
-        edited.pop("copy")
-
-    file.step.editor(file.module).edit_call(call, ("object", "dtype"), edit)
 
 
 def respell_type_checks(file: File) -> None:

@@ -4,10 +4,8 @@ import ast
 from pathlib import Path
 
 from tfmigrate_rl.analysis.programs import Programs
-from tfmigrate_rl.codemods.fallback.idioms import respell_numpy
+from tfmigrate_rl.codemods.removed_numpy import respell_numpy
 from tfmigrate_rl.codemods.rule import Step
-from tfmigrate_rl.codemods.spellings.dialect import Dialects
-from tfmigrate_rl.codemods.spellings.site import File
 
 
 def modernise_numpy(step: Step, lifted: set[Path]) -> None:
@@ -22,4 +20,4 @@ def modernise_numpy(step: Step, lifted: set[Path]) -> None:
     for module in dict.fromkeys(x for each in changed for x in (each, *programs.imported(each))):
         functions = {each.name for each in module.nodes(ast.FunctionDef)}
         if project.editable(module) and (module in changed or functions & called):
-            respell_numpy(File(step, module, Dialects(step.original)))
+            respell_numpy(step, module)
