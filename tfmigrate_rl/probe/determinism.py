@@ -1,6 +1,7 @@
 """Gives both sides the same Python and numpy random numbers, and the same clock."""
 
 import contextlib
+import multiprocessing
 import os
 import random
 import sys
@@ -10,10 +11,11 @@ from typing import Any, Iterator, List
 
 import numpy as np
 
-from .runtime import internal, project_path, wrap
+from .runtime import callers, internal, project_path, wrap
 
 FRAMEWORKS = ("keras", "tf_keras", "tensorflow", "tensorflow_core")
 CLOCKS = ("time", "perf_counter", "monotonic", "process_time", "clock")
+WORKERS = 2
 CLOCK_START, CLOCK_STEP = 1.6e9, 0.01
 
 real_time, cpu_time = time.monotonic, time.process_time
@@ -27,6 +29,9 @@ def install() -> None:
     _replace_entropy()
     _replace_clocks()
     wrap(internal("data.util.random_seed"), "get_seed", _dataset_seed)
+    # The number of workers, and so the verdict, must not depend on the machine.
+    for module in (os, multiprocessing):
+        wrap(module, "cpu_count", lambda count: WORKERS if _is_asked() else count())
     tempfile._get_candidate_names().rng.seed(0)  # type: ignore[attr-defined]
     seed(0)
 
@@ -68,20 +73,35 @@ def _replace_entropy() -> None:
     urandom = os.urandom
 
     def repeatable(size: int) -> bytes:
-        caller = sys._getframe(1)
-        is_seeding = "seeding" in caller.f_code.co_filename
-        if is_seeding or project_path(caller.f_code.co_filename):
-            return bytes(_entropy.getrandbits(8) for _ in range(size))
-        return urandom(size)
+        return (
+            _entropy.getrandbits(8 * size).to_bytes(size, "big")
+            if size and _is_asked()
+            else urandom(size)
+        )
 
-    os.urandom = repeatable
-    generators = sys.modules.get("numpy.random.bit_generator")
-    if generators is not None:
-        vars(generators)["randbits"] = _entropy.getrandbits
-    python_seed = random.seed
-    random.seed = lambda a=None, version=2: python_seed(
-        _entropy.getrandbits(32) if a is None else a, version
-    )
+    def bits(count: int) -> int:
+        return int.from_bytes(repeatable(count // 8), "big")
+
+    def seeded(seed: Any, generator: Any, a: Any = None, version: int = 2) -> None:
+        seed(generator, bits(32) if a is None else a, version)
+
+    os.urandom = vars(random)["_urandom"] = repeatable
+    for name in ("numpy.random.bit_generator", "numpy.random._bit_generator"):
+        if name in sys.modules:
+            vars(sys.modules[name])["randbits"] = bits
+    wrap(random.Random, "seed", seeded)
+    random.seed = vars(random)["_inst"].seed
+
+
+def _is_asked() -> bool:
+    """By the project. A framework asks more often on one side, which would shift the stream."""
+    for frame in callers():
+        if project_path(frame.f_code.co_filename):
+            return True
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        if package in FRAMEWORKS or package in ("tempfile", "importlib", "multiprocessing"):
+            return False
+    return False
 
 
 def _replace_clocks() -> None:

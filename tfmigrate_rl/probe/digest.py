@@ -1,5 +1,6 @@
 """Shrinks large arrays, so that a long history of them fits in memory."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -15,5 +16,9 @@ def digest(value: Any) -> Any:
     rows = -(-value.size // WIDTH)
     padded = np.zeros(rows * WIDTH, np.float64)
     padded[: value.size] = value.ravel()
-    signs = np.random.RandomState(0).choice([-1.0, 1.0], rows) / np.sqrt(rows)
-    return signs.dot(padded.reshape(rows, WIDTH)).astype(np.float32)
+    return _signs(rows).dot(padded.reshape(rows, WIDTH)).astype(np.float32)
+
+
+@functools.lru_cache(maxsize=None)
+def _signs(rows: int) -> Any:
+    return np.random.RandomState(0).choice([-1.0, 1.0], rows) / np.sqrt(rows)

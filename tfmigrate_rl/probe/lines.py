@@ -17,7 +17,7 @@ class Lines:
         self.hits: Set[Tuple[int, str, int]] = set()
         self.step = -1
         self.count = 0
-        self.on_call: Optional[Callable[[Any], None]] = None
+        self.on_call: List[Callable[[Any], None]] = []
         self.on_return: Optional[Callable[[Any, Any], None]] = None
         self._wanted: Dict[str, bool] = {}
 
@@ -41,8 +41,8 @@ class Lines:
             wanted = self._wanted[filename] = is_generated or bool(project_path(filename))
         if not wanted:
             return None
-        if self.on_call is not None:
-            self.on_call(frame)
+        for listener in self.on_call:
+            listener(frame)
         return self._step
 
     def _step(self, frame: Any, event: str, argument: Any) -> Any:

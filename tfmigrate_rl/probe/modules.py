@@ -38,7 +38,7 @@ def _import(path: str) -> Any:
     return sys.modules[name]
 
 
-def run_as_main(path: str, arguments: List[str], main: types.ModuleType) -> None:
+def run_as_main(path: str, arguments: List[str], main: types.ModuleType, compiler: Any) -> None:
     name, filename = _prepare(path)
     sys.argv[:] = [filename, *arguments]
     vars(main).update(__file__=filename, __package__=name.rpartition(".")[0] or None)
@@ -46,7 +46,7 @@ def run_as_main(path: str, arguments: List[str], main: types.ModuleType) -> None
     if "." not in name:
         os.chdir(os.path.dirname(filename))
     with open(filename, "rb") as file:
-        code = compile(file.read(), filename, "exec", dont_inherit=True)
+        code = compiler(file.read(), filename)
     exec(code, vars(main))
 
 

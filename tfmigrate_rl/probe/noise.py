@@ -4,9 +4,10 @@ A draw is named by its stream (distribution and size) and its place in that stre
 all get place 0, so two of them give equal values exactly when they transform the noise alike.
 """
 
+import collections
 import functools
 import zlib
-from typing import Any, Dict, List, Optional, Tuple
+from typing import Any, Dict, List, Optional, Set, Tuple
 
 import numpy as np
 
@@ -50,6 +51,9 @@ class Source:
         self.number = number
         self.distribution = distribution
         self.seeds = seeds
+        # Whether the program gave it a seed of its own, and so may count on its numbers.
+        self.is_seeded = False
+        self.draws = 0
         self.site = " ".join(current_stack())
         self.initializes = False
         self.stream = ""
@@ -71,10 +75,14 @@ class Noise:
         self._made = 0
         self._by_op: Dict[Any, Source] = {}
         self._by_key: Dict[str, Tuple[str, int]] = {}
+        self._own_seeds: Set[Any] = set()
+        self._eager_draws: Dict[Any, int] = collections.Counter()
 
     def install(self) -> None:
         for module, name, distribution, parameters in RANDOM_OPS:
             wrap(internal(module), name, functools.partial(self._op, distribution, parameters))
+        wrap(internal("framework.random_seed"), "get_seed", self._note_seed)
+        wrap(internal("eager.context"), "set_global_seed", self._restart_kernels)
         # tf.function drops a random op that nothing reads, so it must drop ours too.
         wrap(
             internal("framework.auto_control_deps"),
@@ -102,6 +110,16 @@ class Noise:
         draws.pop()
         return source
 
+    def _note_seed(self, get_seed: Any, op_seed: Any) -> Any:
+        seeds = get_seed(op_seed)
+        if isinstance(op_seed, (int, np.integer)):
+            self._own_seeds.add(tuple(seeds))
+        return seeds
+
+    def _restart_kernels(self, set_seed: Any, *args: Any) -> Any:
+        self._eager_draws.clear()
+        return set_seed(*args)
+
     def _op(self, distribution: str, parameters: str, _: Any, *args: Any, **kwargs: Any) -> Any:
         given = dict(zip(parameters.split(), args), **kwargs)
         if "key" in parameters and "key" not in given:
@@ -119,13 +137,16 @@ class Noise:
     def _tensor(self, distribution: str, shape: Any, seeds: Any, keys: List[Any]) -> Any:
         self._made += 1
         source = Source(self._made, distribution, seeds)
+        source.is_seeded = not keys and seeds in self._own_seeds
         shape = tf.convert_to_tensor(shape)
         if tf.executing_eagerly():
             source.initializes = self.initializing
             self.burst += 1
             self.recent = [*self.recent[-3:], source]
-            # Eager ops with equal seeds continue one sequence, so they never repeat each other.
-            source.seeds = ()
+            # Eager ops with equal seeds continue one sequence, until the global seed is set.
+            source.draws = self._eager_draws[distribution, seeds]
+            self._eager_draws[distribution, seeds] += 1
+            source.seeds = seeds if source.is_seeded else ()
             return tf.constant(self._numbers(source, *map(np.asarray, [shape, *keys])))
         numbers = functools.partial(self._numbers, source)
         result = tf1.py_func(lambda *fed: numbers(*fed), [shape, *keys], tf.float64, name=OP_NAME)
@@ -138,11 +159,16 @@ class Noise:
         size = int(np.prod(shape))
         kind = "{}:{}".format(source.distribution, size)
         key = kind + "".join(np.asarray(part).tobytes().hex() for part in keys) if keys else None
+        sequence = "{}{}{}".format(kind, source.seeds, source.draws) if any(source.seeds) else None
+        source.draws += 1
         if source.initializes:
             source.initializes = False
             source.stream = kind
-            source.identity = key or (kind + str(source.seeds) if any(source.seeds) else None)
+            source.identity = key or sequence
             name = (kind, 0)
+        elif source.is_seeded:
+            source.stream, source.identity = kind, sequence
+            name = (str(sequence), 0)
         elif key in self._by_key:
             name = self._by_key[key]
         else:

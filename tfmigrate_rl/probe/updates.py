@@ -19,6 +19,7 @@ EAGER_WRITES = re.compile(r"Assign|^Resource(?!Gather)|^__")
 PAST_THE_MARK = 2
 CHANGES_PER_UPDATE = 200
 MAX_HISTORY_BYTES = 512 << 20
+ENOUGH_UPDATES, ENOUGH_BYTES, SHARE_OF_TIME = 12, 256 << 20, 0.6
 
 
 class Updates:
@@ -27,6 +28,8 @@ class Updates:
         self.limit = self.first_limit = limit
         self.seconds = seconds
         self.deadline = real_time() + seconds
+        # Whether this run sets the limit that others then keep to.
+        self.may_shorten = False
         self.count = 0
         self.changes = 0
         self.threads: Set[Any] = set()
@@ -44,7 +47,7 @@ class Updates:
         self._effects: Dict[Any, Tuple[bool, List[Record]]] = {}
         self._by_handle: Dict[int, Record] = {}
         self._local = threading.local()
-        self._bytes = 0
+        self.history_bytes = 0
 
     def install(self) -> None:
         self.ledger.on_created = self._created
@@ -204,7 +207,7 @@ class Updates:
     def _append(self, record: Record, value: Any, line: Optional[str]) -> None:
         record.latest = value
         record.history.append(digest(value))
-        self._bytes += record.history[-1].nbytes
+        self.history_bytes += record.history[-1].nbytes
         changes = len(record.history) - 1
         self.changes += changes > 0
         if changes:
@@ -214,12 +217,19 @@ class Updates:
         )
         record.moments.append([self.tick, line])
 
+    def _has_done_enough(self) -> bool:
+        """For a run that no loop of its own can hurry."""
+        is_late = self.deadline - real_time() < self.seconds * (1 - SHARE_OF_TIME)
+        return self.count >= ENOUGH_UPDATES and (is_late or self.history_bytes > ENOUGH_BYTES)
+
     def _check_limits(self) -> None:
         if self.stopped is None and not self.ledger.frozen:
             if self.count >= self.limit + PAST_THE_MARK:
                 self.stopped = "updates"
-            elif real_time() > self.deadline or self._bytes > MAX_HISTORY_BYTES:
+            elif real_time() > self.deadline or self.history_bytes > MAX_HISTORY_BYTES:
                 self.stopped = "budget"
+            elif self.may_shorten and self._has_done_enough():
+                self.limit = min(self.limit, self.count + 1)
             self.stopped_at = current_stack() if self.stopped else []
         if self.stopped is not None:
             self.ledger.frozen = True

@@ -3,18 +3,21 @@
 import json
 import os
 import sys
-import threading
 from typing import Any, Dict, List
 
 import numpy as np
 
 from . import determinism, legacy, rllib, runtime
+from .course import Course
 from .declared import DeclaredSharing
 from .digest import digest
 from .lines import Lines
 from .noise import Noise, scale_and_shift
 from .printed import Printed
+from .stand_ins import feeds, packages
+from .stand_ins.unknown import Unknowns
 from .starts import GivenStarts, ReplayedStarts, Starts, SymmetricStarts
+from .steering.pilot import Pilot
 from .updates import Updates
 from .values import Arrays
 from .variables import Ledger, Record
@@ -38,6 +41,9 @@ class Watch:
         self.lines = Lines()
         self.printed = Printed()
         self.trainers: Any = None
+        self.course = Course(job.get("follow"), self.is_baseline)
+        self.pilot = Pilot(job, self.course, self.updates)
+        self.updates.may_shorten = self.course.leads and "script" in job
 
     def install(self) -> None:
         runtime.enter_project()
@@ -47,6 +53,10 @@ class Watch:
             self.trainers = rllib.install(self.job, self.ledger)
         self.updates.on_mark = self.printed.set_mark
         determinism.install()
+        Unknowns.shapes = self.course.shapes
+        feeds.install()
+        packages.install(self.job, self.course, self.pilot.instruments.handled)
+        self.pilot.instruments.install(self.pilot)
         for observer in (self.noise, self.ledger, self.updates, self.sharing, self.printed):
             observer.install()
         self.lines.install()
@@ -73,7 +83,13 @@ class Watch:
             "ignored": sorted(self.sharing.ignored),
             "repeated": self.sharing.repeated,
             "races": [[*pair, line] for pair, line in self.updates.races.items()],
-            "threads": len(self.updates.threads - {threading.main_thread()}),
+            "threads": len(self.updates.threads.difference(self.pilot.threads.ordered)),
+            "ordered_threads": len(self.pilot.threads.ordered) - 1,
+            "course": self.course.describe(),
+            "hurried": self.course.is_hurried or self.pilot.pace.is_hurrying,
+            "last_forced": self.pilot.pace.last_forced,
+            "last_turn": self.pilot.last_turn,
+            "limit": self.updates.limit,
             "stopped": stopped,
             "stopped_at": self.updates.stopped_at,
             "updates": self.updates.count,
@@ -115,6 +131,7 @@ class Watch:
             "law": scale_and_shift(record.sources[0], record.initial) if has_one_source else None,
             "own_noise": any(source.name and source.name[1] for source in record.sources),
             "draw": "".join(identities) if identities and all(identities) else None,
+            "seeded": bool(identities) and all(source.is_seeded for source in record.sources),
             "initial": add(record.initial),
             "start": add(record.start),
             "final": add(record.latest if record.latest is not None else known),

@@ -12,9 +12,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tfmigrate_rl.verify.changes import Coverage, Statement
-from tfmigrate_rl.verify.code import Code, is_main_guard
+from tfmigrate_rl.verify.code import Code, dotted, is_main_guard
 
-TURNS = 3
+TURNS, MAX_CALLERS = 3, 3
 _JUMPS = (ast.Return, ast.Continue, ast.Break)
 _Head = ast.If | ast.For | ast.While
 
@@ -26,6 +26,8 @@ class Forcing:
     description: str
     old: dict[str, bytes]
     new: dict[str, bytes]
+    visits: Sequence[tuple[str, str, str]] = ()
+    """The file, the class and the name of each function to call once a script has ended."""
 
 
 @dataclass(frozen=True)
@@ -64,16 +66,48 @@ def forcings(
     for code, statements, ran in zip(codes, missed, coverage, strict=True):
         for statement in statements:
             path = statement.path
-            found = _conditions(code.tree(path), statement.lines.start, path, ran)
-            edits = [_Edit(path, head, value) for head, value in found]
-            if edits and ran.ran(path, _lines(_subject(edits[0].head))):
+            edits = _way_to(code, path, statement.lines.start, ran)
+            if edits and ran.ran(edits[0].path, _lines(_subject(edits[0].head))):
                 plans.append(edits)
             elif edits and loops and ran.loaded(path):
                 plans.append([*loops, *edits])
     for edits in plans:
         if all(_same_heads(code, edit) for code in codes for edit in edits):
             description = " and ".join(dict.fromkeys(edit.describe() for edit in edits))
-            yield Forcing(description, *(_edited(code, edits) for code in codes))
+            yield Forcing(description, _edited(codes[0], edits), _edited(codes[1], edits))
+
+
+def visits(
+    codes: tuple[Code, Code], missed: Sequence[Statement], ran: Coverage
+) -> Iterator[Forcing]:
+    """Calls of the functions with missed lines, in files that the original script has loaded."""
+    wanted = []
+    for statement in (each for each in missed if each.owner and ran.loaded(each.path)):
+        outer, *inner = statement.owner
+        found = [code.definitions(statement.path).get(outer) for code in codes]
+        if all(isinstance(each, ast.FunctionDef) for each in found):
+            wanted.append((statement.path, "", outer))
+        elif all(found) and inner and not inner[0].startswith("__"):
+            wanted.append((statement.path, outer, inner[0]))
+    if wanted := list(dict.fromkeys(wanted)):
+        names = ", ".join(f"{owner}.{name}()".lstrip(".") for _, owner, name in wanted)
+        yield Forcing(f"calls of {names} after its end", {}, {}, wanted)
+
+
+def _way_to(code: Code, path: str, line: int, ran: Coverage, depth: int = 0) -> list[_Edit]:
+    """The conditions around a line, and around a call of its function if that never ran."""
+    edits = [_Edit(path, *found) for found in _conditions(code.tree(path), line, path, ran)]
+    functions = (x for x in ast.walk(code.tree(path)) if isinstance(x, ast.FunctionDef))
+    function = next((x for x in functions if x.lineno < line and line in _lines(x)), None)
+    if function is None or ran.entered(path, function) or depth == MAX_CALLERS:
+        return edits
+    for caller in filter(ran.loaded, code.files):
+        for call in (x for x in ast.walk(code.tree(caller)) if isinstance(x, ast.Call)):
+            if dotted(call.func).rpartition(".")[2] == function.name and (
+                outer := _way_to(code, caller, call.lineno, ran, depth + 1)
+            ):
+                return [*outer, *edits]
+    return edits
 
 
 def _loops_around(code: Code, place: str) -> list[_Edit]:

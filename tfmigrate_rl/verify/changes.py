@@ -94,7 +94,7 @@ def _walk(parent: ast.AST, path: str, owner: tuple[str, ...]) -> Iterator[Statem
         is_fallback = isinstance(parent, ast.ExceptHandler) and "Import" in type(node).__name__
         is_needed = not (is_text or is_fallback or isinstance(node, _NEVER_NEEDED))
         if isinstance(node, ast.stmt) and is_needed:
-            yield Statement(path, _head_lines(node), owner, _head_text(node))
+            yield Statement(path, _head_lines(node), owner, head_text(node))
         is_definition = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
         yield from _walk(node, path, (*owner, vars(node)["name"]) if is_definition else owner)
 
@@ -110,7 +110,7 @@ def _head_lines(node: ast.stmt) -> range:
     return range(first, last + 1)
 
 
-def _head_text(node: ast.stmt) -> str:
+def head_text(node: ast.stmt) -> str:
     parts = [type(node).__name__]
     for name, value in ast.iter_fields(node):
         for item in () if name in _BLOCKS else value if isinstance(value, list) else [value]:

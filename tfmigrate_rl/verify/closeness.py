@@ -43,7 +43,7 @@ def allowance(old: Array, share: float, floor: float = FLOOR) -> float:
 
 
 def magnitude(values: Array) -> float:
-    finite = np.abs(values[np.isfinite(values)].astype(np.complex128))
+    finite = np.abs(values[np.isfinite(values)].astype(np.result_type(values.dtype, np.float64)))
     return float(finite.max(initial=0.0))
 
 
@@ -64,6 +64,8 @@ def judge(
     old: Array, new: Array, twin: Array | None, share: float, floor: float = FLOOR
 ) -> Kind | None:
     """None if they agree. `twin` is the same value from a second run of the original."""
+    if old.shape == new.shape and (old == new).all():
+        return None
     found, allowed = distance(old, new), allowance(old, share, floor)
     if found <= allowed:
         return Kind.NAN if np.isnan(old).any() else None

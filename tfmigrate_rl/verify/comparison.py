@@ -42,7 +42,7 @@ class Comparison:
 
     def run_migrated(self, old: Trace, **job: Any) -> Trace:
         self._new_job.setdefault("starts", {"replay": True})
-        job = {**self._work, **self._new_job, **job}
+        job = {**self._work, **self._new_job, **job, "follow": str(old.folder)}
         if "replay" in job["starts"]:
             job["starts"] = {"replay": str(old.folder)}
         return self._sides.migrated(**job)

@@ -84,6 +84,13 @@ class Discovery:
             models += [self._model(path, name) for name in dict.fromkeys(names) if name]
         return models
 
+    def is_guessed(self, model: Model) -> bool:
+        """Whether only the verifier's own guesses say how it is called."""
+        is_rllib = model.name in self.old.definitions(model.path) and self._is_rllib(
+            model.path, model.name
+        )
+        return not (model.is_script or is_rllib or model.id in self.descriptions)
+
     def groups(self, models: Sequence[Model]) -> list[list[Model]]:
         """Models that may share variables run in one process, so that the sharing shows."""
         sets: DisjointSets[Model] = DisjointSets()

@@ -6,14 +6,15 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from tfmigrate_rl.verify import causes, dialect
+from tfmigrate_rl.verify import causes, dialect, script_runs
 from tfmigrate_rl.verify.branches import Forcing
 from tfmigrate_rl.verify.causes import Cause
-from tfmigrate_rl.verify.comparison import MIN_UPDATES, Comparison
+from tfmigrate_rl.verify.comparison import Comparison
 from tfmigrate_rl.verify.discovery import Discovery, Model
 from tfmigrate_rl.verify.migrations import Migration
 from tfmigrate_rl.verify.results import Counterexample, ModelResult, Verdict
-from tfmigrate_rl.verify.rulings import NOTHING_OBSERVED, OUT_OF_TIME, Ruling, rule
+from tfmigrate_rl.verify.rulings import NOTHING_OBSERVED, Ruling, rule
+from tfmigrate_rl.verify.script_runs import BRIEF, SCRIPT_UPDATES, Work
 from tfmigrate_rl.verify.sides import Faulted, Machines, Sides
 from tfmigrate_rl.verify.traces import Trace
 
@@ -21,6 +22,7 @@ Step = Mapping[str, Any]
 Error = Mapping[str, Any]
 # Errors that may come from another model's variables being in the same graph.
 COLLISION = re.compile(r"already exists|Trying to share variable|same graph|finalized")
+STAND_IN = re.compile(r"stand-in|Unknown['>]")
 
 
 class Examination:
@@ -62,18 +64,31 @@ class Examination:
 
     def _script(self, sides: Sides, model: Model) -> None:
         argv = self._migration.descriptions.models.get(model.id, {}).get("argv", [])
-        comparison = Comparison(sides, {"script": model.path, "argv": argv})
-        old = comparison.run_original()
-        if old.error:
-            return self._give_up(model, causes.of_error(old.error, is_original=True))
-        if old.stopped == "budget" and old.updates < MIN_UPDATES:
-            return self._give_up(model, OUT_OF_TIME)
+        work = {"script": model.path, "argv": argv, "updates": SCRIPT_UPDATES}
+        if self._forcing is not None:
+            work |= {"visits": self._forcing.visits, **BRIEF}
+        tried = [work]
+        while (other := self._run_script(sides, model, tried[-1])) and other not in tried:
+            tried.append(other)
+            earlier = self._rulings[model.id]
+        if len(tried) > 1 and self._rulings[model.id].cause is not None:
+            self._rulings[model.id] = earlier
+
+    def _run_script(self, sides: Sides, model: Model, work: Work) -> Work | None:
+        """Rule on it. Gives the job that may settle what this one has left open."""
+        led, old = script_runs.lead(sides, work)
+        if cause := script_runs.obstacle(old):
+            self._give_up(model, cause)
+            return None
+        comparison = Comparison(sides, {**led, "follow": str(old.folder), "updates": old.limit})
         new = comparison.run_migrated(old)
         if new.error:
-            return self._migrated_failed(model, new.error, "when run")
-        judgement = comparison.settle(old, new)
-        self._rulings[model.id] = rule(model, "script", judgement, [], comparison.is_unaligned)
-        return None
+            self._migrated_failed(model, new.error, "when run")
+        else:
+            judgement = comparison.settle(old, new)
+            ruling = rule(model, "script", judgement, [], comparison.is_unaligned)
+            self._rulings[model.id] = script_runs.explained(ruling, led)
+        return script_runs.another_course(work, self._rulings[model.id], old, new)
 
     def _calls(self, sides: Sides, models: list[Model]) -> None:
         plan = sides.plan(
@@ -131,7 +146,9 @@ class Examination:
         is_own_module = any(f"/{missing}.py" in f"/{path}" for path in migration.old.files)
         if dialect.is_unfinished(migration.new, migration.changes, model.path, error):
             self._give_up(model, causes.of_unfinished(error))
-        elif (missing and not is_own_module) or causes.is_refusal(error):
+        elif (
+            (missing and not is_own_module) or causes.is_refusal(error) or self._may_be_ours(error)
+        ):
             self._give_up(model, causes.of_error(error, is_original=False))
         else:
             raised = causes.summary(error)
@@ -139,6 +156,11 @@ class Examination:
             kind = self._kind(model)
             result = ModelResult(model.title, kind, Verdict.DIFFERS, counterexample=example)
             self._rulings[model.id] = Ruling(model, result)
+
+    def _may_be_ours(self, error: Error) -> bool:
+        """Whether a stand-in, or a call that only the verifier makes, may be what it fails on."""
+        is_visit = self._forcing is not None and bool(self._forcing.visits)
+        return is_visit or bool(STAND_IN.search(error["message"]))
 
     def _give_up(self, model: Model, cause: Cause) -> None:
         verdict = Verdict.UNVERIFIED

@@ -119,6 +119,15 @@ class Judgement:
                 f"variable {old.name}", initializers.WHEN, "numbers of its own", copy, new.line
             )
             yield Mismatch(Kind.DIFFERS, example, old.step, (INITIAL, old.index))
+        twins: dict[str, VariableCheck] = {}
+        for check in (check for check in checks if check.old.seeded and check.old.draw):
+            twin = twins.setdefault(str(check.old.draw), check)
+            if twin is not check and not (check.new.draw and check.new.draw == twin.new.draw):
+                copy = f"the same numbers as {twin.old.name}, since one seed draws both"
+                example = Counterexample(
+                    check.subject, initializers.WHEN, copy, "numbers of its own", check.new.line
+                )
+                yield Mismatch(Kind.DIFFERS, example, check.old.step, (INITIAL, check.old.index))
 
     def _outputs(self, step: int) -> Iterator[Mismatch]:
         runs = self.runs
@@ -214,26 +223,29 @@ class Judgement:
 
     def _results(self) -> Iterator[Mismatch]:
         old, new, twin = self.runs.old, self.runs.new, self.runs.twin
-        for name, call, key, other in self._comparable_results():
-            again = None
-            if twin is not None and call < len(twin.results.get(name, ())):
-                again = twin.arrays[twin.results[name][call]]
+        for name, number, key, other in self._comparable_results():
+            again = twin.arrays.get(twin.results.get(name, {}).get(number, "")) if twin else None
             pair = old.arrays[key], new.arrays[other]
             kind = closeness.judge(*pair, again, closeness.OUTPUT, 1e-5)
             if kind and kind is not Kind.NAN:
-                when = f"number {call + 1}" if len(old.results[name]) > 1 else "at the end"
+                count = old.result_counts.get(name)
+                when = (
+                    "on the way" if not count else f"number {number}" if count > 1 else "at the end"
+                )
                 example = closeness.example(name, when, *pair, None)
                 yield Mismatch(kind, example, when=(AT_THE_END, 1 << 29))
 
-    def _comparable_results(self) -> Iterator[tuple[str, int, str, str]]:
+    def _comparable_results(self) -> Iterator[tuple[str, str, str, str]]:
         """Names may mean other things after a migration, so only those of one size are compared."""
         old, new = self.runs.old, self.runs.new
         for name, keys in old.results.items():
-            others = new.results.get(name, [])
-            if len(others) == len(keys) or (old.stopped and new.stopped):
-                for call, (key, other) in enumerate(zip(keys, others, strict=False)):
-                    if old.arrays[key].shape == new.arrays[other].shape:
-                        yield name, call, key, other
+            others = new.results.get(name, {})
+            is_as_often = old.result_counts.get(name) == new.result_counts.get(name)
+            if is_as_often or (old.stopped and new.stopped):
+                for number, key in keys.items():
+                    other = others.get(number)
+                    if other and old.arrays[key].shape == new.arrays[other].shape:
+                        yield name, number, key, other
 
 
 def _counterparts(old: list[Any], new: list[Any]) -> list[Any]:

@@ -36,6 +36,7 @@ class Rounds:
         self._discovery = Discovery(migration)
         self._rulings: dict[str, Ruling] = {}
         self._groups: list[Sequence[Model]] = []
+        self._forced: set[tuple[str, str]] = set()
         self._old_lines, self._new_lines = Coverage(), Coverage()
 
     @property
@@ -43,12 +44,26 @@ class Rounds:
         return all(r.cause is None or r.cause.is_repeatable for r in self._rulings.values())
 
     def run(self) -> Outcome:
-        self._examine(self._discovery.first_round())
+        models = self._discovery.first_round()
+        if self._migration.asked:
+            self._examine(models)
+        else:
+            # Guessed calls are for what the project's own scripts leave open.
+            self._examine([model for model in models if not self._discovery.is_guessed(model)])
+            self._force_branches()
+            if not self._differs():
+                self._examine([model for model in models if self._is_open(model)])
         if not self._differs():
             tried = [ruling.model for ruling in self._rulings.values()]
             self._examine(self._discovery.around(self._missed(), tried))
         self._force_branches()
         return self._outcome()
+
+    def _is_open(self, model: Model) -> bool:
+        has_passed = any(ruling.result.verdict.passed for ruling in self._rulings.values())
+        paths = self._migration.old.closure([model.path])
+        is_missed = any(statement.path in paths for statement in self._missed())
+        return model.id not in self._rulings and (is_missed or not has_passed)
 
     def _examine(self, models: Sequence[Model]) -> None:
         groups = self._discovery.groups(models)
@@ -81,8 +96,9 @@ class Rounds:
         return self._migration.changes.unexecuted(self._old_lines, self._new_lines)
 
     def _force_branches(self) -> None:
-        tried: set[tuple[str, str]] = set()
-        while len(tried) < MAX_FORCINGS and not self._differs():
+        tried = self._forced
+        limit = len(tried) + MAX_FORCINGS
+        while len(tried) < limit and not self._differs():
             options = (
                 (group, forcing)
                 for group in self._groups
@@ -108,7 +124,9 @@ class Rounds:
         written = [s for s in changes.written if not self._new_lines.ran(s.path, s.lines)]
         stopped_at = [line for ruling in rulings for line in ruling.stopped_at]
         codes = self._migration.old, self._migration.new
-        return branches.forcings(codes, (dropped, written), own, stopped_at)
+        yield from branches.forcings(codes, (dropped, written), own, stopped_at)
+        if group[0].is_script:
+            yield from branches.visits(codes, [*dropped, *written], own[0])
 
     def _weigh_forced(self, forced: Ruling, forcing: Forcing) -> None:
         """A forced run that cannot be judged changes nothing: its lines stay unexecuted."""
@@ -119,7 +137,8 @@ class Rounds:
             earlier.result = dataclasses.replace(result, notes=(f"with {forcing.description}",))
         elif len(self._missed()) < missed:
             notes = (*earlier.result.notes, f"also compared with {forcing.description}")
-            earlier.result = dataclasses.replace(earlier.result, notes=notes)
+            used = tuple(dict.fromkeys([*earlier.result.stand_ins, *result.stand_ins]))
+            earlier.result = dataclasses.replace(earlier.result, notes=notes, stand_ins=used)
 
     def _outcome(self) -> Outcome:
         missed = [] if self._differs() else self._missed()

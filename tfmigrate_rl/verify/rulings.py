@@ -14,11 +14,12 @@ from tfmigrate_rl.verify.discovery import Model
 from tfmigrate_rl.verify.judgement import Judgement
 from tfmigrate_rl.verify.results import ModelResult, VariableRow, Verdict
 from tfmigrate_rl.verify.states import VariableCheck
-from tfmigrate_rl.verify.traces import Variable
+from tfmigrate_rl.verify.traces import Trace, Variable
 
 Step = Mapping[str, Any]
 Executed = Mapping[str, set[int]]
 
+SKIPS_SHOWN = 2
 NOTHING_OBSERVED = Cause("it ran, and gave nothing to compare", wants_description=True)
 OPEN_QUESTIONS = {
     Kind.NAN: Cause(
@@ -86,6 +87,7 @@ def rule(
         variables=tuple(_rows(judgement, checks, own)),
         tied=tuple(dict.fromkeys(map(_without_policy, tied))),
         notes=tuple(dict.fromkeys([*_notes(judgement, checks), *training.notes(judgement, steps)])),
+        stand_ins=tuple(_stand_ins(runs.old)),
     )
     cause = _doubt(judgement, found, own, is_unaligned)
     cause = cause or (None if found else training.doubt(judgement, steps))
@@ -174,10 +176,23 @@ def _without_policy(name: str) -> str:
     return name.partition("/")[2] if name.startswith("probed_policy_") else name
 
 
+def _stand_ins(old: Trace) -> Iterator[str]:
+    yield from old.stand_ins
+    skips = list(old.skips.values())
+    for skip in skips[:SKIPS_SHOWN]:
+        yield f"the result of {skip['place']}, which fails here ({causes.summary(skip['error'])})"
+    if places := [skip["place"] for skip in skips[SKIPS_SHOWN:]]:
+        yield "those of " + ", ".join(places)
+
+
 def _notes(judgement: Judgement, checks: Sequence[VariableCheck]) -> Iterator[str]:
     runs = judgement.runs
     if runs.old.stopped or runs.new.stopped:
         yield f"compared over its first {judgement.updates()} updates"
+    elif runs.old.hurried:
+        yield f"compared over {judgement.updates()} updates, hurried on to its late code"
+    if runs.old.ordered_threads:
+        yield f"its {runs.old.ordered_threads + 1} threads took turns in one fixed order"
     for check in checks:
         if check.link.layout:
             yield f"{check.old.name} is matched as {check.link.layout}"

@@ -11,8 +11,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from tfmigrate_rl.verify import dialect
+from tfmigrate_rl.verify import dialect, stand_ins
 from tfmigrate_rl.verify.children import ChildPool, ChildResult, Fault, Limits
+from tfmigrate_rl.verify.common_code import kept_statements
 from tfmigrate_rl.verify.interpreters import Interpreter
 from tfmigrate_rl.verify.migrations import Migration
 from tfmigrate_rl.verify.results import Settings
@@ -91,10 +92,16 @@ class Sides:
         self.replaced: tuple[Mapping[str, bytes], Mapping[str, bytes]] = {}, {}
         """Files to run in place of the original's and the migrated code's own."""
         old = migration.old
+        has_rllib = dialect.needs_rllib(old, paths)
+        self._kept = kept_statements(old, migration.new, migration.changes.paths)
         self._job = {
+            **stand_ins.for_job(
+                old, migration.new, (machines.baseline, machines.target), has_rllib
+            ),
+            "model_files": [p for p in old.closure(paths) if old.uses_tensorflow(p)],
             "dialect": dialect.read_dialect(old, paths),
             "graph_mode": dialect.runs_in_a_graph(old, paths),
-            "rllib": dialect.needs_rllib(old, paths),
+            "rllib": has_rllib,
             "updates": machines.settings.updates,
             "seconds": machines.settings.timeout * SHARE_OF_TIMEOUT,
         }
@@ -130,6 +137,7 @@ class Sides:
     def _run(self, is_original: bool, handler: str, job: Mapping[str, Any]) -> Path:
         tree = self._migration.old_tree if is_original else self._migration.new_tree
         job = {**self._job, "side": "baseline" if is_original else "migrated", **job}
+        job["shared"] = self._kept[not is_original]
         done = self._machines.run(is_original, tree, handler, job, self.replaced[not is_original])
         self._folders.append(done.out_dir)
         if done.fault is not None:

@@ -60,6 +60,8 @@ class Variable:
     own_noise: bool
     """Whether its start was drawn eagerly beforehand, and so not from the initializers' noise."""
     draw: str | None
+    seeded: bool
+    """Whether the program gave its random ops seeds of their own."""
     initial: Array | None
     start: Array | None
     final: Array | None
@@ -84,13 +86,30 @@ class Trace:
         self.draws = {name: [Draw(*d) for d in log] for name, log in self._data["draws"].items()}
         self.races = [Race(*race) for race in self._data["races"]]
         self.threads: int = self._data["threads"]
-        """How many threads, the main one aside, changed variables."""
+        """How many threads that ran in no set order changed variables."""
         self.repeated: bool = self._data["repeated"]
         self.computed: list[str] = self._data.get("computed", [])
         self.tied: dict[str, int] = self._data["tied"]
         self.ignored: list[str] = self._data["ignored"]
         self.steps: dict[int, dict[str, Any]] = {s["id"]: s for s in self._data.get("steps", ())}
-        self.results: dict[str, list[str]] = self._data.get("results", {})
+        self.results: dict[str, dict[str, str]] = self._data.get("results", {})
+        """Some of the values under each name, by their number."""
+        self.result_counts: dict[str, int] = self._data.get("result_counts", {})
+        self.ordered_threads: int = self._data["ordered_threads"]
+        self.limit: int = self._data["limit"]
+        """The number of updates at which it was, or would have been, stopped."""
+        course = self._data["course"]
+        self.stand_ins: list[str] = course["stand_ins"]
+        self.skips: dict[str, dict[str, Any]] = course["skips"]
+        """The place, the first error and the count of each statement that was passed over."""
+        self.steered: set[str] = {site.removeprefix("switch ") for site in course["decisions"]}
+        self.reached: set[str] = set(course["reached"])
+        self.hurried: bool = self._data["hurried"]
+        self.last_forced: str | None = self._data["last_forced"]
+        self.last_turn: list[str] | None = self._data["last_turn"]
+        self.checkpoint: dict[str, Any] | None = self._data.get("checkpoint")
+        """One that it lacked and has made, for the runs after it."""
+        self.failed_visits: list[list[str]] = self._data.get("failed_visits", [])
 
     @functools.cached_property
     def arrays(self) -> dict[str, Array]:

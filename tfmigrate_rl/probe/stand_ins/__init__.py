@@ -1,0 +1,1 @@
+"""What both sides are given in place of the packages, games, data and checkpoints that lack."""

@@ -1,0 +1,101 @@
+"""Makes a checkpoint where the original wants one that is missing.
+
+The run that finds it missing writes it, under the original's own names, and ends. Later runs of
+both sides find it in its place, so the migrated code has to read it as it would a real one.
+"""
+
+import glob
+import os
+import shutil
+import sys
+from typing import Any, Dict, List, Optional
+
+import numpy as np
+
+from ..course import Course
+from ..noise import standard_numbers
+from ..runtime import Stop, project_root, tf1, wrap
+
+NAME = "stand-in.ckpt"
+MODULES = (
+    "tensorflow.python.training.checkpoint_management",
+    "tensorflow.python.checkpoint.checkpoint_management",
+)
+
+
+class Checkpoints:
+    def __init__(self, out_dir: str) -> None:
+        self.made: Optional[Dict[str, Any]] = None
+        self._stored = os.path.join(out_dir, NAME)
+        self._empty_folder: Optional[str] = None
+
+    def install(self) -> None:
+        wrap(tf1.train.Saver, "restore", self._restore)
+        wrap(tf1.train.Saver, "save", _save)
+        for owner in (tf1.train, *map(sys.modules.get, MODULES)):
+            for name in ("get_checkpoint_state", "latest_checkpoint"):
+                wrap(owner, name, self._look)
+
+    def after_error(self, error: BaseException) -> None:
+        """The error may come from a folder having had no checkpoint."""
+        graph = tf1.get_default_graph()
+        if self._empty_folder and "None" in str(error) and graph.get_collection("variables"):
+            graph._unsafe_unfinalize()
+            self._make(tf1.train.Saver(), graph, None)
+
+    def _look(self, look: Any, checkpoint_dir: Any, *args: Any, **kwargs: Any) -> Any:
+        found = look(checkpoint_dir, *args, **kwargs)
+        if found is None:
+            self._empty_folder = os.path.abspath(checkpoint_dir)
+        return found
+
+    def _restore(self, restore: Any, saver: Any, sess: Any, save_path: Any) -> Any:
+        path = save_path if isinstance(save_path, str) else None
+        if (path and _is_whole(path)) or not (path or self._empty_folder):
+            return restore(saver, sess, save_path)
+        self._make(saver, sess.graph, path)
+        raise Stop
+
+    def _make(self, saver: Any, graph: Any, path: Optional[str]) -> None:
+        graph._unsafe_unfinalize()
+        with graph.as_default():
+            session = tf1.Session()
+            session.run(tf1.global_variables_initializer())
+            # Away from the initial values, or a restore that did nothing would pass.
+            for number, variable in enumerate(tf1.trainable_variables()):
+                value = session.run(variable)
+                noise = standard_numbers("normal", ("saved", number), value.size)
+                moved = value + (0.3 * np.std(value) or 0.05) * noise.reshape(value.shape)
+                variable.load(moved.astype(value.dtype), session)
+            saver.save(session, self._stored, write_meta_graph=False, write_state=False)
+        whole = os.path.abspath(path or os.path.join(self._empty_folder or "", NAME))
+        is_near = whole.startswith(os.path.dirname(os.path.dirname(project_root())))
+        place = os.path.relpath(whole, project_root()) if is_near else whole
+        self.made = {"stored": self._stored, "place": place, "is_latest": not path}
+
+
+def provide(made: List[Dict[str, Any]], course: Course) -> None:
+    for checkpoint in made:
+        stored, place = checkpoint["stored"], os.path.join(project_root(), checkpoint["place"])
+        folder, name = os.path.split(os.path.normpath(place))
+        os.makedirs(folder, exist_ok=True)
+        for file in glob.glob(glob.escape(stored) + ".*"):
+            shutil.copyfile(file, os.path.join(folder, name + file[len(stored) :]))
+        if checkpoint["is_latest"]:
+            with open(os.path.join(folder, "checkpoint"), "w") as state:
+                state.write('model_checkpoint_path: "{}"\n'.format(name))
+        course.use("a checkpoint at " + checkpoint["place"])
+
+
+def _is_whole(path: str) -> bool:
+    """Repositories often keep a checkpoint's index and leave out its data."""
+    files = tf1.gfile
+    return bool(
+        files.Glob(path + ".data-*") or (files.Exists(path) and not files.IsDirectory(path))
+    )
+
+
+def _save(save: Any, saver: Any, sess: Any, save_path: Any, *args: Any, **kwargs: Any) -> Any:
+    """Repositories do not keep the empty folders that their scripts save to."""
+    tf1.gfile.MakeDirs(os.path.dirname(os.fspath(save_path)) or ".")
+    return save(saver, sess, os.fspath(save_path), *args, **kwargs)

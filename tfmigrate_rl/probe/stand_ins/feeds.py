@@ -1,0 +1,62 @@
+"""Turns unknown values into numbers where the original feeds them, and notes their shapes.
+
+The migrated code gets the same numbers wherever it converts those values.
+"""
+
+from typing import Any, List, Optional
+
+import numpy as np
+
+from ..runtime import internal, tf, wrap
+from .unknown import FACTOR, ITEMS, SIZE, Unknown, Unknowns, holds, is_unknown, numbers
+
+
+def install() -> None:
+    wrap(internal("client.session").BaseSession, "run", _run)
+    tf.register_tensor_conversion_function(Unknown, _as_tensor)
+
+
+def _run(
+    run: Any, session: Any, fetches: Any, feed_dict: Any = None, *args: Any, **kwargs: Any
+) -> Any:
+    if Unknowns.exist and isinstance(feed_dict, dict):
+        shapes = {key: _shape(session.graph, key) for key in feed_dict}
+        rows = [_rows(feed_dict[key]) for key, shape in shapes.items() if shape and not shape[0]]
+        batch = next(filter(None, rows), ITEMS)
+        feed_dict = dict(feed_dict)
+        for key, shape in shapes.items():
+            if shape is not None and holds(feed_dict[key]):
+                sizes = [size or (SIZE if axis else batch) for axis, size in enumerate(shape)]
+                dtype = session.graph.as_graph_element(key).dtype.base_dtype.as_numpy_dtype
+                feed_dict[key] = _filled(feed_dict[key], sizes, np.dtype(dtype).name)
+    return run(session, fetches, feed_dict, *args, **kwargs)
+
+
+def _shape(graph: Any, key: Any) -> Optional[List[Optional[int]]]:
+    """A tensor of unknown rank counts as a number. None for a key that is no single tensor."""
+    shape = getattr(graph.as_graph_element(key) if isinstance(key, str) else key, "shape", None)
+    if not isinstance(shape, tf.TensorShape):
+        return None
+    return list(shape.as_list()) if shape.ndims else []
+
+
+def _rows(value: Any) -> int:
+    if is_unknown(value):
+        return int([*Unknowns.shapes.get(value._key, [[]])[0], 0][0])
+    return len(value) if isinstance(value, (list, tuple)) or np.ndim(value) else 0
+
+
+def _filled(value: Any, shape: List[int], dtype: str) -> Any:
+    if is_unknown(value):
+        return numbers(value, *Unknowns.shapes.setdefault(value._key, [shape, dtype]))
+    if not isinstance(value, (list, tuple)):
+        return value
+    # Beside items that are known, an unknown one has their shape.
+    known = [np.shape(item) for item in value if not holds(item)]
+    return [_filled(item, list(known[0]) if known else shape[1:], dtype) for item in value]
+
+
+def _as_tensor(value: Unknown, dtype: Any = None, *_: Any, **__: Any) -> Any:
+    if value._key in Unknowns.shapes:
+        return tf.cast(np.asarray(value), dtype or Unknowns.shapes[value._key][1])
+    return tf.constant(SIZE if dtype is not None and dtype.is_integer else FACTOR, dtype)

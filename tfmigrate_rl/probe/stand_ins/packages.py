@@ -1,0 +1,66 @@
+"""Gives the project's imports a stand-in for each package that either interpreter lacks."""
+
+import builtins
+import sys
+import types
+from typing import Any, Dict, List, Set
+
+from ..course import Course
+from ..runtime import callers, project_path
+from . import gym
+from .unknown import Unknown
+
+IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
+
+
+class Module(types.ModuleType):
+    """Has the names that it is given, and an unknown value for every other."""
+
+    def __init__(self, name: str, **names: Any) -> None:
+        super().__init__(name)
+        vars(self).update(names, __all__=list(names), __path__=[])
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") and name != "__version__":
+            raise AttributeError(name)
+        return getattr(vars(self).setdefault("_unknown", Unknown(self.__name__)), name)
+
+
+def install(job: Dict[str, Any], course: Course, handled: Dict[Any, Set[str]]) -> None:
+    """Libraries are left the real modules, and a project that catches the error gets it."""
+    absent: List[str] = job["absent"]
+    modules: Dict[str, Any] = {}
+    if "gym" in absent:
+        modules.update(
+            {name: Module(name, **own) for name, own in gym.modules(job, course).items()}
+        )
+        for name in sorted(modules)[1:]:
+            parent, _, child = name.rpartition(".")
+            setattr(modules[parent], child, modules[name])
+        # The probe's own fixtures, and a project's entry points, are imported by name.
+        sys.modules.update({name: modules[name] for name in modules if name not in sys.modules})
+    real_import = builtins.__import__
+
+    def stood_in(
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
+        top = name.partition(".")[0]
+        if level or not project_path((globals or {}).get("__file__") or ""):
+            return real_import(name, globals, locals, fromlist, level)
+        if top not in absent:
+            module = real_import(name, globals, locals, fromlist, level)
+            if top == "gym" and "gym" in sys.modules and not job["rllib"]:
+                gym.seed_real(sys.modules["gym"], job, course)
+            return module
+        if top != "gym":
+            if IMPORT_ERRORS & handled.get((globals["__file__"], _line_in(globals)), set()):
+                raise ModuleNotFoundError("No module named '{}'".format(top), name=top)
+            course.use(top)
+        wanted = name if fromlist else top
+        return modules.setdefault(wanted, Module(wanted))
+
+    builtins.__import__ = stood_in
+
+
+def _line_in(names: Dict[str, Any]) -> int:
+    return next((frame.f_lineno for frame in callers() if frame.f_globals is names), 0)

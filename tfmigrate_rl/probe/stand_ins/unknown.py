@@ -1,0 +1,251 @@
+"""A value that cannot be had here: a missing package, what it returns, or a file's content.
+
+Whatever is done with one gives another. It becomes numbers only where a model is fed with it, in
+the shape that the model asks for. Its key, which seeds those numbers and its truth, follows from
+how it came about, and so is the same on both sides.
+"""
+
+import dis
+import inspect
+import operator
+import re
+import sys
+import zlib
+from typing import Any, Callable, Dict, List, Optional
+
+import numpy as np
+
+from ..runtime import as_variable, is_symbolic, tf1
+
+# What it is as a size, as a factor, and how many items it has.
+SIZE, FACTOR, ITEMS = 4, 0.5, 5
+SHARE_TRUE = 0.3
+SIZE_NAME = re.compile(r"n|n[SA]|(n|num|nb)_?(act|feat|state|obs|in|out|class).*|.*_(dims?|size)")
+PROGRESS_BARS = ("tqdm", "progressbar", "progress", "alive_progress", "pyprind")
+MAX_DEPTH, MAX_LOOKED_AT = 4, 200
+BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
+OTHERS = "neg pos abs invert round floor ceil lt le gt ge eq ne"
+
+
+class StandInError(TypeError):
+    """An unknown value was asked for what it cannot give."""
+
+
+class Unknowns:
+    """The state that all unknown values of a run have in common."""
+
+    exist = False
+    shapes: Dict[str, List[Any]] = {}  # noqa: RUF012
+    on_handed: Optional[Callable[[str, Any], None]] = None
+
+
+class Unknown:
+    # Has numpy leave its operators to this class.
+    __array_ufunc__ = None
+
+    def __init__(self, source: str, key: Optional[str] = None) -> None:
+        """`source` is the dotted name, or the line, that it comes from."""
+        Unknowns.exist = True
+        vars(self).update(_source=source, _key=key or source, _uses={}, _items=None)
+
+    def _derive(self, how: str, *handed: Any) -> "Unknown":
+        count = self._uses[how] = self._uses.get(how, 0) + 1
+        text = "{} {} {}".format(self._key, how, count).encode()
+        made = Unknown(self._source, "{:08x}{:08x}".format(zlib.crc32(text), zlib.adler32(text)))
+        if handed and Unknowns.on_handed is not None:
+            Unknowns.on_handed(made._key, handed)
+        return made
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") and not (name == "__version__" or name[1:2].isupper()):
+            raise AttributeError("a stand-in has no attribute '{}'".format(name))
+        if SIZE_NAME.fullmatch(name):
+            return SIZE
+        if name == "shape" and self._source.endswith("space"):
+            return (SIZE,)
+        found = vars(self)[name] = self._derive("." + name)
+        vars(found)["_source"] = "{}.{}".format(self._source, name)[:200]
+        return found
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        given = [*args, *kwargs.values()]
+        if holds(given, _is_graph_part):
+            package = self._source.partition(".")[0]
+            raise ModuleNotFoundError("{} works on the graph".format(package), name=package)
+        if len(given) == len(args) == 1 and (
+            inspect.isfunction(args[0])
+            or (inspect.isclass(args[0]) and args[0].__module__ != "builtins")
+        ):
+            return args[0]  # a decorator
+        made = self._derive("call", *given)
+        if args and self._source.partition(".")[0] in PROGRESS_BARS:
+            vars(made)["_items"] = range(*args) if self._source.endswith("range") else args[0]
+        return made
+
+    def __getitem__(self, index: Any) -> Any:
+        if self._source.endswith(".shape") and type(index) is int and index:
+            return SIZE
+        return self._derive("item")
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        self._derive("store", value)
+
+    def __iter__(self) -> Any:
+        if self._items is not None:
+            return iter(self._items)
+        return iter([self._derive("item") for _ in range(_wanted_items(sys._getframe(1)))])
+
+    def __next__(self) -> Any:
+        return self._derive("item")
+
+    def __bool__(self) -> bool:
+        return zlib.crc32(self._key.encode()) % 1000 < 1000 * SHARE_TRUE
+
+    def __contains__(self, _: Any) -> bool:
+        return bool(self._derive("contains"))
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        if self._key not in Unknowns.shapes:
+            raise StandInError("the shape of a stand-in for {} is not known".format(self._source))
+        return np.asarray(numbers(self, *Unknowns.shapes[self._key]), dtype)
+
+    def __mro_entries__(self, _: Any) -> Any:
+        return (type("StandIn", (_UnknownBase,), {"_stood_in": self}),)
+
+    def __enter__(self) -> Any:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        return None
+
+    def __deepcopy__(self, _: Any) -> Any:
+        return self
+
+    def __instancecheck__(self, value: Any) -> bool:
+        return isinstance(value, Unknown)
+
+    def __hash__(self) -> int:
+        return zlib.crc32(self._key.encode())
+
+    def __len__(self) -> int:
+        return ITEMS
+
+    def __index__(self) -> int:
+        return SIZE
+
+    def __float__(self) -> float:
+        return FACTOR
+
+    def __repr__(self) -> str:
+        return "stand-in"
+
+    def __format__(self, _: str) -> str:
+        return repr(self)
+
+    __int__ = __index__
+    __fspath__ = __repr__
+
+
+class _UnknownBase:
+    """The base of a project's class whose real base is missing."""
+
+    _stood_in: Unknown
+
+    def __init__(self, *_: Any, **__: Any) -> None:
+        pass
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stood_in, name)
+
+
+def _binary(name: str, is_reflected: bool) -> Any:
+    def apply(self: Unknown, other: Any) -> Any:
+        if isinstance(other, str) or _is_graph_part(other):
+            own = repr(self) if isinstance(other, str) else FACTOR
+            operate = getattr(operator, "__{}__".format(name))
+            return operate(other, own) if is_reflected else operate(own, other)
+        return self._derive(name, other)
+
+    return apply
+
+
+def _other(name: str) -> Any:
+    return lambda self, *others: self._derive(name, *others)
+
+
+for _name in BINARY.split():
+    setattr(Unknown, "__{}__".format(_name), _binary(_name, is_reflected=False))
+    setattr(Unknown, "__r{}__".format(_name), _binary(_name, is_reflected=True))
+for _name in OTHERS.split():
+    setattr(Unknown, "__{}__".format(_name), _other(_name))
+
+
+def numbers(value: Unknown, shape: Any, dtype: Any) -> Any:
+    """Between 0 and 1, which suits pixels, probabilities, labels and actions alike."""
+    generator = np.random.RandomState(hash(value))
+    if np.dtype(dtype).kind == "f":
+        return np.asarray(generator.uniform(0.05, 0.95, shape), dtype)
+    return np.asarray(generator.randint(0, 2, shape), dtype)
+
+
+def is_unknown(value: Any) -> bool:
+    return isinstance(value, Unknown)
+
+
+def holds(value: Any, test: Callable[[Any], bool] = is_unknown, depth: int = 0) -> List[Any]:
+    """The first part of a nested value that passes the test, as a list of one or none."""
+    if not isinstance(value, (list, tuple)):
+        return [value] if test(value) else []
+    for item in value[:MAX_LOOKED_AT] if depth < MAX_DEPTH else ():
+        found = holds(item, test, depth + 1)
+        if found:
+            return found
+    return []
+
+
+def lenient(function: Any) -> Any:
+    """The function, made to give an unknown value when it is given one."""
+    if not Unknowns.exist:
+        return function
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        given = [*args, *kwargs.values()]
+        # The length of a list of unknown values is known.
+        found = [] if function is len and not is_unknown(args[0]) else holds(given)
+        return found[0]._derive("function", *given) if found else function(*args, **kwargs)
+
+    return call
+
+
+def storing(target: Any) -> Any:
+    """The target of an assignment by index. An array takes an unknown value as numbers."""
+    return _Store(target) if Unknowns.exist and isinstance(target, np.ndarray) else target
+
+
+class _Store:
+    def __init__(self, array: Any) -> None:
+        self._array = array
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._array[index]
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        if holds([index]):
+            Unknown._derive(holds([index])[0], "index", value)
+        elif holds(value) and self._array.dtype != object:
+            made = holds(value)[0]._derive("stored", value)
+            self._array[index] = numbers(made, np.shape(self._array[index]), self._array.dtype)
+        else:
+            self._array[index] = value
+
+
+def _is_graph_part(value: Any) -> bool:
+    if isinstance(value, Unknown):
+        return False
+    return is_symbolic(value) or as_variable(value) is not None or isinstance(value, tf1.Session)
+
+
+def _wanted_items(frame: Any) -> int:
+    """As many as the caller is unpacking."""
+    operation, count = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 2]
+    return int(count) if dis.opname[operation] == "UNPACK_SEQUENCE" else ITEMS

@@ -1,0 +1,169 @@
+"""Compiles the project's files with calls of the pilot at their loops, branches and statements.
+
+Only what both sides have in common is steered. Each such statement has a site, named by its place
+in the original. Line numbers stay as they are.
+"""
+
+import ast
+import builtins
+import importlib.machinery
+from typing import Any, Dict, List, Optional, Set, Tuple
+
+from ..runtime import project_path, wrap
+from .sites import Site, handled_errors, head_lines, is_generator_loop, names_bound
+
+PILOT = "_verifier_pilot"
+NUMPY = ("np", "numpy")
+LENIENT_BUILTINS = ("len", "int", "float")
+# The language and libraries catch what these raise.
+PROTOCOL_METHODS = ("__getattr__", "__getattribute__", "__getitem__", "__next__", "__len__")
+SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Return, ast.Assert, ast.Delete)
+IMPORTS = (ast.Import, ast.ImportFrom)
+HEADS = {ast.If: "test", ast.For: "iter"}
+
+
+class Instruments:
+    def __init__(self, shared: Dict[str, Dict[str, int]], is_script: bool) -> None:
+        """`shared` gives, for each changed file, the original's number of each statement kept."""
+        self.shared = shared
+        self.is_script = is_script
+        self.sites: Dict[str, Site] = {}
+        self.changed_lines: Set[Tuple[str, int]] = set()
+        # The errors that the project itself catches around each line.
+        self.handled: Dict[Tuple[str, int], Set[str]] = {}
+
+    def install(self, pilot: Any) -> None:
+        setattr(builtins, PILOT, pilot)
+        wrap(importlib.machinery.SourceFileLoader, "source_to_code", self._source_to_code)
+
+    def _source_to_code(self, plain: Any, loader: Any, data: Any, path: Any, **options: Any) -> Any:
+        return (
+            self.compile(data, path) if project_path(path) else plain(loader, data, path, **options)
+        )
+
+    def compile(self, source: Any, filename: str) -> Any:
+        plain = compile(source, filename, "exec", dont_inherit=True)
+        path = project_path(filename) or ""
+        if path.endswith("tf2_support.py"):
+            return plain
+        tree = ast.parse(source, filename)
+        for line, errors in handled_errors(tree):
+            self.handled.setdefault((filename, line), set()).update(errors)
+        tree = _Instrumenter(self, tree, filename).visit(tree)
+        try:
+            return compile(ast.fix_missing_locations(tree), filename, "exec", dont_inherit=True)
+        except SyntaxError:
+            return plain  # too deeply nested for Python, now that each loop is in a block
+
+
+class _Instrumenter(ast.NodeTransformer):
+    def __init__(self, instruments: Instruments, tree: ast.AST, filename: str) -> None:
+        self._instruments = instruments
+        self._path = path = project_path(filename) or ""
+        self._owners: List[Any] = []
+        self._sites: Dict[ast.AST, Site] = {}
+        kept = instruments.shared.get(path)
+        for number, node in enumerate(n for n in ast.walk(tree) if isinstance(n, ast.stmt)):
+            original = number if kept is None else kept.get(str(number))
+            if original is None:
+                instruments.changed_lines.update((filename, line) for line in head_lines(node))
+            else:
+                site = self._sites[node] = Site("{}#{}".format(path, original), path, node)
+                instruments.sites[site.name] = site
+        for statement, site in self._sites.items():
+            site.find_exits(statement, self._sites)
+
+    def visit(self, node: Any) -> Any:
+        is_owner = isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef))
+        self._owners += [node] * is_owner
+        node = super().visit(node)
+        del self._owners[len(self._owners) - is_owner :]
+        if not isinstance(node, ast.stmt) or is_owner:
+            return node
+        site = self._sites.get(node)
+        if site is None:
+            return self._noting_results(node)
+        if isinstance(node, IMPORTS) or self._instruments.is_script:
+            return self._steered(node, site)
+        return node
+
+    def visit_Call(self, node: Any) -> Any:
+        self.generic_visit(node)
+        root = node.func
+        while isinstance(root, ast.Attribute):
+            root = root.value
+        name = getattr(root, "id", "")
+        is_numpy = name in NUMPY and not getattr(node.func, "attr", "").startswith("save")
+        if is_numpy or (root is node.func and name in LENIENT_BUILTINS):
+            node.func = _call("lenient", node.func, at=node)
+        return node
+
+    def visit_Subscript(self, node: Any) -> Any:
+        self.generic_visit(node)
+        if isinstance(node.ctx, ast.Store):
+            node.value = _call("storing", node.value, at=node)
+        return node
+
+    def _noting_results(self, node: Any) -> List[ast.stmt]:
+        """A changed assignment may be a run site, and its names hold the run's results."""
+        if not (isinstance(node, ast.Assign) and self._instruments.is_script):
+            return [node]
+        owner = ".".join(each.name for each in self._owners)
+        where = "{}() in {}".format(owner, self._path) if owner else self._path
+        notes = [
+            "{}.assigned({!r}, {})".format(PILOT, "{} of {}".format(name, where), name)
+            for name in names_bound(node)
+            if name != "_"
+        ]
+        return [*_code(PILOT + ".assigning()", node), node, *_code("\n".join(notes), node)]
+
+    def _steered(self, node: Any, site: Site) -> List[ast.stmt]:
+        before: List[ast.stmt] = []
+        holder, field = node, HEADS.get(type(node))
+        if isinstance(node, ast.With):
+            holder, field = node.items[0], "context_expr"
+        if field is not None:
+            hold = "test" if isinstance(node, ast.If) else "hold"
+            held = ast.copy_location(ast.Expr(_call(hold, getattr(holder, field), at=node)), node)
+            before = self._skippable(held, site, "{}.{}({{}})".format(PILOT, hold))
+            setattr(holder, field, _call("held", at=node))
+        if isinstance(node, ast.If) and site.is_branch:
+            node.test = _call("branch", site.name, at=node)
+        elif isinstance(node, (ast.For, ast.While)) and not is_generator_loop(node):
+            if isinstance(node, ast.For):
+                node.iter = _call("over", at=node)
+            else:
+                node.test = ast.BoolOp(ast.And(), [_call("turn", at=node), node.test])
+            block: Any = _code("with {}.loop({!r}): pass".format(PILOT, site.name), node)[0]
+            block.body, node = [node], block
+        elif isinstance(node, SIMPLE + IMPORTS) and site.can_fail:
+            instead = ["return {}"] if isinstance(node, ast.Return) else []
+            instead += [name + " = {}" for name in names_bound(node)]
+            return self._skippable(node, site, "; ".join(instead) or "pass")
+        return [*before, node]
+
+    def _skippable(self, node: Any, site: Site, instead: str) -> List[ast.stmt]:
+        """`instead` is run if the statement fails, with an unknown value in each `{}`."""
+        if self._owners and self._owners[-1].name in PROTOCOL_METHODS:
+            return [node]
+        unknown = "{}.unknown({!r})".format(PILOT, site.name)
+        text = "try: pass\nexcept Exception:\n if not {}.skips({!r}): raise\n {}"
+        block: Any = _code(text.format(PILOT, site.name, instead.replace("{}", unknown)), node)[0]
+        block.body = [node]
+        return [block]
+
+
+def _code(text: str, at: Optional[ast.AST]) -> List[Any]:
+    tree = ast.parse(text)
+    for node in ast.walk(tree):
+        for field in ("lineno", "col_offset"):
+            for name in (field, "end_" + field) if hasattr(node, field) else ():
+                setattr(node, name, getattr(at, field))
+    return tree.body
+
+
+def _call(method: str, argument: Any = None, at: Optional[ast.AST] = None) -> Any:
+    text = repr(argument) if isinstance(argument, str) else ""
+    call = _code("{}.{}({})".format(PILOT, method, text), at)[0].value
+    call.args += [argument] if isinstance(argument, ast.AST) else []
+    return call

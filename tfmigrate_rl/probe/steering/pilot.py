@@ -1,0 +1,145 @@
+"""What the instrumented code calls. It asks the pace in the first run, and repeats it in others."""
+
+import contextlib
+import sys
+import threading
+from typing import Any, Dict, Iterator, List, Optional
+
+import numpy as np
+
+from ..course import Course
+from ..runtime import Stop
+from ..stand_ins import unknown
+from ..stand_ins.unknown import Unknown
+from ..updates import Updates
+from .instrument import Instruments
+from .pace import CUT, Loop, Pace
+from .skipping import Skipping
+from .threads import Threads
+
+SEQUENCES = (range, list, tuple, np.ndarray)
+# Marks the turns at which a thread lets the next one run.
+SWITCH = "switch "
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.loops: List[Loop] = []
+        self.held: Any = None
+        self.runs_before = 0
+
+
+class Pilot:
+    lenient = staticmethod(unknown.lenient)
+    storing = staticmethod(unknown.storing)
+
+    def __init__(self, job: Dict[str, Any], course: Course, updates: Updates) -> None:
+        self.instruments = Instruments(job["shared"], "script" in job)
+        self.pace = Pace(job, updates)
+        self.threads = Threads()
+        self.on_assigned: Any = None
+        # The turn that was last begun, and the one at which to stop.
+        self.last_turn: Optional[List[Any]] = None
+        self._stop_at = job.get("stop_at")
+        self._is_halted = False
+        self._course = course
+        self._updates = updates
+        self._skipping = Skipping(self.instruments, course, job["own_modules"])
+        self._own = _PerThread()
+        self._failed: Dict[str, Unknown] = {}
+
+    def resume(self) -> None:
+        self._is_halted = False
+
+    def hold(self, value: Any) -> None:
+        self._own.held = value
+
+    def test(self, value: Any) -> None:
+        self._own.held = bool(value)
+
+    def held(self) -> Any:
+        value, self._own.held = self._own.held, None
+        return value
+
+    def skips(self, name: str) -> bool:
+        return self._skipping.allows(self.instruments.sites[name])
+
+    def unknown(self, name: str) -> Unknown:
+        return self._failed.setdefault(name, Unknown("a skipped line", name))._derive("result")
+
+    def assigning(self) -> None:
+        self._own.runs_before = self._updates.runs
+
+    def assigned(self, label: str, value: Any) -> None:
+        if not self._course.is_baseline or self._updates.runs != self._own.runs_before:
+            self.on_assigned(label, value)
+
+    def branch(self, name: str) -> bool:
+        value, count = bool(self.held()), self._reach(name)
+        if self._course.leads:
+            site, code = self.instruments.sites[name], sys._getframe(1).f_code
+            if self.pace.at_branch(site, value, code, self._own.loops) != value:
+                self._course.decisions.setdefault(name, {})[count] = not value
+        return bool(self._course.decisions.get(name, {}).get(count, value))
+
+    @contextlib.contextmanager
+    def loop(self, name: str) -> Iterator[None]:
+        self._own.loops.append(Loop(self.instruments.sites[name], self._updates.runs))
+        try:
+            yield
+        finally:
+            self._own.loops.pop()
+
+    def turn(self) -> bool:
+        return self._before_turn(self._own.loops[-1]) != CUT
+
+    def over(self) -> Iterator[Any]:
+        loop, items = self._own.loops[-1], self.held()
+        items = getattr(items, "iterable", items) if type(items).__name__ == "tqdm" else items
+        items = items._items or items if isinstance(items, Unknown) else items
+        if type(items) in SEQUENCES:
+            return self._over_sequence(loop, items)
+        return self._over_iterator(loop, iter(items))
+
+    def _over_sequence(self, loop: Loop, items: Any) -> Iterator[Any]:
+        place = 0
+        while place < len(items):
+            loop.left = len(items) - place
+            kept = self._before_turn(loop)
+            if kept == CUT:
+                return
+            place = place if kept is None else max(place, len(items) - kept)
+            yield items[place]
+            place += 1
+
+    def _over_iterator(self, loop: Loop, items: Iterator[Any]) -> Iterator[Any]:
+        for item in items:
+            if self._before_turn(loop) == CUT:
+                return
+            yield item
+
+    def _before_turn(self, loop: Loop) -> Optional[int]:
+        name, decisions = loop.site.name, self._course.decisions
+        count = self._reach(name)
+        self._is_halted = self._is_halted or [name, count] == self._stop_at
+        if self._course.leads:
+            has_run = self._updates.runs != loop.runs_at_entry
+            if has_run:
+                self.last_turn = [name, count]
+            if self.threads.are_several() and (has_run or loop.turns % 100 == 99):
+                decisions.setdefault(SWITCH + name, {})[count] = True
+            decision = self.pace.at_turn(loop, self._own.loops)
+            if decision is not None:
+                decisions.setdefault(name, {})[count] = decision
+        loop.turns += 1
+        if count in decisions.get(SWITCH + name, ()):
+            self.threads.switch()
+        if self._is_halted or self._updates.stopped:
+            raise Stop
+        found: Optional[int] = decisions.get(name, {}).get(count)
+        return found
+
+    def _reach(self, name: str) -> str:
+        reached = self._course.reached
+        count = reached[name] = reached.get(name, 0) + 1
+        return str(count)

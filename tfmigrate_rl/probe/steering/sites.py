@@ -1,0 +1,141 @@
+"""What the source says about a statement that may be steered."""
+
+import ast
+from typing import Any, Dict, Iterator, List, Set, Tuple
+
+BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+# Tests of these tell kinds of input apart, and the other side would be given the wrong kind.
+STRUCTURE = {"shape", "ndim", "ndims", "get_shape", "version_info", "argv"}
+ENDINGS = {"exit", "_exit", "quit"}
+# The branches that lead to a way out of a loop, each with the side to take.
+Exit = List[Tuple[str, bool]]
+
+
+class Site:
+    def __init__(self, name: str, path: str, node: Any) -> None:
+        self.name = name
+        self.path = path
+        self.place = "{}:{}".format(path, node.lineno)
+        self.can_fail = _can_fail(node)
+        self.packages = _packages(node)
+        self.is_branch = False
+        # The sides of a test of progress that a run may be sent to before their time.
+        self.late_sides: List[bool] = []
+        self.exits: List[Exit] = []
+        # Whether nothing but a jump ends the loop.
+        self.is_endless = isinstance(node, ast.While) and not _words(node.test)
+        if isinstance(node, ast.If) and _words(node.test) and _tests_progress(node.test):
+            sides = ((True, node.body), (False, node.orelse))
+            self.late_sides = [side for side, block in sides if not _leaves(block)]
+            self.is_branch = True
+
+    def find_exits(self, node: Any, sites: Dict[Any, "Site"]) -> None:
+        if isinstance(node, (ast.For, ast.While)):
+            for path in _ways_out(node.body, sites):
+                self.exits.append([(sites[test].name, side) for test, side in path])
+                for test, _ in path:
+                    sites[test].is_branch = True
+
+
+def _ways_out(block: List[Any], sites: Dict[Any, Site]) -> Iterator[List[Tuple[Any, bool]]]:
+    for node in block:
+        if isinstance(node, (ast.Break, ast.Return)):
+            yield []
+        elif isinstance(node, ast.If) and node in sites and _words(node.test):
+            for side, inner in ((True, node.body), (False, node.orelse)):
+                yield from ([(node, side), *rest] for rest in _ways_out(inner, sites))
+        elif isinstance(node, (ast.With, ast.Try)):
+            yield from _ways_out(node.body, sites)
+
+
+def _tests_progress(test: ast.AST) -> bool:
+    """Such as `step > WARM_UP`, `step % 100 == 0` and `episode == last`, but no flag or mode."""
+    if not STRUCTURE.isdisjoint(_words(test)):
+        return False
+    for node in ast.walk(test):
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod):
+            return True
+        if isinstance(node, ast.Compare):
+            other = _literal(node.comparators[0])
+            is_count = type(other) is int and other > 3
+            if isinstance(node.ops[0], ORDERINGS) or (isinstance(node.ops[0], ast.Eq) and is_count):
+                return True
+    return False
+
+
+def _literal(node: Any) -> Any:
+    try:
+        return ast.literal_eval(node)
+    except (ValueError, TypeError):
+        return None
+
+
+def _leaves(block: List[Any]) -> bool:
+    """Whether a branch gives up on the turn, the function or the program."""
+    jumps = (ast.Break, ast.Continue, ast.Return, ast.Raise)
+    return any(isinstance(node, jumps) or not ENDINGS.isdisjoint(_words(node)) for node in block)
+
+
+def _words(node: ast.AST) -> Set[str]:
+    found = (getattr(part, "id", None) or getattr(part, "attr", None) for part in ast.walk(node))
+    return set(filter(None, found))
+
+
+def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """Those that are not in a definition inside it."""
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, DEFINITIONS):
+            yield child
+            yield from _own_nodes(child)
+
+
+def _can_fail(node: Any) -> bool:
+    if isinstance(node, ast.Expr):
+        return bool(_words(node))
+    return getattr(node, "module", None) != "__future__"
+
+
+def _packages(node: Any) -> List[str]:
+    """What an import statement names. The empty name is the project's own package."""
+    if isinstance(node, ast.ImportFrom):
+        return ["" if node.level else (node.module or "").partition(".")[0]]
+    return [x.name.partition(".")[0] for x in node.names] if isinstance(node, ast.Import) else []
+
+
+def is_generator_loop(node: ast.AST) -> bool:
+    """It runs only as far as its consumer asks, and must not run dry before that."""
+    return any(isinstance(part, (ast.Yield, ast.YieldFrom)) for part in _own_nodes(node))
+
+
+def head_lines(node: Any) -> Set[int]:
+    """The lines of a statement, less those of the statements in it."""
+    fields = [value for name, value in ast.iter_fields(node) if name not in BLOCKS]
+    parts = [x for value in fields for x in (value if isinstance(value, list) else [value])]
+    nodes = [inner for part in parts if isinstance(part, ast.AST) for inner in ast.walk(part)]
+    return {getattr(each, "lineno", node.lineno) for each in [node, *nodes]}
+
+
+def names_bound(node: Any) -> List[str]:
+    """The names and attributes of names that an assignment or an import binds."""
+    if isinstance(node, (ast.Import, ast.ImportFrom)):
+        return [x.asname or x.name for x in node.names if (x.asname or x.name).isidentifier()]
+    waiting, found = list(node.targets) if isinstance(node, ast.Assign) else [], []
+    for target in waiting:
+        waiting += getattr(target, "elts", ())
+        if isinstance(target, ast.Name):
+            found.append(target.id)
+        elif isinstance(target, ast.Attribute) and isinstance(target.value, ast.Name):
+            found.append("{}.{}".format(target.value.id, target.attr))
+    return found
+
+
+def handled_errors(tree: ast.AST) -> Iterator[Tuple[int, Set[str]]]:
+    """Each line in a `try`, with the names of the errors that it catches."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Try):
+            caught = [_words(h.type) if h.type else {"Exception"} for h in node.handlers]
+            parts = [part for inner in node.body for part in (inner, *_own_nodes(inner))]
+            for line in {getattr(part, "lineno", 0) for part in parts}:
+                yield line, set().union(*caught)

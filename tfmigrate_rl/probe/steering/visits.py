@@ -1,0 +1,118 @@
+"""Calls, once a script has ended, the functions that it never called, on the objects that it made.
+
+Their arguments are unknown values, so each run site in them is fed what its placeholders ask for.
+"""
+
+import contextlib
+import inspect
+import os
+import re
+import sys
+from typing import Any, Dict, List, Optional
+
+from .. import determinism
+from ..results import Results
+from ..runtime import Stop, as_variable, is_symbolic, project_path, project_root
+from ..stand_ins.unknown import SIZE, Unknown
+from ..values import leaves
+from ..watch import Watch
+
+SESSION = re.compile(r"sess|session|tf_sess(ion)?")
+PATH = re.compile(r".*(path|file|filename|dir|directory|folder|name|prefix)|fn|ckpt|checkpoint")
+COUNT = re.compile(r"(.*_)?(step|epoch|episode|iter|iteration|size|count|num)s?|(n|num)_.*|[ikn]")
+# The second call shows what the first did to an optimizer.
+CALLS = 3
+FIRST_EPOCH = 1000
+
+
+class Visits:
+    def __init__(self, watch: Watch, results: Results, wanted: List[List[str]]) -> None:
+        """Each visit is a file, a class or the empty name, and a function."""
+        self.failed: List[List[str]] = []
+        self._watch = watch
+        self._results = results
+        self._wanted = wanted
+        self._objects: List[Any] = []
+
+    def install(self) -> None:
+        if self._wanted:
+            self._watch.lines.on_call.append(self._note_object)
+
+    def make(self, main: Any) -> Optional[BaseException]:
+        """The error of the migrated code, if any. The original's are only listed."""
+        watch = self._watch
+        for number, visit in enumerate(self._wanted, FIRST_EPOCH):
+            determinism.seed(number)
+            watch.noise.epoch = number
+            try:
+                for call in range(CALLS):
+                    self._visit(main, call, *visit)
+            except Stop:
+                break
+            except (Exception, SystemExit) as error:
+                if not watch.is_baseline:
+                    return error
+                self.failed.append(visit)
+        return None
+
+    def _note_object(self, frame: Any) -> None:
+        if frame.f_code.co_name == "__init__" and frame.f_code.co_argcount:
+            self._objects.append(frame.f_locals[frame.f_code.co_varnames[0]])
+
+    def _visit(self, main: Any, call: int, path: str, owner: str, name: str) -> None:
+        watch, label = self._watch, "{}.{}() in {}".format(owner, name, path).lstrip(".")
+        function = getattr(self._holder(main, path, owner), name)
+        holder = getattr(function, "__self__", None)
+        sessions = [x for x in getattr(holder, "__dict__", {}).values() if _is_session(x)]
+        session = [None, *watch.updates.sessions.values(), *sessions][-1]
+        given = {
+            each.name: _argument(each.name, "{} {}".format(label, call), session, vars(main), owner)
+            for each in inspect.signature(function).parameters.values()
+            if each.default is each.empty
+            and each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+        }
+        runs, variables = watch.updates.runs, len(watch.ledger.records)
+        with contextlib.ExitStack() as stack:
+            size = session.graph.version if session else 0
+            for context in (session, session.graph) if session else ():
+                stack.enter_context(context.as_default())
+            parts = [leaf for _, leaf in leaves(function(**given))]
+        only_built = session and session.graph.version != size and watch.updates.runs == runs
+        if watch.is_baseline and (only_built or any(map(is_symbolic, parts))):
+            raise ValueError("it builds a graph, which nothing would run")
+        if watch.is_baseline and len(watch.ledger.records) != variables:
+            raise ValueError("it makes variables, as no caller has it do twice")
+        records = [watch.ledger.find(part) for part in parts if as_variable(part) is not None]
+        if records:
+            self._results.add("the variables from " + label, [r.latest for r in records if r])
+
+    def _holder(self, main: Any, path: str, owner: str) -> Any:
+        """The module, or the object of that class that was made last."""
+        if not owner:
+            filename = os.path.join(project_root(), path)
+            modules = [main, *list(sys.modules.values())]
+            return next(
+                x for x in modules if getattr(x, "__dict__", {}).get("__file__") == filename
+            )
+        for candidate in reversed(self._objects):
+            for kind in type(candidate).__mro__:
+                codes = [getattr(x, "__code__", None) for x in vars(kind).values()]
+                if kind.__name__ == owner and any(
+                    x and project_path(x.co_filename) == path for x in codes
+                ):
+                    return candidate
+        raise LookupError("the script made no " + owner)
+
+
+def _argument(name: str, label: str, session: Any, names: Dict[str, Any], owner: str) -> Any:
+    if SESSION.fullmatch(name):
+        return session
+    if not owner and name in names:
+        return names[name]
+    if PATH.fullmatch(name):
+        return os.path.join("stand-in", "saved")
+    return SIZE if COUNT.fullmatch(name) else Unknown("the argument " + name, label + name)
+
+
+def _is_session(value: Any) -> bool:
+    return type(value).__name__ in ("Session", "InteractiveSession")

@@ -1,0 +1,81 @@
+"""Finds a course along which the original script gets as far as it can here."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from tfmigrate_rl.verify import causes
+from tfmigrate_rl.verify.causes import Cause
+from tfmigrate_rl.verify.closeness import Kind
+from tfmigrate_rl.verify.comparison import MIN_UPDATES
+from tfmigrate_rl.verify.rulings import NOTHING_OBSERVED, OPEN_QUESTIONS, OUT_OF_TIME, Ruling
+from tfmigrate_rl.verify.sides import Sides
+from tfmigrate_rl.verify.traces import Trace
+
+MAX_RUNS, MAX_CHECKPOINTS, MAX_BARRED = 9, 4, 3
+Work = dict[str, Any]
+# A script whose loops cannot be hurried is stopped after so many.
+SCRIPT_UPDATES = 1500
+BRIEF: Work = {"pace": "brief", "updates": 100}
+PATIENT: Work = {"pace": "patient"}
+
+
+def lead(sides: Sides, work: Mapping[str, Any]) -> tuple[Work, Trace]:
+    """The job as it finally stands, and the original's run of it, which all others follow."""
+    work = dict(work)
+    old = sides.original(**work)
+    for _ in range(MAX_RUNS):
+        if not (mended := _mended(work, old)):
+            break
+        work |= mended
+        old = sides.original(**work)
+    return work, old
+
+
+def obstacle(old: Trace) -> Cause | None:
+    if old.error:
+        return causes.of_error(old.error, is_original=True)
+    if old.checkpoint or old.failed_visits:
+        return NOTHING_OBSERVED
+    return OUT_OF_TIME if old.stopped == "budget" and old.updates < MIN_UPDATES else None
+
+
+def another_course(work: Work, ruling: Ruling, old: Trace, new: Trace) -> Work | None:
+    """A job under which a script that has not passed may still do so."""
+    if ruling.result.verdict.passed:
+        return None
+    # AutoGraph compiles a function from its file, where nothing steers it.
+    if (unfollowed := old.steered - new.reached) and "barred" not in work and not new.error:
+        return {**work, "barred": sorted(unfollowed)}
+    if ruling.cause is OPEN_QUESTIONS[Kind.UNSTABLE] and "pace" not in work:
+        return work | BRIEF
+    # Training that was begun early may have divided by an empty buffer.
+    if ruling.cause is OPEN_QUESTIONS[Kind.NAN] and old.hurried and "pace" not in work:
+        return work | PATIENT
+    return None
+
+
+def explained(ruling: Ruling, work: Work) -> Ruling:
+    notes = []
+    if error := work.get("stopped_by"):
+        raised = causes.summary(error) + causes.where(error)
+        notes.append(f"both were stopped just before the original fails here with {raised}")
+    ruling.result = dataclasses.replace(ruling.result, notes=(*ruling.result.notes, *notes))
+    return ruling
+
+
+def _mended(work: Work, old: Trace) -> Work:
+    """What to change so that the next run gets past the obstacle that this one met."""
+    made, barred = work.get("checkpoints", []), work.get("barred", [])
+    if old.checkpoint:
+        return {"checkpoints": [*made, old.checkpoint]} if len(made) < MAX_CHECKPOINTS else {}
+    if old.error and old.last_forced and len(barred) < MAX_BARRED:
+        return {"barred": [*barred, old.last_forced]}
+    if old.error and old.last_turn and "stop_at" not in work:
+        return {"stop_at": old.last_turn, "stopped_by": old.error}
+    if old.failed_visits and not old.error:
+        visits = [visit for visit in work["visits"] if visit not in old.failed_visits]
+        return {"visits": visits} if visits else {}
+    return {}
