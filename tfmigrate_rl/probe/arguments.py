@@ -36,6 +36,11 @@ def data(spec: Spec, *labels: Any) -> Any:
     return tf.constant(array)
 
 
+def moved(value: Any) -> Any:
+    is_float = isinstance(value, np.ndarray) and value.dtype.kind == "f"
+    return value * 0.9 + 0.01 if is_float else value
+
+
 def spaces() -> Any:
     """Those of the library that the project uses, since its code may test their types."""
     if "gym" not in sys.modules or "ray.rllib" in sys.modules:

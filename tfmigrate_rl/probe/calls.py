@@ -34,13 +34,19 @@ class Calls:
         base = dict(base, kind="call", gradients=True)
         base["required"] = [name for name, default in parameters.items() if default is EMPTY]
 
+        described = self.model["description"].get("inputs", {})
+
         def attempt(state: Arguments, keep_weak: bool = False) -> Trial:
+            if not self.model["session"]:
+                # Only a feed casts an array, and a layer would take on its type.
+                guessed = {n: s for n, s in state.items() if n not in described and _is_wide(s)}
+                state.update({name: dict(s, dtype="float32") for name, s in guessed.items()})
             ordered = [[name, state[name]] for name in parameters if name in state]
             ordered += [[name, spec] for name, spec in state.items() if name not in parameters]
             step = dict(base, arguments=ordered)
             return self.bench.attempt(step, keep_weak, self.model["session"])
 
-        site = dict(next(iter(self.usage.sites(_member(base))), {}))
+        site = dict(self._from_owner(base), **next(iter(self.usage.sites(_member(base))), {}))
         while True:
             state, trial = search(self._starts(base, parameters, site), attempt)
             # What the project passes may need a library or a file that is not here.
@@ -51,12 +57,25 @@ class Calls:
         if trial.error:
             return None, trial, state
         if self.usage.is_called(_member(base)):
-            described = self.model["description"].get("inputs", {})
             arrays = [name for name, spec in state.items() if "shape" in spec]
             guessed = [name for name in arrays if state[name] != site.get(name)]
             self.bench.steps[-1]["guessed"] = [name for name in guessed if name not in described]
         self.known.update({name: spec for name, spec in state.items() if "shape" in spec})
         return self.bench.steps[-1], trial, state
+
+    def _from_owner(self, base: Step) -> Arguments:
+        """A setter takes what its getter gives, and `other` is another object of the class."""
+        member, required = base.get("member") or "", base["required"]
+        origin = next((s for s in self.bench.steps if s["id"] == base["on"].get("step")), None)
+        if origin is None or not member:
+            return {}
+        owner, getter = self.bench.driver.target(dict(base, member=None)), "get" + member[3:]
+        if member.startswith("set") and len(required) == 1 and hasattr(owner, getter):
+            return {required[0]: {"getter": getter}}
+        if "other" in required and "path" in origin["on"]:
+            definition = {"definition": [origin["on"]["path"], origin["on"]["name"]]}
+            return {"other": {"make": definition, "arguments": origin["arguments"]}}
+        return {}
 
     def suggestion(self, base: Step, state: Arguments) -> Arguments:
         """The arguments that are fit to offer the user. One of which nothing is known is empty."""
@@ -144,10 +163,6 @@ class Calls:
                 as_array = "shape" in spec and style != "tensor"
                 state[name] = dict({"as": "array"}, **spec) if as_array else spec
             starts.append((space, state))
-        if not self.model["session"]:
-            space, state = starts[-1]
-            narrow = {n: dict(s, dtype="float32") for n, s in state.items() if _is_wide(s)}
-            starts[-1] = space, dict(state, **narrow)
         return starts
 
     def _like_earlier(self, name: str, guess: guesses.Spec) -> guesses.Spec:

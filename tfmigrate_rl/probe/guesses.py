@@ -3,6 +3,8 @@
 import re
 from typing import Any, Dict, List, Optional, Sequence
 
+from .runtime import tf
+
 Spec = Dict[str, Any]
 
 # All different, so that an argument of the wrong rank does not broadcast by luck.
@@ -120,9 +122,18 @@ def for_name(name: str, style: str, has_rllib: bool) -> List[Spec]:
     return [styled(spec, style) for spec in found or ANYTHING[:1]]
 
 
+def for_tensor(tensor: Any) -> Optional[Spec]:
+    if tensor.shape.ndims is None or tensor.dtype == tf.string:
+        return None
+    sizes = tensor.shape.as_list()
+    shape = [size or (TIME if axis else BATCH) for axis, size in enumerate(sizes)]
+    spec = {"shape": shape, "dtype": tensor.dtype.base_dtype.name, "as": "array"}
+    return dict(spec, low=0.1, high=0.9) if not shape and tensor.dtype.is_floating else spec
+
+
 def is_recipe(spec: Spec) -> bool:
     """Whether it is made by running some of the project's own code or expressions."""
-    return not {"names", "make", "definition", "fields", "items"}.isdisjoint(spec)
+    return not {"names", "make", "definition", "fields", "items", "getter"}.isdisjoint(spec)
 
 
 def is_plausible(name: str, spec: Spec) -> bool:
@@ -158,7 +169,10 @@ def for_optional(name: str, default: Any, style: str) -> Optional[Spec]:
 def styled(spec: Spec, style: str) -> Spec:
     if "shape" not in spec or style == "tensor":
         return spec
-    # Callers give sessions whatever numpy made, and rely on the feed being cast.
-    wide = {"float32": "float64", "int32": "int64"}[spec["dtype"]]
-    shape = spec["shape"][1:] if style == "single" else spec["shape"]
-    return dict(spec, shape=shape, dtype=wide, **{"as": "array"})
+    return widened(dict(spec, shape=spec["shape"][1:] if style == "single" else spec["shape"]))
+
+
+def widened(spec: Spec) -> Spec:
+    """Callers give sessions whatever numpy made, and rely on the feed being cast."""
+    wide = {"float32": "float64", "int32": "int64"}.get(spec["dtype"], spec["dtype"])
+    return dict(spec, dtype=wide, **{"as": "array"})

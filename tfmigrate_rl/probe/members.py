@@ -5,7 +5,7 @@ import re
 from typing import Any, Dict, List, Optional, Tuple
 
 from . import evaluation
-from .guesses import BATCH, TIME, Spec
+from .guesses import for_tensor
 from .runtime import ancestors, as_variable, is_symbolic, project_path, tf
 from .steps import placeholders
 from .updates import WRITES
@@ -95,7 +95,7 @@ def operation_fields(value: Any) -> Dict[str, List[List[Any]]]:
         nodes = _nodes(field)
         if not nodes or name in plain or getattr(field, "op", field) in _placeholder_ops(nodes):
             continue
-        feeds = [[named.get(id(tensor)), _spec(tensor)] for tensor in placeholders(nodes)]
+        feeds = [[named.get(id(tensor)), for_tensor(tensor)] for tensor in placeholders(nodes)]
         if all(feed and spec for feed, spec in feeds):
             found[name] = sorted(feeds, key=lambda pair: str(pair[0]))
     return found
@@ -105,19 +105,10 @@ def _placeholder_ops(nodes: List[Any]) -> List[Any]:
     return [tensor.op for tensor in placeholders(nodes)]
 
 
-def _spec(tensor: Any) -> Optional[Spec]:
-    if tensor.shape.ndims is None or tensor.dtype == tf.string:
-        return None
-    sizes = tensor.shape.as_list()
-    shape = [size or (TIME if axis else BATCH) for axis, size in enumerate(sizes)]
-    spec = {"shape": shape, "dtype": tensor.dtype.base_dtype.name, "as": "array"}
-    return dict(spec, low=0.1, high=0.9) if not shape and tensor.dtype.is_floating else spec
-
-
 def keras_inputs(value: Any) -> Optional[List[List[Any]]]:
     """The inputs of a Keras model that knows them."""
     inputs = getattr(value, "inputs", None) if is_keras(value) else None
-    specs = [_spec(tensor) for tensor in inputs or ()]
+    specs = [for_tensor(tensor) for tensor in inputs or ()]
     if not specs or not all(specs):
         return None
     return [["input_{}".format(i), dict(s or {}, **{"as": "tensor"})] for i, s in enumerate(specs)]

@@ -114,14 +114,14 @@ class Planner:
         self._repeat(uses, first, first, ROUNDS[0] - 1 if is_trained else 0)
         usage = self.calls.usage
         variations = self.calls.variations(first, target)[not usage.is_repeated :]
-        # An object with a session of its own is meant to have a graph of its own.
         may_have_graph = inspect.isclass(target) and (usage.makes_graphs or self.model["scoped"])
         others = 0
         for changes in variations[:MAX_INSTANCES] if uses else variations:
             if self.bench.is_long:
                 return
-            fresh = dict(first, new_graph=has_own_session and may_have_graph)
-            fresh["unasked"] = not usage.is_repeated
+            fresh = dict(first, unasked=not usage.is_repeated)
+            # A session of its own holds values of its own, as a graph of its own would.
+            fresh["new_graph"] = has_own_session and (inspect.isclass(target) or bool(uses))
             again = "{}, {}".format(first["label"], "another instance" if uses else "called again")
             other = self.calls.vary(dict(fresh, label=again), changes)
             if other is not None:
@@ -134,6 +134,15 @@ class Planner:
             if other is not None:
                 self._repeat(uses, first, other, ROUNDS[1])
         self._repeat(uses, first, first, ROUNDS[2] if is_trained else 0)
+        self._close(first)
+
+    def _close(self, first: Step) -> None:
+        """It ends the object's life, so it comes last."""
+        value = self.bench.driver.results.get(first["id"])
+        if members.is_projects(getattr(value, "close", None)) and "close" in self.names:
+            step = {"model": first["model"], "on": {"step": first["id"], "leaf": None}}
+            step.update(member="close", label=first["label"].rstrip("()") + ".close()")
+            self.bench.attempt(dict(step, kind="call", arguments=[], required=[]), is_stateful=True)
 
     def _lines_run(self, step: Step) -> Set[Tuple[str, int]]:
         return {

@@ -41,6 +41,8 @@ class Trial:
         self.depth = 0
         # The parameter whose argument could not be made.
         self.unmade: Optional[str] = None
+        # What the placeholders take to which arguments were fed as they came.
+        self.fed: Arguments = {}
 
     @property
     def message(self) -> str:
@@ -62,6 +64,8 @@ class Space:
         message = trial.message
         names = self._by_blame(trial)
         arrays = [name for name in names if "shape" in state.get(name, {})]
+        fed = {name: guesses.widened(trial.fed[name]) for name in arrays if name in trial.fed}
+        yield dict(state, **fed)
         yield from _as_fed(state, arrays, message)
         yield from _as_initialized(state, arrays, message)
         yield from _as_multiplied(state, arrays, message)

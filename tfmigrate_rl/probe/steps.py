@@ -33,6 +33,7 @@ class Driver:
         self.steps_run = 0
         # The parameter whose argument is being made, or could not be.
         self.making: Optional[str] = None
+        self.given: Leaves = []
         self._made: Dict[str, Any] = {}
         self._homes: Dict[int, Tuple[Any, Any]] = {}
         self._tables: Dict[int, Any] = {}
@@ -129,10 +130,14 @@ class Driver:
         self.watch.noise.epoch = step["id"]
         if not turn:
             determinism.seed(step["id"])
-        self._made, given = {}, []
+        given: Leaves = []
+        self._made, self.given = {}, given
         for name, spec in step["arguments"]:
             self.making = name
-            given.append((name, self._argument(spec, module, step["id"], turn, name)))
+            if "getter" in spec:
+                given.append((name, self._from_getter(step, spec["getter"])))
+            else:
+                given.append((name, self._argument(spec, module, step["id"], turn, name)))
         self.making = None
         inputs = {
             "input " + name: value
@@ -289,6 +294,10 @@ class Driver:
         if key not in self.fixtures:
             self.fixtures[key] = self._fixture(spec)
         return self.fixtures[key]
+
+    def _from_getter(self, step: Step, name: str) -> Any:
+        """Each side's own values, in its own layout, and changed so that setting them shows."""
+        return tf.nest.map_structure(arguments.moved, self.target(dict(step, member=name))())
 
     def _from_project(self, spec: arguments.Spec, module: Any, labels: Any) -> Any:
         """Follows a recipe of `verify/recipes.py`. What one expression made is one object."""

@@ -7,6 +7,7 @@ from typing import Any, Dict, List, Optional
 import numpy as np
 
 from .evaluation import Observation
+from .feeds import Feeds
 from .rehearsal import Rehearsal
 from .runtime import Stop, describe_error, internal, tf, tf1, wrap
 from .search import Trial
@@ -59,6 +60,7 @@ class Bench:
         self.graph = None if tf.executing_eagerly() else tf1.get_default_graph()
         self.steps: List[Step] = []
         self.rehearsal = Rehearsal(watch)
+        self._feeds = Feeds(driver)
         self.last: Optional[Observation] = None
         self._model_start = Checkpoint(watch, self.graph), 0
         self._next_id = 0
@@ -85,7 +87,11 @@ class Bench:
         fixtures = dict(self.driver.fixtures)
         step = self.add(step)
         operations = getattr(self.graph, "version", 0)
+        self._feeds.wanted = {}
         trial = self._try(step)
+        trial.fed = self._feeds.wanted
+        if not trial.error and _is_truncated(step, trial):
+            trial.error = describe_error(TypeError("fractions were fed to an int32 placeholder"))
         trial.depth = getattr(self.graph, "version", 0) - operations
         if trial.error and step.get("gradients") and "radient" in trial.message:
             self.steps.pop()
@@ -137,6 +143,13 @@ class Bench:
         did_something = made or watch.updates.changes != changes or watch.printed.size != printed
         is_empty = not (arrays or gave_object or did_something or "step" in step["on"])
         return Trial(None, watch.lines.count - lines, weak=has_nan or is_empty)
+
+
+def _is_truncated(step: Step, trial: Trial) -> bool:
+    """A session accepts guessed fractions where callers pass whole numbers."""
+    given = dict(step["arguments"])
+    whole = [name for name, spec in trial.fed.items() if "int" in spec["dtype"]]
+    return any("float" in given[name].get("dtype", "") for name in whole)
 
 
 def _explained(error: BaseException) -> Dict[str, Any]:
