@@ -98,6 +98,12 @@ def test_whether_a_second_one_may_be_made(main, is_repeated):
     assert facts(main)["repeated"] is is_repeated
 
 
+def test_a_module_that_only_tries_itself_out_is_a_library():
+    guarded = "if __name__ == '__main__':\n    Net(1)"
+    assert facts("", net=NET + guarded)["repeated"]
+    assert not facts(guarded)["repeated"]
+
+
 def test_two_programs_that_make_one_each_make_no_second():
     assert not facts("Net(1)", other="import net\nnet.Net(2)")["repeated"]
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from tfmigrate_rl.verify import recipes
-from tfmigrate_rl.verify.code import Code, Definition, dotted
+from tfmigrate_rl.verify.code import Code, Definition, dotted, is_main_guard
 from tfmigrate_rl.verify.origins import Frame, Origins, parameters
 from tfmigrate_rl.verify.salvage import salvaged
 from tfmigrate_rl.verify.scopes import LOOPS, Place, Scopes, method
@@ -39,7 +39,8 @@ class CallSites:
             own = Place(path, definition)
             model = own if self._scopes.uses(own) else self._namesake(own) or own
             calls = self._calls(model)
-            is_called = bool(calls) and self._is_only_called(model)
+            is_shown_off = all(self._is_demonstration(call, model) for call in calls)
+            is_called = not is_shown_off and self._is_only_called(model)
             is_class = isinstance(definition, ast.ClassDef)
             members = {"": self._member(origins, _constructor(own), calls, is_called, is_class)}
             for node in definition.body if isinstance(definition, ast.ClassDef) else ():
@@ -78,6 +79,11 @@ class CallSites:
     def _calls(self, definition: Place) -> list[Place]:
         uses = self._scopes.uses(definition)
         return [Place(p.path, call) for p in uses if (call := self._scopes.call_of(p.node))]
+
+    def _is_demonstration(self, call: Place, definition: Place) -> bool:
+        """A module that only tries itself out under its main guard is written to be imported."""
+        is_guarded = any(map(is_main_guard, self._scopes.around(call.node)))
+        return is_guarded and call.path == definition.path
 
     def _is_only_called(self, definition: Place) -> bool:
         """What is inherited from, registered or passed on has calls that are out of sight."""
