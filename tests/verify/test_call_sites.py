@@ -108,6 +108,11 @@ def test_two_programs_that_make_one_each_make_no_second():
     assert not facts("Net(1)", other="import net\nnet.Net(2)")["repeated"]
 
 
+def test_a_function_of_a_module_is_passed_as_each_side_has_it():
+    (size,) = sizes("def width():\n    pass\nnet = Net(width)")
+    assert size == {"definition": ["main.py", "width"]}
+
+
 def test_a_flag_is_fixed_only_if_no_caller_can_change_it():
     assert facts("Net(1)")["members"][""]["fixed"]["deep"] == []
     assert "deep" not in facts(ARGPARSE.replace("Net(", "Net(1, "))["members"][""]["fixed"]

@@ -25,12 +25,17 @@ OPENS_SESSION = re.compile(rb"Session\(")
 class CallSites:
     def __init__(self, code: Code, works_at_import: Callable[[Code, str], bool]) -> None:
         self._code = code
-        self._works_at_import = works_at_import
+        self._works_at_import = functools.cache(works_at_import)
         self._lock = threading.Lock()
 
     @functools.cached_property
     def _scopes(self) -> Scopes:
         return Scopes(salvaged(self._code))
+
+    @functools.cached_property
+    def _programs(self) -> dict[str, set[str]]:
+        """The files that running each file may import."""
+        return {path: self._scopes.code.closure([path]) for path in self._code.files}
 
     def of(self, path: str, definition: Definition) -> dict[str, Any]:
         """What the planner needs: see `probe/usage.py`. The empty member is the model itself."""
@@ -100,8 +105,7 @@ class CallSites:
         calls = self._calls(definition)
         if definition in seen or not calls or not self._is_only_called(definition):
             return True
-        code = self._scopes.code
-        programs = [code.closure([path]) for path in code.files] if len(calls) > 1 else []
+        programs = self._programs.values()
         if any(sum(call.path in files for call in calls) > 1 for files in programs):
             return True
         return any(self._runs_again(call, seen | {definition}) for call in calls)
@@ -122,11 +126,11 @@ class CallSites:
         self, origins: Origins, model: Place, function: Place, is_called: bool
     ) -> dict[str, Any]:
         """Calls are known by the method's name alone, so only those near the class give values."""
-        calls, code = self._calls(function), self._scopes.code
-        near = [call for call in calls if model.path in code.closure([call.path])]
+        calls, uses = self._calls(function), self._scopes.uses(function)
+        near = [call for call in calls if model.path in self._programs[call.path]]
         is_in_sight = is_called and bool(calls) and near == calls
-        is_in_sight = is_in_sight and len(calls) == len(self._scopes.uses(function))
-        owners = [dotted(vars(use.node)["value"]) for use in self._scopes.uses(function)]
+        is_in_sight = is_in_sight and len(calls) == len(uses)
+        owners = [dotted(vars(use.node)["value"]) for use in uses]
         found = self._member(origins, function, near, is_in_sight, False)
         return found | {"inner": is_called and set(owners) == {"self"}}
 

@@ -180,10 +180,8 @@ class Origins:
 
     def _sets(self, binding: ast.AST, holders: set[ast.AST]) -> bool:
         """Whether it is the target of the assignment whose value is being read."""
-        statement = next(
-            x for x in self._scopes.around(binding) if isinstance(x, ast.stmt | ast.Lambda)
-        )
-        return isinstance(statement, ast.Assign | ast.AnnAssign) and statement in holders
+        around = self._scopes.around(binding)
+        return any(isinstance(x, ast.Assign | ast.AnnAssign) and x in holders for x in around)
 
     def _altered(self, found: Recipe, mention: Place, frames: Frames) -> Recipe:
         """After `config.rate = 1` or `config["rate"] = 1`."""
