@@ -132,6 +132,50 @@ def test_a_second_instance_counts_only_if_a_caller_makes_one(compare, calls, ver
     assert compare(files, migrated(files, ("self.gain = 1.0 + loud", counted))).verdict is verdict
 
 
+AGENT = """
+    import tensorflow as tf
+
+    class Head:
+        def __init__(self):
+            self.x = tf.placeholder(tf.float32, [None, 3])
+            self.mean = tf.reduce_mean(tf.layers.dense(self.x, 2, name="out"))
+            self.log = tf.summary.scalar("loss", self.mean)
+            self.sess = tf.Session()
+            self.sess.run(tf.global_variables_initializer())
+
+        def summary(self, x):
+            return self.sess.run(self.log, {self.x: x})
+"""
+KERAS_AGENT = """
+    import tensorflow as tf
+    from tensorflow.core.framework.summary_pb2 import Summary
+
+    class Head:
+        def __init__(self):
+            self.out = tf.keras.layers.Dense(2)
+            self.out.build([None, 3]) if not self.out.built else None
+
+        def summary(self, x):
+            mean = float(tf.reduce_mean(self.out(x))) * 1.000001
+            return Summary(value=[Summary.Value(tag="loss", simple_value=mean)]).SerializeToString()
+"""
+ONE_LAYER = "globals().setdefault('one', tf.keras.layers.Dense(2))"
+
+
+@pytest.mark.parametrize(
+    ("edit", "verdict"),
+    [
+        (("", ""), Verdict.EQUIVALENT),
+        (("1.000001", "1.01"), Verdict.DIFFERS),
+        (("tf.keras.layers.Dense(2)", ONE_LAYER), Verdict.UNVERIFIED),
+    ],
+)
+def test_an_agent_that_is_made_once_and_gives_a_summary(compare, edit, verdict):
+    files = called("Head()")
+    sides = [{**files, "model.py": text} for text in (AGENT, KERAS_AGENT.replace(*edit))]
+    assert compare(*sides).verdict is verdict
+
+
 def test_a_shape_that_was_guessed_proves_no_difference(compare):
     files = called("Head().score(load())")
     strict = ("tf.math.log(x * x + 1)", "tf.math.log(tf.ensure_shape(x, [None, 9]) ** 2 + 1)")

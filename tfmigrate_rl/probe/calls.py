@@ -120,7 +120,7 @@ class Calls:
             varied["label"] = step["label"] + _describe(change)
             if self.usage.is_unasked(_member(step), changes[0]):
                 varied["unasked"] = True
-            elif step.get("unasked") and "path" in step["on"]:
+            elif step.get("unasked") and "path" in step["on"] and changes[0]:
                 # Callers may pass this, but to their only instance.
                 varied["alone"] = list(map(list, dict(step["arguments"], **changes[0]).items()))
             if not self.bench.attempt(varied, True, self.model["session"]).error:

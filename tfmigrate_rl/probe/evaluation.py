@@ -5,7 +5,7 @@ from typing import Any, Dict, List, Optional, Tuple
 import numpy as np
 
 from .digest import digest
-from .runtime import as_variable, is_symbolic, is_tensor, tf
+from .runtime import as_variable, is_symbolic, is_tensor, tf, tf1
 from .updates import WRITES
 from .values import Arrays, as_array
 
@@ -85,6 +85,21 @@ def dense(gradients: Dict[str, Any]) -> Dict[str, Any]:
     return {name: tf.convert_to_tensor(g) for name, g in gradients.items() if g is not None}
 
 
+def _unpacked(path: str, value: Any) -> Leaves:
+    """A serialized summary holds numbers, whose last digits may differ."""
+    try:
+        entries = tf1.Summary.FromString(value).value if isinstance(value, bytes) else ()
+    except Exception:  # each backend of protobuf has an error of its own
+        entries = ()
+    if not entries or any(e.WhichOneof("value") not in ("simple_value", "histo") for e in entries):
+        return [(path, value)]
+    entries = sorted(entries, key=lambda entry: str(entry.tag))
+    numbers = [(e.simple_value, e.histo.min, e.histo.max, e.histo.sum_squares) for e in entries]
+    named = [("{}[{!r}]".format(path, e.tag), np.array(x)) for e, x in zip(entries, numbers)]
+    return [(path, " ".join(entry.tag for entry in entries)), *named]
+
+
 def concrete(parts: Leaves) -> Leaves:
+    parts = [part for path, value in parts for part in _unpacked(path, value)]
     found = [(path, value, as_array(value)) for path, value in parts]
     return [(path, value if array is None else array) for path, value, array in found]

@@ -113,15 +113,18 @@ class Planner:
         is_trained = self.model["session"] or self.bench.watch.updates.count > 0
         self._repeat(uses, first, first, ROUNDS[0] - 1 if is_trained else 0)
         usage = self.calls.usage
-        variations = self.calls.variations(first, target)[not usage.is_repeated :]
+        # An object with a session of its own shares nothing with another, whoever makes that.
+        is_sealed = has_own_session and (inspect.isclass(target) or bool(uses))
+        variations = self.calls.variations(first, target)[not (usage.is_repeated or is_sealed) :]
         may_have_graph = inspect.isclass(target) and (usage.makes_graphs or self.model["scoped"])
         others = 0
         for changes in variations[:MAX_INSTANCES] if uses else variations:
             if self.bench.is_long:
                 return
-            fresh = dict(first, unasked=not usage.is_repeated)
-            # A session of its own holds values of its own, as a graph of its own would.
-            fresh["new_graph"] = has_own_session and (inspect.isclass(target) or bool(uses))
+            fresh = dict(first, unasked=not usage.is_repeated, new_graph=is_sealed)
+            # A graph that only the probe makes has a table of its own as its counterpart.
+            fresh["twin"] = is_sealed and not changes[0]
+            fresh["scoped"] = first["scoped"] or not usage.is_repeated
             again = "{}, {}".format(first["label"], "another instance" if uses else "called again")
             other = self.calls.vary(dict(fresh, label=again), changes)
             if other is not None:

@@ -94,7 +94,7 @@ class Updates:
                 with variable.graph.as_default(), tf.control_dependencies(None):
                     record.initialized_op = tf1.is_variable_initialized(variable)
                 return
-        record.used = True
+        record.used = record.shown = True
         self._by_handle[id(variable.handle)] = record
         self._watch_eager_ops()
         value = record.start if record.start is not None else _read(record)
@@ -146,9 +146,9 @@ class Updates:
             # Initializers that draw from numpy when they run must not move the program's stream.
             np.random.set_state(state)
         if not initializes:
-            self.ledger.has_given_values |= bool(fetches)
             for record in read:
                 record.used = True
+                record.shown |= bool(fetches)
         if writes:
             self.read_session(session)
         if self.on_fetched is not None:
@@ -162,9 +162,8 @@ class Updates:
         self.ledger.noise.burst += 1
         session = self.sessions[callable_._session.graph] = callable_._session
         result = call(callable_, *args, **kwargs)
-        self.ledger.has_given_values = True
         for record in self.in_graph(session.graph):
-            record.used = True
+            record.used = record.shown = True
         self.read_session(session)
         if self.on_fetched is not None:
             self.on_fetched(result)

@@ -64,6 +64,8 @@ class Record:
         self.moments: List[List[Any]] = []
         self.mark: Optional[int] = None
         self.used = False
+        # Whether it was read by a run that gave the program some value.
+        self.shown = False
         self.role = "model"
         # RLlib trains what a model lists, whatever the flags say.
         self.listed: Optional[bool] = None
@@ -82,7 +84,6 @@ class Ledger:
         self.records: List[Record] = []
         self.step = -1
         self.frozen = False
-        self.has_given_values = False
         # The Keras layer whose weight is being made.
         self.layer: Any = None
         self.on_created: Any = None
@@ -199,9 +200,11 @@ class Ledger:
         def start(own: Any) -> Any:
             if record.initial is None:
                 return self._start(record, np.array(own))
-            # Until some variable shows or changes, a second draw is as good as the first.
-            shown = self.has_given_values
-            if self._holding or not any((shown and x.used) or x.history[1:] for x in self.records):
+            # Until one of its graph's shows or changes, a second draw is as good as the first.
+            beside = [
+                x for x in self.records if x.variable._graph_key == record.variable._graph_key
+            ]
+            if self._holding or not any(x.shown or x.history[1:] for x in beside):
                 return record.start.copy()
             return own if record.random or not record.varied else record.initial
 

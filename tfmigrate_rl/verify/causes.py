@@ -28,6 +28,14 @@ class Cause:
     is_repeatable: bool = True
 
 
+ENTANGLED = Cause(
+    "one instance agrees, and the project makes no second. But a second would differ, as if it "
+    "shared what the original kept in a session of each one's own",
+    "Give each instance its own layers and variables.",
+    is_excusable=False,
+)
+
+
 def of_fault(error: Faulted) -> Cause:
     kind, side = error.fault.kind, _side(error.is_original)
     remedy = f"If it needs that much, raise {LIMIT_OPTIONS[kind]}." if kind in LIMIT_OPTIONS else ""

@@ -45,6 +45,7 @@ class Examination:
         self._skipped: dict[str, Cause] = {}
         # A call that no caller makes, in which each model differed.
         self._set_aside: dict[str, str] = {}
+        self._entangled: set[str] = set()
 
     def run(self, models: Sequence[Model]) -> list[Ruling]:
         for model in models:
@@ -111,6 +112,9 @@ class Examination:
         for step in plan["steps"]:
             if "alone" in step and step["model"] in self._set_aside:
                 self._compare_alone(sides, models, plan["steps"], step)
+        for model in (model for model in models if model.id in self._entangled):
+            if model.id in self._rulings and self._rulings[model.id].result.verdict.passed:
+                self._give_up(model, causes.ENTANGLED)
         for model in models:
             if model.id in planned and model.id not in self._rulings:
                 self._give_up(model, self._skipped.get(model.id, NOTHING_OBSERVED))
@@ -135,8 +139,7 @@ class Examination:
         if failed := _failures(new, steps):
             step, error = failed[0]
             if unasked := _unasked(steps, {step["model"]}):
-                self._set_aside[step["model"]] = step["label"]
-                return _without(steps, unasked)
+                return self._without_unasked(steps, unasked, step["id"])
             if step.get("guessed") and WRONG_SHAPE.search(error["message"]):
                 self._give_up(by_id[step["model"]], causes.of_guess(error, step["guessed"]))
             else:
@@ -144,9 +147,7 @@ class Examination:
             return _without(steps, [other for other in steps if other["model"] == step["model"]])
         judgement = comparison.settle(old, new)
         if judgement.mismatches and (unasked := _unasked(steps, set(by_id))):
-            step = next((s for s in unasked if s["id"] == judgement.mismatches[0].step), unasked[0])
-            self._set_aside[step["model"]] = step["label"]
-            return _without(steps, _unasked(steps, {step["model"]}))
+            return self._without_unasked(steps, unasked, judgement.mismatches[0].step)
         for model in models:
             own = [step for step in steps if step["model"] == model.id]
             if own and model.id not in self._rulings:
@@ -156,6 +157,16 @@ class Examination:
                 if ruling.cause is NOTHING_OBSERVED and model.id in self._skipped:
                     self._give_up(model, self._skipped[model.id])
         return []
+
+    def _without_unasked(self, steps: Sequence[Step], unasked: list[Step], at: int) -> list[Step]:
+        """Other arguments go first, so that a difference that is left is the second instance's."""
+        step = next((other for other in unasked if other["id"] == at), unasked[0])
+        own = [other for other in unasked if other["model"] == step["model"]]
+        varied = [other for other in own if not other.get("twin")]
+        self._set_aside[step["model"]] = step["label"]
+        if not varied:
+            self._entangled.add(step["model"])
+        return _without(steps, varied or own)
 
     def _compare_alone(
         self, sides: Sides, models: list[Model], planned: Sequence[Step], step: Step
