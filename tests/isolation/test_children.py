@@ -28,6 +28,10 @@ os.rename(given + ".partial", given)
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can follow daemons")
 
 
+def recorded_in(record):
+    return {"given": str(record), "writable": [record.parent]}
+
+
 def is_running(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
@@ -83,7 +87,9 @@ def test_a_job_gets_its_input_and_gives_its_output(scripts):
 def test_a_fault_costs_only_its_job(scripts, tmp_path, code, limits, kind, message):
     server = scripts.result("import os; result = os.getppid()")
     record = tmp_path / "pids"
-    done = scripts.run(START_FAMILY + "print('before')\n" + code, given=str(record), limits=limits)
+    done = scripts.run(
+        START_FAMILY + "print('before')\n" + code, **recorded_in(record), limits=limits
+    )
     assert done.fault.kind == kind
     assert message in done.fault.message
     assert done.stdout.startswith("before\n")
@@ -95,7 +101,7 @@ def test_a_fault_costs_only_its_job(scripts, tmp_path, code, limits, kind, messa
 @linux_only
 def test_a_job_that_returns_leaves_no_thread_or_process(scripts, tmp_path):
     code = START_FAMILY + "import threading; threading.Thread(target=time.sleep, args=[60]).start()"
-    assert scripts.run(code, given=str(tmp_path / "pids"), limits=Limits(30)).fault is None
+    assert scripts.run(code, **recorded_in(tmp_path / "pids"), limits=Limits(30)).fault is None
     assert survivors(tmp_path / "pids") == []
 
 
@@ -104,7 +110,7 @@ def test_one_jobs_end_spares_the_processes_of_another(scripts, tmp_path):
     record = tmp_path / "pids"
     wait = "while os.path.exists(given): time.sleep(0.01)"
     with ThreadPoolExecutor(1) as threads:
-        other = threads.submit(scripts.run, START_FAMILY + wait, given=str(record))
+        other = threads.submit(scripts.run, START_FAMILY + wait, **recorded_in(record))
         assert eventually(record.exists)
         assert scripts.run("import os; os.abort()").fault.kind == "crash"
         alive = survivors(record)
@@ -129,7 +135,9 @@ def test_many_threads_each_get_their_own_answer(scripts):
 def test_closing_the_pool_ends_running_jobs(tmp_path):
     record = tmp_path / "pids"
     with ThreadPoolExecutor(1) as threads, open_scripts() as scripts:
-        running = threads.submit(scripts.run, START_FAMILY + "time.sleep(60)", given=str(record))
+        running = threads.submit(
+            scripts.run, START_FAMILY + "time.sleep(60)", **recorded_in(record)
+        )
         assert eventually(record.exists)
         scripts.pool.close()
         assert survivors(record) == []
@@ -144,11 +152,12 @@ def test_nothing_outlives_the_tool(tmp_path, ending, stage):
     job = START_FAMILY + "print(os.getppid(), file=open(given, 'a'), flush=True); time.sleep(60)"
     slow = f"import os, time; open({str(record)!r}, 'w').write(str(os.getpid())); time.sleep(60)"
     write(tmp_path, {"slow.py": slow})
-    options = {"given": str(record)}
+    options = recorded_in(record)
     if stage == "preload":
         options.update(preload=["slow"], env={"PYTHONPATH": str(tmp_path)})
     program = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "from pathlib import PosixPath\n"
         "from tests.isolation.scripts import open_scripts\n"
         f"with open_scripts() as scripts: scripts.run({job!r}, **{options!r})"
     )

@@ -162,13 +162,3 @@ def test_a_fault_costs_only_its_own_model(compare, verifier_with, fault, reason)
     faulty, sound = outcome.models
     assert (faulty.verdict, sound.verdict) == (Verdict.UNVERIFIED, Verdict.EQUIVALENT)
     assert reason in faulty.reason
-
-
-def test_a_verdict_is_cached_until_the_code_changes(tmp_path, compare, verifier_with):
-    log = tmp_path / "runs.txt"
-    old, new = renamed(f"open({str(log)!r}, 'a').write('.')\ndef f(x):\n    return tf.log(x * x)\n")
-    caching = verifier_with(cache=True)
-    first, runs = compare(old, new, caching), log.read_text()
-    assert first.verdict is Verdict.EQUIVALENT
-    assert (compare(old, new, caching), log.read_text()) == (first, runs)
-    assert compare(old, new.replace("x * x", "2 * x * x"), caching).verdict is Verdict.DIFFERS

@@ -11,7 +11,8 @@ import tempfile
 import traceback
 from typing import Any, Dict, Iterable, List, Optional
 
-from . import guard, limits
+from . import diversion, guard, landlock, limits
+from .overlay import Overlay
 
 HOME_VARIABLES = ("HOME", "TMPDIR", "KERAS_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME")
 
@@ -51,11 +52,15 @@ def _run_handler(request: Dict[str, Any]) -> Optional[List[str]]:
         os.environ[guard.LOG_VARIABLE] = os.path.join(folder, "refusals")
         os.environ.update(dict.fromkeys(HOME_VARIABLES, os.path.join(folder, "scratch")))
         tempfile.tempdir = None
+        own = [folder, os.path.dirname(request["tree"]), *request["writable"]]
+        landlock.allow_writes_only_in(own)
         import_installed(request["preload"])
         handler = importlib.import_module("." + request["handler"], __package__)
         with open(os.path.join(folder, "job.json")) as file:
             job = json.load(file)
         _enter_copy(request["tree"], request["source"], request["site"])
+        private = os.path.join(folder, "scratch", ".outside")
+        diversion.start(Overlay(request["source"], request["tree"], private, own))
         handler.run(job, os.path.join(folder, "out"))
     except SystemExit as error:
         return ["exit", "it called sys.exit({!r})".format(error.code)]

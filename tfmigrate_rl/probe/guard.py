@@ -178,11 +178,11 @@ class _GuardOnImport:
             return None
         spec = find_spec_after(self, name, path, target)
         if spec is not None and hasattr(spec.loader, "exec_module"):
-            spec.loader = _GuardingLoader(spec.loader, guard)
+            spec.loader = GuardingLoader(spec.loader, guard)
         return spec
 
 
-class _GuardingLoader:
+class GuardingLoader:
     def __init__(self, loader: Any, guard: Callable[[types.ModuleType], None]) -> None:
         self._loader = loader
         self._guard = guard

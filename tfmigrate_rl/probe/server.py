@@ -16,7 +16,7 @@ import time
 import traceback
 from typing import Any, Dict, Optional
 
-from . import forked, guard, limits
+from . import diversion, forked, guard, limits
 
 POLL_SECONDS = 0.05
 
@@ -175,6 +175,7 @@ def main(settings: Dict[str, Any]) -> None:
         os.set_inheritable(settings[pipe], False)
     guard.block_native_sockets()
     guard.install()
+    diversion.install()
     limits.adopt_orphans()
     hazard = preload(settings["preload"], settings["parent"])
     sys.stdout.flush()

@@ -143,11 +143,13 @@ class ChildPool:
         limits: Limits | None = None,
         fresh: bool = False,
         replaced: Mapping[str, bytes] | None = None,
+        writable: Sequence[Path] = (),
     ) -> ChildResult:
         """Call `run(job, out_dir)` of the probe module `handler`, in a private copy of `tree`.
 
         The modules in `preload` are imported first, in order: once for all jobs, or in each job
         if `fresh` is set or forking after them is unsafe. `replaced` holds files for this job only.
+        Its writes stay private, but for those in the folders `writable`.
         """
         limits = limits or Limits()
         with self._slots:
@@ -164,6 +166,7 @@ class ChildPool:
                     "tree": str(copy),
                     "source": str(tree.source),
                     "site": str(self._site),
+                    "writable": [str(path.resolve()) for path in writable],
                     **vars(limits),
                 }
                 for name in ("out", "scratch"):
