@@ -8,8 +8,9 @@ for finding in result.findings:
 """
 
 import contextlib
+import dataclasses
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -123,6 +124,18 @@ class _Listener:
     def progress(self) -> AbstractContextManager[None]:
         return contextlib.nullcontext()
 
+    def interpreters(self, baseline: str, target: str) -> None:
+        """Each outcome names them."""
+
+    def examining(self, files: Sequence[Path]) -> None:
+        pass
+
+    def judged(self, files: Sequence[Path], outcome: Outcome, total: int) -> None:
+        pass
+
+    def warning(self, message: str) -> None:
+        self._warnings.append(message)
+
     def at_risk(self, backup: Backup) -> None:
         self._warnings += backup_warnings(backup)
 
@@ -130,7 +143,7 @@ class _Listener:
         self.result = Result(run, self._warnings)
 
     def comparison(self, outcome: Outcome) -> None:
-        self.outcome = outcome
+        self.outcome = dataclasses.replace(outcome, warnings=tuple(self._warnings))
 
 
 @contextlib.contextmanager

@@ -108,6 +108,12 @@ _verifier_options = _together(
         help="Time limit for one run of one model.",
     ),
     click.option(
+        "--time-budget",
+        metavar="SECONDS",
+        type=click.FloatRange(min=0, min_open=True),
+        help="Time limit for the whole command. Finished verdicts are kept. Default: 780.",
+    ),
+    click.option(
         "--memory-mb", metavar="MB", type=click.IntRange(min=1), help="Memory limit for one run."
     ),
     click.option("--jobs", metavar="N", type=click.IntRange(min=1), help="Processes at a time."),
@@ -141,7 +147,7 @@ def main() -> None:
 def diff(paths: tuple[Path, ...], verify: bool, **flags: Any) -> None:
     """Show the rewrite as a patch. Writes nothing.
 
-    Exits 1 only if, with --verify, a rewrite differs from its original.
+    Exits 1 only if, with --verify, a rewrite differs from its original, and that is not accepted.
     """
     from tfmigrate_rl import options, pipeline
 
@@ -212,7 +218,7 @@ def check(
 def verify_command(old: Path, new: Path, **flags: Any) -> None:
     """Compare two files or trees, migrated by anyone.
 
-    Exits 0 only if every model is equivalent or repaired.
+    Exits 0 only if every model is equivalent or repaired, or its difference is accepted.
     """
     from tfmigrate_rl import options, pipeline
 
@@ -240,12 +246,14 @@ def _reporting(flags: dict[str, Any]) -> "Iterator[tuple[Terminal, Options]]":
     from tfmigrate_rl.options import Options
     from tfmigrate_rl.report.terminal import Terminal
     from tfmigrate_rl.runs import BAD_INPUT
+    from tfmigrate_rl.termination import unwinding
     from tfmigrate_rl.verify import SetupError
 
     shown = {name: flags.pop(name) for name in ("format", "html") if name in flags}
     terminal = Terminal(flags.pop("verbose", False), **shown)
     try:
-        yield terminal, Options(**flags)
+        with unwinding():
+            yield terminal, Options(**flags)
     except (ConfigError, SetupError) as error:
         terminal.problem(str(error))
         raise SystemExit(BAD_INPUT) from error

@@ -23,6 +23,7 @@ MODEL_KEYS: Mapping[str, type] = {
     "factory": str,
     "argv": list,
 }
+ACCEPTANCE_KEYS = ("model", "subject", "code")
 ARRAY_KEYS = frozenset({"shape", "dtype", "low", "high"})
 DTYPES = ("float16", "float32", "float64", "int32", "int64", "uint8", "bool")
 _TOML_NAMES = {dict: "a table", str: "a string", int: "an integer", list: "an array"}
@@ -33,12 +34,23 @@ class ConfigError(Exception):
 
 
 @dataclass(frozen=True)
+class Acceptance:
+    """A difference that the user has reviewed."""
+
+    model: str
+    subject: str
+    code: str
+    """A fingerprint of the old and the new code that the model runs."""
+
+
+@dataclass(frozen=True)
 class Config:
     path: Path | None = None
     models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Descriptions by `file.py:Name` or `script.py`, relative to the folder of `path`."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """The other keys that are set, with their values checked."""
+    accepted: tuple[Acceptance, ...] = ()
 
 
 class Configs:
@@ -114,6 +126,7 @@ SETTINGS: Mapping[str, Callable[[Any], Any]] = {
     "compat-fallback": _switch,
     "target-ray": version,
     "timeout": _seconds,
+    "time-budget": _seconds,
     "memory-mb": _count,
     "jobs": _count,
 }
@@ -124,15 +137,16 @@ def _read(path: Path) -> Config | None:
     if table is None:
         return None
     models, settings = _models(path, table.pop("models", {})), {}
+    accepted = _accepted(path, table.pop("accepted", []))
     for key, value in table.items():
         if key not in SETTINGS:
-            advice = hint(key, [*SETTINGS, "models"])
+            advice = hint(key, [*SETTINGS, "models", "accepted"])
             raise ConfigError(f"{path}: unknown key {key} in [tool.{TABLE}] ({advice})")
         try:
             settings[key] = SETTINGS[key](value)
         except ValueError as error:
             raise ConfigError(f"{path}: {key}: {error}") from None
-    return Config(path, models, settings)
+    return Config(path, models, settings, accepted)
 
 
 def _tool_table(path: Path) -> dict[str, Any] | None:
@@ -155,6 +169,20 @@ def _tool_table(path: Path) -> dict[str, Any] | None:
     if table is not None and not isinstance(table, dict):
         raise ConfigError(f"{path}: tool.{TABLE} must be a table")
     return table
+
+
+def _accepted(path: Path, entries: object) -> tuple[Acceptance, ...]:
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise ConfigError(f"{path}: begin each accepted difference with [[tool.{TABLE}.accepted]]")
+    for number, entry in enumerate(entries, 1):
+        place = f"{path}: accepted difference {number}"
+        for key in entry:
+            if key not in ACCEPTANCE_KEYS:
+                raise ConfigError(f"{place}: unknown key {key} ({hint(key, ACCEPTANCE_KEYS)})")
+        for key in ACCEPTANCE_KEYS:
+            if not isinstance(entry.get(key), str):
+                raise ConfigError(f"{place}: {key} must be a string, as the report prints it")
+    return tuple(Acceptance(**entry) for entry in entries)
 
 
 def _models(path: Path, models: object) -> dict[str, dict[str, Any]]:

@@ -10,7 +10,7 @@ from tfmigrate_rl.breaches import OPT_IN
 from tfmigrate_rl.codemods.rule import Target
 from tfmigrate_rl.config import SETTINGS, Config, ConfigError, find_config, hint
 from tfmigrate_rl.selection.files import Selection
-from tfmigrate_rl.verify import Settings
+from tfmigrate_rl.verify import Settings, budget
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +29,7 @@ class Options:
     memory_mb: int | None = None
     jobs: int | None = None
     no_cache: bool = False
+    time_budget: float | None = None
 
 
 def for_migrating(
@@ -71,6 +72,7 @@ def _settings(options: Options, configs: Sequence[Config]) -> Settings:
         "python": options.python and os.fspath(options.python),
         "baseline_python": options.baseline_python and os.fspath(options.baseline_python),
         "timeout": _value("timeout", options, configs),
+        "time_budget": _value("time-budget", options, configs) or budget.DEFAULT_SECONDS,
         "memory_mb": _value("memory-mb", options, configs),
         "jobs": _value("jobs", options, configs),
         "cache": not options.no_cache,

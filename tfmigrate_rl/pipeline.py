@@ -14,7 +14,8 @@ from tfmigrate_rl.runs import BAD_INPUT, CLEAN, WORK_LEFT, Audience, Command, Ru
 from tfmigrate_rl.selection.baseline import Baselines, Comparison
 from tfmigrate_rl.selection.files import Selection
 from tfmigrate_rl.selection.holding import restricted
-from tfmigrate_rl.verify import Candidate, Settings, verify_trees
+from tfmigrate_rl.verify import Candidate, Settings, Verdict, verify_trees
+from tfmigrate_rl.verify.budget import Budget
 from tfmigrate_rl.verify.interpreters import choose_baseline, choose_target
 
 __all__ = ["BAD_INPUT", "CLEAN", "WORK_LEFT", "check", "diff", "rewrite", "verify"]
@@ -50,7 +51,7 @@ def rewrite(
     lenient: bool,
 ) -> int:
     run = _plan("rewrite", terminal, settings, target, paths, verifying)
-    chosen = accepted(run.plan, run.outcomes, allow_unverified=lenient)
+    chosen = accepted(run.plan, _as_passed(run.outcomes), allow_unverified=lenient)
     if backup := back_up(run.plan, run.plan.files(chosen)):
         terminal.at_risk(backup)
     return _reported(terminal, dataclasses.replace(run, changes=write(run.plan, chosen)))
@@ -58,9 +59,9 @@ def rewrite(
 
 def verify(terminal: Audience, settings: Settings, old: Path, new: Path) -> int:
     with terminal.progress() as progress:
-        outcome = verify_trees(old, new, settings, progress)
+        outcome = verify_trees(old, new, settings, progress, terminal)
     terminal.comparison(outcome)
-    return CLEAN if outcome.verdict.passed else WORK_LEFT
+    return CLEAN if outcome.passed else WORK_LEFT
 
 
 def _plan(
@@ -71,6 +72,7 @@ def _plan(
     paths: Paths,
     verifying: bool,
 ) -> Run:
+    budget = Budget(settings.time_budget)
     selection = paths if isinstance(paths, Selection) else Selection(paths)
     python, named = choose_target(settings.python), settings.baseline_python
     ran_on_tf1 = named is not None and choose_baseline(named, python).is_tf1
@@ -88,12 +90,34 @@ def _plan(
         from tfmigrate_rl.verify.verifier import Verifier  # slow to import
 
         candidates = [Candidate(c.root, plan.files([c, *c.needs])) for c in plan.changes]
-        with terminal.progress() as progress, Verifier(settings, progress) as verifier:
+        with (
+            terminal.progress() as progress,
+            Verifier(settings, progress, observer=terminal, budget=budget) as verifier,
+        ):
+            terminal.interpreters(*verifier.interpreters)
             outcomes = dict(zip(plan.changes, verifier.changes(candidates), strict=True))
-            contracts = verifier.contracts
+            contracts, outcomes = verifier.contracts, _as_passed(outcomes)
             plan, outcomes = review(contracts, selection.paths, target, plan, outcomes, planner)
     changes = accepted(plan, outcomes, allow_unverified=True)
-    return Run(command, selection.files, plan, outcomes, changes)
+    return Run(command, selection.files, plan, _as_judged(outcomes), changes)
+
+
+def _as_passed(outcomes: Outcomes) -> Outcomes:
+    """For deciding what is written, where an accepted difference weighs as a pass."""
+    return {
+        change: dataclasses.replace(each, verdict=Verdict.EQUIVALENT) if each.accepted else each
+        for change, each in outcomes.items()
+    }
+
+
+def _as_judged(outcomes: Outcomes) -> Outcomes:
+    """Undoes `_as_passed`, since no report may call an accepted difference equivalent."""
+    return {
+        change: dataclasses.replace(each, verdict=Verdict.DIFFERS)
+        if each.verdict.passed and any(model.accepted for model in each.models)
+        else each
+        for change, each in outcomes.items()
+    }
 
 
 def _reported(terminal: Audience, run: Run) -> int:

@@ -15,7 +15,7 @@ from tfmigrate_rl.plans import Change, Plan, moved
 from tfmigrate_rl.selection.baseline import Comparison
 from tfmigrate_rl.sources.source import Source
 from tfmigrate_rl.verify import Outcome, Verdict
-from tfmigrate_rl.verify.results import Progress
+from tfmigrate_rl.verify.results import Observer, Progress
 
 CLEAN, WORK_LEFT, BAD_INPUT = 0, 1, 2
 Command = Literal["check", "diff", "rewrite"]
@@ -57,7 +57,8 @@ class Run:
         if self.plan.errors:
             return BAD_INPUT
         if self.command == "diff":
-            differs = any(each.verdict is Verdict.DIFFERS for each in self.outcomes.values())
+            failed = (each for each in self.outcomes.values() if not each.passed)
+            differs = any(each.verdict is Verdict.DIFFERS for each in failed)
             return WORK_LEFT if differs else CLEAN
         return WORK_LEFT if self.findings else CLEAN
 
@@ -98,12 +99,14 @@ class Run:
         return remaining(self.plan, self.changes)
 
 
-class Audience(Protocol):
+class Audience(Observer, Protocol):
     """Whoever a command reports to."""
 
     def waiting(self, label: str) -> AbstractContextManager[None]: ...
 
     def progress(self) -> AbstractContextManager[Progress | None]: ...
+
+    def interpreters(self, baseline: str, target: str) -> None: ...
 
     def at_risk(self, backup: Backup) -> None: ...
 

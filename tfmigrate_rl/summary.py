@@ -58,6 +58,8 @@ class Summary:
     """How many changes have each."""
     ignored: int
     baselined: int
+    accepted: int = 0
+    """The changes among those that differ whose differences the settings accept."""
 
 
 def summarise(run: Run) -> Summary:
@@ -86,6 +88,7 @@ def summarise(run: Run) -> Summary:
         verdicts={verdict: verdicts[verdict] for verdict in Verdict if verdicts[verdict]},
         ignored=sum(finding.ignored for finding in plan.findings),
         baselined=sum(not finding.ignored for finding in known),
+        accepted=sum(outcome.accepted for outcome in run.outcomes.values()),
     )
 
 
@@ -128,7 +131,7 @@ def _obstacle(own: Finding | None, waiter: Finding, there: Iterable[Finding]) ->
 def _verdicts_waited_for(run: Run, withheld: Sequence[Finding]) -> Iterator[Blocker]:
     homes = {path: change for change in run.plan.changes for path in change.contents}
     made = set(run.changes)
-    failed = {c for c, each in run.outcomes.items() if not each.verdict.passed and c not in made}
+    failed = {c for c, each in run.outcomes.items() if not each.passed and c not in made}
     waiting: dict[Change, list[Finding]] = defaultdict(list)
     for finding in withheld:
         if home := homes.get(finding.path):
@@ -142,7 +145,7 @@ def _verdicts_waited_for(run: Run, withheld: Sequence[Finding]) -> Iterator[Bloc
 
 def _cause(outcome: Outcome) -> str:
     for model in outcome.models:
-        if model.verdict is outcome.verdict and model.counts:
+        if model.verdict is outcome.verdict and model.counts and not model.accepted:
             example = model.counterexample
             return f"{model.name}: {model.reason or (example.subject if example else model.kind)}"
     return outcome.reason

@@ -1,3 +1,4 @@
+import copy
 import os
 import shutil
 
@@ -9,6 +10,15 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("VIRTUAL_ENV", "NO_COLOR", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def shared_pool(verifier, monkeypatch):
+    """Lends the session's pool to the commands, so that they need not import TensorFlow anew."""
+    pool = copy.copy(verifier._machines.pool)
+    pool.close = lambda: None
+    monkeypatch.setattr("tfmigrate_rl.verify.verifier.ChildPool", lambda jobs: pool)
+    return pool
 
 
 @pytest.fixture(scope="session")

@@ -80,8 +80,8 @@ STEPS = {
     "sorted(pathlib.Path(given).rglob('*'))",
     "metadata": "os.truncate(at('kept.txt'), 2); os.chmod(at('other.txt'), 0o600);"
     "os.utime(at('runs/two.txt'), (5, 5)); os.path.getmtime(at('runs/two.txt'))",
-    "chdir": "os.mkdir(at('a')); os.chdir(at('a')); os.path.samefile('.', at('a')); open('b', 'w').write('b');"
-    "os.chdir(given); open('kept.txt', 'w').write('c')",
+    "chdir": "os.mkdir(at('a')); os.chdir(at('a')); os.path.samefile('.', at('a'));"
+    "open('b', 'w').write('b'); os.chdir(given); open('kept.txt', 'w').write('c')",
     "fork": "in_a_fork(lambda: [put('new.txt'), os.remove(at('other.txt'))])",
     "builtins": "pickle.loads(pickle.dumps(os.remove))(at('other.txt'));"
     "type('Files', (), {'size': os.stat})().size(at('kept.txt')).st_size;"

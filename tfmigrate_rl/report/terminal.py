@@ -10,7 +10,9 @@ from tfmigrate_rl.findings import Finding, Note
 from tfmigrate_rl.planning import Change, Plan
 from tfmigrate_rl.report import formats, wording
 from tfmigrate_rl.report.patch import relative, shown_lines, unified
+from tfmigrate_rl.report.progress import ProgressLines
 from tfmigrate_rl.report.screen import Screen
+from tfmigrate_rl.report.standing import standing
 from tfmigrate_rl.runs import Run
 from tfmigrate_rl.summary import Summary, summarise
 from tfmigrate_rl.verify import Outcome, SetupError
@@ -24,6 +26,7 @@ class Terminal:
     def __init__(self, verbose: bool, format: str = "text", html: Path | None = None) -> None:
         self._verbose, self._format, self._html = verbose, format, html
         self._out, self._err = Screen(sys.stdout), Screen(sys.stderr)
+        self._lines = ProgressLines(self._err)
 
     def report(self, run: Run) -> None:
         declined = [finding for finding in run.findings if finding.refusal]
@@ -67,13 +70,31 @@ class Terminal:
             self._err.say((f"[{refusal.name}] ", "yellow"), f"{refusal.why} {refusal.remedy}")
 
     def outcomes(self, outcomes: Mapping[Change, Outcome]) -> None:
+        remedies: set[str] = set()
         for change, outcome in outcomes.items():
-            self._err.say((f"{wording.names(change)}: {outcome.verdict.value}", "bold"))
-            _print_outcome(self._err, outcome, self._verbose)
+            self._err.say((f"{wording.names(change)}: {outcome.label}", "bold"))
+            _print_outcome(self._err, outcome, self._verbose, remedies)
 
     def comparison(self, outcome: Outcome) -> None:
-        _print_outcome(self._out, outcome, detailed=True)
-        self._err.say((wording.models_line(outcome), "bold"))
+        _print_outcome(self._out, outcome, detailed=True, remedies=set())
+        _name_interpreters(self._out, outcome.baseline, outcome.target)
+        self._out.stream.flush()
+        accepted = " Each difference is accepted in the settings." if outcome.accepted else ""
+        self._err.say((wording.models_line(outcome) + accepted, "bold"))
+
+    def interpreters(self, baseline: str, target: str) -> None:
+        _name_interpreters(self._err, baseline, target)
+
+    def warning(self, message: str) -> None:
+        self._err.say(("warning: ", "bold yellow"), message)
+
+    def examining(self, files: Sequence[Path]) -> None:
+        if not self._err.is_terminal:
+            self._lines.examining(files)
+
+    def judged(self, files: Sequence[Path], outcome: Outcome, total: int) -> None:
+        if not self._err.is_terminal:
+            self._lines.judged(files, outcome.label, total)
 
     def at_risk(self, backup: Backup) -> None:
         *files, copies = wording.backup_warnings(backup)
@@ -81,7 +102,7 @@ class Terminal:
             more = wording.count(len(files) - _MOST_SHOWN, "more file")
             files[_MOST_SHOWN:] = [f"nor could it bring back {more}"]
         for line in (*files, copies):
-            self._err.say(("warning: ", "bold yellow"), line)
+            self.warning(line)
 
     def page(self, markdown: str) -> None:
         if self._out.is_terminal:
@@ -97,7 +118,8 @@ class Terminal:
     @contextlib.contextmanager
     def waiting(self, label: str) -> Iterator[None]:
         if not self._err.is_terminal:
-            yield
+            with self._lines.waiting(label):
+                yield
             return
         from rich.live import Live
 
@@ -108,7 +130,8 @@ class Terminal:
     @contextlib.contextmanager
     def progress(self) -> Iterator[Progress | None]:
         if not self._err.is_terminal:
-            yield None
+            with self._lines.verifying():
+                yield self._lines.count
             return
         from rich import progress
 
@@ -143,7 +166,7 @@ class Terminal:
             self.problem(wording.error_line(error))
         if run.found:
             self._err.say()
-            for label, text in wording.standing(run, summary):
+            for label, text in standing(run, summary):
                 self._err.say((f"{label:<10}", "bold"), text)
             for refusal, each in summary.reasons.items():
                 files = wording.count(each.files, "file")
@@ -176,7 +199,12 @@ def _place(remark: Finding | Note) -> tuple[str, str]:
     return f"{relative(remark.path)}:{remark.line}: ", "bold"
 
 
-def _print_outcome(screen: Screen, outcome: Outcome, detailed: bool) -> None:
+def _name_interpreters(screen: Screen, baseline: str, target: str) -> None:
+    screen.say((f"original on {baseline}", "dim"))
+    screen.say((f"migrated on {target}", "dim"))
+
+
+def _print_outcome(screen: Screen, outcome: Outcome, detailed: bool, remedies: set[str]) -> None:
     from tfmigrate_rl.report.verdicts import print_outcome  # imports rich
 
-    print_outcome(screen.console, outcome, detailed)
+    print_outcome(screen.console, outcome, detailed, remedies)

@@ -7,6 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from tfmigrate_rl.report.standing import ACCEPTED_MEANS
 from tfmigrate_rl.report.wording import VARIABLE_TITLES, printable, printable_lines, variable_cells
 from tfmigrate_rl.verify.results import Counterexample, ModelResult, Outcome, VariableRow, Verdict
 
@@ -19,29 +20,31 @@ STYLES = {
 _LINES_SHOWN = 12
 
 
-def print_outcome(console: Console, outcome: Outcome, detailed: bool) -> None:
-    """One line a model, with its cause where it did not pass. `detailed` adds variable tables."""
+def print_outcome(console: Console, outcome: Outcome, detailed: bool, remedies: set[str]) -> None:
+    """One line a model, with its cause where it did not pass. `detailed` adds variable tables.
+
+    `remedies` are those that have been printed, and are not printed again.
+    """
     for model in outcome.models:
-        _print_model(console, model, detailed)
+        _print_model(console, model, detailed, remedies)
     if outcome.reason:
-        console.print(_headline(outcome.verdict, outcome.reason), soft_wrap=True)
+        console.print(_headline(outcome, outcome.reason), soft_wrap=True)
     for path, lines in outcome.unexecuted.items():
         shown = ", ".join(map(str, lines[:_LINES_SHOWN]))
         more = f" and {len(lines) - _LINES_SHOWN} more" if len(lines) > _LINES_SHOWN else ""
         _say(console, f"{path}: line{'s' * (len(lines) > 1)} {shown}{more}")
-    if outcome.baseline:
-        _say(console, f"original on {outcome.baseline}", style="dim", indent=0)
-        _say(console, f"migrated on {outcome.target}", style="dim", indent=0)
 
 
-def _print_model(console: Console, model: ModelResult, detailed: bool) -> None:
-    headline = _headline(model.verdict, model.name)
+def _print_model(console: Console, model: ModelResult, detailed: bool, remedies: set[str]) -> None:
+    headline = _headline(model, model.name)
     headline.append(f" ({model.kind}{'' if model.counts else ', not counted'})", style="dim")
     console.print(headline, soft_wrap=True)
     if model.reason:
         _say(console, model.reason)
     if model.counterexample:
         _print_counterexample(console, model.counterexample)
+    if model.accepted:
+        _say(console, ACCEPTED_MEANS)
     if model.tied:
         _say(console, "now tied, as the source declares: " + ", ".join(model.tied))
         _say(console, "Old checkpoints hold separate copies of these.", style="yellow")
@@ -50,7 +53,8 @@ def _print_model(console: Console, model: ModelResult, detailed: bool) -> None:
     for note in model.notes:
         _say(console, f"note: {note}")
     if model.counts or detailed:
-        if model.remedy:
+        if model.remedy and model.remedy not in remedies:
+            remedies.add(model.remedy)
             _say(console, model.remedy)
         # Not indented, so that it can be pasted as it is.
         if model.entry:
@@ -76,8 +80,9 @@ def _variable_table(rows: tuple[VariableRow, ...]) -> Table:
     return table
 
 
-def _headline(verdict: Verdict, subject: str) -> Text:
-    return Text.assemble((f"{verdict.value:<11}", STYLES[verdict]), printable_lines(subject))
+def _headline(judged: Outcome | ModelResult, subject: str) -> Text:
+    style = "magenta" if judged.accepted else STYLES[judged.verdict]
+    return Text.assemble((f"{judged.label:<11}", style), printable_lines(subject))
 
 
 def _say(console: Console, text: str, style: str = "", indent: int = 2) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from tfmigrate_rl.verify import budget
 from tfmigrate_rl.verify.sides import Faulted
 from tfmigrate_rl.verify.traces import Race
 
@@ -28,6 +29,8 @@ class Cause:
 
 def of_fault(error: Faulted) -> Cause:
     kind, side = error.fault.kind, _side(error.is_original)
+    if kind == "budget":
+        return Cause(error.fault.message, budget.REMEDY, is_excusable=False, is_repeatable=False)
     remedy = f"If it needs that much, raise {LIMIT_OPTIONS[kind]}." if kind in LIMIT_OPTIONS else ""
     reason = f"{side} could not be run: {error.fault.message}"
     return Cause(reason, remedy, is_excusable=kind == "refused", is_repeatable=False)

@@ -1,5 +1,7 @@
 """Runs probe handlers in guarded child processes, so that a fault costs only its own job."""
 
+import contextlib
+import copy
 import json
 import os
 import shutil
@@ -7,11 +9,12 @@ import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from tfmigrate_rl.verify.budget import Budget, Turn
 from tfmigrate_rl.verify.errors import SetupError
 from tfmigrate_rl.verify.forkserver import PROBE, ForkServer, ServerLost
 from tfmigrate_rl.verify.interpreters import Interpreter
@@ -59,7 +62,9 @@ if shadowed:
     load(shadowed)
 """
 
-FaultKind = Literal["timeout", "memory", "output", "crash", "exit", "refused", "error", "startup"]
+FaultKind = Literal[
+    "timeout", "memory", "output", "crash", "exit", "refused", "error", "startup", "budget"
+]
 
 
 @dataclass(frozen=True)
@@ -108,7 +113,8 @@ class ChildPool:
         self._slots = threading.Semaphore(self.workers)
         self._lock = threading.Lock()
         self._servers: dict[object, ForkServer] = {}
-        self._closed = False
+        self._closed = threading.Event()
+        self._turn = Turn(Budget())
         self._folder = tempfile.TemporaryDirectory(
             prefix="tfmigrate-jobs-", ignore_cleanup_errors=True
         )
@@ -126,10 +132,16 @@ class ChildPool:
 
     def close(self) -> None:
         with self._lock:
-            self._closed = True
+            self._closed.set()
         for server in self._servers.values():
             server.close()
         self._folder.cleanup()
+
+    def during(self, turn: Turn) -> Self:
+        """The same pool, for jobs that wait for this turn and end with its budget."""
+        view = copy.copy(self)
+        view._turn = turn
+        return view
 
     def run(
         self,
@@ -152,18 +164,21 @@ class ChildPool:
         Its writes stay private, but for those in the folders `writable`.
         """
         limits = limits or Limits()
-        with self._slots:
+        self._check_open()
+        folder = Path(tempfile.mkdtemp(prefix="job-", dir=self._home))
+        with self._slot() as has_time:
             self._check_open()
-            folder = Path(tempfile.mkdtemp(prefix="job-", dir=self._home))
+            if not has_time:
+                return ChildResult(folder / "out", "", "", self._out_of_time())
             (folder / "job.json").write_text(json.dumps(job))
-            with tree.private_copy() as copy:
+            with tree.private_copy() as root:
                 for path, content in (replaced or {}).items():
-                    (copy / path).write_bytes(content)
+                    (root / path).write_bytes(content)
                 request = {
                     "handler": handler,
                     "preload": list(preload),
                     "folder": str(folder),
-                    "tree": str(copy),
+                    "tree": str(root),
                     "source": str(tree.source),
                     "site": str(self._site),
                     "writable": [str(path.resolve()) for path in writable],
@@ -171,18 +186,15 @@ class ChildPool:
                 }
                 for name in ("out", "scratch"):
                     (folder / name).mkdir()
-                cpu_seconds = 0.0
                 fault: Fault | None
                 try:
                     server = self._forkable(interpreter, env or {}, () if fresh else preload)
                 except ServerLost as error:
-                    fault = Fault("startup", str(error))
+                    fault, cpu_seconds = Fault("startup", str(error)), 0.0
+                except TimeoutError:
+                    fault, cpu_seconds = self._out_of_time(), 0.0
                 else:
-                    try:
-                        ending = server.run(request)
-                        fault, cpu_seconds = _fault(ending, folder, limits), ending["cpu_seconds"]
-                    except ServerLost as error:
-                        fault = Fault("crash", f"its parent process was lost: {error}")
+                    fault, cpu_seconds = self._run_on(server, request, folder, limits)
                 self._check_open()
         shutil.rmtree(folder / "scratch", ignore_errors=True)
         refusals = _take_text(folder / "refusals", limits).splitlines()
@@ -192,12 +204,40 @@ class ChildPool:
             stderr=_take_text(folder / "stderr", limits),
             fault=fault,
             refused=tuple(dict.fromkeys(refusals)),
-            tree_root=copy,
+            tree_root=root,
             cpu_seconds=cpu_seconds,
         )
 
+    @contextlib.contextmanager
+    def _slot(self) -> Iterator[bool]:
+        """Says whether there is time left to use it."""
+        budget = self._turn.budget
+        has_slot = self._turn.go.wait(budget.left) and self._slots.acquire(timeout=budget.left)
+        try:
+            yield has_slot and budget.left > 0
+        finally:
+            if has_slot:
+                self._slots.release()
+
+    def _run_on(
+        self, server: ForkServer, request: Mapping[str, object], folder: Path, limits: Limits
+    ) -> tuple[Fault | None, float]:
+        """The fault, and the CPU time."""
+        seconds = min(limits.seconds, self._turn.budget.left)
+        try:
+            ending = server.run({**request, "seconds": seconds})
+        except ServerLost as error:
+            return Fault("crash", f"its parent process was lost: {error}"), 0.0
+        is_cut = ending["exceeded"] == "timeout" and seconds < limits.seconds
+        fault = self._out_of_time() if is_cut else _fault(ending, folder, limits)
+        return fault, ending["cpu_seconds"]
+
+    def _out_of_time(self) -> Fault:
+        self._turn.was_cut = True
+        return Fault("budget", self._turn.budget.ran_out)
+
     def _check_open(self) -> None:
-        if self._closed:
+        if self._closed.is_set():
             raise PoolClosed("the pool of child processes is closed")
 
     def _forkable(
@@ -206,11 +246,11 @@ class ChildPool:
         """A server that has imported `preload` or, if a fork of that is unsafe, nothing."""
         if preload and CAN_FORK_AFTER_IMPORTS:
             server = self._server(interpreter, env, preload)
-            if server.fork_hazard() is None:
+            if server.fork_hazard(self._turn.budget.left) is None:
                 return server
             server.close()
         server = self._server(interpreter, env, ())
-        server.fork_hazard()
+        server.fork_hazard(self._turn.budget.left)
         return server
 
     def _server(

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
@@ -86,8 +86,13 @@ class ForkServer:
         """It started and then stopped, so another is worth starting."""
         return self._stopped and self._started.done() and self._started.exception() is None
 
-    def fork_hazard(self) -> str | None:
-        """Wait until the imports are done, and say why forking is unsafe, if it is."""
+    def fork_hazard(self, patience: float = STARTUP_SECONDS) -> str | None:
+        """Wait until the imports are done, and say why forking is unsafe, if it is.
+
+        A caller whose `patience` ends first gets a `TimeoutError`, and the server goes on.
+        """
+        if patience < STARTUP_SECONDS and not wait([self._started], patience).done:
+            raise TimeoutError
         try:
             return self._started.result(STARTUP_SECONDS)
         except TimeoutError:

@@ -8,7 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -41,6 +41,11 @@ REPORTED = {"tensorflow": "TensorFlow", "tf-keras": "tf-keras", "tf-slim": "tf-s
 _REPORT_PATHS = (
     "import sys; paths = sys.path = [p for p in sys.path if p]; import json; "
     "print('\\n' + json.dumps([sys.executable, list(sys.version_info[:3]), paths]))"
+)
+_REPORT_LACKING = (
+    "import sys; sys.path = [p for p in sys.path if p]; import importlib.util as u, json; "
+    "names = [n for n in sys.argv[1:] if n not in sys.modules and u.find_spec(n) is None]; "
+    "print('\\n' + json.dumps(names))"
 )
 _METADATA_NAME = re.compile(r"(?P<name>[^-]+)(-(?P<version>[^-]+).*)?\.(dist-info|egg-info|egg)")
 
@@ -152,10 +157,22 @@ def _inspect(executable: str) -> Interpreter:
         raise InterpreterError(
             f"{executable} is Python {version[0]}.{version[1]}; verification needs 3.6 or later."
         )
-    return Interpreter(Path(real_executable), tuple(version), _distributions(paths))
+    return Interpreter(Path(real_executable), tuple(version), distributions(paths))
 
 
-def _distributions(import_paths: list[str]) -> dict[str, str]:
+def lacking(interpreter: Interpreter, packages: Set[str]) -> set[str]:
+    """Those that it could not import. It imports none of them, and on a failure names none."""
+    command = [str(interpreter.executable), "-c", _REPORT_LACKING, *sorted(packages)]
+    try:
+        printed = subprocess.check_output(
+            command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=INSPECTION_SECONDS
+        )
+        return set(json.loads(printed.splitlines()[-1]))
+    except (OSError, subprocess.SubprocessError, IndexError, ValueError):
+        return set()
+
+
+def distributions(import_paths: list[str]) -> dict[str, str]:
     """Names and versions, from the names of metadata folders. The first on the path wins."""
     found: dict[str, str] = {}
     for folder in map(Path, import_paths):

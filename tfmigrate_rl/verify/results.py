@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 import enum
-from collections.abc import Callable, Iterable, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 Progress = Callable[[int, int, str], None]
+ACCEPTED = "accepted"
 
 
 class Verdict(enum.Enum):
@@ -30,6 +32,23 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
     return max(verdicts, key=list(Verdict).index, default=Verdict.UNVERIFIED)
 
 
+def overall(models: Iterable[ModelResult]) -> Verdict:
+    """An accepted difference is the verdict only where every other model passed."""
+    counted = [model for model in models if model.counts]
+    failed = [model for model in counted if not model.passed]
+    return worst(model.verdict for model in failed or counted)
+
+
+class Observer(Protocol):
+    """Is told what the verifier is doing, from any thread."""
+
+    def warning(self, message: str) -> None: ...
+
+    def examining(self, files: Sequence[Path]) -> None: ...
+
+    def judged(self, files: Sequence[Path], outcome: Outcome, total: int) -> None: ...
+
+
 @dataclass(frozen=True)
 class Settings:
     python: str | None = None
@@ -40,6 +59,7 @@ class Settings:
     cache: bool = True
     updates: int = 50
     """A script is stopped once it has changed some variable this many times."""
+    time_budget: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -78,7 +98,7 @@ class ModelResult:
     reason: str = ""
     remedy: str = ""
     entry: str = ""
-    """A model description to paste into pyproject.toml."""
+    """A model's description, or the acceptance of its difference, to paste into pyproject.toml."""
     counterexample: Counterexample | None = None
     variables: tuple[VariableRow, ...] = ()
     tied: tuple[str, ...] = ()
@@ -88,6 +108,16 @@ class ModelResult:
     """False if it could not be run, and other models ran every changed line in its place."""
     stand_ins: tuple[str, ...] = ()
     """What both sides were given in place of what is missing here."""
+    accepted: bool = False
+    """It differs, and the settings accept that difference for this very code."""
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict.passed or self.accepted
+
+    @property
+    def label(self) -> str:
+        return ACCEPTED if self.accepted else self.verdict.value
 
 
 @dataclass(frozen=True)
@@ -100,10 +130,28 @@ class Outcome:
     """Changed lines that no passing model ran, by path relative to the project."""
     baseline: str = ""
     target: str = ""
+    warnings: tuple[str, ...] = ()
+    """Those of the whole run, in what `api.verify` returns."""
+
+    @property
+    def accepted(self) -> bool:
+        """It differs, and only where the settings accept that."""
+        counted = [model for model in self.models if model.counts]
+        is_reviewed = any(model.accepted for model in counted) and all(m.passed for m in counted)
+        return self.verdict is Verdict.DIFFERS and is_reviewed
+
+    @property
+    def passed(self) -> bool:
+        """Whether it may be written."""
+        return self.verdict.passed or self.accepted
+
+    @property
+    def label(self) -> str:
+        return ACCEPTED if self.accepted else self.verdict.value
 
     def about(self, paths: set[str]) -> Outcome:
-        """The same verdict, with the models of these files alone."""
-        models = tuple(model for model in self.models if model.name.partition(":")[0] in paths)
+        """The same verdict, with the models of these files, and any accepted, alone."""
+        models = tuple(m for m in self.models if m.accepted or m.name.partition(":")[0] in paths)
         return dataclasses.replace(self, models=models)
 
     def to_json(self) -> dict[str, Any]:

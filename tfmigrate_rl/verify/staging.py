@@ -47,6 +47,7 @@ class StagedTree:
         self.omitted: list[Path] = []
         self._lock = threading.Lock()
         self._idle: list[Path] = []
+        self._is_closed = False
         self._folder = tempfile.TemporaryDirectory(
             prefix="tfmigrate-tree-", ignore_cleanup_errors=True
         )
@@ -72,6 +73,7 @@ class StagedTree:
         self.close()
 
     def close(self) -> None:
+        self._is_closed = True
         self._folder.cleanup()
 
     def python_files(self) -> dict[str, bytes]:
@@ -83,6 +85,16 @@ class StagedTree:
     @contextlib.contextmanager
     def private_copy(self) -> Iterator[Path]:
         """A copy that no other job is using. It is lent again only if it comes back unchanged."""
+        try:
+            with self._lent_copy() as copy:
+                yield copy
+        finally:
+            # An interrupt closed the tree while this copy was being made or written to.
+            if self._is_closed:
+                self.close()
+
+    @contextlib.contextmanager
+    def _lent_copy(self) -> Iterator[Path]:
         with self._lock:
             copy = self._idle.pop() if self._idle else None
         if copy is None:

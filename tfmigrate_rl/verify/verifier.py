@@ -4,85 +4,176 @@ from __future__ import annotations
 
 import dataclasses
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Self
 
-from tfmigrate_rl.verify import migrations
+from tfmigrate_rl.verify import accepted, migrations, schedule
+from tfmigrate_rl.verify.budget import REMEDY, Budget, Turn
 from tfmigrate_rl.verify.cache import VerdictCache
 from tfmigrate_rl.verify.changes import SUPPORT_MODULE
 from tfmigrate_rl.verify.children import ChildPool
 from tfmigrate_rl.verify.contracts import Contracts
 from tfmigrate_rl.verify.interpreters import choose_baseline, choose_target
 from tfmigrate_rl.verify.migrations import Migration
-from tfmigrate_rl.verify.results import Candidate, Outcome, Progress, Settings
+from tfmigrate_rl.verify.results import (
+    Candidate,
+    Observer,
+    Outcome,
+    Progress,
+    Settings,
+    Verdict,
+    overall,
+)
 from tfmigrate_rl.verify.rounds import Rounds
 from tfmigrate_rl.verify.sides import Machines
+from tfmigrate_rl.verify.survey import Survey
+
+# For so long after the budget has run out, changes are still looked up in the cache.
+GRACE_SECONDS = 20
 
 
 class Verifier:
     def __init__(
-        self, settings: Settings, progress: Progress | None = None, pool: ChildPool | None = None
+        self,
+        settings: Settings,
+        progress: Progress | None = None,
+        pool: ChildPool | None = None,
+        *,
+        observer: Observer | None = None,
+        budget: Budget | None = None,
     ) -> None:
-        """A `pool` that is given stays open, so that TensorFlow need not be imported again."""
+        """A `pool` that is given stays open, so that TensorFlow need not be imported again.
+
+        Without a `budget` that is already running, that of the settings starts now.
+        """
+        self._budget = budget or Budget(settings.time_budget)
         self._owns_pool = pool is None
         target = choose_target(settings.python)
         baseline = choose_baseline(settings.baseline_python, target)
         self._machines = Machines(pool or ChildPool(settings.jobs), baseline, target, settings)
+        self.interpreters = self._machines.describe_baseline(), target.describe()
         self._cache = VerdictCache() if settings.cache else None
+        self._observer = observer
         self._tally = _Tally(progress)
-        workers = self._machines.pool.workers
-        self._migrations = ThreadPoolExecutor(workers)
-        # More threads than processes, so that judging one model overlaps with running another.
-        self._models = ThreadPoolExecutor(workers + 1)
-        self.contracts = Contracts(self._machines, self._cache, self._models)
+        self._workers = self._machines.pool.workers
+        self._migrations = ThreadPoolExecutor(2 * self._workers)
+        self.contracts = Contracts(self._in(Turn(self._budget)), self._cache, self._migrations)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
-        if self._owns_pool or error is KeyboardInterrupt:
+        closes = self._owns_pool or error is KeyboardInterrupt
+        if closes:
             self._machines.pool.close()
-        for threads in (self._models, self._migrations):
-            threads.shutdown(cancel_futures=True)
+        self._migrations.shutdown(cancel_futures=True)
+        if closes:
+            # A thread may have been making a job's folder.
+            self._machines.pool.close()
 
     def trees(self, old: Path, new: Path) -> Outcome:
-        with migrations.on_disk(old, new) as migration:
-            return self._verify(migration)
+        # Not on this thread, where an interrupt would take the copies from under running jobs.
+        turn = Turn(self._budget)
+        outcome = self._migrations.submit(self._trees, old, new, turn).result()
+        if turn.was_cut:
+            self._warn(f"{self._budget.ran_out}. Raise --time-budget, or verify fewer files.")
+        return outcome
 
     def changes(self, candidates: Sequence[Candidate]) -> list[Outcome]:
         """A change that is part of a larger one which passes has been run with it."""
-        outcomes: dict[int, Outcome] = {}
+        survey = Survey(self._machines)
+        if self._observer is not None or len(candidates) > 1:
+            for candidate in _merged(candidates):
+                with migrations.proposed(candidate) as migration:
+                    survey.add(migration)
+            self._tell(survey)
         places = range(len(candidates))
         wholes = {i: [j for j in places if _is_part(candidates[i], candidates[j])] for i in places}
-        while ready := [i for i in places if i not in outcomes and set(wholes[i]) <= set(outcomes)]:
-            for place in ready:
-                passed = [outcomes[j] for j in wholes[place] if outcomes[j].verdict.passed]
-                if passed:
-                    outcomes[place] = passed[0].about(_paths(candidates[place]))
-            left = [place for place in ready if place not in outcomes]
-            found = self._migrations.map(self._change, [candidates[place] for place in left])
-            outcomes.update(zip(left, found, strict=True))
+        unfinished = []
+
+        def judge(place: int, turn: Turn, of_wholes: Mapping[int, Outcome]) -> Outcome:
+            candidate = candidates[place]
+            passed = [outcome for outcome in of_wholes.values() if outcome.passed]
+            outcome = (
+                passed[0].about(_paths(candidate)) if passed else self._change(candidate, turn)
+            )
+            if turn.was_cut:
+                unfinished.append(place)
+            if self._observer is not None:
+                self._observer.judged(_shown(candidate), outcome, len(candidates))
+            return outcome
+
+        order = sorted(places, key=lambda place: survey.cost(candidates[place]))
+        outcomes = schedule.in_turns(
+            order, wholes, judge, self._budget, self._migrations, self._workers
+        )
+        if unfinished:
+            share = f"{len(unfinished)} of {len(candidates)}"
+            self._warn(f"{self._budget.ran_out}, with {share} changes unfinished. {REMEDY}")
         return [outcomes[place] for place in places]
 
-    def _change(self, candidate: Candidate) -> Outcome:
-        with migrations.proposed(candidate) as migration:
-            return self._verify(migration)
+    def _trees(self, old: Path, new: Path, turn: Turn) -> Outcome:
+        with migrations.on_disk(old, new) as migration:
+            if self._observer is not None:
+                survey = Survey(self._machines)
+                survey.add(migration)
+                self._tell(survey)
+            return self._verify(migration, turn, [new.absolute()])
 
-    def _verify(self, migration: Migration) -> Outcome:
-        machines, key = self._machines, ""
+    def _change(self, candidate: Candidate, turn: Turn) -> Outcome:
+        if self._budget.overrun > (GRACE_SECONDS if self._cache else 0):
+            return self._not_reached(turn)
+        with migrations.proposed(candidate) as migration:
+            return self._verify(migration, turn, _shown(candidate))
+
+    def _verify(self, migration: Migration, turn: Turn, files: Sequence[Path]) -> Outcome:
+        machines, key = self._in(turn), ""
         if self._cache is not None:
-            key = self._cache.key(migration.fingerprint(), machines.fingerprint())
+            parts = migration.fingerprint(), accepted.entries(migration), machines.fingerprint()
+            key = self._cache.key(*parts)
             if stored := Outcome.from_json(self._cache.get(key)):
                 return stored
-        rounds = Rounds(migration, machines, self._models, self._tally.add)
-        outcome = dataclasses.replace(
-            rounds.run(), baseline=machines.describe_baseline(), target=machines.target.describe()
-        )
+        if not self._budget.left:
+            return self._not_reached(turn)
+        if self._observer is not None:
+            self._observer.examining(files)
+        # More threads than processes, so that judging one model overlaps with running another.
+        with ThreadPoolExecutor(self._workers + 1) as threads:
+            rounds = Rounds(migration, machines, threads, self._tally.add)
+            outcome = self._with_interpreters(_reviewed(migration, rounds.run()))
+        if turn.was_cut:
+            return self._cut_short(outcome)
         if self._cache is not None and rounds.is_repeatable:
             self._cache.put(key, outcome.to_json())
         return outcome
+
+    def _not_reached(self, turn: Turn) -> Outcome:
+        turn.was_cut = True
+        reason = f"{self._budget.ran_out} before it was reached"
+        return self._with_interpreters(Outcome(Verdict.UNVERIFIED, reason=reason))
+
+    def _cut_short(self, outcome: Outcome) -> Outcome:
+        """Never a pass, even if other models ran the lines of those that were cut."""
+        verdict = Verdict.UNVERIFIED if outcome.passed else outcome.verdict
+        reason = f"{self._budget.ran_out} before it was finished"
+        return dataclasses.replace(outcome, verdict=verdict, reason=reason, unexecuted={})
+
+    def _with_interpreters(self, outcome: Outcome) -> Outcome:
+        baseline, target = self.interpreters
+        return dataclasses.replace(outcome, baseline=baseline, target=target)
+
+    def _in(self, turn: Turn) -> Machines:
+        return dataclasses.replace(self._machines, pool=self._machines.pool.during(turn))
+
+    def _tell(self, survey: Survey) -> None:
+        for warning in survey.warnings() if self._observer is not None else ():
+            self._warn(warning)
+
+    def _warn(self, message: str) -> None:
+        if self._observer is not None:
+            self._observer.warning(message)
 
 
 class _Tally:
@@ -99,6 +190,20 @@ class _Tally:
                 self._progress(self._done, self._total, name)
 
 
+def _reviewed(migration: Migration, outcome: Outcome) -> Outcome:
+    if outcome.verdict is not Verdict.DIFFERS:
+        return outcome
+    models = tuple(accepted.review(migration, model) for model in outcome.models)
+    return dataclasses.replace(outcome, verdict=overall(models), models=models)
+
+
+def _merged(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+    """One for each project, with the files of all its changes."""
+    for root in dict.fromkeys(candidate.root for candidate in candidates):
+        own = [candidate.files for candidate in candidates if candidate.root == root]
+        yield Candidate(root, {path: text for files in own for path, text in files.items()})
+
+
 def _is_part(part: Candidate, whole: Candidate) -> bool:
     own, all_of = (
         {(path, content) for path, content in each.files.items() if path.name != SUPPORT_MODULE}
@@ -109,3 +214,7 @@ def _is_part(part: Candidate, whole: Candidate) -> bool:
 
 def _paths(candidate: Candidate) -> set[str]:
     return {path.relative_to(candidate.root).as_posix() for path in candidate.files}
+
+
+def _shown(candidate: Candidate) -> list[Path]:
+    return [path for path in candidate.files if path.name != SUPPORT_MODULE]

@@ -51,12 +51,19 @@ def _change(run: Run, change: Change) -> dict[str, Any]:
     return {
         "files": [relative(path) for path in change.contents],
         "verdict": outcome and outcome.verdict.value,
+        **({"accepted": outcome.accepted, "reason": outcome.reason} if outcome else {}),
         "models": [_model(model) for model in outcome.models] if outcome else [],
     }
 
 
 def _model(model: ModelResult) -> dict[str, Any]:
-    return {"name": model.name, "verdict": model.verdict.value, "reason": model.reason}
+    return {
+        "name": model.name,
+        "verdict": model.verdict.value,
+        "reason": model.reason,
+        "accepted": model.accepted,
+        "stand_ins": list(model.stand_ins),
+    }
 
 
 def _summary(run: Run, summary: Summary) -> dict[str, Any]:

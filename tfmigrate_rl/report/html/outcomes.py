@@ -1,17 +1,18 @@
 """What the verifier found of one change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
 from tfmigrate_rl.report.html.elements import element, table
 from tfmigrate_rl.report.html.picture import picture
 from tfmigrate_rl.report.html.sharing import before_and_after
+from tfmigrate_rl.report.standing import ACCEPTED_MEANS
 from tfmigrate_rl.report.wording import VARIABLE_TITLES, count, variable_cells
 from tfmigrate_rl.verify import ModelResult, Outcome
 
 
 def badge(judged: Outcome | ModelResult | None) -> Element:
-    name = judged.verdict.value if judged else "not run"
+    name = judged.label if judged else "not run"
     return element("span", name, class_=f"verdict {name.replace(' ', '-')}")
 
 
@@ -26,9 +27,13 @@ def evidence(outcome: Outcome | None) -> Iterator[Element]:
         yield element("p", f"Not run in {path}: line {', '.join(map(str, lines))}")
     yield from _pictures(outcome)
     yield from map(_model, outcome.models)
-    if outcome.baseline:
-        sides = f"Original on {outcome.baseline}", element("br"), f"Migrated on {outcome.target}"
-        yield element("p", *sides, class_="quiet")
+
+
+def interpreters(outcomes: Iterable[Outcome]) -> Iterator[Element]:
+    for old, new in dict.fromkeys((o.baseline, o.target) for o in outcomes if o.baseline):
+        yield element(
+            "p", f"Original on {old}", element("br"), f"Migrated on {new}", class_="quiet"
+        )
 
 
 def _pictures(outcome: Outcome) -> Iterator[Element]:
@@ -58,6 +63,8 @@ def _model(model: ModelResult) -> Element:
     if example := model.counterexample:
         row = example.subject, example.step, example.old, example.new, example.location or ""
         parts.append(table(("what differs", "when", "original", "migrated", "at"), [row]))
+    parts += [element("p", ACCEPTED_MEANS)] if model.accepted else []
+    parts += [element("p", f"Stand-ins: {'; '.join(model.stand_ins)}")] if model.stand_ins else []
     if model.tied:
         tied = f"Now tied, as the source declares: {', '.join(model.tied)}."
         parts.append(element("p", tied, " Old checkpoints hold separate copies of these."))

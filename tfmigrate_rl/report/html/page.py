@@ -11,8 +11,9 @@ from tfmigrate_rl import __version__
 from tfmigrate_rl.plans import Change
 from tfmigrate_rl.report import wording
 from tfmigrate_rl.report.html.elements import element, table
-from tfmigrate_rl.report.html.outcomes import badge, evidence
+from tfmigrate_rl.report.html.outcomes import badge, evidence, interpreters
 from tfmigrate_rl.report.patch import relative, shown_lines
+from tfmigrate_rl.report.standing import standing
 from tfmigrate_rl.runs import Run
 from tfmigrate_rl.summary import Summary, summarise
 
@@ -44,8 +45,9 @@ def render(run: Run) -> str:
 
 def _summary(run: Run, summary: Summary) -> Iterator[Element]:
     yield element("p", wording.last_line(run, summary))
-    rows = wording.standing(run, summary)
+    rows = standing(run, summary)
     yield element("dl", *(e for k, v in rows for e in (element("dt", k), element("dd", v))))
+    yield from interpreters(run.outcomes.values())
     for error in run.plan.errors:
         yield element("p", f"Error: {wording.error_line(error)}", class_="error")
     if summary.blockers:
