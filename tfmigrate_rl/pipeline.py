@@ -89,12 +89,12 @@ def _plan(
     if verifying and (plan.changes or plan.rllib_models):
         from tfmigrate_rl.verify.verifier import Verifier  # slow to import
 
-        candidates = [Candidate(c.root, plan.files([c, *c.needs])) for c in plan.changes]
         with (
             terminal.progress() as progress,
             Verifier(settings, progress, observer=terminal, budget=budget) as verifier,
         ):
             terminal.interpreters(*verifier.interpreters)
+            candidates = [Candidate(c.root, plan.files([c, *c.needs])) for c in plan.changes]
             outcomes = dict(zip(plan.changes, verifier.changes(candidates), strict=True))
             contracts, outcomes = verifier.contracts, _as_passed(outcomes)
             plan, outcomes = review(contracts, selection.paths, target, plan, outcomes, planner)

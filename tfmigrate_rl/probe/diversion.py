@@ -37,14 +37,15 @@ def install() -> None:
     sys.meta_path.insert(0, _WrapOnImport())
     for name in set(ENTRY_POINTS).intersection(sys.modules):
         _wrap_module(sys.modules[name])
-    # Until Python 3.11, pathlib keeps references of its own.
-    accessor = getattr(pathlib, "_normal_accessor", None)
     wrappers = {f.__wrapped__: f for f in [open, *vars(os).values()] if isinstance(f, _Builtin)}
-    for name in dir(accessor) if accessor else ():
-        held = getattr(accessor, name)
-        held = getattr(held, "__wrapped__", held)
-        if isinstance(held, types.BuiltinFunctionType) and held in wrappers:
-            setattr(accessor, name, wrappers[held])
+    # These keep references of their own: the first until Python 3.11, and the second from 3.13.
+    holders = getattr(pathlib, "_normal_accessor", None), getattr(glob, "_StringGlobber", None)
+    for holder in filter(None, holders):
+        for name in dir(holder):
+            held = getattr(holder, name)
+            held = getattr(held, "__wrapped__", held)
+            if isinstance(held, types.BuiltinFunctionType) and held in wrappers:
+                setattr(holder, name, wrappers[held])
 
 
 def start(overlay: Overlay) -> None:

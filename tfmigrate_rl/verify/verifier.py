@@ -101,7 +101,8 @@ class Verifier:
             )
             if turn.was_cut:
                 unfinished.append(place)
-            if self._observer is not None:
+            # Those that were never reached are counted in one warning.
+            if self._observer is not None and (outcome.models or not turn.was_cut):
                 self._observer.judged(_shown(candidate), outcome, len(candidates))
             return outcome
 
