@@ -42,9 +42,9 @@ class Migrated:
         return {finding.refusal.name for finding in self.plan.findings if finding.refusal}
 
 
-def migrate(folder, files=None, *, rules=RULES, ray=None, paths=None, in_place=False):
+def migrate(folder, files=None, *, rules=RULES, ray=None, paths=None, in_place=False, **target):
     folder = write(folder, files or {}).resolve()
-    plan = planning.plan([folder / path for path in paths or ["."]], Target(ray), rules)
+    plan = planning.plan([folder / path for path in paths or ["."]], Target(ray, **target), rules)
     assert not plan.errors, plan.errors
     contents = plan.files(plan.changes)
     if in_place:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.codemods import fallback
 from tfmigrate_rl.codemods.dead_imports import without_dead_imports
 from tfmigrate_rl.codemods.fallback.restoring import restored
 from tfmigrate_rl.codemods.rule import Rule, Step, Target
@@ -30,6 +31,10 @@ class Draft:
         self.notes: list[Note] = []
         self.withdrawn: dict[Path, Refusal] = {}
         self.left: dict[Path, Refusal] = {}
+
+    @property
+    def falls_back(self) -> bool:
+        return self.target.compat_fallback or any(map(fallback.was_applied, self.on_disk))
 
     def step(self, rule: Rule, only: Collection[Path] | None = None) -> Step:
         """Run a rule, on every file that may be edited or `only` on some. Nothing is kept yet."""

@@ -5,18 +5,22 @@ from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.codemods import fallback, leftovers
+from tfmigrate_rl.codemods import leftovers
 from tfmigrate_rl.codemods.fallback.programs import loaded_by
 from tfmigrate_rl.codemods.fallback.restoring import restored
 from tfmigrate_rl.codemods.rllib.contract import model_classes
 from tfmigrate_rl.codemods.rule import Rule, Target
 from tfmigrate_rl.draft import Draft
 from tfmigrate_rl.falling_back import fall_back, settle_renamings
-from tfmigrate_rl.plans import Change, Plan
+from tfmigrate_rl.findings import Finding
+from tfmigrate_rl.holds import Holds
+from tfmigrate_rl.output_checks import first_fault
+from tfmigrate_rl.plans import Change, Hold, Plan
 from tfmigrate_rl.sources.discovery import common_folder
-from tfmigrate_rl.sources.source import SourceError
+from tfmigrate_rl.sources.source import Source, SourceError
 from tfmigrate_rl.support.placement import NAME as SUPPORT
 from tfmigrate_rl.support.twins import DISPATCH
+from tfmigrate_rl.withholding import without_held
 
 
 class Migration:
@@ -34,13 +38,14 @@ class Migration:
             draft.take(draft.step(rule))
         draft.tidy()
         self._drop_useless_changes()
-        if draft.target.compat_fallback or any(map(fallback.was_applied, draft.on_disk)):
+        if draft.falls_back:
             self._beside_table = fall_back(draft, rules)
         self._add_leftovers()
         return self
 
-    def add_to(self, result: Plan) -> None:
+    def plan(self, sources: dict[Path, Source]) -> Plan:
         draft, project = self._draft, self._draft.project
+        result = Plan(sources, [], 0)
         root = common_folder(project.imports.root_of(path) for path in project.modules)
         result.rllib_models += model_classes(project, root)
         changes: dict[Path, Change] = {}
@@ -51,7 +56,7 @@ class Migration:
                 contents = {m.path: result.sources[m.path].encode(m.text) for m in modules}
             except SourceError as error:
                 result.errors.append(error)
-                return
+                return result
             names = frozenset().union(*map(self._support_names, modules))
             names |= {DISPATCH} if self._beside_table.intersection(group) else set()
             changes |= dict.fromkeys(group, Change(root, contents, draft.support.path, names))
@@ -61,6 +66,31 @@ class Migration:
             result.changes.append(change)
         result.findings += draft.findings
         result.notes += [note for note in draft.notes if note.path in changed]
+        self._add_holds(result, changed)
+        return without_held(result, self._faults(result))
+
+    def _add_holds(self, result: Plan, changed: set[Path]) -> None:
+        holds = Holds(self._draft, changed)
+        result.notes += holds.notes
+        for change in () if self._draft.target.partial else result.changes:
+            found = {hold.until: hold for path in change.contents for hold in holds.of(path)}
+            outside = (hold for until, hold in found.items() if until not in change.contents)
+            change.holds = sorted(outside, key=lambda hold: hold.until is not None)
+
+    def _faults(self, result: Plan) -> dict[Change, Hold]:
+        """The changes whose output fails the static checks. Each gets a finding that says how."""
+        old, new, faulty = self._draft.on_disk, self._draft.project, {}
+        for change in result.changes:
+            for path in change.contents:
+                if fault := first_fault(old, new, new.modules[path]):
+                    hold = faulty[change] = Hold(fault.place, None, leftovers.TOOL_FAULT)
+                    home, line = fault.place
+                    where = "" if home == path else f" at {home.name}:{line}"
+                    message = f"a fault in this tool: after its rewrite, {fault.message}{where}"
+                    line = line if home == path else 1
+                    code = leftovers.RULE.code
+                    result.findings.append(Finding(path, line, code, message, hold.refusal))
+        return faulty
 
     def _support_names(self, module: Module) -> set[str]:
         """Less those that the file already had from some other support module."""

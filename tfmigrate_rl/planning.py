@@ -95,7 +95,7 @@ class _Planner:
     def _part(self, project: Project) -> _Part:
         result = Plan(self._workspace.sources, [], 0)
         try:
-            Migration(project, self._target).run(self._rules).add_to(result)
+            result = Migration(project, self._target).run(self._rules).plan(result.sources)
         except Exception as error:
             if os.environ.get("TFMIGRATE_DEBUG") and not isinstance(error, RecursionError):
                 raise

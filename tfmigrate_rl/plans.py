@@ -8,12 +8,22 @@ from typing import TypeVar
 
 from tfmigrate_rl.breaches import ModelClass
 from tfmigrate_rl.editing.lines import LineMap
-from tfmigrate_rl.findings import Finding, Note
+from tfmigrate_rl.findings import Finding, Note, Place, Refusal
 from tfmigrate_rl.sources.journal import Journal
 from tfmigrate_rl.sources.source import Source, SourceError
 from tfmigrate_rl.support import bundle
 
 _Remark = TypeVar("_Remark", Finding, Note)
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Code that stops a program on TF2, where a change would stop that program on TF1."""
+
+    place: Place
+    until: Path | None
+    """The file whose change removes the obstacle, if any does."""
+    refusal: Refusal
 
 
 @dataclass(eq=False)
@@ -27,6 +37,7 @@ class Change:
     support_names: frozenset[str]
     needs: "list[Change]" = field(default_factory=list)
     """The changes to files that these import, without which they would not run."""
+    holds: list[Hold] = field(default_factory=list)
 
 
 @dataclass

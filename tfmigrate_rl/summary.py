@@ -1,11 +1,13 @@
 """Where a migration stands, and what to work on first."""
 
+import functools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tfmigrate_rl.acceptance import waited_for
 from tfmigrate_rl.findings import Finding, Place, Refusal
 from tfmigrate_rl.plans import Change
 from tfmigrate_rl.runs import Run
@@ -130,9 +132,10 @@ def _verdicts_waited_for(run: Run, withheld: Sequence[Finding]) -> Iterator[Bloc
     made = set(run.changes)
     failed = {c for c, each in run.outcomes.items() if not each.verdict.passed and c not in made}
     waiting: dict[Change, list[Finding]] = defaultdict(list)
+    awaited = functools.cache(lambda home: failed.intersection(waited_for(run.plan, home)))
     for finding in withheld:
         if home := homes.get(finding.path):
-            for change in failed.intersection([home, *home.needs]):
+            for change in awaited(home):
                 waiting[change].append(finding)
     for change, findings in waiting.items():
         outcome = run.outcomes[change]

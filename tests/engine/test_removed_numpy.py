@@ -1,6 +1,5 @@
 """What NumPy has removed is respelled so that both versions give the old value."""
 
-
 import pytest
 
 from tests.projects import migrate, run_python

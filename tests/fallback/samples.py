@@ -6,9 +6,9 @@ from tfmigrate_rl.codemods import RULES
 from tfmigrate_rl.codemods.rule import Target
 
 
-def rewrite(folder, files=None, *, fallback=True, rules=RULES):
+def rewrite(folder, files=None, *, fallback=True, rules=RULES, partial=False):
     folder = write(folder, files or {}).resolve()
-    plan = planning.plan([folder], Target(compat_fallback=fallback), rules)
+    plan = planning.plan([folder], Target(compat_fallback=fallback, partial=partial), rules)
     assert not plan.errors, plan.errors
     contents = plan.files(plan.changes)
     for path, content in contents.items():

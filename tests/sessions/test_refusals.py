@@ -141,7 +141,7 @@ def test_a_stubborn_script_holds_back_only_those_that_share_a_run_with_it(tmp_pa
     stubborn = script("shared.evaluate(sess, op)", "tf.train.import_meta_graph('m')")
     tied = script("shared.evaluate(sess, op)")
     files = {"shared.py": SHARED, "stubborn.py": stubborn, "tied.py": tied, "free.py": script()}
-    result = migrate(tmp_path, files)
+    result = migrate(tmp_path, files, partial=True)
     assert sorted(result.files) == ["free.py", "shared.py", "tf2_support.py"]
     assert "sess.run(tensor)" in result.files["shared.py"]
     assert any("stubborn.py uses this file" in note.message for note in result.plan.notes)
@@ -154,9 +154,11 @@ def test_a_stubborn_script_holds_back_only_those_that_share_a_run_with_it(tmp_pa
         ("draft.py", "tf.train.AdamOptimizer().minimize(loss_to_be_written)"),
     ],
 )
-def test_a_test_or_a_draft_holds_nothing_back(tmp_path, name, fault):
+def test_a_test_or_a_draft_keeps_no_session_for_others(tmp_path, name, fault):
     run = "shared.evaluate(sess, op)"
-    result = migrate(tmp_path, {"shared.py": SHARED, name: script(run, fault), "a.py": script(run)})
+    result = migrate(
+        tmp_path, {"shared.py": SHARED, name: script(run, fault), "a.py": script(run)}, partial=True
+    )
     assert sorted(result.files) == ["a.py", "shared.py", "tf2_support.py"]
     assert any(f"{name} uses this file" in note.message for note in result.plan.notes)
 
@@ -192,9 +194,11 @@ def test_a_test_case_that_keeps_its_session_is_left_on_every_run(tmp_path, fault
             sess.run(tf.global_variables_initializer())
             print(net.act(sess))
     """
-    first = rewrite(tmp_path, {"model.py": model, "model_test.py": case}, fallback=False)
+    first = rewrite(
+        tmp_path, {"model.py": model, "model_test.py": case}, fallback=False, partial=True
+    )
     assert sorted(first.files) == ["model.py", "tf2_support.py"]
-    assert rewrite(tmp_path, fallback=False).files == {}
+    assert rewrite(tmp_path, fallback=False, partial=True).files == {}
 
 
 def test_a_file_that_was_not_named_holds_its_program_back(tmp_path):
@@ -249,9 +253,9 @@ def test_a_class_stays_whole_after_its_base_has_lost_the_session(tmp_path):
         "good.py": agent.format(name="Good", fetch="self.y"),
         "stubborn.py": agent.format(name="Stubborn", fetch="elsewhere.op"),
     }
-    first = rewrite(tmp_path, files, fallback=False)
+    first = rewrite(tmp_path, files, fallback=False, partial=True)
     assert sorted(first.files) == ["base.py", "good.py", "tf2_support.py"]
-    assert rewrite(tmp_path, fallback=False).files == {}
+    assert rewrite(tmp_path, fallback=False, partial=True).files == {}
     stubborn = tmp_path / "stubborn.py"
     stubborn.write_text(stubborn.read_text().replace("elsewhere.op", "self.y"))
     assert "return self.y(1)" in rewrite(tmp_path, fallback=False).files["stubborn.py"]

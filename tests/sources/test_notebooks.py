@@ -114,17 +114,20 @@ def test_a_notebook_does_not_hide_the_module_of_its_name(tmp_path):
 
 def test_the_commands_name_the_cell_and_the_line_of_the_file(tmp_path, run):
     path = tmp_path / "nets.ipynb"
-    left = "x = 1\ntf.estimator.Estimator(x)"
+    left = "def unused(x):\n    tf.estimator.Estimator(x)"
     path.write_bytes(raw := notebook(IMPORTS, TITLE, ACTOR, left))
 
     def reported_line(output):
         line = re.search(r"nets\.ipynb:(\d+):.*Estimator \(cell 4\) \[", output)[1]
         return path.read_text().split("\n")[int(line) - 1].strip()
 
-    assert reported_line(run("check", ".").output) == '"tf.estimator.Estimator(x)"'
+    assert reported_line(run("check", ".").output) == '"    tf.estimator.Estimator(x)"'
     assert '+    "def shared_fc():\\n",' in run("diff", ".").stdout
     assert path.read_bytes() == raw
-    assert reported_line(run("rewrite", "--no-verify", ".").output) == '"tf.estimator.Estimator(x)"'
+    assert (
+        reported_line(run("rewrite", "--no-verify", ".").output)
+        == '"    tf.estimator.Estimator(x)"'
+    )
     once = path.read_bytes()
     run("rewrite", "--no-verify", ".")
     assert path.read_bytes() == once != raw

@@ -11,6 +11,7 @@ def respell(tmp_path):
     """Runs the spelling rules in place, and checks that a second run changes nothing."""
 
     def run(files, **options):
+        options["partial"] = True  # the other rules' TF1 stays
         result = migrate(tmp_path, files, rules=RULES, in_place=True, **options)
         assert migrate(tmp_path, rules=RULES, **options).files == {}
         return result

@@ -85,7 +85,9 @@ class Workspace:
             members = {path: modules[path] for path in group if path in modules}
             named = self.selected.intersection(members)
             if named and any(skimming.names_tensorflow(each.text) for each in members.values()):
-                projects.append(Project(members, self._imports, named))
+                others = (path for path in group if path in self.sources and path not in members)
+                unparsed = {path: self.sources[path].text for path in others}
+                projects.append(Project(members, self._imports, named, unparsed=unparsed))
         return projects
 
     def _read(self, path: Path, pending: bytes | None) -> None:
@@ -118,14 +120,18 @@ class Workspace:
         seen = set(self.selected.intersection(cluster))
         queue = sorted(seen)
         for path in queue:
-            if (module := self._module(path, errors)) is None:
+            if module := self._module(path, errors):
+                modules[path] = module
+                imported = [found for found, _ in self._imports.imported_by(module)]
+            elif path in self.sources:
+                imported = [found for found, _ in self._imports.reached(path, self._requests(path))]
+            else:
                 continue
-            modules[path] = module
-            imported = [found for found, _ in self._imports.imported_by(module)]
             groups.join(path, *imported)
             name = path.parent.name if path.name == "__init__.py" else path.stem
             fresh = {*imported, *mentions.pop(name, ())}
-            if (library := self._libraries.get(path)) and not looks_like_script(module):
+            library = self._libraries.get(path)
+            if library and module and not looks_like_script(module):
                 groups.join(path, firsts.setdefault(library, path))
                 fresh |= neighbours.pop(library, set())
             queue += sorted(fresh - seen)

@@ -90,7 +90,7 @@ class Resolver:
         path = self._imports.file(target.location)
         module = self._modules.get(path) if path else None
         found = self.global_name(module, name) if module else None
-        if found is None and module and module.path.stem == SUPPORT:
+        if found is None and path and path.stem == SUPPORT:
             return External(f"{SUPPORT}.{name}")  # it gets the definition when files are written
         if found is None and self._imports.exists(
             below := self._imports.below(target.location, name)

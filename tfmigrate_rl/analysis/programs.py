@@ -1,13 +1,20 @@
 """Which files of a project can be loaded into one process together."""
 
 import ast
+import builtins
 import functools
 from collections.abc import Callable
 from functools import cached_property
 
-from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.module import Comprehension, Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.sources.source import is_notebook
+
+_MAY_SKIP = ast.Lambda | ast.IfExp | ast.BoolOp | Comprehension
+_PYTHON_2_BUILTINS = (
+    *("apply", "basestring", "buffer", "cmp", "execfile", "file", "intern", "long", "raw_input"),
+    *("reduce", "reload", "unichr", "unicode", "xrange"),
+)
 
 
 def looks_like_script(module: Module) -> bool:
@@ -26,6 +33,23 @@ def looks_like_script(module: Module) -> bool:
             if local or name == "print" or name.endswith((".run", "Session", ".placeholder")):
                 return True
     return False
+
+
+def never_ran(module: Module) -> bool:
+    """Whether a statement that always runs reads a name that nothing defines, as in a draft."""
+    if is_notebook(module.path) or "*" in module.globals.bindings:
+        return False
+    if not module.identifiers.isdisjoint(("exec", "execfile", "globals", "locals", "vars")):
+        return False
+    plain = (each for each in module.tree.body if isinstance(each, ast.Assign | ast.Expr))
+    return any(
+        isinstance(node, ast.Name)
+        and not (module.bindings(node) or hasattr(builtins, node.id) or node.id.startswith("__"))
+        and node.id not in _PYTHON_2_BUILTINS
+        and not any(isinstance(x, _MAY_SKIP) for x in module.ancestors(node))
+        for statement in plain
+        for node in ast.walk(statement)
+    )
 
 
 def is_test(module: Module) -> bool:

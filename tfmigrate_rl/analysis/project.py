@@ -47,12 +47,15 @@ class Project:
         imports: ImportMap,
         selected: frozenset[Path],
         earlier: "Project | None" = None,
+        unparsed: Mapping[Path, str] | None = None,
     ) -> None:
         """What `earlier` knows of the files that are still the same need not be found again."""
         self.modules = dict(modules if earlier else sorted(modules.items()))
         self.imports = imports
         self.selected = selected
         """The files that the user named. The others are read for context and never changed."""
+        self.unparsed: Mapping[Path, str] = earlier.unparsed if earlier else unparsed or {}
+        """The texts of the files that share imports with these, and could not be parsed."""
         self.names: Resolver = Resolver(
             self.modules, imports, earlier.names.settled if earlier else None
         )

@@ -33,6 +33,16 @@ def may_use_tensorflow(text: str) -> bool:
     return names_tensorflow(text) or bool(_ALIAS.search(text))
 
 
+def first_tensorflow_line(text: str) -> int | None:
+    """Comments apart."""
+    lines = (line.partition("#")[0] for line in text.split("\n"))
+    return next((at for at, line in enumerate(lines, 1) if may_use_tensorflow(line)), None)
+
+
+def words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
 def file_may_use_tensorflow(path: Path) -> bool:
     """For a file that cannot be decoded. One that is too large to look through may."""
     try:

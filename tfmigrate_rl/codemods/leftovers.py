@@ -32,6 +32,23 @@ GRAPH_PROGRAM = Refusal(
     "A program that stays in graph mode uses this file, or one that must change with it.",
     "Fix the findings that keep that program in a graph, then run again.",
 )
+BREAKS_PROGRAM = Refusal(
+    "breaks-program",
+    "These edits need TF2, and a program that loads this file still needs TF1 at the line named, "
+    "so it would run on neither version.",
+    "Fix or remove that line, and include its file in the run.",
+)
+UNPARSED_PROGRAM = Refusal(
+    "unparsed-program",
+    "These edits need TF2, and they share a program with a TensorFlow file that cannot be parsed.",
+    "Port that file to Python 3, or remove it, and run again.",
+)
+TOOL_FAULT = Refusal(
+    "tool-fault",
+    "The rewrite failed this tool's check of its own output. The fault is the tool's, not yours.",
+    "Please report it. Where it concerns a name, renaming that in your code may get around it.",
+)
+_REFUSALS = (NO_REWRITE, SESSION_STAYS, GRAPH_PROGRAM, BREAKS_PROGRAM, UNPARSED_PROGRAM, TOOL_FAULT)
 _SESSIONS = ("Session", "InteractiveSession", "train.MonitoredTrainingSession")
 _OF_TEST_CASES = ("test_session", "cached_session")
 
@@ -54,4 +71,4 @@ def _run(step: Step) -> None:
             step.decline(module, uses[0][0], NO_REWRITE, f"TF1 API: {names}")
 
 
-RULE = Rule("TFM901", "tf1-api", __doc__, (NO_REWRITE, SESSION_STAYS, GRAPH_PROGRAM), _run)
+RULE = Rule("TFM901", "tf1-api", __doc__, _REFUSALS, _run)

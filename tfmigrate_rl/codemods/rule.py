@@ -2,12 +2,13 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.stars import is_users_name, star_neighbours
 from tfmigrate_rl.breaches import Breach
 from tfmigrate_rl.editing.editor import Editor
 from tfmigrate_rl.editing.imports import Imports
@@ -36,6 +37,8 @@ class Target:
     """The fixes that add weights to a model, of those that were asked for."""
     compat_fallback: bool = False
     """Whether what cannot be made native is respelled with `compat.v1`."""
+    partial: bool = False
+    """Whether a change may leave a program that runs on neither version."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,8 @@ class Step:
         self._editors: dict[Module, Editor] = {}
         self._imports: dict[Module, Imports] = {}
         self._taken: dict[Module, set[str]] = defaultdict(set)
+        self._locals: dict[Module, set[str]] = defaultdict(set)
+        self._neighbours: dict[Module, list[Module]] = {}
 
     def editor(self, module: Module) -> Editor:
         """Check `project.editable` first: a file that was not named is never changed."""
@@ -139,13 +144,34 @@ class Step:
         return self._imports_of(module).name(dotted, name)
 
     def fresh_name(self, module: Module, wanted: str) -> str:
-        """`wanted`, numbered if the file already uses that name anywhere."""
+        """A name for the top of a file: `wanted`, numbered if anything there could meet it."""
         name, number = wanted, 1
-        while name in module.identifiers or name in self._taken[module]:
+        while (
+            name in module.identifiers
+            or name in self._taken[module]
+            or name in self._locals[module]
+            or self.is_starred(module, name)
+        ):
             number += 1
             name = f"{wanted}_{number}"
         self._taken[module].add(name)
         return name
+
+    def is_starred(self, module: Module, name: str) -> bool:
+        """Whether a star import joins the file to one in which the user has this name."""
+        if module not in self._neighbours:
+            self._neighbours[module] = star_neighbours(self.project, module)
+        return any(is_users_name(self.project, other, name) for other in self._neighbours[module])
+
+    def imported_names(self, module: Module) -> set[str]:
+        """What a variable that a rule makes up must not hide."""
+        bindings = module.globals.bindings.items()
+        found = {name for name, nodes in bindings if any(type(x) is ast.alias for x in nodes)}
+        return found | self._taken[module]
+
+    def reserve(self, module: Module, names: Iterable[str]) -> None:
+        """Keep later imports clear of the variables that a rule has made up."""
+        self._locals[module].update(names)
 
     def texts(self) -> dict[Path, str]:
         """The new text of each file that this step changed."""

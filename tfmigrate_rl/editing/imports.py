@@ -39,7 +39,7 @@ class Imports:
             for statement in self._module.tree.body:
                 if isinstance(statement, ast.ImportFrom) and _source(statement) == dotted:
                     for alias in statement.names:
-                        if alias.name == name:
+                        if alias.name == name and not self._is_rebound(alias.asname or name):
                             return alias.asname or name
             self._names[dotted, name] = self._fresh(name)
             if last:
@@ -79,7 +79,8 @@ class Imports:
         for name in (*module.globals.bindings, "tf"):
             if name != "*" and self._project.names.global_name(module, name) == target:
                 # A parameter or local of the same name would hide it somewhere.
-                shadowed = any(
+                parameters = (each.arg for each in module.nodes(ast.arg))
+                shadowed = name in parameters or any(
                     self._project.resolve(module, node) != target
                     and module.namespace(node) is not module.globals
                     for node in module.names_by_id.get(name, ())
@@ -87,6 +88,18 @@ class Imports:
                 if not shadowed and not self._comes_late(name):
                     return name
         return None
+
+    def _is_rebound(self, name: str) -> bool:
+        """Whether anything but an import binds it, in any scope."""
+        module = self._module
+        stored = any(type(each.ctx) is ast.Store for each in module.names_by_id.get(name, ()))
+        functions = (x for x in module.nodes(ast.FunctionDef) if not module.method_class(x))
+        return (
+            stored
+            or any(each.arg == name for each in module.nodes(ast.arg))
+            or any(each.name == name for each in functions)
+            or any(each.name == name for each in module.nodes(ast.ClassDef))
+        )
 
     def _comes_late(self, name: str) -> bool:
         """Whether the file works with TensorFlow, under another name, above its first `name`."""

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from tfmigrate_rl.acceptance import waited_for
 from tfmigrate_rl.backups import Backup
 from tfmigrate_rl.findings import Finding
 from tfmigrate_rl.plans import Change
@@ -68,9 +69,18 @@ def blocker_place(blocker: Blocker) -> str:
 
 
 def why_unwritten(run: Run, change: Change) -> str:
-    outcome = run.outcomes.get(change)
-    why = _WITHHELD.get(outcome.verdict) if outcome else None
-    return why or "a file that it needs was not written"
+    awaited = waited_for(run.plan, change)
+    verdicts = {each: run.outcomes[each].verdict for each in awaited if each in run.outcomes}
+    # A difference comes first, since no flag gets past it.
+    causes = (each for bad in _WITHHELD for each, verdict in verdicts.items() if verdict is bad)
+    cause = next(causes, None)
+    if cause is change:
+        return _WITHHELD[verdicts[change]]
+    if cause is None or cause in change.needs:
+        return "a file that it needs was not written"
+    holds = (hold for each in awaited for hold in each.holds if hold.until in cause.contents)
+    path, line = next((hold.place for hold in holds), (min(cause.contents), 1))
+    return f"{relative(path)}:{line} stays on TF1, and its program would run on neither version"
 
 
 def variable_cells(row: VariableRow) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from tfmigrate_rl.selection.comments import Ignore, ignores
 from tfmigrate_rl.selection.files import Selection
 from tfmigrate_rl.sources.matching import matching_lines
 from tfmigrate_rl.sources.source import Source, SourceError
+from tfmigrate_rl.withholding import without_held
 
 TIED_TO_IGNORED = Refusal(
     "tied-to-ignored",
@@ -47,7 +48,7 @@ class _Restriction:
         errors = [e for e in plan.errors if not self._selection.is_excluded(e.path)]
         errors += [*self._selection.errors, *self._unclear.values()]
         free = files - causes.keys()
-        return dataclasses.replace(
+        allowed = dataclasses.replace(
             plan,
             errors=sorted(errors, key=lambda error: error.path),
             files_named=len(files),
@@ -56,6 +57,7 @@ class _Restriction:
             notes=[note for note in plan.notes if note.path in free],
             rllib_models=[model for model in plan.rllib_models if model.path in free],
         )
+        return without_held(allowed)
 
     def _marked(self, finding: Finding) -> Finding:
         is_ignored = finding.code in self._selection.ignored_in(finding.path) or any(

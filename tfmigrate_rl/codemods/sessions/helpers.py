@@ -117,6 +117,7 @@ def _can_pass(
 def pass_tensors(step: Step, helper: Helper) -> None:
     editor, node = step.editor(helper.module), helper.node
     taken = {getattr(x, "id", None) or getattr(x, "arg", "") for x in ast.walk(node)}
+    taken |= step.imported_names(helper.module)
     names: dict[str, str] = {}
     for read in helper.reads:
         name = read.id if isinstance(read, ast.Name) else unique(base_name(read), taken)

@@ -43,9 +43,10 @@ def prepare(step: Step, decisions: Decisions, units: set[ast.AST]) -> None:
                         for x in ast.walk(scope)
                     },
                 )
-                used.add(
-                    name := unique(_name_for(module, node), used | set(module.globals.bindings))
-                )
+                wanted = _name_for(module, node)
+                if scope is module.tree and step.is_starred(module, wanted):
+                    used.add(wanted)
+                used.add(name := unique(wanted, used | set(module.globals.bindings)))
                 _hoist(step, module, node, name)
     for statement, (module, compound) in decisions.moves.items():
         if (

@@ -15,7 +15,9 @@ from tfmigrate_rl.codemods.sessions.write.names import Names, unique
 
 
 class Layout:
-    def __init__(self, sheet: Sheet, function: Function, names: Names, uses: Uses) -> None:
+    def __init__(
+        self, sheet: Sheet, function: Function, names: Names, uses: Uses, imported: set[str]
+    ) -> None:
         self.sheet, self.function, self._uses = sheet, function, uses
         self.rows = function.body.rows if function.body else []
         self.nodes = [*function.body.nodes()] if function.body else []
@@ -25,6 +27,7 @@ class Layout:
         }
         self._roots = {re.split(r"\W", text)[0] for text in self.callees.values()}
         self._taken = self._roots | {x.id for x in self.nodes if isinstance(x, ast.Name)}
+        self._imported = imported
         self.locals: dict[str, str] = {}
         """By the text of each variable or attribute that held a tensor."""
         self.names: dict[Ref, str] = {}
@@ -98,9 +101,8 @@ class Layout:
         return self._fresh(hint or base_name(ast.parse(text, mode="eval").body))
 
     def _fresh(self, wanted: str) -> str:
-        if wanted in self._taken:
-            wanted += "_value"
-        self._taken.add(name := unique(wanted, self._taken))
+        taken = self._taken | self._imported
+        self._taken.add(name := unique(f"{wanted}_value" if wanted in taken else wanted, taken))
         return name
 
     def shared_names(self) -> dict[str, bool]:

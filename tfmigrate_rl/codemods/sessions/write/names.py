@@ -5,6 +5,7 @@ import copy
 from collections import Counter, defaultdict
 
 from tfmigrate_rl.analysis.programs import looks_like_script
+from tfmigrate_rl.codemods.rule import Step
 from tfmigrate_rl.codemods.sessions.flow.feeds import base_name
 from tfmigrate_rl.codemods.sessions.plan.functions import Function
 from tfmigrate_rl.codemods.sessions.plan.program import Program
@@ -13,8 +14,8 @@ from tfmigrate_rl.codemods.sessions.plan.sheets import Ref, Sheet
 
 
 class Names:
-    def __init__(self, program: Program) -> None:
-        self._program = program
+    def __init__(self, step: Step, program: Program) -> None:
+        self._step, self._program = step, program
         self.of_request: dict[Request, Function] = {}
         self.handles: dict[ast.AST, str] = {}
         """The reads of a tensor's variable that now mean a function of another name."""
@@ -22,7 +23,7 @@ class Names:
         self._attributes: dict[ast.AST, set[str]] = {}
         self._added: dict[ast.AST, set[str]] = defaultdict(set)
         for sheet, functions in program.functions.items():
-            taken = _identifiers(sheet)
+            taken = _identifiers(sheet) | step.imported_names(sheet.module)
             self.of_request |= {each.request: each for each in functions if each.request}
             for function in sorted(functions, key=lambda x: not (x.request and x.request.owner)):
                 self._name(sheet, function, taken)
@@ -35,6 +36,8 @@ class Names:
         if isinstance(target, ast.Name) and wanted == target.id and _is_only(sheet, target):
             function.name = wanted
         else:
+            if isinstance(sheet.node, ast.Module) and self._step.is_starred(sheet.module, wanted):
+                taken.add(wanted)
             function.name = unique(wanted, taken if owner else taken | self._members(sheet))
         taken.add(function.name)
         if not owner:

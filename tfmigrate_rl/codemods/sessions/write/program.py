@@ -21,12 +21,15 @@ def write(step: Step, program: Program) -> None:
         for piece in site.pieces if needs_keywords(site.run) else ():
             if piece.request:
                 piece.request.final.keywords = True
-    names = Names(program)
+    names = Names(step, program)
     layouts = {
-        function: Layout(sheet, function, names, program.uses)
+        function: Layout(sheet, function, names, program.uses, step.imported_names(sheet.module))
         for sheet, functions in program.functions.items()
         for function in functions
     }
+    for function, layout in layouts.items():
+        made_up = (function.name, *layout.names.values(), *layout.locals.values())
+        step.reserve(layout.sheet.module, made_up)
     inside = {node for layout in layouts.values() for node in layout.nodes}
     _write_mentions(step, program, names, inside)
     gone = ApiChanges(step, program, resets).write()
