@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.codemods import fallback
+from tfmigrate_rl.codemods import fallback, leftovers
 from tfmigrate_rl.codemods.dead_imports import without_dead_imports
 from tfmigrate_rl.codemods.fallback.restoring import restored
 from tfmigrate_rl.codemods.rule import Rule, Step, Target
 from tfmigrate_rl.disjoint import DisjointSets
-from tfmigrate_rl.findings import Finding, Note, Refusal
+from tfmigrate_rl.editing.lines import LineMap
+from tfmigrate_rl.findings import Finding, Note, Place, Refusal
 from tfmigrate_rl.plans import moved
+from tfmigrate_rl.sources.source import ContentError
 from tfmigrate_rl.support.placement import Placement
 
 _Remark = TypeVar("_Remark", Finding, Note)
@@ -30,7 +32,9 @@ class Draft:
         self.findings: list[Finding] = []
         self.notes: list[Note] = []
         self.withdrawn: dict[Path, Refusal] = {}
-        self.left: dict[Path, Refusal] = {}
+        self.left: dict[Path, tuple[Refusal, Place]] = {}
+        self.faulty: set[Path] = set()
+        """The files for which a rule gave a text that does not parse."""
 
     @property
     def falls_back(self) -> bool:
@@ -52,8 +56,18 @@ class Draft:
         self.withdrawn |= step.withdrawn
         self.left |= step.left
         self.ties += filter(None, step.ties)
-        if texts := step.texts():
-            self.project = self.project.with_texts(texts)
+        texts = step.texts()
+        while texts:
+            try:
+                self.project = self.project.with_texts(texts)
+                return
+            except ContentError as error:
+                self._add_fault(error, texts.pop(error.path))
+
+    def _add_fault(self, error: ContentError, text: str) -> None:
+        line = LineMap(text, self.on_disk.modules[error.path].text)[error.line or 1]
+        self.findings.append(leftovers.fault(error.path, line, "it would not be valid Python"))
+        self.faulty.add(error.path)
 
     def retake(self, step: Step) -> None:
         """Take a rule's second turn, whose findings replace those of its first."""
@@ -61,15 +75,18 @@ class Draft:
         self.findings = [f for f in self.findings if (f.path, f.line, f.code) not in reported]
         self.take(step)
 
-    def undo(self, group: set[Path], refusal: Refusal) -> None:
+    def undo(self, group: set[Path], refusal: Refusal, held_by: Place | None = None) -> None:
+        def declined(finding: Finding) -> Finding:
+            if held_by and held_by[0] != finding.path:
+                return finding.held(refusal, held_by)
+            return dataclasses.replace(finding, refusal=refusal)
+
         texts = {path: self.original.modules[path].text for path in group}
         self.project = self.project.with_texts(texts)
         self.ties = [tie for tie in self.ties if group.isdisjoint(tie)]
         self.notes = [note for note in self.notes if note.path not in group]
         self.findings = [
-            dataclasses.replace(finding, refusal=refusal)
-            if finding.path in group and finding.refusal is None
-            else finding
+            declined(finding) if finding.path in group and finding.refusal is None else finding
             for finding in self.findings
         ]
 

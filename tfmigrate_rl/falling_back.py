@@ -1,6 +1,5 @@
 """What happens, after the native rules, to the programs that stay in a graph."""
 
-import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -26,7 +25,7 @@ def fall_back(draft: Draft, rules: Sequence[Rule]) -> set[Path]:
 def settle_renamings(draft: Draft, lines_with_tf1: set[tuple[Path, int]]) -> None:
     """The fallback has made again some of the renamings that were undone."""
     draft.findings = [
-        dataclasses.replace(finding, refusal=None)
+        finding.released()
         if finding.code == spellings.RULE.code
         and finding.refusal not in spellings.RULE.refusals
         and (finding.path, finding.line) not in lines_with_tf1

@@ -1,6 +1,6 @@
 """What the tool says about a line of the user's code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 Place = tuple[Path, int]
@@ -29,6 +29,13 @@ class Finding:
     ignored: bool = False
     """Whether the user has asked, by its code or by a comment, to hear nothing of it."""
 
+    def held(self, refusal: Refusal, place: Place) -> "Finding":
+        return replace(self, message=self.message + _naming(place), refusal=refusal, held_by=place)
+
+    def released(self) -> "Finding":
+        message = self.message.removesuffix(_naming(self.held_by) if self.held_by else "")
+        return replace(self, message=message, refusal=None, held_by=None)
+
 
 @dataclass(frozen=True)
 class Note:
@@ -37,3 +44,7 @@ class Note:
     path: Path
     line: int
     message: str
+
+
+def _naming(place: Place) -> str:
+    return f" (held by {place[0].name}:{place[1]})"

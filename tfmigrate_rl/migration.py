@@ -12,7 +12,6 @@ from tfmigrate_rl.codemods.rllib.contract import model_classes
 from tfmigrate_rl.codemods.rule import Rule, Target
 from tfmigrate_rl.draft import Draft
 from tfmigrate_rl.falling_back import fall_back, settle_renamings
-from tfmigrate_rl.findings import Finding
 from tfmigrate_rl.holds import Holds
 from tfmigrate_rl.output_checks import first_fault
 from tfmigrate_rl.plans import Change, Hold, Plan
@@ -83,13 +82,13 @@ class Migration:
         for change in result.changes:
             for path in change.contents:
                 if fault := first_fault(old, new, new.modules[path]):
-                    hold = faulty[change] = Hold(fault.place, None, leftovers.TOOL_FAULT)
+                    faulty[change] = Hold(fault.place, None, leftovers.TOOL_FAULT)
                     home, line = fault.place
-                    where = "" if home == path else f" at {home.name}:{line}"
-                    message = f"a fault in this tool: after its rewrite, {fault.message}{where}"
-                    line = line if home == path else 1
-                    code = leftovers.RULE.code
-                    result.findings.append(Finding(path, line, code, message, hold.refusal))
+                    if home == path:
+                        finding = leftovers.fault(path, line, fault.message)
+                    else:
+                        finding = leftovers.fault(path, 1, f"{fault.message} ({home.name}:{line})")
+                    result.findings.append(finding)
         return faulty
 
     def _support_names(self, module: Module) -> set[str]:
@@ -104,10 +103,12 @@ class Migration:
     def _drop_useless_changes(self) -> None:
         """Half a migration of a program whose session stays would run on neither version."""
         draft = self._draft
+        for group in draft.tied(draft.faulty):
+            draft.undo(group, leftovers.TOOL_FAULT)
         for path, why in draft.left.items():
             ties = ([each for each in tie if each != path] for tie in draft.ties)
             draft.ties = [tie for tie in ties if tie]
-            draft.undo({path}, why)
+            draft.undo({path}, *why)
         changed = draft.changed(draft.original)
         for group in draft.tied(changed):
             project = draft.project

@@ -101,10 +101,12 @@ class _Check:
         reads = before.names_by_id.get(name, ())
         if not any(before.namespace(each).owner_of(name) is None for each in reads):
             return False
+        if hasattr(builtins, name):
+            return True
         then, now = names.global_name(before, name), self._new.names.global_name(self._after, name)
         if isinstance(then, External) and isinstance(now, External):
             return False  # as when a file that got `tf` through a star now imports it
-        return then is not None or hasattr(builtins, name)
+        return then is not None
 
     def _lost_exports(self) -> Iterator[tuple[Module, ast.AST, str, str]]:
         after, new = self._after, self._new

@@ -48,6 +48,4 @@ def without_held(plan: Plan, faulty: Mapping[Change, Hold] | None = None) -> Pla
 def _held(finding: Finding, hold: Hold | None) -> Finding:
     if hold is None or finding.refusal is not None or finding.ignored:
         return finding
-    path, line = hold.place
-    message = f"{finding.message} (held by {path.name}:{line})"
-    return dataclasses.replace(finding, message=message, refusal=hold.refusal, held_by=hold.place)
+    return finding.held(hold.refusal, hold.place)

@@ -10,12 +10,13 @@ estimator = tf.estimator.Estimator(model_fn)  # gone from TensorFlow
 
 import ast
 from collections import defaultdict
+from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf1_api import tf1_uses
 from tfmigrate_rl.codemods.rule import Rule, Step
-from tfmigrate_rl.findings import Refusal
+from tfmigrate_rl.findings import Finding, Refusal
 
 NO_REWRITE = Refusal(
     "no-rewrite",
@@ -59,6 +60,11 @@ def opens_session(project: Project, module: Module) -> bool:
         or getattr(call.func, "attr", "") in _OF_TEST_CASES
         for call in module.nodes(ast.Call)
     )
+
+
+def fault(path: Path, line: int, problem: str) -> Finding:
+    message = f"a fault in this tool: after its rewrite, {problem}"
+    return Finding(path, line, RULE.code, message, TOOL_FAULT)
 
 
 def _run(step: Step) -> None:

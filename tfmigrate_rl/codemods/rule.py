@@ -13,7 +13,7 @@ from tfmigrate_rl.breaches import Breach
 from tfmigrate_rl.editing.editor import Editor
 from tfmigrate_rl.editing.imports import Imports
 from tfmigrate_rl.editing.lines import LineMap
-from tfmigrate_rl.findings import Finding, Note, Refusal
+from tfmigrate_rl.findings import Finding, Note, Place, Refusal
 from tfmigrate_rl.support.placement import Placement
 
 OUTSIDE_PATHS = Refusal(
@@ -63,7 +63,7 @@ class Step:
         self.original = original
         """The project as it was read."""
         self.withdrawn: dict[Path, Refusal] = {}
-        self.left: dict[Path, Refusal] = {}
+        self.left: dict[Path, tuple[Refusal, Place]] = {}
         self.findings: list[Finding] = []
         self.notes: list[Note] = []
         self.ties: list[list[Path]] = []
@@ -116,9 +116,9 @@ class Step:
         """Undo every rule's edits to this file and those tied to it: they counted on this one."""
         self.withdrawn[module.path] = refusal
 
-    def leave(self, module: Module, refusal: Refusal) -> None:
+    def leave(self, module: Module, refusal: Refusal, held_by: tuple[Module, ast.AST]) -> None:
         """Undo every rule's edits to this file alone: no code that changes was seen to call it."""
-        self.left[module.path] = refusal
+        self.left[module.path] = refusal, (held_by[0].path, self.original_line(*held_by))
 
     def original_line(self, module: Module, node: ast.AST) -> int:
         """The line that `node` has in the file on disk, for use in a message."""

@@ -49,7 +49,8 @@ class EditableCall:
         comma = self._print(node.comma) if isinstance(node.comma, libcst.Comma) else ""
         after = comma + self._print(node.whitespace_after_arg)
         if "\n" in gap:
-            self._continuation = self._continuation or gap.rpartition("\n")[2]
+            # The comma may open the line.
+            self._continuation = self._continuation or gap.rpartition("\n")[2].replace(",", " ")
         positional = parameters[index] if index < len(parameters) else f"#{index}"
         name = node.keyword.value if node.keyword else node.star or positional
         value = self._print(node.value)

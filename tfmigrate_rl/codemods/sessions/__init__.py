@@ -70,10 +70,12 @@ def _report(step: Step, failure: Failure, outcome: Outcome) -> None:
             place = _place(step, run.module, run.call.lineno)
             if (place[0], place[1].lineno) != (blocker[0], blocker[1].lineno):
                 step.decline(*place, refusal, message, blocker)
-        _keep_whole(step, failure, trace, outcome)
+        _keep_whole(step, failure, trace, outcome, blocker)
 
 
-def _keep_whole(step: Step, failure: Failure, trace: Trace, outcome: Outcome) -> None:
+def _keep_whole(
+    step: Step, failure: Failure, trace: Trace, outcome: Outcome, blocker: tuple[Module, ast.stmt]
+) -> None:
     """Half a migration of a program whose session stays would run on neither version."""
     for module in trace.abandoned:
         step.withdraw(step.project.modules[module.path], leftovers.SESSION_STAYS)
@@ -87,11 +89,11 @@ def _keep_whole(step: Step, failure: Failure, trace: Trace, outcome: Outcome) ->
             continue
         elif not trace.runs:
             if outcome.texts and leftovers.opens_session(step.project, module):
-                step.leave(module, leftovers.SESSION_STAYS)
+                step.leave(module, leftovers.SESSION_STAYS, blocker)
         elif not outcome.texts and any(run.module.path == path for run in trace.runs):
             step.withdraw(module, leftovers.SESSION_STAYS)
         else:
-            step.leave(module, leftovers.SESSION_STAYS)
+            step.leave(module, leftovers.SESSION_STAYS, blocker)
 
 
 def _place(step: Step, module: Module, line: int) -> tuple[Module, ast.stmt]:
