@@ -2,17 +2,18 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.stars import is_users_name, star_neighbours
 from tfmigrate_rl.breaches import Breach
 from tfmigrate_rl.editing.editor import Editor
 from tfmigrate_rl.editing.imports import Imports
 from tfmigrate_rl.editing.lines import LineMap
-from tfmigrate_rl.findings import Finding, Note, Refusal
+from tfmigrate_rl.findings import Finding, Note, Place, Refusal
 from tfmigrate_rl.support.placement import Placement
 
 OUTSIDE_PATHS = Refusal(
@@ -36,6 +37,8 @@ class Target:
     """The fixes that add weights to a model, of those that were asked for."""
     compat_fallback: bool = False
     """Whether what cannot be made native is respelled with `compat.v1`."""
+    partial: bool = False
+    """Whether a change may leave a program that runs on neither version."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class Step:
         self.original = original
         """The project as it was read."""
         self.withdrawn: dict[Path, Refusal] = {}
-        self.left: dict[Path, Refusal] = {}
+        self.left: dict[Path, tuple[Refusal, Place]] = {}
         self.findings: list[Finding] = []
         self.notes: list[Note] = []
         self.ties: list[list[Path]] = []
@@ -68,6 +71,8 @@ class Step:
         self._editors: dict[Module, Editor] = {}
         self._imports: dict[Module, Imports] = {}
         self._taken: dict[Module, set[str]] = defaultdict(set)
+        self._locals: dict[Module, set[str]] = defaultdict(set)
+        self._neighbours: dict[Module, list[Module]] = {}
 
     def editor(self, module: Module) -> Editor:
         """Check `project.editable` first: a file that was not named is never changed."""
@@ -111,9 +116,9 @@ class Step:
         """Undo every rule's edits to this file and those tied to it: they counted on this one."""
         self.withdrawn[module.path] = refusal
 
-    def leave(self, module: Module, refusal: Refusal) -> None:
+    def leave(self, module: Module, refusal: Refusal, held_by: tuple[Module, ast.AST]) -> None:
         """Undo every rule's edits to this file alone: no code that changes was seen to call it."""
-        self.left[module.path] = refusal
+        self.left[module.path] = refusal, (held_by[0].path, self.original_line(*held_by))
 
     def original_line(self, module: Module, node: ast.AST) -> int:
         """The line that `node` has in the file on disk, for use in a message."""
@@ -139,13 +144,34 @@ class Step:
         return self._imports_of(module).name(dotted, name)
 
     def fresh_name(self, module: Module, wanted: str) -> str:
-        """`wanted`, numbered if the file already uses that name anywhere."""
+        """A name for the top of a file: `wanted`, numbered if anything there could meet it."""
         name, number = wanted, 1
-        while name in module.identifiers or name in self._taken[module]:
+        while (
+            name in module.identifiers
+            or name in self._taken[module]
+            or name in self._locals[module]
+            or self.is_starred(module, name)
+        ):
             number += 1
             name = f"{wanted}_{number}"
         self._taken[module].add(name)
         return name
+
+    def is_starred(self, module: Module, name: str) -> bool:
+        """Whether a star import joins the file to one in which the user has this name."""
+        if module not in self._neighbours:
+            self._neighbours[module] = star_neighbours(self.project, module)
+        return any(is_users_name(self.project, other, name) for other in self._neighbours[module])
+
+    def imported_names(self, module: Module) -> set[str]:
+        """What a variable that a rule makes up must not hide."""
+        bindings = module.globals.bindings.items()
+        found = {name for name, nodes in bindings if any(type(x) is ast.alias for x in nodes)}
+        return found | self._taken[module]
+
+    def reserve(self, module: Module, names: Iterable[str]) -> None:
+        """Keep later imports clear of the variables that a rule has made up."""
+        self._locals[module].update(names)
 
     def texts(self) -> dict[Path, str]:
         """The new text of each file that this step changed."""
