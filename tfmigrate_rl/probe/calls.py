@@ -10,6 +10,7 @@ from .runtime import project_path
 from .search import Arguments, Space, Trial, search
 from .steps import Step, signature
 from .trials import Bench
+from .usage import Usage
 
 # Methods that take one observation or transition at a time.
 ONE_AT_A_TIME = re.compile(
@@ -25,6 +26,7 @@ class Calls:
         self.model = model
         # What worked for parameters of the same name, which probably mean the same.
         self.known = known
+        self.usage = Usage(model["sites"])
 
     def first(self, base: Step, target: Any) -> Tuple[Optional[Step], Trial, Arguments]:
         """Find arguments that work, and keep that call. Gives the best guess if none does."""
@@ -32,19 +34,60 @@ class Calls:
         base = dict(base, kind="call", gradients=True)
         base["required"] = [name for name, default in parameters.items() if default is EMPTY]
 
+        described = self.model["description"].get("inputs", {})
+
         def attempt(state: Arguments, keep_weak: bool = False) -> Trial:
+            if not self.model["session"]:
+                # Only a feed casts an array, and a layer would take on its type.
+                guessed = {n: s for n, s in state.items() if n not in described and _is_wide(s)}
+                state.update({name: dict(s, dtype="float32") for name, s in guessed.items()})
             ordered = [[name, state[name]] for name in parameters if name in state]
             ordered += [[name, spec] for name, spec in state.items() if name not in parameters]
             step = dict(base, arguments=ordered)
             return self.bench.attempt(step, keep_weak, self.model["session"])
 
-        state, trial = search(self._starts(base, parameters), attempt)
+        site = dict(self._from_owner(base), **next(iter(self.usage.sites(_member(base))), {}))
+        while True:
+            state, trial = search(self._starts(base, parameters, site), attempt)
+            # What the project passes may need a library or a file that is not here.
+            if trial.unmade is None or site.pop(trial.unmade, None) is None:
+                break
         if trial.weak:
             trial = attempt(state, keep_weak=True)
         if trial.error:
             return None, trial, state
+        if self.usage.is_called(_member(base)):
+            arrays = [name for name, spec in state.items() if "shape" in spec]
+            guessed = [name for name in arrays if state[name] != site.get(name)]
+            self.bench.steps[-1]["guessed"] = [name for name in guessed if name not in described]
         self.known.update({name: spec for name, spec in state.items() if "shape" in spec})
         return self.bench.steps[-1], trial, state
+
+    def _from_owner(self, base: Step) -> Arguments:
+        """A setter takes what its getter gives, and `other` is another object of the class."""
+        member, required = base.get("member") or "", base["required"]
+        origin = next((s for s in self.bench.steps if s["id"] == base["on"].get("step")), None)
+        if origin is None or not member:
+            return {}
+        owner, getter = self.bench.driver.target(dict(base, member=None)), "get" + member[3:]
+        if member.startswith("set") and len(required) == 1 and hasattr(owner, getter):
+            return {required[0]: {"getter": getter}}
+        if "other" in required and "path" in origin["on"]:
+            definition = {"definition": [origin["on"]["path"], origin["on"]["name"]]}
+            return {"other": {"make": definition, "arguments": origin["arguments"]}}
+        return {}
+
+    def suggestion(self, base: Step, state: Arguments) -> Arguments:
+        """The arguments that are fit to offer the user. One of which nothing is known is empty."""
+        sites = self.usage.sites(_member(base))
+
+        def offered(name: str, spec: guesses.Spec) -> guesses.Spec:
+            given = next((site[name] for site in sites if name in site), None)
+            if given is not None and "fixture" not in given:
+                return {} if given.get("names") or _is_object(given) else given
+            return spec if guesses.is_plausible(name, spec) else {}
+
+        return {name: offered(name, spec) for name, spec in state.items()}
 
     def variations(self, step: Step, target: Any) -> List[List[Arguments]]:
         """Changes that may take other branches. Of each inner list, the first to work is kept."""
@@ -53,7 +96,7 @@ class Calls:
         style = "batch" if self.model["session"] else "tensor"
         scopes = [name for name in parameters if guesses.SCOPE.fullmatch(name)]
         changes: List[Arguments] = []
-        for site in self._sites(step)[1:3]:
+        for site in self.usage.sites(_member(step))[1:3]:
             changes.append({name: spec for name, spec in site.items() if name in parameters})
         for name, default in parameters.items():
             value = current[name].get("value", EMPTY) if name in current else default
@@ -75,6 +118,11 @@ class Calls:
             arguments = dict(step["arguments"], **change)
             varied = dict(step, arguments=list(map(list, arguments.items())))
             varied["label"] = step["label"] + _describe(change)
+            if self.usage.is_unasked(_member(step), changes[0]):
+                varied["unasked"] = True
+            elif step.get("unasked") and "path" in step["on"]:
+                # Callers may pass this, but to their only instance.
+                varied["alone"] = list(map(list, dict(step["arguments"], **changes[0]).items()))
             if not self.bench.attempt(varied, True, self.model["session"]).error:
                 return self.bench.steps[-1]
         return None
@@ -86,16 +134,13 @@ class Calls:
             return ["second"]
         return [text for text in _scope_names(records) if text != value][:4] or ["second"]
 
-    def _sites(self, step: Step) -> List[Arguments]:
-        sites: List[Arguments] = self.model["sites"].get(step.get("member") or "", [])
-        return sites if step.get("member") or "path" in step["on"] else []
-
-    def _starts(self, base: Step, parameters: Dict[str, Any]) -> List[Tuple[Space, Arguments]]:
+    def _starts(
+        self, base: Step, parameters: Dict[str, Any], site: Arguments
+    ) -> List[Tuple[Space, Arguments]]:
         description = self.model["description"]
         fixed = {n: spec for n, spec in description.get("inputs", {}).items() if n in parameters}
         if "path" in base["on"] and not description.get("factory"):
             fixed.update(description.get("arguments", {}))
-        site = next(iter(self._sites(base)), {})
         has_rllib = self.bench.watch.job["rllib"]
         styles = ["batch", "single", "tensor"] if self.model["session"] else ["tensor", "batch"]
         if self.model["session"] and ONE_AT_A_TIME.search(base.get("member") or ""):
@@ -118,10 +163,6 @@ class Calls:
                 as_array = "shape" in spec and style != "tensor"
                 state[name] = dict({"as": "array"}, **spec) if as_array else spec
             starts.append((space, state))
-        if not self.model["session"]:
-            space, state = starts[-1]
-            narrow = {n: dict(s, dtype="float32") for n, s in state.items() if _is_wide(s)}
-            starts[-1] = space, dict(state, **narrow)
         return starts
 
     def _like_earlier(self, name: str, guess: guesses.Spec) -> guesses.Spec:
@@ -131,6 +172,14 @@ class Calls:
         if earlier.get("as") == guess.get("as") and len(earlier["shape"]) >= len(guess["shape"]):
             return earlier if guess["shape"][:1] == earlier["shape"][:1] else guess
         return guess
+
+
+def _member(step: Step) -> Optional[str]:
+    return step.get("member") or ("" if "path" in step["on"] else None)
+
+
+def _is_object(spec: guesses.Spec) -> bool:
+    return guesses.is_recipe(spec) and "python" not in spec
 
 
 def _is_wide(spec: guesses.Spec) -> bool:
@@ -144,11 +193,14 @@ def _parameters(target: Any) -> Dict[str, Any]:
 
 
 def _describe(change: Arguments) -> str:
-    parts = [
-        "{}={}".format(name, repr(spec["value"]) if "value" in spec else spec.get("python", "..."))
-        for name, spec in change.items()
-    ]
+    parts = ["{}={}".format(name, _shown(spec)) for name, spec in change.items()]
     return " with " + ", ".join(parts) if parts else ""
+
+
+def _shown(spec: guesses.Spec) -> str:
+    if "value" in spec:
+        return repr(spec["value"])
+    return "..." if spec.get("names") else str(spec.get("python", "..."))
 
 
 def _scope_names(records: List[Any]) -> List[str]:

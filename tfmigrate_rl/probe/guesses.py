@@ -3,6 +3,8 @@
 import re
 from typing import Any, Dict, List, Optional, Sequence
 
+from .runtime import tf
+
 Spec = Dict[str, Any]
 
 # All different, so that an argument of the wrong rank does not broadcast by luck.
@@ -82,6 +84,7 @@ BY_NAME = (
     (r"(.*_)?(logits|mu|mean|log_std|probs)", _floats([BATCH, ACTIONS])),
 )
 IS_ACTION = re.compile(r"(.*_)?(a|ac|act|acts|actions?)(_.{0,2})?")
+IS_DATA = re.compile(r"(.*_)?({}|h|z|batch|tensor)(_.{{0,2}}|_batch|\d)?".format(_OBSERVATION))
 POLICIES = {"policy": _fixtures("policy", *_BOTH), "model": _fixtures("policy_model", *_BOTH)}
 ANYTHING = (
     _floats([BATCH, FEATURES], [BATCH, TIME, FEATURES], [BATCH], [BATCH, 1])
@@ -119,6 +122,33 @@ def for_name(name: str, style: str, has_rllib: bool) -> List[Spec]:
     return [styled(spec, style) for spec in found or ANYTHING[:1]]
 
 
+def for_tensor(tensor: Any) -> Optional[Spec]:
+    if tensor.shape.ndims is None or tensor.dtype == tf.string:
+        return None
+    sizes = tensor.shape.as_list()
+    shape = [size or (TIME if axis else BATCH) for axis, size in enumerate(sizes)]
+    spec = {"shape": shape, "dtype": tensor.dtype.base_dtype.name, "as": "array"}
+    return dict(spec, low=0.1, high=0.9) if not shape and tensor.dtype.is_floating else spec
+
+
+def is_recipe(spec: Spec) -> bool:
+    """Whether it is made by running some of the project's own code or expressions."""
+    return not {"names", "make", "definition", "fields", "items", "getter"}.isdisjoint(spec)
+
+
+def is_plausible(name: str, spec: Spec) -> bool:
+    """Whether a parameter's name suggests this kind of value, which a search may not have kept."""
+    name = name.lower()
+    known = [specs for pattern, specs in BY_NAME if re.fullmatch(pattern, name)][:1]
+    if not known:
+        return "shape" in spec and bool(IS_ACTION.fullmatch(name) or IS_DATA.fullmatch(name))
+    return spec.get("value") != {} and any(_kind(spec) == _kind(each) for each in known[0])
+
+
+def _kind(spec: Spec) -> Any:
+    return type(spec["value"]) if "value" in spec else "shape" in spec, "python" in spec
+
+
 def for_error(message: str, style: str) -> List[Spec]:
     found = [spec for pattern, specs in BY_ERROR if re.search(pattern, message) for spec in specs]
     return [styled(spec, style) for spec in found]
@@ -139,7 +169,10 @@ def for_optional(name: str, default: Any, style: str) -> Optional[Spec]:
 def styled(spec: Spec, style: str) -> Spec:
     if "shape" not in spec or style == "tensor":
         return spec
-    # Callers give sessions whatever numpy made, and rely on the feed being cast.
-    wide = {"float32": "float64", "int32": "int64"}[spec["dtype"]]
-    shape = spec["shape"][1:] if style == "single" else spec["shape"]
-    return dict(spec, shape=shape, dtype=wide, **{"as": "array"})
+    return widened(dict(spec, shape=spec["shape"][1:] if style == "single" else spec["shape"]))
+
+
+def widened(spec: Spec) -> Spec:
+    """Callers give sessions whatever numpy made, and rely on the feed being cast."""
+    wide = {"float32": "float64", "int32": "int64"}.get(spec["dtype"], spec["dtype"])
+    return dict(spec, dtype=wide, **{"as": "array"})

@@ -97,7 +97,7 @@ class Results:
                 for v in found.values()
             )
         ]
-        start = 0 if is_eager else self._printed_before
+        start = 0 if is_eager or self.watch.printed.is_all else self._printed_before
         if start >= 0 and self.watch.printed.has_numbers(start):
             computed += ["printed"] if is_plain or self._printed_a_fetched_number(start) else []
         add = self.watch.arrays.add
