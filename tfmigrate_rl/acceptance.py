@@ -17,8 +17,8 @@ def accepted(plan: Plan, outcomes: Outcomes, *, allow_unverified: bool) -> list[
     """The changes whose verdict allows them, and allows all that they need or are held by."""
 
     def allowed(change: Change) -> bool:
-        verdict = outcomes[change].verdict if change in outcomes else Verdict.UNVERIFIED
-        return verdict.passed or (allow_unverified and verdict is Verdict.UNVERIFIED)
+        outcome = outcomes.get(change, Outcome(Verdict.UNVERIFIED))
+        return outcome.passed or (allow_unverified and outcome.verdict is Verdict.UNVERIFIED)
 
     chosen = [change for change in plan.changes if allowed(change)]
     while True:

@@ -14,7 +14,7 @@ from tfmigrate_rl.runs import BAD_INPUT, CLEAN, WORK_LEFT, Audience, Command, Ru
 from tfmigrate_rl.selection.baseline import Baselines, Comparison
 from tfmigrate_rl.selection.files import Selection
 from tfmigrate_rl.selection.holding import restricted
-from tfmigrate_rl.verify import Candidate, Settings, Verdict, verify_trees
+from tfmigrate_rl.verify import Candidate, Settings, verify_trees
 from tfmigrate_rl.verify.budget import Budget
 from tfmigrate_rl.verify.interpreters import choose_baseline, choose_target
 
@@ -51,7 +51,7 @@ def rewrite(
     lenient: bool,
 ) -> int:
     run = _plan("rewrite", terminal, settings, target, paths, verifying)
-    chosen = accepted(run.plan, _as_passed(run.outcomes), allow_unverified=lenient)
+    chosen = accepted(run.plan, run.outcomes, allow_unverified=lenient)
     if backup := back_up(run.plan, run.plan.files(chosen)):
         terminal.at_risk(backup)
     return _reported(terminal, dataclasses.replace(run, changes=write(run.plan, chosen)))
@@ -96,28 +96,10 @@ def _plan(
             terminal.interpreters(*verifier.interpreters)
             candidates = [Candidate(c.root, plan.files([c, *c.needs])) for c in plan.changes]
             outcomes = dict(zip(plan.changes, verifier.changes(candidates), strict=True))
-            contracts, outcomes = verifier.contracts, _as_passed(outcomes)
+            contracts = verifier.contracts
             plan, outcomes = review(contracts, selection.paths, target, plan, outcomes, planner)
     changes = accepted(plan, outcomes, allow_unverified=True)
-    return Run(command, selection.files, plan, _as_judged(outcomes), changes)
-
-
-def _as_passed(outcomes: Outcomes) -> Outcomes:
-    """For deciding what is written, where an accepted difference weighs as a pass."""
-    return {
-        change: dataclasses.replace(each, verdict=Verdict.EQUIVALENT) if each.accepted else each
-        for change, each in outcomes.items()
-    }
-
-
-def _as_judged(outcomes: Outcomes) -> Outcomes:
-    """Undoes `_as_passed`, since no report may call an accepted difference equivalent."""
-    return {
-        change: dataclasses.replace(each, verdict=Verdict.DIFFERS)
-        if each.verdict.passed and any(model.accepted for model in each.models)
-        else each
-        for change, each in outcomes.items()
-    }
+    return Run(command, selection.files, plan, outcomes, changes)
 
 
 def _reported(terminal: Audience, run: Run) -> int:

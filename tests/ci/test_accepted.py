@@ -123,3 +123,20 @@ def test_rewrite_writes_an_accepted_difference_and_no_report_calls_it_equivalent
     result = run("rewrite", ".")
     assert result.exit_code == 0 and "tf.math.log" in Path("model.py").read_text()
     assert "model.py: accepted" in result.stderr and ": equivalent" not in result.stderr
+
+
+@pytest.mark.tensorflow
+def test_an_accepted_difference_does_not_excuse_a_line_that_never_ran(shared_pool):
+    old = """
+        import tensorflow as tf
+
+        def scaled(x):
+            try:
+                return tf.log(x * x + 1)
+            except KeyboardInterrupt:
+                return tf.log(x)
+    """
+    write("old", old), write("new", old.replace("tf.log", "2 * tf.math.log"))
+    Path("pyproject.toml").write_text(*entries(run("verify", "old", "new").stdout))
+    outcome = api.verify("old", "new")
+    assert (outcome.verdict, outcome.unexecuted) == (Verdict.UNVERIFIED, {"model.py": (7,)})

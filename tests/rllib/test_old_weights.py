@@ -46,7 +46,9 @@ result = outputs(policy.compute_actions(OBSERVATIONS)[2])
 """
     path = str(tmp_path / "checkpoint-1")
     with StagedTree(project, HELPERS) as tree:
-        wanted = scripts.result(old, tree=tree, given=path, python=tf1_python, **OLD)
+        wanted = scripts.result(
+            old, tree=tree, given=path, python=tf1_python, writable=[tmp_path], **OLD
+        )
     migrate(project, in_place=True)
     new = START + "result = load_old_weights(policy, given), outputs(act(policy)[2])"
     with StagedTree(project, HELPERS) as tree:

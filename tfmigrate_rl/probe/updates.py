@@ -1,9 +1,11 @@
 """Watches variables change, in sessions and eagerly, and ends a run that has gone far enough."""
 
+import contextlib
+import functools
 import re
 import sys
 import threading
-from typing import Any, Dict, List, Optional, Set, Tuple
+from typing import Any, Dict, Iterable, List, Optional, Set, Tuple
 
 import numpy as np
 
@@ -84,7 +86,7 @@ class Updates:
             self._local.busy = False
 
     def read_eager(self) -> None:
-        self._note([(r, _read(r)) for r in self._by_handle.values()])
+        self._note(_read(self._by_handle.values()))
 
     def _created(self, record: Record) -> None:
         variable = record.variable
@@ -97,8 +99,7 @@ class Updates:
         record.used = True
         self._by_handle[id(variable.handle)] = record
         self._watch_eager_ops()
-        value = record.start if record.start is not None else _read(record)
-        self._note([(record, value)])
+        self._note([(record, record.start)] if record.start is not None else _read([record]))
 
     def _enter_thread(self, *_: Any) -> None:
         sys.setprofile(None)
@@ -118,13 +119,17 @@ class Updates:
     def _eager_op(self, op: Any, inputs: Any, *_: Any, graph: Any = None, **__: Any) -> None:
         if graph is not None or getattr(self._local, "busy", False):
             return
-        if not EAGER_WRITES.search(op.decode() if isinstance(op, bytes) else op):
+        name = op.decode() if isinstance(op, bytes) else op
+        if not EAGER_WRITES.search(name):
             return
         self.ledger.noise.burst += 1
+        if name.startswith("__") and not _function_writes(name):
+            self._check_limits()
+            return
         touched = [self._by_handle[id(x)] for x in inputs if id(x) in self._by_handle]
         self._local.busy = True
         try:
-            values = [(record, _read(record)) for record in touched]
+            values = _read(touched)
         finally:
             self._local.busy = False
         self._note(values)
@@ -194,9 +199,7 @@ class Updates:
         self.tick += 1
         line = None
         for record, value in values:
-            if value is None:
-                continue
-            value = np.array(value)
+            value = np.asarray(value)
             if record.latest is None and record.start is not None:
                 self._append(record, record.start, record.line)
             if record.latest is None or record.latest.tobytes() != value.tobytes():
@@ -210,7 +213,7 @@ class Updates:
                 self.on_mark()
 
     def _append(self, record: Record, value: Any, line: Optional[str]) -> None:
-        record.latest = value
+        record.latest = value = value.copy()
         record.history.append(digest(value))
         self.history_bytes += record.history[-1].nbytes
         changes = len(record.history) - 1
@@ -241,11 +244,24 @@ class Updates:
             raise Stop
 
 
-def _read(record: Record) -> Any:
-    """An eager variable's value, unseen by any gradient tape. None if it has none yet."""
-    handle, dtype = record.variable.handle, record.variable.dtype
+def _read(records: Iterable[Record]) -> List[Tuple[Record, Any]]:
+    """Eager variables' values, unseen by any gradient tape. One that has none yet is left out."""
+    records, values = list(records), []
+    if not records:
+        return []
+    read = internal("ops.gen_resource_variable_ops").read_variable_op
+    with tf.init_scope():
+        for record in records:
+            variable = record.variable
+            with contextlib.suppress(tf.errors.OpError):
+                values.append((record, read(variable.handle, variable.dtype).numpy()))
+    return values
+
+
+@functools.lru_cache(maxsize=None)
+def _function_writes(name: str) -> bool:
     try:
-        with tf.init_scope():
-            return tf.raw_ops.ReadVariableOp(resource=handle, dtype=dtype).numpy()
-    except tf.errors.OpError:
-        return None
+        nodes = internal("eager.context").context().get_function_def(name).node_def
+    except (AttributeError, tf.errors.OpError):
+        return True
+    return any(WRITES.search(x.op) or x.op.startswith(("Partitioned", "EagerPy")) for x in nodes)

@@ -12,7 +12,7 @@ from tfmigrate_rl.report import formats, wording
 from tfmigrate_rl.report.patch import relative, shown_lines, unified
 from tfmigrate_rl.report.progress import ProgressLines
 from tfmigrate_rl.report.screen import Screen
-from tfmigrate_rl.report.standing import standing
+from tfmigrate_rl.report.wording import standing
 from tfmigrate_rl.runs import Run
 from tfmigrate_rl.summary import Summary, summarise
 from tfmigrate_rl.verify import Outcome, SetupError

@@ -7,8 +7,13 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from tfmigrate_rl.report.standing import ACCEPTED_MEANS
-from tfmigrate_rl.report.wording import VARIABLE_TITLES, printable, printable_lines, variable_cells
+from tfmigrate_rl.report.wording import (
+    ACCEPTED_MEANS,
+    VARIABLE_TITLES,
+    printable,
+    printable_lines,
+    variable_cells,
+)
 from tfmigrate_rl.verify.results import Counterexample, ModelResult, Outcome, VariableRow, Verdict
 
 STYLES = {

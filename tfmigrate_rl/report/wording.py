@@ -15,6 +15,7 @@ from tfmigrate_rl.summary import Amount, Blocker, Summary
 from tfmigrate_rl.verify import Outcome, VariableRow, Verdict
 
 VARIABLE_TITLES = ("old variable", "", "new variable", "shape", "shared by", "largest difference")
+ACCEPTED_MEANS = "It is not equivalent: the settings accept this difference until the code changes."
 # Controls, undecodable bytes of file names, and the marks that reorder or break a line.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -70,7 +71,8 @@ def blocker_place(blocker: Blocker) -> str:
 
 def why_unwritten(run: Run, change: Change) -> str:
     awaited = waited_for(run.plan, change)
-    verdicts = {each: run.outcomes[each].verdict for each in awaited if each in run.outcomes}
+    outcomes = {each: run.outcomes[each] for each in awaited if each in run.outcomes}
+    verdicts = {each: outcome.verdict for each, outcome in outcomes.items() if not outcome.passed}
     # A difference comes first, since no flag gets past it.
     causes = (each for bad in _WITHHELD for each, verdict in verdicts.items() if verdict is bad)
     cause = next(causes, None)
@@ -113,6 +115,8 @@ def standing(run: Run, summary: Summary) -> Iterator[tuple[str, str]]:
         passed = sum(number for each, number in summary.verdicts.items() if each.passed)
         total = count(len(run.plan.changes), "change")
         yield "verified", f"{passed} of {total}: {verdicts or 'nothing was run'}"
+    if summary.accepted:
+        yield "accepted", f"{summary.accepted} of those that differ, by the settings"
     if summary.withheld.findings:
         yield "withheld", amount(summary.withheld)
     if summary.declined.findings:

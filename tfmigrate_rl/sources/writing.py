@@ -12,7 +12,7 @@ from pathlib import Path
 from tfmigrate_rl.sources.journal import Entry, Journal
 from tfmigrate_rl.sources.source import SourceError
 
-_INTERRUPTS = {signal.SIGINT, signal.SIGTERM}
+_INTERRUPTS = {signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}
 
 
 def write_together(files: Mapping[Path, bytes], expected: Mapping[Path, bytes | None]) -> None:

@@ -8,7 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -160,16 +160,17 @@ def _inspect(executable: str) -> Interpreter:
     return Interpreter(Path(real_executable), tuple(version), distributions(paths))
 
 
-def lacking(interpreter: Interpreter, packages: Set[str]) -> set[str]:
+@functools.cache
+def lacking(interpreter: Interpreter, packages: frozenset[str]) -> frozenset[str]:
     """Those that it could not import. It imports none of them, and on a failure names none."""
     command = [str(interpreter.executable), "-c", _REPORT_LACKING, *sorted(packages)]
     try:
         printed = subprocess.check_output(
             command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=INSPECTION_SECONDS
         )
-        return set(json.loads(printed.splitlines()[-1]))
+        return frozenset(json.loads(printed.splitlines()[-1]))
     except (OSError, subprocess.SubprocessError, IndexError, ValueError):
-        return set()
+        return frozenset()
 
 
 def distributions(import_paths: list[str]) -> dict[str, str]:

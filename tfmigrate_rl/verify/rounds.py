@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 
-from tfmigrate_rl.verify import branches, causes
+from tfmigrate_rl.verify import accepted, branches, causes
 from tfmigrate_rl.verify.branches import Forcing
 from tfmigrate_rl.verify.changes import Coverage, Statement
 from tfmigrate_rl.verify.discovery import Discovery, Model
 from tfmigrate_rl.verify.examination import Examination
 from tfmigrate_rl.verify.migrations import Migration
-from tfmigrate_rl.verify.results import ModelResult, Outcome, Verdict, worst
+from tfmigrate_rl.verify.results import ModelResult, Outcome, Verdict, overall
 from tfmigrate_rl.verify.rulings import Ruling
 from tfmigrate_rl.verify.sides import Machines
 
@@ -60,7 +60,7 @@ class Rounds:
         return self._outcome()
 
     def _is_open(self, model: Model) -> bool:
-        has_passed = any(ruling.result.verdict.passed for ruling in self._rulings.values())
+        has_passed = any(ruling.result.passed for ruling in self._rulings.values())
         paths = self._migration.old.closure([model.path])
         is_missed = any(statement.path in paths for statement in self._missed())
         return model.id not in self._rulings and (is_missed or not has_passed)
@@ -81,16 +81,19 @@ class Rounds:
     def _run_group(self, models: Sequence[Model], forcing: Forcing | None = None) -> list[Ruling]:
         examination = Examination(self._migration, self._machines, self._discovery, forcing)
         rulings = examination.run(models)
+        for ruling in rulings:
+            ruling.result = accepted.review(self._migration, ruling.result)
         self._count(len(models), 0, models[-1].title)
         return rulings
 
     def _cover(self, ruling: Ruling) -> None:
-        if ruling.result.verdict.passed:
+        if ruling.result.passed:
             self._old_lines.add(ruling.executed[0])
             self._new_lines.add(ruling.executed[1])
 
     def _differs(self) -> bool:
-        return any(ruling.result.verdict is Verdict.DIFFERS for ruling in self._rulings.values())
+        results = (ruling.result for ruling in self._rulings.values())
+        return any(each.verdict is Verdict.DIFFERS and not each.accepted for each in results)
 
     def _missed(self) -> list[Statement]:
         return self._migration.changes.unexecuted(self._old_lines, self._new_lines)
@@ -109,14 +112,14 @@ class Rounds:
                 return
             group, forcing = chosen
             tried.add((group[0].id, forcing.description))
-            passing = [model for model in group if self._rulings[model.id].result.verdict.passed]
+            passing = [model for model in group if self._rulings[model.id].result.passed]
             for ruling in self._run_group(self._counted([passing])[0], forcing) if passing else ():
                 self._weigh_forced(ruling, forcing)
 
     def _forcings(self, group: Sequence[Model]) -> Iterable[Forcing]:
         rulings = [self._rulings[model.id] for model in group]
         own = Coverage(), Coverage()
-        for ruling in (ruling for ruling in rulings if ruling.result.verdict.passed):
+        for ruling in (ruling for ruling in rulings if ruling.result.passed):
             own[0].add(ruling.executed[0])
             own[1].add(ruling.executed[1])
         changes = self._migration.changes
@@ -134,7 +137,8 @@ class Rounds:
         missed = len(self._missed())
         self._cover(forced)
         if result.verdict is Verdict.DIFFERS and not earlier.differs_unasked:
-            earlier.result = dataclasses.replace(result, notes=(f"with {forcing.description}",))
+            notes = (*result.notes, f"with {forcing.description}")
+            earlier.result = dataclasses.replace(result, notes=notes)
         elif len(self._missed()) < missed:
             notes = (*earlier.result.notes, f"also compared with {forcing.description}")
             used = tuple(dict.fromkeys([*earlier.result.stand_ins, *result.stand_ins]))
@@ -143,10 +147,10 @@ class Rounds:
     def _outcome(self) -> Outcome:
         missed = [] if self._differs() else self._missed()
         models = tuple(self._final(ruling, missed) for ruling in self._rulings.values())
-        verdict = worst(model.verdict for model in models if model.counts)
+        verdict = overall(models)
         if not models:
             return Outcome(verdict, reason="no model was found")
-        if not missed or not any(model.verdict.passed for model in models):
+        if not missed or not any(model.passed for model in models):
             return Outcome(verdict, models)
         lines: dict[str, set[int]] = defaultdict(set)
         for statement in missed:
@@ -162,7 +166,7 @@ class Rounds:
         }
         if cause is not None and not missed and self._is_excused(ruling):
             result = dataclasses.replace(result, counts=False)
-        if result.verdict.passed:
+        if result.passed:
             notes = [
                 f"{name}() could not be called: {causes.summary(e)}" for name, e in stuck.items()
             ]

@@ -24,7 +24,6 @@ from tfmigrate_rl.verify.results import (
     Progress,
     Settings,
     Verdict,
-    overall,
 )
 from tfmigrate_rl.verify.rounds import Rounds
 from tfmigrate_rl.verify.sides import Machines
@@ -143,7 +142,7 @@ class Verifier:
         # More threads than processes, so that judging one model overlaps with running another.
         with ThreadPoolExecutor(self._workers + 1) as threads:
             rounds = Rounds(migration, machines, threads, self._tally.add)
-            outcome = self._with_interpreters(_reviewed(migration, rounds.run()))
+            outcome = self._with_interpreters(rounds.run())
         if turn.was_cut:
             return self._cut_short(outcome)
         if self._cache is not None and rounds.is_repeatable:
@@ -189,13 +188,6 @@ class _Tally:
             self._total += found
             if self._progress is not None:
                 self._progress(self._done, self._total, name)
-
-
-def _reviewed(migration: Migration, outcome: Outcome) -> Outcome:
-    if outcome.verdict is not Verdict.DIFFERS:
-        return outcome
-    models = tuple(accepted.review(migration, model) for model in outcome.models)
-    return dataclasses.replace(outcome, verdict=overall(models), models=models)
 
 
 def _merged(candidates: Sequence[Candidate]) -> Iterator[Candidate]:

@@ -8,6 +8,7 @@ progress that has always gone one way is sent the other. So the script comes to 
 import collections
 from typing import Any, Dict, List, NamedTuple, Optional, Set
 
+from ..course import Course
 from ..determinism import cpu_time
 from ..runtime import callers
 from ..updates import Updates
@@ -53,7 +54,8 @@ class Loop:
 
 
 class Pace:
-    def __init__(self, job: Dict[str, Any], updates: Updates) -> None:
+    def __init__(self, job: Dict[str, Any], updates: Updates, course: Course) -> None:
+        self._course = course
         self._updates = updates
         self._short, self._trained = PACES[job.get("pace", "normal")]
         self._barred: Set[str] = set(job.get("barred", ()))
@@ -120,8 +122,12 @@ class Pace:
             return True
         if not _exceeds(done, self._trained):
             return False
+        # With a simulated game, nothing says that its own tests for an end will ever be met.
+        is_simulated = any("simulated" in each for each in self._course.stand_ins)
         for loop in loops:
-            if loop.site.is_endless and not loop.site.exits:
+            if (loop.site.is_endless and not loop.site.exits) or (
+                is_simulated and loop is loops[0] and loop.left is None
+            ):
                 return True
             if loop.left and loop.start and loop.turns > 1 and not self._may_leave(loop, loops):
                 ahead = [x * loop.left / (loop.turns - 1) for x in _since(loop.start, now)]

@@ -35,7 +35,7 @@ class Pilot:
 
     def __init__(self, job: Dict[str, Any], course: Course, updates: Updates) -> None:
         self.instruments = Instruments(job["shared"], "script" in job)
-        self.pace = Pace(job, updates)
+        self.pace = Pace(job, updates, course)
         self.threads = Threads()
         self.on_assigned: Any = None
         # The turn that was last begun, and the one at which to stop.

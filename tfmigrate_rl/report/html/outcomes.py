@@ -6,8 +6,7 @@ from xml.etree.ElementTree import Element
 from tfmigrate_rl.report.html.elements import element, table
 from tfmigrate_rl.report.html.picture import picture
 from tfmigrate_rl.report.html.sharing import before_and_after
-from tfmigrate_rl.report.standing import ACCEPTED_MEANS
-from tfmigrate_rl.report.wording import VARIABLE_TITLES, count, variable_cells
+from tfmigrate_rl.report.wording import ACCEPTED_MEANS, VARIABLE_TITLES, count, variable_cells
 from tfmigrate_rl.verify import ModelResult, Outcome
 
 

@@ -13,7 +13,7 @@ from tfmigrate_rl.report import wording
 from tfmigrate_rl.report.html.elements import element, table
 from tfmigrate_rl.report.html.outcomes import badge, evidence, interpreters
 from tfmigrate_rl.report.patch import relative, shown_lines
-from tfmigrate_rl.report.standing import standing
+from tfmigrate_rl.report.wording import standing
 from tfmigrate_rl.runs import Run
 from tfmigrate_rl.summary import Summary, summarise
 
