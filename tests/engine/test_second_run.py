@@ -25,25 +25,31 @@ LISTS_VARIABLES = """
         sess.run(tf.global_variables_initializer())
         print(sess.run(params), sess.run(y, {x: [[1, 2]]}))
 """
-HAS_A_MAIN = """
+COPIES_A_SCOPE = """
     import tensorflow as tf
 
-    class Counter:
+    class Twins:
         def __init__(self):
-            self.step = tf.placeholder(tf.int32, [])
-            self.half = tf.div(self.step, tf.constant(2) + self.step)
+            for name in ("online", "target"):
+                with tf.variable_scope(name):
+                    tf.get_variable("w", [2])
+            pairs = zip(tf.global_variables("target"), tf.global_variables("online"))
+            self.copy = [tf.assign(target, online) for target, online in pairs]
 
     def main(_):
-        counter = Counter()
+        twins = Twins()
         with tf.Session() as sess:
-            print(sess.run(counter.half, {counter.step: 3}))
+            sess.run(tf.global_variables_initializer())
+            for _ in range(2):
+                sess.run(twins.copy)
+            print(sess.run(tf.global_variables()))
 
     if __name__ == "__main__":
         tf.app.run()
 """
 
 
-@pytest.mark.parametrize("second", [LISTS_VARIABLES, HAS_A_MAIN])
+@pytest.mark.parametrize("second", [LISTS_VARIABLES, COPIES_A_SCOPE])
 @pytest.mark.parametrize("name", ["second.py", "below/second.py"])
 def test_a_script_gets_the_same_rewrite_once_its_neighbour_has_the_added_module(
     tmp_path, name, second
