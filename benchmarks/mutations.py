@@ -19,9 +19,11 @@ from tfmigrate_rl.verify.verifier import Verifier
 HARMLESS = Path(__file__).with_name("harmless_mutants.txt")
 
 
+def harmless() -> tuple[str, ...]:
+    return tuple(line.partition("  # ")[0] for line in HARMLESS.read_text().splitlines() if line)
+
+
 def sample(per_kind: int, seed: int) -> list[Mutant]:
-    lines = HARMLESS.read_text().splitlines()
-    harmless = tuple(line.partition("  # ")[0] for line in lines if line)
     by_kind = defaultdict(list)
     for folder in sorted(MIGRATIONS.iterdir()):
         for mutant in mutants(folder.name):
@@ -29,7 +31,7 @@ def sample(per_kind: int, seed: int) -> list[Mutant]:
     chosen = []
     for kind, found in by_kind.items():
         random.Random(f"{seed} {kind}").shuffle(found)
-        chosen += [mutant for mutant in found if not mutant.name.startswith(harmless)][:per_kind]
+        chosen += [mutant for mutant in found if not mutant.name.startswith(harmless())][:per_kind]
     return sorted(chosen, key=lambda mutant: mutant.name)
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.projects import write
+from tests.projects import migrate, write
+from tfmigrate_rl.verify import Candidate
 
 
 @pytest.fixture
@@ -9,5 +10,20 @@ def compare(tmp_path, verifier):
 
     def run(old, new, verifier=verifier):
         return verifier.trees(write(tmp_path / "old", old), write(tmp_path / "new", new))
+
+    return run
+
+
+@pytest.fixture
+def judge(tmp_path, verifier):
+    """Verifies the tool's own rewrite of a project, with one piece of its text replaced."""
+
+    def run(files, mistake=None, verifier=verifier):
+        texts = migrate(tmp_path, files).files
+        if mistake:
+            assert mistake[0] in texts["model.py"]
+            texts["model.py"] = texts["model.py"].replace(*mistake)
+        contents = {tmp_path / name: text.encode() for name, text in texts.items()}
+        return verifier.changes([Candidate(tmp_path, contents)])[0]
 
     return run

@@ -51,7 +51,7 @@ def mutants(migration):
         for place, node in enumerate(ast.walk(marked)):
             for kind, mutate in kinds.items():
                 for code in mutate(node):
-                    mutated = _replaced(tree, place, code)
+                    mutated = replaced(tree, place, code)
                     edit = " ".join(code.split())[:70]
                     yield Mutant(migration, path.name, node.lineno, kind, edit, mutated)
 
@@ -68,7 +68,7 @@ def _mark_repeated(tree):
                 node.repeats = True
 
 
-def _replaced(tree, place, code):
+def replaced(tree, place, code):
     tree = copy.deepcopy(tree)
     target = list(ast.walk(tree))[place]
     parsed = ast.parse(code).body

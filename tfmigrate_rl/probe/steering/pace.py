@@ -122,12 +122,11 @@ class Pace:
             return True
         if not _exceeds(done, self._trained):
             return False
-        # With a simulated game, nothing says that its own tests for an end will ever be met.
-        is_simulated = any("simulated" in each for each in self._course.stand_ins)
+        # With a simulated game, nothing says that its own test for an end will ever be met.
+        if loops[0].left is None and any("simulated" in x for x in self._course.stand_ins):
+            return True
         for loop in loops:
-            if (loop.site.is_endless and not loop.site.exits) or (
-                is_simulated and loop is loops[0] and loop.left is None
-            ):
+            if loop.site.is_endless and not loop.site.exits:
                 return True
             if loop.left and loop.start and loop.turns > 1 and not self._may_leave(loop, loops):
                 ahead = [x * loop.left / (loop.turns - 1) for x in _since(loop.start, now)]

@@ -1,0 +1,141 @@
+"""Short scripts are run to their end, and long ones are hurried to their late code."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.projects import clean
+from tfmigrate_rl.verify import Verdict
+
+pytestmark = pytest.mark.tensorflow
+
+LATE = Path(__file__).with_name("late")
+OLD = """
+import tensorflow as tf
+w, target = tf.Variable([1.0, 2.0]), tf.Variable([0.0, 0.0], trainable=False)
+rate = tf.placeholder(tf.float32, [])
+train_op = tf.train.GradientDescentOptimizer(rate).minimize(tf.reduce_sum(w))
+sync_op, halve_op = target.assign(w), w.assign(w / 2)
+sess = tf.Session()
+sess.run(tf.global_variables_initializer())
+def train(size): sess.run(train_op, {rate: size})
+def sync(): sess.run(sync_op)
+def halve(): sess.run(halve_op)
+"""
+NEW = """
+import tensorflow as tf
+w, target = tf.Variable([1.0, 2.0]), tf.Variable([0.0, 0.0], trainable=False)
+def train(size): w.assign_sub([size, size])
+def sync(): target.assign(w)
+def halve(): w.assign(w / 2)
+"""
+# Each calls `halve` early too, so that running every changed line is not enough.
+LONG = {
+    "a branch": """
+        for step in range(10**7):
+            train(0.001)
+            if step > 5 * 10**6 and step % 1000 == 500:
+                halve()
+    """,
+    "the last turn of an outer loop": """
+        for task in range(1000):
+            for step in range(10**5):
+                train(0.001)
+            [train, lambda _: halve()][task // 999](0.001)
+    """,
+    "the code after an endless loop": """
+        score = 0
+        while True:
+            train(0.001)
+            if score > 200:
+                break
+        halve()
+    """,
+    "training after a warm-up": """
+        step = 0
+        while True:
+            sync()
+            step += 1
+            if step > 10**6:
+                train(0.001)
+                halve()
+    """,
+}
+WRONG_AFTER_ONCE = "calls = []\ndef halve(): calls.append(1); w.assign(w / (1 + len(calls)))\n"
+
+
+@pytest.mark.parametrize("place", LONG)
+def test_a_long_script_is_compared_in(compare, place):
+    body = "sync()\nhalve()\ntrain(0.001)\n" + clean(LONG[place])
+    (model,) = [m for m in compare(OLD + body, NEW + body).models if m.kind == "script"]
+    assert model.verdict is Verdict.EQUIVALENT, model
+    assert "hurried" in " ".join(model.notes)
+    wrong = NEW.replace("def halve(): w.assign(w / 2)\n", WRONG_AFTER_ONCE)
+    assert compare(OLD + body, wrong + body).verdict is Verdict.DIFFERS
+
+
+def test_a_schedule_that_differs_from_step_100(verifier):
+    pair = LATE / "late-difference"
+    assert verifier.trees(pair / "old", pair / "new").verdict is Verdict.DIFFERS
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "anchor-reinit",
+        "assert-late",
+        "cosine-sign",
+        "eq-python",
+        "fetch-dict-freeze-actor",
+        "same-seed-twins",
+        "save-weights",
+    ],
+)
+def test_a_rewrite_that_goes_wrong_late_or_quietly_differs(judge, name):
+    assert judge((LATE / f"{name}.py").read_text()).verdict is Verdict.DIFFERS
+
+
+@pytest.mark.parametrize("name", ["reinit-folds", "sampled-actions"])
+def test_a_right_rewrite_that_draws_on_the_way_is_equivalent(judge, name):
+    outcome = judge((LATE / f"{name}.py").read_text())
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+
+
+THREADS = """
+import queue, threading
+jobs, ready, lock = queue.Queue(), threading.Event(), threading.Lock()
+
+def work(size):
+    ready.wait()
+    for _ in range(10):
+        with lock:
+            train(size)
+        halve()
+        jobs.put(size)
+
+def follow():
+    while True:
+        jobs.get()
+        sync()
+
+threads = [threading.Thread(target=work, args=(size,)) for size in (0.1, 0.7)]
+threads.append(threading.Thread(target=follow))
+for thread in threads:
+    thread.start()
+ready.set()
+tf.train.Coordinator().join(threads[:2])
+"""
+
+
+def test_threads_take_turns_in_one_order(compare):
+    (model,) = compare(OLD + THREADS, NEW + THREADS).models
+    assert model.verdict is Verdict.EQUIVALENT, model
+    assert "took turns" in " ".join(model.notes)
+    wrong = NEW.replace("w / 2", "w / 2.1")
+    assert compare(OLD + THREADS, wrong + THREADS).verdict is Verdict.DIFFERS
+
+
+def test_an_error_in_a_thread_of_the_migrated_code_differs(compare):
+    wrong = NEW.replace("target.assign(w)", "target.assign(w[:1])")
+    (model,) = compare(OLD + THREADS, wrong + THREADS).models
+    assert model.counterexample.subject == "an error"

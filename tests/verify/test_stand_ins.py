@@ -1,0 +1,246 @@
+"""A script that cannot run here is still verified, and a mistake in it is still found."""
+
+import pytest
+
+from tests.projects import write
+from tfmigrate_rl.verify import Verdict
+
+pytestmark = pytest.mark.tensorflow
+
+NETWORK = """
+    import numpy as np
+    import tensorflow as tf
+
+    x = tf.placeholder(tf.float32, [None, 4])
+    y = tf.placeholder(tf.float32, [None, 2])
+    w = tf.Variable(tf.random_normal([4, 2]), name="w")
+    frozen = tf.Variable(tf.random_normal([4, 2]), trainable=False, name="frozen")
+    q = tf.nn.tanh(tf.matmul(x, w))
+    later = tf.nn.relu(tf.matmul(x, frozen))
+    train = tf.train.AdamOptimizer(0.01).minimize(tf.reduce_mean(tf.square(q - y)))
+    saver = tf.train.Saver()
+    sess = tf.Session()
+    sess.run(tf.global_variables_initializer())
+"""
+# What follows the network, the stand-in that it needs, and a mistake that only it can show.
+PROGRAMS = {
+    "a missing game": (
+        """
+    import absent_game
+    game = absent_game.Game()
+    while True:
+        screen, reward = game.step()
+        state = np.asarray(screen).reshape(4) / 255
+        target = reward + 0.9 * sess.run(later, {x: [state]})
+        sess.run(train, {x: [state], y: target})
+        """,
+        "absent_game",
+        ("relu", "elu"),
+    ),
+    "a buffer filled from a missing game": (
+        """
+    import absent_game
+    memory = np.zeros((20, 6))
+    for step in range(20):
+        memory[step, :] = np.hstack(absent_game.step())
+    for step in range(5):
+        sess.run(train, {x: memory[:, :4], y: memory[:, 4:]})
+        """,
+        "absent_game",
+        ("memory[:, :4]", "memory[:, 1:5]"),
+    ),
+    "gym": (
+        """
+    import gym
+    env = gym.make("CartPole-v0")
+    assert env.observation_space.shape == (4,) and env.action_space.n == 2
+    for episode in range(3):
+        state, done = env.reset(), False
+        while not done:
+            action = env.action_space.sample() or np.argmax(sess.run(q, {x: [state]}))
+            state, reward, done, _ = env.step(action)
+            sess.run(train, {x: [state], y: [[reward, action]]})
+        """,
+        "a simulated CartPole-v0 with its real spaces",
+        ("0.01", "0.011"),
+    ),
+    "a data file": (
+        """
+    import pickle
+    with open("data/absent.pickle", "rb") as file:
+        inputs, labels = pickle.load(file)
+    for start in range(len(inputs) // 32):
+        sess.run(train, {x: inputs[start : start + 32], y: labels[start : start + 32]})
+        """,
+        "FileNotFoundError",
+        ("tanh", "sigmoid"),
+    ),
+    "a checkpoint": (
+        """
+    saver.restore(sess, "trained/agent.ckpt")
+    print(sess.run(q, {x: np.eye(4)}))
+        """,
+        "a checkpoint at trained/agent.ckpt",
+        ("saver.restore(", "str("),
+    ),
+    "the latest checkpoint": (
+        """
+    state = tf.train.get_checkpoint_state("trained")
+    if state and state.model_checkpoint_path:
+        saver.restore(sess, state.model_checkpoint_path)
+    print(sess.run(q, {x: np.eye(4)}))
+        """,
+        "a checkpoint at trained/",
+        ("saver.restore(", "str("),
+    ),
+    "a display": (
+        """
+    import tkinter
+
+    class Maze(tkinter.Tk):
+        def __init__(self):
+            super().__init__()
+            self.canvas = tkinter.Canvas(self)
+
+    maze = Maze()
+    for _ in range(3):
+        maze.draw(sess.run(later, {x: maze.canvas.coords()}))
+        sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
+        """,
+        "tkinter",
+        ("relu", "elu"),
+    ),
+    "a required argument": (
+        """
+    import argparse
+    parser = argparse.ArgumentParser()
+    parser.add_argument("steps", type=int)
+    for _ in range(parser.parse_args().steps):
+        sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
+        """,
+        "the argument steps",
+        ("0.01", "0.011"),
+    ),
+}
+
+
+@pytest.mark.parametrize("lack", PROGRAMS)
+def test_the_verdict_names_its_stand_in_and_a_mistake_still_shows(judge, lack):
+    program, stand_in, mistake = PROGRAMS[lack]
+    outcome = judge(NETWORK + program)
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+    assert stand_in in " ".join(outcome.models[0].stand_ins)
+    assert judge(NETWORK + program, mistake).verdict is Verdict.DIFFERS
+
+
+@pytest.mark.tf1
+@pytest.mark.parametrize("lack", ["gym", "a missing game", "a checkpoint"])
+def test_real_tf1_gets_the_same_stand_ins(judge, verifier_with, tf1_python, lack):
+    outcome = judge(NETWORK + PROGRAMS[lack][0], verifier=verifier_with(baseline_python=tf1_python))
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+
+
+def test_every_unseeded_source_draws_alike(judge):
+    program = """
+    import os, random
+    sources = np.random.RandomState(), np.random.default_rng(), random.Random()
+    np.random.seed()
+    for _ in range(5):
+        row = [sources[0].rand(), sources[1].random(), sources[2].random(), np.random.rand()]
+        sess.run(train, {x: [row], y: [[os.urandom(1)[0] / 255, random.SystemRandom().random()]]})
+    """
+    assert judge(NETWORK + program).verdict is Verdict.EQUIVALENT
+
+
+def test_a_run_site_that_the_script_never_reaches_is_checked_on_its_own(judge):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+
+        class Agent:
+            def __init__(self, sizes):
+                self.x = tf.placeholder(tf.float32, [None, sizes["seen"][1]])
+                self.w = tf.Variable(tf.random_normal([sizes["seen"][1], 2]))
+                self.q = tf.matmul(self.x, self.w)
+                self.odds = tf.nn.softmax(self.q)
+                self.sess = tf.Session()
+                self.sess.run(tf.global_variables_initializer())
+
+            def act(self, state):
+                return self.sess.run(self.q, {self.x: state})
+
+            def explain(self, record):
+                return self.sess.run(self.odds, {self.x: record.frames[-1]})
+
+        print(Agent({"seen": (1, 11)}).act(np.ones((1, 11))))
+    """
+    outcome = judge(source)
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+    assert "Agent.explain()" in " ".join(outcome.models[0].notes)
+    assert judge(source, ("softmax", "sigmoid")).verdict is Verdict.DIFFERS
+
+
+def test_a_package_that_builds_the_graph_is_not_stood_in_for(compare):
+    old = """
+        import absent_layers
+        import tensorflow as tf
+
+        def head(x):
+            return absent_layers.dense(tf.log(x * x + 1))
+    """
+    outcome = compare(old, old.replace("tf.log", "tf.math.log"))
+    assert outcome.verdict is Verdict.UNVERIFIED
+    assert "needs absent_layers" in outcome.models[0].reason
+
+
+def test_the_projects_own_module_is_not_stood_in_for(tmp_path, compare):
+    old = NETWORK + "    import helpers\n    print(sess.run(q, {x: helpers.batch()}))\n"
+    for side in ("old", "new"):
+        write(tmp_path / side, {"elsewhere/helpers.py": "def batch(): return [[1, 2, 3, 4]]"})
+    outcome = compare(old, old.replace("random_normal", "random.normal"))
+    assert "needs helpers" in outcome.models[0].reason
+
+
+def test_numbers_that_did_not_pass_through_the_model_prove_nothing(compare):
+    old = """
+        import absent_game
+        import tensorflow as tf
+
+        w = tf.Variable([1.0, 2.0])
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            sess.run(w)
+        print("score", 12.345, absent_game.play())
+    """
+    new = """
+        import absent_game
+        import tensorflow as tf
+
+        w = tf.Variable([1.0, 2.0])
+        print("score", 12.345, absent_game.play())
+    """
+    assert "nothing to compare" in compare(old, new).models[0].reason
+
+
+def test_a_line_that_fails_only_after_the_migration_is_not_passed_over(judge):
+    program = """
+    values = sess.run(q, {x: np.eye(4)})
+    print(values[3, 1])
+    """
+    outcome = judge(NETWORK + program, ("np.eye(4)", "np.eye(4)[:2]"))
+    assert "IndexError" in outcome.models[0].counterexample.new
+
+
+def test_the_projects_own_handler_comes_before_a_stand_in(judge):
+    program = """
+    def load():
+        return np.load("absent.npy")
+
+    try:
+        batch = load()
+    except IOError:
+        batch = np.eye(4)
+    print(sess.run(q, {x: batch}))
+    """
+    (model,) = judge(NETWORK + program).models
+    assert (model.verdict, model.stand_ins) == (Verdict.EQUIVALENT, ())
