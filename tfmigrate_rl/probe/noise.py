@@ -72,6 +72,7 @@ class Noise:
         self.log: Dict[str, List[List[Any]]] = {}
         self.initializing = False
         self.recent: List[Source] = []
+        self.latest: Optional[Source] = None
         self._made = 0
         self._by_op: Dict[Any, Source] = {}
         self._by_key: Dict[str, Tuple[str, int]] = {}
@@ -99,9 +100,9 @@ class Noise:
             return sorted(behind, key=lambda source: source.number)
         return list(self.recent) if was_called else []
 
-    def take_back(self, size: int) -> Optional[Source]:
+    def take_back(self, size: int, source: Optional[Source] = None) -> Optional[Source]:
         """Undo the latest eager draw, if it has the size of the variable that is being made."""
-        source = self.recent[-1] if self.recent else None
+        source = source or (self.recent[-1] if self.recent else None)
         if source is None or not source.stream.endswith(":{}".format(size)):
             return None
         draws = self.log.get(source.stream)
@@ -177,7 +178,7 @@ class Noise:
             name = (source.stream, self._next_place(source))
         if key:
             self._by_key.setdefault(key, name)
-        source.name = name
+        source.name, self.latest = name, source
         return standard_numbers(source.distribution, name, size).reshape(shape)
 
     def _next_place(self, source: Source) -> int:
@@ -189,12 +190,12 @@ class Noise:
         return places[len(draws) - 1] if len(draws) <= len(places) else len(draws)
 
 
-def scale_and_shift(source: Source, values: Any) -> Optional[List[float]]:
+def scale_and_shift(source: Source, values: Any, name: Any = None) -> Optional[List[float]]:
     """How an initializer made these values from its noise, if it did no more than that."""
     kind = "{}:{}".format(source.distribution, values.size)
-    if source.stream != kind or values.size < 3:
+    if values.size < 3 or not source.stream.endswith(kind) or not (name or source.stream == kind):
         return None
-    numbers = standard_numbers(source.distribution, (kind, 0), values.size)
+    numbers = standard_numbers(source.distribution, name or (kind, 0), values.size)
     values = values.ravel().astype(np.float64)
     scale, shift = np.polyfit(numbers, values, 1)
     is_exact = np.allclose(scale * numbers + shift, values, rtol=0, atol=1e-5 * abs(values).max())

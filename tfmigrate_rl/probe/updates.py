@@ -130,6 +130,8 @@ class Updates:
         self._local.busy = True
         try:
             values = _read(touched)
+            if name == "AssignVariableOp":
+                values = [(record, self.ledger.restart(record, value)) for record, value in values]
         finally:
             self._local.busy = False
         self._note(values)

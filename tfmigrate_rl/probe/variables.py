@@ -7,7 +7,7 @@ from typing import Any, Dict, Iterator, List, Optional
 import numpy as np
 
 from . import determinism
-from .noise import Noise, Source
+from .noise import Noise, Source, scale_and_shift
 from .runtime import (
     ancestors,
     as_variable,
@@ -64,6 +64,7 @@ class Record:
         self.moments: List[List[Any]] = []
         self.mark: Optional[int] = None
         self.used = False
+        self.was_reset = False
         self.role = "model"
         # RLlib trains what a model lists, whatever the flags say.
         self.listed: Optional[bool] = None
@@ -83,6 +84,7 @@ class Ledger:
         self.step = -1
         self.frozen = False
         self.has_given_values = False
+        self.has_early_reset = self.undoes_first_reset = False
         # The Keras layer whose weight is being made.
         self.layer: Any = None
         self.on_created: Any = None
@@ -110,6 +112,29 @@ class Ledger:
             yield
         finally:
             self._holding, self.noise.log = False, log
+
+    def restart(self, record: Record, value: Any) -> Any:
+        """An eager variable's value after an assignment.
+
+        Where a loop runs the initializer, eager code draws once when it makes the variable and
+        again in the first turn. With `undoes_first_reset`, that second draw is the first.
+        """
+        source, is_first = self.noise.latest, len(record.history) == 1 and not record.was_reset
+        if not (is_first and record.varied and record.random and source and source.stream):
+            return value
+        if not source.stream.endswith(":{}".format(value.size)) or not (
+            source.name and source.name[1]
+        ):
+            return value
+        self.has_early_reset = True
+        is_drawn_alike = value.size < 3 or _same_law(record, source, value)
+        if not (
+            self.undoes_first_reset and is_drawn_alike and self.noise.take_back(value.size, source)
+        ):
+            return value
+        record.was_reset = True
+        record.variable.assign(record.start)
+        return record.start
 
     def note_reuse(self, variable: Any) -> None:
         record, stack = self.find(variable), current_stack()
@@ -220,6 +245,16 @@ class Ledger:
         )
         record.start = own if record.derived else self.starts.choose(record, own)
         return record.start.copy()
+
+
+def _same_law(record: Record, source: Source, value: Any) -> bool:
+    """Whether a later draw was scaled and shifted as the variable's first was."""
+    law = scale_and_shift(source, value, source.name)
+    first = record.sources[0] if len(record.sources) == 1 else None
+    known = first and scale_and_shift(first, record.initial, first.name)
+    if not (first and law and known and first.distribution == source.distribution):
+        return False
+    return bool(np.allclose(law, known, rtol=1e-3, atol=1e-4 * abs(law[0])))
 
 
 def _reads_variables(tensor: Any) -> bool:

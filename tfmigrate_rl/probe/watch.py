@@ -31,6 +31,7 @@ class Watch:
         self.arrays = Arrays()
         self.noise = Noise(job.get("tied_noise", False), job.get("places"))
         self.ledger = Ledger(self.noise, _starts(job))
+        self.ledger.undoes_first_reset = job.get("undo_first_reset", False)
         self.updates = Updates(self.ledger, job["updates"], job["seconds"])
         self.sharing = DeclaredSharing(
             self.ledger,
@@ -82,6 +83,7 @@ class Watch:
             "tied": self.sharing.tied,
             "ignored": sorted(self.sharing.ignored),
             "repeated": self.sharing.repeated,
+            "early_reset": self.ledger.has_early_reset,
             "races": [[*pair, line] for pair, line in self.updates.races.items()],
             "threads": len(self.updates.threads.difference(self.pilot.threads.ordered)),
             "ordered_threads": len(self.pilot.threads.ordered) - 1,

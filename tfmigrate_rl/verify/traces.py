@@ -88,6 +88,8 @@ class Trace:
         self.threads: int = self._data["threads"]
         """How many threads that ran in no set order changed variables."""
         self.repeated: bool = self._data["repeated"]
+        self.early_reset: bool = self._data["early_reset"]
+        """Whether a random variable was drawn again before anything else had changed it."""
         self.computed: list[str] = self._data.get("computed", [])
         self.tied: dict[str, int] = self._data["tied"]
         self.ignored: list[str] = self._data["ignored"]

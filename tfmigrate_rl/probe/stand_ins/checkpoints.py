@@ -89,10 +89,7 @@ def provide(made: List[Dict[str, Any]], course: Course) -> None:
 
 def _is_whole(path: str) -> bool:
     """Repositories often keep a checkpoint's index and leave out its data."""
-    files = tf1.gfile
-    return bool(
-        files.Glob(path + ".data-*") or (files.Exists(path) and not files.IsDirectory(path))
-    )
+    return bool(glob.glob(glob.escape(path) + ".data-*")) or os.path.isfile(path)
 
 
 def _save(save: Any, saver: Any, sess: Any, save_path: Any, *args: Any, **kwargs: Any) -> Any:
