@@ -10,12 +10,13 @@ estimator = tf.estimator.Estimator(model_fn)  # gone from TensorFlow
 
 import ast
 from collections import defaultdict
+from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf1_api import tf1_uses
 from tfmigrate_rl.codemods.rule import Rule, Step
-from tfmigrate_rl.findings import Refusal
+from tfmigrate_rl.findings import Finding, Refusal
 
 NO_REWRITE = Refusal(
     "no-rewrite",
@@ -32,6 +33,23 @@ GRAPH_PROGRAM = Refusal(
     "A program that stays in graph mode uses this file, or one that must change with it.",
     "Fix the findings that keep that program in a graph, then run again.",
 )
+BREAKS_PROGRAM = Refusal(
+    "breaks-program",
+    "These edits need TF2, and a program that loads this file still needs TF1 at the line named, "
+    "so it would run on neither version.",
+    "Fix or remove that line, and include its file in the run.",
+)
+UNPARSED_PROGRAM = Refusal(
+    "unparsed-program",
+    "These edits need TF2, and they share a program with a TensorFlow file that cannot be parsed.",
+    "Port that file to Python 3, or remove it, and run again.",
+)
+TOOL_FAULT = Refusal(
+    "tool-fault",
+    "The rewrite failed this tool's check of its own output. The fault is the tool's, not yours.",
+    "Please report it. Where it concerns a name, renaming that in your code may get around it.",
+)
+_REFUSALS = (NO_REWRITE, SESSION_STAYS, GRAPH_PROGRAM, BREAKS_PROGRAM, UNPARSED_PROGRAM, TOOL_FAULT)
 _SESSIONS = ("Session", "InteractiveSession", "train.MonitoredTrainingSession")
 _OF_TEST_CASES = ("test_session", "cached_session")
 
@@ -44,6 +62,11 @@ def opens_session(project: Project, module: Module) -> bool:
     )
 
 
+def fault(path: Path, line: int, problem: str) -> Finding:
+    message = f"a fault in this tool: after its rewrite, {problem}"
+    return Finding(path, line, RULE.code, message, TOOL_FAULT)
+
+
 def _run(step: Step) -> None:
     for module in filter(step.project.editable, step.project):
         lines: dict[int, list[tuple[ast.AST, str]]] = defaultdict(list)
@@ -54,4 +77,4 @@ def _run(step: Step) -> None:
             step.decline(module, uses[0][0], NO_REWRITE, f"TF1 API: {names}")
 
 
-RULE = Rule("TFM901", "tf1-api", __doc__, (NO_REWRITE, SESSION_STAYS, GRAPH_PROGRAM), _run)
+RULE = Rule("TFM901", "tf1-api", __doc__, _REFUSALS, _run)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from tfmigrate_rl.acceptance import waited_for
 from tfmigrate_rl.backups import Backup
 from tfmigrate_rl.findings import Finding
 from tfmigrate_rl.plans import Change
@@ -14,6 +15,7 @@ from tfmigrate_rl.summary import Amount, Blocker, Summary
 from tfmigrate_rl.verify import Outcome, VariableRow, Verdict
 
 VARIABLE_TITLES = ("old variable", "", "new variable", "shape", "shared by", "largest difference")
+ACCEPTED_MEANS = "It is not equivalent: the settings accept this difference until the code changes."
 # Controls, undecodable bytes of file names, and the marks that reorder or break a line.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -68,9 +70,19 @@ def blocker_place(blocker: Blocker) -> str:
 
 
 def why_unwritten(run: Run, change: Change) -> str:
-    outcome = run.outcomes.get(change)
-    why = _WITHHELD.get(outcome.verdict) if outcome else None
-    return why or "a file that it needs was not written"
+    awaited = waited_for(run.plan, change)
+    outcomes = {each: run.outcomes[each] for each in awaited if each in run.outcomes}
+    verdicts = {each: outcome.verdict for each, outcome in outcomes.items() if not outcome.passed}
+    # A difference comes first, since no flag gets past it.
+    causes = (each for bad in _WITHHELD for each, verdict in verdicts.items() if verdict is bad)
+    cause = next(causes, None)
+    if cause is change:
+        return _WITHHELD[verdicts[change]]
+    if cause is None or cause in change.needs:
+        return "a file that it needs was not written"
+    holds = (hold for each in awaited for hold in each.holds if hold.until in cause.contents)
+    path, line = next((hold.place for hold in holds), (min(cause.contents), 1))
+    return f"{relative(path)}:{line} stays on TF1, and its program would run on neither version"
 
 
 def variable_cells(row: VariableRow) -> tuple[str, ...]:
@@ -103,6 +115,8 @@ def standing(run: Run, summary: Summary) -> Iterator[tuple[str, str]]:
         passed = sum(number for each, number in summary.verdicts.items() if each.passed)
         total = count(len(run.plan.changes), "change")
         yield "verified", f"{passed} of {total}: {verdicts or 'nothing was run'}"
+    if summary.accepted:
+        yield "accepted", f"{summary.accepted} of those that differ, by the settings"
     if summary.withheld.findings:
         yield "withheld", amount(summary.withheld)
     if summary.declined.findings:

@@ -42,6 +42,11 @@ _REPORT_PATHS = (
     "import sys; paths = sys.path = [p for p in sys.path if p]; import json; "
     "print('\\n' + json.dumps([sys.executable, list(sys.version_info[:3]), paths]))"
 )
+_REPORT_LACKING = (
+    "import sys; sys.path = [p for p in sys.path if p]; import importlib.util as u, json; "
+    "names = [n for n in sys.argv[1:] if n not in sys.modules and u.find_spec(n) is None]; "
+    "print('\\n' + json.dumps(names))"
+)
 _METADATA_NAME = re.compile(r"(?P<name>[^-]+)(-(?P<version>[^-]+).*)?\.(dist-info|egg-info|egg)")
 
 
@@ -152,10 +157,23 @@ def _inspect(executable: str) -> Interpreter:
         raise InterpreterError(
             f"{executable} is Python {version[0]}.{version[1]}; verification needs 3.6 or later."
         )
-    return Interpreter(Path(real_executable), tuple(version), _distributions(paths))
+    return Interpreter(Path(real_executable), tuple(version), distributions(paths))
 
 
-def _distributions(import_paths: list[str]) -> dict[str, str]:
+@functools.cache
+def lacking(interpreter: Interpreter, packages: frozenset[str]) -> frozenset[str]:
+    """Those that it could not import. It imports none of them, and on a failure names none."""
+    command = [str(interpreter.executable), "-c", _REPORT_LACKING, *sorted(packages)]
+    try:
+        printed = subprocess.check_output(
+            command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=INSPECTION_SECONDS
+        )
+        return frozenset(json.loads(printed.splitlines()[-1]))
+    except (OSError, subprocess.SubprocessError, IndexError, ValueError):
+        return frozenset()
+
+
+def distributions(import_paths: list[str]) -> dict[str, str]:
     """Names and versions, from the names of metadata folders. The first on the path wins."""
     found: dict[str, str] = {}
     for folder in map(Path, import_paths):

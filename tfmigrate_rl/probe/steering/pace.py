@@ -8,6 +8,7 @@ progress that has always gone one way is sent the other. So the script comes to 
 import collections
 from typing import Any, Dict, List, NamedTuple, Optional, Set
 
+from ..course import Course
 from ..determinism import cpu_time
 from ..runtime import callers
 from ..updates import Updates
@@ -53,7 +54,8 @@ class Loop:
 
 
 class Pace:
-    def __init__(self, job: Dict[str, Any], updates: Updates) -> None:
+    def __init__(self, job: Dict[str, Any], updates: Updates, course: Course) -> None:
+        self._course = course
         self._updates = updates
         self._short, self._trained = PACES[job.get("pace", "normal")]
         self._barred: Set[str] = set(job.get("barred", ()))
@@ -120,6 +122,9 @@ class Pace:
             return True
         if not _exceeds(done, self._trained):
             return False
+        # With a simulated game, nothing says that its own test for an end will ever be met.
+        if loops[0].left is None and any("simulated" in x for x in self._course.stand_ins):
+            return True
         for loop in loops:
             if loop.site.is_endless and not loop.site.exits:
                 return True
