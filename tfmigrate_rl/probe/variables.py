@@ -278,7 +278,12 @@ def _call_eagerly_if_possible(initializer: Any) -> Any:
 def _is_bookkeeping() -> bool:
     for frame in callers():
         code = frame.f_code
-        if location(code.co_filename, frame.f_lineno):
+        if code.co_filename.endswith("tf2_support.py"):
+            if any(
+                kind.__name__ == "Optimizer" for kind in type(frame.f_locals.get("self")).__mro__
+            ):
+                return True
+        elif location(code.co_filename, frame.f_lineno):
             return False
         module = frame.f_globals.get("__name__", "")
         if BOOKKEEPING_MODULE.match(module) or BOOKKEEPING_FUNCTION.fullmatch(code.co_name):
