@@ -28,6 +28,7 @@ class Course:
         self.skips: Dict[str, Dict[str, Any]] = {}
         self.earlier_skips: Dict[str, Dict[str, Any]] = earlier.get("skips", {})
         self.earlier_results: Dict[str, Dict[str, str]] = earlier.get("results", {})
+        self.earlier_stand_ins: List[str] = earlier.get("stand_ins", [])
         self.reached: Dict[str, int] = {}
         self.stand_ins: Dict[str, None] = {}
 

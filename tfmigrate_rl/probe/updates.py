@@ -131,7 +131,10 @@ class Updates:
         try:
             values = _read(touched)
             if name == "AssignVariableOp":
-                values = [(record, self.ledger.restart(record, value)) for record, value in values]
+                values = [
+                    (record, self.ledger.after_assignment(record, value))
+                    for record, value in values
+                ]
         finally:
             self._local.busy = False
         self._note(values)
@@ -217,7 +220,7 @@ class Updates:
         record.latest = value = value.copy()
         record.history.append(digest(value))
         self.history_bytes += record.history[-1].nbytes
-        changes = len(record.history) - 1
+        changes = max(len(record.history) - 1 - record.early_resets, 0)
         self.changes += changes > 0
         if changes:
             self.threads.add(threading.current_thread())

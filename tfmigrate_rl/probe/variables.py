@@ -66,7 +66,8 @@ class Record:
         self.used = False
         # Whether it was read by a run that gave the program some value.
         self.shown = False
-        self.was_reset = False
+        self.early_resets = 0
+        self.real_start: Any = None
         self.role = "model"
         # RLlib trains what a model lists, whatever the flags say.
         self.listed: Optional[bool] = None
@@ -85,7 +86,8 @@ class Ledger:
         self.records: List[Record] = []
         self.step = -1
         self.frozen = False
-        self.has_early_reset = self.undoes_first_reset = False
+        # By a variable's index, which of its resets stands for the original's initialization.
+        self.awaited_resets: Dict[str, int] = {}
         # The Keras layer whose weight is being made.
         self.layer: Any = None
         self.on_created: Any = None
@@ -114,28 +116,36 @@ class Ledger:
         finally:
             self._holding, self.noise.log = False, log
 
-    def restart(self, record: Record, value: Any) -> Any:
-        """An eager variable's value after an assignment.
+    def after_assignment(self, record: Record, value: Any) -> Any:
+        """An eager variable's value, which is its start if this is the reset that stands for it.
 
-        Where a loop runs the initializer, eager code draws once when it makes the variable and
-        again in the first turn. With `undoes_first_reset`, that second draw is the first.
+        Eager code draws when it makes a variable, and again where the original first initialized
+        it. Until then it holds other numbers, so that whatever keeps those shows as a difference.
         """
-        source, is_first = self.noise.latest, len(record.history) == 1 and not record.was_reset
-        if not (is_first and record.varied and record.random and source and source.stream):
+        source = self.noise.latest
+        is_drawn = (
+            source
+            and source.name
+            and source.name[1]
+            and source.stream.endswith(":{}".format(value.size))
+        )
+        if not (source and is_drawn and record.varied and record.random) or self._has_trained():
             return value
-        if not source.stream.endswith(":{}".format(value.size)) or not (
-            source.name and source.name[1]
+        record.early_resets += 1
+        awaited = self.awaited_resets.get(str(record.index), 0)
+        if record.early_resets > awaited or not (
+            value.size < 3 or _same_law(record, source, value)
         ):
             return value
-        self.has_early_reset = True
-        is_drawn_alike = value.size < 3 or _same_law(record, source, value)
-        if not (
-            self.undoes_first_reset and is_drawn_alike and self.noise.take_back(value.size, source)
-        ):
+        self.noise.take_back(value.size, source)
+        if record.early_resets < awaited:
             return value
-        record.was_reset = True
+        record.start = record.real_start
         record.variable.assign(record.start)
         return record.start
+
+    def _has_trained(self) -> bool:
+        return any(len(x.history) > 1 + x.early_resets for x in self.records if x.is_trainable())
 
     def note_reuse(self, variable: Any) -> None:
         record, stack = self.find(variable), current_stack()
@@ -247,6 +257,8 @@ class Ledger:
             if other.start is not None
         )
         record.start = own if record.derived else self.starts.choose(record, own)
+        if str(record.index) in self.awaited_resets:
+            record.real_start, record.start = record.start, own
         return record.start.copy()
 
 

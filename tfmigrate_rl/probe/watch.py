@@ -31,7 +31,7 @@ class Watch:
         self.arrays = Arrays()
         self.noise = Noise(job.get("tied_noise", False), job.get("places"))
         self.ledger = Ledger(self.noise, _starts(job))
-        self.ledger.undoes_first_reset = job.get("undo_first_reset", False)
+        self.ledger.awaited_resets = job.get("resets", {})
         self.updates = Updates(self.ledger, job["updates"], job["seconds"])
         self.sharing = DeclaredSharing(
             self.ledger,
@@ -83,7 +83,6 @@ class Watch:
             "tied": self.sharing.tied,
             "ignored": sorted(self.sharing.ignored),
             "repeated": self.sharing.repeated,
-            "early_reset": self.ledger.has_early_reset,
             "races": [[*pair, line] for pair, line in self.updates.races.items()],
             "threads": len(self.updates.threads.difference(self.pilot.threads.ordered)),
             "ordered_threads": len(self.pilot.threads.ordered) - 1,
@@ -124,6 +123,7 @@ class Watch:
             "stack": record.stacks[0],
             "askers": _askers(record.stacks),
             "step": record.step,
+            "early_resets": record.early_resets,
             "used": record.used,
             "random": record.random,
             "varied": record.varied,

@@ -28,6 +28,7 @@ class Forcing:
     new: dict[str, bytes]
     visits: Sequence[tuple[str, str, str]] = ()
     """The file, the class and the name of each function to call once a script has ended."""
+    lowered: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def forcings(
                 plans.append(edits)
             elif edits and loops and ran.loaded(path):
                 plans.append([*loops, *edits])
-    for edits in plans:
+    for edits in (_with_rival_modes(codes[1], plan) for plan in plans):
         if all(_same_heads(code, edit) for code in codes for edit in edits):
             description = " and ".join(dict.fromkeys(edit.describe() for edit in edits))
             yield Forcing(description, _edited(codes[0], edits), _edited(codes[1], edits))
@@ -108,6 +109,27 @@ def _way_to(code: Code, path: str, line: int, ran: Coverage, depth: int = 0) -> 
             ):
                 return [*outer, *edits]
     return edits
+
+
+def _with_rival_modes(code: Code, edits: list[_Edit]) -> list[_Edit]:
+    """Making `mode == "soft"` false must make `mode == "hard"` true, or half of each would run."""
+    rivals = []
+    for edit in edits:
+        subject, name = _mode(edit.head) or ("", "")
+        heads = [x for x in ast.walk(code.tree(edit.path)) if isinstance(x, ast.If) and subject]
+        others = {mode[1]: x for x in heads if (mode := _mode(x)) and mode[0] == subject}
+        others.pop(name, None)
+        for place, head in enumerate(others.values()):
+            rivals.append(_Edit(edit.path, head, not (edit.value or place)))
+    own = {ast.dump(_subject(edit.head)) for edit in edits}
+    return [*edits, *(edit for edit in rivals if ast.dump(_subject(edit.head)) not in own)]
+
+
+def _mode(head: _Head) -> tuple[str, str] | None:
+    match head:
+        case ast.If(ast.Compare(subject, [ast.Eq()], [ast.Constant(str() as name)])):
+            return ast.dump(subject), name
+    return None
 
 
 def _loops_around(code: Code, place: str) -> list[_Edit]:

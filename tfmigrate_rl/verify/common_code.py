@@ -5,11 +5,13 @@ from __future__ import annotations
 import ast
 import difflib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from tfmigrate_rl.probe.steering import LARGE
 from tfmigrate_rl.verify.changes import head_text
-from tfmigrate_rl.verify.code import Code
+from tfmigrate_rl.verify.code import Code, dotted, words
 
+ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 # For each changed file, the original's number of each statement that both sides have.
 Kept = dict[str, dict[int, int]]
 
@@ -22,6 +24,23 @@ def kept_statements(old: Code, new: Code, paths: Iterable[str]) -> tuple[Kept, K
         sides[0][path] = {before: before for before, _ in pairs}
         sides[1][path] = {after: before for before, after in pairs}
     return sides
+
+
+def thresholds(old: Code, new: Code, script: str) -> list[str]:
+    """Large constants that the script tests its progress against, such as a buffer's size."""
+    paths = old.closure([script])
+    tests = [x for path in paths for test in _tests(old.tree(path)) for x in ast.walk(test)]
+    orderings = [x for x in tests if isinstance(x, ast.Compare) and isinstance(x.ops[0], ORDERINGS)]
+    tested = {word for each in orderings for word in words(each)}
+    before, after = ({x for path in paths for x in _large(code.tree(path))} for code in (old, new))
+    return sorted({name for name, _ in before & after if name in tested})
+
+
+def _large(tree: ast.Module) -> Iterator[tuple[str, float]]:
+    for node in ast.walk(tree):
+        match node:
+            case ast.Assign([target], ast.Constant(int() | float() as value)) if value >= LARGE:
+                yield dotted(target).rpartition(".")[2], value
 
 
 def _pairs(old: ast.Module, new: ast.Module) -> list[tuple[int, int]]:

@@ -56,7 +56,7 @@ class Comparison:
         best = self._judge(old, new, matching.replayed(new))
         if "budget" in (old.stopped, new.stopped) or (old.threads > 1 and best.is_numerical):
             return best
-        best = self._improve(best, self._sharing, self._first_reset, self._starts, self._noise)
+        best = self._improve(best, self._sharing, self._resets, self._starts, self._noise)
         if not best.differences or not any(sampling.alignments(best.runs.old, best.runs.new)):
             return self._improve(best, self._symmetry, self._noise)
         best = self._improve(best, self._sampling)
@@ -109,11 +109,14 @@ class Comparison:
             new = self.run_migrated(old)
             yield self._judge(old, new, matching.replayed(new)), job, {}
 
-    def _first_reset(self, best: Judgement) -> Iterator[_Reading]:
-        """The migrated code's first reset may stand for the original's first initialization."""
-        if best.runs.new.early_reset:
-            new = self.run_migrated(best.runs.old, undo_first_reset=True)
-            yield self._judge(best.runs.old, new, best.fixed), {}, {"undo_first_reset": True}
+    def _resets(self, best: Judgement) -> Iterator[_Reading]:
+        """A reset in the migrated code may stand for the original's first initialization."""
+        last = {str(v.index): v.early_resets for v in best.runs.new.variables if v.early_resets}
+        first = dict.fromkeys(last, 1)
+        for resets in [last] if first == last else [last, first]:
+            if resets:
+                new = self.run_migrated(best.runs.old, resets=resets)
+                yield self._judge(best.runs.old, new, best.fixed), {}, {"resets": resets}
 
     def _starts(self, best: Judgement) -> Iterator[_Reading]:
         """Matchings under which some variable should have started from another value."""

@@ -10,6 +10,7 @@ from typing import Any
 from tfmigrate_rl.verify import causes, dialect, script_runs
 from tfmigrate_rl.verify.branches import Forcing
 from tfmigrate_rl.verify.causes import Cause
+from tfmigrate_rl.verify.common_code import thresholds
 from tfmigrate_rl.verify.comparison import Comparison
 from tfmigrate_rl.verify.discovery import Discovery, Model
 from tfmigrate_rl.verify.migrations import Migration
@@ -71,7 +72,13 @@ class Examination:
         argv = self._migration.descriptions.models.get(model.id, {}).get("argv", [])
         work = {"script": model.path, "argv": argv, "updates": SCRIPT_UPDATES}
         if self._forcing is not None:
-            work |= {"visits": self._forcing.visits, **BRIEF}
+            forcing = self._forcing
+            work |= {
+                "visits": forcing.visits,
+                "lowered": forcing.lowered,
+                "is_forced": not forcing.visits,
+                **BRIEF,
+            }
         tried = [work]
         while (other := self._run_script(sides, model, tried[-1])) and other not in tried:
             tried.append(other)
@@ -93,7 +100,8 @@ class Examination:
             judgement = comparison.settle(old, new)
             ruling = rule(model, "script", judgement, [], comparison.is_unaligned)
             self._rulings[model.id] = script_runs.explained(ruling, led)
-        return script_runs.another_course(work, self._rulings[model.id], old, new)
+        large = thresholds(self._migration.old, self._migration.new, model.path)
+        return script_runs.another_course(work, self._rulings[model.id], old, new, large)
 
     def _calls(self, sides: Sides, models: list[Model]) -> None:
         plan = sides.plan(

@@ -112,6 +112,7 @@ class Rounds:
                 return
             group, forcing = chosen
             tried.add((group[0].id, forcing.description))
+            forcing = dataclasses.replace(forcing, lowered=self._rulings[group[0].id].lowered)
             passing = [model for model in group if self._rulings[model.id].result.passed]
             for ruling in self._run_group(self._counted([passing])[0], forcing) if passing else ():
                 self._weigh_forced(ruling, forcing)

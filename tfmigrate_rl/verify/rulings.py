@@ -63,6 +63,8 @@ class Ruling:
     """The lines of the original and of the migrated code that the model ran."""
     stopped_at: Sequence[str] = ()
     """The lines that the migrated code was in when it was cut short."""
+    lowered: Sequence[str] = ()
+    """The constants that a script ran with small values of."""
     entry: str = ""
     undriven: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """The last error of each method for which no arguments were found."""

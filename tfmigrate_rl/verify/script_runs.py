@@ -10,6 +10,7 @@ from tfmigrate_rl.verify import causes
 from tfmigrate_rl.verify.causes import Cause
 from tfmigrate_rl.verify.closeness import Kind
 from tfmigrate_rl.verify.comparison import MIN_UPDATES
+from tfmigrate_rl.verify.results import Verdict
 from tfmigrate_rl.verify.rulings import NOTHING_OBSERVED, OPEN_QUESTIONS, OUT_OF_TIME, Ruling
 from tfmigrate_rl.verify.sides import Sides
 from tfmigrate_rl.verify.traces import Trace
@@ -19,7 +20,6 @@ Work = dict[str, Any]
 # A script whose loops cannot be hurried is stopped after so many.
 SCRIPT_UPDATES = 1500
 BRIEF: Work = {"pace": "brief", "updates": 100}
-PATIENT: Work = {"pace": "patient"}
 
 
 def lead(sides: Sides, work: Mapping[str, Any]) -> tuple[Work, Trace]:
@@ -42,8 +42,15 @@ def obstacle(old: Trace) -> Cause | None:
     return OUT_OF_TIME if old.stopped == "budget" and old.updates < MIN_UPDATES else None
 
 
-def another_course(work: Work, ruling: Ruling, old: Trace, new: Trace) -> Work | None:
-    """A job under which a script that has not passed may still do so."""
+def another_course(
+    work: Work, ruling: Ruling, old: Trace, new: Trace, thresholds: list[str]
+) -> Work | None:
+    """A job that may settle what this one has left open."""
+    # Training that was forced to begin early may divide by an empty buffer.
+    is_untrained = old.updates < MIN_UPDATES or ruling.cause is OPEN_QUESTIONS[Kind.NAN]
+    is_open = ruling.result.verdict is not Verdict.DIFFERS
+    if is_untrained and is_open and thresholds and "lowered" not in work:
+        return {**work, "lowered": thresholds}
     if ruling.result.verdict.passed:
         return None
     # AutoGraph compiles a function from its file, where nothing steers it.
@@ -51,9 +58,6 @@ def another_course(work: Work, ruling: Ruling, old: Trace, new: Trace) -> Work |
         return {**work, "barred": sorted(unfollowed)}
     if ruling.cause is OPEN_QUESTIONS[Kind.UNSTABLE] and "pace" not in work:
         return work | BRIEF
-    # Training that was begun early may have divided by an empty buffer.
-    if ruling.cause is OPEN_QUESTIONS[Kind.NAN] and old.hurried and "pace" not in work:
-        return work | PATIENT
     return None
 
 
@@ -62,6 +66,9 @@ def explained(ruling: Ruling, work: Work) -> Ruling:
     if error := work.get("stopped_by"):
         raised = causes.summary(error) + causes.where(error)
         notes.append(f"both were stopped just before the original fails here with {raised}")
+    if names := work.get("lowered"):
+        notes.append(f"{', '.join(names)} lowered on both sides, so that training begins sooner")
+    ruling.lowered = names or []
     ruling.result = dataclasses.replace(ruling.result, notes=(*ruling.result.notes, *notes))
     return ruling
 

@@ -46,6 +46,8 @@ class Variable:
     askers: list[str]
     """The lines that tell apart the places where it was made or reused."""
     step: int
+    early_resets: int
+    """How often it was drawn again before anything had trained."""
     used: bool
     random: bool
     varied: bool
@@ -88,8 +90,6 @@ class Trace:
         self.threads: int = self._data["threads"]
         """How many threads that ran in no set order changed variables."""
         self.repeated: bool = self._data["repeated"]
-        self.early_reset: bool = self._data["early_reset"]
-        """Whether a random variable was drawn again before anything else had changed it."""
         self.computed: list[str] = self._data.get("computed", [])
         self.tied: dict[str, int] = self._data["tied"]
         self.ignored: list[str] = self._data["ignored"]

@@ -10,7 +10,8 @@ import importlib.machinery
 from typing import Any, Dict, List, Optional, Set, Tuple
 
 from ..runtime import project_path, wrap
-from .sites import Site, handled_errors, head_lines, is_generator_loop, names_bound
+from . import LARGE, LOWERED
+from .sites import Site, handled_errors, head_lines, is_generator_loop, literal, names_bound
 
 PILOT = "_verifier_pilot"
 NUMPY = ("np", "numpy")
@@ -23,10 +24,12 @@ HEADS = {ast.If: "test", ast.For: "iter"}
 
 
 class Instruments:
-    def __init__(self, shared: Dict[str, Dict[str, int]], is_script: bool) -> None:
-        """`shared` gives, for each changed file, the original's number of each statement kept."""
-        self.shared = shared
-        self.is_script = is_script
+    def __init__(self, job: Dict[str, Any]) -> None:
+        # For each changed file, the original's number of each statement that both sides have.
+        self.shared: Dict[str, Dict[str, int]] = job["shared"]
+        self.is_script = "script" in job
+        self.is_forced = job.get("is_forced", False)
+        self.lowered: List[str] = job.get("lowered", [])
         self.sites: Dict[str, Site] = {}
         self.changed_lines: Set[Tuple[str, int]] = set()
         # The errors that the project itself catches around each line.
@@ -83,6 +86,10 @@ class _Instrumenter(ast.NodeTransformer):
         site = self._sites.get(node)
         if site is None:
             return self._noting_results(node)
+        if any(name.rpartition(".")[2] in self._instruments.lowered for name in names_bound(node)):
+            value = literal(getattr(node, "value", None))
+            if type(value) in (int, float) and value >= LARGE:
+                node.value = _code(repr(type(value)(LOWERED)), node)[0].value
         if isinstance(node, IMPORTS) or self._instruments.is_script:
             return self._steered(node, site)
         return node
@@ -102,6 +109,8 @@ class _Instrumenter(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(node.ctx, ast.Store):
             node.value = _call("storing", node.value, at=node)
+        elif self._instruments.is_forced and isinstance(node.ctx, ast.Load):
+            node.value = _call("settings", node.value, at=node)
         return node
 
     def _noting_results(self, node: Any) -> List[ast.stmt]:

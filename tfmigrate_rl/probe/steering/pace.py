@@ -26,7 +26,6 @@ class Work(NamedTuple):
 PACES = {
     "brief": (Work(12, 300, 4, 32), Work(12, 300, 4, 32)),
     "normal": (Work(1000, 2500, 8, 48), Work(50, 600, 8, 48)),
-    "patient": (Work(50, 60000, 40, 48), Work(50, 60000, 40, 48)),
 }
 # Beyond this in a hurry, each loop gets one turn and its last.
 HURRY = Work(400, 1500, 10, 128)

@@ -29,12 +29,27 @@ class _PerThread(threading.local):
         self.runs_before = 0
 
 
+class _Settings:
+    def __init__(self, known: Dict[Any, Any], course: Course) -> None:
+        self._known = known
+        self._course = course
+
+    def __getitem__(self, key: Any) -> Any:
+        if not isinstance(key, str) or key in self._known:
+            return self._known[key]
+        course, label = self._course, "the setting {!r}".format(key)
+        if not (course.is_baseline or label in course.earlier_stand_ins):
+            raise KeyError(key)
+        course.use(label)
+        return Unknown(label)
+
+
 class Pilot:
     lenient = staticmethod(unknown.lenient)
     storing = staticmethod(unknown.storing)
 
     def __init__(self, job: Dict[str, Any], course: Course, updates: Updates) -> None:
-        self.instruments = Instruments(job["shared"], "script" in job)
+        self.instruments = Instruments(job)
         self.pace = Pace(job, updates, course)
         self.threads = Threads()
         self.on_assigned: Any = None
@@ -66,6 +81,10 @@ class Pilot:
 
     def unknown(self, name: str) -> Unknown:
         return self._failed.setdefault(name, Unknown("a skipped line", name))._derive("result")
+
+    def settings(self, value: Any) -> Any:
+        """A forced branch may read settings that only come with the mode that it belongs to."""
+        return _Settings(value, self._course) if type(value) is dict else value
 
     def assigning(self) -> None:
         self._own.runs_before = self._updates.runs

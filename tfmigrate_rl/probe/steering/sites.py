@@ -58,14 +58,14 @@ def _tests_progress(test: ast.AST) -> bool:
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod):
             return True
         if isinstance(node, ast.Compare):
-            other = _literal(node.comparators[0])
+            other = literal(node.comparators[0])
             is_count = type(other) is int and other > 3
             if isinstance(node.ops[0], ORDERINGS) or (isinstance(node.ops[0], ast.Eq) and is_count):
                 return True
     return False
 
 
-def _literal(node: Any) -> Any:
+def literal(node: Any) -> Any:
     try:
         return ast.literal_eval(node)
     except (ValueError, TypeError):

@@ -30,15 +30,8 @@ class MovingAverage:
             decay = tf.minimum(decay, (1 + count) / (10 + count))
         for value in var_list:
             if self.average(value) is None:
-                with tf.init_scope():
-                    is_computed = tf.is_symbolic_tensor(value)
-                    start = (
-                        tf.zeros(value.shape, value.dtype) if is_computed else tf.identity(value)
-                    )
-                    self.averages[id(_plain(value))] = (
-                        value,
-                        self.new_state(start, self.average_name(value)),
-                    )
+                state = self.new_state(_start_of(value), self.average_name(value))
+                self.averages[id(_plain(value))] = value, state
             average = self.averages[id(_plain(value))][1]
             average.assign_sub((average - value) * tf.cast(1 - decay, average.dtype))
         return tf.no_op()
@@ -48,6 +41,13 @@ class MovingAverage:
 
     def average_name(self, value: Any) -> str:
         return f"{_plain(value).name.partition(':')[0]}/{self.name}"
+
+
+def _start_of(value: Any) -> Any:
+    """A function, since a variable that is reset takes its average along."""
+    if tf.is_symbolic_tensor(value):
+        return lambda: tf.zeros(value.shape, value.dtype)
+    return lambda: tf.identity(value)
 
 
 def _plain(value: Any) -> Any:

@@ -21,7 +21,8 @@ def listed_state(start: Any, name: str) -> tf.Variable:
     """A variable of an optimizer's, in the table under the name that TF1's checkpoints have."""
     scope = current_scope()
     path = _numbered(scope.path(name), {*scope.table.weights}) if "/" in name else ""
-    return scope.table.get(path or _unused_path(name), functools.partial(own_state, start))
+    create = functools.partial(own_state, start)
+    return scope.table.get(path or _unused_path(name), create, start=start)
 
 
 class Optimizer:
