@@ -59,9 +59,8 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
         wrap(internal("client.session").BaseSession, "run", _feeding_variables)
         internal("ops.resource_variable_ops")._UnreadVariable.eval = _eval_assignment
     packages: Dict[str, Any] = {"keras": tf.keras}
-    if not hasattr(tf.keras, "__version__"):
-        for keras in (tf.keras, tf1.keras):
-            keras.__version__ = sys.modules["tf_keras"].__version__
+    if "tf_keras" in sys.modules:
+        tf1.keras.__version__ = sys.modules["tf_keras"].__version__
     needs_tf1 = _needs_tf1(dialect)
     legacy_keras.honour_old_optimizer_arguments()
     if needs_tf1:

@@ -35,6 +35,7 @@ CONSTRUCTORS = (
     ("eager.def_function", "UnliftedInitializerVariable", "__init__"),
     ("eager.polymorphic_function.polymorphic_function", "UnliftedInitializerVariable", "__init__"),
 )
+DECOY = 0.7
 
 
 class Record:
@@ -122,22 +123,15 @@ class Ledger:
         Eager code draws when it makes a variable, and again where the original first initialized
         it. Until then it holds other numbers, so that whatever keeps those shows as a difference.
         """
-        source = self.noise.latest
-        is_drawn = (
-            source
-            and source.name
-            and source.name[1]
-            and source.stream.endswith(":{}".format(value.size))
-        )
-        if not (source and is_drawn and record.varied and record.random) or self._has_trained():
+        source = self.noise.latest if record.random else None
+        if not record.varied or not _is_reset(record, source, value) or self._has_trained():
             return value
         record.early_resets += 1
         awaited = self.awaited_resets.get(str(record.index), 0)
-        if record.early_resets > awaited or not (
-            value.size < 3 or _same_law(record, source, value)
-        ):
+        if record.early_resets > awaited:
             return value
-        self.noise.take_back(value.size, source)
+        if source is not None:
+            self.noise.take_back(value.size, source)
         if record.early_resets < awaited:
             return value
         record.start = record.real_start
@@ -258,12 +252,16 @@ class Ledger:
         )
         record.start = own if record.derived else self.starts.choose(record, own)
         if str(record.index) in self.awaited_resets:
-            record.real_start, record.start = record.start, own
+            record.real_start, record.start = record.start, DECOY * record.start
         return record.start.copy()
 
 
-def _same_law(record: Record, source: Source, value: Any) -> bool:
-    """Whether a later draw was scaled and shifted as the variable's first was."""
+def _is_reset(record: Record, source: Optional[Source], value: Any) -> bool:
+    """Whether it is the first value again, or the latest draw scaled and shifted as that was."""
+    if not (source and source.name and source.name[1]):
+        return not record.random and np.array_equal(value, record.initial)
+    if value.size < 3:
+        return source.stream.endswith(":{}".format(value.size))
     law = scale_and_shift(source, value, source.name)
     first = record.sources[0] if len(record.sources) == 1 else None
     known = first and scale_and_shift(first, record.initial, first.name)

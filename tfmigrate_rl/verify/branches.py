@@ -29,6 +29,8 @@ class Forcing:
     visits: Sequence[tuple[str, str, str]] = ()
     """The file, the class and the name of each function to call once a script has ended."""
     lowered: Sequence[str] = ()
+    is_one_sided: bool = False
+    """Whether the migration dropped a condition, so that a difference may come from forcing it."""
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,15 @@ def forcings(
             elif edits and loops and ran.loaded(path):
                 plans.append([*loops, *edits])
     for edits in (_with_rival_modes(codes[1], plan) for plan in plans):
-        if all(_same_heads(code, edit) for code in codes for edit in edits):
+        is_common = [all(_same_heads(code, edit) for edit in edits) for code in codes]
+        if is_common[0]:
             description = " and ".join(dict.fromkeys(edit.describe() for edit in edits))
-            yield Forcing(description, _edited(codes[0], edits), _edited(codes[1], edits))
+            yield Forcing(
+                description,
+                _edited(codes[0], edits),
+                _edited(codes[1], edits),
+                is_one_sided=not is_common[1],
+            )
 
 
 def visits(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import difflib
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -12,6 +13,11 @@ from tfmigrate_rl.verify.code import Code, Definition
 
 # The module that the tool adds is tested with the tool, and no project uses all of it.
 SUPPORT_MODULE = "tf2_support.py"
+# These were the built-in types themselves, so respelling one changes nothing.
+_NUMPY_ALIAS = re.compile(
+    r"Attribute\(value=Name\(id='(?:np|numpy)', ctx=Load\(\)\), "
+    r"attr='(int|float|bool|object|str)', ctx=Load\(\)\)"
+)
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _NEVER_NEEDED = (ast.Pass, ast.Raise, ast.Global, ast.Nonlocal, ast.Try, ast.ExceptHandler)
 
@@ -115,4 +121,4 @@ def head_text(node: ast.stmt) -> str:
     for name, value in ast.iter_fields(node):
         for item in () if name in _BLOCKS else value if isinstance(value, list) else [value]:
             parts.append(ast.dump(item) if isinstance(item, ast.AST) else repr(item))
-    return " ".join(parts)
+    return _NUMPY_ALIAS.sub(r"Name(id='\1', ctx=Load())", " ".join(parts))

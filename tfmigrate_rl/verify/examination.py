@@ -72,13 +72,8 @@ class Examination:
         argv = self._migration.descriptions.models.get(model.id, {}).get("argv", [])
         work = {"script": model.path, "argv": argv, "updates": SCRIPT_UPDATES}
         if self._forcing is not None:
-            forcing = self._forcing
-            work |= {
-                "visits": forcing.visits,
-                "lowered": forcing.lowered,
-                "is_forced": not forcing.visits,
-                **BRIEF,
-            }
+            visits, lowered = self._forcing.visits, self._forcing.lowered
+            work |= {"visits": visits, "lowered": lowered, "is_forced": not visits, **BRIEF}
         tried = [work]
         while (other := self._run_script(sides, model, tried[-1])) and other not in tried:
             tried.append(other)

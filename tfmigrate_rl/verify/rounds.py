@@ -137,7 +137,8 @@ class Rounds:
         earlier, result = self._rulings[forced.model.id], forced.result
         missed = len(self._missed())
         self._cover(forced)
-        if result.verdict is Verdict.DIFFERS and not earlier.differs_unasked:
+        is_telling = not (earlier.differs_unasked or forcing.is_one_sided)
+        if result.verdict is Verdict.DIFFERS and is_telling:
             notes = (*result.notes, f"with {forcing.description}")
             earlier.result = dataclasses.replace(result, notes=notes)
         elif len(self._missed()) < missed:

@@ -184,7 +184,8 @@ def _stand_ins(old: Trace) -> Iterator[str]:
     yield from old.stand_ins
     skips = list(old.skips.values())
     for skip in skips[:SKIPS_SHOWN]:
-        yield f"the result of {skip['place']}, which fails here ({causes.summary(skip['error'])})"
+        error = causes.summary(skip["error"])
+        yield f"the result of {skip['place']}, which fails on both sides ({error})"
     if places := [skip["place"] for skip in skips[SKIPS_SHOWN:]]:
         yield "those of " + ", ".join(places)
 

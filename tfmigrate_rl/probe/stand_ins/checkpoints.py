@@ -83,7 +83,8 @@ def provide(made: List[Dict[str, Any]], course: Course) -> None:
             shutil.copyfile(file, os.path.join(folder, name + file[len(stored) :]))
         if checkpoint["is_latest"]:
             with open(os.path.join(folder, "checkpoint"), "w") as state:
-                state.write('model_checkpoint_path: "{}"\n'.format(name))
+                for field in ("model_checkpoint_path", "all_model_checkpoint_paths"):
+                    state.write('{}: "{}"\n'.format(field, name))
         course.use("a checkpoint at " + checkpoint["place"])
 
 

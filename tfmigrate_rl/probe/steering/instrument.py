@@ -87,9 +87,7 @@ class _Instrumenter(ast.NodeTransformer):
         if site is None:
             return self._noting_results(node)
         if any(name.rpartition(".")[2] in self._instruments.lowered for name in names_bound(node)):
-            value = literal(getattr(node, "value", None))
-            if type(value) in (int, float) and value >= LARGE:
-                node.value = _code(repr(type(value)(LOWERED)), node)[0].value
+            _lower(node)
         if isinstance(node, IMPORTS) or self._instruments.is_script:
             return self._steered(node, site)
         return node
@@ -160,6 +158,12 @@ class _Instrumenter(ast.NodeTransformer):
         block: Any = _code(text.format(PILOT, site.name, instead.replace("{}", unknown)), node)[0]
         block.body = [node]
         return [block]
+
+
+def _lower(assignment: Any) -> None:
+    value = literal(getattr(assignment, "value", None))
+    if type(value) in (int, float) and value >= LARGE:
+        assignment.value = _code(repr(type(value)(LOWERED)), assignment)[0].value
 
 
 def _code(text: str, at: Optional[ast.AST]) -> List[Any]:
