@@ -37,6 +37,13 @@ LONG = {
             if step > 5 * 10**6 and step % 1000 == 500:
                 halve()
     """,
+    "a branch at one step": """
+        FREEZE = 777777
+        for step in range(10**7):
+            train(0.001)
+            if step == FREEZE:
+                halve()
+    """,
     "the last turn of an outer loop": """
         for task in range(1000):
             for step in range(10**5):
@@ -77,6 +84,80 @@ def test_a_long_script_is_compared_in(compare, place):
 def test_a_schedule_that_differs_from_step_100(verifier):
     pair = LATE / "late-difference"
     assert verifier.trees(pair / "old", pair / "new").verdict is Verdict.DIFFERS
+
+
+def test_a_schedule_that_a_long_script_reaches_only_late(compare):
+    old, new = (
+        (LATE / "late-difference" / side / "main.py")
+        .read_text()
+        .replace("301", "10**7")
+        .replace(" 100, ", " 50000, ")
+        for side in ("old", "new")
+    )
+    assert compare(old, new).verdict is Verdict.DIFFERS
+    (model,) = compare(old, new.replace("0.05", "0.5")).models
+    assert model.verdict is Verdict.EQUIVALENT, model
+    assert "counters moved ahead" in " ".join(model.notes)
+
+
+def test_the_code_after_a_long_fit(compare):
+    old = """
+        import numpy as np
+        import tensorflow as tf
+
+        model = tf.keras.Sequential([tf.keras.Input([1]), tf.keras.layers.Dense(1)])
+        model.compile(tf.keras.optimizers.SGD(lr=1e-4), "mse")
+        model.fit(np.ones((64, 1)), np.ones((64, 1)), batch_size=1, epochs=10**6, verbose=0)
+        model.save_weights("trained.h5")
+    """
+    outcome = compare(old, old.replace("lr=", "learning_rate="))
+    assert ".weights.h5" in outcome.models[0].counterexample.new
+
+
+def test_a_warm_up_is_lowered_where_training_early_would_give_nan(compare):
+    body = clean(
+        """
+        import numpy as np
+        CAPACITY = 10**6
+        priorities = np.zeros(CAPACITY)
+        for step in range(10**7):
+            sync()
+            priorities[step % CAPACITY] = 1 + step % 3
+            if step > CAPACITY:
+                train(0.001 * priorities.min() / priorities.min())
+                halve()
+        """
+    ).replace("= 10**6", "= 100000")
+    (model,) = compare(OLD + body, NEW + body).models
+    assert model.verdict is Verdict.EQUIVALENT, model
+    assert "CAPACITY lowered" in " ".join(model.notes)
+
+
+def test_a_reset_takes_a_moving_average_along(judge):
+    source = """
+        import tensorflow as tf
+
+        class Critic:
+            def __init__(self, sess):
+                self.sess = sess
+                self.w = tf.Variable(tf.random_uniform([5]))
+                average = tf.train.ExponentialMovingAverage(0.9)
+                self.follow = average.apply([self.w])
+                self.gap = self.w - average.average(self.w)
+                sess.run(tf.global_variables_initializer())
+
+        sess = tf.Session()
+        critics = [Critic(sess), Critic(sess)]
+        print(sess.run(critics[1].gap))
+        sess.run(critics[1].follow)
+    """
+    outcome = judge(source)
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+
+
+def test_a_printed_version_is_no_difference(judge):
+    source = (LATE / "sampled-actions.py").read_text() + "print(tf.__version__)\n"
+    assert judge(source).verdict is Verdict.EQUIVALENT
 
 
 @pytest.mark.parametrize(

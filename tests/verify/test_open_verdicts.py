@@ -45,8 +45,8 @@ def test_nan_on_both_sides(compare):
 
 
 def test_a_missing_dependency_is_named_with_the_remedy(compare):
-    outcome = compare(*renamed("import mujoco_absent\n\ndef f(x):\n    return tf.log(x * x)\n"))
-    assert "needs mujoco_absent" in reasons(outcome)
+    outcome = compare(*renamed("import tensorflow_absent\n\ndef f(x):\n    return tf.log(x * x)\n"))
+    assert "needs tensorflow_absent" in reasons(outcome)
     assert "--python" in outcome.models[0].remedy
 
 
@@ -84,7 +84,7 @@ def test_an_endless_script_is_stopped_and_compared(compare):
     new = TF + "w = tf.Variable([1.0, 2.0])\nwhile True:\n    w.assign_sub([0.001, 0.001])\n"
     (model,) = compare(old, new).models
     assert model.verdict is Verdict.EQUIVALENT
-    assert any("first 5" in note for note in model.notes)
+    assert any("hurried" in note for note in model.notes)
     assert compare(old, new.replace("0.001]", "0.0011]")).verdict is Verdict.DIFFERS
 
 

@@ -1,8 +1,10 @@
 """Records what the project's own code prints or logs. Libraries' progress bars are left out."""
 
 import inspect
+import linecache
 import logging
 import os
+import re
 import sys
 import tempfile
 from typing import Any, List
@@ -10,6 +12,8 @@ from typing import Any, List
 from .runtime import callers, location, project_root, tf, wrap
 
 MAX_CHARACTERS = 1 << 20
+# The two sides are meant to differ in what these lines print.
+VERSION = re.compile(r"__version__|\.VERSION\b|sys\.version|__file__")
 # These print on behalf of their caller.
 GO_BETWEENS = ("pprint.py", "py_builtins.py", os.path.join("json", "__init__.py"), "csv.py")
 LOGGERS = (os.path.join("logging", "__init__.py"), "tf_logging.py", inspect.getfile(wrap), __file__)
@@ -43,6 +47,9 @@ class Printed:
 
     def add(self, line: str, text: str) -> None:
         if self.closed or self.size > MAX_CHARACTERS:
+            return
+        path, _, number = line.rpartition(":")
+        if VERSION.search(linecache.getline(project_root() + path, int(number))):
             return
         self.size += len(text)
         text = text.replace(project_root(), "").replace(tempfile.gettempdir(), "")

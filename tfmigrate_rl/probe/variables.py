@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from typing import Any, Dict, Iterator, List, Optional
+from typing import Any, Dict, Iterator, List, Optional, Tuple
 
 import numpy as np
 
@@ -85,6 +85,8 @@ class Ledger:
         self.noise = noise
         self.starts = starts
         self.records: List[Record] = []
+        # Each variable of one number, bookkeeping included, with its initial value.
+        self.scalars: List[Tuple[Any, Any]] = []
         self.step = -1
         self.frozen = False
         # By a variable's index, which of its resets stands for the original's initialization.
@@ -160,9 +162,14 @@ class Ledger:
             record.role = "bookkeeping"
         return apply(*args, **kwargs)
 
-    def _create(self, create: Any, variable: Any, *args: Any, **kwargs: Any) -> Any:
+    def _create(self, create: Any, variable: Any, *args: Any, **kwargs: Any) -> None:
         if args:
             kwargs["initial_value"], args = args[0], args[1:]
+        self._record(create, variable, *args, **kwargs)
+        if variable.shape.ndims == 0 and variable.dtype.base_dtype != tf.string:
+            self.scalars.append((variable, kwargs.get("initial_value")))
+
+    def _record(self, create: Any, variable: Any, *args: Any, **kwargs: Any) -> Any:
         initial = kwargs.get("initial_value")
         if self.frozen or initial is None or _is_bookkeeping():
             return create(variable, *args, **kwargs)

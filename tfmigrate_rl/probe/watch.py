@@ -90,6 +90,7 @@ class Watch:
             "hurried": self.course.is_hurried or self.pilot.pace.is_hurrying,
             "last_forced": self.pilot.pace.last_forced,
             "last_turn": self.pilot.last_turn,
+            "counters": self.pilot.counters.seen,
             "limit": self.updates.limit,
             "stopped": stopped,
             "stopped_at": self.updates.stopped_at,

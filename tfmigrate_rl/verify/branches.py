@@ -8,13 +8,17 @@ from __future__ import annotations
 
 import ast
 import importlib.util
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from tfmigrate_rl.verify.changes import Coverage, Statement
-from tfmigrate_rl.verify.code import Code, dotted, is_main_guard
+from tfmigrate_rl.verify.changes import SUPPORT_MODULE, Coverage, Statement
+from tfmigrate_rl.verify.code import Code, dotted, is_main_guard, words
+from tfmigrate_rl.verify.script_runs import SCRIPT_UPDATES
 
 TURNS, MAX_CALLERS = 3, 3
+_SCHEDULE = re.compile(r"(?!weight).*_decay(_restarts)?|piecewise_constant|.*global_step|schedules")
 _JUMPS = (ast.Return, ast.Continue, ast.Break)
 _Head = ast.If | ast.For | ast.While
 
@@ -26,9 +30,10 @@ class Forcing:
     description: str
     old: dict[str, bytes]
     new: dict[str, bytes]
-    visits: Sequence[tuple[str, str, str]] = ()
-    """The file, the class and the name of each function to call once a script has ended."""
-    lowered: Sequence[str] = ()
+    job: Mapping[str, Any] = field(default_factory=dict)
+    """What the probe is told besides, if it runs a script."""
+    is_for_its_own_sake: bool = False
+    """Whether it is run for what it compares, and not to reach some line."""
     is_one_sided: bool = False
     """Whether the migration dropped a condition, so that a difference may come from forcing it."""
 
@@ -100,7 +105,23 @@ def visits(
             wanted.append((statement.path, outer, inner[0]))
     if wanted := list(dict.fromkeys(wanted)):
         names = ", ".join(f"{owner}.{name}()".lstrip(".") for _, owner, name in wanted)
-        yield Forcing(f"calls of {names} after its end", {}, {}, wanted)
+        yield Forcing(f"calls of {names} after its end", {}, {}, {"visits": wanted})
+
+
+def later_stages(codes: tuple[Code, Code], script: str, was_stopped: bool) -> Iterator[Forcing]:
+    """What a long script comes to and hurrying its loops does not, changed or not."""
+    old = {word for path in codes[0].closure([script]) for word in words(codes[0].tree(path))}
+    if any(map(_SCHEDULE.fullmatch, old)):
+        leaps = "with powers" if _has_keras_adam(codes[1], script) else "alone"
+        yield Forcing("its step counters moved ahead", {}, {}, {"leaps": leaps}, True)
+    if was_stopped and not {"fit", "fit_generator"}.isdisjoint(old):
+        yield Forcing(
+            "each `fit` cut to two epochs",
+            {},
+            {},
+            {"fits_briefly": True, "updates": SCRIPT_UPDATES},
+            True,
+        )
 
 
 def _way_to(code: Code, path: str, line: int, ran: Coverage, depth: int = 0) -> list[_Edit]:
@@ -117,6 +138,11 @@ def _way_to(code: Code, path: str, line: int, ran: Coverage, depth: int = 0) -> 
             ):
                 return [*outer, *edits]
     return edits
+
+
+def _has_keras_adam(code: Code, script: str) -> bool:
+    paths = (path for path in code.closure([script]) if not path.endswith(SUPPORT_MODULE))
+    return any(re.search(rb"optimizers(\.| import .*)Adam", code.files[path]) for path in paths)
 
 
 def _with_rival_modes(code: Code, edits: list[_Edit]) -> list[_Edit]:

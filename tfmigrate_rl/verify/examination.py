@@ -72,8 +72,7 @@ class Examination:
         argv = self._migration.descriptions.models.get(model.id, {}).get("argv", [])
         work = {"script": model.path, "argv": argv, "updates": SCRIPT_UPDATES}
         if self._forcing is not None:
-            visits, lowered = self._forcing.visits, self._forcing.lowered
-            work |= {"visits": visits, "lowered": lowered, "is_forced": not visits, **BRIEF}
+            work |= {"is_forced": bool(self._forcing.old), **BRIEF, **self._forcing.job}
         tried = [work]
         while (other := self._run_script(sides, model, tried[-1])) and other not in tried:
             tried.append(other)
@@ -89,12 +88,15 @@ class Examination:
             return None
         comparison = Comparison(sides, {**led, "follow": str(old.folder), "updates": old.limit})
         new = comparison.run_migrated(old)
+        if not old.counters <= new.counters:
+            self._give_up(model, Cause("the migrated code counts its steps in another way"))
+            return None
         if new.error:
             self._migrated_failed(model, new.error, "when run")
         else:
             judgement = comparison.settle(old, new)
             ruling = rule(model, "script", judgement, [], comparison.is_unaligned)
-            self._rulings[model.id] = script_runs.explained(ruling, led)
+            self._rulings[model.id] = script_runs.explained(ruling, led, old)
         large = thresholds(self._migration.old, self._migration.new, model.path)
         return script_runs.another_course(work, self._rulings[model.id], old, new, large)
 
@@ -209,7 +211,7 @@ class Examination:
 
     def _may_be_ours(self, error: Error) -> bool:
         """Whether a stand-in, or a call that only the verifier makes, may be what it fails on."""
-        is_visit = self._forcing is not None and bool(self._forcing.visits)
+        is_visit = self._forcing is not None and "visits" in self._forcing.job
         return is_visit or bool(STAND_IN.search(error["message"]))
 
     def _give_up(self, model: Model, cause: Cause) -> None:

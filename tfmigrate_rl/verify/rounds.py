@@ -112,7 +112,8 @@ class Rounds:
                 return
             group, forcing = chosen
             tried.add((group[0].id, forcing.description))
-            forcing = dataclasses.replace(forcing, lowered=self._rulings[group[0].id].lowered)
+            job = {"lowered": self._rulings[group[0].id].lowered, **forcing.job}
+            forcing = dataclasses.replace(forcing, job=job)
             passing = [model for model in group if self._rulings[model.id].result.passed]
             for ruling in self._run_group(self._counted([passing])[0], forcing) if passing else ():
                 self._weigh_forced(ruling, forcing)
@@ -128,6 +129,8 @@ class Rounds:
         written = [s for s in changes.written if not self._new_lines.ran(s.path, s.lines)]
         stopped_at = [line for ruling in rulings for line in ruling.stopped_at]
         codes = self._migration.old, self._migration.new
+        if rulings[0].is_long and rulings[0].result.passed:
+            yield from branches.later_stages(codes, group[0].path, bool(stopped_at))
         yield from branches.forcings(codes, (dropped, written), own, stopped_at)
         if group[0].is_script:
             yield from branches.visits(codes, [*dropped, *written], own[0])
@@ -141,7 +144,7 @@ class Rounds:
         if result.verdict is Verdict.DIFFERS and is_telling:
             notes = (*result.notes, f"with {forcing.description}")
             earlier.result = dataclasses.replace(result, notes=notes)
-        elif len(self._missed()) < missed:
+        elif len(self._missed()) < missed or (result.passed and forcing.is_for_its_own_sake):
             notes = (*earlier.result.notes, f"also compared with {forcing.description}")
             used = tuple(dict.fromkeys([*earlier.result.stand_ins, *result.stand_ins]))
             earlier.result = dataclasses.replace(earlier.result, notes=notes, stand_ins=used)

@@ -65,6 +65,8 @@ class Ruling:
     """The lines that the migrated code was in when it was cut short."""
     lowered: Sequence[str] = ()
     """The constants that a script ran with small values of."""
+    is_long: bool = False
+    """Whether a script was hurried or stopped."""
     entry: str = ""
     undriven: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """The last error of each method for which no arguments were found."""

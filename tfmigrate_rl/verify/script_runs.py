@@ -61,14 +61,14 @@ def another_course(
     return None
 
 
-def explained(ruling: Ruling, work: Work) -> Ruling:
+def explained(ruling: Ruling, work: Work, old: Trace) -> Ruling:
     notes = []
     if error := work.get("stopped_by"):
         raised = causes.summary(error) + causes.where(error)
         notes.append(f"both were stopped just before the original fails here with {raised}")
     if names := work.get("lowered"):
         notes.append(f"{', '.join(names)} lowered on both sides, so that training begins sooner")
-    ruling.lowered = names or []
+    ruling.lowered, ruling.is_long = names or [], old.hurried or bool(old.stopped)
     ruling.result = dataclasses.replace(ruling.result, notes=(*ruling.result.notes, *notes))
     return ruling
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -104,8 +105,12 @@ class Trace:
         self.stand_ins: list[str] = course["stand_ins"]
         self.skips: dict[str, dict[str, Any]] = course["skips"]
         """The place, the first error and the count of each statement that was passed over."""
-        self.steered: set[str] = {site.removeprefix("switch ") for site in course["decisions"]}
+        self.steered: set[str] = {
+            re.sub("^(switch|leap) ", "", site) for site in course["decisions"]
+        }
         self.reached: set[str] = set(course["reached"])
+        self.counters: set[int] = set(self._data["counters"])
+        """What its step counters held when they were first moved ahead."""
         self.hurried: bool = self._data["hurried"]
         self.last_forced: str | None = self._data["last_forced"]
         self.last_turn: list[str] | None = self._data["last_turn"]

@@ -15,6 +15,7 @@ from .sites import Site, handled_errors, head_lines, is_generator_loop, literal,
 
 PILOT = "_verifier_pilot"
 NUMPY = ("np", "numpy")
+LENGTHS_OF_FIT = ("epochs", "nb_epoch", "steps_per_epoch")
 LENIENT_BUILTINS = ("len", "int", "float")
 # The language and libraries catch what these raise.
 PROTOCOL_METHODS = ("__getattr__", "__getattribute__", "__getitem__", "__next__", "__len__")
@@ -29,6 +30,7 @@ class Instruments:
         self.shared: Dict[str, Dict[str, int]] = job["shared"]
         self.is_script = "script" in job
         self.is_forced = job.get("is_forced", False)
+        self.fits_briefly = job.get("fits_briefly", False)
         self.lowered: List[str] = job.get("lowered", [])
         self.sites: Dict[str, Site] = {}
         self.changed_lines: Set[Tuple[str, int]] = set()
@@ -94,6 +96,9 @@ class _Instrumenter(ast.NodeTransformer):
 
     def visit_Call(self, node: Any) -> Any:
         self.generic_visit(node)
+        if self._instruments.fits_briefly and getattr(node.func, "attr", "").startswith("fit"):
+            for keyword in (each for each in node.keywords if each.arg in LENGTHS_OF_FIT):
+                keyword.value = _code("2", node)[0].value
         root = node.func
         while isinstance(root, ast.Attribute):
             root = root.value

@@ -12,6 +12,7 @@ from ..runtime import Stop
 from ..stand_ins import unknown
 from ..stand_ins.unknown import Unknown
 from ..updates import Updates
+from .counters import Counters
 from .instrument import Instruments
 from .pace import CUT, Loop, Pace
 from .skipping import Skipping
@@ -20,6 +21,8 @@ from .threads import Threads
 SEQUENCES = (range, list, tuple, np.ndarray)
 # Marks the turns at which a thread lets the next one run.
 SWITCH = "switch "
+# And those at which the step counters are moved ahead.
+LEAP = "leap "
 
 
 class _PerThread(threading.local):
@@ -52,6 +55,8 @@ class Pilot:
         self.instruments = Instruments(job)
         self.pace = Pace(job, updates, course)
         self.threads = Threads()
+        self.counters = Counters(updates, job.get("leaps") == "with powers" and course.is_baseline)
+        self._leaps = "leaps" in job
         self.on_assigned: Any = None
         # The turn that was last begun, and the one at which to stop.
         self.last_turn: Optional[List[Any]] = None
@@ -147,10 +152,15 @@ class Pilot:
                 self.last_turn = [name, count]
             if self.threads.are_several() and (has_run or loop.turns % 100 == 99):
                 decisions.setdefault(SWITCH + name, {})[count] = True
+            leap = self._leaps and self.counters.next_leap()
+            if leap:
+                decisions.setdefault(LEAP + name, {})[count] = leap
             decision = self.pace.at_turn(loop, self._own.loops)
             if decision is not None:
                 decisions.setdefault(name, {})[count] = decision
         loop.turns += 1
+        if count in decisions.get(LEAP + name, ()):
+            self.counters.leap(decisions[LEAP + name][count])
         if count in decisions.get(SWITCH + name, ()):
             self.threads.switch()
         if self._is_halted or self._updates.stopped:

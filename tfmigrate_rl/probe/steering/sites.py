@@ -1,6 +1,7 @@
 """What the source says about a statement that may be steered."""
 
 import ast
+import re
 from typing import Any, Dict, Iterator, List, Set, Tuple
 
 BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
@@ -8,6 +9,7 @@ DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 # Tests of these tell kinds of input apart, and the other side would be given the wrong kind.
 STRUCTURE = {"shape", "ndim", "ndims", "get_shape", "version_info", "argv"}
+COUNTER = re.compile(r"(.*_)?(step|epoch|episode|iter|iteration|frame|count|counter|ep|[it])s?")
 ENDINGS = {"exit", "_exit", "quit"}
 # The branches that lead to a way out of a loop, each with the side to take.
 Exit = List[Tuple[str, bool]]
@@ -55,14 +57,12 @@ def _tests_progress(test: ast.AST) -> bool:
     if not STRUCTURE.isdisjoint(_words(test)):
         return False
     for node in ast.walk(test):
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod):
+        is_ordering = isinstance(node, ast.Compare) and isinstance(node.ops[0], ORDERINGS)
+        if is_ordering or (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod)):
             return True
-        if isinstance(node, ast.Compare):
-            other = literal(node.comparators[0])
-            is_count = type(other) is int and other > 3
-            if isinstance(node.ops[0], ORDERINGS) or (isinstance(node.ops[0], ast.Eq) and is_count):
-                return True
-    return False
+    is_identity = isinstance(test, ast.Compare) and isinstance(test.ops[0], (ast.Is, ast.IsNot))
+    is_flag = isinstance(getattr(test, "operand", test), (ast.Name, ast.Attribute))
+    return not (is_identity or is_flag) and any(map(COUNTER.fullmatch, _words(test)))
 
 
 def literal(node: Any) -> Any:
