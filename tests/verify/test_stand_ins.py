@@ -93,6 +93,27 @@ PROGRAMS = {
         "a checkpoint at trained/",
         ("saver.restore(", "str("),
     ),
+    "a checkpoint that may exist": (
+        """
+    if tf.train.checkpoint_exists("trained/agent"):
+        saver.restore(sess, "trained/agent")
+    print(sess.run(q, {x: np.eye(4)}))
+        """,
+        "a checkpoint at trained/agent",
+        ("saver.restore(", "str("),
+    ),
+    "a path that was not given": (
+        """
+    def evaluate(load_path=None):
+        if load_path is not None:
+            saver.restore(sess, load_path)
+        print(sess.run(q, {x: np.eye(4)}))
+
+    evaluate()
+        """,
+        "a checkpoint at stand-in/saved",
+        ("saver.restore(", "str("),
+    ),
     "a display": (
         """
     import tkinter
@@ -150,6 +171,25 @@ def test_every_unseeded_source_draws_alike(judge):
         sess.run(train, {x: [row], y: [[os.urandom(1)[0] / 255, random.SystemRandom().random()]]})
     """
     assert judge(NETWORK + program).verdict is Verdict.EQUIVALENT
+
+
+def test_sampled_classes_are_drawn_alike(judge):
+    program = """
+    classes = tf.Variable(tf.random_normal([50, 2]))
+    labels = tf.constant([[3]] * 4, tf.int64)
+    loss = tf.reduce_mean(tf.nn.nce_loss(classes, tf.zeros([50]), labels, q, 5, 50))
+    step = tf.train.GradientDescentOptimizer(0.1).minimize(loss)
+    sess.run(tf.global_variables_initializer())
+    for _ in range(3):
+        sess.run(step, {x: np.eye(4)})
+        print(sess.run(loss, {x: np.eye(4)}))
+    """
+    outcome = judge(NETWORK.replace("sess.run(tf.global_variables_initializer())", "") + program)
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+
+
+def test_a_printed_placeholder_is_no_difference(judge):
+    assert judge(NETWORK + "    print(x, q)\n    print(sess.run(q, {x: np.eye(4)}))\n").passed
 
 
 def test_a_run_site_that_the_script_never_reaches_is_checked_on_its_own(judge):

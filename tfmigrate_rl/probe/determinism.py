@@ -11,6 +11,7 @@ from typing import Any, Iterator, List
 
 import numpy as np
 
+from .course import Course
 from .runtime import callers, internal, project_path, wrap
 
 FRAMEWORKS = ("keras", "tf_keras", "tensorflow", "tensorflow_core")
@@ -22,12 +23,12 @@ real_time, cpu_time = time.monotonic, time.process_time
 _entropy = random.Random(0)
 
 
-def install() -> None:
+def install(course: Course) -> None:
     # Keras draws a seed for each layer, which must not move the streams that the program reads.
     _divert(random, "randint", random.Random(1).randint)
     _divert(np.random, "randint", np.random.RandomState(1).randint)
     _replace_entropy()
-    _replace_clocks()
+    _replace_clocks(course)
     wrap(internal("data.util.random_seed"), "get_seed", _dataset_seed)
     # The number of workers, and so the verdict, must not depend on the machine.
     for module in (os, multiprocessing):
@@ -104,24 +105,25 @@ def _is_asked() -> bool:
     return False
 
 
-def _replace_clocks() -> None:
+def _replace_clocks(course: Course) -> None:
     """The project's clock moves a fixed step each time that it is read, and sleep is instant."""
     now = [CLOCK_START]
 
     def replace(name: str) -> None:
-        original = getattr(time, name)
+        original: Any = getattr(time, name, cpu_time)
 
         def clock(*args: Any) -> Any:
             if not project_path(sys._getframe(1).f_code.co_filename):
                 return original(*args)
+            if original is cpu_time and name == "clock":
+                course.use("time.clock, which this Python has dropped")
             now[0] += args[0] if args else CLOCK_STEP
             return original(0) if args else now[0]
 
         setattr(time, name, clock)
 
     for name in (*CLOCKS, "sleep"):
-        if hasattr(time, name):
-            replace(name)
+        replace(name)
 
 
 def _dataset_seed(get_seed: Any, seed: Any) -> Any:

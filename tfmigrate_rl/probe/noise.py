@@ -17,6 +17,8 @@ OP_NAME = "verifier_noise"
 STATEFUL = "ops.gen_random_ops"
 STATELESS = "ops.gen_stateless_random_ops"
 STATELESS_V2 = "ops.gen_stateless_random_ops_v2"
+CANDIDATES = "ops.gen_candidate_sampling_ops"
+CANDIDATE_PARAMETERS = "true_classes num_true num_sampled unique range_max seed seed2"
 # Module, function, distribution, and the leading parameters in order.
 RANDOM_OPS = (
     (STATEFUL, "random_uniform", "uniform", "shape dtype seed seed2"),
@@ -41,6 +43,8 @@ RANDOM_OPS = (
         "shape key counter alg minval maxval",
     ),
     (STATELESS_V2, "stateless_shuffle", "shuffle", "value key counter alg"),
+    (CANDIDATES, "log_uniform_candidate_sampler", "rare classes", CANDIDATE_PARAMETERS),
+    (CANDIDATES, "uniform_candidate_sampler", "any classes", CANDIDATE_PARAMETERS),
 )
 
 
@@ -255,7 +259,24 @@ def _from_numpy(method: str, parameter: str, draw: Any, given: Dict[str, Any]) -
     return tf.cast(result, given.get("dtype") or values.dtype)
 
 
+def _candidates(is_skewed: bool, draw: Any, given: Dict[str, Any]) -> Any:
+    """The sampled classes, and how often each true and each sampled class is to be expected."""
+    count, classes = given["num_sampled"], np.arange(1.0, given["range_max"] + 1)
+    weights = np.log1p(1 / classes) if is_skewed else np.ones_like(classes)
+    shares = weights / weights.sum()
+
+    def sample(chance: Any) -> Any:
+        generator = np.random.RandomState(int(chance[0] * 2**23))
+        return generator.choice(len(shares), count, not given["unique"], shares).astype(np.int64)
+
+    sampled = tf.reshape(tf1.py_func(sample, [draw("uniform", [1])], tf.int64), [count])
+    expected = tf.constant(count * shares, tf.float32)
+    return sampled, tf.gather(expected, given["true_classes"]), tf.gather(expected, sampled)
+
+
 TRANSFORMS: Dict[str, Any] = {
+    "rare classes": functools.partial(_candidates, True),
+    "any classes": functools.partial(_candidates, False),
     "integer": _integers,
     "category": _categories,
     "shuffle": _shuffled,

@@ -14,7 +14,10 @@ from .watch import Watch
 
 def run(watch: Watch, path: str, arguments: List[str]) -> Dict[str, Any]:
     job, pilot = watch.job, watch.pilot
-    results, missing = Results(watch), checkpoints.Checkpoints(watch.out_dir)
+    results, missing = (
+        Results(watch),
+        checkpoints.Checkpoints(watch.out_dir, "wants_checkpoints" in job),
+    )
     visits = Visits(watch, results, job.get("visits", []))
     results.install()
     visits.install()

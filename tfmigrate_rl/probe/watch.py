@@ -53,7 +53,7 @@ class Watch:
         if self.job["rllib"] and "ray.rllib" in sys.modules:
             self.trainers = rllib.install(self.job, self.ledger)
         self.updates.on_mark = self.printed.set_mark
-        determinism.install()
+        determinism.install(self.course)
         Unknowns.shapes = self.course.shapes
         feeds.install()
         packages.install(self.job, self.course, self.pilot.instruments.handled)

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from tfmigrate_rl.probe.steering import PATH_NAME
 from tfmigrate_rl.verify.changes import SUPPORT_MODULE, Coverage, Statement
 from tfmigrate_rl.verify.code import Code, dotted, is_main_guard, words
 from tfmigrate_rl.verify.script_runs import SCRIPT_UPDATES
@@ -81,6 +82,8 @@ def forcings(
                 plans.append([*loops, *edits])
     for edits in (_with_rival_modes(codes[1], plan) for plan in plans):
         is_common = [all(_same_heads(code, edit) for edit in edits) for code in codes]
+        if paths := [name for edit in edits if (name := _optional_path(edit))]:
+            yield Forcing(f"a path for `{'`, `'.join(paths)}`", {}, {}, {"paths": paths})
         if is_common[0]:
             description = " and ".join(dict.fromkeys(edit.describe() for edit in edits))
             yield Forcing(
@@ -106,6 +109,11 @@ def visits(
     if wanted := list(dict.fromkeys(wanted)):
         names = ", ".join(f"{owner}.{name}()".lstrip(".") for _, owner, name in wanted)
         yield Forcing(f"calls of {names} after its end", {}, {}, {"visits": wanted})
+
+
+def checkpoints(missed: Sequence[Statement], ran: Coverage) -> Iterator[Forcing]:
+    if any("attr='restore'" in each.text and ran.loaded(each.path) for each in missed):
+        yield Forcing("the checkpoints that it looks for", {}, {}, {"wants_checkpoints": True})
 
 
 def later_stages(codes: tuple[Code, Code], script: str, was_stopped: bool) -> Iterator[Forcing]:
@@ -138,6 +146,18 @@ def _way_to(code: Code, path: str, line: int, ran: Coverage, depth: int = 0) -> 
             ):
                 return [*outer, *edits]
     return edits
+
+
+def _optional_path(edit: _Edit) -> str | None:
+    """The name in `if load_path is not None`, whose branch needs a path and not just forcing."""
+    match edit.head:
+        case ast.If(ast.Compare(subject, [test], [ast.Constant(None | "")])):
+            wants_one = isinstance(test, ast.IsNot | ast.NotEq) == edit.value
+        case ast.If(subject):
+            wants_one = edit.value
+        case _:
+            return None
+    return name if wants_one and PATH_NAME.fullmatch(name := dotted(subject)) else None
 
 
 def _has_keras_adam(code: Code, script: str) -> bool:

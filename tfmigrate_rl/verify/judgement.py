@@ -194,9 +194,9 @@ class Judgement:
 
     def _printed(self) -> Iterator[Mismatch]:
         runs = self.runs
-        old = printing.tokens(runs.old.printed)
-        new = printing.tokens(runs.new.printed, printing.printed_symbols(runs.old.printed))
-        twin = printing.tokens(runs.twin.printed) if runs.twin else None
+        has_symbols = printing.printed_symbols(runs.old.printed)
+        old, new = (printing.tokens(trace.printed, has_symbols) for trace in (runs.old, runs.new))
+        twin = printing.tokens(runs.twin.printed, has_symbols) if runs.twin else None
         found = printing.first_difference(old, new, twin)
         if found is None and len(old) != len(new):
             longer, trace = (old, runs.old) if len(old) > len(new) else (new, runs.new)

@@ -21,6 +21,7 @@ _OLD_SPELLINGS = ((r"\bDimension(?=\()", ""), (r"(?<![\w?])\?", "None"), (r"(?<=
 _SYMBOLIC = re.compile(
     r'Tensor\("|<tf\.(Variable|Operation|Tensor \')|<(Keras)?Variable|KerasTensor'
 )
+_FOR_A_SYMBOL = re.compile(r"tf\.Tensor|TensorSpec|<function | object at ")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Token:
 def tokens(parts: Sequence[Sequence[str]], without_tensors: bool = False) -> list[Token]:
     found = []
     for number, (line, text) in enumerate(parts):
-        if _SYMBOLIC.search(text) or (without_tensors and "tf.Tensor" in text):
+        if _SYMBOLIC.search(text) or (without_tensors and _FOR_A_SYMBOL.search(text)):
             continue
         for match in _TOKEN.finditer(_SPELLING.sub("", _respelled(text))):
             found.append(

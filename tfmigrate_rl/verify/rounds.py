@@ -10,11 +10,12 @@ from concurrent.futures import Executor
 from tfmigrate_rl.verify import accepted, branches, causes
 from tfmigrate_rl.verify.branches import Forcing
 from tfmigrate_rl.verify.changes import Coverage, Statement
+from tfmigrate_rl.verify.closeness import Kind
 from tfmigrate_rl.verify.discovery import Discovery, Model
 from tfmigrate_rl.verify.examination import Examination
 from tfmigrate_rl.verify.migrations import Migration
 from tfmigrate_rl.verify.results import ModelResult, Outcome, Verdict, overall
-from tfmigrate_rl.verify.rulings import Ruling
+from tfmigrate_rl.verify.rulings import OPEN_QUESTIONS, Ruling
 from tfmigrate_rl.verify.sides import Machines
 
 MAX_FORCINGS = 12
@@ -131,7 +132,11 @@ class Rounds:
         codes = self._migration.old, self._migration.new
         if rulings[0].is_long and rulings[0].result.passed:
             yield from branches.later_stages(codes, group[0].path, bool(stopped_at))
-        yield from branches.forcings(codes, (dropped, written), own, stopped_at)
+        if group[0].is_script:
+            unrun = [s for s in changes.removed if not self._old_lines.ran(s.path, s.lines)]
+            yield from branches.checkpoints(unrun, own[0])
+        forcings = branches.forcings(codes, (dropped, written), own, stopped_at)
+        yield from (each for each in forcings if each.old or group[0].is_script)
         if group[0].is_script:
             yield from branches.visits(codes, [*dropped, *written], own[0])
 
@@ -185,6 +190,9 @@ class Rounds:
     def _is_excused(self, ruling: Ruling) -> bool:
         """Whether other models, which ran every changed line, can stand in for this one."""
         model, migration = ruling.model, self._migration
+        # Made-up data may well give NaN.
+        if ruling.cause is OPEN_QUESTIONS[Kind.NAN] and ruling.result.stand_ins:
+            return True
         if model.path not in migration.asked and model.path not in migration.changes.paths:
             return ruling.result.counterexample is None
         if not (ruling.cause and ruling.cause.is_excusable and self._old_lines.loaded(model.path)):

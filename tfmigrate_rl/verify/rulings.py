@@ -19,7 +19,7 @@ from tfmigrate_rl.verify.traces import Trace, Variable
 Step = Mapping[str, Any]
 Executed = Mapping[str, set[int]]
 
-SKIPS_SHOWN = 2
+SKIPS_EXPLAINED = 2
 NOTHING_OBSERVED = Cause("it ran, and gave nothing to compare", wants_description=True)
 OPEN_QUESTIONS = {
     Kind.NAN: Cause(
@@ -93,7 +93,7 @@ def rule(
         variables=tuple(_rows(judgement, checks, own)),
         tied=tuple(dict.fromkeys(map(_without_policy, tied))),
         notes=tuple(dict.fromkeys([*_notes(judgement, checks), *training.notes(judgement, steps)])),
-        stand_ins=tuple(_stand_ins(runs.old)),
+        stand_ins=tuple(_stand_ins(runs.old, runs.new)),
     )
     cause = _doubt(judgement, found, own, is_unaligned)
     cause = cause or (None if found else training.doubt(judgement, steps))
@@ -182,14 +182,11 @@ def _without_policy(name: str) -> str:
     return name.partition("/")[2] if name.startswith("probed_policy_") else name
 
 
-def _stand_ins(old: Trace) -> Iterator[str]:
-    yield from old.stand_ins
-    skips = list(old.skips.values())
-    for skip in skips[:SKIPS_SHOWN]:
-        error = causes.summary(skip["error"])
-        yield f"the result of {skip['place']}, which fails on both sides ({error})"
-    if places := [skip["place"] for skip in skips[SKIPS_SHOWN:]]:
-        yield "those of " + ", ".join(places)
+def _stand_ins(old: Trace, new: Trace) -> Iterator[str]:
+    yield from dict.fromkeys([*old.stand_ins, *new.stand_ins])
+    for place, skip in enumerate(old.skips.values()):
+        why = f", which fails on both sides ({causes.summary(skip['error'])})"
+        yield f"the result of {skip['place']}{why * (place < SKIPS_EXPLAINED)}"
 
 
 def _notes(judgement: Judgement, checks: Sequence[VariableCheck]) -> Iterator[str]:

@@ -9,9 +9,11 @@ from tfmigrate_rl.codemods.rule import Step
 
 
 def modernise_numpy(step: Step, lifted: set[Path]) -> None:
-    """In the lifted files, and in those whose functions they call."""
+    """In the lifted files, in the scripts that use them, and in files whose functions they call."""
     project, programs = step.project, Programs(step.project)
     changed = [project.modules[path] for path in sorted(lifted)]
+    scripts = (each for each in project if each in programs.scripts and each.path not in lifted)
+    changed += [each for each in scripts if not programs.imported(each).isdisjoint(changed)]
     called = {
         getattr(call.func, "attr", None) or getattr(call.func, "id", "")
         for module in changed

@@ -24,7 +24,9 @@ MODULES = (
 
 
 class Checkpoints:
-    def __init__(self, out_dir: str) -> None:
+    def __init__(self, out_dir: str, is_generous: bool) -> None:
+        """If `is_generous`, one is made even where the program could go on without it."""
+        self._is_generous = is_generous
         self.made: Optional[Dict[str, Any]] = None
         self._stored = os.path.join(out_dir, NAME)
         self._empty_folder: Optional[str] = None
@@ -35,18 +37,32 @@ class Checkpoints:
         for owner in (tf1.train, *map(sys.modules.get, MODULES)):
             for name in ("get_checkpoint_state", "latest_checkpoint"):
                 wrap(owner, name, self._look)
+        wrap(tf1.train, "checkpoint_exists", self._look_at)
 
     def after_error(self, error: BaseException) -> None:
         """The error may come from a folder having had no checkpoint."""
+        if self._empty_folder and "None" in str(error):
+            self._make_of_all(None)
+
+    def _make_of_all(self, path: Optional[str]) -> bool:
         graph = tf1.get_default_graph()
-        if self._empty_folder and "None" in str(error) and graph.get_collection("variables"):
+        if graph.get_collection(tf1.GraphKeys.GLOBAL_VARIABLES):
             graph._unsafe_unfinalize()
-            self._make(tf1.train.Saver(), graph, None)
+            self._make(tf1.train.Saver(), graph, path)
+        return self.made is not None
+
+    def _look_at(self, exists: Any, checkpoint_prefix: Any) -> bool:
+        found = _is_whole(checkpoint_prefix)
+        if not found and self._is_generous and self._make_of_all(checkpoint_prefix):
+            raise Stop
+        return bool(exists(checkpoint_prefix))
 
     def _look(self, look: Any, checkpoint_dir: Any, *args: Any, **kwargs: Any) -> Any:
         found = look(checkpoint_dir, *args, **kwargs)
         if found is None:
             self._empty_folder = os.path.abspath(checkpoint_dir)
+            if self._is_generous and self._make_of_all(None):
+                raise Stop
         return found
 
     def _restore(self, restore: Any, saver: Any, sess: Any, save_path: Any) -> Any:

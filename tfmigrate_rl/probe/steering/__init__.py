@@ -1,4 +1,11 @@
 """Leads both sides of a script along one course: to its late code, and past what cannot run."""
 
+import re
+
 # A threshold of at least the first is lowered to the second, where a script would not train.
 LARGE, LOWERED = 500, 150
+# What is given to a name that seems to stand for a file.
+PATH = "stand-in/saved"
+PATH_NAME = re.compile(
+    r"(?i).*(path|file|dir|directory|folder|name|prefix|ckpt|checkpoint|_from)|fn"
+)

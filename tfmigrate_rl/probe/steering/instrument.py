@@ -7,10 +7,10 @@ in the original. Line numbers stay as they are.
 import ast
 import builtins
 import importlib.machinery
-from typing import Any, Dict, List, Optional, Set, Tuple
+from typing import Any, Dict, Iterator, List, Optional, Set, Tuple
 
 from ..runtime import project_path, wrap
-from . import LARGE, LOWERED
+from . import LARGE, LOWERED, PATH
 from .sites import Site, handled_errors, head_lines, is_generator_loop, literal, names_bound
 
 PILOT = "_verifier_pilot"
@@ -31,6 +31,8 @@ class Instruments:
         self.is_script = "script" in job
         self.is_forced = job.get("is_forced", False)
         self.fits_briefly = job.get("fits_briefly", False)
+        # Names that are given a path where a test finds them empty.
+        self.paths: List[str] = job.get("paths", [])
         self.lowered: List[str] = job.get("lowered", [])
         self.sites: Dict[str, Site] = {}
         self.changed_lines: Set[Tuple[str, int]] = set()
@@ -134,10 +136,12 @@ class _Instrumenter(ast.NodeTransformer):
         holder, field = node, HEADS.get(type(node))
         if isinstance(node, ast.With):
             holder, field = node.items[0], "context_expr"
+        if isinstance(node, ast.If):
+            before = _code("\n".join(self._path_assignments(node.test)), node)
         if field is not None:
             hold = "test" if isinstance(node, ast.If) else "hold"
             held = ast.copy_location(ast.Expr(_call(hold, getattr(holder, field), at=node)), node)
-            before = self._skippable(held, site, "{}.{}({{}})".format(PILOT, hold))
+            before += self._skippable(held, site, "{}.{}({{}})".format(PILOT, hold))
             setattr(holder, field, _call("held", at=node))
         if isinstance(node, ast.If) and site.is_branch:
             node.test = _call("branch", site.name, at=node)
@@ -153,6 +157,13 @@ class _Instrumenter(ast.NodeTransformer):
             instead += [name + " = {}" for name in names_bound(node)]
             return self._skippable(node, site, "; ".join(instead) or "pass")
         return [*before, node]
+
+    def _path_assignments(self, test: Any) -> Iterator[str]:
+        own = {getattr(x, "arg", None) for owner in self._owners[-1:] for x in ast.walk(owner)}
+        for name in self._instruments.paths:
+            if ast.dump(ast.parse(name, mode="eval").body) in map(ast.dump, ast.walk(test)):
+                target = name if "." in name or name in own else "globals()[{!r}]".format(name)
+                yield "{} = {} or {!r}".format(target, name, PATH)
 
     def _skippable(self, node: Any, site: Site, instead: str) -> List[ast.stmt]:
         """`instead` is run if the statement fails, with an unknown value in each `{}`."""

@@ -16,9 +16,9 @@ from ..runtime import Stop, as_variable, is_symbolic, project_path, project_root
 from ..stand_ins.unknown import SIZE, Unknown
 from ..values import leaves
 from ..watch import Watch
+from . import PATH, PATH_NAME
 
 SESSION = re.compile(r"sess|session|tf_sess(ion)?")
-PATH = re.compile(r".*(path|file|filename|dir|directory|folder|name|prefix)|fn|ckpt|checkpoint")
 COUNT = re.compile(r"(.*_)?(step|epoch|episode|iter|iteration|size|count|num)s?|(n|num)_.*|[ikn]")
 # The second call shows what the first did to an optimizer.
 CALLS = 3
@@ -109,8 +109,8 @@ def _argument(name: str, label: str, session: Any, names: Dict[str, Any], owner:
         return session
     if not owner and name in names:
         return names[name]
-    if PATH.fullmatch(name):
-        return os.path.join("stand-in", "saved")
+    if PATH_NAME.fullmatch(name):
+        return PATH
     return SIZE if COUNT.fullmatch(name) else Unknown("the argument " + name, label + name)
 
 
