@@ -76,3 +76,22 @@ def test_old_numpy_gives_those_values_before_and_after(tmp_path, tf1_python):
 )
 def test_calls_with_no_exact_replacement_or_no_need_are_left(tmp_path, line):
     assert f"print({line})" in migrate(tmp_path, f"{PROGRAM}    print({line})").text
+
+
+def test_a_script_that_only_uses_a_lifted_class_is_mended_too(tmp_path):
+    agent = """
+        import tensorflow as tf
+
+        class Agent:
+            def __init__(self):
+                self.x = tf.placeholder(tf.float32, [None])
+                self.total = tf.reduce_sum(self.x)
+                self.sess = tf.Session()
+
+            def act(self, x):
+                return self.sess.run(self.total, {self.x: x})
+    """
+    script = (
+        "import numpy as np\nfrom agent import Agent\nprint(Agent().act(np.ones(2, np.float)))\n"
+    )
+    assert "np.ones(2, float)" in migrate(tmp_path, {"agent.py": agent, "model.py": script}).text
