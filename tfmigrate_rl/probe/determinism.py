@@ -12,7 +12,7 @@ from typing import Any, Iterator, List
 import numpy as np
 
 from .course import Course
-from .runtime import callers, internal, project_path, wrap
+from .runtime import callers, internal, is_called_by_project, project_path, wrap
 
 FRAMEWORKS = ("keras", "tf_keras", "tensorflow", "tensorflow_core")
 CLOCKS = ("time", "perf_counter", "monotonic", "process_time", "clock")
@@ -113,7 +113,7 @@ def _replace_clocks(course: Course) -> None:
         original: Any = getattr(time, name, cpu_time)
 
         def clock(*args: Any) -> Any:
-            if not project_path(sys._getframe(1).f_code.co_filename):
+            if not is_called_by_project():
                 return original(*args)
             if original is cpu_time and name == "clock":
                 course.use("time.clock, which this Python has dropped")

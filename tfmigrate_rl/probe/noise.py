@@ -166,6 +166,9 @@ class Noise:
         key = kind + "".join(np.asarray(part).tobytes().hex() for part in keys) if keys else None
         sequence = "{}{}{}".format(kind, source.seeds, source.draws) if any(source.seeds) else None
         source.draws += 1
+        if self.initializing and not source.initializes:
+            # An op of a trace, run to give a variable its first value.
+            source.initializes, self.recent = True, [*self.recent, source]
         if source.initializes:
             source.initializes = False
             source.stream = kind

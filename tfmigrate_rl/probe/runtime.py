@@ -5,7 +5,7 @@ import importlib
 import os
 import sys
 import traceback
-from typing import Any, Callable, Dict, Iterator, List, Optional
+from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
 
 import tensorflow as tf
 
@@ -14,6 +14,7 @@ __all__ = ["tf", "tf1"]
 tf1: Any = getattr(getattr(tf, "compat", None), "v1", tf)
 
 _root = ""
+_PROBE = os.path.dirname(__file__)
 _FIRST_LINES = 1200
 
 
@@ -42,6 +43,15 @@ def callers() -> Iterator[Any]:
     while frame is not None:
         yield frame
         frame = frame.f_back
+
+
+def is_called_by_project(go_betweens: Tuple[str, ...] = ()) -> bool:
+    """Seen through the probe's own wrappers, and through library files of these names."""
+    for frame in callers():
+        filename = frame.f_code.co_filename
+        if not (filename.startswith(_PROBE) or os.path.basename(filename) in go_betweens):
+            return bool(project_path(filename))
+    return False
 
 
 # Where each line of the code that AutoGraph generated came from, by generated file.

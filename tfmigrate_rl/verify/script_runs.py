@@ -78,8 +78,10 @@ def _mended(work: Work, old: Trace) -> Work:
     made, barred = work.get("checkpoints", []), work.get("barred", [])
     if old.checkpoint:
         return {"checkpoints": [*made, old.checkpoint]} if len(made) < MAX_CHECKPOINTS else {}
-    if old.error and old.last_forced and len(barred) < MAX_BARRED:
-        return {"barred": [*barred, old.last_forced]}
+    # An error that outlives the last branch that was barred did not come from forcing.
+    is_new = old.error and old.error["lines"] != work.get("barred_for")
+    if old.error and is_new and old.last_forced and len(barred) < MAX_BARRED:
+        return {"barred": [*barred, old.last_forced], "barred_for": old.error["lines"]}
     if old.error and old.last_turn and "stop_at" not in work:
         return {"stop_at": old.last_turn, "stopped_by": old.error}
     if old.failed_visits and not old.error:

@@ -4,6 +4,7 @@ The run that finds it missing writes it, under the original's own names, and end
 both sides find it in its place, so the migrated code has to read it as it would a real one.
 """
 
+import contextlib
 import glob
 import os
 import shutil
@@ -67,8 +68,12 @@ class Checkpoints:
 
     def _restore(self, restore: Any, saver: Any, sess: Any, save_path: Any) -> Any:
         path = save_path if isinstance(save_path, str) else None
-        if (path and _is_whole(path)) or not (path or self._empty_folder):
+        if not (path or self._empty_folder):
             return restore(saver, sess, save_path)
+        # One that another script left under the same name is as good as none.
+        with contextlib.suppress(tf1.errors.NotFoundError, tf1.errors.InvalidArgumentError):
+            if path and _is_whole(path):
+                return restore(saver, sess, save_path)
         self._make(saver, sess.graph, path)
         raise Stop
 

@@ -10,6 +10,8 @@ import numpy as np
 from ..runtime import internal, tf, wrap
 from .unknown import FACTOR, ITEMS, SIZE, Unknown, Unknowns, holds, is_unknown, numbers
 
+MAX_COUNT = 128
+
 
 def install() -> None:
     wrap(internal("client.session").BaseSession, "run", _run)
@@ -22,7 +24,11 @@ def _run(
     if Unknowns.exist and isinstance(feed_dict, dict):
         shapes = {key: _shape(session.graph, key) for key in feed_dict}
         rows = [_rows(feed_dict[key]) for key, shape in shapes.items() if shape and not shape[0]]
-        batch = next(filter(None, rows), ITEMS)
+        # Such as a number of sequences and their length, by which the graph cuts up the batch.
+        counts = [
+            value for value in feed_dict.values() if type(value) is int and 0 < value <= MAX_COUNT
+        ]
+        batch = next(filter(None, rows), int(np.prod(counts)) if counts else ITEMS)
         feed_dict = dict(feed_dict)
         for key, shape in shapes.items():
             if shape is not None and holds(feed_dict[key]):

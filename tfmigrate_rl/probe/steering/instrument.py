@@ -149,7 +149,8 @@ class _Instrumenter(ast.NodeTransformer):
             if isinstance(node, ast.For):
                 node.iter = _call("over", at=node)
             else:
-                node.test = ast.BoolOp(ast.And(), [_call("turn", at=node), node.test])
+                test = _call("goes_on", node.test, at=node)
+                node.test = ast.BoolOp(ast.And(), [_call("turn", at=node), test])
             block: Any = _code("with {}.loop({!r}): pass".format(PILOT, site.name), node)[0]
             block.body, node = [node], block
         elif isinstance(node, SIMPLE + IMPORTS) and site.can_fail:

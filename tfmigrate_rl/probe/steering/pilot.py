@@ -18,6 +18,7 @@ from .pace import CUT, Loop, Pace
 from .skipping import Skipping
 from .threads import Threads
 
+TURNS_ON_UNKNOWN = 12
 SEQUENCES = (range, list, tuple, np.ndarray)
 # Marks the turns at which a thread lets the next one run.
 SWITCH = "switch "
@@ -116,6 +117,10 @@ class Pilot:
 
     def turn(self) -> bool:
         return self._before_turn(self._own.loops[-1]) != CUT
+
+    def goes_on(self, test: Any) -> Any:
+        """A loop on an unknown condition gets a few turns."""
+        return self._own.loops[-1].turns <= TURNS_ON_UNKNOWN if isinstance(test, Unknown) else test
 
     def over(self) -> Iterator[Any]:
         loop, items = self._own.loops[-1], self.held()

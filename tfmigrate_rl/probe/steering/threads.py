@@ -3,16 +3,14 @@
 A thread gives way where the pilot says, and wherever it would wait for another.
 """
 
-import os
 import threading
 import time
 from typing import Any, Callable, List, Optional
 
-from ..runtime import Stop, callers, project_path, wrap
+from ..runtime import Stop, is_called_by_project, wrap
 
 # These wait on behalf of their caller.
 GO_BETWEENS = ("threading.py", "queue.py", "coordinator.py")
-PROBE = os.path.dirname(os.path.dirname(__file__))
 # How many rounds may pass with every thread waiting, before one that waits for ever is ended.
 IDLE_ROUNDS, IDLE_SECONDS = 200, 0.001
 
@@ -79,15 +77,7 @@ class Threads:
 
     def _is_own(self) -> bool:
         """Whether the project asks. A library's waits are for threads that run freely."""
-        if self._is_starting:
-            return False
-        for frame in callers():
-            filename = frame.f_code.co_filename
-            if project_path(filename):
-                return True
-            if not (filename.startswith(PROBE) or os.path.basename(filename) in GO_BETWEENS):
-                return False
-        return False
+        return not self._is_starting and is_called_by_project(GO_BETWEENS)
 
     def _start(self, start: Any, thread: Any) -> None:
         if not (self._is_own() and self.takes_turns()):

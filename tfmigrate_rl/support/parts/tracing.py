@@ -124,10 +124,18 @@ def _absent(spec: Any) -> Any:
 
 def _cast(spec: Any, value: Any) -> list[Any]:
     value = getattr(spec, "default", None) if value is None else value
-    parts = () if value is None else tf.__internal__.nest.flatten_up_to(spec, value, False)
-    pairs = zip(tf.nest.flatten(spec), parts, strict=False)
+    pairs = () if value is None else _paired(spec, value)
     typed = [(x, each.dtype.as_numpy_dtype) for each, x in pairs if isinstance(each, tf.TensorSpec)]
     return [x if tf.is_tensor(x) else tf.constant(np.asarray(x, dtype)) for x, dtype in typed]
+
+
+def _paired(spec: Any, value: Any) -> list[tuple[Any, Any]]:
+    """Each spec with its part of the value. Any sequence serves for a named tuple."""
+    if isinstance(spec, dict):
+        return [pair for key in sorted(spec) for pair in _paired(spec[key], value[key])]
+    if isinstance(spec, (list, tuple)):
+        return [pair for both in zip(spec, value, strict=True) for pair in _paired(*both)]
+    return [(spec, value)]
 
 
 def to_numpy(values: Any) -> Any:
