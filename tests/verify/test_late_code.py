@@ -155,6 +155,39 @@ def test_a_reset_takes_a_moving_average_along(judge):
     assert outcome.verdict is Verdict.EQUIVALENT, outcome
 
 
+def test_an_initializer_after_a_restore_draws_as_the_first_did(judge):
+    source = """
+        import tensorflow as tf
+
+        w = tf.Variable(tf.random_normal([5]))
+        start, saver = tf.global_variables_initializer(), tf.train.Saver()
+        with tf.Session() as sess:
+            saver.restore(sess, "absent")
+            sess.run(start)
+            print(sess.run(w))
+    """
+    outcome = judge(source)
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+
+
+def test_a_plain_tuple_may_be_fed_as_an_lstm_state(judge):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+
+        x = tf.placeholder(tf.float32, [1, 3, 2])
+        cell = tf.nn.rnn_cell.BasicLSTMCell(4)
+        before = cell.zero_state(1, tf.float32)
+        _, after = tf.nn.dynamic_rnn(cell, x, initial_state=before)
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            state = np.ones((1, 4)), np.zeros((1, 4))
+            print(sess.run(after, {x: np.ones((1, 3, 2)), before: state})[0])
+    """
+    outcome = judge(source)
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+
+
 def test_a_printed_version_is_no_difference(judge):
     source = (LATE / "sampled-actions.py").read_text() + "print(tf.__version__)\n"
     assert judge(source).verdict is Verdict.EQUIVALENT

@@ -49,6 +49,17 @@ PROGRAMS = {
         "absent_game",
         ("memory[:, :4]", "memory[:, 1:5]"),
     ),
+    "a star import": (
+        """
+    from absent_game import *
+    games = []
+    games.append(Game(Mode.FAST))
+    while games[0].is_over() == False:
+        sess.run(train, {x: [games[0].screen()], y: [[0, 1]]})
+        """,
+        "absent_game",
+        ("tanh", "sigmoid"),
+    ),
     "gym": (
         """
     import gym

@@ -137,7 +137,9 @@ class Updates:
                 ]
         finally:
             self._local.busy = False
+        count = self.count
         self._note(values)
+        self.ledger.has_trained |= self.count > count and name != "AssignVariableOp"
         self._check_limits()
 
     def _run(self, run: Any, session: Any, *args: Any, **kwargs: Any) -> Any:

@@ -89,6 +89,8 @@ class Ledger:
         self.scalars: List[Tuple[Any, Any]] = []
         self.step = -1
         self.frozen = False
+        # Whether anything but a plain assignment has changed an eager weight.
+        self.has_trained = False
         # By a variable's index, which of its resets stands for the original's initialization.
         self.awaited_resets: Dict[str, int] = {}
         # The Keras layer whose weight is being made.
@@ -126,7 +128,7 @@ class Ledger:
         it. Until then it holds other numbers, so that whatever keeps those shows as a difference.
         """
         source = self.noise.latest if record.random else None
-        if not record.varied or not _is_reset(record, source, value) or self._has_trained():
+        if not record.varied or not _is_reset(record, source, value) or self.has_trained:
             return value
         record.early_resets += 1
         awaited = self.awaited_resets.get(str(record.index), 0)
@@ -139,9 +141,6 @@ class Ledger:
         record.start = record.real_start
         record.variable.assign(record.start)
         return record.start
-
-    def _has_trained(self) -> bool:
-        return any(len(x.history) > 1 + x.early_resets for x in self.records if x.is_trainable())
 
     def note_reuse(self, variable: Any) -> None:
         record, stack = self.find(variable), current_stack()

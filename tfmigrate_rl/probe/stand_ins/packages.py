@@ -53,14 +53,27 @@ def install(job: Dict[str, Any], course: Course, handled: Dict[Any, Set[str]]) -
                 gym.seed_real(sys.modules["gym"], job, course)
             return module
         if top != "gym":
-            if IMPORT_ERRORS & handled.get((globals["__file__"], _line_in(globals)), set()):
+            place = globals["__file__"], _frame_of(globals).f_lineno
+            if IMPORT_ERRORS & handled.get(place, set()):
                 raise ModuleNotFoundError("No module named '{}'".format(top), name=top)
             course.use(top)
+        if fromlist == ("*",) and name not in modules:
+            return _with_names_for(name, globals)
         wanted = name if fromlist else top
         return modules.setdefault(wanted, Module(wanted))
 
     builtins.__import__ = stood_in
 
 
-def _line_in(names: Dict[str, Any]) -> int:
-    return next((frame.f_lineno for frame in callers() if frame.f_globals is names), 0)
+def _with_names_for(name: str, importer: Dict[str, Any]) -> Module:
+    """For a star import: any name that the file mentions and has not yet got."""
+    codes, module = [_frame_of(importer).f_code], Module(name)
+    for code in codes:
+        codes += [each for each in code.co_consts if isinstance(each, types.CodeType)]
+    names = {each for code in codes for each in code.co_names if not each.startswith("_")}
+    module.__all__.extend(sorted(names - set(importer) - set(vars(builtins))))
+    return module
+
+
+def _frame_of(names: Dict[str, Any]) -> Any:
+    return next(frame for frame in callers() if frame.f_globals is names)
