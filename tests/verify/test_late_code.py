@@ -81,6 +81,24 @@ def test_a_long_script_is_compared_in(compare, place):
     assert compare(OLD + body, wrong + body).verdict is Verdict.DIFFERS
 
 
+def test_a_dropped_call_whose_branch_is_late_differs(compare):
+    body = clean(
+        """
+        def now_and_then(step):
+            if step % 10**5 == 99999 - 7:
+                halve()
+
+        halve()
+        for step in range(10**7):
+            train(0.001)
+            now_and_then(step)
+        sync()
+        """
+    )
+    dropped = body.replace("    now_and_then(step)\n", "")
+    assert compare(OLD + body, NEW + dropped).verdict is Verdict.DIFFERS
+
+
 def test_a_schedule_that_differs_from_step_100(verifier):
     pair = LATE / "late-difference"
     assert verifier.trees(pair / "old", pair / "new").verdict is Verdict.DIFFERS

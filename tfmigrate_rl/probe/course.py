@@ -41,6 +41,5 @@ class Course:
             "shapes": self.shapes,
             "spaces": self.spaces,
             "skips": self.skips,
-            "reached": self.reached,
             "stand_ins": list(self.stand_ins),
         }

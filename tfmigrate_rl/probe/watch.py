@@ -91,6 +91,7 @@ class Watch:
             "last_forced": self.pilot.pace.last_forced,
             "last_turn": self.pilot.last_turn,
             "counters": self.pilot.counters.seen,
+            "converted": self.pilot.instruments.converted_sites(),
             "limit": self.updates.limit,
             "stopped": stopped,
             "stopped_at": self.updates.stopped_at,

@@ -17,6 +17,7 @@ LIMIT_OPTIONS = {"timeout": "--timeout", "memory": "--memory-mb"}
 NEEDS_TF1 = re.compile(
     r"contrib|estimator|needs a real TF 1|module '(tensorflow|keras|tf_keras)\S*' has no attr"
 )
+NEEDS_OLD_NUMPY = re.compile(r"module 'numpy|inhomogeneous shape|NumPy 2")
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,10 @@ def of_error(error: Mapping[str, Any], is_original: bool) -> Cause:
 
 
 def of_unfinished(error: Mapping[str, Any]) -> Cause:
+    if NEEDS_OLD_NUMPY.search(error["message"]):
+        reason = f"the migrated code needs an older NumPy: {summary(error)}{where(error)}"
+        remedy = "Mend that line in the original, and run again. A ragged array needs dtype=object."
+        return Cause(reason, remedy, is_excusable=False)
     reason = f"the migrated code still holds TF1, and stopped with {summary(error)}{where(error)}"
     return Cause(reason, "Migrate the rest: `tfmigrate-rl check` lists it.", is_excusable=False)
 

@@ -53,8 +53,7 @@ def another_course(
         return {**work, "lowered": thresholds}
     if ruling.result.verdict.passed:
         return None
-    # AutoGraph compiles a function from its file, where nothing steers it.
-    if (unfollowed := old.steered - new.reached) and "barred" not in work and not new.error:
+    if (unfollowed := old.steered & new.converted) and "barred" not in work and not new.error:
         return {**work, "barred": sorted(unfollowed)}
     if ruling.cause is OPEN_QUESTIONS[Kind.UNSTABLE] and "pace" not in work:
         return work | BRIEF

@@ -108,7 +108,8 @@ class Trace:
         self.steered: set[str] = {
             re.sub("^(switch|leap) ", "", site) for site in course["decisions"]
         }
-        self.reached: set[str] = set(course["reached"])
+        self.converted: set[str] = set(self._data["converted"])
+        """The sites that ran as AutoGraph's code, and so could not follow a course."""
         self.counters: set[int] = set(self._data["counters"])
         """What its step counters held when they were first moved ahead."""
         self.hurried: bool = self._data["hurried"]

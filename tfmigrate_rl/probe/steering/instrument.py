@@ -9,7 +9,7 @@ import builtins
 import importlib.machinery
 from typing import Any, Dict, Iterator, List, Optional, Set, Tuple
 
-from ..runtime import project_path, wrap
+from ..runtime import origins, project_path, wrap
 from . import LARGE, LOWERED, PATH
 from .sites import Site, handled_errors, head_lines, is_generator_loop, literal, names_bound
 
@@ -42,6 +42,11 @@ class Instruments:
     def install(self, pilot: Any) -> None:
         setattr(builtins, PILOT, pilot)
         wrap(importlib.machinery.SourceFileLoader, "source_to_code", self._source_to_code)
+
+    def converted_sites(self) -> List[str]:
+        """AutoGraph compiles a function from its file, where nothing steers it."""
+        places = {place for lines in origins.values() for place in lines.values()}
+        return [site.name for site in self.sites.values() if site.place in places]
 
     def _source_to_code(self, plain: Any, loader: Any, data: Any, path: Any, **options: Any) -> Any:
         return (
