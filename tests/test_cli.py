@@ -122,13 +122,13 @@ def test_the_tools_own_process_never_imports_tensorflow(tmp_path):
 
 @pytest.mark.tensorflow
 def test_rewrite_writes_what_is_verified_and_leaves_what_cannot_be_run(tmp_path, run):
-    needy = "import absent_simulator\n" + PLAIN
+    needy = "import tensorflow_absent\n" + PLAIN
     write(tmp_path, {"ready/model.py": PLAIN, "needy/agent.py": needy})
     result = run("rewrite", ".")
     assert result.exit_code == 1
     assert "ready/model.py: equivalent" in result.stderr
     assert "needy/agent.py: unverified" in result.stderr
-    assert "absent_simulator" in result.stderr and "--python" in result.stderr
+    assert "tensorflow_absent" in result.stderr and "--python" in result.stderr
     assert contents(tmp_path)["agent.py"] == needy.encode()
     assert b"variable_scope" not in contents(tmp_path)["model.py"]
     assert run("rewrite", "--allow-unverified", ".").exit_code == 0
