@@ -16,10 +16,10 @@ from typing import NamedTuple
 
 from benchmarks.mutations import harmless, result_of
 from tests.verify.mutations import activation, replaced
-from tfmigrate_rl import planning
-from tfmigrate_rl.codemods.rule import Target
-from tfmigrate_rl.verify import Candidate, Settings
-from tfmigrate_rl.verify.changes import SUPPORT_MODULE
+from tfmigrate_rl.engine import planner
+from tfmigrate_rl.model.target import Target
+from tfmigrate_rl.model.verdicts import Candidate, Settings
+from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE
 from tfmigrate_rl.verify.verifier import Verifier
 
 OPTIMIZERS = ("Adam", "RMSProp", "GradientDescent", "Momentum", "Adagrad")
@@ -63,7 +63,7 @@ def edits(node: ast.AST, is_new: bool) -> Iterator[tuple[str, str]]:
 
 
 def mutants(folder: Path) -> Iterator[Mutant]:
-    plan = planning.plan([folder], Target(None))
+    plan = planner.plan([folder], Target(None))
     for change in plan.changes:
         files = plan.files([change, *change.needs])
         for path in (p for p in change.contents if p.suffix == ".py" and p.name != SUPPORT_MODULE):

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.verify.mutations import KINDS, MIGRATIONS, Mutant, mutants
-from tfmigrate_rl.verify import Outcome, Settings
+from tfmigrate_rl.model.verdicts import Outcome, Settings
 from tfmigrate_rl.verify.verifier import Verifier
 
 # Edits that change nothing, each with the reason. They are left out before any is run.

@@ -20,14 +20,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tfmigrate_rl import planning
-from tfmigrate_rl.acceptance import write
 from tfmigrate_rl.analysis.loading import load
-from tfmigrate_rl.analysis.tf1_api import tf1_uses
-from tfmigrate_rl.codemods.fallback.restoring import restored
-from tfmigrate_rl.codemods.rule import Target
-from tfmigrate_rl.support.placement import NAME as SUPPORT
-from tfmigrate_rl.verify import Candidate, Settings
+from tfmigrate_rl.analysis.tf_api import tf1_uses
+from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
+from tfmigrate_rl.engine import planner
+from tfmigrate_rl.engine.acceptance import write
+from tfmigrate_rl.model.target import Target
+from tfmigrate_rl.model.verdicts import Candidate, Settings
+from tfmigrate_rl.rules.fallback.restoring import restored
 from tfmigrate_rl.verify.verifier import Verifier
 
 Tree = dict[str, bytes]
@@ -49,7 +49,7 @@ def ours(target: Target) -> Tool:
     """Every change is written, whatever its verdict, so that all of them are measured."""
 
     def run(folder: Path, settings: Settings | None) -> Run:
-        plan = planning.plan([folder], target, jobs=1)
+        plan = planner.plan([folder], target, jobs=1)
         result = Run([str(error) for error in plan.errors if "fault in this tool" in str(error)])
         result.refusals.update(each.refusal.name for each in plan.findings if each.refusal)
         if settings:

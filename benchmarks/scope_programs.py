@@ -10,8 +10,14 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from tests.sharing.generator import generate
-from tests.sharing.oracle import Trial, after_the_session, at_once, beside_a_session, try_programs
+from tests.rules.sharing.generator import generate
+from tests.rules.sharing.oracle import (
+    Trial,
+    after_the_session,
+    at_once,
+    beside_a_session,
+    try_programs,
+)
 
 BATCH = 100
 ROUTES = {

@@ -1,4 +1,4 @@
-"""Derive the tables in tfmigrate_rl/analysis/tf1_api/ from two installed TensorFlows.
+"""Derive the tables in tfmigrate_rl/analysis/tf_api/ from two installed TensorFlows.
 
 python scripts/derive_api_tables.py TF1_PYTHON TF2_PYTHON [--output FOLDER]
 """
@@ -17,7 +17,7 @@ Api = dict[str, dict[str, Any]]
 Row = tuple[str, ...]
 
 HERE = Path(__file__).resolve().parent
-TABLES = HERE.parent / "tfmigrate_rl" / "analysis" / "tf1_api"
+TABLES = HERE.parent / "tfmigrate_rl" / "analysis" / "tf_api"
 KERAS_BASES = ("keras.Model", "keras.Sequential", "keras.layers.Layer", "keras.optimizers.Adam")
 
 

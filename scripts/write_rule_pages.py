@@ -6,7 +6,7 @@ python scripts/write_rule_pages.py
 from pathlib import Path
 
 from tfmigrate_rl.report import rule_pages
-from tfmigrate_rl.selection.codes import ALL_RULES
+from tfmigrate_rl.settings.codes import ALL_RULES
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "rules.md"
 INTRODUCTION = """\

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from tfmigrate_rl.verify import Settings
-from tfmigrate_rl.verify.children import ChildPool
+from tfmigrate_rl.model.verdicts import Settings
+from tfmigrate_rl.verify.running.children import ChildPool
 from tfmigrate_rl.verify.verifier import Verifier
 
 os.environ["TFMIGRATE_DEBUG"] = "1"

@@ -7,9 +7,10 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfmigrate_rl import planning
-from tfmigrate_rl.codemods import RULES
-from tfmigrate_rl.codemods.rule import Target
+from tfmigrate_rl.engine import planner
+from tfmigrate_rl.model.changes import Plan
+from tfmigrate_rl.model.target import Target
+from tfmigrate_rl.rules import RULES
 
 REPOSITORY = Path(__file__).parent.parent
 
@@ -29,7 +30,7 @@ def write(folder, files):
 
 @dataclass
 class Migrated:
-    plan: planning.Plan
+    plan: Plan
     files: dict
     """Relative path to new text, for changed and added files only."""
 
@@ -44,7 +45,7 @@ class Migrated:
 
 def migrate(folder, files=None, *, rules=RULES, ray=None, paths=None, in_place=False, **target):
     folder = write(folder, files or {}).resolve()
-    plan = planning.plan([folder / path for path in paths or ["."]], Target(ray, **target), rules)
+    plan = planner.plan([folder / path for path in paths or ["."]], Target(ray, **target), rules)
     assert not plan.errors, plan.errors
     contents = plan.files(plan.changes)
     if in_place:

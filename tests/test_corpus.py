@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.projects import REPOSITORY, migrate
-from tfmigrate_rl.verify import Candidate, Verdict
+from tfmigrate_rl.model.verdicts import Candidate, Verdict
 
 CORPUS = REPOSITORY / "corpus"
 PROJECTS = sorted(path.name for path in CORPUS.iterdir() if (path / "src").is_dir())

@@ -15,15 +15,16 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from tfmigrate_rl import pipeline
-from tfmigrate_rl.backups import Backup
-from tfmigrate_rl.config import ConfigError
-from tfmigrate_rl.findings import Finding
-from tfmigrate_rl.options import Options, for_migrating, for_verifying
+from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.model.errors import SetupError
+from tfmigrate_rl.model.findings import Finding
+from tfmigrate_rl.model.verdicts import Outcome, Verdict
 from tfmigrate_rl.report import formats
 from tfmigrate_rl.report.wording import backup_warnings, error_line
-from tfmigrate_rl.runs import Run
-from tfmigrate_rl.selection.baseline import Baselines
-from tfmigrate_rl.verify import Outcome, SetupError, Verdict
+from tfmigrate_rl.settings.baseline import Baselines
+from tfmigrate_rl.settings.options import Options, for_migrating, for_verifying
+from tfmigrate_rl.settings.pyproject import ConfigError
+from tfmigrate_rl.sources.backups import Backup
 
 __all__ = [
     "Finding",

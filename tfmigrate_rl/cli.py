@@ -10,8 +10,8 @@ import click
 from tfmigrate_rl import __version__
 
 if TYPE_CHECKING:
-    from tfmigrate_rl.options import Options
     from tfmigrate_rl.report.terminal import Terminal
+    from tfmigrate_rl.settings.options import Options
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _EXISTING = click.Path(exists=True, readable=False, path_type=Path)
@@ -28,7 +28,7 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Comman
 
 
 def _complete_codes(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
-    from tfmigrate_rl.selection.codes import ALL_CODES
+    from tfmigrate_rl.settings.codes import ALL_CODES
 
     before, comma, last = typed.rpartition(",")
     return [before + comma + code for code in sorted(ALL_CODES) if code.startswith(last.upper())]
@@ -149,7 +149,8 @@ def diff(paths: tuple[Path, ...], verify: bool, **flags: Any) -> None:
 
     Exits 1 only if, with --verify, a rewrite differs from its original, and that is not accepted.
     """
-    from tfmigrate_rl import options, pipeline
+    from tfmigrate_rl import pipeline
+    from tfmigrate_rl.settings import options
 
     with _reporting(flags) as (terminal, chosen):
         request = options.for_migrating(chosen, paths, verify)
@@ -167,7 +168,8 @@ def rewrite(paths: tuple[Path, ...], no_verify: bool, allow_unverified: bool, **
 
     Exits 1 if any TF1 code is left.
     """
-    from tfmigrate_rl import options, pipeline
+    from tfmigrate_rl import pipeline
+    from tfmigrate_rl.settings import options
 
     with _reporting(flags) as (terminal, chosen):
         request = options.for_migrating(chosen, paths, not no_verify)
@@ -200,8 +202,9 @@ def check(
 
     Exits 1 if there is any, whether it can be fixed or not.
     """
-    from tfmigrate_rl import options, pipeline
-    from tfmigrate_rl.selection.baseline import Baselines
+    from tfmigrate_rl import pipeline
+    from tfmigrate_rl.settings import options
+    from tfmigrate_rl.settings.baseline import Baselines
 
     if no_baseline and (baseline or update_baseline):
         raise click.UsageError("--no-baseline goes with neither --baseline nor --update-baseline.")
@@ -220,7 +223,8 @@ def verify_command(old: Path, new: Path, **flags: Any) -> None:
 
     Exits 0 only if every model is equivalent or repaired, or its difference is accepted.
     """
-    from tfmigrate_rl import options, pipeline
+    from tfmigrate_rl import pipeline
+    from tfmigrate_rl.settings import options
 
     with _reporting(flags) as (terminal, chosen):
         settings = options.for_verifying(chosen, old, new)
@@ -242,12 +246,12 @@ def explain(code: str | None) -> None:
 
 @contextlib.contextmanager
 def _reporting(flags: dict[str, Any]) -> "Iterator[tuple[Terminal, Options]]":
-    from tfmigrate_rl.config import ConfigError
-    from tfmigrate_rl.options import Options
+    from tfmigrate_rl.engine.command_result import BAD_INPUT
+    from tfmigrate_rl.engine.termination import unwinding
+    from tfmigrate_rl.model.errors import SetupError
     from tfmigrate_rl.report.terminal import Terminal
-    from tfmigrate_rl.runs import BAD_INPUT
-    from tfmigrate_rl.termination import unwinding
-    from tfmigrate_rl.verify import SetupError
+    from tfmigrate_rl.settings.options import Options
+    from tfmigrate_rl.settings.pyproject import ConfigError
 
     shown = {name: flags.pop(name) for name in ("format", "html") if name in flags}
     terminal = Terminal(flags.pop("verbose", False), **shown)

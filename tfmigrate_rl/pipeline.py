@@ -4,19 +4,20 @@ import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfmigrate_rl import planning
-from tfmigrate_rl.acceptance import Outcomes, accepted, write
-from tfmigrate_rl.backups import back_up
-from tfmigrate_rl.codemods.rule import Target
-from tfmigrate_rl.planning import Plan
-from tfmigrate_rl.review import review
-from tfmigrate_rl.runs import BAD_INPUT, CLEAN, WORK_LEFT, Audience, Command, Run
-from tfmigrate_rl.selection.baseline import Baselines, Comparison
-from tfmigrate_rl.selection.files import Selection
-from tfmigrate_rl.selection.holding import restricted
-from tfmigrate_rl.verify import Candidate, Settings, verify_trees
-from tfmigrate_rl.verify.budget import Budget
-from tfmigrate_rl.verify.interpreters import choose_baseline, choose_target
+from tfmigrate_rl.engine import planner
+from tfmigrate_rl.engine.acceptance import Outcomes, accepted, write
+from tfmigrate_rl.engine.command_result import BAD_INPUT, CLEAN, WORK_LEFT, Audience, Command, Run
+from tfmigrate_rl.engine.ignoring import restricted
+from tfmigrate_rl.engine.rllib_review import review
+from tfmigrate_rl.model.changes import Plan
+from tfmigrate_rl.model.findings import Finding
+from tfmigrate_rl.model.target import Target
+from tfmigrate_rl.model.verdicts import Candidate, Settings
+from tfmigrate_rl.settings.baseline import Baselines, Comparison
+from tfmigrate_rl.settings.selection import Selection
+from tfmigrate_rl.sources.backups import back_up
+from tfmigrate_rl.verify.running.budget import Budget
+from tfmigrate_rl.verify.running.interpreters import choose_baseline, choose_target
 
 __all__ = ["BAD_INPUT", "CLEAN", "WORK_LEFT", "check", "diff", "rewrite", "verify"]
 
@@ -38,7 +39,11 @@ def check(
     baselines: Baselines | None = None,
 ) -> int:
     run = _plan("check", terminal, settings, target, paths, verifying)
-    comparison = baselines.apply(run.plan) if baselines else Comparison()
+
+    def every_use() -> list[Finding]:
+        return planner.plan(_selection(paths).paths, Target(), rules=()).findings
+
+    comparison = baselines.apply(run.plan, every_use) if baselines else Comparison()
     return _reported(terminal, dataclasses.replace(run, baseline=comparison))
 
 
@@ -52,14 +57,19 @@ def rewrite(
 ) -> int:
     run = _plan("rewrite", terminal, settings, target, paths, verifying)
     chosen = accepted(run.plan, run.outcomes, allow_unverified=lenient)
-    if backup := back_up(run.plan, run.plan.files(chosen)):
+    if backup := back_up(run.plan.sources, run.plan.files(chosen)):
         terminal.at_risk(backup)
     return _reported(terminal, dataclasses.replace(run, changes=write(run.plan, chosen)))
 
 
 def verify(terminal: Audience, settings: Settings, old: Path, new: Path) -> int:
-    with terminal.progress() as progress:
-        outcome = verify_trees(old, new, settings, progress, terminal)
+    from tfmigrate_rl.verify.verifier import Verifier  # slow to import
+
+    with (
+        terminal.progress() as progress,
+        Verifier(settings, progress, observer=terminal) as verifier,
+    ):
+        outcome = verifier.trees(old, new)
     terminal.comparison(outcome)
     return CLEAN if outcome.passed else WORK_LEFT
 
@@ -73,18 +83,18 @@ def _plan(
     verifying: bool,
 ) -> Run:
     budget = Budget(settings.time_budget)
-    selection = paths if isinstance(paths, Selection) else Selection(paths)
+    selection = _selection(paths)
     python, named = choose_target(settings.python), settings.baseline_python
     ran_on_tf1 = named is not None and choose_baseline(named, python).is_tf1
     ray = target.ray or python.version("ray")
     target = dataclasses.replace(target, ray=ray, ran_on_tf1=ran_on_tf1)
 
-    def planner(paths: Sequence[Path], target: Target) -> Plan:
-        whole = planning.plan(paths, target, jobs=settings.jobs)
+    def make_plan(paths: Sequence[Path], target: Target) -> Plan:
+        whole = planner.plan(paths, target, jobs=settings.jobs)
         return restricted(whole, selection, respells_declined=target.compat_fallback)
 
     with terminal.waiting("analysing..."):
-        plan = planner(selection.paths, target)
+        plan = make_plan(selection.paths, target)
     outcomes: Outcomes = {}
     if verifying and (plan.changes or plan.rllib_models):
         from tfmigrate_rl.verify.verifier import Verifier  # slow to import
@@ -97,9 +107,13 @@ def _plan(
             candidates = [Candidate(c.root, plan.files([c, *c.needs])) for c in plan.changes]
             outcomes = dict(zip(plan.changes, verifier.changes(candidates), strict=True))
             contracts = verifier.contracts
-            plan, outcomes = review(contracts, selection.paths, target, plan, outcomes, planner)
+            plan, outcomes = review(contracts, selection.paths, target, plan, outcomes, make_plan)
     changes = accepted(plan, outcomes, allow_unverified=True)
     return Run(command, selection.files, plan, outcomes, changes)
+
+
+def _selection(paths: Paths) -> Selection:
+    return paths if isinstance(paths, Selection) else Selection(paths)
 
 
 def _reported(terminal: Audience, run: Run) -> int:

@@ -5,8 +5,8 @@ import ast
 import pytest
 
 from tests.projects import migrate, run_python
-from tfmigrate_rl.codemods import spellings
-from tfmigrate_rl.codemods.rule import Rule
+from tfmigrate_rl.rules import spellings
+from tfmigrate_rl.rules.rule import Rule
 
 LEARNER = """
     import numpy as np

@@ -3,15 +3,15 @@
 import pytest
 from click.testing import CliRunner
 
-from tests.fallback.samples import rewrite
 from tests.projects import migrate, run_python, write
-from tfmigrate_rl import acceptance, planning
+from tests.rules.fallback.samples import rewrite
 from tfmigrate_rl.cli import main
-from tfmigrate_rl.codemods.rule import Target
+from tfmigrate_rl.engine import acceptance, planner
+from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.model.target import Target
+from tfmigrate_rl.model.verdicts import Outcome, Verdict
+from tfmigrate_rl.report.summary import summarise
 from tfmigrate_rl.report.wording import why_unwritten
-from tfmigrate_rl.runs import Run
-from tfmigrate_rl.summary import summarise
-from tfmigrate_rl.verify import Outcome, Verdict
 
 HALF = {
     "main.py": """
@@ -184,7 +184,7 @@ def test_the_fallback_moves_the_declined_script_instead(tmp_path):
 
 def test_an_unparsable_tensorflow_file_holds_what_it_imports(tmp_path):
     old = PYTHON_2 + "import tensorflow as tf\n"
-    plan = planning.plan([write(tmp_path, {"maths.py": NEEDS_TF2, "old.py": old})], Target())
+    plan = planner.plan([write(tmp_path, {"maths.py": NEEDS_TF2, "old.py": old})], Target())
     assert plan.changes == []
     finding = plan.findings[0]
     assert (finding.refusal.name, finding.held_by) == ("unparsed-program", (tmp_path / "old.py", 3))
@@ -192,7 +192,7 @@ def test_an_unparsable_tensorflow_file_holds_what_it_imports(tmp_path):
 
 def test_an_unparsable_tensorflow_file_holds_what_imports_it(tmp_path):
     files = {"maths.py": "import old\n" + NEEDS_TF2, "old.py": "import tensorflow\nprint 1\n"}
-    assert planning.plan([write(tmp_path, files)], Target()).changes == []
+    assert planner.plan([write(tmp_path, files)], Target()).changes == []
 
 
 def test_a_python_2_file_without_tensorflow_gets_a_note(tmp_path):

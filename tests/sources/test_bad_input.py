@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from tfmigrate_rl import planning
-from tfmigrate_rl.codemods.rule import Target
+from tfmigrate_rl.engine import planner
+from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.sources.limits import MAX_CODE_BYTES, MAX_DEPTH
 
 IMPORT = "import tensorflow as tf\n"
@@ -42,7 +42,7 @@ def planned(folder, content):
     raw = content if isinstance(content, bytes) else content.encode(errors="surrogateescape")
     (folder / "bad.py").write_bytes(raw)
     (folder / "good.py").write_text(GOOD)
-    return planning.plan([folder], Target())
+    return planner.plan([folder], Target())
 
 
 @pytest.mark.parametrize("code", BAD, ids=lambda code: ascii(code[:24]))

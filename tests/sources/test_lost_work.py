@@ -9,9 +9,9 @@ import sys
 import pytest
 
 from tests.projects import REPOSITORY, write
-from tfmigrate_rl import planning
-from tfmigrate_rl.acceptance import write as write_changes
-from tfmigrate_rl.codemods.rule import Target
+from tfmigrate_rl.engine import planner
+from tfmigrate_rl.engine.acceptance import write as write_changes
+from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.sources import journal
 
 NET = """
@@ -130,7 +130,7 @@ def test_files_that_cannot_be_put_back_are_finished_later(folder, finished, run,
 
 @pytest.mark.parametrize("name", ["parts/critic.py", "parts/tf2_support.py"])
 def test_an_edit_between_planning_and_writing_is_kept(folder, name):
-    plan = planning.plan([folder], Target())
+    plan = planner.plan([folder], Target())
     assert folder / name in plan.files(plan.changes)
     (folder / name).write_text("mine = 1\n")
     edited = contents(folder)

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from tests.sources.notebooks import code, markdown, notebook, sources
-from tfmigrate_rl import planning
-from tfmigrate_rl.codemods.rule import Target
+from tfmigrate_rl.engine import planner
+from tfmigrate_rl.model.target import Target
+from tfmigrate_rl.model.verdicts import Candidate, Verdict
 from tfmigrate_rl.sources.source import Source, SourceError
-from tfmigrate_rl.verify import Candidate, Verdict
 
 IMPORTS = "%matplotlib inline\nfrom __future__ import division\nimport tensorflow as tf"
 ACTOR = """
@@ -22,7 +22,7 @@ TITLE = markdown("# tf.log(x), é")
 
 def planned(folder, raw, name="my nets.ipynb"):
     (folder / name).write_bytes(raw)
-    return planning.plan([folder], Target())
+    return planner.plan([folder], Target())
 
 
 def rewritten(folder, raw):

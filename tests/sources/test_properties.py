@@ -10,14 +10,14 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.projects import REPOSITORY
-from tests.sharing.generator import generate
-from tests.sharing.samples import SAMPLES
+from tests.rules.sharing.generator import generate
+from tests.rules.sharing.samples import SAMPLES
 from tests.sources.notebooks import notebook
 from tests.sources.restyling import Style, comments, indentations
-from tfmigrate_rl import planning
 from tfmigrate_rl.analysis.skimming import possible_imports
-from tfmigrate_rl.codemods.rule import Target
-from tfmigrate_rl.editing.lines import LineMap
+from tfmigrate_rl.engine import planner
+from tfmigrate_rl.model.target import Target
+from tfmigrate_rl.sources.line_map import LineMap
 from tfmigrate_rl.sources.matching import matching_lines
 from tfmigrate_rl.sources.source import Source
 
@@ -56,7 +56,7 @@ def migrated(files):
         folder = Path(scratch).resolve()
         for name, raw in files.items():
             (folder / name).write_bytes(raw)
-        plan = planning.plan([folder], Target())
+        plan = planner.plan([folder], Target())
     assert not plan.errors
     verdict = {(Path(f.path).stem, f.code, f.refusal and f.refusal.name) for f in plan.findings}
     return files | {path.name: raw for path, raw in plan.files(plan.changes).items()}, verdict

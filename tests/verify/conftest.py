@@ -1,7 +1,7 @@
 import pytest
 
 from tests.projects import migrate, write
-from tfmigrate_rl.verify import Candidate
+from tfmigrate_rl.model.verdicts import Candidate
 
 
 @pytest.fixture

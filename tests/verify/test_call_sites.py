@@ -3,9 +3,9 @@
 import pytest
 
 from tests.projects import clean
-from tfmigrate_rl.verify.call_sites import CallSites
-from tfmigrate_rl.verify.code import Code
-from tfmigrate_rl.verify.discovery import works_at_import
+from tfmigrate_rl.verify.finding.call_sites import CallSites
+from tfmigrate_rl.verify.finding.discovery import works_at_import
+from tfmigrate_rl.verify.reading.code import Code
 
 NET = "class Net:\n    def __init__(self, size, deep=False):\n        pass\n"
 

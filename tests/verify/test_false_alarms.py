@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.projects import migrate
-from tfmigrate_rl.verify import Verdict
+from tfmigrate_rl.model.verdicts import Verdict
 
 pytestmark = pytest.mark.tensorflow
 

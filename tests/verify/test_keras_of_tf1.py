@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.projects import REPOSITORY, clean, run_python
-from tfmigrate_rl.verify import Verdict
+from tfmigrate_rl.model.verdicts import Verdict
 
 pytestmark = pytest.mark.tensorflow
 
@@ -21,10 +21,11 @@ CHOSEN = os.environ.get(
 RACES = ("Adam", "adam", "optimizers.")
 SURVEY = "import runpy; runpy.run_path(os.path.abspath('keras_survey.py'), run_name='__main__')"
 AS_THE_ORIGINAL = """
-    from tfmigrate_rl.probe import legacy, runtime
-    runtime.enter_project()
+    from tfmigrate_rl.probe import context
+    from tfmigrate_rl.probe.legacy import imports
+    context.enter_project()
     dialect = {"names": ["Session"], "standalone_keras": "standalone" in sys.argv}
-    legacy.install(dialect, graph_mode=True)
+    imports.install(dialect, graph_mode=True)
 """
 
 

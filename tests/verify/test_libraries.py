@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tfmigrate_rl.verify import Verdict
+from tfmigrate_rl.model.verdicts import Verdict
 
 pytestmark = pytest.mark.tensorflow
 

@@ -3,7 +3,8 @@
 import pytest
 
 from tests.projects import clean, write
-from tfmigrate_rl.verify import SetupError, Verdict
+from tfmigrate_rl.model.errors import SetupError
+from tfmigrate_rl.model.verdicts import Verdict
 
 pytestmark = pytest.mark.tensorflow
 

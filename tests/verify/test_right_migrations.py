@@ -3,7 +3,7 @@
 import pytest
 
 from tests.verify.mutations import MIGRATIONS
-from tfmigrate_rl.verify import Verdict
+from tfmigrate_rl.model.verdicts import Verdict
 
 pytestmark = pytest.mark.tensorflow
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from tests.verify.mutations import KINDS, MIGRATIONS, mutants
-from tfmigrate_rl.verify import Verdict
+from tfmigrate_rl.model.verdicts import Verdict
 
 pytestmark = pytest.mark.tensorflow
 

@@ -14,7 +14,7 @@ from tfmigrate_rl.analysis.imports import ImportMap, Request
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.programs import looks_like_script
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.disjoint import DisjointSets
+from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.sources import journal
 from tfmigrate_rl.sources.discovery import project_folder, python_files
 from tfmigrate_rl.sources.source import ContentError, Source, SourceError, is_notebook

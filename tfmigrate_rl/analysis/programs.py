@@ -6,6 +6,7 @@ import functools
 from collections.abc import Callable
 from functools import cached_property
 
+from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Comprehension, Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.sources.source import is_notebook
@@ -24,7 +25,7 @@ def looks_like_script(module: Module) -> bool:
     for node in module.tree.body:
         if isinstance(node, ast.With | ast.For | ast.While):
             return True
-        if isinstance(node, ast.If) and "__main__" in ast.unparse(node.test):
+        if is_main_guard(node):
             return True
         call = getattr(node, "value", None)
         if isinstance(call, ast.Call):

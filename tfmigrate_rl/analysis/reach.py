@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tfmigrate_rl.analysis import skimming
+from tfmigrate_rl.analysis.main_guard import main_guard_around
 from tfmigrate_rl.analysis.module import Module, Namespace
 from tfmigrate_rl.analysis.names import SUPPORT, Definition, Package
 from tfmigrate_rl.analysis.programs import is_test, looks_like_script
@@ -24,13 +25,7 @@ def part_of(module: Module, node: ast.AST) -> str:
     """The part that runs `node`. Class bodies and default arguments run at import."""
     if (name := _part_with(module.namespace(node))) is not None:
         return name
-    if module.mentions("__main__"):
-        for inner in (node, *module.ancestors(node)):
-            outer = module.parent(inner)
-            is_branch = isinstance(outer, ast.If) and inner in outer.body
-            if is_branch and "__main__" in ast.unparse(outer.test):  # type: ignore[union-attr]
-                return AS_SCRIPT
-    return AT_IMPORT
+    return AS_SCRIPT if main_guard_around(module, node) else AT_IMPORT
 
 
 def _part_with(space: Namespace | None) -> str | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tfmigrate_rl.analysis.parsing import parse
-from tfmigrate_rl.editing.lines import LineMap
+from tfmigrate_rl.sources.line_map import LineMap
 
 # These speak to a tool about their own line, and would do nothing, or harm, on another.
 _DIRECTIVE = re.compile(r"#\s*(noqa|(type|pylint|pyright|pragma|fmt|isort|yapf|tfmigrate):)")

@@ -5,7 +5,7 @@ import io
 import os
 from pathlib import Path
 
-from tfmigrate_rl.plans import Plan
+from tfmigrate_rl.model.changes import Plan
 
 
 def relative(path: Path) -> str:

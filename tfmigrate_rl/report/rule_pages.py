@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from tfmigrate_rl.codemods.rule import Rule
-from tfmigrate_rl.config import ConfigError, hint
-from tfmigrate_rl.findings import Refusal
-from tfmigrate_rl.selection.codes import ALL_CODES, ALL_RULES
-from tfmigrate_rl.selection.holding import TIED_TO_IGNORED
+from tfmigrate_rl.engine.ignoring import TIED_TO_IGNORED
+from tfmigrate_rl.model.findings import Refusal
+from tfmigrate_rl.rules.rule import Rule
+from tfmigrate_rl.settings.codes import ALL_CODES, ALL_RULES
+from tfmigrate_rl.settings.pyproject import ConfigError, hint
 
 OF_ANY_RULE = (TIED_TO_IGNORED,)
 

@@ -5,18 +5,18 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tfmigrate_rl.backups import Backup
-from tfmigrate_rl.findings import Finding, Note
-from tfmigrate_rl.planning import Change, Plan
+from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.model.changes import Change, Plan
+from tfmigrate_rl.model.errors import SetupError
+from tfmigrate_rl.model.findings import Finding, Note
+from tfmigrate_rl.model.verdicts import Outcome, Progress
 from tfmigrate_rl.report import formats, wording
 from tfmigrate_rl.report.patch import relative, shown_lines, unified
 from tfmigrate_rl.report.progress import ProgressLines
 from tfmigrate_rl.report.screen import Screen
+from tfmigrate_rl.report.summary import Summary, summarise
 from tfmigrate_rl.report.wording import standing
-from tfmigrate_rl.runs import Run
-from tfmigrate_rl.summary import Summary, summarise
-from tfmigrate_rl.verify import Outcome, SetupError
-from tfmigrate_rl.verify.results import Progress
+from tfmigrate_rl.sources.backups import Backup
 
 _PATCH_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _MOST_SHOWN = 10

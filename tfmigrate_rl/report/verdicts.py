@@ -7,6 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from tfmigrate_rl.model.verdicts import Counterexample, ModelResult, Outcome, VariableRow, Verdict
 from tfmigrate_rl.report.wording import (
     ACCEPTED_MEANS,
     VARIABLE_TITLES,
@@ -14,7 +15,6 @@ from tfmigrate_rl.report.wording import (
     printable_lines,
     variable_cells,
 )
-from tfmigrate_rl.verify.results import Counterexample, ModelResult, Outcome, VariableRow, Verdict
 
 STYLES = {
     Verdict.EQUIVALENT: "green",

@@ -4,15 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from tfmigrate_rl.acceptance import waited_for
-from tfmigrate_rl.backups import Backup
-from tfmigrate_rl.findings import Finding
-from tfmigrate_rl.plans import Change
+from tfmigrate_rl.engine.acceptance import waited_for
+from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.model.changes import Change
+from tfmigrate_rl.model.findings import Finding
+from tfmigrate_rl.model.verdicts import Outcome, VariableRow, Verdict
 from tfmigrate_rl.report.patch import relative
-from tfmigrate_rl.runs import Run
+from tfmigrate_rl.report.summary import Amount, Blocker, Summary
+from tfmigrate_rl.sources.backups import Backup
 from tfmigrate_rl.sources.source import SourceError
-from tfmigrate_rl.summary import Amount, Blocker, Summary
-from tfmigrate_rl.verify import Outcome, VariableRow, Verdict
 
 VARIABLE_TITLES = ("old variable", "", "new variable", "shape", "shared by", "largest difference")
 ACCEPTED_MEANS = "It is not equivalent: the settings accept this difference until the code changes."

@@ -14,8 +14,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tfmigrate_rl.probe.steering import PATH_NAME
-from tfmigrate_rl.verify.changes import SUPPORT_MODULE, Coverage, Statement
-from tfmigrate_rl.verify.code import Code, dotted, is_main_guard, words
+from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE, Coverage, Statement
+from tfmigrate_rl.verify.reading.code import Code, dotted, is_main_guard, words
 from tfmigrate_rl.verify.script_runs import SCRIPT_UPDATES
 
 TURNS, MAX_CALLERS = 3, 3

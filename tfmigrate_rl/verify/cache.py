@@ -5,11 +5,12 @@ import functools
 import hashlib
 import json
 import os
-import sys
 import tempfile
 import time
 from pathlib import Path
 from typing import Any
+
+from tfmigrate_rl.sources.cache_folder import default_folder
 
 KEEP_SECONDS = 30 * 24 * 3600
 VERIFIER_PACKAGES = ("verify", "probe")
@@ -57,13 +58,6 @@ class VerdictCache:
         for path in self.folder.iterdir():
             if path.suffix in (".json", ".partial") and path.stat().st_mtime < oldest:
                 path.unlink(missing_ok=True)
-
-
-def default_folder() -> Path:
-    if chosen := os.environ.get("TFMIGRATE_CACHE_DIR"):
-        return Path(chosen)
-    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual), "tfmigrate-rl")
 
 
 @functools.cache

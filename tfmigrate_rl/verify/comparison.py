@@ -14,12 +14,12 @@ from typing import Any
 
 import numpy as np
 
-from tfmigrate_rl.verify import layouts, matching, sampling
-from tfmigrate_rl.verify.judgement import Judgement
-from tfmigrate_rl.verify.layouts import Link
-from tfmigrate_rl.verify.sides import Faulted, Sides
-from tfmigrate_rl.verify.states import Runs
-from tfmigrate_rl.verify.traces import Trace
+from tfmigrate_rl.verify.judging import layouts, matching, sampling
+from tfmigrate_rl.verify.judging.judgement import Judgement
+from tfmigrate_rl.verify.judging.layouts import Link
+from tfmigrate_rl.verify.judging.states import Runs
+from tfmigrate_rl.verify.running.sides import Faulted, Sides
+from tfmigrate_rl.verify.running.traces import Trace
 
 MIN_UPDATES = 6
 

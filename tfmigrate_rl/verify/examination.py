@@ -7,18 +7,20 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from tfmigrate_rl.verify import causes, dialect, script_runs
+from tfmigrate_rl.model.verdicts import Counterexample, ModelResult, Verdict
+from tfmigrate_rl.verify import script_runs
 from tfmigrate_rl.verify.branches import Forcing
-from tfmigrate_rl.verify.causes import Cause
-from tfmigrate_rl.verify.common_code import thresholds
 from tfmigrate_rl.verify.comparison import Comparison
-from tfmigrate_rl.verify.discovery import Discovery, Model
-from tfmigrate_rl.verify.migrations import Migration
-from tfmigrate_rl.verify.results import Counterexample, ModelResult, Verdict
-from tfmigrate_rl.verify.rulings import NOTHING_OBSERVED, Executed, Ruling, rule
+from tfmigrate_rl.verify.finding.discovery import Discovery, Model
+from tfmigrate_rl.verify.judging import causes
+from tfmigrate_rl.verify.judging.causes import Cause
+from tfmigrate_rl.verify.judging.model_verdicts import NOTHING_OBSERVED, Executed, Ruling, rule
+from tfmigrate_rl.verify.reading import dialect
+from tfmigrate_rl.verify.reading.common_code import thresholds
+from tfmigrate_rl.verify.running.migrations import Migration
+from tfmigrate_rl.verify.running.sides import Faulted, Machines, Sides
+from tfmigrate_rl.verify.running.traces import Trace
 from tfmigrate_rl.verify.script_runs import BRIEF, SCRIPT_UPDATES, Work
-from tfmigrate_rl.verify.sides import Faulted, Machines, Sides
-from tfmigrate_rl.verify.traces import Trace
 
 Step = Mapping[str, Any]
 Error = Mapping[str, Any]

@@ -7,16 +7,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 
-from tfmigrate_rl.verify import accepted, branches, causes
+from tfmigrate_rl.model.verdicts import ModelResult, Outcome, Verdict, overall
+from tfmigrate_rl.verify import branches
 from tfmigrate_rl.verify.branches import Forcing
-from tfmigrate_rl.verify.changes import Coverage, Statement
-from tfmigrate_rl.verify.closeness import Kind
-from tfmigrate_rl.verify.discovery import Discovery, Model
 from tfmigrate_rl.verify.examination import Examination
-from tfmigrate_rl.verify.migrations import Migration
-from tfmigrate_rl.verify.results import ModelResult, Outcome, Verdict, overall
-from tfmigrate_rl.verify.rulings import OPEN_QUESTIONS, Ruling
-from tfmigrate_rl.verify.sides import Machines
+from tfmigrate_rl.verify.finding.discovery import Discovery, Model
+from tfmigrate_rl.verify.judging import accepted, causes
+from tfmigrate_rl.verify.judging.closeness import Kind
+from tfmigrate_rl.verify.judging.model_verdicts import OPEN_QUESTIONS, Ruling
+from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
+from tfmigrate_rl.verify.running.migrations import Migration
+from tfmigrate_rl.verify.running.sides import Machines
 
 MAX_FORCINGS = 12
 

@@ -6,14 +6,19 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from tfmigrate_rl.verify import causes
-from tfmigrate_rl.verify.causes import Cause
-from tfmigrate_rl.verify.closeness import Kind
+from tfmigrate_rl.model.verdicts import Verdict
 from tfmigrate_rl.verify.comparison import MIN_UPDATES
-from tfmigrate_rl.verify.results import Verdict
-from tfmigrate_rl.verify.rulings import NOTHING_OBSERVED, OPEN_QUESTIONS, OUT_OF_TIME, Ruling
-from tfmigrate_rl.verify.sides import Sides
-from tfmigrate_rl.verify.traces import Trace
+from tfmigrate_rl.verify.judging import causes
+from tfmigrate_rl.verify.judging.causes import Cause
+from tfmigrate_rl.verify.judging.closeness import Kind
+from tfmigrate_rl.verify.judging.model_verdicts import (
+    NOTHING_OBSERVED,
+    OPEN_QUESTIONS,
+    OUT_OF_TIME,
+    Ruling,
+)
+from tfmigrate_rl.verify.running.sides import Sides
+from tfmigrate_rl.verify.running.traces import Trace
 
 MAX_RUNS, MAX_CHECKPOINTS, MAX_BARRED = 9, 4, 3
 Work = dict[str, Any]

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from tfmigrate_rl.verify import dependencies, tf1_environments
-from tfmigrate_rl.verify.discovery import Discovery
-from tfmigrate_rl.verify.interpreters import Interpreter
-from tfmigrate_rl.verify.migrations import Migration
-from tfmigrate_rl.verify.results import Candidate
-from tfmigrate_rl.verify.sides import Machines
+from tfmigrate_rl.model.verdicts import Candidate
+from tfmigrate_rl.verify.finding.discovery import Discovery
+from tfmigrate_rl.verify.running import dependencies, tf1_environments
+from tfmigrate_rl.verify.running.interpreters import Interpreter
+from tfmigrate_rl.verify.running.migrations import Migration
+from tfmigrate_rl.verify.running.sides import Machines
 
 
 class Survey:

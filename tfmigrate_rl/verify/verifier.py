@@ -9,24 +9,18 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Self
 
-from tfmigrate_rl.verify import accepted, migrations, schedule
-from tfmigrate_rl.verify.budget import REMEDY, Budget, Turn
+from tfmigrate_rl.model.verdicts import Candidate, Observer, Outcome, Progress, Settings, Verdict
 from tfmigrate_rl.verify.cache import VerdictCache
-from tfmigrate_rl.verify.changes import SUPPORT_MODULE
-from tfmigrate_rl.verify.children import ChildPool
-from tfmigrate_rl.verify.contracts import Contracts
-from tfmigrate_rl.verify.interpreters import choose_baseline, choose_target
-from tfmigrate_rl.verify.migrations import Migration
-from tfmigrate_rl.verify.results import (
-    Candidate,
-    Observer,
-    Outcome,
-    Progress,
-    Settings,
-    Verdict,
-)
+from tfmigrate_rl.verify.judging import accepted
+from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE
+from tfmigrate_rl.verify.rllib_contracts import Contracts
 from tfmigrate_rl.verify.rounds import Rounds
-from tfmigrate_rl.verify.sides import Machines
+from tfmigrate_rl.verify.running import migrations, schedule
+from tfmigrate_rl.verify.running.budget import REMEDY, Budget, Turn
+from tfmigrate_rl.verify.running.children import ChildPool
+from tfmigrate_rl.verify.running.interpreters import choose_baseline, choose_target
+from tfmigrate_rl.verify.running.migrations import Migration
+from tfmigrate_rl.verify.running.sides import Machines
 from tfmigrate_rl.verify.survey import Survey
 
 # For so long after the budget has run out, changes are still looked up in the cache.

@@ -13,9 +13,9 @@ from typing import Any, Dict, List, Optional
 
 import numpy as np
 
+from ..context import Stop, project_root, tf1, wrap
 from ..course import Course
-from ..noise import standard_numbers
-from ..runtime import Stop, project_root, tf1, wrap
+from ..seeding.noise import standard_numbers
 
 NAME = "stand-in.ckpt"
 MODULES = (

@@ -3,8 +3,8 @@
 import argparse
 from typing import Any
 
+from ..context import wrap
 from ..course import Course
-from ..runtime import wrap
 from .unknown import FACTOR, SIZE, Unknown
 
 

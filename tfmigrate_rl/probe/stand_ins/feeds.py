@@ -7,7 +7,7 @@ from typing import Any, List, Optional
 
 import numpy as np
 
-from ..runtime import internal, tf, wrap
+from ..context import internal, tf, wrap
 from .unknown import FACTOR, ITEMS, SIZE, Unknown, Unknowns, holds, is_unknown, numbers
 
 MAX_COUNT = 128

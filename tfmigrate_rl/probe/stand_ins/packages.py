@@ -5,8 +5,8 @@ import sys
 import types
 from typing import Any, Dict, List, Set
 
+from ..context import callers, project_path
 from ..course import Course
-from ..runtime import callers, project_path
 from . import gym
 from .unknown import Unknown
 

@@ -15,7 +15,7 @@ from typing import Any, Callable, Dict, List, Optional
 
 import numpy as np
 
-from ..runtime import as_variable, is_symbolic, tf1
+from ..context import as_variable, is_symbolic, tf1
 
 # What it is as a size, as a factor, and how many items it has.
 SIZE, FACTOR, ITEMS = 4, 0.5, 5

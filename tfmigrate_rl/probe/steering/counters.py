@@ -3,8 +3,8 @@
 import re
 from typing import Any, List, Tuple
 
-from ..runtime import tf
-from ..updates import Updates
+from ..context import tf
+from ..observers.updates import Updates
 
 # How far they are moved, one update after another.
 LEAPS = (130, 1300, 13000, 130000, 1300000)

@@ -9,7 +9,7 @@ import builtins
 import importlib.machinery
 from typing import Any, Dict, Iterator, List, Optional, Set, Tuple
 
-from ..runtime import origins, project_path, wrap
+from ..context import origins, project_path, wrap
 from . import LARGE, LOWERED, PATH
 from .sites import Site, handled_errors, head_lines, is_generator_loop, literal, names_bound
 

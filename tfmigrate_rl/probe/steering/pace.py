@@ -8,10 +8,10 @@ progress that has always gone one way is sent the other. So the script comes to 
 import collections
 from typing import Any, Dict, List, NamedTuple, Optional, Set
 
+from ..context import callers
 from ..course import Course
-from ..determinism import cpu_time
-from ..runtime import callers
-from ..updates import Updates
+from ..observers.updates import Updates
+from ..seeding.determinism import cpu_time
 from .sites import Site
 
 

@@ -7,11 +7,11 @@ from typing import Any, Dict, Iterator, List, Optional
 
 import numpy as np
 
+from ..context import Stop
 from ..course import Course
-from ..runtime import Stop
+from ..observers.updates import Updates
 from ..stand_ins import unknown
 from ..stand_ins.unknown import Unknown
-from ..updates import Updates
 from .counters import Counters
 from .instrument import Instruments
 from .pace import CUT, Loop, Pace

@@ -8,8 +8,8 @@ import sys
 import traceback
 from typing import Any, List
 
+from ..context import callers, describe_error, project_path, tf
 from ..course import Course
-from ..runtime import callers, describe_error, project_path, tf
 from .instrument import Instruments
 from .sites import Site
 

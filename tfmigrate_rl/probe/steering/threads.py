@@ -7,7 +7,7 @@ import threading
 import time
 from typing import Any, Callable, List, Optional
 
-from ..runtime import Stop, is_called_by_project, wrap
+from ..context import Stop, is_called_by_project, wrap
 
 # These wait on behalf of their caller.
 GO_BETWEENS = ("threading.py", "queue.py", "coordinator.py")

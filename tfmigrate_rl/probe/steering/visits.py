@@ -10,12 +10,12 @@ import re
 import sys
 from typing import Any, Dict, List, Optional
 
-from .. import determinism
-from ..results import Results
-from ..runtime import Stop, as_variable, is_symbolic, project_path, project_root
+from ..context import Stop, as_variable, is_symbolic, project_path, project_root
+from ..observers.results import Results
+from ..observers.values import leaves
+from ..observers.watch import Watch
+from ..seeding import determinism
 from ..stand_ins.unknown import SIZE, Unknown
-from ..values import leaves
-from ..watch import Watch
 from . import PATH, PATH_NAME
 
 SESSION = re.compile(r"sess|session|tf_sess(ion)?")

@@ -2,7 +2,7 @@
 
 import importlib
 
-from tfmigrate_rl.runs import Run
+from tfmigrate_rl.engine.command_result import Run
 
 _MODULES = {
     "json": "formats.json_document",

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from tfmigrate_rl.engine.command_result import Run
 from tfmigrate_rl.report.patch import relative
 from tfmigrate_rl.report.wording import in_full, printable_lines
-from tfmigrate_rl.runs import Run
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})

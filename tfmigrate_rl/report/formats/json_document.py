@@ -5,12 +5,12 @@ import json
 from typing import Any
 
 from tfmigrate_rl import __version__
-from tfmigrate_rl.findings import Finding, Place
-from tfmigrate_rl.plans import Change
+from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.model.changes import Change
+from tfmigrate_rl.model.findings import Finding, Place
+from tfmigrate_rl.model.verdicts import ModelResult
 from tfmigrate_rl.report.patch import relative
-from tfmigrate_rl.runs import Run
-from tfmigrate_rl.summary import Summary, summarise
-from tfmigrate_rl.verify import ModelResult
+from tfmigrate_rl.report.summary import Summary, summarise
 
 VERSION = 1
 

@@ -4,9 +4,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from tfmigrate_rl.engine.command_result import Run
 from tfmigrate_rl.report.patch import relative
 from tfmigrate_rl.report.wording import error_line, in_full, printable
-from tfmigrate_rl.runs import Run
 
 
 def render(run: Run) -> str:

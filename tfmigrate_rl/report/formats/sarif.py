@@ -7,13 +7,13 @@ from typing import Any
 from urllib.parse import quote
 
 from tfmigrate_rl import __version__
-from tfmigrate_rl.codemods.rule import Rule
-from tfmigrate_rl.findings import Finding
+from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.model.findings import Finding
 from tfmigrate_rl.report import rule_pages
 from tfmigrate_rl.report.patch import relative
 from tfmigrate_rl.report.wording import in_full, printable_lines, tag
-from tfmigrate_rl.runs import Run
-from tfmigrate_rl.selection.codes import ALL_RULES
+from tfmigrate_rl.rules.rule import Rule
+from tfmigrate_rl.settings.codes import ALL_RULES
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
+from tfmigrate_rl.model.verdicts import ModelResult, Outcome
 from tfmigrate_rl.report.html.elements import element, table
 from tfmigrate_rl.report.html.picture import picture
 from tfmigrate_rl.report.html.sharing import before_and_after
 from tfmigrate_rl.report.wording import ACCEPTED_MEANS, VARIABLE_TITLES, count, variable_cells
-from tfmigrate_rl.verify import ModelResult, Outcome
 
 
 def badge(judged: Outcome | ModelResult | None) -> Element:

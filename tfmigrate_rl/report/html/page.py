@@ -8,14 +8,14 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from tfmigrate_rl import __version__
-from tfmigrate_rl.plans import Change
+from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.model.changes import Change
 from tfmigrate_rl.report import wording
 from tfmigrate_rl.report.html.elements import element, table
 from tfmigrate_rl.report.html.outcomes import badge, evidence, interpreters
 from tfmigrate_rl.report.patch import relative, shown_lines
+from tfmigrate_rl.report.summary import Summary, summarise
 from tfmigrate_rl.report.wording import standing
-from tfmigrate_rl.runs import Run
-from tfmigrate_rl.summary import Summary, summarise
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _LINE_TAGS = {"+": "ins", "-": "del", "@": "i"}

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from tfmigrate_rl.verify import ModelResult, VariableRow
+from tfmigrate_rl.model.verdicts import ModelResult, VariableRow
 
 _ANOTHER = "another "
 

@@ -6,8 +6,8 @@ from typing import Any, Dict
 
 import numpy as np
 
+from ...context import wrap
 from ...course import Course
-from ...runtime import wrap
 from . import catalogue, core, spaces
 from .simulation import Simulation
 

@@ -1,9 +1,0 @@
-import pytest
-
-from tests.isolation.scripts import open_scripts
-
-
-@pytest.fixture(scope="module")
-def scripts():
-    with open_scripts() as opened:
-        yield opened

@@ -1,0 +1,9 @@
+import pytest
+
+from tests.verify.running.scripts import open_scripts
+
+
+@pytest.fixture(scope="package")
+def scripts():
+    with open_scripts() as opened:
+        yield opened

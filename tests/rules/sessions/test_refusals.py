@@ -1,0 +1,261 @@
+"""A session that cannot be lifted is left whole, with a finding at the line in the way."""
+
+import pytest
+
+from tests.projects import clean, migrate
+from tests.rules.fallback.samples import rewrite
+
+HEAD = """
+import tensorflow as tf
+import elsewhere
+
+x = tf.placeholder(tf.float32, [2])
+w = tf.Variable([1.0, 2.0])
+y = tf.log(w) * x
+bump = w.assign_add([1.0, 1.0])
+sess = tf.Session()
+sess.run(tf.global_variables_initializer())
+print(sess.run(y, {x: [1, 2]}))
+"""
+NETS = """class Net:
+  def __init__(self):
+    self.scale = tf.placeholder(tf.float32)
+    self.out = x * self.scale
+nets = [Net() for _ in elsewhere.names]
+"""
+
+
+@pytest.mark.parametrize(
+    ("lines", "refusal"),
+    [
+        (NETS + "gap = nets[0].out - nets[1].out  # here", "tangled"),
+        (NETS + "a, b = nets[:2]\nsess.run([a.out, b.out], {x: [1, 2]})  # here", "tangled"),
+        (NETS + "total = 0\nfor net in nets:\n  total += net.out  # here", "tangled"),
+        (NETS + "sess.run(y, {net.scale: 1 for net in nets})  # here", "unknown-feed"),
+        (NETS + "f = {}\nfor net in nets:\n  f[net.scale] = 1  # here", "unknown-feed"),
+        (
+            NETS + "nets = list(map(lambda _: Net(), elsewhere.names))\n"
+            "gap = nets[0].out - nets[1].out  # here",
+            "tangled",
+        ),
+        (
+            "def times(k):\n  return x * k\nt = times(2)\na = t + 1  # here\nb = a + t\n"
+            "t = times(3)\nc = a + t\nsess.run([b, c], {x: [1, 2]})\nsess.run(a, {x: [1, 2]})\n"
+            "elsewhere.register(times)",
+            "tangled",
+        ),
+        ("sess.run(elsewhere.op)  # here", "unknown-fetch"),
+        ("sess.run('mul:0')  # here", "unknown-fetch"),
+        ("sess.run(y, elsewhere.feeds())  # here", "unknown-feed"),
+        ("sess.run(y, {'x:0': [1, 2]})  # here", "unknown-feed"),
+        ("z = y + 1\nf = {}\nif elsewhere.a:\n  f[y] = 1\nsess.run(z, f)  # here", "unknown-feed"),
+        (
+            "v = tf.Variable(1.0, use_resource=True)\nsess.run(v + 1, {v: 2})  # here",
+            "unknown-feed",
+        ),
+        (
+            "import threading\nthreading.Thread\nsess.run(y, {x: [1, 2], w: [3, 4]})  # here",
+            "unknown-feed",
+        ),
+        ("sess.run(y, {w: [3, 4], x: sess.run(w)})  # here", "unknown-feed"),
+        ("tf.summary.scalar('y', y[0], collections=elsewhere.keys)  # here", "graph-api"),
+        (
+            "tf.summary.scalar('y', y[0], collections=['a'])\n"
+            "sess.run(tf.summary.merge(tf.get_collection('a')), {x: [1, 2]})  # here",
+            "graph-api",
+        ),
+        (
+            "z = -y\nif elsewhere.a:  # here\n  z = tf.add(z, bump)\nz = z * 2\nsess.run(z)",
+            "tangled",
+        ),
+        ("sess.run(y, {x: elsewhere.draw(), w: elsewhere.draw()})  # here", "unknown-feed"),
+        (
+            "z = -y\nprint(elsewhere.flip(), sess.run([y if elsewhere.a else z, y]))  # here",
+            "unknown-fetch",
+        ),
+        ("elsewhere.train(sess)  # here", "escapes"),
+        ("elsewhere.keep(y)  # here", "escapes"),
+        ("elsewhere.model.out = y  # here", "escapes"),
+        ("sess.run(y, {x: [1, 2]}, options=elsewhere.o)  # here", "graph-api"),
+        ("sess.graph.get_tensor_by_name('y:0')  # here", "graph-api"),
+        ("tf.train.import_meta_graph('m')  # here", "graph-api"),
+        ("tf.Session('grpc://localhost')  # here", "graph-api"),
+        ("t = tf.train.FtrlOptimizer(0.1).minimize(y)  # here", "graph-api"),
+        ("z = tf.keras.layers.BatchNormalization()(y, training=True)  # here", "graph-api"),
+        ("z = tf.group([bump] if elsewhere.a else [])  # here\nsess.run(z)", "tangled"),
+        ("ops = [w.assign_add(v) for v in elsewhere.vs]\nsess.run(ops[0])  # here", "tangled"),
+        ("a, b = [w.assign(v) for v in elsewhere.vs]  # here\nsess.run(a)", "tangled"),
+        (
+            "def pick(c):\n  a, b = w.assign(-w), w.assign(w)\n  return a if c else b\n"
+            "op = pick(elsewhere.c)  # here\nsess.run(op)",
+            "tangled",
+        ),
+        (
+            "z = y + 1\ng = tf.gradients(z * z, y)  # here\nsess.run(g, {x: [1, 2], z: [3, 4]})",
+            "tangled",
+        ),
+        ("other = tf.Session()\nother.run(bump)\nsess.run(bump)  # here", "session-state"),
+        (
+            "m = tf.keras.models.load_model('m')\nsess.run(w.initializer)  # here",
+            "session-state",
+        ),
+    ],
+)
+def test_it_is_left_whole(tmp_path, lines, refusal):
+    source = clean(HEAD + lines + "\n")
+    result = migrate(tmp_path, source)
+    line = source[: source.index("# here")].count("\n") + 1
+    causes = [
+        (finding.line, finding.refusal.name)
+        for finding in result.plan.findings
+        if finding.code == "TFM302" and not finding.held_by
+    ]
+    assert (result.files, causes) == ({}, [(line, refusal)])
+
+
+SHARED = """
+    import tensorflow as tf
+
+    def nudge(variable):
+        return tf.assign_add(variable, 1.0)
+
+    def evaluate(sess, tensor):
+        return sess.run(tensor)
+"""
+
+
+def script(*lines):
+    head = ["import tensorflow as tf", "import shared", "w = tf.Variable(1.0)"]
+    start = ["op = shared.nudge(w)", "sess = tf.Session()", "sess.run(op)", "sess.run(op)"]
+    return "\n".join([*head, *start, *lines, ""])
+
+
+def test_a_tensor_of_each_object_in_a_known_list_gets_a_call_of_its_own(tmp_path):
+    lines = NETS.replace("[Net() for _ in elsewhere.names]", "[Net(), Net()]")
+    result = migrate(tmp_path, clean(HEAD + lines + "total = tf.add_n([n.out for n in nets])\n"))
+    text = "".join(result.files.values())
+    assert "each_out[0](" in text and "each_out[1](" in text
+
+
+def test_a_stubborn_script_holds_back_only_those_that_share_a_run_with_it(tmp_path):
+    stubborn = script("shared.evaluate(sess, op)", "tf.train.import_meta_graph('m')")
+    tied = script("shared.evaluate(sess, op)")
+    files = {"shared.py": SHARED, "stubborn.py": stubborn, "tied.py": tied, "free.py": script()}
+    result = migrate(tmp_path, files, partial=True)
+    assert sorted(result.files) == ["free.py", "shared.py", "tf2_support.py"]
+    assert "sess.run(tensor)" in result.files["shared.py"]
+    assert any("stubborn.py uses this file" in note.message for note in result.plan.notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "fault"),
+    [
+        ("shared_test.py", "tf.train.import_meta_graph('m')"),
+        ("draft.py", "tf.train.AdamOptimizer().minimize(loss_to_be_written)"),
+    ],
+)
+def test_a_test_or_a_draft_keeps_no_session_for_others(tmp_path, name, fault):
+    run = "shared.evaluate(sess, op)"
+    result = migrate(
+        tmp_path, {"shared.py": SHARED, name: script(run, fault), "a.py": script(run)}, partial=True
+    )
+    assert sorted(result.files) == ["a.py", "shared.py", "tf2_support.py"]
+    assert any(f"{name} uses this file" in note.message for note in result.plan.notes)
+
+
+@pytest.mark.parametrize("fault", ["pass", "tf.train.import_meta_graph('m')"])
+def test_a_test_case_that_keeps_its_session_is_left_on_every_run(tmp_path, fault):
+    case = f"""
+        import tensorflow as tf
+        import model
+
+        class Case(tf.test.TestCase):
+            def test_it(self):
+                {fault}
+                with tf.variable_scope("a"):
+                    net = model.Net()
+                with self.test_session() as sess:
+                    sess.run(tf.global_variables_initializer())
+                    net.act(sess)
+    """
+    model = """
+        import tensorflow as tf
+
+        class Net:
+            def __init__(self):
+                self.x = tf.placeholder(tf.float32, [])
+                self.y = self.x * tf.get_variable("w", [])
+
+            def act(self, sess):
+                return sess.run(self.y, {self.x: 1})
+
+        if __name__ == "__main__":
+            net, sess = Net(), tf.Session()
+            sess.run(tf.global_variables_initializer())
+            print(net.act(sess))
+    """
+    first = rewrite(
+        tmp_path, {"model.py": model, "model_test.py": case}, fallback=False, partial=True
+    )
+    assert sorted(first.files) == ["model.py", "tf2_support.py"]
+    assert rewrite(tmp_path, fallback=False, partial=True).files == {}
+
+
+def test_a_file_that_was_not_named_holds_its_program_back(tmp_path):
+    result = migrate(tmp_path, {"shared.py": SHARED, "main.py": script()}, paths=["main.py"])
+    assert result.files == {}
+    assert "outside-paths" in result.refusals
+
+
+@pytest.mark.parametrize(
+    ("run", "note"),
+    [
+        ("sess.run([bump, w])", "It is now read after."),
+        ("sess.run([bump, y], {x: [1, 2]})", "raced this assignment"),
+        ("halve = w.assign(w / 2)\nfor _ in 'ab':\n  sess.run([bump, halve])", "in no set order"),
+    ],
+)
+def test_a_race_is_given_an_order_and_reported(tmp_path, run, note):
+    result = migrate(tmp_path, clean(HEAD + run + "\n"))
+    assert result.refusals == set()
+    assert [note in each.message for each in result.plan.notes] == [True]
+
+
+def test_warnings_about_the_users_own_code_are_not_printed(tmp_path, recwarn):
+    result = migrate(tmp_path, clean(HEAD + "print(elsewhere.a is 1)\n"))
+    assert result.files and not recwarn.list
+
+
+def test_a_class_stays_whole_after_its_base_has_lost_the_session(tmp_path):
+    base = """
+        import tensorflow as tf
+
+        class Base:
+            @property
+            def sess(self):
+                return tf.get_default_session()
+    """
+    agent = """
+        import elsewhere
+        import tensorflow as tf
+        from base import Base
+
+        class {name}(Base):
+            def __init__(self):
+                self.x = tf.placeholder(tf.float32, [])
+                self.y = tf.log(self.x)
+
+            def act(self):
+                return self.sess.run({fetch}, {{self.x: 1}})
+    """
+    files = {
+        "base.py": base,
+        "good.py": agent.format(name="Good", fetch="self.y"),
+        "stubborn.py": agent.format(name="Stubborn", fetch="elsewhere.op"),
+    }
+    first = rewrite(tmp_path, files, fallback=False, partial=True)
+    assert sorted(first.files) == ["base.py", "good.py", "tf2_support.py"]
+    assert rewrite(tmp_path, fallback=False, partial=True).files == {}
+    stubborn = tmp_path / "stubborn.py"
+    stubborn.write_text(stubborn.read_text().replace("elsewhere.op", "self.y"))
+    assert "return self.y(1)" in rewrite(tmp_path, fallback=False).files["stubborn.py"]

@@ -1,0 +1,19 @@
+import pytest
+
+from tests.projects import migrate
+from tfmigrate_rl.rules import spellings
+
+RULES = (spellings.RULE, spellings.COMPAT_RULE)
+
+
+@pytest.fixture
+def respell(tmp_path):
+    """Runs the spelling rules in place, and checks that a second run changes nothing."""
+
+    def run(files, **options):
+        options["partial"] = True  # the other rules' TF1 stays
+        result = migrate(tmp_path, files, rules=RULES, in_place=True, **options)
+        assert migrate(tmp_path, rules=RULES, **options).files == {}
+        return result
+
+    return run

@@ -1,0 +1,85 @@
+"""Choose where the added module goes, so that every file that needs it can import it."""
+
+import ast
+import re
+from collections import Counter
+from functools import cached_property
+from pathlib import Path
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import SUPPORT
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.runtime.condensing import OPTIONAL_METHODS
+
+NAME = SUPPORT
+
+
+class Placement:
+    """One module serves a whole project: the table in it is state that its files share."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    @property
+    def path(self) -> Path:
+        return self._home[1] / f"{NAME}.py"
+
+    def dotted(self, module: Module) -> str:
+        """How `module` spells the import."""
+        root, folder = self._home
+        if folder != root and folder in module.path.parents and self._prefers_relative(module):
+            return "." * (module.path.parents.index(folder) + 1) + NAME
+        return ".".join([*folder.relative_to(root).parts, NAME])
+
+    def names_used(self, module: Module) -> set[str]:
+        imported = {
+            alias.name
+            for node in module.nodes(ast.ImportFrom)
+            if (node.module or "").rpartition(".")[2] == NAME
+            for alias in node.names
+        }
+        return imported and imported | self._methods_called
+
+    @cached_property
+    def _methods_called(self) -> set[str]:
+        texts = [m.text for m in self._project if "_variables" in m.text or "Graph" in m.text]
+        return {f".{name}" for name in OPTIONAL_METHODS if any(_calls(x, name) for x in texts)}
+
+    @cached_property
+    def _home(self) -> tuple[Path, Path]:
+        """The folder on `sys.path`, and the folder at or just below it that gets the module."""
+        project = self._project
+        roots: dict[Path, Path] = {}
+        votes: Counter[Path] = Counter()
+        for module in project:
+            for path, root in project.imports.imported_by(module):
+                if path in project.modules:
+                    roots.setdefault(path, root or project.imports.root_of(path))
+                    roots.setdefault(module.path, roots[path])
+                    votes[path] += 1
+        for module in project:
+            if module.path.stem == NAME:
+                return roots.get(module.path, module.path.parent), module.path.parent
+        # Whoever can import the most imported TensorFlow file can import its neighbour.
+        users = [m for m in project if project.editable(m) and project.tf_references(m)]
+        anchor = max(users or project, key=lambda module: votes[module.path])
+        root = roots.get(anchor.path) or self._root_when_alone(anchor)
+        if root not in anchor.path.parents:
+            root = anchor.path.parent
+        below = anchor.path.relative_to(root).parts[:-1]
+        return root, root.joinpath(*below[:1])
+
+    def _root_when_alone(self, module: Module) -> Path:
+        definitions = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef | ast.Assign
+        is_script = any(not isinstance(node, definitions) for node in module.tree.body[1:])
+        return module.path.parent if is_script else self._project.imports.root_of(module.path)
+
+    def _prefers_relative(self, module: Module) -> bool:
+        ways = [root is None for _, root in self._project.imports.imported_by(module)]
+        return bool(ways) and all(ways)
+
+
+def _calls(text: str, method: str) -> bool:
+    """On anything but TensorFlow itself. A graph's `as_default` may have become `active`."""
+    spelled = "(active|as_default)" if method == "active" else method
+    return any(x[1] not in ("tf", "tf1", "v1") for x in re.finditer(rf"(\w*)\.{spelled}\b", text))

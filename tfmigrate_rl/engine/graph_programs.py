@@ -1,0 +1,93 @@
+"""What happens, after the native rules, to the programs that stay in a graph."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tfmigrate_rl.engine.working_copy import Draft
+from tfmigrate_rl.model.findings import Finding
+from tfmigrate_rl.rules import fallback, leftovers, sharing, spellings
+from tfmigrate_rl.rules.fallback.programs import GraphPrograms
+from tfmigrate_rl.rules.fallback.restoring import support_imports
+from tfmigrate_rl.rules.fallback.switch import without_stray_marks
+from tfmigrate_rl.rules.rule import Rule
+
+
+def fall_back(draft: Draft, rules: Sequence[Rule]) -> set[Path]:
+    """Returns the files of graph programs, if they may call the table."""
+    _keep_graph_programs_whole(draft)
+    may_share = draft.target.compat_fallback and sharing.RULE in rules
+    shared = _share_in_graphs(draft, rules) if may_share else {}
+    beside_table = GraphPrograms(draft.project, draft.original.with_texts(shared)).using_table
+    _respell(draft, fallback.after_sharing(shared))
+    return beside_table
+
+
+def settle_renamings(draft: Draft, lines_with_tf1: set[tuple[Path, int]]) -> None:
+    """The fallback has made again some of the renamings that were undone."""
+    draft.findings = [
+        finding.released()
+        if finding.code == spellings.RULE.code
+        and finding.refusal not in spellings.RULE.refusals
+        and (finding.path, finding.line) not in lines_with_tf1
+        else finding
+        for finding in draft.findings
+    ]
+
+
+def _keep_graph_programs_whole(draft: Draft) -> None:
+    """Undo the native edits in every file of a program that stays in a graph."""
+    while True:
+        programs = GraphPrograms(draft.project, draft.original)
+        changed = draft.changed(draft.original)
+        mixed = programs.paths & changed
+        if not mixed:
+            return
+        # Native code that counts on those edits has to go back with them.
+        while fresh := _counting_on(draft, mixed, programs) & changed - mixed:
+            mixed |= fresh
+        draft.undo(set().union(*draft.tied(mixed)), leftovers.GRAPH_PROGRAM)
+
+
+def _counting_on(draft: Draft, paths: set[Path], programs: GraphPrograms) -> set[Path]:
+    tied = set[Path]().union(*draft.tied(paths))
+    reshaped = {draft.project.modules[path] for path in tied if not _only_renamed(draft, path)}
+    return tied | {module.path for module in programs.users(reshaped)}
+
+
+def _only_renamed(draft: Draft, path: Path) -> bool:
+    """Whether the file will serve its native callers as well after the fallback."""
+    now, then = draft.project.modules[path], draft.original.modules[path]
+    codes = {f.code for f in draft.findings if f.path == path and f.refusal is None}
+    return (
+        codes <= {spellings.RULE.code}
+        and len(support_imports(now)) == len(support_imports(then))
+        and now.text.count("keras") == then.text.count("keras")
+    )
+
+
+def _share_in_graphs(draft: Draft, rules: Sequence[Rule]) -> dict[Path, str]:
+    """A session that stays need not keep its scopes. Returns the texts that still mean TF1."""
+    paths = GraphPrograms(draft.project, draft.original).paths
+    if not paths:
+        return {}
+    step = draft.step(sharing.for_graph_programs(paths))
+    texts = step.texts()
+    draft.retake(step)
+    # A file that only its sharing held in a graph is now native, as the next run would find.
+    if freed := paths - GraphPrograms(draft.project, draft.original.with_texts(texts)).paths:
+        for rule in (spellings.RULE, spellings.COMPAT_RULE):
+            if rule in rules:
+                draft.retake(draft.step(rule, only=freed))
+    return texts
+
+
+def _respell(draft: Draft, rule: Rule) -> None:
+    before = draft.project
+    draft.take(draft.step(rule))
+    modules = map(draft.project.modules.__getitem__, draft.changed(draft.original))
+    texts = {m.path: text for m in modules if (text := without_stray_marks(m.text)) != m.text}
+    draft.project = draft.project.with_texts(texts)
+    draft.tidy()
+    for path in sorted(draft.changed(before) & draft.changed(draft.on_disk)):
+        message = "the rest of the file can be respelled so that it runs on TF2"
+        draft.findings.append(Finding(path, 1, fallback.RULE.code, message))

@@ -1,0 +1,146 @@
+"""Find the programs that a change would leave running on neither version."""
+
+import ast
+import functools
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfmigrate_rl.analysis import skimming
+from tfmigrate_rl.analysis.names import SUPPORT
+from tfmigrate_rl.analysis.programs import never_ran
+from tfmigrate_rl.analysis.reach import AT_IMPORT, Program, Reach
+from tfmigrate_rl.engine import version_obstacles
+from tfmigrate_rl.engine.version_obstacles import Leftovers, Lines
+from tfmigrate_rl.engine.working_copy import Draft
+from tfmigrate_rl.model.changes import Hold
+from tfmigrate_rl.model.findings import Note
+from tfmigrate_rl.rules import assignment, fallback, leftovers, sessions, sharing, spellings
+from tfmigrate_rl.rules.fallback.restoring import support_imports
+from tfmigrate_rl.rules.rllib import imports as rllib_imports
+from tfmigrate_rl.sources.line_map import LineMap
+
+_RESPELLING = {spellings.RULE.code, spellings.COMPAT_RULE.code, fallback.RULE.code}
+_MUST_PORT = "cannot be parsed as Python 3, and must be ported before it can work with this file."
+
+
+@dataclass(frozen=True)
+class _Edits:
+    """The parts of one file that its change edits."""
+
+    edited: set[str]
+    tf2_only: set[str]
+    eager_only: set[str]
+
+
+class Holds:
+    """What the edits of each changed file wait for."""
+
+    def __init__(self, draft: Draft, changed: set[Path]) -> None:
+        self._draft, self._old, self._new = draft, draft.on_disk, draft.project
+        self._falls_back = draft.falls_back
+        self._tied = {path for tie in draft.ties for path in tie}
+        self._codes: dict[Path, set[str]] = defaultdict(set)
+        for finding in (each for each in draft.findings if each.refusal is None):
+            self._codes[finding.path].add(finding.code)
+        self._edits = {path: self._edits_of(path) for path in changed}
+        self._before = functools.cache(self._leftovers_before)
+        self._after = functools.cache(self._leftovers_after)
+        self._found: dict[Path, dict[Path | None, Hold]] = defaultdict(dict)
+        self.notes: list[Note] = []
+        if any(edits.tf2_only for edits in self._edits.values()):
+            for program in Reach(self._old).programs():
+                self._add(program)
+
+    def of(self, path: Path) -> list[Hold]:
+        return list(self._found[path].values())
+
+    def _add(self, program: Program) -> None:
+        edits = {path: self._edits[path] for path in program.parts if path in self._edits}
+        tf2_only = [path for path, each in edits.items() if each.tf2_only & program.parts[path]]
+        eager_only = {path for path, each in edits.items() if each.eager_only & program.parts[path]}
+        start = self._old.modules.get(program.start)
+        if not tf2_only or (start and start.path not in edits and never_ran(start)):
+            return
+        # One that has the added module already has no TF1 to go back to.
+        ran_on_tf1 = not any(path.stem == SUPPORT for path in program.parts)
+        for path in sorted(program.parts, key=lambda path: (path != program.start, path)):
+            for hold, is_of_graph in self._holds_in(path, program.parts[path], ran_on_tf1):
+                for held in eager_only if is_of_graph else tf2_only:
+                    self._found[held].setdefault(hold.until, hold)
+            if (text := self._old.unparsed.get(path)) and not skimming.first_tensorflow_line(text):
+                self.notes.append(Note(min(tf2_only), 1, f"{path.name} {_MUST_PORT}"))
+
+    def _holds_in(
+        self, path: Path, parts: set[str], ran_on_tf1: bool
+    ) -> Iterator[tuple[Hold, bool]]:
+        """Each with whether its code could still run on TF2, in a graph."""
+        if (text := self._old.unparsed.get(path)) is not None:
+            if line := skimming.first_tensorflow_line(text):
+                yield Hold((path, line), None, leftovers.UNPARSED_PROGRAM), False
+            return
+        if path.stem == SUPPORT:
+            return
+        states: list[tuple[Leftovers, Path | None]] = [(self._after(path), None)]
+        states += [(self._before(path), path)] if path in self._edits else []
+        for left, until in states:
+            for lines, is_of_graph in ((left.tf1_only, False), (left.graph_only, True)):
+                line = min((lines[part] for part in parts & lines.keys()), default=None)
+                if line and (is_of_graph or ran_on_tf1):
+                    yield Hold((path, line), until, leftovers.BREAKS_PROGRAM), is_of_graph
+        if path in self._edits and self._edits[path].edited & parts:
+            # Some edits change only a meaning, as of `dropout`'s second argument.
+            yield Hold((path, self._first_fix(path)), path, leftovers.BREAKS_PROGRAM), False
+
+    def _first_fix(self, path: Path) -> int:
+        return min((f.line for f in self._draft.findings if f.path == path), default=1)
+
+    def _leftovers_before(self, path: Path) -> Leftovers:
+        return version_obstacles.leftovers_in(self._old, self._old.modules[path])
+
+    def _leftovers_after(self, path: Path) -> Leftovers:
+        """At the lines, and in the parts, of the file as it was read."""
+        if self._falls_back and path in self._old.selected:
+            return Leftovers({}, {})  # the user has asked for as much as can run on TF2
+        if path not in self._edits:
+            return self._before(path)
+        before, after = self._old.modules[path], self._new.modules[path]
+        left, lines = (
+            version_obstacles.leftovers_in(self._new, after),
+            LineMap(after.text, before.text),
+        )
+
+        def as_read(found: Lines) -> Lines:
+            return {
+                AT_IMPORT if _is_new(part, before.identifiers) else part: lines[line]
+                for part, line in found.items()
+            }
+
+        return Leftovers(as_read(left.tf1_only), as_read(left.graph_only))
+
+    def _edits_of(self, path: Path) -> _Edits:
+        before, after = self._old.modules[path], self._new.modules[path]
+        edited, codes = version_obstacles.edited_parts(before, after), self._codes[path]
+        if path not in self._tied:
+            codes = codes - {sessions.RULE.code}  # it has only mended NumPy's names here
+        if codes <= _RESPELLING and path not in self._tied:
+            tf2_only = version_obstacles.respelled_for_tf2(self._old, self._new, before, after)
+        else:
+            tf2_only = set(edited)
+        if _names(support_imports(after)) - _names(support_imports(before)):
+            tf2_only.add(AT_IMPORT)
+        if rllib_imports.RULE.code in codes:
+            edited.add(AT_IMPORT)
+            tf2_only.add(AT_IMPORT)
+        # The fallback's table works in a graph too.
+        eager = [sessions.RULE, assignment.RULE, *[sharing.RULE] * (not self._falls_back)]
+        return _Edits(edited, tf2_only, edited if any(r.code in codes for r in eager) else set())
+
+
+def _is_new(part: str, identifiers: frozenset[str]) -> bool:
+    return not part.startswith("__") and part.partition(".")[0] not in identifiers
+
+
+def _names(aliases: list[ast.alias]) -> set[str]:
+    return {alias.name for alias in aliases}

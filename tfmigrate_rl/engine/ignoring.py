@@ -1,0 +1,110 @@
+"""Mark the findings that are ignored, and hold back each change that would alter ignored code."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from tfmigrate_rl.engine.withholding import without_held
+from tfmigrate_rl.model.changes import Change, Plan
+from tfmigrate_rl.model.findings import Finding, Place, Refusal
+from tfmigrate_rl.settings.codes import ALL_CODES
+from tfmigrate_rl.settings.ignore_comments import Ignore, ignores
+from tfmigrate_rl.settings.selection import Selection
+from tfmigrate_rl.sources.matching import matching_lines
+from tfmigrate_rl.sources.source import Source, SourceError
+
+TIED_TO_IGNORED = Refusal(
+    "tied-to-ignored",
+    "It must change together with code that is ignored or excluded.",
+    "Stop ignoring that code, or ignore this too.",
+)
+
+
+def restricted(plan: Plan, selection: Selection, *, respells_declined: bool) -> Plan:
+    """`respells_declined` says that a finding with a refusal may be edited too."""
+    return _Restriction(plan, selection, respells_declined).result()
+
+
+class _Restriction:
+    def __init__(self, plan: Plan, selection: Selection, respells_declined: bool) -> None:
+        self._plan, self._selection, self._respells_declined = plan, selection, respells_declined
+        self._comments: dict[Path, list[Ignore]] = defaultdict(list)
+        self._unclear: dict[Path, SourceError] = {}
+        self._ignored: dict[Path, list[Finding]] = defaultdict(list)
+        for path in selection.files & plan.sources.keys():
+            try:
+                self._comments[path] = list(ignores(plan.sources[path]))
+            except SourceError as error:
+                self._unclear[path] = error
+        self._findings = [self._marked(f) for f in plan.findings if f.path in selection.files]
+        for finding in self._findings:
+            if finding.ignored:
+                self._ignored[finding.path].append(finding)
+
+    def result(self) -> Plan:
+        plan, files, held = self._plan, self._selection.files, self._held_changes()
+        causes = {path: cause for change, cause in held.items() for path in change.contents}
+        errors = [e for e in plan.errors if not self._selection.is_excluded(e.path)]
+        errors += [*self._selection.errors, *self._unclear.values()]
+        free = files - causes.keys()
+        allowed = dataclasses.replace(
+            plan,
+            errors=sorted(errors, key=lambda error: error.path),
+            files_named=len(files),
+            changes=[change for change in plan.changes if change not in held],
+            findings=[_held(finding, causes.get(finding.path)) for finding in self._findings],
+            notes=[note for note in plan.notes if note.path in free],
+            rllib_models=[model for model in plan.rllib_models if model.path in free],
+        )
+        return without_held(allowed)
+
+    def _marked(self, finding: Finding) -> Finding:
+        is_ignored = finding.code in self._selection.ignored_in(finding.path) or any(
+            finding.line in comment.lines and finding.code in comment.codes
+            for comment in self._comments[finding.path]
+        )
+        return dataclasses.replace(finding, ignored=True) if is_ignored else finding
+
+    def _held_changes(self) -> dict[Change, Place]:
+        changes = self._plan.changes
+        held = {c: cause for c in changes if (cause := next(self._obstacles(c), None))}
+        while held and (
+            more := {c: held[n] for c in changes if c not in held for n in c.needs if n in held}
+        ):
+            held |= more
+        return held
+
+    def _obstacles(self, change: Change) -> Iterator[Place]:
+        for path, content in change.contents.items():
+            if path not in self._selection.files:
+                yield path, 1
+            elif path in self._unclear:
+                yield path, self._unclear[path].line or 1
+            else:
+                yield from ((path, line) for line in self._ignored_lines_edited(path, content))
+        support = change.support_path
+        if self._selection.is_excluded(support) and support in self._plan.files([change]):
+            yield support, 1
+
+    def _ignored_lines_edited(self, path: Path, content: bytes) -> Iterator[int]:
+        yield from (finding.line for finding in self._ignored[path] if finding.refusal is None)
+        # A rule also edits lines at which it reports nothing, such as the callers of a function.
+        guarded = {n for c in self._comments[path] if c.codes == ALL_CODES for n in c.lines}
+        if self._respells_declined:
+            guarded |= {finding.line for finding in self._ignored[path]}
+        if guarded:
+            after = Source.decode(path, content).text
+            yield from sorted(guarded - _lines_kept(self._plan.sources[path].text, after))
+
+
+def _held(finding: Finding, cause: Place | None) -> Finding:
+    if cause is None or finding.refusal is not None or finding.ignored:
+        return finding
+    return dataclasses.replace(finding, refusal=TIED_TO_IGNORED, held_by=cause)
+
+
+def _lines_kept(before: str, after: str) -> set[int]:
+    """Indentation does not count: a line stays what it was when the block around it goes."""
+    old, new = ([line.strip() for line in text.split("\n")] for text in (before, after))
+    return {index + 1 for index, _ in matching_lines(old, new)}

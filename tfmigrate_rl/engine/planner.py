@@ -1,0 +1,132 @@
+"""Plan the migration of the named files, project by project."""
+
+import contextlib
+import dataclasses
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfmigrate_rl.analysis.loading import Cluster, Workspace
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.engine import gc_tuning
+from tfmigrate_rl.engine.parallel import forked_map, usable_cores
+from tfmigrate_rl.engine.rule_runner import Migration
+from tfmigrate_rl.model.changes import Plan
+from tfmigrate_rl.model.findings import Note
+from tfmigrate_rl.model.target import Target
+from tfmigrate_rl.rules import RULES
+from tfmigrate_rl.rules.rule import Rule
+from tfmigrate_rl.sources.limits import RECURSION_LIMIT
+from tfmigrate_rl.sources.source import SourceError
+
+# In characters of source. Less than this does not repay a process.
+_WORTH_A_PROCESS = 200_000
+
+
+def plan(
+    paths: Sequence[Path], target: Target, rules: Sequence[Rule] = RULES, jobs: int | None = None
+) -> Plan:
+    """Independent projects are planned `jobs` at a time. None chooses by their size."""
+    with _deep_recursion(), gc_tuning.rarely_collected():
+        workspace = Workspace(paths)
+        planner = _Planner(workspace, target, rules)
+        clusters = sorted(workspace.clusters(), key=planner.size, reverse=True)
+        if jobs is None:
+            spare = sum(map(planner.size, clusters[1:]))
+            jobs = min(usable_cores(), 1 + spare // _WORTH_A_PROCESS)
+        parts = [part for found in forked_map(planner.parts, clusters, jobs) for part in found]
+    result = Plan(workspace.sources, workspace.errors, len(workspace.selected))
+    for part in sorted(parts, key=lambda part: part.first_file):
+        part.add_to(result)
+    result.interrupted = {journal: journal.problem() for journal in workspace.interrupted}
+    result.errors += filter(None, result.interrupted.values())
+    result.errors.sort(key=lambda error: error.path)
+    findings = dict.fromkeys(result.findings)
+    notes = (_with_cell(result, note) for note in dict.fromkeys(result.notes))
+    result.findings = sorted(findings, key=lambda f: (f.path.parts, f.line, f.code))
+    result.notes = sorted(notes, key=lambda note: (note.path.parts, note.line))
+    return result
+
+
+@dataclass
+class _Part:
+    """One project's plan, in a form that is cheap to send between processes."""
+
+    first_file: Path
+    plan: Plan
+    needs: list[list[int]]
+    """By index, since pickling a long chain of changes would overflow the stack."""
+
+    @classmethod
+    def of(cls, first_file: Path, whole: Plan) -> "_Part":
+        places = {change: place for place, change in enumerate(whole.changes)}
+        needs = [[places[needed] for needed in change.needs] for change in whole.changes]
+        changes = [dataclasses.replace(change, needs=[]) for change in whole.changes]
+        return cls(first_file, dataclasses.replace(whole, sources={}, changes=changes), needs)
+
+    def add_to(self, result: Plan) -> None:
+        for change, needs in zip(self.plan.changes, self.needs, strict=True):
+            change.needs = [self.plan.changes[place] for place in needs]
+        result.changes += self.plan.changes
+        result.errors += self.plan.errors
+        result.findings += self.plan.findings
+        result.notes += self.plan.notes
+        result.rllib_models += self.plan.rllib_models
+
+
+class _Planner:
+    def __init__(self, workspace: Workspace, target: Target, rules: Sequence[Rule]) -> None:
+        self._workspace, self._target, self._rules = workspace, target, rules
+        unsettled = (each for each in workspace.interrupted if each.problem())
+        self._half_written = {entry.path for each in unsettled for entry in each.entries}
+
+    def size(self, cluster: Cluster) -> int:
+        return sum(len(self._workspace.sources[path].text) for path in cluster)
+
+    def parts(self, cluster: Cluster) -> list[_Part]:
+        gc_tuning.make_room(self.size(cluster))
+        unparsed = Plan({}, [], 0)
+        projects = self._workspace.parse(cluster, unparsed.errors)
+        return [_Part.of(cluster[0], unparsed), *map(self._part, projects)]
+
+    def _part(self, project: Project) -> _Part:
+        result = Plan(self._workspace.sources, [], 0)
+        try:
+            result = Migration(project, self._target).run(self._rules).plan(result.sources)
+        except Exception as error:
+            if os.environ.get("TFMIGRATE_DEBUG") and not isinstance(error, RecursionError):
+                raise
+            result.errors.append(_as_source_error(project, error))
+        if not self._half_written.isdisjoint(project.modules):
+            # The verifier would take the half-written files on disk for the original.
+            result.changes, result.rllib_models = [], []
+        return _Part.of(min(project.selected), result)
+
+
+@contextlib.contextmanager
+def _deep_recursion() -> Iterator[None]:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def _with_cell(result: Plan, note: Note) -> Note:
+    cell = result.sources[note.path].cell(note.line)
+    return dataclasses.replace(note, message=f"{note.message} (cell {cell})") if cell else note
+
+
+def _as_source_error(project: Project, error: Exception) -> SourceError:
+    path = error.path if isinstance(error, SourceError) else min(project.selected)
+    if isinstance(error, RecursionError):
+        why = "one of them has a chain of aliases or calls that is too long to follow"
+    else:
+        why = (
+            f"of a fault in this tool ({type(error).__name__}: {error}). "
+            "TFMIGRATE_DEBUG=1 shows the traceback"
+        )
+    return SourceError(path, f"left alone with the files that share its imports, because {why}")

@@ -1,0 +1,119 @@
+"""A project's texts and findings between two rules, with the means to take edits back."""
+
+import dataclasses
+from collections.abc import Collection
+from pathlib import Path
+from typing import TypeVar
+
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.editing.dead_imports import without_dead_imports
+from tfmigrate_rl.editing.support_placement import Placement
+from tfmigrate_rl.model.changes import moved
+from tfmigrate_rl.model.disjoint_sets import DisjointSets
+from tfmigrate_rl.model.findings import Finding, Note, Place, Refusal
+from tfmigrate_rl.model.target import Target
+from tfmigrate_rl.rules import fallback, leftovers
+from tfmigrate_rl.rules.fallback.restoring import restored
+from tfmigrate_rl.rules.rule import Rule, Step
+from tfmigrate_rl.sources.line_map import LineMap
+from tfmigrate_rl.sources.source import ContentError
+
+_Remark = TypeVar("_Remark", Finding, Note)
+
+
+class Draft:
+    def __init__(self, project: Project, target: Target) -> None:
+        self.on_disk = project
+        self.original = restored(project)
+        """With the stand-ins of an earlier fallback read as the TF1 that they stand for."""
+        self.project = self.original
+        self.target = target
+        self.support = Placement(project)
+        self.ties: list[list[Path]] = []
+        self.findings: list[Finding] = []
+        self.notes: list[Note] = []
+        self.withdrawn: dict[Path, Refusal] = {}
+        self.left: dict[Path, tuple[Refusal, Place]] = {}
+        self.faulty: set[Path] = set()
+        """The files for which a rule gave a text that does not parse."""
+
+    @property
+    def falls_back(self) -> bool:
+        return self.target.compat_fallback or any(map(fallback.was_applied, self.on_disk))
+
+    def step(self, rule: Rule, only: Collection[Path] | None = None) -> Step:
+        """Run a rule, on every file that may be edited or `only` on some. Nothing is kept yet."""
+        project = self.project
+        if only is not None:
+            selected = project.selected.intersection(only)
+            project = Project(project.modules, project.imports, selected, project)
+        step = Step(rule, project, self.target, self.support, self.original)
+        rule.run(step)
+        return step
+
+    def take(self, step: Step) -> None:
+        self.findings += map(self.at_original_line, step.findings)
+        self.notes += map(self.at_original_line, step.notes)
+        self.withdrawn |= step.withdrawn
+        self.left |= step.left
+        self.ties += filter(None, step.ties)
+        texts = step.texts()
+        while texts:
+            try:
+                self.project = self.project.with_texts(texts)
+                return
+            except ContentError as error:
+                self._add_fault(error, texts.pop(error.path))
+
+    def _add_fault(self, error: ContentError, text: str) -> None:
+        line = LineMap(text, self.on_disk.modules[error.path].text)[error.line or 1]
+        self.findings.append(leftovers.fault(error.path, line, "it would not be valid Python"))
+        self.faulty.add(error.path)
+
+    def retake(self, step: Step) -> None:
+        """Take a rule's second turn, whose findings replace those of its first."""
+        reported = {(f.path, f.line, f.code) for f in map(self.at_original_line, step.findings)}
+        self.findings = [f for f in self.findings if (f.path, f.line, f.code) not in reported]
+        self.take(step)
+
+    def undo(self, group: set[Path], refusal: Refusal, held_by: Place | None = None) -> None:
+        def declined(finding: Finding) -> Finding:
+            if held_by and held_by[0] != finding.path:
+                return finding.held(refusal, held_by)
+            return dataclasses.replace(finding, refusal=refusal)
+
+        texts = {path: self.original.modules[path].text for path in group}
+        self.project = self.project.with_texts(texts)
+        self.ties = [tie for tie in self.ties if group.isdisjoint(tie)]
+        self.notes = [note for note in self.notes if note.path not in group]
+        self.findings = [
+            declined(finding) if finding.path in group and finding.refusal is None else finding
+            for finding in self.findings
+        ]
+
+    def at_original_line(self, remark: _Remark) -> _Remark:
+        now, then = self.project.modules[remark.path], self.on_disk.modules[remark.path]
+        return moved(remark, now.text, then.text)
+
+    def changed(self, since: Project) -> set[Path]:
+        editable = filter(self.project.editable, self.project)
+        return {m.path for m in editable if m.text != since.modules[m.path].text}
+
+    def tied(self, paths: Collection[Path]) -> list[set[Path]]:
+        """The groups of tied files that these are in."""
+        groups: DisjointSets[Path] = DisjointSets()
+        for tie in (*self.ties, *([path] for path in paths)):
+            groups.join(*tie)
+        return [group for group in map(set, groups.groups()) if not group.isdisjoint(paths)]
+
+    def tidy(self) -> None:
+        while texts := self._tidied():
+            self.project = self.project.with_texts(texts)
+
+    def _tidied(self) -> dict[Path, str]:
+        project, originals = self.project, self.on_disk.modules
+        texts = {
+            path: without_dead_imports(project, project.modules[path], originals[path])
+            for path in self.changed(self.original)
+        }
+        return {path: text for path, text in texts.items() if text != project.modules[path].text}

@@ -1,0 +1,1 @@
+"""What the other packages pass to one another: findings, changes and verdicts."""

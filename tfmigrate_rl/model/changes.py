@@ -1,0 +1,80 @@
+"""The changes that a run would make, and what it has to say about the code."""
+
+import dataclasses
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from tfmigrate_rl.model.contract_faults import ModelClass
+from tfmigrate_rl.model.findings import Finding, Note, Place, Refusal
+from tfmigrate_rl.runtime import bundle
+from tfmigrate_rl.sources.journal import Journal
+from tfmigrate_rl.sources.line_map import LineMap
+from tfmigrate_rl.sources.source import Source, SourceError
+
+_Remark = TypeVar("_Remark", Finding, Note)
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Code that stops a program on TF2, where a change would stop that program on TF1."""
+
+    place: Place
+    until: Path | None
+    """The file whose change removes the obstacle, if any does."""
+    refusal: Refusal
+
+
+@dataclass(eq=False)
+class Change:
+    """Files that are verified and written together, or not at all."""
+
+    root: Path
+    """The folder that holds these files and all that they import."""
+    contents: dict[Path, bytes]
+    support_path: Path
+    support_names: frozenset[str]
+    needs: "list[Change]" = field(default_factory=list)
+    """The changes to files that these import, without which they would not run."""
+    holds: list[Hold] = field(default_factory=list)
+
+
+@dataclass
+class Plan:
+    """Lines in findings and notes are those of the files as they were read."""
+
+    sources: dict[Path, Source]
+    errors: list[SourceError]
+    files_named: int
+    changes: list[Change] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    rllib_models: list[ModelClass] = field(default_factory=list)
+    interrupted: dict[Journal, SourceError | None] = field(default_factory=dict)
+    """The writes that killed runs left, each with its entry in `errors` if it has one."""
+
+    def files(self, changes: Iterable[Change]) -> dict[Path, bytes]:
+        """The new contents if just these changes are made, added modules included."""
+        contents: dict[Path, bytes] = {}
+        support: dict[Path, set[str]] = {}
+        for change in changes:
+            contents |= change.contents
+            if change.support_names:
+                support.setdefault(change.support_path, set()).update(change.support_names)
+        for path, names in support.items():
+            old = self.sources.get(path)
+            text = bundle.render(sorted(names), old.text if old else None)
+            if old is None or text != old.text:
+                contents[path] = old.encode(text) if old else text.encode()
+        return dict(sorted(contents.items()))
+
+    def original(self, path: Path) -> bytes | None:
+        return self.sources[path].raw if path in self.sources else None
+
+
+def moved(remark: _Remark, before: str, after: str) -> _Remark:
+    """The finding or note at the line that its code has in another version of the file."""
+    if before == after:
+        return remark
+    return dataclasses.replace(remark, line=LineMap(before, after)[remark.line])

@@ -1,0 +1,23 @@
+"""What a migration is for, as far as the rules need to know."""
+
+from dataclasses import dataclass
+
+from tfmigrate_rl.model.contract_faults import Breach
+
+
+@dataclass(frozen=True)
+class Target:
+    """The environment that the migrated code is for."""
+
+    ray: tuple[int, ...] | None = None
+    """Its Ray version, or None if it has no Ray."""
+    ran_on_tf1: bool = False
+    """Whether the user has named a real TF 1.x as the original's environment."""
+    breaches: tuple[Breach, ...] = ()
+    """What running the RLlib models of an earlier plan there showed."""
+    additions: frozenset[str] = frozenset()
+    """The fixes that add weights to a model, of those that were asked for."""
+    compat_fallback: bool = False
+    """Whether what cannot be made native is respelled with `compat.v1`."""
+    partial: bool = False
+    """Whether a change may leave a program that runs on neither version."""

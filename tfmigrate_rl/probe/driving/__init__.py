@@ -1,0 +1,1 @@
+"""Runs the project's code: a script, or the steps of a plan."""

@@ -1,0 +1,105 @@
+"""Gets the values and gradients of a call's result, from a graph or eagerly."""
+
+from typing import Any, Dict, List, Optional, Tuple
+
+import numpy as np
+
+from ..context import as_variable, is_symbolic, is_tensor, tf, tf1
+from ..observers.digest import digest
+from ..observers.updates import WRITES
+from ..observers.values import Arrays, as_array
+
+MAX_GRADIENT_SIZE = 1 << 20
+
+Leaves = List[Tuple[str, Any]]
+
+
+class Observation:
+    """What one step gave."""
+
+    def __init__(self, result: Any = None) -> None:
+        self.result = result
+        self.outputs: Leaves = []
+        self.gradients: Optional[Dict[str, Any]] = None
+        self.is_effect = False
+        self.has_tensors = False
+        self.line: Optional[str] = None
+        self.listing: Optional[List[int]] = None
+
+    def arrays(self) -> List[Any]:
+        return [value for _, value in self.outputs if isinstance(value, np.ndarray)]
+
+    def describe(self, arrays: Arrays) -> Dict[str, Any]:
+        outputs = [
+            [path, "array", arrays.add(value)]
+            if isinstance(value, np.ndarray)
+            else [path, *_describe_other(value)]
+            for path, value in self.outputs
+        ]
+        gradients = self.gradients and {
+            name: arrays.add(value if value.size <= MAX_GRADIENT_SIZE else digest(value))
+            for name, value in self.gradients.items()
+        }
+        return {
+            "outputs": outputs,
+            "gradients": gradients,
+            "listing": self.listing,
+            "effect": self.is_effect,
+            "tensors": self.has_tensors,
+            "line": self.line,
+        }
+
+
+def _describe_other(value: Any) -> Tuple[str, str]:
+    if value is None or isinstance(value, (str, bytes)):
+        return "text", repr(value)
+    return "object", type(value).__name__
+
+
+def in_graph(value: Any) -> bool:
+    variable = as_variable(value)
+    return is_symbolic(value) or (
+        variable is not None and getattr(variable, "_in_graph_mode", True)
+    )
+
+
+def is_effect(value: Any) -> bool:
+    """Whether it is an operation that is there to be run, more than for its value."""
+    if isinstance(value, tf.Operation) or type(value).__name__ == "_UnreadVariable":
+        return True
+    return is_symbolic(value) and bool(WRITES.match(value.op.type)) and "Assign" in value.op.type
+
+
+def projection(parts: Leaves) -> Any:
+    """One number that every float tensor in the result feeds, each element differently."""
+    terms = []
+    for position, (_, value) in enumerate(parts):
+        if is_tensor(value) and value.dtype.is_floating:
+            flat = tf.reshape(tf.cast(tf.convert_to_tensor(value), tf.float64), [-1])
+            places = tf.cast(tf.range(tf.size(flat)), tf.float64)
+            terms.append(tf.reduce_sum(flat * tf.sin(places * 1.7 + (0.9 * position + 0.4))))
+    return tf.add_n(terms) if terms else None
+
+
+def dense(gradients: Dict[str, Any]) -> Dict[str, Any]:
+    return {name: tf.convert_to_tensor(g) for name, g in gradients.items() if g is not None}
+
+
+def _unpacked(path: str, value: Any) -> Leaves:
+    """A serialized summary holds numbers, whose last digits may differ."""
+    try:
+        entries = tf1.Summary.FromString(value).value if isinstance(value, bytes) else ()
+    except Exception:  # each backend of protobuf has an error of its own
+        entries = ()
+    if not entries or any(e.WhichOneof("value") not in ("simple_value", "histo") for e in entries):
+        return [(path, value)]
+    entries = sorted(entries, key=lambda entry: str(entry.tag))
+    numbers = [(e.simple_value, e.histo.min, e.histo.max, e.histo.sum_squares) for e in entries]
+    named = [("{}[{!r}]".format(path, e.tag), np.array(x)) for e, x in zip(entries, numbers)]
+    return [(path, " ".join(entry.tag for entry in entries)), *named]
+
+
+def concrete(parts: Leaves) -> Leaves:
+    parts = [part for path, value in parts for part in _unpacked(path, value)]
+    found = [(path, value, as_array(value)) for path, value in parts]
+    return [(path, value if array is None else array) for path, value, array in found]

@@ -1,0 +1,67 @@
+"""Imports or runs a project's file as its user would."""
+
+import importlib
+import importlib.util
+import os
+import sys
+import types
+from typing import Any, Dict, List, Tuple
+
+from ..context import Stop, project_root
+
+# A file that failed is not run again, since it may have left variables behind.
+_failures: Dict[str, BaseException] = {}
+
+
+def load(path: str) -> Any:
+    if path not in _failures:
+        try:
+            return _import(path)
+        except (Exception, SystemExit) as error:
+            _failures[path] = error
+        except Stop:
+            _failures[path] = RuntimeError("importing it starts a long run")
+    raise _failures[path]
+
+
+def _import(path: str) -> Any:
+    name, filename = _prepare(path)
+    if all(part.isidentifier() for part in name.split(".")):
+        taken = sys.modules.get(name)
+        if taken is None or getattr(taken, "__file__", None) == filename:
+            return importlib.import_module(name)
+    name = "project_" + "".join(letter if letter.isalnum() else "_" for letter in path)
+    if name not in sys.modules:
+        spec: Any = importlib.util.spec_from_file_location(name, filename)
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+    return sys.modules[name]
+
+
+def run_as_main(path: str, arguments: List[str], main: types.ModuleType, compiler: Any) -> None:
+    name, filename = _prepare(path)
+    sys.argv[:] = [filename, *arguments]
+    vars(main).update(__file__=filename, __package__=name.rpartition(".")[0] or None)
+    sys.modules["__main__"] = main
+    if "." not in name:
+        os.chdir(os.path.dirname(filename))
+    with open(filename, "rb") as file:
+        code = compiler(file.read(), filename)
+    exec(code, vars(main))
+
+
+def _prepare(path: str) -> Tuple[str, str]:
+    """Put the folders that the file may import from on the path. Gives its module and file name."""
+    root = os.path.dirname(project_root())
+    filename = os.path.join(root, path)
+    folder, names = os.path.dirname(filename), [os.path.splitext(os.path.basename(path))[0]]
+    own_folder = folder
+    while folder.startswith(root) and os.path.exists(os.path.join(folder, "__init__.py")):
+        folder, package = os.path.split(folder)
+        names.insert(0, package)
+    if folder not in sys.path[:2]:
+        sys.path.insert(0, folder)
+    # Scripts inside packages often import their neighbours by bare name.
+    if own_folder not in sys.path:
+        sys.path.append(own_folder)
+    return ".".join(names[:-1] if names[-1] == "__init__" else names), filename

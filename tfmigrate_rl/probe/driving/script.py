@@ -1,0 +1,67 @@
+"""Runs a script, and then the functions that it was asked to visit."""
+
+import contextlib
+import types
+from typing import Any, Dict, List, Optional
+
+from ..context import Stop, describe_error
+from ..observers.results import Results
+from ..observers.watch import Watch
+from ..stand_ins import checkpoints, command_line
+from ..steering.visits import Visits
+from . import modules
+
+
+def run(watch: Watch, path: str, arguments: List[str]) -> Dict[str, Any]:
+    job, pilot = watch.job, watch.pilot
+    results, missing = (
+        Results(watch),
+        checkpoints.Checkpoints(watch.out_dir, "wants_checkpoints" in job),
+    )
+    visits = Visits(watch, results, job.get("visits", []))
+    results.install()
+    visits.install()
+    pilot.threads.install()
+    if watch.is_baseline:
+        missing.install()
+    command_line.install(watch.course)
+    checkpoints.provide(job.get("checkpoints", []), watch.course)
+    main = types.ModuleType("__main__")
+    failure = _run_to_its_end(watch, path, arguments, main)
+    is_whole = not (failure or watch.updates.stopped or missing.made)
+    if is_whole:
+        results.keep(vars(main))
+        pilot.resume()
+        failure = visits.make(main)
+    trace = watch.finish()
+    if failure and watch.is_baseline and not missing.made:
+        missing.after_error(failure)
+    if is_whole and watch.trainers is not None:
+        results.keep(watch.trainers.outputs())
+    return dict(
+        trace,
+        error=failure and describe_error(failure),
+        checkpoint=missing.made,
+        failed_visits=visits.failed,
+        **results.describe(),
+    )
+
+
+def _run_to_its_end(
+    watch: Watch, path: str, arguments: List[str], main: types.ModuleType
+) -> Optional[BaseException]:
+    """The first error of any thread."""
+    threads = watch.pilot.threads
+    try:
+        modules.run_as_main(path, arguments, main, watch.pilot.instruments.compile)
+    except Stop:
+        pass
+    except SystemExit as ending:
+        threads.errors += [ending] if ending.code else []
+    except MemoryError:
+        raise
+    except Exception as failure:
+        threads.errors.append(failure)
+    with contextlib.suppress(Stop):
+        threads.finish()
+    return next(iter(threads.errors), None)

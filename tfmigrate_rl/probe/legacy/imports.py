@@ -1,0 +1,220 @@
+"""Shows the original code the TensorFlow, NumPy and RLlib that it was written for."""
+
+import builtins
+import importlib
+import importlib.util
+import sys
+import types
+from typing import Any, Dict
+
+from ..context import internal, project_path, tf, tf1, wrap
+from . import contrib, keras_numbers
+from . import old_numpy as legacy_numpy
+from .namespaces import Namespace
+
+# Old module, and the module of a newer library that stands in for it.
+MOVED_MODULES = {
+    "gym": "gymnasium",
+    "ray.rllib.agents.dqn.distributional_q_model": (
+        "ray.rllib.algorithms.dqn.distributional_q_tf_model"
+    ),
+    "ray.rllib.agents": "ray.rllib.algorithms",
+    "ray.rllib.models.model": "ray.rllib.models.modelv2",
+    "ray.rllib.models.tf.fcnet_v2": "ray.rllib.models.tf.fcnet",
+    "ray.rllib.models.tf.visionnet_v2": "ray.rllib.models.tf.visionnet",
+    "ray.rllib.models.tf.recurrent_tf_modelv2": "ray.rllib.models.tf.recurrent_net",
+    "ray.rllib.utils.explained_variance": "ray.rllib.utils.tf_utils",
+    "ray.rllib.utils.space_utils": "ray.rllib.utils.spaces.space_utils",
+    "ray.rllib.utils.tf_ops": "ray.rllib.utils.tf_utils",
+    "ray.rllib.utils.types": "ray.rllib.utils.typing",
+}
+# Old name, imported from any RLlib module, and where it is now.
+MOVED_NAMES = {
+    "get_activation_fn": "ray.rllib.models.utils:get_activation_fn",
+    "RecurrentTFModelV2": "ray.rllib.models.tf.recurrent_net:RecurrentNetwork",
+    "DistributionalQModel": (
+        "ray.rllib.algorithms.dqn.distributional_q_tf_model:DistributionalQTFModel"
+    ),
+}
+
+
+def is_real_tf1() -> bool:
+    return bool(tf.__version__.startswith("1."))
+
+
+def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
+    """`dialect` holds what the parent read in the original: see `verify/dialect.py`."""
+    if is_real_tf1():
+        _redirect_imports({}, None, dialect)
+        return
+    if graph_mode and tf.executing_eagerly():
+        tf1.disable_v2_behavior()
+        # Reference variables race with their own updates; these give the values that TF1 meant.
+        tf1.enable_resource_variables()
+        wrap(
+            internal("data.ops.dataset_ops").DatasetV2,
+            "_apply_debug_options",
+            _without_reading_ahead,
+        )
+        wrap(internal("client.session").BaseSession, "run", _reading_variables_last)
+        wrap(internal("client.session").BaseSession, "run", _feeding_variables)
+        internal("ops.resource_variable_ops")._UnreadVariable.eval = _eval_assignment
+    packages: Dict[str, Any] = {"keras": tf.keras}
+    if "tf_keras" in sys.modules:
+        tf1.keras.__version__ = sys.modules["tf_keras"].__version__
+    needs_tf1 = _needs_tf1(dialect)
+    keras_numbers.honour_old_optimizer_arguments()
+    if needs_tf1:
+        keras_numbers.correct(dialect["standalone_keras"])
+    if needs_tf1 or not _shows_tf2(dialect):
+        keras = tf1.keras if needs_tf1 else _with_current_gates(tf1.keras)
+        old = Namespace("tensorflow", [tf1], compat=tf.compat, keras=keras, __version__="1.15.5")
+        vars(old).update(contrib=contrib.package(keras), VERSION="1.15.5")
+        packages = {"tensorflow": old, "keras": keras}
+    _redirect_imports(packages, packages.get("tensorflow"), dialect)
+
+
+def _reading_variables_last(run: Any, session: Any, fetches: Any, *args: Any, **kwargs: Any) -> Any:
+    """A TF1 variable that was fetched beside its update shared the buffer that this wrote to."""
+    results = run(session, fetches, *args, **kwargs)
+    parts = tf.nest.flatten(fetches)
+    stored = [
+        i
+        for i, x in enumerate(parts)
+        if isinstance(x, tf.Variable) and not hasattr(x, "_parent_op")
+    ]
+    values = tf.nest.flatten(results)
+    if not 0 < len(stored) < len(parts) or len(values) != len(parts):
+        return results
+    for index, value in zip(stored, run(session, [parts[i] for i in stored])):
+        values[index] = value
+    return tf.nest.pack_sequence_as(results, values)
+
+
+def _feeding_variables(
+    run: Any, session: Any, fetches: Any, feed_dict: Any = None, *args: Any, **kwargs: Any
+) -> Any:
+    """Every read of a TF1 variable saw what it was fed. Of a resource variable, only one does."""
+    fed = [(k, value) for k, value in (feed_dict or {}).items() if isinstance(k, tf.Variable)]
+    before = [(variable, run(session, variable)) for variable, _ in fed]
+
+    def load(pairs: Any) -> None:
+        for variable, value in pairs:
+            run(session, variable.initializer, {variable.initializer.inputs[1]: value})
+
+    load(fed)
+    try:
+        return run(session, fetches, feed_dict, *args, **kwargs)
+    finally:
+        load(before)
+
+
+def _eval_assignment(assignment: Any, feed_dict: Any = None, session: Any = None) -> Any:
+    """In TF1 `assign` gave a tensor, whose `eval` takes feeds."""
+    return tf.convert_to_tensor(assignment).eval(feed_dict, session)
+
+
+def _without_reading_ahead(finish: Any, dataset: Any) -> Any:
+    """TF1 added no prefetching, and a generator may depend on what the program does later."""
+    options = tf.data.Options()
+    options.experimental_optimization.inject_prefetch = False
+    return finish(dataset.with_options(options))
+
+
+def _with_current_gates(keras: Any) -> Any:
+    """Nothing says that the recurrent layers of code which runs on both had TF1's defaults."""
+    names = ("LSTM", "LSTMCell", "GRU", "GRUCell")
+    recurrent = {name: getattr(tf.keras.layers, name) for name in names}
+    layers = Namespace(keras.layers.__name__, [keras.layers], **recurrent)
+    return Namespace(keras.__name__, [keras], layers=layers)
+
+
+def _needs_tf1(dialect: Dict[str, Any]) -> bool:
+    names = dialect["names"]
+    return any(n.startswith("contrib") or (_has(tf1, n) and not _has(tf, n)) for n in names)
+
+
+def _shows_tf2(dialect: Dict[str, Any]) -> bool:
+    return dialect["knows_tf2"] or any(_has(tf, n) and not _has(tf1, n) for n in dialect["names"])
+
+
+def _has(module: Any, dotted: str) -> bool:
+    for name in dotted.split("."):
+        if not isinstance(module, types.ModuleType):
+            return True
+        try:
+            module = getattr(module, name)
+        except (AttributeError, ImportError):
+            return False
+    return True
+
+
+def _redirect_imports(packages: Dict[str, Any], old_tf: Any, dialect: Dict[str, Any]) -> None:
+    """Only the project's own imports are redirected: libraries need the real modules."""
+    real_import = builtins.__import__
+    old_numpy = legacy_numpy.view()
+
+    def redirected(
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
+        if level or not project_path((globals or {}).get("__file__") or ""):
+            return real_import(name, globals, locals, fromlist, level)
+        top, *rest = name.split(".")
+        if top == "tensorflow" and rest[:1] == ["contrib"] and old_tf:
+            module = contrib.module(old_tf.keras, ".".join(rest[1:]))
+            if module is None:
+                raise ModuleNotFoundError("No module named '{}'".format(name), name=name)
+            return module if fromlist else old_tf
+        if top in packages and rest[:1] not in (["python"], ["core"], ["compat"]):
+            module = packages[top]
+            for part in rest:
+                if not hasattr(module, part):
+                    raise ModuleNotFoundError("No module named '{}'".format(name), name=name)
+                module = getattr(module, part)
+            return module if fromlist else packages[top]
+        if top == "tensorflow" and rest[:2] == ["python", "keras"] and fromlist:
+            return redirected(".".join(["keras", *rest[2:]]), globals, locals, fromlist)
+        module = real_import(_current_name(name), globals, locals, fromlist, level)
+        if top == "tensorflow" and not fromlist:
+            return packages.get(top, module)
+        if module is sys.modules["numpy"]:
+            return old_numpy
+        if top == "ray" and fromlist:
+            return _with_old_names(module, fromlist, old_tf, dialect)
+        return module
+
+    builtins.__import__ = redirected
+
+
+def _current_name(name: str) -> str:
+    for old, new in MOVED_MODULES.items():
+        if (name + ".").startswith(old + ".") and not _exists(old) and _exists(new):
+            return new + name[len(old) :]
+    return name
+
+
+def _exists(name: str) -> bool:
+    try:
+        return name in sys.modules or importlib.util.find_spec(name) is not None
+    except ImportError:
+        return False
+
+
+def _with_old_names(module: Any, wanted: Any, old_tf: Any, dialect: Dict[str, Any]) -> Any:
+    names: Dict[str, Any] = {}
+    if "try_import_tf" in wanted:
+        version = 1 if old_tf or is_real_tf1() else 2
+        one_value = dialect["one_value"]
+        names["try_import_tf"] = lambda *_, **__: (
+            (old_tf or tf1) if one_value else (old_tf or tf1, old_tf or tf, version)
+        )
+    for name in set(wanted).intersection(MOVED_NAMES):
+        home, _, current = MOVED_NAMES[name].partition(":")
+        if _exists(home) and hasattr(importlib.import_module(home), current):
+            names[name] = getattr(sys.modules[home], current)
+    return Namespace(module.__name__, [module], **names) if names else module
+
+
+def use_graph(graph: Any) -> None:
+    """Make a graph the default without entering it, which would forbid reset_default_graph."""
+    internal("framework.ops")._default_graph_stack._global_default_graph = graph

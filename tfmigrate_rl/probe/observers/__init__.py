@@ -1,0 +1,1 @@
+"""What is recorded of a run: variables, updates, results, lines and prints."""

@@ -1,0 +1,47 @@
+"""Finds variables that one run of a graph both writes and reads, in no set order."""
+
+import re
+from typing import Any, Dict, Iterator, List, Set, Tuple
+
+from ..context import ancestors
+
+WRITE = re.compile(r"Assign|Apply|Scatter")
+MAX_WRITES = 200
+
+
+def find(ops: Set[Any], fed: List[Any], records: List[Any]) -> Iterator[Tuple[Any, Any]]:
+    """Pairs of a variable and another whose new value depends on when the first is read."""
+    writes = [(r, op) for r in records for op in _users(r, ops) if WRITE.search(op.type)]
+    writes = [(record, op) for record, op in writes if op is not record.variable.initializer]
+    # An optimizer's own ops come after all of its gradients' reads.
+    if len({_writer(op) for _, op in writes}) < 2 or len(writes) > MAX_WRITES:
+        return
+    before: Dict[Any, Set[Any]] = {op: ancestors([op], fed) for _, op in writes}
+    for raced, write in writes:
+        reads = [op for op in _reads(raced, ops) if op not in before[write]]
+        unordered = [op for op in reads if write not in ancestors([op], fed)]
+        for affected, other in writes:
+            is_apart = affected is not raced and _writer(other) != _writer(write)
+            if is_apart and not before[other].isdisjoint(unordered):
+                yield raced, affected
+
+
+def _users(record: Any, ops: Set[Any]) -> List[Any]:
+    return [op for op in record.variable.op.outputs[0].consumers() if op in ops]
+
+
+def _reads(record: Any, ops: Set[Any]) -> List[Any]:
+    """A reference variable's snapshot is no copy, so it is read only when it is used."""
+    found = []
+    for op in _users(record, ops):
+        if op.type == "Identity":
+            found += [user for user in op.outputs[0].consumers() if user in ops]
+        elif not WRITE.search(op.type):
+            found.append(op)
+    return found
+
+
+def _writer(op: Any) -> str:
+    """The optimizer that an update belongs to. All plain assignments count as one."""
+    name: str = op.name
+    return name.partition("/update")[0] if "/update" in name else ""

@@ -1,0 +1,1 @@
+"""Works out, by trying the original, which calls exercise a model."""

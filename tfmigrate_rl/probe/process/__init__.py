@@ -1,0 +1,1 @@
+"""The fork server, and what confines each job: guard, limits and diverted writes."""

@@ -1,0 +1,266 @@
+"""Lets a training script run with no cluster: its trainer is handed real policies, built directly.
+
+RLlib's own `ray.init`, `tune.run` and trainer constructors are never reached. The config is merged
+and validated by RLlib's code, as a trainer would have it done. Nothing is sampled or trained.
+"""
+
+import collections
+import copy
+import importlib
+import inspect
+import os
+import sys
+from typing import Any, Callable, Dict, List, Optional
+
+import numpy as np
+
+from ..context import Stop, tf, tf1
+from . import old_ray
+from . import policies as rllib_policies
+from . import spaces as rllib_spaces
+from .policies import algorithms, listed, ray_version
+from .spaces import from_rllib
+
+DEFAULT_POLICY = "default_policy"
+MAX_ITERATIONS = 200
+Config = Dict[str, Any]
+
+
+class Trainers:
+    """The stand-ins of one run. `adopt` is given a function that builds a policy, to call it."""
+
+    def __init__(self, adopt: Optional[Callable[[Callable[[], Any]], Any]], is_baseline: bool):
+        self.adopt, self.is_baseline = adopt, is_baseline
+        self.made: List[StandIn] = []
+
+    def new(self, trainer_class: Any, config: Any = None, env: Any = None, **_: Any) -> "StandIn":
+        self.made.append(StandIn(self, trainer_class, config, env))
+        return self.made[-1]
+
+    def tune(self, trainable: Any = None, *_: Any, config: Any = None, **named: Any) -> Any:
+        """One trial, with the first value of each grid."""
+        trainable = trainable or named["run_or_experiment"]
+        if isinstance(trainable, str):
+            trainable = _tune("registry").get_trainable_cls(trainable)
+        config = _first_trial(config or {})
+        if inspect.isclass(trainable) and issubclass(trainable, _trainer_base()):
+            self.new(trainable, config)
+        elif self.adopt is not None and inspect.isfunction(trainable):
+            reporter = [lambda **_: None] * (len(inspect.signature(trainable).parameters) > 1)
+            trainable(config, *reporter)
+        return _Unfinished(self)
+
+    def end(self, wanted: str) -> BaseException:
+        """What to raise where the script needs more than there is without a cluster."""
+        refusal = RuntimeError(
+            "verification does not allow a cluster, which {} needs".format(wanted)
+        )
+        return refusal if self.adopt is None else Stop()
+
+    def outputs(self) -> Dict[str, Any]:
+        """What each policy gives for the same observations, with the weights that it now has."""
+        return {
+            "the outputs of {} in trainer {}".format(name, number): trainer.outputs(name)
+            for number, trainer in enumerate(self.made, 1)
+            for name in trainer.policies
+        }
+
+
+def install(adopt: Any = None, is_baseline: bool = False) -> Trainers:
+    """Without `adopt`, no policy is built: that is for importing a script's model classes."""
+    trainers, ray = Trainers(adopt, is_baseline), sys.modules["ray"]
+    vars(ray).update(init=lambda *_, **__: None, shutdown=lambda *_, **__: None)
+    vars(importlib.import_module("ray.tune"))["run"] = trainers.tune
+    base = _trainer_base()
+    # What `__new__` gives is no instance of the class, so Python does not call its `__init__`.
+    base.__new__ = staticmethod(lambda cls, *args, **named: trainers.new(cls, *args[:2], **named))
+    return trainers
+
+
+def _trainer_base() -> Any:
+    return algorithms(*(("algorithm", "Algorithm") if _is_new() else ("trainer", "Trainer")))
+
+
+def _is_new() -> bool:
+    return ray_version() >= (2, 0)
+
+
+def _tune(module: str) -> Any:
+    return importlib.import_module("ray.tune." + module)
+
+
+def _first_trial(value: Any) -> Any:
+    if isinstance(value, dict) and "grid_search" in value:
+        return value["grid_search"][0]
+    if isinstance(value, dict):
+        return {key: _first_trial(item) for key, item in value.items()}
+    if type(value).__module__.startswith("ray.tune") and hasattr(value, "sample"):
+        return (getattr(value, "categories", None) or [value.lower])[0]
+    return value
+
+
+class _Unfinished:
+    """The results of a search that was not run. The script ends where it asks for them."""
+
+    def __init__(self, owner: Trainers) -> None:
+        self._owner = owner
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(name) if name.startswith("_") else self._owner.end(name)
+
+
+class _Metrics(Dict[str, Any]):
+    def __missing__(self, key: str) -> float:
+        return 0.0
+
+
+class StandIn:
+    def __init__(self, owner: Trainers, trainer_class: Any, config: Any, env: Any) -> None:
+        self._owner, self._class = owner, trainer_class
+        self.iteration = 0
+        self.policies: Dict[str, Any] = collections.OrderedDict()
+        self._observed: Dict[str, Any] = {}
+        if owner.adopt is None:
+            return
+        if owner.is_baseline and _is_new():
+            config = old_ray.current_config(config)
+        self.config, default_class = _resolved(trainer_class, config, env)
+        settings = self.config.to_dict() if _is_new() else self.config
+        for name, (chosen, observed, actions, own) in _policy_specs(settings).items():
+            merged = from_rllib("utils", "merge_dicts")(settings, dict(own or {}))
+            merged.update(num_workers=0, num_env_runners=0, worker_index=0, num_gpus=0)
+            self._observed[name] = observed
+            build = _builder(name, chosen or default_class, observed, actions, merged)
+            self.policies[name] = owner.adopt(build)
+
+    def __getattr__(self, name: str) -> Any:
+        """What the real class lacks is an error. What it has and this lacks ends the run."""
+        if name.startswith("_") or not (hasattr(self._class, name) or name in _OLD_ATTRIBUTES):
+            raise AttributeError("{!r} object has no attribute {!r}".format(self._class, name))
+        if name in ("compute_action", "compute_single_action"):
+            return self._act
+        raise self._owner.end(name)
+
+    def get_policy(self, policy_id: str = DEFAULT_POLICY) -> Any:
+        if not self.policies:
+            raise self._owner.end("a trainer outside a script")
+        return self.policies.get(policy_id)
+
+    def get_weights(self, policies: Any = None) -> Dict[str, Any]:
+        return {name: self.policies[name].get_weights() for name in policies or self.policies}
+
+    def set_weights(self, weights: Dict[str, Any]) -> None:
+        for name, values in weights.items():
+            self.policies[name].set_weights(values)
+
+    def train(self) -> Dict[str, Any]:
+        self.iteration += 1
+        if self.iteration > MAX_ITERATIONS:
+            raise self._owner.end("training")
+        return _Metrics(training_iteration=self.iteration)
+
+    def save(self, checkpoint_dir: Any = None) -> str:
+        return os.path.join(str(checkpoint_dir or "."), "checkpoint")
+
+    def restore(self, checkpoint_path: Any) -> None:
+        """The weights stay those that both sides were started from."""
+
+    def stop(self) -> None:
+        pass
+
+    def _act(self, observation: Any, *_: Any, policy_id: str = DEFAULT_POLICY, **__: Any) -> Any:
+        flat = rllib_spaces.preprocessor(self._observed[policy_id]).transform(observation)
+        policy = self.policies[policy_id]
+        return policy.compute_single_action(flat, policy.get_initial_state(), explore=False)[0]
+
+    def outputs(self, name: str) -> Any:
+        policy, rows = self.policies[name], rllib_policies.ROWS
+        observations = rllib_spaces.observations(self._observed[name], rows, name)
+        states = [np.stack([state] * rows) for state in policy.get_initial_state()]
+        if _is_new():
+            named = {"state_in_{}".format(index): state for index, state in enumerate(states)}
+            batch = from_rllib("policy.sample_batch", "SampleBatch")(obs=observations, **named)
+            extras = policy.compute_actions_from_input_dict(batch, explore=False)[2]
+        else:
+            extras = policy.compute_actions(observations, states, explore=False)[2]
+        found = [extras[key] for key in ("action_dist_inputs", "vf_preds") if key in extras]
+        return np.concatenate([np.ravel(values) for values in found or [[]]])
+
+
+_OLD_ATTRIBUTES = ("workers", "optimizer", "logdir", "env_creator", "env_runner_group")
+
+
+def _resolved(trainer_class: Any, config: Any, env: Any) -> Any:
+    """The whole config, and the class of its policies."""
+    if _is_new():
+        if not hasattr(config, "validate"):
+            config = trainer_class.get_default_config().update_from_dict(dict(config or {}))
+        config = config.copy(copy_frozen=False)
+        if env is not None:
+            config.environment(env)
+        config.resources(num_gpus=0).validate()
+        return config, trainer_class.get_default_policy_class(config)
+    config = trainer_class.merge_trainer_configs(trainer_class._default_config, dict(config or {}))
+    config["env"] = env or config["env"]
+    return config, getattr(trainer_class, "_policy_class", None) or trainer_class._policy
+
+
+def _policy_specs(config: Config) -> Dict[str, Any]:
+    """Each policy's class, spaces and own settings."""
+    given = config.get("multiagent", {}).get("policies") or config.get("policies")
+    specs: Dict[str, Any] = collections.OrderedDict()
+    for name in sorted(given or [DEFAULT_POLICY]):
+        spec = given.get(name) if isinstance(given, dict) else None
+        if not isinstance(spec, (tuple, list)):
+            fields = ("policy_class", "observation_space", "action_space", "config")
+            spec = [getattr(spec, field, None) for field in fields]
+        spaces = [spec[1], spec[2]]
+        for place, field in enumerate(("observation_space", "action_space")):
+            if spaces[place] is None:
+                spaces[place] = config.get(field)
+            if spaces[place] is None:
+                spaces[place] = getattr(_environment(config), field)
+        specs[name] = (spec[0], spaces[0], spaces[1], spec[3])
+    return specs
+
+
+def _environment(config: Config) -> Any:
+    env, registry = config["env"], _tune("registry")
+    if isinstance(env, str) and registry._global_registry.contains(registry.ENV_CREATOR, env):
+        env = registry._global_registry.get(registry.ENV_CREATOR, env)
+    if isinstance(env, str):
+        return importlib.import_module("gymnasium" if ray_version() >= (2, 3) else "gym").make(env)
+    return env(from_rllib("env.env_context", "EnvContext")(config["env_config"], worker_index=0))
+
+
+def _builder(name: str, chosen: Any, observed: Any, actions: Any, config: Config) -> Any:
+    def build() -> Any:
+        given = (rllib_spaces.flattened(observed), actions, copy.copy(config))
+        if config.get("framework") == "torch":
+            raise ValueError("the config leaves `framework` at RLlib's default, PyTorch")
+        if config.get("framework") not in ("tf2", "tfe") and not config.get("eager"):
+            with rllib_policies.own_graph(name):
+                return chosen(*given)
+        if not tf.executing_eagerly():
+            tf1.enable_eager_execution()
+        eager = chosen.as_eager() if hasattr(chosen, "as_eager") else chosen
+        with tf1.variable_scope(name):
+            return (eager.with_tracing() if config.get("eager_tracing") else eager)(*given)
+
+    return build
+
+
+def adopter(ledger: Any) -> Callable[[Callable[[], Any]], Any]:
+    """Of the variables that a policy makes, only its model's are compared."""
+
+    def adopt(build: Callable[[], Any]) -> Any:
+        before = len(ledger.records)
+        with ledger.holding_starts():
+            policy = build()
+        model = getattr(policy, "model", None)
+        kept = [ledger.find(variable) for variable in listed(model.variables() if model else ())]
+        for record in ledger.records[before:]:
+            record.role = "model" if record in kept else "bookkeeping"
+        return policy
+
+    return adopt

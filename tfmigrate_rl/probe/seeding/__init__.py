@@ -1,0 +1,1 @@
+"""Gives both sides the same random numbers, starting values and clock."""

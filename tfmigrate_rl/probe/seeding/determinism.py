@@ -1,0 +1,130 @@
+"""Gives both sides the same Python and numpy random numbers, and the same clock."""
+
+import contextlib
+import multiprocessing
+import os
+import random
+import sys
+import tempfile
+import time
+from typing import Any, Iterator, List
+
+import numpy as np
+
+from ..context import callers, internal, is_called_by_project, project_path, wrap
+from ..course import Course
+
+FRAMEWORKS = ("keras", "tf_keras", "tensorflow", "tensorflow_core")
+CLOCKS = ("time", "perf_counter", "monotonic", "process_time", "clock")
+WORKERS = 2
+CLOCK_START, CLOCK_STEP = 1.6e9, 0.01
+
+real_time, cpu_time = time.monotonic, time.process_time
+_entropy = random.Random(0)
+
+
+def install(course: Course) -> None:
+    # Keras draws a seed for each layer, which must not move the streams that the program reads.
+    _divert(random, "randint", random.Random(1).randint)
+    _divert(np.random, "randint", np.random.RandomState(1).randint)
+    _replace_entropy()
+    _replace_clocks(course)
+    wrap(internal("data.util.random_seed"), "get_seed", _dataset_seed)
+    # The number of workers, and so the verdict, must not depend on the machine.
+    for module in (os, multiprocessing):
+        wrap(module, "cpu_count", lambda count: WORKERS if _is_asked() else count())
+    tempfile._get_candidate_names().rng.seed(0)  # type: ignore[attr-defined]
+    seed(0)
+
+
+def seed(number: int) -> None:
+    random.seed(number)
+    np.random.seed(number)
+    _entropy.seed(number)
+
+
+@contextlib.contextmanager
+def numpy_aside() -> Iterator[List[bool]]:
+    """Run code on a fixed numpy stream of its own. The list then says whether it drew."""
+    saved = np.random.get_state()
+    np.random.seed(0)
+    drew: List[bool] = []
+    try:
+        yield drew
+    finally:
+        drew.append(np.random.random_sample() != _FIRST_DRAW)
+        np.random.set_state(saved)
+
+
+_FIRST_DRAW = np.random.RandomState(0).random_sample()
+
+
+def _divert(module: Any, name: str, private: Any) -> None:
+    original = getattr(module, name)
+
+    def diverted(*args: Any, **kwargs: Any) -> Any:
+        package = sys._getframe(1).f_globals.get("__name__", "").partition(".")[0]
+        return (private if package in FRAMEWORKS else original)(*args, **kwargs)
+
+    setattr(module, name, diverted)
+
+
+def _replace_entropy() -> None:
+    """Generators made without a seed ask the system for one."""
+    urandom = os.urandom
+
+    def repeatable(size: int) -> bytes:
+        return (
+            _entropy.getrandbits(8 * size).to_bytes(size, "big")
+            if size and _is_asked()
+            else urandom(size)
+        )
+
+    def bits(count: int) -> int:
+        return int.from_bytes(repeatable(count // 8), "big")
+
+    def seeded(seed: Any, generator: Any, a: Any = None, version: int = 2) -> None:
+        seed(generator, bits(32) if a is None else a, version)
+
+    os.urandom = vars(random)["_urandom"] = repeatable
+    for name in ("numpy.random.bit_generator", "numpy.random._bit_generator"):
+        if name in sys.modules:
+            vars(sys.modules[name])["randbits"] = bits
+    wrap(random.Random, "seed", seeded)
+    random.seed = vars(random)["_inst"].seed
+
+
+def _is_asked() -> bool:
+    """By the project. A framework asks more often on one side, which would shift the stream."""
+    for frame in callers():
+        if project_path(frame.f_code.co_filename):
+            return True
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        if package in FRAMEWORKS or package in ("tempfile", "importlib", "multiprocessing"):
+            return False
+    return False
+
+
+def _replace_clocks(course: Course) -> None:
+    """The project's clock moves a fixed step each time that it is read, and sleep is instant."""
+    now = [CLOCK_START]
+
+    def replace(name: str) -> None:
+        original: Any = getattr(time, name, cpu_time)
+
+        def clock(*args: Any) -> Any:
+            if not is_called_by_project():
+                return original(*args)
+            if original is cpu_time and name == "clock":
+                course.use("time.clock, which this Python has dropped")
+            now[0] += args[0] if args else CLOCK_STEP
+            return original(0) if args else now[0]
+
+        setattr(time, name, clock)
+
+    for name in (*CLOCKS, "sleep"):
+        replace(name)
+
+
+def _dataset_seed(get_seed: Any, seed: Any) -> Any:
+    return get_seed(1 if seed is None else seed)

@@ -1,0 +1,154 @@
+"""Where a migration stands, and what to work on first."""
+
+import functools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfmigrate_rl.engine.acceptance import waited_for
+from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.model.changes import Change
+from tfmigrate_rl.model.findings import Finding, Place, Refusal
+from tfmigrate_rl.model.verdicts import Outcome, Verdict
+
+_IMPORTS_TENSORFLOW = re.compile(
+    r"\n[ \t]*(?:from|import)[ \t][^\n#]*\b(?:tensorflow|keras|tf_keras|tf_slim|try_import_tf)\b"
+)
+
+
+@dataclass(frozen=True)
+class Amount:
+    findings: int
+    files: int
+
+    @classmethod
+    def of(cls, findings: Sequence[Finding]) -> "Amount":
+        return cls(len(findings), len({finding.path for finding in findings}))
+
+
+@dataclass(frozen=True)
+class Blocker:
+    """One thing to mend, and the findings that wait for it."""
+
+    path: Path
+    line: int | None
+    """None where the obstacle is the verdict of the file's change."""
+    reason: str
+    """The name of a refusal, or a verdict."""
+    message: str
+    holds: Amount
+
+
+@dataclass(frozen=True)
+class Summary:
+    tensorflow_files: int
+    """Those that import TensorFlow, or have a finding."""
+    native_files: int
+    """Those of them that had no TF1 when they were read."""
+    made_native_files: int
+    """Those that the run's changes leave with none."""
+    fixed: Amount
+    withheld: Amount
+    """Fixable, but in a change that its verdict or a failed write kept back."""
+    declined: Amount
+    reasons: Mapping[Refusal, Amount]
+    """Largest first, as the blockers are."""
+    blockers: Sequence[Blocker]
+    verdicts: Mapping[Verdict, int]
+    """How many changes have each."""
+    ignored: int
+    baselined: int
+    accepted: int = 0
+    """The changes among those that differ whose differences the settings accept."""
+
+
+def summarise(run: Run) -> Summary:
+    plan, known = run.plan, run.baseline.known
+    with_tf1 = {finding.path for finding in plan.findings}
+    with_tf1_left = {finding.path for finding in plan.findings if not run.is_fixed(finding)}
+    others = (plan.sources.keys() & run.named) - with_tf1 - {error.path for error in plan.errors}
+    native = sum(bool(_IMPORTS_TENSORFLOW.search("\n" + plan.sources[p].text)) for p in others)
+    by_reason = defaultdict(list)
+    for finding in run.found:
+        if finding.refusal:
+            by_reason[finding.refusal].append(finding)
+    ranked = sorted(by_reason, key=lambda refusal: (-len(by_reason[refusal]), refusal.name))
+    withheld = [each for each in run.found if not each.refusal and not run.is_fixed(each)]
+    blockers = [*_lines_waited_for(run), *_verdicts_waited_for(run, withheld)]
+    verdicts = Counter(outcome.verdict for outcome in run.outcomes.values())
+    return Summary(
+        tensorflow_files=native + len(with_tf1),
+        native_files=native,
+        made_native_files=len(with_tf1 - with_tf1_left),
+        fixed=Amount.of([finding for finding in run.found if run.is_fixed(finding)]),
+        withheld=Amount.of(withheld),
+        declined=Amount.of([finding for finding in run.found if finding.refusal]),
+        reasons={refusal: Amount.of(by_reason[refusal]) for refusal in ranked},
+        blockers=sorted(blockers, key=lambda b: (-b.holds.findings, b.path, b.line or 0)),
+        verdicts={verdict: verdicts[verdict] for verdict in Verdict if verdicts[verdict]},
+        ignored=sum(finding.ignored for finding in plan.findings),
+        baselined=sum(not finding.ignored for finding in known),
+        accepted=sum(outcome.accepted for outcome in run.outcomes.values()),
+    )
+
+
+def _lines_waited_for(run: Run) -> Iterator[Blocker]:
+    at: dict[Place, list[Finding]] = defaultdict(list)
+    for finding in run.plan.findings:
+        at[finding.path, finding.line].append(finding)
+    waiting = defaultdict(list)
+    for finding in run.found:
+        if finding.held_by:
+            last = _last_in_chain(finding, at)
+            waiting[last.held_by or (last.path, last.line)].append((finding, last))
+    for place, chains in waiting.items():
+        own = (each for each in at[place] if each.refusal and not each.held_by and not each.ignored)
+        reason, message = _obstacle(next(own, None), chains[0][1], at[place])
+        yield Blocker(*run.now(place), reason, message, Amount.of([each for each, _ in chains]))
+
+
+def _last_in_chain(finding: Finding, at: Mapping[Place, list[Finding]]) -> Finding:
+    """A finding may wait for a line that itself only waits."""
+    seen = {finding}
+    while finding.held_by:
+        there = [each for each in at.get(finding.held_by, ()) if each.refusal or each.ignored]
+        if not there or not all(each.held_by for each in there) or there[0] in seen:
+            break
+        finding = there[0]
+        seen.add(finding)
+    return finding
+
+
+def _obstacle(own: Finding | None, waiter: Finding, there: Iterable[Finding]) -> tuple[str, str]:
+    if own and own.refusal:
+        return own.refusal.name, own.message
+    if ignored := next((each for each in there if each.ignored), None):
+        return "ignored", ignored.message
+    # Nothing is reported at that line, as in a file that was not named.
+    return (waiter.refusal.name, waiter.refusal.why) if waiter.refusal else ("", waiter.message)
+
+
+def _verdicts_waited_for(run: Run, withheld: Sequence[Finding]) -> Iterator[Blocker]:
+    homes = {path: change for change in run.plan.changes for path in change.contents}
+    made = set(run.changes)
+    failed = {c for c, each in run.outcomes.items() if not each.passed and c not in made}
+    waiting: dict[Change, list[Finding]] = defaultdict(list)
+    awaited = functools.cache(lambda home: failed.intersection(waited_for(run.plan, home)))
+    for finding in withheld:
+        if home := homes.get(finding.path):
+            for change in awaited(home):
+                waiting[change].append(finding)
+    for change, findings in waiting.items():
+        outcome = run.outcomes[change]
+        first = min(change.contents)
+        yield Blocker(first, None, outcome.verdict.value, _cause(outcome), Amount.of(findings))
+
+
+def _cause(outcome: Outcome) -> str:
+    for model in outcome.models:
+        if model.verdict is outcome.verdict and model.counts and not model.accepted:
+            example = model.counterexample
+            return f"{model.name}: {model.reason or (example.subject if example else model.kind)}"
+    return outcome.reason

@@ -1,0 +1,28 @@
+"""The rules, in the order in which they run. Each sees the text that the one before it left."""
+
+from tfmigrate_rl.rules import assignment, sessions, sharing, spellings
+from tfmigrate_rl.rules.rllib import (
+    contract,
+    imports,
+    lazy,
+    registration,
+    settings,
+    states,
+    training,
+)
+from tfmigrate_rl.rules.rule import Rule
+
+RULES: tuple[Rule, ...] = (
+    imports.RULE,
+    spellings.RULE,
+    sharing.RULE,
+    assignment.RULE,
+    sessions.RULE,
+    lazy.RULE,
+    registration.RULE,
+    states.RULE,
+    training.RULE,
+    settings.RULE,
+    contract.RULE,
+    spellings.COMPAT_RULE,
+)

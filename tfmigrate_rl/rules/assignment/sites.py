@@ -1,0 +1,271 @@
+"""Plan the eager form of one file's reads and writes. Nothing is edited until all have one."""
+
+import ast
+from collections.abc import Callable
+from functools import partial
+
+from tfmigrate_rl.analysis.arguments import bind
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.rules.assignment import own, refusals, respelling
+from tfmigrate_rl.rules.assignment.refusals import Declined
+from tfmigrate_rl.rules.assignment.sessions import Sessions
+from tfmigrate_rl.rules.assignment.values import WEIGHT_LISTS, WEIGHTS, Values
+from tfmigrate_rl.rules.rule import Step
+
+_BATCH_SETTER = "keras.backend.batch_set_value"
+
+
+class Sites:
+    def __init__(self, step: Step, module: Module) -> None:
+        self._step, self._project, self._module = step, step.project, module
+        self.sessions = Sessions(step.project, module)
+        self._values = Values(step.project, module)
+        self.edits: list[tuple[ast.AST, str, Callable[[], None]]] = []
+        self._understood: set[ast.AST] = set()
+
+    def plan(self) -> None:
+        calls = self._module.nodes(ast.Call)
+        upkeep = own.upkeep(self._project, self._module, self.sessions) if self.sessions.own else []
+        for statement in upkeep:
+            self._understood.update(ast.walk(statement))
+            self._edit(statement, "a session's upkeep", partial(self._editor_remove, statement))
+        for call in calls:
+            if self._module.statement(call) not in upkeep:
+                self._plan_call(call)
+        for statement in self._module.nodes(ast.With):
+            self._plan_with(statement)
+        for mention in self.sessions.mentions():
+            self._plan_mention(mention)
+        for call in calls:
+            writes = self._values.is_op if self.sessions.own else self._values.is_write
+            is_op = writes(call) and self.sessions.sources
+            if is_op and call not in self._understood:
+                raise Declined(call, refusals.STORED_OP, "this op is built, but not run here")
+
+    def _plan_call(self, call: ast.Call) -> None:
+        name = self._project.tf_call(self._module, call)
+        if name == respelling.SETTER:
+            self._respell(call, name)
+        elif name == _BATCH_SETTER:
+            self._plan_batch(call)
+        elif isinstance(call.func, ast.Attribute) and name is None and self.sessions.sources:
+            method, owner = call.func.attr, call.func.value
+            if method == "run" and self.sessions.is_session(owner):
+                self._understood.add(owner)
+                self._plan_run(call, self._only(call, ("fetches",), "fetches"))
+            elif method in ("eval", "run") and self._in_session(call, ("feed_dict", "session")):
+                self._only(call, ("feed_dict", "session"), None)
+                self._plan_run(call, owner)
+            elif method == "load" and self._in_session(call, ("value", "session")):
+                value = self._only(call, ("value", "session"), "value")
+                self._replace(
+                    call, "Variable.load", lambda: self._call(call, owner, "assign", value)
+                )
+
+    def _in_session(self, call: ast.Call, parameters: tuple[str, ...]) -> bool:
+        session = (bind(call, parameters) or {}).get("session")
+        if session is not None:
+            self._understood.add(session)
+            return self.sessions.is_session(session)
+        owner = call.func.value  # type: ignore[attr-defined]
+        is_ours = self._values.is_variable(owner) or self._values.is_op(self._values.origin(owner))
+        return self.sessions.covers(call) and (is_ours or ast.unparse(call.func).endswith(".eval"))
+
+    def _only(self, call: ast.Call, parameters: tuple[str, ...], wanted: str | None) -> ast.expr:
+        bound = bind(call, parameters)
+        if bound is None or bound.keys() - {wanted, "session"} or (wanted and wanted not in bound):
+            raise Declined(call, refusals.OTHER_WORK, "this run is fed, so it uses the graph")
+        return bound[wanted] if wanted else call
+
+    def _plan_run(self, call: ast.Call, fetch: ast.expr) -> None:
+        statement = self._module.statement(call)
+        discarded = isinstance(statement, ast.Expr) and statement.value is call
+        origin = self._values.origin(fetch)
+        if self._values.is_op(origin) or self._values.is_op_list(fetch):
+            if not discarded and not self._values.is_write(origin):
+                raise Declined(call, refusals.OTHER_WORK, "the results of these ops are used")
+            self._plan_ops(statement, fetch)
+            self._require_current(statement, origin)
+            if not discarded:
+                self._replace(
+                    call, "a session's assignment", lambda: self._call(call, fetch, "numpy")
+                )
+            elif isinstance(fetch, ast.Name):
+                self._edit(call, "a session's assignment", lambda: self._editor_remove(statement))
+            else:
+                self._edit(
+                    call, "a session's assignment", lambda: self._as_statements(statement, fetch)
+                )
+        elif self._values.is_variable(fetch) or self._values.is_fresh_value(call, fetch):
+            self._replace(call, "a session's read", lambda: self._call(call, fetch, "numpy"))
+        elif self._values.is_variable_list(fetch):
+            name = self._step.fresh_name(self._module, "variable")
+            self._replace(
+                call,
+                "a session's read",
+                lambda: f"[{name}.numpy() for {name} in {self._text(fetch)}]",
+            )
+        else:
+            what = ast.unparse(fetch)
+            raise Declined(call, refusals.OTHER_WORK, f"`{what}` is not known to be a variable")
+
+    def _require_current(self, run: ast.stmt, ops: ast.expr) -> None:
+        """An eager tensor keeps the value that it was built with, where a graph's did not."""
+        block = self._module.block(run)
+        planned = {self._module.statement(node) for node, _, _ in self.edits} - {run}
+        for tensor in self._values.stored_tensors(ops):
+            built = self._module.statement(tensor)
+            is_before = built in block and built.lineno < run.lineno
+            between = block[block.index(built) + 1 : block.index(run)] if is_before else ()
+            inside = {node for each in between for node in ast.walk(each)}
+            if not is_before or (inside & planned) - {self._module.statement(ops)}:
+                message = "this tensor is computed anew by a later run"
+                raise Declined(tensor, refusals.STORED_OP, message)
+
+    def _plan_ops(self, run: ast.stmt, node: ast.expr) -> None:
+        """Accept ops that are built for this run alone, with nothing run in between."""
+        if isinstance(node, ast.Name):
+            return self._plan_stored(run, node)
+        if isinstance(node, ast.Attribute):
+            return self._plan_initializer(node)
+        for part in self._values.parts(node):
+            self._plan_ops(run, part)
+        if isinstance(node, ast.Call):
+            self._understood.add(node)
+            name = self._project.tf_call(self._module, node)
+            if name in respelling.FUNCTIONS:
+                self._respell(node, name)
+            elif name == "group":
+                self._replace(node, "tf.group", lambda: self._group(node))
+        return None
+
+    def _plan_stored(self, run: ast.stmt, name: ast.Name) -> None:
+        module, value = self._module, self._module.value(name)
+        assert value is not None
+        built, block = module.statement(value), module.block(run)
+        uses = module.uses(module.namespace(name).owner_of(name.id) or module.globals, name.id)
+        appends = {use: added for use in uses if (added := self._values.appended(use))}
+        between = block[block.index(built) + 1 : block.index(run)] if built in block else None
+        inside = {node for statement in between or () for node in ast.walk(statement)}
+        planned = {node for node, _, _ in self.edits}
+        if between is None or len(uses) - len(appends) > 1 or not inside >= {*appends}:
+            raise Declined(
+                value, refusals.STORED_OP, f"`{name.id}` is run later, or more than once"
+            )
+        leaves = ast.Return | ast.Break | ast.Continue | ast.Raise
+        if inside & planned or (not appends and any(isinstance(n, leaves) for n in inside)):
+            raise Declined(value, refusals.STORED_OP, f"other work comes before `{name.id}` is run")
+        for part in [*appends.values()] or [value]:
+            self._plan_ops(run, part)
+        if isinstance(run, ast.Expr) and name in ast.iter_child_nodes(run.value):
+            for use, added in appends.items():
+                self._edit(use, "", partial(self._as_statements, module.statement(use), added))
+            self._edit(value, "", lambda: self._as_statements(built, value))
+
+    def _plan_initializer(self, node: ast.Attribute) -> None:
+        weight, layer = node.value, None
+        if isinstance(weight, ast.Attribute) and weight.attr in WEIGHTS:
+            layer = weight.value
+        elif isinstance(weight, ast.Name) and isinstance(
+            items := self._values.looped(weight), ast.Attribute
+        ):
+            layer = items.value if WEIGHT_LISTS.fullmatch(items.attr) else None
+        if layer is None:
+            message = f"the layer of `{ast.unparse(weight)}` is not known"
+            raise Declined(node, refusals.INITIALIZER_UNKNOWN, message)
+
+        def text() -> str:
+            reset = self._step.support(self._module, "reset_weight")
+            return f"{reset}({self._text(layer)}, {self._text(weight)})"
+
+        self._replace(node, "Variable.initializer", text)
+
+    def _plan_batch(self, call: ast.Call) -> None:
+        statement = self._module.statement(call)
+        if (
+            not isinstance(statement, ast.Expr)
+            or statement.value is not call
+            or len(call.args) != 1
+        ):
+            raise Declined(
+                call, refusals.STORED_OP, "batch_set_value is not a statement of its own"
+            )
+
+        def edit() -> None:
+            editor = self._step.editor(self._module)
+            key, value = (self._step.fresh_name(self._module, n) for n in ("variable", "value"))
+            body = f"{editor.unit}{key}.assign({value})"
+            editor.replace_statement(
+                statement, lambda: f"for {key}, {value} in {self._text(call.args[0])}:\n{body}"
+            )
+
+        self._edit(call, "K.batch_set_value", edit)
+
+    def _plan_with(self, statement: ast.With) -> None:
+        items = [item for item in statement.items if self.sessions.is_context(item.context_expr)]
+        for item in items:
+            self._understood.update(ast.walk(item.context_expr))
+        if items:
+            editor = self._step.editor
+            self._edit(
+                statement,
+                "a block under a session or its graph",
+                lambda: editor(self._module).remove_with_items(statement, items),
+            )
+
+    def _plan_mention(self, node: ast.expr) -> None:
+        if node in self._understood:
+            return
+        parent = self._module.parent(node)
+        if self.sessions.is_graph(parent):
+            parent = self._module.parent(parent)  # type: ignore[arg-type]
+        if not isinstance(parent, ast.Assign) or not all(
+            self.sessions.is_session(target) or self.sessions.is_graph(target)
+            for target in parent.targets
+        ):
+            raise Declined(node, refusals.OTHER_WORK, "the session is used or handed on here")
+        self._edit(node, "a session", lambda: self._editor_remove(parent))
+
+    # Edits
+
+    def _edit(self, node: ast.AST, what: str, edit: Callable[[], None]) -> None:
+        self.edits.append((node, what, edit))
+
+    def _replace(self, node: ast.AST, what: str, text: Callable[[], str]) -> None:
+        editor = self._step.editor
+        self._edit(node, what, lambda: editor(self._module).replace(node, lambda _: text()))
+
+    def _respell(self, call: ast.Call, name: str) -> None:
+        if not respelling.can_respell(call, name):
+            raise Declined(call, refusals.OTHER_WORK, "these arguments have no eager form")
+        step, module = self._step, self._module
+        self._edit(
+            call,
+            f"tf.{name}",
+            lambda: respelling.respell(step.editor(module), call, name, step.tf(module)),
+        )
+
+    def _editor_remove(self, statement: ast.stmt) -> None:
+        editor = self._step.editor(self._module)
+        editor.remove(statement)
+        editor.close_gap(statement)
+
+    def _text(self, node: ast.AST) -> str:
+        return self._step.editor(self._module).text(node)
+
+    def _call(self, old: ast.Call, owner: ast.expr, method: str, *values: ast.expr) -> str:
+        editor = self._step.editor(self._module)
+        function = f"{editor.operand(owner)}.{method}"
+        return respelling.method_call(editor, old, function, [*map(editor.text, values)])
+
+    def _group(self, call: ast.Call) -> str:
+        return f"[{', '.join(map(self._text, call.args))}]"
+
+    def _as_statements(self, statement: ast.stmt, ops: ast.expr) -> None:
+        editor = self._step.editor(self._module)
+        if isinstance(ops, ast.List) and not ops.elts:
+            editor.remove(statement)
+        else:
+            editor.replace_statement(
+                statement, lambda: respelling.as_statements(editor, ops, self._values.is_group)
+            )

@@ -1,0 +1,119 @@
+"""Turn graph mode on for the programs that need it, and for no other."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import External
+from tfmigrate_rl.rules.fallback.programs import FEEDS_OR_RUNS, GraphPrograms
+from tfmigrate_rl.rules.spellings.dialect import Dialect
+from tfmigrate_rl.rules.spellings.site import File
+
+MARK = "# TF1 code remains, and needs graph mode."
+"""Above each switch that the fallback wrote. Later runs know its output by this."""
+_STRAY_MARK = re.compile(
+    rf"(?:(?<=\n\n){re.escape(MARK)}\n\n|^[ \t]*{re.escape(MARK)}\n(?!.*disable_v2_behavior))",
+    re.MULTILINE,
+)
+_SWITCHES = ("disable_v2_behavior", "disable_eager_execution")
+_IMPORTS = ast.Import | ast.ImportFrom
+
+
+def switch_to_graph(file: File, programs: GraphPrograms) -> bool:
+    """Returns whether importing the file now turns graph mode on."""
+    module = file.module
+    switches = _switches(file, module)
+    at_import = [each for each in switches if module.function(each) is None]
+    is_shared = module in programs.shared
+    if at_import and is_shared and MARK in module.text:
+        # A program that loads this file has gone native since.
+        editor = file.step.editor(module)
+        editor.remove(at_import[0], with_comments=True)
+        editor.close_gap(at_import[0], with_comments=True)
+    elif switches or not _lacks_graph(file, programs):
+        return bool(at_import)
+    anchor = None if is_shared else _last_opening_import(file)
+    if anchor:
+        file.step.editor(module).insert_after(anchor, f"\n{_switch(file.tf)}")
+    else:
+        _switch_when_called(file)
+    return anchor is not None
+
+
+def without_stray_marks(text: str) -> str:
+    """The rule that removed a switch may have kept the comment above it."""
+    return _STRAY_MARK.sub("", text)
+
+
+def _lacks_graph(file: File, programs: GraphPrograms) -> bool:
+    module = file.module
+    if not programs.needs_graph(module) or programs.is_eager(module):
+        return False
+    if file.dialect is Dialect.TF1:
+        return True
+    # Code for TF2 may keep a graph of its own beside eager code, or be switched by another file.
+    names = {name for other in programs.members for _, name in file.project.tf_references(other)}
+    own = {name for _, name in file.project.tf_references(module)}
+    return "placeholder" in own and names.isdisjoint(("Graph", *_SWITCHES))
+
+
+def _switch_when_called(file: File) -> None:
+    """No native program can be calling a function that makes a placeholder or a session."""
+    module = file.module
+    done: set[ast.stmt] = set()
+    for node, name in file.project.tf_references(module):
+        is_called = file.project.tf_call(module, module.parent(node)) == name
+        if not (is_called and FEEDS_OR_RUNS.match(name)):
+            continue
+        functions = [each for each in module.ancestors(node) if isinstance(each, ast.FunctionDef)]
+        first = _first_to_run(file, functions[-1] if functions else module.tree, node)
+        if first not in done:
+            done.add(first)
+            root = next(each for each in ast.walk(node) if isinstance(each, ast.Name))
+            tf = root.id if _is_tensorflow(file, root) else file.tf
+            file.step.editor(module).insert_above(first, _switch(tf))
+
+
+def _first_to_run(file: File, owner: ast.FunctionDef | ast.Module, use: ast.expr) -> ast.stmt:
+    """The first statement after the docstring and the import of TensorFlow, if that is here."""
+    body = owner.body[ast.get_docstring(owner) is not None :]
+    body = [statement for statement in body if statement.lineno <= use.lineno] or body
+    if isinstance(owner, ast.Module):
+        return body[-1]
+    imports = [at for at, each in enumerate(body[:-1]) if any(_tensorflow_imports(file, each))]
+    return body[imports[-1] + 1] if imports else body[0]
+
+
+def _last_opening_import(file: File) -> ast.stmt | None:
+    """The end of the run of imports that brings TensorFlow in."""
+    found = None
+    for statement in file.module.tree.body:
+        if found and not isinstance(statement, _IMPORTS):
+            break
+        if found or (
+            not isinstance(statement, ast.FunctionDef | ast.ClassDef)
+            and any(_tensorflow_imports(file, statement))
+        ):
+            found = statement
+    is_optional = isinstance(found, ast.Try | ast.If)
+    return None if is_optional else found
+
+
+def _tensorflow_imports(file: File, statement: ast.stmt) -> Iterator[ast.alias]:
+    for node in ast.walk(statement):
+        if isinstance(node, ast.alias) and file.project.tf(file.module, node) is not None:
+            yield node
+
+
+def _is_tensorflow(file: File, name: ast.Name) -> bool:
+    return file.project.resolve(file.module, name) == External("tensorflow")
+
+
+def _switches(file: File, module: Module) -> list[ast.stmt]:
+    references = file.project.tf_references(module)
+    return [module.statement(node) for node, name in references if name in _SWITCHES]
+
+
+def _switch(tf: str) -> str:
+    return f"{MARK}\n{tf}.compat.v1.disable_v2_behavior()"

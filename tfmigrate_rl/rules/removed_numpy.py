@@ -1,0 +1,129 @@
+"""Respell what NumPy has removed, where old and new NumPy both have an exact replacement."""
+
+import ast
+from collections.abc import Callable
+
+from tfmigrate_rl.analysis.arguments import bind, is_constant
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.rules.rule import Step
+from tfmigrate_rl.rules.spellings.site import operand
+
+# Each removed alias of a builtin, with NumPy's own type for where the builtin's name is taken.
+_BUILTINS = {
+    "float": ("float", "float64"),
+    "int": ("int", "int_"),
+    "object": ("object", "object_"),
+    "str": ("str", "str_"),
+    "unicode": ("str", "str_"),
+    "complex": ("complex", "complex128"),
+}
+_RENAMED = {
+    **dict.fromkeys(("Inf", "Infinity", "infty", "PINF"), "inf"),
+    **dict.fromkeys(("NaN", "NAN"), "nan"),
+    **dict.fromkeys(("complex_", "cfloat"), "complex128"),
+    **dict.fromkeys(("clongfloat", "longcomplex"), "clongdouble"),
+    **dict.fromkeys(("string_", "bytes0"), "bytes_"),
+    **dict.fromkeys(("unicode_", "str0"), "str_"),
+    "float_": "float64",
+    "longfloat": "longdouble",
+    "singlecomplex": "complex64",
+    "bool8": "bool_",
+    "int0": "intp",
+    "uint0": "uintp",
+    "object0": "object_",
+    "void0": "void",
+    "typeDict": "sctypeDict",
+    "product": "prod",
+    "cumproduct": "cumprod",
+    "alltrue": "all",
+    "sometrue": "any",
+    "round_": "round",
+    "row_stack": "vstack",
+    "mat": "asmatrix",
+    "chararray": "char.chararray",
+    "compare_chararrays": "char.compare_chararrays",
+    "format_parser": "rec.format_parser",
+}
+_CONSTANTS = {"NINF": "-{numpy}.inf", "NZERO": "-0.0", "PZERO": "0.0"}
+_STANDARD_MODULES = ("math", "sys", "warnings")
+# The parameters that each function had.
+_CALLS = {
+    "array": ("object", "dtype"),
+    "asfarray": ("a", "dtype"),
+    "asscalar": ("a",),
+    "in1d": ("ar1", "ar2", "assume_unique", "invert"),
+    "msort": ("a",),
+    "reshape": ("a", "newshape", "order"),
+}
+_Edit = Callable[[EditableCall], str | None]
+
+
+def respell_numpy(step: Step, module: Module) -> None:
+    for node in module.nodes(ast.Attribute):
+        is_gone = any(node.attr in x for x in (_BUILTINS, _RENAMED, _CONSTANTS, _STANDARD_MODULES))
+        is_read = isinstance(node.ctx, ast.Load)
+        if is_gone and is_read and step.project.qualified(module, node.value) == "numpy":
+            step.editor(module).replace(node, _new_name(step, module, node))
+    for statement in module.nodes(ast.ImportFrom):
+        for alias in statement.names if statement.module == "numpy" and not statement.level else ():
+            if (new := _RENAMED.get(alias.name, "")).isidentifier():
+                step.editor(module).replace(alias, f"{new} as {alias.asname or alias.name}")
+    for call in module.nodes(ast.Call):
+        function = call.func
+        if not isinstance(function, ast.Attribute) or function.attr not in _CALLS:
+            continue
+        parameters = _CALLS[function.attr]
+        if step.project.qualified(module, function.value) == "numpy" and (
+            edit := _call_edit(call, function, bind(call, parameters) or {})
+        ):
+            step.editor(module).edit_call(call, parameters, edit)
+
+
+def _new_name(step: Step, module: Module, node: ast.Attribute) -> str:
+    numpy = ast.unparse(node.value)
+    if node.attr in _STANDARD_MODULES:
+        return step.library(module, node.attr)
+    if node.attr in _CONSTANTS:
+        text, outer = _CONSTANTS[node.attr].format(numpy=numpy), module.parent(node)
+        return f"({text})" if isinstance(outer, ast.Attribute | ast.BinOp) else text
+    builtin, own = _BUILTINS.get(node.attr) or ("", _RENAMED[node.attr])
+    is_free = builtin and module.namespace(node).owner_of(builtin) is None
+    return builtin if is_free else f"{numpy}.{own}"
+
+
+def _call_edit(call: ast.Call, function: ast.Attribute, given: dict[str, ast.expr]) -> _Edit | None:
+    numpy, keywords = ast.unparse(function.value), {each.arg for each in call.keywords}
+    if not given or "**" in given:
+        return None
+    match function.attr:
+        case "asscalar" if given.keys() == {"a"}:
+            return lambda edited: f"{operand(edited['a'])}.item()"
+        case "reshape" if keywords & {"a", "newshape"} and given.keys() >= {"a", "newshape"}:
+            return _recast(f"{numpy}.reshape", ("a", "newshape"))
+        case "asfarray" if given.keys() == {"a"}:
+            return _recast(f"{numpy}.asarray", ("a",), dtype=f"{numpy}.float64")
+        case "msort" if given.keys() == {"a"}:
+            return _recast(f"{numpy}.sort", ("a",), axis="0")
+        case "in1d" if given.keys() >= {"ar1", "ar2"}:
+            return _recast(f"{numpy}.isin", ("ar1", "ar2"), suffix=".ravel()")
+        case "array" if "copy" in keywords <= {"copy", "dtype", "order"} and len(call.args) <= 2:
+            # `copy=False` copied when it had to. NumPy 2 raises instead.
+            if call.args and is_constant(given["copy"], False):
+                return _recast(f"{numpy}.asarray", (), without="copy")
+    return None
+
+
+def _recast(
+    function: str, by_position: tuple[str, ...], suffix: str = "", without: str = "", **added: str
+) -> _Edit:
+    def edit(call: EditableCall) -> str:
+        call.function = function
+        call.pop(without)
+        for index, name in enumerate(by_position):
+            call.to_position(name, index)
+        for name, value in added.items():
+            call[name] = value
+        return call.code(suffix, wrap=False)
+
+    return edit

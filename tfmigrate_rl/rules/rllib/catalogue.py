@@ -1,0 +1,226 @@
+"""Which calls make weights, and what RLlib's own classes hold."""
+
+import ast
+import re
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import Definition, External, Target
+from tfmigrate_rl.analysis.project import Project, tf_name
+from tfmigrate_rl.editing import support_placement
+from tfmigrate_rl.rules.rllib.values import Kind
+
+REGISTER = "register_variables"
+WEIGHT_LISTS = frozenset({"variables", "weights", "trainable_variables", "trainable_weights"})
+COLLECTION_READERS = frozenset(
+    {"get_collection", "get_collection_ref", "trainable_variables", "global_variables"}
+)
+# Attributes of a layer, model or variable that give none of its weights.
+DESCRIPTIVE = re.compile(
+    r"(in|out)puts?(_\w+)?|\w*(shape|size|space|config|names?)|dtype|units|filters|num_\w+"
+    r"|trainable|built|losses|updates|activation|view_requirements"
+)
+# The Keras models that RLlib's own classes keep, in order.
+BUILT_IN_ATTRIBUTES = {
+    "FullyConnectedNetwork": ("base_model",),
+    "VisionNetwork": ("base_model",),
+    "DistributionalQTFModel": ("q_value_head", "state_value_head"),
+    "DistributionalQModel": ("q_value_head", "state_value_head"),
+    "SACTFModel": ("action_model", "q_net", "twin_q_net"),
+    "DDPGTFModel": ("policy_model", "q_model", "twin_q_model"),
+    "LSTMWrapper": ("_rnn_model",),
+    "GTrXLNet": ("trxl_model",),
+    "TrXLNet": ("base_model",),
+}
+
+# What the added module's functions give, for those that keep weights in a table of layers.
+TABLE_USERS = {
+    **dict.fromkeys(("scoped_layer", "shared_layer", "layer_function"), Kind.HOLDER),
+    **dict.fromkeys(("scoped_variable", "listed_variable", "listed_layer"), Kind.UNCERTAIN),
+    **dict.fromkeys(("fully_connected", "convolution", "conv2d_transpose"), Kind.TENSOR),
+    **dict.fromkeys(("batch_norm", "layer_norm", "repeat_layer", "stack_layer"), Kind.TENSOR),
+    **dict.fromkeys(("scoped_rnn", "bidirectional_rnn"), Kind.TENSOR),
+}
+
+# The first pattern that matches a name below `tf.` decides.
+_TENSORFLOW = (
+    (r"keras\.(layers\.)?Input", Kind.TENSOR),
+    (
+        r"keras\.layers\.(InputLayer|Activation\w*|Flatten|Reshape|Permute|RepeatVector|Lambda"
+        r"|Masking|\w*Dropout\w*|GaussianNoise|\w*Pool\w*|ZeroPadding\w+|Cropping\w+|UpSampling\w+"
+        r"|Add|Subtract|Multiply|Average|Maximum|Minimum|Concatenate|Dot|Softmax|ELU|Rescaling"
+        r"|(Leaky|Thresholded)?ReLU)",
+        Kind.PLAIN,
+    ),
+    (r"(keras\.layers|keras\.metrics|layers|nn\.rnn_cell|contrib\.rnn)\.[A-Z]\w*", Kind.LAYER),
+    (r"keras\.(models\.)?(Model|Sequential|load_model|clone_model|model_from_\w+)", Kind.MODEL),
+    (r"keras\.applications\.(\w+\.)?[A-Z]\w*", Kind.MODEL),
+    (r"Variable|get_variable|keras\.backend\.variable", Kind.VARIABLE),
+    (r"saved_model\.load(_v2)?|train\.Checkpoint", Kind.UNCERTAIN),
+)
+_FUNCTIONAL_LAYER = re.compile(
+    r"(layers|contrib\.layers|contrib\.slim)\.(dense|fully_connected|\w*conv\w*|\w+_norm\w*)"
+)
+
+
+def is_rllib(dotted: str | None) -> bool:
+    return (dotted or "").startswith(("ray.rllib.", "rllib."))
+
+
+def support_name(dotted: str | None) -> str | None:
+    """The name, if it is one from the module that this tool adds to projects."""
+    module, _, name = (dotted or "").rpartition(".")
+    return name if module.rpartition(".")[2] == support_placement.NAME else None
+
+
+def makes_tf1_variables(name: str | None) -> bool:
+    """Whether this function below `tf.` gets its variables from the current TF1 scope."""
+    return name == "get_variable" or bool(_FUNCTIONAL_LAYER.fullmatch(name or ""))
+
+
+def is_collection_reader(project: Project, module: Module, call: ast.Call) -> bool:
+    dotted = project.qualified(module, call.func) or ""
+    return tf_name(dotted) in COLLECTION_READERS or (
+        is_rllib(dotted) and dotted.endswith(".scope_vars")
+    )
+
+
+def linearized(project: Project, cls: Definition) -> list[Target | None]:
+    """The class and its bases in the order in which `super()` visits them."""
+    walk: list[Target | None] = []
+
+    def visit(target: Target | None, below: tuple[Target | None, ...]) -> None:
+        walk.append(target)
+        if isinstance(target, Definition) and isinstance(target.node, ast.ClassDef):
+            for base in target.node.bases:
+                if (found := project.resolve(target.module, base)) not in below:
+                    visit(found, (*below, found))
+
+    visit(cls, (cls,))
+    return [target for index, target in enumerate(walk) if target not in walk[index + 1 :]]
+
+
+def own_classes(project: Project, cls: Definition) -> list[Definition]:
+    """Those of `linearized` that the project defines."""
+    return [
+        base
+        for base in linearized(project, cls)
+        if isinstance(base, Definition) and isinstance(base.node, ast.ClassDef)
+    ]
+
+
+def editable_models(project: Project) -> list[Definition]:
+    """The RLlib models in the named files, and their bases there."""
+    if not any("rllib" in module.text for module in project):
+        return []
+    models = filter(project.is_rllib_model, project.classes())
+    found = dict.fromkeys(base for cls in models for base in own_classes(project, cls))
+    return [cls for cls in found if project.editable(cls.module)]
+
+
+def member(cls: Definition, name: str) -> ast.AST | None:
+    """What binds `name` last in the body of the class."""
+    return next(reversed(cls.module.namespace_of(cls.node).bindings.get(name, [])), None)
+
+
+class Catalogue:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._matters: dict[Definition, bool] = {}
+
+    def made_by(self, target: Target | None) -> Kind | None:
+        """The kind of thing that calling `target` makes, if that is known."""
+        if (helper := support_name(self.project.dotted(target))) is not None:
+            return Kind.LAYER if helper.endswith(("Cell", "Normalization", "Norm")) else None
+        if isinstance(target, External):
+            return _made_by_library(target.dotted)
+        if not isinstance(target, Definition) or not isinstance(target.node, ast.ClassDef):
+            return None
+        project = self.project
+        if project.is_rllib_model(target):
+            return Kind.NESTED
+        bases = [tf_name(name) or "" for name in project.base_names(target)]
+        inherits = any(_made_by_library(name) is Kind.LAYER for name in project.base_names(target))
+        inherits = inherits and not any(name.endswith("layers.Layer") for name in bases)
+        if not inherits and not any(map(self.matters, own_classes(project, target))):
+            return Kind.PLAIN
+        if any(name.endswith(("Model", "Sequential")) for name in bases):
+            return Kind.MODEL
+        is_module = inherits or project.is_keras_layer(target) or "Module" in bases
+        return Kind.LAYER if is_module else Kind.HOLDER
+
+    def matters(self, code: Definition) -> bool:
+        """Whether a function, class or variable makes weights, or names something that does."""
+        if code not in self._matters:
+            self._matters[code] = False  # recursion ends here
+            root = code.module.assigned(code.node) or code.node
+            self._matters[code] = any(self._mentions(code.module, n) for n in ast.walk(root))
+        return self._matters[code]
+
+    def _mentions(self, module: Module, node: ast.AST) -> bool:
+        if isinstance(node, ast.Attribute) and node.attr in ("add_weight", "add_variable"):
+            return True
+        if not isinstance(node, ast.Name | ast.Attribute) or isinstance(node.ctx, ast.Store):
+            return False
+        target = self.project.resolve(module, node)
+        if (helper := support_name(self.project.dotted(target))) is not None:
+            return helper in TABLE_USERS or self.made_by(target) is not None
+        if isinstance(target, Definition):
+            is_global = target.module.namespace(target.node) is target.module.globals
+            return is_global and self.matters(target)
+        if not isinstance(target, External) or isinstance(module.parent(node), ast.ClassDef):
+            return False
+        made = _made_by_library(target.dotted)
+        return made not in (None, Kind.PLAIN, Kind.TENSOR) or makes_tf1_variables(
+            tf_name(target.dotted)
+        )
+
+    def variable_names(self, cls: Definition, instance: str) -> tuple[str, ...]:
+        """The names that a Keras subclass gives its variables, where they could repeat."""
+        names = []
+        for owner in own_classes(self.project, cls):
+            module = owner.module
+            for call in (node for node in ast.walk(owner.node) if isinstance(node, ast.Call)):
+                made = self.made_by(self.project.resolve(module, call.func))
+                adds = isinstance(call.func, ast.Attribute) and call.func.attr == "add_weight"
+                given = next((k.value for k in call.keywords if k.arg == "name"), None)
+                given = given or (call.args[0] if adds and call.args else None)
+                if made is Kind.VARIABLE or adds:
+                    # Outside `build`, a variable's name does not get the layer's as a prefix.
+                    in_build = getattr(module.function(call), "name", "") == "build"
+                    name = f"{instance if in_build else ''}/{ast.unparse(given) if given else ''}"
+                elif made in (Kind.LAYER, Kind.MODEL) and isinstance(given, ast.Constant):
+                    name = f"{instance}/{given.value!r}"
+                else:
+                    continue
+                loops = (ast.For, ast.While, ast.ListComp)
+                repeated = any(isinstance(outer, loops) for outer in module.ancestors(call))
+                fixed = given is None or isinstance(given, ast.Constant)
+                names += [name] * (2 if repeated and fixed else 1)
+        return tuple(names)
+
+    def builds_itself(self, cls: Definition) -> bool:
+        """Whether a Keras subclass has all its variables when its constructor returns."""
+        waiting = False
+        for owner in own_classes(self.project, cls):
+            for call in (node for node in ast.walk(owner.node) if isinstance(node, ast.Call)):
+                early = getattr(owner.module.function(call), "name", "") == "__init__"
+                text = ast.unparse(call.func)
+                keywords = {keyword.arg for keyword in call.keywords}
+                if early and (text in ("self", "self.build", "self.call") or "outputs" in keywords):
+                    return True
+                made = self.made_by(self.project.resolve(owner.module, call.func))
+                is_variable = made is Kind.VARIABLE or text.endswith(".add_weight")
+                waiting |= made in (Kind.LAYER, Kind.MODEL) or (is_variable and not early)
+        return not waiting and any(map(self.matters, own_classes(self.project, cls)))
+
+
+def _made_by_library(dotted: str) -> Kind | None:
+    if (name := tf_name(dotted)) is not None:
+        return next((kind for pattern, kind in _TENSORFLOW if re.fullmatch(pattern, name)), None)
+    last = dotted.rpartition(".")[2]
+    if is_rllib(dotted) and "torch" not in dotted:
+        if last in BUILT_IN_ATTRIBUTES or last in ("get_model_v2", "ComplexInputNetwork"):
+            return Kind.NESTED
+        if ".models.tf.layers" in dotted:
+            return Kind.LAYER
+    return None

@@ -1,0 +1,237 @@
+"""An import from an old RLlib, or `gym`'s spaces in a file that uses RLlib.
+
+The rule follows the names that RLlib moved or renamed up to the target's version, such as `agents`
+to `algorithms` and `fcnet_v2` to `fcnet`. From Ray 2.3 spaces come from `gymnasium`. The one value
+that `try_import_tf` once gave was `compat.v1`, which is now the first of three.
+
+```python
+from gym.spaces import Box
+from ray.rllib.models.tf.fcnet_v2 import FullyConnectedNetwork
+
+tf = try_import_tf()
+```
+
+becomes
+
+```python
+from gymnasium.spaces import Box
+from ray.rllib.models.tf.fcnet import FullyConnectedNetwork
+
+tf1, tf, tfv = try_import_tf()
+```
+"""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import External
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.editing.imports import from_import
+from tfmigrate_rl.model.findings import Refusal
+from tfmigrate_rl.rules.rllib.moves import ROOT, moved
+from tfmigrate_rl.rules.rule import Rule, Step
+
+NO_SUCCESSOR = Refusal(
+    "no-successor",
+    "The target's RLlib has nothing that takes this name's place unchanged.",
+    "Port this use by hand. A `Model` becomes a `TFModelV2`; PG, A3C and DDPG have left RLlib.",
+)
+GYM_ENVIRONMENT = Refusal(
+    "gym-environment",
+    "The file uses more of `gym` than its spaces, and `gymnasium` changed `reset` and `step`.",
+    "Port the environment to `gymnasium`, or move it to a file of its own, and run again.",
+)
+THREE_VALUES = (0, 8, 7)
+GYMNASIUM = (2, 3)
+
+Reference = tuple[ast.expr, str]
+
+
+def rllib_modules(project: Project) -> list[Module]:
+    """The files to change that use RLlib, unless their project is PyTorch's alone."""
+    marks = ("tensorflow", "try_import_tf", ".models.tf", "TFModel", "tfe", "eager")
+    if not any(mark in module.text for module in project for mark in marks):
+        return []
+    return [
+        module
+        for module in filter(project.editable, project)
+        if "ray" in module.text
+        and any(
+            (project.qualified(module, alias) or "").startswith(("ray.rllib", "ray.tune"))
+            or alias.name.startswith(("ray.rllib", "ray.tune"))
+            for alias in module.nodes(ast.alias)
+        )
+    ]
+
+
+def _run(step: Step) -> None:
+    ray = step.target.ray
+    for module in rllib_modules(step.project):
+        for statement in module.nodes(ast.ImportFrom):
+            if not statement.level and (statement.module or "").startswith(ROOT[:-1]):
+                _Import(step, module, statement).rewrite()
+        for plain in module.nodes(ast.Import):
+            if any(alias.name.startswith(ROOT) for alias in plain.names):
+                _Import(step, module, plain).rewrite()
+        if ray is None or ray >= GYMNASIUM:
+            _use_gymnasium(step, module)
+        if ray is None or ray >= THREE_VALUES:
+            _take_three_values(step, module)
+
+
+def _references(project: Project, module: Module, alias: ast.alias) -> Iterator[Reference]:
+    """Each longest dotted expression that starts at the imported name."""
+    name = alias.asname or alias.name.partition(".")[0]
+    for use in module.uses(module.namespace(alias), name):
+        node: ast.expr = use
+        while isinstance(outer := module.parent(node), ast.Attribute):
+            node = outer
+        if isinstance(target := project.resolve(module, node), External):
+            yield node, target.dotted
+
+
+class _Import:
+    def __init__(self, step: Step, module: Module, statement: ast.Import | ast.ImportFrom) -> None:
+        self._step, self._module, self._statement = step, module, statement
+        self._editor = step.editor(module)
+
+    def _moved(self, dotted: str) -> str | None:
+        return moved(dotted, self._step.target.ray)
+
+    def _dotted(self, alias: ast.alias) -> str:
+        source = getattr(self._statement, "module", None)
+        return f"{source}.{alias.name}".removesuffix(".*") if source else alias.name
+
+    def _uses(self, alias: ast.alias) -> list[Reference]:
+        found = _references(self._step.project, self._module, alias)
+        return [
+            (node, name) for node, name in found if f"{name}.".startswith(self._dotted(alias) + ".")
+        ]
+
+    def rewrite(self) -> None:
+        step, module, statement = self._step, self._module, self._statement
+        if not isinstance(step.project.resolve(module, statement.names[0]), External | None):
+            return
+        names = [self._dotted(alias) for alias in statement.names]
+        names += [name for alias in statement.names for _, name in self._uses(alias)]
+        changed = [name for name in dict.fromkeys(names) if self._moved(name) != name]
+        gone = [name for name in changed if self._moved(name) is None]
+        if changed and statement.names[0].name == "*":
+            gone = changed
+        if gone:
+            step.decline(module, statement, NO_SUCCESSOR, f"`{gone[0]}` is gone from RLlib")
+        elif changed:
+            self._replace()
+            step.fixed(module, statement, f"`{changed[0]}` is now `{self._moved(changed[0])}`")
+
+    def _replace(self) -> None:
+        statement, editor = self._statement, self._editor
+        by_source: dict[str, list[str]] = defaultdict(list)
+        for alias in statement.names:
+            new = self._moved(self._dotted(alias)) or ""
+            source, _, name = (
+                new.rpartition(".") if isinstance(statement, ast.ImportFrom) else ("", "", new)
+            )
+            local = alias.asname or name
+            if (
+                source
+                and local != (alias.asname or alias.name)
+                and not self._can_rename(alias, local)
+            ):
+                local = alias.name
+            by_source[source].append(name if local == name else f"{name} as {local}")
+            for node, old in self._uses(alias):
+                self._respell(node, old, new, local)
+        lines = [
+            from_import(source, names, editor.unit) if source else f"import {', '.join(names)}"
+            for source, names in by_source.items()
+        ]
+        editor.replace_statement(statement, "\n".join(lines))
+
+    def _can_rename(self, alias: ast.alias, name: str) -> bool:
+        others = (other for other in self._step.project if other is not self._module)
+        is_exported = any(
+            each.name == alias.name and "rllib" not in ast.unparse(other.statement(each))
+            for other in others
+            for each in other.nodes(ast.alias)
+        )
+        return name not in self._module.identifiers and not is_exported
+
+    def _respell(self, node: ast.expr, old: str, imported: str, local: str) -> None:
+        head, defaults, tail = old.partition(".DEFAULT_CONFIG")
+        new = self._moved(head + defaults) or old
+        if f"{new}.".startswith(f"{imported}."):
+            text = local + new[len(imported) :]
+        else:
+            source, _, name = new.rpartition(".")
+            text = self._step.imported(self._module, source, name)
+        text += f"().to_dict(){tail}" if defaults and new != head + defaults else tail
+        if text != ast.unparse(node):
+            self._editor.replace(node, text)
+
+
+def _use_gymnasium(step: Step, module: Module) -> None:
+    project = step.project
+    aliases = {
+        alias: target.dotted
+        for alias in module.nodes(ast.alias)
+        if isinstance(target := project.resolve(module, alias), External)
+        and target.dotted.partition(".")[0] == "gym"
+    }
+    used = [name for alias in aliases for _, name in _references(project, module, alias)]
+    used += [alias.name if "." in alias.name else name for alias, name in aliases.items()]
+    beyond = [
+        name for name in used if name != "gym" and not name.startswith(("gym.spaces", "gym.Space"))
+    ]
+    for statement in dict.fromkeys(map(module.statement, aliases)):
+        if beyond:
+            message = f"RLlib now takes `gymnasium`, and the file uses `{beyond[0]}`"
+            step.decline(module, statement, GYM_ENVIRONMENT, message)
+            continue
+        editor = step.editor(module)
+        if isinstance(statement, ast.ImportFrom):
+            editor.replace(statement, lambda text: text.replace("gym", "gymnasium", 1))
+        for alias in statement.names if isinstance(statement, ast.Import) else ():
+            if alias in aliases:
+                renamed = f"gymnasium{alias.name[3:]} as {alias.asname}"
+                editor.replace(alias, renamed if alias.asname else "gymnasium as gym")
+        step.fixed(module, statement, "RLlib now takes the spaces of `gymnasium`")
+
+
+def _take_three_values(step: Step, module: Module) -> None:
+    """Its uses become `tf1`'s, for the rules that follow to carry over to `tf`."""
+    project = step.project
+    for statement in module.nodes(ast.Assign):
+        match statement:
+            case ast.Assign([ast.Name() as target], ast.Call(function)):
+                called = project.qualified(module, function) or ""
+            case _:
+                continue
+        if not (called.startswith("ray.") and called.endswith(".try_import_tf")):
+            continue
+        uses = module.uses(module.namespace(target), target.id)
+        if any(isinstance(module.parent(use), ast.Subscript | ast.Assign) for use in uses):
+            continue  # it is the tuple of a newer Ray
+        editor, version = step.editor(module), step.fresh_name(module, "tfv")
+        if target.id == "tf" and not _is_imported_elsewhere(project, module, "tf"):
+            old, new = step.fresh_name(module, "tf1"), "tf"
+            for use in uses:
+                editor.replace(use, old)
+        else:
+            old, new = target.id, step.fresh_name(module, "tf2" if target.id == "tf" else "tf")
+        editor.replace(target, f"{old}, {new}, {version}")
+        step.fixed(module, statement, "`try_import_tf` now gives three values")
+
+
+def _is_imported_elsewhere(project: Project, module: Module, name: str) -> bool:
+    return any(
+        project.imports.locate(other.path, node.module, node.level) == module.path.with_suffix("")
+        and any(alias.name in (name, "*") for alias in node.names)
+        for other in project
+        for node in other.nodes(ast.ImportFrom)
+    )
+
+
+RULE = Rule("TFM203", "old-rllib-import", __doc__, (NO_SUCCESSOR, GYM_ENVIRONMENT), _run)

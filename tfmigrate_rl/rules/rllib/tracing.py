@@ -1,0 +1,250 @@
+"""Follows every way through a model's constructor and forward pass, without running anything.
+
+Where a branch depends on what only run time knows, the model is traced again for each answer.
+"""
+
+import ast
+import itertools
+from collections.abc import Iterator
+
+from tfmigrate_rl.analysis.names import Definition, External, Target
+from tfmigrate_rl.rules.rllib import catalogue
+from tfmigrate_rl.rules.rllib.calling import Keywords
+from tfmigrate_rl.rules.rllib.catalogue import REGISTER, Catalogue
+from tfmigrate_rl.rules.rllib.execution import Executor, Raised, TooManyWays
+from tfmigrate_rl.rules.rllib.values import (
+    Frame,
+    Kind,
+    Registration,
+    Trace,
+    Value,
+    constant,
+    container,
+)
+
+MAX_TRACES = 4096
+BUILD_HELPER = "build_layers"
+
+
+def traces(known: Catalogue, cls: Definition, uncollected: set[str]) -> list[Trace]:
+    """One trace for each way through the class that does not raise.
+
+    `uncollected` names the attributes whose layers a registered TF1 collection leaves out.
+    """
+    found = []
+    waiting: list[list[bool]] = [[]]
+    for count in itertools.count():
+        if not waiting:
+            break
+        if count == MAX_TRACES:
+            raise TooManyWays
+        given = waiting.pop()
+        tracer = _Tracer(known, cls, uncollected, given)
+        try:
+            found.append(tracer.run())
+        except Raised:
+            pass
+        finally:
+            answers = list(tracer.answers.values())
+            waiting += [[*answers[:index], False] for index in range(len(given), len(answers))]
+    return found
+
+
+class _Tracer(Executor):
+    def __init__(
+        self, known: Catalogue, cls: Definition, uncollected: set[str], given: list[bool]
+    ) -> None:
+        super().__init__(known)
+        self._uncollected = uncollected
+        self.answers: dict[str, bool] = {}
+        self._given = given
+        self._bases = catalogue.linearized(self.project, cls)
+        self._unset: dict[str, Value] = {}
+
+    def run(self) -> Trace:
+        self._invoke("__init__", self._bases, [], {})
+        self._pass()
+        # A second pass must find all its weights made.
+        first, self.trace.late = self.trace.late, {}
+        registrations = list(self.trace.registrations)
+        self._pass()
+        self.trace.remade = [made.source for made in self.trace.late if made.source]
+        self.trace.registers_in_every_pass = len(self.trace.registrations) > len(registrations)
+        self.trace.late, self.trace.registrations = first, registrations
+        return self.trace
+
+    def _pass(self) -> None:
+        for method in ("forward", "value_function"):
+            self.phase = method
+            self._invoke(method, self._bases, [], {})
+
+    def decide(self, question: str) -> bool:
+        if question not in self.answers:
+            index = len(self.answers)
+            self.answers[question] = self._given[index] if index < len(self._given) else True
+        return self.answers[question]
+
+    def own_attribute(self, name: str) -> Value:
+        if name in self.trace.attributes:
+            return self.trace.attributes[name]
+        for cls in self._classes(self._bases):
+            if node := catalogue.member(cls, name):
+                value = self.named(Definition(cls.module, node), f"self.{name}")
+                decorators = map(ast.unparse, getattr(node, "decorator_list", ()))
+                if any(decorator.endswith("property") for decorator in decorators):
+                    return self.enter(value, [self._model], {})
+                start = cls.module.assigned(node)
+                is_state = isinstance(start, ast.Constant) and _is_stored(cls, name)
+                return constant(start.value) if is_state else value  # type: ignore[union-attr]
+        return self._unset.setdefault(name, Value(Kind.OPAQUE, f"self.{name}"))
+
+    def call_on_model(
+        self, frame: Frame, node: ast.Call, arguments: list[Value], keywords: Keywords
+    ) -> Value | None:
+        on_model = bool(arguments) and arguments[0] is self._model
+        match node.func:
+            case ast.Name("getattr" | "setattr" | "hasattr" as how) if on_model and arguments[1:]:
+                return self._reflect(how, *arguments[1:])
+            case ast.Name(name) if frame.find(name) is self._model:
+                return self._invoke("forward", self._bases, arguments, keywords)
+            case ast.Name(name) if name.startswith(BUILD_HELPER) and on_model:
+                return self._invoke("forward", self._bases, [], {})
+            case ast.Attribute(ast.Call(ast.Name("super")), name):
+                owner = frame.module.method_class(frame.function)
+                here = Definition(frame.module, owner) if owner else None
+                later = self._bases[self._bases.index(here) + 1 :] if here in self._bases else []
+                return self._inherited(frame, node, name, later, arguments, keywords)
+            case ast.Attribute(ast.Name(receiver), name) if frame.find(receiver) is self._model:
+                if name == REGISTER:
+                    return self._register(frame, node, [*arguments, *keywords.values()])
+                if name not in self.trace.attributes and self._method_of(name, self._bases):
+                    return self._invoke(name, self._bases, arguments, keywords)
+            case ast.Attribute(receiver, name) if on_model:
+                base = self.project.resolve(frame.module, receiver)
+                if base is not None and base in self._bases:
+                    later = self._bases[self._bases.index(base) :]
+                    return self._inherited(frame, node, name, later, arguments[1:], keywords)
+        return None
+
+    def _reflect(self, how: str, key: Value, *rest: Value) -> Value:
+        name = key.constant if isinstance(key.constant, str) else key.label
+        if how == "setattr" and rest:
+            self._set(name, rest[0])
+            if name != key.constant:
+                self.trace.computed_names.add(name)
+        known = name in self.trace.attributes
+        if how == "hasattr":
+            in_class = any(catalogue.member(cls, name) for cls in self._classes(self._bases))
+            return constant(known or in_class or name == REGISTER)
+        if not known and name != key.constant and self.trace.computed_names:
+            computed = [self.trace.attributes[each] for each in sorted(self.trace.computed_names)]
+            return self.part_of(container(computed), name)
+        return rest[0] if rest and not known else self.own_attribute(name)
+
+    def _inherited(
+        self,
+        frame: Frame,
+        node: ast.Call,
+        name: str,
+        bases: list[Target | None],
+        arguments: list[Value],
+        keywords: Keywords,
+    ) -> Value:
+        if name == REGISTER:
+            return self._register(frame, node, [*arguments, *keywords.values()])
+        result = self._invoke(name, bases, arguments, keywords)
+        if name == "__init__":
+            self.trace.base_calls.append(self._binding(frame, node, "", result))
+        return result
+
+    def _classes(self, bases: list[Target | None]) -> Iterator[Definition]:
+        for base in bases:
+            if isinstance(base, Definition) and isinstance(base.node, ast.ClassDef):
+                yield base
+
+    def _method_of(self, name: str, bases: list[Target | None]) -> Target | None:
+        """The project's method of that name, or the RLlib class that is first to have one."""
+        for base in bases:
+            if isinstance(base, External) and catalogue.is_rllib(base.dotted):
+                if name in ("__init__", "forward", "value_function"):
+                    return base
+            elif isinstance(base, Definition) and isinstance(base.node, ast.ClassDef):
+                node = catalogue.member(base, name)
+                if isinstance(node, ast.FunctionDef):
+                    return Definition(base.module, node)
+        return None
+
+    def _invoke(
+        self, name: str, bases: list[Target | None], arguments: list[Value], keywords: Keywords
+    ) -> Value:
+        method = self._method_of(name, bases)
+        if isinstance(method, Definition):
+            decorators = list(map(ast.unparse, getattr(method.node, "decorator_list", ())))
+            first = [] if "staticmethod" in decorators else [self._model]
+            return self.enter(Value(Kind.FUNCTION, source=method), first + arguments, keywords)
+        if isinstance(method, External) and name == "__init__":
+            last = method.dotted.rpartition(".")[2]
+            for attribute in catalogue.BUILT_IN_ATTRIBUTES.get(last, ()):
+                self._set(attribute, Value(Kind.MODEL, f"self.{attribute}"))
+                self.trace.inherited.add(attribute)
+                self.trace.registrations.append(Registration(None, [self.own_attribute(attribute)]))
+        elif name == "forward":
+            return self._invoke("forward_rnn", self._bases, [], {})
+        return Value(Kind.TENSOR, name)
+
+    def _register(self, frame: Frame, node: ast.Call, given: list[Value]) -> Value:
+        argument = container(given)
+        entries: list[Value] = []
+        for leaf in argument.leaves():
+            entries += self._collected() if leaf.kind is Kind.COLLECTION else [leaf]
+        pieces = argument.within()
+        if any(piece.kind in (Kind.OPAQUE, Kind.TENSOR) for piece in _direct(argument)):
+            entries.append(Value(Kind.UNCERTAIN))
+        mentioned = tuple(
+            self._binding(frame, node, ast.unparse(part), self.last[part])
+            for part in _outer_parts(node)
+            if part in self.last and self.last[part].kind is not Kind.WEIGHTS
+        )
+        registration = Registration(
+            Definition(frame.module, node),
+            entries,
+            frame.self_name,
+            mentioned,
+            unbuilt=any(not entry.built for entry in entries),
+            trainable_only=any(piece.trainable_only for piece in pieces),
+            from_collection=any(piece.kind is Kind.COLLECTION for piece in pieces),
+        )
+        self.trace.registrations.append(registration)
+        self.trace.entered.add(node)
+        return constant(None)
+
+    def _collected(self) -> list[Value]:
+        left_out = [self.trace.attributes.get(name) for name in self._uncollected]
+        return [value for value in self.trace.built if value not in left_out]
+
+
+def _direct(value: Value) -> Iterator[Value]:
+    """The items of nested lists."""
+    if value.kind is not Kind.CONTAINER:
+        yield value
+    for part in value.parts if value.kind is Kind.CONTAINER else ():
+        yield from _direct(part)
+
+
+def _outer_parts(call: ast.Call) -> Iterator[ast.expr]:
+    """The names, attributes and plain calls in the arguments that mean the same before the call."""
+    queue: list[ast.AST] = [*call.args, *(keyword.value for keyword in call.keywords)]
+    for node in queue:
+        if isinstance(node, ast.Name | ast.Attribute | ast.Call):
+            yield node
+        if isinstance(node, ast.ListComp | ast.GeneratorExp):
+            queue.append(node.generators[0].iter)
+        else:
+            queue += ast.iter_child_nodes(node)
+
+
+def _is_stored(cls: Definition, name: str) -> bool:
+    return any(
+        isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store)
+        for node in ast.walk(cls.node)
+    )

@@ -1,0 +1,289 @@
+"""Reading and writing names, attributes and items."""
+
+import ast
+import re
+
+from tfmigrate_rl.analysis.names import Definition, External, Package, Target
+from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
+from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.flow import containers
+from tfmigrate_rl.rules.sessions.flow.feeds import evaluate_key, name_inputs
+from tfmigrate_rl.rules.sessions.flow.records import Frame, Slot, Written
+from tfmigrate_rl.rules.sessions.flow.state import Arguments, Slots, State
+from tfmigrate_rl.rules.sessions.flow.values import (
+    NONE,
+    UNKNOWN,
+    ClassRef,
+    Closure,
+    Const,
+    Either,
+    Imported,
+    Input,
+    Instance,
+    Kind,
+    Map,
+    Named,
+    Partial,
+    Seq,
+    Tensor,
+    Thing,
+    Value,
+    are_twins,
+    bag,
+    join,
+    options,
+    tensors,
+)
+
+SESSION_NAME = re.compile(r"_*(tf_)?sess(ion)?")
+STATIC = ("shape", "dtype", "get_shape", "name")
+_WEIGHT = ("kernel", "bias", "gamma", "beta", "embeddings", "recurrent_kernel")
+_WEIGHTS = re.compile(r"((non_)?trainable_)?(weights|variables)")
+
+
+class Access(State):
+    def load(self, node: ast.Name) -> Value:
+        if slot := self._slots_of(node.id).get(node.id):
+            return self.read(slot, node)
+        if node not in self.targets:
+            self.targets[node] = self.project.resolve(self.module, node)
+        return self.from_target(self.targets[node], node)
+
+    def from_target(self, target: Target | None, node: ast.expr) -> Value:
+        match target:
+            case External() | Package():
+                return Imported(target)
+            case Definition(module, found) if module.path.stem == SUPPORT:
+                name = getattr(found, "name", None) or getattr(found, "id", "")
+                return Imported(External(f"{SUPPORT}.{name}"))
+            case Definition(module, ast.FunctionDef() as function):
+                return Closure(module, function)
+            case Definition(_, ast.ClassDef()):
+                return ClassRef(target)
+            case Definition(module, ast.Name(id=name)) if module in self.followed:
+                slot = self.module_frame(module).slots.get(name)
+                return self.read(slot, node) if slot else UNKNOWN
+        return UNKNOWN
+
+    def _slots_of(self, name: str) -> Slots:
+        frame: Frame | None = self.frame
+        while frame and not isinstance(frame.node, ast.Module | ast.Pass):
+            space = frame.module.namespace_of(frame.node)
+            if isinstance(space.declared.get(name), ast.Global):
+                break
+            if name in space.bindings:
+                return frame.slots
+            frame = frame.outer
+        return self.module_frame(self.module).slots
+
+    def attribute(self, owner: Value, name: str, node: ast.Attribute) -> Value:
+        match owner:
+            case Either():
+                parts = (each for each in owner.options if each is not NONE)
+                found = join([self.attribute(each, name, node) for each in parts])
+                if node in self.work.mentions and not are_twins(options(found)):
+                    self.work.mentions[node] = found
+                return found
+            case Imported(target):
+                found = self.from_target(self.project.names.member(target, name), node)
+            case Instance():
+                found = self._member(owner, name, node)
+            case ClassRef():
+                found = self.method(owner.cls, name, owner.outer, None, node)
+            case Tensor():
+                return self._of_tensor(owner, name, node)
+            case Thing():
+                return self._of_thing(owner, name, node)
+            case _:
+                is_weight = name in _WEIGHT or name == "weights"
+                is_layer = is_weight and "layer" in ast.unparse(node).lower()
+                return self._of_stranger(name, node, is_layer)
+        if tensors(found):
+            self.trace.values[node].append(owner)
+        return found
+
+    def method(
+        self, cls: Definition, name: str, outer: Frame | None, on: Value | None, node: ast.expr
+    ) -> Value:
+        found = self.project.method(cls, name)
+        if found is None or not isinstance(found.node, ast.FunctionDef):
+            return self._of_stranger(name, node)
+        function = Closure(found.module, found.node, outer)
+        decorators = {ast.unparse(each).rpartition(".")[2] for each in found.node.decorator_list}
+        if "classmethod" in decorators:
+            return Partial(function, [ClassRef(cls, outer)])
+        if on is None or "staticmethod" in decorators:
+            return function
+        if "setter" in decorators:
+            bound = found.module.namespace(found.node).bindings[name]
+            function = Closure(found.module, bound[0], outer)  # type: ignore[arg-type]
+        if decorators & {"property", "cached_property", "setter"}:
+            return self.call(function, Arguments(node, [on]))
+        return Partial(function, [on])
+
+    def _member(self, owner: Instance, name: str, node: ast.Attribute) -> Value:
+        if slot := owner.slots.get(name):
+            return self.read(slot, node)
+        return self.method(owner.cls, name, owner.outer, owner, node) if owner.cls else UNKNOWN
+
+    def _of_tensor(self, tensor: Tensor, name: str, node: ast.Attribute) -> Value:
+        outer = self.module.parent(node)
+        if name in STATIC or (name == "op" and getattr(outer, "attr", "") in ("name", "type")):
+            if self.at_level:
+                self.work.peeks.add(node.value)
+            elif isinstance(tensor, Named):
+                self.work.peekers.update(self.builders())
+            return UNKNOWN
+        if name == "graph":
+            return Thing(Kind.GRAPH)
+        return self.op(tensor, traits=("void",) if name == "op" else ())
+
+    def _of_thing(self, thing: Thing, name: str, node: ast.Attribute) -> Value:
+        match thing.kind, name:
+            case Kind.SESSION, "graph" | "graph_def":
+                return Thing(Kind.GRAPH)
+            case Kind.CONFIG, _:
+                return thing
+            case Kind.SESSION | Kind.GRAPH, _:
+                raise self.declined(node, refusals.GRAPH_API, f"`{ast.unparse(node)}` has no equal")
+            case Kind.VARIABLE, "initializer":
+                self.respell(node, "initializer")
+                return Thing(Kind.INITIALIZER, ((self.module, node),))
+            case Kind.VARIABLE, "op":
+                self.respell(node, "op")
+            case Kind.ITERATOR, "initializer":
+                return Thing(Kind.ACTION, traits=thing.traits, work=thing.work)
+            case Kind.LAYER, _:
+                self.work.traits.add("variables")
+                if name in ("updates", "losses", "input", "output", "inputs", "outputs"):
+                    return Thing(Kind.SYMBOL)
+                if name == "layers":
+                    return bag([thing])
+                return self._of_stranger(name, node, is_layer=True)
+            case Kind.SYMBOL, _ if name not in STATIC:
+                return thing
+        return UNKNOWN
+
+    def _of_stranger(self, name: str, node: ast.expr, is_layer: bool = False) -> Value:
+        if is_layer and name in _WEIGHT:
+            return Thing(Kind.VARIABLE)
+        if _WEIGHTS.fullmatch(name) and (is_layer or name != "weights"):
+            return bag([Thing(Kind.VARIABLE)])
+        return self.any_session() if SESSION_NAME.fullmatch(name) else UNKNOWN
+
+    def any_session(self) -> Thing:
+        self.activity += 1
+        self.session = self.session or Thing(Kind.SESSION)
+        return self.session
+
+    def subscript(self, node: ast.Subscript) -> Value:
+        container = self.evaluate(node.value)
+        is_map = any(isinstance(each, Map) for each in options(container))
+        key = evaluate_key(self, node.slice) if is_map else self.evaluate(node.slice)
+        found = containers.item(self, container, key)
+        inner = getattr(container, "inner", container)
+        if not (getattr(inner, "exact", True) and isinstance(key, Const)):
+            self.picks.update([node] if isinstance(inner, Seq | Map) else [])
+            picked = (each for each in tensors(found) if type(each) is Tensor)
+            if isinstance(inner, Seq | Map):
+                self.refuse_effects(picked, "it picks among ops that are built together")
+        is_single = isinstance(container, Map | Seq) and container.exact and isinstance(key, Const)
+        if is_single and node.value in self.work.mentions:
+            del self.work.mentions[node.value]
+            self.work.mentions |= {node: found} if tensors(found) else {}
+        return found
+
+    # Writing
+
+    def store(self, target: ast.expr, value: Value, *, in_place: bool = False) -> None:
+        if isinstance(target, ast.Tuple | ast.List):
+            self._unpack(target, value)
+            return
+        if self._keeps_name(target, value):
+            name_inputs(value, target)
+        if isinstance(target, ast.Name):
+            self._store(self._slots_of(target.id), target.id, target, value, in_place)
+        elif isinstance(target, ast.Attribute):
+            for owner in options(self.evaluate(target.value)):
+                if isinstance(owner, Instance):
+                    self._store(owner.slots, target.attr, target, value, in_place)
+                elif tensors(value) and owner is not NONE:
+                    message = f"`{ast.unparse(target)}` belongs to an object that is not in sight"
+                    raise self.declined(target, refusals.ESCAPES, message)
+        elif isinstance(target, ast.Subscript):
+            self._store_item(target, value)
+
+    def _keeps_name(self, target: ast.expr, value: Value) -> bool:
+        """A factory's own name for the placeholder that it returns says nothing."""
+        function = self.frame.node
+        if not isinstance(target, ast.Name) or not isinstance(function, ast.FunctionDef):
+            return not isinstance(function, ast.expr)
+        last = function.body[-1]
+        returned = last.value if isinstance(last, ast.Return) else None
+        return not (isinstance(value, Input) and getattr(returned, "id", None) == target.id)
+
+    def _store(
+        self, slots: Slots, key: str, target: ast.expr, value: Value, in_place: bool
+    ) -> None:
+        before = slots.get(key)
+        slot = self.slot(value, target)
+        self.set(slots, key, slot)
+        if self.frame is self.work.frame:
+
+            def write(final: Value) -> None:
+                bindings = slots[key].bindings
+                self.set(slots, key, Slot(final, slot.work, bindings))
+
+            written = Written(target, lambda: slots.get(key), write, before, in_place)
+            self.work.written.setdefault(ast.unparse(target), written)
+
+    def _store_item(self, target: ast.Subscript, value: Value) -> None:
+        container = self.evaluate(target.value)
+        mention = self.work.mentions.pop(target.value, None)
+        key = evaluate_key(self, target.slice)
+        is_new = any(type(each) is Tensor for each in tensors(value))
+        if not is_new or not self.at_level:
+            containers.put(self, container, key, value)
+        elif isinstance(container, Map) and isinstance(key, Const) and not self.frame.in_atomic:
+            containers.put(self, container, key, value)
+            self.work.written[ast.unparse(target)] = Written(
+                target,
+                lambda: self.slot(containers.item(self, container, key), target),
+                lambda final: containers.put(self, container, key, final),
+                None,
+            )
+        else:
+            self.work.mentions |= {target.value: mention} if mention else {}
+            containers.put(self, self.own_copy(target.value, container), key, value)
+
+    def own_copy(self, node: ast.expr, container: Value) -> Value:
+        """A container that gets new tensors is defined anew by the statement at work."""
+        if isinstance(node, ast.Name | ast.Attribute) and self.at_level:
+            inner = self.opened(container)
+            if isinstance(inner, Either):
+                inner = containers.items_of(self, inner)
+            if isinstance(inner, Seq):
+                inner = Seq(
+                    [*inner.items], inner.exact and self.depth == inner.depth, None, self.depth
+                )
+            elif isinstance(inner, Map):
+                inner = Map([*inner.entries], inner.exact)
+            self.store(node, inner, in_place=True)
+            return inner
+        return container
+
+    def _unpack(self, target: ast.Tuple | ast.List, value: Value) -> None:
+        source = containers.items_of(self, value)
+        stars = [i for i, each in enumerate(target.elts) if isinstance(each, ast.Starred)]
+        if source.exact and len(source.items) == len(target.elts) and not stars:
+            for each, part in zip(target.elts, source.items, strict=True):
+                self.store(each, part)
+            return
+        built = (each for each in tensors(source) if type(each) is Tensor)
+        self.refuse_effects(built, "it names ops that are built together")
+        many = containers.many_inputs(source)
+        for each in target.elts:
+            if isinstance(each, ast.Starred):
+                self.store(each.value, bag(source.items))
+            else:
+                self.store(each, Input(many.work) if many and not many.name else join(source.items))

@@ -1,0 +1,328 @@
+"""Follow calls into the project's functions, and hand the others to what knows them."""
+
+import ast
+import dataclasses
+
+from tfmigrate_rl.analysis.module import Function
+from tfmigrate_rl.analysis.names import Definition, External
+from tfmigrate_rl.analysis.project import tf_name
+from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
+from tfmigrate_rl.rules.sessions import catalogue, refusals
+from tfmigrate_rl.rules.sessions.flow import containers, objects, running, tensorflow
+from tfmigrate_rl.rules.sessions.flow.access import SESSION_NAME, Access
+from tfmigrate_rl.rules.sessions.flow.feeds import name_inputs
+from tfmigrate_rl.rules.sessions.flow.records import Frame
+from tfmigrate_rl.rules.sessions.flow.state import Arguments
+from tfmigrate_rl.rules.sessions.flow.strangers import call_stranger
+from tfmigrate_rl.rules.sessions.flow.values import (
+    GONE,
+    NONE,
+    UNKNOWN,
+    ClassRef,
+    Closure,
+    Const,
+    Either,
+    Imported,
+    Instance,
+    Kind,
+    Map,
+    Named,
+    Partial,
+    Seq,
+    Tensor,
+    Thing,
+    TupleClass,
+    Value,
+    bag,
+    join,
+    leaves,
+    options,
+    tensors,
+    things,
+)
+
+_DEEPEST = 40
+
+
+class Calls(Access):
+    def closure(self, node: Function) -> Closure:
+        accepted = node.args
+        positional = [*accepted.posonlyargs, *accepted.args]
+        pairs: list[tuple[ast.arg, ast.expr | None]] = [
+            *zip(positional[::-1], accepted.defaults[::-1], strict=False),
+            *zip(accepted.kwonlyargs, accepted.kw_defaults, strict=True),
+        ]
+        defaults = {name.arg: self.evaluate(value) for name, value in pairs if value}
+        return Closure(
+            self.module, node, self.frame, defaults, self.work if self.at_level else None
+        )
+
+    def evaluate_call(self, node: ast.Call) -> Value:
+        self.path.append(node)
+        try:
+            return self._evaluate_call(node)
+        finally:
+            self.path.pop()
+
+    def _evaluate_call(self, node: ast.Call) -> Value:
+        function = node.func
+        if not isinstance(function, ast.Attribute):
+            return self.call(self.evaluate(function), self.arguments(node))
+        if isinstance(function.value, ast.Call) and ast.unparse(function.value.func) == "super":
+            return self._call_super(node, function.attr)
+        if function.attr in ("run", "eval"):
+            receiver, was_run = running.try_run(self, node, function)
+            if was_run:
+                return UNKNOWN
+        else:
+            receiver = self.evaluate(function.value)
+        kinds = [each for each in options(receiver) if each is not NONE]
+        known = [each for each in kinds if each is not UNKNOWN and not isinstance(each, Const)]
+        if len(kinds) > 1:  # one of a list's items is a function, and this is called on another
+            known = [each for each in known if not isinstance(each, Imported)]
+        given = self.arguments(node)
+        if len(known) < 2:
+            return self._call_method(known[0] if known else UNKNOWN, function, given)
+        ways = self.fork(function, known, lambda each: self._call_method(each, function, given))
+        return join([way() for way in ways])
+
+    def _call_method(self, receiver: Value, function: ast.Attribute, given: Arguments) -> Value:
+        name = function.attr
+        if isinstance(receiver, Imported | Instance | ClassRef):
+            return self.call(self.attribute(receiver, name, function), given)
+        inner = receiver.inner if isinstance(receiver, Named) else receiver
+        if all(isinstance(each, Seq | Map) for each in options(inner)):
+            is_new = any(type(each) is Tensor for each in tensors(*given.all))
+            if name in containers.MUTATORS and (is_new or isinstance(receiver, Named)):
+                receiver = self.own_copy(function.value, receiver)
+            parts = [x for x in options(self.opened(receiver)) if isinstance(x, Seq | Map)]
+            result = join([containers.call_method(self, x, name, given) for x in parts])
+            if name in containers.MUTATORS and containers.many_inputs(receiver):
+                name_inputs(receiver, function.value)
+            return result
+        return objects.call_method(self, receiver, function, given)
+
+    def arguments(self, node: ast.Call) -> Arguments:
+        given = Arguments(node)
+        for argument in node.args:
+            is_starred = isinstance(argument, ast.Starred)
+            source = argument.value if isinstance(argument, ast.Starred) else argument
+            value = given.sources[source] = self.evaluate(source)
+            parts = containers.items_of(self, value) if is_starred else Seq([value])
+            if parts.exact and given.rest is None:
+                given.args += parts.items
+            else:
+                given.rest = join([*parts.items, *([given.rest] if given.rest else [])])
+        for keyword in node.keywords:
+            value = given.sources[keyword.value] = self.evaluate(keyword.value)
+            if keyword.arg:
+                given.named[keyword.arg] = value
+                continue
+            for each in options(self.opened(value)):
+                entries = each.entries if isinstance(each, Map) else []
+                given.named |= {str(k.value): v for k, v in entries if isinstance(k, Const)}
+                given.is_open |= not (isinstance(each, Map) and each.exact)
+        return given
+
+    def call(self, function: Value, arguments: Arguments) -> Value:
+        match function:
+            case Either():
+                known = [x for x in function.options if not isinstance(x, Const)]
+                known = [x for x in known if x is not UNKNOWN] or [UNKNOWN]
+                self.depth += 1
+                ways = self.fork(arguments.node, known, lambda each: self.call(each, arguments))
+                results = [way() for way in ways]
+                self.depth -= 1
+                return join(results)
+            case Closure():
+                return self._enter(function, arguments)
+            case Partial():
+                args, named = function.args + arguments.args, function.named | arguments.named
+                return self.call(
+                    function.function, dataclasses.replace(arguments, args=args, named=named)
+                )
+            case ClassRef():
+                return self.construct(function, arguments)
+            case Instance(cls=Definition() as cls):
+                method = self.method(cls, "__call__", function.outer, function, arguments.node)
+                return self.call(method, arguments)
+            case TupleClass():
+                given = dict(zip(function.fields, arguments.args, strict=False)) | arguments.named
+                fields = {
+                    name: given.get(name, arguments.rest or UNKNOWN) for name in function.fields
+                }
+                return self.record(fields, arguments, is_tuple=True)
+            case Imported(External(dotted)):
+                return self._call_library(dotted, arguments)
+            case Thing(kind=Kind.LAYER):
+                return objects.call_layer(self, function, arguments)
+        return call_stranger(self, "", arguments)
+
+    def _call_library(self, dotted: str, given: Arguments) -> Value:
+        self.activity += tf_name(dotted) is not None or SUPPORT in dotted
+        if (name := tf_name(dotted)) is not None:
+            return tensorflow.call_tensorflow(self, name, given)
+        if SUPPORT in dotted.split(".")[:-1]:
+            return tensorflow.call_support(self, dotted.partition(f"{SUPPORT}.")[2], given)
+        if dotted == "functools.partial" and given.args:
+            return Partial(given.args[0], given.args[1:], given.named)
+        if dotted == "collections.namedtuple" and len(given.args) > 1:
+            words = [str(getattr(each, "value", "")) for each in leaves(given.args[1])]
+            return TupleClass(" ".join(words).replace(",", " ").split())
+        if dotted in ("types.SimpleNamespace", "argparse.Namespace"):
+            return self.record(given.named, given, is_tuple=False)
+        if dotted == "getattr" and len(given.args) > 1 and isinstance(given.args[0], Instance):
+            slot = given.args[0].slots.get(str(getattr(given.args[1], "value", "")))
+            return self.read(slot, given.node) if slot else join([UNKNOWN, *given.args[2:]])
+        if dotted in ("dict", "collections.OrderedDict"):
+            running.note_zipped_keys(self, given)
+        return containers.call_builtin(self, dotted, given) or call_stranger(self, dotted, given)
+
+    def record(self, fields: dict[str, Value], given: Arguments, *, is_tuple: bool) -> Value:
+        if self.at_level:
+            self._hoist_new_tensors(given)
+        slots = {name: self.slot(value, given.node) for name, value in fields.items()}
+        return Instance(None, None, slots, is_tuple)
+
+    def construct(self, reference: ClassRef, given: Arguments) -> Value:
+        cls, project = reference.cls, self.project
+        if any(catalogue.is_optimizer(tf_name(name)) for name in project.base_names(cls)):
+            self._take_as_it_is(cls)
+            return tensorflow.make_optimizer(self, given)
+        if project.is_keras_layer(cls):
+            return Thing(Kind.LAYER, traits=frozenset({"random"}))
+        instance = Instance(cls, reference.outer, passes=self.passes)
+        self.instances.append(instance)
+        if project.method(cls, "__init__"):
+            self.call(self.method(cls, "__init__", reference.outer, instance, given.node), given)
+        elif tensors(*given.all):
+            body: list[ast.stmt] = cls.node.body  # type: ignore[attr-defined]
+            fields = [ast.unparse(x.target) for x in body if isinstance(x, ast.AnnAssign)]
+            if not fields:
+                return call_stranger(self, "", given)
+            return self.call(TupleClass(fields), given)
+        return instance
+
+    def _take_as_it_is(self, cls: Definition) -> None:
+        """An optimizer's methods only ever run inside a traced function, as builders do."""
+        for base in self.project.lineage(cls):
+            if isinstance(base, Definition) and base.node not in self.trace.executed:
+                self.trace.executed[base.node] = base.module
+                for node in ast.iter_child_nodes(base.node):
+                    if isinstance(node, ast.FunctionDef):
+                        with self.aside():
+                            self.call(Closure(base.module, node), unknown_arguments(node))
+
+    def _call_super(self, node: ast.Call, name: str) -> Value:
+        given = self.arguments(node)
+        owner = self.module.method_class(self.frame.node)
+        instance = self.frame.instance
+        if owner and instance and instance.cls:
+            line = self.project.lineage(instance.cls)
+            for base in line[line.index(Definition(self.module, owner)) + 1 :]:
+                if isinstance(base, Definition) and self.project.method(base, name):
+                    return self.call(self.method(base, name, instance.outer, instance, node), given)
+        return call_stranger(self, "", given)
+
+    def _enter(self, function: Closure, given: Arguments) -> Value:
+        node, module = function.node, function.module
+        if len(self.stack) > _DEEPEST or sum(each.node is node for each in self.stack) > 1:
+            return self.op(*given.all) if tensors(*given.all) else UNKNOWN
+        self.work.traits.add("python")
+        if module not in self.followed and not any(map(_matters, given.all)):
+            return UNKNOWN
+        values = [x for each in given.all for x in leaves(each) if x is not UNKNOWN]
+        key = (node, function.outer, *(x for x in values if not isinstance(x, Const)))
+        if key in self.idle:
+            return self.idle[key]
+        activity, known = self.activity, len(self.instances)
+        result = self._follow(function, given)
+        if (activity, known) == (self.activity, len(self.instances)) and _is_inert(result):
+            self.idle[key] = result
+        return result
+
+    def _follow(self, function: Closure, given: Arguments) -> Value:
+        node, module = function.node, function.module
+        lifted = node in self.decisions.lifted
+        if lifted:
+            self.lift()
+            self.work.lifted_calls.append(given.node)
+            self._hoist_new_tensors(given)
+        self.trace.executed[node] = module
+        frame = Frame(module, node, function.outer, lifted, loops=self.loops)
+        if function.work is self.work:
+            frame.inside = self.work
+        first = given.args[0] if given.args else None
+        if isinstance(first, Instance) and module.method_class(node):
+            frame.instance = first
+        with self.inside(frame):
+            self._bind(function, given)
+            if lifted:
+                self.trace.frames.append(frame)
+            if isinstance(node, ast.Lambda):
+                return self.evaluate(node.body)
+            if self.block(node.body):
+                frame.results.append(NONE)
+            self.call_the_rest(frame)
+        if NONE in frame.results and tensors(*frame.results):
+            self.work.may_give_none = True
+        return bag(frame.yields) if frame.yields else join(_without_none(frame.results))
+
+    def call_the_rest(self, frame: Frame) -> None:
+        """Inner functions that nothing has called may be called by whoever gets them."""
+        if frame.lifted:
+            closures = [slot.value for slot in frame.slots.values()]
+            self.uncalled += [x for x in closures if isinstance(x, Closure) and x.outer is frame]
+
+    def _hoist_new_tensors(self, given: Arguments) -> None:
+        for source, value in given.sources.items():
+            if any(type(each) is Tensor for each in tensors(value)) and self.at_level:
+                self.decisions.hoists[source] = self.module
+                raise self.declined(source, refusals.TANGLED, "this tensor needs a name of its own")
+
+    def _bind(self, function: Closure, given: Arguments) -> None:
+        accepted, named = function.node.args, dict(given.named)
+        if function.defaults is None:
+            with self.aside():
+                function.defaults = self.closure(function.node).defaults
+        positional = [*accepted.posonlyargs, *accepted.args]
+        values: dict[ast.arg, Value] = dict(zip(positional, given.args, strict=False))
+        for parameter in [*positional[len(given.args) :], *accepted.kwonlyargs]:
+            default = (function.defaults or {}).get(parameter.arg)
+            unseen = [given.rest] if given.rest else [UNKNOWN] if given.is_open else []
+            passed = named.pop(parameter.arg, None)
+            values[parameter] = passed or join([*unseen, *([default] if default else [])])
+            if not passed and given.is_open and SESSION_NAME.fullmatch(parameter.arg):
+                values[parameter] = self.any_session()
+        if accepted.vararg:
+            extra = given.args[len(positional) :]
+            values[accepted.vararg] = bag([*extra, given.rest]) if given.rest else Seq(extra)
+        if accepted.kwarg:
+            entries = [(Const(name), value) for name, value in named.items()]
+            values[accepted.kwarg] = Map([*entries], not given.is_open)
+        for parameter, value in values.items():
+            self.frame.slots[parameter.arg] = self.slot(value, parameter)
+
+
+def unknown_arguments(node: ast.AST) -> Arguments:
+    return Arguments(node, is_open=True)  # type: ignore[arg-type]
+
+
+def _matters(value: Value) -> bool:
+    holders = (Closure, Partial, Instance, ClassRef)
+    if any(isinstance(each, holders) and not _is_plain(each) for each in leaves(value)):
+        return True
+    return bool(tensors(value) or things(value, *GONE, Kind.VARIABLE, Kind.SAVER))
+
+
+def _is_inert(value: Value) -> bool:
+    return all(each is UNKNOWN or isinstance(each, Const) for each in leaves(value))
+
+
+def _is_plain(value: Value) -> bool:
+    return isinstance(value, Instance) and not value.slots
+
+
+def _without_none(results: list[Value]) -> list[Value]:
+    """Falling off the end of a chain of `if` is the error that nobody wrote out."""
+    return [each for each in results if each is not NONE] if tensors(*results) else results

@@ -1,0 +1,234 @@
+"""Lists, tuples and dicts, and the built-in functions that rearrange them."""
+
+import ast
+import contextlib
+import functools
+import re
+
+from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.flow.plurals import check_key
+from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
+from tfmigrate_rl.rules.sessions.flow.values import (
+    NONE,
+    UNKNOWN,
+    Const,
+    Either,
+    Input,
+    Instance,
+    Kind,
+    Map,
+    Named,
+    Seq,
+    Tensor,
+    Value,
+    bag,
+    is_a,
+    join,
+    options,
+    tensors,
+    things,
+)
+
+MUTATORS = ("append", "extend", "insert", "add", "update", "setdefault", "appendleft")
+_LONGEST = 64
+_COPIES = ("list", "tuple", "iter", "copy.copy", "collections.deque")
+_SHUFFLES = ("sorted", "reversed", "set", "frozenset", "itertools.cycle")
+_MAPS = ("dict", "collections.OrderedDict", "collections.defaultdict")
+
+
+def items_of(state: State, value: Value) -> Seq:
+    """What iterating over it gives."""
+    match value := state.opened(value):
+        case Seq():
+            return value
+        case Map():
+            return Seq([key for key, _ in value.entries], value.exact)
+        case Instance(is_tuple=True):
+            return Seq([slot.value for slot in value.slots.values()])
+        case Either():
+            parts = [items_of(state, each) for each in value.options if each is not NONE]
+            merged = join(parts)
+            return merged if isinstance(merged, Seq) else bag(x for p in parts for x in p.items)
+        case Tensor():
+            return bag([state.op(value)])
+    return bag([UNKNOWN])
+
+
+def item(state: State, container: Value, key: Value) -> Value:
+    constant = key.value if isinstance(key, Const) else key
+    match container := state.opened(container):
+        case Either():
+            return join(item(state, each, key) for each in container.options if each is not NONE)
+        case Seq(items=items, exact=True) if isinstance(constant, int):
+            return items[constant] if -len(items) <= constant < len(items) else UNKNOWN
+        case Seq() if isinstance(constant, slice):
+            return Seq(container.items[constant]) if container.exact else bag(container.items)
+        case Seq():
+            return join(container.items)
+        case Map():
+            same = [value for known, value in container.entries if _same_key(known, key)]
+            return same[-1] if same else join(value for _, value in container.entries)
+        case Instance(is_tuple=True):
+            return item(state, items_of(state, container), key)
+    if isinstance(container, Tensor) or is_a(container, Kind.VARIABLE) or tensors(key):
+        return state.op(container, key)
+    return container if is_a(container, Kind.CONSTANT, Kind.SYMBOL) else UNKNOWN
+
+
+def put(state: State, container: Value, key: Value, value: Value) -> None:
+    for each in options(container):
+        if isinstance(each, Map):
+            check_key(state, each, key)
+            others = [pair for pair in each.entries if not _same_key(pair[0], key)]
+            each.entries = [*others, (key, value)]
+            each.sometimes += (key,) if state.depth > each.depth else ()
+            each.exact = each.exact and isinstance(key, Const | Tensor)
+        elif isinstance(each, Seq):
+            each.items, each.exact = bag([*each.items, value]).items, False
+
+
+def call_method(state: State, receiver: Seq | Map, name: str, given: Arguments) -> Value:
+    first = given.args[0] if given.args else UNKNOWN
+    if isinstance(receiver, Seq):
+        if name in MUTATORS:
+            added = items_of(state, first) if name in ("extend", "update") else Seq(given.args[-1:])
+            in_order = added.exact and name != "insert" and state.depth == receiver.depth
+            receiver.exact = receiver.exact and in_order
+            receiver.items = receiver.items + added.items
+            if not receiver.exact:
+                receiver.items = bag(receiver.items).items
+        elif name in ("pop", "remove", "sort", "reverse", "clear", "popleft"):
+            receiver.exact = False
+            return join(receiver.items)
+        return Seq([*receiver.items], receiver.exact) if name == "copy" else UNKNOWN
+    if name == "update":
+        for key, value in _as_map(state, given).entries:
+            put(state, receiver, key, value)
+    elif name == "setdefault":
+        put(state, receiver, first, join([item(state, receiver, first), *given.args[1:]]))
+    elif name == "copy":
+        return Map(
+            [*receiver.entries], receiver.exact, None, state.depth, receiver.sometimes, state.passes
+        )
+    elif name in ("items", "keys", "values"):
+        pairs = [{"keys": k, "values": v}.get(name) or Seq([k, v]) for k, v in receiver.entries]
+        return Seq(pairs, receiver.exact)
+    if name in ("get", "pop", "setdefault"):
+        return join([item(state, receiver, first), *given.args[1:]])
+    return UNKNOWN
+
+
+def call_builtin(state: State, name: str, given: Arguments) -> Value | None:
+    """None if it is not one of those that pass their arguments' contents on."""
+    first = given.args[0] if given.args else given.rest or Seq([])
+    if name in _COPIES or name in _SHUFFLES or name == "filter":
+        source = items_of(state, given.args[-1] if name == "filter" and given.args else first)
+        exact = source.exact and name in _COPIES
+        return Seq([*source.items], exact, source.literal if exact else None, state.depth)
+    if name in _MAPS:
+        return _as_map(state, given)
+    if name in ("zip", "itertools.zip_longest"):
+        return _zipped(state, given)
+    if name == "enumerate":
+        source = items_of(state, first)
+        rows: list[Value] = [Seq([UNKNOWN, each]) for each in source.items]
+        return Seq(rows, source.exact, source.literal)
+    if name == "map" and len(given.args) > 1:
+        columns = _zipped(state, Arguments(given.node, given.args[1:]))
+        with contextlib.nullcontext() if columns.exact else state.for_all_passes():
+            calls = [Arguments(given.node, each.items) for each in columns.items]  # type: ignore[attr-defined]
+            follow = (functools.partial(state.call, first, each) for each in calls)
+            results = [
+                each() if columns.exact else state.twice_if_it_initializes(each) for each in follow
+            ]
+        return Seq(results, columns.exact)
+    if name == "next":
+        return UNKNOWN if is_a(first, Kind.ITERATOR) else join(items_of(state, first).items)
+    if name == "itertools.chain":
+        return bag(x for each in given.all for x in items_of(state, each).items)
+    if name == "sum" and len(given.args) > 1 and isinstance(given.args[1], Seq):
+        return bag(x for row in items_of(state, first).items for x in items_of(state, row).items)
+    if name in ("sum", "abs", "pow") and things(first, Kind.VARIABLE):
+        return state.op(*given.all)
+    return None
+
+
+def concatenated(state: State, left: Value, right: Value, operator: ast.operator) -> Value | None:
+    sides = [state.opened(side) if _holds_list(side) else side for side in (left, right)]
+    lists = [side for side in sides if any(isinstance(each, Seq) for each in options(side))]
+    if not lists or any(isinstance(side, Tensor) or is_a(side, Kind.VARIABLE) for side in sides):
+        return None
+    if isinstance(operator, ast.Add):
+        first, second = (items_of(state, side) for side in sides)
+        items = first.items + second.items
+        is_exact = first.exact and second.exact and len(items) <= _LONGEST
+        return Seq(items, depth=state.depth) if is_exact else bag(items)
+    return bag(items_of(state, lists[0]).items) if isinstance(operator, ast.Mult) else None
+
+
+def many_inputs(value: Value) -> Input | None:
+    """The placeholders of a list that a loop filled."""
+    if isinstance(value, Seq) and not value.exact and value.items:
+        inputs = [each for each in value.items if isinstance(each, Input)]
+        if len(inputs) == len(value.items) and len({x.work.statement for x in inputs}) == 1:
+            return inputs[0]
+    return None
+
+
+def _holds_list(value: Value) -> bool:
+    return isinstance(value, Named) and all(isinstance(x, Seq) for x in options(value.inner))
+
+
+def _zipped(state: State, given: Arguments) -> Seq:
+    columns = [items_of(state, each) for each in given.args]
+    if given.rest is not None:
+        row = items_of(state, given.rest)
+        return Seq([bag([each]) for each in row.items], row.exact)
+    lengths = [len(column.items) for column in columns if column.exact]
+    literal = columns[0].literal if columns else None
+    if not lengths or any(many_inputs(column) for column in columns):
+        return bag([Seq([join(column.items) for column in columns])])
+    rows: list[Value] = [
+        Seq([column.items[i] if column.exact else join(column.items) for column in columns])
+        for i in range(min(lengths))
+    ]
+    return Seq(rows, literal=literal)
+
+
+def _as_map(state: State, given: Arguments) -> Map:
+    result = Map([], not given.is_open, depth=state.depth, passes=state.passes)
+    for source in options(state.opened(given.args[0])) if given.args else ():
+        if isinstance(source, Map):
+            result.entries += source.entries
+            result.exact &= source.exact
+        elif source is not NONE:
+            rows = items_of(state, source)
+            result.exact &= rows.exact
+            _note_pairs(state, rows, given)
+            result.entries += [
+                (item(state, row, Const(0)), item(state, row, Const(1))) for row in rows.items
+            ]
+    result.entries += [(Const(name), value) for name, value in given.named.items()]
+    return result
+
+
+def _note_pairs(state: State, rows: Seq, given: Arguments) -> None:
+    """Tensors that become keys by way of pairs. `dict(zip(...))` is known as a whole."""
+    is_zipped = re.match(r"[\w.]*[dD]ict\(zip\(", ast.unparse(given.node))
+    for row in rows.items:
+        keys = tensors(*row.items[:1]) if isinstance(row, Seq) else []
+        if not keys or (
+            is_zipped and (rows.literal or (isinstance(keys[0], Input) and keys[0].many))
+        ):
+            continue
+        literal = getattr(row, "literal", None)
+        if literal is None or not isinstance(keys[0], Input):
+            message = "write these keys in a dict display"
+            raise state.declined(given.node, refusals.UNKNOWN_FEED, message)
+        state.trace.keys.setdefault(literal[1].elts[0], (literal[0], set()))[1].add(keys[0].name)
+
+
+def _same_key(first: Value, second: Value) -> bool:
+    if isinstance(first, Const) and isinstance(second, Const):
+        return first.value == second.value
+    return first is second and first is not UNKNOWN

@@ -1,0 +1,253 @@
+"""Start the interpreter at each script, and at whatever a library's users could call."""
+
+import ast
+import functools
+import re
+from collections.abc import Callable, Iterator
+
+from tfmigrate_rl.analysis.main_guard import is_main_guard
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.analysis.programs import Programs
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.session_needs import uses_ray
+from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
+from tfmigrate_rl.rules.declined import Declined
+from tfmigrate_rl.rules.sessions import catalogue, refusals
+from tfmigrate_rl.rules.sessions.flow.calls import unknown_arguments
+from tfmigrate_rl.rules.sessions.flow.records import Decisions, Frame, Trace, Work
+from tfmigrate_rl.rules.sessions.flow.statements import Interpreter
+from tfmigrate_rl.rules.sessions.flow.values import (
+    ClassRef,
+    Closure,
+    Input,
+    Instance,
+    Kind,
+    Partial,
+    Value,
+    things,
+)
+
+_STEPS_AT_LEAST, _STEPS_OF_ONE = 100_000, 15_000
+_MOST_CASES = 9
+_RUNS = re.compile(r"sess(ion)?(\(\))?\.run\(|feed_dict")
+
+
+class Entries:
+    def __init__(self, project: Project, keeps_tf1: Callable[[Trace], bool]) -> None:
+        self._project, self._keeps_tf1 = project, keeps_tf1
+        self._doomed: dict[ast.AST, list[Trace]] = {}
+        """No decision will help these, so they are followed once."""
+        self._idle: set[ast.AST] = set()
+        """The entry points that were found to have nothing to do with a session."""
+        self._exhausted: list[Trace] = []
+        self._abandoned: dict[Module, Declined] = {}
+        """The graph code of programs that were too long to follow. All that uses it stays."""
+        candidates = [m for m in project if not uses_ray(m) and m.path.stem != SUPPORT]
+        self._signed = {module for module in candidates if self._has_signs(module)}
+        if not self._signed:
+            return
+        programs = Programs(project)
+        reach = {module: {module, *programs.imported(module)} for module in project}
+        self._followed = {m for m in project if any(map(project.tf_references, reach[m]))}
+        self._followed |= self._signed
+        self._reach = reach
+        self._budget = _STEPS_AT_LEAST + sum(m.text.count("\n") for m in self._followed) * 5
+        self._starts = [m for m in candidates if not reach[m].isdisjoint(self._signed)]
+        self._starts.sort(key=lambda module: module not in programs.scripts)
+
+    def __bool__(self) -> bool:
+        return bool(self._signed)
+
+    def _has_signs(self, module: Module) -> bool:
+        if not any(word in module.text for word in ("ession", "placeholder", "sess", "feed_dict")):
+            return False
+        signs = (*catalogue.SESSIONS, *catalogue.PLACEHOLDERS)
+        named = any(name in signs for _, name in self._project.tf_references(module))
+        calls = (
+            ast.unparse(x)
+            for x in module.nodes(ast.Call)
+            if getattr(x.func, "attr", "") in ("run", "eval")
+        )
+        return named or any(map(_RUNS.search, calls))
+
+    def follow(
+        self, decisions: Decisions, is_skipped: Callable[[Module, ast.AST], bool]
+    ) -> list[Trace]:
+        """The traces of the entry points that have to do with a session."""
+        found: list[Interpreter] = []
+        doomed = [trace for cases in self._doomed.values() for trace in cases]
+        done = {node for trace in doomed for node in trace.executed}
+        doomed = [each for each in doomed if not is_skipped(*each.entry)]
+        # Methods get made-up arguments only once it is clear that no script calls them.
+        for wave in self._waves():
+            started: list[list[Interpreter]] = []
+            for module, node in wave:
+                is_done = (
+                    node in self._idle
+                    or node in self._doomed
+                    or (node in done and not _has_main(node))
+                )
+                is_done = is_done or not self._reach[module].isdisjoint(self._abandoned)
+                if not is_done and not is_skipped(module, node):
+                    started.append([self._begin(Trace((module, node)), decisions, done)])
+            for cases in started:
+                self._finish(cases, decisions, done)
+                found += cases
+        if not any(each.trace.failure for each in found if not each.trace.is_session):
+            self._idle.update(each.trace.entry[1] for each in found if not each.trace.is_session)
+        traces = [x.trace for x in found if x.trace.is_session and x.trace not in self._exhausted]
+        for entry in {each.entry[1] for each in traces if self._keeps_tf1(each)}:
+            self._doomed[entry] = [each for each in traces if each.entry[1] is entry]
+        traces += doomed
+        for trace in traces:
+            causes = (self._abandoned.get(module) for module in trace.executed.values())
+            trace.failure = trace.failure or next(filter(None, causes), None)
+        return traces + [each for each in self._exhausted if not is_skipped(*each.entry)]
+
+    def _begin(self, trace: Trace, decisions: Decisions, done: set[ast.AST]) -> Interpreter:
+        interpreter = Interpreter(self._project, decisions, trace, self._followed)
+        self._run(interpreter, _start, done)
+        return interpreter
+
+    def _finish(self, cases: list[Interpreter], decisions: Decisions, done: set[ast.AST]) -> None:
+        """Adds the other cases of an entry point. In each, the same methods are left to call."""
+        call_the_rest = functools.partial(
+            _call_the_rest, done=done - cases[0].trace.executed.keys()
+        )
+        for interpreter in cases:
+            self._run(interpreter, call_the_rest, done)
+            trace = interpreter.trace
+            if len(cases) + len(trace.other_cases) > _MOST_CASES:
+                message = "its branches build too many different graphs"
+                trace.failure = Declined(*trace.entry, refusals.TANGLED, message)
+            elif trace not in self._exhausted:
+                others = (Trace(trace.entry, case) for case in trace.other_cases)
+                cases += [self._begin(each, decisions, done) for each in others]
+
+    def _run(
+        self, interpreter: Interpreter, action: Callable[[Interpreter], None], done: set[ast.AST]
+    ) -> None:
+        trace = interpreter.trace
+        allowed = interpreter.steps_left = min(_STEPS_OF_ONE, self._budget)
+        try:
+            if trace not in self._exhausted:
+                action(interpreter)
+        except Declined as failure:
+            trace.failure = trace.failure or failure
+        except RecursionError:
+            message = "the program is too long to follow"
+            trace.failure = trace.failure or Declined(*trace.entry, refusals.TANGLED, message)
+            trace.abandoned = self._reach[trace.entry[0]] & self._signed
+            self._abandoned |= dict.fromkeys(trace.abandoned, trace.failure)
+            self._exhausted.append(trace)
+        self._budget -= allowed - interpreter.steps_left
+        if trace.is_session:
+            done.update(trace.executed)
+
+    def _waves(self) -> Iterator[list[tuple[Module, ast.AST]]]:
+        yield [(module, module.tree) for module in self._starts]
+        definitions = [
+            (module, node)
+            for module in self._starts
+            for node in module.tree.body
+            if isinstance(node, ast.FunctionDef | ast.ClassDef)
+        ]
+        named = {x.id for m in self._starts for x in m.nodes(ast.Name)}
+        named |= {x.attr for m in self._starts for x in m.nodes(ast.Attribute)}
+        # Those that nothing names come first: they may call the others with real arguments.
+        for definition in sorted(definitions, key=lambda each: each[1].name in named):
+            yield [definition]
+
+
+def _has_main(node: ast.AST) -> bool:
+    return isinstance(node, ast.Module) and any(map(is_main_guard, node.body))
+
+
+def _start(interpreter: Interpreter) -> None:
+    module, node = interpreter.trace.entry
+    interpreter.module_frame(module)
+    if isinstance(node, ast.FunctionDef):
+        _call(interpreter, Closure(module, node), node)
+    elif isinstance(node, ast.ClassDef):
+        _call(interpreter, ClassRef(Definition(module, node)), node)
+    for instance in interpreter.instances:
+        if instance.cls:
+            interpreter.trace.executed.setdefault(instance.cls.node, instance.cls.module)
+
+
+def _call_the_rest(interpreter: Interpreter, done: set[ast.AST]) -> None:
+    while fresh := [each for each in _not_yet_called(interpreter) if each[1].node not in done]:
+        for function, body in fresh:
+            if body.node not in interpreter.trace.executed:
+                interpreter.trace.executed[body.node] = body.module
+                _call(interpreter, function, body.node, is_method=function is not body)
+
+
+def _not_yet_called(interpreter: Interpreter) -> Iterator[tuple[Value, Closure]]:
+    waiting = [*interpreter.uncalled]
+    for instance in interpreter.instances[::-1]:
+        waiting += _methods(interpreter, instance)
+    for function in waiting:
+        body = function
+        while isinstance(body, Partial):
+            body = body.function
+        is_new = isinstance(body, Closure) and body.node not in interpreter.trace.executed
+        if is_new and body.module in interpreter.followed:  # type: ignore[attr-defined]
+            yield function, body  # type: ignore[misc]
+
+
+def _methods(interpreter: Interpreter, instance: Instance) -> list[Value]:
+    project, cls = interpreter.project, instance.cls
+    found: list[Value] = []
+    for base in project.lineage(cls) if cls else ():
+        for node in (
+            base.node.body
+            if isinstance(base, Definition) and isinstance(base.node, ast.ClassDef)
+            else ()
+        ):
+            if isinstance(node, ast.FunctionDef) and project.method(cls, node.name).node is node:  # type: ignore[arg-type,union-attr]
+                is_static = any(ast.unparse(x).endswith("method") for x in node.decorator_list)
+                function = Closure(base.module, node, instance.outer)  # type: ignore[union-attr]
+                found.append(Partial(function, [] if is_static else [instance]))
+    nodes = {each: each.function.node for each in found}  # type: ignore[attr-defined]
+    builders = _builders([*nodes.values()])
+    # A public method may call a private one with real arguments, and `build` comes before `act`.
+    return sorted(found, key=lambda x: (nodes[x].name.startswith("_"), nodes[x] not in builders))
+
+
+def _builders(methods: list[ast.FunctionDef]) -> set[ast.FunctionDef]:
+    """Those that make placeholders, or call another that does."""
+    wanted, found = set(catalogue.PLACEHOLDERS), set[ast.FunctionDef]()
+    while fresh := {each for each in methods if wanted & _attributes(each)} - found:
+        found |= fresh
+        wanted |= {each.name for each in fresh}
+    return found
+
+
+@functools.lru_cache(maxsize=1024)
+def _attributes(method: ast.FunctionDef) -> frozenset[str]:
+    return frozenset(each.attr for each in ast.walk(method) if isinstance(each, ast.Attribute))
+
+
+def _call(
+    interpreter: Interpreter, function: Value, node: ast.AST, *, is_method: bool = False
+) -> None:
+    runs, frames = interpreter.trace.runs, interpreter.trace.frames
+    for _ in range(2):
+        known, older = len(runs), len(frames)
+        with interpreter.working(Work(interpreter.stack[0], ast.Pass())):
+            interpreter.call(function, unknown_arguments(node))
+        # A second call shows whether an initializer resets what the first one left.
+        fetched = (fetch.value for run in runs[known:] for fetch in run.fetches)
+        if isinstance(function, ClassRef) or not any(things(x, Kind.INITIALIZER) for x in fetched):
+            break
+        if is_method and _builds_object(frames[older:]):
+            break
+
+
+def _builds_object(frames: list[Frame]) -> bool:
+    """Whether they gave an object its placeholders, as a constructor does."""
+    works = {work for frame in frames for work in frame.works.values()}
+    slots = (slot for frame in frames if frame.instance for slot in frame.instance.slots.values())
+    return any(isinstance(slot.value, Input) and slot.value.work in works for slot in slots)

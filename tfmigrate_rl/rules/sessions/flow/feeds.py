@@ -1,0 +1,100 @@
+"""Notice where tensors are keys of a dict: there they become the names of parameters."""
+
+import ast
+import keyword
+import re
+
+from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.flow.containers import many_inputs
+from tfmigrate_rl.rules.sessions.flow.state import State
+from tfmigrate_rl.rules.sessions.flow.values import (
+    Input,
+    Kind,
+    Named,
+    Seq,
+    Tensor,
+    Value,
+    options,
+    tensors,
+    things,
+)
+
+_TF1_WORDS = {"placeholder": "spec", "feed_dict": "feeds"}
+
+
+def base_name(target: ast.expr) -> str:
+    """A variable name for what `self._q`, `ops["train"]` or `states[0]` holds."""
+    match target:
+        case ast.Subscript(slice=ast.Constant(value=str(key))):
+            name = re.sub(r"\W+", "_", key)
+        case ast.Subscript(slice=ast.Constant(value=int(index))):
+            name = f"{base_name(target.value)}_{index}"
+        case ast.Subscript() | ast.Starred():
+            name = base_name(target.value)
+        case _:
+            name = getattr(target, "attr", None) or getattr(target, "id", "value")
+    name = name.lstrip("_") or "unused"
+    name = _TF1_WORDS.get(name, name)
+    return name if name.isidentifier() and not keyword.iskeyword(name) else f"the_{name}"
+
+
+def key_name(tensor: Tensor) -> str:
+    return base_name(tensor.target) if isinstance(tensor, Named) else getattr(tensor, "name", "")
+
+
+def name_inputs(value: Value, target: ast.expr) -> None:
+    """A placeholder is known by the first name that it is given outside of its factory."""
+    if isinstance(value, Seq) and value.exact:
+        for index, each in enumerate(value.items):
+            name_inputs(each, ast.Subscript(target, ast.Constant(index)))
+    elif many := many_inputs(value):
+        many.name, many.many = many.name if many.many else base_name(target), True
+    for key, each in getattr(value, "entries", ()):
+        name_inputs(each, ast.Subscript(target, ast.Constant(getattr(key, "value", ""))))
+    if isinstance(value, Input) and not value.name:
+        value.name = base_name(target)
+
+
+def evaluate_key(state: State, node: ast.expr) -> Value:
+    with state.aside() as work:
+        key = state.evaluate(node)
+    for constant in things(key, Kind.CONSTANT):
+        if constant.work and constant.work.frame.lifted:
+            state.decisions.graph.add(constant.work.statement)
+    found = tensors(key)
+    if isinstance(key, Input) and key.is_whole:
+        _note_pairing(state, node, key)
+        return key
+    if any(type(each) is Tensor for each in found):
+        if not (work.made or state.work.made):
+            state.work.mentions |= work.mentions
+        elif work.made:
+            message = f"the key `{ast.unparse(node)}` is only a part of what one statement built"
+            raise state.declined(node, refusals.UNKNOWN_FEED, message)
+    elif found and all(isinstance(each, Tensor) for each in options(key)):
+        note_key(state, node, found)
+    elif many := many_inputs(key):
+        note_key(state, node, [many])
+    return key
+
+
+def _note_pairing(state: State, node: ast.expr, key: Input) -> None:
+    """A list of placeholders is one parameter, so a loop over it has to become one entry."""
+    name = ast.unparse(node)
+    for outer in state.module.ancestors(node):
+        match outer:
+            case ast.For(
+                ast.Tuple([first, second]), pairs, [ast.Assign([ast.Subscript()], value)]
+            ) | ast.DictComp(
+                _, value, [ast.comprehension(ast.Tuple([first, second]), pairs, [])]
+            ) if (ast.unparse(first), ast.unparse(second)) == (name, ast.unparse(value)):
+                if isinstance(pairs, ast.Call) and ast.unparse(pairs.func) == "zip":
+                    state.respell(outer, "zipped")
+                    note_key(state, pairs.args[0], [key])
+                    return
+    message = "feed this list of placeholders as `dict(zip(placeholders, values))`"
+    raise state.declined(node, refusals.UNKNOWN_FEED, message)
+
+
+def note_key(state: State, node: ast.expr, found: list[Tensor]) -> None:
+    state.trace.keys.setdefault(node, (state.module, set()))[1].update(map(key_name, found))

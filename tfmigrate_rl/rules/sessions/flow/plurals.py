@@ -1,0 +1,69 @@
+"""What a loop builds is followed once, so one value may stand for several that must stay apart."""
+
+import ast
+import itertools
+from collections.abc import Iterable
+
+from tfmigrate_rl.rules.declined import Declined
+from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.flow.state import State
+from tfmigrate_rl.rules.sessions.flow.values import Input, Map, Named, Tensor, Value, tensors
+
+
+def check_apart(state: State, mentions: Iterable[tuple[ast.expr, Value]]) -> None:
+    """Raises if two of these may lead into different passes, as `nets[0].q` and `nets[1].q` do."""
+    found = [
+        (node, each)
+        for node, value in mentions
+        for each in tensors(value)
+        if isinstance(each, Named | Input) and each.work.passes
+    ]
+    for (first, one), (second, other) in itertools.combinations(found, 2):
+        is_related = one is other or (
+            one.work.frame is other.work.frame and Input not in {type(one), type(other)}
+        )
+        if is_related and first is not second and _may_differ(state, first, second, one):
+            texts = f"`{ast.unparse(first)}` and `{ast.unparse(second)}`"
+            message = f"{texts} come from one loop, and cannot be told apart"
+            raise state.declined(second, refusals.TANGLED, message)
+
+
+def _may_differ(state: State, first: ast.expr, second: ast.expr, tensor: Tensor) -> bool:
+    picks = [
+        {ast.unparse(x) for x in ast.walk(node) if x in state.picks} for node in (first, second)
+    ]
+    if picks[0] != picks[1] or tensor.work.frame is state.frame or not _is_finished(state, tensor):
+        return picks[0] != picks[1]
+    owners = [set(state.trace.values.get(node, ())) for node in (first, second)]
+    if (
+        isinstance(first, ast.Attribute)
+        and isinstance(second, ast.Attribute)
+        and owners[0] & owners[1]
+    ):
+        return ast.unparse(first.value) != ast.unparse(second.value)
+    return _root(first) != _root(second)
+
+
+def _root(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return ast.unparse(node)
+
+
+def _is_finished(state: State, tensor: Tensor) -> bool:
+    return not set(tensor.work.passes) <= set(state.passes)
+
+
+def check_key(state: State, feeds: Map, key: Value) -> None:
+    """Keys become names, and the placeholders of all passes have the same one."""
+    for each in tensors(key):
+        if not each.work.passes or (isinstance(each, Input) and each.is_whole):
+            continue
+        is_repeated = any(each in tensors(known) for known, _ in feeds.entries)
+        is_in_loop = not set(state.passes) <= set(feeds.passes)
+        is_older = not set(each.work.passes) <= set(feeds.passes)
+        if is_older and (is_repeated or is_in_loop):
+            message = "one dict feeds the placeholders of several passes of a loop"
+            raise Declined(
+                state.work.frame.module, state.work.statement, refusals.UNKNOWN_FEED, message
+            )

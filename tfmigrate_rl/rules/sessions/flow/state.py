@@ -1,0 +1,366 @@
+"""The interpreter's state: frames, slots, and the statement that is at work."""
+
+from __future__ import annotations
+
+import abc
+import ast
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from tfmigrate_rl.analysis.module import Comprehension, Module
+from tfmigrate_rl.analysis.names import Target
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.model.findings import Refusal
+from tfmigrate_rl.rules.declined import Declined
+from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.flow.records import (
+    Decisions,
+    Fork,
+    Frame,
+    Sides,
+    Slot,
+    Trace,
+    Work,
+)
+from tfmigrate_rl.rules.sessions.flow.values import (
+    EFFECTS,
+    INHERITED,
+    UNKNOWN,
+    Const,
+    Either,
+    Input,
+    Instance,
+    Kind,
+    Map,
+    Named,
+    Seq,
+    Tensor,
+    Thing,
+    Value,
+    ancestry,
+    has,
+    join,
+    leaves,
+    tensors,
+    things,
+)
+
+Slots = dict[str, Slot]
+_Way = TypeVar("_Way")
+_Result = TypeVar("_Result")
+
+
+@dataclass
+class Arguments:
+    node: ast.expr
+    args: list[Value] = field(default_factory=list)
+    named: dict[str, Value] = field(default_factory=dict)
+    rest: Value | None = None
+    """What any number of further positional arguments may be."""
+    is_open: bool = False
+    """Whether there may be other keywords."""
+    sources: dict[ast.expr, Value] = field(default_factory=dict)
+
+    @property
+    def all(self) -> list[Value]:
+        return [*self.args, *self.named.values(), *([self.rest] if self.rest else [])]
+
+    def get(self, index: int, name: str) -> Value | None:
+        return self.args[index] if index < len(self.args) else self.named.get(name, self.rest)
+
+
+class State(abc.ABC):
+    def __init__(
+        self, project: Project, decisions: Decisions, trace: Trace, followed: set[Module]
+    ) -> None:
+        self.project, self.decisions, self.trace = project, decisions, trace
+        self.followed = followed
+        """The files that use TensorFlow, or import one that does."""
+        module = trace.entry[0]
+        self.stack = [Frame(module, ast.Pass(), None, lifted=True)]
+        self.work = Work(self.stack[0], ast.Pass())
+        self.modules: dict[Module, Frame] = {}
+        self.targets: dict[ast.Name, Target | None] = {}
+        self.instances: list[Instance] = []
+        self.uncalled: list[Value] = []
+        self.path: list[object] = []
+        self.pending: list[Work] = []
+        self.controls: list[Tensor] = []
+        self.session: Thing | None = None
+        self.depth = self.loops = 0
+        self.sides: Sides = ()
+        self.passes: tuple[object, ...] = ()
+        self.picks: set[ast.Subscript] = set()
+        """The subscripts that take any one of a container's items."""
+        self.activity = 0
+        """Grows whenever something happens that has to do with TensorFlow."""
+        self.idle: dict[tuple[object, ...], Value] = {}
+        """The results of calls during which it did not."""
+        self._journals: list[dict[tuple[int, str], tuple[Slots, Slot | None]]] = []
+
+    @abc.abstractmethod
+    def evaluate(self, node: ast.expr) -> Value: ...
+
+    @abc.abstractmethod
+    def call(self, function: Value, arguments: Arguments) -> Value: ...
+
+    @abc.abstractmethod
+    def block(self, statements: list[ast.stmt]) -> bool:
+        """Whether control may reach its end."""
+
+    @abc.abstractmethod
+    def module_frame(self, module: Module) -> Frame: ...
+
+    @property
+    def frame(self) -> Frame:
+        return self.stack[-1]
+
+    @property
+    def module(self) -> Module:
+        return self.frame.module
+
+    @property
+    def at_level(self) -> bool:
+        """Whether the code being followed is written in the statement that is at work."""
+        return self.frame is self.work.frame or self.frame.inside is self.work
+
+    def declined(self, node: ast.AST, refusal: Refusal, message: str) -> Declined:
+        return Declined(self.module, node, refusal, message)
+
+    def builders(self) -> tuple[ast.AST, ...]:
+        running = (frame for frame in self.stack if not frame.lifted)
+        return tuple(each.node for each in running if isinstance(each.node, ast.FunctionDef))
+
+    def lift(self) -> None:
+        """The functions that are running cannot stay builders."""
+        self.decisions.lifted.update(self.builders())
+
+    def respell(self, node: ast.AST, how: str) -> None:
+        self.trace.respellings[node] = self.module, how
+
+    @contextlib.contextmanager
+    def inside(self, frame: Frame) -> Iterator[None]:
+        self.stack.append(frame)
+        try:
+            yield
+        finally:
+            self.stack.pop()
+
+    @contextlib.contextmanager
+    def working(self, work: Work) -> Iterator[Work]:
+        outer, self.work = self.work, work
+        try:
+            yield work
+        finally:
+            self.work = outer
+
+    @contextlib.contextmanager
+    def numbered(self, index: int) -> Iterator[None]:
+        self.path.append(index)
+        try:
+            yield
+        finally:
+            self.path.pop()
+
+    @contextlib.contextmanager
+    def for_all_passes(self) -> Iterator[None]:
+        outer, self.passes = self.passes, (*self.passes, object())
+        try:
+            yield
+        finally:
+            self.passes = outer
+
+    def twice_if_it_initializes(self, follow: Callable[[], _Result]) -> _Result:
+        """For what may be repeated. The second time shows whether it resets variables."""
+        known, result = len(self.trace.runs), follow()
+        fetched = [fetch.value for run in self.trace.runs[known:] for fetch in run.fetches]
+        return follow() if any(things(x, Kind.INITIALIZER) for x in fetched) else result
+
+    def aside(self) -> contextlib.AbstractContextManager[Work]:
+        """Keep what an expression mentions and makes apart from its statement's."""
+        return self.working(Work(self.frame, self.work.statement, self.depth))
+
+    def fork(
+        self, node: ast.AST, ways: Sequence[_Way], follow: Callable[[_Way], _Result]
+    ) -> list[Callable[[], _Result]]:
+        """A function that follows each of the ways which this trace takes."""
+        fork, outer, case = Fork(node, self._runs_once()), self.sides, self.trace.case
+        taken = range(len(ways))
+        if node in self.decisions.cases:
+            if node not in case:
+                self.trace.other_cases += [case | {node: index} for index in taken[1:]]
+            taken = taken[: case.setdefault(node, 0) + 1][-1:]
+
+        def side(index: int) -> _Result:
+            self.sides = (*outer, (fork, index)) if len(ways) > 1 else outer
+            try:
+                return follow(ways[index])
+            finally:
+                self.sides = outer
+
+        return [functools.partial(side, index) for index in taken]
+
+    def _runs_once(self) -> bool:
+        """For the object under construction, or in all."""
+        for frame in reversed(self.stack):
+            if isinstance(frame.node, Comprehension):
+                break
+            if isinstance(frame.node, ast.Module) or getattr(frame.node, "name", "") == "__init__":
+                return frame.loops == self.loops
+        return False
+
+    # Slots
+
+    def set(self, slots: Slots, name: str, slot: Slot | None) -> None:
+        if self._journals:
+            self._journals[-1].setdefault((id(slots), name), (slots, slots.get(name)))
+        if slot is None:
+            slots.pop(name, None)
+        else:
+            slots[name] = slot
+
+    def slot(self, value: Value, binding: ast.AST) -> Slot:
+        return Slot(value, self.work, frozenset({binding}), self.builders())
+
+    def read(self, slot: Slot, node: ast.expr) -> Value:
+        for binding in slot.bindings:
+            self.trace.uses[binding].add(node)
+        if slot.work is self.work and self.at_level:
+            self.work.own_reads.add(node)
+        if slot.value is UNKNOWN or isinstance(slot.value, Const):
+            return slot.value
+        inside = [x for x in leaves(slot.value) if isinstance(x, (Tensor, Thing))]
+        self.activity += bool(inside)
+        found = [x for x in inside if isinstance(x, Tensor)]
+        if not found:
+            return slot.value
+        if slot.work is self.work:
+            if isinstance(node, ast.Attribute) and not self.at_level and not slot.builders:
+                self.lift()
+            return slot.value
+        raw = [each for each in found if type(each) is Tensor]
+        if any(each.work is not self.work for each in raw):
+            self.decisions.lifted.update(slot.builders)
+            message = f"`{ast.unparse(node)}` holds tensors that were put there from afar"
+            raise self.declined(node, refusals.ESCAPES, message)
+        if not self.at_level:
+            self.lift()
+            self.work.unseen_read = self.module, node
+        elif not raw:
+            self.work.mentions[node] = slot.value
+            self.work.unsure.update([] if slot.certain else [node])
+        return slot.value
+
+    def branches(self, *ways: Callable[[], bool]) -> bool:
+        """Follow each way from the same state, and join what they leave."""
+        outcomes = []
+        touched: dict[tuple[int, str], tuple[Slots, Slot | None]] = {}
+        self.depth += 1
+        for way in ways:
+            self._journals.append({})
+            try:
+                goes_on = way()
+            finally:
+                journal = self._journals.pop()
+            left = {key: slots.get(key[1]) for key, (slots, _) in journal.items()}
+            for (_, name), (slots, before) in journal.items():
+                slots.pop(name, None) if before is None else slots.update({name: before})
+            touched |= journal
+            outcomes.append((goes_on, left))
+        self.depth -= 1
+        for key, (slots, before) in touched.items():
+            is_local = slots is self.frame.slots
+            live = [left for goes_on, left in outcomes if goes_on or not is_local]
+            ends = [left.get(key, before) for left in live or [left for _, left in outcomes]]
+            self.set(slots, key[1], _joined(ends, self.work))
+        return any(goes_on for goes_on, _ in outcomes)
+
+    # Tensors
+
+    def op(self, *inputs: Value, traits: tuple[str, ...] = ()) -> Value:
+        if self.work.statement in self.decisions.eager:
+            return Thing(Kind.CONSTANT, traits=frozenset(traits))
+        variables = {x for each in inputs for x in things(each, Kind.VARIABLE)}
+        self.work.variables |= variables
+        reads = ("reads",) if variables else ()
+        traits += ("op",) if EFFECTS.intersection(traits) - {"acts"} else ()
+        parents = (*tensors(*inputs), *self.controls)
+        self.activity += 1
+        self.check_choices(*inputs)
+        for each in parents:
+            if isinstance(each, Input):
+                each.is_used = True
+        self.work.made.append(
+            Tensor(
+                self.work,
+                parents,
+                frozenset(traits + reads),
+                (*self.path,),
+                self.builders(),
+                self.depth,
+            )
+        )
+        return self.work.made[-1]
+
+    def check_choices(self, *values: Value) -> None:
+        """A traced function runs every op that it builds, not only the one that it picks."""
+        for value in values:
+            if isinstance(value, Seq):
+                self.check_choices(*(each for each in value.items if not isinstance(each, Seq)))
+            elif isinstance(value, Either):
+                reached = [ancestry(tensors(each)) for each in value.options]
+                odd = set[Tensor]().union(*reached) - set[Tensor].intersection(*reached)
+                sure = (x for x in odd if x.work is self.work and x.depth <= self.work.depth)
+                built = (each for each in sure if has([each], *EFFECTS))
+                self.refuse_effects(built, "it builds several ops and then picks one")
+
+    def refuse_effects(self, found: Iterable[Tensor], message: str) -> None:
+        if has(found, "op"):
+            work = self.work
+            raise Declined(work.frame.module, work.statement, refusals.TANGLED, message)
+
+    def opened(self, value: Value) -> Value:
+        """What is inside a named value, for the statement at work to take apart."""
+        return self._reopened(value.inner, value) if isinstance(value, Named) else value
+
+    def _reopened(self, value: Value, whole: Named) -> Value:
+        match value:
+            case Seq():
+                return Seq([self._reopened(item, whole) for item in value.items], value.exact)
+            case Map():
+                entries = [(key, self._reopened(item, whole)) for key, item in value.entries]
+                return Map(entries, value.exact)
+            case Either():
+                return join(self._reopened(each, whole) for each in value.options)
+            case Tensor():
+                traits = value.traits & INHERITED | {"part"}
+                self.work.made.append(Tensor(self.work, (value,), traits))
+                return self.work.made[-1]
+        return value
+
+
+def _joined(slots: list[Slot | None], work: Work) -> Slot | None:
+    present = list(dict.fromkeys(slot for slot in slots if slot))
+    if not present:
+        return None
+    certain = None not in slots and all(slot.certain for slot in present)
+    if len(present) == 1:
+        return dataclasses.replace(present[0], certain=certain)
+    values = [slot.value for slot in present]
+    # Placeholders that the branches make for one name are one input.
+    if all(isinstance(each, Input) for each in values):
+        inputs: list[Input] = values  # type: ignore[assignment]
+        if len({each.name for each in inputs}) == 1 and not any(x.is_used for x in inputs):
+            values = values[:1]
+    mine = [slot for slot in present if slot.work is work]
+    return Slot(
+        join(values) if values else UNKNOWN,
+        work if mine else present[0].work,
+        frozenset[ast.AST]().union(*(slot.bindings for slot in present)),
+        tuple(node for slot in present for node in slot.builders),
+        certain and len(mine) in (0, len(present)),
+    )

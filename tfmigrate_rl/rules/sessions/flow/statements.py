@@ -1,0 +1,232 @@
+"""Execute statements, and find out which of those in a lifted frame build graph."""
+
+import ast
+from collections.abc import Callable
+
+from tfmigrate_rl.analysis.main_guard import is_main_guard
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.rules.declined import Declined
+from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.flow import containers
+from tfmigrate_rl.rules.sessions.flow.expressions import UNROLLED, Expressions
+from tfmigrate_rl.rules.sessions.flow.finishing import finish
+from tfmigrate_rl.rules.sessions.flow.records import Frame, Slot, Work
+from tfmigrate_rl.rules.sessions.flow.values import (
+    NONE,
+    UNKNOWN,
+    ClassRef,
+    Instance,
+    Kind,
+    Named,
+    Seq,
+    Tensor,
+    Value,
+    join,
+    leaves,
+    tensors,
+    things,
+)
+
+_COMPOUND = ast.If | ast.For | ast.While | ast.With | ast.Try
+
+
+class Interpreter(Expressions):
+    steps_left = 0
+
+    def module_frame(self, module: Module) -> Frame:
+        if module not in self.modules:
+            frame = self.modules[module] = Frame(module, module.tree, None, lifted=True)
+            self.trace.frames.append(frame)
+            self.trace.executed[module.tree] = module
+            outer = self.stack, self.depth, self.controls, self.sides, self.passes
+            self.stack, self.depth, self.controls = [self.stack[0], frame], 0, []
+            self.sides = self.passes = ()
+            try:
+                self.block(module.tree.body)
+            finally:
+                self.stack, self.depth, self.controls, self.sides, self.passes = outer
+        return self.modules[module]
+
+    def block(self, statements: list[ast.stmt]) -> bool:
+        return all(self._statement(statement) for statement in statements)
+
+    def _statement(self, node: ast.stmt) -> bool:
+        self.steps_left -= 1
+        if self.steps_left < 0:
+            raise RecursionError
+        frame = self.frame
+        if not frame.lifted or frame.in_atomic:
+            return self._execute(node)
+        is_atomic = node in self.decisions.atomic and node not in self.decisions.split
+        goes_on, before = True, (self.depth, self.loops, self.controls)
+        with self.working(Work(frame, node, self.depth, self.sides, self.passes)) as work:
+            try:
+                frame.in_atomic = is_atomic
+                goes_on = self._execute(node)
+                for control in frame.controls if work.made else ():
+                    self.evaluate(control)
+                finish(self, work, is_header=isinstance(node, _COMPOUND) and not is_atomic)
+            except Declined as failure:
+                # Going on shows which other code has to stay with this.
+                self.trace.failure = self.trace.failure or failure
+                self.depth, self.loops, self.controls = before
+        frame.in_atomic = False
+        frame.works[node] = work
+        return goes_on
+
+    def _execute(self, node: ast.stmt) -> bool:
+        match node:
+            case ast.Assign():
+                value = self.evaluate(node.value)
+                for target in node.targets:
+                    self.store(target, value)
+            case ast.AnnAssign(value=ast.expr() as given):
+                self.store(node.target, self.evaluate(given))
+            case ast.AugAssign():
+                self._augment(node)
+            case ast.Return():
+                if self.frame.in_atomic:
+                    raise self.declined(node, refusals.TANGLED, "it returns from amid graph code")
+                self.frame.results.append(self.evaluate(node.value) if node.value else NONE)
+            case ast.If():
+                return self._if(node)
+            case ast.For() | ast.While():
+                self._loop(node)
+            case ast.With():
+                return self._with(node)
+            case ast.Try():
+                return self._try(node)
+            case ast.ImportFrom():
+                for alias in node.names:
+                    found = self.project.resolve(self.module, alias)
+                    if isinstance(found, Definition) and isinstance(found.node, ast.Name):
+                        self.from_target(found, ast.Name(alias.name))
+            case ast.FunctionDef():
+                self._define(node, self.closure(node))
+            case ast.ClassDef():
+                self._define(node, ClassRef(Definition(self.module, node), self.frame))
+            case ast.Expr() | ast.Assert() | ast.Raise():
+                for child in ast.iter_child_nodes(node):
+                    self.evaluate(child)  # type: ignore[arg-type]
+        return not isinstance(node, ast.Return | ast.Raise)
+
+    def _define(self, node: ast.FunctionDef | ast.ClassDef, value: Value) -> None:
+        self.set(self.frame.slots, node.name, self.slot(value, node))
+
+    def _augment(self, node: ast.AugAssign) -> None:
+        old, added = self.evaluate(node.target), self.evaluate(node.value)
+        if isinstance(old, Seq) and not any(type(each) is Tensor for each in tensors(added)):
+            more = containers.items_of(self, added)
+            old.exact = old.exact and more.exact and old.depth == self.depth
+            old.items = old.items + more.items if old.exact else [*{*old.items, *more.items}]
+        else:
+            self.store(node.target, self.operate(old, added, node.op), in_place=True)
+
+    def _if(self, node: ast.If) -> bool:
+        if is_main_guard(node):
+            return self.block(node.body if self.trace.entry[1] is self.module.tree else node.orelse)
+        self.evaluate(node.test)
+        return self.branches(*self.fork(node, (node.body, node.orelse), self.block))
+
+    def _loop(self, node: ast.For | ast.While) -> None:
+        if isinstance(node, ast.For) and self._runs_each(node):
+            self.decisions.joins[node] = self.module
+            self.trace.is_session = True
+            self.lift()
+            raise self.declined(node, refusals.TANGLED, "the ops of one list are run one by one")
+        is_for = isinstance(node, ast.For)
+        source = containers.items_of(self, self.evaluate(node.iter)) if is_for else Seq([], False)  # type: ignore[union-attr]
+        made, runs = len(self.frame.built), len(self.trace.events)
+
+        def once(item: Value) -> Callable[[], bool]:
+            def body() -> bool:
+                if isinstance(node, ast.For):
+                    self.bind_item(node.target, item, source)
+                else:
+                    self.evaluate(node.test)
+                self.block(node.body)
+                return True
+
+            return body
+
+        self.loops += 1
+        matters = tensors(source) or any(hasattr(each, "slots") for each in source.items)
+        if source.exact and matters and len(source.items) <= UNROLLED:
+            for index, item in enumerate(source.items):
+                with self.numbered(index):
+                    once(item)()
+        else:
+            body = once(join(source.items))
+            before, frames = self._variables(), len(self.trace.frames)
+            with self.for_all_passes():
+                self.branches(body, lambda: True)
+                # A second pass shows what one iteration leaves to the next.
+                is_building = not self.frame.lifted or self.frame.in_atomic
+                is_building |= len(self.trace.frames) > frames and self._carries(before)
+                if self.loops < 3 and (is_building or len(self.trace.events) > runs):
+                    self.branches(body, lambda: True)
+        self.loops -= 1
+        self.block(node.orelse)
+        if len(self.frame.built) > made and self._only_builds(node):
+            self.decisions.atomic.add(node)
+
+    def _variables(self) -> list[dict[str, Slot]]:
+        return [dict(each.slots) for each in (self.frame, self.frame.instance) if each]
+
+    def _carries(self, before: list[dict[str, Slot]]) -> bool:
+        """Whether a variable from before the loop has been given a tensor or an object."""
+        pairs = zip(before, self._variables(), strict=True)
+        changed = (new[k] for old, new in pairs for k in old if new.get(k, old[k]) != old[k])
+        return any(isinstance(x, Tensor | Instance) for slot in changed for x in leaves(slot.value))
+
+    def _runs_each(self, node: ast.For) -> bool:
+        match node.body:
+            case [ast.Expr(ast.Call(ast.Attribute(attr="run"), [ast.Name(id=name)], []))]:
+                with self.aside():
+                    ops = self.evaluate(node.iter)
+                return name == ast.unparse(node.target) and isinstance(ops, Named)
+        return False
+
+    def _only_builds(self, node: ast.stmt) -> bool:
+        inside = (self.frame.works.get(each) for each in ast.walk(node))  # type: ignore[call-overload]
+        return not any(work.has_run or work.lifted_calls for work in inside if work)
+
+    def _with(self, node: ast.With) -> bool:
+        controls, session, own = self.controls, self.session, self.frame.controls
+        for item in node.items:
+            if self.project.tf_call(self.module, item.context_expr) == "control_dependencies":
+                self._depend(node, item.context_expr)  # type: ignore[arg-type]
+                continue
+            value = self.evaluate(item.context_expr)
+            self.session = next(iter(things(value, Kind.SESSION)), self.session)
+            if item.optional_vars:
+                is_generator = isinstance(value, Seq) and not value.exact
+                self.store(item.optional_vars, join(value.items) if is_generator else value)  # type: ignore[attr-defined]
+        goes_on = self.block(node.body)
+        self.controls, self.frame.controls = controls, own
+        self.session = session or self.session
+        return goes_on
+
+    def _depend(self, node: ast.With, call: ast.Call) -> None:
+        given = next(iter([*call.args, *(each.value for each in call.keywords)]), None)
+        if given is None or node not in self.decisions.split or self.frame.in_atomic:
+            self.controls = [*self.controls, *tensors(self.evaluate(call))]
+            return
+        with self.aside() as work:
+            self.controls = [*self.controls, *tensors(self.evaluate(given))]
+        if work.made:
+            self.decisions.hoists[given] = self.module
+        self.frame.controls = [*self.frame.controls, given]
+        self.respell(node, "split")
+
+    def _try(self, node: ast.Try) -> bool:
+        goes_on = self.block(node.body) and self.block(node.orelse)
+
+        def handle(handler: ast.ExceptHandler) -> Callable[[], bool]:
+            if handler.name:
+                self.set(self.frame.slots, handler.name, self.slot(UNKNOWN, handler))
+            return lambda: self.block(handler.body)
+
+        goes_on = self.branches(lambda: goes_on, *map(handle, node.handlers))
+        return self.block(node.finalbody) and goes_on

@@ -1,0 +1,62 @@
+"""Calls of code that is not in sight."""
+
+import ast
+
+from tfmigrate_rl.rules.declined import Declined
+from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.flow.containers import items_of
+from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
+from tfmigrate_rl.rules.sessions.flow.values import (
+    GONE,
+    UNKNOWN,
+    Closure,
+    Kind,
+    Named,
+    Partial,
+    Value,
+    leaves,
+    tensors,
+    things,
+)
+
+_ONLY_LOOK = frozenset(
+    {"print", "str", "repr", "len", "isinstance", "type", "hasattr", "id", "format", "callable"}
+)
+_PURE = frozenset(
+    {"int", "float", "bool", "range", "min", "max", "sum", "abs", "round", "any", "all", "slice"}
+)
+_PURE_LIBRARIES = ("math.", "numpy.", "os.path.")
+
+
+def call_stranger(state: State, dotted: str, given: Arguments) -> Value:
+    is_pure = dotted in _PURE or (dotted.startswith(_PURE_LIBRARIES) and "random" not in dotted)
+    if not is_pure and (dotted == "print" or dotted not in _ONLY_LOOK):
+        state.work.traits.add("python")
+    if dotted == "len" and state.at_level:
+        state.work.peeks.update(k for k, v in given.sources.items() if isinstance(v, Named))
+    if dotted in _ONLY_LOOK:
+        return UNKNOWN
+    if dotted == "threading.Thread" and (target := given.get(1, "target")):
+        args = items_of(state, given.named.get("args") or UNKNOWN)
+        passed = args.items if args.exact else []
+        state.call(target, Arguments(given.node, passed, is_open=True))
+        return UNKNOWN
+    if any(things(each, *GONE, Kind.INITIALIZER, Kind.ACTION) for each in given.all):
+        raise _escapes(state, given, "is given the session or graph")
+    if any(things(each, Kind.LAYER) for each in given.all):
+        state.work.traits.add("variables")
+    for each in (leaf for value in given.all for leaf in leaves(value)):
+        if isinstance(each, Closure | Partial):
+            state.uncalled.append(each)
+    if not tensors(*given.all):
+        return UNKNOWN
+    if isinstance(state.module.parent(given.node), ast.Expr) or dotted == "setattr":
+        raise _escapes(state, given, "keeps a tensor")
+    # Most likely a layer or an activation that was passed in.
+    state.work.traits.add("variables")
+    return state.op(*given.all, traits=("reads",))
+
+
+def _escapes(state: State, given: Arguments, how: str) -> Declined:
+    callee = ast.unparse(getattr(given.node, "func", given.node))
+    return state.declined(given.node, refusals.ESCAPES, f"`{callee}` {how}")

@@ -1,0 +1,39 @@
+"""Summaries wait in collections until a later statement gathers them."""
+
+from tfmigrate_rl.analysis.names import External
+from tfmigrate_rl.rules.sessions import catalogue, refusals
+from tfmigrate_rl.rules.sessions.flow import objects
+from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
+from tfmigrate_rl.rules.sessions.flow.values import NONE, Const, Imported, Seq, Value, bag
+
+_USUAL = Const("summaries")
+
+
+def make(state: State, name: str, given: Arguments) -> Value:
+    parameters = catalogue.SUMMARIES[name][1]
+    place = parameters.index("collections") if "collections" in parameters else len(given.args)
+    chosen = given.get(place, "collections") or NONE
+    keys = [_USUAL] if chosen is NONE else chosen.items if isinstance(chosen, Seq) else [chosen]
+    state.work.traits.update(_collection(state, key, given) for key in keys)
+    objects.leave_pending(state, "summaries", given)
+    return state.op(*given.all)
+
+
+def gather(state: State, name: str, given: Arguments) -> Value:
+    key = given.get(0, "key") or _USUAL
+    is_standard = isinstance(key, Imported) and isinstance(key.target, External)
+    if is_standard and key.target.dotted.endswith("GraphKeys.SUMMARIES"):  # type: ignore[attr-defined]
+        key = _USUAL
+    sources = objects.collect_pending(state, _collection(state, key, given))
+    if name == "get_collection" or given.get(1, "scope"):
+        state.work.traits.add("selects")
+    merged = state.op(*sources)
+    return merged if name == "summary.merge_all" else bag([merged])
+
+
+def _collection(state: State, key: Value, given: Arguments) -> str:
+    """The trait of the statements that add to it."""
+    if not (isinstance(key, Const) and isinstance(key.value, str)):
+        message = "which collection of summaries this means is not known"
+        raise state.declined(given.node, refusals.GRAPH_API, message)
+    return f"in {key.value}"

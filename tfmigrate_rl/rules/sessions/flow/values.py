@@ -1,0 +1,275 @@
+"""What a Python value is known to be, as far as graphs and sessions care."""
+
+from __future__ import annotations
+
+import ast
+import enum
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from tfmigrate_rl.analysis.module import Function, Module
+from tfmigrate_rl.analysis.names import Definition, Target
+
+if TYPE_CHECKING:
+    from tfmigrate_rl.rules.sessions.flow.records import Frame, Slot, Work
+
+Place = tuple[Module, ast.AST]
+_serials = itertools.count()
+_MOST_OPTIONS = 12
+
+
+@dataclass(eq=False)
+class Value:
+    pass
+
+
+UNKNOWN = Value()
+
+
+@dataclass(eq=False)
+class Const(Value):
+    value: object
+
+
+NONE = Const(None)
+
+
+@dataclass(eq=False)
+class Seq(Value):
+    items: list[Value]
+    exact: bool = True
+    """If not, `items` are what it may hold, any number of times."""
+    literal: Place | None = None
+    depth: int = 0
+    """How many loops and branches were open where it was made."""
+
+
+@dataclass(eq=False)
+class Map(Value):
+    entries: list[tuple[Value, Value]]
+    exact: bool = True
+    literal: Place | None = None
+    depth: int = 0
+    sometimes: tuple[Value, ...] = ()
+    """The keys that a branch has added."""
+    passes: tuple[object, ...] = ()
+
+
+@dataclass(eq=False)
+class Instance(Value):
+    cls: Definition | None
+    outer: Frame | None = None
+    """Where its class was defined."""
+    slots: dict[str, Slot] = field(default_factory=dict)
+    is_tuple: bool = False
+    passes: tuple[object, ...] = ()
+
+
+@dataclass(eq=False)
+class Closure(Value):
+    module: Module
+    node: Function
+    outer: Frame | None = None
+    defaults: dict[str, Value] | None = None
+    work: Work | None = None
+
+
+@dataclass(eq=False)
+class Partial(Value):
+    """A bound method too."""
+
+    function: Value
+    args: list[Value]
+    named: dict[str, Value] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class ClassRef(Value):
+    cls: Definition
+    outer: Frame | None = None
+
+
+@dataclass(eq=False)
+class TupleClass(Value):
+    fields: list[str]
+
+
+@dataclass(eq=False)
+class Imported(Value):
+    target: Target
+
+
+@dataclass(eq=False)
+class Either(Value):
+    options: list[Value]
+
+
+class Kind(enum.Enum):
+    VARIABLE = enum.auto()
+    CONSTANT = enum.auto()
+    LAYER = enum.auto()
+    SYMBOL = enum.auto()
+    """What a Keras functional model is wired with."""
+    OPTIMIZER = enum.auto()
+    AVERAGE = enum.auto()
+    SAVER = enum.auto()
+    WRITER = enum.auto()
+    DATASET = enum.auto()
+    ITERATOR = enum.auto()
+    INITIALIZER = enum.auto()
+    ACTION = enum.auto()
+    """An op that becomes a plain function, such as one that restarts an iterator."""
+    SESSION = enum.auto()
+    GRAPH = enum.auto()
+    CONFIG = enum.auto()
+
+
+GONE = (Kind.SESSION, Kind.GRAPH, Kind.CONFIG)
+
+
+@dataclass(eq=False)
+class Thing(Value):
+    kind: Kind
+    origins: tuple[Place, ...] = ()
+    traits: frozenset[str] = frozenset()
+    work: Work | None = None
+
+
+@dataclass(eq=False)
+class Tensor(Value):
+    """Anything that a graph holds: a tensor, an op, or an object made of them."""
+
+    work: Work
+    parents: tuple[Tensor, ...] = ()
+    traits: frozenset[str] = frozenset()
+    """Of `EFFECTS`, and "random", "reads" (a variable), "stops" (gradients), "op", "void",
+    "optimizer", "part" (of a named container)."""
+    site: tuple[object, ...] = ()
+    """The calls, and the passes of unrolled loops, that led to it."""
+    builders: tuple[ast.AST, ...] = ()
+    depth: int = 0
+    serial: int = field(default_factory=lambda: next(_serials))
+
+
+EFFECTS = frozenset({"assigns", "trains", "acts"})
+INHERITED = frozenset({"void", "optimizer", "op"})
+"""The traits that a tensor keeps when it is named, or taken out of a named container."""
+
+
+@dataclass(eq=False)
+class Input(Tensor):
+    """A placeholder."""
+
+    name: str = ""
+    many: bool = False
+    """It stands for all the placeholders that a loop makes."""
+    is_used: bool = False
+    is_whole: bool = False
+    """Graph code takes the list of them all, which is then one parameter."""
+    may_be_unset: bool = False
+    """Only a branch makes it, and only a branch uses it."""
+
+
+@dataclass(eq=False)
+class Named(Tensor):
+    """What a statement that builds graph left in a variable or an attribute."""
+
+    target: ast.expr = field(default_factory=lambda: ast.Name(""))
+    inner: Value = UNKNOWN
+
+    @property
+    def text(self) -> str:
+        return ast.unparse(self.target)
+
+
+def bag(items: Iterable[Value]) -> Seq:
+    found = list(dict.fromkeys(items))
+    named = [each for each in found[_MOST_OPTIONS:] if isinstance(each, Input | Named)]
+    return Seq(found[:_MOST_OPTIONS] + named, exact=False)
+
+
+def options(value: Value) -> list[Value]:
+    return value.options if isinstance(value, Either) else [value]
+
+
+def are_twins(values: list[Value]) -> bool:
+    """Whether one statement made them all, in different calls of its function."""
+    made = [each for each in values if isinstance(each, Named | Input)]
+    sources = {each.target if isinstance(each, Named) else each.work.statement for each in made}
+    return len(made) == len(values) > 1 and len(sources) == 1
+
+
+def join(values: Iterable[Value]) -> Value:
+    found = list(dict.fromkeys(each for value in values for each in options(value)))
+    if len(found) == 1:
+        return found[0]
+    kinds: dict[object, Value] = {}
+    for each in found:
+        plain = isinstance(each, Thing) and each.kind not in (Kind.INITIALIZER, Kind.LAYER)
+        unnamed = isinstance(each, Input) and not each.name
+        key = each.kind if plain else Input if unnamed else each  # type: ignore[attr-defined]
+        kinds.setdefault(UNKNOWN if isinstance(each, Const) and each is not NONE else key, each)
+    if UNKNOWN in kinds and len(found) > 1:
+        kinds[UNKNOWN] = UNKNOWN
+    merged = list(kinds.values())
+    if len(merged) == 2 and NONE in merged and any(isinstance(each, Input) for each in merged):
+        merged.remove(NONE)  # a spec may be None, and so is its parameter then
+    if len(merged) > 1 and all(isinstance(each, Seq) for each in merged):
+        sequences: list[Seq] = merged  # type: ignore[assignment]
+        if all(s.exact for s in sequences) and len({len(s.items) for s in sequences}) == 1:
+            return Seq([join(items) for items in zip(*(s.items for s in sequences), strict=True)])
+    if len(merged) > _MOST_OPTIONS:
+        merged = [each for each in merged if tensors(each)] or merged[:_MOST_OPTIONS]
+    return merged[0] if len(merged) == 1 else Either(merged) if merged else UNKNOWN
+
+
+def leaves(value: Value) -> list[Value]:
+    """What it holds or may be, through containers. Objects are not opened."""
+    queue = [value]
+    if not isinstance(value, (Seq, Map, Either)):
+        return queue
+    found, seen = [], set()
+    while queue:
+        current = queue.pop()
+        if current not in seen:
+            seen.add(current)
+            if isinstance(current, Seq):
+                queue += current.items[::-1]
+            elif isinstance(current, Map):
+                queue += [each for _, each in current.entries[::-1]]
+            elif isinstance(current, Either):
+                queue += current.options[::-1]
+            else:
+                found.append(current)
+    return found
+
+
+def tensors(*values: Value) -> list[Tensor]:
+    return [each for value in values for each in leaves(value) if isinstance(each, Tensor)]
+
+
+def things(value: Value, *kinds: Kind) -> list[Thing]:
+    return [each for each in leaves(value) if isinstance(each, Thing) and each.kind in kinds]
+
+
+def is_a(value: Value, *kinds: Kind) -> bool:
+    return any(isinstance(each, Thing) and each.kind in kinds for each in options(value))
+
+
+def ancestry(roots: Iterable[Tensor], stops: Iterable[Tensor] = ()) -> set[Tensor]:
+    """The roots and all that they depend on, short of `stops`."""
+    seen = set(stops)
+    found: set[Tensor] = set()
+    queue = list(roots)
+    while queue:
+        if (current := queue.pop()) not in seen:
+            seen.add(current)
+            found.add(current)
+            queue += current.parents
+    return found
+
+
+def has(found: Iterable[Tensor], *traits: str) -> bool:
+    return any(not each.traits.isdisjoint(traits) for each in found)

@@ -1,0 +1,80 @@
+"""Which runs of an initializer only gave variables their first values, and which reset them."""
+
+import ast
+from collections import defaultdict
+
+from tfmigrate_rl.rules.declined import Declined
+from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.flow.records import Run, Trace, Work, Write
+from tfmigrate_rl.rules.sessions.flow.values import (
+    Input,
+    Kind,
+    Tensor,
+    Thing,
+    ancestry,
+    has,
+    tensors,
+    things,
+)
+
+
+def resetting_runs(trace: Trace) -> set[ast.Call]:
+    touched: dict[Thing | None, set[Work | Thing]] = defaultdict(set)
+    for run in trace.runs:
+        works = {each.work for each in _computed(run) if not isinstance(each, Input)}
+        touched[run.session] |= {*works, *(x for work in works for x in work.variables)}
+        touched[run.session] |= {x for f in run.fetches for x in things(f.value, Kind.VARIABLE)}
+    writes: list[Run | Write] = []
+    reads: list[Run] = []
+    started: list[Thing | None] = []
+    found = set()
+    for event in trace.events:
+        if not isinstance(event, Run):
+            writes.append(event)
+            continue
+        session = event.session
+        changed = [each.session for each in writes if not _are_alternatives(each, event)]
+        rivals = [x for x in touched if x is not session and touched[x] & touched[session]]
+        started += [] if session in started else [session]
+        later = started[started.index(session) + 1 :]
+        is_resumed = any(each in later and _is_made(each, session) for each in rivals)
+        if is_resumed and any(each in changed for each in (session, *rivals)):
+            message = "two sessions take turns with the same variables"
+            raise Declined(event.module, event.call, refusals.SHARED_STATE, message)
+        if any(things(fetch.value, Kind.INITIALIZER) for fetch in event.fetches):
+            # A new draw shows, too, if the last one has been looked at.
+            seen = [each.session for each in reads if not _are_alternatives(each, event)]
+            if any(each in (*changed, *seen) for each in (session, *rivals)):
+                found.add(event.call)
+        elif has(_computed(event), "assigns", "trains"):
+            writes.append(event)
+        elif _reads_variables(event):
+            reads.append(event)
+    return found
+
+
+def _computed(run: Run) -> set[Tensor]:
+    return ancestry(tensors(*(fetch.value for fetch in run.fetches)))
+
+
+def _reads_variables(run: Run) -> bool:
+    is_fetched = any(things(fetch.value, Kind.VARIABLE) for fetch in run.fetches)
+    return is_fetched or has(_computed(run), "reads")
+
+
+def _is_made(*sessions: Thing | None) -> bool:
+    return all(each and each.origins for each in sessions)
+
+
+def _are_alternatives(first: Run | Write, second: Run) -> bool:
+    """As in `if resume: restore ... else: initialize`."""
+    if first.module is not second.module:
+        return False
+    lines = [[call, *first.module.ancestors(call)] for call in (first.call, second.call)]
+    fork = next(each for each in lines[0] if each in lines[1])
+    if not isinstance(fork, ast.If) or any(
+        isinstance(x, ast.For | ast.While) for x in first.module.ancestors(fork)
+    ):
+        return False
+    sides = {line[line.index(fork) - 1] in fork.orelse for line in lines}
+    return len(sides) == 2 and fork.test not in lines[0]

@@ -1,0 +1,174 @@
+"""Small rewrites that change nothing, and give each tensor that needs one a statement."""
+
+import ast
+import builtins
+import keyword
+import re
+from functools import partial
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.editing.layout import shift_continuations
+from tfmigrate_rl.rules.rule import Step
+from tfmigrate_rl.rules.sessions.extent import unit_of
+from tfmigrate_rl.rules.sessions.flow.records import Decisions
+from tfmigrate_rl.rules.sessions.reshaping import reshape_runs
+from tfmigrate_rl.rules.sessions.write.names import unique
+
+_EVALUATED_LATER = ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_RENAMED = {"feed_dict": "feeds", "placeholder": "spec"}
+_VERBS = re.compile(r"^_*((build|create|make|get|define|add|init|setup)_)?")
+
+
+def prepare(step: Step, decisions: Decisions, units: set[ast.AST]) -> None:
+    """The program is followed again afterwards, so edits inside of others can wait."""
+
+    def is_wanted(module: Module, node: ast.AST) -> bool:
+        return step.project.editable(module) and unit_of(module, node)[1] in units
+
+    done: set[ast.AST] = set()
+    taken: dict[ast.AST, set[str]] = {}
+    if reshape_runs(step, decisions, is_wanted):
+        return
+    for node, module in decisions.hoists.items():
+        if module.parent(node) and is_wanted(module, node) and _can_precede(module, node):
+            statement = module.statement(node)
+            is_inner = any(each in decisions.hoists for each in module.ancestors(node))
+            if not is_inner and isinstance(node, ast.expr):
+                done.add(statement)
+                scope = module.function(node) or module.tree
+                used = taken.setdefault(
+                    scope,
+                    {
+                        getattr(x, "id", "") or getattr(x, "arg", "") or getattr(x, "name", "")
+                        for x in ast.walk(scope)
+                    },
+                )
+                wanted = _name_for(module, node)
+                if scope is module.tree and step.is_starred(module, wanted):
+                    used.add(wanted)
+                used.add(name := unique(wanted, used | set(module.globals.bindings)))
+                _hoist(step, module, node, name)
+    for statement, (module, compound) in decisions.moves.items():
+        if (
+            is_wanted(module, statement)
+            and statement not in done
+            and _can_move(module, statement, compound)
+        ):
+            editor = step.editor(module)
+            editor.insert_above(compound, editor.statement_text(statement))
+            editor.remove(statement, with_comments=True)
+    for loop, module in decisions.joins.items():
+        if is_wanted(module, loop):
+            editor, run = step.editor(module), loop.body[0].value  # type: ignore[attr-defined]
+            editor.replace_statement(
+                loop, f"{editor.original(run.func)}({editor.original(loop.iter)})"
+            )
+    for use, module in decisions.substitutions.items():
+        value = module.value(use)
+        if value and is_wanted(module, use) and module.statement(use) not in done:
+            editor = step.editor(module)
+            text = editor.original(value)
+            editor.replace(
+                use, f"({text})" if isinstance(value, ast.Tuple) and text[0] != "(" else text
+            )
+            editor.remove(module.statement(value))
+
+
+def _hoist(step: Step, module: Module, node: ast.expr, name: str) -> None:
+    editor = step.editor(module)
+    text = editor.original(node)
+    try:
+        ast.parse(text)
+    except SyntaxError:
+        text = f"({text})"
+    from_margin = text.replace("\n" + editor.margin(module.statement(node)), "\n")
+    editor.insert_before(module.statement(node), f"{name} = {from_margin}")
+    editor.replace(node, name)
+
+
+def _can_precede(module: Module, node: ast.AST) -> bool:
+    """Whether its statement evaluates it once, and surely."""
+    statement = module.statement(node)
+    for outer in module.ancestors(node):
+        if outer is statement:
+            is_elif = getattr(module.parent(statement), "orelse", None) == [
+                statement
+            ] and isinstance(statement, ast.If)
+            is_whole = (
+                isinstance(statement, ast.Assign)
+                and statement.value is node
+                and isinstance(statement.targets[0], ast.Name)
+            )
+            is_whole |= isinstance(statement, ast.Expr) and statement.value is node
+            return not (isinstance(statement, ast.While) or is_elif or is_whole)
+        if isinstance(outer, _EVALUATED_LATER | ast.IfExp | ast.BoolOp):
+            return False
+    return False
+
+
+def _can_move(module: Module, statement: ast.stmt, compound: ast.stmt) -> bool:
+    outer = [*module.ancestors(statement)]
+    if any(isinstance(each, ast.For | ast.While) for each in outer[: outer.index(compound) + 1]):
+        return False
+    stored = [
+        ast.unparse(x) for x in ast.walk(compound) if isinstance(getattr(x, "ctx", 0), ast.Store)
+    ]
+    named = [x for x in ast.walk(statement) if isinstance(x, ast.Name | ast.Attribute)]
+    return all(stored.count(ast.unparse(x)) <= isinstance(x.ctx, ast.Store) for x in named)
+
+
+def _name_for(module: Module, node: ast.expr) -> str:
+    parent, statement = module.parent(node), module.statement(node)
+    called = ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
+    if isinstance(parent, ast.keyword) and parent.arg:
+        wanted = _RENAMED.get(parent.arg, parent.arg)
+    elif isinstance(parent, ast.Dict) and node in parent.values:
+        wanted = str(getattr(parent.keys[parent.values.index(node)], "value", ""))
+    elif isinstance(node, ast.Dict):
+        wanted = "feeds"
+    elif isinstance(node, ast.ListComp) and isinstance(node.elt, ast.Attribute):
+        wanted = f"each_{node.elt.attr.lstrip('_')}"
+    elif called in ("run", "eval"):
+        wanted = "fetched"
+    elif called.endswith("Optimizer"):
+        wanted = "optimizer"
+    elif called in ("minimize", "apply_gradients"):
+        wanted = "train_op"
+    elif isinstance(statement, ast.Return) and statement.value is node:
+        wanted = _VERBS.sub("", getattr(module.function(node), "name", ""))
+    else:
+        wanted = _RENAMED.get(called) or _VERBS.sub("", called)
+    is_fit = (
+        wanted.isidentifier() and not keyword.iskeyword(wanted) and not hasattr(builtins, wanted)
+    )
+    return wanted if is_fit else "result"
+
+
+def rename_tf1_words(step: Step, module: Module) -> None:
+    """A `feed_dict` is now a dict of arguments, and a `placeholder` a spec."""
+    editor = step.editor(module)
+    functions = {node.name for node in module.nodes(ast.FunctionDef)}
+    for old, wanted in _RENAMED.items():
+        nodes: list[ast.AST] = [
+            x for x in module.nodes(ast.Name) if x.id == old and module.bindings(x)
+        ]
+        nodes += [x for x in module.nodes(ast.arg) if x.arg == old]
+        keywords = [x for x in module.nodes(ast.keyword) if x.arg == old]
+        stays = any(
+            getattr(getattr(module.parent(x), "func", 0), "attr", "") in ("run", "eval")
+            for x in keywords
+        )
+        imported = any((x.asname or x.name) == old for x in module.nodes(ast.alias))
+        if old in functions or stays or imported or wanted in module.identifiers:
+            continue
+        for node in [*nodes, *keywords]:
+            start = editor.span(node)[0]
+            editor.replace_span((start, start + len(old)), wanted)
+            statement = module.statement(node)
+            if getattr(statement, "targets", None) == [node]:
+                editor.replace(statement, partial(_realigned, by=len(wanted) - len(old)))
+
+
+def _realigned(text: str, by: int) -> str:
+    is_hanging = text.partition("\n")[0].rstrip().endswith(("(", "[", "{", "\\"))
+    return text if is_hanging else shift_continuations(text, by)

@@ -1,0 +1,95 @@
+"""Take out what only served a session: itself, its graph, its configuration, its initializer."""
+
+import ast
+from collections import defaultdict
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.rules.declined import Declined
+from tfmigrate_rl.rules.rule import Step
+from tfmigrate_rl.rules.sessions import refusals
+
+
+def remove(step: Step, gone: dict[ast.expr, Module], runs: set[ast.AST]) -> None:
+    items: dict[ast.With, list[ast.withitem]] = defaultdict(list)
+    tests: dict[ast.If, Module] = {}
+    pairs: dict[ast.Assign, Module] = {}
+    statements: dict[ast.stmt, Module] = {}
+    for node, module in gone.items():
+        parent, statement = module.parent(node), module.statement(node)
+        outer = [*_inside_statement(module, node)]
+        is_callee = isinstance(parent, ast.Attribute) and module.parent(parent) in runs
+        is_argument = (module.parent(parent) if isinstance(parent, ast.keyword) else parent) in runs
+        if is_callee or is_argument or any(each in gone for each in outer):
+            continue
+        if isinstance(parent, ast.withitem):
+            items[statement].append(parent)  # type: ignore[index]
+        elif (
+            isinstance(statement, ast.Assert)
+            or (parent is statement and not isinstance(parent, ast.Return | ast.If))
+            or (isinstance(parent, ast.Attribute) and isinstance(parent.ctx, ast.Store))
+        ):
+            statements[statement] = module
+        elif isinstance(statement, ast.If):
+            tests[statement] = module
+        elif isinstance(parent, ast.Compare | ast.BoolOp | ast.UnaryOp | ast.IfExp):
+            raise Declined(module, node, refusals.ESCAPES, "a choice depends on the session")
+        elif _is_paired(statement, parent):
+            pairs[statement] = module  # type: ignore[index]
+        elif not _is_parameter(module, node):
+            step.editor(module).replace(node, "None")
+    for statement, module in statements.items():
+        _remove(step, module, statement)
+    for statement, module in pairs.items():
+        _drop_pairs(step, module, statement, gone)
+    for block, dropped in items.items():
+        step.editor(gone[dropped[0].context_expr]).remove_with_items(block, dropped)
+    for branch, module in sorted(tests.items(), key=lambda each: -each[0].lineno):
+        if not all(map(step.editor(module).is_removed, branch.body + branch.orelse)):
+            raise Declined(module, branch, refusals.ESCAPES, "a choice depends on the session")
+        _remove(step, module, branch)
+
+
+def _remove(step: Step, module: Module, statement: ast.stmt) -> None:
+    editor = step.editor(module)
+    editor.remove(statement)
+    editor.close_gap(statement)
+    # A branch that only configured the session has nothing left to do.
+    outer = module.parent(statement)
+    if isinstance(outer, ast.If) and not any(isinstance(x, ast.Call) for x in ast.walk(outer.test)):
+        is_elif = getattr(module.parent(outer), "orelse", None) == [outer]
+        if not is_elif and all(map(editor.is_removed, outer.body + outer.orelse)):
+            editor.remove(outer)
+
+
+def _inside_statement(module: Module, node: ast.AST) -> list[ast.AST]:
+    found = []
+    for outer in module.ancestors(node):
+        if isinstance(outer, ast.stmt):
+            break
+        found.append(outer)
+    return found
+
+
+def _is_parameter(module: Module, node: ast.expr) -> bool:
+    bindings = module.bindings(node) if isinstance(node, ast.Name) else []
+    return any(isinstance(each, ast.arg) for each in bindings)
+
+
+def _is_paired(statement: ast.stmt, parent: ast.AST | None) -> bool:
+    match statement:
+        case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Tuple(elts=values) as value):
+            return value is parent and len(targets) == len(values)
+    return False
+
+
+def _drop_pairs(
+    step: Step, module: Module, statement: ast.Assign, gone: dict[ast.expr, Module]
+) -> None:
+    editor = step.editor(module)
+    pairs = zip(statement.targets[0].elts, statement.value.elts, strict=True)  # type: ignore[attr-defined]
+    kept = [pair for pair in pairs if pair[1] not in gone]
+    if not kept:
+        editor.remove(statement)
+        return
+    sides = list(zip(*kept, strict=True))
+    editor.replace(statement, lambda _: " = ".join(", ".join(map(editor.text, x)) for x in sides))

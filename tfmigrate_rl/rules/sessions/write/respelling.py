@@ -1,0 +1,361 @@
+"""The parts of TF1's API that change along with the session."""
+
+import ast
+from collections.abc import Callable, Sequence
+
+from tfmigrate_rl.analysis.arguments import bind, is_constant
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.rules.declined import Declined
+from tfmigrate_rl.rules.rule import Step
+from tfmigrate_rl.rules.sessions import catalogue, refusals
+
+Edit = Callable[[EditableCall], str | None]
+_UNUSED = ("use_locking", "gate_gradients", "aggregation_method", "colocate_gradients_with_ops")
+_TRAINING = {
+    "minimize": ("loss", "global_step", "var_list", *_UNUSED[1:], "name", "grad_loss"),
+    "compute_gradients": ("loss", "var_list", *_UNUSED[1:], "grad_loss"),
+    "apply_gradients": ("grads_and_vars", "global_step", "name"),
+}
+_SAVE = ("sess", "save_path", "global_step", "latest_filename", "meta_graph_suffix")
+_KEEPING = ("max_to_keep", "keep_checkpoint_every_n_hours")
+_EXPORT = "This is now a TF2 SavedModel with the same signature. Load it by `tf.saved_model.load`."
+_SUPPORT_NAMES = {
+    "summary.merge": "merge_summaries",
+    "Summary": "Summary",
+    "saved_model.simple_save": "simple_save",
+    "gradients": "gradients",
+    "train.checkpoint_exists": "checkpoint_exists",
+    "train.ExponentialMovingAverage": "MovingAverage",
+    "data.make_one_shot_iterator": "iterate",
+    "data.make_initializable_iterator": "RestartableIterator",
+    "data.Iterator": "RestartableIterator",
+}
+_REMOVED = (
+    *catalogue.SESSIONS,
+    *catalogue.BORROWED_SESSIONS,
+    *catalogue.GRAPHS,
+    *catalogue.CONFIGS,
+    *catalogue.NO_VARIABLES,
+    "GraphKeys.SUMMARIES",
+)
+
+
+def changes(name: str) -> bool:
+    """Whether this rule rewrites or removes that name."""
+    known = (
+        *_REMOVED,
+        *_SUPPORT_NAMES,
+        *catalogue.PLACEHOLDERS,
+        *catalogue.ASSIGNMENTS,
+        *catalogue.SCATTERS,
+        *catalogue.SCHEDULES,
+        *catalogue.GLOBAL_STEPS,
+        *catalogue.SUMMARIES,
+        *catalogue.ALL_VARIABLES,
+        *catalogue.SOME_VARIABLES,
+        *("train.Saver", "train.global_step", "summary.FileWriter", "summary.merge_all"),
+        *("Summary.Value", "data.Iterator.from_structure"),
+    )
+    return name in known or catalogue.is_optimizer(name)
+
+
+class Respeller:
+    def __init__(self, step: Step, module: Module, *, lists_state: bool, has_table: bool) -> None:
+        self._step, self._module, self._editor = step, module, step.editor(module)
+        self._lists_state, self._has_table = lists_state, has_table
+
+    def name(self, node: ast.expr, name: str, how: str | None) -> None:
+        """`how` is what following the program showed about the call."""
+        if name in catalogue.PLACEHOLDERS:
+            self._placeholder(node, name, how)
+        elif name in catalogue.ASSIGNMENTS or name in catalogue.SCATTERS:
+            self._assignment(node, name)
+        elif rule := catalogue.optimizer_name(name):
+            self._optimizer(node, rule, name)
+        elif name in catalogue.SCHEDULES:
+            self._schedule(node, name)
+        elif name in catalogue.GLOBAL_STEPS:
+            options = "create=False" if name.endswith(".get_global_step") else ""
+            self._edit(
+                node, ("graph",), lambda _: f"{self._support('global_step_variable')}({options})"
+            )
+        elif name == "train.global_step":
+            self._edit(
+                node, ("sess", "global_step_tensor"), lambda c: f"int({c['global_step_tensor']})"
+            )
+        elif name == "train.Saver":
+            self._only(
+                node,
+                "Saver",
+                ("var_list", "reshape", "sharded", *_KEEPING),
+                ("var_list", *_KEEPING),
+            )
+        elif name == "summary.FileWriter":
+            self._writer(node)
+        elif name in catalogue.SUMMARIES:
+            helper, parameters = catalogue.SUMMARIES[name]
+            self._only(node, helper, parameters, [x for x in parameters if x != "family"])
+        elif name in ("summary.merge_all", "get_collection"):
+            self._gather_summaries(node, merges=name != "get_collection")
+        elif name == "train.ExponentialMovingAverage":
+            names = ("decay", "num_updates", "zero_debias", "name")
+            self._only(
+                node, "MovingAverage", names, ("decay", "num_updates", "name"), self._add_state
+            )
+        elif name == "summary.merge":
+            self._only(node, "merge_summaries", ("inputs", "collections", "name"), ("inputs",))
+        elif name in _SUPPORT_NAMES or name.rpartition(".")[0] in _SUPPORT_NAMES:
+            if name == "saved_model.simple_save":
+                self._step.note(self._module, node, _EXPORT)
+            head = node if name in _SUPPORT_NAMES else node.value  # type: ignore[attr-defined]
+            helper = _SUPPORT_NAMES.get(name) or _SUPPORT_NAMES[name.rpartition(".")[0]]
+            self._editor.replace(head, lambda _: self._support(helper))
+
+    def initializer(self, node: ast.AST) -> None:
+        """One that is run to reset variables."""
+        reset = self._support("resetter")
+        if isinstance(node, ast.Attribute):
+            self._editor.replace(node, lambda _: f"{reset}({self._editor.text(node.value)})")
+            return
+        assert isinstance(node, ast.Call)
+
+        def change(call: EditableCall) -> str:
+            chosen = (
+                call["var_list"] if "var_list" in call else f"{self._support('scoped_variables')}()"
+            )
+            return f"{reset}({chosen})"
+
+        self._editor.edit_call(node, ("var_list", "name"), change)
+
+    def method(self, node: ast.AST, how: str) -> None:
+        editor = self._editor
+        if how == "op" and isinstance(outer := self._module.parent(node), ast.Attribute):
+            editor.replace(outer, lambda _: f"{editor.operand(node.value)}.name[:-2]")  # type: ignore[attr-defined]
+        elif how == "split":
+            assert isinstance(node, ast.With)
+            calls = (x for x in node.items if "control_dependencies" in ast.unparse(x))
+            editor.remove_with_items(node, calls)
+        elif how == "zipped":
+            self._zipped(node)
+        elif how == "dropped":
+            editor.remove(self._module.statement(node))
+        elif isinstance(node, ast.Call):
+            self._method_call(node, how)
+
+    def _zipped(self, node: ast.AST) -> None:
+        """Pairs of placeholders and values become one entry, with the list of the values."""
+        editor, calls = self._editor, (x for x in ast.walk(node) if isinstance(x, ast.Call))
+        keys, values = next(x for x in calls if ast.unparse(x.func) == "zip").args[:2]
+        if isinstance(node, ast.For):
+            feeds = node.body[0].targets[0].value  # type: ignore[attr-defined]
+            editor.replace_statement(
+                node,
+                lambda: f"{editor.text(feeds)}[{editor.text(keys)}] = list({editor.text(values)})",
+            )
+        else:
+            editor.replace(node, lambda _: f"{{{editor.text(keys)}: list({editor.text(values)})}}")
+
+    def _method_call(self, node: ast.Call, how: str) -> None:
+        editor = self._editor
+        receiver: ast.expr = getattr(node.func, "value", node.func)
+        wrappers = {
+            "make_one_shot_iterator": "iterate",
+            "make_initializable_iterator": "RestartableIterator",
+        }
+        if how == "get_shape":
+            editor.replace(node, lambda _: f"{editor.operand(receiver)}.shape")
+        elif how == "slots":
+            editor.replace(node, lambda _: f"list({editor.operand(receiver)}.state.values())")
+        elif how == "value":
+            editor.replace(node, lambda _: f"{self._tf(node)}.identity({editor.text(receiver)})")
+        elif how in wrappers:
+            editor.replace(
+                node, lambda _: f"{self._support(wrappers[how])}({editor.text(receiver)})"
+            )
+        elif how == "load":
+            editor.edit_call(
+                node,
+                ("value", "session"),
+                lambda c: f"{editor.operand(receiver)}.assign({c['value']})",
+            )
+        elif how == "saver":
+            self._check(node, _SAVE, ("sess", "save_path", "global_step", "write_meta_graph"))
+            editor.edit_call(node, _SAVE, lambda c: _drop(c, "write_meta_graph", shift="sess"))
+        elif how in _TRAINING:
+            self._training(node, how)
+        elif how in ("optimizer", "tensor_settings"):
+            editor.edit_call(node, (), self._add_state)
+
+    def _training(self, node: ast.Call, how: str) -> None:
+        given = bind(node, _TRAINING[how]) or {}
+        if how == "minimize" and "grad_loss" in given:
+            raise self._declined(node, "`grad_loss` has no rewrite here")
+
+        def change(call: EditableCall) -> None:
+            _drop(call, *_UNUSED, "name")
+            if (
+                how == "compute_gradients"
+                and self._has_table
+                and given.keys().isdisjoint({"var_list", "**"})
+            ):
+                call["var_list"] = f"{self._support('scoped_variables')}(trainable=True)"
+
+        self._editor.edit_call(node, _TRAINING[how], change)
+
+    def _placeholder(self, node: ast.expr, name: str, how: str | None) -> None:
+        def change(call: EditableCall) -> str | None:
+            if how == "computed_default":
+                return f"{self._tf(node)}.ensure_shape({call['input']}, {call['shape']})"
+            if name != "placeholder":
+                call.function = self._support("OptionalInput")
+                call.rename("input", "default")
+                return None
+            call.function = f"{self._tf(node)}.TensorSpec"
+            if "shape" not in call:
+                call["shape"] = "None"
+            call.to_position("shape", 0)
+            call.to_position("dtype", 1)
+            return None
+
+        self._edit(node, catalogue.PLACEHOLDERS[name], change)
+
+    def _assignment(self, node: ast.expr, name: str) -> None:
+        parameters = catalogue.ASSIGNMENTS.get(name) or (
+            "ref",
+            "indices",
+            "updates",
+            "use_locking",
+            "name",
+        )
+        call = self._call(node)
+        given = self._check(call, parameters, [x for x in parameters if x != "validate_shape"])
+
+        def change(edited: EditableCall) -> str | None:
+            _drop(edited, "use_locking", "name", "validate_shape")
+            variable = self._editor.operand(given["ref"])
+            if name in catalogue.SCATTERS:
+                arguments = f"{edited['indices']}, {edited['updates']}"
+                slices = f"{self._tf(node)}.IndexedSlices({edited['updates']}, {edited['indices']})"
+                return f"{variable}.{name}({arguments if '_nd_' in name else slices})"
+            edited.pop("ref", shift=True)
+            edited.to_position("value", 0)
+            edited.function = f"{variable}.{name}"
+            return None
+
+        self._editor.edit_call(call, parameters, change)
+
+    def _optimizer(self, node: ast.expr, rule: str, name: str) -> None:
+        head = node
+        for _ in name.split(".")[2:]:
+            head = head.value  # type: ignore[attr-defined]
+        self._editor.replace(head, lambda _: self._support(rule))
+        call = self._module.parent(node)
+        if head is node and isinstance(call, ast.Call) and call.func is node:
+            self._editor.edit_call(call, catalogue.OPTIMIZERS[rule], _optimizer_arguments)
+
+    def _add_state(self, call: EditableCall) -> None:
+        if self._lists_state:
+            call["state"] = self._support("listed_state")
+
+    def _schedule(self, node: ast.expr, name: str) -> None:
+        kind, spelled = catalogue.SCHEDULES[name]
+        parameters = spelled.split()
+
+        def change(call: EditableCall) -> str:
+            call.pop("name")
+            if "alpha" in call:
+                call.to_keyword("alpha")
+            count = call.pop("global_step" if "global_step" in parameters else "x", shift=True)
+            call.rename("learning_rate", "initial_learning_rate")
+            call.function = f"{self._tf(node)}.keras.optimizers.schedules.{kind}"
+            return call.code(f"({count})")
+
+        self._edit(node, parameters, change)
+
+    def _writer(self, node: ast.expr) -> None:
+        call = self._call(node)
+        parameters = ("logdir", "graph", "max_queue", "flush_secs", "graph_def")
+        if (bind(call, parameters) or {}).keys() & {"graph", "graph_def"}:
+            self._step.note(self._module, node, "The log no longer holds a picture of the graph.")
+        self._only(
+            node, "SummaryWriter", parameters, parameters, lambda c: _drop(c, "graph", "graph_def")
+        )
+
+    def _gather_summaries(self, node: ast.expr, *, merges: bool) -> None:
+        def change(call: EditableCall) -> str:
+            chosen = [call["scope"]] if "scope" in call else []
+            if "GraphKeys.SUMMARIES" not in call.get("key", "GraphKeys.SUMMARIES"):
+                chosen.append(f"key={call['key']}")
+            made = f"{self._support('made_summaries')}({', '.join(chosen)})"
+            return f"{self._support('merge_summaries')}({made})" if merges else made
+
+        self._check(self._call(node), ("key", "scope"), ("key", "scope"))
+        self._edit(node, ("key", "scope"), change)
+
+    def _only(
+        self,
+        node: ast.expr,
+        helper: str,
+        parameters: Sequence[str],
+        allowed: Sequence[str],
+        more: Edit | None = None,
+    ) -> None:
+        """A helper of the same use, which takes the `allowed` arguments."""
+        given = self._check(self._call(node), parameters, [*allowed, "name"])
+
+        def change(call: EditableCall) -> None:
+            _drop(call, *(name for name in given if name not in allowed))
+            call.function = self._support(helper)
+            if more:
+                more(call)
+
+        self._edit(node, parameters, change)
+
+    def _check(
+        self, call: ast.Call, parameters: Sequence[str], allowed: Sequence[str]
+    ) -> dict[str, ast.expr]:
+        given = bind(call, parameters)
+        if given is None:
+            raise self._declined(call, "its arguments are hidden behind `*`")
+        for name, value in given.items():
+            is_usual = is_constant(value, None, name == "validate_shape")
+            if name not in allowed and not is_usual:
+                raise self._declined(call, f"the argument `{name}` has no equal")
+        return given
+
+    def _edit(self, node: ast.expr, parameters: Sequence[str], edit: Edit) -> None:
+        call = self._call(node)
+        if (given := bind(call, parameters)) is None or "**" in given:
+            raise self._declined(call, "its arguments are hidden behind `*`")
+        self._editor.edit_call(call, parameters, edit)
+
+    def _call(self, node: ast.expr) -> ast.Call:
+        call = self._module.parent(node)
+        if not isinstance(call, ast.Call) or call.func is not node:
+            raise self._declined(node, f"`{ast.unparse(node)}` is passed on, not called")
+        return call
+
+    def _support(self, name: str) -> str:
+        return self._step.support(self._module, name)
+
+    def _tf(self, node: ast.AST) -> str:
+        """A `tf` that is `compat.v1` will do: a later rule makes it plain."""
+        for each in ast.walk(self._module.statement(node)):
+            if isinstance(each, ast.Name) and each.id == "tf":
+                return "tf"
+        return self._step.tf(self._module)
+
+    def _declined(self, node: ast.AST, message: str) -> Declined:
+        return Declined(self._module, node, refusals.GRAPH_API, message)
+
+
+def _optimizer_arguments(call: EditableCall) -> None:
+    call.to_keyword("use_locking")
+    call.pop("use_locking")
+
+
+def _drop(call: EditableCall, *names: str, shift: str = "") -> None:
+    call.pop(shift, shift=True)
+    for name in names:
+        call.pop(name)

@@ -1,0 +1,134 @@
+"""Which classes keep a table for each instance, instead of using the one of the process."""
+
+import ast
+
+from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.rules.rule import Step
+from tfmigrate_rl.rules.sharing import refusals
+from tfmigrate_rl.rules.sharing.expressions import instance_name
+from tfmigrate_rl.rules.sharing.families import Family
+from tfmigrate_rl.rules.sharing.keys import Keys
+from tfmigrate_rl.rules.sharing.lifetimes import Lifetimes
+from tfmigrate_rl.rules.sharing.sites import Kind, Site
+from tfmigrate_rl.rules.sharing.survey import Survey
+
+
+def refuse_busy_graphs(survey: Survey, family: Family) -> None:
+    """A Graph that stays needs a table beside it, wherever it is entered."""
+    for site in family.sites:
+        if (graph := survey.graphs.get(site)) and graph.stays:
+            if graph.owner:
+                fits = site.module.method_class(site.function) is graph.owner
+            else:
+                made_beside = graph.module.function(graph.creation) is site.module.function(
+                    site.node
+                )
+                fits = len(graph.entries) == 1 and made_beside
+            if not fits:
+                site.block(refusals.GRAPH_IN_USE, "this Graph is entered away from its owner")
+
+
+class Owners:
+    def __init__(self, survey: Survey, keys: Keys, lifetimes: Lifetimes) -> None:
+        self._survey, self._keys, self._lifetimes = survey, keys, lifetimes
+        self._project = survey.project
+
+    def give_tables(self, step: Step, families: list[Family]) -> None:
+        chosen: dict[Definition, set[ast.AST]] = {}
+        vetoed: set[Definition] = set()
+        for family in families:
+            sites = [s for s in family.sites if s.kind not in (Kind.STATELESS, Kind.CELL_HELPER)]
+            reached = self._survey.calls.leading_to([site.function for site in sites])
+            classes = [c for c in self._project.classes() if self._methods(c) & reached]
+            certain = [cls for cls in classes if self._must_own(cls, sites)]
+            likely = [cls for cls in classes if cls in certain or self._may_own(cls, sites)]
+            if not self._is_closed(sites, likely):
+                likely = certain
+            if family.creators:
+                vetoed.update(set(classes) - set(likely))
+            modules = [cls.module for cls in likely] + [site.module for site in sites]
+            step.tie(*filter(step.project.editable, modules))
+            for cls in likely:
+                chosen.setdefault(cls, set()).update(reached)
+                if cls in certain:
+                    vetoed.discard(cls)
+        for cls, reached in chosen.items():
+            if cls not in vetoed or self._project.is_rllib_model(cls):
+                self._decorate(step, cls, reached)
+
+    def _methods(self, cls: Definition) -> set[ast.AST]:
+        return {node for node in cls.node.body if isinstance(node, ast.FunctionDef)}  # type: ignore[attr-defined]
+
+    def _must_own(self, cls: Definition, sites: list[Site]) -> bool:
+        graphs = (self._survey.graphs.get(site) for site in sites)
+        if any(graph and graph.stays and graph.owner is cls.node for graph in graphs):
+            return True
+        return self._project.is_rllib_model(cls)
+
+    def _may_own(self, cls: Definition, sites: list[Site]) -> bool:
+        lifetimes = self._lifetimes
+        if any(site.kind is Kind.GRAPH for site in sites):
+            return False
+        if any(map(lifetimes.is_self_contained, lifetimes.line_of(cls))):
+            return True
+        creators = (site for site in sites if site.is_creator and site.is_tf1)
+        named = [site for site in creators if site.name or self._survey.around(site)]
+        return any(lifetimes.is_created_by_constructor(site, cls) for site in named) or (
+            # Without sessions such layers stay fresh on each call, and nothing looks them up again.
+            self._survey.has_sessions(cls.module)
+            and all(site.is_creator and not site.name for site in sites if site.is_tf1)
+        )
+
+    def _is_closed(self, sites: list[Site], owners: list[Definition]) -> bool:
+        """Whether nothing outside one of these classes lists, scopes or reuses what it creates."""
+        survey, lifetimes = self._survey, self._lifetimes
+        inside = set[ast.AST]().union(*map(self._methods, owners))
+        outside = {site for site in sites if self._runs_outside(site.function, inside)}
+        owned = {site for site in sites if inside & self._survey.calls.leading_to([site.function])}
+        for site in outside:
+            lists = site.kind in (Kind.READER, Kind.LISTING) or site in survey.uses.listed
+            rivals = self._keys.rivals.get(site, set())
+            if lists or (site not in owned and not rivals.isdisjoint(owned)):
+                return False
+        if any(survey.scopes.from_callers(method) - owned for method in inside):
+            return False
+        lines = {frozenset(lifetimes.line_of(cls)) for cls in owners}
+        apart = all(map(lifetimes.is_self_contained, owners)) or not any(
+            site.kind in (Kind.READER, Kind.LISTING) or self._keys.rivals.get(site)
+            for site in sites
+        )
+        related = all(first & second for first in lines for second in lines)
+        nested = not related and any(
+            self._methods(outer) & self._survey.calls.leading_to([*self._methods(inner)])
+            for outer in owners
+            for inner in owners
+            if inner is not outer and not lifetimes.is_self_contained(inner)
+        )
+        return (related or apart) and not nested
+
+    def _runs_outside(self, function: ast.AST, inside: set[ast.AST]) -> bool:
+        queue = [function]
+        for each in queue:
+            if each in inside:
+                continue
+            callers = self._survey.calls.callers.get(each, [])
+            if not callers:
+                return True
+            found = (call.module.function(call.node) or call.module.tree for call in callers)
+            queue += [caller for caller in dict.fromkeys(found) if caller not in queue]
+        return False
+
+    def _decorate(self, step: Step, cls: Definition, reached: set[ast.AST]) -> None:
+        module, callers = cls.module, self._survey.calls.callers
+        if not self._project.editable(module):
+            return
+        editor, methods = step.editor(module), self._methods(cls)
+        for method in cls.node.body:  # type: ignore[attr-defined]
+            if method not in reached or instance_name(module, method.body[0]) is None:
+                continue
+            users = [call.module.function(call.node) for call in callers.get(method, ())]
+            private = method.name.startswith("_") and not method.name.endswith("__")
+            if not (private and users and set(users) <= methods):
+                start = editor.span(method)[0]
+                line = f"@{step.support(module, 'with_own_table')}\n{editor.margin(method)}def"
+                editor.replace_span((start, start + len("def")), line)

@@ -1,0 +1,368 @@
+"""Find every place that opens a scope, creates a variable, or looks variables up by name."""
+
+import ast
+import enum
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from tfmigrate_rl.analysis.arguments import bind, is_constant
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.model.findings import Refusal
+from tfmigrate_rl.rules.sharing import catalogue, refusals
+from tfmigrate_rl.rules.sharing.catalogue import Layer, Style, without_prefix
+from tfmigrate_rl.rules.sharing.getters import only_redirect
+
+
+class Kind(enum.Enum):
+    SCOPE = "variable scope"
+    SCOPE_OBJECT = "scope object"
+    DEFAULTS = "arg_scope"
+    GRAPH = "graph"
+    RESET = "graph reset"
+    TEMPLATE = "template"
+    REPEAT = "slim.repeat or slim.stack"
+    LAYER = "layer"
+    STATELESS = "layer without weights"
+    VARIABLE = "get_variable"
+    TF_VARIABLE = "tf.Variable"
+    RNN = "RNN loop"
+    CELL_HELPER = "RNN wrapper or state"
+    READER = "reader of a collection"
+    LISTING = "Saver or initializer, which needs a list of all the variables"
+    OTHER_CREATOR = "creator that has no rewrite"
+
+
+@dataclass(eq=False)
+class Site:
+    module: Module
+    node: ast.expr
+    """The call, or the bare reference if the function is passed on as a value."""
+    kind: Kind
+    api: str
+    parameters: Sequence[str] = ()
+    args: dict[str, ast.expr] = field(default_factory=dict)
+    layer: Layer | None = None
+    blocker: tuple[Refusal, str] | None = None
+
+    def __repr__(self) -> str:
+        return f"<{self.api} at {self.module.path.name}:{self.node.lineno}>"
+
+    @property
+    def call(self) -> ast.Call:
+        assert isinstance(self.node, ast.Call)
+        return self.node
+
+    @property
+    def is_called(self) -> bool:
+        return isinstance(self.node, ast.Call)
+
+    @property
+    def style(self) -> Style | None:
+        return self.layer.style if self.layer else None
+
+    @property
+    def is_tf1(self) -> bool:
+        """False for what is not this rule's to remove, and matters only beside what is."""
+        others = (Kind.TF_VARIABLE, Kind.GRAPH, Kind.LISTING)
+        return self.kind not in others and self.style is not Style.KERAS
+
+    @property
+    def is_creator(self) -> bool:
+        return self.kind in (Kind.LAYER, Kind.VARIABLE, Kind.TF_VARIABLE, Kind.OTHER_CREATOR)
+
+    @property
+    def is_object(self) -> bool:
+        """Whether it constructs a layer, where a function would also apply it."""
+        return self.style in (Style.CLASS, Style.CELL, Style.KERAS)
+
+    @property
+    def is_applied(self) -> bool:
+        """Whether the layer is called on the spot."""
+        parent = self.module.parent(self.node)
+        return isinstance(parent, ast.Call) and parent.func is self.node
+
+    @property
+    def position(self) -> tuple[int, int]:
+        """Sorts the sites of one function as they are evaluated."""
+        return position(self.node)
+
+    @property
+    def function(self) -> ast.AST:
+        return self.module.function(self.node) or self.module.tree
+
+    @property
+    def with_item(self) -> ast.withitem | None:
+        parent = self.module.parent(self.node)
+        return parent if isinstance(parent, ast.withitem) else None
+
+    @property
+    def with_statement(self) -> ast.With:
+        statement = self.module.statement(self.node)
+        assert isinstance(statement, ast.With)
+        return statement
+
+    def given(self, *names: str) -> ast.expr | None:
+        """The first of these arguments that is there and is not a literal None."""
+        found = (self.args.get(name) for name in names)
+        return next((node for node in found if node and not is_constant(node, None)), None)
+
+    @property
+    def name(self) -> ast.expr | None:
+        return self.given("scope") if self.style is Style.SLIM else self.given("name")
+
+    def block(self, refusal: Refusal, message: str) -> None:
+        self.blocker = self.blocker or (refusal, message)
+
+
+# The parameters of each reader, and the collection that it reads unless an argument says.
+READERS: dict[str, tuple[tuple[str, ...], str | None]] = {
+    "get_collection": (("key", "scope"), None),
+    "trainable_variables": (("scope",), "trainable_variables"),
+    "global_variables": (("scope",), "variables"),
+    "all_variables": ((), "variables"),
+    "losses.get_regularization_losses": (("scope",), "regularization_losses"),
+    "losses.get_regularization_loss": (("scope", "name"), "regularization_losses"),
+    **{
+        prefix + name: reader
+        for prefix in ("contrib.slim.", "contrib.framework.")
+        for name, reader in [
+            ("get_variables", (("scope", "suffix", "collection"), "variables")),
+            ("get_trainable_variables", (("scope", "suffix"), "trainable_variables")),
+        ]
+    },
+}
+_OTHER_READERS = (
+    "get_collection_ref",
+    "model_variables",
+    "moving_average_variables",
+    "get_total_loss",
+    "get_model_variables",
+    "get_variables_to_restore",
+    "get_variables_by_name",
+    "get_variables_by_suffix",
+    "get_unique_variable",
+    "init_from_checkpoint",
+    "create_train_op",
+    "optimize_loss",
+)
+OWN = "the user's own"
+COLLECTIONS = {
+    "TRAINABLE_VARIABLES": "trainable_variables",
+    "GLOBAL_VARIABLES": "variables",
+    "VARIABLES": "variables",
+    "REGULARIZATION_LOSSES": "regularization_losses",
+    "UPDATE_OPS": "update_ops",
+    "MODEL_VARIABLES": "model_variables",
+}
+_SIMPLE: dict[str, tuple[Kind, tuple[str, ...]]] = {
+    "variable_scope": (Kind.SCOPE, catalogue.SCOPE_PARAMETERS),
+    "VariableScope": (Kind.SCOPE_OBJECT, ("reuse", "name")),
+    "get_variable_scope": (Kind.SCOPE_OBJECT, ()),
+    "get_variable": (Kind.VARIABLE, catalogue.VARIABLE_PARAMETERS),
+    "make_template": (Kind.TEMPLATE, catalogue.TEMPLATE_PARAMETERS),
+    "reset_default_graph": (Kind.RESET, ()),
+}
+_SLIM_SIMPLE = {"arg_scope": Kind.DEFAULTS, "add_arg_scope": Kind.DEFAULTS}
+_SLIM_SIMPLE |= {"repeat": Kind.REPEAT, "stack": Kind.REPEAT}
+_ANY_NUMBER = ("first", *(f"#{index}" for index in range(1, 20)))
+
+
+def position(node: ast.expr | ast.stmt) -> tuple[int, int]:
+    return node.end_lineno or 0, node.end_col_offset or 0
+
+
+def find_sites(project: Project, module: Module) -> list[Site]:
+    found = []
+    for reference, api in project.tf_references(module):
+        parent = module.parent(reference)
+        called = isinstance(parent, ast.Call) and parent.func is reference
+        node = parent if called and isinstance(parent, ast.Call) else reference
+        if not _is_alias(module, node) and (site := _site(project, module, node, api)):
+            found.append(site)
+    found += _other_sites(project, module)
+    defaults = {site.node for site in found if site.kind is Kind.DEFAULTS}
+    for site in found:
+        _bind(project, site)
+        listing = module.parent(site.node)
+        if isinstance(listing, ast.List | ast.Tuple) and module.parent(listing) in defaults:
+            site.kind = Kind.STATELESS if site.style is Style.SLIM else site.kind
+    return sorted(found, key=lambda site: site.position)
+
+
+def collection_of(project: Project, site: Site) -> str | None:
+    """The collection that a reader reads: OWN if it is the user's, "" if it is not ours."""
+    fixed = READERS.get(site.api, ((), None))[1]
+    key = site.given("collection") if fixed else site.given("key", "name")
+    if key is None:
+        return fixed
+    if choice := chosen_collection(site):
+        sides = (choice.body, choice.orelse)
+        either = {named_collection(project, site.module, each) for each in sides}
+        return "variables" if either == {"variables", "trainable_variables"} else None
+    return named_collection(project, site.module, key)
+
+
+def chosen_collection(reader: Site) -> ast.IfExp | None:
+    """The `a if c else b` that names its collection, in the call or in the statement above."""
+    module, key = reader.module, reader.given("key", "collection", "name")
+    if isinstance(key, ast.Name) and isinstance(value := module.value(key), ast.IfExp):
+        statement = module.statement(key)
+        block = module.block(statement)
+        is_above = block[: block.index(statement)][-1:] == [module.parent(value)]
+        is_simple = isinstance(statement, ast.Assign | ast.Return | ast.Expr)
+        is_only = module.uses(module.namespace(key), key.id) == [key]
+        return value if is_above and is_simple and is_only else None
+    return key if isinstance(key, ast.IfExp) else None
+
+
+def named_collection(project: Project, module: Module, key: ast.expr) -> str | None:
+    while isinstance(key, ast.Name) and (value := module.value(key)) is not None:
+        key = value
+    if isinstance(key, ast.Constant):
+        return str(key.value) if key.value in COLLECTIONS.values() else OWN
+    api = project.tf(module, key) or ""
+    return COLLECTIONS.get(api.removeprefix("GraphKeys."), "") if api else None
+
+
+def _is_alias(module: Module, node: ast.expr) -> bool:
+    """`dense = tf.layers.dense` is seen through at each use, and goes when those have."""
+    parent = module.parent(node)
+    if isinstance(node, ast.Call) or not isinstance(parent, ast.Assign):
+        return False
+    target = parent.targets[0]
+    in_class = isinstance(module.namespace(node).node, ast.ClassDef)
+    simple = len(parent.targets) == 1 and isinstance(target, ast.Name) and not in_class
+    return simple and len(module.bindings(target)) == 1  # type: ignore[arg-type]
+
+
+def _site(project: Project, module: Module, node: ast.expr, api: str) -> Site | None:
+    called = isinstance(node, ast.Call)
+    last = api.rpartition(".")[2]
+    if layer := catalogue.LAYERS.get(api):
+        kind = Kind.LAYER if layer.weights else Kind.STATELESS
+        return Site(module, node, kind, api, layer.parameters, layer=layer)
+    if api in _SIMPLE:
+        return Site(module, node, _SIMPLE[api][0], api, _SIMPLE[api][1])
+    if slim_kind := _SLIM_SIMPLE.get(without_prefix(api, catalogue.SLIM_PREFIXES) or ""):
+        return Site(module, node, slim_kind, api, _ANY_NUMBER)
+    if helper := catalogue.CELL_HELPERS.get(without_prefix(api, catalogue.CELL_PREFIXES) or ""):
+        return Site(module, node, Kind.CELL_HELPER, api, helper[1])
+    if loop := catalogue.RNN_LOOPS.get(without_prefix(api, ("nn.", "contrib.rnn.")) or ""):
+        return Site(module, node, Kind.RNN, api, loop[1])
+    if api in READERS or api == "add_to_collection":
+        return _reader(project, module, node, api)
+    if last in _OTHER_READERS and not api.startswith("keras."):
+        site = Site(module, node, Kind.READER, api, _ANY_NUMBER)
+        site.block(refusals.UNSUPPORTED_READER, f"tf.{api} reads TF1's collections")
+        return site
+    if called and api == "Variable":
+        return Site(module, node, Kind.TF_VARIABLE, api, catalogue.TF_VARIABLE_PARAMETERS)
+    if called and catalogue.has_keras_weights(api):
+        layer = catalogue.keras_layer(last)
+        return Site(module, node, Kind.LAYER, api, layer.parameters, layer=layer)
+    if catalogue.is_other_creator(api):
+        site = Site(module, node, Kind.OTHER_CREATOR, api, _ANY_NUMBER)
+        site.block(refusals.UNSUPPORTED_CREATOR, f"tf.{api} has no rewrite")
+        return site
+    return None
+
+
+def _reader(project: Project, module: Module, node: ast.expr, api: str) -> Site | None:
+    parameters = READERS[api][0] if api in READERS else ("name", "value")
+    site = Site(module, node, Kind.READER, api, parameters)
+    _bind(project, site)
+    collection = collection_of(project, site)
+    if collection == "" and api != "get_collection" and api in READERS:
+        collection = None
+    if collection == "" or (api not in READERS and collection in (None, OWN)):
+        return None
+    if collection == OWN and not _holds_only_variables(project):
+        return None
+    if api not in READERS:
+        site.block(refusals.UNSUPPORTED_READER, f"the code adds to the collection {collection}")
+    elif site.given("suffix"):
+        site.block(refusals.UNSUPPORTED_ARGUMENT, f"`suffix` of tf.{api} has no rewrite")
+    elif collection in (None, "model_variables"):
+        site.block(refusals.UNSUPPORTED_READER, "which collection this reads is not known")
+    return site
+
+
+def _holds_only_variables(project: Project) -> bool:
+    """Whether the user's own collections are filled by `collections=`, and by nothing else."""
+    calls = [call for module in project for call in module.nodes(ast.Call)]
+    adds = any(getattr(call.func, "attr", "").startswith("add_to_collection") for call in calls)
+    adds |= any(_collects_summary(project, m, x) for m in project for x in m.nodes(ast.Call))
+    return not adds and any(each.arg == "collections" for call in calls for each in call.keywords)
+
+
+def _collects_summary(project: Project, module: Module, call: ast.Call) -> bool:
+    has_more = call.args[2:] or any(each.arg in ("collections", None) for each in call.keywords)
+    return bool(has_more) and (project.tf_call(module, call) or "").startswith("summary.")
+
+
+def _other_sites(project: Project, module: Module) -> Iterator[Site]:
+    """Calls that are not spelled through TensorFlow's own names."""
+    for call in module.nodes(ast.Call):
+        target = project.resolve(module, call.func)
+        if isinstance(target, Definition) and isinstance(target.node, ast.ClassDef):
+            if project.is_keras_layer(target):
+                init = project.method(target, "__init__")
+                own = getattr(init.node, "args", None) if init else None
+                names = tuple(each.arg for each in own.args[1:]) if own else ()
+                layer = catalogue.keras_layer(target.node.name, names)
+                yield Site(module, call, Kind.LAYER, layer.target, layer.parameters, layer=layer)
+        elif isinstance(call.func, ast.Attribute) and target is None:
+            receiver = project.tf_call(module, call.func.value)
+            if call.func.attr == "as_default" and isinstance(module.parent(call), ast.withitem):
+                yield Site(module, call, Kind.GRAPH, "Graph.as_default")
+            elif (
+                call.func.attr == "get_collection"
+                and receiver != "get_variable_scope"
+                and (site := _reader(project, module, call, "get_collection"))
+            ):
+                if receiver != "get_default_graph":
+                    site.block(refusals.UNSUPPORTED_READER, "it reads another object's list")
+                yield site
+
+
+def _bind(project: Project, site: Site) -> None:
+    if not isinstance(site.node, ast.Call):
+        usable = site.kind in (Kind.CELL_HELPER, Kind.DEFAULTS, Kind.VARIABLE) or (
+            site.style is Style.SLIM or (site.style is Style.FUNCTION and site.kind is Kind.LAYER)
+        )
+        if not usable or isinstance(site.module.parent(site.node), ast.ClassDef):
+            site.block(refusals.UNSUPPORTED_CREATOR, f"tf.{site.api} is used other than by a call")
+        return
+    bound = bind(site.node, site.parameters)
+    if bound is None:
+        if site.is_tf1 and site.kind not in (Kind.REPEAT, Kind.CELL_HELPER):
+            site.block(refusals.UNSUPPORTED_ARGUMENT, "the arguments cannot be told apart")
+        bound = {"**": site.node}
+    site.args = bound
+    if site.style is Style.KERAS or site.kind is Kind.OTHER_CREATOR:
+        return
+    if "**" in bound and site.kind in (Kind.SCOPE, Kind.RNN, Kind.READER, Kind.SCOPE_OBJECT):
+        site.block(refusals.UNSUPPORTED_ARGUMENT, "`**` may hide any option")
+    for name, value in bound.items():
+        if is_constant(value, None, False):
+            continue
+        if name == "custom_getter" and site.kind is Kind.SCOPE and only_redirect(project, value):
+            continue
+        if name.startswith("custom_getter"):
+            site.block(refusals.CUSTOM_GETTER, "variables here go through a custom getter")
+        elif name == "partitioner":
+            site.block(refusals.PARTITIONER, "variables here are partitioned")
+        elif name == "collections" and site.kind is Kind.VARIABLE:
+            continue
+        elif name in catalogue.NOT_SUPPORTED and not _is_default(name, value):
+            site.block(refusals.UNSUPPORTED_ARGUMENT, f"`{name}` of tf.{site.api} has no rewrite")
+    if site.kind is Kind.CELL_HELPER and is_constant(bound.get("state_is_tuple"), False):
+        site.block(refusals.UNSUPPORTED_ARGUMENT, "a stack with `state_is_tuple=False`")
+    if site.api == "VariableScope" and bound.keys() - {"reuse", "name"}:
+        site.block(refusals.UNSUPPORTED_ARGUMENT, "a VariableScope with options of its own")
+
+
+def _is_default(name: str, value: ast.expr) -> bool:
+    return name == "state_keep_prob" and is_constant(value, 1.0, 1)

@@ -1,0 +1,89 @@
+"""Layers without weights, RNN loops and their wrappers: they need no owner, only a new form."""
+
+import ast
+
+from tfmigrate_rl.analysis.arguments import is_constant
+from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.rules.rule import Step
+from tfmigrate_rl.rules.sharing import catalogue
+from tfmigrate_rl.rules.sharing.arguments import arguments_of
+from tfmigrate_rl.rules.sharing.catalogue import Style
+from tfmigrate_rl.rules.sharing.construction import Construction
+from tfmigrate_rl.rules.sharing.hoisting import Hoister
+from tfmigrate_rl.rules.sharing.sites import Site
+from tfmigrate_rl.rules.sharing.survey import Survey
+
+
+def rewrite_layer(step: Step, survey: Survey, hoister: Hoister, site: Site) -> None:
+    assert site.layer is not None
+    arguments = arguments_of(survey, site)
+    built = Construction(step, survey, site, arguments)
+    if site.layer.target != "Dropout" or site.is_object:
+        if survey.mentions(site.module, "float64", "float16", "double"):
+            arguments.set("autocast", "False")
+        hoister.inline(site, built, "")
+        return
+    editor, given = step.editor(site.module), arguments.constructor
+    training = arguments.training.node if arguments.training else None
+    always = is_constant(training, True) or (training is None and site.style is Style.SLIM)
+    if not always and (training is None or is_constant(training, False, None)):
+        step.note(site.module, site.node, "This dropout was never in training mode, so it is gone.")
+        editor.replace(site.node, lambda _: editor.operand(site.args["inputs"]))
+        return
+
+    def change(call: EditableCall) -> None:
+        tf = step.tf(site.module)
+        node = given.get("rate") or given.get("dilation_rate") or given.get("keep_prob")
+        rate = editor.operand(node.node) if node and node.node else "0.5"
+        if site.style is Style.SLIM and node:
+            rate = f"1 - {rate}" if always else f"(1 - {rate})"
+        if training is not None and not always and survey.has_sessions(site.module):
+            rate = f"{rate} * {tf}.cast({editor.text(training)}, {tf}.float32)"
+        elif training is not None and not always:
+            rate = f"{rate} if {editor.operand(training)} else 0.0"
+        for name in [name for name in call.names if name != "inputs"]:
+            call.pop(name, shift=True)
+        call.function = f"{tf}.nn.dropout"
+        call.rename("inputs", "x")
+        call["rate"] = rate
+        for name in ("noise_shape", "seed"):
+            if name in given:
+                call[name] = built.text(given[name])
+
+    editor.edit_call(site.call, site.parameters, change)
+
+
+def rewrite_helper(step: Step, site: Site) -> None:
+    target, parameters, taken = catalogue.CELL_HELPERS[site.api.rpartition(".")[2]]
+    editor = step.editor(site.module)
+    if not site.is_called or site.args.get("**") is site.node:
+        node = site.call.func if site.is_called else site.node
+        editor.replace(node, lambda _: step.support(site.module, target))
+        return
+
+    def change(call: EditableCall) -> None:
+        call.function = step.support(site.module, target)
+        for name in [name for name in call.names if name not in (*parameters[:taken], "**")]:
+            call.pop(name)
+
+    editor.edit_call(site.call, site.parameters, change)
+
+
+def rewrite_loop(step: Step, site: Site, *, by_scope: bool) -> None:
+    target = catalogue.RNN_LOOPS[site.api.rpartition(".")[2]][0]
+
+    def change(call: EditableCall) -> None:
+        call.function = step.support(site.module, target)
+        for name in ("parallel_iterations", "swap_memory"):
+            call.pop(name)
+        if target == "bidirectional_rnn":
+            return
+        if by_scope:
+            call.to_keyword("scope")
+            call.prepend(call.function)
+            call.function = step.support(site.module, "scoped_rnn")
+        else:
+            call.pop("scope")
+
+    assert isinstance(site.node, ast.Call)
+    step.editor(site.module).edit_call(site.node, site.parameters, change)

@@ -1,0 +1,92 @@
+"""A TF1 name or argument that TF2 spells differently, or reads differently.
+
+Most are renames, taken from TensorFlow's own API. The rest keep their name and change their
+numbers: `tf.nn.dropout`, `tf.where`, initializers, `tf.losses`, the gates of Keras's LSTM. Where
+TF2 has nothing that computes the same, a short function is added to `tf2_support.py`.
+
+```python
+width = x.get_shape()[1].value
+x = tf.nn.dropout(x, keep_prob)
+entropy = -tf.reduce_sum(p * tf.log(p), 1, keep_dims=True)
+```
+
+becomes
+
+```python
+width = x.get_shape()[1]
+x = tf.nn.dropout(x, rate=1 - keep_prob)
+entropy = -tf.reduce_sum(p * tf.math.log(p), 1, keepdims=True)
+```
+"""
+
+import ast
+
+from tfmigrate_rl.analysis.tf_api import is_tf1_name, tables
+from tfmigrate_rl.rules.rule import Rule, Step
+from tfmigrate_rl.rules.spellings import catalogue, refusals
+from tfmigrate_rl.rules.spellings.custom_initializers import respell_custom_initializers
+from tfmigrate_rl.rules.spellings.dialect import Dialects
+from tfmigrate_rl.rules.spellings.keras_api import respell_keras_methods
+from tfmigrate_rl.rules.spellings.shapes import respell_dimensions
+from tfmigrate_rl.rules.spellings.site import File, Respelling, Site
+from tfmigrate_rl.rules.spellings.utilities import import_flags
+
+
+def _run(step: Step) -> None:
+    dialects = Dialects(step.original)
+    if not any(map(step.project.tf_references, step.project)):
+        return
+    for module in filter(step.project.editable, step.project):
+        file = File(step, module, dialects)
+        for site in catalogue.sites(file):
+            _respell(site)
+        import_flags(file)
+        respell_dimensions(file)
+        respell_custom_initializers(file)
+        respell_keras_methods(file)
+
+
+def _respell(site: Site) -> None:
+    step, module = site.file.step, site.file.module
+    if _is_use_of_renamed_alias(site):
+        return
+    try:
+        found = catalogue.respelling(site)
+    except refusals.Declined as declined:
+        step.decline(module, site.node, declined.refusal, str(declined))
+        if not site.fails_on_tf2:
+            # It would run on TF2 and be wrong, and no later check could tell.
+            step.withdraw(module, declined.refusal)
+        return
+    if found is None:
+        return
+    keep_root = is_v1_called_tf(site)
+    if catalogue.changes_meaning(site, found) or (is_tf1_name(site.dotted) and not keep_root):
+        catalogue.write(site, found, keep_root=keep_root)
+        step.fixed(module, site.node, _message(site, found))
+
+
+def is_v1_called_tf(site: Site) -> bool:
+    """Whether it starts with a `tf` that is `compat.v1`, whose import may yet be made plain."""
+    root = site.file.project.qualified(site.file.module, site.root)
+    return root == "tensorflow.compat.v1" and ast.unparse(site.root) == "tf"
+
+
+def _is_use_of_renamed_alias(site: Site) -> bool:
+    """After `log = tf.log`, only that line has to change."""
+    is_alias = isinstance(site.node, ast.Name) and site.file.module.value(site.node) is not None
+    return is_alias and site.name in tables.renames() and site.name != "where_v2"
+
+
+def _message(site: Site, found: Respelling) -> str:
+    old, new = f"tf.{site.name}", found.target.removeprefix("support.")
+    if found.why:
+        return f"`{old}`: {found.why}"
+    if new != old:
+        return f"`{old}` is now `{new}`"
+    if catalogue.changes_meaning(site, found):
+        return f"`{old}` {'returns something else' if found.wrapper else 'takes other arguments'}"
+    return f"`{site.dotted}` is plain `{old}`"
+
+
+RULE = Rule("TFM401", "tf1-spelling", __doc__, refusals.ALL, _run)

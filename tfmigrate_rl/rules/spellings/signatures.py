@@ -1,0 +1,160 @@
+"""Carry a call's arguments from one signature over to another."""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import replace
+
+from tfmigrate_rl.analysis.arguments import bind, is_constant
+from tfmigrate_rl.analysis.tf_api.tables import Signature
+from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.rules.spellings.refusals import HIDDEN_ARGUMENTS, NO_EQUIVALENT, Declined
+from tfmigrate_rl.rules.spellings.site import Edit, Handler, Respelling, Site, operand, words
+
+# A new parameter, and the old names that it takes over from.
+_SUCCESSORS = {
+    "axis": "reduction_indices reduction_axes dim dimension squeeze_dims split_dim concat_dim",
+    "keepdims": "keep_dims",
+    "seq_axis": "seq_dim",
+    "batch_axis": "batch_dim",
+    "filters": "filter kernel",
+    "input": "value tensor input_tensor string_tensor t",
+    "x": "t y",
+    "message": "msg",
+    "mean": "m",
+    "variance": "v",
+    "dilations": "rate rates dilation_rate",
+    "true_fn": "fn1",
+    "false_fn": "fn2",
+    "dtype_hint": "preferred_dtype",
+    "dtype": "output_dtype",
+    "output_dtype": "Targmax",
+    "box_indices": "box_ind",
+    "labels": "targets",
+    "threshold": "thresh",
+    "input_bytes": "bytes",
+    "expand_nonconcat_dims": "expand_nonconcat_dim",
+    "device_name": "device_name_or_function",
+    "sizes": "ksizes",
+    "l1": "l",
+    "l2": "l",
+}
+# These tuned the graph, checked something or worded an error. They never changed a value.
+_WITHOUT_EFFECT = words(
+    "use_cudnn_on_gpu optimize verify_shape validate_indices colocate_gradients_with_ops "
+    "use_resource expected_shape data summarize partition_strategy scope outputs_collections "
+    "loss_collection name"
+)
+
+
+def carried_over(
+    site: Site,
+    target: str,
+    old: Signature,
+    new: Signature,
+    *,
+    renames: Mapping[str, str] | None = None,
+    drops: tuple[str, ...] = (),
+    adds: Mapping[str, str] | None = None,
+) -> Respelling:
+    """`adds` are arguments to spell out where the call relied on TF1's default."""
+    bound = bind(site.call, old.positional) if site.call else None
+    adds = adds or {}
+    if bound is None:
+        if adds or not _starts_alike(old, new):
+            raise Declined(HIDDEN_ARGUMENTS, f"the arguments of `tf.{site.name}` are not visible")
+        return Respelling(target, portable=target == f"tf.{site.name}")
+    assert site.call is not None
+    becomes = {
+        name: None
+        if name in drops
+        else (renames or {}).get(name) or _successor(site, name, value, old, new)
+        for name, value in bound.items()
+    }
+    successors = list(becomes.values())
+    for name, value in bound.items():
+        # TF1 took `axis=None` beside `reduction_indices`.
+        if is_constant(value, None) and successors.count(becomes[name]) > 1:
+            successors.remove(becomes[name])
+            becomes[name] = None
+    keys = mapping.keys if isinstance(mapping := bound.get("**"), ast.Dict) else []
+    given = {*becomes.values(), *(key.value for key in keys if isinstance(key, ast.Constant))}
+    missing = {name: value for name, value in adds.items() if name not in given}
+    _check_required(site, new, {*becomes.values(), *missing})
+    positional = list(bound)[: len(site.call.args)]
+    places = dict(enumerate(new.positional))
+    moved = next((n for at, n in enumerate(positional) if becomes[n] != places.get(at, "")), None)
+    respelled = [name for name in bound if name not in positional and becomes[name] != name]
+    portable = target == f"tf.{site.name}" and not missing
+    portable &= all(name in old.defaults for name in becomes.values() if name not in (None, "**"))
+    if not (moved or respelled or missing):
+        return Respelling(target, portable=portable)
+
+    def edit(call: EditableCall) -> None:
+        call.to_keyword(moved or "")
+        for name, successor in becomes.items():
+            if successor is None:
+                call.pop(name)
+        for name, successor in becomes.items():
+            call.rename(name, successor or name)
+        values = {name: _spelled(site, value) for name, value in missing.items()}
+        if "**" in call and values:
+            # The mapping may hold these too, and then it wins.
+            entries = "".join(f"{site.file.string(name)}: {v}, " for name, v in values.items())
+            values = {"**": f"{{{entries}**{operand(call['**'])}}}"}
+        for name, value in values.items():
+            call[name] = value
+
+    return Respelling(target, old.positional, edit, portable)
+
+
+def mapped(target: str, old: str, new: str, **adds: str) -> Handler:
+    """A handler from two signatures, each written as in `signatures.tsv`."""
+    before, after = Signature.parse(old), Signature.parse(new)
+    return lambda site: carried_over(site, target, before, after, adds=adds)
+
+
+def renamed(target: str) -> Handler:
+    return lambda site: Respelling(target)
+
+
+def then(respelling: Respelling, site_parameters: tuple[str, ...], more: Edit) -> Respelling:
+    """`respelling`, with one more change to the call after its own."""
+
+    def edit(call: EditableCall) -> str | None:
+        if respelling.edit:
+            respelling.edit(call)
+        return more(call)
+
+    return replace(respelling, parameters=site_parameters, edit=edit, portable=False)
+
+
+def _spelled(site: Site, value: str) -> str:
+    return site.file.string(value[1:-1]) if value.startswith("'") else site.file.spell(value)
+
+
+def _starts_alike(old: Signature, new: Signature) -> bool:
+    """Whether the arguments that callers give by position have kept their places."""
+    pairs = list(zip(old.positional, new.positional, strict=False))[:2]
+    return all(a == b or a in words(_SUCCESSORS.get(b, "")) or a == "name" for a, b in pairs)
+
+
+def _successor(
+    site: Site, name: str, value: ast.expr, old: Signature, new: Signature
+) -> str | None:
+    """The argument's new name, or None if it is dropped."""
+    if name in new.defaults or name == "**":
+        return name
+    for successor, predecessors in _SUCCESSORS.items():
+        if name in words(predecessors) and successor in new.defaults:
+            return successor
+    if new.takes_any and name not in old.defaults:
+        return name
+    if name in _WITHOUT_EFFECT or ast.unparse(value) == old.defaults.get(name):
+        return None
+    raise Declined(NO_EQUIVALENT, f"`{name}` of `tf.{site.name}` is gone")
+
+
+def _check_required(site: Site, new: Signature, given: set[str | None]) -> None:
+    for name, default in new.defaults.items():
+        if default is None and name not in given and "**" not in given:
+            raise Declined(NO_EQUIVALENT, f"`tf.{site.name}` now needs `{name}`")

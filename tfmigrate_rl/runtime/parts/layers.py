@@ -1,0 +1,153 @@
+"""Keras layers whose weights live in the table."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import functools
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import tensorflow as tf
+
+from tfmigrate_rl.runtime.parts.table import (
+    WeightScope,
+    _numbered,
+    _unused_path,
+    current_scope,
+    initial_value,
+    weight_scope,
+)
+
+
+def scoped_layer(kind: Any, *args: Any, **kwargs: Any) -> Any:
+    """`kind(*args, **kwargs)`, with the weights of its name in the scope of its first call."""
+    return _ScopedLayer(kind, args, kwargs)
+
+
+def layer_function(kind: Any, **preset: Any) -> Callable[..., Any]:
+    """A function of the inputs and then the arguments of `kind`."""
+
+    def call(inputs: Any, *args: Any, training: Any = None, **kwargs: Any) -> Any:
+        mode = {} if training is None else {"training": training}
+        return scoped_layer(kind, *args, **preset | kwargs)(inputs, **mode)
+
+    return call
+
+
+class _ScopedLayer:
+    def __init__(self, kind: Any, args: Any, kwargs: dict[str, Any]) -> None:
+        self._default_name = kwargs.pop("default_name", None) or _default_name(kind)
+        reused = self._default_name if kwargs.pop("reuse", None) else None
+        self._name = kwargs.pop("name", None) or reused
+        self._kind, self._args, self._kwargs = kind, args, kwargs
+        self._layer: Any = None
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._layer or self._kind(*self._args, **self._kwargs), name)
+
+    def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        if self._layer is not None:
+            return self._layer(inputs, *args, **kwargs)
+        with weight_scope(self._name, self._default_name) as scope:
+            config = _config(self._kind, self._args, self._kwargs)
+            known_config, self._layer = scope.table.layers.get(scope.name, (None, None))
+            if config == known_config:
+                return self._layer(inputs, *args, **kwargs)
+            options = self._options(scope, inputs)
+            with _weights_at(dataclasses.replace(scope, labels=Counter()), options):
+                self._layer = self._kind(*self._args, **options)
+                outputs = self._layer(inputs, *args, **kwargs)
+            scope.table.layers[scope.name] = config, self._layer
+            return outputs
+
+    apply = __call__
+
+    def _options(self, scope: WeightScope, inputs: Any) -> dict[str, Any]:
+        options = {"dtype": tf.as_dtype(getattr(inputs, "dtype", "float32")).name} | self._kwargs
+        kernels = ["depthwise", "pointwise"] if "Separable" in self._kind.__name__ else ["kernel"]
+        for kernel in kernels if "Norm" not in self._kind.__name__ else ():
+            start = options.get(f"{kernel}_initializer") or scope.initializer
+            options[f"{kernel}_initializer"] = functools.partial(initial_value, start)
+        return options
+
+
+def _default_name(kind: Any) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", kind.__name__).lower()
+
+
+def _config(kind: Any, args: Any, kwargs: dict[str, Any]) -> str:
+    """One set of weights may be used with different activations or strides."""
+    return repr((kind, args, [item for item in kwargs.items() if not item[0].endswith("izer")]))
+
+
+@contextlib.contextmanager
+def _weights_at(scope: WeightScope, options: dict[str, Any]) -> Iterator[None]:
+    """Have the variables that are created meanwhile got from, or put in, the table."""
+
+    def creator(create: Callable[..., Any], name: str | None = None, **rest: Any) -> Any:
+        if name and (name.endswith("/") or name.startswith("seed_generator")):
+            return create(name=name, **rest)
+        weight = scope.new_label(name or "Variable")
+        own = options.get(f"{weight.split('_')[0]}_regularizer")
+        rest["trainable"] = rest.get("trainable") is not False and options.get("trainable", True)
+        make, start = functools.partial(create, **rest), rest["initial_value"]
+        return scope.table.get(scope.path(weight), make, scope.regularizer, own, start=start)
+
+    with tf.variable_creator_scope(creator):
+        yield
+
+
+def really_frozen(layer: Any) -> Any:
+    """Keras hides a frozen layer's weights from its own lists, but leaves them trainable."""
+    add_weight = layer.add_weight
+
+    def add_frozen(*args: Any, trainable: bool = True, **kwargs: Any) -> Any:
+        return add_weight(*args, trainable=trainable and layer.trainable, **kwargs)
+
+    layer.add_weight = add_frozen
+    return layer
+
+
+def shared_layer(kind: Any, *args: Any, **kwargs: Any) -> Any:
+    """`kind(*args, **kwargs)`, with the weights of its name if a scope around it says `reuse`."""
+    with weight_scope(kwargs.get("name"), _default_name(kind)) as scope:
+        layers, config = scope.table.layers, _config(kind, args, kwargs)
+    known_config, layer, path = layers.get(f"{scope.name}:keras", (None, None, None))
+    if layer is None or not scope.reuse:
+        path = _reserved(scope.name if layer is None else f"{scope.name}.new")
+    elif config == known_config:
+        return layer
+    if kwargs.get("name"):
+        kwargs["name"] = kwargs["name"].replace("/", "_")
+    layer = _build_inside(_weights_at(WeightScope(scope.table, path), {}), kind, args, kwargs)
+    layers[f"{scope.name}:keras"] = config, layer, path
+    return layer
+
+
+def listed_layer(kind: Any, *args: Any, **kwargs: Any) -> Any:
+    """`kind(*args, **kwargs)`, with weights of its own that `scoped_variables` lists."""
+    path = _reserved(_unused_path(kwargs.get("name") or _default_name(kind)))
+    return _build_inside(
+        _weights_at(WeightScope(current_scope().table, path), {}), kind, args, kwargs
+    )
+
+
+def _reserved(wanted: str) -> str:
+    """A path that no other layer has, although they may not have their weights yet."""
+    layers = current_scope().table.layers
+    path = _numbered(wanted, {name for name, entry in layers.items() if entry[0] is None})
+    layers.setdefault(path, (None, None))
+    return path
+
+
+def _build_inside(context: Any, kind: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    """A layer may make its weights when it is constructed, built or first called."""
+    layer = context(kind)(*args, **kwargs)
+    layer.__class__ = type(kind.__name__, (kind,), {"__call__": context(kind.__call__)})
+    layer.build = context(layer.build)
+    return layer

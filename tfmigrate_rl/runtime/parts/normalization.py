@@ -1,0 +1,118 @@
+"""Normalization layers that give TF1's numbers, which Keras's own do not."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import tensorflow as tf
+
+from tfmigrate_rl.runtime.parts.pending import pending_updates
+
+
+def update_now(average: Any, amount: Any) -> Any:
+    return average.assign_sub(amount)
+
+
+class BatchNormalization(tf.keras.layers.Layer):
+    """Unlike Keras's, it averages the unbiased variance of images, and can put updates off.
+
+    `update` is given each average and what to take off it. None means that they never move.
+    """
+
+    def __init__(
+        self,
+        axis: int = -1,
+        momentum: float = 0.99,
+        epsilon: float = 1e-3,
+        center: bool = True,
+        scale: bool = True,
+        fused: bool | None = None,
+        update: Any = update_now,
+        beta_first: bool = False,
+        **options: Any,
+    ) -> None:
+        super().__init__(**{key: value for key, value in options.items() if "izer" not in key})
+        self.axis, self.momentum, self.epsilon, self.fused = axis, momentum, epsilon, fused
+        self.update, self.option, self.gamma, self.beta = update, options.get, None, None
+        self.learned = (["gamma"] * scale + ["beta"] * center)[:: -1 if beta_first else 1]
+
+    def build(self, shape: Any) -> None:
+        for name in (*self.learned, "moving_mean", "moving_variance"):
+            usual = "zeros" if name in ("beta", "moving_mean") else "ones"
+            options = {
+                role: self.option(f"{name}_{role}") for role in ("initializer", "regularizer")
+            }
+            options |= {
+                "initializer": options["initializer"] or usual,
+                "shape": (shape[self.axis],),
+            }
+            setattr(
+                self, name, self.add_weight(name=name, trainable=name in self.learned, **options)
+            )
+
+    def compute_output_shape(self, shape: Any) -> Any:
+        return shape
+
+    def __call__(self, inputs: Any, training: Any = False) -> Any:
+        flag = tf.reshape(training, []) if tf.is_tensor(training) else training
+        return super().__call__(inputs, training=flag)  # Keras refuses an unknown rank
+
+    def call(self, inputs: Any, training: Any = False) -> Any:
+        rank = len(inputs.shape)
+        axis = self.axis % rank
+        fused = rank in (2, 4) if self.fused else self.fused is None and rank == 4 and axis % 2
+        mean, variance = old = self.moving_mean, self.moving_variance
+        if training is not False and training is not None:
+            batch = tf.nn.moments(inputs, [other for other in range(rank) if other != axis])
+            mean, variance = (tf.where(tf.cast(training, bool), batch[i], old[i]) for i in (0, 1))
+            count = tf.cast(tf.size(inputs) // inputs.shape[axis], mean.dtype)
+            new = mean, variance * count / tf.maximum(count - 1, 1) if fused else variance
+            rate = tf.cast(training, mean.dtype) * (1 - self.momentum)
+            for i in (0, 1) if self.update else ():
+                self.update(old[i], (old[i] - new[i]) * rate)
+        shape, parts = [-1] + [1] * (rank - 1 - axis), [mean, variance, self.beta, self.gamma]
+        parts = [None if part is None else tf.reshape(part, shape) for part in parts]
+        return tf.nn.batch_normalization(inputs, *parts, max(self.epsilon, 1.001e-5 * fused))
+
+
+def update_later(average: Any, amount: Any) -> None:
+    """Leave a batch norm's update for `run_updates`."""
+    variable = average if isinstance(average, tf.Variable) else average.value
+    pending_updates.append((variable.name, variable, amount))
+
+
+def run_updates(scope: str | None = None) -> list[Any]:
+    """Move the batch norm averages, by the training batches seen since they last moved."""
+    due = [x for x in pending_updates if x[1] is not None and re.match(scope or "", x[0])]
+    pending_updates[:] = [x for x in pending_updates if not any(x is each for each in due)]
+    return [average.assign_sub(amount) for _, average, amount in due]
+
+
+class LayerNorm(tf.keras.layers.Layer):
+    """Normalizes over all the axes from `begin_norm_axis` on, where Keras's takes the last."""
+
+    def __init__(
+        self,
+        center: bool = True,
+        scale: bool = True,
+        begin_norm_axis: int = 1,
+        begin_params_axis: int = -1,
+        **options: Any,
+    ) -> None:
+        super().__init__(**options)
+        self.center, self.scale = center, scale
+        self.begin_norm_axis, self.begin_params_axis = begin_norm_axis, begin_params_axis
+        self.gamma = self.beta = None
+
+    def build(self, shape: Any) -> None:
+        shape = tuple(shape[self.begin_params_axis :])
+        if self.center:
+            self.beta = self.add_weight(name="beta", shape=shape, initializer="zeros")
+        if self.scale:
+            self.gamma = self.add_weight(name="gamma", shape=shape, initializer="ones")
+
+    def call(self, inputs: Any) -> Any:
+        axes = list(range(len(inputs.shape)))[self.begin_norm_axis :]
+        mean, variance = tf.nn.moments(inputs, axes, keepdims=True)
+        return tf.nn.batch_normalization(inputs, mean, variance, self.beta, self.gamma, 1e-12)

@@ -1,0 +1,151 @@
+"""Optimizers that give TF1's numbers and keep its names for their state. Keras's do neither."""
+
+from __future__ import annotations
+
+import copy
+import functools
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfmigrate_rl.runtime.parts.table import _numbered, _unused_path, current_scope
+
+
+def own_state(start: Any, name: str) -> tf.Variable:
+    with tf.init_scope():
+        return tf.Variable(start, False, name=name)
+
+
+def listed_state(start: Any, name: str) -> tf.Variable:
+    """A variable of an optimizer's, in the table under the name that TF1's checkpoints have."""
+    scope = current_scope()
+    path = _numbered(scope.path(name), {*scope.table.weights}) if "/" in name else ""
+    create = functools.partial(own_state, start)
+    return scope.table.get(path or _unused_path(name), create, start=start)
+
+
+class Optimizer:
+    """TF1's update rules, which Keras's differ from. Use it inside a traced function."""
+
+    def __init__(self, rule: str, slots: Any, settings: Any, name: str = "", state: Any = None):
+        self.rule, self.slots, self.settings, self.name = rule, slots, settings, name or rule
+        self.new_state, self.state = state or own_state, dict[Any, tf.Variable]()
+
+    def minimize(self, loss: Any, global_step: Any = None, var_list: Any = None) -> Any:
+        return self.apply_gradients(self.compute_gradients(loss, var_list), global_step)
+
+    def compute_gradients(self, loss: Any, var_list: Any = None, grad_loss: Any = None) -> Any:
+        if var_list is None:  # those that the function has read, oldest first
+            var_list = [weight for weight in loss.graph._watched_variables if weight.trainable]
+            var_list.sort(key=lambda weight: weight.handle._id)
+        weights = [x if isinstance(x, tf.Variable) else x.value for x in tf.nest.flatten(var_list)]
+        return list(zip(tf.gradients(loss, weights, grad_loss), weights, strict=True))
+
+    def apply_gradients(self, grads_and_vars: Any, global_step: Any = None, name: Any = "") -> Any:
+        if not (pairs := [pair for pair in grads_and_vars if pair[0] is not None]):
+            raise ValueError("No variable has a gradient.")
+        for gradient, weight in pairs:
+            self._update(gradient, weight if isinstance(weight, tf.Variable) else weight.value)
+        return tf.group([] if global_step is None else global_step.assign_add(1))
+
+    def _update(self, grad: Any, weight: tf.Variable) -> None:
+        inputs = self.settings | {k: x for k, x in self.state.items() if isinstance(k, str)}
+        inputs |= {k: tf.cast(x, weight.dtype) for k, x in inputs.items() if tf.is_tensor(x)}
+        for slot, start in self.slots.items():
+            if (key := (slot, weight.ref())) not in self.state:
+                value = np.full(weight.shape, start, weight.dtype.as_numpy_dtype)
+                self.state[key] = self.new_state(value, f"{weight.name[:-2]}/{self.name}")
+            inputs[slot] = self.state[key].handle
+        if isinstance(grad, tf.IndexedSlices) and self.rule not in ("Adam", "GradientDescent"):
+            inputs["indices"], rows = tf.unique(grad.indices)
+            grad = tf.math.unsorted_segment_sum(grad.values, rows, tf.size(inputs["indices"]))
+        kernel = f"Resource{'Sparse' if 'indices' in inputs else ''}Apply{self.rule}"
+        inputs["grad" if self.slots else "delta"] = grad
+        getattr(tf.raw_ops, kernel)(var=weight.handle, **inputs)
+
+
+def gradients(ys: Any, xs: Any, grad_ys: Any = None, **options: Any) -> Any:
+    """`tf.gradients`, which does not take Keras's variables."""
+    xs = [x.value if hasattr(x, "path") else x for x in tf.nest.flatten(xs)]
+    return tf.gradients(ys, xs, grad_ys, **options)
+
+
+class GradientDescent(Optimizer):
+    def __init__(self, learning_rate: Any, **options: Any) -> None:
+        super().__init__("GradientDescent", {}, {"alpha": learning_rate}, **options)
+
+
+class Momentum(Optimizer):
+    def __init__(
+        self, learning_rate: Any, momentum: Any, use_nesterov: bool = False, **options: Any
+    ) -> None:
+        settings = {"lr": learning_rate, "momentum": momentum, "use_nesterov": use_nesterov}
+        super().__init__("Momentum", {"accum": 0.0}, settings, **options)
+
+
+class Adam(Optimizer):
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        beta1: Any = 0.9,
+        beta2: Any = 0.999,
+        epsilon: Any = 1e-8,
+        **options: Any,
+    ) -> None:
+        settings = {"lr": learning_rate, "beta1": beta1, "beta2": beta2, "epsilon": epsilon}
+        super().__init__("Adam", {"m": 0.0, "v": 0.0}, settings, **options)
+
+    def apply_gradients(self, grads_and_vars: Any, global_step: Any = None, name: Any = "") -> Any:
+        betas = {f"{name}_power": self.settings[name] for name in ("beta1", "beta2")}
+        self.state |= {k: self.new_state(x, k) for k, x in betas.items() if k not in self.state}
+        step = super().apply_gradients(grads_and_vars, global_step)
+        return tf.group(step, [self.state[k].assign(self.state[k] * x) for k, x in betas.items()])
+
+
+class RMSProp(Optimizer):
+    def __init__(
+        self,
+        learning_rate: Any,
+        decay: Any = 0.9,
+        momentum: Any = 0.0,
+        epsilon: Any = 1e-10,
+        centered: bool = False,
+        **options: Any,
+    ) -> None:
+        settings = {"lr": learning_rate, "rho": decay, "momentum": momentum, "epsilon": epsilon}
+        slots = {"ms": 1.0, "mg": 0.0, "mom": 0.0} if centered else {"ms": 1.0, "mom": 0.0}
+        rule = "CenteredRMSProp" if centered else "RMSProp"
+        super().__init__(rule, slots, settings, **{"name": "RMSProp"} | options)
+
+
+class Adagrad(Optimizer):
+    def __init__(
+        self, learning_rate: Any, initial_accumulator_value: float = 0.1, **options: Any
+    ) -> None:
+        slots = {"accum": initial_accumulator_value}
+        super().__init__("Adagrad", slots, {"lr": learning_rate}, **options)
+
+
+class Adadelta(Optimizer):
+    def __init__(
+        self, learning_rate: Any = 0.001, rho: Any = 0.95, epsilon: Any = 1e-8, **options: Any
+    ) -> None:
+        settings = {"lr": learning_rate, "rho": rho, "epsilon": epsilon}
+        super().__init__("Adadelta", {"accum": 0.0, "accum_update": 0.0}, settings, **options)
+
+
+def with_settings(optimizer: Any) -> Any:
+    """Let an optimizer whose settings are tensors be passed from one traced function to another."""
+
+    def unflatten(_: Any, original: Any, values: Any) -> Any:
+        other = copy.copy(original)
+        other.settings = dict(zip(original.settings, values, strict=True))
+        return other
+
+    methods = {
+        "__tf_flatten__": lambda self: (self, tuple(self.settings.values())),
+        "__tf_unflatten__": classmethod(unflatten),
+    }
+    optimizer.__class__ = type(type(optimizer).__name__, (type(optimizer),), methods)
+    return optimizer

@@ -1,0 +1,83 @@
+"""Summaries that a traced function returns and its caller writes, at a step of its choice."""
+
+from __future__ import annotations
+
+import re
+import types
+from typing import Any
+
+import tensorflow as tf
+
+from tfmigrate_rl.runtime.parts.pending import pending_updates
+
+
+def _summary(name: str, collections: Any, make: Any) -> Any:
+    with tf.name_scope(re.sub(r"[^-/\w.]", "_", name).lstrip("/")) as scope:
+        summary = make(scope.rstrip("/"))
+    keys = ["summaries"] if collections is None else collections
+    pending_updates.extend((f"{summary.name} {key}", None, summary) for key in keys)
+    return summary
+
+
+def scalar_summary(name: str, tensor: Any, collections: Any = None) -> Any:
+    return _summary(name, collections, lambda x: tf.raw_ops.ScalarSummary(tags=x, values=tensor))
+
+
+def histogram_summary(name: str, values: Any, collections: Any = None) -> Any:
+    return _summary(name, collections, lambda x: tf.raw_ops.HistogramSummary(tag=x, values=values))
+
+
+def image_summary(name: str, tensor: Any, max_outputs: int = 3, collections: Any = None) -> Any:
+    make = tf.raw_ops.ImageSummary
+    return _summary(name, collections, lambda x: make(tag=x, tensor=tensor, max_images=max_outputs))
+
+
+def activation_summary(tensor: Any) -> Any:
+    op = tensor.op
+    if op.type in ("Relu", "Softplus", "Relu6"):
+        scalar_summary(f"{op.name}/zeros", tf.math.zero_fraction(op.inputs[0] >= 0))
+    if op.type == "Relu6":
+        scalar_summary(f"{op.name}/sixes", tf.math.zero_fraction(op.inputs[0] <= 6))
+    return histogram_summary(f"{op.name}/activation", tensor)
+
+
+def made_summaries(scope: str | None = None, key: str = "summaries") -> list[Any]:
+    """Those that this traced function, and the functions that it has called, have made."""
+    made = {id(x[0]): (*x[0].split(" ", 1), x[2]) for x in pending_updates if x[1] is None}
+    return [x for name, kind, x in made.values() if kind == key and re.match(scope or "", name)]
+
+
+def merge_summaries(inputs: Any) -> Any:
+    return tf.raw_ops.MergeSummary(inputs=inputs) if inputs else tf.constant(b"")
+
+
+class Summary:
+    """Numbers that were computed in Python, for `SummaryWriter.add_summary`."""
+
+    Value = types.SimpleNamespace
+
+    def __init__(self, value: Any = ()) -> None:
+        self.entries = list(value)
+        self.value = types.SimpleNamespace(add=self._add)
+
+    def _add(self, **fields: Any) -> Any:
+        self.entries.append(self.Value(**fields))
+        return self.entries[-1]
+
+
+class SummaryWriter:
+    def __init__(self, logdir: Any, max_queue: int = 10, flush_secs: int = 120) -> None:
+        self._logdir = str(logdir)
+        self._writer = tf.summary.create_file_writer(self._logdir, max_queue, flush_secs * 1000)
+        self.flush, self.close = self._writer.flush, self._writer.close
+
+    def get_logdir(self) -> str:
+        return self._logdir
+
+    def add_summary(self, summary: Any, global_step: Any = None) -> None:
+        if isinstance(summary, Summary):
+            make = tf.raw_ops.ScalarSummary
+            parts = [make(tags=x.tag, values=float(x.simple_value)) for x in summary.entries]
+            summary = merge_summaries(parts)
+        with self._writer.as_default():
+            tf.summary.experimental.write_raw_pb(summary, step=int(global_step or 0))

@@ -1,1 +1,0 @@
-"""Which code the user wants to hear of and have changed: codes, files, comments and baselines."""

@@ -1,0 +1,1 @@
+"""What the user asked for: flags, pyproject.toml, ignored code and baselines."""

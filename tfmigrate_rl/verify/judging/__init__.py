@@ -1,0 +1,1 @@
+"""Compares what the two sides did, and gives each model a verdict."""

@@ -1,0 +1,123 @@
+"""Pairs migrated variables with original ones by what they do, never by name."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from tfmigrate_rl.verify.judging.layouts import Link
+from tfmigrate_rl.verify.judging.states import Runs, VariableCheck
+from tfmigrate_rl.verify.running.traces import Trace, Variable
+
+MAX_REORDERINGS = 6
+
+
+def compared(trace: Trace) -> list[Variable]:
+    return [variable for variable in trace.variables if variable.role != "bookkeeping"]
+
+
+def replayed(trace: Trace) -> list[Link]:
+    """The pairs that the migrated run chose as it went, when it took its starting values."""
+    return [Link((v.source,), v.index) for v in compared(trace) if v.source is not None]
+
+
+def complete(runs: Runs, fixed: Sequence[Link]) -> list[Link]:
+    """Add a link for each other original variable: one that agrees, or else a likely one."""
+    options = _Options(runs, fixed)
+    owners: dict[int, int] = {}
+
+    def place(old: Variable, visited: set[int]) -> bool:
+        # Free partners first, so that variables which behave alike keep their order.
+        for new in sorted(options.candidates(old), key=lambda new: new.index in owners):
+            if new.index not in visited and options.agree(old, new):
+                visited.add(new.index)
+                holder = owners.get(new.index)
+                if holder is None or place(runs.old.variables[holder], visited):
+                    owners[new.index] = old.index
+                    return True
+        return False
+
+    unplaced = [old for old in options.olds if not place(old, set())]
+    for old in unplaced:
+        free = [new for new in options.candidates(old) if new.index not in owners]
+        # A frozen variable that is left over may be an optimizer's, and prove nothing.
+        free = [new for new in free if new.trainable or new.dtype[:3] == old.dtype[:3]]
+        if old.trainable and old.random:
+            free = [new for new in free if new.trainable or new.random]
+        if free:
+            owners[min(free, key=lambda new: _unlikeness(old, new)).index] = old.index
+    return [*fixed, *(Link((old,), new) for new, old in owners.items())]
+
+
+def in_order(old: Trace, new: Trace, fixed: Sequence[Link]) -> list[Link]:
+    """Add the replayed pairs, or else pair variables of one shape as they were created."""
+    links = list(fixed)
+    options = [
+        Link((a.index,), b.index)
+        for a in compared(old)
+        for b in compared(new)
+        if a.shape == b.shape
+    ]
+    for link in [*replayed(new), *options]:
+        if all(link.new != other.new and link.old[0] not in other.old for other in links):
+            links.append(link)
+    return links
+
+
+def reorderings(runs: Runs, links: Sequence[Link]) -> Iterator[list[Link]]:
+    """The matching, then others that a run from symmetric values cannot tell from it."""
+    yield list(links)
+    options = _Options(runs, ())
+    groups: dict[frozenset[int], list[Link]] = defaultdict(list)
+    for link in links:
+        old = runs.old.variables[link.old[0]]
+        if old.varied:
+            alike = [new.index for new in options.candidates(old) if options.agree(old, new)]
+            groups[frozenset(alike)].append(link)
+    tied = [group for alike, group in groups.items() if alike and len(group) > 1]
+    # Twin networks are exchanged whole, so groups of one size are permuted together.
+    sizes = sorted({len(group) for group in tied})
+    choices = [itertools.islice(itertools.permutations(range(n)), MAX_REORDERINGS) for n in sizes]
+    for orders in itertools.islice(itertools.product(*choices), 1, MAX_REORDERINGS):
+        moved = {}
+        for group in tied:
+            order = orders[sizes.index(len(group))]
+            moved.update(
+                {link: Link(link.old, group[i].new) for link, i in zip(group, order, strict=True)}
+            )
+        yield [moved.get(link, link) for link in links]
+
+
+def is_ambiguous(trace: Trace) -> bool:
+    shapes = [variable.shape for variable in compared(trace) if variable.varied]
+    return len(set(shapes)) < len(shapes)
+
+
+def _unlikeness(old: Variable, new: Variable) -> tuple[bool, bool, int]:
+    has_same_start = (
+        old.start is not None and new.start is not None and bool((old.start == new.start).all())
+    )
+    return not has_same_start, old.trainable != new.trainable, new.index
+
+
+class _Options:
+    def __init__(self, runs: Runs, fixed: Sequence[Link]) -> None:
+        self._runs = runs
+        taken_old = {index for link in fixed for index in link.old}
+        taken_new = {link.new for link in fixed}
+        self.olds = [v for v in compared(runs.old) if v.index not in taken_old]
+        self._by_shape: dict[tuple[int, ...], list[Variable]] = defaultdict(list)
+        for new in compared(runs.new):
+            if new.index not in taken_new:
+                self._by_shape[new.shape].append(new)
+        self._agreement: dict[tuple[int, int], bool] = {}
+
+    def candidates(self, old: Variable) -> list[Variable]:
+        return self._by_shape[old.shape]
+
+    def agree(self, old: Variable, new: Variable) -> bool:
+        key = old.index, new.index
+        if key not in self._agreement:
+            self._agreement[key] = VariableCheck(self._runs, Link(key[:1], key[1])).agrees()
+        return self._agreement[key]

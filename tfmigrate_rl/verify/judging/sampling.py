@@ -1,0 +1,70 @@
+"""Lines up the random draws of a graph with those of eager code.
+
+A graph draws only what a run needs, in an order of its own. Eager code draws in the order written,
+whether it uses the numbers or not.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from tfmigrate_rl.verify.running.traces import Draw, Trace
+
+MAX_ALIGNMENTS = 4
+MAX_IDLE_SITES = 3
+
+Places = dict[str, list[int]]
+
+
+def alignments(old: Trace, new: Trace) -> Iterator[Places]:
+    """For each of the migrated code's draws, which of the original's it may be."""
+    streams = [stream for stream in old.draws if stream in new.draws]
+    is_cut = bool(old.stopped or new.stopped)
+    seen: list[Places] = [{}]
+    for idle in _idle_sites(old, new, streams, is_cut):
+        for direction in (1, -1):
+            places = {
+                stream: _places(_order(old.draws[stream], direction), new.draws[stream], idle)
+                for stream in streams
+            }
+            places = {s: at for s, at in places.items() if at != [*range(1, len(at) + 1)]}
+            if places not in seen and len(seen) <= MAX_ALIGNMENTS:
+                seen.append(places)
+                yield places
+
+
+def may_be_reordered(old: Trace, new: Trace) -> bool:
+    """Whether both sides drew as often, and one run of the graph drew twice from one stream."""
+    counts = [{stream: len(draws) for stream, draws in t.draws.items()} for t in (old, new)]
+    bursts = [[draw.burst for draw in draws] for draws in old.draws.values()]
+    is_as_often = counts[0] == counts[1] or bool(old.stopped)
+    return is_as_often and any(len(set(each)) < len(each) for each in bursts)
+
+
+def _order(draws: Sequence[Draw], direction: int) -> list[int]:
+    """The positions of the draws, with those of one run sorted as their ops were written."""
+    return sorted(range(len(draws)), key=lambda i: (draws[i].burst, direction * draws[i].op))
+
+
+def _places(order: list[int], draws: Sequence[Draw], idle: frozenset[str]) -> list[int]:
+    """An idle draw gets numbers that the original never had, so using them would show."""
+    wanted = itertools.chain(order, itertools.count(len(order)))
+    found = {i: -1 - i if draws[i].site in idle else next(wanted) + 1 for i in _order(draws, 1)}
+    return [found[position] for position in range(len(draws))]
+
+
+def _idle_sites(old: Trace, new: Trace, streams: list[str], is_cut: bool) -> list[frozenset[str]]:
+    """Sets of call sites without which the migrated code draws as often as the original."""
+    counts = {stream: Counter(draw.site for draw in new.draws[stream]) for stream in streams}
+    surplus = {stream: len(new.draws[stream]) - len(old.draws[stream]) for stream in streams}
+    sites = sorted({site for stream in streams if surplus[stream] > 0 for site in counts[stream]})
+
+    def misfit(idle: frozenset[str]) -> int:
+        return sum(abs(surplus[s] - sum(counts[s][site] for site in idle)) for s in streams)
+
+    sizes = range(MAX_IDLE_SITES + 1)
+    options = [frozenset(c) for size in sizes for c in itertools.combinations(sites[:16], size)]
+    least = min(map(misfit, options))
+    return [idle for idle in options if misfit(idle) == least and (is_cut or not least)]

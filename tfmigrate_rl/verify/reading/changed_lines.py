@@ -1,0 +1,124 @@
+"""Which statements a migration changed, and which of them have not yet been run."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from tfmigrate_rl.verify.reading.code import Code, Definition
+
+# The module that the tool adds is tested with the tool, and no project uses all of it.
+SUPPORT_MODULE = "tf2_support.py"
+# These were the built-in types themselves, so respelling one changes nothing.
+_NUMPY_ALIAS = re.compile(
+    r"Attribute\(value=Name\(id='(?:np|numpy)', ctx=Load\(\)\), "
+    r"attr='(int|float|bool|object|str)', ctx=Load\(\)\)"
+)
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+_NEVER_NEEDED = (ast.Pass, ast.Raise, ast.Global, ast.Nonlocal, ast.Try, ast.ExceptHandler)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A simple statement, or the head of a compound one."""
+
+    path: str
+    lines: range
+    owner: tuple[str, ...]
+    text: str
+
+
+class Coverage:
+    def __init__(self) -> None:
+        self._lines: dict[str, set[int]] = defaultdict(set)
+
+    def add(self, executed: Mapping[str, Iterable[int]]) -> None:
+        for path, lines in executed.items():
+            self._lines[path].update(lines)
+
+    def ran(self, path: str, lines: Iterable[int]) -> bool:
+        return not self._lines[path].isdisjoint(lines)
+
+    def loaded(self, path: str) -> bool:
+        return bool(self._lines[path])
+
+    def entered(self, path: str, definition: Definition) -> bool:
+        """Whether a function, or any method of a class, was called."""
+        functions = [node for node in ast.walk(definition) if isinstance(node, ast.FunctionDef)]
+        spans = [range(f.body[0].lineno, (f.end_lineno or 0) + 1) for f in functions]
+        return any(self.ran(path, span) for span in spans)
+
+
+class Changes:
+    def __init__(self, old: Code, new: Code, paths: Iterable[str]) -> None:
+        self.paths = [path for path in paths if old.files.get(path) != new.files.get(path)]
+        self.written: list[Statement] = []
+        self.removed: list[Statement] = []
+        # Removed with nothing in their place, so only the original can show what they did.
+        self.dropped: list[tuple[Statement, Statement]] = []
+        for path in self.paths:
+            if path.rpartition("/")[2] != SUPPORT_MODULE:
+                self._compare(statements(old, path), statements(new, path))
+
+    def _compare(self, before: list[Statement], after: list[Statement]) -> None:
+        keys = [[(s.owner, s.text) for s in side] for side in (before, after)]
+        owners = {statement.owner for statement in after}
+        matcher = difflib.SequenceMatcher(None, keys[0], keys[1], autojunk=False)
+        for tag, start, end, new_start, new_end in matcher.get_opcodes():
+            if tag != "equal":
+                self.written += after[new_start:new_end]
+                self.removed += before[start:end]
+            if tag == "delete" and after:
+                near = after[max(0, new_start - 1)]
+                self.dropped += [(s, near) for s in before[start:end] if s.owner in owners]
+
+    def is_written(self, place: str) -> bool:
+        path, _, line = place.rpartition(":")
+        is_support = path.rpartition("/")[2] == SUPPORT_MODULE
+        return is_support or any(s.path == path and int(line) in s.lines for s in self.written)
+
+    def unexecuted(self, old: Coverage, new: Coverage) -> list[Statement]:
+        """In the migrated code. A dropped statement is shown by the one before its place."""
+        missed = [s for s in self.written if not new.ran(s.path, s.lines)]
+        return missed + [near for gone, near in self.unexecuted_drops(old)]
+
+    def unexecuted_drops(self, old: Coverage) -> list[tuple[Statement, Statement]]:
+        return [(gone, near) for gone, near in self.dropped if not old.ran(gone.path, gone.lines)]
+
+
+def statements(code: Code, path: str) -> list[Statement]:
+    return list(_walk(code.tree(path), path, ()))
+
+
+def _walk(parent: ast.AST, path: str, owner: tuple[str, ...]) -> Iterator[Statement]:
+    for node in _children(parent):
+        is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        is_fallback = isinstance(parent, ast.ExceptHandler) and "Import" in type(node).__name__
+        is_needed = not (is_text or is_fallback or isinstance(node, _NEVER_NEEDED))
+        if isinstance(node, ast.stmt) and is_needed:
+            yield Statement(path, _head_lines(node), owner, head_text(node))
+        is_definition = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+        yield from _walk(node, path, (*owner, vars(node)["name"]) if is_definition else owner)
+
+
+def _children(node: ast.AST) -> list[ast.AST]:
+    return [child for block in _BLOCKS for child in getattr(node, block, ())]
+
+
+def _head_lines(node: ast.stmt) -> range:
+    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+    body = getattr(node, "body", None)
+    last = max(node.lineno, body[0].lineno - 1) if body else node.end_lineno or node.lineno
+    return range(first, last + 1)
+
+
+def head_text(node: ast.stmt) -> str:
+    parts = [type(node).__name__]
+    for name, value in ast.iter_fields(node):
+        for item in () if name in _BLOCKS else value if isinstance(value, list) else [value]:
+            parts.append(ast.dump(item) if isinstance(item, ast.AST) else repr(item))
+    return _NUMPY_ALIAS.sub(r"Name(id='\1', ctx=Load())", " ".join(parts))

@@ -1,0 +1,128 @@
+"""Runs migrated RLlib models by themselves, to check them against what RLlib needs."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tfmigrate_rl.model.contract_faults import NOTE, Breach, ModelClass
+from tfmigrate_rl.sources.source import Source
+from tfmigrate_rl.verify.cache import VerdictCache
+from tfmigrate_rl.verify.finding import discovery, rllib_hints
+from tfmigrate_rl.verify.judging import causes
+from tfmigrate_rl.verify.reading.code import Code
+from tfmigrate_rl.verify.reading.descriptions import Descriptions
+from tfmigrate_rl.verify.running.sides import Machines
+from tfmigrate_rl.verify.running.staging import StagedTree
+
+_NEEDS_KERAS_2 = "run this with TF_USE_LEGACY_KERAS=1: RLlib cannot train Keras 3"
+
+
+@dataclass(frozen=True)
+class Report:
+    breaches: tuple[Breach, ...]
+    sample: Mapping[str, Any] | None
+    """Its outputs from fixed weights, and its list of variables."""
+
+    def extends(self, earlier: Report) -> bool:
+        """Whether the model has and gives all that it did, and trains whatever was added."""
+        old, new = earlier.sample, self.sample
+        if old is None or new is None:
+            return False
+        count = len(old["variables"])
+        added = new["variables"][count:]
+        if new["variables"][:count] != old["variables"] or not all(trains for _, trains in added):
+            return False
+        logits = [row[: len(old["logits"][0])] for row in new["logits"]]
+        is_wider = logits != new["logits"]
+        pairs = [
+            (old["logits"], logits),
+            (old["value"] or [], new["value"] if old["value"] else []),
+        ]
+        same = all(np.shape(a) == np.shape(b) and np.allclose(a, b, atol=1e-6) for a, b in pairs)
+        return same and (bool(added) or not is_wider)
+
+
+class Contracts:
+    def __init__(self, machines: Machines, cache: VerdictCache | None, threads: Executor) -> None:
+        self._machines, self._cache, self._threads = machines, cache, threads
+
+    def check(
+        self, models: Sequence[ModelClass], files: Mapping[Path, bytes]
+    ) -> dict[ModelClass, Report]:
+        """`files` replace those on disk. A model that cannot be built and called has no report."""
+        reports: dict[ModelClass, Report] = {}
+        for root in dict.fromkeys(m.root for m in models if self._machines.target.version("ray")):
+            overlay = {path: text for path, text in files.items() if path.is_relative_to(root)}
+            own = sorted((model for model in models if model.root == root), key=lambda m: m.path)
+            by_file = [list(group) for _, group in itertools.groupby(own, lambda m: m.path)]
+            with StagedTree(root, overlay) as tree:
+                code, described = Code(tree.python_files(), root.name), Descriptions([root]).models
+                same = (itertools.repeat(each) for each in (tree, code, described))
+                for found in self._threads.map(self._check_file, by_file, *same):
+                    reports |= found
+        return reports
+
+    def _check_file(
+        self, models: list[ModelClass], tree: StagedTree, code: Code, described: Mapping[str, Any]
+    ) -> dict[ModelClass, Report]:
+        path = models[0].path.relative_to(models[0].root).as_posix()
+        jobs: list[dict[str, Any]] = [
+            {
+                "name": model.name,
+                "description": described.get(f"{path}:{model.name}", {}),
+                "rllib": rllib_hints.hints(code, path, model.name),
+            }
+            for model in models
+        ]
+        is_script = discovery.is_script(code, path)
+        found = self._run(
+            tree, {"rllib": True, "path": path, "is_script": is_script, "models": jobs}
+        )
+        reports: dict[ModelClass, Report] = {}
+        for model in (model for model in models if model.name in found):
+            breaches = [_breach(model, code, each) for each in found[model.name]["breaches"]]
+            breaches += [] if reports else self._keras_note(model, jobs[0]["rllib"])
+            reports[model] = Report(tuple(breaches), found[model.name]["sample"])
+        return reports
+
+    def _run(self, tree: StagedTree, job: Mapping[str, Any]) -> dict[str, Any]:
+        machines, cache = self._machines, self._cache
+        key = cache.key("contract", tree.digest, job, machines.fingerprint()) if cache else ""
+        found: dict[str, Any] | None = cache.get(key) if cache else None
+        if found is not None:
+            return found
+        done = machines.run(False, tree, "rllib_contract", job)
+        if done.fault is not None:
+            message = f"what RLlib needs of it was not checked: {done.fault.message}"
+            report = {"breaches": [{"kind": NOTE, "message": message}], "sample": None}
+            return {job["models"][0]["name"]: report}
+        found = dict(json.loads((done.out_dir / "contract.json").read_bytes()))
+        shutil.rmtree(done.out_dir.parent, ignore_errors=True)
+        if cache:
+            cache.put(key, found)
+        return found
+
+    def _keras_note(self, model: ModelClass, hints: Mapping[str, Any]) -> Iterator[Breach]:
+        is_set = hints["knows_keras_2"] or os.environ.get("TF_USE_LEGACY_KERAS") == "1"
+        if self._machines.target.version("tf-keras") and not is_set:
+            yield Breach(model, NOTE, _NEEDS_KERAS_2)
+
+
+def _breach(model: ModelClass, code: Code, found: Mapping[str, Any]) -> Breach:
+    message = found["message"] + (causes.summary(found["error"]) if "error" in found else "")
+    path, _, line = (found.get("line") or "").rpartition(":")
+    fixable, word = found.get("fixable", False), found.get("word", "")
+    if path not in code.files:
+        return Breach(model, found["kind"], message, fixable, word=word)
+    text = Source.decode(model.root / path, code.files[path]).text
+    return Breach(model, found["kind"], message, fixable, model.root / path, int(line), text)

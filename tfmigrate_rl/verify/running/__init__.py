@@ -1,0 +1,1 @@
+"""Runs the probe on private copies of either side, in guarded child processes."""
