@@ -18,7 +18,7 @@ from benchmarks.mutations import harmless, result_of
 from tests.verify.mutations import activation, replaced
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.model.target import Target
-from tfmigrate_rl.model.verdicts import Candidate, Settings
+from tfmigrate_rl.model.verdicts import Candidate, VerifierSettings
 from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE
 from tfmigrate_rl.verify.verifier import Verifier
 
@@ -104,7 +104,10 @@ def main() -> None:
         if any(part in mutant.name for part in options.only)
     ]
     counts: Counter[str] = Counter()
-    with Verifier(Settings(sys.executable, cache=False)) as verifier, ThreadPoolExecutor(2) as pool:
+    with (
+        Verifier(VerifierSettings(sys.executable, cache=False)) as verifier,
+        ThreadPoolExecutor(2) as pool,
+    ):
         outcomes = pool.map(lambda mutant: verifier.changes([mutant.candidate])[0], chosen)
         for mutant, outcome in zip(chosen, outcomes, strict=True):
             counts[result := result_of(outcome)] += 1

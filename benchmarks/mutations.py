@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.verify.mutations import KINDS, MIGRATIONS, Mutant, mutants
-from tfmigrate_rl.model.verdicts import Outcome, Settings
+from tfmigrate_rl.model.verdicts import Outcome, VerifierSettings
 from tfmigrate_rl.verify.verifier import Verifier
 
 # Edits that change nothing, each with the reason. They are left out before any is run.
@@ -57,7 +57,7 @@ def main() -> None:
     options = parser.parse_args()
     chosen = sample(options.per_kind, options.seed)
     chosen = [mutant for mutant in chosen if any(part in mutant.name for part in options.only)]
-    settings = Settings(sys.executable, options.baseline_python, cache=False)
+    settings = VerifierSettings(sys.executable, options.baseline_python, cache=False)
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     with Verifier(settings) as verifier, ThreadPoolExecutor(2) as threads:
 

@@ -26,7 +26,7 @@ from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.engine.acceptance import write
 from tfmigrate_rl.model.target import Target
-from tfmigrate_rl.model.verdicts import Candidate, Settings
+from tfmigrate_rl.model.verdicts import Candidate, VerifierSettings
 from tfmigrate_rl.rules.fallback.restoring import restored
 from tfmigrate_rl.verify.verifier import Verifier
 
@@ -42,13 +42,13 @@ class Run:
     verdicts: Counter[str] = field(default_factory=Counter)
 
 
-Tool = Callable[[Path, Settings | None], Run]
+Tool = Callable[[Path, VerifierSettings | None], Run]
 
 
 def ours(target: Target) -> Tool:
     """Every change is written, whatever its verdict, so that all of them are measured."""
 
-    def run(folder: Path, settings: Settings | None) -> Run:
+    def run(folder: Path, settings: VerifierSettings | None) -> Run:
         plan = planner.plan([folder], target, jobs=1)
         result = Run([str(error) for error in plan.errors if "fault in this tool" in str(error)])
         result.refusals.update(each.refusal.name for each in plan.findings if each.refusal)
@@ -63,7 +63,7 @@ def ours(target: Target) -> Tool:
 
 
 def upgrade_script(executable: str) -> Tool:
-    def run(folder: Path, settings: Settings | None) -> Run:
+    def run(folder: Path, settings: VerifierSettings | None) -> Run:
         command = [executable, "--intree", str(folder), "--inplace"]
         with tempfile.TemporaryDirectory() as scratch:
             done = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
@@ -175,7 +175,9 @@ class Measured:
         return cells | {f"declined {name}": str(n) for name, n in self.run.refusals.most_common()}
 
 
-def measure(source: Path, copy: Path, tool: Tool, settings: Settings | None = None) -> Measured:
+def measure(
+    source: Path, copy: Path, tool: Tool, settings: VerifierSettings | None = None
+) -> Measured:
     shutil.copytree(source, copy, ignore=shutil.ignore_patterns(".git", "__pycache__", "*.ipynb"))
     # A marker of its own keeps the copy apart from whatever lies around it.
     (copy / ".git").mkdir()
@@ -231,7 +233,7 @@ def main() -> None:
         "fallback": ours(Target(compat_fallback=True)),
         "tf_upgrade_v2": upgrade_script(str(Path(sys.executable).with_name("tf_upgrade_v2"))),
     }
-    settings = Settings(options.python, options.baseline_python) if options.verify else None
+    settings = VerifierSettings(options.python, options.baseline_python) if options.verify else None
     failed = False
     with tempfile.TemporaryDirectory() as scratch:
         for folder in map(Path.resolve, options.folders):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tfmigrate_rl.model.verdicts import Settings
+from tfmigrate_rl.model.verdicts import VerifierSettings
 from tfmigrate_rl.verify.running.children import ChildPool
 from tfmigrate_rl.verify.verifier import Verifier
 
@@ -39,7 +39,7 @@ def verifier_with():
     with ChildPool(2) as pool, contextlib.ExitStack() as stack:
 
         def make(**settings):
-            settings = Settings(**{"python": sys.executable, "cache": False, **settings})
+            settings = VerifierSettings(**{"python": sys.executable, "cache": False, **settings})
             return stack.enter_context(Verifier(settings, pool=pool))
 
         yield make

@@ -15,7 +15,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from tfmigrate_rl import pipeline
-from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.engine.command_result import CommandResult
 from tfmigrate_rl.model.errors import SetupError
 from tfmigrate_rl.model.findings import Finding
 from tfmigrate_rl.model.verdicts import Outcome, Verdict
@@ -46,7 +46,7 @@ _DEFAULTS = Options()
 class Result:
     """What `check`, `diff` or `rewrite` did. Paths are absolute."""
 
-    def __init__(self, run: Run, warnings: Iterable[str]) -> None:
+    def __init__(self, run: CommandResult, warnings: Iterable[str]) -> None:
         self._run = run
         self.exit_code: int = run.exit_code
         self.findings: tuple[Finding, ...] = tuple(run.findings)
@@ -140,7 +140,7 @@ class _Listener:
     def at_risk(self, backup: Backup) -> None:
         self._warnings += backup_warnings(backup)
 
-    def report(self, run: Run) -> None:
+    def report(self, run: CommandResult) -> None:
         self.result = Result(run, self._warnings)
 
     def comparison(self, outcome: Outcome) -> None:

@@ -6,13 +6,20 @@ from pathlib import Path
 
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.engine.acceptance import Outcomes, accepted, write
-from tfmigrate_rl.engine.command_result import BAD_INPUT, CLEAN, WORK_LEFT, Audience, Command, Run
+from tfmigrate_rl.engine.command_result import (
+    BAD_INPUT,
+    CLEAN,
+    WORK_LEFT,
+    Audience,
+    Command,
+    CommandResult,
+)
 from tfmigrate_rl.engine.ignoring import restricted
 from tfmigrate_rl.engine.rllib_review import review
 from tfmigrate_rl.model.changes import Plan
 from tfmigrate_rl.model.findings import Finding
 from tfmigrate_rl.model.target import Target
-from tfmigrate_rl.model.verdicts import Candidate, Settings
+from tfmigrate_rl.model.verdicts import Candidate, VerifierSettings
 from tfmigrate_rl.settings.baseline import Baselines, Comparison
 from tfmigrate_rl.settings.selection import Selection
 from tfmigrate_rl.sources.backups import back_up
@@ -25,14 +32,14 @@ Paths = Sequence[Path] | Selection
 
 
 def diff(
-    terminal: Audience, settings: Settings, target: Target, paths: Paths, verifying: bool
+    terminal: Audience, settings: VerifierSettings, target: Target, paths: Paths, verifying: bool
 ) -> int:
     return _reported(terminal, _plan("diff", terminal, settings, target, paths, verifying))
 
 
 def check(
     terminal: Audience,
-    settings: Settings,
+    settings: VerifierSettings,
     target: Target,
     paths: Paths,
     verifying: bool,
@@ -49,7 +56,7 @@ def check(
 
 def rewrite(
     terminal: Audience,
-    settings: Settings,
+    settings: VerifierSettings,
     target: Target,
     paths: Paths,
     verifying: bool,
@@ -62,7 +69,7 @@ def rewrite(
     return _reported(terminal, dataclasses.replace(run, changes=write(run.plan, chosen)))
 
 
-def verify(terminal: Audience, settings: Settings, old: Path, new: Path) -> int:
+def verify(terminal: Audience, settings: VerifierSettings, old: Path, new: Path) -> int:
     from tfmigrate_rl.verify.verifier import Verifier  # slow to import
 
     with (
@@ -77,11 +84,11 @@ def verify(terminal: Audience, settings: Settings, old: Path, new: Path) -> int:
 def _plan(
     command: Command,
     terminal: Audience,
-    settings: Settings,
+    settings: VerifierSettings,
     target: Target,
     paths: Paths,
     verifying: bool,
-) -> Run:
+) -> CommandResult:
     budget = Budget(settings.time_budget)
     selection = _selection(paths)
     python, named = choose_target(settings.python), settings.baseline_python
@@ -109,13 +116,13 @@ def _plan(
             contracts = verifier.contracts
             plan, outcomes = review(contracts, selection.paths, target, plan, outcomes, make_plan)
     changes = accepted(plan, outcomes, allow_unverified=True)
-    return Run(command, selection.files, plan, outcomes, changes)
+    return CommandResult(command, selection.files, plan, outcomes, changes)
 
 
 def _selection(paths: Paths) -> Selection:
     return paths if isinstance(paths, Selection) else Selection(paths)
 
 
-def _reported(terminal: Audience, run: Run) -> int:
+def _reported(terminal: Audience, run: CommandResult) -> int:
     terminal.report(run)
     return run.exit_code

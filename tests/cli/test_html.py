@@ -11,7 +11,7 @@ from selenium.webdriver.common.by import By
 from tests.cli.commands import GONE, SPELLING, run
 from tests.projects import write
 from tfmigrate_rl.engine import planner
-from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.engine.command_result import CommandResult
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.model.verdicts import (
     Candidate,
@@ -89,7 +89,7 @@ def browser(program, tmp_path_factory):
 
 def planned(files):
     plan = planner.plan([write(".", files)], Target())
-    return Run("diff", plan.sources.keys(), plan, {}, plan.changes)
+    return CommandResult("diff", plan.sources.keys(), plan, {}, plan.changes)
 
 
 def open_page(browser, run=None):

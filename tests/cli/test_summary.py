@@ -5,7 +5,7 @@ from tests.cli.commands import GONE, NATIVE, SPELLING, report, run
 from tests.projects import write
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.engine.acceptance import accepted
-from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.engine.command_result import CommandResult
 from tfmigrate_rl.model.findings import Finding, Refusal
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.model.verdicts import Outcome, Verdict
@@ -21,7 +21,7 @@ def blocked(layers):
 
 def planned(files):
     plan = planner.plan([write(".", files)], Target())
-    return Run("diff", plan.sources.keys(), plan, {}, plan.changes)
+    return CommandResult("diff", plan.sources.keys(), plan, {}, plan.changes)
 
 
 def test_a_run_ends_with_where_the_migration_stands():

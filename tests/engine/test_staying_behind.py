@@ -7,7 +7,7 @@ from tests.projects import migrate, run_python, write
 from tests.rules.fallback.samples import rewrite
 from tfmigrate_rl.cli import main
 from tfmigrate_rl.engine import acceptance, planner
-from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.engine.command_result import CommandResult
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.model.verdicts import Outcome, Verdict
 from tfmigrate_rl.report.summary import summarise
@@ -212,7 +212,7 @@ def run_with(plan, **verdicts):
     homes = {path.stem: change for change in plan.changes for path in change.contents}
     outcomes = {homes[name]: Outcome(Verdict(verdict)) for name, verdict in verdicts.items()}
     chosen = acceptance.accepted(plan, outcomes, allow_unverified=False)
-    return Run("rewrite", set(plan.sources), plan, outcomes, chosen), homes
+    return CommandResult("rewrite", set(plan.sources), plan, outcomes, chosen), homes
 
 
 @pytest.mark.parametrize("verdict", ["differs", "unverified"])

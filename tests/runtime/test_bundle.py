@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.projects import migrate
-from tfmigrate_rl.runtime import bundle, condensing
+from tfmigrate_rl.runtime import bundle
 
 PARTS = Path(bundle.__file__).with_name("parts")
 NAMES = [
@@ -26,27 +26,14 @@ def test_each_definition_brings_all_that_it_names_and_no_unused_import(tmp_path)
     assert done.returncode == 0, done.stdout
 
 
-def test_no_single_definition_needs_over_400_lines_or_this_tool():
-    texts = {name: bundle.render([name]) for name in NAMES}
-    assert [name for name, text in texts.items() if text.count("\n") > 400] == []
-    assert [name for name, text in texts.items() if "tfmigrate_rl" in text] == []
-
-
-def test_a_shortened_module_does_what_the_long_one_did(monkeypatch):
-    def code(text):
-        nodes = [*ast.walk(tree := ast.parse(text))]
-        for node in nodes:
-            if isinstance(node, ast.arg):
-                node.annotation = None
-            elif isinstance(node, ast.FunctionDef | ast.ClassDef):
-                node.body, node.returns = node.body[bool(ast.get_docstring(node)) :], None
-        return ast.unparse(tree)
-
-    names = [*NAMES, *(f".{name}" for name in condensing.OPTIONAL_METHODS)]
-    short = bundle.render(names)
-    monkeypatch.setattr(condensing, "MOST_LINES", 10**6)
-    long = bundle.render(names)
-    assert len(short) < len(long) and code(short) == code(long)
+def test_definitions_are_copied_as_they_are_written_and_do_not_need_this_tool():
+    whole = bundle.render(NAMES)
+    assert "tfmigrate_rl" not in whole
+    for path in PARTS.glob("*.py"):
+        text = path.read_text()
+        for node in ast.parse(text).body:
+            if getattr(node, "name", None) in NAMES:
+                assert ast.get_source_segment(text, node) in whole
 
 
 def test_a_module_that_the_user_edited_is_only_added_to():

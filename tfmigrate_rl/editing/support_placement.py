@@ -1,7 +1,6 @@
 """Choose where the added module goes, so that every file that needs it can import it."""
 
 import ast
-import re
 from collections import Counter
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +8,6 @@ from pathlib import Path
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.runtime.condensing import OPTIONAL_METHODS
 
 NAME = SUPPORT
 
@@ -32,18 +30,12 @@ class Placement:
         return ".".join([*folder.relative_to(root).parts, NAME])
 
     def names_used(self, module: Module) -> set[str]:
-        imported = {
+        return {
             alias.name
             for node in module.nodes(ast.ImportFrom)
             if (node.module or "").rpartition(".")[2] == NAME
             for alias in node.names
         }
-        return imported and imported | self._methods_called
-
-    @cached_property
-    def _methods_called(self) -> set[str]:
-        texts = [m.text for m in self._project if "_variables" in m.text or "Graph" in m.text]
-        return {f".{name}" for name in OPTIONAL_METHODS if any(_calls(x, name) for x in texts)}
 
     @cached_property
     def _home(self) -> tuple[Path, Path]:
@@ -77,9 +69,3 @@ class Placement:
     def _prefers_relative(self, module: Module) -> bool:
         ways = [root is None for _, root in self._project.imports.imported_by(module)]
         return bool(ways) and all(ways)
-
-
-def _calls(text: str, method: str) -> bool:
-    """On anything but TensorFlow itself. A graph's `as_default` may have become `active`."""
-    spelled = "(active|as_default)" if method == "active" else method
-    return any(x[1] not in ("tf", "tf1", "v1") for x in re.finditer(rf"(\w*)\.{spelled}\b", text))

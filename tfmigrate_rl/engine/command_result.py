@@ -21,7 +21,7 @@ Command = Literal["check", "diff", "rewrite"]
 
 
 @dataclass(frozen=True)
-class Run:
+class CommandResult:
     command: Command
     named: Set[Path]
     """The files under the paths given, less the excluded."""
@@ -109,6 +109,6 @@ class Audience(Observer, Protocol):
 
     def at_risk(self, backup: Backup) -> None: ...
 
-    def report(self, run: Run) -> None: ...
+    def report(self, run: CommandResult) -> None: ...
 
     def comparison(self, outcome: Outcome) -> None: ...

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfmigrate_rl.engine.working_copy import Draft
+from tfmigrate_rl.engine.working_copy import WorkingCopy
 from tfmigrate_rl.model.findings import Finding
 from tfmigrate_rl.rules import fallback, leftovers, sharing, spellings
 from tfmigrate_rl.rules.fallback.programs import GraphPrograms
@@ -12,52 +12,52 @@ from tfmigrate_rl.rules.fallback.switch import without_stray_marks
 from tfmigrate_rl.rules.rule import Rule
 
 
-def fall_back(draft: Draft, rules: Sequence[Rule]) -> set[Path]:
+def fall_back(working: WorkingCopy, rules: Sequence[Rule]) -> set[Path]:
     """Returns the files of graph programs, if they may call the table."""
-    _keep_graph_programs_whole(draft)
-    may_share = draft.target.compat_fallback and sharing.RULE in rules
-    shared = _share_in_graphs(draft, rules) if may_share else {}
-    beside_table = GraphPrograms(draft.project, draft.original.with_texts(shared)).using_table
-    _respell(draft, fallback.after_sharing(shared))
+    _keep_graph_programs_whole(working)
+    may_share = working.target.compat_fallback and sharing.RULE in rules
+    shared = _share_in_graphs(working, rules) if may_share else {}
+    beside_table = GraphPrograms(working.project, working.original.with_texts(shared)).using_table
+    _respell(working, fallback.after_sharing(shared))
     return beside_table
 
 
-def settle_renamings(draft: Draft, lines_with_tf1: set[tuple[Path, int]]) -> None:
+def settle_renamings(working: WorkingCopy, lines_with_tf1: set[tuple[Path, int]]) -> None:
     """The fallback has made again some of the renamings that were undone."""
-    draft.findings = [
+    working.findings = [
         finding.released()
         if finding.code == spellings.RULE.code
         and finding.refusal not in spellings.RULE.refusals
         and (finding.path, finding.line) not in lines_with_tf1
         else finding
-        for finding in draft.findings
+        for finding in working.findings
     ]
 
 
-def _keep_graph_programs_whole(draft: Draft) -> None:
+def _keep_graph_programs_whole(working: WorkingCopy) -> None:
     """Undo the native edits in every file of a program that stays in a graph."""
     while True:
-        programs = GraphPrograms(draft.project, draft.original)
-        changed = draft.changed(draft.original)
+        programs = GraphPrograms(working.project, working.original)
+        changed = working.changed(working.original)
         mixed = programs.paths & changed
         if not mixed:
             return
         # Native code that counts on those edits has to go back with them.
-        while fresh := _counting_on(draft, mixed, programs) & changed - mixed:
+        while fresh := _counting_on(working, mixed, programs) & changed - mixed:
             mixed |= fresh
-        draft.undo(set().union(*draft.tied(mixed)), leftovers.GRAPH_PROGRAM)
+        working.undo(set().union(*working.tied(mixed)), leftovers.GRAPH_PROGRAM)
 
 
-def _counting_on(draft: Draft, paths: set[Path], programs: GraphPrograms) -> set[Path]:
-    tied = set[Path]().union(*draft.tied(paths))
-    reshaped = {draft.project.modules[path] for path in tied if not _only_renamed(draft, path)}
+def _counting_on(working: WorkingCopy, paths: set[Path], programs: GraphPrograms) -> set[Path]:
+    tied = set[Path]().union(*working.tied(paths))
+    reshaped = {working.project.modules[path] for path in tied if not _only_renamed(working, path)}
     return tied | {module.path for module in programs.users(reshaped)}
 
 
-def _only_renamed(draft: Draft, path: Path) -> bool:
+def _only_renamed(working: WorkingCopy, path: Path) -> bool:
     """Whether the file will serve its native callers as well after the fallback."""
-    now, then = draft.project.modules[path], draft.original.modules[path]
-    codes = {f.code for f in draft.findings if f.path == path and f.refusal is None}
+    now, then = working.project.modules[path], working.original.modules[path]
+    codes = {f.code for f in working.findings if f.path == path and f.refusal is None}
     return (
         codes <= {spellings.RULE.code}
         and len(support_imports(now)) == len(support_imports(then))
@@ -65,29 +65,29 @@ def _only_renamed(draft: Draft, path: Path) -> bool:
     )
 
 
-def _share_in_graphs(draft: Draft, rules: Sequence[Rule]) -> dict[Path, str]:
+def _share_in_graphs(working: WorkingCopy, rules: Sequence[Rule]) -> dict[Path, str]:
     """A session that stays need not keep its scopes. Returns the texts that still mean TF1."""
-    paths = GraphPrograms(draft.project, draft.original).paths
+    paths = GraphPrograms(working.project, working.original).paths
     if not paths:
         return {}
-    step = draft.step(sharing.for_graph_programs(paths))
+    step = working.step(sharing.for_graph_programs(paths))
     texts = step.texts()
-    draft.retake(step)
+    working.retake(step)
     # A file that only its sharing held in a graph is now native, as the next run would find.
-    if freed := paths - GraphPrograms(draft.project, draft.original.with_texts(texts)).paths:
+    if freed := paths - GraphPrograms(working.project, working.original.with_texts(texts)).paths:
         for rule in (spellings.RULE, spellings.COMPAT_RULE):
             if rule in rules:
-                draft.retake(draft.step(rule, only=freed))
+                working.retake(working.step(rule, only=freed))
     return texts
 
 
-def _respell(draft: Draft, rule: Rule) -> None:
-    before = draft.project
-    draft.take(draft.step(rule))
-    modules = map(draft.project.modules.__getitem__, draft.changed(draft.original))
+def _respell(working: WorkingCopy, rule: Rule) -> None:
+    before = working.project
+    working.take(working.step(rule))
+    modules = map(working.project.modules.__getitem__, working.changed(working.original))
     texts = {m.path: text for m in modules if (text := without_stray_marks(m.text)) != m.text}
-    draft.project = draft.project.with_texts(texts)
-    draft.tidy()
-    for path in sorted(draft.changed(before) & draft.changed(draft.on_disk)):
+    working.project = working.project.with_texts(texts)
+    working.tidy()
+    for path in sorted(working.changed(before) & working.changed(working.on_disk)):
         message = "the rest of the file can be respelled so that it runs on TF2"
-        draft.findings.append(Finding(path, 1, fallback.RULE.code, message))
+        working.findings.append(Finding(path, 1, fallback.RULE.code, message))

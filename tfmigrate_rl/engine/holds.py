@@ -13,7 +13,7 @@ from tfmigrate_rl.analysis.programs import never_ran
 from tfmigrate_rl.analysis.reach import AT_IMPORT, Program, Reach
 from tfmigrate_rl.engine import version_obstacles
 from tfmigrate_rl.engine.version_obstacles import Leftovers, Lines
-from tfmigrate_rl.engine.working_copy import Draft
+from tfmigrate_rl.engine.working_copy import WorkingCopy
 from tfmigrate_rl.model.changes import Hold
 from tfmigrate_rl.model.findings import Note
 from tfmigrate_rl.rules import assignment, fallback, leftovers, sessions, sharing, spellings
@@ -37,12 +37,12 @@ class _Edits:
 class Holds:
     """What the edits of each changed file wait for."""
 
-    def __init__(self, draft: Draft, changed: set[Path]) -> None:
-        self._draft, self._old, self._new = draft, draft.on_disk, draft.project
-        self._falls_back = draft.falls_back
-        self._tied = {path for tie in draft.ties for path in tie}
+    def __init__(self, working: WorkingCopy, changed: set[Path]) -> None:
+        self._working, self._old, self._new = working, working.on_disk, working.project
+        self._falls_back = working.falls_back
+        self._tied = {path for tie in working.ties for path in tie}
         self._codes: dict[Path, set[str]] = defaultdict(set)
-        for finding in (each for each in draft.findings if each.refusal is None):
+        for finding in (each for each in working.findings if each.refusal is None):
             self._codes[finding.path].add(finding.code)
         self._edits = {path: self._edits_of(path) for path in changed}
         self._before = functools.cache(self._leftovers_before)
@@ -94,7 +94,7 @@ class Holds:
             yield Hold((path, self._first_fix(path)), path, leftovers.BREAKS_PROGRAM), False
 
     def _first_fix(self, path: Path) -> int:
-        return min((f.line for f in self._draft.findings if f.path == path), default=1)
+        return min((f.line for f in self._working.findings if f.path == path), default=1)
 
     def _leftovers_before(self, path: Path) -> Leftovers:
         return version_obstacles.leftovers_in(self._old, self._old.modules[path])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.engine.acceptance import Outcomes, accepted
 from tfmigrate_rl.model.changes import Change, Plan
-from tfmigrate_rl.model.contract_faults import OPT_IN, Breach, ModelClass
+from tfmigrate_rl.model.contract_faults import OPT_IN, ContractFault, ModelClass
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.model.verdicts import ModelResult, Outcome, Verdict, worst
 
@@ -26,19 +26,19 @@ def review(
     outcomes: Outcomes,
     make_plan: Callable[[Sequence[Path], Target], Plan] = planner.plan,
 ) -> tuple[Plan, Outcomes]:
-    def replan(found: Sequence[Breach]) -> Plan:
-        return make_plan(paths, dataclasses.replace(target, breaches=tuple(found)))
+    def replan(found: Sequence[ContractFault]) -> Plan:
+        return make_plan(paths, dataclasses.replace(target, contract_faults=tuple(found)))
 
     kept = accepted(plan, outcomes, allow_unverified=True)
     withheld = {path for change in plan.changes if change not in kept for path in change.contents}
     models = [model for model in plan.rllib_models if model.path not in withheld]
     before = contracts.check(models, plan.files(kept))
-    breaches = [breach for report in before.values() for breach in report.breaches]
-    if not breaches:
+    faults = [fault for report in before.values() for fault in report.faults]
+    if not faults:
         return plan, outcomes
     while True:
-        fixes = [each for each in breaches if each.is_to_fix(target.additions)]
-        fixed = replan(breaches)
+        fixes = [each for each in faults if each.is_to_fix(target.additions)]
+        fixed = replan(faults)
         changes = [change for change in fixed.changes if withheld.isdisjoint(change.contents)]
         if fixed.files(changes) == plan.files(kept):
             return fixed, _carried_over(outcomes, fixed, [])
@@ -49,14 +49,12 @@ def review(
             failed = {each.site for each in fixes}
         if not failed:
             break
-        breaches = [
-            dataclasses.replace(b, fixable=False) if b.site in failed else b for b in breaches
-        ]
+        faults = [dataclasses.replace(b, fixable=False) if b.site in failed else b for b in faults]
     # With those mended, a policy may be built for the first time and show more.
-    known = {(each.model, each.kind) for each in breaches}
-    found = (each for report in after.values() for each in report.breaches)
+    known = {(each.model, each.kind) for each in faults}
+    found = (each for report in after.values() for each in report.faults)
     more = [dataclasses.replace(b, fixable=False) for b in found if (b.model, b.kind) not in known]
-    fixed = replan([*breaches, *more]) if more else fixed
+    fixed = replan([*faults, *more]) if more else fixed
     return fixed, _carried_over(outcomes, fixed, fixes)
 
 
@@ -64,13 +62,13 @@ def _is_intact(model: ModelClass, before: Reports, after: Reports) -> bool:
     return before[model].sample is None or (model in after and after[model].extends(before[model]))
 
 
-def _is_confirmed(fix: Breach, before: Reports, after: Reports) -> bool:
+def _is_confirmed(fix: ContractFault, before: Reports, after: Reports) -> bool:
     if not _is_intact(fix.model, before, after):
         return False
-    return all(each.kind != fix.kind for each in after[fix.model].breaches)
+    return all(each.kind != fix.kind for each in after[fix.model].faults)
 
 
-def _carried_over(outcomes: Outcomes, plan: Plan, fixes: Sequence[Breach]) -> Outcomes:
+def _carried_over(outcomes: Outcomes, plan: Plan, fixes: Sequence[ContractFault]) -> Outcomes:
     """Each change keeps the verdict of its migration, and gains a line for each mended model."""
     by_path = {path: outcome for change, outcome in outcomes.items() for path in change.contents}
     found: dict[Change, Outcome] = {}
@@ -89,11 +87,11 @@ def _carried_over(outcomes: Outcomes, plan: Plan, fixes: Sequence[Breach]) -> Ou
     return found
 
 
-def _home(fix: Breach) -> Path:
+def _home(fix: ContractFault) -> Path:
     return fix.path or fix.model.path
 
 
-def _result(model: ModelClass, fixes: Sequence[Breach]) -> ModelResult:
+def _result(model: ModelClass, fixes: Sequence[ContractFault]) -> ModelResult:
     name = f"{model.path.relative_to(model.root).as_posix()}:{model.name}"
     added = [OPT_IN[each.kind] for each in fixes if each.kind in OPT_IN]
     note = f"run again with {', '.join(each.kind for each in fixes)} fixed, it gives what it gave"

@@ -21,7 +21,7 @@ from tfmigrate_rl.sources.source import ContentError
 _Remark = TypeVar("_Remark", Finding, Note)
 
 
-class Draft:
+class WorkingCopy:
     def __init__(self, project: Project, target: Target) -> None:
         self.on_disk = project
         self.original = restored(project)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 NOTE = "note"
 OPT_IN = {"missing-log-std": "log-std", "missing-value": "value-head"}
-"""The breaches whose fix adds weights to the model, and the `--add` value that asks for it."""
+"""The faults whose fix adds weights to the model, and the `--add` value that asks for it."""
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class ModelClass:
 
 
 @dataclass(frozen=True)
-class Breach:
+class ContractFault:
     model: ModelClass
     kind: str
     """The name of its refusal, or NOTE."""
@@ -32,7 +32,7 @@ class Breach:
 
     @property
     def site(self) -> tuple[object, ...]:
-        """Equal for the breaches of subclasses that inherit one fault."""
+        """Equal for the faults of subclasses that inherit one fault."""
         return (self.kind, self.path, self.line) if self.path else (self.kind, self.model)
 
     def is_to_fix(self, additions: frozenset[str]) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tfmigrate_rl.model.contract_faults import Breach
+from tfmigrate_rl.model.contract_faults import ContractFault
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Target:
     """Its Ray version, or None if it has no Ray."""
     ran_on_tf1: bool = False
     """Whether the user has named a real TF 1.x as the original's environment."""
-    breaches: tuple[Breach, ...] = ()
+    contract_faults: tuple[ContractFault, ...] = ()
     """What running the RLlib models of an earlier plan there showed."""
     additions: frozenset[str] = frozenset()
     """The fixes that add weights to a model, of those that were asked for."""

@@ -50,7 +50,7 @@ class Observer(Protocol):
 
 
 @dataclass(frozen=True)
-class Settings:
+class VerifierSettings:
     python: str | None = None
     baseline_python: str | None = None
     timeout: float = 120.0

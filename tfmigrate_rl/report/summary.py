@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfmigrate_rl.engine.acceptance import waited_for
-from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.engine.command_result import CommandResult
 from tfmigrate_rl.model.changes import Change
 from tfmigrate_rl.model.findings import Finding, Place, Refusal
 from tfmigrate_rl.model.verdicts import Outcome, Verdict
@@ -64,7 +64,7 @@ class Summary:
     """The changes among those that differ whose differences the settings accept."""
 
 
-def summarise(run: Run) -> Summary:
+def summarise(run: CommandResult) -> Summary:
     plan, known = run.plan, run.baseline.known
     with_tf1 = {finding.path for finding in plan.findings}
     with_tf1_left = {finding.path for finding in plan.findings if not run.is_fixed(finding)}
@@ -94,7 +94,7 @@ def summarise(run: Run) -> Summary:
     )
 
 
-def _lines_waited_for(run: Run) -> Iterator[Blocker]:
+def _lines_waited_for(run: CommandResult) -> Iterator[Blocker]:
     at: dict[Place, list[Finding]] = defaultdict(list)
     for finding in run.plan.findings:
         at[finding.path, finding.line].append(finding)
@@ -130,7 +130,7 @@ def _obstacle(own: Finding | None, waiter: Finding, there: Iterable[Finding]) ->
     return (waiter.refusal.name, waiter.refusal.why) if waiter.refusal else ("", waiter.message)
 
 
-def _verdicts_waited_for(run: Run, withheld: Sequence[Finding]) -> Iterator[Blocker]:
+def _verdicts_waited_for(run: CommandResult, withheld: Sequence[Finding]) -> Iterator[Blocker]:
     homes = {path: change for change in run.plan.changes for path in change.contents}
     made = set(run.changes)
     failed = {c for c, each in run.outcomes.items() if not each.passed and c not in made}

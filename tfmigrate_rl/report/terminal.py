@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.engine.command_result import CommandResult
 from tfmigrate_rl.model.changes import Change, Plan
 from tfmigrate_rl.model.errors import SetupError
 from tfmigrate_rl.model.findings import Finding, Note
@@ -28,7 +28,7 @@ class Terminal:
         self._out, self._err = Screen(sys.stdout), Screen(sys.stderr)
         self._lines = ProgressLines(self._err)
 
-    def report(self, run: Run) -> None:
+    def report(self, run: CommandResult) -> None:
         declined = [finding for finding in run.findings if finding.refusal]
         if run.command == "diff":
             self.patch(run.plan, run.files)
@@ -143,7 +143,7 @@ class Terminal:
                 task, completed=done, total=total, description=wording.printable(name)
             )
 
-    def _written(self, run: Run) -> None:
+    def _written(self, run: CommandResult) -> None:
         for path in run.files:
             verb = "added" if run.plan.original(path) is None else "wrote"
             self._err.say(f"{verb} {relative(path)}")
@@ -153,7 +153,7 @@ class Terminal:
                 why = wording.why_unwritten(run, change)
                 self._err.say((f"left {wording.names(change)} unwritten: {why}", "yellow"))
 
-    def _baseline(self, run: Run) -> None:
+    def _baseline(self, run: CommandResult) -> None:
         for path, size in run.baseline.written.items():
             self._err.say(f"{relative(path)} records {wording.count(size, 'statement')}")
         if run.baseline.stale:
@@ -161,7 +161,7 @@ class Terminal:
             remedy = "--update-baseline drops what is gone"
             self._err.say(("note: ", "cyan"), f"the baseline has {gone} too many; {remedy}")
 
-    def _summary(self, run: Run, summary: Summary) -> None:
+    def _summary(self, run: CommandResult, summary: Summary) -> None:
         for error in run.plan.errors:
             self.problem(wording.error_line(error))
         if run.found:

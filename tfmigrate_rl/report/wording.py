@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tfmigrate_rl.engine.acceptance import waited_for
-from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.engine.command_result import CommandResult
 from tfmigrate_rl.model.changes import Change
 from tfmigrate_rl.model.findings import Finding
 from tfmigrate_rl.model.verdicts import Outcome, VariableRow, Verdict
@@ -69,7 +69,7 @@ def blocker_place(blocker: Blocker) -> str:
     return relative(blocker.path) + (f":{blocker.line}" if blocker.line else "")
 
 
-def why_unwritten(run: Run, change: Change) -> str:
+def why_unwritten(run: CommandResult, change: Change) -> str:
     awaited = waited_for(run.plan, change)
     outcomes = {each: run.outcomes[each] for each in awaited if each in run.outcomes}
     verdicts = {each: outcome.verdict for each, outcome in outcomes.items() if not outcome.passed}
@@ -100,7 +100,7 @@ def backup_warnings(backup: Backup) -> Iterator[str]:
         yield f"no copy could be kept ({backup.failure})"
 
 
-def standing(run: Run, summary: Summary) -> Iterator[tuple[str, str]]:
+def standing(run: CommandResult, summary: Summary) -> Iterator[tuple[str, str]]:
     """The rows of a summary, each with its label. The declined come last."""
     is_written = run.command == "rewrite"
     native = summary.native_files + summary.made_native_files * is_written
@@ -129,7 +129,7 @@ def models_line(outcome: Outcome) -> str:
     return f"{count(verdicts.total(), 'model')}{each}. Verdict: {outcome.verdict.value}."
 
 
-def last_line(run: Run, summary: Summary) -> str:
+def last_line(run: CommandResult, summary: Summary) -> str:
     plan = run.plan
     failed = f" ({len(plan.errors)} with an error)" if plan.errors else ""
     unlisted = {"in the baseline": summary.baselined, "ignored": summary.ignored}

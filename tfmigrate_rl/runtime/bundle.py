@@ -2,22 +2,17 @@
 
 import ast
 import functools
-import re
 import sys
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from tfmigrate_rl.runtime import twins
-from tfmigrate_rl.runtime.condensing import condensed
 
 HEADER = '"""Pieces that the TensorFlow 2 code of this project shares. Yours to edit."""\n'
-_WIDTH = 100
-_EXPLODED = re.compile(
-    r"^(?P<head>(?P<margin> *)def \w+\(\n)(?P<parameters>(?:(?P=margin)    [^#\n]+,\n)+)",
-    re.MULTILINE,
-)
 _PARTS = Path(__file__).with_name("parts")
+# Release f9853b3 left these out of a long module, where the project did not yet call them.
+_ONCE_OPTIONAL = {"active", "reuse_variables", "trainable_variables", "global_variables"}
 
 
 @dataclass(frozen=True)
@@ -29,14 +24,15 @@ class _Piece:
 
 
 def render(names: Collection[str], existing: str | None = None) -> str:
-    """The module that defines `names`. An `existing` one is only ever added to.
+    """The module that defines `names`. An `existing` one is only ever added to."""
+    return _rendered(frozenset(names), existing)
 
-    A name such as `.active` is that of a method which the project calls.
-    """
+
+@functools.lru_cache(maxsize=256)
+def _rendered(names: frozenset[str], existing: str | None) -> str:
     pieces = _pieces()
     present = defined_names(existing or "")
-    called = {name[1:] for name in names if name.startswith(".")}
-    wanted = _with_needs([name for name in names if not name.startswith(".")], present)
+    wanted = _with_needs([*names], present)
     paired = twins.missing(wanted | present, existing or "")
     wanted |= _with_needs([twin for twin in paired.values() if twin in pieces], present)
     chosen = [piece for name, piece in pieces.items() if name in wanted]
@@ -44,10 +40,8 @@ def render(names: Collection[str], existing: str | None = None) -> str:
     body += twins.bindings(paired)
     imports = _import_block([piece for piece in chosen if piece.origin is not None])
     if existing is None:
-        return condensed(f"{HEADER}\nfrom __future__ import annotations\n\n{imports}{body}", called)
-    existing = _with_methods(
-        existing, called | {"active" for name in wanted if name == "with_own_table"}
-    )
+        return f"{HEADER}\nfrom __future__ import annotations\n\n{imports}{body}"
+    existing = _with_omitted_methods(existing)
     lines = existing.splitlines(keepends=True)
     top = [n for n in ast.parse(existing).body if isinstance(n, ast.Import | ast.ImportFrom)]
     split = (top[-1].end_lineno or 0) if top else 0
@@ -68,19 +62,18 @@ def _with_needs(names: list[str], present: set[str]) -> set[str]:
     return wanted
 
 
-def _with_methods(text: str, names: set[str]) -> str:
-    """Put back the methods that were left out of a long module and are now called."""
+def _with_omitted_methods(text: str) -> str:
     lines = text.splitlines(keepends=True)
     for node in reversed(ast.parse(text).body):
         if isinstance(node, ast.ClassDef) and (piece := _pieces().get(node.name)):
-            present = {getattr(each, "name", "") for each in node.body}
+            omitted = _ONCE_OPTIONAL - {name for each in node.body for name in _names_of(each)}
             source = piece.text.splitlines(keepends=True)
-            methods = [x for x in ast.walk(ast.parse(piece.text)) if isinstance(x, ast.FunctionDef)]
-            if "trainable_variables" in names:
-                names = names | {"global_variables"}
-            for method in (each for each in methods if each.name in names - present):
-                added = source[method.lineno - 1 : method.end_lineno]
-                lines.insert(node.end_lineno or 0, "".join(["\n", *added]))
+            methods = (
+                "\n" + _definition(each, source).text
+                for each in ast.walk(ast.parse(piece.text))
+                if isinstance(each, ast.FunctionDef) and each.name in omitted
+            )
+            lines.insert(node.end_lineno or 0, "".join(methods))
     return "".join(lines)
 
 
@@ -154,21 +147,7 @@ def _definition(node: ast.stmt, lines: list[str]) -> _Piece:
     local = {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
     local |= {each.id for each in names if isinstance(each.ctx, ast.Store)}
     needs = frozenset(each.id for each in names) - local
-    return _Piece(_packed("".join(lines[first : node.end_lineno])), needs)
-
-
-def _packed(text: str) -> str:
-    """Fill the lines of a signature that the formatter wrote with one parameter on each."""
-
-    def fill(match: re.Match[str]) -> str:
-        margin, rows = match["margin"] + "    ", [""]
-        for parameter in map(str.strip, match["parameters"].splitlines()):
-            if len(f"{margin}{rows[-1]} {parameter}") > _WIDTH:
-                rows.append("")
-            rows[-1] = f"{rows[-1]} {parameter}".lstrip()
-        return match["head"] + "".join(f"{margin}{row}\n" for row in rows)
-
-    return _EXPLODED.sub(fill, text)
+    return _Piece("".join(lines[first : node.end_lineno]), needs)
 
 
 def _names_of(node: ast.stmt) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from tfmigrate_rl.model.contract_faults import OPT_IN
 from tfmigrate_rl.model.target import Target
-from tfmigrate_rl.model.verdicts import Settings
+from tfmigrate_rl.model.verdicts import VerifierSettings
 from tfmigrate_rl.settings.pyproject import SETTINGS, Config, ConfigError, find_config, hint
 from tfmigrate_rl.settings.selection import Selection
 
@@ -36,7 +36,7 @@ class Options:
 
 def for_migrating(
     options: Options, paths: Sequence[Path], verifying: bool
-) -> tuple[Settings, Target, Selection]:
+) -> tuple[VerifierSettings, Target, Selection]:
     _check_exist(paths)
     for name in options.add:
         if name not in OPT_IN.values():
@@ -54,7 +54,7 @@ def for_migrating(
     return _settings(options, configs), target, selection
 
 
-def for_verifying(options: Options, old: Path, new: Path) -> Settings:
+def for_verifying(options: Options, old: Path, new: Path) -> VerifierSettings:
     _check_exist([old, new])
     if old.is_dir() != new.is_dir():
         raise ConfigError("OLD and NEW must be two files or two folders.")
@@ -69,7 +69,7 @@ def _check_exist(paths: Sequence[Path]) -> None:
             raise ConfigError(f"{path}: does not exist")
 
 
-def _settings(options: Options, configs: Sequence[Config]) -> Settings:
+def _settings(options: Options, configs: Sequence[Config]) -> VerifierSettings:
     given = {
         "python": options.python and os.fspath(options.python),
         "baseline_python": options.baseline_python and os.fspath(options.baseline_python),
@@ -79,7 +79,7 @@ def _settings(options: Options, configs: Sequence[Config]) -> Settings:
         "jobs": _value("jobs", options, configs),
         "cache": not options.no_cache,
     }
-    return Settings(**{name: value for name, value in given.items() if value is not None})
+    return VerifierSettings(**{name: value for name, value in given.items() if value is not None})
 
 
 def _value(key: str, options: Options, configs: Iterable[Config]) -> Any:

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from tfmigrate_rl.model.contract_faults import NOTE, Breach, ModelClass
+from tfmigrate_rl.model.contract_faults import NOTE, ContractFault, ModelClass
 from tfmigrate_rl.sources.source import Source
 from tfmigrate_rl.verify.cache import VerdictCache
 from tfmigrate_rl.verify.finding import discovery, rllib_hints
@@ -29,7 +29,7 @@ _NEEDS_KERAS_2 = "run this with TF_USE_LEGACY_KERAS=1: RLlib cannot train Keras 
 
 @dataclass(frozen=True)
 class Report:
-    breaches: tuple[Breach, ...]
+    faults: tuple[ContractFault, ...]
     sample: Mapping[str, Any] | None
     """Its outputs from fixed weights, and its list of variables."""
 
@@ -112,17 +112,17 @@ class Contracts:
             cache.put(key, found)
         return found
 
-    def _keras_note(self, model: ModelClass, hints: Mapping[str, Any]) -> Iterator[Breach]:
+    def _keras_note(self, model: ModelClass, hints: Mapping[str, Any]) -> Iterator[ContractFault]:
         is_set = hints["knows_keras_2"] or os.environ.get("TF_USE_LEGACY_KERAS") == "1"
         if self._machines.target.version("tf-keras") and not is_set:
-            yield Breach(model, NOTE, _NEEDS_KERAS_2)
+            yield ContractFault(model, NOTE, _NEEDS_KERAS_2)
 
 
-def _breach(model: ModelClass, code: Code, found: Mapping[str, Any]) -> Breach:
+def _breach(model: ModelClass, code: Code, found: Mapping[str, Any]) -> ContractFault:
     message = found["message"] + (causes.summary(found["error"]) if "error" in found else "")
     path, _, line = (found.get("line") or "").rpartition(":")
     fixable, word = found.get("fixable", False), found.get("word", "")
     if path not in code.files:
-        return Breach(model, found["kind"], message, fixable, word=word)
+        return ContractFault(model, found["kind"], message, fixable, word=word)
     text = Source.decode(model.root / path, code.files[path]).text
-    return Breach(model, found["kind"], message, fixable, model.root / path, int(line), text)
+    return ContractFault(model, found["kind"], message, fixable, model.root / path, int(line), text)

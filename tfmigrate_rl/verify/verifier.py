@@ -9,7 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Self
 
-from tfmigrate_rl.model.verdicts import Candidate, Observer, Outcome, Progress, Settings, Verdict
+from tfmigrate_rl.model.verdicts import (
+    Candidate,
+    Observer,
+    Outcome,
+    Progress,
+    Verdict,
+    VerifierSettings,
+)
 from tfmigrate_rl.verify.cache import VerdictCache
 from tfmigrate_rl.verify.judging import accepted
 from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE
@@ -30,7 +37,7 @@ GRACE_SECONDS = 20
 class Verifier:
     def __init__(
         self,
-        settings: Settings,
+        settings: VerifierSettings,
         progress: Progress | None = None,
         pool: ChildPool | None = None,
         *,

@@ -217,7 +217,6 @@ def test_every_stand_in_is_known_and_read_back(tmp_path):
     rewrite(tmp_path, EVERY_STAND_IN, rules=())
     support = (tmp_path / "tf2_support.py").read_text()
     assert {n for n in bundle.defined_names(support) if n.startswith("v1_")} == set(STAND_INS)
-    assert support.count("\n") <= 400
     again = rewrite(tmp_path, rules=())
     assert again.files == {}
     assert {finding.path.name for finding in again.plan.findings} == {"model.py"}

@@ -2,7 +2,7 @@
 
 import importlib
 
-from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.engine.command_result import CommandResult
 
 _MODULES = {
     "json": "formats.json_document",
@@ -13,7 +13,7 @@ _MODULES = {
 }
 
 
-def render(name: str, run: Run) -> str:
+def render(name: str, run: CommandResult) -> str:
     if name not in _MODULES:
         raise ValueError(f"unknown format {name} (known: {', '.join(_MODULES)})")
     text: str = importlib.import_module(f"tfmigrate_rl.report.{_MODULES[name]}").render(run)

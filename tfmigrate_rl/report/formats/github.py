@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.engine.command_result import CommandResult
 from tfmigrate_rl.report.patch import relative
 from tfmigrate_rl.report.wording import in_full, printable_lines
 
@@ -10,7 +10,7 @@ _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-def render(run: Run) -> str:
+def render(run: CommandResult) -> str:
     lines = [_command(each.path, each.line, each.code, in_full(each)) for each in run.findings]
     lines += [_command(each.path, each.line, "error", each.cause) for each in run.plan.errors]
     return "".join(lines)

@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from tfmigrate_rl import __version__
-from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.engine.command_result import CommandResult
 from tfmigrate_rl.model.changes import Change
 from tfmigrate_rl.model.findings import Finding, Place
 from tfmigrate_rl.model.verdicts import ModelResult
@@ -15,7 +15,7 @@ from tfmigrate_rl.report.summary import Summary, summarise
 VERSION = 1
 
 
-def render(run: Run) -> str:
+def render(run: CommandResult) -> str:
     document = {
         "version": VERSION,
         "tool_version": __version__,
@@ -46,7 +46,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
     }
 
 
-def _change(run: Run, change: Change) -> dict[str, Any]:
+def _change(run: CommandResult, change: Change) -> dict[str, Any]:
     outcome = run.outcomes.get(change)
     return {
         "files": [relative(path) for path in change.contents],
@@ -66,7 +66,7 @@ def _model(model: ModelResult) -> dict[str, Any]:
     }
 
 
-def _summary(run: Run, summary: Summary) -> dict[str, Any]:
+def _summary(run: CommandResult, summary: Summary) -> dict[str, Any]:
     return {
         "files": run.plan.files_named,
         **dataclasses.asdict(dataclasses.replace(summary, reasons={}, blockers=(), verdicts={})),

@@ -4,12 +4,12 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.engine.command_result import CommandResult
 from tfmigrate_rl.report.patch import relative
 from tfmigrate_rl.report.wording import error_line, in_full, printable
 
 
-def render(run: Run) -> str:
+def render(run: CommandResult) -> str:
     root = Element("testsuites", name="tfmigrate-rl")
     suite = SubElement(root, "testsuite", name="tfmigrate-rl")
     for finding in run.findings:

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from tfmigrate_rl import __version__
-from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.engine.command_result import CommandResult
 from tfmigrate_rl.model.findings import Finding
 from tfmigrate_rl.report import rule_pages
 from tfmigrate_rl.report.patch import relative
@@ -20,7 +20,7 @@ _SCHEMA = (
 )
 
 
-def render(run: Run) -> str:
+def render(run: CommandResult) -> str:
     driver = {"name": "tfmigrate-rl", "version": __version__, "rules": list(map(_rule, ALL_RULES))}
     errors = [
         {"level": "error", "message": _message(e.cause), "locations": [_location(e.path, e.line)]}

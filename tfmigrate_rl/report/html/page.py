@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from tfmigrate_rl import __version__
-from tfmigrate_rl.engine.command_result import Run
+from tfmigrate_rl.engine.command_result import CommandResult
 from tfmigrate_rl.model.changes import Change
 from tfmigrate_rl.report import wording
 from tfmigrate_rl.report.html.elements import element, table
@@ -21,7 +21,7 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _LINE_TAGS = {"+": "ins", "-": "del", "@": "i"}
 
 
-def render(run: Run) -> str:
+def render(run: CommandResult) -> str:
     summary, title = summarise(run), f"tfmigrate-rl {run.command}"
     head = element(
         "head",
@@ -43,7 +43,7 @@ def render(run: Run) -> str:
     return f"<!DOCTYPE html>\n{page}\n"
 
 
-def _summary(run: Run, summary: Summary) -> Iterator[Element]:
+def _summary(run: CommandResult, summary: Summary) -> Iterator[Element]:
     yield element("p", wording.last_line(run, summary))
     rows = standing(run, summary)
     yield element("dl", *(e for k, v in rows for e in (element("dt", k), element("dd", v))))
@@ -59,7 +59,7 @@ def _summary(run: Run, summary: Summary) -> Iterator[Element]:
         yield table(("holds back", "where", "reason", "what"), blockers, id="blockers")
 
 
-def _changes(run: Run) -> Iterator[Element]:
+def _changes(run: CommandResult) -> Iterator[Element]:
     changes, made = run.plan.changes, set(run.changes)
     if not changes:
         return
@@ -79,7 +79,7 @@ def _changes(run: Run) -> Iterator[Element]:
         yield element("section", element("h3", "Code that these changes use"), *diffs)
 
 
-def _change(run: Run, change: Change, is_made: bool) -> Iterator[Element]:
+def _change(run: CommandResult, change: Change, is_made: bool) -> Iterator[Element]:
     outcome = run.outcomes.get(change)
     yield element("h3", badge(outcome), " ", wording.names(change))
     if not is_made:
@@ -92,7 +92,7 @@ def _change(run: Run, change: Change, is_made: bool) -> Iterator[Element]:
         yield _diff(run, path, content, is_open=True)
 
 
-def _diff(run: Run, path: Path, content: bytes, *, is_open: bool) -> Element:
+def _diff(run: CommandResult, path: Path, content: bytes, *, is_open: bool) -> Element:
     lines = shown_lines(run.plan, path, content)[2:]
     added, removed = (sum(line.startswith(sign) for line in lines) for sign in "+-")
     size = element("span", f" +{added} -{removed}", class_="quiet")
@@ -101,7 +101,7 @@ def _diff(run: Run, path: Path, content: bytes, *, is_open: bool) -> Element:
     return element("details", *parts, class_="diff", **({"open": ""} if is_open else {}))
 
 
-def _declined(run: Run, summary: Summary) -> Iterator[Element]:
+def _declined(run: CommandResult, summary: Summary) -> Iterator[Element]:
     if summary.reasons:
         yield element("h2", "Declined")
     rows = defaultdict(list)

@@ -24,7 +24,7 @@ from pathlib import Path
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.model.contract_faults import NOTE, Breach, ModelClass
+from tfmigrate_rl.model.contract_faults import NOTE, ContractFault, ModelClass
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.rllib import catalogue, mending
 from tfmigrate_rl.rules.rule import Rule, Step
@@ -113,42 +113,42 @@ def model_classes(project: Project, root: Path) -> list[ModelClass]:
 
 
 def _run(step: Step) -> None:
-    by_site: dict[object, Breach] = {}
-    for breach in step.target.breaches:
-        by_site.setdefault(breach.message if breach.kind == NOTE else breach.site, breach)
-    for breach in by_site.values():
-        home = step.project.modules.get(breach.model.path)
+    by_site: dict[object, ContractFault] = {}
+    for fault in step.target.contract_faults:
+        by_site.setdefault(fault.message if fault.kind == NOTE else fault.site, fault)
+    for fault in by_site.values():
+        home = step.project.modules.get(fault.model.path)
         for node in home.nodes(ast.ClassDef) if home else ():
-            if home and node.name == breach.model.name and home.namespace(node) is home.globals:
-                _report(step, Definition(home, node), breach)
+            if home and node.name == fault.model.name and home.namespace(node) is home.globals:
+                _report(step, Definition(home, node), fault)
 
 
-def _report(step: Step, cls: Definition, breach: Breach) -> None:
-    module, node = _place(step, cls, breach)
-    if breach.kind == NOTE:
-        step.note(module, node, breach.message)
+def _report(step: Step, cls: Definition, fault: ContractFault) -> None:
+    module, node = _place(step, cls, fault)
+    if fault.kind == NOTE:
+        step.note(module, node, fault.message)
         return
-    message = f"{breach.model.name}: {breach.message}"
-    fix = mending.FIXES.get(breach.kind) if breach.is_to_fix(step.target.additions) else None
+    message = f"{fault.model.name}: {fault.message}"
+    fix = mending.FIXES.get(fault.kind) if fault.is_to_fix(step.target.additions) else None
     if fix and fix(step, cls, Definition(module, node)):
         step.fixed(module, node, message)
     else:
-        refusal = next(each for each in REFUSALS if each.name == breach.kind)
+        refusal = next(each for each in REFUSALS if each.name == fault.kind)
         step.decline(module, node, refusal, message)
 
 
-def _place(step: Step, cls: Definition, breach: Breach) -> tuple[Module, ast.AST]:
-    """The innermost statement at the breach's line, or else the nearest thing in the class."""
-    module = step.project.modules.get(breach.path) if breach.path else None
+def _place(step: Step, cls: Definition, fault: ContractFault) -> tuple[Module, ast.AST]:
+    """The innermost statement at the fault's line, or else the nearest thing in the class."""
+    module = step.project.modules.get(fault.path) if fault.path else None
     if module and step.project.editable(module):
-        line = LineMap(breach.text, module.text)[breach.line]
+        line = LineMap(fault.text, module.text)[fault.line]
         around = [node for node in ast.walk(module.tree) if line in _lines(node)]
         if around:
             return module, min(around, key=lambda node: len(_lines(node)))
     named = (
         node
         for node in ast.walk(cls.node)
-        if breach.word in (getattr(node, "attr", None), getattr(node, "arg", None))
+        if fault.word in (getattr(node, "attr", None), getattr(node, "arg", None))
     )
     return cls.module, next(named, cls.node)
 

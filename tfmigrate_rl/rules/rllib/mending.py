@@ -1,4 +1,4 @@
-"""The edits that mend a model's breaches. Each says whether the code had a shape that it knows."""
+"""The edits that mend a model's faults. Each says whether the code had a shape that it knows."""
 
 import ast
 from collections.abc import Callable

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from tfmigrate_rl.model.verdicts import Settings
+from tfmigrate_rl.model.verdicts import VerifierSettings
 from tfmigrate_rl.verify.reading import dialect
 from tfmigrate_rl.verify.reading.common_code import kept_statements
 from tfmigrate_rl.verify.running import stand_ins
@@ -35,7 +35,7 @@ class Machines:
     pool: ChildPool
     baseline: Interpreter
     target: Interpreter
-    settings: Settings
+    settings: VerifierSettings
 
     def fingerprint(self) -> object:
         limits = [self.settings.timeout, self.settings.memory_mb, self.settings.updates]
