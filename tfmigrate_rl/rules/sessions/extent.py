@@ -47,8 +47,10 @@ def changed_units(project: Project, trace: Trace) -> dict[Unit, ast.AST]:
         (m, x) for m, x, name in references(project, trace) if changes(name) or _is_left(m, x, name)
     ]
     places += [(run.module, run.call) for run in trace.runs]
-    places += [(frame.module, work.statement) for frame in trace.frames for work in frame.built]
-    places += [(module, node) for node, module in trace.gone.items()]
+    places += [
+        (frame.module, execution.statement) for frame in trace.frames for execution in frame.built
+    ]
+    places += [(module, node) for node, module in trace.session_expressions.items()]
     places += [(module, node) for node, (module, _) in (trace.keys | trace.respellings).items()]
     found: dict[Unit, ast.AST] = {}
     for module, node in places:

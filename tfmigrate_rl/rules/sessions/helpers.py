@@ -12,7 +12,7 @@ from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions.flow.feeds import base_name
 from tfmigrate_rl.rules.sessions.flow.records import Frame, Trace
-from tfmigrate_rl.rules.sessions.flow.values import Input, Named
+from tfmigrate_rl.rules.sessions.flow.values import Placeholder, StoredTensor
 from tfmigrate_rl.rules.sessions.write.names import unique
 
 
@@ -46,14 +46,16 @@ def find_helpers(project: Project, traces: list[Trace]) -> Iterator[Helper]:
 
 
 def _only_builds(node: ast.FunctionDef, frames: list[Frame]) -> bool:
-    works = [work for frame in frames for work in frame.works.values()]
+    executions = [execution for frame in frames for execution in frame.executions.values()]
     is_plain = not (node.decorator_list or node.args.kwarg or node.name.endswith("__"))
     return (
         is_plain
         and not any(isinstance(x, ast.Global | ast.Nonlocal | ast.Yield) for x in ast.walk(node))
-        and not any(work.has_run or work.lifted_calls for work in works)
+        and not any(execution.has_run or execution.lifted_calls for execution in executions)
         and not any(isinstance(each, ast.FunctionDef) for each in [*ast.walk(node)][1:])
-        and all(text.isidentifier() for work in works for text in work.defines)
+        and all(
+            text.isidentifier() for execution in executions for text in execution.writes.defines
+        )
     )
 
 
@@ -61,13 +63,17 @@ def _outside_reads(module: Module, node: ast.FunctionDef, frames: list[Frame]) -
     """Empty unless each is a variable, or an attribute of `self`, that holds one tensor."""
     own, found = module.namespace_of(node).bindings, {}
     receiver = _receiver(frames[0])
-    for work in (each for frame in frames for each in frame.works.values()):
-        for mention, value in work.mentions.items():
+    for execution in (each for frame in frames for each in frame.executions.values()):
+        for mention, value in execution.reads.mentions.items():
             text = ast.unparse(mention)
             if text.partition("[")[0] in own:
                 continue
             is_simple = text.isidentifier() or re.fullmatch(rf"{receiver}\.\w+", text)
-            if not is_simple or mention in work.unsure or not isinstance(value, Input | Named):
+            if (
+                not is_simple
+                or mention in execution.reads.unsure
+                or not isinstance(value, Placeholder | StoredTensor)
+            ):
                 return []
             found[text] = mention
     stored = {ast.unparse(x) for x in ast.walk(node) if type(getattr(x, "ctx", 0)) is ast.Store}

@@ -12,7 +12,8 @@ from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import extent, refusals
 from tfmigrate_rl.rules.sessions.flow.entries import Entries
-from tfmigrate_rl.rules.sessions.flow.records import Decisions, Trace
+from tfmigrate_rl.rules.sessions.flow.needs import Decisions, Needs
+from tfmigrate_rl.rules.sessions.flow.records import Trace
 from tfmigrate_rl.rules.sessions.helpers import find_helpers, note_new_parameters, pass_tensors
 from tfmigrate_rl.rules.sessions.neighbours import modernise_numpy
 from tfmigrate_rl.rules.sessions.plan.program import Program
@@ -83,14 +84,12 @@ def _settle(
     for remaining in reversed(range(_MOST_PREPARATIONS)):
         decisions, entries = Decisions(), _entries(project)
         while True:
-            lasting = decisions.lasting
-            decisions.forget_edits()
-            traces = entries.follow(decisions, lambda module, node: _key(module, node) in skipped)
-            if decisions.lasting > lasting:
-                continue
-            programs, failures = _plan(step.fork(project), traces, decisions)
-            if decisions.lasting == lasting:
+            traces, needs = entries.follow(decisions, lambda m, node: _key(m, node) in skipped)
+            if needs.decisions <= decisions:
+                programs, failures = _plan(step.fork(project), traces, decisions, needs)
+            if needs.decisions <= decisions:
                 break
+            decisions |= needs.decisions
         for failure in failures:
             failure.is_prepared = project is not step.project
         hopeless = [x for x in failures if x.cause.refusal is refusals.GRAPH_API or not remaining]
@@ -104,7 +103,7 @@ def _settle(
             if helper.is_private or _key(helper.module, helper.node) in opened:
                 pass_tensors(preparing, helper)
         if not (texts := preparing.texts()):
-            prepare(preparing := step.fork(project), decisions, units)
+            prepare(preparing := step.fork(project), needs.edits, units)
             texts = preparing.texts()
         # A public helper gets more parameters only as a last resort.
         stuck = {node for each in hopeful for trace in each.traces for node in trace.executed}
@@ -118,7 +117,7 @@ def _settle(
 
 
 def _plan(
-    step: Step, traces: list[Trace], decisions: Decisions
+    step: Step, traces: list[Trace], decisions: Decisions, needs: Needs
 ) -> tuple[list[Program], list[Failure]]:
     programs, failures = [], []
     for trace in traces:
@@ -129,12 +128,12 @@ def _plan(
     queue = extent.components(step.project, traces)
     for group in queue:
         cause = next((trace.failure for trace in group if trace.failure), None)
-        if isinstance(result := cause or _try(step, group, decisions), Program):
+        if isinstance(result := cause or _try(step, group, decisions, needs), Program):
             programs.append(result)
             continue
         if len(group) > 1 and not any(trace.failure for trace in group):
             for trace in group:
-                alone = _try(step, [trace], decisions)
+                alone = _try(step, [trace], decisions, needs)
                 trace.failure = alone if isinstance(alone, Declined) else None
             if len(parts := extent.components(step.project, group)) > 1:
                 queue += parts
@@ -143,10 +142,10 @@ def _plan(
     return programs, failures
 
 
-def _try(step: Step, group: list[Trace], decisions: Decisions) -> Program | Declined:
+def _try(step: Step, group: list[Trace], decisions: Decisions, needs: Needs) -> Program | Declined:
     """Writing finds some faults too, so it is tried on a step that is thrown away."""
     try:
-        program = Program(group, decisions)
+        program = Program(group, decisions, needs)
         _texts(step.fork(step.project), [program])
     except Declined as cause:
         return cause

@@ -10,7 +10,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.editing.layout import shift_continuations
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions.extent import unit_of
-from tfmigrate_rl.rules.sessions.flow.records import Decisions
+from tfmigrate_rl.rules.sessions.flow.needs import Edits
 from tfmigrate_rl.rules.sessions.reshaping import reshape_runs
 from tfmigrate_rl.rules.sessions.write.names import unique
 
@@ -19,7 +19,7 @@ _RENAMED = {"feed_dict": "feeds", "placeholder": "spec"}
 _VERBS = re.compile(r"^_*((build|create|make|get|define|add|init|setup)_)?")
 
 
-def prepare(step: Step, decisions: Decisions, units: set[ast.AST]) -> None:
+def prepare(step: Step, edits: Edits, units: set[ast.AST]) -> None:
     """The program is followed again afterwards, so edits inside of others can wait."""
 
     def is_wanted(module: Module, node: ast.AST) -> bool:
@@ -27,12 +27,12 @@ def prepare(step: Step, decisions: Decisions, units: set[ast.AST]) -> None:
 
     done: set[ast.AST] = set()
     taken: dict[ast.AST, set[str]] = {}
-    if reshape_runs(step, decisions, is_wanted):
+    if reshape_runs(step, edits, is_wanted):
         return
-    for node, module in decisions.hoists.items():
+    for node, module in edits.hoists.items():
         if module.parent(node) and is_wanted(module, node) and _can_precede(module, node):
             statement = module.statement(node)
-            is_inner = any(each in decisions.hoists for each in module.ancestors(node))
+            is_inner = any(each in edits.hoists for each in module.ancestors(node))
             if not is_inner and isinstance(node, ast.expr):
                 done.add(statement)
                 scope = module.function(node) or module.tree
@@ -48,7 +48,7 @@ def prepare(step: Step, decisions: Decisions, units: set[ast.AST]) -> None:
                     used.add(wanted)
                 used.add(name := unique(wanted, used | set(module.globals.bindings)))
                 _hoist(step, module, node, name)
-    for statement, (module, compound) in decisions.moves.items():
+    for statement, (module, compound) in edits.moves.items():
         if (
             is_wanted(module, statement)
             and statement not in done
@@ -57,13 +57,13 @@ def prepare(step: Step, decisions: Decisions, units: set[ast.AST]) -> None:
             editor = step.editor(module)
             editor.insert_above(compound, editor.statement_text(statement))
             editor.remove(statement, with_comments=True)
-    for loop, module in decisions.joins.items():
+    for loop, module in edits.joins.items():
         if is_wanted(module, loop):
             editor, run = step.editor(module), loop.body[0].value  # type: ignore[attr-defined]
             editor.replace_statement(
                 loop, f"{editor.original(run.func)}({editor.original(loop.iter)})"
             )
-    for use, module in decisions.substitutions.items():
+    for use, module in edits.substitutions.items():
         value = module.value(use)
         if value and is_wanted(module, use) and module.statement(use) not in done:
             editor = step.editor(module)

@@ -10,7 +10,7 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.editing import layout
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules.rule import Step
-from tfmigrate_rl.rules.sessions.flow.records import Decisions
+from tfmigrate_rl.rules.sessions.flow.needs import Edits
 from tfmigrate_rl.rules.sessions.plan.requests import position
 from tfmigrate_rl.rules.sessions.write.sites import is_inert
 
@@ -18,15 +18,13 @@ from tfmigrate_rl.rules.sessions.write.sites import is_inert
 _IN_DOUBT = re.compile(r"keras|use_resource|resource_variable|compat\b|Thread")
 
 
-def reshape_runs(
-    step: Step, decisions: Decisions, is_wanted: Callable[[Module, ast.AST], bool]
-) -> bool:
+def reshape_runs(step: Step, edits: Edits, is_wanted: Callable[[Module, ast.AST], bool]) -> bool:
     """Whether any was. Those inside of a larger statement get one of their own first."""
     changes: dict[ast.Call, tuple[Module, Callable[[], None]]] = {}
-    for run, (module, keys) in decisions.overrides.items():
+    for run, (module, keys) in edits.overrides.items():
         if _can_override(step.original) and _keeps_order(module, keys):
             changes[run] = module, partial(_override, step, module, run, keys)
-    for run, (module, choice) in decisions.choices.items():
+    for run, (module, choice) in edits.choices.items():
         if _comes_first(module, choice):
             changes[run] = module, partial(_split_choice, step, module, choice)
     unfolded: set[ast.stmt] = set()
@@ -39,7 +37,7 @@ def reshape_runs(
         elif _unfold(step, module, statement):
             unfolded.add(statement)
         elif _comes_first(module, run):
-            decisions.hoists[run] = module
+            edits.hoists[run] = module
     return bool(step.texts())
 
 

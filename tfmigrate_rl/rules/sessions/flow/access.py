@@ -8,8 +8,9 @@ from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow import containers
 from tfmigrate_rl.rules.sessions.flow.feeds import evaluate_key, name_inputs
-from tfmigrate_rl.rules.sessions.flow.records import Frame, Slot, Written
+from tfmigrate_rl.rules.sessions.flow.records import Frame, Slot, Store
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, Slots, State
+from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
     NONE,
     UNKNOWN,
@@ -18,15 +19,15 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     Const,
     Either,
     Imported,
-    Input,
     Instance,
     Kind,
     Map,
-    Named,
     Partial,
+    Placeholder,
     Seq,
+    StoredTensor,
     Tensor,
-    Thing,
+    TfObject,
     Value,
     are_twins,
     bag,
@@ -81,8 +82,8 @@ class Access(State):
             case Either():
                 parts = (each for each in owner.options if each is not NONE)
                 found = join([self.attribute(each, name, node) for each in parts])
-                if node in self.work.mentions and not are_twins(options(found)):
-                    self.work.mentions[node] = found
+                if node in self.execution.reads.mentions and not are_twins(options(found)):
+                    self.execution.reads.mentions[node] = found
                 return found
             case Imported(target):
                 found = self.from_target(self.project.names.member(target, name), node)
@@ -92,12 +93,12 @@ class Access(State):
                 found = self.method(owner.cls, name, owner.outer, None, node)
             case Tensor():
                 return self._of_tensor(owner, name, node)
-            case Thing():
-                return self._of_thing(owner, name, node)
+            case TfObject():
+                return self._of_tf_object(owner, name, node)
             case _:
                 is_weight = name in _WEIGHT or name == "weights"
                 is_layer = is_weight and "layer" in ast.unparse(node).lower()
-                return self._of_stranger(name, node, is_layer)
+                return self._unseen_member(name, node, is_layer)
         if tensors(found):
             self.trace.values[node].append(owner)
         return found
@@ -107,7 +108,7 @@ class Access(State):
     ) -> Value:
         found = self.project.method(cls, name)
         if found is None or not isinstance(found.node, ast.FunctionDef):
-            return self._of_stranger(name, node)
+            return self._unseen_member(name, node)
         function = Closure(found.module, found.node, outer)
         decorators = {ast.unparse(each).rpartition(".")[2] for each in found.node.decorator_list}
         if "classmethod" in decorators:
@@ -130,50 +131,50 @@ class Access(State):
         outer = self.module.parent(node)
         if name in STATIC or (name == "op" and getattr(outer, "attr", "") in ("name", "type")):
             if self.at_level:
-                self.work.peeks.add(node.value)
-            elif isinstance(tensor, Named):
-                self.work.peekers.update(self.builders())
+                self.execution.reads.peeks.add(node.value)
+            elif isinstance(tensor, StoredTensor):
+                self.execution.reads.peeking_builders.update(self.builders())
             return UNKNOWN
         if name == "graph":
-            return Thing(Kind.GRAPH)
-        return self.op(tensor, traits=("void",) if name == "op" else ())
+            return TfObject(Kind.GRAPH)
+        return self.op(tensor, traits=(Trait.VOID,) if name == "op" else ())
 
-    def _of_thing(self, thing: Thing, name: str, node: ast.Attribute) -> Value:
-        match thing.kind, name:
+    def _of_tf_object(self, tf_object: TfObject, name: str, node: ast.Attribute) -> Value:
+        match tf_object.kind, name:
             case Kind.SESSION, "graph" | "graph_def":
-                return Thing(Kind.GRAPH)
+                return TfObject(Kind.GRAPH)
             case Kind.CONFIG, _:
-                return thing
+                return tf_object
             case Kind.SESSION | Kind.GRAPH, _:
                 raise self.declined(node, refusals.GRAPH_API, f"`{ast.unparse(node)}` has no equal")
             case Kind.VARIABLE, "initializer":
                 self.respell(node, "initializer")
-                return Thing(Kind.INITIALIZER, ((self.module, node),))
+                return TfObject(Kind.INITIALIZER, ((self.module, node),))
             case Kind.VARIABLE, "op":
                 self.respell(node, "op")
             case Kind.ITERATOR, "initializer":
-                return Thing(Kind.ACTION, traits=thing.traits, work=thing.work)
+                return TfObject(Kind.ACTION, traits=tf_object.traits, execution=tf_object.execution)
             case Kind.LAYER, _:
-                self.work.traits.add("variables")
+                self.execution.activities.add(Activity.MAKES_VARIABLES)
                 if name in ("updates", "losses", "input", "output", "inputs", "outputs"):
-                    return Thing(Kind.SYMBOL)
+                    return TfObject(Kind.SYMBOL)
                 if name == "layers":
-                    return bag([thing])
-                return self._of_stranger(name, node, is_layer=True)
+                    return bag([tf_object])
+                return self._unseen_member(name, node, is_layer=True)
             case Kind.SYMBOL, _ if name not in STATIC:
-                return thing
+                return tf_object
         return UNKNOWN
 
-    def _of_stranger(self, name: str, node: ast.expr, is_layer: bool = False) -> Value:
+    def _unseen_member(self, name: str, node: ast.expr, is_layer: bool = False) -> Value:
         if is_layer and name in _WEIGHT:
-            return Thing(Kind.VARIABLE)
+            return TfObject(Kind.VARIABLE)
         if _WEIGHTS.fullmatch(name) and (is_layer or name != "weights"):
-            return bag([Thing(Kind.VARIABLE)])
+            return bag([TfObject(Kind.VARIABLE)])
         return self.any_session() if SESSION_NAME.fullmatch(name) else UNKNOWN
 
-    def any_session(self) -> Thing:
+    def any_session(self) -> TfObject:
         self.activity += 1
-        self.session = self.session or Thing(Kind.SESSION)
+        self.session = self.session or TfObject(Kind.SESSION)
         return self.session
 
     def subscript(self, node: ast.Subscript) -> Value:
@@ -188,9 +189,9 @@ class Access(State):
             if isinstance(inner, Seq | Map):
                 self.refuse_effects(picked, "it picks among ops that are built together")
         is_single = isinstance(container, Map | Seq) and container.exact and isinstance(key, Const)
-        if is_single and node.value in self.work.mentions:
-            del self.work.mentions[node.value]
-            self.work.mentions |= {node: found} if tensors(found) else {}
+        if is_single and node.value in self.execution.reads.mentions:
+            del self.execution.reads.mentions[node.value]
+            self.execution.reads.mentions |= {node: found} if tensors(found) else {}
         return found
 
     # Writing
@@ -220,7 +221,7 @@ class Access(State):
             return not isinstance(function, ast.expr)
         last = function.body[-1]
         returned = last.value if isinstance(last, ast.Return) else None
-        return not (isinstance(value, Input) and getattr(returned, "id", None) == target.id)
+        return not (isinstance(value, Placeholder) and getattr(returned, "id", None) == target.id)
 
     def _store(
         self, slots: Slots, key: str, target: ast.expr, value: Value, in_place: bool
@@ -228,32 +229,32 @@ class Access(State):
         before = slots.get(key)
         slot = self.slot(value, target)
         self.set(slots, key, slot)
-        if self.frame is self.work.frame:
+        if self.frame is self.execution.frame:
 
             def write(final: Value) -> None:
                 bindings = slots[key].bindings
-                self.set(slots, key, Slot(final, slot.work, bindings))
+                self.set(slots, key, Slot(final, slot.execution, bindings))
 
-            written = Written(target, lambda: slots.get(key), write, before, in_place)
-            self.work.written.setdefault(ast.unparse(target), written)
+            written = Store(target, lambda: slots.get(key), write, before, in_place)
+            self.execution.writes.stores.setdefault(ast.unparse(target), written)
 
     def _store_item(self, target: ast.Subscript, value: Value) -> None:
         container = self.evaluate(target.value)
-        mention = self.work.mentions.pop(target.value, None)
+        mention = self.execution.reads.mentions.pop(target.value, None)
         key = evaluate_key(self, target.slice)
         is_new = any(type(each) is Tensor for each in tensors(value))
         if not is_new or not self.at_level:
             containers.put(self, container, key, value)
         elif isinstance(container, Map) and isinstance(key, Const) and not self.frame.in_atomic:
             containers.put(self, container, key, value)
-            self.work.written[ast.unparse(target)] = Written(
+            self.execution.writes.stores[ast.unparse(target)] = Store(
                 target,
                 lambda: self.slot(containers.item(self, container, key), target),
                 lambda final: containers.put(self, container, key, final),
                 None,
             )
         else:
-            self.work.mentions |= {target.value: mention} if mention else {}
+            self.execution.reads.mentions |= {target.value: mention} if mention else {}
             containers.put(self, self.own_copy(target.value, container), key, value)
 
     def own_copy(self, node: ast.expr, container: Value) -> Value:
@@ -286,4 +287,7 @@ class Access(State):
             if isinstance(each, ast.Starred):
                 self.store(each.value, bag(source.items))
             else:
-                self.store(each, Input(many.work) if many and not many.name else join(source.items))
+                self.store(
+                    each,
+                    Placeholder(many.execution) if many and not many.name else join(source.items),
+                )

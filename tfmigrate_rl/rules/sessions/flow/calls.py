@@ -11,12 +11,14 @@ from tfmigrate_rl.rules.sessions import catalogue, refusals
 from tfmigrate_rl.rules.sessions.flow import containers, objects, running, tensorflow
 from tfmigrate_rl.rules.sessions.flow.access import SESSION_NAME, Access
 from tfmigrate_rl.rules.sessions.flow.feeds import name_inputs
+from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.records import Frame
 from tfmigrate_rl.rules.sessions.flow.state import Arguments
-from tfmigrate_rl.rules.sessions.flow.strangers import call_stranger
+from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
+from tfmigrate_rl.rules.sessions.flow.unseen import call_unseen
 from tfmigrate_rl.rules.sessions.flow.values import (
-    GONE,
     NONE,
+    SESSION_KINDS,
     UNKNOWN,
     ClassRef,
     Closure,
@@ -26,11 +28,11 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     Instance,
     Kind,
     Map,
-    Named,
     Partial,
     Seq,
+    StoredTensor,
     Tensor,
-    Thing,
+    TfObject,
     TupleClass,
     Value,
     bag,
@@ -38,7 +40,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     leaves,
     options,
     tensors,
-    things,
+    tf_objects,
 )
 
 _DEEPEST = 40
@@ -54,7 +56,7 @@ class Calls(Access):
         ]
         defaults = {name.arg: self.evaluate(value) for name, value in pairs if value}
         return Closure(
-            self.module, node, self.frame, defaults, self.work if self.at_level else None
+            self.module, node, self.frame, defaults, self.execution if self.at_level else None
         )
 
     def evaluate_call(self, node: ast.Call) -> Value:
@@ -90,10 +92,10 @@ class Calls(Access):
         name = function.attr
         if isinstance(receiver, Imported | Instance | ClassRef):
             return self.call(self.attribute(receiver, name, function), given)
-        inner = receiver.inner if isinstance(receiver, Named) else receiver
+        inner = receiver.inner if isinstance(receiver, StoredTensor) else receiver
         if all(isinstance(each, Seq | Map) for each in options(inner)):
             is_new = any(type(each) is Tensor for each in tensors(*given.all))
-            if name in containers.MUTATORS and (is_new or isinstance(receiver, Named)):
+            if name in containers.MUTATORS and (is_new or isinstance(receiver, StoredTensor)):
                 receiver = self.own_copy(function.value, receiver)
             parts = [x for x in options(self.opened(receiver)) if isinstance(x, Seq | Map)]
             result = join([containers.call_method(self, x, name, given) for x in parts])
@@ -154,9 +156,9 @@ class Calls(Access):
                 return self.record(fields, arguments, is_tuple=True)
             case Imported(External(dotted)):
                 return self._call_library(dotted, arguments)
-            case Thing(kind=Kind.LAYER):
+            case TfObject(kind=Kind.LAYER):
                 return objects.call_layer(self, function, arguments)
-        return call_stranger(self, "", arguments)
+        return call_unseen(self, "", arguments)
 
     def _call_library(self, dotted: str, given: Arguments) -> Value:
         self.activity += tf_name(dotted) is not None or SUPPORT in dotted
@@ -176,7 +178,7 @@ class Calls(Access):
             return self.read(slot, given.node) if slot else join([UNKNOWN, *given.args[2:]])
         if dotted in ("dict", "collections.OrderedDict"):
             running.note_zipped_keys(self, given)
-        return containers.call_builtin(self, dotted, given) or call_stranger(self, dotted, given)
+        return containers.call_builtin(self, dotted, given) or call_unseen(self, dotted, given)
 
     def record(self, fields: dict[str, Value], given: Arguments, *, is_tuple: bool) -> Value:
         if self.at_level:
@@ -190,7 +192,7 @@ class Calls(Access):
             self._take_as_it_is(cls)
             return tensorflow.make_optimizer(self, given)
         if project.is_keras_layer(cls):
-            return Thing(Kind.LAYER, traits=frozenset({"random"}))
+            return TfObject(Kind.LAYER, traits=frozenset({Trait.RANDOM}))
         instance = Instance(cls, reference.outer, passes=self.passes)
         self.instances.append(instance)
         if project.method(cls, "__init__"):
@@ -199,7 +201,7 @@ class Calls(Access):
             body: list[ast.stmt] = cls.node.body  # type: ignore[attr-defined]
             fields = [ast.unparse(x.target) for x in body if isinstance(x, ast.AnnAssign)]
             if not fields:
-                return call_stranger(self, "", given)
+                return call_unseen(self, "", given)
             return self.call(TupleClass(fields), given)
         return instance
 
@@ -222,13 +224,13 @@ class Calls(Access):
             for base in line[line.index(Definition(self.module, owner)) + 1 :]:
                 if isinstance(base, Definition) and self.project.method(base, name):
                     return self.call(self.method(base, name, instance.outer, instance, node), given)
-        return call_stranger(self, "", given)
+        return call_unseen(self, "", given)
 
     def _enter(self, function: Closure, given: Arguments) -> Value:
         node, module = function.node, function.module
         if len(self.stack) > _DEEPEST or sum(each.node is node for each in self.stack) > 1:
             return self.op(*given.all) if tensors(*given.all) else UNKNOWN
-        self.work.traits.add("python")
+        self.execution.activities.add(Activity.RUNS_PYTHON)
         if module not in self.followed and not any(map(_matters, given.all)):
             return UNKNOWN
         values = [x for each in given.all for x in leaves(each) if x is not UNKNOWN]
@@ -243,15 +245,15 @@ class Calls(Access):
 
     def _follow(self, function: Closure, given: Arguments) -> Value:
         node, module = function.node, function.module
-        lifted = node in self.decisions.lifted
+        lifted = (Decision.LIFTED, node) in self.decisions
         if lifted:
             self.lift()
-            self.work.lifted_calls.append(given.node)
+            self.execution.lifted_calls.append(given.node)
             self._hoist_new_tensors(given)
         self.trace.executed[node] = module
         frame = Frame(module, node, function.outer, lifted, loops=self.loops)
-        if function.work is self.work:
-            frame.inside = self.work
+        if function.execution is self.execution:
+            frame.inside = self.execution
         first = given.args[0] if given.args else None
         if isinstance(first, Instance) and module.method_class(node):
             frame.instance = first
@@ -265,7 +267,7 @@ class Calls(Access):
                 frame.results.append(NONE)
             self.call_the_rest(frame)
         if NONE in frame.results and tensors(*frame.results):
-            self.work.may_give_none = True
+            self.execution.graph.may_give_none = True
         return bag(frame.yields) if frame.yields else join(_without_none(frame.results))
 
     def call_the_rest(self, frame: Frame) -> None:
@@ -277,7 +279,7 @@ class Calls(Access):
     def _hoist_new_tensors(self, given: Arguments) -> None:
         for source, value in given.sources.items():
             if any(type(each) is Tensor for each in tensors(value)) and self.at_level:
-                self.decisions.hoists[source] = self.module
+                self.needs.edits.hoists[source] = self.module
                 raise self.declined(source, refusals.TANGLED, "this tensor needs a name of its own")
 
     def _bind(self, function: Closure, given: Arguments) -> None:
@@ -312,7 +314,7 @@ def _matters(value: Value) -> bool:
     holders = (Closure, Partial, Instance, ClassRef)
     if any(isinstance(each, holders) and not _is_plain(each) for each in leaves(value)):
         return True
-    return bool(tensors(value) or things(value, *GONE, Kind.VARIABLE, Kind.SAVER))
+    return bool(tensors(value) or tf_objects(value, *SESSION_KINDS, Kind.VARIABLE, Kind.SAVER))
 
 
 def _is_inert(value: Value) -> bool:

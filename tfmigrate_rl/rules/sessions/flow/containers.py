@@ -6,19 +6,19 @@ import functools
 import re
 
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.flow.plurals import check_key
+from tfmigrate_rl.rules.sessions.flow.loop_passes import check_key
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
 from tfmigrate_rl.rules.sessions.flow.values import (
     NONE,
     UNKNOWN,
     Const,
     Either,
-    Input,
     Instance,
     Kind,
     Map,
-    Named,
+    Placeholder,
     Seq,
+    StoredTensor,
     Tensor,
     Value,
     bag,
@@ -26,7 +26,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     join,
     options,
     tensors,
-    things,
+    tf_objects,
 )
 
 MUTATORS = ("append", "extend", "insert", "add", "update", "setdefault", "appendleft")
@@ -148,7 +148,7 @@ def call_builtin(state: State, name: str, given: Arguments) -> Value | None:
         return bag(x for each in given.all for x in items_of(state, each).items)
     if name == "sum" and len(given.args) > 1 and isinstance(given.args[1], Seq):
         return bag(x for row in items_of(state, first).items for x in items_of(state, row).items)
-    if name in ("sum", "abs", "pow") and things(first, Kind.VARIABLE):
+    if name in ("sum", "abs", "pow") and tf_objects(first, Kind.VARIABLE):
         return state.op(*given.all)
     return None
 
@@ -166,17 +166,17 @@ def concatenated(state: State, left: Value, right: Value, operator: ast.operator
     return bag(items_of(state, lists[0]).items) if isinstance(operator, ast.Mult) else None
 
 
-def many_inputs(value: Value) -> Input | None:
+def many_inputs(value: Value) -> Placeholder | None:
     """The placeholders of a list that a loop filled."""
     if isinstance(value, Seq) and not value.exact and value.items:
-        inputs = [each for each in value.items if isinstance(each, Input)]
-        if len(inputs) == len(value.items) and len({x.work.statement for x in inputs}) == 1:
+        inputs = [each for each in value.items if isinstance(each, Placeholder)]
+        if len(inputs) == len(value.items) and len({x.execution.statement for x in inputs}) == 1:
             return inputs[0]
     return None
 
 
 def _holds_list(value: Value) -> bool:
-    return isinstance(value, Named) and all(isinstance(x, Seq) for x in options(value.inner))
+    return isinstance(value, StoredTensor) and all(isinstance(x, Seq) for x in options(value.inner))
 
 
 def _zipped(state: State, given: Arguments) -> Seq:
@@ -218,11 +218,11 @@ def _note_pairs(state: State, rows: Seq, given: Arguments) -> None:
     for row in rows.items:
         keys = tensors(*row.items[:1]) if isinstance(row, Seq) else []
         if not keys or (
-            is_zipped and (rows.literal or (isinstance(keys[0], Input) and keys[0].many))
+            is_zipped and (rows.literal or (isinstance(keys[0], Placeholder) and keys[0].many))
         ):
             continue
         literal = getattr(row, "literal", None)
-        if literal is None or not isinstance(keys[0], Input):
+        if literal is None or not isinstance(keys[0], Placeholder):
             message = "write these keys in a dict display"
             raise state.declined(given.node, refusals.UNKNOWN_FEED, message)
         state.trace.keys.setdefault(literal[1].elts[0], (literal[0], set()))[1].add(keys[0].name)

@@ -1,4 +1,4 @@
-"""Start the interpreter at each script, and at whatever a library's users could call."""
+"""Start an evaluator at each script, and at whatever a library's users could call."""
 
 import ast
 import functools
@@ -15,17 +15,18 @@ from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import catalogue, refusals
 from tfmigrate_rl.rules.sessions.flow.calls import unknown_arguments
-from tfmigrate_rl.rules.sessions.flow.records import Decisions, Frame, Trace, Work
-from tfmigrate_rl.rules.sessions.flow.statements import Interpreter
+from tfmigrate_rl.rules.sessions.flow.needs import Decisions, Needs
+from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame, Trace
+from tfmigrate_rl.rules.sessions.flow.statements import Evaluator
 from tfmigrate_rl.rules.sessions.flow.values import (
     ClassRef,
     Closure,
-    Input,
     Instance,
     Kind,
     Partial,
+    Placeholder,
     Value,
-    things,
+    tf_objects,
 )
 
 _STEPS_AT_LEAST, _STEPS_OF_ONE = 100_000, 15_000
@@ -73,15 +74,15 @@ class Entries:
 
     def follow(
         self, decisions: Decisions, is_skipped: Callable[[Module, ast.AST], bool]
-    ) -> list[Trace]:
-        """The traces of the entry points that have to do with a session."""
-        found: list[Interpreter] = []
+    ) -> tuple[list[Trace], Needs]:
+        """The traces of the entry points that have to do with a session, and what they need."""
+        found: list[Evaluator] = []
         doomed = [trace for cases in self._doomed.values() for trace in cases]
         done = {node for trace in doomed for node in trace.executed}
         doomed = [each for each in doomed if not is_skipped(*each.entry)]
         # Methods get made-up arguments only once it is clear that no script calls them.
         for wave in self._waves():
-            started: list[list[Interpreter]] = []
+            started: list[list[Evaluator]] = []
             for module, node in wave:
                 is_done = (
                     node in self._idle
@@ -103,21 +104,22 @@ class Entries:
         for trace in traces:
             causes = (self._abandoned.get(module) for module in trace.executed.values())
             trace.failure = trace.failure or next(filter(None, causes), None)
-        return traces + [each for each in self._exhausted if not is_skipped(*each.entry)]
+        traces += [each for each in self._exhausted if not is_skipped(*each.entry)]
+        return traces, Needs.of_all(each.needs for each in found)
 
-    def _begin(self, trace: Trace, decisions: Decisions, done: set[ast.AST]) -> Interpreter:
-        interpreter = Interpreter(self._project, decisions, trace, self._followed)
-        self._run(interpreter, _start, done)
-        return interpreter
+    def _begin(self, trace: Trace, decisions: Decisions, done: set[ast.AST]) -> Evaluator:
+        evaluator = Evaluator(self._project, decisions, trace, self._followed)
+        self._run(evaluator, _start, done)
+        return evaluator
 
-    def _finish(self, cases: list[Interpreter], decisions: Decisions, done: set[ast.AST]) -> None:
+    def _finish(self, cases: list[Evaluator], decisions: Decisions, done: set[ast.AST]) -> None:
         """Adds the other cases of an entry point. In each, the same methods are left to call."""
         call_the_rest = functools.partial(
             _call_the_rest, done=done - cases[0].trace.executed.keys()
         )
-        for interpreter in cases:
-            self._run(interpreter, call_the_rest, done)
-            trace = interpreter.trace
+        for evaluator in cases:
+            self._run(evaluator, call_the_rest, done)
+            trace = evaluator.trace
             if len(cases) + len(trace.other_cases) > _MOST_CASES:
                 message = "its branches build too many different graphs"
                 trace.failure = Declined(*trace.entry, refusals.TANGLED, message)
@@ -126,13 +128,13 @@ class Entries:
                 cases += [self._begin(each, decisions, done) for each in others]
 
     def _run(
-        self, interpreter: Interpreter, action: Callable[[Interpreter], None], done: set[ast.AST]
+        self, evaluator: Evaluator, action: Callable[[Evaluator], None], done: set[ast.AST]
     ) -> None:
-        trace = interpreter.trace
-        allowed = interpreter.steps_left = min(_STEPS_OF_ONE, self._budget)
+        trace = evaluator.trace
+        allowed = evaluator.steps_left = min(_STEPS_OF_ONE, self._budget)
         try:
             if trace not in self._exhausted:
-                action(interpreter)
+                action(evaluator)
         except Declined as failure:
             trace.failure = trace.failure or failure
         except RecursionError:
@@ -141,7 +143,7 @@ class Entries:
             trace.abandoned = self._reach[trace.entry[0]] & self._signed
             self._abandoned |= dict.fromkeys(trace.abandoned, trace.failure)
             self._exhausted.append(trace)
-        self._budget -= allowed - interpreter.steps_left
+        self._budget -= allowed - evaluator.steps_left
         if trace.is_session:
             done.update(trace.executed)
 
@@ -164,41 +166,41 @@ def _has_main(node: ast.AST) -> bool:
     return isinstance(node, ast.Module) and any(map(is_main_guard, node.body))
 
 
-def _start(interpreter: Interpreter) -> None:
-    module, node = interpreter.trace.entry
-    interpreter.module_frame(module)
+def _start(evaluator: Evaluator) -> None:
+    module, node = evaluator.trace.entry
+    evaluator.module_frame(module)
     if isinstance(node, ast.FunctionDef):
-        _call(interpreter, Closure(module, node), node)
+        _call(evaluator, Closure(module, node), node)
     elif isinstance(node, ast.ClassDef):
-        _call(interpreter, ClassRef(Definition(module, node)), node)
-    for instance in interpreter.instances:
+        _call(evaluator, ClassRef(Definition(module, node)), node)
+    for instance in evaluator.instances:
         if instance.cls:
-            interpreter.trace.executed.setdefault(instance.cls.node, instance.cls.module)
+            evaluator.trace.executed.setdefault(instance.cls.node, instance.cls.module)
 
 
-def _call_the_rest(interpreter: Interpreter, done: set[ast.AST]) -> None:
-    while fresh := [each for each in _not_yet_called(interpreter) if each[1].node not in done]:
+def _call_the_rest(evaluator: Evaluator, done: set[ast.AST]) -> None:
+    while fresh := [each for each in _not_yet_called(evaluator) if each[1].node not in done]:
         for function, body in fresh:
-            if body.node not in interpreter.trace.executed:
-                interpreter.trace.executed[body.node] = body.module
-                _call(interpreter, function, body.node, is_method=function is not body)
+            if body.node not in evaluator.trace.executed:
+                evaluator.trace.executed[body.node] = body.module
+                _call(evaluator, function, body.node, is_method=function is not body)
 
 
-def _not_yet_called(interpreter: Interpreter) -> Iterator[tuple[Value, Closure]]:
-    waiting = [*interpreter.uncalled]
-    for instance in interpreter.instances[::-1]:
-        waiting += _methods(interpreter, instance)
+def _not_yet_called(evaluator: Evaluator) -> Iterator[tuple[Value, Closure]]:
+    waiting = [*evaluator.uncalled]
+    for instance in evaluator.instances[::-1]:
+        waiting += _methods(evaluator, instance)
     for function in waiting:
         body = function
         while isinstance(body, Partial):
             body = body.function
-        is_new = isinstance(body, Closure) and body.node not in interpreter.trace.executed
-        if is_new and body.module in interpreter.followed:  # type: ignore[attr-defined]
+        is_new = isinstance(body, Closure) and body.node not in evaluator.trace.executed
+        if is_new and body.module in evaluator.followed:  # type: ignore[attr-defined]
             yield function, body  # type: ignore[misc]
 
 
-def _methods(interpreter: Interpreter, instance: Instance) -> list[Value]:
-    project, cls = interpreter.project, instance.cls
+def _methods(evaluator: Evaluator, instance: Instance) -> list[Value]:
+    project, cls = evaluator.project, instance.cls
     found: list[Value] = []
     for base in project.lineage(cls) if cls else ():
         for node in (
@@ -230,17 +232,17 @@ def _attributes(method: ast.FunctionDef) -> frozenset[str]:
     return frozenset(each.attr for each in ast.walk(method) if isinstance(each, ast.Attribute))
 
 
-def _call(
-    interpreter: Interpreter, function: Value, node: ast.AST, *, is_method: bool = False
-) -> None:
-    runs, frames = interpreter.trace.runs, interpreter.trace.frames
+def _call(evaluator: Evaluator, function: Value, node: ast.AST, *, is_method: bool = False) -> None:
+    runs, frames = evaluator.trace.runs, evaluator.trace.frames
     for _ in range(2):
         known, older = len(runs), len(frames)
-        with interpreter.working(Work(interpreter.stack[0], ast.Pass())):
-            interpreter.call(function, unknown_arguments(node))
+        with evaluator.executing(Execution(evaluator.stack[0], ast.Pass())):
+            evaluator.call(function, unknown_arguments(node))
         # A second call shows whether an initializer resets what the first one left.
         fetched = (fetch.value for run in runs[known:] for fetch in run.fetches)
-        if isinstance(function, ClassRef) or not any(things(x, Kind.INITIALIZER) for x in fetched):
+        if isinstance(function, ClassRef) or not any(
+            tf_objects(x, Kind.INITIALIZER) for x in fetched
+        ):
             break
         if is_method and _builds_object(frames[older:]):
             break
@@ -248,6 +250,8 @@ def _call(
 
 def _builds_object(frames: list[Frame]) -> bool:
     """Whether they gave an object its placeholders, as a constructor does."""
-    works = {work for frame in frames for work in frame.works.values()}
+    executions = {execution for frame in frames for execution in frame.executions.values()}
     slots = (slot for frame in frames if frame.instance for slot in frame.instance.slots.values())
-    return any(isinstance(slot.value, Input) and slot.value.work in works for slot in slots)
+    return any(
+        isinstance(slot.value, Placeholder) and slot.value.execution in executions for slot in slots
+    )

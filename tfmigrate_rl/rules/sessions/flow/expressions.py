@@ -8,18 +8,18 @@ from tfmigrate_rl.analysis.module import Comprehension
 from tfmigrate_rl.rules.sessions.flow import containers
 from tfmigrate_rl.rules.sessions.flow.calls import Calls
 from tfmigrate_rl.rules.sessions.flow.feeds import evaluate_key
-from tfmigrate_rl.rules.sessions.flow.plurals import check_key
+from tfmigrate_rl.rules.sessions.flow.loop_passes import check_key
 from tfmigrate_rl.rules.sessions.flow.records import Frame
 from tfmigrate_rl.rules.sessions.flow.values import (
-    GONE,
     NONE,
+    SESSION_KINDS,
     UNKNOWN,
     Const,
-    Input,
     Kind,
     Map,
+    Placeholder,
     Seq,
-    Thing,
+    TfObject,
     Value,
     bag,
     is_a,
@@ -35,9 +35,9 @@ class Expressions(Calls):
     def evaluate(self, node: ast.expr) -> Value:
         value = self._evaluate(node)
         for each in options(value):
-            if isinstance(each, Thing) and each.kind in GONE:
-                self.trace.gone[node] = self.module
-            elif isinstance(each, Thing) and each.kind is Kind.INITIALIZER:
+            if isinstance(each, TfObject) and each.kind in SESSION_KINDS:
+                self.trace.session_expressions[node] = self.module
+            elif isinstance(each, TfObject) and each.kind is Kind.INITIALIZER:
                 self.trace.initializers[node] = self.module, each
         return value
 
@@ -98,7 +98,7 @@ class Expressions(Calls):
             return self.op(*operands)
         for kind in (Kind.SYMBOL, Kind.CONSTANT):
             if any(is_a(each, kind) for each in operands):
-                return Thing(kind, work=self.work)
+                return TfObject(kind, execution=self.execution)
         return UNKNOWN
 
     def _one_of(self, node: ast.expr, parts: list[ast.expr]) -> Value:
@@ -153,7 +153,7 @@ class Expressions(Calls):
                 result.items.append(self.evaluate(node.elt))
 
         first = self.evaluate(node.generators[0].iter)
-        inside = self.work if self.at_level else None
+        inside = self.execution if self.at_level else None
         with self.inside(Frame(self.module, node, self.frame, False, inside=inside)):
             self.depth += 1
             result.exact = self._generate(node.generators, first, emit)
@@ -183,7 +183,7 @@ class Expressions(Calls):
         return exact and not loop.ifs
 
     def bind_item(self, target: ast.expr, item: Value, source: Seq) -> None:
-        names = {each: each.name for each in tensors(item) if isinstance(each, Input)}
+        names = {each: each.name for each in tensors(item) if isinstance(each, Placeholder)}
         self.store(target, item)
         for each, name in names.items():
             each.name = name  # a loop's variable is no name for it

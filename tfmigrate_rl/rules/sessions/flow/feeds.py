@@ -6,17 +6,18 @@ import re
 
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.containers import many_inputs
+from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.state import State
 from tfmigrate_rl.rules.sessions.flow.values import (
-    Input,
     Kind,
-    Named,
+    Placeholder,
     Seq,
+    StoredTensor,
     Tensor,
     Value,
     options,
     tensors,
-    things,
+    tf_objects,
 )
 
 _TF1_WORDS = {"placeholder": "spec", "feed_dict": "feeds"}
@@ -39,7 +40,11 @@ def base_name(target: ast.expr) -> str:
 
 
 def key_name(tensor: Tensor) -> str:
-    return base_name(tensor.target) if isinstance(tensor, Named) else getattr(tensor, "name", "")
+    return (
+        base_name(tensor.target)
+        if isinstance(tensor, StoredTensor)
+        else getattr(tensor, "name", "")
+    )
 
 
 def name_inputs(value: Value, target: ast.expr) -> None:
@@ -51,24 +56,24 @@ def name_inputs(value: Value, target: ast.expr) -> None:
         many.name, many.many = many.name if many.many else base_name(target), True
     for key, each in getattr(value, "entries", ()):
         name_inputs(each, ast.Subscript(target, ast.Constant(getattr(key, "value", ""))))
-    if isinstance(value, Input) and not value.name:
+    if isinstance(value, Placeholder) and not value.name:
         value.name = base_name(target)
 
 
 def evaluate_key(state: State, node: ast.expr) -> Value:
-    with state.aside() as work:
+    with state.aside() as execution:
         key = state.evaluate(node)
-    for constant in things(key, Kind.CONSTANT):
-        if constant.work and constant.work.frame.lifted:
-            state.decisions.graph.add(constant.work.statement)
+    for constant in tf_objects(key, Kind.CONSTANT):
+        if constant.execution and constant.execution.frame.lifted:
+            state.needs.decide(Decision.GRAPH, constant.execution.statement)
     found = tensors(key)
-    if isinstance(key, Input) and key.is_whole:
+    if isinstance(key, Placeholder) and key.is_whole:
         _note_pairing(state, node, key)
         return key
     if any(type(each) is Tensor for each in found):
-        if not (work.made or state.work.made):
-            state.work.mentions |= work.mentions
-        elif work.made:
+        if not (execution.graph.tensors or state.execution.graph.tensors):
+            state.execution.reads.mentions |= execution.reads.mentions
+        elif execution.graph.tensors:
             message = f"the key `{ast.unparse(node)}` is only a part of what one statement built"
             raise state.declined(node, refusals.UNKNOWN_FEED, message)
     elif found and all(isinstance(each, Tensor) for each in options(key)):
@@ -78,7 +83,7 @@ def evaluate_key(state: State, node: ast.expr) -> Value:
     return key
 
 
-def _note_pairing(state: State, node: ast.expr, key: Input) -> None:
+def _note_pairing(state: State, node: ast.expr, key: Placeholder) -> None:
     """A list of placeholders is one parameter, so a loop over it has to become one entry."""
     name = ast.unparse(node)
     for outer in state.module.ancestors(node):

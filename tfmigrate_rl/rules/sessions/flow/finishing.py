@@ -7,16 +7,18 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import catalogue, refusals
 from tfmigrate_rl.rules.sessions.flow.containers import many_inputs
-from tfmigrate_rl.rules.sessions.flow.plurals import check_apart
-from tfmigrate_rl.rules.sessions.flow.records import Decisions, Fork, Frame, Work
+from tfmigrate_rl.rules.sessions.flow.loop_passes import check_apart
+from tfmigrate_rl.rules.sessions.flow.needs import Decision, Needs
+from tfmigrate_rl.rules.sessions.flow.records import Execution, Fork, Frame
 from tfmigrate_rl.rules.sessions.flow.state import State
+from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
     EFFECTS,
     INHERITED,
     UNKNOWN,
     Either,
-    Input,
-    Named,
+    Placeholder,
+    StoredTensor,
     Tensor,
     Value,
     has,
@@ -25,82 +27,100 @@ from tfmigrate_rl.rules.sessions.flow.values import (
 )
 
 
-def finish(state: State, work: Work, *, is_header: bool) -> None:
-    node, decisions, module = work.statement, state.decisions, state.module
+def finish(state: State, execution: Execution, *, is_header: bool) -> None:
+    node, needs, module = execution.statement, state.needs, state.module
     if not is_header:
-        _forget_loop_variables(state, work)
-    slots = {text: slot for text, each in work.written.items() if (slot := each.read())}
-    returned = work.frame.results[-1:] if isinstance(node, ast.Return) else []
-    if _only_unpacks(work) and not tensors(*returned, *(slots[x].value for x in slots if x != "_")):
-        work.peeks.update(work.mentions)
+        _forget_loop_variables(state, execution)
+    slots = {text: slot for text, each in execution.writes.stores.items() if (slot := each.read())}
+    returned = execution.frame.results[-1:] if isinstance(node, ast.Return) else []
+    if _only_unpacks(execution) and not tensors(
+        *returned, *(slots[x].value for x in slots if x != "_")
+    ):
+        execution.reads.peeks.update(execution.reads.mentions)
         if "_" in slots:
-            work.written["_"].write(UNKNOWN)
+            execution.writes.stores["_"].write(UNKNOWN)
         return
     kept = tensors(*(slot.value for slot in slots.values()), *returned)
-    outside = any(isinstance(x, Named | Input) for each in work.made for x in each.parents)
-    work.is_graph = (
-        any(type(each) is Tensor for each in kept)
-        or has(work.made, *EFFECTS)
-        or outside
-        or bool(work.traits & {"summaries", "updates", "traces"})
-        or (node in decisions.graph and bool(kept))
+    outside = any(
+        isinstance(x, StoredTensor | Placeholder)
+        for each in execution.graph.tensors
+        for x in each.parents
     )
-    if not work.is_graph:
-        decisions.lifted |= work.peekers
+    execution.is_graph = (
+        any(type(each) is Tensor for each in kept)
+        or has(execution.graph.tensors, *EFFECTS)
+        or outside
+        or bool(
+            execution.activities
+            & {Activity.LEAVES_SUMMARIES, Activity.LEAVES_UPDATES, Activity.TRACES_BACK}
+        )
+        or ((Decision.GRAPH, node) in state.decisions and bool(kept))
+    )
+    if not execution.is_graph:
+        needs.decide(Decision.LIFTED, *execution.reads.peeking_builders)
         return
     if is_header:
-        decisions.atomic.add(node)
+        needs.decide(Decision.ATOMIC, node)
     elif isinstance(node, ast.Return) and node.value:
-        _hoist_results(decisions, module, node.value, returned[0])
-    elif work.has_run and not work.lifted_calls:
+        _hoist_results(needs, module, node.value, returned[0])
+    elif execution.has_run and not execution.lifted_calls:
         raise state.declined(node, refusals.TANGLED, "it both builds graph and runs it")
-    _separate(state, work)
-    if work.unseen_read:
-        home, read = work.unseen_read
+    _separate(state, execution)
+    if execution.reads.from_afar:
+        home, read = execution.reads.from_afar
         raise Declined(home, read, refusals.ESCAPES, f"`{ast.unparse(read)}` is read from afar")
-    for mention, value in work.mentions.items():
-        if not work.own_reads.isdisjoint([*ast.walk(mention)][1:]):
+    for mention, value in execution.reads.mentions.items():
+        if not execution.reads.own.isdisjoint([*ast.walk(mention)][1:]):
             if isinstance(outer := module.parent(mention), ast.ListComp):
-                decisions.hoists[outer] = module
+                needs.edits.hoists[outer] = module
             message = f"which tensor `{ast.unparse(mention)}` is changes within this statement"
             raise state.declined(mention, refusals.TANGLED, message)
         if many := many_inputs(value):
             many.is_whole = True
         if any(isinstance(each, Either) for each in (value, *getattr(value, "items", ()))):
-            make_certain(decisions, work.frame, tensors(value))
-            _split_cases(decisions, work.frame, tensors(value))
+            make_certain(needs, execution.frame, tensors(value))
+            _split_cases(needs, execution.frame, tensors(value))
             message = f"`{ast.unparse(mention)}` may be one of several things"
             raise state.declined(mention, refusals.TANGLED, message)
-    _provide_for_unset(decisions, work)
-    if any(each.work.passes for each in tensors(*work.mentions.values())):
-        check_apart(state, (x for each in (*work.frame.built, work) for x in each.mentions.items()))
-    work.frame.built.append(work)
+    _provide_for_unset(needs, execution)
+    if any(each.execution.nesting.passes for each in tensors(*execution.reads.mentions.values())):
+        check_apart(
+            state,
+            (
+                x
+                for each in (*execution.frame.built, execution)
+                for x in each.reads.mentions.items()
+            ),
+        )
+    execution.frame.built.append(execution)
     for text, slot in slots.items():
         if found := tensors(slot.value):
             state.check_choices(slot.value)
-            written = work.written[text]
+            written = execution.writes.stores[text]
             traits = frozenset.intersection(*(each.traits for each in found)) & INHERITED
-            named = Named(work, tuple(found), traits, target=written.target, inner=slot.value)
-            work.defines[text] = named
+            named = StoredTensor(
+                execution, tuple(found), traits, target=written.target, inner=slot.value
+            )
+            execution.writes.defines[text] = named
             written.write(named)
             if written.in_place or not slot.certain:
-                work.kept[text] = written.before
+                execution.writes.kept[text] = written.before
                 if written.before and tensors(written.before.value):
-                    work.mentions.setdefault(written.target, written.before.value)
+                    execution.reads.mentions.setdefault(written.target, written.before.value)
 
 
-def _forget_loop_variables(state: State, work: Work) -> None:
+def _forget_loop_variables(state: State, execution: Execution) -> None:
     """Or the next loop over the same names would seem to need what this one left in them."""
     module = state.module
-    for text, written in [*work.written.items()]:
+    for text, written in [*execution.writes.stores.items()]:
         target = written.target
         loop = module.statement(target)
         if isinstance(target, ast.Name) and isinstance(loop, ast.For):
             space = module.namespace(target)
             is_local = space is not module.globals and target.id not in space.declared
             if is_local and all(_in_own_loop(module, x) for x in module.uses(space, target.id)):
-                del work.written[text]
-                state.set(work.frame.slots, text, None)
+                del execution.writes.stores[text]
+                state.set(execution.frame.slots, text, None)
 
 
 def _in_own_loop(module: Module, name: ast.Name) -> bool:
@@ -115,38 +135,46 @@ def _in_own_loop(module: Module, name: ast.Name) -> bool:
     return False
 
 
-def _provide_for_unset(decisions: Decisions, work: Work) -> None:
+def _provide_for_unset(needs: Needs, execution: Execution) -> None:
     """A function names its inputs, and calls what it needs, before it takes any branch."""
-    for mention in filter(work.is_conditional, work.unsure & work.mentions.keys()):
-        for each in tensors(work.mentions[mention]):
-            if isinstance(each, Input):
+    for mention in filter(
+        execution.is_conditional, execution.reads.unsure & execution.reads.mentions.keys()
+    ):
+        for each in tensors(execution.reads.mentions[mention]):
+            if isinstance(each, Placeholder):
                 each.may_be_unset = True
             else:
-                make_certain(decisions, each.work.frame, [each])
+                make_certain(needs, each.execution.frame, [each])
 
 
-def _only_unpacks(work: Work) -> bool:
+def _only_unpacks(execution: Execution) -> bool:
     """As in taking the variables out of pairs of gradients and variables."""
-    is_plain = not (work.has_run or work.lifted_calls or work.unseen_read)
-    is_named = all(isinstance(each, Named) for each in work.mentions.values())
-    return is_plain and is_named and {has([each], "part") for each in work.made} == {True}
+    is_plain = not (execution.has_run or execution.lifted_calls or execution.reads.from_afar)
+    is_named = all(isinstance(each, StoredTensor) for each in execution.reads.mentions.values())
+    return (
+        is_plain
+        and is_named
+        and {has([each], Trait.PART) for each in execution.graph.tensors} == {True}
+    )
 
 
-def make_certain(decisions: Decisions, frame: Frame, sources: list[Tensor]) -> None:
+def make_certain(needs: Needs, frame: Frame, sources: list[Tensor]) -> None:
     """Build what branches define as one statement, so that it has one source."""
     for source in sources:
-        if isinstance(source, Named) and source.work.frame is frame:
-            branches = _branches_around(frame.module, source.work.statement)
-            decisions.atomic.update(branches[:1])
+        if isinstance(source, StoredTensor) and source.execution.frame is frame:
+            branches = _branches_around(frame.module, source.execution.statement)
+            needs.decide(Decision.ATOMIC, *branches[:1])
 
 
-def _split_cases(decisions: Decisions, frame: Frame, sources: list[Tensor]) -> None:
+def _split_cases(needs: Needs, frame: Frame, sources: list[Tensor]) -> None:
     """What rival functions have built can be used alike, if one text suits each of them."""
-    if not any(isinstance(each, Named) and each.work.frame is frame for each in sources):
+    if not any(
+        isinstance(each, StoredTensor) and each.execution.frame is frame for each in sources
+    ):
         taken: dict[Fork, int] = {}
-        for fork, side in (pair for each in sources for pair in each.work.sides):
+        for fork, side in (pair for each in sources for pair in each.execution.nesting.sides):
             if taken.setdefault(fork, side) != side:
-                decisions.cases.add(fork.node)
+                needs.decide(Decision.CASES, fork.node)
 
 
 def _branches_around(module: Module, statement: ast.stmt) -> list[ast.AST]:
@@ -159,38 +187,40 @@ def _branches_around(module: Module, statement: ast.stmt) -> list[ast.AST]:
     return found
 
 
-def _hoist_results(decisions: Decisions, module: Module, node: ast.expr, value: Value) -> None:
+def _hoist_results(needs: Needs, module: Module, node: ast.expr, value: Value) -> None:
     parts = getattr(value, "items", None) or [each for _, each in getattr(value, "entries", ())]
     nodes = getattr(node, "elts", None) or (node.values if isinstance(node, ast.Dict) else [])
     if nodes and len(nodes) == len(parts):
         for each, part in zip(nodes, parts, strict=True):
-            _hoist_results(decisions, module, each, part)
+            _hoist_results(needs, module, each, part)
     elif any(type(each) is Tensor for each in leaves(value)):
-        decisions.hoists[node] = module
+        needs.edits.hoists[node] = module
 
 
-def _separate(state: State, work: Work) -> None:
+def _separate(state: State, execution: Execution) -> None:
     """Placeholders, runs and lifted functions cannot be inside a traced function."""
-    module, decisions = state.module, state.decisions
-    own = set(ast.walk(work.statement))
-    for call in work.lifted_calls:
+    module, needs = state.module, state.needs
+    own = set(ast.walk(execution.statement))
+    for call in execution.lifted_calls:
         statement = module.statement(call) if call in own else None
-        if statement is work.statement:
+        if statement is execution.statement:
             # If all its tensors come from the call, it is the callee's results that need names.
-            decisions.hoists |= {call: module} if work.made or not _is_returned(work) else {}
+            needs.edits.hoists |= (
+                {call: module} if execution.graph.tensors or not _is_returned(execution) else {}
+            )
         elif statement and state.project.tf_call(module, call) in catalogue.PLACEHOLDERS:
             if getattr(statement, "value", None) is call:
-                decisions.moves[statement] = module, work.statement
+                needs.edits.moves[statement] = module, execution.statement
             else:
-                decisions.hoists[call] = module
-        elif is_control_block(state, work.statement):
-            decisions.split.add(work.statement)
+                needs.edits.hoists[call] = module
+        elif is_control_block(state, execution.statement):
+            needs.decide(Decision.SPLIT, execution.statement)
         message = "a placeholder or a run is made in the middle of one piece of graph code"
-        raise state.declined(statement or work.statement, refusals.TANGLED, message)
+        raise state.declined(statement or execution.statement, refusals.TANGLED, message)
 
 
-def _is_returned(work: Work) -> bool:
-    slots = filter(None, (each.read() for each in work.written.values()))
+def _is_returned(execution: Execution) -> bool:
+    slots = filter(None, (each.read() for each in execution.writes.stores.values()))
     return any(type(each) is Tensor for each in tensors(*(slot.value for slot in slots)))
 
 

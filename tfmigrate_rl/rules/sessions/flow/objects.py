@@ -4,24 +4,25 @@ import ast
 
 from tfmigrate_rl.rules.sessions import catalogue, refusals
 from tfmigrate_rl.rules.sessions.flow.access import Access
-from tfmigrate_rl.rules.sessions.flow.records import Work, Write
+from tfmigrate_rl.rules.sessions.flow.records import Execution, Restore
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
-from tfmigrate_rl.rules.sessions.flow.strangers import call_stranger
+from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
+from tfmigrate_rl.rules.sessions.flow.unseen import call_unseen
 from tfmigrate_rl.rules.sessions.flow.values import (
     NONE,
     UNKNOWN,
     Const,
     Kind,
-    Named,
     Seq,
+    StoredTensor,
     Tensor,
-    Thing,
+    TfObject,
     Value,
     bag,
     has,
     is_a,
     tensors,
-    things,
+    tf_objects,
 )
 
 _WRITES = ("assign", "assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub")
@@ -30,7 +31,7 @@ _TRAINS = ("minimize", "compute_gradients", "apply_gradients")
 
 def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Arguments) -> Value:
     name, kind = method.attr, getattr(receiver, "kind", None)
-    if isinstance(receiver, Tensor) and has([receiver], "optimizer"):
+    if isinstance(receiver, Tensor) and has([receiver], Trait.OPTIMIZER):
         kind = Kind.OPTIMIZER
     if name in ("load_weights", "set_weights") and kind is Kind.LAYER:
         state.trace.loaded = state.module, given.node
@@ -38,7 +39,7 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
         state.respell(given.node, "get_shape")
         return state.attribute(receiver, name, method)
     if name in _WRITES and (receiver is not UNKNOWN or given.args):
-        return state.op(receiver, *given.all, traits=("assigns",))
+        return state.op(receiver, *given.all, traits=(Trait.ASSIGNS,))
     if name in _TRAINS and (kind is Kind.OPTIMIZER or tensors(*given.all)):
         return _train(state, receiver, name, given)
     if name in ("global_variables", "trainable_variables") and kind is None and not given.all:
@@ -60,24 +61,24 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
             return state.op(receiver)
         case Kind.OPTIMIZER if name == "variables":
             state.respell(given.node, "slots")
-            state.work.traits |= {"lists", "saves"}
-            return bag([Thing(Kind.VARIABLE)])
+            state.execution.activities |= {Activity.LISTS_VARIABLES, Activity.LISTS_SLOTS}
+            return bag([TfObject(Kind.VARIABLE)])
         case Kind.AVERAGE if name == "apply":
-            state.work.traits.add("variables")
+            state.execution.activities.add(Activity.MAKES_VARIABLES)
             state.trace.has_state = True
-            return state.op(*given.all, traits=("assigns", "void"))
+            return state.op(*given.all, traits=(Trait.ASSIGNS, Trait.VOID))
         case Kind.AVERAGE if name == "average":
-            state.work.traits.add("variables")
-            return state.op(*given.all) if tensors(*given.all) else Thing(Kind.VARIABLE)
+            state.execution.activities.add(Activity.MAKES_VARIABLES)
+            return state.op(*given.all) if tensors(*given.all) else TfObject(Kind.VARIABLE)
         case Kind.WRITER if name == "add_graph":
             state.respell(given.node, "dropped")
             return NONE
         case Kind.DATASET:
             return _dataset(state, receiver, name, given)
         case Kind.ITERATOR if name == "get_next":
-            return state.op(traits=("acts",))
+            return state.op(traits=(Trait.ACTS,))
         case Kind.ITERATOR if name == "make_initializer" and not tensors(*given.all):
-            return Thing(Kind.ACTION)
+            return TfObject(Kind.ACTION)
         case Kind.LAYER if name == "zero_state":
             return state.op(*given.all)
         case Kind.LAYER if name in ("apply", "call", "get_initial_state"):
@@ -85,68 +86,78 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
         case Kind.LAYER if name == "get_layer":
             return receiver
         case Kind.LAYER | Kind.WRITER | Kind.SYMBOL if not tensors(*given.all):
-            state.work.traits |= {"python", "variables"}
+            state.execution.activities |= {Activity.RUNS_PYTHON, Activity.MAKES_VARIABLES}
             return UNKNOWN
     if name not in catalogue.METHODS.get(kind, (name,)):  # type: ignore[arg-type]
         raise state.declined(method, refusals.GRAPH_API, f"`{ast.unparse(method)}` has no rewrite")
     if isinstance(receiver, Tensor):
-        result = state.op(receiver, *given.all, traits=("random",) if name == "sample" else ())
+        result = state.op(receiver, *given.all, traits=(Trait.RANDOM,) if name == "sample" else ())
         if name == "set_shape" and isinstance(method.value, ast.Name | ast.Attribute):
             state.store(method.value, result, in_place=True)
         return result
-    return UNKNOWN if name in ("format", "join") else call_stranger(state, "", given)
+    return UNKNOWN if name in ("format", "join") else call_unseen(state, "", given)
 
 
 def list_variables(state: State, *, is_narrow: bool) -> Value:
     """A list that is not narrow has the variables of optimizers and moving averages too."""
-    state.work.traits.add("lists")
+    state.execution.activities.add(Activity.LISTS_VARIABLES)
     if state.trace.has_state and not is_narrow:
         state.trace.lists_state = True
-        state.work.traits.add("saves")
-    return bag([Thing(Kind.VARIABLE)])
+        state.execution.activities.add(Activity.LISTS_SLOTS)
+    return bag([TfObject(Kind.VARIABLE)])
 
 
-def call_layer(state: State, layer: Thing, given: Arguments) -> Value:
-    state.work.traits.add("variables")
-    if any(things(each, Kind.SYMBOL) for each in given.all):
-        return Thing(Kind.SYMBOL)
-    if "updates" in layer.traits:
-        leave_pending(state, "updates", given)
+def call_layer(state: State, layer: TfObject, given: Arguments) -> Value:
+    state.execution.activities.add(Activity.MAKES_VARIABLES)
+    if any(tf_objects(each, Kind.SYMBOL) for each in given.all):
+        return TfObject(Kind.SYMBOL)
+    if Trait.UPDATES_LATER in layer.traits:
+        leave_pending(state, Activity.LEAVES_UPDATES, given)
     training = given.named.get("training", NONE)
-    if "moves" in layer.traits and not (isinstance(training, Const) and not training.value):
+    if Trait.MOVES_AVERAGES in layer.traits and not (
+        isinstance(training, Const) and not training.value
+    ):
         message = "TF2 moves this layer's averages on every training call, and TF1 did not"
         raise state.declined(given.node, refusals.GRAPH_API, message)
-    return state.op(*given.all, traits=("reads", *layer.traits & {"random"}))
+    return state.op(*given.all, traits=(Trait.READS, *layer.traits & {Trait.RANDOM}))
 
 
-def leave_pending(state: State, what: str, given: Arguments) -> None:
-    state.work.traits |= {what, "variables"}
-    state.op(*given.all, traits=("pending",))
-    if state.work not in state.pending:
-        state.pending.append(state.work)
+def leave_pending(state: State, what: Activity, given: Arguments) -> None:
+    state.execution.activities |= {what, Activity.MAKES_VARIABLES}
+    state.op(*given.all, traits=(Trait.PENDING,))
+    if state.execution not in state.pending:
+        state.pending.append(state.execution)
 
 
-def collect_pending(state: State, what: str) -> list[Tensor]:
-    sources = [work for work in state.pending if what in work.traits and work is not state.work]
-    state.work.collects += sources
-    state.work.traits.add("traces")
-    for home in {work.frame for work in sources} - {state.work.frame}:
-        if route := _route(state, next(work for work in sources if work.frame is home)):
-            state.work.routes[home] = route
-    return [each for work in sources for each in work.made if has([each], "pending")]
+def collect_pending(state: State, what: Activity, collection: str | None = None) -> list[Tensor]:
+    sources = [x for x in state.pending if what in x.activities and x is not state.execution]
+    sources = [x for x in sources if collection is None or collection in x.graph.collections]
+    state.execution.graph.gathered += sources
+    state.execution.activities.add(Activity.TRACES_BACK)
+    for home in {execution.frame for execution in sources} - {state.execution.frame}:
+        if route := _route(
+            state, next(execution for execution in sources if execution.frame is home)
+        ):
+            state.execution.graph.routes[home] = route
+    return [
+        each
+        for execution in sources
+        for each in execution.graph.tensors
+        if has([each], Trait.PENDING)
+    ]
 
 
-def _route(state: State, source: Work) -> tuple[ast.expr, Named] | None:
+def _route(state: State, source: Execution) -> tuple[ast.expr, StoredTensor] | None:
     """An expression here that leads to the scope of `source`: to its object, or a result of it."""
-    home, stand_in = source.frame, Named(source)
-    for name, slot in state.work.frame.slots.items():
+    home, stand_in = source.frame, StoredTensor(source)
+    for name, slot in state.execution.frame.slots.items():
         if home.instance and slot.value is home.instance:
             member = ast.Attribute(ast.Name(name), "summarize")
             state.trace.values[member].append(slot.value)
             return member, stand_in
-        if isinstance(slot.value, Named) and slot.value.work.frame is home:
+        if isinstance(slot.value, StoredTensor) and slot.value.execution.frame is home:
             return ast.Name(name), slot.value
-    is_global = isinstance(home.node, ast.Module) and home.module is state.work.frame.module
+    is_global = isinstance(home.node, ast.Module) and home.module is state.execution.frame.module
     return (ast.Name("summarize"), stand_in) if is_global else None
 
 
@@ -154,9 +165,9 @@ def differentiate(state: State, ys: Value, xs: Value, given: Arguments) -> Value
     if not tensors(ys):
         message = "the code that builds what is differentiated here is not in sight"
         raise state.declined(given.node, refusals.UNKNOWN_FETCH, message)
-    state.work.traits.add("traces")
-    state.work.derivatives.append((tensors(ys), tensors(xs)))
-    return state.op(*given.all, traits=("reads",))
+    state.execution.activities.add(Activity.TRACES_BACK)
+    state.execution.graph.derivatives.append((tensors(ys), tensors(xs)))
+    return state.op(*given.all, traits=(Trait.READS,))
 
 
 def _train(state: State, optimizer: Value, name: str, given: Arguments) -> Value:
@@ -167,10 +178,10 @@ def _train(state: State, optimizer: Value, name: str, given: Arguments) -> Value
             gradient := differentiate(state, given.get(0, "loss") or UNKNOWN, NONE, given)
         )
         if name == "compute_gradients":
-            return bag([Seq([gradient, Thing(Kind.VARIABLE)])])
-    state.work.traits.add("slots")
+            return bag([Seq([gradient, TfObject(Kind.VARIABLE)])])
+    state.execution.activities.add(Activity.MAKES_SLOTS)
     state.trace.has_state = True
-    return state.op(*inputs, traits=("trains", "void"))
+    return state.op(*inputs, traits=(Trait.TRAINS, Trait.VOID))
 
 
 def _write(state: Access, given: Arguments, how: str, *, changes: bool) -> Value:
@@ -179,19 +190,19 @@ def _write(state: Access, given: Arguments, how: str, *, changes: bool) -> Value
     state.trace.is_session = True
     state.lift()
     state.respell(given.node, how)
-    state.work.has_run = True
+    state.execution.has_run = True
     if changes:
-        sessions = [x for each in given.all for x in things(each, Kind.SESSION)]
+        sessions = [x for each in given.all for x in tf_objects(each, Kind.SESSION)]
         session = next(iter(sessions), None) or state.any_session()
-        state.trace.events.append(Write(state.module, given.node, session))
+        state.trace.events.append(Restore(state.module, given.node, session))
     return UNKNOWN
 
 
 def make_iterator(state: State, given: Arguments) -> Value:
     """It outlives each run, so it cannot be made inside a traced function."""
     state.lift()
-    state.work.lifted_calls.append(given.node)
-    return Thing(Kind.ITERATOR)
+    state.execution.lifted_calls.append(given.node)
+    return TfObject(Kind.ITERATOR)
 
 
 def _dataset(state: State, dataset: Value, name: str, given: Arguments) -> Value:

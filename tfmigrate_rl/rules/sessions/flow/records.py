@@ -1,4 +1,4 @@
-"""What following a program records, and the decisions that it is followed under."""
+"""What following a program records."""
 
 from __future__ import annotations
 
@@ -9,7 +9,15 @@ from dataclasses import dataclass, field
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.rules.declined import Declined
-from tfmigrate_rl.rules.sessions.flow.values import Instance, Named, Place, Tensor, Thing, Value
+from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
+from tfmigrate_rl.rules.sessions.flow.values import (
+    Instance,
+    Place,
+    StoredTensor,
+    Tensor,
+    TfObject,
+    Value,
+)
 
 
 @dataclass(eq=False)
@@ -30,7 +38,7 @@ class Slot:
     """The content of a variable or an attribute."""
 
     value: Value
-    work: Work | None = None
+    execution: Execution | None = None
     bindings: frozenset[ast.AST] = frozenset()
     builders: tuple[ast.AST, ...] = ()
     """The builder functions that were running when it was set."""
@@ -50,13 +58,13 @@ class Frame:
     outer: Frame | None
     lifted: bool
     instance: Instance | None = None
-    inside: Work | None = None
+    inside: Execution | None = None
     """For a comprehension or lambda, the statement in which it is written."""
     slots: dict[str, Slot] = field(default_factory=dict)
     results: list[Value] = field(default_factory=list)
     yields: list[Value] = field(default_factory=list)
-    works: dict[ast.stmt, Work] = field(default_factory=dict)
-    built: list[Work] = field(default_factory=list)
+    executions: dict[ast.stmt, Execution] = field(default_factory=dict)
+    built: list[Execution] = field(default_factory=list)
     """Every execution of a statement that builds graph."""
     in_atomic: bool = False
     loops: int = 0
@@ -64,8 +72,38 @@ class Frame:
     controls: list[ast.expr] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Nesting:
+    """The loops and branches that are open around a statement."""
+
+    depth: int = 0
+    sides: Sides = ()
+    passes: tuple[object, ...] = ()
+    """The open loops of which one pass is followed in the place of all."""
+
+
 @dataclass
-class Written:
+class Reads:
+    """How a statement uses tensors from before it."""
+
+    mentions: dict[ast.expr, Value] = field(default_factory=dict)
+    """Its own expressions that name them."""
+    unsure: set[ast.expr] = field(default_factory=set)
+    """The mentions that may never have been set."""
+    peeks: set[ast.expr] = field(default_factory=set)
+    """The mentions of which only the shape or dtype is read."""
+    peeking_builders: set[ast.AST] = field(default_factory=set)
+    """The builders that read the shape or dtype of a stored tensor."""
+    own: set[ast.expr] = field(default_factory=set)
+    """Where it reads what it has set itself, such as the variable of its loop."""
+    from_afar: Place | None = None
+    """Where a builder that it calls reads a stored tensor that it was not given."""
+
+
+@dataclass
+class Store:
+    """A variable, attribute or item that a statement sets."""
+
     target: ast.expr
     read: Callable[[], Slot | None]
     write: Callable[[Value], None]
@@ -73,48 +111,56 @@ class Written:
     in_place: bool = False
 
 
+@dataclass
+class Writes:
+    """What a statement sets, by the text of each target."""
+
+    stores: dict[str, Store] = field(default_factory=dict)
+    defines: dict[str, StoredTensor] = field(default_factory=dict)
+    """The stores that hold tensors."""
+    kept: dict[str, Slot | None] = field(default_factory=dict)
+    """What it defines only sometimes, or changes in place, with what was there before."""
+
+
+@dataclass
+class Subgraph:
+    """What a statement adds to the graph, and what that hangs on besides its mentions."""
+
+    tensors: list[Tensor] = field(default_factory=list)
+    variables: set[TfObject] = field(default_factory=set)
+    derivatives: list[tuple[list[Tensor], list[Tensor]]] = field(default_factory=list)
+    optimizers: list[ast.expr | None] = field(default_factory=list)
+    """The calls that make them, or None for one in a builder."""
+    collections: set[str] = field(default_factory=set)
+    """Those that it adds summaries to."""
+    gathered: list[Execution] = field(default_factory=list)
+    """The statements whose summaries or batch norm updates it gathers."""
+    routes: dict[Frame, tuple[ast.expr, StoredTensor]] = field(default_factory=dict)
+    """How it can reach the other frames among those."""
+    may_give_none: bool = False
+    """Whether a builder that it calls returns a tensor only sometimes."""
+
+
 @dataclass(eq=False)
-class Work:
+class Execution:
     """One execution of one statement of a lifted frame, with the builders that it calls."""
 
     frame: Frame
     statement: ast.stmt
-    depth: int = 0
-    sides: Sides = ()
-    passes: tuple[object, ...] = ()
-    """The open loops of which one pass is followed in the place of all."""
-    mentions: dict[ast.expr, Value] = field(default_factory=dict)
-    """The statement's own expressions that name tensors from before it."""
-    own_reads: set[ast.expr] = field(default_factory=set)
-    """Where it reads what it has set itself, such as the variable of its loop."""
-    unsure: set[ast.expr] = field(default_factory=set)
-    """The mentions that may never have been set."""
-    peeks: set[ast.expr] = field(default_factory=set)
-    """The mentions of which only the shape or dtype is read."""
-    peekers: set[ast.AST] = field(default_factory=set)
-    """The builders that read the shape or dtype of a named tensor."""
-    made: list[Tensor] = field(default_factory=list)
-    written: dict[str, Written] = field(default_factory=dict)
-    defines: dict[str, Named] = field(default_factory=dict)
-    kept: dict[str, Slot | None] = field(default_factory=dict)
-    """What it defines only sometimes, or changes in place, with what was there before."""
-    traits: set[str] = field(default_factory=set)
-    """"python" and "variables" for what it does while building, "lists" if it lists variables,
-    "traces" if it looks back through the graph, the pending things that it leaves, and
-    "filters" or "selects" if it may want only some of the updates or summaries."""
-    variables: set[Thing] = field(default_factory=set)
-    collects: list[Work] = field(default_factory=list)
-    """The statements whose summaries or batch norm updates it gathers."""
-    routes: dict[Frame, tuple[ast.expr, Named]] = field(default_factory=dict)
-    """How it can reach the other frames among those."""
-    derivatives: list[tuple[list[Tensor], list[Tensor]]] = field(default_factory=list)
+    nesting: Nesting = Nesting()
+    reads: Reads = field(default_factory=Reads)
+    writes: Writes = field(default_factory=Writes)
+    graph: Subgraph = field(default_factory=Subgraph)
+    activities: set[Activity] = field(default_factory=set)
     lifted_calls: list[ast.expr] = field(default_factory=list)
-    optimizers: list[ast.expr | None] = field(default_factory=list)
-    unseen_read: Place | None = None
-    is_graph: bool = False
+    """The calls that cannot be inside a traced function: of lifted functions, or placeholders."""
     has_run: bool = False
-    may_give_none: bool = False
-    """Whether a builder that it calls returns a tensor only sometimes."""
+    is_graph: bool = False
+
+    def has(self, *wanted: Trait | Activity) -> bool:
+        """Whether it, or a tensor that it makes, has one of these."""
+        found = (self.activities, *(each.traits for each in self.graph.tensors))
+        return any(not each.isdisjoint(wanted) for each in found)
 
     def is_conditional(self, mention: ast.expr) -> bool:
         """Whether the statement may be executed without evaluating it."""
@@ -129,7 +175,7 @@ class Fetch:
 
     node: ast.expr
     value: Value
-    work: Work
+    execution: Execution
 
 
 @dataclass(eq=False)
@@ -137,7 +183,7 @@ class Run:
     module: Module
     call: ast.Call
     frame: Frame
-    session: Thing | None
+    session: TfObject | None
     node: ast.expr
     fetches: list[Fetch]
     feed_node: ast.expr | None = None
@@ -148,12 +194,12 @@ class Run:
 
 
 @dataclass(eq=False)
-class Write:
+class Restore:
     """A `load` or a `restore`."""
 
     module: Module
     call: ast.expr
-    session: Thing
+    session: TfObject
 
 
 @dataclass(eq=False)
@@ -162,19 +208,19 @@ class Trace:
 
     entry: Place
     case: dict[ast.AST, int] = field(default_factory=dict)
-    """The side that it takes at each of `Decisions.cases`."""
+    """The side that it takes at each fork that is split into `Decision.CASES`."""
     other_cases: list[dict[ast.AST, int]] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
-    events: list[Run | Write] = field(default_factory=list)
+    events: list[Run | Restore] = field(default_factory=list)
     """In order."""
     executed: dict[ast.AST, Module] = field(default_factory=dict)
     values: dict[ast.AST, list[Value]] = field(default_factory=lambda: defaultdict(list))
     """Of the expressions through which a tensor was reached as an attribute."""
     uses: dict[ast.AST, set[ast.AST]] = field(default_factory=lambda: defaultdict(set))
-    gone: dict[ast.expr, Module] = field(default_factory=dict)
+    session_expressions: dict[ast.expr, Module] = field(default_factory=dict)
     """The expressions that are a session, a graph or their configuration."""
-    initializers: dict[ast.expr, tuple[Module, Thing]] = field(default_factory=dict)
+    initializers: dict[ast.expr, tuple[Module, TfObject]] = field(default_factory=dict)
     respellings: dict[ast.AST, tuple[Module, str]] = field(default_factory=dict)
     keys: dict[ast.expr, tuple[Module, set[str]]] = field(default_factory=dict)
     """Expressions that are keys of a feed dict, with the parameters that they stand for."""
@@ -194,50 +240,3 @@ class Trace:
     """Whether all the variables of some scope were listed after that."""
     is_session: bool = False
     failure: Declined | None = None
-
-
-@dataclass
-class Decisions:
-    """Each is found to be needed while following the program, which then starts again."""
-
-    lifted: set[ast.AST] = field(default_factory=set)
-    atomic: set[ast.AST] = field(default_factory=set)
-    """Compound statements that build graph as a whole."""
-    split: set[ast.AST] = field(default_factory=set)
-    """`control_dependencies` blocks whose statements each get the dependencies."""
-    eager: set[ast.AST] = field(default_factory=set)
-    """Statements that compute initial values."""
-    graph: set[ast.AST] = field(default_factory=set)
-    """Statements that build graph and compute nothing: lists of fetches, fed constants."""
-    forwarding: set[ast.AST] = field(default_factory=set)
-    """Functions that build on tensors whose placeholders differ from call to call."""
-    shaped: set[ast.AST] = field(default_factory=set)
-    """Tensors that need a function of their own: for their spec, or to make variables in time."""
-    cases: set[ast.AST] = field(default_factory=set)
-    """Forks whose sides build rival graphs. The program is followed once for each side."""
-    hoists: dict[ast.AST, Module] = field(default_factory=dict)
-    """Expressions that need a statement of their own."""
-    moves: dict[ast.stmt, tuple[Module, ast.stmt]] = field(default_factory=dict)
-    """Placeholders that have to be made before a compound statement."""
-    joins: dict[ast.For, Module] = field(default_factory=dict)
-    """Loops that run each op of a list, which can run the list."""
-    substitutions: dict[ast.Name, Module] = field(default_factory=dict)
-    """Lists of fetches and feed dicts that are better written in the run itself."""
-    overrides: dict[ast.Call, tuple[Module, list[ast.expr]]] = field(default_factory=dict)
-    """Runs that feed variables, with those keys."""
-    choices: dict[ast.Call, tuple[Module, ast.IfExp]] = field(default_factory=dict)
-    """Runs with a conditional expression among their fetches."""
-
-    @property
-    def count(self) -> int:
-        return sum(map(len, vars(self).values()))
-
-    @property
-    def lasting(self) -> int:
-        """How many there are that need no edit of the source."""
-        kinds = self.lifted, self.atomic, self.split, self.eager, self.graph, self.forwarding
-        return sum(map(len, (*kinds, self.shaped, self.cases)))
-
-    def forget_edits(self) -> None:
-        self.hoists, self.moves, self.substitutions, self.joins = {}, {}, {}, {}
-        self.overrides, self.choices = {}, {}

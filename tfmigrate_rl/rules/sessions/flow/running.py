@@ -8,8 +8,8 @@ from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.access import SESSION_NAME, Access
 from tfmigrate_rl.rules.sessions.flow.containers import many_inputs
 from tfmigrate_rl.rules.sessions.flow.feeds import note_key
-from tfmigrate_rl.rules.sessions.flow.plurals import check_apart
-from tfmigrate_rl.rules.sessions.flow.records import Fetch, Run, Work
+from tfmigrate_rl.rules.sessions.flow.loop_passes import check_apart
+from tfmigrate_rl.rules.sessions.flow.records import Execution, Fetch, Run
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
 from tfmigrate_rl.rules.sessions.flow.values import (
     NONE,
@@ -18,12 +18,12 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     Map,
     Seq,
     Tensor,
-    Thing,
+    TfObject,
     Value,
     is_a,
     options,
     tensors,
-    things,
+    tf_objects,
 )
 
 _RUNNABLE = (Kind.VARIABLE, Kind.CONSTANT, Kind.INITIALIZER, Kind.ACTION)
@@ -31,7 +31,7 @@ _RUNNABLE = (Kind.VARIABLE, Kind.CONSTANT, Kind.INITIALIZER, Kind.ACTION)
 
 def try_run(state: Access, call: ast.Call, method: ast.Attribute) -> tuple[Value, bool]:
     """The receiver of a method named `run` or `eval`, and whether that was a session's run."""
-    with state.aside() as work:
+    with state.aside() as execution:
         receiver = state.evaluate(method.value)
     if receiver is NONE and SESSION_NAME.fullmatch(ast.unparse(method.value).rpartition(".")[2]):
         receiver = state.any_session()  # it came from code that has been lifted already
@@ -46,14 +46,14 @@ def try_run(state: Access, call: ast.Call, method: ast.Attribute) -> tuple[Value
         is_variable = is_a(receiver, Kind.VARIABLE) and method.attr == "eval"
         given = _arguments(state, call, ("session",) if is_variable else ("feed_dict", "session"))
         session = state.evaluate(given["session"]) if "session" in given else state.session
-        fetch = Fetch(method.value, receiver, work)
+        fetch = Fetch(method.value, receiver, execution)
         _record(state, call, session or UNKNOWN, method.value, [fetch], given.get("feed_dict"))
         return receiver, True
     if receiver is UNKNOWN and {"feed_dict", "session"} & {each.arg for each in call.keywords}:
         state.trace.is_session = True
         message = f"what `{ast.unparse(method.value)}` is cannot be seen"
         raise state.declined(call, refusals.UNKNOWN_FETCH, message)
-    _merge(work, state.work)
+    _merge(execution, state.execution)
     return receiver, False
 
 
@@ -69,7 +69,7 @@ def note_zipped_keys(state: State, given: Arguments) -> None:
         if not many.is_whole:
             message = "each of these placeholders feeds a function of its own"
             raise state.declined(keys, refusals.UNKNOWN_FEED, message)
-        state.work.mentions.pop(keys, None)
+        state.execution.reads.mentions.pop(keys, None)
         state.respell(given.node, "zipped")
         note_key(state, keys, tensors(value)[:1])
     elif isinstance(value, Seq) and value.literal and tensors(value):
@@ -95,8 +95,8 @@ def _fetches(state: State, node: ast.expr) -> list[Fetch]:
             return [fetch for each in node.elts for fetch in _fetches(state, each)]
     elif isinstance(node, ast.Dict) and all(isinstance(key, ast.Constant) for key in node.keys):
         return [fetch for each in node.values for fetch in _fetches(state, each)]
-    with state.aside() as work:
-        return [Fetch(node, state.evaluate(node), work)]
+    with state.aside() as execution:
+        return [Fetch(node, state.evaluate(node), execution)]
 
 
 def _record(
@@ -107,26 +107,26 @@ def _record(
     fetches: list[Fetch],
     feed_node: ast.expr | None,
 ) -> None:
-    sessions: list[Thing] = things(session, Kind.SESSION)
+    sessions: list[TfObject] = tf_objects(session, Kind.SESSION)
     run = Run(state.module, call, state.frame, next(iter(sessions), None), node, fetches, feed_node)
     earlier = len(state.trace.runs)
     feed = state.evaluate(feed_node) if feed_node else NONE
     has_inner_run = len(state.trace.runs) > earlier
-    state.work.mentions.pop(feed_node, None)  # type: ignore[arg-type]
+    state.execution.reads.mentions.pop(feed_node, None)  # type: ignore[arg-type]
     if isinstance(feed_node, ast.Dict) and isinstance(feed, Map):
         with state.aside():
             run.keys = {key: state.evaluate(key) for key in feed_node.keys if key}
     # The dict may be changed before the next run.
     run.feeds = [copy.copy(x) if isinstance(x, Map) else x for x in options(feed)]
-    if state.trace.loaded and any(things(x.value, Kind.INITIALIZER) for x in fetches):
+    if state.trace.loaded and any(tf_objects(x.value, Kind.INITIALIZER) for x in fetches):
         message = "this initializer may overwrite the weights that Keras was given before"
         raise state.declined(call, refusals.SHARED_STATE, message)
-    state.work.has_run = True
+    state.execution.has_run = True
     state.trace.runs.append(run)
     state.trace.events.append(run)
     check_apart(state, ((fetch.node, fetch.value) for fetch in fetches))
     if variables := [key for key, value in run.keys.items() if _is_variable(value)]:
-        state.decisions.overrides |= {} if has_inner_run else {call: (state.module, variables)}
+        state.needs.edits.overrides |= {} if has_inner_run else {call: (state.module, variables)}
         message = f"the variable `{ast.unparse(variables[0])}` is fed"
         raise state.declined(call, refusals.UNKNOWN_FEED, message)
 
@@ -135,8 +135,9 @@ def _is_variable(value: Value) -> bool:
     return all(is_a(each, Kind.VARIABLE) for each in options(value))
 
 
-def _merge(part: Work, whole: Work) -> None:
-    whole.mentions |= part.mentions
-    whole.traits |= part.traits
+def _merge(part: Execution, whole: Execution) -> None:
+    whole.reads.mentions |= part.reads.mentions
+    whole.activities |= part.activities
+    whole.graph.collections |= part.graph.collections
     whole.has_run |= part.has_run
     whole.lifted_calls += part.lifted_calls

@@ -1,4 +1,4 @@
-"""The interpreter's state: frames, slots, and the statement that is at work."""
+"""The evaluator's state: frames, slots, and the statement that is being executed."""
 
 from __future__ import annotations
 
@@ -17,36 +17,38 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.flow.needs import Decision, Decisions, Needs
 from tfmigrate_rl.rules.sessions.flow.records import (
-    Decisions,
+    Execution,
     Fork,
     Frame,
+    Nesting,
     Sides,
     Slot,
     Trace,
-    Work,
 )
+from tfmigrate_rl.rules.sessions.flow.traits import Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
     EFFECTS,
     INHERITED,
     UNKNOWN,
     Const,
     Either,
-    Input,
     Instance,
     Kind,
     Map,
-    Named,
+    Placeholder,
     Seq,
+    StoredTensor,
     Tensor,
-    Thing,
+    TfObject,
     Value,
     ancestry,
     has,
     join,
     leaves,
     tensors,
-    things,
+    tf_objects,
 )
 
 Slots = dict[str, Slot]
@@ -78,19 +80,20 @@ class State(abc.ABC):
         self, project: Project, decisions: Decisions, trace: Trace, followed: set[Module]
     ) -> None:
         self.project, self.decisions, self.trace = project, decisions, trace
+        self.needs = Needs()
         self.followed = followed
         """The files that use TensorFlow, or import one that does."""
         module = trace.entry[0]
         self.stack = [Frame(module, ast.Pass(), None, lifted=True)]
-        self.work = Work(self.stack[0], ast.Pass())
+        self.execution = Execution(self.stack[0], ast.Pass())
         self.modules: dict[Module, Frame] = {}
         self.targets: dict[ast.Name, Target | None] = {}
         self.instances: list[Instance] = []
         self.uncalled: list[Value] = []
         self.path: list[object] = []
-        self.pending: list[Work] = []
+        self.pending: list[Execution] = []
         self.controls: list[Tensor] = []
-        self.session: Thing | None = None
+        self.session: TfObject | None = None
         self.depth = self.loops = 0
         self.sides: Sides = ()
         self.passes: tuple[object, ...] = ()
@@ -126,7 +129,7 @@ class State(abc.ABC):
     @property
     def at_level(self) -> bool:
         """Whether the code being followed is written in the statement that is at work."""
-        return self.frame is self.work.frame or self.frame.inside is self.work
+        return self.frame is self.execution.frame or self.frame.inside is self.execution
 
     def declined(self, node: ast.AST, refusal: Refusal, message: str) -> Declined:
         return Declined(self.module, node, refusal, message)
@@ -137,7 +140,7 @@ class State(abc.ABC):
 
     def lift(self) -> None:
         """The functions that are running cannot stay builders."""
-        self.decisions.lifted.update(self.builders())
+        self.needs.decide(Decision.LIFTED, *self.builders())
 
     def respell(self, node: ast.AST, how: str) -> None:
         self.trace.respellings[node] = self.module, how
@@ -151,12 +154,12 @@ class State(abc.ABC):
             self.stack.pop()
 
     @contextlib.contextmanager
-    def working(self, work: Work) -> Iterator[Work]:
-        outer, self.work = self.work, work
+    def executing(self, execution: Execution) -> Iterator[Execution]:
+        outer, self.execution = self.execution, execution
         try:
-            yield work
+            yield execution
         finally:
-            self.work = outer
+            self.execution = outer
 
     @contextlib.contextmanager
     def numbered(self, index: int) -> Iterator[None]:
@@ -178,11 +181,11 @@ class State(abc.ABC):
         """For what may be repeated. The second time shows whether it resets variables."""
         known, result = len(self.trace.runs), follow()
         fetched = [fetch.value for run in self.trace.runs[known:] for fetch in run.fetches]
-        return follow() if any(things(x, Kind.INITIALIZER) for x in fetched) else result
+        return follow() if any(tf_objects(x, Kind.INITIALIZER) for x in fetched) else result
 
-    def aside(self) -> contextlib.AbstractContextManager[Work]:
+    def aside(self) -> contextlib.AbstractContextManager[Execution]:
         """Keep what an expression mentions and makes apart from its statement's."""
-        return self.working(Work(self.frame, self.work.statement, self.depth))
+        return self.executing(Execution(self.frame, self.execution.statement, Nesting(self.depth)))
 
     def fork(
         self, node: ast.AST, ways: Sequence[_Way], follow: Callable[[_Way], _Result]
@@ -190,7 +193,7 @@ class State(abc.ABC):
         """A function that follows each of the ways which this trace takes."""
         fork, outer, case = Fork(node, self._runs_once()), self.sides, self.trace.case
         taken = range(len(ways))
-        if node in self.decisions.cases:
+        if (Decision.CASES, node) in self.decisions:
             if node not in case:
                 self.trace.other_cases += [case | {node: index} for index in taken[1:]]
             taken = taken[: case.setdefault(node, 0) + 1][-1:]
@@ -224,35 +227,35 @@ class State(abc.ABC):
             slots[name] = slot
 
     def slot(self, value: Value, binding: ast.AST) -> Slot:
-        return Slot(value, self.work, frozenset({binding}), self.builders())
+        return Slot(value, self.execution, frozenset({binding}), self.builders())
 
     def read(self, slot: Slot, node: ast.expr) -> Value:
         for binding in slot.bindings:
             self.trace.uses[binding].add(node)
-        if slot.work is self.work and self.at_level:
-            self.work.own_reads.add(node)
+        if slot.execution is self.execution and self.at_level:
+            self.execution.reads.own.add(node)
         if slot.value is UNKNOWN or isinstance(slot.value, Const):
             return slot.value
-        inside = [x for x in leaves(slot.value) if isinstance(x, (Tensor, Thing))]
+        inside = [x for x in leaves(slot.value) if isinstance(x, (Tensor, TfObject))]
         self.activity += bool(inside)
         found = [x for x in inside if isinstance(x, Tensor)]
         if not found:
             return slot.value
-        if slot.work is self.work:
+        if slot.execution is self.execution:
             if isinstance(node, ast.Attribute) and not self.at_level and not slot.builders:
                 self.lift()
             return slot.value
         raw = [each for each in found if type(each) is Tensor]
-        if any(each.work is not self.work for each in raw):
-            self.decisions.lifted.update(slot.builders)
+        if any(each.execution is not self.execution for each in raw):
+            self.needs.decide(Decision.LIFTED, *slot.builders)
             message = f"`{ast.unparse(node)}` holds tensors that were put there from afar"
             raise self.declined(node, refusals.ESCAPES, message)
         if not self.at_level:
             self.lift()
-            self.work.unseen_read = self.module, node
+            self.execution.reads.from_afar = self.module, node
         elif not raw:
-            self.work.mentions[node] = slot.value
-            self.work.unsure.update([] if slot.certain else [node])
+            self.execution.reads.mentions[node] = slot.value
+            self.execution.reads.unsure.update([] if slot.certain else [node])
         return slot.value
 
     def branches(self, *ways: Callable[[], bool]) -> bool:
@@ -276,27 +279,27 @@ class State(abc.ABC):
             is_local = slots is self.frame.slots
             live = [left for goes_on, left in outcomes if goes_on or not is_local]
             ends = [left.get(key, before) for left in live or [left for _, left in outcomes]]
-            self.set(slots, key[1], _joined(ends, self.work))
+            self.set(slots, key[1], _joined(ends, self.execution))
         return any(goes_on for goes_on, _ in outcomes)
 
     # Tensors
 
-    def op(self, *inputs: Value, traits: tuple[str, ...] = ()) -> Value:
-        if self.work.statement in self.decisions.eager:
-            return Thing(Kind.CONSTANT, traits=frozenset(traits))
-        variables = {x for each in inputs for x in things(each, Kind.VARIABLE)}
-        self.work.variables |= variables
-        reads = ("reads",) if variables else ()
-        traits += ("op",) if EFFECTS.intersection(traits) - {"acts"} else ()
+    def op(self, *inputs: Value, traits: tuple[Trait, ...] = ()) -> Value:
+        if (Decision.EAGER, self.execution.statement) in self.decisions:
+            return TfObject(Kind.CONSTANT, traits=frozenset(traits))
+        variables = {x for each in inputs for x in tf_objects(each, Kind.VARIABLE)}
+        self.execution.graph.variables |= variables
+        reads = (Trait.READS,) if variables else ()
+        traits += (Trait.OP,) if EFFECTS.intersection(traits) - {Trait.ACTS} else ()
         parents = (*tensors(*inputs), *self.controls)
         self.activity += 1
         self.check_choices(*inputs)
         for each in parents:
-            if isinstance(each, Input):
+            if isinstance(each, Placeholder):
                 each.is_used = True
-        self.work.made.append(
+        self.execution.graph.tensors.append(
             Tensor(
-                self.work,
+                self.execution,
                 parents,
                 frozenset(traits + reads),
                 (*self.path,),
@@ -304,7 +307,7 @@ class State(abc.ABC):
                 self.depth,
             )
         )
-        return self.work.made[-1]
+        return self.execution.graph.tensors[-1]
 
     def check_choices(self, *values: Value) -> None:
         """A traced function runs every op that it builds, not only the one that it picks."""
@@ -314,20 +317,24 @@ class State(abc.ABC):
             elif isinstance(value, Either):
                 reached = [ancestry(tensors(each)) for each in value.options]
                 odd = set[Tensor]().union(*reached) - set[Tensor].intersection(*reached)
-                sure = (x for x in odd if x.work is self.work and x.depth <= self.work.depth)
+                sure = (
+                    x
+                    for x in odd
+                    if x.execution is self.execution and x.depth <= self.execution.nesting.depth
+                )
                 built = (each for each in sure if has([each], *EFFECTS))
                 self.refuse_effects(built, "it builds several ops and then picks one")
 
     def refuse_effects(self, found: Iterable[Tensor], message: str) -> None:
-        if has(found, "op"):
-            work = self.work
-            raise Declined(work.frame.module, work.statement, refusals.TANGLED, message)
+        if has(found, Trait.OP):
+            execution = self.execution
+            raise Declined(execution.frame.module, execution.statement, refusals.TANGLED, message)
 
     def opened(self, value: Value) -> Value:
         """What is inside a named value, for the statement at work to take apart."""
-        return self._reopened(value.inner, value) if isinstance(value, Named) else value
+        return self._reopened(value.inner, value) if isinstance(value, StoredTensor) else value
 
-    def _reopened(self, value: Value, whole: Named) -> Value:
+    def _reopened(self, value: Value, whole: StoredTensor) -> Value:
         match value:
             case Seq():
                 return Seq([self._reopened(item, whole) for item in value.items], value.exact)
@@ -337,13 +344,13 @@ class State(abc.ABC):
             case Either():
                 return join(self._reopened(each, whole) for each in value.options)
             case Tensor():
-                traits = value.traits & INHERITED | {"part"}
-                self.work.made.append(Tensor(self.work, (value,), traits))
-                return self.work.made[-1]
+                traits = value.traits & INHERITED | {Trait.PART}
+                self.execution.graph.tensors.append(Tensor(self.execution, (value,), traits))
+                return self.execution.graph.tensors[-1]
         return value
 
 
-def _joined(slots: list[Slot | None], work: Work) -> Slot | None:
+def _joined(slots: list[Slot | None], execution: Execution) -> Slot | None:
     present = list(dict.fromkeys(slot for slot in slots if slot))
     if not present:
         return None
@@ -352,14 +359,14 @@ def _joined(slots: list[Slot | None], work: Work) -> Slot | None:
         return dataclasses.replace(present[0], certain=certain)
     values = [slot.value for slot in present]
     # Placeholders that the branches make for one name are one input.
-    if all(isinstance(each, Input) for each in values):
-        inputs: list[Input] = values  # type: ignore[assignment]
+    if all(isinstance(each, Placeholder) for each in values):
+        inputs: list[Placeholder] = values  # type: ignore[assignment]
         if len({each.name for each in inputs}) == 1 and not any(x.is_used for x in inputs):
             values = values[:1]
-    mine = [slot for slot in present if slot.work is work]
+    mine = [slot for slot in present if slot.execution is execution]
     return Slot(
         join(values) if values else UNKNOWN,
-        work if mine else present[0].work,
+        execution if mine else present[0].execution,
         frozenset[ast.AST]().union(*(slot.bindings for slot in present)),
         tuple(node for slot in present for node in slot.builders),
         certain and len(mine) in (0, len(present)),

@@ -11,27 +11,28 @@ from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow import containers
 from tfmigrate_rl.rules.sessions.flow.expressions import UNROLLED, Expressions
 from tfmigrate_rl.rules.sessions.flow.finishing import finish
-from tfmigrate_rl.rules.sessions.flow.records import Frame, Slot, Work
+from tfmigrate_rl.rules.sessions.flow.needs import Decision
+from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame, Nesting, Slot
 from tfmigrate_rl.rules.sessions.flow.values import (
     NONE,
     UNKNOWN,
     ClassRef,
     Instance,
     Kind,
-    Named,
     Seq,
+    StoredTensor,
     Tensor,
     Value,
     join,
     leaves,
     tensors,
-    things,
+    tf_objects,
 )
 
 _COMPOUND = ast.If | ast.For | ast.While | ast.With | ast.Try
 
 
-class Interpreter(Expressions):
+class Evaluator(Expressions):
     steps_left = 0
 
     def module_frame(self, module: Module) -> Frame:
@@ -58,21 +59,26 @@ class Interpreter(Expressions):
         frame = self.frame
         if not frame.lifted or frame.in_atomic:
             return self._execute(node)
-        is_atomic = node in self.decisions.atomic and node not in self.decisions.split
+        is_atomic = (Decision.ATOMIC, node) in self.decisions and (
+            Decision.SPLIT,
+            node,
+        ) not in self.decisions
         goes_on, before = True, (self.depth, self.loops, self.controls)
-        with self.working(Work(frame, node, self.depth, self.sides, self.passes)) as work:
+        with self.executing(
+            Execution(frame, node, Nesting(self.depth, self.sides, self.passes))
+        ) as execution:
             try:
                 frame.in_atomic = is_atomic
                 goes_on = self._execute(node)
-                for control in frame.controls if work.made else ():
+                for control in frame.controls if execution.graph.tensors else ():
                     self.evaluate(control)
-                finish(self, work, is_header=isinstance(node, _COMPOUND) and not is_atomic)
+                finish(self, execution, is_header=isinstance(node, _COMPOUND) and not is_atomic)
             except Declined as failure:
                 # Going on shows which other code has to stay with this.
                 self.trace.failure = self.trace.failure or failure
                 self.depth, self.loops, self.controls = before
         frame.in_atomic = False
-        frame.works[node] = work
+        frame.executions[node] = execution
         return goes_on
 
     def _execute(self, node: ast.stmt) -> bool:
@@ -131,7 +137,7 @@ class Interpreter(Expressions):
 
     def _loop(self, node: ast.For | ast.While) -> None:
         if isinstance(node, ast.For) and self._runs_each(node):
-            self.decisions.joins[node] = self.module
+            self.needs.edits.joins[node] = self.module
             self.trace.is_session = True
             self.lift()
             raise self.declined(node, refusals.TANGLED, "the ops of one list are run one by one")
@@ -151,7 +157,7 @@ class Interpreter(Expressions):
             return body
 
         self.loops += 1
-        matters = tensors(source) or any(hasattr(each, "slots") for each in source.items)
+        matters = tensors(source) or any(isinstance(each, Instance) for each in source.items)
         if source.exact and matters and len(source.items) <= UNROLLED:
             for index, item in enumerate(source.items):
                 with self.numbered(index):
@@ -169,7 +175,7 @@ class Interpreter(Expressions):
         self.loops -= 1
         self.block(node.orelse)
         if len(self.frame.built) > made and self._only_builds(node):
-            self.decisions.atomic.add(node)
+            self.needs.decide(Decision.ATOMIC, node)
 
     def _variables(self) -> list[dict[str, Slot]]:
         return [dict(each.slots) for each in (self.frame, self.frame.instance) if each]
@@ -185,12 +191,14 @@ class Interpreter(Expressions):
             case [ast.Expr(ast.Call(ast.Attribute(attr="run"), [ast.Name(id=name)], []))]:
                 with self.aside():
                     ops = self.evaluate(node.iter)
-                return name == ast.unparse(node.target) and isinstance(ops, Named)
+                return name == ast.unparse(node.target) and isinstance(ops, StoredTensor)
         return False
 
     def _only_builds(self, node: ast.stmt) -> bool:
-        inside = (self.frame.works.get(each) for each in ast.walk(node))  # type: ignore[call-overload]
-        return not any(work.has_run or work.lifted_calls for work in inside if work)
+        inside = (self.frame.executions.get(each) for each in ast.walk(node))  # type: ignore[call-overload]
+        return not any(
+            execution.has_run or execution.lifted_calls for execution in inside if execution
+        )
 
     def _with(self, node: ast.With) -> bool:
         controls, session, own = self.controls, self.session, self.frame.controls
@@ -199,7 +207,7 @@ class Interpreter(Expressions):
                 self._depend(node, item.context_expr)  # type: ignore[arg-type]
                 continue
             value = self.evaluate(item.context_expr)
-            self.session = next(iter(things(value, Kind.SESSION)), self.session)
+            self.session = next(iter(tf_objects(value, Kind.SESSION)), self.session)
             if item.optional_vars:
                 is_generator = isinstance(value, Seq) and not value.exact
                 self.store(item.optional_vars, join(value.items) if is_generator else value)  # type: ignore[attr-defined]
@@ -210,13 +218,13 @@ class Interpreter(Expressions):
 
     def _depend(self, node: ast.With, call: ast.Call) -> None:
         given = next(iter([*call.args, *(each.value for each in call.keywords)]), None)
-        if given is None or node not in self.decisions.split or self.frame.in_atomic:
+        if given is None or (Decision.SPLIT, node) not in self.decisions or self.frame.in_atomic:
             self.controls = [*self.controls, *tensors(self.evaluate(call))]
             return
-        with self.aside() as work:
+        with self.aside() as execution:
             self.controls = [*self.controls, *tensors(self.evaluate(given))]
-        if work.made:
-            self.decisions.hoists[given] = self.module
+        if execution.graph.tensors:
+            self.needs.edits.hoists[given] = self.module
         self.frame.controls = [*self.frame.controls, given]
         self.respell(node, "split")
 

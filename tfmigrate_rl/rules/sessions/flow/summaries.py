@@ -4,6 +4,7 @@ from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.rules.sessions import catalogue, refusals
 from tfmigrate_rl.rules.sessions.flow import objects
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
+from tfmigrate_rl.rules.sessions.flow.traits import Activity
 from tfmigrate_rl.rules.sessions.flow.values import NONE, Const, Imported, Seq, Value, bag
 
 _USUAL = Const("summaries")
@@ -14,8 +15,8 @@ def make(state: State, name: str, given: Arguments) -> Value:
     place = parameters.index("collections") if "collections" in parameters else len(given.args)
     chosen = given.get(place, "collections") or NONE
     keys = [_USUAL] if chosen is NONE else chosen.items if isinstance(chosen, Seq) else [chosen]
-    state.work.traits.update(_collection(state, key, given) for key in keys)
-    objects.leave_pending(state, "summaries", given)
+    state.execution.graph.collections.update(_collection(state, key, given) for key in keys)
+    objects.leave_pending(state, Activity.LEAVES_SUMMARIES, given)
     return state.op(*given.all)
 
 
@@ -24,16 +25,17 @@ def gather(state: State, name: str, given: Arguments) -> Value:
     is_standard = isinstance(key, Imported) and isinstance(key.target, External)
     if is_standard and key.target.dotted.endswith("GraphKeys.SUMMARIES"):  # type: ignore[attr-defined]
         key = _USUAL
-    sources = objects.collect_pending(state, _collection(state, key, given))
+    sources = objects.collect_pending(
+        state, Activity.LEAVES_SUMMARIES, _collection(state, key, given)
+    )
     if name == "get_collection" or given.get(1, "scope"):
-        state.work.traits.add("selects")
+        state.execution.activities.add(Activity.SELECTS_SUMMARIES)
     merged = state.op(*sources)
     return merged if name == "summary.merge_all" else bag([merged])
 
 
 def _collection(state: State, key: Value, given: Arguments) -> str:
-    """The trait of the statements that add to it."""
     if not (isinstance(key, Const) and isinstance(key.value, str)):
         message = "which collection of summaries this means is not known"
         raise state.declined(given.node, refusals.GRAPH_API, message)
-    return f"in {key.value}"
+    return key.value

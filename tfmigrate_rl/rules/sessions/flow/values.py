@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 
 from tfmigrate_rl.analysis.module import Function, Module
 from tfmigrate_rl.analysis.names import Definition, Target
+from tfmigrate_rl.rules.sessions.flow.traits import Trait
 
 if TYPE_CHECKING:
-    from tfmigrate_rl.rules.sessions.flow.records import Frame, Slot, Work
+    from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame, Slot
 
 Place = tuple[Module, ast.AST]
 _serials = itertools.count()
@@ -73,7 +74,7 @@ class Closure(Value):
     node: Function
     outer: Frame | None = None
     defaults: dict[str, Value] | None = None
-    work: Work | None = None
+    execution: Execution | None = None
 
 
 @dataclass(eq=False)
@@ -126,26 +127,24 @@ class Kind(enum.Enum):
     CONFIG = enum.auto()
 
 
-GONE = (Kind.SESSION, Kind.GRAPH, Kind.CONFIG)
+SESSION_KINDS = (Kind.SESSION, Kind.GRAPH, Kind.CONFIG)
 
 
 @dataclass(eq=False)
-class Thing(Value):
+class TfObject(Value):
     kind: Kind
     origins: tuple[Place, ...] = ()
-    traits: frozenset[str] = frozenset()
-    work: Work | None = None
+    traits: frozenset[Trait] = frozenset()
+    execution: Execution | None = None
 
 
 @dataclass(eq=False)
 class Tensor(Value):
     """Anything that a graph holds: a tensor, an op, or an object made of them."""
 
-    work: Work
+    execution: Execution
     parents: tuple[Tensor, ...] = ()
-    traits: frozenset[str] = frozenset()
-    """Of `EFFECTS`, and "random", "reads" (a variable), "stops" (gradients), "op", "void",
-    "optimizer", "part" (of a named container)."""
+    traits: frozenset[Trait] = frozenset()
     site: tuple[object, ...] = ()
     """The calls, and the passes of unrolled loops, that led to it."""
     builders: tuple[ast.AST, ...] = ()
@@ -153,13 +152,13 @@ class Tensor(Value):
     serial: int = field(default_factory=lambda: next(_serials))
 
 
-EFFECTS = frozenset({"assigns", "trains", "acts"})
-INHERITED = frozenset({"void", "optimizer", "op"})
+EFFECTS = frozenset({Trait.ASSIGNS, Trait.TRAINS, Trait.ACTS})
+INHERITED = frozenset({Trait.VOID, Trait.OPTIMIZER, Trait.OP})
 """The traits that a tensor keeps when it is named, or taken out of a named container."""
 
 
 @dataclass(eq=False)
-class Input(Tensor):
+class Placeholder(Tensor):
     """A placeholder."""
 
     name: str = ""
@@ -173,7 +172,7 @@ class Input(Tensor):
 
 
 @dataclass(eq=False)
-class Named(Tensor):
+class StoredTensor(Tensor):
     """What a statement that builds graph left in a variable or an attribute."""
 
     target: ast.expr = field(default_factory=lambda: ast.Name(""))
@@ -186,7 +185,7 @@ class Named(Tensor):
 
 def bag(items: Iterable[Value]) -> Seq:
     found = list(dict.fromkeys(items))
-    named = [each for each in found[_MOST_OPTIONS:] if isinstance(each, Input | Named)]
+    named = [each for each in found[_MOST_OPTIONS:] if isinstance(each, Placeholder | StoredTensor)]
     return Seq(found[:_MOST_OPTIONS] + named, exact=False)
 
 
@@ -196,8 +195,10 @@ def options(value: Value) -> list[Value]:
 
 def are_twins(values: list[Value]) -> bool:
     """Whether one statement made them all, in different calls of its function."""
-    made = [each for each in values if isinstance(each, Named | Input)]
-    sources = {each.target if isinstance(each, Named) else each.work.statement for each in made}
+    made = [each for each in values if isinstance(each, StoredTensor | Placeholder)]
+    sources = {
+        each.target if isinstance(each, StoredTensor) else each.execution.statement for each in made
+    }
     return len(made) == len(values) > 1 and len(sources) == 1
 
 
@@ -207,14 +208,18 @@ def join(values: Iterable[Value]) -> Value:
         return found[0]
     kinds: dict[object, Value] = {}
     for each in found:
-        plain = isinstance(each, Thing) and each.kind not in (Kind.INITIALIZER, Kind.LAYER)
-        unnamed = isinstance(each, Input) and not each.name
-        key = each.kind if plain else Input if unnamed else each  # type: ignore[attr-defined]
+        plain = isinstance(each, TfObject) and each.kind not in (Kind.INITIALIZER, Kind.LAYER)
+        unnamed = isinstance(each, Placeholder) and not each.name
+        key = each.kind if plain else Placeholder if unnamed else each  # type: ignore[attr-defined]
         kinds.setdefault(UNKNOWN if isinstance(each, Const) and each is not NONE else key, each)
     if UNKNOWN in kinds and len(found) > 1:
         kinds[UNKNOWN] = UNKNOWN
     merged = list(kinds.values())
-    if len(merged) == 2 and NONE in merged and any(isinstance(each, Input) for each in merged):
+    if (
+        len(merged) == 2
+        and NONE in merged
+        and any(isinstance(each, Placeholder) for each in merged)
+    ):
         merged.remove(NONE)  # a spec may be None, and so is its parameter then
     if len(merged) > 1 and all(isinstance(each, Seq) for each in merged):
         sequences: list[Seq] = merged  # type: ignore[assignment]
@@ -250,12 +255,12 @@ def tensors(*values: Value) -> list[Tensor]:
     return [each for value in values for each in leaves(value) if isinstance(each, Tensor)]
 
 
-def things(value: Value, *kinds: Kind) -> list[Thing]:
-    return [each for each in leaves(value) if isinstance(each, Thing) and each.kind in kinds]
+def tf_objects(value: Value, *kinds: Kind) -> list[TfObject]:
+    return [each for each in leaves(value) if isinstance(each, TfObject) and each.kind in kinds]
 
 
 def is_a(value: Value, *kinds: Kind) -> bool:
-    return any(isinstance(each, Thing) and each.kind in kinds for each in options(value))
+    return any(isinstance(each, TfObject) and each.kind in kinds for each in options(value))
 
 
 def ancestry(roots: Iterable[Tensor], stops: Iterable[Tensor] = ()) -> set[Tensor]:
@@ -271,5 +276,5 @@ def ancestry(roots: Iterable[Tensor], stops: Iterable[Tensor] = ()) -> set[Tenso
     return found
 
 
-def has(found: Iterable[Tensor], *traits: str) -> bool:
+def has(found: Iterable[Tensor], *traits: Trait) -> bool:
     return any(not each.traits.isdisjoint(traits) for each in found)

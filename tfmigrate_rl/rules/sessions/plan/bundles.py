@@ -5,34 +5,37 @@ import ast
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.flow.records import Decisions, Run
-from tfmigrate_rl.rules.sessions.flow.values import Named, Value, leaves, tensors
+from tfmigrate_rl.rules.sessions.flow.needs import Decision, Decisions, Needs
+from tfmigrate_rl.rules.sessions.flow.records import Run
+from tfmigrate_rl.rules.sessions.flow.values import StoredTensor, Value, leaves, tensors
 from tfmigrate_rl.rules.sessions.plan.grouping import Uses
 
 
-def unbundle(run: Run, decisions: Decisions, uses: Uses) -> None:
+def unbundle(run: Run, decisions: Decisions, needs: Needs, uses: Uses) -> None:
     """A list of fetches that has a name is written in the run, or becomes a function."""
     for fetch in run.fetches:
         literal = getattr(fetch.value, "literal", None)
-        if not literal or not tensors(fetch.value) or fetch.work.made:
+        if not literal or not tensors(fetch.value) or fetch.execution.graph.tensors:
             continue
         module, statement = literal[0], literal[0].parent(literal[1])
         is_passed = isinstance(statement, ast.Call | ast.keyword) and literal[1] is not fetch.node
         if is_passed and _is_built_by(fetch.value, module.statement(literal[1])):
-            decisions.hoists[literal[1]] = module
+            needs.edits.hoists[literal[1]] = module
             raise Declined(run.module, fetch.node, refusals.TANGLED, "this list needs a name")
         if not isinstance(statement, ast.Assign) or not fetch.value.exact:  # type: ignore[attr-defined]
             continue
-        target, count = statement.targets[0], decisions.count
+        target, is_new = statement.targets[0], False
         is_only = uses.get(target) == {fetch.node} and module is run.module
         if is_only and module.function(statement) is module.function(fetch.node):
             if isinstance(fetch.node, ast.Name) and _can_move_down(module, fetch.node):
-                decisions.substitutions[fetch.node] = module
+                is_new = fetch.node not in needs.edits.substitutions
+                needs.edits.substitutions[fetch.node] = module
         elif _is_built_by(fetch.value, statement) and all(
             _is_fetched(module, x) for x in uses.get(target, ())
         ):
-            decisions.graph.add(statement)
-        if decisions.count > count:
+            is_new = (Decision.GRAPH, statement) not in decisions
+            needs.decide(Decision.GRAPH, statement)
+        if is_new:
             raise Declined(
                 run.module, fetch.node, refusals.TANGLED, "the list has to be taken apart"
             )
@@ -51,7 +54,10 @@ def _can_move_down(module: Module, use: ast.Name) -> bool:
 
 def _is_built_by(value: Value, statement: ast.stmt) -> bool:
     """Whether all of its tensors come from the function that this statement is in."""
-    return all(isinstance(x, Named) and statement in x.work.frame.works for x in leaves(value))
+    return all(
+        isinstance(x, StoredTensor) and statement in x.execution.frame.executions
+        for x in leaves(value)
+    )
 
 
 def _is_fetched(module: Module, node: ast.AST) -> bool:

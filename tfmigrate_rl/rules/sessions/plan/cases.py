@@ -7,7 +7,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     NONE,
     Either,
     Map,
-    Named,
+    StoredTensor,
     Tensor,
     Value,
     are_twins,
@@ -34,14 +34,20 @@ def cases(run: Run) -> list[Run]:
 def _narrowed(run: Run) -> Run:
     """What one side of an `if` built cannot be run with what only the other side did."""
     choices = ([x for x in options(fetch.value) if x is not NONE] for fetch in run.fetches)
-    sure = [each[0] for each in choices if len(each) == 1 and isinstance(each[0], Named)]
-    taken = {fork: side for each in sure for fork, side in each.work.sides if fork.is_exclusive}
+    sure = [each[0] for each in choices if len(each) == 1 and isinstance(each[0], StoredTensor)]
+    taken = {
+        fork: side
+        for each in sure
+        for fork, side in each.execution.nesting.sides
+        if fork.is_exclusive
+    }
 
     def narrow(value: Value) -> Value:
         left = [
             each
             for each in options(value)
-            if not isinstance(each, Tensor) or all(taken.get(k, x) == x for k, x in each.work.sides)
+            if not isinstance(each, Tensor)
+            or all(taken.get(k, x) == x for k, x in each.execution.nesting.sides)
         ]
         return join(left) if tensors(*left) and len(left) < len(options(value)) else value
 

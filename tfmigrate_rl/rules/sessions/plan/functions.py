@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.flow.records import Decisions
+from tfmigrate_rl.rules.sessions.flow.needs import Decision, Needs
+from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import EFFECTS, ancestry
 from tfmigrate_rl.rules.sessions.plan.grouping import Group, Grouper, Uses
 from tfmigrate_rl.rules.sessions.plan.requests import Import, Request, position
@@ -47,8 +48,8 @@ Source = Group | Import
 
 
 class Composer:
-    def __init__(self, sheet: Sheet, requests: list[Request], uses: Uses, decisions: Decisions):
-        self._sheet, self._requests, self._decisions = sheet, requests, decisions
+    def __init__(self, sheet: Sheet, requests: list[Request], uses: Uses, needs: Needs):
+        self._sheet, self._requests, self._wanted = sheet, requests, needs
         self._stages: dict[Group, Function] = {}
         cuts = self._joint_training()
         while True:
@@ -57,7 +58,9 @@ class Composer:
                 row.statement: group for group in self.groups for row in group.rows
             }
             plain = [group for group in self.groups if self._is_plain(group)]
-            more = {next(r for r in x.rows if r.has("traces")).statement for x in plain} - cuts
+            more = {
+                next(r for r in x.rows if r.has(Activity.TRACES_BACK)).statement for x in plain
+            } - cuts
             if not more:
                 break
             cuts |= more
@@ -66,23 +69,27 @@ class Composer:
         """Where training meets another update, its forward pass has to be able to come first."""
         rows, cuts = self._sheet.rows, set[ast.stmt]()
         for request in self._requests:
-            trains = [each for each in request.statements if rows[each].has("trains")]
+            trains = [each for each in request.statements if rows[each].has(Trait.TRAINS)]
             runs = {frozenset(x for x in self._requests if each in x.statements) for each in trains}
             if len(runs) > 1 or self._races(request):
-                cuts |= {each for each in request.statements if rows[each].has("traces")}
+                cuts |= {
+                    each for each in request.statements if rows[each].has(Activity.TRACES_BACK)
+                }
         return cuts
 
     def _races(self, request: Request) -> bool:
         """Whether it trains, and assigns something in no set order with that."""
         rows = [self._sheet.rows[each] for each in request.statements]
         before = {
-            x: {t.work.statement for t in ancestry(x.work.made)} for x in rows if x.has(*EFFECTS)
+            x: {t.execution.statement for t in ancestry(x.execution.graph.tensors)}
+            for x in rows
+            if x.has(*EFFECTS)
         }
         return any(
             train.statement not in before[other] and other.statement not in before[train]
             for train in before
             for other in before
-            if train.has("trains") and other.has("assigns")
+            if train.has(Trait.TRAINS) and other.has(Trait.ASSIGNS)
         )
 
     def functions(self) -> list[Function]:
@@ -113,7 +120,7 @@ class Composer:
         if isinstance(source, Group):
             found += [self._home[each] for row in source.rows for each in row.collects]
             # What it gathers may come from any other scope.
-            if any(row.work.collects for row in source.rows):
+            if any(row.execution.graph.gathered for row in source.rows):
                 own = [row.statement for row in source.rows]
                 earlier = [
                     x
@@ -142,7 +149,7 @@ class Composer:
     def _rank(self, request: Request, source: Source) -> int:
         """Reads, then assignments, then training: the order that TF1 nearly always took."""
         found = [source, *self._upstream(request, source)]
-        trains = any(isinstance(each, Group) and each.has("trains") for each in found)
+        trains = any(isinstance(each, Group) and each.has(Trait.TRAINS) for each in found)
         return 2 if trains else int(any(map(self._acts, found)))
 
     def _is_closed(self, group: Group) -> bool:
@@ -155,7 +162,7 @@ class Composer:
             wanted += [each for source in outside for each in self._inputs(request, source)]
             if any(each in upstream for each in wanted):
                 return False
-            trains = [x for x in (group, *outside) if isinstance(x, Group) and x.has("trains")]
+            trains = [x for x in (group, *outside) if isinstance(x, Group) and x.has(Trait.TRAINS)]
             if upstream and group in trains and (len(trains) > 1 or self._races(request)):
                 return False
             keys = frozenset(getattr(each, "request", each) for each in upstream)
@@ -182,7 +189,11 @@ class Composer:
         return all(x in upstream or self._rank(request, x) <= rank for x in others)
 
     def _is_plain(self, group: Group) -> bool:
-        return group.has("traces") and not self._is_inlined(group) and not self._is_closed(group)
+        return (
+            group.has(Activity.TRACES_BACK)
+            and not self._is_inlined(group)
+            and not self._is_closed(group)
+        )
 
     def _fed(self, group: Group) -> list[Ref]:
         cuts = {ref for request in self._requests for ref in request.cuts}
@@ -230,7 +241,10 @@ class Composer:
                 function.params = self._feeds(request, [group, *upstream])
                 function.calls = self._calls(request, sources)
             else:
-                function.params, function.is_plain = tuple(self._needs(group)), group.has("traces")
+                function.params, function.is_plain = (
+                    tuple(self._needs(group)),
+                    group.has(Activity.TRACES_BACK),
+                )
             self._stages[group] = function
         return self._stages[group]
 
@@ -248,20 +262,28 @@ class Composer:
         first = min((self.groups.index(each.after) for each in callers), default=0)
         start, end = position(group.span[-1]), position(self.groups[first].span[-1])
         between = [
-            w for f in self._sheet.frames for s, w in f.works.items() if start < position(s) < end
+            w
+            for f in self._sheet.frames
+            for s, w in f.executions.items()
+            if start < position(s) < end
         ]
         problem = None
-        if any("saves" in work.traits for work in between):
+        if any(Activity.LISTS_SLOTS in execution.activities for execution in between):
             problem = "a Saver or a list below would miss this optimizer's variables"
             # A function of the op's own is traced here, and so makes them in time.
-            ops = (x for row in group.rows if row.has("slots") for x in row.work.defines.values())
-            self._decisions.shaped.update(each.target for each in ops)
+            ops = (
+                x
+                for row in group.rows
+                if row.has(Activity.MAKES_SLOTS)
+                for x in row.execution.writes.defines.values()
+            )
+            self._wanted.decide(Decision.SHAPED, *(each.target for each in ops))
         for row in group.rows if len(callers) > 1 else ():
-            for node in row.work.optimizers:
+            for node in row.execution.graph.optimizers:
                 if node:
-                    self._decisions.hoists[node] = module
+                    self._wanted.edits.hoists[node] = module
                 problem = "two runs share this optimizer, which is made inside a function"
-            if row.has("variables"):
+            if row.has(Activity.MAKES_VARIABLES):
                 problem = "two runs share these gradients, and variables are made beside them"
         if problem:
             raise Declined(module, group.span[0], refusals.TANGLED, problem)

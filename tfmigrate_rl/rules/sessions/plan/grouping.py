@@ -7,14 +7,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from tfmigrate_rl.rules.sessions import catalogue
-from tfmigrate_rl.rules.sessions.flow.values import EFFECTS, Named, ancestry, tensors
+from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
+from tfmigrate_rl.rules.sessions.flow.values import EFFECTS, StoredTensor, ancestry, tensors
 from tfmigrate_rl.rules.sessions.plan.requests import Request, position
 from tfmigrate_rl.rules.sessions.plan.sheets import Row, Sheet, refs_in
 from tfmigrate_rl.sources.notebook import cell_at
 
 Signature = frozenset[Request]
 Uses = dict[ast.AST, set[ast.AST]]
-_BUILDS = ("variables", "lists", "slots")
+_BUILDS = (Activity.MAKES_VARIABLES, Activity.LISTS_VARIABLES, Activity.MAKES_SLOTS)
 
 
 @dataclass(eq=False)
@@ -36,7 +37,7 @@ class Group:
                 queue += ast.iter_child_nodes(node)
                 yield node
 
-    def has(self, *traits: str) -> bool:
+    def has(self, *traits: Trait | Activity) -> bool:
         return any(row.has(*traits) for row in self.rows)
 
 
@@ -108,10 +109,14 @@ class Grouper:
         for node in _statements(statement):
             if isinstance(node, ast.Return | ast.Break | ast.Continue | ast.Global | ast.Nonlocal):
                 return True
-            for work in self._sheet.works(node):
-                calls = [x for x in work.lifted_calls if not self._is_placeholder(x)]
-                named = [k for k, v in work.mentions.items() if _named(v) and k not in work.peeks]
-                if work.has_run or calls or named:
+            for execution in self._sheet.executions(node):
+                calls = [x for x in execution.lifted_calls if not self._is_placeholder(x)]
+                named = [
+                    k
+                    for k, v in execution.reads.mentions.items()
+                    if _named(v) and k not in execution.reads.peeks
+                ]
+                if execution.has_run or calls or named:
                     return True
         return False
 
@@ -174,20 +179,33 @@ class Grouper:
         nodes = [statement] if isinstance(statement, ast.FunctionDef) else [*ast.walk(statement)]
         stores = [x for x in nodes if isinstance(getattr(x, "ctx", None), ast.Store)]
         bindings = stores or [x for x in nodes if isinstance(x, ast.FunctionDef)]
-        works = [work for each in _statements(statement) for work in self._sheet.works(each)]
-        if any(work.lifted_calls or work.optimizers for work in works):
+        executions = [
+            execution
+            for each in _statements(statement)
+            for execution in self._sheet.executions(each)
+        ]
+        if any(execution.lifted_calls or execution.graph.optimizers for execution in executions):
             return False
-        if any(work.mentions.keys() - work.peeks for work in works if not work.is_graph):
+        if any(
+            execution.reads.mentions.keys() - execution.reads.peeks
+            for execution in executions
+            if not execution.is_graph
+        ):
             return False  # another name for a placeholder, which the decorator may need
         own = {row.statement for row in group.rows}
-        peeked = [x for work in works for value in work.mentions.values() for x in _named(value)]
+        peeked = [
+            x
+            for execution in executions
+            for value in execution.reads.mentions.values()
+            for x in _named(value)
+        ]
         readers = [reader for each in bindings for reader in self._uses.get(each, ())]
         is_global = isinstance(self._sheet.node, ast.Module)
         return (
             all(isinstance(each, ast.Name | ast.FunctionDef) for each in bindings)
             and (bool(readers) or not is_global)
             and all(any(_holds(top, x) for top in group.span) for x in readers)
-            and all(each.work.statement in own for each in peeked)
+            and all(each.execution.statement in own for each in peeked)
             and not any(map(self._is_elsewhere, readers))
         )
 
@@ -198,28 +216,35 @@ class Grouper:
         self, group: Group, leaf: ast.stmt, earlier: list[ast.stmt], is_nested: bool
     ) -> bool:
         headers = [x for top in group.span for x in ast.walk(top) if isinstance(x, ast.withitem)]
-        mine, theirs = self._traits([leaf]), self._traits(earlier)
+        mine, theirs = self._activities([leaf]), self._activities(earlier)
         builds = not mine.isdisjoint(_BUILDS)
         passed: list[ast.AST] = [*earlier, *headers]
         return (
             isinstance(leaf, ast.Assign | ast.AnnAssign)
-            and not any(_named(v) for w in self._sheet.works(leaf) for v in w.mentions.values())
+            and not any(
+                _named(v) for w in self._sheet.executions(leaf) for v in w.reads.mentions.values()
+            )
             and not (builds and (is_nested or not theirs.isdisjoint(_BUILDS)))
-            and not ("python" in mine and "python" in theirs)
+            and not (Activity.RUNS_PYTHON in mine and Activity.RUNS_PYTHON in theirs)
             and places([leaf], ast.Load).isdisjoint(places(passed, ast.Store))
             and places([leaf], ast.Store).isdisjoint(places(passed, ast.Load, ast.Store))
         )
 
-    def _traits(self, statements: Iterable[ast.stmt]) -> set[str]:
+    def _activities(self, statements: Iterable[ast.stmt]) -> set[Activity]:
         inner = (each for statement in statements for each in _statements(statement))
         return {
-            trait for each in inner for work in self._sheet.works(each) for trait in work.traits
+            trait
+            for each in inner
+            for execution in self._sheet.executions(each)
+            for trait in execution.activities
         }
 
     def _take_accumulators(self, group: Group) -> None:
         """`ops = []` belongs with the loop that fills it."""
         block = self._sheet.module.block(group.span[0])
-        changed = places(group.span, ast.Store) | {x for row in group.rows for x in row.work.kept}
+        changed = places(group.span, ast.Store) | {
+            x for row in group.rows for x in row.execution.writes.kept
+        }
         for statement in block[: block.index(group.span[0])][::-1]:
             is_start = (
                 isinstance(statement, ast.Assign) and places([statement], ast.Store) <= changed
@@ -234,17 +259,19 @@ class Grouper:
 
     def _can_sink(self, group: Group, into: Group, between: list[Group]) -> bool:
         module, statements = self._sheet.module, [*group.sunk, *group.span]
-        if group.hoisted or group.has("python", "traces", *_BUILDS, *EFFECTS):
+        if group.hoisted or group.has(
+            Activity.RUNS_PYTHON, Activity.TRACES_BACK, *_BUILDS, *EFFECTS
+        ):
             return False
         if (
-            self._traits(statements)
+            self._activities(statements)
             or set(group.span) & self._cuts
             or not self._in_one_cell(group.span[0], into.span[0])
         ):
             return False
         if reaches_indirectly(into.rows, group.rows):
             return False
-        if group.has("reads") and into.rows[0].statement in self._cuts:
+        if group.has(Trait.READS) and into.rows[0].statement in self._cuts:
             return False
         outer = set(module.ancestors(into.span[0]))
         if any(
@@ -257,7 +284,7 @@ class Grouper:
         passed = [
             statement
             for frame in self._sheet.frames
-            for statement in frame.works
+            for statement in frame.executions
             if start < position(statement) < end and not _holds(group.span[-1], statement)
             if not _blocks(statement) or statement in self._sheet.rows
         ] + into.hoisted
@@ -298,13 +325,13 @@ def reaches_indirectly(rows: list[Row], before: list[Row]) -> bool:
 
 def _reads_after_training(row: Row, before: list[Row]) -> bool:
     """In TF1 whatever did not wait for the gradients was done long before they were applied."""
-    upstream = {each.work for each in ancestry(row.work.made)}
-    trained = any(each.has("trains") and each.work not in upstream for each in before)
-    return trained and row.has("reads") and not row.has("traces", "trains")
+    upstream = {each.execution for each in ancestry(row.execution.graph.tensors)}
+    trained = any(each.has(Trait.TRAINS) and each.execution not in upstream for each in before)
+    return trained and row.has(Trait.READS) and not row.has(Activity.TRACES_BACK, Trait.TRAINS)
 
 
-def _named(value: object) -> list[Named]:
-    return [each for each in tensors(value) if isinstance(each, Named)]  # type: ignore[arg-type]
+def _named(value: object) -> list[StoredTensor]:
+    return [each for each in tensors(value) if isinstance(each, StoredTensor)]  # type: ignore[arg-type]
 
 
 def _holds(outer: ast.AST, inner: ast.AST) -> bool:

@@ -2,7 +2,8 @@
 
 import itertools
 
-from tfmigrate_rl.rules.sessions.flow.values import Kind, ancestry, has, tensors, things
+from tfmigrate_rl.rules.sessions.flow.traits import Trait
+from tfmigrate_rl.rules.sessions.flow.values import Kind, ancestry, has, tensors, tf_objects
 from tfmigrate_rl.rules.sessions.plan.runs import Site
 
 
@@ -11,23 +12,30 @@ def race_in(site: Site) -> str | None:
     values = [fetch.value for fetch in site.run.fetches]
     computed = ancestry(tensors(*values))
     writes = {
-        x.work: x for x in sorted(computed, key=lambda x: x.serial) if has([x], "assigns", "trains")
+        x.execution: x
+        for x in sorted(computed, key=lambda x: x.serial)
+        if has([x], Trait.ASSIGNS, Trait.TRAINS)
     }
     if not writes:
         return None
-    before = {work: {x.work for x in ancestry([write])} for work, write in writes.items()}
+    before = {
+        execution: {x.execution for x in ancestry([write])} for execution, write in writes.items()
+    }
     for first, second in itertools.combinations(writes, 2):
         if first not in before[second] and second not in before[first]:
             return (
                 "TF1 ran these updates in no set order. Assignments now come before training, "
                 "each as it is built. That matters only if one reads what another writes."
             )
-    if any(things(value, Kind.VARIABLE) for value in values):
+    if any(tf_objects(value, Kind.VARIABLE) for value in values):
         return "TF1 could fetch this variable before or after the update. It is now read after."
-    assigned = [work for work, write in writes.items() if has([write], "assigns")]
-    for read in (x for x in computed if has([x], "reads") and x.work not in writes):
-        upstream = {x.work for x in ancestry([read])}
-        if any(read.work not in before[work] and work not in upstream for work in assigned):
+    assigned = [execution for execution, write in writes.items() if has([write], Trait.ASSIGNS)]
+    for read in (x for x in computed if has([x], Trait.READS) and x.execution not in writes):
+        upstream = {x.execution for x in ancestry([read])}
+        if any(
+            read.execution not in before[execution] and execution not in upstream
+            for execution in assigned
+        ):
             return (
                 "TF1 raced this assignment against the reads beside it. They now come in the order "
                 "of the function that this calls."

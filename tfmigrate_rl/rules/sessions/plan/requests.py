@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.flow.records import Frame, Trace, Work
-from tfmigrate_rl.rules.sessions.flow.values import Named, tensors
+from tfmigrate_rl.rules.sessions.flow.needs import Decision
+from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame, Trace
+from tfmigrate_rl.rules.sessions.flow.values import StoredTensor, tensors
 from tfmigrate_rl.rules.sessions.plan.conduits import Conduit
 from tfmigrate_rl.rules.sessions.plan.sheets import Ref, Shape, Sheet, Sheets
 from tfmigrate_rl.rules.sessions.plan.slices import Slice, Slicer
@@ -22,7 +23,7 @@ class Handle:
     frame: Frame
     node: ast.expr
     path: str
-    named: Named
+    named: StoredTensor
 
 
 @dataclass(eq=False)
@@ -80,13 +81,13 @@ class Requests:
         frame, sheet = part.frame, self.sheets.by_node[part.frame.node]
         fetches = tuple(self.sheets.ref(frame, each) for each in part.fetches)
         params = self.sheets.refs(frame, part.params)
-        statements = frozenset(work.statement for work in part.works)
+        statements = frozenset(execution.statement for execution in part.executions)
         imports = [self._import(frame, each) for each in part.imports]
         request = Request(sheet, result, fetches, params, statements, imports)
         known = self._known.setdefault((result, fetches, request.cuts, statements), request)
         if _outline(known) != _outline(request) or not _forwards_plainly(request):
-            self.slicer.decisions.forwarding.add(frame.node)
-            first = next(iter(part.works)).statement
+            self.slicer.needs.decide(Decision.FORWARDING, frame.node)
+            first = next(iter(part.executions)).statement
             message = "it depends on other placeholders in one call than in the next"
             raise Declined(sheet.module, first, refusals.TANGLED, message)
         known.is_read |= is_read
@@ -101,7 +102,7 @@ class Requests:
             for ref, named in zip(outputs, part.fetches, strict=True)
         ]
         if part.collector:
-            node, named = part.collector.routes[part.frame]
+            node, named = part.collector.graph.routes[part.frame]
             handles = [Handle(frame, node, "", named)]
         result = theirs[0] if len(theirs) == 1 else Shape("flat", theirs)
         request = self.imported[part] = self.add(part, result, handles, is_read=True)
@@ -109,12 +110,12 @@ class Requests:
         collector = part.collector.statement if part.collector else None
         return Import(request, handles, outputs, args, collector)
 
-    def alone(self, named: Named) -> Request:
+    def alone(self, named: StoredTensor) -> Request:
         """The function that stands for a tensor which code other than a run takes up."""
-        frame = named.work.frame
+        frame = named.execution.frame
         if not named.text:  # it only stands for the summaries or updates of its statement
             message = "other code gathers what this builds, and has no way to call it"
-            raise Declined(frame.module, named.work.statement, refusals.TANGLED, message)
+            raise Declined(frame.module, named.execution.statement, refusals.TANGLED, message)
         ref = self.sheets.ref(frame, named)
         owned = [x for x in self._known.values() if x.owner == ref and x.sheet.node is frame.node]
         if owned and not owned[0].cuts:
@@ -133,17 +134,22 @@ class Requests:
         self._choose_owners()
         for sheet in self.sheets:
             for frame in sheet.frames:
-                for work in frame.works.values():
-                    for node, value in () if work.is_graph else work.mentions.items():
+                for execution in frame.executions.values():
+                    for node, value in (
+                        () if execution.is_graph else execution.reads.mentions.items()
+                    ):
                         for each in tensors(value):
-                            is_lazy = isinstance(each, Named) and each.work.statement not in eager
-                            if is_lazy and node not in work.peeks:
+                            is_lazy = (
+                                isinstance(each, StoredTensor)
+                                and each.execution.statement not in eager
+                            )
+                            if is_lazy and node not in execution.reads.peeks:
                                 self.alone(each)  # type: ignore[arg-type]
         for conduit in self.conduits:
             self.alone(conduit.fed)
         for row in (row for sheet in self.sheets for row in sheet.rows.values()):
-            for named in row.work.defines.values():
-                if named.target in self.slicer.decisions.shaped:
+            for named in row.execution.writes.defines.values():
+                if (Decision.SHAPED, named.target) in self.slicer.decisions:
                     self.alone(named)
         for sheet in self.sheets:
             self._add_unused(sheet)
@@ -155,9 +161,9 @@ class Requests:
         self._choose_owners()
 
     def _fed_imports(self, frame: Frame, request: Request) -> None:
-        for work in frame.built:
-            for each in tensors(*work.mentions.values()):
-                is_foreign = isinstance(each, Named) and each.work.frame is not frame
+        for execution in frame.built:
+            for each in tensors(*execution.reads.mentions.values()):
+                is_foreign = isinstance(each, StoredTensor) and each.execution.frame is not frame
                 if is_foreign and self.sheets.ref(frame, each) in request.cuts:
                     self.alone(each)  # type: ignore[arg-type]
 
@@ -189,26 +195,28 @@ class Requests:
     def _add_unused(self, sheet: Sheet) -> None:
         is_run = any(handles for request, handles in self._reached if request.sheet is sheet)
         for statement in sorted(sheet.rows, key=position, reverse=True):
-            work = sheet.rows[statement].work
-            final = [x for x in work.defines.values() if _is_public(x, work)]
+            execution = sheet.rows[statement].execution
+            final = [x for x in execution.writes.defines.values() if _is_public(x, execution)]
             is_needed = any(statement in each.statements for each in self.of(sheet))
             if is_needed and is_run:
                 continue
-            certain = [x for x in work.defines.values() if x.text not in work.kept]
+            certain = [
+                x for x in execution.writes.defines.values() if x.text not in execution.writes.kept
+            ]
             for named in final or ([] if is_needed or len(certain) > 1 else certain):
                 self.alone(named)
             if not any(statement in each.statements for each in self.of(sheet)):
-                part = self.slicer.of(work.frame, (), anchors=(work,))
+                part = self.slicer.of(execution.frame, (), anchors=(execution,))
                 self.add(part, Shape("flat", ()), [], is_read=False)
 
     def way_to(self, request: Request, handles: list[Handle]) -> tuple[str, Handle]:
         """How code that has these handles reaches the function."""
         for handle in handles:
-            if request.owner == self.sheets.ref(handle.named.work.frame, handle.named):
+            if request.owner == self.sheets.ref(handle.named.execution.frame, handle.named):
                 return "owner", handle
-        mine = [each for each in handles if each.named.work.frame.node is request.sheet.node]
+        mine = [each for each in handles if each.named.execution.frame.node is request.sheet.node]
         for handle in filter(_is_of_this_pass, mine):
-            home = handle.named.work.frame
+            home = handle.named.execution.frame
             if _sees(handle.frame, home):
                 return "name", handle
             owners = [x for trace in self.traces for x in trace.values.get(handle.node, ())]
@@ -235,28 +243,32 @@ def _sees(frame: Frame | None, home: Frame) -> bool:
 
 def _is_of_this_pass(handle: Handle) -> bool:
     """After a loop, the name of a function that it defines means the last one."""
-    work = handle.named.work
+    execution = handle.named.execution
     outer = itertools.takewhile(
-        lambda node: node is not work.frame.node, work.frame.module.ancestors(work.statement)
+        lambda node: node is not execution.frame.node,
+        execution.frame.module.ancestors(execution.statement),
     )
     loops = {each for each in outer if isinstance(each, ast.For | ast.While)}
     return loops <= {*handle.frame.module.ancestors(handle.node)}
 
 
-def _is_built_once(sheet: Sheet, named: Named) -> bool:
+def _is_built_once(sheet: Sheet, named: StoredTensor) -> bool:
     """For its object. A second call of the method would replace the members that it adds."""
-    home, taken = named.work.frame, {k: x for k, x in named.work.sides if k.is_exclusive}
+    home, taken = (
+        named.execution.frame,
+        {k: x for k, x in named.execution.nesting.sides if k.is_exclusive},
+    )
     others = (x for x in sheet.frames if x is not home and x.instance is home.instance)
-    return getattr(home.instance, "passes", ()) == named.work.passes and all(
-        any(taken.get(fork, side) != side for fork, side in work.sides)
+    return getattr(home.instance, "passes", ()) == named.execution.nesting.passes and all(
+        any(taken.get(fork, side) != side for fork, side in execution.nesting.sides)
         for frame in others
-        for work in frame.built
+        for execution in frame.built
     )
 
 
-def _is_public(named: Named, work: Work) -> bool:
+def _is_public(named: StoredTensor, execution: Execution) -> bool:
     """Whether it is what an object's users find under a public attribute."""
-    target, instance = named.target, work.frame.instance
+    target, instance = named.target, execution.frame.instance
     if not isinstance(target, ast.Attribute) or instance is None or target.attr.startswith("_"):
         return False
     slot = instance.slots.get(target.attr)

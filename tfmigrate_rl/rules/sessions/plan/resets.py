@@ -5,28 +5,34 @@ from collections import defaultdict
 
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.flow.records import Run, Trace, Work, Write
+from tfmigrate_rl.rules.sessions.flow.records import Execution, Restore, Run, Trace
+from tfmigrate_rl.rules.sessions.flow.traits import Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
-    Input,
     Kind,
+    Placeholder,
     Tensor,
-    Thing,
+    TfObject,
     ancestry,
     has,
     tensors,
-    things,
+    tf_objects,
 )
 
 
 def resetting_runs(trace: Trace) -> set[ast.Call]:
-    touched: dict[Thing | None, set[Work | Thing]] = defaultdict(set)
+    touched: dict[TfObject | None, set[Execution | TfObject]] = defaultdict(set)
     for run in trace.runs:
-        works = {each.work for each in _computed(run) if not isinstance(each, Input)}
-        touched[run.session] |= {*works, *(x for work in works for x in work.variables)}
-        touched[run.session] |= {x for f in run.fetches for x in things(f.value, Kind.VARIABLE)}
-    writes: list[Run | Write] = []
+        executions = {
+            each.execution for each in _computed(run) if not isinstance(each, Placeholder)
+        }
+        touched[run.session] |= {
+            *executions,
+            *(x for execution in executions for x in execution.graph.variables),
+        }
+        touched[run.session] |= {x for f in run.fetches for x in tf_objects(f.value, Kind.VARIABLE)}
+    writes: list[Run | Restore] = []
     reads: list[Run] = []
-    started: list[Thing | None] = []
+    started: list[TfObject | None] = []
     found = set()
     for event in trace.events:
         if not isinstance(event, Run):
@@ -41,12 +47,12 @@ def resetting_runs(trace: Trace) -> set[ast.Call]:
         if is_resumed and any(each in changed for each in (session, *rivals)):
             message = "two sessions take turns with the same variables"
             raise Declined(event.module, event.call, refusals.SHARED_STATE, message)
-        if any(things(fetch.value, Kind.INITIALIZER) for fetch in event.fetches):
+        if any(tf_objects(fetch.value, Kind.INITIALIZER) for fetch in event.fetches):
             # A new draw shows, too, if the last one has been looked at.
             seen = [each.session for each in reads if not _are_alternatives(each, event)]
             if any(each in (*changed, *seen) for each in (session, *rivals)):
                 found.add(event.call)
-        elif has(_computed(event), "assigns", "trains"):
+        elif has(_computed(event), Trait.ASSIGNS, Trait.TRAINS):
             writes.append(event)
         elif _reads_variables(event):
             reads.append(event)
@@ -58,15 +64,15 @@ def _computed(run: Run) -> set[Tensor]:
 
 
 def _reads_variables(run: Run) -> bool:
-    is_fetched = any(things(fetch.value, Kind.VARIABLE) for fetch in run.fetches)
-    return is_fetched or has(_computed(run), "reads")
+    is_fetched = any(tf_objects(fetch.value, Kind.VARIABLE) for fetch in run.fetches)
+    return is_fetched or has(_computed(run), Trait.READS)
 
 
-def _is_made(*sessions: Thing | None) -> bool:
+def _is_made(*sessions: TfObject | None) -> bool:
     return all(each and each.origins for each in sessions)
 
 
-def _are_alternatives(first: Run | Write, second: Run) -> bool:
+def _are_alternatives(first: Run | Restore, second: Run) -> bool:
     """As in `if resume: restore ... else: initialize`."""
     if first.module is not second.module:
         return False

@@ -10,18 +10,20 @@ from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.finishing import make_certain
-from tfmigrate_rl.rules.sessions.flow.records import Decisions, Fetch, Frame, Run
+from tfmigrate_rl.rules.sessions.flow.needs import Needs
+from tfmigrate_rl.rules.sessions.flow.records import Fetch, Frame, Run
+from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
     EFFECTS,
     NONE,
     Const,
-    Input,
     Kind,
     Map,
-    Named,
+    Placeholder,
     Seq,
+    StoredTensor,
     Tensor,
-    Thing,
+    TfObject,
     Value,
     ancestry,
     has,
@@ -72,16 +74,14 @@ class Site:
 
 
 class Runs:
-    def __init__(
-        self, requests: Requests, decisions: Decisions, uses: Uses, eager: set[ast.stmt]
-    ) -> None:
-        self._requests, self._decisions, self._uses = requests, decisions, uses
+    def __init__(self, requests: Requests, needs: Needs, uses: Uses, eager: set[ast.stmt]) -> None:
+        self._requests, self._needs, self._uses = requests, needs, uses
         self._slicer, self._sheets = requests.slicer, requests.sheets
         self._eager = eager
 
     def sites(self, run: Run) -> list[Site]:
         """More than one if what it fetches is one of several things."""
-        unbundle(run, self._decisions, self._uses)
+        unbundle(run, self._slicer.decisions, self._needs, self._uses)
         return [*map(self._site, cases(run))]
 
     def _site(self, run: Run) -> Site:
@@ -129,27 +129,42 @@ class Runs:
         return None
 
     def _way(self, run: Run, fetch: Fetch, count: int) -> Way:
-        value, work = fetch.value, fetch.work
-        mentioned = tensors(*work.mentions.values(), *([] if work.made else [value]))
-        lazy = [x for x in mentioned if isinstance(x, Input) or x.work.statement not in self._eager]
-        if work.lifted_calls and work.made:
+        value, execution = fetch.value, fetch.execution
+        mentioned = tensors(
+            *execution.reads.mentions.values(), *([] if execution.graph.tensors else [value])
+        )
+        lazy = [
+            x
+            for x in mentioned
+            if isinstance(x, Placeholder) or x.execution.statement not in self._eager
+        ]
+        if execution.lifted_calls and execution.graph.tensors:
             raise self._hoist(run, fetch.node)
         if is_a(value, Kind.INITIALIZER, Kind.ACTION):
             return Way.RESET if is_a(value, Kind.INITIALIZER) else Way.ACTION
-        if work.made and (lazy or work.traits & {"traces", "slots"}):
-            parents = [run.module.parent(node) for node in work.mentions]
+        if execution.graph.tensors and (
+            lazy or execution.activities & {Activity.TRACES_BACK, Activity.MAKES_SLOTS}
+        ):
+            parents = [run.module.parent(node) for node in execution.reads.mentions]
             is_simple = (
                 count == 1 and len(parents) == 1 and not isinstance(parents[0], ast.Attribute)
             )
-            is_pure = not has(ancestry(work.made), *EFFECTS, "void") and not work.traits
-            if is_simple and is_pure and isinstance(next(iter(work.mentions.values())), Named):
+            is_pure = (
+                not has(ancestry(execution.graph.tensors), *EFFECTS, Trait.VOID)
+                and not execution.activities
+            )
+            if (
+                is_simple
+                and is_pure
+                and isinstance(next(iter(execution.reads.mentions.values())), StoredTensor)
+            ):
                 return Way.INSIDE
             raise self._hoist(run, fetch.node)
         found = [each for each in leaves(value) if each is not NONE]
         if not lazy and all(_is_value(each) for each in found):
             return Way.EAGER
-        if not all(isinstance(each, Named) for each in found):
-            if lazy and all(isinstance(x, Named) or _is_value(x) for x in found):
+        if not all(isinstance(each, StoredTensor) for each in found):
+            if lazy and all(isinstance(x, StoredTensor) or _is_value(x) for x in found):
                 message = f"`{ast.unparse(fetch.node)}` holds both tensors and variables"
             else:
                 message = f"what `{ast.unparse(fetch.node)}` holds cannot be seen"
@@ -157,13 +172,13 @@ class Runs:
         if (
             isinstance(value, Seq)
             and not value.exact
-            and all(isinstance(x, Named) for x in value.items)
+            and all(isinstance(x, StoredTensor) for x in value.items)
         ):
             return Way.EACH
         return Way.CALL
 
     def _hoist(self, run: Run, node: ast.expr) -> Declined:
-        self._decisions.hoists[node] = run.module
+        self._needs.edits.hoists[node] = run.module
         return _declined(run, node, refusals.TANGLED, "this fetch needs a statement of its own")
 
     def _other(
@@ -174,13 +189,15 @@ class Runs:
         if way not in (Way.EACH, Way.INSIDE):
             return [Piece(way, [element], acts=acts or way is not Way.EAGER, value=value)]
         node, source = (
-            next(iter(inner[0].work.mentions.items())) if way is Way.INSIDE else (element, value)
+            next(iter(inner[0].execution.reads.mentions.items()))
+            if way is Way.INSIDE
+            else (element, value)
         )
         pieces = []
         for named in tensors(source):
-            assert isinstance(named, Named)
+            assert isinstance(named, StoredTensor)
             part, handles = (
-                self._slicer.of(named.work.frame, (named,), fed),
+                self._slicer.of(named.execution.frame, (named,), fed),
                 [Handle(run.frame, node, "", named)],
             )
             request = self._requests.add(
@@ -205,7 +222,7 @@ class Runs:
             latest = max(
                 (x.named for each in called.values() for x in each), key=lambda x: x.serial
             )
-            home = latest.work.frame
+            home = latest.execution.frame
             mine = {
                 k: v for k, v in called.items() if all(self._sheets.knows(home, x.named) for x in v)
             }
@@ -230,7 +247,7 @@ class Runs:
         handles = [handle for each in mine.values() for handle in each]
         named = tuple(sorted({each.named for each in handles}, key=lambda each: each.serial))
         part = self._slicer.of(home, named, fed)
-        if not part.works:
+        if not part.executions:
             raise _declined(run, run.node, refusals.UNKNOWN_FETCH, "it fetches only what it feeds")
         shapes = {node: self._shape(run, home, node, fetches) for node in mine}
         returned = [*mine]
@@ -268,7 +285,7 @@ class Runs:
         return Shape("tuple" if isinstance(node, ast.Tuple) else "list", parts)
 
     def _value_shape(self, run: Run, home: Frame, node: ast.expr, value: Value) -> Ref | Shape:
-        if isinstance(value, Named):
+        if isinstance(value, StoredTensor):
             return self._sheets.ref(home, value)
         if isinstance(value, Seq) and value.exact:
             return Shape("list", tuple(self._value_shape(run, home, node, x) for x in value.items))
@@ -276,8 +293,8 @@ class Runs:
             parts = tuple(self._value_shape(run, home, node, x) for _, x in value.entries)
             return Shape("dict", parts, tuple(repr(key.value) for key, _ in value.entries))  # type: ignore[attr-defined]
         if isinstance(node, ast.IfExp):
-            self._decisions.choices[run.call] = run.module, node
-        make_certain(self._decisions, home, tensors(value))
+            self._needs.edits.choices[run.call] = run.module, node
+        make_certain(self._needs, home, tensors(value))
         raise _declined(
             run, node, refusals.UNKNOWN_FETCH, f"`{ast.unparse(node)}` may be one of several things"
         )
@@ -287,11 +304,11 @@ def fed_tensors(run: Run) -> frozenset[Tensor]:
     keys = [key for feed in run.feeds if isinstance(feed, Map) for key, _ in feed.entries]
     found = [x for key in keys for x in leaves(key)]
     is_known = all(isinstance(feed, Map) or feed is NONE for feed in run.feeds)
-    if not is_known or not all(isinstance(each, Input | Named) for each in found):
+    if not is_known or not all(isinstance(each, Placeholder | StoredTensor) for each in found):
         node = run.feed_node or run.call
         raise _declined(run, node, refusals.UNKNOWN_FEED, "not all of what is fed can be seen")
     fed = frozenset(tensors(*keys))
-    cuts = {each for each in fed if isinstance(each, Named)}
+    cuts = {each for each in fed if isinstance(each, StoredTensor)}
     for feed in run.feeds if cuts else ():
         own = {each for key, _ in getattr(feed, "entries", ()) for each in options(key)}
         if not cuts <= own or any(key in cuts for key in getattr(feed, "sometimes", ())):
@@ -305,7 +322,9 @@ def _handles(run: Run, node: ast.expr, value: Value, path: str = "") -> list[Han
     elif isinstance(value, Map):
         items = {repr(getattr(key, "value", None)): each for key, each in value.entries}
     else:
-        return [Handle(run.frame, node, path, x) for x in options(value) if isinstance(x, Named)]
+        return [
+            Handle(run.frame, node, path, x) for x in options(value) if isinstance(x, StoredTensor)
+        ]
     return [x for key, each in items.items() for x in _handles(run, node, each, f"{path}[{key}]")]
 
 
@@ -316,8 +335,8 @@ def _is_discarded(run: Run) -> bool:
 
 
 def _is_value(value: Value) -> bool:
-    is_state = isinstance(value, Thing) and value.kind in (Kind.VARIABLE, Kind.CONSTANT)
-    return is_state or (isinstance(value, Tensor) and not isinstance(value, Input))
+    is_state = isinstance(value, TfObject) and value.kind in (Kind.VARIABLE, Kind.CONSTANT)
+    return is_state or (isinstance(value, Tensor) and not isinstance(value, Placeholder))
 
 
 def _check_order(run: Run, pieces: list[Piece], elements: list[ast.expr]) -> None:
@@ -327,13 +346,13 @@ def _check_order(run: Run, pieces: list[Piece], elements: list[ast.expr]) -> Non
         raise _declined(run, run.node, refusals.TANGLED, message)
     changed: set[object] = set()
     for piece in pieces:
-        works = set(piece.part.all_works()) if piece.part else set()
-        if works & changed:
+        executions = set(piece.part.all_executions()) if piece.part else set()
+        if executions & changed:
             message = (
                 "a fetch would see what the op before it did; unpack the result into variables"
             )
             raise _declined(run, run.node, refusals.TANGLED, message)
-        changed |= works if piece.acts else set()
+        changed |= executions if piece.acts else set()
 
 
 def _declined(run: Run, node: ast.AST, refusal: Refusal, message: str) -> Declined:

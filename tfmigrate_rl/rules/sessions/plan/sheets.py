@@ -13,14 +13,16 @@ from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.containers import many_inputs
 from tfmigrate_rl.rules.sessions.flow.feeds import base_name, key_name
-from tfmigrate_rl.rules.sessions.flow.records import Frame, Work
+from tfmigrate_rl.rules.sessions.flow.needs import Decision
+from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame
+from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
     EFFECTS,
     Const,
-    Input,
     Map,
-    Named,
+    Placeholder,
     Seq,
+    StoredTensor,
     Tensor,
     Value,
     ancestry,
@@ -80,7 +82,7 @@ class Row:
     """A statement that builds graph."""
 
     statement: ast.stmt
-    work: Work
+    execution: Execution
     entering: dict[str, Ref | Shape]
     defines: dict[str, Ref]
     collects: list[ast.stmt]
@@ -89,8 +91,8 @@ class Row:
     def needs(self) -> list[Ref]:
         return [ref for shape in self.entering.values() for ref in refs_in(shape)]
 
-    def has(self, *traits: str) -> bool:
-        return has(self.work.made, *traits) or not self.work.traits.isdisjoint(traits)
+    def has(self, *traits: Trait | Activity) -> bool:
+        return self.execution.has(*traits)
 
 
 @dataclass(eq=False)
@@ -106,8 +108,10 @@ class Sheet:
         has_instance = any(frame.instance for frame in self.frames)
         return self.node.args.args[0].arg if has_instance else None  # type: ignore[attr-defined]
 
-    def works(self, statement: ast.AST) -> list[Work]:
-        return [frame.works[statement] for frame in self.frames if statement in frame.works]
+    def executions(self, statement: ast.AST) -> list[Execution]:
+        return [
+            frame.executions[statement] for frame in self.frames if statement in frame.executions
+        ]
 
 
 class Sheets:
@@ -127,36 +131,36 @@ class Sheets:
     def add_rows(self, eager: set[ast.stmt]) -> None:
         for sheet in self:
             for frame in sheet.frames:
-                for work in frame.built:
-                    if work.statement not in eager:
-                        row = self._row(work)
-                        _agree(sheet, sheet.rows.setdefault(work.statement, row), row)
+                for execution in frame.built:
+                    if execution.statement not in eager:
+                        row = self._row(execution)
+                        _agree(sheet, sheet.rows.setdefault(execution.statement, row), row)
             for statement in sheet.rows:
-                if not all(work.is_graph for work in sheet.works(statement)):
+                if not all(execution.is_graph for execution in sheet.executions(statement)):
                     message = "it builds graph in one call, and computes a value in another"
                     raise Declined(sheet.module, statement, refusals.TANGLED, message)
 
     def knows(self, frame: Frame, tensor: Tensor) -> bool:
-        return tensor.work.frame is frame or tensor in self._mentioned(frame)
+        return tensor.execution.frame is frame or tensor in self._mentioned(frame)
 
     def ref(self, frame: Frame, tensor: Tensor) -> Ref:
-        if isinstance(tensor, Named) and tensor.work.frame is frame:
-            return _ref(tensor, tensor.target, "", tensor.work.statement)
+        if isinstance(tensor, StoredTensor) and tensor.execution.frame is frame:
+            return _ref(tensor, tensor.target, "", tensor.execution.statement)
         known = self._mentioned(frame)
         if tensor in known:
             return known[tensor]
         for other, ref in known.items():
-            if isinstance(other, Named) and isinstance(tensor, Input):
-                params = self._slicer.of(other.work.frame, (other,)).params
-                if tensor in params and frame.node in self._slicer.decisions.forwarding:
+            if isinstance(other, StoredTensor) and isinstance(tensor, Placeholder):
+                params = self._slicer.of(other.execution.frame, (other,)).params
+                if tensor in params and (Decision.FORWARDING, frame.node) in self._slicer.decisions:
                     return Ref(ref.node, ref.path + _REST, "inputs", None, True, False)
                 if tensor in params:
                     path = f"#{params.index(tensor)}"
                     found = Ref(ref.node, ref.path + path, key_name(tensor), None, True, False)
                     self._spellings.setdefault(found, set()).add(_spelling(frame, tensor))
                     return found
-        place = tensor.target if isinstance(tensor, Named) else tensor.work.statement
-        return Ref(place, "#", key_name(tensor), None, isinstance(tensor, Input), False)
+        place = tensor.target if isinstance(tensor, StoredTensor) else tensor.execution.statement
+        return Ref(place, "#", key_name(tensor), None, isinstance(tensor, Placeholder), False)
 
     def refs(self, frame: Frame, found: list[Tensor]) -> tuple[Ref, ...]:
         """Neighbours that one reference stands for come once."""
@@ -170,22 +174,22 @@ class Sheets:
     def _mentioned(self, frame: Frame) -> dict[Tensor, Ref]:
         if frame not in self._refs:
             found = self._refs[frame] = {}
-            for work in frame.built:
-                for node, value in work.mentions.items():
+            for execution in frame.built:
+                for node, value in execution.reads.mentions.items():
                     for path, each in _paths(value):
-                        if isinstance(each, Input) or each.work.frame is not frame:
+                        if isinstance(each, Placeholder) or each.execution.frame is not frame:
                             found.setdefault(each, _ref(each, node, path, None))
         return self._refs[frame]
 
-    def _row(self, work: Work) -> Row:
-        frame = work.frame
+    def _row(self, execution: Execution) -> Row:
+        frame = execution.frame
         entering = {
             ast.unparse(node): self._shape(frame, node, ast.unparse(node), value)
-            for node, value in work.mentions.items()
+            for node, value in execution.reads.mentions.items()
         }
-        defines = {text: self.ref(frame, named) for text, named in work.defines.items()}
-        collects = [each.statement for each in work.collects if each.frame is frame]
-        return Row(work.statement, work, entering, defines, collects)  # type: ignore[arg-type]
+        defines = {text: self.ref(frame, named) for text, named in execution.writes.defines.items()}
+        collects = [each.statement for each in execution.graph.gathered if each.frame is frame]
+        return Row(execution.statement, execution, entering, defines, collects)  # type: ignore[arg-type]
 
     def _shape(self, frame: Frame, node: ast.expr, text: str, value: Value) -> Ref | Shape | str:
         value = many_inputs(value) or value
@@ -204,22 +208,24 @@ class Sheets:
         literal = getattr(value, "literal", None)
         if literal and literal[0] is frame.module:
             # The list can be filled inside of the function that uses it.
-            self._slicer.decisions.graph |= {frame.module.statement(literal[1])} & {*frame.works}
+            self._slicer.needs.decide(
+                Decision.GRAPH, *{frame.module.statement(literal[1])} & {*frame.executions}
+            )
         message = f"how many tensors `{text}` holds is known only when it runs"
         raise Declined(frame.module, node, refusals.TANGLED, message)
 
 
 def _ref(tensor: Tensor, node: ast.AST, path: str, statement: ast.stmt | None) -> Ref:
     name = key_name(tensor) or base_name(node)  # type: ignore[arg-type]
-    is_input, acts = isinstance(tensor, Input), has(ancestry([tensor]), *EFFECTS)
-    is_void = has([tensor], "void") and isinstance(getattr(tensor, "inner", None), Tensor)
-    may_be_unset = isinstance(tensor, Input) and tensor.may_be_unset
+    is_input, acts = isinstance(tensor, Placeholder), has(ancestry([tensor]), *EFFECTS)
+    is_void = has([tensor], Trait.VOID) and isinstance(getattr(tensor, "inner", None), Tensor)
+    may_be_unset = isinstance(tensor, Placeholder) and tensor.may_be_unset
     return Ref(node, path, name, statement, is_input, True, is_void, acts, may_be_unset)
 
 
-def _spelling(frame: Frame, tensor: Input) -> str | None:
-    home = tensor.work.frame
-    for text, written in () if tensor.may_be_unset else tensor.work.written.items():
+def _spelling(frame: Frame, tensor: Placeholder) -> str | None:
+    home = tensor.execution.frame
+    for text, written in () if tensor.may_be_unset else tensor.execution.writes.stores.items():
         if (slot := written.read()) and slot.value is tensor:
             if text.startswith("self.") and frame.instance and home.instance is frame.instance:
                 return text

@@ -9,7 +9,7 @@ from tfmigrate_rl.analysis.session_needs import lists_all_variables
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import catalogue, extent, refusals
-from tfmigrate_rl.rules.sessions.flow.values import Kind, Thing, things
+from tfmigrate_rl.rules.sessions.flow.values import Kind, TfObject, tf_objects
 from tfmigrate_rl.rules.sessions.plan.program import Program
 from tfmigrate_rl.rules.sessions.plan.requests import position
 from tfmigrate_rl.rules.sessions.plan.sheets import refs_in
@@ -29,8 +29,8 @@ class ApiChanges:
             for call in resets
             for site in program.sites[call]
             for fetch in site.run.fetches
-            for thing in things(fetch.value, Kind.INITIALIZER)
-            for origin in thing.origins
+            for tf_object in tf_objects(fetch.value, Kind.INITIALIZER)
+            for origin in tf_object.origins
         }
         saves = any(name == "train.Saver" for _, _, name in self._references)
         self._needs_list = saves or bool(self._resetters)
@@ -49,7 +49,11 @@ class ApiChanges:
         self._names()
         self._number_tags()
         self._methods()
-        gone = {node: module for trace in self._traces for node, module in trace.gone.items()}
+        gone = {
+            node: module
+            for trace in self._traces
+            for node, module in trace.session_expressions.items()
+        }
         return gone | self._initializers()
 
     def _check_listed(self) -> None:
@@ -112,15 +116,15 @@ class ApiChanges:
         fetched = {node for run in runs for node in ast.walk(run.node)}
         found = {node: each for t in self._traces for node, each in t.initializers.items()}
         gone: dict[ast.expr, Module] = {}
-        for node, (module, thing) in found.items():
-            if self._resetters.isdisjoint(thing.origins):
+        for node, (module, tf_object) in found.items():
+            if self._resetters.isdisjoint(tf_object.origins):
                 gone |= {} if node in fetched else {node: module}
             elif self._step.project.tf_call(module, node) == "group":
                 self._ungroup(module, node, found)
         return gone
 
     def _ungroup(
-        self, module: Module, group: ast.expr, found: dict[ast.expr, tuple[Module, Thing]]
+        self, module: Module, group: ast.expr, found: dict[ast.expr, tuple[Module, TfObject]]
     ) -> None:
         """Of the initializers in a group, one has variables."""
         editor = self._step.editor(module)

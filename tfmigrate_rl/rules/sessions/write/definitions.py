@@ -7,6 +7,7 @@ from tfmigrate_rl.editing import layout as text_layout
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.flow.traits import Activity
 from tfmigrate_rl.rules.sessions.plan.functions import Function
 from tfmigrate_rl.rules.sessions.plan.grouping import Group, places
 from tfmigrate_rl.rules.sessions.plan.program import Program
@@ -194,7 +195,9 @@ class Definitions:
         for callee in callers:
             callers += [x for x in self._functions if callee.is_plain and callee in x.calls]
         is_apart = any(scopes(each) != scopes(function) for each in callers)
-        return is_apart and function.after.has("slots", "variables", "summaries")
+        return is_apart and function.after.has(
+            Activity.MAKES_SLOTS, Activity.MAKES_VARIABLES, Activity.LEAVES_SUMMARIES
+        )
 
     def _shape(self, layout: Layout, shape: Ref | Shape | str) -> str:
         if not isinstance(shape, Shape):

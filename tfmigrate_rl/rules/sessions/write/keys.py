@@ -41,13 +41,13 @@ def _spell_list(step: Step, program: Program, module: Module, literal: ast.AST) 
     """A list of placeholders that is there to be zipped with their values."""
     names = {}
     for frame in (frame for sheet in program.sheets for frame in sheet.frames):
-        for work in frame.works.values():
-            for node, value in work.mentions.items():
-                if module.parent(node) is literal and not work.is_graph:
+        for execution in frame.executions.values():
+            for node, value in execution.reads.mentions.items():
+                if module.parent(node) is literal and not execution.is_graph:
                     names[node] = getattr(value, "name", "") or base_name(
                         getattr(value, "target", node)
                     )
-                elif work.is_graph and getattr(value, "literal", None) == (module, literal):
+                elif execution.is_graph and getattr(value, "literal", None) == (module, literal):
                     message = "this list of placeholders gives both keys and inputs"
                     raise Declined(frame.module, node, refusals.UNKNOWN_FEED, message)
     if len(names) != len(literal.elts):  # type: ignore[attr-defined]

@@ -79,8 +79,8 @@ class Layout:
             for text, ref in row.defines.items():
                 is_new = text not in self.locals
                 self.names[ref] = self.locals[text] = self.locals.get(text) or self._local(text)
-                if is_new and text in row.work.kept:
-                    self._start(text, ref, row.work.kept[text] is not None)
+                if is_new and text in row.execution.writes.kept:
+                    self._start(text, ref, row.execution.writes.kept[text] is not None)
         for ref in [*function.params, *(x for call in function.calls for x in call.outputs)]:
             if ref not in self.names:
                 self.names[ref] = self._fresh(ref.name)
@@ -110,7 +110,10 @@ class Layout:
         inside, module = set(self.nodes), self.sheet.module
         space = module.namespace_of(self.sheet.node)
         graph = {
-            x.target for frame in self.sheet.frames for w in frame.built for x in w.defines.values()
+            x.target
+            for frame in self.sheet.frames
+            for w in frame.built
+            for x in w.writes.defines.values()
         }
         lazy = {text for row in self.rows for text in row.defines} | set(self.entering)
         found = {}
@@ -122,7 +125,7 @@ class Layout:
             reads_old = any(not inside.isdisjoint(self._uses.get(each, ())) for each in others)
             is_read = name not in lazy and any(not self._uses.get(x, set()) <= inside for x in mine)
             keeps = any(
-                (old := row.work.kept.get(name))
+                (old := row.execution.writes.kept.get(name))
                 and not tensors(old.value)
                 and inside.isdisjoint(old.bindings)
                 for row in self.rows

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from tfmigrate_rl.analysis.programs import looks_like_script
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions.flow.feeds import base_name
+from tfmigrate_rl.rules.sessions.flow.traits import Activity
 from tfmigrate_rl.rules.sessions.plan.functions import Function
 from tfmigrate_rl.rules.sessions.plan.program import Program
 from tfmigrate_rl.rules.sessions.plan.requests import Handle, Request
@@ -111,8 +112,8 @@ def _wanted(function: Function, owner: Ref | None) -> str:
     ops = [ref for ref in refs if ref.acts] or [x for x in defined if x.acts and not request]
     names = [*dict.fromkeys(ref.name for ref in ops or refs)][:4]
     if not names:
-        builds = "make_variables" if function.after.has("variables") else "never_run"
-        return "summarize" if function.after.has("summaries") else builds
+        builds = "make_variables" if function.after.has(Activity.MAKES_VARIABLES) else "never_run"
+        return "summarize" if function.after.has(Activity.LEAVES_SUMMARIES) else builds
     name = f"{'run' if ops else 'compute'}_{('_and_' if len(names) == 2 else '_').join(names)}"
     if request and request.cuts:
         return f"{name}_given_{min(ref.name for ref in request.cuts)}"

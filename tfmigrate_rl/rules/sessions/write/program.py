@@ -47,13 +47,13 @@ def _write_mentions(step: Step, program: Program, names: Names, inside: set[ast.
     """Plain Python that passed a tensor around now passes its function."""
     done = set(inside)
     for frame in (frame for sheet in program.sheets for frame in sheet.frames):
-        for work in frame.works.values():
-            for node in work.mentions.keys() - done:
+        for execution in frame.executions.values():
+            for node in execution.reads.mentions.keys() - done:
                 done.add(node)
                 editor = step.editor(frame.module)
                 if node in program.peeks:
                     text = names.handle(node)
                     maybe = f"getattr({text}, {editor.string('output_spec')}, None)"
                     editor.replace(node, maybe if node in program.tests else f"{text}.output_spec")
-                elif node in names.handles and not work.is_graph:
+                elif node in names.handles and not execution.is_graph:
                     editor.replace(node, names.handles[node])

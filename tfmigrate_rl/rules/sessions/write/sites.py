@@ -12,7 +12,7 @@ from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.containers import many_inputs
 from tfmigrate_rl.rules.sessions.flow.feeds import key_name
 from tfmigrate_rl.rules.sessions.flow.records import Run
-from tfmigrate_rl.rules.sessions.flow.values import NONE, Map, Tensor, Thing, tensors
+from tfmigrate_rl.rules.sessions.flow.values import NONE, Map, Tensor, TfObject, tensors
 from tfmigrate_rl.rules.sessions.plan.functions import Function
 from tfmigrate_rl.rules.sessions.plan.program import Program
 from tfmigrate_rl.rules.sessions.plan.races import race_in
@@ -78,7 +78,7 @@ class Sites:
             self._step.note(run.module, run.call, _SUMMARIES_APART)
         pieces = [*{piece.elements[0]: piece for piece in first.pieces}.values()]
         if run.feed_node and len(calls) > 1 and not is_inert(run.feed_node):
-            self._program.decisions.hoists[run.feed_node] = run.module
+            self._program.needs.edits.hoists[run.feed_node] = run.module
             raise Declined(run.module, run.call, refusals.TANGLED, "the feeds are needed twice")
         texts = {piece: self._piece(first, piece, calls.get(piece.elements[0])) for piece in pieces}
         statement = run.module.statement(run.call)
@@ -118,7 +118,7 @@ class Sites:
         spelled = spelled_keys(run)
         if needs_keywords(run) and (name := _ambiguous_name(run, names)):
             if isinstance(run.feed_node, ast.Name) and self._is_just_above(run, run.feed_node):
-                self._program.decisions.substitutions[run.feed_node] = run.module
+                self._program.needs.edits.substitutions[run.feed_node] = run.module
             raise _ambiguous(run, name)
         if spelled is None:
             assert run.feed_node
@@ -187,7 +187,7 @@ class Sites:
         if is_dropped:
             is_done = isinstance(element, ast.Name | ast.Attribute)
             return None if is_done else lambda _: editor.text(element)
-        if isinstance(piece.value, Thing) and any(x.node is element for x in run.fetches):
+        if isinstance(piece.value, TfObject) and any(x.node is element for x in run.fetches):
             return lambda _: f"{editor.operand(element)}.numpy()"
         return lambda _: f"{self._step.support(run.module, 'to_numpy')}({editor.text(element)})"
 

@@ -5,6 +5,7 @@ import ast
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.plan.functions import Function
 from tfmigrate_rl.rules.sessions.plan.program import Program
 from tfmigrate_rl.rules.sessions.plan.requests import Import
@@ -34,11 +35,11 @@ class Specs:
         own = {row.statement for x in (function, *plain) if x.body for row in x.body.rows}
         replaced = {}
         for conduit in requests.conduits:
-            fed, frame = conduit.fed, conduit.work.frame
+            fed, frame = conduit.fed, conduit.execution.frame
             ref = sheets.ref(frame, fed)
-            if conduit.work.statement not in own or not self._is_cut(function, ref):
+            if conduit.execution.statement not in own or not self._is_cut(function, ref):
                 continue
-            inputs = requests.slicer.of(fed.work.frame, (fed,)).params
+            inputs = requests.slicer.of(fed.execution.frame, (fed,)).params
             needed = {ref, *(sheets.ref(frame, each) for each in inputs)}
             if not ref.is_mentioned or not needed <= set(function.params):
                 raise conduit.declined()
@@ -94,7 +95,7 @@ class Specs:
         for other in self._functions[: self._functions.index(function)]:
             if other.result == ref and not other.is_plain:
                 return f"{other.name}.output_spec"
-        self._program.decisions.shaped.add(ref.node)
+        self._program.needs.decide(Decision.SHAPED, ref.node)
         message = f"`{ref.name}` comes from gradients that several runs take in their own way"
         raise Declined(self._module, function.after.span[0], refusals.TANGLED, message)
 

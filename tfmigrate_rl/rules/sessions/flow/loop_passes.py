@@ -7,7 +7,14 @@ from collections.abc import Iterable
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.state import State
-from tfmigrate_rl.rules.sessions.flow.values import Input, Map, Named, Tensor, Value, tensors
+from tfmigrate_rl.rules.sessions.flow.values import (
+    Map,
+    Placeholder,
+    StoredTensor,
+    Tensor,
+    Value,
+    tensors,
+)
 
 
 def check_apart(state: State, mentions: Iterable[tuple[ast.expr, Value]]) -> None:
@@ -16,11 +23,12 @@ def check_apart(state: State, mentions: Iterable[tuple[ast.expr, Value]]) -> Non
         (node, each)
         for node, value in mentions
         for each in tensors(value)
-        if isinstance(each, Named | Input) and each.work.passes
+        if isinstance(each, StoredTensor | Placeholder) and each.execution.nesting.passes
     ]
     for (first, one), (second, other) in itertools.combinations(found, 2):
         is_related = one is other or (
-            one.work.frame is other.work.frame and Input not in {type(one), type(other)}
+            one.execution.frame is other.execution.frame
+            and Placeholder not in {type(one), type(other)}
         )
         if is_related and first is not second and _may_differ(state, first, second, one):
             texts = f"`{ast.unparse(first)}` and `{ast.unparse(second)}`"
@@ -32,7 +40,11 @@ def _may_differ(state: State, first: ast.expr, second: ast.expr, tensor: Tensor)
     picks = [
         {ast.unparse(x) for x in ast.walk(node) if x in state.picks} for node in (first, second)
     ]
-    if picks[0] != picks[1] or tensor.work.frame is state.frame or not _is_finished(state, tensor):
+    if (
+        picks[0] != picks[1]
+        or tensor.execution.frame is state.frame
+        or not _is_finished(state, tensor)
+    ):
         return picks[0] != picks[1]
     owners = [set(state.trace.values.get(node, ())) for node in (first, second)]
     if (
@@ -51,19 +63,22 @@ def _root(node: ast.expr) -> str:
 
 
 def _is_finished(state: State, tensor: Tensor) -> bool:
-    return not set(tensor.work.passes) <= set(state.passes)
+    return not set(tensor.execution.nesting.passes) <= set(state.passes)
 
 
 def check_key(state: State, feeds: Map, key: Value) -> None:
     """Keys become names, and the placeholders of all passes have the same one."""
     for each in tensors(key):
-        if not each.work.passes or (isinstance(each, Input) and each.is_whole):
+        if not each.execution.nesting.passes or (isinstance(each, Placeholder) and each.is_whole):
             continue
         is_repeated = any(each in tensors(known) for known, _ in feeds.entries)
         is_in_loop = not set(state.passes) <= set(feeds.passes)
-        is_older = not set(each.work.passes) <= set(feeds.passes)
+        is_older = not set(each.execution.nesting.passes) <= set(feeds.passes)
         if is_older and (is_repeated or is_in_loop):
             message = "one dict feeds the placeholders of several passes of a loop"
             raise Declined(
-                state.work.frame.module, state.work.statement, refusals.UNKNOWN_FEED, message
+                state.execution.frame.module,
+                state.execution.statement,
+                refusals.UNKNOWN_FEED,
+                message,
             )

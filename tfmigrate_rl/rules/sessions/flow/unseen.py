@@ -6,17 +6,18 @@ from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.containers import items_of
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
+from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
-    GONE,
+    SESSION_KINDS,
     UNKNOWN,
     Closure,
     Kind,
-    Named,
     Partial,
+    StoredTensor,
     Value,
     leaves,
     tensors,
-    things,
+    tf_objects,
 )
 
 _ONLY_LOOK = frozenset(
@@ -28,12 +29,14 @@ _PURE = frozenset(
 _PURE_LIBRARIES = ("math.", "numpy.", "os.path.")
 
 
-def call_stranger(state: State, dotted: str, given: Arguments) -> Value:
+def call_unseen(state: State, dotted: str, given: Arguments) -> Value:
     is_pure = dotted in _PURE or (dotted.startswith(_PURE_LIBRARIES) and "random" not in dotted)
     if not is_pure and (dotted == "print" or dotted not in _ONLY_LOOK):
-        state.work.traits.add("python")
+        state.execution.activities.add(Activity.RUNS_PYTHON)
     if dotted == "len" and state.at_level:
-        state.work.peeks.update(k for k, v in given.sources.items() if isinstance(v, Named))
+        state.execution.reads.peeks.update(
+            k for k, v in given.sources.items() if isinstance(v, StoredTensor)
+        )
     if dotted in _ONLY_LOOK:
         return UNKNOWN
     if dotted == "threading.Thread" and (target := given.get(1, "target")):
@@ -41,10 +44,10 @@ def call_stranger(state: State, dotted: str, given: Arguments) -> Value:
         passed = args.items if args.exact else []
         state.call(target, Arguments(given.node, passed, is_open=True))
         return UNKNOWN
-    if any(things(each, *GONE, Kind.INITIALIZER, Kind.ACTION) for each in given.all):
+    if any(tf_objects(each, *SESSION_KINDS, Kind.INITIALIZER, Kind.ACTION) for each in given.all):
         raise _escapes(state, given, "is given the session or graph")
-    if any(things(each, Kind.LAYER) for each in given.all):
-        state.work.traits.add("variables")
+    if any(tf_objects(each, Kind.LAYER) for each in given.all):
+        state.execution.activities.add(Activity.MAKES_VARIABLES)
     for each in (leaf for value in given.all for leaf in leaves(value)):
         if isinstance(each, Closure | Partial):
             state.uncalled.append(each)
@@ -53,8 +56,8 @@ def call_stranger(state: State, dotted: str, given: Arguments) -> Value:
     if isinstance(state.module.parent(given.node), ast.Expr) or dotted == "setattr":
         raise _escapes(state, given, "keeps a tensor")
     # Most likely a layer or an activation that was passed in.
-    state.work.traits.add("variables")
-    return state.op(*given.all, traits=("reads",))
+    state.execution.activities.add(Activity.MAKES_VARIABLES)
+    return state.op(*given.all, traits=(Trait.READS,))
 
 
 def _escapes(state: State, given: Arguments, how: str) -> Declined:

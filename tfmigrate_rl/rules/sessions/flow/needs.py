@@ -1,0 +1,75 @@
+"""The decisions that a program is followed under, and the report of what else it needs.
+
+Nothing changes a decision while it is in use. Whoever reads a `Needs` adds to the decisions or
+edits the source, and follows the program again.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from tfmigrate_rl.analysis.module import Module
+
+
+class Decision(Enum):
+    """How one node is to be taken."""
+
+    LIFTED = auto()
+    """A function that cannot stay a builder."""
+    ATOMIC = auto()
+    """A compound statement that builds graph as a whole."""
+    SPLIT = auto()
+    """A `control_dependencies` block whose statements each get the dependencies."""
+    EAGER = auto()
+    """A statement that computes an initial value."""
+    GRAPH = auto()
+    """A statement that builds graph and computes nothing: a list of fetches, a fed constant."""
+    FORWARDING = auto()
+    """A function that builds on tensors whose placeholders differ from call to call."""
+    SHAPED = auto()
+    """A tensor that needs a function of its own: for its spec, or to make variables in time."""
+    CASES = auto()
+    """A fork whose sides build rival graphs. The program is followed once for each side."""
+
+
+Decisions = frozenset[tuple[Decision, ast.AST]]
+
+
+@dataclass
+class Edits:
+    """Changes of the source that keep its meaning, and have to be made before it is lifted."""
+
+    hoists: dict[ast.AST, Module] = field(default_factory=dict)
+    """Expressions that need a statement of their own."""
+    moves: dict[ast.stmt, tuple[Module, ast.stmt]] = field(default_factory=dict)
+    """Placeholders that have to be made before a compound statement."""
+    joins: dict[ast.For, Module] = field(default_factory=dict)
+    """Loops that run each op of a list, which can run the list."""
+    substitutions: dict[ast.Name, Module] = field(default_factory=dict)
+    """Lists of fetches and feed dicts that are better written in the run itself."""
+    overrides: dict[ast.Call, tuple[Module, list[ast.expr]]] = field(default_factory=dict)
+    """Runs that feed variables, with those keys."""
+    choices: dict[ast.Call, tuple[Module, ast.IfExp]] = field(default_factory=dict)
+    """Runs with a conditional expression among their fetches."""
+
+
+@dataclass
+class Needs:
+    decisions: set[tuple[Decision, ast.AST]] = field(default_factory=set)
+    """They may have been made already."""
+    edits: Edits = field(default_factory=Edits)
+
+    def decide(self, decision: Decision, *nodes: ast.AST) -> None:
+        self.decisions.update((decision, node) for node in nodes)
+
+    @classmethod
+    def of_all(cls, parts: Iterable[Needs]) -> Needs:
+        whole = cls()
+        for part in parts:
+            whole.decisions |= part.decisions
+            for kind, edits in vars(part.edits).items():
+                vars(whole.edits)[kind].update(edits)
+        return whole
