@@ -16,9 +16,10 @@ from tfmigrate_rl.engine.version_obstacles import Leftovers, Lines
 from tfmigrate_rl.engine.working_copy import WorkingCopy
 from tfmigrate_rl.model.changes import Hold
 from tfmigrate_rl.model.findings import Note
-from tfmigrate_rl.rules import assignment, fallback, leftovers, sessions, sharing, spellings
+from tfmigrate_rl.rules import fallback, leftovers, sessions, sharing, spellings
 from tfmigrate_rl.rules.fallback.restoring import support_imports
 from tfmigrate_rl.rules.rllib import imports as rllib_imports
+from tfmigrate_rl.rules.sessions import borrowed
 from tfmigrate_rl.sources.line_map import LineMap
 
 _RESPELLING = {spellings.RULE.code, spellings.COMPAT_RULE.code, fallback.RULE.code}
@@ -134,7 +135,7 @@ class Holds:
             edited.add(AT_IMPORT)
             tf2_only.add(AT_IMPORT)
         # The fallback's table works in a graph too.
-        eager = [sessions.RULE, assignment.RULE, *[sharing.RULE] * (not self._falls_back)]
+        eager = [sessions.RULE, borrowed.RULE, *[sharing.RULE] * (not self._falls_back)]
         return _Edits(edited, tf2_only, edited if any(r.code in codes for r in eager) else set())
 
 

@@ -1,6 +1,6 @@
 """The rules, in the order in which they run. Each sees the text that the one before it left."""
 
-from tfmigrate_rl.rules import assignment, sessions, sharing, spellings
+from tfmigrate_rl.rules import sessions, sharing, spellings
 from tfmigrate_rl.rules.rllib import (
     contract,
     imports,
@@ -11,12 +11,13 @@ from tfmigrate_rl.rules.rllib import (
     training,
 )
 from tfmigrate_rl.rules.rule import Rule
+from tfmigrate_rl.rules.sessions import borrowed
 
 RULES: tuple[Rule, ...] = (
     imports.RULE,
     spellings.RULE,
     sharing.RULE,
-    assignment.RULE,
+    borrowed.RULE,
     sessions.RULE,
     lazy.RULE,
     registration.RULE,

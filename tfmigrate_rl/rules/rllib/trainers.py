@@ -2,11 +2,12 @@
 
 import ast
 from collections.abc import Mapping
+from functools import partial
 
 from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.trainers import find_trainers
 from tfmigrate_rl.model.findings import Refusal
-from tfmigrate_rl.rules.assignment.framework import trainers
 from tfmigrate_rl.rules.rule import Step
 
 IGNORED_SETTING = Refusal(
@@ -42,7 +43,7 @@ def rename_keys(step: Step, module: Module, entries: Mapping[str, Entry]) -> Non
         # The script may read the key back, or set it again.
         reads = [n.slice for n in module.nodes(ast.Subscript) if is_constant(n.slice, old)]
         for node in dict.fromkeys([key, *reads]):
-            step.editor(module).replace(node, lambda text, a=old, b=new: _renamed(text, a, b))  # type: ignore[misc]
+            step.editor(module).replace(node, partial(_renamed, old=old, new=new))
         step.fixed(module, key, f"`{old}` is now `{new}`")
 
 
@@ -52,7 +53,7 @@ def _renamed(text: str, old: str, new: str) -> str:
 
 def update_calls(step: Step, module: Module) -> None:
     """The methods of a trainer that the file builds."""
-    built = [each.call for each in trainers(step.project) if each.module is module]
+    built = [each.call for each in find_trainers(step.project) if each.module is module]
     targets = (getattr(module.parent(call), "targets", ()) for call in built)
     names = {ast.unparse(target) for each in targets for target in each}
     is_migrating = module.text != step.original.modules[module.path].text

@@ -10,10 +10,9 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules.rule import Step
-from tfmigrate_rl.rules.sessions.flow.feeds import base_name
 from tfmigrate_rl.rules.sessions.flow.records import Frame, Trace
 from tfmigrate_rl.rules.sessions.flow.values import Placeholder, StoredTensor
-from tfmigrate_rl.rules.sessions.write.names import unique
+from tfmigrate_rl.rules.sessions.naming import base_name, unique
 
 
 @dataclass

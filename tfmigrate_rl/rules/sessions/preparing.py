@@ -11,11 +11,10 @@ from tfmigrate_rl.editing.layout import shift_continuations
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions.extent import unit_of
 from tfmigrate_rl.rules.sessions.flow.needs import Edits
+from tfmigrate_rl.rules.sessions.naming import TF1_WORDS, unique
 from tfmigrate_rl.rules.sessions.reshaping import reshape_runs
-from tfmigrate_rl.rules.sessions.write.names import unique
 
 _EVALUATED_LATER = ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-_RENAMED = {"feed_dict": "feeds", "placeholder": "spec"}
 _VERBS = re.compile(r"^_*((build|create|make|get|define|add|init|setup)_)?")
 
 
@@ -121,7 +120,7 @@ def _name_for(module: Module, node: ast.expr) -> str:
     parent, statement = module.parent(node), module.statement(node)
     called = ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
     if isinstance(parent, ast.keyword) and parent.arg:
-        wanted = _RENAMED.get(parent.arg, parent.arg)
+        wanted = TF1_WORDS.get(parent.arg, parent.arg)
     elif isinstance(parent, ast.Dict) and node in parent.values:
         wanted = str(getattr(parent.keys[parent.values.index(node)], "value", ""))
     elif isinstance(node, ast.Dict):
@@ -137,7 +136,7 @@ def _name_for(module: Module, node: ast.expr) -> str:
     elif isinstance(statement, ast.Return) and statement.value is node:
         wanted = _VERBS.sub("", getattr(module.function(node), "name", ""))
     else:
-        wanted = _RENAMED.get(called) or _VERBS.sub("", called)
+        wanted = TF1_WORDS.get(called) or _VERBS.sub("", called)
     is_fit = (
         wanted.isidentifier() and not keyword.iskeyword(wanted) and not hasattr(builtins, wanted)
     )
@@ -148,7 +147,7 @@ def rename_tf1_words(step: Step, module: Module) -> None:
     """A `feed_dict` is now a dict of arguments, and a `placeholder` a spec."""
     editor = step.editor(module)
     functions = {node.name for node in module.nodes(ast.FunctionDef)}
-    for old, wanted in _RENAMED.items():
+    for old, wanted in TF1_WORDS.items():
         nodes: list[ast.AST] = [
             x for x in module.nodes(ast.Name) if x.id == old and module.bindings(x)
         ]

@@ -11,8 +11,7 @@ from tfmigrate_rl.editing import layout
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions.flow.needs import Edits
-from tfmigrate_rl.rules.sessions.plan.requests import position
-from tfmigrate_rl.rules.sessions.write.sites import is_inert
+from tfmigrate_rl.rules.sessions.syntax import is_alone, is_inert, position
 
 # Feeding a resource variable did not change its reads, and another thread would see a lent value.
 _IN_DOUBT = re.compile(r"keras|use_resource|resource_variable|compat\b|Thread")
@@ -43,11 +42,9 @@ def reshape_runs(step: Step, edits: Edits, is_wanted: Callable[[Module, ast.AST]
 
 def _stands_alone(module: Module, run: ast.Call) -> bool:
     """Whether it is all that its statement computes, and nothing else is on its lines."""
-    statement, lines = module.statement(run), module.text.encode().split(b"\n")
-    before = lines[statement.lineno - 1][: statement.col_offset]
-    after = lines[(statement.end_lineno or 0) - 1][statement.end_col_offset :]
+    statement = module.statement(run)
     is_plain = isinstance(statement, ast.Assign | ast.Expr | ast.Return) and statement.value is run
-    return is_plain and not before.strip() and after.strip()[:1] in (b"", b"#")
+    return is_plain and is_alone(module, statement)
 
 
 def _comes_first(module: Module, node: ast.expr) -> bool:

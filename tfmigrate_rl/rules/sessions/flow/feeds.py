@@ -1,8 +1,6 @@
 """Notice where tensors are keys of a dict: there they become the names of parameters."""
 
 import ast
-import keyword
-import re
 
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.containers import many_inputs
@@ -19,24 +17,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     tensors,
     tf_objects,
 )
-
-_TF1_WORDS = {"placeholder": "spec", "feed_dict": "feeds"}
-
-
-def base_name(target: ast.expr) -> str:
-    """A variable name for what `self._q`, `ops["train"]` or `states[0]` holds."""
-    match target:
-        case ast.Subscript(slice=ast.Constant(value=str(key))):
-            name = re.sub(r"\W+", "_", key)
-        case ast.Subscript(slice=ast.Constant(value=int(index))):
-            name = f"{base_name(target.value)}_{index}"
-        case ast.Subscript() | ast.Starred():
-            name = base_name(target.value)
-        case _:
-            name = getattr(target, "attr", None) or getattr(target, "id", "value")
-    name = name.lstrip("_") or "unused"
-    name = _TF1_WORDS.get(name, name)
-    return name if name.isidentifier() and not keyword.iskeyword(name) else f"the_{name}"
+from tfmigrate_rl.rules.sessions.naming import base_name
 
 
 def key_name(tensor: Tensor) -> str:

@@ -11,8 +11,9 @@ from tfmigrate_rl.rules.sessions.flow.needs import Decision, Needs
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import EFFECTS, ancestry
 from tfmigrate_rl.rules.sessions.plan.grouping import Group, Grouper, Uses
-from tfmigrate_rl.rules.sessions.plan.requests import Import, Request, position
+from tfmigrate_rl.rules.sessions.plan.requests import Import, Request
 from tfmigrate_rl.rules.sessions.plan.sheets import Ref, Shape, Sheet, refs_in
+from tfmigrate_rl.rules.sessions.syntax import position
 
 NOTHING = Shape("flat", ())
 

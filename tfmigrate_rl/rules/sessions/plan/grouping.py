@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, replace
 from tfmigrate_rl.rules.sessions import catalogue
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import EFFECTS, StoredTensor, ancestry, tensors
-from tfmigrate_rl.rules.sessions.plan.requests import Request, position
+from tfmigrate_rl.rules.sessions.plan.requests import Request
 from tfmigrate_rl.rules.sessions.plan.sheets import Row, Sheet, refs_in
+from tfmigrate_rl.rules.sessions.syntax import end_position, places, position
 from tfmigrate_rl.sources.notebook import cell_at
 
 Signature = frozenset[Request]
@@ -303,19 +304,6 @@ class Grouper:
         )
 
 
-def places(nodes: Iterable[ast.AST], *contexts: type[ast.expr_context]) -> set[str]:
-    """The variables and attributes that the code reads or writes."""
-    found = set()
-    for node in (each for top in nodes for each in ast.walk(top)):
-        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, contexts):
-            found.add(ast.unparse(node))
-        elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
-            found.update([ast.unparse(node.value)] if ast.Store in contexts else [])
-        elif isinstance(node, ast.FunctionDef | ast.ClassDef) and ast.Store in contexts:
-            found.add(node.name)
-    return found
-
-
 def reaches_indirectly(rows: list[Row], before: list[Row]) -> bool:
     """Whether they read a tensor of `before` through a container or an alias, not by its name."""
     texts = {ref: text for row in before for text, ref in row.defines.items()}
@@ -335,8 +323,7 @@ def _named(value: object) -> list[StoredTensor]:
 
 
 def _holds(outer: ast.AST, inner: ast.AST) -> bool:
-    end = outer.end_lineno, outer.end_col_offset  # type: ignore[attr-defined]
-    return position(outer) <= position(inner) < end
+    return position(outer) <= position(inner) < end_position(outer)
 
 
 def _blocks(statement: ast.stmt) -> list[list[ast.stmt]]:

@@ -14,6 +14,7 @@ from tfmigrate_rl.rules.sessions.flow.values import StoredTensor, tensors
 from tfmigrate_rl.rules.sessions.plan.conduits import Conduit
 from tfmigrate_rl.rules.sessions.plan.sheets import Ref, Shape, Sheet, Sheets
 from tfmigrate_rl.rules.sessions.plan.slices import Slice, Slicer
+from tfmigrate_rl.rules.sessions.syntax import position
 
 
 @dataclass(eq=False)
@@ -227,10 +228,6 @@ class Requests:
                 ):
                     return "member", handle
         return "attached", max(mine, key=lambda each: each.named.serial)
-
-
-def position(node: ast.AST) -> tuple[int, int]:
-    return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
 
 
 def _sees(frame: Frame | None, home: Frame) -> bool:

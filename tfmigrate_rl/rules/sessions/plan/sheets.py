@@ -12,7 +12,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.containers import many_inputs
-from tfmigrate_rl.rules.sessions.flow.feeds import base_name, key_name
+from tfmigrate_rl.rules.sessions.flow.feeds import key_name
 from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
@@ -29,6 +29,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     has,
     tensors,
 )
+from tfmigrate_rl.rules.sessions.naming import base_name
 from tfmigrate_rl.rules.sessions.plan.slices import Slicer
 
 _REST = "#*"
@@ -216,7 +217,7 @@ class Sheets:
 
 
 def _ref(tensor: Tensor, node: ast.AST, path: str, statement: ast.stmt | None) -> Ref:
-    name = key_name(tensor) or base_name(node)  # type: ignore[arg-type]
+    name = key_name(tensor) or base_name(node)
     is_input, acts = isinstance(tensor, Placeholder), has(ancestry([tensor]), *EFFECTS)
     is_void = has([tensor], Trait.VOID) and isinstance(getattr(tensor, "inner", None), Tensor)
     may_be_unset = isinstance(tensor, Placeholder) and tensor.may_be_unset

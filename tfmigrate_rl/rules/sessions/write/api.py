@@ -11,8 +11,8 @@ from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import catalogue, extent, refusals
 from tfmigrate_rl.rules.sessions.flow.values import Kind, TfObject, tf_objects
 from tfmigrate_rl.rules.sessions.plan.program import Program
-from tfmigrate_rl.rules.sessions.plan.requests import position
 from tfmigrate_rl.rules.sessions.plan.sheets import refs_in
+from tfmigrate_rl.rules.sessions.syntax import position
 from tfmigrate_rl.rules.sessions.write.respelling import Respeller, changes
 
 _MAY_REPEAT = ast.For | ast.While | ast.IfExp | Comprehension

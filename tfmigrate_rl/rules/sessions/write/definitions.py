@@ -9,9 +9,10 @@ from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.traits import Activity
 from tfmigrate_rl.rules.sessions.plan.functions import Function
-from tfmigrate_rl.rules.sessions.plan.grouping import Group, places
+from tfmigrate_rl.rules.sessions.plan.grouping import Group
 from tfmigrate_rl.rules.sessions.plan.program import Program
 from tfmigrate_rl.rules.sessions.plan.sheets import Ref, Shape, Sheet, refs_in
+from tfmigrate_rl.rules.sessions.syntax import places
 from tfmigrate_rl.rules.sessions.write.layouts import Layout
 from tfmigrate_rl.rules.sessions.write.names import Names
 from tfmigrate_rl.rules.sessions.write.spacing import GAP

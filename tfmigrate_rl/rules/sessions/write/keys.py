@@ -7,8 +7,8 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.flow.feeds import base_name
 from tfmigrate_rl.rules.sessions.flow.values import Place
+from tfmigrate_rl.rules.sessions.naming import base_name
 from tfmigrate_rl.rules.sessions.plan.program import Program
 
 

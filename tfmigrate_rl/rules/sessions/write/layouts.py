@@ -5,13 +5,13 @@ import re
 
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.flow.feeds import base_name
 from tfmigrate_rl.rules.sessions.flow.values import tensors
+from tfmigrate_rl.rules.sessions.naming import base_name, unique
 from tfmigrate_rl.rules.sessions.plan.functions import Function
 from tfmigrate_rl.rules.sessions.plan.grouping import Uses
 from tfmigrate_rl.rules.sessions.plan.requests import Import
 from tfmigrate_rl.rules.sessions.plan.sheets import Ref, Shape, Sheet, refs_in
-from tfmigrate_rl.rules.sessions.write.names import Names, unique
+from tfmigrate_rl.rules.sessions.write.names import Names
 
 
 class Layout:

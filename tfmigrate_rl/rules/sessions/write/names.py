@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 
 from tfmigrate_rl.analysis.programs import looks_like_script
 from tfmigrate_rl.rules.rule import Step
-from tfmigrate_rl.rules.sessions.flow.feeds import base_name
 from tfmigrate_rl.rules.sessions.flow.traits import Activity
+from tfmigrate_rl.rules.sessions.naming import base_name, unique
 from tfmigrate_rl.rules.sessions.plan.functions import Function
 from tfmigrate_rl.rules.sessions.plan.program import Program
 from tfmigrate_rl.rules.sessions.plan.requests import Handle, Request
@@ -93,21 +93,13 @@ class Names:
         return function.name
 
 
-def unique(wanted: str, taken: set[str]) -> str:
-    name, number = wanted, 1
-    while name in taken:
-        number += 1
-        name = f"{wanted}_{number}"
-    return name
-
-
 def _wanted(function: Function, owner: Ref | None) -> str:
     request = function.request
     refs = [*request.fetches] if request and request.fetches else [*function.outputs]
     defined = [ref for row in function.after.rows for ref in row.defines.values()]
     refs = refs or defined
     if owner:
-        name = base_name(owner.node)  # type: ignore[arg-type]
+        name = base_name(owner.node)
         return name if owner.acts else f"compute_{name}"
     ops = [ref for ref in refs if ref.acts] or [x for x in defined if x.acts and not request]
     names = [*dict.fromkeys(ref.name for ref in ops or refs)][:4]

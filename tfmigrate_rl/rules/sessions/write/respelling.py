@@ -8,7 +8,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
-from tfmigrate_rl.rules.sessions import catalogue, refusals
+from tfmigrate_rl.rules.sessions import assignments, catalogue, refusals
 
 Edit = Callable[[EditableCall], str | None]
 _UNUSED = ("use_locking", "gate_gradients", "aggregation_method", "colocate_gradients_with_ops")
@@ -69,7 +69,7 @@ class Respeller:
         """`how` is what following the program showed about the call."""
         if name in catalogue.PLACEHOLDERS:
             self._placeholder(node, name, how)
-        elif name in catalogue.ASSIGNMENTS or name in catalogue.SCATTERS:
+        elif name in assignments.FUNCTIONS:
             self._assignment(node, name)
         elif rule := catalogue.optimizer_name(name):
             self._optimizer(node, rule, name)
@@ -221,29 +221,10 @@ class Respeller:
         self._edit(node, catalogue.PLACEHOLDERS[name], change)
 
     def _assignment(self, node: ast.expr, name: str) -> None:
-        parameters = catalogue.ASSIGNMENTS.get(name) or (
-            "ref",
-            "indices",
-            "updates",
-            "use_locking",
-            "name",
-        )
         call = self._call(node)
-        given = self._check(call, parameters, [x for x in parameters if x != "validate_shape"])
-
-        def change(edited: EditableCall) -> str | None:
-            _drop(edited, "use_locking", "name", "validate_shape")
-            variable = self._editor.operand(given["ref"])
-            if name in catalogue.SCATTERS:
-                arguments = f"{edited['indices']}, {edited['updates']}"
-                slices = f"{self._tf(node)}.IndexedSlices({edited['updates']}, {edited['indices']})"
-                return f"{variable}.{name}({arguments if '_nd_' in name else slices})"
-            edited.pop("ref", shift=True)
-            edited.to_position("value", 0)
-            edited.function = f"{variable}.{name}"
-            return None
-
-        self._editor.edit_call(call, parameters, change)
+        if message := assignments.obstacle(call, name):
+            raise self._declined(call, message)
+        assignments.respell(self._editor, call, name, lambda: self._tf(node))
 
     def _optimizer(self, node: ast.expr, rule: str, name: str) -> None:
         head = node

@@ -9,6 +9,7 @@ from tfmigrate_rl.editing import layout as text_layout
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.assignments import Ops
 from tfmigrate_rl.rules.sessions.flow.containers import many_inputs
 from tfmigrate_rl.rules.sessions.flow.feeds import key_name
 from tfmigrate_rl.rules.sessions.flow.records import Run
@@ -19,6 +20,7 @@ from tfmigrate_rl.rules.sessions.plan.races import race_in
 from tfmigrate_rl.rules.sessions.plan.requests import Request
 from tfmigrate_rl.rules.sessions.plan.runs import Piece, Site, Way, fed_tensors
 from tfmigrate_rl.rules.sessions.plan.slices import Slice, out_of_reach
+from tfmigrate_rl.rules.sessions.syntax import is_alone, is_inert
 from tfmigrate_rl.rules.sessions.write.layouts import Layout
 from tfmigrate_rl.rules.sessions.write.names import Names
 
@@ -184,10 +186,23 @@ class Sites:
             )
         if call:
             editor.replace(piece.handles[0].node, lambda _: self._call_text(run, call, 0))
+        ops = Ops(self._step.project, run.module)
+        if is_dropped and isinstance(element, ast.Name | ast.Attribute):
+            is_op = ops.is_op(ops.origin(element)) or ops.is_op_list(element)
+            if isinstance(element, ast.Name) and is_op and ops.is_only_use(element):
+                ops.execute_where_built(editor, element)
+            return None
+        if (
+            is_dropped
+            and ops.is_op(element)
+            and is_alone(run.module, run.module.statement(element))
+        ):
+            margin = editor.margin(run.call)
+            return lambda _: text_layout.indent(ops.as_statements(editor, element), margin).strip()
         if is_dropped:
-            is_done = isinstance(element, ast.Name | ast.Attribute)
-            return None if is_done else lambda _: editor.text(element)
-        if isinstance(piece.value, TfObject) and any(x.node is element for x in run.fetches):
+            return lambda _: editor.text(element)
+        is_state = isinstance(piece.value, TfObject) and any(x.node is element for x in run.fetches)
+        if is_state or ops.is_assignment(element):
             return lambda _: f"{editor.operand(element)}.numpy()"
         return lambda _: f"{self._step.support(run.module, 'to_numpy')}({editor.text(element)})"
 
@@ -227,8 +242,7 @@ class Sites:
             head = f"{', '.join(names)} = " if names else ""
             lines.append(head + (text(len(margin + head)) if text else "None"))
         statement = site.run.module.statement(site.run.call)
-        is_alone = statement.col_offset == len(margin)
-        return (f"\n{margin}" if is_alone else "; ").join(lines)
+        return (f"\n{margin}" if statement.col_offset == len(margin) else "; ").join(lines)
 
 
 def _ambiguous_name(run: Run, names: dict[Tensor, str]) -> str | None:
@@ -258,10 +272,3 @@ def _expression(run: Run, texts: dict[Piece, Callable[[int], str] | None]) -> st
         f"*{text}" if len(piece.elements) > 1 else text for piece, text in parts.items()
     )
     return f"({joined},)" if isinstance(run.node, ast.Tuple) else f"[{joined}]"
-
-
-def is_inert(node: ast.expr) -> bool:
-    """Whether evaluating it twice, or never, or at another time, is the same."""
-    calls = [ast.unparse(x.func) for x in ast.walk(node) if isinstance(x, ast.Call)]
-    pure = ("np.", "numpy.")
-    return all((x.startswith(pure) and "random" not in x) or x.endswith(".reshape") for x in calls)

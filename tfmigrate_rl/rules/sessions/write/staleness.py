@@ -5,10 +5,10 @@ import ast
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.plan.functions import Function
-from tfmigrate_rl.rules.sessions.plan.grouping import places
 from tfmigrate_rl.rules.sessions.plan.program import Program
-from tfmigrate_rl.rules.sessions.plan.requests import Import, position
+from tfmigrate_rl.rules.sessions.plan.requests import Import
 from tfmigrate_rl.rules.sessions.plan.sheets import Sheet
+from tfmigrate_rl.rules.sessions.syntax import places, position
 
 
 def check_handles(program: Program, sheet: Sheet, inside: set[ast.AST]) -> None:

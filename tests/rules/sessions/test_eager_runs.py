@@ -2,9 +2,8 @@
 
 import pytest
 
-from tests.projects import clean, migrate
+from tests.projects import migrate
 from tfmigrate_rl.model.verdicts import Candidate, Verdict
-from tfmigrate_rl.rules import assignment
 
 HEAD = "import tensorflow as tf\n\nw = tf.Variable([1.0, 2.0])\nb = tf.Variable(0.5)\n"
 OPENED = HEAD + "sess = tf.Session()\nsess.run(tf.global_variables_initializer())\n"
@@ -66,30 +65,35 @@ def test_the_eager_script_computes_the_same(tmp_path, verifier, name):
 
 
 @pytest.mark.parametrize(
-    ("source",),
+    ("before", "after"),
     [
-        (OPENED + "y = w * b\nsess.run(b.assign(2))\nprint(sess.run(y))",),
-        (OPENED + "y = w * b\nsess.run(b.assign(2))\nsess.run(w.assign(y))",),
-        (OPENED + "y = w + 1\nz = y\nfor _ in range(2):\n    sess.run(w.assign(z))",),
-        (OPENED + "r = tf.random.normal([2])\nsess.run(w.assign(r))\nsess.run(w.assign_add(r))",),
-        (OPENED + "never = w.assign([0, 0])\nprint(sess.run(w))",),
-        (OPENED + "sess.run(tf.global_variables_initializer())",),
-        (OPENED + "tf.train.Saver().save(sess, 'model')",),
-        (OPENED + "other = tf.Session()",),
-        (OPENED + "tf.keras.models.load_model('old.h5')",),
-        (OPENED + "report(sess)",),
+        ("op = w.assign(x)\nsess.run(op)", "w.assign(x)"),
+        ("print(sess.run(tf.assign_sub(b, 1.0)))", "print(b.assign_sub(1.0).numpy())"),
+        ("sess.run(tf.group(w.assign(x), tf.assign(b, 1)))", "w.assign(x)\nb.assign(1)"),
+        ("sess.run([v.assign(v / 2) for v in (w, b)])", "for v in (w, b):\n    v.assign(v / 2)"),
         (
-            HEAD
-            + clean(
-                """
-                def run():
-                    with tf.Session() as sess:
-                        sess.run(tf.global_variables_initializer())
-                        sess.run(b.assign_add(1))
-                """
-            ),
+            "if x: sess.run([v.assign(v / 2) for v in (w, b)])",
+            "if x: [v.assign(v / 2) for v in (w, b)]",
+        ),
+        (
+            "ops = []\nfor v in (w, b):\n    ops.append(v.assign(-v))\nsess.run(ops)",
+            "for v in (w, b):\n    v.assign(-v)",
         ),
     ],
 )
-def test_a_session_that_eager_code_would_not_match_is_left_for_lifting(tmp_path, source):
-    assert migrate(tmp_path, source + "\n", rules=[assignment.RULE]).files == {}
+def test_ops_that_are_built_for_one_run_become_statements(tmp_path, before, after):
+    assert migrate(tmp_path, OPENED + before + "\n").text == HEAD + after + "\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "y = w * b\nsess.run(b.assign(2))\nprint(sess.run(y))",
+        "y = w * b\nsess.run(b.assign(2))\nsess.run(w.assign(y))",
+        "y = w + 1\nz = y\nfor _ in range(2):\n    sess.run(w.assign(z))",
+        "r = tf.random.normal([2])\nsess.run(w.assign(r))\nsess.run(w.assign_add(r))",
+        "never = w.assign([0, 0])\nprint(sess.run(w))",
+    ],
+)
+def test_what_a_graph_computed_later_or_never_becomes_a_function(tmp_path, code):
+    assert "@traced" in migrate(tmp_path, OPENED + code + "\n").text

@@ -1,4 +1,4 @@
-"""Find the configs of a project's RLlib trainers, and make them ask for eager policies."""
+"""The calls that build a project's RLlib trainers, and which framework their configs ask for."""
 
 import ast
 import functools
@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.editing.editor import Editor
 
-_KEY, _EAGER = "framework", "tf2"
+FRAMEWORK, EAGER = "framework", "tf2"
 _REPLACEABLE = ("tf", "tfe")
 
 
@@ -25,16 +24,16 @@ class Trainer:
 
     @property
     def is_eager(self) -> bool:
-        return bool(self.settings) and all(_text(each) == _EAGER for each in self.settings)
+        return bool(self.settings) and all(_text(each) == EAGER for each in self.settings)
 
     @property
     def can_be_eager(self) -> bool:
-        known = all(_text(each) in (*_REPLACEABLE, _EAGER) for each in self.settings)
+        known = all(_text(each) in (*_REPLACEABLE, EAGER) for each in self.settings)
         return known and self.config is not None
 
 
 @functools.lru_cache(maxsize=1)
-def trainers(project: Project) -> list[Trainer]:
+def find_trainers(project: Project) -> list[Trainer]:
     return [
         _describe(project, module, call)
         for module in project
@@ -42,36 +41,6 @@ def trainers(project: Project) -> list[Trainer]:
         for call in module.nodes(ast.Call)
         if _builds_trainer(project, module, call)
     ]
-
-
-def make_eager(editor: Editor, trainer: Trainer) -> None:
-    key, value, config = editor.string(_KEY), editor.string(_EAGER), trainer.config
-    if trainer.settings:
-        for setting in trainer.settings:
-            editor.replace(setting, value)
-    elif config is trainer.call:
-        editor.edit_call(trainer.call, (), lambda c: c.__setitem__("config", f"{{{key}: {value}}}"))
-    elif isinstance(config, ast.Dict):
-        _add_entry(editor, config, f"{key}: {value}")
-    elif isinstance(config, ast.Call) and ast.unparse(config.func) == "dict":
-        editor.edit_call(config, (), lambda call: call.__setitem__(_KEY, value))
-    elif config is not None:
-        statement = trainer.module.statement(config)
-        if isinstance(statement, ast.Assign) and statement.value is config:
-            editor.insert_after(
-                statement, f"{editor.original(statement.targets[0])}[{key}] = {value}"
-            )
-        else:
-            editor.replace(config, lambda text: f"{{**{text}, {key}: {value}}}")
-
-
-def _add_entry(editor: Editor, config: ast.Dict, entry: str) -> None:
-    if not config.values:
-        editor.replace(config, f"{{{entry}}}")
-        return
-    last = config.keys[-1] or config.values[-1]
-    gap = f"\n{editor.margin(last)}" if last.lineno > config.lineno else " "
-    editor.replace(config.values[-1], lambda text: f"{text},{gap}{entry}")
 
 
 def _builds_trainer(project: Project, module: Module, call: ast.Call) -> bool:
@@ -101,7 +70,7 @@ def _describe(project: Project, module: Module, call: ast.Call) -> Trainer:
         config = module.value(name)
         for use in module.uses(module.namespace(name).owner_of(name.id) or module.globals, name.id):
             parent = module.parent(use)
-            if isinstance(parent, ast.Subscript) and _text(parent.slice) == _KEY:
+            if isinstance(parent, ast.Subscript) and _text(parent.slice) == FRAMEWORK:
                 settings += filter(None, [module.assigned(parent)])
             elif isinstance(parent, ast.Attribute) and parent.attr == "update":
                 update = module.parent(parent)
@@ -120,7 +89,7 @@ def _settings_in(project: Project, module: Module, config: ast.expr) -> list[ast
         merged = [_settings_in(project, module, value) for key, value in pairs if key is None]
         if any(each is None for each in merged):
             return None
-        return [value for key, value in pairs if _text(key) == _KEY]
+        return [value for key, value in pairs if _text(key) == FRAMEWORK]
     if isinstance(config, ast.Call):
         if (
             isinstance(config.func, ast.Attribute)
@@ -130,7 +99,7 @@ def _settings_in(project: Project, module: Module, config: ast.expr) -> list[ast
             return _settings_in(project, module, config.func.value)
         if project.qualified(module, config.func) in ("dict", "copy.copy", "copy.deepcopy"):
             inner = _settings_in(project, module, config.args[0]) if config.args else []
-            own = [keyword.value for keyword in config.keywords if keyword.arg == _KEY]
+            own = [keyword.value for keyword in config.keywords if keyword.arg == FRAMEWORK]
             hidden = any(keyword.arg is None for keyword in config.keywords)
             return None if inner is None or hidden else inner + own
         return None
@@ -139,12 +108,12 @@ def _settings_in(project: Project, module: Module, config: ast.expr) -> list[ast
 
 
 def _entries(update: ast.Call) -> list[ast.expr] | None:
-    found = [keyword.value for keyword in update.keywords if keyword.arg == _KEY]
+    found = [keyword.value for keyword in update.keywords if keyword.arg == FRAMEWORK]
     for argument in update.args:
         if not isinstance(argument, ast.Dict) or None in argument.keys:
             return None
         pairs = zip(argument.keys, argument.values, strict=True)
-        found += [value for key, value in pairs if _text(key) == _KEY]
+        found += [value for key, value in pairs if _text(key) == FRAMEWORK]
     return None if any(keyword.arg is None for keyword in update.keywords) else found
 
 

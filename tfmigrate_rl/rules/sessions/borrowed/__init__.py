@@ -1,10 +1,10 @@
-"""Reads and writes of variables through a session that has no other work.
+"""Reads and writes of variables through a session that is borrowed from RLlib or Keras.
 
 An eager policy has no session: `policy._sess` is missing and `get_session()` gives None. Keras 3
 has neither a session nor a working `set_value`. The rule rewrites `sess.run(v.assign(x))`,
 `tf.assign`, `v.load`, `K.set_value`, `.eval()` and `initializer.run`, and drops `with sess:` and
-`graph.as_default()`. The session may be a policy's, Keras's, or one that the file opens. A session
-that is fed, or that runs anything else, is left whole.
+`graph.as_default()`. A session that is fed, or that runs anything else, is left whole. One that
+the program opens itself is lifted by TFM302.
 
 In graph mode the new code would silently do nothing. So a trainer whose config is in sight gets
 `framework="tf2"`, and code that is given a policy asserts that it runs eagerly.
@@ -26,15 +26,18 @@ import ast
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.session_needs import uses_ray
-from tfmigrate_rl.rules.assignment import framework, refusals
-from tfmigrate_rl.rules.assignment.refusals import Declined
-from tfmigrate_rl.rules.assignment.sites import Sites
+from tfmigrate_rl.analysis.trainers import Trainer, find_trainers
+from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import OUTSIDE_PATHS, Rule, Step
+from tfmigrate_rl.rules.sessions import catalogue
+from tfmigrate_rl.rules.sessions.borrowed import refusals
+from tfmigrate_rl.rules.sessions.borrowed.framework import make_eager
+from tfmigrate_rl.rules.sessions.borrowed.sites import Sites
 
-_SIGNS = ("_sess", "set_value", "Session")
+_SIGNS = ("_sess", "set_value")
 _GRAPH_CODE = frozenset(
-    {"Session", "InteractiveSession", "train.MonitoredTrainingSession", "Graph"}
-    | {"placeholder", "placeholder_with_default", "keras.backend.set_session"}
+    {*catalogue.SESSIONS, *catalogue.PLACEHOLDERS}
+    | {"train.MonitoredTrainingSession", "Graph", "keras.backend.set_session"}
 )
 _SWITCHES = ("disable_eager_execution", "disable_v2_behavior")
 _MUST_BE_EAGER = 'The policy must be built with framework="tf2".'
@@ -43,7 +46,7 @@ _MUST_BE_EAGER = 'The policy must be built with framework="tf2".'
 def _run(step: Step) -> None:
     project = step.project
     modules = [m for m in project if project.editable(m) and any(s in m.text for s in _SIGNS)]
-    trainers = framework.trainers(project) if modules else []
+    trainers = find_trainers(project) if modules else []
     planned: list[tuple[Module, Sites]] = []
     failure = None
     for module in modules:
@@ -66,10 +69,9 @@ def _run(step: Step) -> None:
         return
     for module, sites in planned:
         _apply(step, module, sites, guard=not trainers)
-    borrows = any(not sites.sessions.own for _, sites in planned)
-    for trainer in trainers if borrows else ():
+    for trainer in trainers if planned else ():
         if not trainer.is_eager:
-            framework.make_eager(step.editor(trainer.module), trainer)
+            make_eager(step.editor(trainer.module), trainer)
             step.fixed(trainer.module, trainer.call, 'the trainer needs framework="tf2"')
             step.tie(trainer.module, *(module for module, _ in planned))
 
@@ -80,25 +82,23 @@ def _has_own_graph(step: Step, module: Module) -> bool:
     )
 
 
-def _check_eager(
-    step: Step, module: Module, sites: Sites, trainers: list[framework.Trainer]
-) -> None:
+def _check_eager(step: Step, module: Module, sites: Sites, trainers: list[Trainer]) -> None:
     project, first = step.project, sites.edits[0][0]
-    for other in [module] if sites.sessions.own else project:
+    for other in project:
         for node, name in project.tf_references(other):
-            if other.parent(node) in sites.sessions.own:
-                continue
             if name in _GRAPH_CODE or (
                 name in _SWITCHES and not _is_own_switch(module, other, node)
             ):
                 where = f"{other.path.name}:{node.lineno}"
-                raise Declined(first, refusals.GRAPH_MODE, f"tf.{name} stays, at {where}")
-    for trainer in () if sites.sessions.own else trainers:
+                raise Declined(module, first, refusals.GRAPH_MODE, f"tf.{name} stays, at {where}")
+    for trainer in trainers:
         where = f"the trainer at {trainer.module.path.name}:{trainer.call.lineno}"
         if not trainer.can_be_eager:
-            raise Declined(first, refusals.FRAMEWORK_UNKNOWN, f"the config of {where} is not known")
+            raise Declined(
+                module, first, refusals.FRAMEWORK_UNKNOWN, f"the config of {where} is not known"
+            )
         if not trainer.is_eager and not project.editable(trainer.module):
-            raise Declined(first, OUTSIDE_PATHS, f"{where} must change too")
+            raise Declined(module, first, OUTSIDE_PATHS, f"{where} must change too")
 
 
 def _is_own_switch(module: Module, home: Module, node: ast.AST) -> bool:

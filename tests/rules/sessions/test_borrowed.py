@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from tests.projects import REPOSITORY, clean, migrate, run_python
-from tfmigrate_rl.rules import assignment
+from tfmigrate_rl.rules.sessions import borrowed
 
 HEAD = "import tensorflow as tf\nfrom ray.rllib.agents import ppo\n\n"
 TRAINER = HEAD + 'trainer = ppo.PPOTrainer(config={"framework": "tf2"})\n'
@@ -11,7 +11,7 @@ TRAINER += "policy = trainer.get_policy()\nweights = policy.model.variables()\nv
 
 
 def rewritten(folder, files, **options):
-    return migrate(folder, files, rules=[assignment.RULE], **options)
+    return migrate(folder, files, rules=[borrowed.RULE], **options)
 
 
 @pytest.mark.parametrize(

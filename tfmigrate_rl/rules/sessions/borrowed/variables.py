@@ -1,4 +1,4 @@
-"""What an expression is: a variable, a list of them, an op that writes, or a tensor."""
+"""Tell the variables of a model that is not in sight, by the attributes that lead to them."""
 
 import ast
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.rules.assignment import respelling
+from tfmigrate_rl.rules.sessions.assignments import Ops
 
 WEIGHTS = {"kernel", "bias", "gamma", "beta", "embeddings", "recurrent_kernel"}
 WEIGHTS |= {"moving_mean", "moving_variance", "depthwise_kernel", "pointwise_kernel"}
@@ -18,74 +18,30 @@ _CONCRETE = ("run", "eval", "numpy", "get_value", "get_weights", "get_shape")
 _DESCRIPTIVE = ("shape", "dtype", "name")
 
 
-class Values:
+class Variables:
     def __init__(self, project: Project, module: Module) -> None:
-        self._project, self._module = project, module
+        self._project, self._module, self._ops = project, module, Ops(project, module)
 
-    def origin(self, node: ast.expr) -> ast.expr:
-        return (self._module.value(node) if isinstance(node, ast.Name) else None) or node
-
-    def is_write(self, node: ast.AST) -> bool:
-        name = self._project.tf_call(self._module, node)
-        if name is not None:
-            return name in respelling.FUNCTIONS and name != respelling.SETTER
+    def is_write(self, node: ast.expr) -> bool:
+        """An assignment of TensorFlow's: other libraries have methods of that name too."""
         match node:
-            case ast.Call(func=ast.Attribute(value=owner, attr=method), args=[_, *_]):
-                return method in respelling.METHODS and self.is_variable(owner)
-        return False
-
-    def is_op(self, node: ast.expr) -> bool:
-        match node:
-            case ast.Attribute(attr="initializer"):
-                return True
-            case ast.Call(func=ast.Attribute(attr=method)) if method in respelling.METHODS:
-                return True
-        parts = self.parts(node)
-        return self.is_write(node) or (
-            bool(parts) and all(self.is_op(self.origin(p)) for p in parts)
-        )
-
-    def is_op_list(self, node: ast.expr) -> bool:
-        """A list that starts empty, and to which only ops are appended."""
-        origin, module = self.origin(node), self._module
-        if not isinstance(node, ast.Name) or not isinstance(origin, ast.List) or origin.elts:
-            return False
-        uses = module.uses(module.namespace(node).owner_of(node.id) or module.globals, node.id)
-        added = [item for use in uses if (item := self.appended(use))]
-        return bool(added) and all(map(self.is_op, added))
-
-    def appended(self, use: ast.Name) -> ast.expr | None:
-        match self._module.statement(use):
-            case ast.Expr(ast.Call(ast.Attribute(value=owner, attr="append"), [item])) if (
-                owner is use
+            case ast.Call(ast.Attribute(owner), args) if not self._project.tf_call(
+                self._module, node
             ):
-                return item
-        return None
-
-    def parts(self, node: ast.expr) -> list[ast.expr]:
-        match node:
-            case ast.List(elts=parts) | ast.Tuple(elts=parts):
-                return parts
-            case ast.ListComp(elt=part) | ast.Starred(value=part):
-                return [part]
-            case ast.Call(args=parts) if self.is_group(node):
-                return parts
-        return []
+                return bool(args) and self._ops.is_assignment(node) and self.is_variable(owner)
+        return self._ops.is_assignment(node)
 
     def is_fresh_value(self, run: ast.Call, fetch: ast.expr) -> bool:
         """A tensor that is drawn for this run alone. A second run would draw it again."""
-        module, made = self._module, self.origin(fetch)
+        module, made = self._module, self._ops.origin(fetch)
         if not isinstance(made, ast.Call):
             return False
         if isinstance(fetch, ast.Name):
             uses = module.uses(module.namespace(fetch), fetch.id)
             if len(uses) != 1 or module.statement(made) not in module.block(module.statement(run)):
                 return False
-        name = self._project.tf_call(module, self.origin(made.func))
+        name = self._project.tf_call(module, self._ops.origin(made.func))
         return bool(_FRESH.search(name or self._project.tf_call(module, made) or ""))
-
-    def is_group(self, node: ast.AST) -> bool:
-        return self._project.tf_call(self._module, node) == "group"
 
     def is_variable(self, node: ast.expr, depth: int = 0) -> bool:
         match node:
@@ -113,14 +69,14 @@ class Values:
                 return self.is_variable_list(whole, depth)
             case ast.Name() if depth < 8 and (value := self._module.value(node)) is not None:
                 return self.is_variable_list(value, depth + 1)
-        parts = self.parts(node)
+        parts = self._ops.parts(node)
         return bool(parts) and all(self.is_variable(part, depth + 1) for part in parts)
 
     def looped(self, name: ast.Name) -> ast.expr | None:
         """What the nearest loop that binds `name` takes it from, through `zip` and `enumerate`."""
         for outer in self._module.ancestors(name):
             for loop in getattr(outer, "generators", [outer] if isinstance(outer, ast.For) else []):
-                pairs = [(loop.target, loop.iter)]
+                pairs: list[tuple[ast.expr, ast.expr]] = [(loop.target, loop.iter)]
                 match loop.target, loop.iter:
                     case ast.Tuple(elts=targets), ast.Call(func=ast.Name(id="zip"), args=sources):
                         pairs = list(zip(targets, sources, strict=False))
@@ -128,7 +84,7 @@ class Values:
                         pairs = [(target, source)]
                 for target, source in pairs:
                     if isinstance(target, ast.Name) and target.id == name.id:
-                        return source  # type: ignore[no-any-return]
+                        return source
         return None
 
     def stored_tensors(self, node: ast.expr) -> Iterator[ast.expr]:
@@ -143,7 +99,12 @@ class Values:
 
     def _is_storage(self, node: ast.expr) -> bool:
         is_layer = (self._project.tf_call(self._module, node) or "").startswith("keras.")
-        return is_layer or self.is_variable(node) or self.is_variable_list(node) or self.is_op(node)
+        return (
+            is_layer
+            or self.is_variable(node)
+            or self.is_variable_list(node)
+            or self._ops.is_op(node)
+        )
 
     def _varies(self, node: ast.expr) -> bool:
         return any(

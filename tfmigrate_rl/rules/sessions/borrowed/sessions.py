@@ -1,4 +1,4 @@
-"""Find the sessions that a file opens, or borrows from an RLlib policy or from Keras."""
+"""Find the sessions that a file borrows from an RLlib policy or from Keras."""
 
 import ast
 import re
@@ -6,7 +6,6 @@ import re
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 
-OPENERS = ("Session", "InteractiveSession")
 _POLICY_NAME = re.compile(r"(^|_)(policy|policies|pol)($|_)", re.IGNORECASE)
 
 
@@ -18,10 +17,7 @@ class Sessions:
         of_keras = [
             n for n in candidates if project.tf_call(module, n) == "keras.backend.get_session"
         ]
-        opened = {n: project.tf_call(module, n) for n in module.nodes(ast.Call)}
-        self.own = [call for call, name in opened.items() if name in OPENERS]
-        self._is_interactive = "InteractiveSession" in opened.values()
-        self.sources: list[ast.expr] = [*self.of_policies, *of_keras, *self.own]
+        self.sources: list[ast.expr] = [*self.of_policies, *of_keras]
 
     def is_session(self, node: ast.AST | None) -> bool:
         if not isinstance(node, ast.Name):
@@ -48,7 +44,7 @@ class Sessions:
 
     def covers(self, node: ast.AST) -> bool:
         """Whether one of them is the default session at `node`."""
-        return self._is_interactive or any(
+        return any(
             self.is_context(item.context_expr)
             for outer in self._module.ancestors(node)
             if isinstance(outer, ast.With)

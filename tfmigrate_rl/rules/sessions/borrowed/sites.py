@@ -6,11 +6,15 @@ from functools import partial
 
 from tfmigrate_rl.analysis.arguments import bind
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.rules.assignment import own, refusals, respelling
-from tfmigrate_rl.rules.assignment.refusals import Declined
-from tfmigrate_rl.rules.assignment.sessions import Sessions
-from tfmigrate_rl.rules.assignment.values import WEIGHT_LISTS, WEIGHTS, Values
+from tfmigrate_rl.editing import layout
+from tfmigrate_rl.editing.editor import Editor
+from tfmigrate_rl.model.findings import Refusal
+from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
+from tfmigrate_rl.rules.sessions import assignments
+from tfmigrate_rl.rules.sessions.borrowed import refusals
+from tfmigrate_rl.rules.sessions.borrowed.sessions import Sessions
+from tfmigrate_rl.rules.sessions.borrowed.variables import WEIGHT_LISTS, WEIGHTS, Variables
 
 _BATCH_SETTER = "keras.backend.batch_set_value"
 
@@ -19,32 +23,29 @@ class Sites:
     def __init__(self, step: Step, module: Module) -> None:
         self._step, self._project, self._module = step, step.project, module
         self.sessions = Sessions(step.project, module)
-        self._values = Values(step.project, module)
+        self._ops, self._variables = (
+            assignments.Ops(step.project, module),
+            Variables(step.project, module),
+        )
         self.edits: list[tuple[ast.AST, str, Callable[[], None]]] = []
         self._understood: set[ast.AST] = set()
 
     def plan(self) -> None:
         calls = self._module.nodes(ast.Call)
-        upkeep = own.upkeep(self._project, self._module, self.sessions) if self.sessions.own else []
-        for statement in upkeep:
-            self._understood.update(ast.walk(statement))
-            self._edit(statement, "a session's upkeep", partial(self._editor_remove, statement))
         for call in calls:
-            if self._module.statement(call) not in upkeep:
-                self._plan_call(call)
+            self._plan_call(call)
         for statement in self._module.nodes(ast.With):
             self._plan_with(statement)
         for mention in self.sessions.mentions():
             self._plan_mention(mention)
         for call in calls:
-            writes = self._values.is_op if self.sessions.own else self._values.is_write
-            is_op = writes(call) and self.sessions.sources
+            is_op = self._variables.is_write(call) and self.sessions.sources
             if is_op and call not in self._understood:
-                raise Declined(call, refusals.STORED_OP, "this op is built, but not run here")
+                raise self._declined(call, refusals.STORED_OP, "this op is built, but not run here")
 
     def _plan_call(self, call: ast.Call) -> None:
         name = self._project.tf_call(self._module, call)
-        if name == respelling.SETTER:
+        if name == assignments.SETTER:
             self._respell(call, name)
         elif name == _BATCH_SETTER:
             self._plan_batch(call)
@@ -53,37 +54,38 @@ class Sites:
             if method == "run" and self.sessions.is_session(owner):
                 self._understood.add(owner)
                 self._plan_run(call, self._only(call, ("fetches",), "fetches"))
-            elif method in ("eval", "run") and self._in_session(call, ("feed_dict", "session")):
+            elif method in ("eval", "run") and self._in_session(
+                call, owner, ("feed_dict", "session")
+            ):
                 self._only(call, ("feed_dict", "session"), None)
                 self._plan_run(call, owner)
-            elif method == "load" and self._in_session(call, ("value", "session")):
+            elif method == "load" and self._in_session(call, owner, ("value", "session")):
                 value = self._only(call, ("value", "session"), "value")
                 self._replace(
                     call, "Variable.load", lambda: self._call(call, owner, "assign", value)
                 )
 
-    def _in_session(self, call: ast.Call, parameters: tuple[str, ...]) -> bool:
+    def _in_session(self, call: ast.Call, owner: ast.expr, parameters: tuple[str, ...]) -> bool:
         session = (bind(call, parameters) or {}).get("session")
         if session is not None:
             self._understood.add(session)
             return self.sessions.is_session(session)
-        owner = call.func.value  # type: ignore[attr-defined]
-        is_ours = self._values.is_variable(owner) or self._values.is_op(self._values.origin(owner))
+        is_ours = self._variables.is_variable(owner) or self._ops.is_op(self._ops.origin(owner))
         return self.sessions.covers(call) and (is_ours or ast.unparse(call.func).endswith(".eval"))
 
     def _only(self, call: ast.Call, parameters: tuple[str, ...], wanted: str | None) -> ast.expr:
         bound = bind(call, parameters)
         if bound is None or bound.keys() - {wanted, "session"} or (wanted and wanted not in bound):
-            raise Declined(call, refusals.OTHER_WORK, "this run is fed, so it uses the graph")
+            raise self._declined(call, refusals.OTHER_WORK, "this run is fed, so it uses the graph")
         return bound[wanted] if wanted else call
 
     def _plan_run(self, call: ast.Call, fetch: ast.expr) -> None:
         statement = self._module.statement(call)
         discarded = isinstance(statement, ast.Expr) and statement.value is call
-        origin = self._values.origin(fetch)
-        if self._values.is_op(origin) or self._values.is_op_list(fetch):
-            if not discarded and not self._values.is_write(origin):
-                raise Declined(call, refusals.OTHER_WORK, "the results of these ops are used")
+        origin = self._ops.origin(fetch)
+        if self._ops.is_op(origin) or self._ops.is_op_list(fetch):
+            if not discarded and not self._variables.is_write(origin):
+                raise self._declined(call, refusals.OTHER_WORK, "the results of these ops are used")
             self._plan_ops(statement, fetch)
             self._require_current(statement, origin)
             if not discarded:
@@ -91,36 +93,40 @@ class Sites:
                     call, "a session's assignment", lambda: self._call(call, fetch, "numpy")
                 )
             elif isinstance(fetch, ast.Name):
-                self._edit(call, "a session's assignment", lambda: self._editor_remove(statement))
+                self._edit(call, "a session's assignment", lambda: self._remove(statement))
             else:
                 self._edit(
-                    call, "a session's assignment", lambda: self._as_statements(statement, fetch)
+                    call,
+                    "a session's assignment",
+                    lambda: self._ops.execute(self._editor, statement, fetch),
                 )
-        elif self._values.is_variable(fetch) or self._values.is_fresh_value(call, fetch):
+        elif self._variables.is_variable(fetch) or self._variables.is_fresh_value(call, fetch):
             self._replace(call, "a session's read", lambda: self._call(call, fetch, "numpy"))
-        elif self._values.is_variable_list(fetch):
+        elif self._variables.is_variable_list(fetch):
             name = self._step.fresh_name(self._module, "variable")
             self._replace(
                 call,
                 "a session's read",
-                lambda: f"[{name}.numpy() for {name} in {self._text(fetch)}]",
+                lambda: f"[{name}.numpy() for {name} in {self._editor.text(fetch)}]",
             )
         else:
             what = ast.unparse(fetch)
-            raise Declined(call, refusals.OTHER_WORK, f"`{what}` is not known to be a variable")
+            raise self._declined(
+                call, refusals.OTHER_WORK, f"`{what}` is not known to be a variable"
+            )
 
     def _require_current(self, run: ast.stmt, ops: ast.expr) -> None:
         """An eager tensor keeps the value that it was built with, where a graph's did not."""
         block = self._module.block(run)
         planned = {self._module.statement(node) for node, _, _ in self.edits} - {run}
-        for tensor in self._values.stored_tensors(ops):
+        for tensor in self._variables.stored_tensors(ops):
             built = self._module.statement(tensor)
             is_before = built in block and built.lineno < run.lineno
             between = block[block.index(built) + 1 : block.index(run)] if is_before else ()
             inside = {node for each in between for node in ast.walk(each)}
             if not is_before or (inside & planned) - {self._module.statement(ops)}:
                 message = "this tensor is computed anew by a later run"
-                raise Declined(tensor, refusals.STORED_OP, message)
+                raise self._declined(tensor, refusals.STORED_OP, message)
 
     def _plan_ops(self, run: ast.stmt, node: ast.expr) -> None:
         """Accept ops that are built for this run alone, with nothing run in between."""
@@ -128,55 +134,53 @@ class Sites:
             return self._plan_stored(run, node)
         if isinstance(node, ast.Attribute):
             return self._plan_initializer(node)
-        for part in self._values.parts(node):
+        for part in self._ops.parts(node):
             self._plan_ops(run, part)
         if isinstance(node, ast.Call):
             self._understood.add(node)
             name = self._project.tf_call(self._module, node)
-            if name in respelling.FUNCTIONS:
+            if name in assignments.FUNCTIONS:
                 self._respell(node, name)
             elif name == "group":
                 self._replace(node, "tf.group", lambda: self._group(node))
         return None
 
     def _plan_stored(self, run: ast.stmt, name: ast.Name) -> None:
-        module, value = self._module, self._module.value(name)
-        assert value is not None
+        module, value = self._module, self._ops.origin(name)
         built, block = module.statement(value), module.block(run)
-        uses = module.uses(module.namespace(name).owner_of(name.id) or module.globals, name.id)
-        appends = {use: added for use in uses if (added := self._values.appended(use))}
+        appends = self._ops.appended(name)
         between = block[block.index(built) + 1 : block.index(run)] if built in block else None
         inside = {node for statement in between or () for node in ast.walk(statement)}
         planned = {node for node, _, _ in self.edits}
-        if between is None or len(uses) - len(appends) > 1 or not inside >= {*appends}:
-            raise Declined(
+        if between is None or not self._ops.is_only_use(name) or not inside >= {*appends}:
+            raise self._declined(
                 value, refusals.STORED_OP, f"`{name.id}` is run later, or more than once"
             )
         leaves = ast.Return | ast.Break | ast.Continue | ast.Raise
         if inside & planned or (not appends and any(isinstance(n, leaves) for n in inside)):
-            raise Declined(value, refusals.STORED_OP, f"other work comes before `{name.id}` is run")
+            raise self._declined(
+                value, refusals.STORED_OP, f"other work comes before `{name.id}` is run"
+            )
         for part in [*appends.values()] or [value]:
             self._plan_ops(run, part)
         if isinstance(run, ast.Expr) and name in ast.iter_child_nodes(run.value):
-            for use, added in appends.items():
-                self._edit(use, "", partial(self._as_statements, module.statement(use), added))
-            self._edit(value, "", lambda: self._as_statements(built, value))
+            self._edit(value, "", lambda: self._ops.execute_where_built(self._editor, name))
 
     def _plan_initializer(self, node: ast.Attribute) -> None:
         weight, layer = node.value, None
         if isinstance(weight, ast.Attribute) and weight.attr in WEIGHTS:
             layer = weight.value
         elif isinstance(weight, ast.Name) and isinstance(
-            items := self._values.looped(weight), ast.Attribute
+            items := self._variables.looped(weight), ast.Attribute
         ):
             layer = items.value if WEIGHT_LISTS.fullmatch(items.attr) else None
         if layer is None:
             message = f"the layer of `{ast.unparse(weight)}` is not known"
-            raise Declined(node, refusals.INITIALIZER_UNKNOWN, message)
+            raise self._declined(node, refusals.INITIALIZER_UNKNOWN, message)
 
         def text() -> str:
             reset = self._step.support(self._module, "reset_weight")
-            return f"{reset}({self._text(layer)}, {self._text(weight)})"
+            return f"{reset}({self._editor.text(layer)}, {self._editor.text(weight)})"
 
         self._replace(node, "Variable.initializer", text)
 
@@ -187,16 +191,17 @@ class Sites:
             or statement.value is not call
             or len(call.args) != 1
         ):
-            raise Declined(
+            raise self._declined(
                 call, refusals.STORED_OP, "batch_set_value is not a statement of its own"
             )
 
         def edit() -> None:
-            editor = self._step.editor(self._module)
+            editor = self._editor
             key, value = (self._step.fresh_name(self._module, n) for n in ("variable", "value"))
             body = f"{editor.unit}{key}.assign({value})"
             editor.replace_statement(
-                statement, lambda: f"for {key}, {value} in {self._text(call.args[0])}:\n{body}"
+                statement,
+                lambda: f"for {key}, {value} in {self._editor.text(call.args[0])}:\n{body}",
             )
 
         self._edit(call, "K.batch_set_value", edit)
@@ -206,25 +211,24 @@ class Sites:
         for item in items:
             self._understood.update(ast.walk(item.context_expr))
         if items:
-            editor = self._step.editor
             self._edit(
                 statement,
                 "a block under a session or its graph",
-                lambda: editor(self._module).remove_with_items(statement, items),
+                lambda: self._editor.remove_with_items(statement, items),
             )
 
     def _plan_mention(self, node: ast.expr) -> None:
         if node in self._understood:
             return
         parent = self._module.parent(node)
-        if self.sessions.is_graph(parent):
-            parent = self._module.parent(parent)  # type: ignore[arg-type]
+        if parent and self.sessions.is_graph(parent):
+            parent = self._module.parent(parent)
         if not isinstance(parent, ast.Assign) or not all(
             self.sessions.is_session(target) or self.sessions.is_graph(target)
             for target in parent.targets
         ):
-            raise Declined(node, refusals.OTHER_WORK, "the session is used or handed on here")
-        self._edit(node, "a session", lambda: self._editor_remove(parent))
+            raise self._declined(node, refusals.OTHER_WORK, "the session is used or handed on here")
+        self._edit(node, "a session", lambda: self._remove(parent))
 
     # Edits
 
@@ -232,40 +236,32 @@ class Sites:
         self.edits.append((node, what, edit))
 
     def _replace(self, node: ast.AST, what: str, text: Callable[[], str]) -> None:
-        editor = self._step.editor
-        self._edit(node, what, lambda: editor(self._module).replace(node, lambda _: text()))
+        self._edit(node, what, lambda: self._editor.replace(node, lambda _: text()))
 
     def _respell(self, call: ast.Call, name: str) -> None:
-        if not respelling.can_respell(call, name):
-            raise Declined(call, refusals.OTHER_WORK, "these arguments have no eager form")
-        step, module = self._step, self._module
-        self._edit(
-            call,
-            f"tf.{name}",
-            lambda: respelling.respell(step.editor(module), call, name, step.tf(module)),
-        )
+        if message := assignments.obstacle(call, name):
+            raise self._declined(call, refusals.OTHER_WORK, message)
+        tf = partial(self._step.tf, self._module)
+        self._edit(call, f"tf.{name}", lambda: assignments.respell(self._editor, call, name, tf))
 
-    def _editor_remove(self, statement: ast.stmt) -> None:
-        editor = self._step.editor(self._module)
-        editor.remove(statement)
-        editor.close_gap(statement)
-
-    def _text(self, node: ast.AST) -> str:
-        return self._step.editor(self._module).text(node)
+    def _remove(self, statement: ast.stmt) -> None:
+        self._editor.remove(statement)
+        self._editor.close_gap(statement)
 
     def _call(self, old: ast.Call, owner: ast.expr, method: str, *values: ast.expr) -> str:
-        editor = self._step.editor(self._module)
-        function = f"{editor.operand(owner)}.{method}"
-        return respelling.method_call(editor, old, function, [*map(editor.text, values)])
+        editor = self._editor
+        function, arguments = f"{editor.operand(owner)}.{method}", [*map(editor.text, values)]
+        margin = editor.margin(old)
+        return layout.call(
+            function, arguments, column=old.col_offset, margin=margin, unit=editor.unit
+        )
 
     def _group(self, call: ast.Call) -> str:
-        return f"[{', '.join(map(self._text, call.args))}]"
+        return f"[{', '.join(map(self._editor.text, call.args))}]"
 
-    def _as_statements(self, statement: ast.stmt, ops: ast.expr) -> None:
-        editor = self._step.editor(self._module)
-        if isinstance(ops, ast.List) and not ops.elts:
-            editor.remove(statement)
-        else:
-            editor.replace_statement(
-                statement, lambda: respelling.as_statements(editor, ops, self._values.is_group)
-            )
+    @property
+    def _editor(self) -> Editor:
+        return self._step.editor(self._module)
+
+    def _declined(self, node: ast.AST, refusal: Refusal, message: str) -> Declined:
+        return Declined(self._module, node, refusal, message)

@@ -1,7 +1,5 @@
 """Why assignments are left as they are."""
 
-import ast
-
 from tfmigrate_rl.model.findings import Refusal
 
 OTHER_WORK = Refusal(
@@ -30,9 +28,3 @@ INITIALIZER_UNKNOWN = Refusal(
     "Reach the variable through its layer, as in `layer.kernel.initializer`.",
 )
 ALL = (OTHER_WORK, STORED_OP, GRAPH_MODE, FRAMEWORK_UNKNOWN, INITIALIZER_UNKNOWN)
-
-
-class Declined(Exception):
-    def __init__(self, node: ast.AST, refusal: Refusal, message: str) -> None:
-        super().__init__(message)
-        self.node, self.refusal, self.message = node, refusal, message

@@ -1,0 +1,31 @@
+"""Names for new variables and functions, taken from the user's own."""
+
+import ast
+import keyword
+import re
+
+TF1_WORDS = {"placeholder": "spec", "feed_dict": "feeds"}
+
+
+def base_name(target: ast.AST) -> str:
+    """A variable name for what `self._q`, `ops["train"]` or `states[0]` holds."""
+    match target:
+        case ast.Subscript(slice=ast.Constant(value=str(key))):
+            name = re.sub(r"\W+", "_", key)
+        case ast.Subscript(slice=ast.Constant(value=int(index))):
+            name = f"{base_name(target.value)}_{index}"
+        case ast.Subscript() | ast.Starred():
+            name = base_name(target.value)
+        case _:
+            name = getattr(target, "attr", None) or getattr(target, "id", "value")
+    name = name.lstrip("_") or "unused"
+    name = TF1_WORDS.get(name, name)
+    return name if name.isidentifier() and not keyword.iskeyword(name) else f"the_{name}"
+
+
+def unique(wanted: str, taken: set[str]) -> str:
+    name, number = wanted, 1
+    while name in taken:
+        number += 1
+        name = f"{wanted}_{number}"
+    return name

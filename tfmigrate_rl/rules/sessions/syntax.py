@@ -1,0 +1,42 @@
+"""What the source alone says about a statement or an expression."""
+
+import ast
+from collections.abc import Iterable
+
+from tfmigrate_rl.analysis.module import Module
+
+
+def position(node: ast.AST) -> tuple[int, int]:
+    return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
+
+
+def end_position(node: ast.AST) -> tuple[int, int]:
+    return getattr(node, "end_lineno", 0), getattr(node, "end_col_offset", 0)
+
+
+def is_alone(module: Module, statement: ast.stmt) -> bool:
+    """Whether no other code is on its lines."""
+    lines = module.text.encode().split(b"\n")
+    last, end = end_position(statement)
+    before, after = lines[statement.lineno - 1][: statement.col_offset], lines[last - 1][end:]
+    return not before.strip() and after.lstrip(b"; \t")[:1] in (b"", b"#")
+
+
+def places(nodes: Iterable[ast.AST], *contexts: type[ast.expr_context]) -> set[str]:
+    """The variables and attributes that the code reads or writes."""
+    found = set()
+    for node in (each for top in nodes for each in ast.walk(top)):
+        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, contexts):
+            found.add(ast.unparse(node))
+        elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+            found.update([ast.unparse(node.value)] if ast.Store in contexts else [])
+        elif isinstance(node, ast.FunctionDef | ast.ClassDef) and ast.Store in contexts:
+            found.add(node.name)
+    return found
+
+
+def is_inert(node: ast.expr) -> bool:
+    """Whether evaluating it twice, or never, or at another time, is the same."""
+    calls = [ast.unparse(x.func) for x in ast.walk(node) if isinstance(x, ast.Call)]
+    pure = ("np.", "numpy.")
+    return all((x.startswith(pure) and "random" not in x) or x.endswith(".reshape") for x in calls)
