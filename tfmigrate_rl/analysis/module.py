@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from tfmigrate_rl.analysis.index import Comprehension, Function, Index, Namespace, TooDeep
 from tfmigrate_rl.analysis.parsing import parse, too_deep
+from tfmigrate_rl.sources.origins import MappedText
 
 __all__ = ["Comprehension", "Function", "Module", "Namespace"]
 
@@ -17,7 +18,9 @@ _Node = TypeVar("_Node", bound=ast.AST)
 
 class Module:
     def __init__(self, path: Path, text: str) -> None:
-        self.path, self.text = path, text
+        """Plain `text` is taken for the file as it is on disk."""
+        self.path = path
+        self.text = text if isinstance(text, MappedText) else MappedText(text)
         self.tree = parse(path, text)
         try:
             self._index = Index(self.tree)
@@ -34,6 +37,10 @@ class Module:
         if word not in self._mentions:
             self._mentions[word] = word in self.text
         return self._mentions[word]
+
+    def line_on_disk(self, node: ast.AST) -> int:
+        """The line that the user knows `node` by, whatever has been edited since."""
+        return self.text.line_on_disk(line) if (line := getattr(node, "lineno", 0)) else 1
 
     def nodes(self, kind: type[_Node]) -> list[_Node]:
         """All nodes of exactly this class, in source order."""
@@ -113,7 +120,8 @@ class Module:
             if isinstance(whole, ast.Tuple | ast.List) and len(whole.elts) == len(parent.elts):
                 parts = (*whole.elts, *parent.elts)
                 if not any(isinstance(part, ast.Starred) for part in parts):
-                    return whole.elts[parent.elts.index(target)]  # type: ignore[arg-type]
+                    values = dict[ast.AST, ast.expr](zip(parent.elts, whole.elts, strict=True))
+                    return values[target]
         return None
 
     def value(self, name: ast.Name) -> ast.expr | None:

@@ -71,7 +71,9 @@ class Project:
         return module.path in self.selected
 
     def with_texts(self, texts: Mapping[Path, str]) -> "Project":
-        changed = {path: Module(path, text) for path, text in texts.items()}
+        """A plain string counts as one edit of the whole file. An editor's text has its origins."""
+        mapped = {path: self.modules[path].text.rewritten(text) for path, text in texts.items()}
+        changed = {path: Module(path, text) for path, text in mapped.items()}
         return Project(self.modules | changed, self.imports, self.selected, self)
 
     def resolve(self, module: Module, node: ast.AST) -> Target | None:

@@ -2,18 +2,20 @@
 
 import ast
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 from tfmigrate_rl.analysis.parsing import parse
-from tfmigrate_rl.sources.line_map import LineMap
+from tfmigrate_rl.sources.origins import MappedText, beside
 
 # These speak to a tool about their own line, and would do nothing, or harm, on another.
 _DIRECTIVE = re.compile(r"#\s*(noqa|(type|pylint|pyright|pragma|fmt|isort|yapf|tfmigrate):)")
 
 
-def with_comments_kept(path: Path, old: str, new: str, at_risk: Iterable[tuple[int, str]]) -> str:
+def with_comments_kept(
+    path: Path, old: MappedText, new: MappedText, at_risk: Iterable[tuple[int, str]]
+) -> MappedText:
     """`new`, with each comment that it lost on a line of its own, where its code was.
 
     `at_risk` gives the comments to look for, with their lines in `old`.
@@ -27,14 +29,20 @@ def with_comments_kept(path: Path, old: str, new: str, at_risk: Iterable[tuple[i
             lost.append((line, comment))
     if not lost:
         return new
-    lines, moves, starts = new.split("\n"), LineMap(old, new), _statement_starts(path, new)
+    lines, starts = new.split("\n"), _statement_starts(path, new)
     old_lines = old.split("\n")
-    above: dict[int, str] = defaultdict(str)
+    placed = []
     for line, comment in lost:
-        place = min(starts.get(moves[line], moves[line]), len(lines)) - 1
+        now = new.line_now(old.line_on_disk(line))
+        place = min(starts.get(now, now), len(lines)) - 1
         margin = _margin(lines[place] if lines[place].strip() else old_lines[line - 1])
-        above[place] += f"{margin}{comment}\n"
-    return "\n".join(above.get(place, "") + text for place, text in enumerate(lines))
+        restored = MappedText(f"{margin}{comment}\n", [beside(old.origins[line - 1])] * 2)
+        placed.append((new.line_starts[place], restored))
+    parts, position = [], 0
+    for offset, restored in sorted(placed, key=lambda each: each[0]):
+        parts += [new.part(position, offset), restored]
+        position = offset
+    return MappedText.joined([*parts, new.part(position, len(new))])
 
 
 def _statement_starts(path: Path, text: str) -> dict[int, int]:

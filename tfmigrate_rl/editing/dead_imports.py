@@ -8,9 +8,10 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.editing.editor import Editor
 from tfmigrate_rl.editing.imports import from_import
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
+from tfmigrate_rl.sources.origins import MappedText
 
 
-def without_dead_imports(project: Project, module: Module, original: Module) -> str:
+def without_dead_imports(project: Project, module: Module, original: Module) -> MappedText:
     """Names that the original never used are not ours to tidy, unless they are TF1's."""
     editor = Editor(module)
     for statement in module.nodes(ast.Import) + module.nodes(ast.ImportFrom):
@@ -28,17 +29,19 @@ def without_dead_imports(project: Project, module: Module, original: Module) -> 
         target = assignment.targets[0]
         is_alias = project.tf(module, assignment.value) is not None
         in_class = isinstance(module.namespace(assignment).node, ast.ClassDef)
-        simple = len(assignment.targets) == 1 and isinstance(target, ast.Name) and not in_class
-        if is_alias and simple and _is_dead(project, module, original, target):
+        simple = is_alias and len(assignment.targets) == 1 and not in_class
+        if simple and isinstance(target, ast.Name) and _is_dead(project, module, original, target):
             _remove(editor, assignment)
     return editor.result()
 
 
-def _is_dead(project: Project, module: Module, original: Module, binding: ast.AST) -> bool:
+def _is_dead(
+    project: Project, module: Module, original: Module, binding: ast.alias | ast.Name
+) -> bool:
     if isinstance(binding, ast.alias):
         name = binding.asname or binding.name.partition(".")[0]
     else:
-        name = binding.id  # type: ignore[attr-defined]
+        name = binding.id
     space = module.namespace(binding)
     if name == "*" or module.uses(space.owner_of(name) or space, name):
         return False

@@ -2,6 +2,9 @@
 
 Edits nest. One that is given as a function runs at render time and receives its node's text
 with the inner edits applied, so rules may edit a call and its arguments in any order.
+
+Each line of the result has its origin. What an edit writes comes from the code that it replaces
+or stands beside, and what it takes from `text`, `original` or `statement_text` keeps its own.
 """
 
 import ast
@@ -10,25 +13,31 @@ import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.editing import layout
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.editing.comments import with_comments_kept
+from tfmigrate_rl.sources.origins import MappedText, beside
 
 Span = tuple[int, int]
 Change = str | Callable[[str], str]
 Lines = str | Callable[[], str]
 """Whole statements, written from column 0. The editor indents them."""
 
+_Edit = Callable[[MappedText], MappedText]
+_Located = ast.expr | ast.stmt | ast.arg | ast.keyword | ast.alias | ast.excepthandler | ast.pattern
+
 
 @dataclass
 class _StatementEdit:
-    before: list[Lines] = field(default_factory=list)
-    after: list[Lines] = field(default_factory=list)
-    instead: Lines | None = None
-    unwrapped: bool = False
+    before: list[_Edit] = field(default_factory=list)
+    after: list[_Edit] = field(default_factory=list)
+    instead: _Edit | None = None
+    is_deleted: bool = False
+    unwrapped: list[ast.stmt] = field(default_factory=list)
+    """Its body, if that is all that stays."""
 
 
 class Editor:
@@ -36,8 +45,12 @@ class Editor:
         self.module = module
         self._source = module.text
         self._lines = module.text.split("\n")
-        self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self._lines)]
-        self._changes: dict[Span, list[Change]] = {}
+        self._starts = module.text.line_starts
+        self._changes: dict[Span, list[_Edit]] = {}
+        self._overwritten: set[Span] = set()
+        """The spans whose new text does not depend on the edits inside them."""
+        self._quoted: list[MappedText] = []
+        """What has been read for the edit that is being made."""
         self._order: list[Span] = []
         self._statements: dict[ast.stmt, _StatementEdit] = {}
         self._lines_to_forget: set[int] = set()
@@ -45,15 +58,16 @@ class Editor:
     # Reading
 
     def span(self, node: ast.AST) -> Span:
-        first, last = node.lineno, node.end_lineno  # type: ignore[attr-defined]
-        return self._offset(first, node.col_offset), self._offset(last, node.end_col_offset)  # type: ignore[attr-defined]
+        assert isinstance(node, _Located)
+        end = self._offset(node.end_lineno or 0, node.end_col_offset or 0)
+        return self._offset(node.lineno, node.col_offset), end
 
     def original(self, node: ast.AST) -> str:
-        return self._source[slice(*self.span(node))]
+        return self._quote(self._source.part(*self.span(node)))
 
     def text(self, node: ast.AST) -> str:
         """The text of `node` with the edits made so far. Call it from a function edit."""
-        return self._render(self.span(node))
+        return self._quote(self._render(self.span(node)))
 
     def operand(self, node: ast.expr) -> str:
         """`text`, in brackets unless an operator or a dot can safely follow it."""
@@ -67,17 +81,19 @@ class Editor:
 
     def margin(self, node: ast.AST) -> str:
         """The indentation of the line on which `node` starts."""
-        line = self._lines[node.lineno - 1]  # type: ignore[attr-defined]
+        assert isinstance(node, _Located)
+        line = self._lines[node.lineno - 1]
         # Python counts indentation from the last form feed.
         return line[: len(line) - len(line.lstrip(" \t\f"))].rpartition("\f")[2]
 
     def statement_text(self, statement: ast.stmt, *, with_comments: bool = True) -> str:
         """A statement's edited lines from column 0, for moving it elsewhere."""
         if not self._is_alone(statement):
-            return self._render(self.span(statement), own=False) + "\n"
+            return self._quote(self._render_inside(self.span(statement))) + "\n"
         start, end = self._line_span(statement)
-        above = self._source[self._comment_start(statement) : start] if with_comments else ""
-        return layout.dedent(above + self._render((start, end), own=False), self.margin(statement))
+        above = self._source.part(self._comment_start(statement) if with_comments else start, start)
+        text = self._quote(above) + self._quote(self._render_inside((start, end)))
+        return layout.dedent(text, self.margin(statement))
 
     @cached_property
     def unit(self) -> str:
@@ -104,9 +120,10 @@ class Editor:
         self.replace_span(self.span(node), change)
 
     def replace_span(self, span: Span, change: Change) -> None:
-        if span not in self._changes:
-            bisect.insort(self._order, (span[0], -span[1]))
-        self._changes.setdefault(span, []).append(change)
+        if isinstance(change, str):
+            self._overwritten.add(span)
+            self._edits_of(span).clear()
+        self._edits_of(span).append(self._mapped(change))
 
     def edit_call(
         self, node: ast.Call, parameters: Sequence[str], edit: Callable[[EditableCall], str | None]
@@ -124,36 +141,36 @@ class Editor:
 
     def insert_before(self, statement: ast.stmt, lines: Lines) -> None:
         """Insert above the statement and below its comments, which then cover both."""
-        self._statement(statement).before.append(lines)
+        self._statement(statement).before.append(self._placed(statement, lines))
 
     def insert_above(self, statement: ast.stmt, lines: Lines) -> None:
         """Insert above the statement's comments."""
         if not self._is_alone(statement) or not (above := self._comment_span(statement)):
-            self._statement(statement).before.append(lines)
+            self.insert_before(statement, lines)
             return
-        margin = self.margin(statement)
-        self.replace_span(above, lambda text: layout.indent(_lines(lines), margin) + text)
+        new = self._placed(statement, lines)
+        self._edits_of(above).append(lambda text: MappedText.joined([new(_gap(text)), text]))
 
     def insert_after(self, statement: ast.stmt, lines: Lines) -> None:
-        self._statement(statement).after.append(lines)
+        self._statement(statement).after.append(self._placed(statement, lines))
 
     def replace_statement(self, statement: ast.stmt, lines: Lines) -> None:
         """Replace the statement. Its comments are kept."""
-        self._statement(statement).instead = lines
+        edit = self._statement(statement)
+        edit.instead = self._placed(statement, lines, with_its_comments=True)
+        edit.is_deleted = lines == ""
 
     def remove(self, statement: ast.stmt, *, with_comments: bool = False) -> None:
         """Delete the statement. A block that this leaves empty gets a `pass`.
 
         Comments in it stay, unless it is a definition or goes `with_comments`.
         """
-        self._statement(statement).instead = ""
+        self.replace_statement(statement, "")
         if with_comments or isinstance(statement, ast.FunctionDef | ast.ClassDef):
             first = bisect.bisect_right(self._starts, self._comment_start(statement))
             self._lines_to_forget.update(range(first, (statement.end_lineno or 0) + 1))
         if with_comments and self._is_alone(statement) and (above := self._comment_span(statement)):
-            self._changes.get(above, []).insert(0, "")
-            if above not in self._changes:
-                self.replace_span(above, "")
+            self._edits_of(above).insert(0, _gap)
 
     def close_gap(self, removed: ast.stmt, *, with_comments: bool = False) -> None:
         """Where a removed statement stood between blank lines, keep only the larger gap."""
@@ -173,12 +190,12 @@ class Editor:
         if edit is None or edit.before or edit.after:
             return False
         if edit.unwrapped and edit.instead is None:
-            return all(map(self.is_removed, statement.body))  # type: ignore[attr-defined]
-        return edit.instead == ""
+            return all(map(self.is_removed, edit.unwrapped))
+        return edit.is_deleted
 
     def unwrap(self, statement: ast.With | ast.If) -> None:
         """Drop the header, and move the body one level out."""
-        self._statement(statement).unwrapped = True
+        self._statement(statement).unwrapped = statement.body
 
     def remove_with_items(self, statement: ast.With, items: Iterable[ast.withitem]) -> None:
         dropped = set(items)
@@ -195,7 +212,7 @@ class Editor:
         end = self.span(last.optional_vars or last.context_expr)[1]
         self.replace_span((self.span(first.context_expr)[0], end), rest)
 
-    def result(self) -> str:
+    def result(self) -> MappedText:
         if not self._changes:
             return self._source
         text = self._render((0, len(self._source)))
@@ -212,50 +229,82 @@ class Editor:
 
     # Rendering
 
-    def _render(self, span: Span, *, own: bool = True) -> str:
-        changes = self._changes.get(span, []) if own else []
-        fixed = [index for index, change in enumerate(changes) if isinstance(change, str)]
-        text = "" if fixed else self._render_inside(span)
-        for change in changes[fixed[-1] if fixed else 0 :]:
-            text = change if isinstance(change, str) else change(text)
+    def _edits_of(self, span: Span) -> list[_Edit]:
+        if span not in self._changes:
+            bisect.insort(self._order, (span[0], -span[1]))
+        return self._changes.setdefault(span, [])
+
+    def _quote(self, text: MappedText) -> str:
+        self._quoted.append(text)
+        return str(text)
+
+    def _mapped(self, change: Change) -> _Edit:
+        """A rule's change, which works on plain text, as one that gives each line its origin."""
+        quoted_before, self._quoted = self._quoted, []
+
+        def edit(old: MappedText) -> MappedText:
+            outer, self._quoted = self._quoted, [*quoted_before]
+            new = change if isinstance(change, str) else change(str(old))
+            quoted, self._quoted = self._quoted, outer
+            return old.rewritten(new, quoted)
+
+        return edit
+
+    def _placed(self, node: ast.stmt, lines: Lines, *, with_its_comments: bool = False) -> _Edit:
+        """`lines`, laid out to stand where the statement does."""
+
+        def change(_: str) -> str:
+            text = _lines(lines)
+            if not self._is_alone(node):
+                return text.strip()
+            text = self._with_comments(node, text) if with_its_comments else text
+            return layout.indent(text, self.margin(node))
+
+        return self._mapped(change)
+
+    def _render(self, span: Span) -> MappedText:
+        text = self._source.part(*span) if span in self._overwritten else self._render_inside(span)
+        for edit in self._changes.get(span, ()):
+            text = edit(text)
         return text
 
-    def _render_inside(self, span: Span) -> str:
+    def _render_inside(self, span: Span) -> MappedText:
         position, end = span
-        pieces = []
+        parts = []
         index = bisect.bisect_right(self._order, (position, -end))
         for start, negated_stop in map(self._order.__getitem__, range(index, len(self._order))):
             if start >= end:
                 break
             if start >= position and -negated_stop <= end:
-                pieces += [self._source[position:start], self._render((start, -negated_stop))]
+                parts += [self._source.part(position, start), self._render((start, -negated_stop))]
                 position = -negated_stop
-        return "".join([*pieces, self._source[position:end]])
+        return MappedText.joined([*parts, self._source.part(position, end)])
 
     def _statement(self, node: ast.stmt) -> _StatementEdit:
         if node not in self._statements:
             self._statements[node] = _StatementEdit()
             if self._is_alone(node):
-                self.replace_span(self._line_span(node), lambda text: self._on_lines(node, text))
+                self._edits_of(self._line_span(node)).append(partial(self._on_lines, node))
             else:
-                self.replace(node, lambda text: self._on_shared_line(node, text))
+                self._edits_of(self.span(node)).append(partial(self._on_shared_line, node))
         return self._statements[node]
 
-    def _on_lines(self, node: ast.stmt, text: str) -> str:
-        edit, margin = self._statements[node], self.margin(node)
-        if edit.instead is not None:
-            text = layout.indent(self._with_comments(node, _lines(edit.instead)), margin)
+    def _on_lines(self, node: ast.stmt, text: MappedText) -> MappedText:
+        edit, gap = self._statements[node], _gap(self._source.part(*self.span(node)))
+        if edit.instead:
+            text = edit.instead(text)
         elif edit.unwrapped:
-            text = self._body(node)
-        if self.is_removed(node) and self._needs_pass(node):
-            text += f"{margin}pass\n"
-        before, after = ("".join(map(_lines, part)) for part in (edit.before, edit.after))
-        return layout.indent(before, margin) + text + layout.indent(after, margin)
+            text = self._body(node, edit.unwrapped[0])
+        filler = f"{self.margin(node)}pass\n" if self._needs_pass(node) else ""
+        before, after = ([new(gap) for new in part] for part in (edit.before, edit.after))
+        return MappedText.joined([*before, text, gap.rewritten(filler), *after])
 
-    def _on_shared_line(self, node: ast.stmt, text: str) -> str:
+    def _on_shared_line(self, node: ast.stmt, text: MappedText) -> MappedText:
         edit = self._statements[node]
-        parts = [*edit.before, text if edit.instead is None else edit.instead, *edit.after]
-        return "; ".join(filter(None, (_lines(part).strip() for part in parts))) or "pass"
+        parts = [new(_gap(text)) for new in edit.before]
+        parts.append(edit.instead(text) if edit.instead else text)
+        parts += [new(_gap(text)) for new in edit.after]
+        return text.rewritten("; ".join(filter(None, map(str.strip, parts))) or "pass")
 
     def _with_comments(self, node: ast.stmt, new: str) -> str:
         if not new:
@@ -266,21 +315,25 @@ class Editor:
             return f"{new[:-1]}  {lost[0]}\n"
         return "".join(f"{comment}\n" for comment in lost) + new
 
-    def _body(self, node: ast.stmt) -> str:
-        body: list[ast.stmt] = node.body  # type: ignore[attr-defined]
+    def _body(self, node: ast.stmt, opening: ast.stmt) -> MappedText:
         start, end = self._line_span(node)
         margin = self.margin(node)
-        if not self._is_alone(body[0]):
-            return margin + self._render((self.span(body[0])[0], end - 1)) + "\n"
-        first = self._first_line(body[0])
+        if not self._is_alone(opening):
+            body = self._render((self.span(opening)[0], end - 1))
+            return body.rewritten(f"{margin}{body}\n")
+        first = self._first_line(opening)
         while self._lines[first - 2].strip()[:1] in ("", "#"):
             first -= 1
-        header = layout.comments(self._source[start : self._starts[first - 1]])
-        text = self._render((self._starts[first - 1], end)).lstrip("\n")
-        kept = "".join(f"{margin}{comment}\n" for comment in header)
-        return kept + layout.dedent(text, self.margin(body[0]), margin)
+        header = self._source.part(start, self._starts[first - 1])
+        kept = "".join(f"{margin}{comment}\n" for comment in layout.comments(header))
+        body = self._render((self._starts[first - 1], end))
+        body = body.part(len(body) - len(body.lstrip("\n")), len(body))
+        moved = MappedText(layout.dedent(body, self.margin(opening), margin), body.origins)
+        return MappedText.joined([_gap(header).rewritten(kept), moved])
 
     def _needs_pass(self, node: ast.stmt) -> bool:
+        if not self.is_removed(node):
+            return False
         block, parent = self.module.block(node), self.module.parent(node)
         outer = self._statements.get(parent) if isinstance(parent, ast.stmt) else None
         if isinstance(parent, ast.Module) or (outer and outer.unwrapped):
@@ -320,6 +373,11 @@ class Editor:
     def _comment_span(self, node: ast.stmt) -> Span | None:
         start, end = self._comment_start(node), self._line_span(node)[0]
         return (start, end) if start < end else None
+
+
+def _gap(text: MappedText) -> MappedText:
+    """The empty text in front of `text`, which an edit fills with new lines."""
+    return MappedText("", [beside(text.origins[0])])
 
 
 def _lines(lines: Lines) -> str:

@@ -10,6 +10,7 @@ from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.editing import layout
 from tfmigrate_rl.editing.editor import Editor
+from tfmigrate_rl.sources.origins import MappedText
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
@@ -46,7 +47,7 @@ class Imports:
                 self._last.add(dotted)
         return self._names[dotted, name]
 
-    def added_to(self, text: str) -> str:
+    def added_to(self, text: MappedText) -> MappedText:
         if not self._modules and not self._names:
             return text
         module = Module(self._module.path, text)
@@ -66,8 +67,9 @@ class Imports:
 
     def _add_names(self, editor: Editor, dotted: str, names: list[str]) -> None:
         for node in editor.module.tree.body:
-            same = isinstance(node, ast.ImportFrom) and _source(node) == dotted
-            if same and isinstance(node, ast.ImportFrom) and node.names[0].name != "*":
+            if not isinstance(node, ast.ImportFrom) or node.names[0].name == "*":
+                continue
+            if _source(node) == dotted:
                 names += [_aliased(alias.name, alias.asname or alias.name) for alias in node.names]
                 editor.replace_statement(node, from_import(dotted, sorted(names), editor.unit))
                 return

@@ -1,13 +1,12 @@
-"""Decide which changes may be made, write them, and tell what is left afterwards."""
+"""Decide which changes may be made, and write them."""
 
 from collections.abc import Iterable, Mapping
 
 from tfmigrate_rl.engine.withholding import edited_by, unmet
-from tfmigrate_rl.model.changes import Change, Plan, moved
+from tfmigrate_rl.model.changes import Change, Plan
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
-from tfmigrate_rl.model.findings import Finding, Note
 from tfmigrate_rl.model.verdicts import Outcome, Verdict
-from tfmigrate_rl.sources.source import Source, SourceError
+from tfmigrate_rl.sources.source import SourceError
 from tfmigrate_rl.sources.writing import finish, write_together
 
 Outcomes = Mapping[Change, Outcome]
@@ -70,18 +69,3 @@ def _finish_interrupted(plan: Plan) -> None:
             finish(journal)
         except SourceError as error:
             plan.errors.append(error)
-
-
-def remaining(plan: Plan, made: Iterable[Change]) -> tuple[list[Finding], list[Note]]:
-    """The findings that these changes leave and the notes on them, at their new lines."""
-    texts = {
-        path: (plan.sources[path].text, Source.decode(path, content).text)
-        for change in made
-        for path, content in change.contents.items()
-    }
-    findings = [
-        moved(finding, *texts[finding.path]) if finding.path in texts else finding
-        for finding in plan.findings
-        if finding.refusal or finding.path not in texts
-    ]
-    return findings, [moved(note, *texts[note.path]) for note in plan.notes if note.path in texts]

@@ -1,20 +1,22 @@
 """What one command did, in the form that every report reads."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence, Set
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol
 
-from tfmigrate_rl.engine.acceptance import Outcomes, remaining
-from tfmigrate_rl.model.changes import Change, Plan, moved
+from tfmigrate_rl.engine.acceptance import Outcomes
+from tfmigrate_rl.engine.withholding import edited_by
+from tfmigrate_rl.model.changes import Change, Plan
 from tfmigrate_rl.model.findings import Finding, Note, Place
 from tfmigrate_rl.model.verdicts import Observer, Outcome, Progress, Verdict
 from tfmigrate_rl.settings.baseline import Comparison
 from tfmigrate_rl.sources.backups import Backup
-from tfmigrate_rl.sources.source import Source
+from tfmigrate_rl.sources.notebook import cell_at
+from tfmigrate_rl.sources.origins import MappedText
+from tfmigrate_rl.sources.source import Source, is_notebook
 
 CLEAN, WORK_LEFT, BAD_INPUT = 0, 1, 2
 Command = Literal["check", "diff", "rewrite"]
@@ -44,12 +46,18 @@ class CommandResult:
     @cached_property
     def findings(self) -> list[Finding]:
         """What is in the files as they now stand."""
-        left = self._remaining[0] if self.command == "rewrite" else self.found
+        left = self.found
+        if self.command == "rewrite":
+            left = [each for each in self.plan.findings if not self.is_fixed(each)]
         return [self._as_shown(each) for each in left if not each.ignored]
 
     @property
     def notes(self) -> Sequence[Note]:
-        return self._remaining[1] if self.command == "rewrite" else self.plan.notes
+        """After a rewrite, only those on the files that it changed."""
+        if self.command != "rewrite":
+            return self.plan.notes
+        made = (note for note in self.plan.notes if note.path in self._edited)
+        return [replace(note, line=self.now((note.path, note.line))[1]) for note in made]
 
     @property
     def exit_code(self) -> int:
@@ -68,34 +76,28 @@ class CommandResult:
     def now(self, place: Place) -> Place:
         """Where a line that was read is once the command has finished."""
         path, line = place
-        if self.command != "rewrite" or path not in self._edited:
-            return place
-        before, after = self.plan.sources[path], self._source(path)
-        return path, moved(Note(path, line, ""), before.text, after.text).line
+        return (path, self._written[path].line_now(line)) if path in self._written else place
 
     def _as_shown(self, finding: Finding) -> Finding:
-        if cell := self._source(finding.path).cell(finding.line):
-            finding = dataclasses.replace(finding, message=f"{finding.message} (cell {cell})")
-        if finding.held_by:
-            finding = dataclasses.replace(finding, held_by=self.now(finding.held_by))
-        return finding
-
-    def _source(self, path: Path) -> Source:
-        """A file that was read, as it now stands."""
-        return self._written.get(path) or self.plan.sources[path]
+        path, line = self.now((finding.path, finding.line))
+        text = self._written.get(path, self.plan.sources[path].text)
+        cell = cell_at(text, line) if is_notebook(path) else None
+        message = f"{finding.message} (cell {cell})" if cell else finding.message
+        held_by = finding.held_by and self.now(finding.held_by)
+        return replace(finding, line=line, message=message, held_by=held_by)
 
     @cached_property
     def _edited(self) -> set[Path]:
-        return {path for change in self.changes for path in change.contents}
+        return edited_by(self.changes)
 
     @cached_property
-    def _written(self) -> dict[Path, Source]:
-        files = self.files if self.command == "rewrite" else {}
-        return {path: Source.decode(path, content) for path, content in files.items()}
-
-    @cached_property
-    def _remaining(self) -> tuple[list[Finding], list[Note]]:
-        return remaining(self.plan, self.changes)
+    def _written(self) -> dict[Path, MappedText]:
+        """Each as it will next be read, since saving a notebook moves the lines of its cells."""
+        return {
+            path: change.texts[path].rewritten(Source.decode(path, content).text)
+            for change in (self.changes if self.command == "rewrite" else ())
+            for path, content in change.contents.items()
+        }
 
 
 class Audience(Observer, Protocol):

@@ -1,6 +1,6 @@
 """What happens, after the native rules, to the programs that stay in a graph."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tfmigrate_rl.engine.working_copy import WorkingCopy
@@ -65,7 +65,7 @@ def _only_renamed(working: WorkingCopy, path: Path) -> bool:
     )
 
 
-def _share_in_graphs(working: WorkingCopy, rules: Sequence[Rule]) -> dict[Path, str]:
+def _share_in_graphs(working: WorkingCopy, rules: Sequence[Rule]) -> Mapping[Path, str]:
     """A session that stays need not keep its scopes. Returns the texts that still mean TF1."""
     paths = GraphPrograms(working.project, working.original).paths
     if not paths:

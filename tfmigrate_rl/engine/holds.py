@@ -20,7 +20,6 @@ from tfmigrate_rl.rules import fallback, leftovers, sessions, sharing, spellings
 from tfmigrate_rl.rules.fallback.restoring import support_imports
 from tfmigrate_rl.rules.rllib import imports as rllib_imports
 from tfmigrate_rl.rules.sessions import borrowed
-from tfmigrate_rl.sources.line_map import LineMap
 
 _RESPELLING = {spellings.RULE.code, spellings.COMPAT_RULE.code, fallback.RULE.code}
 _MUST_PORT = "cannot be parsed as Python 3, and must be ported before it can work with this file."
@@ -107,14 +106,13 @@ class Holds:
         if path not in self._edits:
             return self._before(path)
         before, after = self._old.modules[path], self._new.modules[path]
-        left, lines = (
-            version_obstacles.leftovers_in(self._new, after),
-            LineMap(after.text, before.text),
-        )
+        left = version_obstacles.leftovers_in(self._new, after)
 
         def as_read(found: Lines) -> Lines:
             return {
-                AT_IMPORT if _is_new(part, before.identifiers) else part: lines[line]
+                AT_IMPORT if _is_new(part, before.identifiers) else part: after.text.line_on_disk(
+                    line
+                )
                 for part, line in found.items()
             }
 

@@ -11,8 +11,8 @@ from tfmigrate_rl.model.findings import Finding, Place, Refusal
 from tfmigrate_rl.settings.codes import ALL_CODES
 from tfmigrate_rl.settings.ignore_comments import Ignore, ignores
 from tfmigrate_rl.settings.selection import Selection
-from tfmigrate_rl.sources.matching import matching_lines
-from tfmigrate_rl.sources.source import Source, SourceError
+from tfmigrate_rl.sources.origins import MappedText
+from tfmigrate_rl.sources.source import SourceError
 
 TIED_TO_IGNORED = Refusal(
     "tied-to-ignored",
@@ -76,35 +76,28 @@ class _Restriction:
         return held
 
     def _obstacles(self, change: Change) -> Iterator[Place]:
-        for path, content in change.contents.items():
+        for path, text in change.texts.items():
             if path not in self._selection.files:
                 yield path, 1
             elif path in self._unclear:
                 yield path, self._unclear[path].line or 1
             else:
-                yield from ((path, line) for line in self._ignored_lines_edited(path, content))
+                yield from ((path, line) for line in self._ignored_lines_edited(path, text))
         support = change.support_path
         if self._selection.is_excluded(support) and support in self._plan.files([change]):
             yield support, 1
 
-    def _ignored_lines_edited(self, path: Path, content: bytes) -> Iterator[int]:
+    def _ignored_lines_edited(self, path: Path, text: MappedText) -> Iterator[int]:
         yield from (finding.line for finding in self._ignored[path] if finding.refusal is None)
         # A rule also edits lines at which it reports nothing, such as the callers of a function.
         guarded = {n for c in self._comments[path] if c.codes == ALL_CODES for n in c.lines}
         if self._respells_declined:
             guarded |= {finding.line for finding in self._ignored[path]}
         if guarded:
-            after = Source.decode(path, content).text
-            yield from sorted(guarded - _lines_kept(self._plan.sources[path].text, after))
+            yield from sorted(guarded - text.unchanged_lines(self._plan.sources[path].text))
 
 
 def _held(finding: Finding, cause: Place | None) -> Finding:
     if cause is None or finding.refusal is not None or finding.ignored:
         return finding
     return dataclasses.replace(finding, refusal=TIED_TO_IGNORED, held_by=cause)
-
-
-def _lines_kept(before: str, after: str) -> set[int]:
-    """Indentation does not count: a line stays what it was when the block around it goes."""
-    old, new = ([line.strip() for line in text.split("\n")] for text in (before, after))
-    return {index + 1 for index, _ in matching_lines(old, new)}

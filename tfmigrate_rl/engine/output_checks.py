@@ -14,7 +14,6 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.reach import part_of
 from tfmigrate_rl.model.findings import Place
 from tfmigrate_rl.rules.fallback.restoring import support_imports
-from tfmigrate_rl.sources.line_map import LineMap
 
 _UNDEFINED, _UNBOUND = "would be undefined", "would be read before it is assigned"
 
@@ -29,8 +28,7 @@ class Fault:
 def first_fault(old: Project, new: Project, after: Module) -> Fault | None:
     """What the original had wrong already is no fault."""
     for module, line, message in _Check(old, new, after).faults():
-        lines = LineMap(module.text, old.modules[module.path].text)
-        return Fault((module.path, lines[line]), message)
+        return Fault((module.path, module.text.line_on_disk(line)), message)
     return None
 
 

@@ -59,7 +59,9 @@ class RuleRunner:
                 return result
             names = frozenset().union(*map(self._support_names, modules))
             names |= {DISPATCH} if self._beside_table.intersection(group) else set()
-            changes |= dict.fromkeys(group, Change(root, contents, working.support.path, names))
+            texts = {module.path: module.text for module in modules}
+            change = Change(root, contents, working.support.path, names, texts=texts)
+            changes |= dict.fromkeys(group, change)
         for change in dict.fromkeys(changes.values()):
             needed = loaded_by(project, change.contents) & changes.keys()
             change.needs = list({changes[path]: 0 for path in sorted(needed - {*change.contents})})
@@ -122,7 +124,7 @@ class RuleRunner:
     def _add_leftovers(self) -> None:
         working = self._working
         written, working.project = working.project, restored(working.project)
-        found = list(map(working.at_original_line, working.step(leftovers.RULE).findings))
+        found = working.step(leftovers.RULE).findings
         working.project = written
         if working.target.compat_fallback:
             settle_renamings(working, {(finding.path, finding.line) for finding in found})

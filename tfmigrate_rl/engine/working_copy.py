@@ -3,22 +3,18 @@
 import dataclasses
 from collections.abc import Collection
 from pathlib import Path
-from typing import TypeVar
 
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.editing.dead_imports import without_dead_imports
 from tfmigrate_rl.editing.support_placement import Placement
-from tfmigrate_rl.model.changes import moved
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.model.findings import Finding, Note, Place, Refusal
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.rules import fallback, leftovers
 from tfmigrate_rl.rules.fallback.restoring import restored
 from tfmigrate_rl.rules.rule import Rule, Step
-from tfmigrate_rl.sources.line_map import LineMap
+from tfmigrate_rl.sources.origins import MappedText
 from tfmigrate_rl.sources.source import ContentError
-
-_Remark = TypeVar("_Remark", Finding, Note)
 
 
 class WorkingCopy:
@@ -52,8 +48,8 @@ class WorkingCopy:
         return step
 
     def take(self, step: Step) -> None:
-        self.findings += map(self.at_original_line, step.findings)
-        self.notes += map(self.at_original_line, step.notes)
+        self.findings += step.findings
+        self.notes += step.notes
         self.withdrawn |= step.withdrawn
         self.left |= step.left
         self.ties += filter(None, step.ties)
@@ -65,14 +61,14 @@ class WorkingCopy:
             except ContentError as error:
                 self._add_fault(error, texts.pop(error.path))
 
-    def _add_fault(self, error: ContentError, text: str) -> None:
-        line = LineMap(text, self.on_disk.modules[error.path].text)[error.line or 1]
+    def _add_fault(self, error: ContentError, text: MappedText) -> None:
+        line = text.line_on_disk(error.line or 1)
         self.findings.append(leftovers.fault(error.path, line, "it would not be valid Python"))
         self.faulty.add(error.path)
 
     def retake(self, step: Step) -> None:
         """Take a rule's second turn, whose findings replace those of its first."""
-        reported = {(f.path, f.line, f.code) for f in map(self.at_original_line, step.findings)}
+        reported = {(f.path, f.line, f.code) for f in step.findings}
         self.findings = [f for f in self.findings if (f.path, f.line, f.code) not in reported]
         self.take(step)
 
@@ -91,10 +87,6 @@ class WorkingCopy:
             for finding in self.findings
         ]
 
-    def at_original_line(self, remark: _Remark) -> _Remark:
-        now, then = self.project.modules[remark.path], self.on_disk.modules[remark.path]
-        return moved(remark, now.text, then.text)
-
     def changed(self, since: Project) -> set[Path]:
         editable = filter(self.project.editable, self.project)
         return {m.path for m in editable if m.text != since.modules[m.path].text}
@@ -110,7 +102,7 @@ class WorkingCopy:
         while texts := self._tidied():
             self.project = self.project.with_texts(texts)
 
-    def _tidied(self) -> dict[Path, str]:
+    def _tidied(self) -> dict[Path, MappedText]:
         project, originals = self.project, self.on_disk.modules
         texts = {
             path: without_dead_imports(project, project.modules[path], originals[path])

@@ -1,19 +1,15 @@
 """The changes that a run would make, and what it has to say about the code."""
 
-import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 from tfmigrate_rl.model.contract_faults import ModelClass
 from tfmigrate_rl.model.findings import Finding, Note, Place, Refusal
 from tfmigrate_rl.runtime import bundle
 from tfmigrate_rl.sources.journal import Journal
-from tfmigrate_rl.sources.line_map import LineMap
+from tfmigrate_rl.sources.origins import MappedText
 from tfmigrate_rl.sources.source import Source, SourceError
-
-_Remark = TypeVar("_Remark", Finding, Note)
 
 
 @dataclass(frozen=True)
@@ -38,6 +34,8 @@ class Change:
     needs: "list[Change]" = field(default_factory=list)
     """The changes to files that these import, without which they would not run."""
     holds: list[Hold] = field(default_factory=list)
+    texts: dict[Path, MappedText] = field(default_factory=dict)
+    """What `contents` encodes, with the origins of its lines."""
 
 
 @dataclass
@@ -71,10 +69,3 @@ class Plan:
 
     def original(self, path: Path) -> bytes | None:
         return self.sources[path].raw if path in self.sources else None
-
-
-def moved(remark: _Remark, before: str, after: str) -> _Remark:
-    """The finding or note at the line that its code has in another version of the file."""
-    if before == after:
-        return remark
-    return dataclasses.replace(remark, line=LineMap(before, after)[remark.line])

@@ -2,8 +2,8 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
@@ -14,7 +14,7 @@ from tfmigrate_rl.editing.imports import Imports
 from tfmigrate_rl.editing.support_placement import Placement
 from tfmigrate_rl.model.findings import Finding, Note, Place, Refusal
 from tfmigrate_rl.model.target import Target
-from tfmigrate_rl.sources.line_map import LineMap
+from tfmigrate_rl.sources.origins import MappedText
 
 OUTSIDE_PATHS = Refusal(
     "outside-paths",
@@ -36,7 +36,11 @@ class Rule:
 
 
 class Step:
-    """One rule's turn on one project. It sees the text that the earlier rules left."""
+    """One rule's turn on one project. It sees the text that the earlier rules left.
+
+    Its findings and notes are at the lines of the files on disk. Every version of a module knows
+    those, so a node of a fork's project can be reported as it is, with its own module.
+    """
 
     def __init__(
         self, rule: Rule, project: Project, target: Target, support: Placement, original: Project
@@ -50,6 +54,7 @@ class Step:
         self.notes: list[Note] = []
         self.ties: list[list[Path]] = []
         self._support = support
+        self._is_fork = False
         self._editors: dict[Module, Editor] = {}
         self._imports: dict[Module, Imports] = {}
         self._taken: dict[Module, set[str]] = defaultdict(set)
@@ -66,7 +71,30 @@ class Step:
 
     def fork(self, project: Project) -> "Step":
         """A step of the same rule on another version of the project, whose results stay its own."""
-        return Step(self.rule, project, self.target, self._support, self.original)
+        fork = Step(self.rule, project, self.target, self._support, self.original)
+        fork._is_fork = True
+        return fork
+
+    def adopt(self, fork: "Step", texts: Mapping[Path, str]) -> None:
+        """End rounds of editing: take a fork's findings, notes and ties, and the last texts.
+
+        Each round is `project = project.with_texts(fork.texts())` and `fork = step.fork(project)`.
+        Change a text between rounds with its `sub`, which keeps its origins.
+        """
+        modules = fork.project.modules
+        self.findings += (
+            replace(x, line=modules[x.path].text.line_on_disk(x.line)) for x in fork.findings
+        )
+        self.notes += (
+            replace(x, line=modules[x.path].text.line_on_disk(x.line)) for x in fork.notes
+        )
+        self.ties += fork.ties
+        for path, text in texts.items():
+            module = self.project.modules[path]
+            self.editor(module).replace_span((0, len(module.text)), text)
+
+    def _line(self, module: Module, node: ast.AST) -> int:
+        return getattr(node, "lineno", 1) if self._is_fork else module.line_on_disk(node)
 
     def fixed(self, module: Module, node: ast.AST, message: str) -> None:
         """Report TF1 code that this step's edits remove."""
@@ -88,7 +116,7 @@ class Step:
 
     def note(self, module: Module, node: ast.AST, message: str) -> None:
         if self.project.editable(module):
-            self.notes.append(Note(module.path, getattr(node, "lineno", 1), message))
+            self.notes.append(Note(module.path, self._line(module, node), message))
 
     def tie(self, *modules: Module) -> None:
         """These files are verified and written together, or not at all."""
@@ -104,8 +132,7 @@ class Step:
 
     def original_line(self, module: Module, node: ast.AST) -> int:
         """The line that `node` has in the file on disk, for use in a message."""
-        lines = LineMap(module.text, self.original.modules[module.path].text)
-        return lines[getattr(node, "lineno", 1)]
+        return module.line_on_disk(node)
 
     # Each of the next three returns the name to write, and imports it if need be. They may be
     # called at render time, from a function edit.
@@ -155,7 +182,7 @@ class Step:
         """Keep later imports clear of the variables that a rule has made up."""
         self._locals[module].update(names)
 
-    def texts(self) -> dict[Path, str]:
+    def texts(self) -> dict[Path, MappedText]:
         """The new text of each file that this step changed."""
         results = {module: editor.result() for module, editor in list(self._editors.items())}
         return {
@@ -180,5 +207,5 @@ class Step:
         held_by: tuple[Path, int] | None = None,
     ) -> None:
         if self.project.editable(module):
-            line = getattr(node, "lineno", 1)
+            line = self._line(module, node)
             self.findings.append(Finding(module.path, line, self.rule.code, message, why, held_by))

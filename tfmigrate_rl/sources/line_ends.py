@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from tfmigrate_rl.sources.matching import matching_lines
+from tfmigrate_rl.sources.origins import MappedText
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 
@@ -14,7 +14,7 @@ def with_lf(saved: str) -> str:
 
 
 def with_ends_of(saved: str, text: str) -> str:
-    """Lines that `saved` has keep their own ends, and the others get its usual one."""
+    """Lines that come from `saved` keep their own ends, and new ones get its usual one."""
     if "\r" not in saved:
         return text if saved.endswith("\n") or not saved else text.removesuffix("\n")
     old = [match.groups() for match in _LINE.finditer(saved) if match.group()]
@@ -23,8 +23,9 @@ def with_ends_of(saved: str, text: str) -> str:
     lines = text.split("\n")[:-1]
     ends = [usual] * len(lines)
     if len(counts) > 1:
-        for was, now in matching_lines([line for line, _ in old], lines):
-            ends[now] = old[was][1] or usual
+        own = dict(enumerate((end for _, end in old), 1))
+        origins = MappedText(with_lf(saved)).rewritten(text).origins[:-1]
+        ends = [(own.get(origin[-1]) if origin else None) or usual for origin in origins]
     if ends and not old[-1][1]:
         ends[-1] = ""
     return "".join(map(str.__add__, lines, ends))

@@ -181,7 +181,7 @@ def _finished(step: Step, texts: dict[Path, str], before: Project) -> dict[Path,
         module = step.project.modules[path]
         step.fixed(module, module.tree, "NumPy has dropped a name that this file uses")
     changed = {m.path: m.text for m in written if m.text != before.modules[m.path].text}
-    return changed | last.texts()
+    return {**changed, **last.texts()}
 
 
 def _key(module: Module, node: ast.AST) -> Key:
