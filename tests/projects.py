@@ -1,9 +1,12 @@
 """Write small projects to disk and migrate them in this process."""
 
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import textwrap
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,17 +45,49 @@ class Migrated:
     def refusals(self):
         return {finding.refusal.name for finding in self.plan.findings if finding.refusal}
 
+    def written_to(self, folder):
+        for name, text in self.files.items():
+            (folder / name).write_bytes(text.encode())
+        return folder
 
-def migrate(folder, files=None, *, rules=RULES, ray=None, paths=None, in_place=False, **target):
+
+def migrate(
+    folder,
+    files=None,
+    *,
+    rules=RULES,
+    ray=None,
+    paths=None,
+    in_place=False,
+    unsettled_because=None,
+    **target,
+):
+    """Plan the rewrite, and check that its output parses and that a second run has nothing to do.
+
+    A rewrite that is known not to settle must say why, in `unsettled_because`.
+    """
+
+    def plan_in(root):
+        plan = planner.plan([root / path for path in paths or ["."]], Target(ray, **target), rules)
+        assert not plan.errors, plan.errors
+        contents = plan.files(plan.changes).items()
+        return Migrated(plan, {p.relative_to(root).as_posix(): raw.decode() for p, raw in contents})
+
     folder = write(folder, files or {}).resolve()
-    plan = planner.plan([folder / path for path in paths or ["."]], Target(ray, **target), rules)
-    assert not plan.errors, plan.errors
-    contents = plan.files(plan.changes)
+    first = plan_in(folder)
+    for name, text in first.files.items():
+        if name.endswith(".py"):
+            with warnings.catch_warnings(action="ignore"):  # those of the sample's own code
+                compile(text.encode(), name, "exec")
+    if first.files and not unsettled_because:
+        with tempfile.TemporaryDirectory() as scratch:
+            copy = shutil.copytree(folder, Path(scratch, folder.name)).resolve()
+            second = plan_in(first.written_to(copy))
+        assert second.files == {}, f"a second run changes {second.files}"
+        assert first.refusals or not second.plan.findings, second.plan.findings
     if in_place:
-        for path, content in contents.items():
-            path.write_bytes(content)
-    names = {path.relative_to(folder).as_posix(): raw.decode() for path, raw in contents.items()}
-    return Migrated(plan, names)
+        first.written_to(folder)
+    return first
 
 
 def run_python(folder, code, *, python=sys.executable, env=None):

@@ -1,20 +1,10 @@
 """TF1 programs for the fallback, and a way to put them through it."""
 
-from tests.projects import Migrated, write
-from tfmigrate_rl.engine import planner
-from tfmigrate_rl.model.target import Target
-from tfmigrate_rl.rules import RULES
+from tests.projects import migrate
 
 
-def rewrite(folder, files=None, *, fallback=True, rules=RULES, partial=False):
-    folder = write(folder, files or {}).resolve()
-    plan = planner.plan([folder], Target(compat_fallback=fallback, partial=partial), rules)
-    assert not plan.errors, plan.errors
-    contents = plan.files(plan.changes)
-    for path, content in contents.items():
-        path.write_bytes(content)
-    names = {path.relative_to(folder).as_posix(): raw.decode() for path, raw in contents.items()}
-    return Migrated(plan, names)
+def rewrite(folder, files=None, *, fallback=True, **options):
+    return migrate(folder, files, in_place=True, compat_fallback=fallback, **options)
 
 
 # No rule lifts a Supervisor, so this keeps its file in a graph.

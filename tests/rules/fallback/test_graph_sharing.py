@@ -101,7 +101,7 @@ def test_scopes_become_the_table_and_are_no_longer_listed(tmp_path):
     )
     assert "compat" not in result.files["nets.py"]
     assert {each.path.name for each in result.plan.findings if each.refusal} == {"model.py"}
-    assert rewrite(tmp_path).files == rewrite(tmp_path, fallback=False).files == {}
+    assert rewrite(tmp_path, fallback=False).files == {}
 
 
 def test_a_builder_that_no_graph_program_calls_goes_native_in_the_same_run(tmp_path):
@@ -125,7 +125,6 @@ def test_a_builder_that_no_graph_program_calls_goes_native_in_the_same_run(tmp_p
     result = rewrite(tmp_path, files)
     assert "variable_scope" not in result.files["pkg/nets.py"]
     assert "compat" not in result.files["pkg/extras/spare.py"]
-    assert rewrite(tmp_path).files == {}
 
 
 def test_the_rest_of_the_file_still_means_tf1(tmp_path):
@@ -138,7 +137,6 @@ def test_a_reset_empties_the_graph_and_the_table(tmp_path):
     again = "def again(x):\n    nets.tower(x, 'a')\n    tf.reset_default_graph()\n"
     text = rewrite(tmp_path, USES_NETS | {"model.py": USES_NETS["model.py"] + again}).text
     assert text.endswith("tf.compat.v1.reset_default_graph()\n    default_table.cache_clear()\n")
-    assert rewrite(tmp_path).files == {}
 
 
 @pytest.mark.parametrize(
@@ -155,7 +153,6 @@ def test_what_the_table_would_change_in_a_graph_stays(tmp_path, inside):
     result = rewrite(tmp_path, STUCK + net)
     assert "with tf.compat.v1.variable_scope('a', reuse=True):" in result.text
     assert "needs-graph" in result.refusals
-    assert rewrite(tmp_path).files == {}
 
 
 def test_a_table_from_an_earlier_run_is_made_to_work_in_a_graph(tmp_path):

@@ -59,8 +59,8 @@ REGISTERED = NET, "self.register_variables(self.net.variables)"
     ],
 )
 def test_an_old_name_or_setting_becomes_todays(tmp_path, old, new):
-    assert new in migrate(tmp_path, f"import tensorflow\n{old}\n", in_place=True).text
-    assert migrate(tmp_path).plan.findings == []
+    result = migrate(tmp_path, f"import tensorflow\n{old}\n")
+    assert new in result.text and result.refusals == set()
 
 
 @pytest.mark.rllib

@@ -57,7 +57,6 @@ def trees(tmp_path_factory):
     with contextlib.ExitStack() as stack:
         before = stack.enter_context(StagedTree(folder, driver))
         assert migrate(folder, in_place=True).refusals == set()
-        assert migrate(folder).plan.findings == []
         yield before, stack.enter_context(StagedTree(folder, driver))
 
 

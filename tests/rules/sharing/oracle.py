@@ -47,7 +47,6 @@ def beside_a_session(home, files):
     """With the fallback, for a program that uses all the files and whose session must stay."""
     imports = "".join(f"import {name.removesuffix('.py')}\n" for name in files)
     result = rewrite(home, files | {"stuck.py": imports + STUCK})
-    assert rewrite(home).files == {}, f"a second run changes {home}"
     (home / "stuck.py").unlink()
     found = (each.refusal for each in result.plan.findings if each.code == "TFM101")
     return {each.name for each in found if each} - {"session-stays", "graph-program"}

@@ -48,9 +48,9 @@ def test_random_programs_keep_their_sharing(tmp_path, tf1_python):
 
 
 @pytest.mark.parametrize("seed", range(20, 32))
-def test_a_second_run_on_a_random_program_finds_nothing(tmp_path, seed):
-    assert migrate(tmp_path, generate(seed).files, in_place=True).files
-    assert migrate(tmp_path).plan.findings == []
+def test_a_random_program_is_migrated_whole(tmp_path, seed):
+    result = migrate(tmp_path, generate(seed).files)
+    assert result.files and result.refusals == set()
 
 
 def test_the_oracle_tells_one_variable_from_two_with_equal_values():

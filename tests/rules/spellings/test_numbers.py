@@ -39,7 +39,7 @@ def test_the_record_is_what_tf1_computes(tmp_path, tf1_python):
     assert differences(got, json.loads(RECORDED.read_text())) == {}
 
 
-def test_nothing_is_left_and_a_second_run_changes_nothing(respell):
+def test_nothing_is_left(respell):
     findings = respell(source()).plan.findings
     assert [finding.message for finding in findings if finding.refusal] == []
 
