@@ -1,0 +1,62 @@
+"""What the verifier makes of the corpus's migrations."""
+
+import shutil
+
+import pytest
+
+from tests.corpus.programs import PROGRAMS
+from tfmigrate_rl.model.verdicts import Candidate, Verdict
+
+VERDICTS = {
+    "shared-layer": Verdict.REPAIRED,
+    "rollout-network": Verdict.REPAIRED,
+    "reinitialise-policy": Verdict.EQUIVALENT,
+    "transfer-script": Verdict.EQUIVALENT,
+    "registered-actor-critic": Verdict.EQUIVALENT,
+    "pretrained-half-action": Verdict.EQUIVALENT,
+}
+SESSIONS = [
+    "dqn",
+    "batch-norm",
+    "two-optimizers",
+    "step-with-update",
+    "fed-variables",
+    "idle-initializer",
+    "callers-scopes",
+]
+
+
+@pytest.fixture
+def outcome_of(tmp_path, verifier):
+    def judge(name):
+        folder = shutil.copytree(PROGRAMS[name].source, tmp_path / "project")
+        texts = PROGRAMS[name].migration.files
+        files = {folder / file: text.encode() for file, text in texts.items()}
+        (outcome,) = verifier.changes([Candidate(folder, files)])
+        return outcome
+
+    return judge
+
+
+@pytest.mark.rllib
+@pytest.mark.parametrize("name", [name for name in PROGRAMS if "/" not in name])
+def test_a_project_gets_its_verdict(outcome_of, name):
+    outcome = outcome_of(name)
+    assert outcome.verdict is VERDICTS[name], outcome
+    if name in ("shared-layer", "registered-actor-critic"):
+        trained = 6 if name == "shared-layer" else 8
+        for model in outcome.models:
+            assert f"one batch in an eager PPO policy trained {trained} of {trained} variables" in (
+                model.notes
+            )
+    if name == "shared-layer":
+        assert {model.tied for model in outcome.models} == {
+            ("shared/fc1/kernel", "shared/fc1/bias")
+        }
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize("name", SESSIONS)
+def test_a_lifted_program_is_equivalent(outcome_of, name):
+    outcome = outcome_of(f"sessions/{name}")
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
