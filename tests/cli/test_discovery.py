@@ -65,6 +65,28 @@ def test_what_is_named_is_read_although_it_is_ignored():
     assert listed("scratch") == listed("scratch/deep") == listed("scratch/deep/a.py") != []
 
 
+@pytest.mark.parametrize("is_repository", [False, True])
+def test_a_folder_that_is_named_although_ignored_keeps_its_own_rules(is_repository):
+    files = {"scratch/.gitignore": "b.py", "scratch/a.py": "", "scratch/b.py": ""}
+    write(".", {"setup.py": "", ".gitignore": "scratch/\na.py", **files})
+    if is_repository:
+        git("init")
+    assert listed("scratch") == ["scratch/a.py"]
+
+
+def test_a_folder_outside_git_follows_its_project_and_no_repository_is_left_behind():
+    write(".", {"setup.py": "", ".gitignore": "gen_*", "src/a.py": "", "src/gen_a.py": ""})
+    before = sorted(Path().rglob("*"))
+    assert listed("src") == ["src/a.py"]
+    assert sorted(Path().rglob("*")) == before
+
+
+def test_without_git_nothing_is_hidden(monkeypatch):
+    write(".", {".gitignore": "a.py", "a.py": ""})
+    monkeypatch.setenv("PATH", "")
+    assert listed() == ["a.py"]
+
+
 def test_a_nested_repository_has_its_own_rules():
     write(".", {".gitignore": "gen_*", "inner/gen_a.py": "", "gen_b.py": ""})
     git("init", "inner")

@@ -72,6 +72,8 @@ def test_a_signal_waits_until_the_last_file_is_in_place(folder):
     code = """
 import os, pathlib, signal, sys
 from tests.sources.test_writing import write
+# A process that was started in the background inherits an ignored SIGINT.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 real = os.replace
 os.replace = lambda *paths: (real(*paths), signal.raise_signal(signal.SIGINT))
 write(pathlib.Path(sys.argv[1]))

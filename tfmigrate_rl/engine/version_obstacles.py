@@ -119,8 +119,8 @@ def _uses(project: Project, module: Module) -> Iterator[tuple[str, ast.expr, str
     """Each name of TensorFlow, or its call."""
     for node, name in project.tf_references(module):
         call = module.parent(node)
-        is_called = isinstance(call, ast.Call) and call.func is node
-        yield part_of(module, node), call if is_called else node, name  # type: ignore[misc]
+        use = call if isinstance(call, ast.Call) and call.func is node else node
+        yield part_of(module, node), use, name
 
 
 def _suits_tf1(project: Project, module: Module, node: ast.expr, name: str) -> bool:

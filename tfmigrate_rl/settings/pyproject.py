@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
 import json
 import os
@@ -246,7 +247,8 @@ def _input(name: str, value: Any) -> dict[str, Any]:
 
 
 def _check_expression(name: str, text: object) -> None:
-    try:
-        compile(text, name, "eval")  # type: ignore[call-overload]
-    except (SyntaxError, TypeError, ValueError):
-        raise ValueError(f"{name} is not a Python expression: {text!r}") from None
+    if isinstance(text, str):
+        with contextlib.suppress(SyntaxError, ValueError):
+            compile(text, name, "eval")
+            return
+    raise ValueError(f"{name} is not a Python expression: {text!r}")

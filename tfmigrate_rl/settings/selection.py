@@ -2,21 +2,22 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tfmigrate_rl.settings.codes import ALL_CODES, expand
 from tfmigrate_rl.settings.pyproject import Config, ConfigError, Configs
 from tfmigrate_rl.sources.discovery import entries, project_folder, resolved
-from tfmigrate_rl.sources.patterns import Patterns, is_pattern
 from tfmigrate_rl.sources.source import SourceError
+
+_Matcher = Callable[[Path], bool]
 
 
 @dataclass(frozen=True)
 class _Wishes:
     ignored: frozenset[str]
-    excluded: Patterns | None
+    excluded: _Matcher | None
 
 
 class Selection:
@@ -59,7 +60,7 @@ class Selection:
     def is_excluded(self, path: Path) -> bool:
         return (
             any(map(path.is_relative_to, self._places))
-            or any(patterns.covers(path) for patterns in self._patterns)
+            or any(matches(path) for matches in self._patterns)
             or self._is_excluded_by_config(path, path.parent)
         )
 
@@ -71,8 +72,8 @@ class Selection:
         above = file.parent.parent
         if above != file.parent and self._is_excluded_by_config(path, above):
             return True
-        patterns = self._wishes_at(folder).excluded
-        return bool(patterns and patterns.covers(path))
+        matches = self._wishes_at(folder).excluded
+        return matches is not None and matches(path)
 
     def _narrowed(self, path: Path) -> list[Path]:
         errors: list[SourceError] = []
@@ -112,10 +113,16 @@ def _codes(where: str, words: Sequence[str]) -> frozenset[str]:
         raise ConfigError(f"{where}: {error}") from None
 
 
-def _patterns(where: str, folder: Path, lines: Sequence[str]) -> Patterns:
+def _patterns(where: str, folder: Path, lines: Sequence[str]) -> _Matcher:
+    from pathspec import GitIgnoreSpec  # slow to import, and many runs have no patterns
+
+    spec = GitIgnoreSpec([])
     for line in lines:
         if re.search(r"\\[\w*]", line):
             raise ConfigError(f"{where}: write the path in {line} with / and not with \\")
-        if not is_pattern(line):
-            raise ConfigError(f"{where}: {line!r} is not a pattern that .gitignore would take")
-    return Patterns(folder, [line[1:] if line.startswith("./") else line for line in lines])
+        try:
+            spec += GitIgnoreSpec.from_lines([line[1:] if line.startswith("./") else line])
+        except (ValueError, re.error):
+            cause = f"{line!r} is not a pattern that .gitignore would take"
+            raise ConfigError(f"{where}: {cause}") from None
+    return lambda path: path.is_relative_to(folder) and spec.match_file(path.relative_to(folder))

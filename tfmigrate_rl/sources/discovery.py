@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tfmigrate_rl.sources import git
-from tfmigrate_rl.sources.gitignore import Gitignore
 from tfmigrate_rl.sources.source import SUFFIXES, SourceError
 
 _PROJECT_MARKERS = (".git", "pyproject.toml", "setup.py")
@@ -39,13 +38,33 @@ def entries(path: Path, errors: list[SourceError]) -> Iterator[Path]:
         errors.append(SourceError(Path(error.filename), f"cannot be listed: {error.strerror}"))
 
     start = path.resolve()
-    gitignore = Gitignore(start, git.repository(start) or project_folder(start))
-    for folder, folders, files in os.walk(start, onerror=unreadable):
-        kept = [name for name in folders if not _is_skipped(folder, name)]
-        files = [name for name in files if name.endswith(SUFFIXES) and not name.startswith(".")]
-        hidden = gitignore.hidden(Path(folder), kept, files)
-        folders[:] = sorted(set(kept) - hidden)
-        yield from (Path(folder, name) for name in sorted(set(files) - hidden))
+    gitignore = _Gitignore(start)
+    for name, folders, files in os.walk(start, onerror=unreadable):
+        folder = Path(name)
+        hidden = gitignore.hidden_in(folder)
+        kept = (each for each in folders if folder / each not in hidden)
+        folders[:] = sorted(each for each in kept if not _is_skipped(name, each))
+        files = [each for each in files if each.endswith(SUFFIXES) and not each.startswith(".")]
+        yield from (folder / each for each in sorted(files) if folder / each not in hidden)
+
+
+class _Gitignore:
+    """Asks git once for each tree that a .gitignore governs, and not at all where there is none."""
+
+    def __init__(self, start: Path) -> None:
+        self._hidden: dict[Path, set[Path]] = {}
+        top = git.repository(start) or project_folder(start)
+        above = (folder for folder in start.parents if folder.is_relative_to(top))
+        if any(os.path.exists(folder / ".gitignore") for folder in above):
+            self._hidden[start.parent] = git.ignored(start, top)
+
+    def hidden_in(self, folder: Path) -> set[Path]:
+        """Call it for a folder before any of the folders below it."""
+        if folder.parent in self._hidden and not os.path.exists(folder / ".git"):
+            self._hidden[folder] = self._hidden[folder.parent]
+        elif os.path.exists(folder / ".gitignore"):
+            self._hidden[folder] = git.ignored(folder, git.repository(folder) or folder)
+        return self._hidden.get(folder, set())
 
 
 def project_folder(path: Path) -> Path:

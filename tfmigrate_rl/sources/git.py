@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,13 +16,21 @@ def repository(folder: Path) -> Path | None:
     return next((f for f in (folder, *folder.parents) if os.path.exists(f / ".git")), None)
 
 
-def tracked_below(folder: Path) -> set[Path]:
-    """The tracked files, and the folders that lead to them."""
-    names = {name.rstrip("/") for name in _list_files(folder) or ()}
-    fresh = names
-    while fresh := {name.rpartition("/")[0] for name in fresh} - names:
-        names |= fresh
-    return {folder / name for name in names}
+def ignored(folder: Path, top: Path) -> set[Path]:
+    """What the .gitignore files from `top` down hide in `folder`, unless they hide it whole.
+
+    `top` need not be a repository. If it is one, its tracked files are never hidden.
+    """
+    with tempfile.TemporaryDirectory(prefix="tfmigrate-") as empty:
+        place: tuple[str, ...] = ()
+        if repository(top) != top:
+            _git(top, "init", "--quiet", "--bare", "--template=", empty)
+            place = (f"--git-dir={empty}", f"--work-tree={top}")
+        question = "check-ignore", "--no-index", f"./{folder.name}"
+        if folder != top and _git(folder.parent, *place, *question) is not None:
+            return ignored(folder, folder)
+        flags = "--others", "--ignored", "--directory", "--exclude-per-directory=.gitignore"
+        return {folder / name for name in _git(folder, *place, "ls-files", "-z", *flags) or ()}
 
 
 def unrecoverable(files: Iterable[Path]) -> dict[Path, str]:
@@ -33,7 +42,7 @@ def unrecoverable(files: Iterable[Path]) -> dict[Path, str]:
     for root, paths in by_repository.items():
         if root is None:
             found |= dict.fromkeys(paths, "is in no git repository")
-        elif (entries := _list_files(root, "-v", "--cached", "--modified")) is None:
+        elif (entries := _git(root, "ls-files", "-z", "-v", "--cached", "--modified")) is None:
             found |= dict.fromkeys(paths, "is in a repository that git could not read")
         else:
             found |= _unsaved(root, paths, entries)
@@ -56,9 +65,10 @@ def _unsaved(root: Path, paths: list[Path], entries: list[str]) -> dict[Path, st
     return found
 
 
-def _list_files(folder: Path, *flags: str) -> list[str] | None:
+def _git(folder: Path, *words: str) -> list[str] | None:
+    """The entries that it prints with `-z`, or None if it does not exit with 0."""
     environment = {k: v for k, v in os.environ.items() if k not in _OF_ONE_REPOSITORY}
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", *flags]
+    command = ["git", "-c", "core.fsmonitor=false", *words]
     try:
         done = subprocess.run(
             command,
