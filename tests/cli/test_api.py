@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.commands import GONE, NATIVE, SPELLING, documented, report, run, settings, texts
+from tests.commands import GONE, NATIVE, SPELLING, documented, report, run, settings, texts
 from tests.projects import write
 from tfmigrate_rl import api
+
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 
 @pytest.fixture(autouse=True)

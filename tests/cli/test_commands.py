@@ -9,6 +9,8 @@ from click.testing import CliRunner
 from tests.projects import REPOSITORY, write
 from tfmigrate_rl.cli import main
 
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
+
 KEYED = """\
 import tensorflow as tf
 

@@ -10,11 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.commands import SPELLING, run
+from tests.commands import SPELLING, run
 from tests.projects import REPOSITORY, write
 from tfmigrate_rl import __version__
 from tfmigrate_rl.report.rule_pages import topics
 from tfmigrate_rl.settings.codes import ALL_RULES
+
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 TOOL = [sys.executable, "-m", "tfmigrate_rl"]
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.commands import (
+from tests.commands import (
     NATIVE,
     PAIR,
     SCOPED,
@@ -28,7 +28,7 @@ from tests.cli.commands import (
 )
 from tests.projects import REPOSITORY, write
 
-pytestmark = pytest.mark.tools
+pytestmark = [pytest.mark.tools, pytest.mark.usefixtures("in_an_empty_folder")]
 DEPENDENCIES = sysconfig.get_path("purelib")
 
 

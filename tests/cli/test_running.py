@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.commands import SPELLING, run, settings
+from tests.commands import SPELLING, run, settings
 from tests.projects import REPOSITORY, write
 from tests.verify.running.test_children import eventually
 from tfmigrate_rl import api
@@ -22,6 +22,8 @@ from tfmigrate_rl.report.screen import Screen
 from tfmigrate_rl.settings.options import for_verifying
 from tfmigrate_rl.verify.running.budget import Budget
 from tfmigrate_rl.verify.running.children import ChildPool
+
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 SOUND = SPELLING.replace("(p)\n", "(p * p + 1)\n")
 ENDLESS = SOUND.replace("    return", "    __import__('time').sleep(600)\n    return")

@@ -9,7 +9,7 @@ from pathlib import Path
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from tests.projects import REPOSITORY
+from tests.projects import REPOSITORY, write
 from tests.rules.sharing.generator import generate
 from tests.rules.sharing.samples import SAMPLES
 from tests.sources.notebooks import notebook
@@ -17,8 +17,6 @@ from tests.sources.restyling import Style, comments, indentations
 from tfmigrate_rl.analysis.skimming import possible_imports
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.model.target import Target
-from tfmigrate_rl.sources.line_map import LineMap
-from tfmigrate_rl.sources.matching import matching_lines
 from tfmigrate_rl.sources.source import Source
 
 FOLDERS = [*REPOSITORY.glob("corpus/*/src"), *REPOSITORY.glob("tests/verify/migrations/*/old")]
@@ -102,18 +100,17 @@ def test_the_split_into_cells_does_not_change_the_rewrite(program, random):
     assert migrated(after)[0] == after
 
 
-lines = st.lists(st.sampled_from([*"abcdefgh", "", ""]), max_size=20)
-
-
-@seeded(100)
-@given(lines, lines)
-def test_matched_lines_are_equal_and_in_order(old, new):
-    pairs = list(matching_lines(old, new))
-    assert all(old[was] == new[now] for was, now in pairs)
-    assert all(list(side) == sorted(set(side)) for side in zip(*pairs, strict=True))
-    assert bool(pairs) == bool(set(old) & set(new))
-    mapped = LineMap("\n".join(old), "\n".join(new))
-    assert all(mapped[was + 1] == now + 1 for was, now in pairs)
+@seeded(20)
+@given(programs)
+def test_a_line_that_a_rewrite_leaves_as_it_was_has_itself_as_its_origin(program):
+    with tempfile.TemporaryDirectory() as scratch:
+        plan = planner.plan([write(scratch, program).resolve()], Target())
+    for path, text in (each for change in plan.changes for each in change.texts.items()):
+        old = [line.strip() for line in plan.sources[path].text.split("\n")]
+        new = [line.strip() for line in text.split("\n")]
+        for number, line in enumerate(old, 1):
+            if "(" in line and old.count(line) == new.count(line) == 1:
+                assert text.line_on_disk(new.index(line) + 1) == number, line
 
 
 IMPORTS = [

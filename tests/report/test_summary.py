@@ -1,7 +1,9 @@
 import dataclasses
 from pathlib import Path
 
-from tests.cli.commands import GONE, NATIVE, SPELLING, report, run
+import pytest
+
+from tests.commands import GONE, NATIVE, SPELLING, report, run
 from tests.projects import write
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.engine.acceptance import accepted
@@ -10,6 +12,8 @@ from tfmigrate_rl.model.findings import Finding, Refusal
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.model.verdicts import Outcome, Verdict
 from tfmigrate_rl.report.summary import Amount, summarise
+
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 
 def blocked(layers):

@@ -8,7 +8,7 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
-from tests.cli.commands import GONE, SPELLING, run
+from tests.commands import GONE, SPELLING, run
 from tests.projects import write
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.engine.command_result import CommandResult
@@ -23,6 +23,8 @@ from tfmigrate_rl.model.verdicts import (
 )
 from tfmigrate_rl.report import formats
 from tfmigrate_rl.report.html.sharing import before_and_after
+
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 # `trunk` is declared shared and never was; `norm` always was; each head is one function's own.
 SHARING = """\

@@ -2,9 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.commands import GONE, SPELLING, documented, found, run, settings, texts
+from tests.commands import GONE, SPELLING, documented, found, run, settings, texts
 from tests.projects import write
 from tfmigrate_rl.settings.options import Options, for_migrating
+
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 
 @pytest.fixture(autouse=True)

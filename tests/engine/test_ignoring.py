@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.commands import (
+from tests.commands import (
     GONE,
     NATIVE,
     PAIR,
@@ -24,6 +24,8 @@ from tfmigrate_rl.engine.ignoring import restricted
 from tfmigrate_rl.engine.rllib_review import review
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.settings.selection import Selection
+
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 HEAD = "import tensorflow as tf\n\n"
 

@@ -3,8 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.commands import NATIVE, SPELLING, commit_all, git, run, texts
+from tests.commands import NATIVE, SPELLING, commit_all, git, run, texts
 from tests.projects import write
+
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 EDITED = SPELLING + "# An afternoon's work.\n"
 

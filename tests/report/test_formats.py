@@ -10,9 +10,11 @@ import jsonschema
 import junitparser
 import pytest
 
-from tests.cli.commands import GONE, NATIVE, PAIR, SPELLING, report, run
+from tests.commands import GONE, NATIVE, PAIR, SPELLING, report, run
 from tests.projects import write
 from tfmigrate_rl import __version__
+
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 SARIF = json.loads((Path(__file__).parent / "data" / "sarif-schema-2.1.0.json").read_bytes())
 FORMATS = ("text", "json", "github", "sarif", "junit")

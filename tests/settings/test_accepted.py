@@ -6,13 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.commands import SPELLING, documented, run, settings
+from tests.commands import SPELLING, documented, run, settings
 from tests.projects import write
 from tfmigrate_rl import api
 from tfmigrate_rl.model.verdicts import Counterexample, ModelResult, Outcome, Verdict, overall
 from tfmigrate_rl.settings.pyproject import find_config
 from tfmigrate_rl.verify.judging import accepted
 from tfmigrate_rl.verify.running import migrations
+
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 DIFFERS = ModelResult(
     "a.py:f", "function", Verdict.DIFFERS, counterexample=Counterexample('"é"', "", "1", "2")

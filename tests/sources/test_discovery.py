@@ -2,9 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.commands import commit_all, git
+from tests.commands import commit_all, git
 from tests.projects import write
 from tfmigrate_rl.sources.discovery import python_files
+
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 NAMES = [
     "a.py",

@@ -3,8 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.commands import GONE, NATIVE, PAIR, SPELLING, found, run, settings
+from tests.commands import GONE, NATIVE, PAIR, SPELLING, found, run, settings
 from tests.projects import write
+
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 FILE = Path("known.json")
 HEAD = "import tensorflow as tf\n\n\n"
