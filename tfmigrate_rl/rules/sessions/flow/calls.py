@@ -245,7 +245,7 @@ class Calls(Access):
 
     def _follow(self, function: Closure, given: Arguments) -> Value:
         node, module = function.node, function.module
-        lifted = (Decision.LIFTED, node) in self.decisions
+        lifted = self.is_decided(Decision.LIFTED, node)
         if lifted:
             self.lift()
             self.execution.lifted_calls.append(given.node)

@@ -4,6 +4,7 @@ import ast
 import functools
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Module
@@ -32,6 +33,15 @@ from tfmigrate_rl.rules.sessions.flow.values import (
 _STEPS_AT_LEAST, _STEPS_OF_ONE = 100_000, 15_000
 _MOST_CASES = 9
 _RUNS = re.compile(r"sess(ion)?(\(\))?\.run\(|feed_dict")
+
+
+@dataclass
+class _Round:
+    """One pass over the entry points. Each is followed under all that the others have needed."""
+
+    needs: Needs
+    done: set[ast.AST]
+    """What has been executed as a part of some session's program."""
 
 
 class Entries:
@@ -79,6 +89,7 @@ class Entries:
         found: list[Evaluator] = []
         doomed = [trace for cases in self._doomed.values() for trace in cases]
         done = {node for trace in doomed for node in trace.executed}
+        current = _Round(Needs(set(decisions)), done)
         doomed = [each for each in doomed if not is_skipped(*each.entry)]
         # Methods get made-up arguments only once it is clear that no script calls them.
         for wave in self._waves():
@@ -91,9 +102,9 @@ class Entries:
                 )
                 is_done = is_done or not self._reach[module].isdisjoint(self._abandoned)
                 if not is_done and not is_skipped(module, node):
-                    started.append([self._begin(Trace((module, node)), decisions, done)])
+                    started.append([self._begin(Trace((module, node)), current)])
             for cases in started:
-                self._finish(cases, decisions, done)
+                self._finish(cases, current)
                 found += cases
         if not any(each.trace.failure for each in found if not each.trace.is_session):
             self._idle.update(each.trace.entry[1] for each in found if not each.trace.is_session)
@@ -105,32 +116,33 @@ class Entries:
             causes = (self._abandoned.get(module) for module in trace.executed.values())
             trace.failure = trace.failure or next(filter(None, causes), None)
         traces += [each for each in self._exhausted if not is_skipped(*each.entry)]
-        return traces, Needs.of_all(each.needs for each in found)
+        return traces, current.needs
 
-    def _begin(self, trace: Trace, decisions: Decisions, done: set[ast.AST]) -> Evaluator:
-        evaluator = Evaluator(self._project, decisions, trace, self._followed)
-        self._run(evaluator, _start, done)
+    def _begin(self, trace: Trace, current: _Round) -> Evaluator:
+        evaluator = Evaluator(self._project, trace, self._followed)
+        self._run(evaluator, _start, current)
         return evaluator
 
-    def _finish(self, cases: list[Evaluator], decisions: Decisions, done: set[ast.AST]) -> None:
+    def _finish(self, cases: list[Evaluator], current: _Round) -> None:
         """Adds the other cases of an entry point. In each, the same methods are left to call."""
         call_the_rest = functools.partial(
-            _call_the_rest, done=done - cases[0].trace.executed.keys()
+            _call_the_rest, done=current.done - cases[0].trace.executed.keys()
         )
         for evaluator in cases:
-            self._run(evaluator, call_the_rest, done)
+            self._run(evaluator, call_the_rest, current)
             trace = evaluator.trace
             if len(cases) + len(trace.other_cases) > _MOST_CASES:
                 message = "its branches build too many different graphs"
                 trace.failure = Declined(*trace.entry, refusals.TANGLED, message)
             elif trace not in self._exhausted:
                 others = (Trace(trace.entry, case) for case in trace.other_cases)
-                cases += [self._begin(each, decisions, done) for each in others]
+                cases += [self._begin(each, current) for each in others]
 
     def _run(
-        self, evaluator: Evaluator, action: Callable[[Evaluator], None], done: set[ast.AST]
+        self, evaluator: Evaluator, action: Callable[[Evaluator], None], current: _Round
     ) -> None:
         trace = evaluator.trace
+        evaluator.resume(frozenset(current.needs.decisions))
         allowed = evaluator.steps_left = min(_STEPS_OF_ONE, self._budget)
         try:
             if trace not in self._exhausted:
@@ -144,8 +156,9 @@ class Entries:
             self._abandoned |= dict.fromkeys(trace.abandoned, trace.failure)
             self._exhausted.append(trace)
         self._budget -= allowed - evaluator.steps_left
+        current.needs.add(evaluator.needs)
         if trace.is_session:
-            done.update(trace.executed)
+            current.done.update(trace.executed)
 
     def _waves(self) -> Iterator[list[tuple[Module, ast.AST]]]:
         yield [(module, module.tree) for module in self._starts]

@@ -54,7 +54,7 @@ def finish(state: State, execution: Execution, *, is_header: bool) -> None:
             execution.activities
             & {Activity.LEAVES_SUMMARIES, Activity.LEAVES_UPDATES, Activity.TRACES_BACK}
         )
-        or ((Decision.GRAPH, node) in state.decisions and bool(kept))
+        or (state.is_decided(Decision.GRAPH, node) and bool(kept))
     )
     if not execution.is_graph:
         needs.decide(Decision.LIFTED, *execution.reads.peeking_builders)

@@ -1,13 +1,11 @@
 """The decisions that a program is followed under, and the report of what else it needs.
 
-Nothing changes a decision while it is in use. Whoever reads a `Needs` adds to the decisions or
-edits the source, and follows the program again.
+Whoever reads a `Needs` adds to the decisions or edits the source, and follows the program again.
 """
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -65,11 +63,7 @@ class Needs:
     def decide(self, decision: Decision, *nodes: ast.AST) -> None:
         self.decisions.update((decision, node) for node in nodes)
 
-    @classmethod
-    def of_all(cls, parts: Iterable[Needs]) -> Needs:
-        whole = cls()
-        for part in parts:
-            whole.decisions |= part.decisions
-            for kind, edits in vars(part.edits).items():
-                vars(whole.edits)[kind].update(edits)
-        return whole
+    def add(self, other: Needs) -> None:
+        self.decisions |= other.decisions
+        for kind, edits in vars(other.edits).items():
+            vars(self.edits)[kind].update(edits)

@@ -76,11 +76,9 @@ class Arguments:
 
 
 class State(abc.ABC):
-    def __init__(
-        self, project: Project, decisions: Decisions, trace: Trace, followed: set[Module]
-    ) -> None:
-        self.project, self.decisions, self.trace = project, decisions, trace
-        self.needs = Needs()
+    def __init__(self, project: Project, trace: Trace, followed: set[Module]) -> None:
+        self.project, self.trace = project, trace
+        self._decisions, self.needs = Decisions(), Needs()
         self.followed = followed
         """The files that use TensorFlow, or import one that does."""
         module = trace.entry[0]
@@ -138,6 +136,14 @@ class State(abc.ABC):
         running = (frame for frame in self.stack if not frame.lifted)
         return tuple(each.node for each in running if isinstance(each.node, ast.FunctionDef))
 
+    def resume(self, decisions: Decisions) -> None:
+        """Go on under these decisions, with a new report of what is needed."""
+        self._decisions, self.needs = decisions, Needs()
+
+    def is_decided(self, decision: Decision, node: ast.AST) -> bool:
+        """What it has asked for counts at once: a hopeless program is followed only one time."""
+        return (decision, node) in self._decisions or (decision, node) in self.needs.decisions
+
     def lift(self) -> None:
         """The functions that are running cannot stay builders."""
         self.needs.decide(Decision.LIFTED, *self.builders())
@@ -193,7 +199,7 @@ class State(abc.ABC):
         """A function that follows each of the ways which this trace takes."""
         fork, outer, case = Fork(node, self._runs_once()), self.sides, self.trace.case
         taken = range(len(ways))
-        if (Decision.CASES, node) in self.decisions:
+        if self.is_decided(Decision.CASES, node):
             if node not in case:
                 self.trace.other_cases += [case | {node: index} for index in taken[1:]]
             taken = taken[: case.setdefault(node, 0) + 1][-1:]
@@ -285,7 +291,7 @@ class State(abc.ABC):
     # Tensors
 
     def op(self, *inputs: Value, traits: tuple[Trait, ...] = ()) -> Value:
-        if (Decision.EAGER, self.execution.statement) in self.decisions:
+        if self.is_decided(Decision.EAGER, self.execution.statement):
             return TfObject(Kind.CONSTANT, traits=frozenset(traits))
         variables = {x for each in inputs for x in tf_objects(each, Kind.VARIABLE)}
         self.execution.graph.variables |= variables

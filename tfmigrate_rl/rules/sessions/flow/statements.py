@@ -59,10 +59,8 @@ class Evaluator(Expressions):
         frame = self.frame
         if not frame.lifted or frame.in_atomic:
             return self._execute(node)
-        is_atomic = (Decision.ATOMIC, node) in self.decisions and (
-            Decision.SPLIT,
-            node,
-        ) not in self.decisions
+        is_atomic = self.is_decided(Decision.ATOMIC, node)
+        is_atomic &= not self.is_decided(Decision.SPLIT, node)
         goes_on, before = True, (self.depth, self.loops, self.controls)
         with self.executing(
             Execution(frame, node, Nesting(self.depth, self.sides, self.passes))
@@ -218,7 +216,7 @@ class Evaluator(Expressions):
 
     def _depend(self, node: ast.With, call: ast.Call) -> None:
         given = next(iter([*call.args, *(each.value for each in call.keywords)]), None)
-        if given is None or (Decision.SPLIT, node) not in self.decisions or self.frame.in_atomic:
+        if given is None or not self.is_decided(Decision.SPLIT, node) or self.frame.in_atomic:
             self.controls = [*self.controls, *tensors(self.evaluate(call))]
             return
         with self.aside() as execution:

@@ -220,7 +220,7 @@ def _operation(state: State, name: str, given: Arguments, traits: tuple[Trait, .
     if (
         is_fixed
         and name in catalogue.CONSTANTS
-        and (Decision.GRAPH, state.execution.statement) not in state.decisions
+        and not state.is_decided(Decision.GRAPH, state.execution.statement)
     ):
         return TfObject(Kind.CONSTANT, execution=state.execution)
     if name in catalogue.CALLS_BACK or traits:
