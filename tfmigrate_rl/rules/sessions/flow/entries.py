@@ -109,7 +109,7 @@ class Entries:
         if not any(each.trace.failure for each in found if not each.trace.is_session):
             self._idle.update(each.trace.entry[1] for each in found if not each.trace.is_session)
         traces = [x.trace for x in found if x.trace.is_session and x.trace not in self._exhausted]
-        for entry in {each.entry[1] for each in traces if self._keeps_tf1(each)}:
+        for entry in dict.fromkeys(each.entry[1] for each in traces if self._keeps_tf1(each)):
             self._doomed[entry] = [each for each in traces if each.entry[1] is entry]
         traces += doomed
         for trace in traces:

@@ -123,7 +123,9 @@ class Evaluator(Expressions):
         if isinstance(old, Seq) and not any(type(each) is Tensor for each in tensors(added)):
             more = containers.items_of(self, added)
             old.exact = old.exact and more.exact and old.depth == self.depth
-            old.items = old.items + more.items if old.exact else [*{*old.items, *more.items}]
+            old.items = (
+                old.items + more.items if old.exact else [*dict.fromkeys(old.items + more.items)]
+            )
         else:
             self.store(node.target, self.operate(old, added, node.op), in_place=True)
 
