@@ -73,6 +73,15 @@ def signature(entry: dict[str, Any]) -> str:
     return "**unknown" if entry["parameters"] is None else " ".join(entry["parameters"])
 
 
+def parameters(api: Api) -> list[Row]:
+    """A row for each signature, with all the functions and classes that have it."""
+    names = defaultdict(list)
+    for name, entry in sorted(api.items()):
+        if "parameters" in entry:
+            names[signature(entry)].append(name)
+    return [(" ".join(each), text) for text, each in names.items()]
+
+
 def lost_parameters(before: str, after: str) -> bool:
     """Whether `after` does more than add parameters at the end."""
     kept = [word for word in before.split() if not word.startswith("*")]
@@ -82,7 +91,7 @@ def lost_parameters(before: str, after: str) -> bool:
 def counterparts(old: Api, compat: Api, new: Api) -> tuple[list[Row], list[Row]]:
     """Names that TF2 has under another name, and those that it has as another function."""
     renames: list[Row] = []
-    signatures: list[Row] = []
+    replaced: list[Row] = []
     in_new, in_old = names_by_home(new), names_by_home(old)
     for name, entry in sorted(old.items()):
         if entry["kind"] == "module":
@@ -102,8 +111,8 @@ def counterparts(old: Api, compat: Api, new: Api) -> tuple[list[Row], list[Row]]
         if target and entry["kind"] != "value" and new[target]["kind"] != "value":
             before, after = (signature(each) for each in (entry, new[target]))
             if not name.startswith("keras.") or lost_parameters(before, after):
-                signatures.append((name, target, before, after))
-    return renames, signatures
+                replaced.append((name, target))
+    return renames, replaced
 
 
 def private_homes(old: Api, compat: Api, new: Api) -> Iterator[Row]:
@@ -125,7 +134,7 @@ def gone_private_modules(old: list[str], new: list[str]) -> Iterator[Row]:
 
 def derive(tf1: dict[str, Any], tf2: dict[str, Any]) -> dict[str, str]:
     old, compat, new = tf1["tf"], tf2["v1"], tf2["tf"]
-    renames, signatures = counterparts(old, compat, new)
+    renames, replaced = counterparts(old, compat, new)
     added = {name for name in new if name not in old and not name.startswith("compat.")}
     tables = {
         "namespaces": (
@@ -133,7 +142,9 @@ def derive(tf1: dict[str, Any], tf2: dict[str, Any]) -> dict[str, str]:
             [*namespaces("tensorflow", new), *namespaces("keras", tf2["keras"])],
         ),
         "renames": ("TF1 name, the same object's TF2 name", renames),
-        "signatures": ("TF1 name, TF2 name, TF1 parameters, TF2 parameters", signatures),
+        "counterparts": ("TF1 name, the other function that TF2 has in its place", replaced),
+        "tf1_parameters": ("names, their parameters", parameters({**old, **tf1["contrib"]})),
+        "tf2_parameters": ("names, their parameters", parameters(new)),
         "gone_members": ("class, members that it lost", list(gone_members(old, new))),
         "private_homes": ("definition, TF1-only name", list(private_homes(old, compat, new))),
         "gone_modules": ("module", list(gone_private_modules(tf1["private"], tf2["private"]))),

@@ -10,13 +10,15 @@ from typing import Any
 
 # Namespaces that repeat the API, or that hold generated or internal names.
 NOT_ENTERED = {"compat.v1", "compat.v2", "contrib", "raw_ops", "pywrap_tensorflow", "tools"}
+# The parts of TF1's `contrib` whose signatures the rules need.
+CONTRIB = ("layers", "slim", "framework", "rnn", "distributions", "eager", "util")
 
 
 def parameters(symbol: Any) -> "list[str] | None":
     """Each as `name`, `name=literal`, `name=?` (any other default), `*`, `*name` or `**name`."""
     is_class = inspect.isclass(symbol)
     if is_class and symbol.__init__ is object.__init__:
-        return []
+        return list(getattr(symbol, "_fields", ()))
     try:
         if is_class:
             found = list(inspect.signature(symbol.__init__).parameters.values())[1:]
@@ -85,7 +87,10 @@ def main() -> None:
     import tensorflow as tf
 
     api = {"version": tf.__version__, "tf": walk(tf), "private": private_modules()}
-    if not tf.__version__.startswith("1."):
+    if tf.__version__.startswith("1."):
+        parts = [walk(getattr(tf.contrib, name), f"contrib.{name}.") for name in CONTRIB]
+        api["contrib"] = {name: entry for part in parts for name, entry in part.items()}
+    else:
         import keras
 
         api.update(v1=walk(tf.compat.v1), keras=walk(keras))

@@ -11,6 +11,7 @@ from tfmigrate_rl.analysis.module import Function, Module
 from tfmigrate_rl.analysis.names import Definition, External
 from tfmigrate_rl.analysis.programs import Programs, is_test
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.tf_api import Role, entry
 
 _ACTIVATION = re.compile(r"(^|_)(act|activ\w*|nonlin\w*|non_lin\w*)(_|$)", re.IGNORECASE)
 _PASSES_FUNCTION_ON = ("functools.partial", "functools.wraps", "staticmethod", "classmethod")
@@ -116,7 +117,7 @@ class CallGraph:
             function
             for module in self._project
             for call in module.nodes(ast.Call)
-            if self._project.tf_call(module, call) in ("Session", "InteractiveSession")
+            if entry(self._project.tf_call(module, call)).role is Role.SESSION
             and (function := module.function(call))
         ]
         for known in found:

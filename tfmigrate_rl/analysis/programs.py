@@ -9,9 +9,11 @@ from functools import cached_property
 from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Comprehension, Module
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.tf_api import Role, names_of
 from tfmigrate_rl.sources.source import is_notebook
 
 _MAY_SKIP = ast.Lambda | ast.IfExp | ast.BoolOp | Comprehension
+_STARTS_WORK = (".run", ".placeholder", *(x.rpartition(".")[2] for x in names_of(Role.SESSION)))
 _PYTHON_2_BUILTINS = (
     *("apply", "basestring", "buffer", "cmp", "execfile", "file", "intern", "long", "raw_input"),
     *("reduce", "reload", "unichr", "unicode", "xrange"),
@@ -31,7 +33,7 @@ def looks_like_script(module: Module) -> bool:
         if isinstance(call, ast.Call):
             name = ast.unparse(call.func)
             local = isinstance(node, ast.Expr) and name in module.globals.bindings
-            if local or name == "print" or name.endswith((".run", "Session", ".placeholder")):
+            if local or name == "print" or name.endswith(_STARTS_WORK):
                 return True
     return False
 

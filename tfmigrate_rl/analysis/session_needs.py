@@ -1,4 +1,4 @@
-"""What the rules that run earlier must provide, for a session to be lifted afterwards."""
+"""Which files have sessions, and what lifting them needs of the rules that run earlier."""
 
 import ast
 import re
@@ -6,10 +6,27 @@ from collections import defaultdict
 
 from tfmigrate_rl.analysis.module import Comprehension, Module
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.tf_api import Role, entry
 
 _RAY = re.compile(r"^\s*(from|import) ray\b", re.MULTILINE)
-_READERS = ("train.Saver", "variables_initializer", "initialize_variables")
-INITIALIZERS = ("global_variables_initializer", "initialize_all_variables")
+_OF_TEST_CASES = ("test_session", "cached_session")
+
+
+def mentions_role(project: Project, module: Module, *roles: Role) -> bool:
+    return any(entry(name).role in roles for _, name in project.tf_references(module))
+
+
+def opens_session(project: Project, module: Module) -> bool:
+    return any(
+        entry(project.tf_call(module, call)).role is Role.SESSION
+        or getattr(call.func, "attr", "") in _OF_TEST_CASES
+        for call in module.nodes(ast.Call)
+    )
+
+
+def feeds_or_runs(project: Project, module: Module) -> bool:
+    """Whether its code is built once as a graph, and then run."""
+    return mentions_role(project, module, Role.SESSION, Role.PLACEHOLDER)
 
 
 def uses_ray(module: Module) -> bool:
@@ -31,7 +48,7 @@ def _restarts_others(project: Project, users: list[Module]) -> bool:
         cls.name: module
         for module in users
         for node, name in project.tf_references(module)
-        if name in INITIALIZERS
+        if entry(name).role is Role.INITIALIZES_ALL
         and getattr(function := module.function(node), "name", "") == "__init__"
         if (cls := module.method_class(function))
     }
@@ -50,14 +67,13 @@ def variable_initializers(module: Module) -> list[ast.Attribute]:
 
 
 def _lists_variables(project: Project, module: Module) -> bool:
-    names = [name for _, name in project.tf_references(module)]
-    if any(name in _READERS for name in names):
+    if mentions_role(project, module, Role.SAVER, Role.INITIALIZES_SOME):
         return True
     if variable_initializers(module):
         return True
     uses: list[ast.AST] = []
     for call in module.nodes(ast.Call):
-        if project.tf_call(module, call) in INITIALIZERS:
+        if entry(project.tf_call(module, call)).role is Role.INITIALIZES_ALL:
             parent = module.parent(call)
             target = parent.targets[0] if isinstance(parent, ast.Assign) else None
             if isinstance(target, ast.Name):

@@ -18,7 +18,7 @@ def fall_back(working: WorkingCopy, rules: Sequence[Rule]) -> set[Path]:
     may_share = working.target.compat_fallback and sharing.RULE in rules
     shared = _share_in_graphs(working, rules) if may_share else {}
     beside_table = GraphPrograms(working.project, working.original.with_texts(shared)).using_table
-    _respell(working, fallback.after_sharing(shared))
+    _respell(working, fallback.given(shared, spellings.tf2_spelling))
     return beside_table
 
 

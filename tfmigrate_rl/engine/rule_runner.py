@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.session_needs import opens_session
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.engine.graph_programs import fall_back, settle_renamings
 from tfmigrate_rl.engine.holds import Holds
@@ -116,7 +117,7 @@ class RuleRunner:
         for group in working.tied(changed):
             project = working.project
             refusal = next(filter(None, map(working.withdrawn.get, sorted(group))), None)
-            if all(leftovers.opens_session(project, project.modules[p]) for p in group & changed):
+            if all(opens_session(project, project.modules[p]) for p in group & changed):
                 refusal = leftovers.SESSION_STAYS
             if refusal:
                 working.undo(group, refusal)

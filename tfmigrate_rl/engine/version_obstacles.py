@@ -9,10 +9,9 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.reach import AS_SCRIPT, AT_IMPORT, part_of
 from tfmigrate_rl.analysis.session_needs import uses_ray
-from tfmigrate_rl.analysis.tf_api import is_tf1_name, tables, tf1_uses
+from tfmigrate_rl.analysis.tf_api import Role, entry, is_tf1_name, signatures, tables, tf1_uses
 from tfmigrate_rl.analysis.tf_api.dimensions import dimension_members
 from tfmigrate_rl.rules.fallback.homes import home
-from tfmigrate_rl.rules.fallback.programs import FEEDS_OR_RUNS
 
 Lines = dict[str, int]
 """The first line in each part that has one."""
@@ -39,7 +38,7 @@ def leftovers_in(project: Project, module: Module) -> Leftovers:
             graph_only.append(node)
         elif name is None or _is_lost(project.qualified(module, node) or "", name):
             tf1_only.append(node)
-        elif FEEDS_OR_RUNS.match(name) and "placeholder" not in name:
+        elif entry(name).role is Role.SESSION:
             graph_only.append(node)
     return Leftovers(
         first_lines(module, (node for node in tf1_only if not _is_guarded(module, node))),
@@ -129,10 +128,10 @@ def _suits_tf1(project: Project, module: Module, node: ast.expr, name: str) -> b
         return True
     if tables.only_tf2_has(dotted) or dotted.startswith(("tf_keras", "tf_slim")):
         return False
-    counterpart = tables.counterparts().get(name)
-    if counterpart is None or not isinstance(node, ast.Call):
+    pair = signatures.of_counterparts(name)
+    if pair is None or not isinstance(node, ast.Call):
         return True
-    old, new, count = counterpart.old, counterpart.new, len(node.args)
+    (old, new), count = pair, len(node.args)
     keywords = {keyword.arg for keyword in node.keywords if keyword.arg}
     # TF2 renamed many a first parameter, which a call by position does not notice.
     is_in_order = old.positional[1:count] == new.positional[1:count]

@@ -12,8 +12,6 @@ import ast
 from collections import defaultdict
 from pathlib import Path
 
-from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import tf1_uses
 from tfmigrate_rl.model.findings import Finding, Refusal
 from tfmigrate_rl.rules.rule import Rule, Step
@@ -50,16 +48,6 @@ TOOL_FAULT = Refusal(
     "Please report it. Where it concerns a name, renaming that in your code may get around it.",
 )
 _REFUSALS = (NO_REWRITE, SESSION_STAYS, GRAPH_PROGRAM, BREAKS_PROGRAM, UNPARSED_PROGRAM, TOOL_FAULT)
-_SESSIONS = ("Session", "InteractiveSession", "train.MonitoredTrainingSession")
-_OF_TEST_CASES = ("test_session", "cached_session")
-
-
-def opens_session(project: Project, module: Module) -> bool:
-    return any(
-        project.tf_call(module, call) in _SESSIONS
-        or getattr(call.func, "attr", "") in _OF_TEST_CASES
-        for call in module.nodes(ast.Call)
-    )
 
 
 def fault(path: Path, line: int, problem: str) -> Finding:

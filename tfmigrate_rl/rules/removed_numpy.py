@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.editing.brackets import operand
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules.rule import Step
-from tfmigrate_rl.rules.spellings.site import operand
 
 # Each removed alias of a builtin, with NumPy's own type for where the builtin's name is taken.
 _BUILTINS = {

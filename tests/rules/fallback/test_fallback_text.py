@@ -2,7 +2,7 @@ import pytest
 
 from tests.projects import clean
 from tests.rules.fallback.samples import EVERY_STAND_IN, MIXED_PACKAGE, STUCK, rewrite
-from tfmigrate_rl.rules.fallback.homes import STAND_INS
+from tfmigrate_rl.analysis.tf_api.topics.added_module import STAND_INS
 from tfmigrate_rl.rules.fallback.switch import MARK
 from tfmigrate_rl.runtime import bundle
 

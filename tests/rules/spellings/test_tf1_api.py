@@ -84,7 +84,7 @@ def test_native_code_raises_no_alarm(tmp_path, code):
 
 
 def test_every_target_exists_in_tf2():
-    targets = [*tables.renames().values(), *(c.name for c in tables.counterparts().values())]
+    targets = [*tables.renames().values(), *tables.counterparts().values()]
     assert len(targets) > 500
     assert [name for name in targets if not tables.tf2_has(f"tensorflow.{name}")] == []
     assert [name for name in tables.renames() if tables.tf2_has(f"tensorflow.{name}")] == []

@@ -1,39 +1,15 @@
 """The tables that scripts/derive_api_tables.py takes from TensorFlow 1.15 and 2.22."""
 
 import functools
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 _COMPAT_V2 = "tensorflow.compat.v2"
 
 
-@dataclass(frozen=True)
-class Signature:
-    positional: tuple[str, ...]
-    defaults: dict[str, str | None]
-    """Every named parameter: its default as source, "?" if that is no literal, None if required."""
-    takes_any: bool
-
-    @staticmethod
-    def parse(text: str) -> "Signature":
-        """From the words `name`, `name=default`, `*`, `*rest` and `**rest`."""
-        words = text.split()
-        pairs = [word.partition("=") for word in words if word[0] != "*"]
-        star = next((index for index, word in enumerate(words) if word[0] == "*"), len(words))
-        return Signature(
-            tuple(name for name, _, _ in pairs[:star]),
-            {name: default or None for name, _, default in pairs},
-            any(word.startswith("**") for word in words),
-        )
-
-
-@dataclass(frozen=True)
-class Counterpart:
-    """What TF2 has in place of a TF1 function, when it is not the same object."""
-
-    name: str
-    old: Signature
-    new: Signature
+def words(text: str) -> tuple[str, ...]:
+    """A list of names, written with spaces between them."""
+    return tuple(text.split())
 
 
 def _rows(stem: str) -> list[list[str]]:
@@ -53,11 +29,15 @@ def renames() -> dict[str, str]:
 
 
 @functools.cache
-def counterparts() -> dict[str, Counterpart]:
-    return {
-        name: Counterpart(target, Signature.parse(old), Signature.parse(new))
-        for name, target, old, new in _rows("signatures")
-    }
+def counterparts() -> dict[str, str]:
+    """TF1 names for which TF2 has another function or class, with the name of that."""
+    return {row[0]: row[1] for row in _rows("counterparts")}
+
+
+@functools.cache
+def parameters(version: Literal["tf1", "tf2"]) -> dict[str, str]:
+    """The parameters of each function and class below `tf.`, as `Signature.parse` reads them."""
+    return {name: text for names, text in _rows(f"{version}_parameters") for name in names.split()}
 
 
 @functools.cache

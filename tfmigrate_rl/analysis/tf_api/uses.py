@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project, tf_name
-from tfmigrate_rl.analysis.tf_api import tables
+from tfmigrate_rl.analysis.tf_api import signatures, tables
 from tfmigrate_rl.analysis.tf_api.dimensions import dimension_members
 from tfmigrate_rl.analysis.tf_api.values import maker, makes_tensor
 from tfmigrate_rl.sources import magics
@@ -69,10 +69,10 @@ def tf1_arguments(name: str, call: ast.Call) -> list[str]:
     keywords = [keyword.arg for keyword in call.keywords if keyword.arg]
     hidden = {w for start, ws in _HIDDEN_KEYWORDS.items() if name.startswith(start) for w in ws}
     faults = [f"{keyword}=" for keyword in keywords if keyword in hidden]
-    counterpart = tables.counterparts().get(name)
-    if counterpart is None or counterpart.new.takes_any:
+    pair = signatures.of_counterparts(name)
+    if pair is None or pair[1].takes_any:
         return faults
-    old, new = counterpart.old, counterpart.new
+    old, new = pair
     faults += [f"{k}=" for k in keywords if k in old.defaults and k not in new.defaults]
     if any(isinstance(argument, ast.Starred) for argument in call.args):
         return faults

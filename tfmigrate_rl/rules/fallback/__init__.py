@@ -22,6 +22,7 @@ import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
 
+from tfmigrate_rl.analysis.dialect import Dialects
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import tf1_uses
@@ -31,10 +32,10 @@ from tfmigrate_rl.rules.fallback.names import NO_COMPAT, Names
 from tfmigrate_rl.rules.fallback.programs import GraphPrograms
 from tfmigrate_rl.rules.fallback.restoring import stand_ins
 from tfmigrate_rl.rules.fallback.switch import MARK, switch_to_graph
+from tfmigrate_rl.rules.name_uses import File
 from tfmigrate_rl.rules.removed_numpy import respell_numpy
+from tfmigrate_rl.rules.respelling import Handler
 from tfmigrate_rl.rules.rule import Rule, Step
-from tfmigrate_rl.rules.spellings.dialect import Dialects
-from tfmigrate_rl.rules.spellings.site import File
 
 _ARG_SCOPES = ("arg_scope", "add_arg_scope")
 
@@ -44,12 +45,18 @@ def was_applied(module: Module) -> bool:
     return MARK in module.text or bool(stand_ins(module))
 
 
-def after_sharing(texts: Mapping[Path, str]) -> Rule:
-    """The rule, given the files in which all but the sharing still means what its author wrote."""
-    return dataclasses.replace(RULE, run=lambda step: _run(step, texts))
+def given(shared: Mapping[Path, str], native: Handler) -> Rule:
+    """The rule, told what the native rules know.
+
+    In the `shared` texts all but the sharing still means what its author wrote. `native` gives a
+    name's spelling in TF2, which is preferred to `compat.v1` where it suits a graph.
+    """
+    return dataclasses.replace(RULE, run=lambda step: _run(step, shared, native))
 
 
-def _run(step: Step, shared: Mapping[Path, str] | None = None) -> None:
+def _run(
+    step: Step, shared: Mapping[Path, str] | None = None, native: Handler = lambda _: None
+) -> None:
     project, dialects = step.project, Dialects(step.original)
     unmigrated = step.original.with_texts(shared) if shared else step.original
     programs = GraphPrograms(project, unmigrated)
@@ -64,7 +71,7 @@ def _run(step: Step, shared: Mapping[Path, str] | None = None) -> None:
         respell_numpy(step, module)
         if module in programs.members or any(tf1_uses(project, module)):
             as_written = module.text == unmigrated.modules[module.path].text
-            Names(file, as_written=as_written, has_arg_scopes=has_arg_scopes).respell()
+            Names(file, native, as_written=as_written, has_arg_scopes=has_arg_scopes).respell()
             idioms.respell_type_checks(file)
             if not switch_to_graph(file, programs):
                 idioms.respell_dimensions(file)

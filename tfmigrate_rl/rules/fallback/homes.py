@@ -2,12 +2,11 @@
 
 import ast
 import enum
-import functools
 from dataclasses import dataclass
 
-from tfmigrate_rl.analysis.tf_api import tables
-from tfmigrate_rl.rules.spellings.site import words
-from tfmigrate_rl.runtime import bundle
+from tfmigrate_rl.analysis.tf_api import signatures, tables
+from tfmigrate_rl.analysis.tf_api.tables import words
+from tfmigrate_rl.analysis.tf_api.topics.added_module import SLIM_STAND_INS, STAND_INS
 
 
 class Place(enum.Enum):
@@ -25,21 +24,6 @@ class Home:
     place: Place
     name: str
 
-
-_CONTRIB_LAYERS = words(
-    "fully_connected conv2d layer_norm flatten max_pool2d avg_pool2d dropout xavier_initializer "
-    "variance_scaling_initializer l1_regularizer l2_regularizer apply_regularization "
-    "summarize_activation"
-)
-STAND_INS = {
-    "v1_layers": "layers",
-    "v1_rnn_cell": "nn.rnn_cell",
-    "v1_batch_normalization": "layers.batch_normalization",
-    "v1_get_variables": "contrib.slim.get_variables",
-    "v1_get_trainable_variables": "contrib.slim.get_trainable_variables",
-    **{f"v1_{name}": f"contrib.layers.{name}" for name in _CONTRIB_LAYERS},
-}
-"""Each name in `support/parts/graph_layers.py`, and the TF1 name that it stands for."""
 
 _SLIM_PACKAGES = ("contrib.layers.", "contrib.slim.", "contrib.framework.")
 _SYNONYMS = {"convolution2d": "conv2d", "xavier_initializer_conv2d": "xavier_initializer"}
@@ -80,7 +64,7 @@ _IN_TF_KERAS = words(
     "keras layers.BatchNormalization layers.InputSpec layers.experimental "
     "layers.batch_normalization"
 )
-_IN_TF_SLIM = _CONTRIB_LAYERS + words(
+_IN_TF_SLIM = SLIM_STAND_INS + words(
     "add_arg_scope add_model_variable arg_scope assign_from_checkpoint assign_from_checkpoint_fn "
     "assign_from_values avg_pool3d batch_norm bias_add conv1d conv2d_transpose conv3d "
     "conv3d_transpose convolution convolution2d_transpose get_local_variables get_model_variables "
@@ -141,17 +125,8 @@ def _slim_home(member: str, call: ast.Call | None, has_arg_scopes: bool) -> Home
 
 def _accepts(stand_in: str, call: ast.Call | None) -> bool:
     """A stand-in leaves out the options that are rarely used."""
-    parameters = _parameters(stand_in)
+    parameters = signatures.of_target(f"support.{stand_in}")
     if call is None or parameters is None:
         return True
-    names = {each.arg for each in (*parameters.args, *parameters.kwonlyargs)}
     keywords = {keyword.arg for keyword in call.keywords if keyword.arg}
-    return len(call.args) <= len(parameters.args) and keywords <= names
-
-
-@functools.cache
-def _parameters(stand_in: str) -> ast.arguments | None:
-    for node in ast.parse(bundle.render([stand_in])).body:
-        if isinstance(node, ast.FunctionDef) and node.name == stand_in:
-            return node.args
-    return None
+    return len(call.args) <= len(parameters.positional) and keywords <= parameters.defaults.keys()

@@ -3,7 +3,7 @@
 import ast
 
 from tfmigrate_rl.analysis.tf_api.dimensions import dimension_members
-from tfmigrate_rl.rules.spellings.site import File
+from tfmigrate_rl.rules.name_uses import File
 
 
 def respell_type_checks(file: File) -> None:

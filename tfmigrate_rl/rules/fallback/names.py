@@ -6,12 +6,13 @@ import re
 
 from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.analysis.tf_api import is_tf1_name, tables
+from tfmigrate_rl.analysis.tf_api.tables import words
 from tfmigrate_rl.model.findings import Refusal
+from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.fallback.homes import Home, Place, home, is_below
 from tfmigrate_rl.rules.fallback.restoring import stand_ins, support_imports
-from tfmigrate_rl.rules.spellings import catalogue
-from tfmigrate_rl.rules.spellings.refusals import Declined
-from tfmigrate_rl.rules.spellings.site import File, Respelling, Site, words
+from tfmigrate_rl.rules.name_uses import File, Site, sites
+from tfmigrate_rl.rules.respelling import Handler, Respelling, changes_meaning, write
 
 NO_COMPAT = Refusal(
     "no-compat",
@@ -35,13 +36,16 @@ _NEEDS = {
 class Names:
     """With `as_written`, no other rule's edits are in the file, so it still means TF1."""
 
-    def __init__(self, file: File, *, as_written: bool, has_arg_scopes: bool) -> None:
+    def __init__(
+        self, file: File, native: Handler, *, as_written: bool, has_arg_scopes: bool
+    ) -> None:
+        self._native = native
         self._file, self._as_written, self._has_arg_scopes = file, as_written, has_arg_scopes
         self._noted: set[Place] = set()
         self._files: dict[str, File] = {}
 
     def respell(self) -> None:
-        for site in catalogue.sites(self._file):
+        for site in sites(self._file):
             if self._is_ours(site) and not self._goes_through_respelled_alias(site):
                 self._respell(site)
 
@@ -63,8 +67,8 @@ class Names:
     def _respell(self, site: Site) -> None:
         is_compat = ".compat.v1" in site.dotted
         if not is_compat and (plain := self._plain(site)):
-            if catalogue.changes_meaning(site, plain) or is_tf1_name(site.dotted):
-                catalogue.write(self._with_own_tf(site), plain, keep_root=False)
+            if changes_meaning(site, plain) or is_tf1_name(site.dotted):
+                write(self._with_own_tf(site), plain, keep_root=False)
             return
         if not (site.fails_on_tf2 or _changed_in_tf2(site)):
             return
@@ -82,7 +86,7 @@ class Names:
         if _OF_GRAPHS.match(site.name) and site.name not in tables.renames():
             return None
         try:
-            found = catalogue.respelling(self._with_own_tf(site))
+            found = self._native(self._with_own_tf(site))
         except Declined:
             return None
         if found is None or found.wrapper or found.elsewhere:

@@ -11,17 +11,16 @@ from typing import TypeVar
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition, Package
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.analysis.tf_api import tf1_uses
+from tfmigrate_rl.analysis.session_needs import feeds_or_runs, opens_session
+from tfmigrate_rl.analysis.tf_api import Role, names_of, tf1_uses
+from tfmigrate_rl.analysis.tf_api.topics.added_module import STAND_INS
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
-from tfmigrate_rl.rules.fallback.homes import STAND_INS
 from tfmigrate_rl.rules.fallback.restoring import support_imports
 from tfmigrate_rl.runtime import bundle
 
 _Item = TypeVar("_Item")
 
-FEEDS_OR_RUNS = re.compile(
-    r"(sparse.)?placeholder|(Interactive)?Session$|train\.(\w*Monitored\w*Session|Supervisor)"
-)
+FEEDS_OR_RUNS = names_of(Role.SESSION, Role.PLACEHOLDER)
 _BUILDS_GRAPH = re.compile(
     r"(get|reset)_default_|get_variable|variable_scope|make_template|\w+_collection|assign"
     r"|\w+_variables|\w*variables_initializer|layers\.|contrib\.(layers|slim|rnn)\.|nn\.\w*rnn"
@@ -73,21 +72,23 @@ class GraphPrograms:
 
     def is_rllib(self, module: Module) -> bool:
         """RLlib chooses between graph and eager mode for the code that it runs."""
-        return bool(_RLLIB.search(module.text)) and not _opens_session(self._project, module)
+        return bool(_RLLIB.search(module.text)) and not opens_session(self._project, module)
 
     def _needs_graph(self, module: Module) -> bool:
         if self.is_rllib(module):
             return False
         names = (name.removeprefix("tf.") for _, name in tf1_uses(self._project, module))
-        return any(FEEDS_OR_RUNS.match(n) or _BUILDS_GRAPH.match(n) or "feed_" in n for n in names)
+        return any(n in FEEDS_OR_RUNS or _BUILDS_GRAPH.match(n) or "feed_" in n for n in names)
 
     def _is_eager(self, module: Module) -> bool:
         """Whether its author wrote it for eager mode, or this run has lifted its session."""
-        if _opens_session(self._project, module):
+        if opens_session(self._project, module):
             return False
         names = self._original.tf_references(self._original.modules[module.path])
         is_written_so = any(name in _EAGER for _, name in names)
-        return self._was_lifted(module) or (is_written_so and not _is_fed(self._project, module))
+        return self._was_lifted(module) or (
+            is_written_so and not feeds_or_runs(self._project, module)
+        )
 
     def _is_native(self, module: Module) -> bool:
         if module.path.stem == SUPPORT or self.is_rllib(module):
@@ -103,8 +104,8 @@ class GraphPrograms:
         before = self._original.modules[module.path]
         return (
             self._edited(module)
-            and _is_fed(self._original, before)
-            and not _is_fed(self._project, module)
+            and feeds_or_runs(self._original, before)
+            and not feeds_or_runs(self._project, module)
         )
 
     def _edited(self, module: Module) -> bool:
@@ -166,12 +167,3 @@ def reach(starts: Iterable[_Item], following: Callable[[_Item], set[_Item]]) -> 
         seen |= fresh
         queue += fresh
     return seen
-
-
-def _is_fed(project: Project, module: Module) -> bool:
-    return any(FEEDS_OR_RUNS.match(name) for _, name in project.tf_references(module))
-
-
-def _opens_session(project: Project, module: Module) -> bool:
-    names = (project.tf_call(module, call) or "" for call in module.nodes(ast.Call))
-    return any(FEEDS_OR_RUNS.match(name) and "placeholder" not in name for name in names)

@@ -6,10 +6,10 @@ import re
 from tfmigrate_rl.analysis.imports import ImportMap
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.tf_api.topics.added_module import STAND_INS
 from tfmigrate_rl.editing.editor import Editor
 from tfmigrate_rl.editing.imports import Imports
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
-from tfmigrate_rl.rules.fallback.homes import STAND_INS
 from tfmigrate_rl.runtime import bundle
 from tfmigrate_rl.runtime.twins import DISPATCH
 

@@ -4,11 +4,12 @@ import ast
 import re
 from collections.abc import Iterator
 
+from tfmigrate_rl.analysis.dialect import Dialect
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import External
+from tfmigrate_rl.analysis.tf_api import Effect, entry
 from tfmigrate_rl.rules.fallback.programs import FEEDS_OR_RUNS, GraphPrograms
-from tfmigrate_rl.rules.spellings.dialect import Dialect
-from tfmigrate_rl.rules.spellings.site import File
+from tfmigrate_rl.rules.name_uses import File
 
 MARK = "# TF1 code remains, and needs graph mode."
 """Above each switch that the fallback wrote. Later runs know its output by this."""
@@ -16,7 +17,6 @@ _STRAY_MARK = re.compile(
     rf"(?:(?<=\n\n){re.escape(MARK)}\n\n|^[ \t]*{re.escape(MARK)}\n(?!.*disable_v2_behavior))",
     re.MULTILINE,
 )
-_SWITCHES = ("disable_v2_behavior", "disable_eager_execution")
 _IMPORTS = ast.Import | ast.ImportFrom
 
 
@@ -55,7 +55,7 @@ def _lacks_graph(file: File, programs: GraphPrograms) -> bool:
     # Code for TF2 may keep a graph of its own beside eager code, or be switched by another file.
     names = {name for other in programs.members for _, name in file.project.tf_references(other)}
     own = {name for _, name in file.project.tf_references(module)}
-    return "placeholder" in own and names.isdisjoint(("Graph", *_SWITCHES))
+    return "placeholder" in own and "Graph" not in names and not any(map(_is_switch, names))
 
 
 def _switch_when_called(file: File) -> None:
@@ -64,7 +64,7 @@ def _switch_when_called(file: File) -> None:
     done: set[ast.stmt] = set()
     for node, name in file.project.tf_references(module):
         is_called = file.project.tf_call(module, module.parent(node)) == name
-        if not (is_called and FEEDS_OR_RUNS.match(name)):
+        if not (is_called and name in FEEDS_OR_RUNS):
             continue
         functions = [each for each in module.ancestors(node) if isinstance(each, ast.FunctionDef)]
         first = _first_to_run(file, functions[-1] if functions else module.tree, node)
@@ -112,7 +112,11 @@ def _is_tensorflow(file: File, name: ast.Name) -> bool:
 
 def _switches(file: File, module: Module) -> list[ast.stmt]:
     references = file.project.tf_references(module)
-    return [module.statement(node) for node, name in references if name in _SWITCHES]
+    return [module.statement(node) for node, name in references if _is_switch(name)]
+
+
+def _is_switch(name: str) -> bool:
+    return Effect.GRAPH_MODE in entry(name).effects
 
 
 def _switch(tf: str) -> str:

@@ -125,12 +125,12 @@ class Caller(Evaluator):
         return made
 
     def _support(self, helper: str, node: ast.Call, given: list[Value]) -> Value:
-        if helper not in catalogue.TABLE_USERS:
+        if (kind := catalogue.from_table(helper)) is None:
             return self._unknown(Value(Kind.PLAIN, helper), given, "tensorflow")
         if node not in self._table_uses:
             self._table_uses.add(node)
             self._record(self.table)
-        return Value(catalogue.TABLE_USERS[helper], f"made{next(self._serial)}")
+        return Value(kind, f"made{next(self._serial)}")
 
     def _apply(self, layer: Value, inputs: list[Value]) -> Value:
         self.build(layer)

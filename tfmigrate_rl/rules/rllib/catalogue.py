@@ -6,14 +6,12 @@ import re
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition, External, Target
 from tfmigrate_rl.analysis.project import Project, tf_name
+from tfmigrate_rl.analysis.tf_api import Effect, Role, added_entry, entry
 from tfmigrate_rl.editing import support_placement
 from tfmigrate_rl.rules.rllib.values import Kind
 
 REGISTER = "register_variables"
 WEIGHT_LISTS = frozenset({"variables", "weights", "trainable_variables", "trainable_weights"})
-COLLECTION_READERS = frozenset(
-    {"get_collection", "get_collection_ref", "trainable_variables", "global_variables"}
-)
 # Attributes of a layer, model or variable that give none of its weights.
 DESCRIPTIVE = re.compile(
     r"(in|out)puts?(_\w+)?|\w*(shape|size|space|config|names?)|dtype|units|filters|num_\w+"
@@ -32,34 +30,27 @@ BUILT_IN_ATTRIBUTES = {
     "TrXLNet": ("base_model",),
 }
 
-# What the added module's functions give, for those that keep weights in a table of layers.
-TABLE_USERS = {
-    **dict.fromkeys(("scoped_layer", "shared_layer", "layer_function"), Kind.HOLDER),
-    **dict.fromkeys(("scoped_variable", "listed_variable", "listed_layer"), Kind.UNCERTAIN),
-    **dict.fromkeys(("fully_connected", "convolution", "conv2d_transpose"), Kind.TENSOR),
-    **dict.fromkeys(("batch_norm", "layer_norm", "repeat_layer", "stack_layer"), Kind.TENSOR),
-    **dict.fromkeys(("scoped_rnn", "bidirectional_rnn"), Kind.TENSOR),
+
+_MADE = {
+    Role.KERAS_INPUT: Kind.TENSOR,
+    Role.KERAS_STATELESS: Kind.PLAIN,
+    Role.RESTORED_OBJECT: Kind.UNCERTAIN,
+    **dict.fromkeys(
+        (Role.KERAS_LAYER, Role.KERAS_METRIC, Role.LAYER_CLASS, Role.CELL_WRAPPER), Kind.LAYER
+    ),
+    **dict.fromkeys((Role.KERAS_MODEL, Role.KERAS_APPLICATION), Kind.MODEL),
+    **dict.fromkeys((Role.VARIABLE, Role.NAMED_VARIABLE), Kind.VARIABLE),
+}
+_FROM_TABLE = {
+    Role.LAYER_LOOKUP: Kind.HOLDER,
+    **dict.fromkeys((Role.VARIABLE, Role.NAMED_VARIABLE, Role.LAYER_WRAPPER), Kind.UNCERTAIN),
 }
 
-# The first pattern that matches a name below `tf.` decides.
-_TENSORFLOW = (
-    (r"keras\.(layers\.)?Input", Kind.TENSOR),
-    (
-        r"keras\.layers\.(InputLayer|Activation\w*|Flatten|Reshape|Permute|RepeatVector|Lambda"
-        r"|Masking|\w*Dropout\w*|GaussianNoise|\w*Pool\w*|ZeroPadding\w+|Cropping\w+|UpSampling\w+"
-        r"|Add|Subtract|Multiply|Average|Maximum|Minimum|Concatenate|Dot|Softmax|ELU|Rescaling"
-        r"|(Leaky|Thresholded)?ReLU)",
-        Kind.PLAIN,
-    ),
-    (r"(keras\.layers|keras\.metrics|layers|nn\.rnn_cell|contrib\.rnn)\.[A-Z]\w*", Kind.LAYER),
-    (r"keras\.(models\.)?(Model|Sequential|load_model|clone_model|model_from_\w+)", Kind.MODEL),
-    (r"keras\.applications\.(\w+\.)?[A-Z]\w*", Kind.MODEL),
-    (r"Variable|get_variable|keras\.backend\.variable", Kind.VARIABLE),
-    (r"saved_model\.load(_v2)?|train\.Checkpoint", Kind.UNCERTAIN),
-)
-_FUNCTIONAL_LAYER = re.compile(
-    r"(layers|contrib\.layers|contrib\.slim)\.(dense|fully_connected|\w*conv\w*|\w+_norm\w*)"
-)
+
+def from_table(helper: str) -> Kind | None:
+    """What a function of the added module gives, if it keeps weights in the table of layers."""
+    known = added_entry(helper)
+    return _FROM_TABLE.get(known.role, Kind.TENSOR) if Effect.BY_TABLE in known.effects else None
 
 
 def is_rllib(dotted: str | None) -> bool:
@@ -74,12 +65,16 @@ def support_name(dotted: str | None) -> str | None:
 
 def makes_tf1_variables(name: str | None) -> bool:
     """Whether this function below `tf.` gets its variables from the current TF1 scope."""
-    return name == "get_variable" or bool(_FUNCTIONAL_LAYER.fullmatch(name or ""))
+    known = entry(name)
+    return (
+        known.role in (Role.NAMED_VARIABLE, Role.LAYER_FUNCTION)
+        and Effect.BY_SCOPE in known.effects
+    )
 
 
 def is_collection_reader(project: Project, module: Module, call: ast.Call) -> bool:
     dotted = project.qualified(module, call.func) or ""
-    return tf_name(dotted) in COLLECTION_READERS or (
+    return entry(tf_name(dotted)).role in (Role.COLLECTION, Role.VARIABLE_LIST) or (
         is_rllib(dotted) and dotted.endswith(".scope_vars")
     )
 
@@ -130,7 +125,8 @@ class Catalogue:
     def made_by(self, target: Target | None) -> Kind | None:
         """The kind of thing that calling `target` makes, if that is known."""
         if (helper := support_name(self.project.dotted(target))) is not None:
-            return Kind.LAYER if helper.endswith(("Cell", "Normalization", "Norm")) else None
+            is_layer = added_entry(helper).role in (Role.LAYER_CLASS, Role.CELL_WRAPPER)
+            return Kind.LAYER if is_layer else None
         if isinstance(target, External):
             return _made_by_library(target.dotted)
         if not isinstance(target, Definition) or not isinstance(target.node, ast.ClassDef):
@@ -163,7 +159,7 @@ class Catalogue:
             return False
         target = self.project.resolve(module, node)
         if (helper := support_name(self.project.dotted(target))) is not None:
-            return helper in TABLE_USERS or self.made_by(target) is not None
+            return (from_table(helper) or self.made_by(target)) is not None
         if isinstance(target, Definition):
             is_global = target.module.namespace(target.node) is target.module.globals
             return is_global and self.matters(target)
@@ -216,7 +212,7 @@ class Catalogue:
 
 def _made_by_library(dotted: str) -> Kind | None:
     if (name := tf_name(dotted)) is not None:
-        return next((kind for pattern, kind in _TENSORFLOW if re.fullmatch(pattern, name)), None)
+        return _MADE.get(entry(name).role)
     last = dotted.rpartition(".")[2]
     if is_rllib(dotted) and "torch" not in dotted:
         if last in BUILT_IN_ATTRIBUTES or last in ("get_model_v2", "ComplexInputNetwork"):

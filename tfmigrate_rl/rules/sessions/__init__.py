@@ -32,6 +32,7 @@ import ast
 import functools
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.session_needs import opens_session
 from tfmigrate_rl.rules import leftovers
 from tfmigrate_rl.rules.rule import Rule, Step
 from tfmigrate_rl.rules.sessions import extent, refusals
@@ -88,7 +89,7 @@ def _keep_whole(
         elif path in outcome.reached or path in outcome.texts:
             continue
         elif not trace.runs:
-            if outcome.texts and leftovers.opens_session(step.project, module):
+            if outcome.texts and opens_session(step.project, module):
                 step.leave(module, leftovers.SESSION_STAYS, blocker)
         elif not outcome.texts and any(run.module.path == path for run in trace.runs):
             step.withdraw(module, leftovers.SESSION_STAYS)

@@ -7,17 +7,16 @@ from functools import partial
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.tf_api import Role, entry, names_of
 from tfmigrate_rl.editing import layout
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.editing.editor import Editor
-from tfmigrate_rl.rules.sessions import catalogue
 from tfmigrate_rl.rules.sessions.syntax import is_alone
 
 SETTER = "keras.backend.set_value"
-_SCATTER = ("ref", "indices", "updates", "use_locking", "name")
-FUNCTIONS = catalogue.ASSIGNMENTS | dict.fromkeys((*catalogue.SCATTERS, "scatter_nd_sub"), _SCATTER)
-"""With their parameters. A variable has a method of each name."""
-_PARAMETERS = FUNCTIONS | {SETTER: ("x", "value")}
+FUNCTIONS = names_of(Role.ASSIGNMENT, Role.SCATTER)
+"""A variable has a method of each name."""
+_PARAMETERS = {name: entry(name).parameters for name in (*FUNCTIONS, SETTER)}
 
 
 class Ops:
@@ -141,7 +140,7 @@ def respell(editor: Editor, call: ast.Call, name: str, tf: Callable[[], str]) ->
 
     def change(edited: EditableCall) -> str | None:
         method = f"{editor.operand(variable)}.{'assign' if name == SETTER else name}"
-        if parameters is _SCATTER:
+        if entry(name).role is Role.SCATTER:
             indices, updates = edited["indices"], edited["updates"]
             if "_nd_" in name:
                 return f"{method}({indices}, {updates})"

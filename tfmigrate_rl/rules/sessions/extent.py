@@ -8,11 +8,11 @@ from tfmigrate_rl.analysis.main_guard import main_guard_around
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.programs import is_test
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.analysis.tf_api import is_tf1_name
+from tfmigrate_rl.analysis.tf_api import Role, is_tf1_name, names_of
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import OUTSIDE_PATHS
-from tfmigrate_rl.rules.sessions import catalogue, refusals
+from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.records import Trace
 from tfmigrate_rl.rules.sessions.write.respelling import changes
 
@@ -130,6 +130,6 @@ def check(project: Project, trace: Trace) -> None:
 def _is_left(module: Module, node: ast.expr, name: str) -> bool:
     if name == "get_collection":
         return "GraphKeys.SUMMARIES" not in ast.unparse(module.parent(node) or node)
-    if changes(name) or name in catalogue.SWITCHES or not name:
+    if changes(name) or name in names_of(Role.SWITCH, rewritten=True) or not name:
         return False
     return is_tf1_name(f"tensorflow.{name}") or name.startswith(("summary.", "saved_model."))

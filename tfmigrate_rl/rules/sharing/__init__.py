@@ -26,10 +26,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.rules.rule import Rule, Step
 from tfmigrate_rl.rules.sharing import refusals, stateless
 from tfmigrate_rl.rules.sharing.arguments import arguments_of
-from tfmigrate_rl.rules.sharing.catalogue import Style
 from tfmigrate_rl.rules.sharing.construction import Construction
 from tfmigrate_rl.rules.sharing.families import Family, find_families, spread_refusals
 from tfmigrate_rl.rules.sharing.hoisting import Hoister

@@ -4,9 +4,10 @@ import ast
 from collections.abc import Iterable, Mapping
 
 from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.analysis.tf_api.forms import Style
+from tfmigrate_rl.analysis.tf_api.topics.layers import SHAPE_ARGUMENTS
 from tfmigrate_rl.rules.sharing import refusals
 from tfmigrate_rl.rules.sharing.arguments import Argument, Arguments
-from tfmigrate_rl.rules.sharing.catalogue import SHAPE_ARGUMENTS, Style
 from tfmigrate_rl.rules.sharing.expressions import (
     has_effects,
     is_fixed,
@@ -29,7 +30,7 @@ class Agreement:
         self.first = next(iter(arguments))
 
     def refuse_conflicts(self) -> None:
-        kinds = {(site.kind, site.layer and site.layer.target) for site in self.arguments}
+        kinds = {(site.kind, site.layer and site.layer.class_name) for site in self.arguments}
         sizes = [name for name in self._names() if name in SHAPE_ARGUMENTS]
         differ = len(kinds) > 1 or any(self._constants(name) > 1 for name in sizes)
         keras = [site for site in self.arguments if site.style is Style.KERAS]
@@ -112,11 +113,11 @@ class Agreement:
         if "activation" not in names:
             return names
         for site, arguments in self.arguments.items():
-            last_step = site.layer is not None and site.layer.target.startswith(
+            last_step = site.layer is not None and site.layer.class_name.startswith(
                 ("Dense", "Conv", "SeparableConv")
             )
             built_in = site.is_tf1 or site.api.startswith("keras.")
-            recurrent = site.layer is not None and "LSTM" in site.layer.target
+            recurrent = site.layer is not None and "LSTM" in site.layer.class_name
             if (
                 not (last_step and built_in)
                 or recurrent

@@ -4,7 +4,8 @@ import ast
 from dataclasses import dataclass
 
 from tfmigrate_rl.analysis.arguments import is_constant
-from tfmigrate_rl.rules.sharing.catalogue import NOT_SUPPORTED, WITHOUT_EFFECT, Style
+from tfmigrate_rl.analysis.tf_api.forms import Style
+from tfmigrate_rl.analysis.tf_api.topics.layers import NOT_SUPPORTED, WITHOUT_EFFECT
 from tfmigrate_rl.rules.sharing.expressions import has_effects
 from tfmigrate_rl.rules.sharing.naming import NeedsTable
 from tfmigrate_rl.rules.sharing.sites import Kind, Site
@@ -53,7 +54,7 @@ def arguments_of(survey: Survey, site: Site) -> Arguments:
         return _of_variable(survey, site)
     layer = site.layer
     assert layer is not None
-    leading = [name for name in layer.parameters if name != "inputs"][: layer.same_order]
+    leading = [name for name in site.parameters if name != "inputs"][: layer.same_order]
     given = _slim_defaults(survey, site) | site.args if site.style is Style.SLIM else site.args
     given = {name: given[name] for name in (*site.args, *given)}
     found = Arguments({})
@@ -147,7 +148,7 @@ def _slim_defaults(survey: Survey, site: Site) -> dict[str, ast.expr]:
 def _translate_slim(site: Site, found: Arguments) -> None:
     """Spell out the defaults in which slim differs from Keras."""
     assert site.layer is not None
-    target, arguments = site.layer.target, found.constructor
+    target, arguments = site.layer.class_name, found.constructor
     normalizer = found.drop("normalizer_fn")
     if not target or (normalizer and not is_constant(normalizer.node, None)):
         raise NeedsTable

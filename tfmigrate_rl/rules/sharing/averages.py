@@ -15,7 +15,7 @@ class Update(enum.Enum):
 
 
 def is_batch_norm(site: Site) -> bool:
-    return site.is_tf1 and site.layer is not None and site.layer.target == "BatchNormalization"
+    return site.is_tf1 and site.layer is not None and site.layer.class_name == "BatchNormalization"
 
 
 def update_of(survey: Survey, site: Site) -> Update:

@@ -5,12 +5,12 @@ import re
 from collections.abc import Mapping
 
 from tfmigrate_rl.analysis.arguments import is_constant
+from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.editing import layout
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sharing.arguments import Argument, Arguments
 from tfmigrate_rl.rules.sharing.averages import is_batch_norm, update_argument
-from tfmigrate_rl.rules.sharing.catalogue import Style
 from tfmigrate_rl.rules.sharing.sites import Site
 from tfmigrate_rl.rules.sharing.survey import Survey
 
@@ -21,8 +21,8 @@ def class_name(step: Step, site: Site) -> str:
     if site.style is Style.KERAS:
         return step.editor(site.module).text(site.call.func)
     if site.layer.in_support:
-        return step.support(site.module, site.layer.target)
-    return f"{step.tf(site.module)}.keras.layers.{site.layer.target}"
+        return step.support(site.module, site.layer.class_name)
+    return f"{step.tf(site.module)}.keras.layers.{site.layer.class_name}"
 
 
 class Construction:

@@ -10,11 +10,11 @@ from functools import cached_property
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.analysis.project import tf_name
+from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.rules.rule import OUTSIDE_PATHS
 from tfmigrate_rl.rules.sharing import refusals
-from tfmigrate_rl.rules.sharing.catalogue import Style
 from tfmigrate_rl.rules.sharing.keys import Keys
 from tfmigrate_rl.rules.sharing.lifetimes import Lifetimes
 from tfmigrate_rl.rules.sharing.reuse import Reuse

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from tfmigrate_rl.analysis.calls import CallGraph
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.session_needs import feeds_or_runs
 from tfmigrate_rl.rules.sharing import refusals
 from tfmigrate_rl.rules.sharing.expressions import in_loop, own_attribute
 from tfmigrate_rl.rules.sharing.sites import Kind, Site
-
-_GRAPH_ONLY = ("Session", "placeholder", "placeholder_with_default", "MonitoredTrainingSession")
 
 
 @dataclass(eq=False)
@@ -24,10 +23,6 @@ class Graph:
     """It has other work, such as a session, so that its statements are not ours to remove."""
     alone: bool = False
     """The program's only graph, made once, so that it keeps nothing apart."""
-
-
-def uses_sessions(project: Project, module: Module) -> bool:
-    return any(api.endswith(_GRAPH_ONLY) for _, api in project.tf_references(module))
 
 
 def runs_once(calls: CallGraph, module: Module, node: ast.AST, depth: int = 0) -> bool:
@@ -52,7 +47,7 @@ def find_graphs(project: Project, calls: CallGraph, sites: list[Site]) -> dict[S
             graph = Graph(module, creation)
             uses = _uses(project, graph, entries)
             graph.entries = [entries[use] for use in uses if use in entries]
-            graph.stays = len(graph.entries) < len(uses) or uses_sessions(project, module)
+            graph.stays = len(graph.entries) < len(uses) or feeds_or_runs(project, module)
             graph.alone = graph.stays and len(made) == 1 and runs_once(calls, module, creation)
             found |= dict.fromkeys(graph.entries, graph)
             travels = travels or (not graph.entries and not graph.alone)

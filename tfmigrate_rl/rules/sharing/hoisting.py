@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.editing import layout
 from tfmigrate_rl.rules.rule import Step
-from tfmigrate_rl.rules.sharing.catalogue import Style
 from tfmigrate_rl.rules.sharing.construction import Construction
 from tfmigrate_rl.rules.sharing.expressions import instance_name
 from tfmigrate_rl.rules.sharing.homes import Home, Weights

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.rules.sharing import refusals
 from tfmigrate_rl.rules.sharing.agreement import Agreement
 from tfmigrate_rl.rules.sharing.arguments import Arguments, arguments_of
-from tfmigrate_rl.rules.sharing.catalogue import Style
 from tfmigrate_rl.rules.sharing.constructors import constructor_slot
 from tfmigrate_rl.rules.sharing.expressions import (
     can_precede,

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.rules.sharing import refusals
 from tfmigrate_rl.rules.sharing.averages import is_batch_norm
-from tfmigrate_rl.rules.sharing.catalogue import Style
 from tfmigrate_rl.rules.sharing.families import Family
 from tfmigrate_rl.rules.sharing.sites import Kind, Site
 from tfmigrate_rl.rules.sharing.survey import Survey

@@ -4,10 +4,12 @@ import ast
 from collections.abc import Callable
 
 from tfmigrate_rl.analysis.arguments import is_constant
+from tfmigrate_rl.analysis.tf_api import Role, entry
+from tfmigrate_rl.analysis.tf_api.forms import Style
+from tfmigrate_rl.analysis.tf_api.topics.layers import NOT_SUPPORTED, WITHOUT_EFFECT
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sharing.averages import is_batch_norm, update_argument
-from tfmigrate_rl.rules.sharing.catalogue import NOT_SUPPORTED, WITHOUT_EFFECT, Style
 from tfmigrate_rl.rules.sharing.construction import class_name
 from tfmigrate_rl.rules.sharing.expressions import has_effects
 from tfmigrate_rl.rules.sharing.families import Family
@@ -23,16 +25,7 @@ from tfmigrate_rl.rules.sharing.sites import (
 from tfmigrate_rl.rules.sharing.survey import Survey
 from tfmigrate_rl.rules.sharing.unscoping import remove_switches
 
-_RENAMED = {
-    "get_variable_scope": "current_scope",
-    "make_template": "scoped_template",
-    "get_variable": "scoped_variable",
-    "Variable": "listed_variable",
-    "arg_scope": "layer_defaults",
-    "add_arg_scope": "takes_defaults",
-    "repeat": "repeat_layer",
-    "stack": "stack_layer",
-}
+_READERS = {"regularization_losses": "regularization_losses", "update_ops": "run_updates"}
 
 
 class Keyed:
@@ -64,7 +57,7 @@ class Keyed:
         return self._step.support(site.module, name)
 
     def _renamed(self, site: Site) -> None:
-        name = _RENAMED[site.api.rpartition(".")[2]]
+        name = site.support_name
         if site.kind is Kind.SCOPE_OBJECT and not self._keeps_switches(site):
             remove_switches(self._step, self._survey.uses.switches.get(site, ()))
         if not site.is_called or site.args.get("**") is site.node:
@@ -148,10 +141,8 @@ class Keyed:
 
     def _reader(self, site: Site) -> None:
         collection = collection_of(self._survey.project, site)
-        name = {"regularization_losses": "regularization_losses", "update_ops": "run_updates"}.get(
-            collection or "", "scoped_variables"
-        )
-        name = "regularization_loss" if site.api.endswith("regularization_loss") else name
+        name = _READERS.get(collection or "", site.support_name)
+        name = site.support_name if entry(site.api).role is Role.PENALTY_SUM else name
         choice = chosen_collection(site)
         if choice and isinstance(naming := site.module.parent(choice), ast.Assign):
             self._step.editor(site.module).remove(naming)
@@ -216,7 +207,7 @@ class Keyed:
             return f"{self._support(site, 'layer_function')}({class_name(step, site)}{preset})"
 
         def change(call: EditableCall) -> str | None:
-            leading = [name for name in layer.parameters if name != "inputs"]
+            leading = [name for name in site.parameters if name != "inputs"]
             call.to_keyword(leading[layer.same_order])
             _drop_unused(call)
             if (site.name and not site.is_object) or is_constant(

@@ -11,7 +11,7 @@ from functools import cached_property
 
 from tfmigrate_rl.analysis.bitsets import BitSets
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.rules.sharing.catalogue import Style
+from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.rules.sharing.patterns import ANY, join, may_equal, pattern_of
 from tfmigrate_rl.rules.sharing.reuse import Reuse, reuse_of
 from tfmigrate_rl.rules.sharing.scopes import Context
@@ -95,7 +95,7 @@ class Keys:
     def _is_in(self, site: Site, collection: str | None) -> bool:
         hidden = "**" in site.args or not site.is_called or site.kind is Kind.OTHER_CREATOR
         if collection == "update_ops":
-            norm = site.layer is not None and site.layer.target == "BatchNormalization"
+            norm = site.layer is not None and site.layer.class_name == "BatchNormalization"
             return site.is_tf1 and (norm or site.kind is Kind.OTHER_CREATOR)
         if collection == "regularization_losses":
             holders = [site, *self._survey.around(site)]

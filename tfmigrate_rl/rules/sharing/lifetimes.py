@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from tfmigrate_rl.analysis.arguments import bind
 from tfmigrate_rl.analysis.module import Function, Module
 from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.analysis.tf_api import Role, names_of
 from tfmigrate_rl.rules.sharing.expressions import has_effects, in_loop, instance_name
 from tfmigrate_rl.rules.sharing.graphs import runs_once
 from tfmigrate_rl.rules.sharing.sites import Kind, Site, position
 from tfmigrate_rl.rules.sharing.survey import Survey
 
-_OWN_STATE = ("Session", "InteractiveSession", "reset_default_graph")
+_OWN_STATE = names_of(Role.SESSION, Role.GRAPH_RESET)
 _DEEPEST = 12
 
 

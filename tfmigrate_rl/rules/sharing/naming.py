@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from tfmigrate_rl.analysis.names import Definition
-from tfmigrate_rl.rules.sharing.catalogue import Style
+from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.rules.sharing.expressions import in_loop, is_conditional
 from tfmigrate_rl.rules.sharing.graphs import Graph
 from tfmigrate_rl.rules.sharing.patterns import ANY, pattern_of

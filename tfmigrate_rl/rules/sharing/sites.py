@@ -2,6 +2,7 @@
 
 import ast
 import enum
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -9,9 +10,11 @@ from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.tf_api import Effect, Role, entry
+from tfmigrate_rl.analysis.tf_api.forms import Layer, Scoped, Style
+from tfmigrate_rl.analysis.tf_api.topics.layers import NOT_SUPPORTED
 from tfmigrate_rl.model.findings import Refusal
-from tfmigrate_rl.rules.sharing import catalogue, refusals
-from tfmigrate_rl.rules.sharing.catalogue import Layer, Style, without_prefix
+from tfmigrate_rl.rules.sharing import refusals
 from tfmigrate_rl.rules.sharing.getters import only_redirect
 
 
@@ -48,6 +51,11 @@ class Site:
 
     def __repr__(self) -> str:
         return f"<{self.api} at {self.module.path.name}:{self.node.lineno}>"
+
+    @property
+    def support_name(self) -> str:
+        """What the added module has in its place."""
+        return entry(self.api).target.removeprefix("support.")
 
     @property
     def call(self) -> ast.Call:
@@ -116,37 +124,6 @@ class Site:
         self.blocker = self.blocker or (refusal, message)
 
 
-# The parameters of each reader, and the collection that it reads unless an argument says.
-READERS: dict[str, tuple[tuple[str, ...], str | None]] = {
-    "get_collection": (("key", "scope"), None),
-    "trainable_variables": (("scope",), "trainable_variables"),
-    "global_variables": (("scope",), "variables"),
-    "all_variables": ((), "variables"),
-    "losses.get_regularization_losses": (("scope",), "regularization_losses"),
-    "losses.get_regularization_loss": (("scope", "name"), "regularization_losses"),
-    **{
-        prefix + name: reader
-        for prefix in ("contrib.slim.", "contrib.framework.")
-        for name, reader in [
-            ("get_variables", (("scope", "suffix", "collection"), "variables")),
-            ("get_trainable_variables", (("scope", "suffix"), "trainable_variables")),
-        ]
-    },
-}
-_OTHER_READERS = (
-    "get_collection_ref",
-    "model_variables",
-    "moving_average_variables",
-    "get_total_loss",
-    "get_model_variables",
-    "get_variables_to_restore",
-    "get_variables_by_name",
-    "get_variables_by_suffix",
-    "get_unique_variable",
-    "init_from_checkpoint",
-    "create_train_op",
-    "optimize_loss",
-)
 OWN = "the user's own"
 COLLECTIONS = {
     "TRAINABLE_VARIABLES": "trainable_variables",
@@ -156,16 +133,19 @@ COLLECTIONS = {
     "UPDATE_OPS": "update_ops",
     "MODEL_VARIABLES": "model_variables",
 }
-_SIMPLE: dict[str, tuple[Kind, tuple[str, ...]]] = {
-    "variable_scope": (Kind.SCOPE, catalogue.SCOPE_PARAMETERS),
-    "VariableScope": (Kind.SCOPE_OBJECT, ("reuse", "name")),
-    "get_variable_scope": (Kind.SCOPE_OBJECT, ()),
-    "get_variable": (Kind.VARIABLE, catalogue.VARIABLE_PARAMETERS),
-    "make_template": (Kind.TEMPLATE, catalogue.TEMPLATE_PARAMETERS),
-    "reset_default_graph": (Kind.RESET, ()),
+_KINDS = {
+    Role.SCOPE: Kind.SCOPE,
+    Role.SCOPE_OBJECT: Kind.SCOPE_OBJECT,
+    Role.NAMED_VARIABLE: Kind.VARIABLE,
+    Role.TEMPLATE: Kind.TEMPLATE,
+    Role.GRAPH_RESET: Kind.RESET,
+    Role.ARG_SCOPE: Kind.DEFAULTS,
+    Role.REPEAT: Kind.REPEAT,
+    Role.CELL_WRAPPER: Kind.CELL_HELPER,
+    Role.CELL_STATE: Kind.CELL_HELPER,
+    Role.RNN_LOOP: Kind.RNN,
 }
-_SLIM_SIMPLE = {"arg_scope": Kind.DEFAULTS, "add_arg_scope": Kind.DEFAULTS}
-_SLIM_SIMPLE |= {"repeat": Kind.REPEAT, "stack": Kind.REPEAT}
+_READS = (Role.COLLECTION, Role.VARIABLE_LIST, Role.PENALTY_LIST, Role.PENALTY_SUM)
 _ANY_NUMBER = ("first", *(f"#{index}" for index in range(1, 20)))
 
 
@@ -193,7 +173,8 @@ def find_sites(project: Project, module: Module) -> list[Site]:
 
 def collection_of(project: Project, site: Site) -> str | None:
     """The collection that a reader reads: OWN if it is the user's, "" if it is not ours."""
-    fixed = READERS.get(site.api, ((), None))[1]
+    form = entry(site.api).form
+    fixed = form.collection if isinstance(form, Scoped) else None
     key = site.given("collection") if fixed else site.given("key", "name")
     if key is None:
         return fixed
@@ -233,54 +214,59 @@ def _is_alias(module: Module, node: ast.expr) -> bool:
         return False
     target = parent.targets[0]
     in_class = isinstance(module.namespace(node).node, ast.ClassDef)
-    simple = len(parent.targets) == 1 and isinstance(target, ast.Name) and not in_class
-    return simple and len(module.bindings(target)) == 1  # type: ignore[arg-type]
+    simple = len(parent.targets) == 1 and not in_class
+    return simple and isinstance(target, ast.Name) and len(module.bindings(target)) == 1
 
 
 def _site(project: Project, module: Module, node: ast.expr, api: str) -> Site | None:
-    called = isinstance(node, ast.Call)
-    last = api.rpartition(".")[2]
-    if layer := catalogue.LAYERS.get(api):
+    known, called = entry(api), isinstance(node, ast.Call)
+    if isinstance(layer := known.form, Layer):
         kind = Kind.LAYER if layer.weights else Kind.STATELESS
-        return Site(module, node, kind, api, layer.parameters, layer=layer)
-    if api in _SIMPLE:
-        return Site(module, node, _SIMPLE[api][0], api, _SIMPLE[api][1])
-    if slim_kind := _SLIM_SIMPLE.get(without_prefix(api, catalogue.SLIM_PREFIXES) or ""):
-        return Site(module, node, slim_kind, api, _ANY_NUMBER)
-    if helper := catalogue.CELL_HELPERS.get(without_prefix(api, catalogue.CELL_PREFIXES) or ""):
-        return Site(module, node, Kind.CELL_HELPER, api, helper[1])
-    if loop := catalogue.RNN_LOOPS.get(without_prefix(api, ("nn.", "contrib.rnn.")) or ""):
-        return Site(module, node, Kind.RNN, api, loop[1])
-    if api in READERS or api == "add_to_collection":
+        return Site(module, node, kind, api, known.parameters, layer=layer)
+    if known.role in _KINDS:
+        passes_on = known.role in (Role.ARG_SCOPE, Role.REPEAT)
+        parameters = _ANY_NUMBER if passes_on else known.parameters
+        return Site(module, node, _KINDS[known.role], api, parameters)
+    if (known.role in _READS and known.form) or api == "add_to_collection":
         return _reader(project, module, node, api)
-    if last in _OTHER_READERS and not api.startswith("keras."):
+    if known.role in (Role.COLLECTION, Role.COLLECTION_USER):
         site = Site(module, node, Kind.READER, api, _ANY_NUMBER)
         site.block(refusals.UNSUPPORTED_READER, f"tf.{api} reads TF1's collections")
         return site
-    if called and api == "Variable":
-        return Site(module, node, Kind.TF_VARIABLE, api, catalogue.TF_VARIABLE_PARAMETERS)
-    if called and catalogue.has_keras_weights(api):
-        layer = catalogue.keras_layer(last)
-        return Site(module, node, Kind.LAYER, api, layer.parameters, layer=layer)
-    if catalogue.is_other_creator(api):
+    if called and known.role is Role.VARIABLE and known.form:
+        return Site(module, node, Kind.TF_VARIABLE, api, known.parameters)
+    if called and known.role is Role.KERAS_LAYER and Effect.CREATES_VARIABLES in known.effects:
+        return _keras_site(module, node, api, known.parameters)
+    if Effect.BY_SCOPE in known.effects:
         site = Site(module, node, Kind.OTHER_CREATOR, api, _ANY_NUMBER)
         site.block(refusals.UNSUPPORTED_CREATOR, f"tf.{api} has no rewrite")
         return site
     return None
 
 
+def _keras_site(module: Module, node: ast.expr, api: str, parameters: Sequence[str]) -> Site:
+    """`api` is the name of the class, if that is the project's own."""
+    name = api.rpartition(".")[2]
+    default_name = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+    parameters = (*parameters, *(f"#{index}" for index in range(len(parameters), 20)))
+    layer = Layer(Style.KERAS, name, default_name, ("kernel", "bias"), len(parameters))
+    return Site(module, node, Kind.LAYER, api, parameters, layer=layer)
+
+
 def _reader(project: Project, module: Module, node: ast.expr, api: str) -> Site | None:
-    parameters = READERS[api][0] if api in READERS else ("name", "value")
-    site = Site(module, node, Kind.READER, api, parameters)
+    site, adds = (
+        Site(module, node, Kind.READER, api, entry(api).parameters),
+        api == "add_to_collection",
+    )
     _bind(project, site)
     collection = collection_of(project, site)
-    if collection == "" and api != "get_collection" and api in READERS:
+    if collection == "" and api != "get_collection" and not adds:
         collection = None
-    if collection == "" or (api not in READERS and collection in (None, OWN)):
+    if collection == "" or (adds and collection in (None, OWN)):
         return None
     if collection == OWN and not _holds_only_variables(project):
         return None
-    if api not in READERS:
+    if adds:
         site.block(refusals.UNSUPPORTED_READER, f"the code adds to the collection {collection}")
     elif site.given("suffix"):
         site.block(refusals.UNSUPPORTED_ARGUMENT, f"`suffix` of tf.{api} has no rewrite")
@@ -311,8 +297,7 @@ def _other_sites(project: Project, module: Module) -> Iterator[Site]:
                 init = project.method(target, "__init__")
                 own = getattr(init.node, "args", None) if init else None
                 names = tuple(each.arg for each in own.args[1:]) if own else ()
-                layer = catalogue.keras_layer(target.node.name, names)
-                yield Site(module, call, Kind.LAYER, layer.target, layer.parameters, layer=layer)
+                yield _keras_site(module, call, target.node.name, names)
         elif isinstance(call.func, ast.Attribute) and target is None:
             receiver = project.tf_call(module, call.func.value)
             if call.func.attr == "as_default" and isinstance(module.parent(call), ast.withitem):
@@ -356,7 +341,7 @@ def _bind(project: Project, site: Site) -> None:
             site.block(refusals.PARTITIONER, "variables here are partitioned")
         elif name == "collections" and site.kind is Kind.VARIABLE:
             continue
-        elif name in catalogue.NOT_SUPPORTED and not _is_default(name, value):
+        elif name in NOT_SUPPORTED and not _is_default(name, value):
             site.block(refusals.UNSUPPORTED_ARGUMENT, f"`{name}` of tf.{site.api} has no rewrite")
     if site.kind is Kind.CELL_HELPER and is_constant(bound.get("state_is_tuple"), False):
         site.block(refusals.UNSUPPORTED_ARGUMENT, "a stack with `state_is_tuple=False`")

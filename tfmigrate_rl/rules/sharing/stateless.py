@@ -3,11 +3,11 @@
 import ast
 
 from tfmigrate_rl.analysis.arguments import is_constant
+from tfmigrate_rl.analysis.tf_api import added_entry
+from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules.rule import Step
-from tfmigrate_rl.rules.sharing import catalogue
 from tfmigrate_rl.rules.sharing.arguments import arguments_of
-from tfmigrate_rl.rules.sharing.catalogue import Style
 from tfmigrate_rl.rules.sharing.construction import Construction
 from tfmigrate_rl.rules.sharing.hoisting import Hoister
 from tfmigrate_rl.rules.sharing.sites import Site
@@ -18,7 +18,7 @@ def rewrite_layer(step: Step, survey: Survey, hoister: Hoister, site: Site) -> N
     assert site.layer is not None
     arguments = arguments_of(survey, site)
     built = Construction(step, survey, site, arguments)
-    if site.layer.target != "Dropout" or site.is_object:
+    if site.layer.class_name != "Dropout" or site.is_object:
         if survey.mentions(site.module, "float64", "float16", "double"):
             arguments.set("autocast", "False")
         hoister.inline(site, built, "")
@@ -54,7 +54,8 @@ def rewrite_layer(step: Step, survey: Survey, hoister: Hoister, site: Site) -> N
 
 
 def rewrite_helper(step: Step, site: Site) -> None:
-    target, parameters, taken = catalogue.CELL_HELPERS[site.api.rpartition(".")[2]]
+    target = site.support_name
+    taken = added_entry(target).parameters or site.parameters
     editor = step.editor(site.module)
     if not site.is_called or site.args.get("**") is site.node:
         node = site.call.func if site.is_called else site.node
@@ -63,14 +64,14 @@ def rewrite_helper(step: Step, site: Site) -> None:
 
     def change(call: EditableCall) -> None:
         call.function = step.support(site.module, target)
-        for name in [name for name in call.names if name not in (*parameters[:taken], "**")]:
+        for name in [name for name in call.names if name not in (*taken, "**")]:
             call.pop(name)
 
     editor.edit_call(site.call, site.parameters, change)
 
 
 def rewrite_loop(step: Step, site: Site, *, by_scope: bool) -> None:
-    target = catalogue.RNN_LOOPS[site.api.rpartition(".")[2]][0]
+    target = site.support_name
 
     def change(call: EditableCall) -> None:
         call.function = step.support(site.module, target)

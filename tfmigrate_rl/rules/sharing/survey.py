@@ -9,17 +9,20 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT, Definition
 from tfmigrate_rl.analysis.programs import Programs
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.analysis.session_needs import lists_all_variables, variable_initializers
-from tfmigrate_rl.rules.sessions.catalogue import SUMMARIES
-from tfmigrate_rl.rules.sharing.catalogue import Style
-from tfmigrate_rl.rules.sharing.graphs import find_graphs, uses_sessions
+from tfmigrate_rl.analysis.session_needs import (
+    feeds_or_runs,
+    lists_all_variables,
+    variable_initializers,
+)
+from tfmigrate_rl.analysis.tf_api import Role, entry
+from tfmigrate_rl.analysis.tf_api.forms import Style
+from tfmigrate_rl.rules.sharing.graphs import find_graphs
 from tfmigrate_rl.rules.sharing.objects import call_points
 from tfmigrate_rl.rules.sharing.reuse import ScopeUses, is_registered
 from tfmigrate_rl.rules.sharing.scopes import Context, Scopes
 from tfmigrate_rl.rules.sharing.sites import Kind, Site, find_sites
 
-_LISTS_ALL = ("train.Saver", "variables_initializer", "initialize_variables")
-_INITIALIZES_ALL = ("global_variables_initializer", "initialize_all_variables")
+_LISTINGS = (Role.SAVER, Role.INITIALIZES_ALL, Role.INITIALIZES_SOME)
 
 
 def survey(project: Project) -> "Survey | None":
@@ -100,14 +103,14 @@ class Survey:
             scope
             for module in self.project
             for node, api in self.project.tf_references(module)
-            if api in SUMMARIES
+            if entry(api).role is Role.SUMMARY
             for scope in self.scopes.around(module, node)
             if scope.kind is Kind.SCOPE and not scope.given("auxiliary_name_scope")
         }
 
     @cached_property
     def _with_sessions(self) -> list[Module]:
-        return [module for module in self.project if uses_sessions(self.project, module)]
+        return [module for module in self.project if feeds_or_runs(self.project, module)]
 
     def _find_points(self, site: Site) -> list[ast.expr]:
         if not site.is_creator:
@@ -138,7 +141,7 @@ def _listings(project: Project) -> Iterator[Site]:
         return
     for module in project:
         references = project.tf_references(module)
-        found = [each for each in references if each[1] in (*_LISTS_ALL, *_INITIALIZES_ALL)]
+        found = [each for each in references if entry(each[1]).role in _LISTINGS]
         if found:
             found += [(node, "initializer") for node in variable_initializers(module)]
         for node, api in found:

@@ -20,22 +20,19 @@ import ast
 import functools
 from collections.abc import Iterable
 
+from tfmigrate_rl.analysis.dialect import Dialects
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.programs import Programs
-from tfmigrate_rl.analysis.tf_api import tf1_uses
-from tfmigrate_rl.rules.leftovers import opens_session
+from tfmigrate_rl.analysis.session_needs import opens_session
+from tfmigrate_rl.analysis.tf_api import Role, tf1_uses
+from tfmigrate_rl.rules.declined import Declined
+from tfmigrate_rl.rules.name_uses import File, Site, sites
+from tfmigrate_rl.rules.respelling import changes_meaning
 from tfmigrate_rl.rules.rule import Rule, Step
-from tfmigrate_rl.rules.spellings import catalogue
-from tfmigrate_rl.rules.spellings.dialect import Dialects
-from tfmigrate_rl.rules.spellings.refusals import Declined
-from tfmigrate_rl.rules.spellings.respelling import is_v1_called_tf
-from tfmigrate_rl.rules.spellings.site import File, Site, words
+from tfmigrate_rl.rules.spellings.choosing import tf2_spelling
+from tfmigrate_rl.rules.spellings.tf1_spelling import is_v1_called_tf
 
 _V1 = "tensorflow.compat.v1"
-_FEATURES = words(
-    "v2_behavior eager_execution resource_variables v2_tensorshape control_flow_v2 tensor_equality"
-)
-SWITCHES = frozenset(f"{way}_{feature}" for way in ("enable", "disable") for feature in _FEATURES)
 
 
 class _Remains:
@@ -43,9 +40,9 @@ class _Remains:
 
     def __init__(self, file: File) -> None:
         self.file = file
-        sites = list(catalogue.sites(file))
-        self.switches = [site for site in sites if _is_switch(site)]
-        under_tf = [site for site in sites if is_v1_called_tf(site) and not _is_switch(site)]
+        found = list(sites(file))
+        self.switches = [site for site in found if _is_switch(site)]
+        under_tf = [site for site in found if is_v1_called_tf(site) and not _is_switch(site)]
         self.bindings = _bindings_of_tf(file.module) if self._tf_is_v1() else []
         harmless: set[ast.AST | None] = {site.node for site in self.switches}
         harmless |= {site.node for site in under_tf if _means_the_same(site)}
@@ -110,17 +107,17 @@ def _was_changed(step: Step, module: Module) -> bool:
 
 def _is_switch(site: Site) -> bool:
     statement = site.file.module.parent(site.call) if site.call else None
-    return site.name in SWITCHES and isinstance(statement, ast.Expr)
+    return site.entry.role is Role.SWITCH and isinstance(statement, ast.Expr)
 
 
 def _means_the_same(site: Site) -> bool:
     try:
-        found = catalogue.respelling(site)
+        found = tf2_spelling(site)
     except Declined:
         return False
     if found is None:
         return site.name in ("nn", "math", "keras", "keras.layers")
-    return not catalogue.changes_meaning(site, found)
+    return not changes_meaning(site, found)
 
 
 def _bindings_of_tf(module: Module) -> list[ast.AST]:

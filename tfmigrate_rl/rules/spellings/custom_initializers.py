@@ -2,9 +2,9 @@
 
 import ast
 
+from tfmigrate_rl.analysis.dialect import Dialect
 from tfmigrate_rl.editing.calls import EditableCall
-from tfmigrate_rl.rules.spellings.dialect import Dialect
-from tfmigrate_rl.rules.spellings.site import File
+from tfmigrate_rl.rules.name_uses import File
 
 _PARTITION = "partition_info"
 _LIST_METHODS = ("append", "extend", "insert", "pop", "copy", "reverse")

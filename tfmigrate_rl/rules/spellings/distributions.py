@@ -4,24 +4,13 @@ import ast
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import External, Package
-from tfmigrate_rl.analysis.tf_api.tables import Signature
-from tfmigrate_rl.rules.spellings.refusals import NO_EQUIVALENT, Declined
-from tfmigrate_rl.rules.spellings.signatures import carried_over
-from tfmigrate_rl.rules.spellings.site import Handler, Respelling, Site, words
+from tfmigrate_rl.analysis.tf_api.forms import Adapted, Recipe
+from tfmigrate_rl.analysis.tf_api.tables import words
+from tfmigrate_rl.rules.name_uses import Site
+from tfmigrate_rl.rules.respelling import Respelling
+from tfmigrate_rl.rules.spellings.carrying import Recipes, carried_over
+from tfmigrate_rl.rules.spellings.refusals import NO_EQUIVALENT
 
-_CHECKS = "validate_args=False allow_nan_stats=True name=?"
-# The parameters that the added class takes, and those of TF1's that followed them.
-_PARAMETERS = {
-    "Normal": ("loc scale", _CHECKS),
-    "MultivariateNormalDiag": (
-        "loc=None scale_diag=None",
-        f"scale_identity_multiplier=None {_CHECKS}",
-    ),
-    "Categorical": ("logits=None probs=None", f"dtype=? {_CHECKS}"),
-    "Bernoulli": ("logits=None probs=None", f"dtype=? {_CHECKS}"),
-    "Beta": ("concentration1 concentration0", _CHECKS),
-    "kl_divergence": ("distribution_a distribution_b", "allow_nan_stats=True name=None"),
-}
 _MISSING_MEMBERS = words(
     "log_cdf survival_function log_survival_function event_shape event_size batch_shape_tensor "
     "event_shape_tensor reparameterization_type is_scalar_batch is_scalar_event"
@@ -29,19 +18,17 @@ _MISSING_MEMBERS = words(
 _MISSING_METHODS = words("covariance quantile cross_entropy")
 
 
-def _distribution(site: Site) -> Respelling:
+def _distribution(site: Site, form: Adapted) -> Respelling:
     name = site.name.rpartition(".")[2]
     if member := _missing_member(site):
-        raise Declined(
+        raise site.declined(
             NO_EQUIVALENT, f"the project uses `{member}`, which the added `{name}` lacks"
         )
-    kept, rest = _PARAMETERS[name]
-    old = Signature.parse(f"{kept} {rest}")
     drops = words("validate_args allow_nan_stats")
-    dtype = site.arguments(old.positional).get("dtype") if site.call else None
+    dtype = site.arguments().get("dtype") if site.call else None
     if dtype is not None and site.file.project.tf(site.file.module, dtype) == "int32":
         drops += ("dtype",)
-    return carried_over(site, f"support.{name}", old, Signature.parse(kept), drops=drops)
+    return carried_over(site, form.target, drops=drops)
 
 
 def _missing_member(site: Site) -> str | None:
@@ -63,8 +50,6 @@ def _is_another_thing(site: Site, module: Module, node: ast.Attribute) -> bool:
     return isinstance(owner, External | Package) or ast.unparse(node.value) == "self"
 
 
-HANDLERS: dict[str, Handler] = {
-    f"{home}distributions.{name}": _distribution
-    for home in ("", "contrib.")
-    for name in _PARAMETERS
+RECIPES: Recipes = {
+    Recipe.DISTRIBUTION: _distribution,
 }

@@ -7,15 +7,17 @@ import ast
 from dataclasses import replace
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
+from tfmigrate_rl.analysis.dialect import Dialect
 from tfmigrate_rl.analysis.names import Definition
-from tfmigrate_rl.analysis.tf_api import is_tf1_name, tables
-from tfmigrate_rl.analysis.tf_api.tables import Signature
+from tfmigrate_rl.analysis.tf_api import is_tf1_name, signatures, tables
+from tfmigrate_rl.analysis.tf_api.signatures import Signature
+from tfmigrate_rl.analysis.tf_api.tables import words
 from tfmigrate_rl.analysis.tf_api.values import maker, own_class
 from tfmigrate_rl.editing.calls import EditableCall
-from tfmigrate_rl.rules.spellings.dialect import Dialect
-from tfmigrate_rl.rules.spellings.refusals import NO_EQUIVALENT, Declined
-from tfmigrate_rl.rules.spellings.signatures import carried_over, then
-from tfmigrate_rl.rules.spellings.site import File, Respelling, Site, words
+from tfmigrate_rl.rules.name_uses import File, Site
+from tfmigrate_rl.rules.respelling import Respelling
+from tfmigrate_rl.rules.spellings.carrying import carried_over, then
+from tfmigrate_rl.rules.spellings.refusals import NO_EQUIVALENT
 
 _HARD_SIGMOID = "support.steep_hard_sigmoid"
 _GATES = {"recurrent_activation": _HARD_SIGMOID}
@@ -70,7 +72,7 @@ def respell_keras(site: Site) -> Respelling | None:
         return Respelling(_HARD_SIGMOID)
     if site.call is None or site.dotted.startswith("tf_keras"):
         if site.means_tf1 and last in _TF1_DEFAULTS and _is_passed_on(site):
-            site.arguments(())
+            raise site.hidden_arguments()
         return Respelling(target)
     if site.name.startswith("keras.layers.CuDNN"):
         kept = {"recurrent_activation": "'sigmoid'"} | (
@@ -78,13 +80,13 @@ def respell_keras(site: Site) -> Respelling | None:
         )
         units = Signature.parse("units **rest")
         return carried_over(site, target, units, units, adds=kept)
-    found = tables.counterparts().get(name)
+    pair = signatures.of_counterparts(name)
     keywords = {keyword.arg: keyword.value for keyword in site.call.keywords}
     for keyword, default in _ONLY_AT_DEFAULT.items():
         if keyword in keywords and ast.unparse(keywords[keyword]).removesuffix(".0") != default:
-            raise Declined(NO_EQUIVALENT, f"`{keyword}` of `tf.{site.name}` is gone")
-    result = _with_arguments(site, target, found)
-    return _with_values(site, result, found.old.positional if found else ())
+            raise site.declined(NO_EQUIVALENT, f"`{keyword}` of `tf.{site.name}` is gone")
+    result = _with_arguments(site, target, pair)
+    return _with_values(site, result, pair[0].positional if pair else ())
 
 
 def _public_name(name: str) -> str | None:
@@ -102,7 +104,9 @@ def _is_passed_on(site: Site) -> bool:
     return not checked
 
 
-def _with_arguments(site: Site, target: str, found: tables.Counterpart | None) -> Respelling:
+def _with_arguments(
+    site: Site, target: str, pair: tuple[Signature, Signature] | None
+) -> Respelling:
     assert site.call is not None
     last = target.rpartition(".")[2]
     keywords = [keyword.arg for keyword in site.call.keywords]
@@ -122,7 +126,7 @@ def _with_arguments(site: Site, target: str, found: tables.Counterpart | None) -
     unnamed = Signature.parse(
         " ".join([*(f"#{n}=?" for n in range(len(site.call.args))), "**rest"])
     )
-    old, new = (found.old, found.new) if found else (unnamed, unnamed)
+    old, new = pair or (unnamed, unnamed)
     if not site.means_tf1 and len(site.call.args) > 2:
         old = new  # Keras changed the order more than once, so the positions are not ours to move
     new = replace(new, defaults=new.defaults | dict.fromkeys(_inherited(old, new), "?"))

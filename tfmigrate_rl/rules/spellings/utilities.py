@@ -1,60 +1,20 @@
-"""Flags, logging, files, and the helpers in `contrib` that moved into TensorFlow itself."""
+"""Flags, logging, and the namespaces of `contrib` that moved into TensorFlow itself."""
 
 import ast
 
-from tfmigrate_rl.analysis.tf_api import tables
-from tfmigrate_rl.analysis.tf_api.tables import Signature
+from tfmigrate_rl.analysis.tf_api import entry, tables
+from tfmigrate_rl.analysis.tf_api.forms import Adapted, Recipe
 from tfmigrate_rl.editing.calls import EditableCall
-from tfmigrate_rl.rules.spellings.losses import CONTRIB_LAYERS
-from tfmigrate_rl.rules.spellings.signatures import carried_over, mapped, renamed
-from tfmigrate_rl.rules.spellings.site import File, Handler, Respelling, Site, words
+from tfmigrate_rl.rules.name_uses import File, Site
+from tfmigrate_rl.rules.respelling import Respelling
+from tfmigrate_rl.rules.spellings.carrying import Recipes
 
 _FLAGS = ("flags", "app.flags", "python.platform.flags")
 _OLD_FLAG_KEYWORDS = {"flag_name": "name", "default_value": "default", "docstring": "help"}
-_LEVELS = {"DEBUG": "debug", "INFO": "info", "WARN": "warning", "ERROR": "error", "FATAL": "fatal"}
-_LOGGING = ("logging", "python.platform.tf_logging")
-_LOGGER_METHODS = {
-    **{name: name for name in words("debug info warning error fatal log")},
-    "warn": "warning",
-    "vlog": "log",
-    "set_verbosity": "setLevel",
-    "get_verbosity": "getEffectiveLevel",
-}
-# The old function, the new one, and each old parameter with its new name.
-_FILES = (
-    ("Copy", "copy", "oldpath:src newpath:dst overwrite:overwrite"),
-    ("Rename", "rename", "oldname:src newname:dst overwrite:overwrite"),
-    ("DeleteRecursively", "rmtree", "dirname:path"),
-    ("Exists", "exists", "filename:path"),
-    ("Glob", "glob", "filename:pattern"),
-    ("IsDirectory", "isdir", "dirname:path"),
-    ("ListDirectory", "listdir", "dirname:path"),
-    ("MakeDirs", "makedirs", "dirname:path"),
-    ("MkDir", "mkdir", "dirname:path"),
-    ("Remove", "remove", "filename:path"),
-    ("Stat", "stat", "filename:path"),
-    ("Walk", "walk", "top:top in_order:topdown"),
-)
 _CONTRIB_HOMES = {
     "contrib.signal": "signal",
     "contrib.framework.nest": "nest",
     "contrib.linalg": "linalg",
-}
-_MOVED = {
-    "gfile.FastGFile": "io.gfile.GFile",
-    "contrib.framework.nest.is_sequence": "nest.is_nested",
-    "contrib.framework.sort": "sort",
-    "contrib.framework.argsort": "argsort",
-    "contrib.framework.is_tensor": "is_tensor",
-    "contrib.util.constant_value": "get_static_value",
-    "contrib.util.make_ndarray": "make_ndarray",
-    "contrib.util.make_tensor_proto": "make_tensor_proto",
-    "contrib.eager.Variable": "Variable",
-    "contrib.eager.GradientTape": "GradientTape",
-    "contrib.eager.Checkpoint": "train.Checkpoint",
-    "contrib.eager.py_func": "py_function",
-    "contrib.eager.executing_eagerly": "executing_eagerly",
-    "contrib.data.AUTOTUNE": "data.AUTOTUNE",
 }
 
 
@@ -108,59 +68,33 @@ def import_flags(file: File) -> None:
             file.step.fixed(file.module, statement, "`tf.app.flags` is now `absl.flags`")
 
 
-def _logger(site: Site) -> Respelling:
-    method = _LOGGER_METHODS[site.name.rpartition(".")[2]]
-    level = _level_given(site.file, site.call)
-    if method == "log" and level:
+def _logger(site: Site, form: Adapted) -> Respelling:
+    if form.detail == "log" and (level := _level_given(site)):
 
         def edit(call: EditableCall) -> None:
             call.pop("level", shift=True)
 
-        return Respelling(f"tf.get_logger().{_LEVELS[level]}", ("level",), edit, portable=True)
-    return Respelling(f"tf.get_logger().{method}", portable=True)
+        return Respelling(f"tf.get_logger().{level.lower()}", ("level",), edit, portable=True)
+    return Respelling(f"tf.get_logger().{form.detail}", portable=True)
 
 
-def _level_given(file: File, call: ast.Call | None) -> str | None:
-    name = file.project.tf(file.module, call.args[0]) if call and call.args else None
-    home, _, level = (name or "").rpartition(".")
-    return level if home in _LOGGING and level in _LEVELS else None
+def _level_given(site: Site) -> str | None:
+    for first in site.call.args[:1] if site.call else ():
+        match entry(site.file.project.tf(site.file.module, first)).form:
+            case Adapted(recipe=Recipe.LOG_LEVEL, detail=level):
+                return level
+    return None
 
 
-def _level(site: Site) -> Respelling:
-    level = site.name.rpartition(".")[2].replace("WARN", "WARNING")
+def _level(site: Site, form: Adapted) -> Respelling:
     call = site.file.module.parent(site.node)
     called = site.file.project.tf_call(site.file.module, call) or ""
     if called.endswith((".set_verbosity", "logging.log", "logging.vlog")):
-        return Respelling(site.file.string(level))
-    return Respelling(f"{site.file.step.library(site.file.module, 'logging')}.{level}")
+        return Respelling(site.file.string(form.detail))
+    return Respelling(f"{site.file.step.library(site.file.module, 'logging')}.{form.detail}")
 
 
-def _file_function(new: str, parameters: str) -> Handler:
-    renames = dict(pair.split(":") for pair in parameters.split())
-    before, after = (
-        Signature.parse(" ".join(f"{name}=?" for name in names))
-        for names in (renames, renames.values())
-    )
-    return lambda site: carried_over(site, f"tf.io.gfile.{new}", before, after, renames=renames)
-
-
-def _one_hot(site: Site) -> Respelling:
-    old = "labels num_classes on_value=1.0 off_value=0.0 outputs_collections=None scope=None"
-    new = "indices depth on_value=None off_value=None"
-    renames = {"labels": "indices", "num_classes": "depth"}
-    before, after = Signature.parse(old), Signature.parse(new)
-    return carried_over(site, "tf.one_hot", before, after, renames=renames)
-
-
-HANDLERS: dict[str, Handler] = {
-    "app.run": renamed("support.run_main"),
-    **{f"{home}.{name}": _logger for home in _LOGGING for name in _LOGGER_METHODS},
-    **{f"{home}.{name}": _level for home in _LOGGING for name in _LEVELS},
-    **{f"gfile.{old}": _file_function(new, parameters) for old, new, parameters in _FILES},
-    **{old: renamed(f"tf.{new}") for old, new in _MOVED.items()},
-    **{f"{home}one_hot_encoding": _one_hot for home in CONTRIB_LAYERS},
-    **{
-        f"{home}softmax": mapped("tf.nn.softmax", "logits scope=None", "logits")
-        for home in CONTRIB_LAYERS
-    },
+RECIPES: Recipes = {
+    Recipe.LOGGER: _logger,
+    Recipe.LOG_LEVEL: _level,
 }

@@ -26,19 +26,16 @@ import ast
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.session_needs import uses_ray
+from tfmigrate_rl.analysis.tf_api import Role, names_of
 from tfmigrate_rl.analysis.trainers import Trainer, find_trainers
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import OUTSIDE_PATHS, Rule, Step
-from tfmigrate_rl.rules.sessions import catalogue
 from tfmigrate_rl.rules.sessions.borrowed import refusals
 from tfmigrate_rl.rules.sessions.borrowed.framework import make_eager
 from tfmigrate_rl.rules.sessions.borrowed.sites import Sites
 
 _SIGNS = ("_sess", "set_value")
-_GRAPH_CODE = frozenset(
-    {*catalogue.SESSIONS, *catalogue.PLACEHOLDERS}
-    | {"train.MonitoredTrainingSession", "Graph", "keras.backend.set_session"}
-)
+_GRAPH_CODE = names_of(Role.SESSION, Role.PLACEHOLDER, Role.GRAPH) | {"keras.backend.set_session"}
 _SWITCHES = ("disable_eager_execution", "disable_v2_behavior")
 _MUST_BE_EAGER = 'The policy must be built with framework="tf2".'
 

@@ -6,8 +6,9 @@ import dataclasses
 from tfmigrate_rl.analysis.module import Function
 from tfmigrate_rl.analysis.names import Definition, External
 from tfmigrate_rl.analysis.project import tf_name
+from tfmigrate_rl.analysis.tf_api import Role, entry
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
-from tfmigrate_rl.rules.sessions import catalogue, refusals
+from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow import containers, objects, running, tensorflow
 from tfmigrate_rl.rules.sessions.flow.access import SESSION_NAME, Access
 from tfmigrate_rl.rules.sessions.flow.feeds import name_inputs
@@ -188,7 +189,7 @@ class Calls(Access):
 
     def construct(self, reference: ClassRef, given: Arguments) -> Value:
         cls, project = reference.cls, self.project
-        if any(catalogue.is_optimizer(tf_name(name)) for name in project.base_names(cls)):
+        if any(entry(tf_name(name)).role is Role.OPTIMIZER for name in project.base_names(cls)):
             self._take_as_it_is(cls)
             return tensorflow.make_optimizer(self, given)
         if project.is_keras_layer(cls):

@@ -12,9 +12,10 @@ from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.programs import Programs
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.session_needs import uses_ray
+from tfmigrate_rl.analysis.tf_api import Role, names_of
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.rules.declined import Declined
-from tfmigrate_rl.rules.sessions import catalogue, refusals
+from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.calls import unknown_arguments
 from tfmigrate_rl.rules.sessions.flow.needs import Decisions, Needs
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame, Trace
@@ -73,7 +74,7 @@ class Entries:
     def _has_signs(self, module: Module) -> bool:
         if not any(word in module.text for word in ("ession", "placeholder", "sess", "feed_dict")):
             return False
-        signs = (*catalogue.SESSIONS, *catalogue.PLACEHOLDERS)
+        signs = names_of(Role.SESSION, Role.PLACEHOLDER, rewritten=True)
         named = any(name in signs for _, name in self._project.tf_references(module))
         calls = (
             ast.unparse(x)
@@ -233,7 +234,7 @@ def _methods(evaluator: Evaluator, instance: Instance) -> list[Value]:
 
 def _builders(methods: list[ast.FunctionDef]) -> set[ast.FunctionDef]:
     """Those that make placeholders, or call another that does."""
-    wanted, found = set(catalogue.PLACEHOLDERS), set[ast.FunctionDef]()
+    wanted, found = set(names_of(Role.PLACEHOLDER, rewritten=True)), set[ast.FunctionDef]()
     while fresh := {each for each in methods if wanted & _attributes(each)} - found:
         found |= fresh
         wanted |= {each.name for each in fresh}

@@ -4,8 +4,9 @@ import ast
 import itertools
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.tf_api import Role, names_of
 from tfmigrate_rl.rules.declined import Declined
-from tfmigrate_rl.rules.sessions import catalogue, refusals
+from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.containers import many_inputs
 from tfmigrate_rl.rules.sessions.flow.loop_passes import check_apart
 from tfmigrate_rl.rules.sessions.flow.needs import Decision, Needs
@@ -208,7 +209,9 @@ def _separate(state: State, execution: Execution) -> None:
             needs.edits.hoists |= (
                 {call: module} if execution.graph.tensors or not _is_returned(execution) else {}
             )
-        elif statement and state.project.tf_call(module, call) in catalogue.PLACEHOLDERS:
+        elif statement and state.project.tf_call(module, call) in names_of(
+            Role.PLACEHOLDER, rewritten=True
+        ):
             if getattr(statement, "value", None) is call:
                 needs.edits.moves[statement] = module, execution.statement
             else:

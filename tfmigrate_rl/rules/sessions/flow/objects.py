@@ -2,7 +2,7 @@
 
 import ast
 
-from tfmigrate_rl.rules.sessions import catalogue, refusals
+from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.access import Access
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Restore
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
@@ -27,6 +27,14 @@ from tfmigrate_rl.rules.sessions.flow.values import (
 
 _WRITES = ("assign", "assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub")
 _TRAINS = ("minimize", "compute_gradients", "apply_gradients")
+_WITH_KNOWN_METHODS = (
+    Kind.OPTIMIZER,
+    Kind.AVERAGE,
+    Kind.SAVER,
+    Kind.ITERATOR,
+    Kind.INITIALIZER,
+    Kind.WRITER,
+)
 
 
 def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Arguments) -> Value:
@@ -88,7 +96,7 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
         case Kind.LAYER | Kind.WRITER | Kind.SYMBOL if not tensors(*given.all):
             state.execution.activities |= {Activity.RUNS_PYTHON, Activity.MAKES_VARIABLES}
             return UNKNOWN
-    if name not in catalogue.METHODS.get(kind, (name,)):  # type: ignore[arg-type]
+    if kind in _WITH_KNOWN_METHODS and (kind, name) != (Kind.AVERAGE, "average_name"):
         raise state.declined(method, refusals.GRAPH_API, f"`{ast.unparse(method)}` has no rewrite")
     if isinstance(receiver, Tensor):
         result = state.op(receiver, *given.all, traits=(Trait.RANDOM,) if name == "sample" else ())

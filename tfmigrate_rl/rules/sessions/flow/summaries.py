@@ -1,7 +1,8 @@
 """Summaries wait in collections until a later statement gathers them."""
 
 from tfmigrate_rl.analysis.names import External
-from tfmigrate_rl.rules.sessions import catalogue, refusals
+from tfmigrate_rl.analysis.tf_api import entry
+from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow import objects
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
 from tfmigrate_rl.rules.sessions.flow.traits import Activity
@@ -11,7 +12,7 @@ _USUAL = Const("summaries")
 
 
 def make(state: State, name: str, given: Arguments) -> Value:
-    parameters = catalogue.SUMMARIES[name][1]
+    parameters = entry(name).parameters
     place = parameters.index("collections") if "collections" in parameters else len(given.args)
     chosen = given.get(place, "collections") or NONE
     keys = [_USUAL] if chosen is NONE else chosen.items if isinstance(chosen, Seq) else [chosen]

@@ -3,7 +3,8 @@
 import ast
 
 from tfmigrate_rl.analysis.names import External
-from tfmigrate_rl.rules.sessions import catalogue, refusals
+from tfmigrate_rl.analysis.tf_api import Effect, Entry, Result, Role, added_entry, entry, entry_of
+from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow import objects, summaries
 from tfmigrate_rl.rules.sessions.flow.access import Access
 from tfmigrate_rl.rules.sessions.flow.containers import items_of
@@ -32,111 +33,151 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     tf_objects,
 )
 
+_OBJECTS = {
+    Role.GRAPH: Kind.GRAPH,
+    Role.CURRENT_GRAPH: Kind.GRAPH,
+    Role.GRAPH_RESET: Kind.GRAPH,
+    Role.SESSION_CONFIG: Kind.CONFIG,
+    Role.INITIALIZES_NOTHING: Kind.INITIALIZER,
+    Role.SUMMARY_WRITER: Kind.WRITER,
+}
+_KERAS_OBJECTS = (Role.KERAS_LAYER, Role.KERAS_STATELESS, Role.KERAS_MODEL, Role.KERAS_HELPER)
+_PLAIN_PYTHON = (Role.HOST, Role.INITIALIZER, Role.REGULARIZER, Role.SWITCH)
+_OP_TRAITS = {
+    Effect.RANDOM: Trait.RANDOM,
+    Effect.SIDE_EFFECT: Trait.ACTS,
+    Effect.STOPS_GRADIENT: Trait.STOPS_GRADIENTS,
+}
+_LAYER_TRAITS = {
+    Effect.RANDOM: Trait.RANDOM,
+    Effect.DEFERS_UPDATES: Trait.UPDATES_LATER,
+    Effect.MOVES_AVERAGES: Trait.MOVES_AVERAGES,
+}
+
 
 def call_tensorflow(state: Access, name: str, given: Arguments) -> Value:
-    found = _of_sessions(state, name, given) or _of_state(state, name, given)
-    if found:
+    api = entry(name)
+    if found := _of_sessions(state, api, given) or _of_state(state, api, given):
         return found
     if any(tf_objects(each, *SESSION_KINDS) for each in given.all):
         raise state.declined(
             given.node, refusals.ESCAPES, f"tf.{name} is given the session or graph"
         )
-    if name in catalogue.ASSIGNMENTS or name in catalogue.SCATTERS:
-        return state.op(*given.all, traits=(Trait.ASSIGNS,))
-    if name in ("gradients", "hessians"):
-        ys, xs = given.get(0, "ys") or UNKNOWN, given.get(1, "xs") or UNKNOWN
-        return bag([objects.differentiate(state, ys, xs, given)])
-    if name in catalogue.SUMMARIES:
-        return summaries.make(state, name, given)
-    if name in ("summary.merge_all", "get_collection"):
-        return summaries.gather(state, name, given)
-    if name == "control_dependencies":
-        return state.op(*given.all, traits=(Trait.VOID,))
-    if any(tf_objects(each, Kind.SYMBOL) for each in given.all) and "Model" not in name:
+    return _of_graph(state, api, given) or _of_libraries(state, api, given)
+
+
+def _of_sessions(state: Access, api: Entry, given: Arguments) -> Value | None:
+    match api.role:
+        case Role.SESSION if api.form:
+            state.trace.is_session = True
+            state.lift()
+            target = given.get(0, "target")
+            if target and not (isinstance(target, Const) and not target.value):
+                raise state.declined(
+                    given.node, refusals.GRAPH_API, "the session has a remote target"
+                )
+            state.session = TfObject(Kind.SESSION, ((state.module, given.node),))
+            return state.session
+        case Role.PLACEHOLDER if api.form:
+            return _placeholder(state, given)
+        case Role.CURRENT_SESSION:
+            return state.any_session()
+        case Role.GRAPH | Role.GRAPH_RESET:
+            state.pending = []
+        case Role.SESSION_USER:
+            state.lift()
+            state.execution.has_run = True
+            return UNKNOWN
+        case Role.INITIALIZES_ALL | Role.INITIALIZES_SOME:
+            state.execution.activities.add(Activity.LISTS_VARIABLES)
+            return TfObject(Kind.INITIALIZER, ((state.module, given.node),))
+        case Role.GROUP:
+            return _grouped_initializers(state, given)
+    return TfObject(_OBJECTS[api.role]) if api.role in _OBJECTS else None
+
+
+def _placeholder(state: Access, given: Arguments) -> Value | None:
+    state.trace.is_session = True
+    state.lift()
+    if not isinstance(given.node, ast.Call):
+        return None
+    if tensors(*given.all) or any(tf_objects(each, Kind.VARIABLE) for each in given.all):
+        state.respell(given.node, "computed_default")
+        return state.op(*given.all)
+    state.execution.lifted_calls.append(given.node)
+    return Placeholder(state.execution)
+
+
+def _grouped_initializers(state: Access, given: Arguments) -> Value | None:
+    starts = [x for each in given.all for x in tf_objects(each, Kind.INITIALIZER)]
+    if not starts:
+        return None
+    origins = tuple(x for each in starts for x in each.origins)
+    if tensors(*given.all) or len(origins) > 1:
+        raise state.declined(given.node, refusals.TANGLED, "an initializer is grouped")
+    return TfObject(Kind.INITIALIZER, origins)
+
+
+def _of_state(state: Access, api: Entry, given: Arguments) -> Value | None:
+    match api.role:
+        case Role.VARIABLE if api.form:
+            state.trace.unlisted.append((state.module, given.node))
+            return _variable(state, given)
+        case Role.GLOBAL_STEP:
+            return _variable(state, given)
+        case Role.OPTIMIZER:
+            return NONE if api.name.endswith("__init__") else make_optimizer(state, given)
+        case Role.MOVING_AVERAGE:
+            if tensors(*given.all):
+                if state.at_level:
+                    raise state.declined(given.node, refusals.GRAPH_API, "the decay is a tensor")
+                state.op(*given.all)
+            return TfObject(Kind.AVERAGE)
+        case Role.SAVER:
+            state.execution.activities |= {Activity.LISTS_VARIABLES, Activity.LISTS_SLOTS}
+            return TfObject(Kind.SAVER)
+    return None
+
+
+def _of_graph(state: Access, api: Entry, given: Arguments) -> Value | None:
+    match api.role:
+        case Role.ASSIGNMENT | Role.SCATTER:
+            return state.op(*given.all, traits=(Trait.ASSIGNS,))
+        case Role.GRADIENTS:
+            ys, xs = given.get(0, "ys") or UNKNOWN, given.get(1, "xs") or UNKNOWN
+            return bag([objects.differentiate(state, ys, xs, given)])
+        case Role.SUMMARY:
+            return summaries.make(state, api.name, given)
+        case Role.ALL_SUMMARIES | Role.COLLECTION if api.form:
+            return summaries.gather(state, api.name, given)
+        case Role.CONTROL_DEPENDENCIES:
+            return state.op(*given.all, traits=(Trait.VOID,))
+    return None
+
+
+def _of_libraries(state: Access, api: Entry, given: Arguments) -> Value:
+    """Keras, datasets, plain Python, and then any other operation."""
+    is_symbolic = any(tf_objects(each, Kind.SYMBOL) for each in given.all)
+    if is_symbolic and api.role is not Role.KERAS_MODEL:
         return TfObject(Kind.SYMBOL)
-    if name == "keras.models.load_model" or name.startswith("keras.applications."):
+    if Effect.LOADS_WEIGHTS in api.effects:
         state.trace.loaded = state.module, given.node
-    if name.startswith("keras.") and not tensors(*given.all):
-        if name in ("keras.Input", "keras.layers.Input"):
+    has_tensors = bool(tensors(*given.all))
+    match api.role:
+        case Role.KERAS_INPUT if not has_tensors:
             return TfObject(Kind.SYMBOL)
-        if name.startswith(("keras.layers.", "keras.models.", "keras.Model", "keras.Sequential")):
-            return _layer(name, given)
-    if name.startswith("data."):
-        if tensors(*given.all):
+        case role if role in _KERAS_OBJECTS and not has_tensors:
+            return _layer(api, given)
+        case Role.DATASET | Role.ITERATOR if has_tensors:
             raise state.declined(given.node, refusals.GRAPH_API, "this dataset is made from a feed")
-        return objects.make_iterator(state, given) if "terator" in name else TfObject(Kind.DATASET)
-    last = name.rpartition(".")[2]
-    is_host = name in catalogue.HOST or name.startswith(catalogue.HOST_PREFIXES)
-    is_host |= last.endswith("_initializer") or name in catalogue.SWITCHES
-    if is_host or (last[:1].isupper() and not tensors(*given.all) and name != "Assert"):
+        case Role.DATASET:
+            return TfObject(Kind.DATASET)
+        case Role.ITERATOR:
+            return objects.make_iterator(state, given)
+    is_class = api.name.rpartition(".")[2][:1].isupper() and Effect.SIDE_EFFECT not in api.effects
+    if api.role in _PLAIN_PYTHON or (is_class and not has_tensors):
         return UNKNOWN
-    return _operation(state, name, given)
-
-
-def _of_sessions(state: Access, name: str, given: Arguments) -> Value | None:
-    if name in catalogue.SESSIONS or name in catalogue.PLACEHOLDERS:
-        state.trace.is_session = True
-        state.lift()
-    if name in catalogue.SESSIONS:
-        target = given.get(0, "target")
-        if target and not (isinstance(target, Const) and not target.value):
-            raise state.declined(given.node, refusals.GRAPH_API, "the session has a remote target")
-        state.session = TfObject(Kind.SESSION, ((state.module, given.node),))
-        return state.session
-    if name in catalogue.PLACEHOLDERS and isinstance(given.node, ast.Call):
-        if tensors(*given.all) or any(tf_objects(each, Kind.VARIABLE) for each in given.all):
-            state.respell(given.node, "computed_default")
-            return state.op(*given.all)
-        state.execution.lifted_calls.append(given.node)
-        return Placeholder(state.execution)
-    if name in catalogue.BORROWED_SESSIONS:
-        return state.any_session()
-    if name in catalogue.GRAPHS:
-        state.pending = state.pending if name == "get_default_graph" else []
-        return TfObject(Kind.GRAPH)
-    if name in catalogue.CONFIGS:
-        return TfObject(Kind.CONFIG)
-    if name == "saved_model.simple_save":
-        state.lift()
-        state.execution.has_run = True
-        return UNKNOWN
-    if name == "train.global_step":
-        state.lift()
-        state.execution.has_run = True
-        return UNKNOWN
-    if name in (*catalogue.ALL_VARIABLES, *catalogue.SOME_VARIABLES):
-        state.execution.activities.add(Activity.LISTS_VARIABLES)
-        return TfObject(Kind.INITIALIZER, ((state.module, given.node),))
-    if name in catalogue.NO_VARIABLES:
-        return TfObject(Kind.INITIALIZER)
-    if name == "group" and (
-        starts := [x for v in given.all for x in tf_objects(v, Kind.INITIALIZER)]
-    ):
-        if tensors(*given.all) or sum(len(each.origins) for each in starts) > 1:
-            raise state.declined(given.node, refusals.TANGLED, "an initializer is grouped")
-        return TfObject(Kind.INITIALIZER, tuple(x for each in starts for x in each.origins))
-    return None
-
-
-def _of_state(state: Access, name: str, given: Arguments) -> Value | None:
-    if name == "Variable":
-        state.trace.unlisted.append((state.module, given.node))
-    if name == "Variable" or name in catalogue.GLOBAL_STEPS:
-        return _variable(state, given)
-    if catalogue.is_optimizer(name):
-        return NONE if name.endswith("__init__") else make_optimizer(state, given)
-    if name == "train.ExponentialMovingAverage":
-        if tensors(*given.all):
-            if state.at_level:
-                raise state.declined(given.node, refusals.GRAPH_API, "the decay is a tensor")
-            state.op(*given.all)
-        return TfObject(Kind.AVERAGE)
-    if name == "train.Saver":
-        state.execution.activities |= {Activity.LISTS_VARIABLES, Activity.LISTS_SLOTS}
-        return TfObject(Kind.SAVER)
-    if name == "summary.FileWriter":
-        return TfObject(Kind.WRITER)
-    return None
+    return _operation(state, api, given)
 
 
 def make_optimizer(state: State, given: Arguments) -> Value:
@@ -149,54 +190,54 @@ def make_optimizer(state: State, given: Arguments) -> Value:
 
 
 def call_support(state: Access, name: str, given: Arguments) -> Value:
-    name = name.partition(".")[0]
-    if name in ("scoped_variable", "listed_variable"):
-        return _variable(state, given)
-    if name == "scoped_variables":
-        is_trainable = getattr(given.named.get("trainable"), "value", None) is True
-        return objects.list_variables(state, is_narrow=is_trainable or "collection" in given.named)
-    if name == "run_updates":
-        sources = objects.collect_pending(state, Activity.LEAVES_UPDATES)
-        state.execution.activities.update([Activity.FILTERS_UPDATES] if given.all else [])
-        return bag([state.op(*sources, traits=(Trait.ASSIGNS,))])
-    if name == "regularization_losses":
-        state.execution.activities.add(Activity.LISTS_VARIABLES)
-        return bag([state.op(traits=(Trait.READS,))])
-    if name in ("scoped_template", "built_once", "with_own_table"):
-        return given.args[-1] if given.args else UNKNOWN
-    if name == "run_main":
-        slot = state.module_frame(state.module).slots.get("main")
-        main = given.get(0, "main") or (slot.value if slot else UNKNOWN)
-        return state.call(main, Arguments(given.node, is_open=True))
-    if name in catalogue.SUPPORT_HOST:
-        return UNKNOWN
-    is_class = name[:1].isupper() and name.endswith(("Cell", "Wrapper", "Norm", "Normalization"))
-    if name in catalogue.SUPPORT_LAYERS or is_class:
-        layer = _layer(name, given)
-        return state.op(*given.all, traits=(Trait.RANDOM,)) if tensors(*given.all) else layer
-    if name[:1].islower() and not name.endswith(("_error", "_loss", "_entropy", "_divergence")):
+    api = added_entry(name)
+    match api.role:
+        case Role.VARIABLE | Role.NAMED_VARIABLE:
+            return _variable(state, given)
+        case Role.VARIABLE_LIST:
+            is_trainable = getattr(given.named.get("trainable"), "value", None) is True
+            return objects.list_variables(
+                state, is_narrow=is_trainable or "collection" in given.named
+            )
+        case Role.UPDATE_LIST:
+            sources = objects.collect_pending(state, Activity.LEAVES_UPDATES)
+            state.execution.activities.update([Activity.FILTERS_UPDATES] if given.all else [])
+            return bag([state.op(*sources, traits=(Trait.ASSIGNS,))])
+        case Role.PENALTY_LIST:
+            state.execution.activities.add(Activity.LISTS_VARIABLES)
+            return bag([state.op(traits=(Trait.READS,))])
+        case Role.TEMPLATE | Role.DECORATOR:
+            return given.args[-1] if given.args else UNKNOWN
+        case Role.MAIN:
+            slot = state.module_frame(state.module).slots.get("main")
+            main = given.get(0, "main") or (slot.value if slot else UNKNOWN)
+            return state.call(main, Arguments(given.node, is_open=True))
+        case role if role in (*_PLAIN_PYTHON, Role.SCOPE, Role.SCOPE_OBJECT, Role.ARG_SCOPE):
+            return UNKNOWN
+        case Role.LAYER_LOOKUP | Role.LAYER_WRAPPER | Role.LAYER_CLASS | Role.CELL_WRAPPER:
+            if tensors(*given.all):
+                return state.op(*given.all, traits=(Trait.RANDOM,))
+            return _layer(api, given)
+    if Effect.CREATES_VARIABLES in api.effects:
         state.execution.activities.add(Activity.MAKES_VARIABLES)
-    traits = _layer(name, given).traits
+    traits = _layer(api, given).traits
     if Trait.UPDATES_LATER in traits:
         objects.leave_pending(state, Activity.LEAVES_UPDATES, given)
-    result = _operation(state, name, given, (Trait.READS, *traits & {Trait.RANDOM}))
-    return Seq([result, state.op(result)]) if name.endswith("_rnn") else result
+    return _operation(state, api, given, (Trait.READS, *traits & {Trait.RANDOM}))
 
 
-def _layer(name: str, given: Arguments) -> TfObject:
-    found = [each for value in given.all for each in leaves(value)]
-    spelled = [
-        x.target.dotted for x in found if isinstance(x, Imported) and isinstance(x.target, External)
-    ]
-    text = " ".join([name, *spelled, *given.named]).lower()
-    traits = {trait for each in found if isinstance(each, TfObject) for trait in each.traits}
-    traits |= (
-        {Trait.RANDOM}
-        if "dropout" in text or "gaussian" in text or "model" in name.lower()
-        else set()
-    )
-    traits |= {Trait.UPDATES_LATER} if "update_later" in text else set()
-    traits |= {Trait.MOVES_AVERAGES} if "layers.batchnormalization" in text else set()
+def _layer(api: Entry, given: Arguments) -> TfObject:
+    """It has the effects of the layers, classes and functions that it is given too."""
+    effects, traits = api.effects, set[Trait]()
+    for value in (x for each in given.all for x in leaves(each)):
+        match value:
+            case TfObject():
+                traits |= value.traits
+            case Imported(target=External(dotted)) if passed := entry_of(dotted):
+                effects |= passed.effects
+    if any(name.endswith("dropout") for name in given.named):
+        effects |= Effect.RANDOM
+    traits |= {trait for effect, trait in _LAYER_TRAITS.items() if effect in effects}
     return TfObject(Kind.LAYER, traits=frozenset(traits))
 
 
@@ -214,30 +255,30 @@ def _variable(state: State, given: Arguments) -> Value:
     return TfObject(Kind.VARIABLE)
 
 
-def _operation(state: State, name: str, given: Arguments, traits: tuple[Trait, ...] = ()) -> Value:
+def _operation(state: State, api: Entry, given: Arguments, traits: tuple[Trait, ...] = ()) -> Value:
     inputs = given.all
     is_fixed = not tensors(*inputs) and not any(tf_objects(x, Kind.VARIABLE) for x in inputs)
     if (
         is_fixed
-        and name in catalogue.CONSTANTS
+        and api.role is Role.CONSTANT
         and not state.is_decided(Decision.GRAPH, state.execution.statement)
     ):
         return TfObject(Kind.CONSTANT, execution=state.execution)
-    if name in catalogue.CALLS_BACK or traits:
+    if Effect.CALLS_BACK in api.effects or traits:
         operand = state.op(*inputs)
         for function in [x for each in inputs for x in leaves(each)]:
             if isinstance(function, Closure | Partial):
                 inputs.append(state.call(function, Arguments(given.node, rest=operand)))
-    if name.startswith("random.") or "dropout" in name:
-        traits += (Trait.RANDOM,)
-    if name in catalogue.SIDE_EFFECTS or name == "printed" or name.startswith("debugging.assert"):
-        traits += (Trait.ACTS,)
-    if name in catalogue.VOID:
+    traits += tuple(trait for effect, trait in _OP_TRAITS.items() if effect in api.effects)
+    if api.result is Result.NOTHING:
         traits += (Trait.VOID,)
-    if name == "stop_gradient":
-        traits += (Trait.STOPS_GRADIENTS,)
     result = state.op(*inputs, traits=traits)
-    if name in catalogue.PAIRS:
-        first = bag([result]) if name == "clip_by_global_norm" else result
-        return Seq([first, state.op(*items_of(state, Seq(inputs)).items)])
-    return bag([result]) if name in ("split", "unstack", "nest.flatten") else result
+    match api.result:
+        case Result.LIST:
+            return bag([result])
+        case Result.PAIR | Result.LIST_AND_SINGLE:
+            first = result if api.result is Result.PAIR else bag([result])
+            return Seq([first, state.op(*items_of(state, Seq(inputs)).items)])
+        case Result.OUTPUTS_AND_STATE:
+            return Seq([result, state.op(result)])
+    return result

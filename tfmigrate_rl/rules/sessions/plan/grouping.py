@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from tfmigrate_rl.rules.sessions import catalogue
+from tfmigrate_rl.analysis.tf_api import Role, names_of
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import EFFECTS, StoredTensor, ancestry, tensors
 from tfmigrate_rl.rules.sessions.plan.requests import Request
@@ -122,7 +122,9 @@ class Grouper:
         return False
 
     def _is_placeholder(self, call: ast.expr) -> bool:
-        return getattr(getattr(call, "func", None), "attr", "") in catalogue.PLACEHOLDERS
+        return getattr(getattr(call, "func", None), "attr", "") in names_of(
+            Role.PLACEHOLDER, rewritten=True
+        )
 
     def _settle(self, span: list[ast.stmt]) -> list[Group] | None:
         """Split where plain Python can neither move out nor stay in. None if a block must open."""

@@ -6,9 +6,10 @@ from collections import Counter
 
 from tfmigrate_rl.analysis.module import Comprehension, Module
 from tfmigrate_rl.analysis.session_needs import lists_all_variables
+from tfmigrate_rl.analysis.tf_api import Role, entry, names_of
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
-from tfmigrate_rl.rules.sessions import catalogue, extent, refusals
+from tfmigrate_rl.rules.sessions import extent, refusals
 from tfmigrate_rl.rules.sessions.flow.values import Kind, TfObject, tf_objects
 from tfmigrate_rl.rules.sessions.plan.program import Program
 from tfmigrate_rl.rules.sessions.plan.sheets import refs_in
@@ -67,7 +68,7 @@ class ApiChanges:
     def _names(self) -> None:
         for module, node, name in self._references:
             statement = module.statement(node)
-            if name in catalogue.SWITCHES and isinstance(statement, ast.Expr):
+            if name in names_of(Role.SWITCH, rewritten=True) and isinstance(statement, ast.Expr):
                 self._step.editor(module).remove(statement)
                 self._step.editor(module).close_gap(statement)
             elif changes(name) or name == "get_collection":
@@ -83,7 +84,7 @@ class ApiChanges:
         for module, node, name in sorted(self._references, key=lambda each: position(each[1])):
             match module.parent(node):
                 case ast.Call(args=[ast.Constant(str(tag)) as first, *_]) if (
-                    name in catalogue.SUMMARIES
+                    entry(name).role is Role.SUMMARY
                 ):
                     if not any(isinstance(x, _MAY_REPEAT) for x in module.ancestors(node)):
                         key = module.block(module.statement(node))[0], tag

@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.tf_api import Role, entry
+from tfmigrate_rl.analysis.tf_api.forms import Lifted
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
-from tfmigrate_rl.rules.sessions import assignments, catalogue, refusals
+from tfmigrate_rl.rules.sessions import assignments, refusals
 
 Edit = Callable[[EditableCall], str | None]
 _UNUSED = ("use_locking", "gate_gradients", "aggregation_method", "colocate_gradients_with_ops")
@@ -20,44 +22,11 @@ _TRAINING = {
 _SAVE = ("sess", "save_path", "global_step", "latest_filename", "meta_graph_suffix")
 _KEEPING = ("max_to_keep", "keep_checkpoint_every_n_hours")
 _EXPORT = "This is now a TF2 SavedModel with the same signature. Load it by `tf.saved_model.load`."
-_SUPPORT_NAMES = {
-    "summary.merge": "merge_summaries",
-    "Summary": "Summary",
-    "saved_model.simple_save": "simple_save",
-    "gradients": "gradients",
-    "train.checkpoint_exists": "checkpoint_exists",
-    "train.ExponentialMovingAverage": "MovingAverage",
-    "data.make_one_shot_iterator": "iterate",
-    "data.make_initializable_iterator": "RestartableIterator",
-    "data.Iterator": "RestartableIterator",
-}
-_REMOVED = (
-    *catalogue.SESSIONS,
-    *catalogue.BORROWED_SESSIONS,
-    *catalogue.GRAPHS,
-    *catalogue.CONFIGS,
-    *catalogue.NO_VARIABLES,
-    "GraphKeys.SUMMARIES",
-)
 
 
 def changes(name: str) -> bool:
     """Whether this rule rewrites or removes that name."""
-    known = (
-        *_REMOVED,
-        *_SUPPORT_NAMES,
-        *catalogue.PLACEHOLDERS,
-        *catalogue.ASSIGNMENTS,
-        *catalogue.SCATTERS,
-        *catalogue.SCHEDULES,
-        *catalogue.GLOBAL_STEPS,
-        *catalogue.SUMMARIES,
-        *catalogue.ALL_VARIABLES,
-        *catalogue.SOME_VARIABLES,
-        *("train.Saver", "train.global_step", "summary.FileWriter", "summary.merge_all"),
-        *("Summary.Value", "data.Iterator.from_structure"),
-    )
-    return name in known or catalogue.is_optimizer(name)
+    return isinstance(entry(name).form, Lifted) and entry(name).role is not Role.SWITCH
 
 
 class Respeller:
@@ -67,15 +36,17 @@ class Respeller:
 
     def name(self, node: ast.expr, name: str, how: str | None) -> None:
         """`how` is what following the program showed about the call."""
-        if name in catalogue.PLACEHOLDERS:
+        known = entry(name)
+        helper = known.target.removeprefix("support.") if known.form else ""
+        if known.role is Role.PLACEHOLDER:
             self._placeholder(node, name, how)
         elif name in assignments.FUNCTIONS:
             self._assignment(node, name)
-        elif rule := catalogue.optimizer_name(name):
-            self._optimizer(node, rule, name)
-        elif name in catalogue.SCHEDULES:
+        elif known.role is Role.OPTIMIZER:
+            self._optimizer(node, helper, name)
+        elif known.role is Role.SCHEDULE:
             self._schedule(node, name)
-        elif name in catalogue.GLOBAL_STEPS:
+        elif known.role is Role.GLOBAL_STEP:
             options = "create=False" if name.endswith(".get_global_step") else ""
             self._edit(
                 node, ("graph",), lambda _: f"{self._support('global_step_variable')}({options})"
@@ -93,9 +64,9 @@ class Respeller:
             )
         elif name == "summary.FileWriter":
             self._writer(node)
-        elif name in catalogue.SUMMARIES:
-            helper, parameters = catalogue.SUMMARIES[name]
-            self._only(node, helper, parameters, [x for x in parameters if x != "family"])
+        elif known.role is Role.SUMMARY:
+            allowed = [x for x in known.parameters if x != "family"]
+            self._only(node, helper, known.parameters, allowed, lambda c: c.rename("op", "tensor"))
         elif name in ("summary.merge_all", "get_collection"):
             self._gather_summaries(node, merges=name != "get_collection")
         elif name == "train.ExponentialMovingAverage":
@@ -105,12 +76,11 @@ class Respeller:
             )
         elif name == "summary.merge":
             self._only(node, "merge_summaries", ("inputs", "collections", "name"), ("inputs",))
-        elif name in _SUPPORT_NAMES or name.rpartition(".")[0] in _SUPPORT_NAMES:
+        elif helper and known.role not in (Role.INITIALIZES_ALL, Role.INITIALIZES_SOME):
             if name == "saved_model.simple_save":
                 self._step.note(self._module, node, _EXPORT)
-            head = node if name in _SUPPORT_NAMES else node.value  # type: ignore[attr-defined]
-            helper = _SUPPORT_NAMES.get(name) or _SUPPORT_NAMES[name.rpartition(".")[0]]
-            self._editor.replace(head, lambda _: self._support(helper))
+            first, dot, member = helper.partition(".")
+            self._editor.replace(node, lambda _: self._support(first) + dot + member)
 
     def initializer(self, node: ast.AST) -> None:
         """One that is run to reset variables."""
@@ -218,7 +188,7 @@ class Respeller:
             call.to_position("dtype", 1)
             return None
 
-        self._edit(node, catalogue.PLACEHOLDERS[name], change)
+        self._edit(node, entry(name).parameters, change)
 
     def _assignment(self, node: ast.expr, name: str) -> None:
         call = self._call(node)
@@ -233,15 +203,14 @@ class Respeller:
         self._editor.replace(head, lambda _: self._support(rule))
         call = self._module.parent(node)
         if head is node and isinstance(call, ast.Call) and call.func is node:
-            self._editor.edit_call(call, catalogue.OPTIMIZERS[rule], _optimizer_arguments)
+            self._editor.edit_call(call, entry(name).parameters, _optimizer_arguments)
 
     def _add_state(self, call: EditableCall) -> None:
         if self._lists_state:
             call["state"] = self._support("listed_state")
 
     def _schedule(self, node: ast.expr, name: str) -> None:
-        kind, spelled = catalogue.SCHEDULES[name]
-        parameters = spelled.split()
+        parameters, target = entry(name).parameters, entry(name).target
 
         def change(call: EditableCall) -> str:
             call.pop("name")
@@ -249,7 +218,7 @@ class Respeller:
                 call.to_keyword("alpha")
             count = call.pop("global_step" if "global_step" in parameters else "x", shift=True)
             call.rename("learning_rate", "initial_learning_rate")
-            call.function = f"{self._tf(node)}.keras.optimizers.schedules.{kind}"
+            call.function = self._tf(node) + target.removeprefix("tf")
             return call.code(f"({count})")
 
         self._edit(node, parameters, change)

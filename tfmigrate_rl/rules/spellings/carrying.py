@@ -1,14 +1,22 @@
 """Carry a call's arguments from one signature over to another."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
-from tfmigrate_rl.analysis.tf_api.tables import Signature
+from tfmigrate_rl.analysis.tf_api import signatures
+from tfmigrate_rl.analysis.tf_api.forms import Adapted, Recipe
+from tfmigrate_rl.analysis.tf_api.signatures import Signature
+from tfmigrate_rl.analysis.tf_api.tables import words
+from tfmigrate_rl.editing.brackets import operand
 from tfmigrate_rl.editing.calls import EditableCall
-from tfmigrate_rl.rules.spellings.refusals import HIDDEN_ARGUMENTS, NO_EQUIVALENT, Declined
-from tfmigrate_rl.rules.spellings.site import Edit, Handler, Respelling, Site, operand, words
+from tfmigrate_rl.rules.name_uses import Site
+from tfmigrate_rl.rules.respelling import Edit, Respelling
+from tfmigrate_rl.rules.spellings.refusals import NO_EQUIVALENT
+
+Recipes = dict[Recipe, Callable[[Site, Adapted], Respelling | None]]
+"""Each gives None for a use that is not the rule's to change, and raises `Declined`."""
 
 # A new parameter, and the old names that it takes over from.
 _SUCCESSORS = {
@@ -49,19 +57,24 @@ _WITHOUT_EFFECT = words(
 def carried_over(
     site: Site,
     target: str,
-    old: Signature,
-    new: Signature,
+    old: Signature | None = None,
+    new: Signature | None = None,
     *,
     renames: Mapping[str, str] | None = None,
     drops: tuple[str, ...] = (),
     adds: Mapping[str, str] | None = None,
 ) -> Respelling:
-    """`adds` are arguments to spell out where the call relied on TF1's default."""
+    """`adds` are arguments to spell out where the call relied on TF1's default.
+
+    The signatures are those of the site's name and of the target, unless others are given.
+    """
+    old, new = old or site.entry.signature, new or signatures.of_target(target)
+    assert old is not None and new is not None
     bound = bind(site.call, old.positional) if site.call else None
     adds = adds or {}
     if bound is None:
         if adds or not _starts_alike(old, new):
-            raise Declined(HIDDEN_ARGUMENTS, f"the arguments of `tf.{site.name}` are not visible")
+            raise site.hidden_arguments()
         return Respelling(target, portable=target == f"tf.{site.name}")
     assert site.call is not None
     becomes = {
@@ -107,16 +120,6 @@ def carried_over(
     return Respelling(target, old.positional, edit, portable)
 
 
-def mapped(target: str, old: str, new: str, **adds: str) -> Handler:
-    """A handler from two signatures, each written as in `signatures.tsv`."""
-    before, after = Signature.parse(old), Signature.parse(new)
-    return lambda site: carried_over(site, target, before, after, adds=adds)
-
-
-def renamed(target: str) -> Handler:
-    return lambda site: Respelling(target)
-
-
 def then(respelling: Respelling, site_parameters: tuple[str, ...], more: Edit) -> Respelling:
     """`respelling`, with one more change to the call after its own."""
 
@@ -151,10 +154,10 @@ def _successor(
         return name
     if name in _WITHOUT_EFFECT or ast.unparse(value) == old.defaults.get(name):
         return None
-    raise Declined(NO_EQUIVALENT, f"`{name}` of `tf.{site.name}` is gone")
+    raise site.declined(NO_EQUIVALENT, f"`{name}` of `tf.{site.name}` is gone")
 
 
 def _check_required(site: Site, new: Signature, given: set[str | None]) -> None:
     for name, default in new.defaults.items():
         if default is None and name not in given and "**" not in given:
-            raise Declined(NO_EQUIVALENT, f"`tf.{site.name}` now needs `{name}`")
+            raise site.declined(NO_EQUIVALENT, f"`tf.{site.name}` now needs `{name}`")

@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import SUPPORT
 from tfmigrate_rl.analysis.programs import Programs
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import is_tf1_name, tables
 from tfmigrate_rl.analysis.tf_api.uses import tf1_arguments
-from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 
 # Missing today, but present in some TF2 release, so they prove nothing.
 _LOST_LATER = (

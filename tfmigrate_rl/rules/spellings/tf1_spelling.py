@@ -21,14 +21,17 @@ entropy = -tf.reduce_sum(p * tf.math.log(p), 1, keepdims=True)
 
 import ast
 
+from tfmigrate_rl.analysis.dialect import Dialects
 from tfmigrate_rl.analysis.tf_api import is_tf1_name, tables
+from tfmigrate_rl.rules.declined import Declined
+from tfmigrate_rl.rules.name_uses import File, Site, sites
+from tfmigrate_rl.rules.respelling import Respelling, changes_meaning, write
 from tfmigrate_rl.rules.rule import Rule, Step
-from tfmigrate_rl.rules.spellings import catalogue, refusals
+from tfmigrate_rl.rules.spellings import refusals
+from tfmigrate_rl.rules.spellings.choosing import tf2_spelling
 from tfmigrate_rl.rules.spellings.custom_initializers import respell_custom_initializers
-from tfmigrate_rl.rules.spellings.dialect import Dialects
 from tfmigrate_rl.rules.spellings.keras_api import respell_keras_methods
 from tfmigrate_rl.rules.spellings.shapes import respell_dimensions
-from tfmigrate_rl.rules.spellings.site import File, Respelling, Site
 from tfmigrate_rl.rules.spellings.utilities import import_flags
 
 
@@ -38,7 +41,7 @@ def _run(step: Step) -> None:
         return
     for module in filter(step.project.editable, step.project):
         file = File(step, module, dialects)
-        for site in catalogue.sites(file):
+        for site in sites(file):
             _respell(site)
         import_flags(file)
         respell_dimensions(file)
@@ -51,8 +54,8 @@ def _respell(site: Site) -> None:
     if _is_use_of_renamed_alias(site):
         return
     try:
-        found = catalogue.respelling(site)
-    except refusals.Declined as declined:
+        found = tf2_spelling(site)
+    except Declined as declined:
         step.decline(module, site.node, declined.refusal, str(declined))
         if not site.fails_on_tf2:
             # It would run on TF2 and be wrong, and no later check could tell.
@@ -61,8 +64,8 @@ def _respell(site: Site) -> None:
     if found is None:
         return
     keep_root = is_v1_called_tf(site)
-    if catalogue.changes_meaning(site, found) or (is_tf1_name(site.dotted) and not keep_root):
-        catalogue.write(site, found, keep_root=keep_root)
+    if changes_meaning(site, found) or (is_tf1_name(site.dotted) and not keep_root):
+        write(site, found, keep_root=keep_root)
         step.fixed(module, site.node, _message(site, found))
 
 
@@ -84,7 +87,7 @@ def _message(site: Site, found: Respelling) -> str:
         return f"`{old}`: {found.why}"
     if new != old:
         return f"`{old}` is now `{new}`"
-    if catalogue.changes_meaning(site, found):
+    if changes_meaning(site, found):
         return f"`{old}` {'returns something else' if found.wrapper else 'takes other arguments'}"
     return f"`{site.dotted}` is plain `{old}`"
 

@@ -1,43 +1,33 @@
-"""One use of a TensorFlow name, and the description of what it becomes."""
+"""Each use of a TensorFlow name in a file, and what its spelling shows."""
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from tfmigrate_rl.analysis.arguments import bind
+from tfmigrate_rl.analysis.dialect import Dialect, Dialects
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.analysis.tf_api import is_tf1_name
+from tfmigrate_rl.analysis.tensors import Tensors
+from tfmigrate_rl.analysis.tf_api import Entry, entry, is_tf1_name, tables
+from tfmigrate_rl.analysis.tf_api.forms import Spelling
 from tfmigrate_rl.analysis.tf_api.uses import tf1_arguments
-from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.editing.editor import Editor
+from tfmigrate_rl.model.findings import Refusal
+from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
-from tfmigrate_rl.rules.spellings.dialect import Dialect, Dialects
-from tfmigrate_rl.rules.spellings.refusals import HIDDEN_ARGUMENTS, Declined
-from tfmigrate_rl.rules.spellings.tensors import Tensors
 
-Edit = Callable[[EditableCall], str | None]
-
-
-@dataclass(frozen=True)
-class Respelling:
-    target: str
-    """`tf.math.log`, `support.where_rows`, `absl.flags`, or any other text to write as it is."""
-    parameters: Sequence[str] = ()
-    edit: Edit | None = None
-    """A change to the call's arguments, which go by the names in `parameters`."""
-    portable: bool = False
-    """Whether the result means the same through `compat.v1`, so that it can stay under it."""
-    wrapper: str | None = None
-    """A function, written like `target`, to pass the call's result through."""
-    elsewhere: tuple[Callable[[], None], ...] = ()
-    """Edits to other code that go with this one."""
-    why: str = ""
+HIDDEN_ARGUMENTS = Refusal(
+    "hidden-arguments",
+    "TF2 reads this function's arguments differently, and they cannot be seen here: it is passed "
+    "as a value, or called with `*` or `**`.",
+    "Write the call out with its arguments, in a `lambda` if need be, and run again.",
+)
 
 
 class File:
-    """A module on its way through the rule."""
+    """A module on its way through a rule."""
 
     def __init__(self, step: Step, module: Module, dialects: Dialects) -> None:
         self.step, self.module, self._dialects = step, module, dialects
@@ -83,6 +73,10 @@ class Site:
     name: str
     """Below `tf.`, however it was reached."""
 
+    @property
+    def entry(self) -> Entry:
+        return entry(self.name)
+
     @cached_property
     def dotted(self) -> str:
         return self.file.project.qualified(self.file.module, self.node) or ""
@@ -124,35 +118,24 @@ class Site:
             return True
         return self.file.dialect is Dialect.TF1
 
-    @property
-    def unchanged(self) -> Respelling:
-        return Respelling(f"tf.{self.name}", portable=True)
+    def declined(self, refusal: Refusal, message: str) -> Declined:
+        return Declined(self.file.module, self.node, refusal, message)
 
-    def arguments(self, parameters: Sequence[str]) -> dict[str, ast.expr]:
-        """The call's arguments by name, if all of them can be seen."""
-        bound = bind(self.call, parameters) if self.call else None
+    def arguments(self) -> dict[str, ast.expr]:
+        """The call's arguments by their names in TF1, if all of them can be seen."""
+        bound = bind(self.call, self.entry.parameters) if self.call else None
         if bound is None or "**" in bound:
-            raise Declined(HIDDEN_ARGUMENTS, f"the arguments of `tf.{self.name}` are not visible")
+            raise self.hidden_arguments()
         return bound
 
-
-Handler = Callable[[Site], Respelling | None]
-"""Gives None for a use that is not this rule's to change, and raises `Declined`."""
-
-
-def words(text: str) -> tuple[str, ...]:
-    return tuple(text.split())
+    def hidden_arguments(self) -> Declined:
+        return self.declined(HIDDEN_ARGUMENTS, f"the arguments of `tf.{self.name}` are not visible")
 
 
-def operand(text: str) -> str:
-    """An argument's text, in brackets unless an operator or a dot can stand beside it."""
-    parsed = ast.parse(f"({text}\n)", mode="eval").body
-    atoms = ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.Constant | ast.List
-    bracketed = text.startswith("(") and parsed.col_offset > 1
-    return text if isinstance(parsed, atoms) or bracketed else f"({text})"
-
-
-def take(call: EditableCall, name: str, default: str = "") -> str:
-    """Remove an argument and give its text."""
-    value = call.pop(name)
-    return default if value is None else value
+def sites(file: File) -> Iterator[Site]:
+    for node, name in file.project.tf_references(file.module):
+        if name and isinstance(getattr(node, "ctx", None), ast.Load):
+            public = tables.private_homes().get(f"tensorflow.{name}")
+            yield Site(
+                file, node, public if public and isinstance(entry(public).form, Spelling) else name
+            )

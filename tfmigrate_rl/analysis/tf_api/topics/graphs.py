@@ -1,0 +1,64 @@
+"""Sessions, graphs, placeholders, initializing ops and datasets."""
+
+from tfmigrate_rl.analysis.tf_api.entries import Effect, Entry, Family, Result, Role, declare
+from tfmigrate_rl.analysis.tf_api.forms import (
+    Lifted,
+)
+
+_GOES = Lifted()
+_RESTARTABLE = Lifted("support.RestartableIterator")
+
+ENTRIES = [
+    *declare("Session InteractiveSession", Role.SESSION, _GOES),
+    *declare(
+        "MonitoredSession MonitoredTrainingSession SingularMonitoredSession Supervisor",
+        Role.SESSION,
+        below=["train."],
+    ),
+    *declare("get_default_session keras.backend.get_session", Role.CURRENT_SESSION, _GOES),
+    *declare("ConfigProto GPUOptions keras.backend.set_session", Role.SESSION_CONFIG, _GOES),
+    Entry("saved_model.simple_save", Role.SESSION_USER, Lifted("support.simple_save")),
+    Entry("train.global_step", Role.SESSION_USER, _GOES),
+    Entry("placeholder", Role.PLACEHOLDER, Lifted("tf.TensorSpec")),
+    Entry("placeholder_with_default", Role.PLACEHOLDER, Lifted("support.OptionalInput")),
+    *declare(
+        "sparse_placeholder sparse.placeholder ragged.placeholder keras.backend.placeholder",
+        Role.PLACEHOLDER,
+    ),
+    Entry("Graph", Role.GRAPH, _GOES),
+    Entry("get_default_graph", Role.CURRENT_GRAPH, _GOES),
+    Entry("reset_default_graph", Role.GRAPH_RESET, _GOES),
+    Entry("control_dependencies", Role.CONTROL_DEPENDENCIES),
+    Entry("group", Role.GROUP, result=Result.NOTHING),
+    Entry("no_op", result=Result.NOTHING),
+    *declare(
+        "global_variables_initializer initialize_all_variables",
+        Role.INITIALIZES_ALL,
+        Lifted("support.resetter"),
+    ),
+    *declare(
+        "variables_initializer initialize_variables initializers.variables",
+        Role.INITIALIZES_SOME,
+        Lifted("support.resetter"),
+    ),
+    *declare(
+        "local_variables_initializer initialize_local_variables tables_initializer "
+        "assert_variables_initialized",
+        Role.INITIALIZES_NOTHING,
+        _GOES,
+    ),
+    *declare("disable_v2_behavior disable_eager_execution", Role.SWITCH, _GOES, Effect.GRAPH_MODE),
+    Entry("enable_resource_variables", Role.SWITCH, _GOES),
+    *declare("enable_v2_behavior enable_eager_execution disable_resource_variables", Role.SWITCH),
+    *declare(
+        "v2_tensorshape control_flow_v2 tensor_equality", Role.SWITCH, below=["enable_", "disable_"]
+    ),
+    Entry("data.make_one_shot_iterator", Role.ITERATOR, Lifted("support.iterate")),
+    *declare("data.make_initializable_iterator data.Iterator", Role.ITERATOR, _RESTARTABLE),
+    Entry(
+        "data.Iterator.from_structure",
+        Role.ITERATOR,
+        Lifted("support.RestartableIterator.from_structure"),
+    ),
+]
+FAMILIES = [Family(r"data\..*[Ii]terator.*", Role.ITERATOR), Family(r"data\..*", Role.DATASET)]
