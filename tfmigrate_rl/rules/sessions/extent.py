@@ -115,16 +115,15 @@ def first_leftover(project: Project, trace: Trace) -> Declined | None:
     return None
 
 
-def check(project: Project, trace: Trace) -> None:
-    """Raises if TF1 would be left in it, or a file that was not named would have to change."""
-    if leftover := first_leftover(project, trace):
-        raise leftover
-    if trace.failure:
-        raise trace.failure
+def obstacle(project: Project, trace: Trace) -> Declined | None:
+    """TF1 that would be left in it, its own failure, or a file that may not be changed."""
+    if found := first_leftover(project, trace) or trace.failure:
+        return found
     for (module, _), first in changed_units(project, trace).items():
         if not project.editable(module):
             message = f"{module.path.name} builds or runs a part of this graph"
-            raise Declined(module, first, OUTSIDE_PATHS, message)
+            return Declined(module, first, OUTSIDE_PATHS, message)
+    return None
 
 
 def _is_left(module: Module, node: ast.expr, name: str) -> bool:

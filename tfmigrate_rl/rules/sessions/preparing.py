@@ -57,11 +57,11 @@ def prepare(step: Step, edits: Edits, units: set[ast.AST]) -> None:
             editor.insert_above(compound, editor.statement_text(statement))
             editor.remove(statement, with_comments=True)
     for loop, module in edits.joins.items():
-        if is_wanted(module, loop):
-            editor, run = step.editor(module), loop.body[0].value  # type: ignore[attr-defined]
-            editor.replace_statement(
-                loop, f"{editor.original(run.func)}({editor.original(loop.iter)})"
-            )
+        match loop.body:
+            case [ast.Expr(ast.Call(run)), *_] if is_wanted(module, loop):
+                editor = step.editor(module)
+                text = f"{editor.original(run)}({editor.original(loop.iter)})"
+                editor.replace_statement(loop, text)
     for use, module in edits.substitutions.items():
         value = module.value(use)
         if value and is_wanted(module, use) and module.statement(use) not in done:

@@ -40,3 +40,5 @@ TIED = Refusal(
 )
 
 ALL = (UNKNOWN_FETCH, UNKNOWN_FEED, ESCAPES, TANGLED, GRAPH_API, SHARED_STATE, OUTSIDE_PATHS, TIED)
+
+NO_ONE_CALL = "it runs different things each time, which no one call can stand for"

@@ -7,99 +7,89 @@ from dataclasses import dataclass, field
 
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.description import NOTHING, Group, Ref, Structure, Uses, refs_in
 from tfmigrate_rl.rules.sessions.flow.needs import Decision, Needs
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import EFFECTS, ancestry
-from tfmigrate_rl.rules.sessions.plan.grouping import Group, Grouper, Uses
-from tfmigrate_rl.rules.sessions.plan.requests import Import, Request
-from tfmigrate_rl.rules.sessions.plan.sheets import Ref, Shape, Sheet, refs_in
+from tfmigrate_rl.rules.sessions.plan.grouping import Grouper
+from tfmigrate_rl.rules.sessions.plan.requests import ForeignCall, Request
+from tfmigrate_rl.rules.sessions.plan.scopes import FollowedScope
 from tfmigrate_rl.rules.sessions.syntax import position
-
-NOTHING = Shape("flat", ())
 
 
 @dataclass(eq=False)
-class Function:
-    after: Group
-    """The group in whose place, or after which, it is defined."""
+class Outline:
+    """A `description.Function` in the making."""
+
+    place: Group
     body: Group | None
     params: tuple[Ref, ...] = ()
-    calls: list[Function | Import] = field(default_factory=list)
-    """What it calls before its own statements, in order."""
-    result: Ref | Shape = NOTHING
+    calls: list[Outline | ForeignCall] = field(default_factory=list)
+    result: Ref | Structure = NOTHING
     request: Request | None = None
-    is_plain: bool = False
-    """It is not traced on its own, as it takes gradients through what its caller computes."""
-    name: str = ""
-    exports: dict[str, None] = field(default_factory=dict)
-    """The attributes and other places in which it is kept."""
-    attachments: dict[str, None] = field(default_factory=dict)
-    """Statements that make one function an attribute of another, which is passed around."""
-
-    @property
-    def args(self) -> tuple[Ref, ...]:
-        return self.params
-
-    @property
-    def outputs(self) -> tuple[Ref, ...]:
-        return tuple(refs_in(self.result))
+    is_dependent: bool = False
 
 
-Source = Group | Import
+Source = Group | ForeignCall
 
 
 class Composer:
-    def __init__(self, sheet: Sheet, requests: list[Request], uses: Uses, needs: Needs):
-        self._sheet, self._requests, self._wanted = sheet, requests, needs
-        self._stages: dict[Group, Function] = {}
-        cuts = self._joint_training()
-        while True:
-            self.groups = Grouper(sheet, requests, uses, cuts).groups()
+    def __init__(self, scope: FollowedScope, requests: list[Request], uses: Uses, needs: Needs):
+        self._scope, self._requests, self._wanted = scope, requests, needs
+        self._stages: dict[Group, Outline] = {}
+        self._group_until_gradients_start_groups(uses)
+
+    def _group_until_gradients_start_groups(self, uses: Uses) -> None:
+        """What comes before a dependent group's gradients can be a function of its own."""
+        starts = self._joint_training()
+        for _ in range(len(self._scope.statements) + 1):  # each round adds a start
+            grouper = Grouper(self._scope, self._requests, uses, starts)
+            self.groups, self.askers = grouper.groups(), grouper.askers
             self._home: dict[ast.stmt | None, Group] = {
-                row.statement: group for group in self.groups for row in group.rows
+                built.node: group for group in self.groups for built in group.statements
             }
-            plain = [group for group in self.groups if self._is_plain(group)]
             more = {
-                next(r for r in x.rows if r.has(Activity.TRACES_BACK)).statement for x in plain
-            } - cuts
-            if not more:
-                break
-            cuts |= more
+                next(x.node for x in group.statements if x.has(Activity.TRACES_BACK))
+                for group in filter(self._is_dependent, self.groups)
+            }
+            if more <= starts:
+                return
+            starts |= more
 
     def _joint_training(self) -> set[ast.stmt]:
         """Where training meets another update, its forward pass has to be able to come first."""
-        rows, cuts = self._sheet.rows, set[ast.stmt]()
+        graph, starts = self._scope.statements, set[ast.stmt]()
         for request in self._requests:
-            trains = [each for each in request.statements if rows[each].has(Trait.TRAINS)]
+            trains = [each for each in request.statements if graph[each].has(Trait.TRAINS)]
             runs = {frozenset(x for x in self._requests if each in x.statements) for each in trains}
             if len(runs) > 1 or self._races(request):
-                cuts |= {
-                    each for each in request.statements if rows[each].has(Activity.TRACES_BACK)
+                starts |= {
+                    each for each in request.statements if graph[each].has(Activity.TRACES_BACK)
                 }
-        return cuts
+        return starts
 
     def _races(self, request: Request) -> bool:
         """Whether it trains, and assigns something in no set order with that."""
-        rows = [self._sheet.rows[each] for each in request.statements]
+        graph = [self._scope.statements[each] for each in request.statements]
         before = {
-            x: {t.execution.statement for t in ancestry(x.execution.graph.tensors)}
-            for x in rows
+            x: {t.execution.statement for t in ancestry(self._scope.example[x].graph.tensors)}
+            for x in graph
             if x.has(*EFFECTS)
         }
         return any(
-            train.statement not in before[other] and other.statement not in before[train]
+            train.node not in before[other] and other.node not in before[train]
             for train in before
             for other in before
             if train.has(Trait.TRAINS) and other.has(Trait.ASSIGNS)
         )
 
-    def functions(self) -> list[Function]:
+    def functions(self) -> list[Outline]:
         found = [self._for_request(request) for request in self._requests]
         found += [each for each in self._stages.values() if each not in found]
         for function in found:
-            if function.is_plain:
-                self._check_plain(function, [each for each in found if function in each.calls])
-        return sorted(found, key=lambda x: (self.groups.index(x.after), x.body is None))
+            if function.is_dependent:
+                self._check_dependent(function, [each for each in found if function in each.calls])
+        return sorted(found, key=lambda x: (self.groups.index(x.place), x.body is None))
 
     # What comes from where, in one request
 
@@ -111,18 +101,18 @@ class Composer:
         return next(each for each in request.imports if ref in each.outputs)
 
     def _needs(self, source: Source) -> list[Ref]:
-        if isinstance(source, Import):
+        if isinstance(source, ForeignCall):
             return [*source.args]
-        needs = (ref for row in source.rows for ref in row.needs)
+        needs = (ref for built in source.statements for ref in built.needs)
         return [*dict.fromkeys(x for x in needs if self._home.get(x.statement) is not source)]
 
     def _inputs(self, request: Request, source: Source) -> list[Source]:
         found = [self._source(request, ref) for ref in self._needs(source)]
         if isinstance(source, Group):
-            found += [self._home[each] for row in source.rows for each in row.collects]
+            found += [self._home[each] for built in source.statements for each in built.gathers]
             # What it gathers may come from any other scope.
-            if any(row.execution.graph.gathered for row in source.rows):
-                own = [row.statement for row in source.rows]
+            if any(self._scope.example[built].graph.gathered for built in source.statements):
+                own = [built.node for built in source.statements]
                 earlier = [
                     x
                     for x in request.imports
@@ -140,10 +130,10 @@ class Composer:
         return found
 
     def _sources(self, request: Request) -> list[Source]:
-        return [*request.imports, *(x for x in self.groups if request in x.signature)]
+        return [*request.imports, *(x for x in self.groups if request in self.askers(x))]
 
     def _acts(self, source: Source) -> bool:
-        if isinstance(source, Import):
+        if isinstance(source, ForeignCall):
             return any(ref.acts for ref in source.outputs)
         return source.has(*EFFECTS)
 
@@ -156,7 +146,7 @@ class Composer:
     def _is_closed(self, group: Group) -> bool:
         """Whether it can take the feeds and call what it needs itself, in every request."""
         outlines = set()
-        for request in group.signature:
+        for request in self.askers(group):
             upstream = self._upstream(request, group)
             outside = [x for x in self._sources(request) if x is not group and x not in upstream]
             wanted = [self._source(request, ref) for ref in request.fetches]
@@ -175,12 +165,12 @@ class Composer:
         return tuple(ref for ref in request.params if ref in needed)
 
     def _last(self, request: Request) -> Group:
-        return [group for group in self.groups if request in group.signature][-1]
+        return [group for group in self.groups if request in self.askers(group)][-1]
 
     def _is_inlined(self, group: Group) -> bool:
         """Whether it is the body of the one function that needs it."""
-        request = next(iter(group.signature))
-        if len(group.signature) > 1 or self._last(request) is not group or self._fed(group):
+        request = next(iter(self.askers(group)))
+        if len(self.askers(group)) > 1 or self._last(request) is not group or self._fed(group):
             return False
         upstream = self._upstream(request, group)
         others = [x for x in self._sources(request) if x is not group]
@@ -189,7 +179,7 @@ class Composer:
         rank = self._rank(request, group)
         return all(x in upstream or self._rank(request, x) <= rank for x in others)
 
-    def _is_plain(self, group: Group) -> bool:
+    def _is_dependent(self, group: Group) -> bool:
         return (
             group.has(Activity.TRACES_BACK)
             and not self._is_inlined(group)
@@ -197,26 +187,25 @@ class Composer:
         )
 
     def _fed(self, group: Group) -> list[Ref]:
-        cuts = {ref for request in self._requests for ref in request.cuts}
-        return [ref for row in group.rows for ref in row.defines.values() if ref in cuts]
+        return [ref for ref in group.defined if any(ref in each.fed for each in self._requests)]
 
     # Functions
 
-    def _for_request(self, request: Request) -> Function:
+    def _for_request(self, request: Request) -> Outline:
         last = self._last(request)
         if self._is_inlined(last):
             calls = self._calls(request, [x for x in self._sources(request) if x is not last])
-            return Function(last, last, request.params, calls, request.result, request)
+            return Outline(last, last, request.params, calls, request.result, request)
         calls = self._calls(request, self._sources(request))
         only = calls[0] if len(calls) == 1 else None
-        if isinstance(only, Function) and only.request is None and not only.is_plain:
+        if isinstance(only, Outline) and only.request is None and not only.is_dependent:
             is_same = only.result == request.result or not request.is_read
             if is_same and only.params == request.params:
                 only.request = request
                 return only
-        return Function(last, None, request.params, calls, request.result, request)
+        return Outline(last, None, request.params, calls, request.result, request)
 
-    def _calls(self, request: Request, sources: list[Source]) -> list[Function | Import]:
+    def _calls(self, request: Request, sources: list[Source]) -> list[Outline | ForeignCall]:
         """In an order that respects what each needs."""
         closed = [x for x in sources if isinstance(x, Group) and self._is_closed(x)]
         covered = [each for group in closed for each in self._upstream(request, group)]
@@ -232,59 +221,51 @@ class Composer:
             visit(source)
         return [self._stage(each) if isinstance(each, Group) else each for each in done]
 
-    def _stage(self, group: Group) -> Function:
+    def _stage(self, group: Group) -> Outline:
         if group not in self._stages:
-            request = next(each for each in self._requests if each in group.signature)
-            function = Function(group, group, result=self._outputs(group))
+            request = next(each for each in self._requests if each in self.askers(group))
+            function = Outline(group, group, result=self._outputs(group))
             if self._is_closed(group):
                 upstream = self._upstream(request, group)
                 sources = [each for each in self._sources(request) if each in upstream]
                 function.params = self._feeds(request, [group, *upstream])
                 function.calls = self._calls(request, sources)
             else:
-                function.params, function.is_plain = (
+                function.params, function.is_dependent = (
                     tuple(self._needs(group)),
                     group.has(Activity.TRACES_BACK),
                 )
             self._stages[group] = function
         return self._stages[group]
 
-    def _outputs(self, group: Group) -> Ref | Shape:
+    def _outputs(self, group: Group) -> Ref | Structure:
         wanted = {ref for other in self.groups if other is not group for ref in self._needs(other)}
         for request in self._requests:
-            wanted |= {*refs_in(request.result), *request.cuts}
+            wanted |= {*refs_in(request.result), *request.fed}
             wanted |= {ref for each in request.imports for ref in each.args}
-        found = tuple(x for row in group.rows for x in row.defines.values() if x in wanted)
-        return found[0] if len(found) == 1 else Shape("flat", found)
+        found = tuple(x for x in group.defined if x in wanted)
+        return found[0] if len(found) == 1 else Structure("flat", found)
 
-    def _check_plain(self, function: Function, callers: list[Function]) -> None:
+    def _check_dependent(self, function: Outline, callers: list[Outline]) -> None:
         """Its Python runs when each caller is traced, and no longer where it stands."""
-        group, module = function.after, self._sheet.module
-        first = min((self.groups.index(each.after) for each in callers), default=0)
+        group, module = function.place, self._scope.module
+        first = min((self.groups.index(each.place) for each in callers), default=0)
         start, end = position(group.span[-1]), position(self.groups[first].span[-1])
-        between = [
-            w
-            for f in self._sheet.frames
-            for s, w in f.executions.items()
-            if start < position(s) < end
-        ]
+        executions = (x for frame in self._scope.frames for x in frame.executions.values())
+        between = [each for each in executions if start < position(each.statement) < end]
         problem = None
         if any(Activity.LISTS_SLOTS in execution.activities for execution in between):
             problem = "a Saver or a list below would miss this optimizer's variables"
             # A function of the op's own is traced here, and so makes them in time.
-            ops = (
-                x
-                for row in group.rows
-                if row.has(Activity.MAKES_SLOTS)
-                for x in row.execution.writes.defines.values()
-            )
-            self._wanted.decide(Decision.SHAPED, *(each.target for each in ops))
-        for row in group.rows if len(callers) > 1 else ():
-            for node in row.execution.graph.optimizers:
+            makers = (each for each in group.statements if each.has(Activity.MAKES_SLOTS))
+            ops = (ref.node for each in makers for ref in each.defines.values())
+            self._wanted.decide(Decision.SHAPED, *ops)
+        for built in group.statements if len(callers) > 1 else ():
+            for node in self._scope.example[built].graph.optimizers:
                 if node:
                     self._wanted.edits.hoists[node] = module
                 problem = "two runs share this optimizer, which is made inside a function"
-            if row.has(Activity.MAKES_VARIABLES):
+            if built.has(Activity.MAKES_VARIABLES):
                 problem = "two runs share these gradients, and variables are made beside them"
         if problem:
             raise Declined(module, group.span[0], refusals.TANGLED, problem)

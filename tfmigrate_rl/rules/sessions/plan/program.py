@@ -1,111 +1,117 @@
-"""The whole plan for a set of entry points that share graph code."""
+"""The passes that lead from what following a program recorded to its description."""
 
 import ast
 from collections import defaultdict
+from collections.abc import Iterable
 
-from tfmigrate_rl.rules.declined import Declined
-from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.rule import Step
+from tfmigrate_rl.rules.sessions import extent
+from tfmigrate_rl.rules.sessions.description import Program, Uses
 from tfmigrate_rl.rules.sessions.flow.needs import Decisions, Needs
-from tfmigrate_rl.rules.sessions.flow.records import Execution, Trace
-from tfmigrate_rl.rules.sessions.flow.values import (
-    Const,
-    Map,
-    Seq,
-    StoredTensor,
-    Value,
-    options,
-    tensors,
-)
+from tfmigrate_rl.rules.sessions.flow.records import Trace
+from tfmigrate_rl.rules.sessions.plan.describing import Describer
 from tfmigrate_rl.rules.sessions.plan.eager import eager_statements
-from tfmigrate_rl.rules.sessions.plan.functions import Composer, Function
-from tfmigrate_rl.rules.sessions.plan.grouping import Uses
+from tfmigrate_rl.rules.sessions.plan.functions import Composer, Outline
+from tfmigrate_rl.rules.sessions.plan.keys import name_keys
+from tfmigrate_rl.rules.sessions.plan.mentions import Mentions
 from tfmigrate_rl.rules.sessions.plan.requests import Requests
-from tfmigrate_rl.rules.sessions.plan.runs import Runs, Site
-from tfmigrate_rl.rules.sessions.plan.sheets import Sheet, Sheets
+from tfmigrate_rl.rules.sessions.plan.resets import (
+    check_listed,
+    find_resets,
+    resetting_runs,
+    unused_initializers,
+)
+from tfmigrate_rl.rules.sessions.plan.runs import PlannedRun, Runs
+from tfmigrate_rl.rules.sessions.plan.scopes import FollowedScope, Scopes
 from tfmigrate_rl.rules.sessions.plan.slices import Slicer
 
-
-class Program:
-    def __init__(self, traces: list[Trace], decisions: Decisions, needs: Needs) -> None:
-        self.traces, self.needs = traces, needs
-        self.uses: Uses = defaultdict(set)
-        for trace in traces:
-            for binding, readers in trace.uses.items():
-                self.uses[binding] |= readers
-        slicer = Slicer(decisions, needs)
-        self.sheets = Sheets([frame for trace in traces for frame in trace.frames], slicer)
-        self.requests = Requests(self.sheets, slicer, traces)
-        found = [run for trace in traces for run in trace.runs]
-        self.eager = {each for run in found for each in eager_statements(run, slicer, self.uses)}
-        runs = Runs(self.requests, needs, self.uses, self.eager)
-        self.sheets.add_rows(self.eager)
-        self.sites: dict[ast.Call, list[Site]] = defaultdict(list)
-        for run in found:
-            self.sites[run.call] += runs.sites(run)
-        self.requests.complete(self.eager)
-        self.peeks: dict[ast.expr, tuple[Execution, StoredTensor]] = {}
-        """Where plain Python reads the shape of a tensor that is now inside a function."""
-        self.tests: set[ast.expr] = set()
-        """The peeks that only ask whether there is a tensor."""
-        self.functions = self._compose()
-        while self._add_peeks():
-            self.functions = self._compose()
-
-    def _compose(self) -> dict[Sheet, list[Function]]:
-        return {
-            sheet: Composer(sheet, self.requests.of(sheet), self.uses, self.needs).functions()
-            for sheet in self.sheets
-            if sheet.rows
-        }
-
-    def _add_peeks(self) -> bool:
-        bodies = [each.body for found in self.functions.values() for each in found if each.body]
-        inside = {node for body in bodies for node in body.nodes()}
-        count = len(self.peeks)
-        for frame in (frame for sheet in self.sheets for frame in sheet.frames):
-            for execution in frame.executions.values():
-                tests = {
-                    x
-                    for x, value in execution.reads.mentions.items()
-                    if _is_tested(execution, x, value)
-                }
-                self.tests |= tests
-                for node in (execution.reads.peeks | tests) - inside:
-                    for each in (
-                        tensors(execution.reads.mentions[node])
-                        if node in execution.reads.mentions
-                        else ()
-                    ):
-                        if (
-                            isinstance(each, StoredTensor)
-                            and each.execution.statement not in self.eager
-                        ):
-                            self._peek(node, execution, each)
-        return len(self.peeks) > count
-
-    def _peek(self, node: ast.expr, execution: Execution, named: StoredTensor) -> None:
-        request = self.requests.alone(named)
-        if node in self.tests and request.result != request.owner:
-            message = f"whether `{ast.unparse(node)}` is there cannot be told from its function"
-            raise Declined(execution.frame.module, node, refusals.TANGLED, message)
-        self.peeks[node] = execution, named
+_LISTING = "scoped_variables"
 
 
-def _is_tested(execution: Execution, node: ast.expr, value: Value) -> bool:
-    """Whether Python asks if it is None or empty, which the function in its place never is."""
-    match execution.frame.module.parent(node):
-        case ast.Compare(comparators=[ast.Constant(None)]):
-            kinds: tuple[type, ...] = (Const,)
-        case ast.If(test) | ast.IfExp(test) | ast.UnaryOp(ast.Not(), test) if test is node:
-            kinds = (Const, Seq, Map)
-        case ast.BoolOp() as both if (
-            getattr(execution.frame.module.parent(both), "test", None) is both
-        ):
-            kinds = (Const, Seq, Map)
-        case _:
-            return False
-    return any(
-        each.execution.graph.may_give_none or any(isinstance(x, kinds) for x in options(each.inner))
-        for each in options(value)
-        if isinstance(each, StoredTensor)
+def plan(step: Step, traces: list[Trace], decisions: Decisions, needs: Needs) -> Program:
+    """Raises `Declined`, and adds to `needs` whatever might help."""
+    uses, slicer = _uses(traces), Slicer(decisions, needs)
+    runs = [run for trace in traces for run in trace.runs]
+
+    # Sort each scope's statements into graph code, eager ops and plain Python.
+    eager = {each for run in runs for each in eager_statements(run, slicer, uses)}
+    scopes = Scopes([frame for trace in traces for frame in trace.frames], slicer)
+    scopes.add_statements(eager)
+
+    # Collect what is asked of the graph code: by runs, by other code, or by nothing.
+    requests = Requests(scopes, slicer, traces)
+    planner = Runs(requests, needs, uses, eager)
+    planned: dict[ast.Call, list[PlannedRun]] = defaultdict(list)
+    for run in runs:
+        planned[run.call] += planner.plan(run)
+    requests.complete(eager)
+
+    # Compose the functions that answer those requests.
+    mentions = Mentions(requests, eager)
+    outlines = _compose_until_shapes_are_known(requests, mentions, uses, needs)
+
+    # Tell resets from first values.
+    resetting = set[ast.Call]().union(*map(resetting_runs, traces))
+    resets = find_resets(step.project, traces, resetting)
+    references = dict.fromkeys(x for each in traces for x in extent.references(step.project, each))
+    needs_list = bool(resets.initializers) or any(x == "train.Saver" for *_, x in references)
+    if needs_list:
+        check_listed(step.original, traces, resets)
+
+    # Describe it all in terms of the source.
+    describer = Describer(requests, outlines, planned)
+    modules = {module for trace in traces for module in trace.executed.values()}
+    removed = {k: x for trace in traces for k, x in trace.session_expressions.items()}
+    return Program(
+        functions=describer.functions(),
+        calls=describer.calls(),
+        runs=tuple(describer.site(cases, call in resetting) for call, cases in planned.items()),
+        keys=name_keys(traces, scopes, uses, planned),
+        resets=resets,
+        removed=removed | unused_initializers(traces, resets),
+        mentions=mentions.outside(_bodies(outlines)),
+        spellings=scopes.spellings(),
+        uses=uses,
+        references=tuple(references),
+        respellings={k: x for trace in traces for k, x in trace.respellings.items()},
+        lists_slots=needs_list
+        or any(trace.lists_state for trace in traces)
+        or any(_lists_everything(module.nodes(ast.Call)) for module in modules),
+        has_table=any(_LISTING in module.identifiers for module in modules),
+        changed=tuple(m for each in traces for m, _ in extent.changed_units(step.project, each)),
+        called=frozenset(module for trace in traces for module in extent.called(trace)),
     )
+
+
+def _uses(traces: list[Trace]) -> Uses:
+    found: dict[ast.AST, frozenset[ast.AST]] = {}
+    for binding, readers in (each for trace in traces for each in trace.uses.items()):
+        found[binding] = found.get(binding, frozenset()) | readers
+    return found
+
+
+def _compose_until_shapes_are_known(
+    requests: Requests, mentions: Mentions, uses: Uses, needs: Needs
+) -> dict[FollowedScope, list[Outline]]:
+    """A shape that is read outside of a function needs another function, which regroups them.
+
+    Each round but the last settles at least one more mention.
+    """
+    while True:
+        outlines = {
+            scope: Composer(scope, requests.of(scope), uses, needs).functions()
+            for scope in requests.scopes
+            if scope.statements
+        }
+        if not mentions.request_shapes(_bodies(outlines)):
+            return outlines
+
+
+def _bodies(outlines: dict[FollowedScope, list[Outline]]) -> set[ast.AST]:
+    bodies = (each.body for found in outlines.values() for each in found if each.body)
+    return {node for body in bodies for node in body.nodes()}
+
+
+def _lists_everything(calls: Iterable[ast.Call]) -> bool:
+    """TF1's list of all variables included the optimizers'."""
+    return any(getattr(x.func, "id", "") == _LISTING and not (x.args or x.keywords) for x in calls)

@@ -2,14 +2,14 @@
 
 import itertools
 
+from tfmigrate_rl.rules.sessions.flow.records import Run
 from tfmigrate_rl.rules.sessions.flow.traits import Trait
 from tfmigrate_rl.rules.sessions.flow.values import Kind, ancestry, has, tensors, tf_objects
-from tfmigrate_rl.rules.sessions.plan.runs import Site
 
 
-def race_in(site: Site) -> str | None:
+def race_in(run: Run) -> str | None:
     """A note that says which order the new code takes."""
-    values = [fetch.value for fetch in site.run.fetches]
+    values = [fetch.value for fetch in run.fetches]
     computed = ancestry(tensors(*values))
     writes = {
         x.execution: x

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.description import NOTHING, Access, Ref, Structure
 from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame, Trace
 from tfmigrate_rl.rules.sessions.flow.values import StoredTensor, tensors
-from tfmigrate_rl.rules.sessions.plan.conduits import Conduit
-from tfmigrate_rl.rules.sessions.plan.sheets import Ref, Shape, Sheet, Sheets
+from tfmigrate_rl.rules.sessions.plan.fed_gradients import FedGradient
+from tfmigrate_rl.rules.sessions.plan.scopes import FollowedScope, Scopes, stored_in
 from tfmigrate_rl.rules.sessions.plan.slices import Slice, Slicer
 from tfmigrate_rl.rules.sessions.syntax import position
 
@@ -22,13 +23,13 @@ class Handle:
     """An expression that was a tensor, through which a function can be reached."""
 
     frame: Frame
-    node: ast.expr
+    node: ast.AST
     path: str
-    named: StoredTensor
+    stored: StoredTensor
 
 
 @dataclass(eq=False)
-class Import:
+class ForeignCall:
     """A call of another scope's function."""
 
     request: Request
@@ -40,88 +41,87 @@ class Import:
 
 @dataclass(eq=False)
 class Request:
-    sheet: Sheet
-    result: Ref | Shape
+    scope: FollowedScope
+    result: Ref | Structure
     fetches: tuple[Ref, ...]
     params: tuple[Ref, ...]
     statements: frozenset[ast.stmt]
-    imports: list[Import]
+    imports: list[ForeignCall]
     is_read: bool = False
     """Whether anything uses its result."""
     owner: Ref | None = None
     """The tensor whose name now means this function."""
     merged_into: Request | None = None
-    keywords: bool = False
-    """Whether a feed dict names its parameters."""
 
     @property
     def final(self) -> Request:
         return self.merged_into or self
 
     @property
-    def cuts(self) -> frozenset[Ref]:
-        return frozenset(ref for ref in self.params if not ref.is_input)
+    def fed(self) -> frozenset[Ref]:
+        """Its parameters that are no placeholders."""
+        return frozenset(ref for ref in self.params if not ref.is_placeholder)
 
 
 @dataclass
 class Requests:
-    sheets: Sheets
+    scopes: Scopes
     slicer: Slicer
     traces: list[Trace]
-    conduits: dict[Conduit, None] = field(default_factory=dict)
+    fed_gradients: dict[FedGradient, None] = field(default_factory=dict)
     imported: dict[Slice, Request] = field(default_factory=dict)
     _known: dict[tuple[object, ...], Request] = field(default_factory=dict)
     _reached: list[tuple[Request, list[Handle]]] = field(default_factory=list)
 
-    def of(self, sheet: Sheet) -> list[Request]:
-        return [x for x in self._known.values() if x.sheet is sheet and not x.merged_into]
+    def of(self, scope: FollowedScope) -> list[Request]:
+        return [x for x in self._known.values() if x.scope is scope and not x.merged_into]
 
     def add(
-        self, part: Slice, result: Ref | Shape, handles: list[Handle], *, is_read: bool
+        self, part: Slice, result: Ref | Structure, handles: list[Handle], *, is_read: bool
     ) -> Request:
-        frame, sheet = part.frame, self.sheets.by_node[part.frame.node]
-        fetches = tuple(self.sheets.ref(frame, each) for each in part.fetches)
-        params = self.sheets.refs(frame, part.params)
+        frame, scope = part.frame, self.scopes.by_node[part.frame.node]
+        fetches = tuple(self.scopes.ref(frame, each) for each in part.fetches)
+        params = self.scopes.refs(frame, part.params)
         statements = frozenset(execution.statement for execution in part.executions)
         imports = [self._import(frame, each) for each in part.imports]
-        request = Request(sheet, result, fetches, params, statements, imports)
-        known = self._known.setdefault((result, fetches, request.cuts, statements), request)
+        request = Request(scope, result, fetches, params, statements, imports)
+        known = self._known.setdefault((result, fetches, request.fed, statements), request)
         if _outline(known) != _outline(request) or not _forwards_plainly(request):
             self.slicer.needs.decide(Decision.FORWARDING, frame.node)
             first = next(iter(part.executions)).statement
             message = "it depends on other placeholders in one call than in the next"
-            raise Declined(sheet.module, first, refusals.TANGLED, message)
+            raise Declined(scope.module, first, refusals.TANGLED, message)
         known.is_read |= is_read
         self._reached.append((known, handles))
         return known
 
-    def _import(self, frame: Frame, part: Slice) -> Import:
-        theirs = tuple(self.sheets.ref(part.frame, each) for each in part.fetches)
-        outputs = tuple(self.sheets.ref(frame, each) for each in part.fetches)
+    def _import(self, frame: Frame, part: Slice) -> ForeignCall:
+        theirs = tuple(self.scopes.ref(part.frame, each) for each in part.fetches)
+        outputs = tuple(self.scopes.ref(frame, each) for each in part.fetches)
         handles = [
-            Handle(frame, ref.node, ref.path, named)  # type: ignore[arg-type]
-            for ref, named in zip(outputs, part.fetches, strict=True)
+            Handle(frame, ref.node, ref.path, stored)
+            for ref, stored in zip(outputs, part.fetches, strict=True)
         ]
         if part.collector:
-            node, named = part.collector.graph.routes[part.frame]
-            handles = [Handle(frame, node, "", named)]
-        result = theirs[0] if len(theirs) == 1 else Shape("flat", theirs)
+            node, stored = part.collector.graph.routes[part.frame]
+            handles = [Handle(frame, node, "", stored)]
+        result = theirs[0] if len(theirs) == 1 else Structure("flat", theirs)
         request = self.imported[part] = self.add(part, result, handles, is_read=True)
-        args = self.sheets.refs(frame, part.params)
+        args = self.scopes.refs(frame, part.params)
         collector = part.collector.statement if part.collector else None
-        return Import(request, handles, outputs, args, collector)
+        return ForeignCall(request, handles, outputs, args, collector)
 
-    def alone(self, named: StoredTensor) -> Request:
+    def alone(self, stored: StoredTensor) -> Request:
         """The function that stands for a tensor which code other than a run takes up."""
-        frame = named.execution.frame
-        if not named.text:  # it only stands for the summaries or updates of its statement
+        frame = stored.execution.frame
+        if not stored.text:  # it only stands for the summaries or updates of its statement
             message = "other code gathers what this builds, and has no way to call it"
-            raise Declined(frame.module, named.execution.statement, refusals.TANGLED, message)
-        ref = self.sheets.ref(frame, named)
-        owned = [x for x in self._known.values() if x.owner == ref and x.sheet.node is frame.node]
-        if owned and not owned[0].cuts:
+            raise Declined(frame.module, stored.execution.statement, refusals.TANGLED, message)
+        ref = self.scopes.ref(frame, stored)
+        owned = [x for x in self._known.values() if x.owner == ref and x.scope.node is frame.node]
+        if owned and not owned[0].fed:
             return owned[0]
-        part = self.slicer.of(frame, (named,))
+        part = self.slicer.of(frame, (stored,))
         self.slicer.check([part], frozenset())
         request = self.add(part, ref, [], is_read=True)
         for other in owned:
@@ -133,40 +133,32 @@ class Requests:
         """Choose owners, and add functions for the graph code that no run asks for."""
         self._merge()
         self._choose_owners()
-        for sheet in self.sheets:
-            for frame in sheet.frames:
-                for execution in frame.executions.values():
-                    for node, value in (
-                        () if execution.is_graph else execution.reads.mentions.items()
-                    ):
-                        for each in tensors(value):
-                            is_lazy = (
-                                isinstance(each, StoredTensor)
-                                and each.execution.statement not in eager
-                            )
-                            if is_lazy and node not in execution.reads.peeks:
-                                self.alone(each)  # type: ignore[arg-type]
-        for conduit in self.conduits:
-            self.alone(conduit.fed)
-        for row in (row for sheet in self.sheets for row in sheet.rows.values()):
-            for named in row.execution.writes.defines.values():
-                if (Decision.SHAPED, named.target) in self.slicer.decisions:
-                    self.alone(named)
-        for sheet in self.sheets:
-            self._add_unused(sheet)
+        for reads in (each.reads for each in self.scopes.executions() if not each.is_graph):
+            passed = (value for node, value in reads.mentions.items() if node not in reads.peeks)
+            for each in stored_in(*passed):
+                if each.execution.statement not in eager:
+                    self.alone(each)
+        for fed_gradient in self.fed_gradients:
+            self.alone(fed_gradient.fed)
+        for execution in (each for scope in self.scopes for each in scope.example.values()):
+            for stored in execution.writes.defines.values():
+                if (Decision.SHAPED, stored.target) in self.slicer.decisions:
+                    self.alone(stored)
+        for scope in self.scopes:
+            self._add_unused(scope)
         for request, handles in self._reached:
-            for frame in request.sheet.frames if request.cuts else ():
+            for frame in request.scope.frames if request.fed else ():
                 self._fed_imports(frame, request)
-            if handles and (way := self.way_to(request.final, handles))[0] == "attached":
-                self.alone(way[1].named)
+            if handles and (way := self.way_to(request.final, handles))[0] is Access.ATTACHED:
+                self.alone(way[1].stored)
         self._choose_owners()
 
     def _fed_imports(self, frame: Frame, request: Request) -> None:
         for execution in frame.built:
-            for each in tensors(*execution.reads.mentions.values()):
-                is_foreign = isinstance(each, StoredTensor) and each.execution.frame is not frame
-                if is_foreign and self.sheets.ref(frame, each) in request.cuts:
-                    self.alone(each)  # type: ignore[arg-type]
+            for each in stored_in(*execution.reads.mentions.values()):
+                is_foreign = each.execution.frame is not frame
+                if is_foreign and self.scopes.ref(frame, each) in request.fed:
+                    self.alone(each)
 
     def _merge(self) -> None:
         """An op that is run alone can use the function that also returns its loss."""
@@ -175,7 +167,7 @@ class Requests:
                 same = (
                     other
                     for other in self._known.values()
-                    if other.is_read and other.sheet is request.sheet
+                    if other.is_read and other.scope is request.scope
                     if (other.statements, other.params) == (request.statements, request.params)
                     if set(request.fetches) <= set(other.fetches)
                 )
@@ -183,51 +175,51 @@ class Requests:
 
     def _choose_owners(self) -> None:
         live = [each for each in self._known.values() if not each.merged_into]
-        owned = {(each.sheet, each.owner) for each in live}
-        for request in sorted(live, key=lambda each: (len(each.fetches) > 1, len(each.cuts))):
+        owned = {(each.scope, each.owner) for each in live}
+        for request in sorted(live, key=lambda each: (len(each.fetches) > 1, len(each.fed))):
             acting = [ref for ref in request.fetches if ref.is_void]
             candidates = request.fetches if isinstance(request.result, Ref) else acting
-            if request.owner or len(candidates) != 1 or (request.sheet, candidates[0]) in owned:
+            if request.owner or len(candidates) != 1 or (request.scope, candidates[0]) in owned:
                 continue
             if candidates[0].statement is max(request.statements, key=position):
                 request.owner = candidates[0]
-                owned.add((request.sheet, request.owner))
+                owned.add((request.scope, request.owner))
 
-    def _add_unused(self, sheet: Sheet) -> None:
-        is_run = any(handles for request, handles in self._reached if request.sheet is sheet)
-        for statement in sorted(sheet.rows, key=position, reverse=True):
-            execution = sheet.rows[statement].execution
+    def _add_unused(self, scope: FollowedScope) -> None:
+        is_run = any(handles for request, handles in self._reached if request.scope is scope)
+        for statement in sorted(scope.statements, key=position, reverse=True):
+            execution = scope.example[scope.statements[statement]]
             final = [x for x in execution.writes.defines.values() if _is_public(x, execution)]
-            is_needed = any(statement in each.statements for each in self.of(sheet))
+            is_needed = any(statement in each.statements for each in self.of(scope))
             if is_needed and is_run:
                 continue
             certain = [
                 x for x in execution.writes.defines.values() if x.text not in execution.writes.kept
             ]
-            for named in final or ([] if is_needed or len(certain) > 1 else certain):
-                self.alone(named)
-            if not any(statement in each.statements for each in self.of(sheet)):
+            for stored in final or ([] if is_needed or len(certain) > 1 else certain):
+                self.alone(stored)
+            if not any(statement in each.statements for each in self.of(scope)):
                 part = self.slicer.of(execution.frame, (), anchors=(execution,))
-                self.add(part, Shape("flat", ()), [], is_read=False)
+                self.add(part, NOTHING, [], is_read=False)
 
-    def way_to(self, request: Request, handles: list[Handle]) -> tuple[str, Handle]:
+    def way_to(self, request: Request, handles: list[Handle]) -> tuple[Access, Handle]:
         """How code that has these handles reaches the function."""
         for handle in handles:
-            if request.owner == self.sheets.ref(handle.named.execution.frame, handle.named):
-                return "owner", handle
-        mine = [each for each in handles if each.named.execution.frame.node is request.sheet.node]
+            if request.owner == self.scopes.ref(handle.stored.execution.frame, handle.stored):
+                return Access.OWNER, handle
+        mine = [each for each in handles if each.stored.execution.frame.node is request.scope.node]
         for handle in filter(_is_of_this_pass, mine):
-            home = handle.named.execution.frame
+            home = handle.stored.execution.frame
             if _sees(handle.frame, home):
-                return "name", handle
+                return Access.NAME, handle
             owners = [x for trace in self.traces for x in trace.values.get(handle.node, ())]
             if isinstance(handle.node, ast.Attribute) and not handle.path:
                 is_global = isinstance(home.node, ast.Module)
-                if (home.instance in owners and _is_built_once(request.sheet, handle.named)) or (
+                if (home.instance in owners and _is_built_once(request.scope, handle.stored)) or (
                     is_global and all(hasattr(x, "target") for x in owners)
                 ):
-                    return "member", handle
-        return "attached", max(mine, key=lambda each: each.named.serial)
+                    return Access.MEMBER, handle
+        return Access.ATTACHED, max(mine, key=lambda each: each.stored.serial)
 
 
 def _sees(frame: Frame | None, home: Frame) -> bool:
@@ -240,7 +232,7 @@ def _sees(frame: Frame | None, home: Frame) -> bool:
 
 def _is_of_this_pass(handle: Handle) -> bool:
     """After a loop, the name of a function that it defines means the last one."""
-    execution = handle.named.execution
+    execution = handle.stored.execution
     outer = itertools.takewhile(
         lambda node: node is not execution.frame.node,
         execution.frame.module.ancestors(execution.statement),
@@ -249,27 +241,25 @@ def _is_of_this_pass(handle: Handle) -> bool:
     return loops <= {*handle.frame.module.ancestors(handle.node)}
 
 
-def _is_built_once(sheet: Sheet, named: StoredTensor) -> bool:
+def _is_built_once(scope: FollowedScope, stored: StoredTensor) -> bool:
     """For its object. A second call of the method would replace the members that it adds."""
-    home, taken = (
-        named.execution.frame,
-        {k: x for k, x in named.execution.nesting.sides if k.is_exclusive},
-    )
-    others = (x for x in sheet.frames if x is not home and x.instance is home.instance)
-    return getattr(home.instance, "passes", ()) == named.execution.nesting.passes and all(
+    home = stored.execution.frame
+    taken = {fork: side for fork, side in stored.execution.nesting.sides if fork.is_exclusive}
+    others = (x for x in scope.frames if x is not home and x.instance is home.instance)
+    return getattr(home.instance, "passes", ()) == stored.execution.nesting.passes and all(
         any(taken.get(fork, side) != side for fork, side in execution.nesting.sides)
         for frame in others
         for execution in frame.built
     )
 
 
-def _is_public(named: StoredTensor, execution: Execution) -> bool:
+def _is_public(stored: StoredTensor, execution: Execution) -> bool:
     """Whether it is what an object's users find under a public attribute."""
-    target, instance = named.target, execution.frame.instance
+    target, instance = stored.target, execution.frame.instance
     if not isinstance(target, ast.Attribute) or instance is None or target.attr.startswith("_"):
         return False
     slot = instance.slots.get(target.attr)
-    return slot is not None and named in tensors(slot.value)
+    return slot is not None and stored in tensors(slot.value)
 
 
 def _forwards_plainly(request: Request) -> bool:

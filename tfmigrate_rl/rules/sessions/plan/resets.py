@@ -3,8 +3,12 @@
 import ast
 from collections import defaultdict
 
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.session_needs import lists_all_variables
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.description import Place, Resets
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Restore, Run, Trace
 from tfmigrate_rl.rules.sessions.flow.traits import Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
@@ -57,6 +61,46 @@ def resetting_runs(trace: Trace) -> set[ast.Call]:
         elif _reads_variables(event):
             reads.append(event)
     return found
+
+
+def find_resets(project: Project, traces: list[Trace], resetting: set[ast.Call]) -> Resets:
+    runs = (run for trace in traces for run in trace.runs if run.call in resetting)
+    fetched = (
+        x for run in runs for f in run.fetches for x in tf_objects(f.value, Kind.INITIALIZER)
+    )
+    initializers = dict.fromkeys(origin for each in fetched for origin in each.origins)
+    known = _initializers(traces)
+    groups: dict[Place, ast.expr] = {}
+    for node, (module, group) in known.items():
+        if initializers.keys() & group.origins and project.tf_call(module, node) == "group":
+            inner = (x for x in ast.walk(node) if isinstance(x, ast.expr) and x is not node)
+            groups[module, node] = next(x for x in inner if x in known and known[x][1].origins)
+    redrawn = dict.fromkeys(each for trace in traces for each in trace.redrawn if initializers)
+    return Resets(tuple(initializers), groups, tuple(redrawn))
+
+
+def check_listed(original: Project, traces: list[Trace], resets: Resets) -> None:
+    """Saving and resetting take a list of all the variables."""
+    unlisted = [each for trace in traces for each in trace.unlisted]
+    if not lists_all_variables(original):
+        unlisted += resets.initializers
+    if unlisted:
+        message = "variables are saved or reset, and not all of them can be listed"
+        raise Declined(*unlisted[0], refusals.SHARED_STATE, message)
+
+
+def unused_initializers(traces: list[Trace], resets: Resets) -> dict[ast.expr, Module]:
+    """Those that never reset anything, outside of the runs, which drop their own."""
+    fetched = {node for trace in traces for run in trace.runs for node in ast.walk(run.node)}
+    return {
+        node: module
+        for node, (module, initializer) in _initializers(traces).items()
+        if node not in fetched and set(initializer.origins).isdisjoint(resets.initializers)
+    }
+
+
+def _initializers(traces: list[Trace]) -> dict[ast.expr, tuple[Module, TfObject]]:
+    return {node: each for trace in traces for node, each in trace.initializers.items()}
 
 
 def _computed(run: Run) -> set[Tensor]:

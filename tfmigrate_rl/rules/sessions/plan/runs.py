@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-import enum
 from dataclasses import dataclass, field
 
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.description import Ref, Structure, Uses, Way
 from tfmigrate_rl.rules.sessions.flow.finishing import make_certain
 from tfmigrate_rl.rules.sessions.flow.needs import Needs
 from tfmigrate_rl.rules.sessions.flow.records import Fetch, Frame, Run
@@ -16,7 +16,6 @@ from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
     EFFECTS,
     NONE,
-    Const,
     Kind,
     Map,
     Placeholder,
@@ -32,27 +31,17 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     options,
     tensors,
 )
-from tfmigrate_rl.rules.sessions.plan.bundles import unbundle
 from tfmigrate_rl.rules.sessions.plan.cases import cases
-from tfmigrate_rl.rules.sessions.plan.conduits import conduits
-from tfmigrate_rl.rules.sessions.plan.grouping import Uses
+from tfmigrate_rl.rules.sessions.plan.fed_gradients import fed_gradients
+from tfmigrate_rl.rules.sessions.plan.fetch_lists import check_fetch_lists
 from tfmigrate_rl.rules.sessions.plan.requests import Handle, Request, Requests
-from tfmigrate_rl.rules.sessions.plan.sheets import Ref, Shape
+from tfmigrate_rl.rules.sessions.plan.scopes import constant_entries, stored_in
 from tfmigrate_rl.rules.sessions.plan.slices import Slice
 
 
-class Way(enum.Enum):
-    CALL = "a call of a traced function"
-    EACH = "a call of each function in a list"
-    INSIDE = "an expression around one such call"
-    EAGER = "an expression that is computed where it stands"
-    RESET = "an initializer"
-    ACTION = "a plain function"
-
-
 @dataclass(eq=False)
-class Piece:
-    """Some of the elements of a run's fetches, which one expression gives."""
+class PlannedPiece:
+    """A `description.Piece`, for one execution of its run."""
 
     way: Way
     elements: list[ast.expr]
@@ -60,39 +49,38 @@ class Piece:
     handles: list[Handle] = field(default_factory=list)
     part: Slice | None = None
     returned: list[ast.expr] = field(default_factory=list)
-    """The elements that a flat result holds, in its order."""
     acts: bool = False
     value: Value = NONE
 
 
 @dataclass(eq=False)
-class Site:
+class PlannedRun:
     run: Run
-    pieces: list[Piece]
+    pieces: list[PlannedPiece]
     targets: dict[ast.expr, ast.expr] | None
-    """Where each element goes, if a statement unpacks or drops them all."""
 
 
 class Runs:
     def __init__(self, requests: Requests, needs: Needs, uses: Uses, eager: set[ast.stmt]) -> None:
         self._requests, self._needs, self._uses = requests, needs, uses
-        self._slicer, self._sheets = requests.slicer, requests.sheets
+        self._slicer, self._scopes = requests.slicer, requests.scopes
         self._eager = eager
 
-    def sites(self, run: Run) -> list[Site]:
+    def plan(self, run: Run) -> list[PlannedRun]:
         """More than one if what it fetches is one of several things."""
-        unbundle(run, self._slicer.decisions, self._needs, self._uses)
-        return [*map(self._site, cases(run))]
+        check_fetch_lists(run, self._slicer.decisions, self._needs, self._uses)
+        return [*map(self._plan_case, cases(run))]
 
-    def _site(self, run: Run) -> Site:
+    def _plan_case(self, run: Run) -> PlannedRun:
         fetches = run.fetches
         fed = fed_tensors(run)
         targets = self._targets(run)
         ways = {fetch.node: self._way(run, fetch, len(fetches)) for fetch in fetches}
-        is_literal = isinstance(run.node, ast.List | ast.Tuple) and run.node not in ways
-        elements: list[ast.expr] = run.node.elts if is_literal else [run.node]  # type: ignore[attr-defined]
+        elements = [run.node]
+        if isinstance(run.node, ast.List | ast.Tuple) and run.node not in ways:
+            elements = run.node.elts
         by_node = {fetch.node: fetch for fetch in fetches}
-        pieces: list[Piece] = []
+        pieces: list[PlannedPiece] = []
         called: dict[ast.expr, list[Handle]] = {}
         for element in elements:
             inner = [by_node[x] for x in ast.walk(element) if x in by_node]
@@ -109,13 +97,13 @@ class Runs:
         pieces = self._calls(run, called, by_node, fed, targets, not pieces) + pieces
         parts = [piece.part for piece in pieces if piece.part]
         self._slicer.check(parts, fed)
-        self._requests.conduits |= dict.fromkeys(conduits(parts, fed))
+        self._requests.fed_gradients |= dict.fromkeys(fed_gradients(parts, fed))
         if targets is not None:
             pieces.sort(key=lambda piece: (piece.way is Way.EAGER and not piece.acts, piece.acts))
         else:
             pieces.sort(key=lambda piece: elements.index(piece.elements[0]))
             _check_order(run, pieces, elements)
-        return Site(run, pieces, targets)
+        return PlannedRun(run, pieces, targets)
 
     def _targets(self, run: Run) -> dict[ast.expr, ast.expr] | None:
         statement, elements = run.module.parent(run.call), getattr(run.node, "elts", ())
@@ -130,35 +118,21 @@ class Runs:
 
     def _way(self, run: Run, fetch: Fetch, count: int) -> Way:
         value, execution = fetch.value, fetch.execution
-        mentioned = tensors(
-            *execution.reads.mentions.values(), *([] if execution.graph.tensors else [value])
+        made, mentions = execution.graph.tensors, execution.reads.mentions
+        lazy = any(
+            isinstance(each, Placeholder) or each.execution.statement not in self._eager
+            for each in tensors(*mentions.values(), *([] if made else [value]))
         )
-        lazy = [
-            x
-            for x in mentioned
-            if isinstance(x, Placeholder) or x.execution.statement not in self._eager
-        ]
-        if execution.lifted_calls and execution.graph.tensors:
+        if execution.lifted_calls and made:
             raise self._hoist(run, fetch.node)
         if is_a(value, Kind.INITIALIZER, Kind.ACTION):
             return Way.RESET if is_a(value, Kind.INITIALIZER) else Way.ACTION
-        if execution.graph.tensors and (
-            lazy or execution.activities & {Activity.TRACES_BACK, Activity.MAKES_SLOTS}
-        ):
-            parents = [run.module.parent(node) for node in execution.reads.mentions]
-            is_simple = (
-                count == 1 and len(parents) == 1 and not isinstance(parents[0], ast.Attribute)
-            )
-            is_pure = (
-                not has(ancestry(execution.graph.tensors), *EFFECTS, Trait.VOID)
-                and not execution.activities
-            )
-            if (
-                is_simple
-                and is_pure
-                and isinstance(next(iter(execution.reads.mentions.values())), StoredTensor)
-            ):
-                return Way.INSIDE
+        if made and (lazy or execution.has(Activity.TRACES_BACK, Activity.MAKES_SLOTS)):
+            is_pure = not has(ancestry(made), *EFFECTS, Trait.VOID) and not execution.activities
+            match [*mentions.items()]:
+                case [(node, StoredTensor())] if count == 1 and is_pure:
+                    if not isinstance(run.module.parent(node), ast.Attribute):
+                        return Way.INSIDE
             raise self._hoist(run, fetch.node)
         found = [each for each in leaves(value) if each is not NONE]
         if not lazy and all(_is_value(each) for each in found):
@@ -183,28 +157,27 @@ class Runs:
 
     def _other(
         self, run: Run, way: Way, element: ast.expr, inner: list[Fetch], fed: frozenset[Tensor]
-    ) -> list[Piece]:
+    ) -> list[PlannedPiece]:
         value = inner[0].value if inner else NONE
         acts = has(ancestry(tensors(*(each.value for each in inner))), *EFFECTS)
         if way not in (Way.EACH, Way.INSIDE):
-            return [Piece(way, [element], acts=acts or way is not Way.EAGER, value=value)]
+            return [PlannedPiece(way, [element], acts=acts or way is not Way.EAGER, value=value)]
         node, source = (
             next(iter(inner[0].execution.reads.mentions.items()))
             if way is Way.INSIDE
             else (element, value)
         )
         pieces = []
-        for named in tensors(source):
-            assert isinstance(named, StoredTensor)
-            part, handles = (
-                self._slicer.of(named.execution.frame, (named,), fed),
-                [Handle(run.frame, node, "", named)],
-            )
+        for stored in stored_in(source):
+            part = self._slicer.of(stored.execution.frame, (stored,), fed)
+            handles = [Handle(run.frame, node, "", stored)]
             request = self._requests.add(
-                part, self._sheets.ref(part.frame, named), handles, is_read=True
+                part, self._scopes.ref(part.frame, stored), handles, is_read=True
             )
             pieces.append(
-                Piece(way, [element], request, handles, part, acts=has(ancestry([named]), *EFFECTS))
+                PlannedPiece(
+                    way, [element], request, handles, part, acts=has(ancestry([stored]), *EFFECTS)
+                )
             )
         return pieces
 
@@ -216,17 +189,19 @@ class Runs:
         fed: frozenset[Tensor],
         targets: dict[ast.expr, ast.expr] | None,
         is_whole: bool,
-    ) -> list[Piece]:
-        pieces: list[Piece] = []
+    ) -> list[PlannedPiece]:
+        pieces: list[PlannedPiece] = []
         while called:
             latest = max(
-                (x.named for each in called.values() for x in each), key=lambda x: x.serial
+                (x.stored for each in called.values() for x in each), key=lambda x: x.serial
             )
             home = latest.execution.frame
             mine = {
-                k: v for k, v in called.items() if all(self._sheets.knows(home, x.named) for x in v)
+                k: v
+                for k, v in called.items()
+                if all(self._scopes.knows(home, x.stored) for x in v)
             }
-            if not any(x.named is latest for each in mine.values() for x in each):
+            if not any(x.stored is latest for each in mine.values() for x in each):
                 message = "a nested list holds tensors that different functions build"
                 raise _declined(run, run.node, refusals.TANGLED, message)
             called = {key: value for key, value in called.items() if key not in mine}
@@ -243,55 +218,64 @@ class Runs:
         fed: frozenset[Tensor],
         targets: dict[ast.expr, ast.expr] | None,
         is_whole: bool,
-    ) -> Piece:
+    ) -> PlannedPiece:
         handles = [handle for each in mine.values() for handle in each]
-        named = tuple(sorted({each.named for each in handles}, key=lambda each: each.serial))
-        part = self._slicer.of(home, named, fed)
+        stored = tuple(sorted({each.stored for each in handles}, key=lambda each: each.serial))
+        part = self._slicer.of(home, stored, fed)
         if not part.executions:
             raise _declined(run, run.node, refusals.UNKNOWN_FETCH, "it fetches only what it feeds")
-        shapes = {node: self._shape(run, home, node, fetches) for node in mine}
+        structures = {node: self._structure(run, home, node, fetches) for node in mine}
         returned = [*mine]
         if targets is not None:
             returned = [
-                x for x in mine if x in targets and not self._is_dropped(shapes[x], targets[x])
+                x for x in mine if x in targets and not self._is_dropped(structures[x], targets[x])
             ]
-            returned.sort(key=lambda node: max(each.named.serial for each in mine[node]))
-        result: Ref | Shape
+            returned.sort(key=lambda node: max(each.stored.serial for each in mine[node]))
+        result: Ref | Structure
         if len(mine) == 1 and (targets is not None or not is_whole or run.node in mine):
-            result = next(iter(shapes.values()))
+            result = next(iter(structures.values()))
         else:
-            kind = "flat" if targets is not None else type(run.node).__name__.lower()
-            result = Shape(kind, tuple(shapes[node] for node in returned))
+            parts = tuple(structures[node] for node in returned)
+            result = Structure("flat", parts) if targets is not None else _like(run.node, parts)
         request = self._requests.add(
             part, result, handles, is_read=bool(returned) and not _is_discarded(run)
         )
-        acts = has(ancestry(named, fed), *EFFECTS)
-        return Piece(Way.CALL, [*mine], request, handles, part, returned, acts)
+        acts = has(ancestry(stored, fed), *EFFECTS)
+        return PlannedPiece(Way.CALL, [*mine], request, handles, part, returned, acts)
 
-    def _is_dropped(self, shape: Ref | Shape, target: ast.expr) -> bool:
-        if not isinstance(shape, Ref) or not isinstance(target, ast.Name) or self._uses.get(target):
+    def _is_dropped(self, structure: Ref | Structure, target: ast.expr) -> bool:
+        if (
+            not isinstance(structure, Ref)
+            or not isinstance(target, ast.Name)
+            or self._uses.get(target)
+        ):
             return False
-        return shape.acts and (shape.is_void or target.id == "_")
+        return structure.acts and (structure.is_void or target.id == "_")
 
-    def _shape(
+    def _structure(
         self, run: Run, home: Frame, node: ast.expr, fetches: dict[ast.expr, Fetch]
-    ) -> Ref | Shape:
+    ) -> Ref | Structure:
         if node in fetches:
-            return self._value_shape(run, home, node, fetches[node].value)
+            return self._value_structure(run, home, node, fetches[node].value)
         if isinstance(node, ast.Dict):
-            parts = tuple(self._shape(run, home, each, fetches) for each in node.values)
-            return Shape("dict", parts, tuple(ast.unparse(key) for key in node.keys if key))
-        parts = tuple(self._shape(run, home, each, fetches) for each in node.elts)  # type: ignore[attr-defined]
-        return Shape("tuple" if isinstance(node, ast.Tuple) else "list", parts)
+            parts = tuple(self._structure(run, home, each, fetches) for each in node.values)
+            return Structure("dict", parts, tuple(ast.unparse(key) for key in node.keys if key))
+        assert isinstance(node, ast.List | ast.Tuple)
+        parts = tuple(self._structure(run, home, each, fetches) for each in node.elts)
+        return _like(node, parts)
 
-    def _value_shape(self, run: Run, home: Frame, node: ast.expr, value: Value) -> Ref | Shape:
+    def _value_structure(
+        self, run: Run, home: Frame, node: ast.expr, value: Value
+    ) -> Ref | Structure:
         if isinstance(value, StoredTensor):
-            return self._sheets.ref(home, value)
+            return self._scopes.ref(home, value)
         if isinstance(value, Seq) and value.exact:
-            return Shape("list", tuple(self._value_shape(run, home, node, x) for x in value.items))
-        if isinstance(value, Map) and all(isinstance(key, Const) for key, _ in value.entries):
-            parts = tuple(self._value_shape(run, home, node, x) for _, x in value.entries)
-            return Shape("dict", parts, tuple(repr(key.value) for key, _ in value.entries))  # type: ignore[attr-defined]
+            return Structure(
+                "list", tuple(self._value_structure(run, home, node, x) for x in value.items)
+            )
+        if (entries := constant_entries(value)) is not None:
+            parts = tuple(self._value_structure(run, home, node, x) for x in entries.values())
+            return Structure("dict", parts, tuple(entries))
         if isinstance(node, ast.IfExp):
             self._needs.edits.choices[run.call] = run.module, node
         make_certain(self._needs, home, tensors(value))
@@ -308,12 +292,16 @@ def fed_tensors(run: Run) -> frozenset[Tensor]:
         node = run.feed_node or run.call
         raise _declined(run, node, refusals.UNKNOWN_FEED, "not all of what is fed can be seen")
     fed = frozenset(tensors(*keys))
-    cuts = {each for each in fed if isinstance(each, StoredTensor)}
-    for feed in run.feeds if cuts else ():
+    inner = {each for each in fed if isinstance(each, StoredTensor)}
+    for feed in run.feeds if inner else ():
         own = {each for key, _ in getattr(feed, "entries", ()) for each in options(key)}
-        if not cuts <= own or any(key in cuts for key in getattr(feed, "sometimes", ())):
+        if not inner <= own or any(key in inner for key in getattr(feed, "sometimes", ())):
             raise _declined(run, run.call, refusals.UNKNOWN_FEED, "a tensor is fed only sometimes")
     return fed
+
+
+def _like(node: ast.expr, parts: tuple[Ref | Structure, ...]) -> Structure:
+    return Structure("tuple" if isinstance(node, ast.Tuple) else "list", parts)
 
 
 def _handles(run: Run, node: ast.expr, value: Value, path: str = "") -> list[Handle]:
@@ -339,7 +327,7 @@ def _is_value(value: Value) -> bool:
     return is_state or (isinstance(value, Tensor) and not isinstance(value, Placeholder))
 
 
-def _check_order(run: Run, pieces: list[Piece], elements: list[ast.expr]) -> None:
+def _check_order(run: Run, pieces: list[PlannedPiece], elements: list[ast.expr]) -> None:
     written = [*dict.fromkeys(element for piece in pieces for element in piece.elements)]
     if written != elements:
         message = "the fetches of two functions alternate; unpack the result into variables"

@@ -108,11 +108,11 @@ class Slicer:
         """Tensors of another frame that share a computation come from one call."""
         if frame not in self._together:
             self._together[frame] = {}
-            named = [
+            stored = [
                 x for execution in frame.built for x in tensors(*execution.reads.mentions.values())
             ]
             foreign = [
-                x for x in named if isinstance(x, StoredTensor) and x.execution.frame is not frame
+                x for x in stored if isinstance(x, StoredTensor) and x.execution.frame is not frame
             ]
             sets: DisjointSets[StoredTensor] = DisjointSets()
             first: dict[Execution, StoredTensor] = {}

@@ -2,21 +2,27 @@
 
 import ast
 import re
+from collections.abc import Iterable, Iterator
 
-from tfmigrate_rl.editing import layout as text_layout
+from tfmigrate_rl.editing import layout
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.description import (
+    Function,
+    Group,
+    Program,
+    Ref,
+    Scope,
+    Structure,
+    refs_in,
+)
 from tfmigrate_rl.rules.sessions.flow.traits import Activity
-from tfmigrate_rl.rules.sessions.plan.functions import Function
-from tfmigrate_rl.rules.sessions.plan.grouping import Group
-from tfmigrate_rl.rules.sessions.plan.program import Program
-from tfmigrate_rl.rules.sessions.plan.sheets import Ref, Shape, Sheet, refs_in
-from tfmigrate_rl.rules.sessions.syntax import places
-from tfmigrate_rl.rules.sessions.write.layouts import Layout
+from tfmigrate_rl.rules.sessions.syntax import is_alone, places
 from tfmigrate_rl.rules.sessions.write.names import Names
 from tfmigrate_rl.rules.sessions.write.spacing import GAP
 from tfmigrate_rl.rules.sessions.write.specs import Specs
+from tfmigrate_rl.rules.sessions.write.variables import Variables
 
 
 class Definitions:
@@ -24,60 +30,54 @@ class Definitions:
         self,
         step: Step,
         program: Program,
-        sheet: Sheet,
+        scope: Scope,
         names: Names,
-        layouts: dict[Function, Layout],
+        variables: dict[Function, Variables],
+        specs: Specs,
     ) -> None:
-        self._step, self._sheet, self._layouts = step, sheet, layouts
-        self._module, self._editor = sheet.module, step.editor(sheet.module)
-        self._functions = program.functions[sheet]
-        self._specs = Specs(step, program, sheet, names, layouts)
+        self._step, self._program, self._scope = step, program, scope
+        self._names, self._variables, self._specs = names, variables, specs
+        self._module, self._editor = scope.module, step.editor(scope.module)
 
     def write(self) -> None:
-        for group in dict.fromkeys(function.after for function in self._functions):
-            functions = [each for each in self._functions if each.after is group]
-            self._check_lines(group)
-            self._edit_body(self._layouts[functions[0]])
-            specs = {each: self._specs.of(each) for each in functions if not each.is_plain}
+        found = self._program.functions[self._scope]
+        for group in dict.fromkeys(function.place for function in found):
+            functions = [each for each in found if each.place is group]
+            for statement in (*group.sunk, *group.span, *group.hoisted):
+                if not is_alone(self._module, statement):
+                    message = "it shares its line with another statement"
+                    raise Declined(self._module, statement, refusals.TANGLED, message)
+            self._edit_body(self._variables[functions[0]])
+            specs = {each: self._specs.of(each) for each in functions if not each.is_dependent}
             self._replace(group, functions, specs)
-            self._step.fixed(
-                self._module, group.rows[0].statement, "this graph code becomes a function"
-            )
-
-    def _check_lines(self, group: Group) -> None:
-        text = self._module.text
-        for statement in [*group.sunk, *group.span, *group.hoisted]:
-            start, end = self._editor.span(statement)
-            before = text[text.rfind("\n", 0, start) + 1 : start]
-            after = text[end : text.find("\n", end)].lstrip("; \t")
-            if before.strip() or after[:1] not in ("", "#"):
-                message = "it shares its line with another statement"
-                raise Declined(self._module, statement, refusals.TANGLED, message)
+            message = "this graph code becomes a function"
+            self._step.fixed(self._module, group.statements[0].node, message)
 
     # Inside the body
 
-    def _edit_body(self, layout: Layout) -> None:
-        function, editor = layout.function, self._editor
+    def _edit_body(self, own: Variables) -> None:
+        function, editor = own.function, self._editor
         assert function.body
-        renamed = {text: name for text, name in layout.locals.items() if text != name}
-        for node in layout.nodes:
+        renamed = {text: name for text, name in own.locals.items() if text != name}
+        for node in own.nodes:
             is_place = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
             if is_place and (name := renamed.get(ast.unparse(node))):
                 editor.replace(node, name)
-        needed = {ref for row in layout.rows for ref in row.needs} | {*refs_in(function.result)}
-        for row in layout.rows:
-            statement, refs = row.statement, [*row.defines.values()]
+        needed = {ref for built in own.statements for ref in built.needs} | {
+            *refs_in(function.result)
+        }
+        for built in own.statements:
+            statement, refs = built.node, [*built.defines.values()]
             if not (isinstance(statement, ast.Assign) and len(statement.targets) == len(refs) == 1):
                 continue
             if refs[0].node is not statement.targets[0]:
                 continue
-            if self._returns_directly(layout):
-                head = "return " if row is layout.rows[-1] else None
-            else:
-                head = None
-            if head is None and refs[0].is_void and refs[0] not in needed:
+            head = None
+            if built is own.statements[-1] and self._returns_directly(own):
+                head = "return "
+            elif refs[0].is_void and refs[0] not in needed:
                 head = ""
-            self._set_head(statement, head, layout.names[refs[0]])
+            self._set_head(statement, head, own.names[refs[0]])
         for statement in [*function.body.hoisted, *function.body.sunk]:
             editor.remove(statement, with_comments=True)
         for statement in function.body.sunk:
@@ -86,12 +86,12 @@ class Definitions:
             if isinstance(outer, ast.With) and all(map(editor.is_removed, outer.body)):
                 editor.unwrap(outer)
 
-    def _returns_directly(self, layout: Layout) -> bool:
-        row, result = layout.rows[-1], layout.function.result
-        targets = getattr(row.statement, "targets", ())
-        is_last = row.statement.end_lineno == layout.function.after.span[-1].end_lineno
-        is_result = isinstance(result, Ref) and [*row.defines.values()] == [result]
-        return is_last and is_result and targets == [result.node]  # type: ignore[union-attr]
+    def _returns_directly(self, own: Variables) -> bool:
+        built, result = own.statements[-1], own.function.result
+        targets = getattr(built.node, "targets", ())
+        is_last = built.node.end_lineno == own.function.place.span[-1].end_lineno
+        is_result = isinstance(result, Ref) and targets == [result.node]
+        return is_last and is_result and [*built.defines.values()] == [result]
 
     def _set_head(self, statement: ast.Assign, head: str | None, name: str) -> None:
         """Replace `name = `, and keep lines that are aligned with the first one aligned."""
@@ -107,9 +107,7 @@ class Definitions:
             shift = (len(name) + len(" = ") if head is None else len(head)) - width
             is_hanging = first.rstrip().endswith(("(", "[", "{"))
             return (
-                text_layout.shift_continuations(text, shift)
-                if is_aligned and not is_hanging
-                else text
+                layout.shift_continuations(text, shift) if is_aligned and not is_hanging else text
             )
 
         self._editor.replace(statement, change)
@@ -126,7 +124,7 @@ class Definitions:
 
         def change(text: str) -> str:
             moved = "".join(editor.statement_text(each) for each in group.sunk)
-            body = moved + text_layout.dedent(text, margin).strip("\n") + "\n"
+            body = moved + layout.dedent(text, margin).strip("\n") + "\n"
             if group.hoisted:
                 body = re.sub(r"(?m)^(\s*with .*:\n)(?:[ \t]*\n)+", r"\1", body)
             above = "".join(editor.statement_text(each) for each in group.hoisted)
@@ -134,86 +132,86 @@ class Definitions:
                 self._definition(x, body if x.body else "", specs.get(x), margin) for x in functions
             ]
             whole = above + GAP + GAP.join(parts)
-            return text_layout.indent(whole + GAP, margin)
+            return layout.indent(whole + GAP, margin)
 
         editor.replace_span((start, end), change)
 
     def _definition(
         self, function: Function, body: str, specs: list[str] | None, margin: str
     ) -> str:
-        layout, unit = self._layouts[function], self._editor.unit
-        shared = layout.shared_names()
-        is_module = isinstance(self._sheet.node, ast.Module)
-        lines = [f"{'global' if is_module else 'nonlocal'} {', '.join(shared)}"] if shared else []
-        declared = self._module.namespace_of(self._sheet.node).declared
-        stored = places([x for x in layout.nodes if isinstance(x, ast.Name)], ast.Store)
-        lines += [
-            f"{type(declared[name]).__name__.lower()} {name}"
-            for name in sorted((stored & declared.keys()) - layout.locals.keys())
-        ]
-        used = {*refs_in(function.result), *(x for call in function.calls for x in call.args)}
-        used |= {ref for shape in layout.entering.values() for ref in refs_in(shape)}
-        for call in function.calls:
-            targets = [layout.names[ref] if ref in used else "_" for ref in call.outputs]
-            assigned = f"{', '.join(targets)} = " if set(targets) - {"_"} else ""
-            args = layout.passed(call.args)
-            column = len(margin + unit + assigned)
-            lines.append(
-                assigned + text_layout.call(layout.callees[call], args, column=column, unit=unit)
-            )
-        lines += [f"{name} = {self._shape(layout, shape)}" for name, shape in layout.aliases]
-        inner = "".join(f"{line}\n" for line in lines) + body
-        if refs_in(function.result) and not (body and self._returns_directly(layout)):
-            inner += f"return {self._shape(layout, function.result)}\n"
-        head = [f"{name} = None" for name, exists in shared.items() if not exists and not is_module]
+        own, name, unit = self._variables[function], self._names.of[function], self._editor.unit
+        shared = own.shared_names()
+        inner = _lines([*self._declarations(own, shared), *self._preamble(own, margin)]) + body
+        if function.outputs and not (body and self._returns_directly(own)):
+            inner += f"return {self._spelled(own, function.result)}\n"
+        is_module = isinstance(self._scope.node, ast.Module)
+        head = [f"{each} = None" for each, exists in shared.items() if not (exists or is_module)]
         if specs is not None:
             traced = self._step.support(self._module, "traced")
-            head.append(text_layout.call(f"@{traced}", specs, column=len(margin), unit=unit))
+            head.append(layout.call(f"@{traced}", specs, column=len(margin), unit=unit))
         elif self._leaves_its_scope(function):
             head.append(f"@{self._step.support(self._module, 'in_this_scope')}")
-        signature = text_layout.call(
-            f"def {function.name}", layout.signature, column=len(margin), unit=unit
-        )
-        tail = [f"{target} = {function.name}" for target in function.exports] + [
-            *function.attachments
-        ]
-        after = "\n" * (1 if margin else 2) + "".join(f"{line}\n" for line in tail) if tail else ""
-        return (
-            "".join(f"{line}\n" for line in [*head, f"{signature}:"])
-            + text_layout.indent(inner, unit)
-            + after
-        )
+        head.append(layout.call(f"def {name}", own.signature, column=len(margin), unit=unit) + ":")
+        tail = [f"{target} = {name}" for target in self._names.exports[function]]
+        tail += self._names.attachments[function]
+        gap = "\n" * (1 if margin else 2) if tail else ""
+        return _lines(head) + layout.indent(inner, unit) + gap + _lines(tail)
+
+    def _declarations(self, own: Variables, shared: Iterable[str]) -> Iterator[str]:
+        if names := ", ".join(shared):
+            yield f"{'global' if isinstance(self._scope.node, ast.Module) else 'nonlocal'} {names}"
+        declared = self._module.namespace_of(self._scope.node).declared
+        stored = places([x for x in own.nodes if isinstance(x, ast.Name)], ast.Store)
+        for name in sorted((stored & declared.keys()) - own.locals.keys()):
+            yield f"{type(declared[name]).__name__.lower()} {name}"
+
+    def _preamble(self, own: Variables, margin: str) -> Iterator[str]:
+        """The calls and aliases that give the user's statements the tensors that they read."""
+        unit = self._editor.unit
+        used = {*own.function.outputs, *(x for call in own.callees for x in call.args)}
+        used |= {ref for part in own.entering.values() for ref in refs_in(part)}
+        for call, callee in own.callees.items():
+            targets = [own.names[ref] if ref in used else "_" for ref in call.outputs]
+            assigned = f"{', '.join(targets)} = " if set(targets) - {"_"} else ""
+            column = len(margin + unit + assigned)
+            yield assigned + layout.call(callee, own.passed(call.args), column=column, unit=unit)
+        for name, part in own.aliases:
+            yield f"{name} = {self._spelled(own, part)}"
 
     def _leaves_its_scope(self, function: Function) -> bool:
-        """A plain function names its variables and summaries when a caller is traced."""
+        """A dependent function names its variables and summaries when a caller is traced."""
 
         def scopes(each: Function) -> set[ast.AST]:
-            outer = self._module.ancestors(each.after.span[0])
+            outer = self._module.ancestors(each.place.span[0])
             blocks = (x for x in outer if isinstance(x, ast.With))
             return {x for x in blocks if any("scope(" in ast.unparse(item) for item in x.items)}
 
         callers = [function]
         for callee in callers:
-            callers += [x for x in self._functions if callee.is_plain and callee in x.calls]
+            callers += self._program.callers(callee) if callee.is_dependent else []
         is_apart = any(scopes(each) != scopes(function) for each in callers)
-        return is_apart and function.after.has(
+        return is_apart and function.place.has(
             Activity.MAKES_SLOTS, Activity.MAKES_VARIABLES, Activity.LEAVES_SUMMARIES
         )
 
-    def _shape(self, layout: Layout, shape: Ref | Shape | str) -> str:
-        if not isinstance(shape, Shape):
-            return shape if isinstance(shape, str) else layout.names[shape]
-        parts = [self._shape(layout, part) for part in shape.parts]
-        if shape.kind == "dict":
+    def _spelled(self, own: Variables, part: Ref | Structure | str) -> str:
+        if not isinstance(part, Structure):
+            return part if isinstance(part, str) else own.names[part]
+        parts = [self._spelled(own, part) for part in part.parts]
+        if part.kind == "dict":
             keys = [
                 self._editor.string(x) if isinstance(x := ast.literal_eval(k), str) else k
-                for k in shape.keys
+                for k in part.keys
             ]
             return "{" + ", ".join(f"{k}: {v}" for k, v in zip(keys, parts, strict=True)) + "}"
         joined = ", ".join(parts)
-        if shape.kind == "tuple":
+        if part.kind == "tuple":
             return f"({joined},)" if len(parts) == 1 else f"({joined})"
-        return f"[{joined}]" if shape.kind == "list" else joined
+        return f"[{joined}]" if part.kind == "list" else joined
+
+
+def _lines(lines: Iterable[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _indentation(line: str) -> int:

@@ -6,57 +6,54 @@ from collections import Counter, defaultdict
 
 from tfmigrate_rl.analysis.programs import looks_like_script
 from tfmigrate_rl.rules.rule import Step
+from tfmigrate_rl.rules.sessions.description import Access, Function, Program, Route, Scope
 from tfmigrate_rl.rules.sessions.flow.traits import Activity
 from tfmigrate_rl.rules.sessions.naming import base_name, unique
-from tfmigrate_rl.rules.sessions.plan.functions import Function
-from tfmigrate_rl.rules.sessions.plan.program import Program
-from tfmigrate_rl.rules.sessions.plan.requests import Handle, Request
-from tfmigrate_rl.rules.sessions.plan.sheets import Ref, Sheet
 
 
 class Names:
     def __init__(self, step: Step, program: Program) -> None:
         self._step, self._program = step, program
-        self.of_request: dict[Request, Function] = {}
+        self.of: dict[Function, str] = {}
         self.handles: dict[ast.AST, str] = {}
         """The reads of a tensor's variable that now mean a function of another name."""
+        self.exports: dict[Function, dict[str, None]] = defaultdict(dict)
+        """The attributes and other places in which each function is kept."""
+        self.attachments: dict[Function, dict[str, None]] = defaultdict(dict)
+        """The statements below each function that make one an attribute of another."""
         self._sources = Counter(x for readers in program.uses.values() for x in readers)
         self._attributes: dict[ast.AST, set[str]] = {}
         self._added: dict[ast.AST, set[str]] = defaultdict(set)
-        for sheet, functions in program.functions.items():
-            taken = _identifiers(sheet) | step.imported_names(sheet.module)
-            self.of_request |= {each.request: each for each in functions if each.request}
-            for function in sorted(functions, key=lambda x: not (x.request and x.request.owner)):
-                self._name(sheet, function, taken)
+        for scope, functions in program.functions.items():
+            taken = _identifiers(scope) | step.imported_names(scope.module)
+            for function in sorted(functions, key=lambda each: not each.owner):
+                self._name(function, taken)
 
-    def _name(self, sheet: Sheet, function: Function, taken: set[str]) -> None:
-        owner = function.request.owner if function.request else None
+    def _name(self, function: Function, taken: set[str]) -> None:
+        scope, owner, name = function.scope, function.owner, _wanted(function)
         target = owner.node if owner else None
-        is_local = isinstance(target, ast.Name) and not self._is_exported(sheet, target)
-        wanted = _wanted(function, owner)
-        if isinstance(target, ast.Name) and wanted == target.id and _is_only(sheet, target):
-            function.name = wanted
-        else:
-            if isinstance(sheet.node, ast.Module) and self._step.is_starred(sheet.module, wanted):
-                taken.add(wanted)
-            function.name = unique(wanted, taken if owner else taken | self._members(sheet))
-        taken.add(function.name)
+        if not (isinstance(target, ast.Name) and name == target.id and _is_only(scope, target)):
+            if isinstance(scope.node, ast.Module) and self._step.is_starred(scope.module, name):
+                taken.add(name)
+            name = unique(name, taken if owner else taken | self._members(scope))
+        self.of[function] = name
+        taken.add(name)
         if not owner:
-            for key in _owners(sheet):
-                self._added[key].add(function.name)
-        elif is_local:
-            self.handles |= dict.fromkeys(self._program.uses.get(owner.node, ()), function.name)
-        elif owner.text != function.name:
-            function.exports[owner.text] = None
+            for key in scope.owners:
+                self._added[key].add(name)
+        elif isinstance(target, ast.Name) and not self._is_exported(scope, target):
+            self.handles |= dict.fromkeys(self._program.uses.get(target, ()), name)
+        elif owner.text != name:
+            self.exports[function][owner.text] = None
 
-    def _members(self, sheet: Sheet) -> set[str]:
-        key = sheet.module.tree
+    def _members(self, scope: Scope) -> set[str]:
+        key = scope.module.tree
         if key not in self._attributes:
-            self._attributes[key] = {each.attr for each in sheet.module.nodes(ast.Attribute)}
-        return self._attributes[key].union(*(self._added[each] for each in _owners(sheet)))
+            self._attributes[key] = {each.attr for each in scope.module.nodes(ast.Attribute)}
+        return self._attributes[key].union(*(self._added[each] for each in scope.owners))
 
-    def _is_exported(self, sheet: Sheet, target: ast.Name) -> bool:
-        module, readers = sheet.module, self._program.uses.get(target, set())
+    def _is_exported(self, scope: Scope, target: ast.Name) -> bool:
+        module, readers = scope.module, self._program.uses.get(target, ())
         space = module.namespace(target)
         return (
             target.id in space.declared
@@ -73,58 +70,47 @@ class Names:
         is_atom = isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
         return (ast.unparse(renamed) if is_atom else f"({ast.unparse(renamed)})") + path
 
-    def reach(self, request: Request, handles: list[Handle]) -> str:
-        request = request.final
-        function = self.of_request[request]
-        way, handle = self._program.requests.way_to(request, handles)
-        if way == "owner":
-            return self.handle(handle.node, handle.path)
-        if way == "member":
-            assert isinstance(handle.node, ast.Attribute)
-            if request.sheet.receiver:
-                function.exports[f"{request.sheet.receiver}.{function.name}"] = None
-            return f"{ast.unparse(handle.node.value)}.{function.name}"
-        if way == "attached":
-            carrier = self.of_request[self._program.requests.alone(handle.named)]
-            functions = self._program.functions[request.sheet]
-            later = max(carrier, function, key=functions.index)
-            later.attachments[f"{carrier.name}.{function.name} = {function.name}"] = None
-            return f"{self.handle(handle.node, handle.path)}.{function.name}"
-        return function.name
+    def reach(self, route: Route) -> str:
+        """The expression for the function. It is then put wherever that looks for it."""
+        function, name = route.function, self.of[route.function]
+        if route.access is Access.OWNER:
+            return self.handle(route.node, route.path)
+        if route.access is Access.MEMBER:
+            assert isinstance(route.node, ast.Attribute)
+            if function.scope.receiver:
+                self.exports[function][f"{function.scope.receiver}.{name}"] = None
+            return f"{ast.unparse(route.node.value)}.{name}"
+        if route.carrier:
+            later = max(route.carrier, function, key=self._program.functions[function.scope].index)
+            self.attachments[later][f"{self.of[route.carrier]}.{name} = {name}"] = None
+            return f"{self.handle(route.node, route.path)}.{name}"
+        return name
 
 
-def _wanted(function: Function, owner: Ref | None) -> str:
-    request = function.request
-    refs = [*request.fetches] if request and request.fetches else [*function.outputs]
-    defined = [ref for row in function.after.rows for ref in row.defines.values()]
-    refs = refs or defined
-    if owner:
+def _wanted(function: Function) -> str:
+    if owner := function.owner:
         name = base_name(owner.node)
         return name if owner.acts else f"compute_{name}"
-    ops = [ref for ref in refs if ref.acts] or [x for x in defined if x.acts and not request]
+    is_asked, defined = function.fetches is not None, function.place.defined
+    refs = function.fetches or function.outputs or defined
+    ops = [ref for ref in refs if ref.acts] or [x for x in defined if x.acts and not is_asked]
     names = [*dict.fromkeys(ref.name for ref in ops or refs)][:4]
     if not names:
-        builds = "make_variables" if function.after.has(Activity.MAKES_VARIABLES) else "never_run"
-        return "summarize" if function.after.has(Activity.LEAVES_SUMMARIES) else builds
+        builds = "make_variables" if function.place.has(Activity.MAKES_VARIABLES) else "never_run"
+        return "summarize" if function.place.has(Activity.LEAVES_SUMMARIES) else builds
     name = f"{'run' if ops else 'compute'}_{('_and_' if len(names) == 2 else '_').join(names)}"
-    if request and request.cuts:
-        return f"{name}_given_{min(ref.name for ref in request.cuts)}"
+    if is_asked and (fed := [ref.name for ref in function.params if not ref.is_placeholder]):
+        return f"{name}_given_{min(fed)}"
     others = [ref.name for ref in refs if not ref.acts]
-    return f"{name}_with_{others[0]}" if request and len(ops) == 1 and others else name
+    return f"{name}_with_{others[0]}" if is_asked and len(ops) == 1 and others else name
 
 
-def _owners(sheet: Sheet) -> set[ast.AST]:
-    """The classes, or else the module, whose members its functions may become."""
-    classes = (frame.instance and frame.instance.cls for frame in sheet.frames)
-    return {each.node if each else sheet.module.tree for each in classes}
-
-
-def _identifiers(sheet: Sheet) -> set[str]:
-    if isinstance(sheet.node, ast.Module):
-        return set(sheet.module.identifiers)
-    nodes = [*ast.walk(sheet.node)][1:]
+def _identifiers(scope: Scope) -> set[str]:
+    if isinstance(scope.node, ast.Module):
+        return set(scope.module.identifiers)
+    nodes = [*ast.walk(scope.node)][1:]
     return {name for x in nodes for key in ("id", "arg", "name") if (name := getattr(x, key, None))}
 
 
-def _is_only(sheet: Sheet, target: ast.Name) -> bool:
-    return len(sheet.module.bindings(target)) == 1
+def _is_only(scope: Scope, target: ast.Name) -> bool:
+    return len(scope.module.bindings(target)) == 1

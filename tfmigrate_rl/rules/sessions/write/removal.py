@@ -2,17 +2,20 @@
 
 import ast
 from collections import defaultdict
+from collections.abc import Container
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.description import Program
 
 
-def remove(step: Step, gone: dict[ast.expr, Module], runs: set[ast.AST]) -> None:
+def remove(step: Step, program: Program) -> None:
+    gone, runs = program.removed, {run.call for run in program.runs}
     items: dict[ast.With, list[ast.withitem]] = defaultdict(list)
     tests: dict[ast.If, Module] = {}
-    pairs: dict[ast.Assign, Module] = {}
+    pairs: dict[ast.stmt, Module] = {}
     statements: dict[ast.stmt, Module] = {}
     for node, module in gone.items():
         parent, statement = module.parent(node), module.statement(node)
@@ -21,8 +24,8 @@ def remove(step: Step, gone: dict[ast.expr, Module], runs: set[ast.AST]) -> None
         is_argument = (module.parent(parent) if isinstance(parent, ast.keyword) else parent) in runs
         if is_callee or is_argument or any(each in gone for each in outer):
             continue
-        if isinstance(parent, ast.withitem):
-            items[statement].append(parent)  # type: ignore[index]
+        if isinstance(parent, ast.withitem) and isinstance(statement, ast.With):
+            items[statement].append(parent)
         elif (
             isinstance(statement, ast.Assert)
             or (parent is statement and not isinstance(parent, ast.Return | ast.If))
@@ -33,8 +36,8 @@ def remove(step: Step, gone: dict[ast.expr, Module], runs: set[ast.AST]) -> None
             tests[statement] = module
         elif isinstance(parent, ast.Compare | ast.BoolOp | ast.UnaryOp | ast.IfExp):
             raise Declined(module, node, refusals.ESCAPES, "a choice depends on the session")
-        elif _is_paired(statement, parent):
-            pairs[statement] = module  # type: ignore[index]
+        elif any(value is node for _, value in _pairs(statement)):
+            pairs[statement] = module
         elif not _is_parameter(module, node):
             step.editor(module).replace(node, "None")
     for statement, module in statements.items():
@@ -75,19 +78,17 @@ def _is_parameter(module: Module, node: ast.expr) -> bool:
     return any(isinstance(each, ast.arg) for each in bindings)
 
 
-def _is_paired(statement: ast.stmt, parent: ast.AST | None) -> bool:
+def _pairs(statement: ast.stmt) -> list[tuple[ast.expr, ast.expr]]:
+    """The targets and values of `a, b = x, y`."""
     match statement:
-        case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Tuple(elts=values) as value):
-            return value is parent and len(targets) == len(values)
-    return False
+        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
+            return [*zip(targets, values, strict=True)]
+    return []
 
 
-def _drop_pairs(
-    step: Step, module: Module, statement: ast.Assign, gone: dict[ast.expr, Module]
-) -> None:
+def _drop_pairs(step: Step, module: Module, statement: ast.stmt, gone: Container[ast.expr]) -> None:
     editor = step.editor(module)
-    pairs = zip(statement.targets[0].elts, statement.value.elts, strict=True)  # type: ignore[attr-defined]
-    kept = [pair for pair in pairs if pair[1] not in gone]
+    kept = [pair for pair in _pairs(statement) if pair[1] not in gone]
     if not kept:
         editor.remove(statement)
         return

@@ -2,11 +2,13 @@
 
 import re
 
+from tfmigrate_rl.sources.origins import MappedText
+
 GAP = "# tfmigrate-rl: gap\n"
 _CLUSTER = re.compile(rf"^(?:[ \t]*\n)*(?:[ \t]*{GAP}(?:[ \t]*\n)*)+", re.MULTILINE)
 
 
-def spaced(text: str) -> str:
+def spaced(text: MappedText) -> MappedText:
     """Replace each run of gap marks and blank lines with what is usual there."""
 
     def blank_lines(match: re.Match[str]) -> str:
@@ -17,4 +19,4 @@ def spaced(text: str) -> str:
             return ""
         return "\n" if below in " \t" else "\n\n"
 
-    return _CLUSTER.sub(blank_lines, text)
+    return text.sub(_CLUSTER, blank_lines)

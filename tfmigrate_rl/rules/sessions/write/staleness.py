@@ -4,35 +4,36 @@ import ast
 
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.plan.functions import Function
-from tfmigrate_rl.rules.sessions.plan.program import Program
-from tfmigrate_rl.rules.sessions.plan.requests import Import
-from tfmigrate_rl.rules.sessions.plan.sheets import Sheet
-from tfmigrate_rl.rules.sessions.syntax import places, position
+from tfmigrate_rl.rules.sessions.description import Access, Function, Program, Scope
+from tfmigrate_rl.rules.sessions.syntax import end_position, places, position
+from tfmigrate_rl.rules.sessions.write.names import Names
 
 
-def check_handles(program: Program, sheet: Sheet, inside: set[ast.AST]) -> None:
-    """Raises if the name means something else by then. `inside` is what the functions hold."""
-    functions = program.functions[sheet]
-    stores = [
-        node
-        for node in ast.walk(sheet.node)
-        if isinstance(getattr(node, "ctx", None), ast.Store) and node not in inside
-        if sheet.module.namespace(node).node is sheet.node
-    ]
+def check_routes(program: Program, scope: Scope, names: Names) -> None:
+    """Raises if the name means something else by then."""
+    functions, stores = program.functions[scope], stores_outside(program, scope)
     for index, function in enumerate(functions):
-        for call in (each for each in function.calls if isinstance(each, Import)):
-            way, handle = program.requests.way_to(call.request.final, call.handles)
-            if way == "name" or not hasattr(handle.node, "lineno"):
+        for route in (call.route for call in program.calls[function] if call.route):
+            if route.access is Access.NAME or not hasattr(route.node, "lineno"):
                 continue
-            start = position(handle.node)
+            start = position(route.node)
             changed = {ast.unparse(x) for x in stores if start < position(x) < _end(function)}
-            changed.update(*(x.exports for x in functions[:index] if start < _end(x)))
-            if stale := changed & places([handle.node], ast.Load, ast.Store):
+            changed.update(*(names.exports[x] for x in functions[:index] if start < _end(x)))
+            if stale := changed & places([route.node], ast.Load, ast.Store):
                 message = f"`{min(stale)}` is set again while later graph code needs its old value"
-                raise Declined(sheet.module, handle.node, refusals.TANGLED, message)
+                raise Declined(scope.module, route.node, refusals.TANGLED, message)
+
+
+def stores_outside(program: Program, scope: Scope) -> list[ast.AST]:
+    """What the scope's own code still sets, outside of its new functions."""
+    inside = {x for each in program.functions[scope] if each.body for x in each.body.nodes()}
+    return [
+        node
+        for node in ast.walk(scope.node)
+        if isinstance(getattr(node, "ctx", None), ast.Store) and node not in inside
+        if scope.module.namespace(node).node is scope.node
+    ]
 
 
 def _end(function: Function) -> tuple[int, int]:
-    last = function.after.span[-1]
-    return last.end_lineno or 0, last.end_col_offset or 0
+    return end_position(function.place.span[-1])

@@ -5,25 +5,19 @@ import re
 
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.flow.values import tensors
+from tfmigrate_rl.rules.sessions.description import Function, Program, Ref, Structure, refs_in
 from tfmigrate_rl.rules.sessions.naming import base_name, unique
-from tfmigrate_rl.rules.sessions.plan.functions import Function
-from tfmigrate_rl.rules.sessions.plan.grouping import Uses
-from tfmigrate_rl.rules.sessions.plan.requests import Import
-from tfmigrate_rl.rules.sessions.plan.sheets import Ref, Shape, Sheet, refs_in
 from tfmigrate_rl.rules.sessions.write.names import Names
 
 
-class Layout:
-    def __init__(
-        self, sheet: Sheet, function: Function, names: Names, uses: Uses, imported: set[str]
-    ) -> None:
-        self.sheet, self.function, self._uses = sheet, function, uses
-        self.rows = function.body.rows if function.body else []
+class Variables:
+    def __init__(self, program: Program, function: Function, names: Names, imported: set[str]):
+        self.function, self._scope, self._uses = function, function.scope, program.uses
+        self.statements = function.body.statements if function.body else ()
         self.nodes = [*function.body.nodes()] if function.body else []
         self.callees = {
-            call: names.reach(call.request, call.handles) if isinstance(call, Import) else call.name
-            for call in function.calls
+            call: names.reach(call.route) if call.route else names.of[call.callee]
+            for call in program.calls[function]
         }
         self._roots = {re.split(r"\W", text)[0] for text in self.callees.values()}
         self._taken = self._roots | {x.id for x in self.nodes if isinstance(x, ast.Name)}
@@ -31,8 +25,9 @@ class Layout:
         self.locals: dict[str, str] = {}
         """By the text of each variable or attribute that held a tensor."""
         self.names: dict[Ref, str] = {}
-        self.aliases: list[tuple[str, Ref | Shape | str]] = []
+        self.aliases: list[tuple[str, Ref | Structure | str]] = []
         self.entering = self._entering()
+        """What its statements read from outside of it."""
         self._name_everything()
 
     @property
@@ -49,44 +44,44 @@ class Layout:
         spread = "**{}" if len(args) == 1 else "*{}.values()"
         return [(spread if ref.is_rest else "{}").format(self.names[ref]) for ref in args]
 
-    def _entering(self) -> dict[str, Ref | Shape]:
-        own = {ref for row in self.rows for ref in row.defines.values()}
-        found: dict[str, Ref | Shape] = {}
-        for row in self.rows:
-            for text, shape in row.entering.items():
-                if own.isdisjoint(refs_in(shape)) and found.setdefault(text, shape) != shape:
-                    raise self._tangled(row.statement, f"`{text}` means two tensors here")
+    def _entering(self) -> dict[str, Ref | Structure]:
+        own = {ref for built in self.statements for ref in built.defines.values()}
+        found: dict[str, Ref | Structure] = {}
+        for built in self.statements:
+            for text, part in built.reads.items():
+                if own.isdisjoint(refs_in(part)) and found.setdefault(text, part) != part:
+                    raise self._tangled(built.node, f"`{text}` means two tensors here")
         return found
 
     def _name_everything(self) -> None:
-        function, request = self.function, self.function.request
-        defined = {text for row in self.rows for text in row.defines}
-        for ref in function.params if request and request.keywords else ():
+        function = self.function
+        defined = {text for built in self.statements for text in built.defines}
+        for ref in function.params if function.takes_keywords else ():
             if ref.name not in self._taken:
                 self.names[ref] = self._fresh(ref.name)
-        for text, shape in self.entering.items():
-            is_returned = shape in refs_in(function.result) and text in defined
-            if isinstance(shape, Ref) and shape in self.names and not text.isidentifier():
-                self.locals[text] = self._local(text) if text in defined else self.names[shape]
+        for text, part in self.entering.items():
+            is_returned = part in refs_in(function.result) and text in defined
+            if isinstance(part, Ref) and part in self.names and not text.isidentifier():
+                self.locals[text] = self._local(text) if text in defined else self.names[part]
             else:
-                hint = shape.name if isinstance(shape, Ref) and shape.is_input else None
-                self.locals[text] = self._local(text, hint, keep=isinstance(shape, Ref))
-            if isinstance(shape, Ref) and not is_returned:
-                self.names.setdefault(shape, self.locals[text])
-            if not isinstance(shape, Ref) or self.names.get(shape) != self.locals[text]:
-                self.aliases.append((self.locals[text], shape))
-        for row in self.rows:
-            for text, ref in row.defines.items():
+                hint = part.name if isinstance(part, Ref) and part.is_placeholder else None
+                self.locals[text] = self._local(text, hint, keep=isinstance(part, Ref))
+            if isinstance(part, Ref) and not is_returned:
+                self.names.setdefault(part, self.locals[text])
+            if not isinstance(part, Ref) or self.names.get(part) != self.locals[text]:
+                self.aliases.append((self.locals[text], part))
+        for built in self.statements:
+            for text, ref in built.defines.items():
                 is_new = text not in self.locals
                 self.names[ref] = self.locals[text] = self.locals.get(text) or self._local(text)
-                if is_new and text in row.execution.writes.kept:
-                    self._start(text, ref, row.execution.writes.kept[text] is not None)
-        for ref in [*function.params, *(x for call in function.calls for x in call.outputs)]:
+                if is_new and text in built.kept:
+                    self._start(text, ref, built.kept[text] is not None)
+        for ref in [*function.params, *(x for call in self.callees for x in call.outputs)]:
             if ref not in self.names:
                 self.names[ref] = self._fresh(ref.name)
         returned = [self.names[ref] for ref in dict.fromkeys(refs_in(function.result))]
         if len(set(returned)) < len(returned):
-            raise self._tangled(self.rows[-1].statement, "one name holds two results in turn")
+            raise self._tangled(self.statements[-1].node, "one name holds two results in turn")
 
     def _start(self, text: str, ref: Ref, had_value: bool) -> None:
         """It is set only sometimes, or changed in place."""
@@ -107,29 +102,23 @@ class Layout:
 
     def shared_names(self) -> dict[str, bool]:
         """Plain variables that it sets for the code around it, and whether they exist there."""
-        inside, module = set(self.nodes), self.sheet.module
-        space = module.namespace_of(self.sheet.node)
-        graph = {
-            x.target
-            for frame in self.sheet.frames
-            for w in frame.built
-            for x in w.writes.defines.values()
-        }
-        lazy = {text for row in self.rows for text in row.defines} | set(self.entering)
+        inside, module = set(self.nodes), self._scope.module
+        space = module.namespace_of(self._scope.node)
+        lazy = {text for built in self.statements for text in built.defines} | set(self.entering)
         found = {}
         for name, bindings in space.bindings.items():
             mine = [each for each in bindings if each in inside]
-            others = [each for each in bindings if each not in inside and each not in graph]
+            others = [
+                each for each in bindings if each not in inside and each not in self._scope.targets
+            ]
             if not mine or name in self.entering:
                 continue
             reads_old = any(not inside.isdisjoint(self._uses.get(each, ())) for each in others)
-            is_read = name not in lazy and any(not self._uses.get(x, set()) <= inside for x in mine)
-            keeps = any(
-                (old := row.execution.writes.kept.get(name))
-                and not tensors(old.value)
-                and inside.isdisjoint(old.bindings)
-                for row in self.rows
+            is_read = name not in lazy and any(
+                not inside.issuperset(self._uses.get(x, ())) for x in mine
             )
+            earlier = filter(None, (built.kept.get(name) for built in self.statements))
+            keeps = any(not x.holds_tensors and inside.isdisjoint(x.bindings) for x in earlier)
             if reads_old or is_read or keeps:
                 first = min(getattr(each, "lineno", 0) for each in mine)
                 found[name] = any(
@@ -142,4 +131,4 @@ class Layout:
         return isinstance(binding, ast.arg) or not inside.isdisjoint(self._uses.get(binding, ()))
 
     def _tangled(self, node: ast.AST, message: str) -> Declined:
-        return Declined(self.sheet.module, node, refusals.TANGLED, message)
+        return Declined(self._scope.module, node, refusals.TANGLED, message)

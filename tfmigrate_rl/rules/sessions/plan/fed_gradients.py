@@ -12,7 +12,7 @@ from tfmigrate_rl.rules.sessions.plan.slices import Slice, lacks_feeds
 
 
 @dataclass(frozen=True)
-class Conduit:
+class FedGradient:
     """A fed tensor, and a statement whose gradients may pass through it."""
 
     fed: StoredTensor
@@ -25,28 +25,24 @@ class Conduit:
         )
 
 
-def conduits(parts: list[Slice], fed: frozenset[Tensor]) -> Iterator[Conduit]:
-    cuts = sorted((each for each in fed if isinstance(each, StoredTensor)), key=lambda x: x.serial)
-    executions = (
-        dict.fromkeys(execution for part in parts for execution in part.all_executions())
-        if cuts
-        else {}
-    )
+def fed_gradients(parts: list[Slice], fed: frozenset[Tensor]) -> Iterator[FedGradient]:
+    inner = sorted((each for each in fed if isinstance(each, StoredTensor)), key=lambda x: x.serial)
+    executions = dict.fromkeys(x for part in parts for x in part.all_executions()) if inner else {}
     for execution in executions:
         for ys, xs in execution.graph.derivatives:
-            for cut in filter(_differentiated(ys).__contains__, cuts):
-                behind, needed = _differentiated([cut]) - {cut}, ancestry(cut.parents)
+            for tensor in filter(_differentiated(ys).__contains__, inner):
+                behind, needed = _differentiated([tensor]) - {tensor}, ancestry(tensor.parents)
                 is_wanted = not behind.isdisjoint(xs)
                 # Without the feeds behind it, a gradient that went on would have been an error.
-                if not (is_wanted or has(behind, Trait.READS)) or lacks_feeds(cut, fed):
+                if not (is_wanted or has(behind, Trait.READS)) or lacks_feeds(tensor, fed):
                     continue
-                conduit = Conduit(cut, execution)
+                fed_gradient = FedGradient(tensor, execution)
                 is_shared = has(
                     (each for each in needed if each.execution in executions), Trait.RANDOM
                 )
-                if is_wanted or is_shared or has(needed, *EFFECTS) or not needed.isdisjoint(cuts):
-                    raise conduit.declined()
-                yield conduit
+                if is_wanted or is_shared or has(needed, *EFFECTS) or not needed.isdisjoint(inner):
+                    raise fed_gradient.declined()
+                yield fed_gradient
 
 
 def _differentiated(roots: list[Tensor]) -> set[Tensor]:

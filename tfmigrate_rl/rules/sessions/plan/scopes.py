@@ -1,4 +1,4 @@
-"""One function's graph code in terms of its source, whichever call of it is looked at."""
+"""One scope's graph code in terms of its source, whichever call of it is looked at."""
 
 from __future__ import annotations
 
@@ -8,14 +8,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.module import Function, Module
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.description import (
+    REST,
+    EarlierValue,
+    GraphStatement,
+    Ref,
+    Structure,
+)
 from tfmigrate_rl.rules.sessions.flow.containers import many_inputs
 from tfmigrate_rl.rules.sessions.flow.feeds import key_name
 from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame
-from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
+from tfmigrate_rl.rules.sessions.flow.traits import Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
     EFFECTS,
     Const,
@@ -32,82 +39,24 @@ from tfmigrate_rl.rules.sessions.flow.values import (
 from tfmigrate_rl.rules.sessions.naming import base_name
 from tfmigrate_rl.rules.sessions.plan.slices import Slicer
 
-_REST = "#*"
-
-
-@dataclass(frozen=True)
-class Ref:
-    """A tensor as one function sees it: where it defines it, or first mentions it."""
-
-    node: ast.AST
-    path: str = ""
-    """The subscripts that lead to it from there."""
-    name: str = field(default="", compare=False)
-    """What a feed dict calls it."""
-    statement: ast.stmt | None = field(default=None, compare=False)
-    """The statement that defines it, if that is in this function."""
-    is_input: bool = field(default=False, compare=False)
-    is_mentioned: bool = field(default=True, compare=False)
-    is_void: bool = field(default=False, compare=False)
-    acts: bool = field(default=False, compare=False)
-    """Whether computing it changes something."""
-    may_be_unset: bool = field(default=False, compare=False)
-
-    @property
-    def is_rest(self) -> bool:
-        """Whether it stands for whichever placeholders the tensor at `node` has."""
-        return self.path.endswith(_REST)
-
-    @property
-    def text(self) -> str:
-        return ast.unparse(self.node) + self.path
-
-
-@dataclass(frozen=True)
-class Shape:
-    """A list, tuple or dict of tensors. A part that is a string is source text."""
-
-    kind: str
-    parts: tuple[Ref | Shape | str, ...]
-    keys: tuple[str, ...] = ()
-
-
-def refs_in(shape: Ref | Shape | str) -> list[Ref]:
-    if isinstance(shape, Shape):
-        return [ref for part in shape.parts for ref in refs_in(part)]
-    return [shape] if isinstance(shape, Ref) else []
-
 
 @dataclass(eq=False)
-class Row:
-    """A statement that builds graph."""
+class FollowedScope:
+    """A function or module, with every call of it."""
 
-    statement: ast.stmt
-    execution: Execution
-    entering: dict[str, Ref | Shape]
-    defines: dict[str, Ref]
-    collects: list[ast.stmt]
-
-    @property
-    def needs(self) -> list[Ref]:
-        return [ref for shape in self.entering.values() for ref in refs_in(shape)]
-
-    def has(self, *traits: Trait | Activity) -> bool:
-        return self.execution.has(*traits)
-
-
-@dataclass(eq=False)
-class Sheet:
     module: Module
     node: ast.AST
     frames: list[Frame] = field(default_factory=list)
-    rows: dict[ast.stmt, Row] = field(default_factory=dict)
+    statements: dict[ast.stmt, GraphStatement] = field(default_factory=dict)
+    example: dict[GraphStatement, Execution] = field(default_factory=dict)
+    """One execution of each. All of them agree on what is read and defined."""
 
     @cached_property
     def receiver(self) -> str | None:
         """The name of `self`."""
-        has_instance = any(frame.instance for frame in self.frames)
-        return self.node.args.args[0].arg if has_instance else None  # type: ignore[attr-defined]
+        if isinstance(self.node, Function) and any(frame.instance for frame in self.frames):
+            return self.node.args.args[0].arg
+        return None
 
     def executions(self, statement: ast.AST) -> list[Execution]:
         return [
@@ -115,31 +64,35 @@ class Sheet:
         ]
 
 
-class Sheets:
+class Scopes:
     def __init__(self, frames: list[Frame], slicer: Slicer) -> None:
         self._slicer = slicer
         self._refs: dict[Frame, dict[Tensor, Ref]] = {}
         self._spellings: dict[Ref, set[str | None]] = {}
-        self.by_node: dict[ast.AST, Sheet] = {}
+        self.by_node: dict[ast.AST, FollowedScope] = {}
         for frame in frames:
-            self.by_node.setdefault(frame.node, Sheet(frame.module, frame.node)).frames.append(
-                frame
-            )
+            scope = self.by_node.setdefault(frame.node, FollowedScope(frame.module, frame.node))
+            scope.frames.append(frame)
 
-    def __iter__(self) -> Iterator[Sheet]:
+    def __iter__(self) -> Iterator[FollowedScope]:
         return iter(self.by_node.values())
 
-    def add_rows(self, eager: set[ast.stmt]) -> None:
-        for sheet in self:
-            for frame in sheet.frames:
+    def add_statements(self, eager: set[ast.stmt]) -> None:
+        for scope in self:
+            for frame in scope.frames:
                 for execution in frame.built:
                     if execution.statement not in eager:
-                        row = self._row(execution)
-                        _agree(sheet, sheet.rows.setdefault(execution.statement, row), row)
-            for statement in sheet.rows:
-                if not all(execution.is_graph for execution in sheet.executions(statement)):
+                        built = self._statement(execution)
+                        known = scope.statements.setdefault(execution.statement, built)
+                        scope.example.setdefault(known, execution)
+                        _agree(scope, known, built)
+            for statement in scope.statements:
+                if not all(execution.is_graph for execution in scope.executions(statement)):
                     message = "it builds graph in one call, and computes a value in another"
-                    raise Declined(sheet.module, statement, refusals.TANGLED, message)
+                    raise Declined(scope.module, statement, refusals.TANGLED, message)
+
+    def executions(self) -> Iterator[Execution]:
+        return (x for scope in self for frame in scope.frames for x in frame.executions.values())
 
     def knows(self, frame: Frame, tensor: Tensor) -> bool:
         return tensor.execution.frame is frame or tensor in self._mentioned(frame)
@@ -154,7 +107,7 @@ class Sheets:
             if isinstance(other, StoredTensor) and isinstance(tensor, Placeholder):
                 params = self._slicer.of(other.execution.frame, (other,)).params
                 if tensor in params and (Decision.FORWARDING, frame.node) in self._slicer.decisions:
-                    return Ref(ref.node, ref.path + _REST, "inputs", None, True, False)
+                    return Ref(ref.node, ref.path + REST, "inputs", None, True, False)
                 if tensor in params:
                     path = f"#{params.index(tensor)}"
                     found = Ref(ref.node, ref.path + path, key_name(tensor), None, True, False)
@@ -167,10 +120,11 @@ class Sheets:
         """Neighbours that one reference stands for come once."""
         return tuple(ref for ref, _ in itertools.groupby(self.ref(frame, x) for x in found))
 
-    def spelling(self, ref: Ref) -> str | None:
-        """How a function could name a placeholder that it only reaches through another's."""
-        found = self._spellings.get(ref, set())
-        return next(iter(found)) if len(found) == 1 else None
+    def spellings(self) -> dict[Ref, str]:
+        """Those on which all the calls of a scope agree."""
+        return {
+            ref: x for ref, each in self._spellings.items() if len(each) == 1 for x in each if x
+        }
 
     def _mentioned(self, frame: Frame) -> dict[Tensor, Ref]:
         if frame not in self._refs:
@@ -182,30 +136,41 @@ class Sheets:
                             found.setdefault(each, _ref(each, node, path, None))
         return self._refs[frame]
 
-    def _row(self, execution: Execution) -> Row:
-        frame = execution.frame
-        entering = {
-            ast.unparse(node): self._shape(frame, node, ast.unparse(node), value)
-            for node, value in execution.reads.mentions.items()
-        }
-        defines = {text: self.ref(frame, named) for text, named in execution.writes.defines.items()}
-        collects = [each.statement for each in execution.graph.gathered if each.frame is frame]
-        return Row(execution.statement, execution, entering, defines, collects)  # type: ignore[arg-type]
+    def _statement(self, execution: Execution) -> GraphStatement:
+        frame, writes, graph = execution.frame, execution.writes, execution.graph
+        mentions = ((x, ast.unparse(x), value) for x, value in execution.reads.mentions.items())
+        reads = {text: self._structure(frame, x, text, value) for x, text, value in mentions}
+        return GraphStatement(
+            execution.statement,
+            reads={text: each for text, each in reads.items() if not isinstance(each, str)},
+            defines={text: self.ref(frame, each) for text, each in writes.defines.items()},
+            kept={
+                text: EarlierValue(bool(tensors(old.value)), old.bindings) if old else None
+                for text, old in writes.kept.items()
+            },
+            gathers=tuple(each.statement for each in graph.gathered if each.frame is frame),
+            traits=frozenset(
+                [*execution.activities, *(x for t in graph.tensors for x in t.traits)]
+            ),
+        )
 
-    def _shape(self, frame: Frame, node: ast.expr, text: str, value: Value) -> Ref | Shape | str:
+    def _structure(
+        self, frame: Frame, node: ast.expr, text: str, value: Value
+    ) -> Ref | Structure | str:
         value = many_inputs(value) or value
         if isinstance(value, Tensor):
             return self.ref(frame, value)
         if not tensors(value):
             return text
         if isinstance(value, Seq) and value.exact:
-            parts = (self._shape(frame, node, f"{text}[{i}]", x) for i, x in enumerate(value.items))
+            parts = (
+                self._structure(frame, node, f"{text}[{i}]", x) for i, x in enumerate(value.items)
+            )
             is_tuple = value.literal and isinstance(value.literal[1], ast.Tuple)
-            return Shape("tuple" if is_tuple else "list", tuple(parts))
-        if isinstance(value, Map) and all(isinstance(key, Const) for key, _ in value.entries):
-            entries = {repr(key.value): item for key, item in value.entries}  # type: ignore[attr-defined]
-            parts = (self._shape(frame, node, f"{text}[{k}]", x) for k, x in entries.items())
-            return Shape("dict", tuple(parts), tuple(entries))
+            return Structure("tuple" if is_tuple else "list", tuple(parts))
+        if (entries := constant_entries(value)) is not None:
+            parts = (self._structure(frame, node, f"{text}[{k}]", x) for k, x in entries.items())
+            return Structure("dict", tuple(parts), tuple(entries))
         literal = getattr(value, "literal", None)
         if literal and literal[0] is frame.module:
             # The list can be filled inside of the function that uses it.
@@ -216,12 +181,24 @@ class Sheets:
         raise Declined(frame.module, node, refusals.TANGLED, message)
 
 
+def stored_in(*values: Value) -> list[StoredTensor]:
+    return [each for each in tensors(*values) if isinstance(each, StoredTensor)]
+
+
+def constant_entries(value: Value) -> dict[str, Value] | None:
+    """By the text of each key, if it is a dict and all of those are known."""
+    if not isinstance(value, Map):
+        return None
+    known = [(repr(key.value), each) for key, each in value.entries if isinstance(key, Const)]
+    return dict(known) if len(known) == len(value.entries) else None
+
+
 def _ref(tensor: Tensor, node: ast.AST, path: str, statement: ast.stmt | None) -> Ref:
     name = key_name(tensor) or base_name(node)
-    is_input, acts = isinstance(tensor, Placeholder), has(ancestry([tensor]), *EFFECTS)
+    is_placeholder, acts = isinstance(tensor, Placeholder), has(ancestry([tensor]), *EFFECTS)
     is_void = has([tensor], Trait.VOID) and isinstance(getattr(tensor, "inner", None), Tensor)
     may_be_unset = isinstance(tensor, Placeholder) and tensor.may_be_unset
-    return Ref(node, path, name, statement, is_input, True, is_void, acts, may_be_unset)
+    return Ref(node, path, name, statement, is_placeholder, True, is_void, acts, may_be_unset)
 
 
 def _spelling(frame: Frame, tensor: Placeholder) -> str | None:
@@ -248,10 +225,10 @@ def _paths(value: Value, path: str = "") -> Iterator[tuple[str, Tensor]]:
             yield from _paths(each, f"{path}[{getattr(key, 'value', None)!r}]")
 
 
-def _agree(sheet: Sheet, first: Row, other: Row) -> None:
-    def outline(row: Row) -> object:
-        return row.entering, [ref.is_input for ref in row.needs], row.defines
+def _agree(scope: FollowedScope, first: GraphStatement, other: GraphStatement) -> None:
+    def outline(built: GraphStatement) -> object:
+        return built.reads, [ref.is_placeholder for ref in built.needs], built.defines
 
     if outline(first) != outline(other):
         message = "it is given a placeholder in one call, and another kind of tensor in the next"
-        raise Declined(sheet.module, first.statement, refusals.TANGLED, message)
+        raise Declined(scope.module, first.node, refusals.TANGLED, message)

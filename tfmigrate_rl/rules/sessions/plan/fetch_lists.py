@@ -5,27 +5,28 @@ import ast
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.description import Uses
 from tfmigrate_rl.rules.sessions.flow.needs import Decision, Decisions, Needs
 from tfmigrate_rl.rules.sessions.flow.records import Run
-from tfmigrate_rl.rules.sessions.flow.values import StoredTensor, Value, leaves, tensors
-from tfmigrate_rl.rules.sessions.plan.grouping import Uses
+from tfmigrate_rl.rules.sessions.flow.values import Map, Seq, StoredTensor, Value, leaves, tensors
 
 
-def unbundle(run: Run, decisions: Decisions, needs: Needs, uses: Uses) -> None:
+def check_fetch_lists(run: Run, decisions: Decisions, needs: Needs, uses: Uses) -> None:
     """A list of fetches that has a name is written in the run, or becomes a function."""
     for fetch in run.fetches:
-        literal = getattr(fetch.value, "literal", None)
-        if not literal or not tensors(fetch.value) or fetch.execution.graph.tensors:
+        if not isinstance(fetch.value, Seq | Map) or not (literal := fetch.value.literal):
+            continue
+        if not tensors(fetch.value) or fetch.execution.graph.tensors:
             continue
         module, statement = literal[0], literal[0].parent(literal[1])
         is_passed = isinstance(statement, ast.Call | ast.keyword) and literal[1] is not fetch.node
         if is_passed and _is_built_by(fetch.value, module.statement(literal[1])):
             needs.edits.hoists[literal[1]] = module
             raise Declined(run.module, fetch.node, refusals.TANGLED, "this list needs a name")
-        if not isinstance(statement, ast.Assign) or not fetch.value.exact:  # type: ignore[attr-defined]
+        if not isinstance(statement, ast.Assign) or not fetch.value.exact:
             continue
         target, is_new = statement.targets[0], False
-        is_only = uses.get(target) == {fetch.node} and module is run.module
+        is_only = uses.get(target) == frozenset([fetch.node]) and module is run.module
         if is_only and module.function(statement) is module.function(fetch.node):
             if isinstance(fetch.node, ast.Name) and _can_move_down(module, fetch.node):
                 is_new = fetch.node not in needs.edits.substitutions

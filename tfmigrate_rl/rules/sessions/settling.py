@@ -1,0 +1,187 @@
+"""Find the programs that can be lifted, and the version of the source in which they can.
+
+Following or planning a program may show that it has to be followed in another way, or that its
+source has to be prepared first. This is the one place where the lifter goes back.
+"""
+
+import ast
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.rules.declined import Declined
+from tfmigrate_rl.rules.rule import Step
+from tfmigrate_rl.rules.sessions import extent, refusals
+from tfmigrate_rl.rules.sessions.description import Program
+from tfmigrate_rl.rules.sessions.flow.entries import Entries
+from tfmigrate_rl.rules.sessions.flow.needs import Decisions, Needs
+from tfmigrate_rl.rules.sessions.flow.records import Trace
+from tfmigrate_rl.rules.sessions.helpers import Helper, find_helpers, pass_tensors
+from tfmigrate_rl.rules.sessions.plan.program import plan
+from tfmigrate_rl.rules.sessions.preparing import prepare
+from tfmigrate_rl.rules.sessions.write.program import write
+
+_MOST_ROUNDS, _MOST_PREPARATIONS = 1000, 20
+_Key = tuple[Path, str]
+"""A function, class or module, in any version of its file."""
+
+
+@dataclass(eq=False)
+class Failure:
+    cause: Declined
+    project: Project
+    """The version of the code that its nodes belong to."""
+    traces: list[Trace]
+
+
+@dataclass(frozen=True)
+class Settled:
+    project: Project
+    """The prepared source, which `programs` describe."""
+    programs: list[Program]
+    failures: list[Failure]
+
+
+def settle(step: Step) -> Settled:
+    """Each round tries the remedies from the cheapest up, and the first that applies ends it."""
+    search = _Search(step)
+    if not search.entries:
+        return Settled(step.project, [], [])
+    for _ in range(_MOST_ROUNDS):
+        traces, needs = search.follow()
+        if search.decide(needs):
+            continue
+        programs, failures = search.plan(traces, needs)
+        if search.decide(needs) or search.prepare(traces, failures, needs):
+            continue
+        if not (programs and search.undo_wasted_preparations()):
+            return Settled(search.project, programs, search.failures)
+    for trace in search.follow()[0]:
+        cause = Declined(*trace.entry, refusals.TANGLED, "the program is too long to follow")
+        search.failures.append(Failure(cause, search.project, [trace]))
+    return Settled(step.project, [], search.failures)
+
+
+class _Search:
+    """What is known between two rounds. A remedy returns whether it has changed that."""
+
+    def __init__(self, step: Step) -> None:
+        self._step = step
+        self.failures: list[Failure] = []
+        self._given_up: set[_Key] = set()
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self._public_helpers: set[_Key] = set()
+        """Those that may get more parameters."""
+        self._preparations, self._gave_up_prepared = 0, False
+        self._turn_to(self._step.project)
+
+    def _turn_to(self, project: Project) -> None:
+        self.project, self._decisions = project, Decisions()
+        self.entries = Entries(project, lambda x: extent.first_leftover(project, x) is not None)
+
+    # One attempt
+
+    def follow(self) -> tuple[list[Trace], Needs]:
+        return self.entries.follow(self._decisions, lambda *x: _key(*x) in self._given_up)
+
+    def plan(self, traces: list[Trace], needs: Needs) -> tuple[list[Program], list[Failure]]:
+        """Where entry points fail together, those that are not to blame are tried without them."""
+        programs, failures = [], []
+        for trace in traces:
+            trace.failure = extent.obstacle(self.project, trace)
+        queue = extent.components(self.project, traces)
+        for group in queue:
+            cause = next((trace.failure for trace in group if trace.failure), None)
+            if isinstance(result := cause or self._try(group, needs), Program):
+                programs.append(result)
+                continue
+            if len(group) > 1 and not cause:
+                for trace in group:
+                    alone = self._try([trace], needs)
+                    trace.failure = alone if isinstance(alone, Declined) else None
+                if len(parts := extent.components(self.project, group)) > 1:
+                    queue += parts
+                    continue
+            failures.append(Failure(result, self.project, group))
+        return programs, failures
+
+    def _try(self, group: list[Trace], needs: Needs) -> Program | Declined:
+        """Writing finds some faults too, so it is tried on a step that is thrown away."""
+        trial = self._step.fork(self.project)
+        try:
+            program = plan(trial, group, self._decisions, needs)
+            write(trial, [program], needs)
+        except Declined as cause:
+            return cause
+        return program
+
+    # Remedies
+
+    def decide(self, needs: Needs) -> bool:
+        known = self._decisions
+        self._decisions |= needs.decisions
+        return self._decisions != known
+
+    def prepare(self, traces: list[Trace], failures: list[Failure], needs: Needs) -> bool:
+        """Edit the source as it needs. The failures that this cannot help are given up."""
+        self._preparations += 1
+        if self._preparations == _MOST_PREPARATIONS:
+            self._give_up(failures)
+            return False
+        hopeless = [each for each in failures if each.cause.refusal is refusals.GRAPH_API]
+        hopeful = [each for each in failures if each not in hopeless]
+        self._give_up(hopeless)
+        live = [x for x in traces if not any(x in each.traces for each in hopeless)]
+        helpers = [*find_helpers(self.project, live)]
+        if self._pass_tensors(helpers) or self._edit(live, needs) or self._open(helpers, hopeful):
+            return True
+        self._give_up(hopeful)
+        return False
+
+    def _pass_tensors(self, helpers: list[Helper]) -> bool:
+        editing = self._step.fork(self.project)
+        for helper in helpers:
+            if helper.is_private or _key(helper.module, helper.node) in self._public_helpers:
+                pass_tensors(editing, helper)
+        return self._take(editing)
+
+    def _edit(self, traces: list[Trace], needs: Needs) -> bool:
+        editing = self._step.fork(self.project)
+        prepare(editing, needs.edits, {node for trace in traces for node in trace.executed})
+        return self._take(editing)
+
+    def _take(self, editing: Step) -> bool:
+        if texts := editing.texts():
+            self._turn_to(self.project.with_texts(texts))
+        return bool(texts)
+
+    def _open(self, helpers: list[Helper], failures: list[Failure]) -> bool:
+        """A public helper gets more parameters only as a last resort, in the unprepared source."""
+        stuck = {node for each in failures for trace in each.traces for node in trace.executed}
+        more = {_key(x.module, x.node) for x in helpers if x.node in stuck} - self._public_helpers
+        if more:
+            self._public_helpers |= more
+            self._turn_to(self._step.project)
+        return bool(more)
+
+    def undo_wasted_preparations(self) -> bool:
+        """Code that stays must not keep the statements that were prepared in it."""
+        is_wasted = self._gave_up_prepared and self.project is not self._step.project
+        if is_wasted:
+            self._start_over()
+        return is_wasted
+
+    def _give_up(self, failures: list[Failure]) -> None:
+        self.failures += failures
+        self._gave_up_prepared |= bool(failures) and self.project is not self._step.project
+        for trace in (trace for failure in failures for trace in failure.traces):
+            self._given_up.add(_key(*trace.entry))
+            self._given_up.update(_key(m, x) for x, m in trace.executed.items() if x is not m.tree)
+
+
+def _key(module: Module, node: ast.AST) -> _Key:
+    names = (getattr(each, "name", "") for each in (node, *module.ancestors(node)))
+    return module.path, ".".join(filter(None, names))
