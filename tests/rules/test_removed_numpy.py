@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.projects import migrate, run_python
+from tests.projects import clean, migrate, run_python
 
 PROGRAM = """
     import numpy as np
@@ -95,3 +95,25 @@ def test_a_script_that_only_uses_a_lifted_class_is_mended_too(tmp_path):
         "import numpy as np\nfrom agent import Agent\nprint(Agent().act(np.ones(2, np.float)))\n"
     )
     assert "np.ones(2, float)" in migrate(tmp_path, {"agent.py": agent, "model.py": script}).text
+
+
+STEPPING = "state, reward, done, _ = env.step(0)\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "is_mended"),
+    [
+        (STEPPING + "np.reshape(np.array([state, 0, reward, done]), [1, 4])", True),
+        (STEPPING + "memory.append((state, 0, reward))\nnp.array(random.sample(memory, 2))", True),
+        ("rows = np.stack(rows)\nnp.vstack(rows[:, 0])", True),
+        ("rows = np.array(rows).T\nnp.stack(rows[0])", True),
+        ("rows = np.array(rows)\nnp.stack(rows[0])", False),
+        ("rows = np.asarray(rows)\nnp.vstack(rows[:, 0])", False),
+        ("rows = np.stack(rows, 1)\nnp.vstack(rows[:, 0])", False),
+        (STEPPING + "np.array([state, state, state])", False),
+        (STEPPING + "np.array([state, 0, reward], dtype=object)", False),
+    ],
+)
+def test_only_arrays_of_transitions_may_be_ragged(tmp_path, code, is_mended):
+    text = migrate(tmp_path, f"{clean(PROGRAM)}import random, env, memory, rows\n{code}\n").text
+    assert ("ragged_array(" in text) == is_mended

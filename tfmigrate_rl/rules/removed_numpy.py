@@ -7,6 +7,7 @@ from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.editing.brackets import operand
 from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.rules.ragged_arrays import mend_ragged_arrays
 from tfmigrate_rl.rules.rule import Step
 
 # Each removed alias of a builtin, with NumPy's own type for where the builtin's name is taken.
@@ -60,6 +61,7 @@ _Edit = Callable[[EditableCall], str | None]
 
 
 def respell_numpy(step: Step, module: Module) -> None:
+    mend_ragged_arrays(step, module)
     for node in module.nodes(ast.Attribute):
         is_gone = any(node.attr in x for x in (_BUILTINS, _RENAMED, _CONSTANTS, _STANDARD_MODULES))
         is_read = isinstance(node.ctx, ast.Load)

@@ -13,6 +13,7 @@ from ..observers.watch import Watch
 from ..planning import guesses
 from ..rllib import model_steps
 from ..seeding import determinism
+from ..stand_ins.unknown import Unknown
 from . import arguments, evaluation, modules
 from .arguments import Incomparable
 from .evaluation import Leaves, Observation
@@ -294,6 +295,8 @@ class Driver:
             return None if tf.executing_eagerly() else self._session(tf1.get_default_graph())
         if spec["fixture"] == "environment":
             return arguments.Environment(spec)
+        if spec["fixture"] == "listener":
+            return Unknown("listener")
         key = repr(sorted(spec.items()))
         if key not in self.fixtures:
             self.fixtures[key] = self._fixture(spec)

@@ -8,8 +8,7 @@ import types
 from typing import Any, Dict
 
 from ..context import internal, project_path, tf, tf1, wrap
-from . import contrib, keras_numbers
-from . import old_numpy as legacy_numpy
+from . import contrib, keras_numbers, old_numpy
 from .namespaces import Namespace
 
 # Old module, and the module of a newer library that stands in for it.
@@ -43,11 +42,11 @@ def is_real_tf1() -> bool:
 
 
 def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
-    """`dialect` holds what the parent read in the original: see `verify/dialect.py`."""
+    """`dialect` holds what the parent read in the original: see `verify/reading/dialect.py`."""
     if is_real_tf1():
         _redirect_imports({}, None, dialect)
         return
-    if graph_mode and tf.executing_eagerly():
+    if graph_mode and tf.executing_eagerly() and not _is_eager_tf2(dialect):
         tf1.disable_v2_behavior()
         # Reference variables race with their own updates; these give the values that TF1 meant.
         tf1.enable_resource_variables()
@@ -61,7 +60,7 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
         internal("ops.resource_variable_ops")._UnreadVariable.eval = _eval_assignment
     packages: Dict[str, Any] = {"keras": tf.keras}
     if "tf_keras" in sys.modules:
-        tf1.keras.__version__ = sys.modules["tf_keras"].__version__
+        tf.keras.__version__ = tf1.keras.__version__ = sys.modules["tf_keras"].__version__
     needs_tf1 = _needs_tf1(dialect)
     keras_numbers.honour_old_optimizer_arguments()
     if needs_tf1:
@@ -135,7 +134,16 @@ def _needs_tf1(dialect: Dict[str, Any]) -> bool:
 
 
 def _shows_tf2(dialect: Dict[str, Any]) -> bool:
-    return dialect["knows_tf2"] or any(_has(tf, n) and not _has(tf1, n) for n in dialect["names"])
+    return dialect["knows_tf2"] or _needs_tf2(dialect)
+
+
+def _needs_tf2(dialect: Dict[str, Any]) -> bool:
+    return any(_has(tf, name) and not _has(tf1, name) for name in dialect["names"])
+
+
+def _is_eager_tf2(dialect: Dict[str, Any]) -> bool:
+    """Keras code for TF 2.0 has no word of eager execution, and ran with it all the same."""
+    return _needs_tf2(dialect) and not (_needs_tf1(dialect) or dialect["speaks_of_graphs"])
 
 
 def _has(module: Any, dotted: str) -> bool:
@@ -152,7 +160,7 @@ def _has(module: Any, dotted: str) -> bool:
 def _redirect_imports(packages: Dict[str, Any], old_tf: Any, dialect: Dict[str, Any]) -> None:
     """Only the project's own imports are redirected: libraries need the real modules."""
     real_import = builtins.__import__
-    old_numpy = legacy_numpy.view()
+    numpy = old_numpy.view()
 
     def redirected(
         name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
@@ -178,7 +186,7 @@ def _redirect_imports(packages: Dict[str, Any], old_tf: Any, dialect: Dict[str, 
         if top == "tensorflow" and not fromlist:
             return packages.get(top, module)
         if module is sys.modules["numpy"]:
-            return old_numpy
+            return numpy
         if top == "ray" and fromlist:
             return _with_old_names(module, fromlist, old_tf, dialect)
         return module

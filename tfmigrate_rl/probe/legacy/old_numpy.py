@@ -90,9 +90,16 @@ def _reshape(reshape: Any, a: Any, *args: Any, **kwargs: Any) -> Any:
     return reshape(a, *shape, *args, **kwargs)
 
 
-def _from_iterator(join: Any, arrays: Any, *args: Any, **kwargs: Any) -> Any:
-    is_lazy = isinstance(arrays, (collections.abc.Iterator, collections.abc.ValuesView))
-    return join(list(arrays) if is_lazy else arrays, *args, **kwargs)
+def _joining(join: Any, arrays: Any, *args: Any, **kwargs: Any) -> Any:
+    """The arrays could come from any iterable, and each could be ragged."""
+    if isinstance(arrays, (collections.abc.Iterator, collections.abc.ValuesView)):
+        arrays = list(arrays)
+    try:
+        return join(arrays, *args, **kwargs)
+    except ValueError as error:
+        if "inhomogeneous" not in str(error):
+            raise
+    return join([_ragged(np.asarray, each) for each in arrays], *args, **kwargs)
 
 
 def _sum(total: Any, a: Any, *args: Any, **kwargs: Any) -> Any:
@@ -116,7 +123,7 @@ def _keyword(old: str, new: str) -> Callable[..., Any]:
 # Functions that took more than they do now. Each of these is given the present one first.
 STRICTER: Dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("array", "asarray", "asanyarray"), _ragged),
-    **dict.fromkeys(("stack", "vstack", "hstack", "dstack", "column_stack"), _from_iterator),
+    **dict.fromkeys(("stack", "vstack", "hstack", "dstack", "column_stack"), _joining),
     **dict.fromkeys(
         ("percentile", "quantile", "nanpercentile", "nanquantile"),
         _keyword("interpolation", "method"),

@@ -44,6 +44,7 @@ SCOPE = re.compile(r"(.*_)?(scope|name|prefix|tag|role)(_name)?")
 # The first pattern that matches the whole name wins.
 BY_NAME = (
     (r"sess|session|tf_sess(ion)?", [{"fixture": "session"}]),
+    (r"(.*_)?(logger|reporter|recorder|plotter|viewer|visualizer)", [{"fixture": "listener"}]),
     (r"env", _fixtures("environment", (VECTORS, CHOICES), (VECTORS, FORCES))),
     (r"(ob|obs|observation|state)_space", _python(VECTORS, IMAGES)),
     (r"(ac|act|action)_space", _python(CHOICES, FORCES)),

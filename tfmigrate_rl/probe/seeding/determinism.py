@@ -1,6 +1,7 @@
 """Gives both sides the same Python and numpy random numbers, and the same clock."""
 
 import contextlib
+import functools
 import multiprocessing
 import os
 import random
@@ -30,6 +31,8 @@ def install(course: Course) -> None:
     _replace_entropy()
     _replace_clocks(course)
     wrap(internal("data.util.random_seed"), "get_seed", _dataset_seed)
+    for name in ("", "_like"):
+        wrap(np, "empty" + name, functools.partial(_cleared, getattr(np, "zeros" + name)))
     # The number of workers, and so the verdict, must not depend on the machine.
     for module in (os, multiprocessing):
         wrap(module, "cpu_count", lambda count: WORKERS if _is_asked() else count())
@@ -124,6 +127,11 @@ def _replace_clocks(course: Course) -> None:
 
     for name in (*CLOCKS, "sleep"):
         replace(name)
+
+
+def _cleared(zeros: Any, empty: Any, *args: Any, **kwargs: Any) -> Any:
+    """What the project reads before it writes would be whatever that memory last held."""
+    return (zeros if is_called_by_project() else empty)(*args, **kwargs)
 
 
 def _dataset_seed(get_seed: Any, seed: Any) -> Any:

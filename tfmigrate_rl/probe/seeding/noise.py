@@ -6,12 +6,13 @@ all get place 0, so two of them give equal values exactly when they transform th
 
 import collections
 import functools
+import itertools
 import zlib
 from typing import Any, Dict, List, Optional, Set, Tuple
 
 import numpy as np
 
-from ..context import ancestors, current_stack, internal, is_symbolic, tf, tf1, wrap
+from ..context import ancestors, callers, current_stack, internal, is_symbolic, tf, tf1, wrap
 
 OP_NAME = "verifier_noise"
 STATEFUL = "ops.gen_random_ops"
@@ -19,6 +20,8 @@ STATELESS = "ops.gen_stateless_random_ops"
 STATELESS_V2 = "ops.gen_stateless_random_ops_v2"
 CANDIDATES = "ops.gen_candidate_sampling_ops"
 CANDIDATE_PARAMETERS = "true_classes num_true num_sampled unique range_max seed seed2"
+DROPOUTS = ("_dropout", "dropout_v2")
+DROPOUT_DEPTH = 20
 # Module, function, distribution, and the leading parameters in order.
 RANDOM_OPS = (
     (STATEFUL, "random_uniform", "uniform", "shape dtype seed seed2"),
@@ -143,7 +146,9 @@ class Noise:
         self._made += 1
         source = Source(self._made, distribution, seeds)
         source.is_seeded = not keys and seeds in self._own_seeds
-        shape = tf.convert_to_tensor(shape)
+        shape, rate = tf.convert_to_tensor(shape), _dropout_rate()
+        if tf.executing_eagerly() and rate == 0:
+            return tf.zeros(shape, tf.float64)
         if tf.executing_eagerly():
             source.initializes = self.initializing
             self.burst += 1
@@ -153,8 +158,11 @@ class Noise:
             self._eager_draws[distribution, seeds] += 1
             source.seeds = seeds if source.is_seeded else ()
             return tf.constant(self._numbers(source, *map(np.asarray, [shape, *keys])))
-        numbers = functools.partial(self._numbers, source)
-        result = tf1.py_func(lambda *fed: numbers(*fed), [shape, *keys], tf.float64, name=OP_NAME)
+
+        def numbers(rate: Any, shape: Any, *keys: Any) -> Any:
+            return self._numbers(source, shape, *keys) if rate else np.zeros(shape)
+
+        result = tf1.py_func(numbers, [rate, shape, *keys], tf.float64, name=OP_NAME)
         self._by_op[result.op] = source
         result.set_shape(internal("framework.tensor_util").constant_value_as_shape(shape))
         return tf.stop_gradient(result)
@@ -195,6 +203,17 @@ class Noise:
             return 1
         places = self.places.get(source.stream, ())
         return places[len(draws) - 1] if len(draws) <= len(places) else len(draws)
+
+
+def _dropout_rate() -> Any:
+    """That of the dropout which is drawing, or else 1.
+
+    One side may turn dropout off by a branch and the other by a rate of 0, so that is no draw.
+    """
+    for frame in itertools.islice(callers(), DROPOUT_DEPTH):
+        if frame.f_code.co_name in DROPOUTS and frame.f_code.co_filename.endswith("nn_ops.py"):
+            return tf.stop_gradient(frame.f_locals.get("rate", 1.0))
+    return 1.0
 
 
 def scale_and_shift(source: Source, values: Any, name: Any = None) -> Optional[List[float]]:

@@ -21,6 +21,7 @@ TF1_WORDS = frozenset(
     | {"get_collection", "contrib", "register_variables", "get_default_session", "get_session"}
     | {"global_variables_initializer", "make_template"}
 )
+_SAYS_NOTHING = re.compile(r"^compat|^python|__version__")
 # What code that was left as it was says on today's TensorFlow and Ray.
 OUT_OF_DATE = re.compile(
     r"module '(tensorflow|keras|tf_keras|numpy|ray)\S*' has no attr|not available with Keras 3"
@@ -37,11 +38,14 @@ def read_dialect(code: Code, paths: Iterable[str]) -> dict[str, Any]:
     trees = [code.tree(path) for path in files]
     names = {name for tree in trees for name in _tensorflow_names(tree)}
     return {
-        "names": sorted(name for name in names if not name.startswith(("compat", "python"))),
+        "names": sorted(name for name in names if not _SAYS_NOTHING.search(name)),
         "knows_tf2": any(name.startswith("compat.v") for name in names)
         or any("tf1" in words(tree) for tree in trees),
         "standalone_keras": "keras" in code.packages(files)
         and not any(name.startswith(("keras", "python.keras")) for name in names),
+        "speaks_of_graphs": any(
+            _speaks_of_graphs(tree) or "compat" in words(tree) for tree in trees
+        ),
         "one_value": any(
             isinstance(target, ast.Name) for tree in trees for target in _import_targets(tree)
         ),
@@ -53,8 +57,11 @@ def read_dialect(code: Code, paths: Iterable[str]) -> dict[str, Any]:
 def runs_in_a_graph(code: Code, paths: Iterable[str]) -> bool:
     trees = [code.tree(path) for path in code.closure(list(paths))]
     attributes = {n.attr for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Attribute)}
-    uses_graph = any(not GRAPH_WORDS.isdisjoint(words(tree)) for tree in trees)
-    return uses_graph or EAGER_WORDS.isdisjoint(attributes)
+    return any(map(_speaks_of_graphs, trees)) or EAGER_WORDS.isdisjoint(attributes)
+
+
+def _speaks_of_graphs(tree: ast.Module) -> bool:
+    return not GRAPH_WORDS.isdisjoint(words(tree))
 
 
 def needs_rllib(code: Code, paths: Iterable[str]) -> bool:
