@@ -60,7 +60,9 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
         internal("ops.resource_variable_ops")._UnreadVariable.eval = _eval_assignment
     packages: Dict[str, Any] = {"keras": tf.keras}
     if "tf_keras" in sys.modules:
-        tf.keras.__version__ = tf1.keras.__version__ = sys.modules["tf_keras"].__version__
+        # Importing `tensorflow.keras` by name makes a module of its own.
+        for keras in (tf1.keras, tf.keras, importlib.import_module("tensorflow.keras")):
+            keras.__version__ = sys.modules["tf_keras"].__version__
     needs_tf1 = _needs_tf1(dialect)
     keras_numbers.honour_old_optimizer_arguments()
     if needs_tf1:
