@@ -48,7 +48,9 @@ class Calls:
 
         site = dict(self._from_owner(base), **next(iter(self.usage.sites(_member(base))), {}))
         while True:
-            state, trial = search(self._starts(base, parameters, site), attempt)
+            state, trial = search(
+                self._starts(base, parameters, site), attempt, self.bench.seconds_left()
+            )
             # What the project passes may need a library or a file that is not here.
             if trial.unmade is None or site.pop(trial.unmade, None) is None:
                 break

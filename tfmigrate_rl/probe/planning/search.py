@@ -11,13 +11,14 @@ from typing import Any, Callable, Dict, Iterator, List, Optional, Sequence, Set,
 import numpy as np
 
 from ..context import project_root
-from ..seeding.determinism import cpu_time
+from ..seeding.determinism import cpu_time, real_time
 from . import guesses
 from .guesses import BATCH, Spec
 
 Arguments = Dict[str, Spec]
 
 MAX_TRIALS, MAX_SECONDS = 150, 12
+SHARE_OF_TIME_LEFT = 1 / 3
 TRIALS_TO_IMPROVE = 12
 PROGRESS_BONUS = 40
 FEED = re.compile(r"feed value of shape \((.*?)\) for Tensor '?(.*?):\d.*?has shape '?\((.*?)\)")
@@ -189,7 +190,9 @@ def _as_multiplied(state: Arguments, arrays: List[str], message: str) -> Iterato
 
 
 def search(
-    starts: Sequence[Tuple[Space, Arguments]], attempt: Callable[[Arguments], Trial]
+    starts: Sequence[Tuple[Space, Arguments]],
+    attempt: Callable[[Arguments], Trial],
+    seconds_left: float,
 ) -> Tuple[Arguments, Trial]:
     """The first arguments that work well or, failing that, those that got furthest."""
     order = itertools.count()
@@ -198,7 +201,11 @@ def search(
     messages: Set[str] = set()
     best: Optional[Tuple[Arguments, Trial]] = None
     remaining, deadline = MAX_TRIALS, cpu_time() + MAX_SECONDS
-    while queue and remaining > 0 and (best is None or cpu_time() < deadline):
+    # Several hopeless searches must not use up the time of the whole job.
+    latest = real_time() + seconds_left * SHARE_OF_TIME_LEFT
+    while queue and remaining > 0:
+        if best is not None and (cpu_time() > deadline or real_time() > latest):
+            break
         cost, _, space, state = heapq.heappop(queue)
         key = json.dumps(state, sort_keys=True)
         if key in seen:

@@ -10,6 +10,7 @@ from ..context import Stop, describe_error, internal, tf, tf1, wrap
 from ..driving.evaluation import Observation
 from ..driving.steps import Driver, Step
 from ..observers.watch import Watch
+from ..seeding.determinism import real_time
 from .feeds import Feeds
 from .rehearsal import Rehearsal
 from .search import Trial
@@ -28,6 +29,7 @@ class Checkpoint:
 
     def __init__(self, watch: Watch, graph: Any) -> None:
         self.watch = watch
+        self._deadline = real_time() + watch.job["seconds"]
         self.graph = graph
         self.records = len(watch.ledger.records)
         self.layers = len(watch.sharing.layers)
@@ -56,6 +58,7 @@ class Bench:
 
     def __init__(self, watch: Watch, driver: Driver) -> None:
         self.watch = watch
+        self._deadline = real_time() + watch.job["seconds"]
         self.driver = driver
         self.graph = None if tf.executing_eagerly() else tf1.get_default_graph()
         self.steps: List[Step] = []
@@ -105,6 +108,9 @@ class Bench:
         if "step" in step["on"] and not is_stateful:
             self._rebuild_model()
         return trial
+
+    def seconds_left(self) -> float:
+        return float(self._deadline - real_time())
 
     def _rebuild_model(self) -> None:
         """A failed call may have left its object half built."""
