@@ -125,7 +125,7 @@ class _Listener:
     def progress(self) -> AbstractContextManager[None]:
         return contextlib.nullcontext()
 
-    def interpreters(self, baseline: str, target: str) -> None:
+    def interpreters(self, original: str, target: str) -> None:
         """Each outcome names them."""
 
     def examining(self, files: Sequence[Path]) -> None:

@@ -24,7 +24,7 @@ from tfmigrate_rl.settings.baseline import Baselines, Comparison
 from tfmigrate_rl.settings.selection import Selection
 from tfmigrate_rl.sources.backups import back_up
 from tfmigrate_rl.verify.running.budget import Budget
-from tfmigrate_rl.verify.running.interpreters import choose_baseline, choose_target
+from tfmigrate_rl.verify.running.interpreters import choose_original, choose_target
 
 __all__ = ["BAD_INPUT", "CLEAN", "WORK_LEFT", "check", "diff", "rewrite", "verify"]
 
@@ -92,7 +92,7 @@ def _plan(
     budget = Budget(settings.time_budget)
     selection = _selection(paths)
     python, named = choose_target(settings.python), settings.baseline_python
-    ran_on_tf1 = named is not None and choose_baseline(named, python).is_tf1
+    ran_on_tf1 = named is not None and choose_original(named, python).is_tf1
     ray = target.ray or python.version("ray")
     target = dataclasses.replace(target, ray=ray, ran_on_tf1=ran_on_tf1)
 

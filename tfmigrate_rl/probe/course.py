@@ -6,7 +6,7 @@ from typing import Any, Dict, List, Optional
 
 
 class Course:
-    def __init__(self, followed: Optional[str], is_baseline: bool) -> None:
+    def __init__(self, followed: Optional[str], is_original: bool) -> None:
         """`followed` is the folder of an earlier trace of the original."""
         earlier: Dict[str, Any] = {}
         if followed:
@@ -16,7 +16,7 @@ class Course:
                 trace["course"], results=trace.get("results", {}), hurried=trace["hurried"]
             )
         self.leads = not followed
-        self.is_baseline = is_baseline
+        self.is_original = is_original
         self.is_hurried: bool = earlier.get("hurried", False)
         # What was done at a loop or a branch, by its site and how often it had been reached.
         self.decisions: Dict[str, Dict[str, Any]] = earlier.get("decisions", {})

@@ -82,8 +82,8 @@ class Terminal:
         accepted = " Each difference is accepted in the settings." if outcome.accepted else ""
         self._err.say((wording.models_line(outcome) + accepted, "bold"))
 
-    def interpreters(self, baseline: str, target: str) -> None:
-        _name_interpreters(self._err, baseline, target)
+    def interpreters(self, original: str, target: str) -> None:
+        _name_interpreters(self._err, original, target)
 
     def warning(self, message: str) -> None:
         self._err.say(("warning: ", "bold yellow"), message)
@@ -199,8 +199,8 @@ def _place(remark: Finding | Note) -> tuple[str, str]:
     return f"{relative(remark.path)}:{remark.line}: ", "bold"
 
 
-def _name_interpreters(screen: Screen, baseline: str, target: str) -> None:
-    screen.say((f"original on {baseline}", "dim"))
+def _name_interpreters(screen: Screen, original: str, target: str) -> None:
+    screen.say((f"original on {original}", "dim"))
     screen.say((f"migrated on {target}", "dim"))
 
 

@@ -25,7 +25,7 @@ class Survey:
     def add(self, migration: Migration) -> None:
         models = Discovery(migration).first_round()
         paths, root = {model.path for model in models}, migration.old_tree.source
-        self._needs[self._machines.baseline] |= dependencies.third_party(migration.old, paths)
+        self._needs[self._machines.original] |= dependencies.third_party(migration.old, paths)
         self._needs[self._machines.target] |= dependencies.third_party(migration.new, paths)
         self._projects.append(root)
         for script in (model for model in models if model.is_script):
@@ -39,6 +39,6 @@ class Survey:
     def warnings(self) -> Iterator[str]:
         yield from dependencies.warnings(self._needs)
         machines = self._machines
-        is_default = machines.settings.baseline_python is None and not machines.baseline.is_tf1
+        is_default = machines.settings.baseline_python is None and not machines.original.is_tf1
         if is_default and self._projects and (offer := tf1_environments.offer(self._projects)):
             yield offer

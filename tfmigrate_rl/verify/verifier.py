@@ -25,7 +25,7 @@ from tfmigrate_rl.verify.rounds import Rounds
 from tfmigrate_rl.verify.running import migrations, schedule
 from tfmigrate_rl.verify.running.budget import REMEDY, Budget, Turn
 from tfmigrate_rl.verify.running.children import ChildPool
-from tfmigrate_rl.verify.running.interpreters import choose_baseline, choose_target
+from tfmigrate_rl.verify.running.interpreters import choose_original, choose_target
 from tfmigrate_rl.verify.running.migrations import Migration
 from tfmigrate_rl.verify.running.sides import Machines
 from tfmigrate_rl.verify.survey import Survey
@@ -51,9 +51,9 @@ class Verifier:
         self._budget = budget or Budget(settings.time_budget)
         self._owns_pool = pool is None
         target = choose_target(settings.python)
-        baseline = choose_baseline(settings.baseline_python, target)
-        self._machines = Machines(pool or ChildPool(settings.jobs), baseline, target, settings)
-        self.interpreters = self._machines.describe_baseline(), target.describe()
+        original = choose_original(settings.baseline_python, target)
+        self._machines = Machines(pool or ChildPool(settings.jobs), original, target, settings)
+        self.interpreters = self._machines.describe_original(), target.describe()
         self._cache = VerdictCache() if settings.cache else None
         self._observer = observer
         self._tally = _Tally(progress)
@@ -162,8 +162,8 @@ class Verifier:
         return dataclasses.replace(outcome, verdict=verdict, reason=reason, unexecuted={})
 
     def _with_interpreters(self, outcome: Outcome) -> Outcome:
-        baseline, target = self.interpreters
-        return dataclasses.replace(outcome, baseline=baseline, target=target)
+        original, target = self.interpreters
+        return dataclasses.replace(outcome, baseline=original, target=target)
 
     def _in(self, turn: Turn) -> Machines:
         return dataclasses.replace(self._machines, pool=self._machines.pool.during(turn))

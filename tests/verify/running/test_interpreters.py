@@ -6,7 +6,7 @@ import pytest
 
 from tfmigrate_rl.verify.running.interpreters import (
     InterpreterError,
-    choose_baseline,
+    choose_original,
     choose_target,
     inspect,
 )
@@ -58,9 +58,9 @@ def test_the_default_target_is_the_active_environment_if_it_has_tensorflow_2(
 def test_the_default_baseline_is_the_target_if_it_has_keras_2(environment):
     for releases in [("tensorflow-2.22.0", "tf_keras-2.22.0"), ("tensorflow-2.13.1",)]:
         target = choose_target(environment(*releases))
-        assert choose_baseline(None, target) == target
+        assert choose_original(None, target) == target
     keras_3 = choose_target(environment("tensorflow-2.22.0"))
-    assert choose_baseline(None, keras_3).executable == Path(sys.executable)
+    assert choose_original(None, keras_3).executable == Path(sys.executable)
 
 
 def test_an_unfit_environment_is_refused_with_the_remedy(environment):
@@ -70,7 +70,7 @@ def test_an_unfit_environment_is_refused_with_the_remedy(environment):
         choose_target(environment("tensorflow-1.15.5"))
     keras_3 = environment("tensorflow-2.22.0")
     with pytest.raises(InterpreterError, match="without tf-keras"):
-        choose_baseline(keras_3, inspect(keras_3))
+        choose_original(keras_3, inspect(keras_3))
 
 
 @pytest.mark.parametrize(

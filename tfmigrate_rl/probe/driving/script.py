@@ -22,7 +22,7 @@ def run(watch: Watch, path: str, arguments: List[str]) -> Dict[str, Any]:
     results.install()
     visits.install()
     pilot.threads.install()
-    if watch.is_baseline:
+    if watch.is_original:
         missing.install()
     command_line.install(watch.course)
     checkpoints.provide(job.get("checkpoints", []), watch.course)
@@ -34,7 +34,7 @@ def run(watch: Watch, path: str, arguments: List[str]) -> Dict[str, Any]:
         pilot.resume()
         failure = visits.make(main)
     trace = watch.finish()
-    if failure and watch.is_baseline and not missing.made:
+    if failure and watch.is_original and not missing.made:
         missing.after_error(failure)
     if is_whole and watch.trainers is not None:
         results.keep(watch.trainers.outputs())

@@ -2,11 +2,10 @@
 
 import contextlib
 import copy
-import inspect
 import sys
 from typing import Any, Dict, Iterator, List, Optional, Tuple
 
-from ..context import ancestors, internal, is_symbolic, is_tensor, location, tf, tf1
+from ..context import ancestors, internal, is_symbolic, is_tensor, tf, tf1
 from ..legacy import imports
 from ..observers.values import leaves
 from ..observers.watch import Watch
@@ -16,17 +15,14 @@ from ..seeding import determinism
 from ..stand_ins.unknown import Unknown
 from . import arguments, evaluation, modules
 from .arguments import Incomparable
+from .callables import Step, bind_arguments, definition_line, takes_nothing
 from .evaluation import Leaves, Observation
 
-__all__ = ["Driver", "Incomparable", "Step", "placeholders", "signature"]
-
-Step = Dict[str, Any]
-# A migration may drop these parameters and still be the same function.
-TF1_PARAMETERS = ("sess", "session", "reuse", "graph")
+__all__ = ["Driver", "Incomparable", "Step", "placeholders"]
 
 
 def _opened(table: Any) -> Any:
-    """The table's `active` is left out of projects that do not call it."""
+    """An added module from an earlier release may lack the table's `active`."""
     return sys.modules[type(table).__module__]._inside(table.root)
 
 
@@ -52,7 +48,7 @@ class Driver:
             self.watch.announce(model)
             with contextlib.suppress(Exception, SystemExit):
                 modules.load(path)
-        if self.watch.job["rllib"] and not self.watch.is_baseline:
+        if self.watch.job["rllib"] and not self.watch.is_original:
             try:
                 # RLlib's own order, which fails if a model's file has already used the graph.
                 tf1.enable_eager_execution()
@@ -162,7 +158,7 @@ class Driver:
         if kind == "rllib_build":
             if self._eager_failed:
                 raise RuntimeError("RLlib cannot turn eager mode on after this file's import")
-            return model_steps.build(target, step, self.watch.is_baseline), {}
+            return model_steps.build(target, step, self.watch.is_original), {}
         if kind == "rllib_forward":
             return model_steps.forward(target, step, self.watch.ledger), {}
         if kind == "read":
@@ -172,7 +168,7 @@ class Driver:
                 raise Incomparable("{} is no longer an operation".format(step["label"]))
             owner = self.target(dict(step, member=None))
             return target, {getattr(owner, name): value for name, value in given}
-        positional, named, renamed = _bind(step, target, given)
+        positional, named, renamed = bind_arguments(step, target, given)
         try:
             return target(*positional, **named), {}
         except (TypeError, ValueError, AttributeError):
@@ -199,7 +195,7 @@ class Driver:
             observation.has_tensors = any(is_tensor(leaf) for _, leaf in parts)
             if step.get("effect") and step["kind"] == "call":
                 # An operation that was returned to be run later is now a function to call.
-                parts = [(path, leaf() if _takes_nothing(leaf) else leaf) for path, leaf in parts]
+                parts = [(path, leaf() if takes_nothing(leaf) else leaf) for path, leaf in parts]
             total = evaluation.projection(parts) if step.get("gradients") else None
         if step.get("gradients"):
             sources = dict(inputs, **self._weights(None))
@@ -239,7 +235,7 @@ class Driver:
 
     def _completed(self, step: Step, observation: Observation, parts: Leaves) -> Observation:
         observation.outputs = evaluation.concrete(parts)
-        observation.line = _definition(self.target(step))
+        observation.line = definition_line(self.target(step))
         if step["kind"] == "rllib_forward":
             observation.listing = model_steps.listing(self.target(step), self.watch.ledger)
         return observation
@@ -318,7 +314,9 @@ class Driver:
         if "make" in spec:
             target = self._argument(spec["make"], module, *labels)
             call = {"kind": "make", "label": spec["make"]["definition"][1] + "()"}
-            positional, named, _ = _bind(call, target, list(parts(spec["arguments"]).items()))
+            positional, named, _ = bind_arguments(
+                call, target, list(parts(spec["arguments"]).items())
+            )
             made = target(*positional, **named)
         elif "guess" in spec:
             made = self._argument(
@@ -360,58 +358,3 @@ def _is_due(update: Any, fed: Any) -> bool:
     """Out of Keras's learning phase an update should do nothing, but TF 1.15's can write NaN."""
     ops = ancestors([update], fed)
     return not any(op.type == "Placeholder" or "keras_learning_phase" in op.name for op in ops)
-
-
-def signature(target: Any) -> Optional[inspect.Signature]:
-    """A Keras layer is called with the parameters of its `call`."""
-    if not isinstance(target, type) and hasattr(target, "add_weight"):
-        target = target.call
-    try:
-        return inspect.signature(target)
-    except (TypeError, ValueError):
-        return None
-
-
-def _definition(target: Any) -> Optional[str]:
-    """Where the code that a step calls begins."""
-    inner = [getattr(target, name, None) for name in ("forward", "call", "__init__")]
-    for candidate in [target, *inner]:
-        code = getattr(inspect.unwrap(candidate), "__code__", None) if callable(candidate) else None
-        place = code and location(code.co_filename, code.co_firstlineno)
-        if place:
-            return str(place)
-    return None
-
-
-def _takes_nothing(value: Any) -> bool:
-    found = signature(value) if callable(value) else None
-    return found is not None and all(p.default is not p.empty for p in found.parameters.values())
-
-
-def _bind(step: Step, target: Any, given: Leaves) -> Tuple[List[Any], Dict[str, Any], bool]:
-    """Positional and named arguments, and whether the target calls them by other names."""
-    found = signature(target) if callable(target) else None
-    if found is None:
-        raise Incomparable("{} cannot be called".format(step["label"]))
-    parameters = found.parameters
-    if step.get("packed"):
-        values = [value for name, value in given if name != "training"]
-        named = {name: value for name, value in given if name == "training"}
-        return [values if len(values) > 1 else values[0]], named, False
-    takes_any = any(p.kind == p.VAR_KEYWORD for p in parameters.values())
-    given = [pair for pair in given if pair[0] in parameters or pair[0] not in TF1_PARAMETERS]
-    leading = 0
-    while leading < len(given) and list(parameters)[leading : leading + 1] == [given[leading][0]]:
-        kind = parameters[given[leading][0]].kind
-        if kind == inspect.Parameter.KEYWORD_ONLY or given[leading][0] == "training":
-            break
-        leading += 1
-    attempts = [(leading, False)]
-    if step["kind"] == "call":
-        attempts.append((len([p for p in given if p[0] in step["required"]]), True))
-    for count, renamed in attempts:
-        positional, named = [value for _, value in given[:count]], dict(given[count:])
-        with contextlib.suppress(TypeError):
-            found.bind(*positional, **named)
-            return positional, named, renamed and not takes_any
-    raise Incomparable("{} has other parameters".format(step["label"]))

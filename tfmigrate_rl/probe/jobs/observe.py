@@ -30,7 +30,7 @@ def _run_steps(watch: Watch, steps: List[Dict[str, Any]]) -> Dict[str, Any]:
         except Stop:
             break
     trace = dict(watch.finish(), steps=seen, error=None)
-    if not watch.is_baseline:
+    if not watch.is_original:
         for step, result in zip(steps, seen):
             if step.get("train") and "outputs" in result:
                 watch.announce(step["model"])

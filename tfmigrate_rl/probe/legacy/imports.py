@@ -59,6 +59,7 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
         wrap(internal("client.session").BaseSession, "run", _feeding_variables)
         internal("ops.resource_variable_ops")._UnreadVariable.eval = _eval_assignment
     packages: Dict[str, Any] = {"keras": tf.keras}
+    keras: Any
     if "tf_keras" in sys.modules:
         # Importing `tensorflow.keras` by name makes a module of its own.
         for keras in (tf1.keras, tf.keras, importlib.import_module("tensorflow.keras")):

@@ -83,7 +83,7 @@ class Results:
     def describe(self) -> Dict[str, Any]:
         """`computed` names the results that hold something which TensorFlow gave."""
         # A function that never runs a session only builds the graph, or does not use TensorFlow.
-        idle = self._idle - self._ran_session if self.watch.is_baseline else ()
+        idle = self._idle - self._ran_session if self.watch.is_original else ()
         unwanted = tuple(" " + name for name in idle)
         kept = {name: found for name, found in self.values.items() if not name.endswith(unwanted)}
         is_eager = not self.watch.updates.runs and bool(self.watch.ledger.records)

@@ -30,7 +30,7 @@ class Watch:
     def __init__(self, job: Dict[str, Any], out_dir: str) -> None:
         self.job = job
         self.out_dir = out_dir
-        self.is_baseline: bool = job["side"] == "baseline"
+        self.is_original: bool = job["side"] == "original"
         self.arrays = Arrays()
         self.noise = Noise(job.get("tied_noise", False), job.get("places"))
         self.ledger = Ledger(self.noise, _starts(job))
@@ -38,20 +38,20 @@ class Watch:
         self.updates = Updates(self.ledger, job["updates"], job["seconds"])
         self.sharing = DeclaredSharing(
             self.ledger,
-            self.is_baseline,
+            self.is_original,
             job.get("leave_untied", ()),
             job.get("tie_repeats", False),
         )
         self.lines = Lines()
         self.printed = Printed()
         self.trainers: Any = None
-        self.course = Course(job.get("follow"), self.is_baseline)
+        self.course = Course(job.get("follow"), self.is_original)
         self.pilot = Pilot(job, self.course, self.updates)
         self.updates.may_shorten = self.course.leads and "script" in job
 
     def install(self) -> None:
         context.enter_project()
-        if self.is_baseline:
+        if self.is_original:
             imports.install(self.job["dialect"], self.job["graph_mode"])
         if self.job["rllib"] and "ray.rllib" in sys.modules:
             self.trainers = model_steps.install(self.job, self.ledger)

@@ -6,7 +6,7 @@ import sys
 from typing import Any, Dict, List, Optional, Tuple
 
 from ..context import project_path
-from ..driving.steps import Step, signature
+from ..driving.callables import Step, signature
 from . import guesses
 from .search import Arguments, Space, Trial, search
 from .trials import Bench

@@ -14,16 +14,16 @@ __all__ = ["is_model_class"]
 
 
 def install(job: Dict[str, Any], ledger: Ledger) -> trainer.Trainers:
-    is_baseline = job["side"] == "baseline"
-    if is_baseline:
+    is_original = job["side"] == "original"
+    if is_original:
         old_ray.install(job["dialect"]["registers"])
     adopt = trainer.adopter(ledger) if "script" in job else None
-    return trainer.install(adopt, is_baseline)
+    return trainer.install(adopt, is_original)
 
 
-def build(model_class: Any, step: Dict[str, Any], is_baseline: bool) -> Any:
+def build(model_class: Any, step: Dict[str, Any], is_original: bool) -> Any:
     setup = step["rllib"]
-    if not is_baseline:
+    if not is_original:
         return policies.from_catalog(model_class, setup)
     # The original's Ray is not known, so its options are passed in each way that one has had.
     given = policies.model_arguments(setup)

@@ -29,8 +29,8 @@ Config = Dict[str, Any]
 class Trainers:
     """The stand-ins of one run. `adopt` is given a function that builds a policy, to call it."""
 
-    def __init__(self, adopt: Optional[Callable[[Callable[[], Any]], Any]], is_baseline: bool):
-        self.adopt, self.is_baseline = adopt, is_baseline
+    def __init__(self, adopt: Optional[Callable[[Callable[[], Any]], Any]], is_original: bool):
+        self.adopt, self.is_original = adopt, is_original
         self.made: List[StandIn] = []
 
     def new(self, trainer_class: Any, config: Any = None, env: Any = None, **_: Any) -> "StandIn":
@@ -66,9 +66,9 @@ class Trainers:
         }
 
 
-def install(adopt: Any = None, is_baseline: bool = False) -> Trainers:
+def install(adopt: Any = None, is_original: bool = False) -> Trainers:
     """Without `adopt`, no policy is built: that is for importing a script's model classes."""
-    trainers, ray = Trainers(adopt, is_baseline), sys.modules["ray"]
+    trainers, ray = Trainers(adopt, is_original), sys.modules["ray"]
     vars(ray).update(init=lambda *_, **__: None, shutdown=lambda *_, **__: None)
     vars(importlib.import_module("ray.tune"))["run"] = trainers.tune
     base = _trainer_base()
@@ -122,7 +122,7 @@ class StandIn:
         self._observed: Dict[str, Any] = {}
         if owner.adopt is None:
             return
-        if owner.is_baseline and _is_new():
+        if owner.is_original and _is_new():
             config = old_ray.current_config(config)
         self.config, default_class = _resolved(trainer_class, config, env)
         settings = self.config.to_dict() if _is_new() else self.config

@@ -42,7 +42,7 @@ class _Settings:
         if not isinstance(key, str) or key in self._known:
             return self._known[key]
         course, label = self._course, "the setting {!r}".format(key)
-        if not (course.is_baseline or label in course.earlier_stand_ins):
+        if not (course.is_original or label in course.earlier_stand_ins):
             raise KeyError(key)
         course.use(label)
         return Unknown(label)
@@ -56,7 +56,7 @@ class Pilot:
         self.instruments = Instruments(job)
         self.pace = Pace(job, updates, course)
         self.threads = Threads()
-        self.counters = Counters(updates, job.get("leaps") == "with powers" and course.is_baseline)
+        self.counters = Counters(updates, job.get("leaps") == "with powers" and course.is_original)
         self._leaps = "leaps" in job
         self.on_assigned: Any = None
         # The turn that was last begun, and the one at which to stop.
@@ -96,7 +96,7 @@ class Pilot:
         self._own.runs_before = self._updates.runs
 
     def assigned(self, label: str, value: Any) -> None:
-        if not self._course.is_baseline or self._updates.runs != self._own.runs_before:
+        if not self._course.is_original or self._updates.runs != self._own.runs_before:
             self.on_assigned(label, value)
 
     def branch(self, name: str) -> bool:

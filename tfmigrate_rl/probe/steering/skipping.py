@@ -32,7 +32,7 @@ class Skipping:
             return False
         course = self._course
         count = course.skips.get(site.name, {}).get("count", 0) + 1
-        if not course.is_baseline and count > course.earlier_skips.get(site.name, {}).get(
+        if not course.is_original and count > course.earlier_skips.get(site.name, {}).get(
             "count", 0
         ):
             return False

@@ -50,7 +50,7 @@ class Visits:
             except Stop:
                 break
             except (Exception, SystemExit) as error:
-                if not watch.is_baseline:
+                if not watch.is_original:
                     return error
                 self.failed.append(visit)
         return None
@@ -78,9 +78,9 @@ class Visits:
                 stack.enter_context(context.as_default())
             parts = [leaf for _, leaf in leaves(function(**given))]
         only_built = session and session.graph.version != size and watch.updates.runs == runs
-        if watch.is_baseline and (only_built or any(map(is_symbolic, parts))):
+        if watch.is_original and (only_built or any(map(is_symbolic, parts))):
             raise ValueError("it builds a graph, which nothing would run")
-        if watch.is_baseline and len(watch.ledger.records) != variables:
+        if watch.is_original and len(watch.ledger.records) != variables:
             raise ValueError("it makes variables, as no caller has it do twice")
         records = [watch.ledger.find(part) for part in parts if as_variable(part) is not None]
         if records:

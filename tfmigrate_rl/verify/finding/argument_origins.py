@@ -18,6 +18,7 @@ from tfmigrate_rl.verify.reading.scopes import (
     method,
     position,
 )
+from tfmigrate_rl.verify.reading.signatures import defaults, parameters
 
 MAX_DEPTH, MAX_STEPS, MAX_CALLERS = 40, 4000, 3
 MUTATORS = frozenset({"append", "extend", "insert", "update", "pop", "setdefault", "add"})
@@ -382,27 +383,6 @@ class Origins:
         return not FRAMEWORKS.isdisjoint(packages) and not reach.isdisjoint(
             {"tf", *own, *FRAMEWORKS}
         )
-
-
-def parameters(function: ast.AST) -> list[str]:
-    """A class with no constructor may be a dataclass, whose parameters are its fields."""
-    if isinstance(function, ast.ClassDef):
-        fields = [node for node in function.body if isinstance(node, ast.AnnAssign)]
-        return [dotted(node.target) for node in fields if function.decorator_list]
-    given = vars(function)["args"]
-    names = [each.arg for each in (*given.posonlyargs, *given.args, *given.kwonlyargs)]
-    return names[1:] if names[:1] in (["self"], ["cls"]) else names
-
-
-def defaults(function: ast.AST) -> dict[str, ast.expr]:
-    if isinstance(function, ast.ClassDef):
-        fields = [node for node in function.body if isinstance(node, ast.AnnAssign)]
-        return {dotted(node.target): node.value for node in fields if node.value}
-    given = vars(function)["args"]
-    last = reversed([*given.posonlyargs, *given.args])
-    pairs = [*zip(last, reversed(given.defaults), strict=False)]
-    pairs += zip(given.kwonlyargs, given.kw_defaults, strict=True)
-    return {each.arg: default for each, default in pairs if default}
 
 
 def _frame(function: ast.AST, call: Place, outer: Frames) -> Frame:

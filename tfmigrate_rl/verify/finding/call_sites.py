@@ -10,9 +10,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from tfmigrate_rl.verify.finding import recipes
-from tfmigrate_rl.verify.finding.argument_origins import Frame, Origins, parameters
+from tfmigrate_rl.verify.finding.argument_origins import Frame, Origins
 from tfmigrate_rl.verify.reading.code import Code, Definition, dotted, is_main_guard
 from tfmigrate_rl.verify.reading.scopes import LOOPS, Place, Scopes, method
+from tfmigrate_rl.verify.reading.signatures import parameters
 from tfmigrate_rl.verify.reading.unparsed import salvaged
 
 Arguments = dict[str, recipes.Recipe]

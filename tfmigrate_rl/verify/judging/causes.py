@@ -13,7 +13,7 @@ from tfmigrate_rl.verify.running.traces import Race
 
 MESSAGE_LENGTH = 300
 LIMIT_OPTIONS = {"timeout": "--timeout", "memory": "--memory-mb"}
-# What the default baseline cannot stand in for.
+# What `compat.v1` cannot stand in for.
 NEEDS_TF1 = re.compile(
     r"contrib|estimator|needs a real TF 1|module '(tensorflow|keras|tf_keras)\S*' has no attr"
 )

@@ -103,17 +103,17 @@ def choose_target(python: str | os.PathLike[str] | None = None) -> Interpreter:
     return target
 
 
-def choose_baseline(python: str | os.PathLike[str] | None, target: Interpreter) -> Interpreter:
+def choose_original(python: str | os.PathLike[str] | None, target: Interpreter) -> Interpreter:
     """The interpreter for original code: the one given, the target if it is able, or our own."""
     if python is not None:
-        baseline = _with_tensorflow(inspect(python), "--baseline-python")
-        if not _has_keras_2(baseline):
+        original = _with_tensorflow(inspect(python), "--baseline-python")
+        if not _has_keras_2(original):
             raise InterpreterError(
-                f"{python} has TensorFlow {baseline.release('tensorflow')} without tf-keras, so it "
+                f"{python} has TensorFlow {original.release('tensorflow')} without tf-keras, so it "
                 "cannot run TF1 code. Install tf-keras there, or give --baseline-python an "
                 "environment with TensorFlow 1."
             )
-        return baseline
+        return original
     # The target holds the user's dependencies, which every model needs; few need tf-slim.
     if _has_keras_2(target):
         return target

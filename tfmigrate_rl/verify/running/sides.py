@@ -33,17 +33,17 @@ RLLIB_MODULES = ("ray.rllib", "ray.rllib.models.tf.tf_modelv2")
 @dataclass(frozen=True)
 class Machines:
     pool: ChildPool
-    baseline: Interpreter
+    original: Interpreter
     target: Interpreter
     settings: VerifierSettings
 
     def fingerprint(self) -> object:
         limits = [self.settings.timeout, self.settings.memory_mb, self.settings.updates]
-        return [self.baseline.fingerprint, self.target.fingerprint, limits]
+        return [self.original.fingerprint, self.target.fingerprint, limits]
 
-    def describe_baseline(self) -> str:
-        how = "" if self.baseline.is_tf1 else "compat.v1 with "
-        return how + self.baseline.describe()
+    def describe_original(self) -> str:
+        how = "" if self.original.is_tf1 else "compat.v1 with "
+        return how + self.original.describe()
 
     def run(
         self,
@@ -54,7 +54,7 @@ class Machines:
         replaced: Mapping[str, bytes] | None = None,
     ) -> ChildResult:
         """Run a probe handler. A job whose `rllib` is true finds RLlib imported."""
-        interpreter = self.baseline if is_original else self.target
+        interpreter = self.original if is_original else self.target
         has_rllib = bool(job["rllib"] and interpreter.version("ray"))
         # TF1 code needs Keras 2, and RLlib trains on no other.
         is_legacy = bool((is_original or has_rllib) and interpreter.version("tf-keras"))
@@ -97,7 +97,7 @@ class Sides:
         self._kept = kept_statements(old, migration.new, migration.changes.paths)
         self._job = {
             **stand_ins.for_job(
-                old, migration.new, (machines.baseline, machines.target), has_rllib
+                old, migration.new, (machines.original, machines.target), has_rllib
             ),
             "model_files": [p for p in old.closure(paths) if old.uses_tensorflow(p)],
             "dialect": dialect.read_dialect(old, paths),
@@ -137,7 +137,7 @@ class Sides:
 
     def _run(self, is_original: bool, handler: str, job: Mapping[str, Any]) -> Path:
         tree = self._migration.old_tree if is_original else self._migration.new_tree
-        job = {**self._job, "side": "baseline" if is_original else "migrated", **job}
+        job = {**self._job, "side": "original" if is_original else "migrated", **job}
         job["shared"] = self._kept[not is_original]
         done = self._machines.run(is_original, tree, handler, job, self.replaced[not is_original])
         self._folders.append(done.out_dir)
