@@ -155,13 +155,13 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Family:
-    """All the names that match a pattern and have no entry of their own.
+class NamePattern:
+    """All the names that match, and have no entry of their own.
 
-    A name gets the role of the first of its families that has one, and the effects of them all.
+    A name gets the role of the first of its patterns that has one, and the effects of them all.
     """
 
-    pattern: str
+    regex: str
     role: Role | None = None
     effects: Effect = Effect.NONE
 

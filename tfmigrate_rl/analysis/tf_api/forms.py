@@ -70,6 +70,17 @@ class Adapted(Spelling):
 
 
 @dataclass(frozen=True)
+class KerasCall:
+    """A Keras name that moved, or whose defaults did. Defaults are given as source."""
+
+    target: str
+    tf1_defaults: Mapping[str, str] = field(default_factory=dict)
+    """Those that changed with TF 2.0."""
+    keras2_defaults: Mapping[str, str] = field(default_factory=dict)
+    """Those that changed with Keras 3."""
+
+
+@dataclass(frozen=True)
 class Unlike:
     """TF2 has the name, but the same arguments give other results, or results of another kind."""
 
@@ -127,4 +138,4 @@ class Lifted:
     target: str = ""
 
 
-Form = Spelling | Unlike | Scoped | Layer | Lifted
+Form = Spelling | KerasCall | Unlike | Scoped | Layer | Lifted

@@ -8,7 +8,9 @@ from tfmigrate_rl.analysis.names import SUPPORT
 from tfmigrate_rl.analysis.project import tf_name
 from tfmigrate_rl.analysis.tf_api import tables
 from tfmigrate_rl.analysis.tf_api.entries import Effect, Entry, Role
-from tfmigrate_rl.analysis.tf_api.topics import ENTRIES, FAMILIES
+from tfmigrate_rl.analysis.tf_api.forms import Renamed
+from tfmigrate_rl.analysis.tf_api.topics import ENTRIES, PATTERNS
+from tfmigrate_rl.analysis.tf_api.topics.operations import MOVED_NAMESPACES
 
 _DECLARED = {each.name: each for each in ENTRIES}
 
@@ -22,11 +24,19 @@ def entry(name: str | None) -> Entry:
     owner = _DECLARED.get(name.rpartition(".")[0])
     if owner and owner.role is Role.OPTIMIZER:
         return replace(owner, name=name)  # subclasses call their base's methods through the class
+    for old, new in MOVED_NAMESPACES.items():
+        moved = new + name.removeprefix(old)
+        if name.startswith(old) and tables.tf2_has(f"tensorflow.{moved}"):
+            return replace(entry(moved), name=name, form=Renamed(f"tf.{moved}"))
     role, effects = None, Effect.NONE
-    for family in FAMILIES:
-        if re.fullmatch(family.pattern, name):
-            role, effects = role or family.role, effects | family.effects
-    return Entry(name, role or Role.OPERATION, effects=effects)
+    for pattern in PATTERNS:
+        if re.fullmatch(pattern.regex, name):
+            role, effects = role or pattern.role, effects | pattern.effects
+    found = Entry(name, role or Role.OPERATION, effects=effects)
+    new_name = found.target.removeprefix("tf.")
+    if role or effects or new_name in ("", name):
+        return found
+    return replace(entry(new_name), name=name, form=None)  # it does what its successor does
 
 
 def added_entry(name: str) -> Entry:

@@ -56,14 +56,14 @@ def _parsed(text: str | None) -> Signature | None:
 
 
 def _in_added_module(name: str) -> str | None:
-    for node in ast.parse(bundle.render([name])).body:
-        if isinstance(node, ast.FunctionDef) and node.name == name:
-            return " ".join(_as_words(node.args))
-        if isinstance(node, ast.ClassDef) and node.name == name:
-            for member in node.body:
-                if isinstance(member, ast.FunctionDef) and member.name == "__init__":
-                    return " ".join(_as_words(member.args)[1:])
-    return None
+    definitions = {getattr(x, "name", ""): x for x in ast.parse(bundle.render([name])).body}
+    node = definitions.get(name)
+    while isinstance(node, ast.ClassDef):
+        for member in node.body:
+            if isinstance(member, ast.FunctionDef) and member.name == "__init__":
+                return " ".join(_as_words(member.args)[1:])
+        node = definitions.get(ast.unparse(node.bases[0])) if node.bases else None
+    return " ".join(_as_words(node.args)) if isinstance(node, ast.FunctionDef) else None
 
 
 def _as_words(taken: ast.arguments) -> list[str]:

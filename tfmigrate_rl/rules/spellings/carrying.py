@@ -138,7 +138,7 @@ def _spelled(site: Site, value: str) -> str:
 def _starts_alike(old: Signature, new: Signature) -> bool:
     """Whether the arguments that callers give by position have kept their places."""
     pairs = list(zip(old.positional, new.positional, strict=False))[:2]
-    return all(a == b or a in words(_SUCCESSORS.get(b, "")) or a == "name" for a, b in pairs)
+    return all(a in (b, "name", "scope", *words(_SUCCESSORS.get(b, ""))) for a, b in pairs)
 
 
 def _successor(

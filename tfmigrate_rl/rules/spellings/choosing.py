@@ -7,14 +7,20 @@ from tfmigrate_rl.analysis.tf_api.forms import Adapted, Carried, Renamed, Spelli
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.name_uses import Site
 from tfmigrate_rl.rules.respelling import Respelling
-from tfmigrate_rl.rules.spellings import distributions, initializers, losses, operations, utilities
+from tfmigrate_rl.rules.spellings import (
+    distributions,
+    flags_and_logging,
+    initializers,
+    losses,
+    operations,
+)
 from tfmigrate_rl.rules.spellings.carrying import Recipes, carried_over
 from tfmigrate_rl.rules.spellings.keras_api import respell_keras
 from tfmigrate_rl.rules.spellings.refusals import NO_EQUIVALENT
 
 RECIPES: Recipes = {
     recipe: function
-    for topic in (operations, losses, initializers, distributions, utilities)
+    for topic in (operations, losses, initializers, distributions, flags_and_logging)
     for recipe, function in topic.RECIPES.items()
 }
 # TF2 has these names too, but they belong to graphs, which other rules take apart.
@@ -25,8 +31,8 @@ def tf2_spelling(site: Site) -> Respelling | None:
     """None if the use is not this rule's. Raises `Declined` if it is, and has to stay."""
     name, form = site.name, site.entry.form
     own = form if isinstance(form, Spelling) else None
-    if not own and (moved := utilities.by_prefix(site)):
-        return moved
+    if flag := flags_and_logging.flag_spelling(site):
+        return flag
     if _is_alias(site) and (own or name not in tables.renames()):
         return None  # its uses are respelled, and then it is dead
     if own and (site.means_tf1 or site.fails_on_tf2):

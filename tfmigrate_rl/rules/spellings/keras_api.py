@@ -4,14 +4,17 @@ What is written here is right under both, since RLlib runs on Keras 2.
 """
 
 import ast
+from collections.abc import Mapping
 from dataclasses import replace
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.dialect import Dialect
 from tfmigrate_rl.analysis.names import Definition
-from tfmigrate_rl.analysis.tf_api import is_tf1_name, signatures, tables
+from tfmigrate_rl.analysis.tf_api import entry, is_tf1_name, signatures, tables
+from tfmigrate_rl.analysis.tf_api.forms import KerasCall
 from tfmigrate_rl.analysis.tf_api.signatures import Signature
 from tfmigrate_rl.analysis.tf_api.tables import words
+from tfmigrate_rl.analysis.tf_api.topics.keras import HARD_SIGMOID
 from tfmigrate_rl.analysis.tf_api.values import maker, own_class
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules.name_uses import File, Site
@@ -19,16 +22,6 @@ from tfmigrate_rl.rules.respelling import Respelling
 from tfmigrate_rl.rules.spellings.carrying import carried_over, then
 from tfmigrate_rl.rules.spellings.refusals import NO_EQUIVALENT
 
-_HARD_SIGMOID = "support.steep_hard_sigmoid"
-_GATES = {"recurrent_activation": _HARD_SIGMOID}
-_TF1_DEFAULTS = {
-    **dict.fromkeys(words("LSTM LSTMCell ConvLSTM2D"), _GATES),
-    **dict.fromkeys(words("GRU GRUCell"), _GATES | {"reset_after": "False"}),
-}
-_KERAS_2_DEFAULTS = {
-    **{f"{name}{n}D": {"pool_size": "2"} for name in ("AveragePooling", "AvgPool") for n in "123"},
-    "l1_l2": {"l1": "0.01", "l2": "0.01"},
-}
 _RENAMES = {"lr": "learning_rate"}
 _WITHOUT_EFFECT = words("implementation input_length fused dynamic write_grads")
 _ONLY_AT_DEFAULT = {
@@ -36,16 +29,6 @@ _ONLY_AT_DEFAULT = {
     "decay": "0",
     "virtual_batch_size": "None",
     "adjustment": "None",
-}
-_NEW_NAMES = {
-    "keras.losses.mean_squared_error": "keras.losses.mse",
-    "keras.losses.mean_absolute_error": "keras.losses.mae",
-    "keras.losses.mean_absolute_percentage_error": "keras.losses.mape",
-    "keras.losses.mean_squared_logarithmic_error": "keras.losses.msle",
-    "keras.metrics.mean_squared_error": "keras.metrics.mse",
-    "keras.metrics.mean_absolute_error": "keras.metrics.mae",
-    "keras.layers.CuDNNLSTM": "keras.layers.LSTM",
-    "keras.layers.CuDNNGRU": "keras.layers.GRU",
 }
 # Old code reaches into the files that define things: `keras.layers.core.Dense`.
 _PUBLIC_HOMES = {
@@ -67,19 +50,14 @@ def respell_keras(site: Site) -> Respelling | None:
     name = _public_name(site.name)
     if name is None:
         return None
-    target, last = f"tf.{name}", name.rpartition(".")[2]
-    if name == "keras.activations.hard_sigmoid" and site.means_tf1:
-        return Respelling(_HARD_SIGMOID)
+    target = f"tf.{name}"
     if site.call is None or site.dotted.startswith("tf_keras"):
-        if site.means_tf1 and last in _TF1_DEFAULTS and _is_passed_on(site):
+        if site.means_tf1 and _form(name).tf1_defaults and _is_passed_on(site):
             raise site.hidden_arguments()
         return Respelling(target)
     if site.name.startswith("keras.layers.CuDNN"):
-        kept = {"recurrent_activation": "'sigmoid'"} | (
-            {"reset_after": "True"} if last == "GRU" else {}
-        )
         units = Signature.parse("units **rest")
-        return carried_over(site, target, units, units, adds=kept)
+        return carried_over(site, target, units, units, adds=_form(site.name).tf1_defaults)
     pair = signatures.of_counterparts(name)
     keywords = {keyword.arg: keyword.value for keyword in site.call.keywords}
     for keyword, default in _ONLY_AT_DEFAULT.items():
@@ -89,8 +67,13 @@ def respell_keras(site: Site) -> Respelling | None:
     return _with_values(site, result, pair[0].positional if pair else ())
 
 
+def _form(name: str) -> KerasCall:
+    form = entry(name).form
+    return form if isinstance(form, KerasCall) else KerasCall(f"tf.{name}")
+
+
 def _public_name(name: str) -> str | None:
-    name = _NEW_NAMES.get(name, name)
+    name = _form(name).target.removeprefix("tf.")
     if not is_tf1_name(f"tensorflow.{name}"):
         return name
     parts = name.split(".")
@@ -115,9 +98,10 @@ def _with_arguments(
         if last == "LeakyReLU" or "alpha" not in keywords:
             return Respelling(target)
         return Respelling(target, ("x",), _alpha_by_position)
-    adds = _KERAS_2_DEFAULTS.get(last, {}) if site.means_tf1 or last != "l1_l2" else {}
-    if last in _TF1_DEFAULTS and not site.dotted.startswith("keras."):
-        adds = adds | _recurrent_defaults(site, _TF1_DEFAULTS[last])
+    form = _form(target.removeprefix("tf."))
+    adds = dict(form.keras2_defaults) if site.means_tf1 or last != "l1_l2" else {}
+    if form.tf1_defaults and not site.dotted.startswith("keras."):
+        adds |= _recurrent_defaults(site, form.tf1_defaults)
     drops = tuple(each for each in (*_WITHOUT_EFFECT, *_ONLY_AT_DEFAULT) if each in keywords)
     if not site.means_tf1:
         drops = tuple(each for each in drops if each not in ("implementation", "input_length"))
@@ -135,13 +119,13 @@ def _with_arguments(
     return replace(result, portable=False)
 
 
-def _recurrent_defaults(site: Site, old: dict[str, str]) -> dict[str, str]:
+def _recurrent_defaults(site: Site, old: Mapping[str, str]) -> Mapping[str, str]:
     """Code that runs on both versions had other gates on each, and does not show which it used."""
     assert site.call is not None
     step, module = site.file.step, site.file.module
     if site.means_tf1 or step.target.ran_on_tf1:
         return old
-    is_set = any(keyword.arg in _GATES for keyword in site.call.keywords)
+    is_set = any(keyword.arg == "recurrent_activation" for keyword in site.call.keywords)
     knows_both = {"tf1", "try_import_tf"} & module.identifiers
     if not is_set and (knows_both or site.file.dialect is Dialect.UNKNOWN):
         message = (
@@ -174,7 +158,7 @@ def _with_values(site: Site, result: Respelling, parameters: tuple[str, ...]) ->
     is_layer = site.name.startswith(("keras.layers.", "keras.Input", "keras.Model", "keras.Seq"))
     for name, value in given.items() if is_layer else ():
         if name.endswith("activation") and is_constant(value, "hard_sigmoid") and site.means_tf1:
-            values[name] = file.spell(_HARD_SIGMOID)
+            values[name] = file.spell(HARD_SIGMOID)
         elif isinstance(value, ast.Constant) and name == "shape" and isinstance(value.value, int):
             values[name] = f"({value.value},)"
     if not values:

@@ -30,9 +30,9 @@ from tfmigrate_rl.rules.rule import Rule, Step
 from tfmigrate_rl.rules.spellings import refusals
 from tfmigrate_rl.rules.spellings.choosing import tf2_spelling
 from tfmigrate_rl.rules.spellings.custom_initializers import respell_custom_initializers
+from tfmigrate_rl.rules.spellings.flags_and_logging import import_flags
 from tfmigrate_rl.rules.spellings.keras_api import respell_keras_methods
 from tfmigrate_rl.rules.spellings.shapes import respell_dimensions
-from tfmigrate_rl.rules.spellings.utilities import import_flags
 
 
 def _run(step: Step) -> None:

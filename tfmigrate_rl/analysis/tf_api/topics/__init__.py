@@ -19,6 +19,7 @@ _TOPICS = (
     graphs,
     host,
     initializers,
+    keras,
     layers,
     losses,
     operations,
@@ -28,12 +29,12 @@ _TOPICS = (
 
 ENTRIES: list[Entry] = [each for topic in _TOPICS for each in topic.ENTRIES]
 # In this order, since the first role wins.
-FAMILIES = [
-    *variables.FAMILIES,
-    *keras.FAMILIES,
-    *graphs.FAMILIES,
-    *initializers.FAMILIES,
-    *host.FAMILIES,
-    *layers.FAMILIES,
-    *operations.FAMILIES,
+PATTERNS = [
+    *variables.PATTERNS,
+    *keras.PATTERNS,
+    *graphs.PATTERNS,
+    *initializers.PATTERNS,
+    *host.PATTERNS,
+    *layers.PATTERNS,
+    *operations.PATTERNS,
 ]

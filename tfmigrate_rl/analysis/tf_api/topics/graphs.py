@@ -1,6 +1,6 @@
 """Sessions, graphs, placeholders, initializing ops and datasets."""
 
-from tfmigrate_rl.analysis.tf_api.entries import Effect, Entry, Family, Result, Role, declare
+from tfmigrate_rl.analysis.tf_api.entries import Effect, Entry, NamePattern, Result, Role, declare
 from tfmigrate_rl.analysis.tf_api.forms import (
     Lifted,
 )
@@ -61,4 +61,7 @@ ENTRIES = [
         Lifted("support.RestartableIterator.from_structure"),
     ),
 ]
-FAMILIES = [Family(r"data\..*[Ii]terator.*", Role.ITERATOR), Family(r"data\..*", Role.DATASET)]
+PATTERNS = [
+    NamePattern(r"data\..*[Ii]terator.*", Role.ITERATOR),
+    NamePattern(r"data\..*", Role.DATASET),
+]

@@ -1,6 +1,6 @@
 """Flags, logging, files and the other helpers that never were a part of a graph."""
 
-from tfmigrate_rl.analysis.tf_api.entries import Entry, Family, Role, declare
+from tfmigrate_rl.analysis.tf_api.entries import Entry, NamePattern, Role, declare
 from tfmigrate_rl.analysis.tf_api.forms import Adapted, Carried, Recipe, Renamed
 from tfmigrate_rl.analysis.tf_api.tables import words
 
@@ -72,8 +72,8 @@ ENTRIES = [
     ),
     *declare("clear_session floatx epsilon int_shape", Role.HOST, below=["keras.backend."]),
 ]
-FAMILIES = [
-    Family(
+PATTERNS = [
+    NamePattern(
         r"(keras\.(utils|optimizers|preprocessing|datasets|constraints|callbacks)"
         r"|config|io\.gfile|errors|test|compat|autograph)\..*|get_logger.*",
         Role.HOST,

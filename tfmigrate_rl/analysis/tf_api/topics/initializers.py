@@ -1,6 +1,6 @@
 """Initializers and regularizers. Each adds TF1's defaults where the target's are others."""
 
-from tfmigrate_rl.analysis.tf_api.entries import Entry, Family, Role, declare
+from tfmigrate_rl.analysis.tf_api.entries import Entry, NamePattern, Role, declare
 from tfmigrate_rl.analysis.tf_api.forms import Adapted, Recipe
 from tfmigrate_rl.analysis.tf_api.topics.layers import SLIM
 
@@ -79,7 +79,7 @@ ENTRIES = [
         "apply_regularization", form=Adapted("tf.add_n", Recipe.APPLY_REGULARIZATION), below=SLIM
     ),
 ]
-FAMILIES = [
-    Family(r"keras\.initializers\..*|.*_initializer", Role.INITIALIZER),
-    Family(r"keras\.regularizers\..*", Role.REGULARIZER),
+PATTERNS = [
+    NamePattern(r"keras\.initializers\..*|.*_initializer", Role.INITIALIZER),
+    NamePattern(r"keras\.regularizers\..*", Role.REGULARIZER),
 ]

@@ -1,6 +1,6 @@
 """TF1's layers and RNN cells, and the classes that take their place."""
 
-from tfmigrate_rl.analysis.tf_api.entries import Effect, Entry, Family, Result, Role, declare
+from tfmigrate_rl.analysis.tf_api.entries import Effect, Entry, NamePattern, Result, Role, declare
 from tfmigrate_rl.analysis.tf_api.forms import (
     Layer,
     Scoped,
@@ -135,10 +135,10 @@ ENTRIES = [
     *_loop("static_rnn", "static_rnn", ("nn.", "contrib.rnn.")),
     *_loop("bidirectional_dynamic_rnn", "bidirectional_rnn"),
 ]
-FAMILIES = [
-    Family(r"(layers|nn\.rnn_cell|contrib\.rnn)\.[A-Z]\w*", Role.LAYER_CLASS),
-    Family(r"(layers|contrib\.(layers|slim))\.(\w*conv\w*|\w+_norm)", Role.LAYER_FUNCTION),
-    Family(
+PATTERNS = [
+    NamePattern(r"(layers|nn\.rnn_cell|contrib\.rnn)\.[A-Z]\w*", Role.LAYER_CLASS),
+    NamePattern(r"(layers|contrib\.(layers|slim))\.(\w*conv\w*|\w+_norm)", Role.LAYER_FUNCTION),
+    NamePattern(
         r"(layers|nn\.rnn_cell|contrib\.(rnn|cudnn_rnn|seq2seq|legacy_seq2seq|slim\.nets))\.\w.*"
         r"|contrib\.(layers|slim|framework)\.(\w*conv\w*|\w+_norm|bias_add|embed_sequence|linear"
         r"|relu6?|elu|gdn|spatial_softmax|(model_|local_)?variable|legacy_\w+|\w+_pool3d)"

@@ -1,6 +1,6 @@
 """Operations that TF2 dropped or changed, and those whose effects or results need telling."""
 
-from tfmigrate_rl.analysis.tf_api.entries import Effect, Entry, Family, Result, Role, declare
+from tfmigrate_rl.analysis.tf_api.entries import Effect, Entry, NamePattern, Result, Role, declare
 from tfmigrate_rl.analysis.tf_api.forms import (
     Adapted,
     Carried,
@@ -20,6 +20,12 @@ _RESIZES = {
     "area": "area",
 }
 _SOFTMAX_LOSS = "tf.nn.softmax_cross_entropy_with_logits"
+MOVED_NAMESPACES = {
+    "contrib.signal.": "signal.",
+    "contrib.framework.nest.": "nest.",
+    "contrib.linalg.": "linalg.",
+}
+"""They went from `contrib` into TensorFlow itself, with all the members that TF2 still has."""
 
 ENTRIES = [
     *(
@@ -108,7 +114,7 @@ ENTRIES = [
     *declare("nn.moments nn.top_k math.top_k", result=Result.PAIR),
     Entry("clip_by_global_norm", result=Result.LIST_AND_SINGLE),
 ]
-FAMILIES = [
-    Family(r"random\..*|.*dropout.*", effects=Effect.RANDOM),
-    Family(r"debugging\.assert.*", effects=Effect.SIDE_EFFECT),
+PATTERNS = [
+    NamePattern(r"random\..*|.*dropout.*", effects=Effect.RANDOM),
+    NamePattern(r"(debugging\.)?assert_.*", effects=Effect.SIDE_EFFECT),
 ]

@@ -1,6 +1,6 @@
 """Variables, the scopes that name them, and the collections that list them."""
 
-from tfmigrate_rl.analysis.tf_api.entries import Effect, Entry, Family, Role, declare
+from tfmigrate_rl.analysis.tf_api.entries import Effect, Entry, NamePattern, Role, declare
 from tfmigrate_rl.analysis.tf_api.forms import Scoped
 
 _FRAMEWORK = ("contrib.slim.", "contrib.framework.")
@@ -39,9 +39,9 @@ ENTRIES = [
         Scoped("support.regularization_loss", _PENALTIES),
     ),
 ]
-FAMILIES = [
-    Family(r"keras\.backend\.variable", Role.VARIABLE, Effect.CREATES_VARIABLES),
-    Family(
+PATTERNS = [
+    NamePattern(r"keras\.backend\.variable", Role.VARIABLE, Effect.CREATES_VARIABLES),
+    NamePattern(
         r"(?!keras\.)(.*\.)?((get_)?model_variables|moving_average_variables|get_unique_variable"
         r"|get_variables_(to_restore|by_name|by_suffix)|get_total_loss|init_from_checkpoint"
         r"|create_train_op|optimize_loss)",

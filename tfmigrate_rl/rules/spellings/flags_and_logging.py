@@ -1,8 +1,8 @@
-"""Flags, logging, and the namespaces of `contrib` that moved into TensorFlow itself."""
+"""Flags, which are now absl's, and logging, which is now Python's."""
 
 import ast
 
-from tfmigrate_rl.analysis.tf_api import entry, tables
+from tfmigrate_rl.analysis.tf_api import entry
 from tfmigrate_rl.analysis.tf_api.forms import Adapted, Recipe
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules.name_uses import File, Site
@@ -11,26 +11,13 @@ from tfmigrate_rl.rules.spellings.carrying import Recipes
 
 _FLAGS = ("flags", "app.flags", "python.platform.flags")
 _OLD_FLAG_KEYWORDS = {"flag_name": "name", "default_value": "default", "docstring": "help"}
-_CONTRIB_HOMES = {
-    "contrib.signal": "signal",
-    "contrib.framework.nest": "nest",
-    "contrib.linalg": "linalg",
-}
 
 
-def by_prefix(site: Site) -> Respelling | None:
-    """For names whose whole namespace moved."""
-    for prefix in tables.prefixes(site.name):
-        rest = site.name[len(prefix) :]
-        if prefix in _FLAGS and rest:
-            return _flag(site, prefix, rest)
-        home = _CONTRIB_HOMES.get(prefix)
-        if home and rest and tables.tf2_has(f"tensorflow.{home}{rest}"):
-            return Respelling(f"tf.{home}{rest}")
-    return None
-
-
-def _flag(site: Site, home: str, rest: str) -> Respelling | None:
+def flag_spelling(site: Site) -> Respelling | None:
+    home = next((each for each in _FLAGS if site.name.startswith(f"{each}.")), None)
+    if home is None:
+        return None
+    rest = site.name.removeprefix(home)
     if site.start.startswith(f"{home}.FLAGS"):
         return None  # it goes through a variable, whose assignment is respelled
     if rest.startswith(".FLAGS"):
