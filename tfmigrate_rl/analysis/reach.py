@@ -180,8 +180,9 @@ class Reach:
     def _user_of(self, module: Module, name: ast.Name) -> str:
         """Deriving from a class does not use it until the new class is used."""
         statement = module.statement(name)
-        is_base = isinstance(statement, ast.ClassDef) and module.parent(statement) is module.tree
-        return statement.name if is_base else part_of(module, name)  # type: ignore[attr-defined]
+        if isinstance(statement, ast.ClassDef) and module.parent(statement) is module.tree:
+            return statement.name
+        return part_of(module, name)
 
     def _follow(self, module: Module, name: ast.Name, mentions: _Mentions) -> None:
         bindings = module.bindings(name)

@@ -77,7 +77,7 @@ class Agreement:
     def effects_before(self, site: Site, statement: ast.stmt) -> bool:
         """Whether the statement does something first, other than build earlier layers."""
         start = min(position(a.node) for a in self.arguments[site].constructor.values() if a.node)
-        inner = (each for node in ast.walk(statement) if (each := self._at.get(node)))  # type: ignore[call-overload]
+        inner = (each for node in ast.walk(statement) if (each := self._at.get(node)))
         moved = {
             node
             for each in inner

@@ -164,11 +164,10 @@ def _only_computes(project: Project, module: Module, function: ast.FunctionDef) 
         api = project.tf_call(module, node)
         if isinstance(callee, Definition) or (api is not None and "izer" not in api):
             return False
-        is_global = isinstance(node, ast.Name) and (
-            module.namespace(node).owner_of(node.id) is module.globals
-        )
-        if is_global and not _is_constant_global(project, module, node):  # type: ignore[arg-type]
-            return False
+        if isinstance(node, ast.Name):
+            is_global = module.namespace(node).owner_of(node.id) is module.globals
+            if is_global and not _is_constant_global(project, module, node):
+                return False
     return not has_effects(project, module, last.value)
 
 

@@ -142,7 +142,7 @@ class _Gathering:
         # Such as `normalizer_fn=slim.batch_norm`, or the list of an `arg_scope`.
         for name, value in site.args.items() if site.is_tf1 else ():
             if name not in ("inputs", "**"):
-                inner = (survey.at.get(node) for node in ast.walk(value))  # type: ignore[call-overload]
+                inner = (survey.at.get(node) for node in ast.walk(value))
                 self._sets.join(site, *(each for each in inner if each and each.is_tf1))
         if site.is_creator and not survey.points(site):
             self._add_roaming(site)

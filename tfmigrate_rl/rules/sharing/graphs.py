@@ -38,7 +38,11 @@ def runs_once(calls: CallGraph, module: Module, node: ast.AST, depth: int = 0) -
 
 def find_graphs(project: Project, calls: CallGraph, sites: list[Site]) -> dict[Site, Graph]:
     """The graph of each `as_default` whose graph is made in the project."""
-    entries = {site.call.func.value: site for site in sites if site.kind is Kind.GRAPH}  # type: ignore[attr-defined]
+    entries = {
+        site.call.func.value: site
+        for site in sites
+        if site.kind is Kind.GRAPH and isinstance(site.call.func, ast.Attribute)
+    }
     found: dict[Site, Graph] = {}
     travels = False
     for module in project:
@@ -88,7 +92,7 @@ def _uses(project: Project, graph: Graph, entries: dict[ast.expr, Site]) -> list
 def _reads(module: Module, name: ast.Name) -> list[ast.Name]:
     """The reads of `name` that this binding reaches, where one name holds several in turn."""
     space = module.namespace(name).owner_of(name.id) or module.globals
-    later = [b.lineno for b in module.bindings(name) if getattr(b, "lineno", 0) > name.lineno]  # type: ignore[attr-defined]
+    later = [line for b in module.bindings(name) if (line := getattr(b, "lineno", 0)) > name.lineno]
     reads = module.uses(space, name.id)
     if len(module.bindings(name)) == 1:
         return reads

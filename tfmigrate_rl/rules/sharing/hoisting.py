@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.tf_api.forms import Style
@@ -76,10 +77,7 @@ class Hoister:
                 if is_definition or not above or above[-1].startswith("#")
                 else "\n" * (2 - blank)
             )
-            editor.insert_above(
-                statement,
-                lambda d=definitions, g=gap: g + "".join(f"{each()}\n\n\n" for each in d),  # type: ignore[misc]
-            )
+            editor.insert_above(statement, partial(_joined, gap, definitions))
 
     def _to_variable(self, weights: Weights, built: dict[Site, Construction]) -> None:
         first = weights.sites[0]
@@ -112,8 +110,8 @@ class Hoister:
         for site in weights.sites:
             if weights.home is Home.LAZY:
                 at = site.module.statement(site.node)
-                self._step.editor(site.module).insert_before(at, lambda s=site: guarded(s))  # type: ignore[misc]
-            self._use(site, built[site], lambda s=site: target(s))  # type: ignore[misc]
+                self._step.editor(site.module).insert_before(at, partial(guarded, site))
+            self._use(site, built[site], partial(target, site))
 
     def _to_getter(self, weights: Weights, built: dict[Site, Construction]) -> None:
         step, host = self._step, weights.host
@@ -126,7 +124,7 @@ class Hoister:
         assert isinstance(top, ast.stmt)
         self._definitions[host.module, top].append(lambda: self._definition(weights, getter, built))
         for site in weights.sites:
-            self._use(site, built[site], lambda s=site: self._call(weights, getter, s, built[s]))  # type: ignore[misc]
+            self._use(site, built[site], partial(self._call, weights, getter, site, built[site]))
         for site, conditions in weights.renewals.items():
             self._renew(getter, site, conditions)
 
@@ -172,8 +170,8 @@ class Hoister:
     def _use(self, site: Site, built: Construction, layer: Callable[[], str]) -> None:
         editor, module = self._step.editor(site.module), site.module
         editor.replace(site.node, lambda _: built.applied(layer()))
-        if site.is_object and site.is_applied:
-            editor.replace(module.parent(site.node), built.activated)  # type: ignore[arg-type]
+        if site.is_object and site.is_applied and (application := module.parent(site.node)):
+            editor.replace(application, built.activated)
         inner = [c for value in site.args.values() for c in layout.comments(editor.original(value))]
         loose = [each for each in layout.comments(editor.original(site.node)) if each not in inner]
         if loose:
@@ -226,3 +224,7 @@ def _identifier(path: str) -> str:
 
 def _parameter(name: str) -> str:
     return name.replace("#", "argument_")
+
+
+def _joined(gap: str, definitions: list[Callable[[], str]]) -> str:
+    return gap + "".join(f"{each()}\n\n\n" for each in definitions)

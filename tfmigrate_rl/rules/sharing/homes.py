@@ -141,7 +141,9 @@ class Homes:
         lifetimes, sites, place = self._lifetimes, weights.sites, weights.place
         if not all(instance_name(site.module, site.node) for site in sites):
             return None
-        classes = [Definition(s.module, s.module.method_class(s.function)) for s in sites]  # type: ignore[arg-type]
+        classes = [
+            Definition(s.module, node) for s in sites if (node := s.module.method_class(s.function))
+        ]
         cls = classes[0]
         line = lifetimes.line_of(place.policy or cls)
         if not set(classes) <= set(line):

@@ -32,7 +32,7 @@ class Lifetimes:
             return False
         if _is_constructor(function):
             return True
-        callers = self._calls.callers.get(function, [])  # type: ignore[arg-type]
+        callers = self._calls.callers.get(function, []) if function else []
         return (
             len(callers) == 1
             and self._is_own_call(callers[0].module, callers[0].node)
@@ -106,8 +106,10 @@ class Lifetimes:
             statement, module = switch.statement, switch.module
             if isinstance(statement, ast.Expr) and not self._is_after(module, statement, site):
                 branch = module.parent(statement)
-                simple = isinstance(branch, ast.If) and statement in branch.body
-                found.append(branch.test if simple else ast.Constant(True))  # type: ignore[union-attr]
+                if isinstance(branch, ast.If) and statement in branch.body:
+                    found.append(branch.test)
+                else:
+                    found.append(ast.Constant(True))
         return [each for each in found if not (isinstance(each, ast.Constant) and not each.value)]
 
     def _is_after(self, module: Module, switch: ast.stmt, site: Site) -> bool:
@@ -168,8 +170,7 @@ class Lifetimes:
             else:
                 yield module, module.assigned(binding)
             return
-        function = module.parent(module.parent(binding))  # type: ignore[arg-type]
-        assert isinstance(function, Function)
+        function = next(x for x in module.ancestors(binding) if isinstance(x, Function))
         callers = self._calls.callers.get(function, [])
         is_method = module.method_class(function) is not None
         if _is_constructor(function) or not callers or binding.arg == "self":

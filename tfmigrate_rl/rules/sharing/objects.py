@@ -8,7 +8,7 @@ from tfmigrate_rl.rules.sharing.expressions import own_attribute
 from tfmigrate_rl.rules.sharing.sites import Kind, Site, position
 
 
-def call_points(at: Mapping[ast.expr, Site], site: Site) -> list[ast.Call] | None:
+def call_points(at: Mapping[ast.AST, Site], site: Site) -> list[ast.Call] | None:
     """The calls and RNN loops that apply the object, or None if it goes where we cannot follow."""
     module, points = site.module, list[ast.Call]()
     queue: list[ast.expr] = [site.node]

@@ -57,7 +57,7 @@ class Owners:
                 self._decorate(step, cls, reached)
 
     def _methods(self, cls: Definition) -> set[ast.AST]:
-        return {node for node in cls.node.body if isinstance(node, ast.FunctionDef)}  # type: ignore[attr-defined]
+        return set(_own_methods(cls))
 
     def _must_own(self, cls: Definition, sites: list[Site]) -> bool:
         graphs = (self._survey.graphs.get(site) for site in sites)
@@ -123,7 +123,7 @@ class Owners:
         if not self._project.editable(module):
             return
         editor, methods = step.editor(module), self._methods(cls)
-        for method in cls.node.body:  # type: ignore[attr-defined]
+        for method in _own_methods(cls):
             if method not in reached or instance_name(module, method.body[0]) is None:
                 continue
             users = [call.module.function(call.node) for call in callers.get(method, ())]
@@ -132,3 +132,7 @@ class Owners:
                 start = editor.span(method)[0]
                 line = f"@{step.support(module, 'with_own_table')}\n{editor.margin(method)}def"
                 editor.replace_span((start, start + len("def")), line)
+
+
+def _own_methods(cls: Definition) -> list[ast.FunctionDef]:
+    return [x for x in ast.iter_child_nodes(cls.node) if isinstance(x, ast.FunctionDef)]

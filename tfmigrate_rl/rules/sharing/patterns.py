@@ -31,9 +31,8 @@ def pattern_of(project: Project, module: Module, node: ast.expr, depth: int = 0)
             return _tidy(_FIELD.sub(ANY, inner(form)))
         case ast.Name() | ast.Attribute():
             target = project.resolve(module, node)
-            single = isinstance(target, Definition) and isinstance(target.node, ast.Name)
-            if isinstance(target, Definition) and single:
-                value = target.module.value(target.node)  # type: ignore[arg-type]
+            if isinstance(target, Definition) and isinstance(target.node, ast.Name):
+                value = target.module.value(target.node)
                 return inner(value, target.module) if value else ANY
     return ANY
 

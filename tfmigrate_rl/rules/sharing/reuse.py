@@ -58,7 +58,7 @@ def is_registered(module: Module, node: ast.AST) -> bool:
 class ScopeUses:
     def __init__(self, project: Project, sites: list[Site]) -> None:
         self._project = project
-        self._at = {site.node: site for site in sites}
+        self._at: dict[ast.AST, Site] = {site.node: site for site in sites}
         self.switches: dict[Site, list[Switch]] = defaultdict(list)
         self.held: set[Site] = set()
         """Scopes whose object is needed at run time."""
@@ -160,9 +160,9 @@ class ScopeUses:
         return None
 
     def _is_reuse_argument(self, module: Module, node: ast.AST) -> bool:
-        sites = (self._at.get(outer) for outer in module.ancestors(node))  # type: ignore[call-overload]
+        sites = (self._at.get(outer) for outer in module.ancestors(node))
         values = [site.args.get("reuse") for site in sites if site and site.kind is Kind.SCOPE]
-        return any(each is node or each in module.ancestors(node) for each in values)
+        return not {node, *module.ancestors(node)}.isdisjoint(values)
 
     def _escape(self, site: Site) -> None:
         self._escaped.add(site)

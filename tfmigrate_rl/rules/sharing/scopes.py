@@ -265,7 +265,7 @@ class Scopes:
         )
         if function is module.tree or public or function not in self._calls.callers:
             return True
-        return Definition(module, function) in self._calls.escaping
+        return Definition(module, function) in self._calls.callables.escaping
 
 
 def _widened(context: Context) -> Context:

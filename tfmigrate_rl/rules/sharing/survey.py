@@ -46,7 +46,7 @@ class Survey:
         self._apis: dict[Module, set[str]] = {}
         self.programs = Programs(project)
         self.calls = CallGraph(project, self.programs, [site.function for site in sites])
-        self.at = {site.node: site for site in sites}
+        self.at: dict[ast.AST, Site] = {site.node: site for site in sites}
         self.sites = [site for site in sites if not self._is_wrapped(site)]
         self.uses = ScopeUses(project, self.sites)
         self.graphs = find_graphs(project, self.calls, self.sites)
@@ -84,8 +84,9 @@ class Survey:
     def inside_keras_class(self, site: Site) -> bool:
         """The layers inside a Keras layer are its own, and are shared when it is."""
         cls = site.module.method_class(site.function)
-        is_keras = site.style is Style.KERAS and cls is not None
-        return is_keras and self.project.is_keras_layer(Definition(site.module, cls))  # type: ignore[arg-type]
+        if site.style is not Style.KERAS or cls is None:
+            return False
+        return self.project.is_keras_layer(Definition(site.module, cls))
 
     def has_sessions(self, module: Module) -> bool:
         """Whether its code may be built once and then run by a session."""

@@ -35,7 +35,7 @@ from tfmigrate_rl.rules.spellings.tf1_spelling import is_v1_called_tf
 _V1 = "tensorflow.compat.v1"
 
 
-class _Remains:
+class _RemainingTf1:
     """The TF1 that the other rules left in one file."""
 
     def __init__(self, file: File) -> None:
@@ -70,7 +70,7 @@ def _run(step: Step) -> None:
     if not any(mark in module.text for module in project for mark in marks):
         return
     programs = Programs(project)
-    remains = functools.cache(lambda module: _Remains(File(step, module, dialects)))
+    remains = functools.cache(lambda module: _RemainingTf1(File(step, module, dialects)))
     for module in filter(project.editable, project):
         if not any(mark in module.text for mark in marks):
             continue
@@ -93,7 +93,7 @@ def _run(step: Step) -> None:
             _call_it_tf(own.file, is_imported=False)
 
 
-def _needs_graph(step: Step, own: _Remains, process: Iterable[_Remains]) -> bool:
+def _needs_graph(step: Step, own: _RemainingTf1, process: Iterable[_RemainingTf1]) -> bool:
     module = own.file.module
     had_session = opens_session(step.original, step.original.modules[module.path])
     if had_session and not opens_session(step.project, module):
@@ -131,7 +131,7 @@ def _is_binding_of_v1(file: File, node: ast.AST, statements: set[ast.stmt]) -> b
     return is_v1 and (statement in statements or isinstance(statement, ast.Assign | ast.Import))
 
 
-def _imports_v1(remains: _Remains) -> bool:
+def _imports_v1(remains: _RemainingTf1) -> bool:
     """Whether the file binds `tf` itself, in a way that can be rewritten."""
     module = remains.file.module
     return bool(remains.bindings) and all(
@@ -159,7 +159,7 @@ def _remove_switch(site: Site) -> None:
     step.fixed(module, statement, f"nothing needs `{site.name}` any more")
 
 
-def _make_plain(remains: _Remains) -> None:
+def _make_plain(remains: _RemainingTf1) -> None:
     file = remains.file
     step, module = file.step, file.module
     editor = step.editor(module)
@@ -194,7 +194,7 @@ def _call_it_tf(file: File, *, is_imported: bool) -> None:
                 editor.replace(alias, "tensorflow as tf")
 
 
-def _only_binds_tf(attempt: ast.Try, statements: list[ast.stmt], remains: _Remains) -> bool:
+def _only_binds_tf(attempt: ast.Try, statements: list[ast.stmt], remains: _RemainingTf1) -> bool:
     """`try: import tensorflow.compat.v1 as tf`, with a plain import in case that fails."""
     module = remains.file.module
     inside = [*attempt.body, *(each for handler in attempt.handlers for each in handler.body)]
