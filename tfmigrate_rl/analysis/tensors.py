@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.analysis.tf_api.values import assigned_values, maker, makes_tensor
+from tfmigrate_rl.analysis.tf_api.makers import assigned_values, maker, makes_tensor
 
 
 def _names(text: str) -> frozenset[str]:

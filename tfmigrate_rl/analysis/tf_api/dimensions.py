@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.analysis.tf_api.values import assigned_values, maker, makes_tensor
+from tfmigrate_rl.analysis.tf_api.makers import assigned_values, maker, makes_tensor
 
 _SHAPE_METHODS = ("with_rank", "with_rank_at_least", "with_rank_at_most", "concatenate")
 _SHAPE_ARGUMENTS = ("build", "compute_output_shape")

@@ -11,7 +11,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project, tf_name
 from tfmigrate_rl.analysis.tf_api import signatures, tables
 from tfmigrate_rl.analysis.tf_api.dimensions import dimension_members
-from tfmigrate_rl.analysis.tf_api.values import maker, makes_tensor
+from tfmigrate_rl.analysis.tf_api.makers import maker, makes_tensor
 from tfmigrate_rl.sources import magics
 from tfmigrate_rl.sources.source import SourceError, is_notebook
 

@@ -30,20 +30,20 @@ from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.rules.rule import Rule, Step
 from tfmigrate_rl.rules.sharing import refusals, stateless
 from tfmigrate_rl.rules.sharing.arguments import arguments_of
+from tfmigrate_rl.rules.sharing.constant_paths import NeedsTable
 from tfmigrate_rl.rules.sharing.construction import Construction
 from tfmigrate_rl.rules.sharing.families import Family, find_families, spread_refusals
 from tfmigrate_rl.rules.sharing.hoisting import Hoister
 from tfmigrate_rl.rules.sharing.homes import Homes, Weights
 from tfmigrate_rl.rules.sharing.in_graphs import fit_to_graphs
-from tfmigrate_rl.rules.sharing.keyed import Keyed
-from tfmigrate_rl.rules.sharing.keys import Keys
 from tfmigrate_rl.rules.sharing.lifetimes import Lifetimes
-from tfmigrate_rl.rules.sharing.naming import NeedsTable
-from tfmigrate_rl.rules.sharing.owners import Owners, refuse_busy_graphs
+from tfmigrate_rl.rules.sharing.own_tables import OwnTables, refuse_busy_graphs
 from tfmigrate_rl.rules.sharing.resets import effective_resets, rewrite_reset
 from tfmigrate_rl.rules.sharing.sites import Kind, Site
 from tfmigrate_rl.rules.sharing.survey import Survey, survey
+from tfmigrate_rl.rules.sharing.table_writer import TableWriter
 from tfmigrate_rl.rules.sharing.unscoping import remove_scopes, remove_switches, respell_constants
+from tfmigrate_rl.rules.sharing.variable_paths import VariablePaths
 
 
 def for_graph_programs(paths: Collection[Path]) -> Rule:
@@ -55,12 +55,12 @@ def _run(step: Step, in_graphs: Collection[Path] = ()) -> None:
     found = survey(step.project)
     if found is None:
         return
-    keys, lifetimes = Keys(found), Lifetimes(found)
-    families = [each for each in find_families(found, keys, lifetimes) if each.has_tf1]
+    paths, lifetimes = VariablePaths(found), Lifetimes(found)
+    families = [each for each in find_families(found, paths, lifetimes) if each.has_tf1]
     if in_graphs:
         families = fit_to_graphs(found, families, in_graphs)
     resets = effective_resets(found, lifetimes)
-    plain = _choose_homes(found, Homes(found, keys, lifetimes, resets), families)
+    plain = _choose_homes(found, Homes(found, paths, lifetimes, resets), families)
     spread_refusals(found, families)
 
     hoister = Hoister(step, found)
@@ -74,7 +74,7 @@ def _run(step: Step, in_graphs: Collection[Path] = ()) -> None:
     for family in migrated:
         _rewrite(step, found, hoister, family)
     remove_scopes(step, found, [s for f in migrated if not f.needs_table for s in f.sites])
-    Owners(found, keys, lifetimes).give_tables(step, [f for f in migrated if f.needs_table])
+    OwnTables(found, paths, lifetimes).give_tables(step, [f for f in migrated if f.needs_table])
     hoister.finish()
     modules = [
         m for m in step.project if step.project.editable(m) and m.path in (in_graphs or [m.path])
@@ -104,7 +104,7 @@ def _choose_homes(
 
 def _rewrite(step: Step, found: Survey, hoister: Hoister, family: Family) -> None:
     step.tie(*(site.module for site in family.sites if step.project.editable(site.module)))
-    keyed = Keyed(step, found, family)
+    writer = TableWriter(step, found, family)
     has_defaults = any(site.kind in (Kind.DEFAULTS, Kind.REPEAT) for site in family.sites)
     for site in family.sites:
         if site.kind is Kind.CELL_HELPER:
@@ -117,7 +117,7 @@ def _rewrite(step: Step, found: Survey, hoister: Hoister, family: Family) -> Non
             if site.is_called:
                 stateless.rewrite_layer(step, found, hoister, site)
         elif family.needs_table:
-            keyed.rewrite(site)
+            writer.rewrite(site)
         else:
             remove_switches(step, found.uses.switches.get(site, ()))
 

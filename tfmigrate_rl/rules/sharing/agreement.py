@@ -8,13 +8,13 @@ from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.analysis.tf_api.topics.layers import SHAPE_ARGUMENTS
 from tfmigrate_rl.rules.sharing import refusals
 from tfmigrate_rl.rules.sharing.arguments import Argument, Arguments
+from tfmigrate_rl.rules.sharing.constant_paths import NeedsTable
 from tfmigrate_rl.rules.sharing.expressions import (
     has_effects,
     is_fixed,
     own_attribute,
     same_meaning,
 )
-from tfmigrate_rl.rules.sharing.naming import NeedsTable
 from tfmigrate_rl.rules.sharing.sites import Kind, Site, position
 from tfmigrate_rl.rules.sharing.survey import Survey
 

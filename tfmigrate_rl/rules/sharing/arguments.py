@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.analysis.tf_api.topics.layers import NOT_SUPPORTED, WITHOUT_EFFECT
+from tfmigrate_rl.rules.sharing.constant_paths import NeedsTable
 from tfmigrate_rl.rules.sharing.expressions import has_effects
-from tfmigrate_rl.rules.sharing.naming import NeedsTable
 from tfmigrate_rl.rules.sharing.sites import Kind, Site
 from tfmigrate_rl.rules.sharing.survey import Survey
 

@@ -15,12 +15,12 @@ from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.rules.rule import OUTSIDE_PATHS
 from tfmigrate_rl.rules.sharing import refusals
-from tfmigrate_rl.rules.sharing.keys import Keys
 from tfmigrate_rl.rules.sharing.lifetimes import Lifetimes
 from tfmigrate_rl.rules.sharing.reuse import Reuse
 from tfmigrate_rl.rules.sharing.sites import Kind, Site, collection_of
 from tfmigrate_rl.rules.sharing.survey import Survey
 from tfmigrate_rl.rules.sharing.unscoping import plain_scope_name
+from tfmigrate_rl.rules.sharing.variable_paths import VariablePaths
 
 _OPENERS = (Kind.SCOPE, Kind.DEFAULTS, Kind.GRAPH, Kind.TEMPLATE)
 _NO_VARIABLES = (
@@ -55,8 +55,8 @@ class Family:
         return [site for site in self.sites if site.is_creator]
 
 
-def find_families(survey: Survey, keys: Keys, lifetimes: Lifetimes) -> list[Family]:
-    return _Gathering(survey, keys, lifetimes).families()
+def find_families(survey: Survey, paths: VariablePaths, lifetimes: Lifetimes) -> list[Family]:
+    return _Gathering(survey, paths, lifetimes).families()
 
 
 def spread_refusals(survey: Survey, families: list[Family]) -> None:
@@ -80,8 +80,8 @@ def spread_refusals(survey: Survey, families: list[Family]) -> None:
 
 
 class _Gathering:
-    def __init__(self, survey: Survey, keys: Keys, lifetimes: Lifetimes) -> None:
-        self._survey, self._keys, self._lifetimes = survey, keys, lifetimes
+    def __init__(self, survey: Survey, paths: VariablePaths, lifetimes: Lifetimes) -> None:
+        self._survey, self._paths, self._lifetimes = survey, paths, lifetimes
         self._sets: DisjointSets[Site] = DisjointSets()
         self._tabled: set[Site] = set()
         self._read: set[Site] = set()
@@ -90,7 +90,7 @@ class _Gathering:
         self._shared = {
             site
             for site in survey.sites
-            if site.style is Style.KERAS and (keys.may_reuse(site) or keys.rivals.get(site))
+            if site.style is Style.KERAS and (paths.may_reuse(site) or paths.rivals.get(site))
         }
 
     def families(self) -> list[Family]:
@@ -101,7 +101,7 @@ class _Gathering:
         for site in survey.of_kind(Kind.READER, Kind.LISTING):
             self._add_reader(site)
         for scope in survey.uses.listed:
-            self._add_seen(scope, [s for s in self._keys.of if scope in survey.around(s)])
+            self._add_seen(scope, [s for s in self._paths.of if scope in survey.around(s)])
             if scope in survey.uses.fully_listed:
                 self._add_slots(scope)
         for inner, first in survey.uses.reenters.items():
@@ -138,7 +138,7 @@ class _Gathering:
         around = survey.around(site)
         if site.kind in (Kind.STATELESS, Kind.CELL_HELPER):
             around = {s for s in around if s.kind is Kind.DEFAULTS and site.style is Style.SLIM}
-        self._sets.join(site, *around, *self._keys.rivals.get(site, ()))
+        self._sets.join(site, *around, *self._paths.rivals.get(site, ()))
         # Such as `normalizer_fn=slim.batch_norm`, or the list of an `arg_scope`.
         for name, value in site.args.items() if site.is_tf1 else ():
             if name not in ("inputs", "**"):
@@ -163,7 +163,7 @@ class _Gathering:
         return (
             self._lifetimes.is_single(site.module, site.node)
             and not (
-                self._keys.may_reuse(site) or self._keys.rivals.get(site) or survey.uses.listed
+                self._paths.may_reuse(site) or self._paths.rivals.get(site) or survey.uses.listed
             )
             and not any(self._meeting(site, Kind.READER, Kind.LISTING))
             and not any(scope.given("initializer", "regularizer") for scope in scopes)
@@ -172,13 +172,13 @@ class _Gathering:
 
     def _add_reader(self, reader: Site) -> None:
         survey, project = self._survey, self._survey.project
-        seen = list(self._keys.seen_by(reader))
+        seen = list(self._paths.seen_by(reader))
         sees_slots = reader.api == "train.Saver"
         if reader.kind is Kind.READER:
             collection = collection_of(project, reader)
             sees_slots = collection == "variables"
             lists_variables = collection in ("variables", "trainable_variables")
-            if lists_variables and not any(survey.can_meet(reader, s) for s in self._keys.of):
+            if lists_variables and not any(survey.can_meet(reader, s) for s in self._paths.of):
                 reader.block(refusals.NOTHING_TO_READ, "nothing in these files creates a variable")
             elif lists_variables and self._lists_a_policy(reader, seen):
                 reader.block(refusals.POLICY_VARIABLES, "it lists the variables of an RLlib policy")
@@ -189,7 +189,7 @@ class _Gathering:
     def _add_slots(self, reader: Site) -> None:
         """A slot's name is its optimizer's scope and then its weight's path, so both must stay."""
         if scopes := [each for each in self._slot_scopes if self._survey.can_meet(reader, each)]:
-            weights = [site for site in self._keys.of if self._survey.can_meet(reader, site)]
+            weights = [site for site in self._paths.of if self._survey.can_meet(reader, site)]
             self._add_seen(reader, weights)
             self._sets.join(reader, *scopes)
 
@@ -214,9 +214,9 @@ class _Gathering:
             self._sets.join(reader, site, *around)
 
     def _lists_a_policy(self, reader: Site, seen: list[Site]) -> bool:
-        keys = (key for site in seen for key in self._keys.of[site])
+        paths = (path for site in seen for path in self._paths.of[site])
         inside = any(context.policy for _, context in self._survey.contexts(reader))
-        return inside or any(key.context.policy for key in keys)
+        return inside or any(path.context.policy for path in paths)
 
     def _join_held_scopes(self) -> None:
         """A scope object that is passed around may be entered by any scope with an unknown name."""

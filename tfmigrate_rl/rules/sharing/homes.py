@@ -11,7 +11,8 @@ from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.rules.sharing import refusals
 from tfmigrate_rl.rules.sharing.agreement import Agreement
 from tfmigrate_rl.rules.sharing.arguments import Arguments, arguments_of
-from tfmigrate_rl.rules.sharing.constructors import constructor_slot
+from tfmigrate_rl.rules.sharing.constant_paths import NeedsTable, Place, places
+from tfmigrate_rl.rules.sharing.constructor_slots import constructor_slot
 from tfmigrate_rl.rules.sharing.expressions import (
     can_precede,
     has_effects,
@@ -21,12 +22,11 @@ from tfmigrate_rl.rules.sharing.expressions import (
 )
 from tfmigrate_rl.rules.sharing.families import Family
 from tfmigrate_rl.rules.sharing.graphs import runs_once
-from tfmigrate_rl.rules.sharing.keys import Keys
 from tfmigrate_rl.rules.sharing.lifetimes import Lifetimes
-from tfmigrate_rl.rules.sharing.naming import NeedsTable, Place, places
 from tfmigrate_rl.rules.sharing.reuse import always_reuses
 from tfmigrate_rl.rules.sharing.sites import Kind, Site
 from tfmigrate_rl.rules.sharing.survey import Survey
+from tfmigrate_rl.rules.sharing.variable_paths import VariablePaths
 
 
 class Home(enum.Enum):
@@ -58,8 +58,10 @@ class Weights:
 
 
 class Homes:
-    def __init__(self, survey: Survey, keys: Keys, lifetimes: Lifetimes, resets: list[Site]):
-        self._survey, self._keys, self._lifetimes, self._resets = survey, keys, lifetimes, resets
+    def __init__(
+        self, survey: Survey, paths: VariablePaths, lifetimes: Lifetimes, resets: list[Site]
+    ):
+        self._survey, self._paths, self._lifetimes, self._resets = survey, paths, lifetimes, resets
         self._project = survey.project
 
     def of(self, family: Family) -> list[Weights]:
@@ -71,7 +73,7 @@ class Homes:
         layers = {place for site, place in found.items() if site.layer}
         same: DisjointSets[Site] = DisjointSets()
         for site, place in found.items():
-            rivals = self._keys.rivals.get(site, set())
+            rivals = self._paths.rivals.get(site, set())
             same.join(site, *(rival for rival in rivals if found.get(rival) == place))
             inside_layer = any(place.path.startswith(f"{each.path}/") for each in layers)
             strangers = [rival for rival in rivals if found.get(rival) != place]
@@ -154,7 +156,7 @@ class Homes:
             return cls
         if self._project.is_rllib_model(cls):
             return None  # an absolute scope is meant to cross policies
-        private = not any(map(self._keys.may_reuse, sites)) or any(
+        private = not any(map(self._paths.may_reuse, sites)) or any(
             lifetimes.is_created_by_constructor(site, cls) for site in sites
         )
         return cls if private else None
@@ -163,7 +165,7 @@ class Homes:
         sites = weights.sites
         once = all(self._lifetimes.once_per_instance(site.module, site.node) for site in sites)
         # Without reuse, TF1 refused a second call, so that nobody makes one.
-        if once and any(map(self._keys.may_reuse, sites)):
+        if once and any(map(self._paths.may_reuse, sites)):
             once = not any(self._lifetimes.has_unseen_callers(s.module, s.node) for s in sites)
         if once and self._in_place(weights, agreement, None):
             return

@@ -12,7 +12,7 @@ from tfmigrate_rl.analysis.module import Function, Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.rules.sharing.graphs import Graph
-from tfmigrate_rl.rules.sharing.patterns import ANY, join, pattern_of
+from tfmigrate_rl.rules.sharing.path_patterns import ANY, join, pattern_of
 from tfmigrate_rl.rules.sharing.reuse import Reuse, ScopeUses, reuse_of
 from tfmigrate_rl.rules.sharing.sites import Kind, Site
 

@@ -15,7 +15,7 @@ from tfmigrate_rl.analysis.tf_api.forms import Layer, Scoped, Style
 from tfmigrate_rl.analysis.tf_api.topics.layers import NOT_SUPPORTED
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.sharing import refusals
-from tfmigrate_rl.rules.sharing.getters import only_redirect
+from tfmigrate_rl.rules.sharing.custom_getters import only_redirect
 
 
 class Kind(enum.Enum):

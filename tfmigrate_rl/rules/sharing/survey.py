@@ -17,7 +17,7 @@ from tfmigrate_rl.analysis.session_needs import (
 from tfmigrate_rl.analysis.tf_api import Role, entry
 from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.rules.sharing.graphs import find_graphs
-from tfmigrate_rl.rules.sharing.objects import call_points
+from tfmigrate_rl.rules.sharing.layer_calls import call_points
 from tfmigrate_rl.rules.sharing.reuse import ScopeUses, is_registered
 from tfmigrate_rl.rules.sharing.scopes import Context, Scopes
 from tfmigrate_rl.rules.sharing.sites import Kind, Site, find_sites

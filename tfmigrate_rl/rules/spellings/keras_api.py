@@ -12,10 +12,10 @@ from tfmigrate_rl.analysis.dialect import Dialect
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.tf_api import entry, is_tf1_name, signatures, tables
 from tfmigrate_rl.analysis.tf_api.forms import KerasCall
+from tfmigrate_rl.analysis.tf_api.makers import maker, own_class
 from tfmigrate_rl.analysis.tf_api.signatures import Signature
 from tfmigrate_rl.analysis.tf_api.tables import words
 from tfmigrate_rl.analysis.tf_api.topics.keras import HARD_SIGMOID
-from tfmigrate_rl.analysis.tf_api.values import maker, own_class
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules.name_uses import File, Site
 from tfmigrate_rl.rules.respelling import Respelling

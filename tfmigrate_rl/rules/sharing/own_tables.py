@@ -7,10 +7,10 @@ from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sharing import refusals
 from tfmigrate_rl.rules.sharing.expressions import instance_name
 from tfmigrate_rl.rules.sharing.families import Family
-from tfmigrate_rl.rules.sharing.keys import Keys
 from tfmigrate_rl.rules.sharing.lifetimes import Lifetimes
 from tfmigrate_rl.rules.sharing.sites import Kind, Site
 from tfmigrate_rl.rules.sharing.survey import Survey
+from tfmigrate_rl.rules.sharing.variable_paths import VariablePaths
 
 
 def refuse_busy_graphs(survey: Survey, family: Family) -> None:
@@ -28,9 +28,9 @@ def refuse_busy_graphs(survey: Survey, family: Family) -> None:
                 site.block(refusals.GRAPH_IN_USE, "this Graph is entered away from its owner")
 
 
-class Owners:
-    def __init__(self, survey: Survey, keys: Keys, lifetimes: Lifetimes) -> None:
-        self._survey, self._keys, self._lifetimes = survey, keys, lifetimes
+class OwnTables:
+    def __init__(self, survey: Survey, paths: VariablePaths, lifetimes: Lifetimes) -> None:
+        self._survey, self._paths, self._lifetimes = survey, paths, lifetimes
         self._project = survey.project
 
     def give_tables(self, step: Step, families: list[Family]) -> None:
@@ -87,14 +87,14 @@ class Owners:
         owned = {site for site in sites if inside & self._survey.calls.leading_to([site.function])}
         for site in outside:
             lists = site.kind in (Kind.READER, Kind.LISTING) or site in survey.uses.listed
-            rivals = self._keys.rivals.get(site, set())
+            rivals = self._paths.rivals.get(site, set())
             if lists or (site not in owned and not rivals.isdisjoint(owned)):
                 return False
         if any(survey.scopes.from_callers(method) - owned for method in inside):
             return False
         lines = {frozenset(lifetimes.line_of(cls)) for cls in owners}
         apart = all(map(lifetimes.is_self_contained, owners)) or not any(
-            site.kind in (Kind.READER, Kind.LISTING) or self._keys.rivals.get(site)
+            site.kind in (Kind.READER, Kind.LISTING) or self._paths.rivals.get(site)
             for site in sites
         )
         related = all(first & second for first in lines for second in lines)

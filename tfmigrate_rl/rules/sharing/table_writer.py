@@ -28,7 +28,7 @@ from tfmigrate_rl.rules.sharing.unscoping import remove_switches
 _READERS = {"regularization_losses": "regularization_losses", "update_ops": "run_updates"}
 
 
-class Keyed:
+class TableWriter:
     def __init__(self, step: Step, survey: Survey, family: Family) -> None:
         self._step, self._survey, self._family = step, survey, family
 

@@ -8,7 +8,7 @@ from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.rules.sharing.expressions import in_loop, is_conditional
 from tfmigrate_rl.rules.sharing.graphs import Graph
-from tfmigrate_rl.rules.sharing.patterns import ANY, pattern_of
+from tfmigrate_rl.rules.sharing.path_patterns import ANY, pattern_of
 from tfmigrate_rl.rules.sharing.reuse import Reuse, reuse_of
 from tfmigrate_rl.rules.sharing.sites import Kind, Site, position
 from tfmigrate_rl.rules.sharing.survey import Survey

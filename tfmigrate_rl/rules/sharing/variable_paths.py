@@ -12,7 +12,7 @@ from functools import cached_property
 from tfmigrate_rl.analysis.bitsets import BitSets
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.tf_api.forms import Style
-from tfmigrate_rl.rules.sharing.patterns import ANY, join, may_equal, pattern_of
+from tfmigrate_rl.rules.sharing.path_patterns import ANY, join, may_equal, pattern_of
 from tfmigrate_rl.rules.sharing.reuse import Reuse, reuse_of
 from tfmigrate_rl.rules.sharing.scopes import Context
 from tfmigrate_rl.rules.sharing.sites import OWN, Kind, Site, collection_of
@@ -20,35 +20,35 @@ from tfmigrate_rl.rules.sharing.survey import Survey
 
 
 @dataclass(frozen=True)
-class Key:
+class VariablePath:
     context: Context
     path: str
     reuse: bool
 
 
-class Keys:
+class VariablePaths:
     def __init__(self, survey: Survey) -> None:
         self._survey, self._project = survey, survey.project
         creators = [site for site in survey.sites if site.is_creator]
-        self.of = {site: set(self._keys(site)) for site in creators}
+        self.of = {site: set(self._paths_of(site)) for site in creators}
 
     def may_reuse(self, site: Site) -> bool:
-        return any(key.reuse for key in self.of[site])
+        return any(variable.reuse for variable in self.of[site])
 
     @cached_property
     def rivals(self) -> dict[Site, set[Site]]:
         """For each creator, the others that may get or create the same variable."""
-        # A site has a key for each context, but few differ in more than their path.
+        # A site has a path for each context, but few differ in more than their path.
         sites = BitSets[Site]()
         holders: dict[str, dict[Context, int]] = defaultdict(lambda: defaultdict(int))
         reusers: dict[str, dict[Context, int]] = defaultdict(lambda: defaultdict(int))
-        for site, keys in self.of.items():
+        for site, paths in self.of.items():
             bit = sites.pack([site])
-            for key in keys if site.kind is not Kind.TF_VARIABLE else ():
-                root = Context(key.context.store, key.context.policy)
-                holders[key.path][root] |= bit
-                if key.reuse:
-                    reusers[key.path][root] |= bit
+            for variable in paths if site.kind is not Kind.TF_VARIABLE else ():
+                root = Context(variable.context.store, variable.context.policy)
+                holders[variable.path][root] |= bit
+                if variable.reuse:
+                    reusers[variable.path][root] |= bit
         open_ended = [path for path in holders if ANY in path]
         roots = {root for each in holders.values() for root in each}
         meeting = functools.cache(lambda root: list(filter(root.meets, roots)))
@@ -79,9 +79,9 @@ class Keys:
         # The scope is a regular expression, so only its plain start says anything.
         prefix = "" if "|" in prefix else re.split(rf".?[?*{{]|[.\\[(^$+{ANY}]", prefix)[0]
         stores = {context.store for _, context in survey.contexts(reader)}
-        for site, keys in self.of.items():
+        for site, paths in self.of.items():
             if survey.can_meet(reader, site) and self._is_in(site, collection):
-                visible = (k for k in keys if k.context.store in stores or not survey.points(site))
+                visible = (k for k in paths if k.context.store in stores or not survey.points(site))
                 if any(k.context.policy or may_equal(prefix + ANY, k.path) for k in visible):
                     yield site
 
@@ -103,7 +103,7 @@ class Keys:
             return site.is_tf1 and (hidden or named)
         return collection != OWN or "collections" in site.args
 
-    def _keys(self, site: Site) -> Iterator[Key]:
+    def _paths_of(self, site: Site) -> Iterator[VariablePath]:
         survey = self._survey
         own_reuse = site.is_tf1 and (
             reuse_of(self._project, site) is not Reuse.NEVER or "**" in site.args
@@ -116,11 +116,13 @@ class Keys:
                 parent = join(parent, self._pattern(loop, loop.given("scope"), "rnn"))
             elif not site.is_tf1 and self._has_name_scopes(site):
                 # These take their names from the name scope. It matters to readers alone.
-                yield Key(context, f"{ANY}/:listed", False)
+                yield VariablePath(context, f"{ANY}/:listed", False)
             if site.kind is Kind.TF_VARIABLE:
-                yield Key(context, parent.partition("/")[0] + ANY if parent else ANY, False)
+                yield VariablePath(
+                    context, parent.partition("/")[0] + ANY if parent else ANY, False
+                )
             for leaf in self._leaves(site):
-                yield Key(context, join(parent, leaf), reuse)
+                yield VariablePath(context, join(parent, leaf), reuse)
 
     def _leaves(self, site: Site) -> list[str]:
         hidden = "**" in site.args or not site.is_called
