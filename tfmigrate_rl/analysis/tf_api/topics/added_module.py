@@ -90,8 +90,8 @@ ENTRIES = [
     *_added("traced in_this_scope", Role.DECORATOR),
     *_added("OptionalInput", Role.PLACEHOLDER),
     *_added(
-        "to_numpy overridden seeded_functions checkpoint_exists simple_save resetter reset_weight "
-        "Summary",
+        "to_numpy ragged_array overridden seeded_functions checkpoint_exists simple_save resetter "
+        "reset_weight Summary",
         Role.HOST,
     ),
     *_added(
