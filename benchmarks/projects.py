@@ -24,7 +24,7 @@ from tfmigrate_rl.analysis.loading import load
 from tfmigrate_rl.analysis.tf_api import tf1_uses
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.engine import planner
-from tfmigrate_rl.engine.acceptance import write
+from tfmigrate_rl.engine.applying import write
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.model.verdicts import Candidate, VerifierSettings
 from tfmigrate_rl.rules.fallback.restoring import restored

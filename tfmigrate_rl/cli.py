@@ -247,7 +247,7 @@ def explain(code: str | None) -> None:
 @contextlib.contextmanager
 def _reporting(flags: dict[str, Any]) -> "Iterator[tuple[Terminal, Options]]":
     from tfmigrate_rl.engine.command_result import BAD_INPUT
-    from tfmigrate_rl.engine.termination import unwinding
+    from tfmigrate_rl.engine.signals import unwinding
     from tfmigrate_rl.model.errors import SetupError
     from tfmigrate_rl.report.terminal import Terminal
     from tfmigrate_rl.settings.options import Options

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tfmigrate_rl.engine import planner
-from tfmigrate_rl.engine.acceptance import Outcomes, accepted, write
+from tfmigrate_rl.engine.applying import write
 from tfmigrate_rl.engine.command_result import (
     BAD_INPUT,
     CLEAN,
@@ -16,6 +16,7 @@ from tfmigrate_rl.engine.command_result import (
 )
 from tfmigrate_rl.engine.ignoring import restricted
 from tfmigrate_rl.engine.rllib_review import review
+from tfmigrate_rl.engine.verdict_gate import Outcomes, accepted
 from tfmigrate_rl.model.changes import Plan
 from tfmigrate_rl.model.findings import Finding
 from tfmigrate_rl.model.target import Target

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from tests.projects import migrate, run_python, write
 from tests.rules.fallback.samples import rewrite
 from tfmigrate_rl.cli import main
-from tfmigrate_rl.engine import acceptance, planner
+from tfmigrate_rl.engine import applying, planner, verdict_gate
 from tfmigrate_rl.engine.command_result import CommandResult
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.model.verdicts import Outcome, Verdict
@@ -90,7 +90,7 @@ def test_a_script_that_calls_nothing_edited_in_a_held_library_goes_ahead(tmp_pat
     files = {"maths.py": library, "good.py": SCRIPT, "stuck.py": STUCK, "apart.py": apart}
     result = migrate(tmp_path, files)
     assert sorted(result.files) == ["apart.py", "tf2_support.py"]
-    assert acceptance.accepted(result.plan, {}, allow_unverified=True) == result.plan.changes
+    assert verdict_gate.accepted(result.plan, {}, allow_unverified=True) == result.plan.changes
 
 
 def test_a_library_is_held_by_its_own_tf1_only_if_that_can_be_called(tmp_path):
@@ -211,7 +211,7 @@ def test_a_python_2_file_joins_what_it_imports_into_one_program(tmp_path):
 def run_with(plan, **verdicts):
     homes = {path.stem: change for change in plan.changes for path in change.contents}
     outcomes = {homes[name]: Outcome(Verdict(verdict)) for name, verdict in verdicts.items()}
-    chosen = acceptance.accepted(plan, outcomes, allow_unverified=False)
+    chosen = verdict_gate.accepted(plan, outcomes, allow_unverified=False)
     return CommandResult("rewrite", set(plan.sources), plan, outcomes, chosen), homes
 
 
@@ -237,4 +237,4 @@ def test_two_libraries_of_one_unchanged_script_are_written_together(tmp_path):
     plan = migrate(tmp_path, {"maths.py": NEEDS_TF2, "other.py": SUITS_BOTH, "a.py": script}).plan
     assert run_with(plan, maths="equivalent", other="differs")[0].changes == []
     (tmp_path / "other.py").write_text("# edited meanwhile\n")
-    assert acceptance.write(plan, plan.changes) == []
+    assert applying.write(plan, plan.changes) == []

@@ -6,8 +6,8 @@ import pytest
 from tests.commands import GONE, NATIVE, SPELLING, report, run
 from tests.projects import write
 from tfmigrate_rl.engine import planner
-from tfmigrate_rl.engine.acceptance import accepted
 from tfmigrate_rl.engine.command_result import CommandResult
+from tfmigrate_rl.engine.verdict_gate import accepted
 from tfmigrate_rl.model.findings import Finding, Refusal
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.model.verdicts import Outcome, Verdict

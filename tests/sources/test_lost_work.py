@@ -10,7 +10,7 @@ import pytest
 
 from tests.projects import REPOSITORY, write
 from tfmigrate_rl.engine import planner
-from tfmigrate_rl.engine.acceptance import write as write_changes
+from tfmigrate_rl.engine.applying import write as write_changes
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.sources import journal
 

@@ -2,7 +2,7 @@
 
 import ast
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -75,6 +75,19 @@ class Project:
         mapped = {path: self.modules[path].text.rewritten(text) for path, text in texts.items()}
         changed = {path: Module(path, text) for path, text in mapped.items()}
         return Project(self.modules | changed, self.imports, self.selected, self)
+
+    def narrowed(self, paths: Iterable[Path]) -> "Project":
+        """The same files, of which at most these may be edited."""
+        return Project(self.modules, self.imports, self.selected.intersection(paths), self)
+
+    def loaded_by(self, paths: Iterable[Path]) -> set[Path]:
+        """These files, and those that importing them runs."""
+        found = fresh = set(paths)
+        while fresh:
+            imported = (path for each in fresh for path in self.imports.run_by(self.modules[each]))
+            fresh = (self.modules.keys() & imported) - found
+            found = found | fresh
+        return found
 
     def resolve(self, module: Module, node: ast.AST) -> Target | None:
         return self.names.resolve(module, node)

@@ -29,14 +29,6 @@ class Placement:
             return "." * (module.path.parents.index(folder) + 1) + NAME
         return ".".join([*folder.relative_to(root).parts, NAME])
 
-    def names_used(self, module: Module) -> set[str]:
-        return {
-            alias.name
-            for node in module.nodes(ast.ImportFrom)
-            if (node.module or "").rpartition(".")[2] == NAME
-            for alias in node.names
-        }
-
     @cached_property
     def _home(self) -> tuple[Path, Path]:
         """The folder on `sys.path`, and the folder at or just below it that gets the module."""
@@ -69,3 +61,14 @@ class Placement:
     def _prefers_relative(self, module: Module) -> bool:
         ways = [root is None for _, root in self._project.imports.imported_by(module)]
         return bool(ways) and all(ways)
+
+
+def support_imports(module: Module) -> list[ast.alias]:
+    """What the file imports from an added module."""
+    statements = module.nodes(ast.ImportFrom)
+    ours = (node for node in statements if (node.module or "").rpartition(".")[2] == NAME)
+    return [alias for node in ours for alias in node.names]
+
+
+def support_names(module: Module) -> set[str]:
+    return {alias.name for alias in support_imports(module)}

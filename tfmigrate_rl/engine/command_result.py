@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol
 
-from tfmigrate_rl.engine.acceptance import Outcomes
+from tfmigrate_rl.engine.verdict_gate import Outcomes
 from tfmigrate_rl.engine.withholding import edited_by
 from tfmigrate_rl.model.changes import Change, Plan
 from tfmigrate_rl.model.findings import Finding, Note, Place

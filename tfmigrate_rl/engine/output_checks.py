@@ -12,8 +12,8 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import External, Package
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.reach import part_of
+from tfmigrate_rl.editing.support_placement import support_imports
 from tfmigrate_rl.model.findings import Place
-from tfmigrate_rl.rules.fallback.restoring import support_imports
 
 _UNDEFINED, _UNBOUND = "would be undefined", "would be read before it is assigned"
 

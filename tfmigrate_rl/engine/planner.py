@@ -11,8 +11,9 @@ from pathlib import Path
 from tfmigrate_rl.analysis.loading import Cluster, Workspace
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.engine import gc_tuning
+from tfmigrate_rl.engine.grouping import plan_of
 from tfmigrate_rl.engine.parallel import forked_map, usable_cores
-from tfmigrate_rl.engine.rule_runner import RuleRunner
+from tfmigrate_rl.engine.rule_runner import run_rules
 from tfmigrate_rl.model.changes import Plan
 from tfmigrate_rl.model.findings import Note
 from tfmigrate_rl.model.target import Target
@@ -94,7 +95,7 @@ class _Planner:
     def _part(self, project: Project) -> _Part:
         result = Plan(self._workspace.sources, [], 0)
         try:
-            result = RuleRunner(project, self._target).run(self._rules).plan(result.sources)
+            result = plan_of(run_rules(project, self._target, self._rules), result.sources)
         except Exception as error:
             if os.environ.get("TFMIGRATE_DEBUG") and not isinstance(error, RecursionError):
                 raise

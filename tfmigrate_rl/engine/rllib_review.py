@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfmigrate_rl.engine import planner
-from tfmigrate_rl.engine.acceptance import Outcomes, accepted
+from tfmigrate_rl.engine.verdict_gate import Outcomes, accepted
 from tfmigrate_rl.model.changes import Change, Plan
 from tfmigrate_rl.model.contract_faults import OPT_IN, ContractFault, ModelClass
 from tfmigrate_rl.model.target import Target

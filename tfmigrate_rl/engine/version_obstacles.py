@@ -11,7 +11,7 @@ from tfmigrate_rl.analysis.reach import AS_SCRIPT, AT_IMPORT, part_of
 from tfmigrate_rl.analysis.session_needs import uses_ray
 from tfmigrate_rl.analysis.tf_api import Role, entry, is_tf1_name, signatures, tables, tf1_uses
 from tfmigrate_rl.analysis.tf_api.dimensions import dimension_members
-from tfmigrate_rl.rules.fallback.homes import home
+from tfmigrate_rl.rules.for_engine import is_in_compat
 
 Lines = dict[str, int]
 """The first line in each part that has one."""
@@ -22,13 +22,13 @@ _CATCHES_ABSENCE = ("ImportError", "ModuleNotFoundError", "AttributeError")
 
 
 @dataclass(frozen=True)
-class Leftovers:
+class Obstacles:
     tf1_only: Lines
     graph_only: Lines
     """These run on TF2 too, but only in graph mode."""
 
 
-def leftovers_in(project: Project, module: Module) -> Leftovers:
+def obstacles_in(project: Project, module: Module) -> Obstacles:
     tf1_only, graph_only = list[ast.AST](_lost_imports(module)), []
     for node, label in tf1_uses(project, module):
         name = project.tf(module, node)
@@ -40,13 +40,13 @@ def leftovers_in(project: Project, module: Module) -> Leftovers:
             tf1_only.append(node)
         elif entry(name).role is Role.SESSION:
             graph_only.append(node)
-    return Leftovers(
-        first_lines(module, (node for node in tf1_only if not _is_guarded(module, node))),
-        first_lines(module, () if uses_ray(module) else graph_only),
+    return Obstacles(
+        _first_lines(module, (node for node in tf1_only if not _is_guarded(module, node))),
+        _first_lines(module, () if uses_ray(module) else graph_only),
     )
 
 
-def first_lines(module: Module, nodes: Iterable[ast.AST]) -> Lines:
+def _first_lines(module: Module, nodes: Iterable[ast.AST]) -> Lines:
     places = sorted((getattr(node, "lineno", 1), part_of(module, node)) for node in nodes)
     return {part: line for line, part in reversed(places)}
 
@@ -76,7 +76,7 @@ def respelled_for_tf2(old: Project, new: Project, before: Module, after: Module)
 
 def _is_lost(dotted: str, name: str) -> bool:
     if ".compat.v1" in dotted:
-        return name.startswith("contrib") or home(name, None, has_arg_scopes=False) is None
+        return not is_in_compat(name)
     is_gone = any(prefix in tables.gone_modules() for prefix in tables.prefixes(dotted))
     return is_gone or not dotted.startswith(_KEPT_IN_TF2)
 

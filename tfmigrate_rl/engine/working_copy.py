@@ -10,8 +10,8 @@ from tfmigrate_rl.editing.support_placement import Placement
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.model.findings import Finding, Note, Place, Refusal
 from tfmigrate_rl.model.target import Target
-from tfmigrate_rl.rules import fallback, leftovers
-from tfmigrate_rl.rules.fallback.restoring import restored
+from tfmigrate_rl.rules import leftovers
+from tfmigrate_rl.rules.for_engine import before_fallback, fell_back
 from tfmigrate_rl.rules.rule import Rule, Step
 from tfmigrate_rl.sources.origins import MappedText
 from tfmigrate_rl.sources.source import ContentError
@@ -20,7 +20,7 @@ from tfmigrate_rl.sources.source import ContentError
 class WorkingCopy:
     def __init__(self, project: Project, target: Target) -> None:
         self.on_disk = project
-        self.original = restored(project)
+        self.original = before_fallback(project)
         """With the stand-ins of an earlier fallback read as the TF1 that they stand for."""
         self.project = self.original
         self.target = target
@@ -30,20 +30,19 @@ class WorkingCopy:
         self.notes: list[Note] = []
         self.withdrawn: dict[Path, Refusal] = {}
         self.left: dict[Path, tuple[Refusal, Place]] = {}
+        """These two gather the rules' calls of `Step.withdraw` and `Step.leave`."""
         self.faulty: set[Path] = set()
         """The files for which a rule gave a text that does not parse."""
+        self.beside_table: set[Path] = set()
+        """The files of programs that stay in a graph, and may call the table."""
 
     @property
     def falls_back(self) -> bool:
-        return self.target.compat_fallback or any(map(fallback.was_applied, self.on_disk))
+        return self.target.compat_fallback or any(map(fell_back, self.on_disk))
 
-    def step(self, rule: Rule, only: Collection[Path] | None = None) -> Step:
-        """Run a rule, on every file that may be edited or `only` on some. Nothing is kept yet."""
-        project = self.project
-        if only is not None:
-            selected = project.selected.intersection(only)
-            project = Project(project.modules, project.imports, selected, project)
-        step = Step(rule, project, self.target, self.support, self.original)
+    def step(self, rule: Rule, project: Project | None = None) -> Step:
+        """Run a rule, on the present project or on a view of it. Nothing is kept yet."""
+        step = Step(rule, project or self.project, self.target, self.support, self.original)
         rule.run(step)
         return step
 

@@ -67,5 +67,9 @@ class Plan:
                 contents[path] = old.encode(text) if old else text.encode()
         return dict(sorted(contents.items()))
 
+    def homes(self) -> dict[Path, Change]:
+        """The change that each changed file is in."""
+        return {path: change for change in self.changes for path in change.contents}
+
     def original(self, path: Path) -> bytes | None:
         return self.sources[path].raw if path in self.sources else None

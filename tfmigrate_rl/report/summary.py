@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfmigrate_rl.engine.acceptance import waited_for
 from tfmigrate_rl.engine.command_result import CommandResult
+from tfmigrate_rl.engine.verdict_gate import waited_for
 from tfmigrate_rl.model.changes import Change
 from tfmigrate_rl.model.findings import Finding, Place, Refusal
 from tfmigrate_rl.model.verdicts import Outcome, Verdict
@@ -131,7 +131,7 @@ def _obstacle(own: Finding | None, waiter: Finding, there: Iterable[Finding]) ->
 
 
 def _verdicts_waited_for(run: CommandResult, withheld: Sequence[Finding]) -> Iterator[Blocker]:
-    homes = {path: change for change in run.plan.changes for path in change.contents}
+    homes = run.plan.homes()
     made = set(run.changes)
     failed = {c for c, each in run.outcomes.items() if not each.passed and c not in made}
     waiting: dict[Change, list[Finding]] = defaultdict(list)

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from tfmigrate_rl.engine.acceptance import waited_for
 from tfmigrate_rl.engine.command_result import CommandResult
+from tfmigrate_rl.engine.verdict_gate import waited_for
 from tfmigrate_rl.model.changes import Change
 from tfmigrate_rl.model.findings import Finding
 from tfmigrate_rl.model.verdicts import Outcome, VariableRow, Verdict

@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
@@ -47,14 +47,13 @@ class Step:
     ) -> None:
         self.rule, self.project, self.target = rule, project, target
         self.original = original
-        """The project as it was read."""
+        """The project before any rule, with an earlier fallback's stand-ins read as TF1."""
         self.withdrawn: dict[Path, Refusal] = {}
         self.left: dict[Path, tuple[Refusal, Place]] = {}
         self.findings: list[Finding] = []
         self.notes: list[Note] = []
         self.ties: list[list[Path]] = []
         self._support = support
-        self._is_fork = False
         self._editors: dict[Module, Editor] = {}
         self._imports: dict[Module, Imports] = {}
         self._taken: dict[Module, set[str]] = defaultdict(set)
@@ -71,9 +70,7 @@ class Step:
 
     def fork(self, project: Project) -> "Step":
         """A step of the same rule on another version of the project, whose results stay its own."""
-        fork = Step(self.rule, project, self.target, self._support, self.original)
-        fork._is_fork = True
-        return fork
+        return Step(self.rule, project, self.target, self._support, self.original)
 
     def adopt(self, fork: "Step", texts: Mapping[Path, str]) -> None:
         """End rounds of editing: take a fork's findings, notes and ties, and the last texts.
@@ -81,20 +78,12 @@ class Step:
         Each round is `project = project.with_texts(fork.texts())` and `fork = step.fork(project)`.
         Change a text between rounds with its `sub`, which keeps its origins.
         """
-        modules = fork.project.modules
-        self.findings += (
-            replace(x, line=modules[x.path].text.line_on_disk(x.line)) for x in fork.findings
-        )
-        self.notes += (
-            replace(x, line=modules[x.path].text.line_on_disk(x.line)) for x in fork.notes
-        )
+        self.findings += fork.findings
+        self.notes += fork.notes
         self.ties += fork.ties
         for path, text in texts.items():
             module = self.project.modules[path]
             self.editor(module).replace_span((0, len(module.text)), text)
-
-    def _line(self, module: Module, node: ast.AST) -> int:
-        return getattr(node, "lineno", 1) if self._is_fork else module.line_on_disk(node)
 
     def fixed(self, module: Module, node: ast.AST, message: str) -> None:
         """Report TF1 code that this step's edits remove."""
@@ -116,7 +105,7 @@ class Step:
 
     def note(self, module: Module, node: ast.AST, message: str) -> None:
         if self.project.editable(module):
-            self.notes.append(Note(module.path, self._line(module, node), message))
+            self.notes.append(Note(module.path, module.line_on_disk(node), message))
 
     def tie(self, *modules: Module) -> None:
         """These files are verified and written together, or not at all."""
@@ -207,5 +196,5 @@ class Step:
         held_by: tuple[Path, int] | None = None,
     ) -> None:
         if self.project.editable(module):
-            line = self._line(module, node)
+            line = module.line_on_disk(node)
             self.findings.append(Finding(module.path, line, self.rule.code, message, why, held_by))

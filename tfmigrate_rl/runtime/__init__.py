@@ -1,5 +1,5 @@
 """The module that is added to users' projects.
 
-`bundle` and `placement` run in the tool. The files in `parts/` are the added module's source:
+`bundle` and `twins` run in the tool. The files in `parts/` are the added module's source:
 they import TensorFlow, so the tool reads them and never imports them.
 """

@@ -7,10 +7,11 @@ import re
 from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.analysis.tf_api import is_tf1_name, tables
 from tfmigrate_rl.analysis.tf_api.tables import words
+from tfmigrate_rl.editing.support_placement import support_imports
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.fallback.homes import Home, Place, home, is_below
-from tfmigrate_rl.rules.fallback.restoring import stand_ins, support_imports
+from tfmigrate_rl.rules.fallback.restoring import stand_ins
 from tfmigrate_rl.rules.name_uses import File, Site, sites
 from tfmigrate_rl.rules.respelling import Handler, Respelling, changes_meaning, write
 

@@ -15,7 +15,7 @@ from tfmigrate_rl.analysis.session_needs import feeds_or_runs, opens_session
 from tfmigrate_rl.analysis.tf_api import Role, names_of, tf1_uses
 from tfmigrate_rl.analysis.tf_api.topics.added_module import STAND_INS
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
-from tfmigrate_rl.rules.fallback.restoring import support_imports
+from tfmigrate_rl.editing.support_placement import support_imports
 from tfmigrate_rl.runtime import bundle
 
 _Item = TypeVar("_Item")
@@ -148,15 +148,6 @@ class GraphPrograms:
                     found.add(target.module)
                 node = module.parent(node) if isinstance(target, Package) else None
         return found - {module}
-
-
-def loaded_by(project: Project, paths: Iterable[Path]) -> set[Path]:
-    """These files, and those that importing them runs."""
-
-    def imported(path: Path) -> set[Path]:
-        return project.modules.keys() & project.imports.run_by(project.modules[path])
-
-    return reach(paths, imported)
 
 
 def reach(starts: Iterable[_Item], following: Callable[[_Item], set[_Item]]) -> set[_Item]:

@@ -10,6 +10,7 @@ from tfmigrate_rl.analysis.tf_api.topics.added_module import STAND_INS
 from tfmigrate_rl.editing.editor import Editor
 from tfmigrate_rl.editing.imports import Imports
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
+from tfmigrate_rl.editing.support_placement import support_imports
 from tfmigrate_rl.runtime import bundle
 from tfmigrate_rl.runtime.twins import DISPATCH
 
@@ -42,12 +43,6 @@ def stand_ins(module: Module) -> list[ast.alias]:
     if SUPPORT not in module.text:
         return []
     return [alias for alias in support_imports(module) if alias.name in STAND_INS]
-
-
-def support_imports(module: Module) -> list[ast.alias]:
-    statements = module.nodes(ast.ImportFrom)
-    ours = (node for node in statements if (node.module or "").rpartition(".")[2] == SUPPORT)
-    return [alias for node in ours for alias in node.names]
 
 
 def _with_tf1_names(project: Project, module: Module) -> str:

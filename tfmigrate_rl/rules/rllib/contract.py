@@ -28,7 +28,7 @@ from tfmigrate_rl.model.contract_faults import NOTE, ContractFault, ModelClass
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.rllib import catalogue, mending
 from tfmigrate_rl.rules.rule import Rule, Step
-from tfmigrate_rl.sources.line_map import LineMap
+from tfmigrate_rl.sources.origins import MappedText
 from tfmigrate_rl.sources.source import is_notebook
 
 REFUSALS = (
@@ -141,7 +141,7 @@ def _place(step: Step, cls: Definition, fault: ContractFault) -> tuple[Module, a
     """The innermost statement at the fault's line, or else the nearest thing in the class."""
     module = step.project.modules.get(fault.path) if fault.path else None
     if module and step.project.editable(module):
-        line = LineMap(fault.text, module.text)[fault.line]
+        line = MappedText(fault.text).rewritten(str(module.text)).line_now(fault.line)
         around = [node for node in ast.walk(module.tree) if line in _lines(node)]
         if around:
             return module, min(around, key=lambda node: len(_lines(node)))

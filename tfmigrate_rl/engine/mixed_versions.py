@@ -1,6 +1,5 @@
 """Find the programs that a change would leave running on neither version."""
 
-import ast
 import functools
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,17 +10,15 @@ from tfmigrate_rl.analysis import skimming
 from tfmigrate_rl.analysis.names import SUPPORT
 from tfmigrate_rl.analysis.programs import never_ran
 from tfmigrate_rl.analysis.reach import AT_IMPORT, Program, Reach
+from tfmigrate_rl.editing.support_placement import support_names
 from tfmigrate_rl.engine import version_obstacles
-from tfmigrate_rl.engine.version_obstacles import Leftovers, Lines
+from tfmigrate_rl.engine.version_obstacles import Lines, Obstacles
 from tfmigrate_rl.engine.working_copy import WorkingCopy
-from tfmigrate_rl.model.changes import Hold
+from tfmigrate_rl.model.changes import Change, Hold
 from tfmigrate_rl.model.findings import Note
-from tfmigrate_rl.rules import fallback, leftovers, sessions, sharing, spellings
-from tfmigrate_rl.rules.fallback.restoring import support_imports
-from tfmigrate_rl.rules.rllib import imports as rllib_imports
-from tfmigrate_rl.rules.sessions import borrowed
+from tfmigrate_rl.rules import leftovers
+from tfmigrate_rl.rules.for_engine import effect_of
 
-_RESPELLING = {spellings.RULE.code, spellings.COMPAT_RULE.code, fallback.RULE.code}
 _MUST_PORT = "cannot be parsed as Python 3, and must be ported before it can work with this file."
 
 
@@ -45,16 +42,19 @@ class Holds:
         for finding in (each for each in working.findings if each.refusal is None):
             self._codes[finding.path].add(finding.code)
         self._edits = {path: self._edits_of(path) for path in changed}
-        self._before = functools.cache(self._leftovers_before)
-        self._after = functools.cache(self._leftovers_after)
+        self._before = functools.cache(self._obstacles_before)
+        self._after = functools.cache(self._obstacles_after)
         self._found: dict[Path, dict[Path | None, Hold]] = defaultdict(dict)
         self.notes: list[Note] = []
         if any(edits.tf2_only for edits in self._edits.values()):
             for program in Reach(self._old).programs():
                 self._add(program)
 
-    def of(self, path: Path) -> list[Hold]:
-        return list(self._found[path].values())
+    def of(self, change: Change) -> list[Hold]:
+        """Those that no other change lifts come first."""
+        found = {until: x for path in change.contents for until, x in self._found[path].items()}
+        outside = (hold for until, hold in found.items() if until not in change.contents)
+        return sorted(outside, key=lambda hold: hold.until is not None)
 
     def _add(self, program: Program) -> None:
         edits = {path: self._edits[path] for path in program.parts if path in self._edits}
@@ -82,7 +82,7 @@ class Holds:
             return
         if path.stem == SUPPORT:
             return
-        states: list[tuple[Leftovers, Path | None]] = [(self._after(path), None)]
+        states: list[tuple[Obstacles, Path | None]] = [(self._after(path), None)]
         states += [(self._before(path), path)] if path in self._edits else []
         for left, until in states:
             for lines, is_of_graph in ((left.tf1_only, False), (left.graph_only, True)):
@@ -96,17 +96,17 @@ class Holds:
     def _first_fix(self, path: Path) -> int:
         return min((f.line for f in self._working.findings if f.path == path), default=1)
 
-    def _leftovers_before(self, path: Path) -> Leftovers:
-        return version_obstacles.leftovers_in(self._old, self._old.modules[path])
+    def _obstacles_before(self, path: Path) -> Obstacles:
+        return version_obstacles.obstacles_in(self._old, self._old.modules[path])
 
-    def _leftovers_after(self, path: Path) -> Leftovers:
+    def _obstacles_after(self, path: Path) -> Obstacles:
         """At the lines, and in the parts, of the file as it was read."""
         if self._falls_back and path in self._old.selected:
-            return Leftovers({}, {})  # the user has asked for as much as can run on TF2
+            return Obstacles({}, {})  # the user has asked for as much as can run on TF2
         if path not in self._edits:
             return self._before(path)
         before, after = self._old.modules[path], self._new.modules[path]
-        left = version_obstacles.leftovers_in(self._new, after)
+        left = version_obstacles.obstacles_in(self._new, after)
 
         def as_read(found: Lines) -> Lines:
             return {
@@ -116,30 +116,23 @@ class Holds:
                 for part, line in found.items()
             }
 
-        return Leftovers(as_read(left.tf1_only), as_read(left.graph_only))
+        return Obstacles(as_read(left.tf1_only), as_read(left.graph_only))
 
     def _edits_of(self, path: Path) -> _Edits:
         before, after = self._old.modules[path], self._new.modules[path]
-        edited, codes = version_obstacles.edited_parts(before, after), self._codes[path]
-        if path not in self._tied:
-            codes = codes - {sessions.RULE.code}  # it has only mended NumPy's names here
-        if codes <= _RESPELLING and path not in self._tied:
+        edited = version_obstacles.edited_parts(before, after)
+        is_tied = path in self._tied
+        effect = effect_of(self._codes[path], is_tied=is_tied, falls_back=self._falls_back)
+        if effect.only_respells:
             tf2_only = version_obstacles.respelled_for_tf2(self._old, self._new, before, after)
         else:
             tf2_only = set(edited)
-        if _names(support_imports(after)) - _names(support_imports(before)):
-            tf2_only.add(AT_IMPORT)
-        if rllib_imports.RULE.code in codes:
+        if effect.moves_imports:
             edited.add(AT_IMPORT)
+        if effect.moves_imports or support_names(after) - support_names(before):
             tf2_only.add(AT_IMPORT)
-        # The fallback's table works in a graph too.
-        eager = [sessions.RULE, borrowed.RULE, *[sharing.RULE] * (not self._falls_back)]
-        return _Edits(edited, tf2_only, edited if any(r.code in codes for r in eager) else set())
+        return _Edits(edited, tf2_only, edited if effect.needs_eager_mode else set())
 
 
 def _is_new(part: str, identifiers: frozenset[str]) -> bool:
     return not part.startswith("__") and part.partition(".")[0] not in identifiers
-
-
-def _names(aliases: list[ast.alias]) -> set[str]:
-    return {alias.name for alias in aliases}

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.projects import migrate
-from tfmigrate_rl.engine.acceptance import accepted
+from tfmigrate_rl.engine.verdict_gate import accepted
 from tfmigrate_rl.model.verdicts import Outcome, Verdict
 
 FILES = {

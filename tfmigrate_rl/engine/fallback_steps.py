@@ -3,31 +3,29 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from tfmigrate_rl.editing.support_placement import support_imports
 from tfmigrate_rl.engine.working_copy import WorkingCopy
 from tfmigrate_rl.model.findings import Finding
-from tfmigrate_rl.rules import fallback, leftovers, sharing, spellings
-from tfmigrate_rl.rules.fallback.programs import GraphPrograms
-from tfmigrate_rl.rules.fallback.restoring import support_imports
-from tfmigrate_rl.rules.fallback.switch import without_stray_marks
+from tfmigrate_rl.rules import for_engine, leftovers
+from tfmigrate_rl.rules.for_engine import RENAMING, GraphPrograms, without_stray_marks
 from tfmigrate_rl.rules.rule import Rule
 
 
-def fall_back(working: WorkingCopy, rules: Sequence[Rule]) -> set[Path]:
-    """Returns the files of graph programs, if they may call the table."""
+def fall_back(working: WorkingCopy, rules: Sequence[Rule]) -> None:
     _keep_graph_programs_whole(working)
-    may_share = working.target.compat_fallback and sharing.RULE in rules
+    may_share = working.target.compat_fallback and for_engine.SHARING in rules
     shared = _share_in_graphs(working, rules) if may_share else {}
-    beside_table = GraphPrograms(working.project, working.original.with_texts(shared)).using_table
-    _respell(working, fallback.given(shared, spellings.tf2_spelling))
-    return beside_table
+    programs = GraphPrograms(working.project, working.original.with_texts(shared))
+    working.beside_table = programs.using_table
+    _respell(working, for_engine.fallback_rule(shared))
 
 
 def settle_renamings(working: WorkingCopy, lines_with_tf1: set[tuple[Path, int]]) -> None:
     """The fallback has made again some of the renamings that were undone."""
     working.findings = [
         finding.released()
-        if finding.code == spellings.RULE.code
-        and finding.refusal not in spellings.RULE.refusals
+        if finding.code == RENAMING.code
+        and finding.refusal not in RENAMING.refusals
         and (finding.path, finding.line) not in lines_with_tf1
         else finding
         for finding in working.findings
@@ -59,7 +57,7 @@ def _only_renamed(working: WorkingCopy, path: Path) -> bool:
     now, then = working.project.modules[path], working.original.modules[path]
     codes = {f.code for f in working.findings if f.path == path and f.refusal is None}
     return (
-        codes <= {spellings.RULE.code}
+        codes <= {RENAMING.code}
         and len(support_imports(now)) == len(support_imports(then))
         and now.text.count("keras") == then.text.count("keras")
     )
@@ -70,14 +68,14 @@ def _share_in_graphs(working: WorkingCopy, rules: Sequence[Rule]) -> Mapping[Pat
     paths = GraphPrograms(working.project, working.original).paths
     if not paths:
         return {}
-    step = working.step(sharing.for_graph_programs(paths))
+    step = working.step(for_engine.sharing_in_graphs(paths))
     texts = step.texts()
     working.retake(step)
     # A file that only its sharing held in a graph is now native, as the next run would find.
     if freed := paths - GraphPrograms(working.project, working.original.with_texts(texts)).paths:
-        for rule in (spellings.RULE, spellings.COMPAT_RULE):
+        for rule in for_engine.RESPELLING:
             if rule in rules:
-                working.retake(working.step(rule, only=freed))
+                working.retake(working.step(rule, working.project.narrowed(freed)))
     return texts
 
 
@@ -90,4 +88,4 @@ def _respell(working: WorkingCopy, rule: Rule) -> None:
     working.tidy()
     for path in sorted(working.changed(before) & working.changed(working.on_disk)):
         message = "the rest of the file can be respelled so that it runs on TF2"
-        working.findings.append(Finding(path, 1, fallback.RULE.code, message))
+        working.findings.append(Finding(path, 1, rule.code, message))

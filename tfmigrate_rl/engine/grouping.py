@@ -1,0 +1,75 @@
+"""Group the edits to one project into changes, each with what it needs and what holds it back."""
+
+from pathlib import Path
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
+from tfmigrate_rl.editing.support_placement import support_names
+from tfmigrate_rl.engine.mixed_versions import Holds
+from tfmigrate_rl.engine.output_checks import first_fault
+from tfmigrate_rl.engine.withholding import without_held
+from tfmigrate_rl.engine.working_copy import WorkingCopy
+from tfmigrate_rl.model.changes import Change, Hold, Plan
+from tfmigrate_rl.rules import leftovers
+from tfmigrate_rl.rules.for_engine import rllib_models
+from tfmigrate_rl.runtime.twins import DISPATCH
+from tfmigrate_rl.sources.discovery import common_folder
+from tfmigrate_rl.sources.source import Source, SourceError
+
+
+def plan_of(working: WorkingCopy, sources: dict[Path, Source]) -> Plan:
+    project = working.project
+    root = common_folder(project.imports.root_of(path) for path in project.modules)
+    plan = Plan(sources, [], 0, rllib_models=[*rllib_models(project, root)])
+    changed = working.changed(working.on_disk)
+    groups = sorted(sorted(tied & changed) for tied in working.tied(changed))
+    try:
+        plan.changes = [_change(working, root, [sources[x] for x in group]) for group in groups]
+    except SourceError as error:
+        plan.errors.append(error)
+        return plan
+    homes = plan.homes()
+    for change in plan.changes:
+        needed = project.loaded_by(change.contents) & homes.keys() - change.contents.keys()
+        change.needs = [*dict.fromkeys(homes[path] for path in sorted(needed))]
+    holds = Holds(working, changed)
+    for change in () if working.target.partial else plan.changes:
+        change.holds = holds.of(change)
+    plan.findings += working.findings
+    plan.notes += [*(note for note in working.notes if note.path in changed), *holds.notes]
+    return without_held(plan, _check_output(working, plan))
+
+
+def _change(working: WorkingCopy, root: Path, files: list[Source]) -> Change:
+    modules = {file.path: working.project.modules[file.path] for file in files}
+    names = frozenset().union(*(_support_needed(working, each) for each in modules.values()))
+    return Change(
+        root,
+        {file.path: file.encode(modules[file.path].text) for file in files},
+        working.support.path,
+        names if working.beside_table.isdisjoint(modules) else names | {DISPATCH},
+        texts={path: module.text for path, module in modules.items()},
+    )
+
+
+def _support_needed(working: WorkingCopy, module: Module) -> set[str]:
+    """Less the names that the file already had from some other support module."""
+    before = working.on_disk.modules[module.path]
+    imported = {path for path, _ in working.on_disk.imports.imported_by(before)}
+    has_other = any(path.stem == SUPPORT and path != working.support.path for path in imported)
+    return support_names(module) - (support_names(before) if has_other else set())
+
+
+def _check_output(working: WorkingCopy, plan: Plan) -> dict[Change, Hold]:
+    """The changes whose output fails the static checks. Each gets a finding that says how."""
+    old, new, faulty = working.on_disk, working.project, {}
+    for path, change in plan.homes().items():
+        if fault := first_fault(old, new, new.modules[path]):
+            faulty[change] = Hold(fault.place, None, leftovers.TOOL_FAULT)
+            home, line = fault.place
+            if home == path:
+                finding = leftovers.fault(path, line, fault.message)
+            else:
+                finding = leftovers.fault(path, 1, f"{fault.message} ({home.name}:{line})")
+            plan.findings.append(finding)
+    return faulty

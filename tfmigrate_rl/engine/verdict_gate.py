@@ -1,0 +1,36 @@
+"""Decide from the verdicts which changes may be made."""
+
+from collections.abc import Mapping
+
+from tfmigrate_rl.engine.withholding import edited_by, unmet
+from tfmigrate_rl.model.changes import Change, Plan
+from tfmigrate_rl.model.verdicts import Outcome, Verdict
+
+Outcomes = Mapping[Change, Outcome]
+
+
+def accepted(plan: Plan, outcomes: Outcomes, *, allow_unverified: bool) -> list[Change]:
+    """The changes whose verdict allows them, and allows all that they need or are held by."""
+
+    def allowed(change: Change) -> bool:
+        outcome = outcomes.get(change, Outcome(Verdict.UNVERIFIED))
+        return outcome.passed or (allow_unverified and outcome.verdict is Verdict.UNVERIFIED)
+
+    chosen = [change for change in plan.changes if allowed(change)]
+    while True:
+        kept, edited = set(chosen), edited_by(chosen)
+        chosen = [c for c in chosen if kept.issuperset(c.needs) and not any(unmet(c, edited))]
+        if len(chosen) == len(kept):
+            return chosen
+
+
+def waited_for(plan: Plan, change: Change) -> list[Change]:
+    """The changes without which this one is not made, itself first and then the nearest."""
+    homes = plan.homes()
+    found, seen = [change], {change}
+    for current in found:
+        awaited = (homes[hold.until] for hold in current.holds if hold.until)
+        fresh = [each for each in dict.fromkeys((*current.needs, *awaited)) if each not in seen]
+        seen.update(fresh)
+        found += fresh
+    return found

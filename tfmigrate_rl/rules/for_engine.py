@@ -1,0 +1,59 @@
+"""All that the engine knows of particular rules.
+
+Besides this, it imports only `RULES`, `rule.py` and the refusals in `leftovers.py`.
+"""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfmigrate_rl.rules import fallback, sessions, sharing, spellings
+from tfmigrate_rl.rules.fallback.homes import home
+from tfmigrate_rl.rules.fallback.programs import GraphPrograms
+from tfmigrate_rl.rules.fallback.restoring import restored as before_fallback
+from tfmigrate_rl.rules.fallback.switch import without_stray_marks
+from tfmigrate_rl.rules.rllib import imports as rllib_imports
+from tfmigrate_rl.rules.rllib.contract import model_classes as rllib_models
+from tfmigrate_rl.rules.rule import Rule
+from tfmigrate_rl.rules.sessions import borrowed
+
+__all__ = ["GraphPrograms", "before_fallback", "rllib_models", "without_stray_marks"]
+
+RENAMING = spellings.RULE
+RESPELLING = (spellings.RULE, spellings.COMPAT_RULE)
+SHARING = sharing.RULE
+sharing_in_graphs = sharing.for_graph_programs
+fell_back = fallback.was_applied
+
+
+def fallback_rule(shared: Mapping[Path, str]) -> Rule:
+    """`shared` has the texts that the sharing rule made of programs that stay in a graph."""
+    return fallback.given(shared, spellings.tf2_spelling)
+
+
+def is_in_compat(name: str) -> bool:
+    """Whether this name below `compat.v1` still works on TF2."""
+    return not name.startswith("contrib") and home(name, None, has_arg_scopes=False) is not None
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What some rules' edits to one file mean for the versions that it runs on."""
+
+    only_respells: bool
+    """If so, a new spelling may suit TF1 as well."""
+    moves_imports: bool
+    needs_eager_mode: bool
+
+
+def effect_of(codes: Set[str], *, is_tied: bool, falls_back: bool) -> Effect:
+    """`codes` are those of the findings that were fixed in the file."""
+    if not is_tied:
+        codes = codes - {sessions.RULE.code}  # it has only mended NumPy's names here
+    # The fallback's table works in a graph too.
+    eager = (sessions.RULE, borrowed.RULE, *(() if falls_back else (SHARING,)))
+    return Effect(
+        only_respells=not is_tied and codes <= {x.code for x in (*RESPELLING, fallback.RULE)},
+        moves_imports=rllib_imports.RULE.code in codes,
+        needs_eager_mode=any(rule.code in codes for rule in eager),
+    )
