@@ -1,0 +1,5 @@
+import tensorflow as tf
+
+
+def square(x):
+    return tf.square(x)
