@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.commands import report, run
+from tests.commands import report, run
 from tfmigrate_rl.settings.pyproject import find_config
 
 # These hold text for people, which may be reworded.
