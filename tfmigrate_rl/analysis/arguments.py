@@ -2,6 +2,39 @@
 
 import ast
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+_Value = TypeVar("_Value")
+
+
+@dataclass
+class Arguments(Generic[_Value]):
+    """What a call passes: its expressions, or the values that an evaluation gives them."""
+
+    node: ast.AST
+    """The call, or the definition for a call that is made up."""
+    args: list[_Value] = field(default_factory=list)
+    named: dict[str, _Value] = field(default_factory=dict)
+    rest: _Value | None = None
+    """What any number of further positional arguments may be."""
+    is_open: bool = False
+    """Whether there may be other keywords."""
+    sources: dict[ast.expr, _Value] = field(default_factory=dict)
+    """The value of each expression in the call, before `*` or `**` took it apart."""
+
+    @property
+    def all(self) -> list[_Value]:
+        return [*self.args, *self.named.values(), *([] if self.rest is None else [self.rest])]
+
+    def get(self, index: int, name: str) -> _Value | None:
+        """What one parameter may be given."""
+        return self.args[index] if index < len(self.args) else self.named.get(name, self.rest)
+
+    def bind(self, positional: Sequence[str]) -> tuple[dict[str, _Value], list[_Value]]:
+        """The arguments by name, in source order, and the positional ones that are left over."""
+        by_place = dict(zip(positional, self.args, strict=False))
+        return by_place | self.named, self.args[len(positional) :]
 
 
 def bind(call: ast.Call, parameters: Sequence[str]) -> dict[str, ast.expr] | None:
@@ -9,12 +42,18 @@ def bind(call: ast.Call, parameters: Sequence[str]) -> dict[str, ast.expr] | Non
 
     A `**mapping` is given under the key "**". Keywords that are not in `parameters` are kept.
     """
-    mappings = [keyword for keyword in call.keywords if keyword.arg is None]
+    named = {keyword.arg or "**": keyword.value for keyword in call.keywords}
+    bound, surplus = Arguments(call, call.args, named).bind(parameters)
     starred = any(isinstance(argument, ast.Starred) for argument in call.args)
-    if starred or len(call.args) > len(parameters) or len(mappings) > 1:
-        return None
-    bound = dict(zip(parameters, call.args, strict=False))
-    return bound | {keyword.arg or "**": keyword.value for keyword in call.keywords}
+    return None if starred or surplus or len(named) < len(call.keywords) else bound
+
+
+def defaults(accepted: ast.arguments) -> dict[str, ast.expr]:
+    """The default of each parameter that has one, in source order."""
+    positional = [*accepted.posonlyargs, *accepted.args]
+    parameters = [*positional[len(positional) - len(accepted.defaults) :], *accepted.kwonlyargs]
+    pairs = zip(parameters, [*accepted.defaults, *accepted.kw_defaults], strict=True)
+    return {parameter.arg: default for parameter, default in pairs if default}
 
 
 def is_constant(node: ast.AST | None, *values: object) -> bool:

@@ -4,42 +4,49 @@ import ast
 import itertools
 from abc import abstractmethod
 
+from tfmigrate_rl.analysis.evaluation.containers import VIEWS, view
+from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition, Target
 from tfmigrate_rl.analysis.project import tf_name
 from tfmigrate_rl.rules.rllib import catalogue
 from tfmigrate_rl.rules.rllib.catalogue import Catalogue
-from tfmigrate_rl.rules.rllib.evaluation import Evaluator
-from tfmigrate_rl.rules.rllib.values import OWNERS, Frame, Kind, Value, constant, container
+from tfmigrate_rl.rules.rllib.evaluation import Expressions
+from tfmigrate_rl.rules.rllib.values import (
+    LISTS,
+    OWNERS,
+    Arguments,
+    Kind,
+    Value,
+    constant,
+    container,
+)
 
-Keywords = dict[str, Value]
 MAX_KNOWN_TURNS = 8
 _INPUT_SHAPES = frozenset({"input_shape", "batch_input_shape", "input_dim"})
-_LISTS = (Kind.CONTAINER, Kind.WEIGHTS, Kind.COLLECTION)
 
 
-class Caller(Evaluator):
-    def __init__(self, known: Catalogue) -> None:
-        super().__init__(known)
+class Caller(Expressions):
+    def __init__(self, known: Catalogue, module: Module) -> None:
+        super().__init__(known, module)
         self.phase = "__init__"
         self.table = Value(Kind.UNCERTAIN, "the project's table of layers")
         self._table_uses: set[ast.Call] = set()
         self._serial = itertools.count()
 
     @abstractmethod
-    def enter(self, function: Value, arguments: list[Value], keywords: Keywords) -> Value: ...
+    def enter(self, function: Value, given: Arguments) -> Value: ...
 
     @abstractmethod
-    def call_on_model(
-        self, frame: Frame, node: ast.Call, arguments: list[Value], keywords: Keywords
-    ) -> Value | None:
+    def call_on_model(self, node: ast.Call, given: Arguments) -> Value | None:
         """The result, if this is a call of the model or of one of its own or inherited methods."""
 
-    def call(self, frame: Frame, node: ast.Call) -> Value:
-        module = frame.module
-        arguments = self.spread(frame, node.args)
-        keywords = {each.arg or "**": self.value(frame, each.value) for each in node.keywords}
-        given = [*arguments, *keywords.values()]
-        if result := self.call_on_model(frame, node, arguments, keywords):
+    def keywords_of(self, value: Value) -> tuple[dict[str, Value], bool]:
+        return {"**": value}, False  # under a name that no parameter has, for what it may hold
+
+    def evaluate_call(self, node: ast.Call) -> Value:
+        module, passed = self.module, self.arguments(node)
+        given = passed.all
+        if result := self.call_on_model(node, passed):
             return result
         target = self.project.resolve(module, node.func)
         dotted = self.project.dotted(target)
@@ -47,22 +54,24 @@ class Caller(Evaluator):
         if catalogue.is_collection_reader(self.project, module, node):
             return Value(Kind.COLLECTION, source=here)
         if kind := self.catalogue.made_by(target):
-            return self._make(kind, target, here, arguments, keywords)
+            return self._make(kind, target, here, passed)
         if catalogue.makes_tf1_variables(tf_name(dotted)):
-            return self._apply(self._make(Kind.LAYER, target, here, [], keywords), given)
+            return self._apply(
+                self._make(Kind.LAYER, target, here, Arguments(node, named=passed.named)), given
+            )
         if (helper := catalogue.support_name(dotted)) is not None:
             return self._support(helper, node, given)
-        if result := self._builtin(dotted, arguments, keywords):
+        if result := self._builtin(dotted, passed):
             return result
         if isinstance(node.func, ast.Attribute) and target is None:
-            callee = self.value(frame, node.func)
+            callee = self.evaluate(node.func)
             owner = self.last.get(node.func.value)
             if owner and owner.kind is not Kind.SELF and callee.kind is not Kind.FUNCTION:
-                return self._method(owner, node.func.attr, callee, arguments, given)
+                return self._method(owner, node.func.attr, callee, given)
         else:
-            callee = self.value(frame, node.func)
+            callee = self.evaluate(node.func)
         if callee.kind is Kind.FUNCTION and self._is_worth_entering(callee, given):
-            return self.enter(callee, arguments, keywords)
+            return self.enter(callee, passed)
         if callee.kind in OWNERS or callee.kind in (Kind.UNCERTAIN, Kind.HOLDER):
             return self._apply(callee, given)
         return self._unknown(callee, given, dotted)
@@ -83,14 +92,9 @@ class Caller(Evaluator):
             self.trace.late[made] = self.phase
 
     def _make(
-        self,
-        kind: Kind,
-        target: Target | None,
-        call: Definition,
-        arguments: list[Value],
-        keywords: Keywords,
+        self, kind: Kind, target: Target | None, call: Definition, passed: Arguments
     ) -> Value:
-        given = [*arguments, *keywords.values()]
+        given, keywords = passed.all, passed.named
         name = tf_name(self.project.dotted(target)) or ""
         made = Value(kind, f"made{next(self._serial)}", source=call)
         if kind is Kind.PLAIN and (name.endswith("InputLayer") or _INPUT_SHAPES & keywords.keys()):
@@ -137,19 +141,17 @@ class Caller(Evaluator):
         upstream = self.derived("", inputs).parts
         return Value(Kind.TENSOR, f"made{next(self._serial)}", [*upstream, layer])
 
-    def _method(
-        self, owner: Value, name: str, callee: Value, arguments: list[Value], given: list[Value]
-    ) -> Value:
+    def _method(self, owner: Value, name: str, callee: Value, given: list[Value]) -> Value:
         if callee.kind is Kind.WEIGHTS:
             return Value(Kind.UNCERTAIN, parts=[owner]) if given else callee
         if owner.kind is Kind.CONTAINER:
-            return self._change(owner, name, arguments) or self.part_of(owner, f".{name}()")
+            return self._change(owner, name, given) or self.part_of(owner, f".{name}()")
         if owner.kind is Kind.WEIGHTS and name in ("append", "extend", "insert", "remove", "pop"):
             owner.kind = Kind.UNCERTAIN
-        if owner.kind is Kind.MODEL and name == "add" and arguments:
+        if owner.kind is Kind.MODEL and name == "add" and given:
             first = not owner.parts
-            owner.parts += _layers_in(arguments[0])
-            if owner.built or (first and _gives_shape(arguments[0])):
+            owner.parts += _layers_in(given[0])
+            if owner.built or (first and _gives_shape(given[0])):
                 self.build(owner)
             return constant(None)
         if name in ("get_layer", "layer") and owner.kind is not Kind.PLAIN:
@@ -171,12 +173,8 @@ class Caller(Evaluator):
                 whole.parts.append(item)
             case "extend", [items]:
                 whole.parts += self.listed(items)
-            case "values", []:
-                return container(list(whole.parts))
-            case "keys", [] if keys is not None:
-                return container(list(keys))
-            case "items", [] if keys is not None:
-                return container([container([*p]) for p in zip(keys, whole.parts, strict=True)])
+            case _, [] if name in VIEWS and keys is not None:
+                return container(view(name, zip(keys, whole.parts, strict=True), container))
             case "get" | "copy" | "index" | "count", _:
                 return None
             case _:
@@ -186,15 +184,16 @@ class Caller(Evaluator):
                 return None
         return constant(None)
 
-    def _builtin(
-        self, name: str | None, arguments: list[Value], keywords: Keywords
-    ) -> Value | None:
+    def _builtin(self, name: str | None, given: Arguments) -> Value | None:
+        if given.rest or given.is_open:
+            return None
+        arguments, keywords = given.args, given.named
         match name, arguments:
             case "list" | "tuple", []:
                 return container([])
-            case "list" | "tuple", [items] if items.kind in _LISTS:
+            case "list" | "tuple", [items] if items.kind in LISTS:
                 return container(self.listed(items))
-            case "dict" | "collections.OrderedDict", [] if "**" not in keywords:
+            case "dict" | "collections.OrderedDict", []:
                 return container(list(keywords.values()), list(map(constant, keywords)))
             case "sum", [lists, Value(kind=Kind.CONTAINER) as start]:
                 parts = [part for each in self.elements(lists) for part in self.listed(each)]

@@ -1,13 +1,16 @@
 """Evaluates a model's expressions over `Value`s, to see where its weights go."""
 
 import ast
-import contextlib
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
 
+from tfmigrate_rl.analysis.evaluation.containers import Items
+from tfmigrate_rl.analysis.evaluation.evaluator import Evaluator
+from tfmigrate_rl.analysis.module import Comprehension, Function, Module
 from tfmigrate_rl.analysis.names import Definition, External, Target
-from tfmigrate_rl.rules.rllib.catalogue import DESCRIPTIVE, WEIGHT_LISTS, Catalogue
+from tfmigrate_rl.rules.rllib.catalogue import DESCRIPTIVE, WEIGHT_LISTS, Catalogue, member
 from tfmigrate_rl.rules.rllib.values import (
+    LISTS,
     OWNERS,
     UNKNOWN,
     Frame,
@@ -24,44 +27,61 @@ MAX_LABEL = 200
 _WEIGHTED = OWNERS | {Kind.UNCERTAIN, Kind.HOLDER}
 
 
-class Evaluator(ABC):
-    def __init__(self, catalogue: Catalogue) -> None:
+class Expressions(Evaluator[Value, Frame]):
+    def __init__(self, catalogue: Catalogue, module: Module) -> None:
         self.catalogue, self.project = catalogue, catalogue.project
         self.trace = Trace()
         self.last: dict[ast.AST, Value] = {}
         """What each expression gave when it was last evaluated."""
         self.globals: dict[Definition, Value] = {}
-
-    @abstractmethod
-    def call(self, frame: Frame, node: ast.Call) -> Value: ...
+        self._modules: dict[Module, Frame] = {}
+        super().__init__(self.module_frame(module))
 
     @abstractmethod
     def own_attribute(self, name: str) -> Value: ...
 
     @abstractmethod
-    def assign(self, frame: Frame, target: ast.expr, value: Value) -> None: ...
-
-    @abstractmethod
     def decide(self, question: str) -> bool:
         """The answer, on this way through the code, to what only run time can tell."""
 
-    def value(self, frame: Frame, node: ast.expr) -> Value:
-        self.last[node] = self._value(frame, node)
+    def module_frame(self, module: Module) -> Frame:
+        """It holds only what functions assign. The rest is evaluated when it is `named`."""
+        if module not in self._modules:
+            self._modules[module] = Frame(module, module.tree)
+        return self._modules[module]
+
+    def evaluate(self, node: ast.expr) -> Value:
+        self.last[node] = super().evaluate(node)
         return self.last[node]
 
-    def is_true(self, frame: Frame, test: ast.expr) -> bool:
+    def constant(self, value: object) -> Value:
+        return constant(value)
+
+    def sequence(self, items: Items[Value], display: ast.expr | None = None) -> Value:
+        return container(items.items) if items.exact or display else self.any_of(items.items)
+
+    def any_of(self, values: list[Value], label: str = "") -> Value:
+        label = label or "|".join(each.label for each in values)
+        if any(any(each.leaves()) for each in values):
+            return Value(Kind.UNCERTAIN, _short(label), [*values])
+        return self.derived(label, values)
+
+    def items_of(self, value: Value) -> Items[Value]:
+        return Items(self.listed(value), exact=value.kind is Kind.CONTAINER)
+
+    def is_true(self, test: ast.expr) -> bool:
         match test:
             case ast.UnaryOp(op=ast.Not()):
-                return not self.is_true(frame, test.operand)
+                return not self.is_true(test.operand)
             case ast.BoolOp():
                 combine = all if isinstance(test.op, ast.And) else any
-                return combine(self.is_true(frame, part) for part in test.values)
+                return combine(self.is_true(part) for part in test.values)
             case ast.Compare(ops=[ast.Is() | ast.IsNot() as op], comparators=[ast.Constant(None)]):
-                value = self.value(frame, test.left)
+                value = self.evaluate(test.left)
                 if value.kind in (Kind.OPAQUE, Kind.UNCERTAIN):
                     return self.decide(f"{value.label} is None") == isinstance(op, ast.Is)
                 return (value.constant is None) == isinstance(op, ast.Is)
-        return self._truth(self.value(frame, test))
+        return self._truth(self.evaluate(test))
 
     def elements(self, value: Value) -> list[Value]:
         """What a loop over `value` sees."""
@@ -98,7 +118,8 @@ class Evaluator(ABC):
             if isinstance(target.node, ast.FunctionDef):
                 self.globals[target] = Value(Kind.FUNCTION, text, source=target)
             elif assigned is not None and (self.catalogue.matters(target) or _is_empty(assigned)):
-                self.globals[target] = self.value(Frame(target.module), assigned)
+                with self.inside(self.module_frame(target.module)):
+                    self.globals[target] = self.evaluate(assigned)
         return self.globals[target]
 
     def attribute(self, owner: Value, name: str) -> Value:
@@ -120,57 +141,79 @@ class Evaluator(ABC):
             return bool(value.parts)
         return value.kind in OWNERS - {Kind.VARIABLE} or self.decide(value.label)
 
-    def _value(self, frame: Frame, node: ast.expr) -> Value:
-        match node:
-            case ast.Constant():
-                return constant(node.value)
-            case ast.Name():
-                local = frame.find(node.id)
-                return local or self.named(self.project.resolve(frame.module, node), node.id)
-            case ast.Attribute():
-                if target := self.project.resolve(frame.module, node):
-                    return self.named(target, ast.unparse(node))
-                return self._class_attribute(frame, node) or self.attribute(
-                    self.value(frame, node.value), node.attr
-                )
-            case ast.Call():
-                return self.call(frame, node)
-            case ast.List() | ast.Tuple():
-                return container(self.spread(frame, node.elts))
-            case ast.Dict() if None not in node.keys:
-                keys = [self.value(frame, key) for key in node.keys if key]
-                return container([self.value(frame, each) for each in node.values], keys)
-            case ast.ListComp() | ast.GeneratorExp():
-                turns = self._turns(Frame(frame.module, frame.function, {}, frame), node.generators)
-                return container([self.value(inner, node.elt) for inner in turns])
-            case ast.DictComp():
-                turns = self._turns(Frame(frame.module, frame.function, {}, frame), node.generators)
-                pairs = [(self.value(f, node.key), self.value(f, node.value)) for f in turns]
-                return container([value for _, value in pairs], [key for key, _ in pairs])
-            case ast.Subscript():
-                return self._item(self.value(frame, node.value), self.value(frame, node.slice))
-            case ast.BinOp():
-                return self.combined(self.value(frame, node.left), node.op, frame, node.right)
-            case ast.IfExp() if not _is_simple(node):
-                chosen = node.body if self.is_true(frame, node.test) else node.orelse
-                return self.value(frame, chosen)
-            case ast.Lambda():
-                return Value(Kind.FUNCTION, source=Definition(frame.module, node), closure=frame)
-            case ast.UnaryOp(ast.USub(), ast.Constant(int(number))):
-                return constant(-number)
-            case ast.NamedExpr():
-                self.assign(frame, node.target, self.value(frame, node.value))
-                return self.last[node.value]
-        return self._generic(frame, node)
+    def load(self, node: ast.Name) -> Value:
+        return self.local(node.id) or self.named(self.project.resolve(self.module, node), node.id)
 
-    def combined(self, left: Value, op: ast.operator, frame: Frame, other: ast.expr) -> Value:
-        right = self.value(frame, other)
-        lists = (Kind.CONTAINER, Kind.WEIGHTS, Kind.COLLECTION)
-        if any(side.kind in lists and any(side.leaves()) for side in (left, right)):
-            if not isinstance(op, ast.Add):
+    def local(self, name: str) -> Value | None:
+        return self.frame_of(name).slots.get(name)
+
+    def evaluate_attribute(self, node: ast.Attribute) -> Value:
+        if target := self.project.resolve(self.module, node):
+            return self.named(target, ast.unparse(node))
+        owner = self.project.resolve(self.module, node.value)
+        if variable := class_variable(owner, node.attr):
+            return self.named(variable, ast.unparse(node))
+        return self.attribute(self.evaluate(node.value), node.attr)
+
+    def evaluate_subscript(self, node: ast.Subscript) -> Value:
+        whole, index = self.evaluate(node.value), self.evaluate(node.slice)
+        if whole.keys is not None:
+            for key, part in zip(whole.keys, whole.parts, strict=True):
+                if key.label == index.label:
+                    return part
+        elif isinstance(index.constant, int) and (item := self.items_of(whole).at(index.constant)):
+            return item
+        return self.part_of(whole, f"[{index.label}]")
+
+    def evaluate_comprehension(self, node: Comprehension) -> Value:
+        keys: list[Value] = []
+        parts: list[Value] = []
+
+        def emit() -> None:
+            if isinstance(node, ast.DictComp):
+                keys.append(self.evaluate(node.key))
+            parts.append(self.evaluate(node.value if isinstance(node, ast.DictComp) else node.elt))
+
+        over = self.evaluate(node.generators[0].iter)
+        self.generate(node, Frame(self.module, node, self.frame), over, emit)
+        if isinstance(node, ast.SetComp):
+            return self.any_of(parts)
+        return container(parts, keys if isinstance(node, ast.DictComp) else None)
+
+    def iterate(self, loop: ast.comprehension, over: Value, body: Callable[[], bool]) -> bool:
+        # `for v in layer.variables` with no filter takes the whole list.
+        whole = over.kind is Kind.WEIGHTS and not loop.ifs
+        for element in [over] if whole else self.elements(over):
+            self.store(loop.target, element)
+            if over.kind is Kind.WEIGHTS or all(map(self.is_true, loop.ifs)):
+                body()
+        return True
+
+    def evaluate_other(self, node: ast.expr) -> Value:
+        match node:
+            case ast.Dict() if None not in node.keys:
+                keys = [self.evaluate(key) for key in node.keys if key]
+                return container([*map(self.evaluate, node.values)], keys)
+            case ast.IfExp() if not _is_simple(node):
+                return self.evaluate(node.body if self.is_true(node.test) else node.orelse)
+            case ast.Lambda():
+                return self.closure(node)
+        inputs = self.operands(node)
+        operators = "".join(type(op).__name__ for op in getattr(node, "ops", ()))
+        label = f"{type(node).__name__}{operators}({', '.join(each.label for each in inputs)})"
+        passes_on = isinstance(node, ast.BoolOp | ast.Set | ast.Dict)
+        return self.any_of(inputs, label) if passes_on else self.derived(label, inputs)
+
+    def closure(self, node: Function) -> Value:
+        return Value(Kind.FUNCTION, source=Definition(self.module, node), closure=self.frame)
+
+    def operate(self, left: Value, right: Value, operator: ast.operator) -> Value:
+        if any(side.kind in LISTS and any(side.leaves()) for side in (left, right)):
+            if not isinstance(operator, ast.Add):
                 return Value(Kind.UNCERTAIN, parts=[left, right])
             return container([*self.listed(left), *self.listed(right)])
-        return self.derived(f"({left.label} {type(op).__name__} {right.label})", [left, right])
+        label = f"({left.label} {type(operator).__name__} {right.label})"
+        return self.derived(label, [left, right])
 
     def listed(self, value: Value) -> list[Value]:
         """What `value` adds to a list that it extends."""
@@ -178,55 +221,11 @@ class Evaluator(ABC):
             return [value]
         return self.elements(value)
 
-    def spread(self, frame: Frame, nodes: list[ast.expr]) -> list[Value]:
-        values = []
-        for node in nodes:
-            if isinstance(node, ast.Starred):
-                values += self.listed(self.value(frame, node.value))
-            else:
-                values.append(self.value(frame, node))
-        return values
 
-    def _generic(self, frame: Frame, node: ast.expr) -> Value:
-        children = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
-        inputs = [self.value(frame, child) for child in children]
-        operators = "".join(type(op).__name__ for op in getattr(node, "ops", ()))
-        label = f"{type(node).__name__}{operators}({', '.join(each.label for each in inputs)})"
-        passes_on = isinstance(node, ast.BoolOp | ast.Set | ast.SetComp | ast.Dict)
-        if passes_on and any(any(each.leaves()) for each in inputs):
-            return Value(Kind.UNCERTAIN, _short(label), inputs)
-        return self.derived(label, inputs)
-
-    def _class_attribute(self, frame: Frame, node: ast.Attribute) -> Value | None:
-        owner = self.project.resolve(frame.module, node.value)
-        if isinstance(owner, Definition) and isinstance(owner.node, ast.ClassDef):
-            bindings = owner.module.namespace_of(owner.node).bindings.get(node.attr)
-            if bindings:
-                return self.named(Definition(owner.module, bindings[-1]), ast.unparse(node))
-        return None
-
-    def _item(self, whole: Value, index: Value) -> Value:
-        if whole.keys is not None:
-            for key, part in zip(whole.keys, whole.parts, strict=True):
-                if key.label == index.label:
-                    return part
-        elif whole.kind is Kind.CONTAINER and isinstance(index.constant, int):
-            with contextlib.suppress(IndexError):
-                return whole.parts[index.constant]
-        return self.part_of(whole, f"[{index.label}]")
-
-    def _turns(self, frame: Frame, loops: list[ast.comprehension]) -> Iterator[Frame]:
-        if not loops:
-            yield frame
-            return
-        loop = loops[0]
-        source = self.value(frame, loop.iter)
-        # `for v in layer.variables` with no filter takes the whole list.
-        whole = source.kind is Kind.WEIGHTS and not loop.ifs
-        for element in [source] if whole else self.elements(source):
-            self.assign(frame, loop.target, element)
-            if source.kind is Kind.WEIGHTS or all(self.is_true(frame, test) for test in loop.ifs):
-                yield from self._turns(frame, loops[1:])
+def class_variable(cls: Target | None, name: str) -> Definition | None:
+    if isinstance(cls, Definition) and isinstance(cls.node, ast.ClassDef):
+        return Definition(cls.module, node) if (node := member(cls, name)) else None
+    return None
 
 
 def _tensors(value: Value) -> Iterator[Value]:

@@ -43,7 +43,9 @@ class Hierarchy:
 
     def mentions(self) -> list[Definition]:
         """Where its code names the model's `register_variables`, whether seen to run or not."""
-        found = [Definition(call.module, call.node.func) for call in self.calls]  # type: ignore[attr-defined]
+        found = [
+            Definition(x.module, x.node.func) for x in self.calls if isinstance(x.node, ast.Call)
+        ]
         for module, node in self.nodes():
             if isinstance(node, ast.Attribute) and node.attr == REGISTER:
                 receiver = ast.unparse(node.value)

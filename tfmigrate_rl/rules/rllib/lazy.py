@@ -215,7 +215,7 @@ def _make_lazy(step: Step, made: _Made) -> None:
         if isinstance(name, ast.Name) and made.owner:
             space = module.namespace(name).owner_of(name.id)
             if space is not None and space.node is made.owner:
-                editor.replace(name, lambda text, cls=made.owner.name: f"{cls}.{text}")  # type: ignore[misc]
+                editor.replace(name, f"{made.owner.name}.{name.id}")
 
     def getter() -> str:
         value = layout.dedent(editor.text(made.value), editor.margin(made.statement))

@@ -29,8 +29,8 @@ def _returns(place: Definition) -> list[ast.Return]:
 def _flatten_value(step: Step, _: Definition, place: Definition) -> bool:
     values = [each.value for each in _returns(place) if each.value]
     for value in values:
-        tf = step.tf(place.module)
-        step.editor(place.module).replace(value, lambda text, tf=tf: f"{tf}.reshape({text}, [-1])")  # type: ignore[misc]
+        flattened = f"{step.tf(place.module)}.reshape({{}}, [-1])"
+        step.editor(place.module).replace(value, flattened.format)
     return bool(values)
 
 

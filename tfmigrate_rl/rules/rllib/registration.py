@@ -22,6 +22,7 @@ self.encode = lambda obs: encoder(obs)
 
 import ast
 import re
+from typing import TypeGuard
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
@@ -101,7 +102,7 @@ class _Rewrite:
         self._calls = hierarchy.calls
         nodes = [node for _, node in hierarchy.nodes()]
         self._taken = set(RESERVED).union(
-            (node.attr for node in nodes if _is_own_attribute(node)),  # type: ignore[attr-defined]
+            (node.attr for node in nodes if _is_own_attribute(node)),
             *(trace.attributes for trace in hierarchy.all_traces),
             *(cls.module.namespace_of(cls.node).bindings for cls in hierarchy.classes),
         )
@@ -252,7 +253,7 @@ class _Rewrite:
                 step.note(cls.module, cls.node, "what was registered twice is now listed once")
 
 
-def _is_own_attribute(node: ast.AST) -> bool:
+def _is_own_attribute(node: ast.AST) -> TypeGuard[ast.Attribute]:
     return isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "self"
 
 

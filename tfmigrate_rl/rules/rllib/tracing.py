@@ -6,14 +6,15 @@ Where a branch depends on what only run time knows, the model is traced again fo
 import ast
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 
+from tfmigrate_rl.analysis.evaluation.methods import MethodKind, after_own_class, method_kind
 from tfmigrate_rl.analysis.names import Definition, External, Target
 from tfmigrate_rl.rules.rllib import catalogue
-from tfmigrate_rl.rules.rllib.calling import Keywords
 from tfmigrate_rl.rules.rllib.catalogue import REGISTER, Catalogue
 from tfmigrate_rl.rules.rllib.execution import Executor, Raised, TooManyWays
 from tfmigrate_rl.rules.rllib.values import (
-    Frame,
+    Arguments,
     Kind,
     Registration,
     Trace,
@@ -24,6 +25,7 @@ from tfmigrate_rl.rules.rllib.values import (
 
 MAX_TRACES = 4096
 BUILD_HELPER = "build_layers"
+_Bases = list[Target | None]
 
 
 def traces(known: Catalogue, cls: Definition, uncollected: set[str]) -> list[Trace]:
@@ -54,7 +56,7 @@ class _Tracer(Executor):
     def __init__(
         self, known: Catalogue, cls: Definition, uncollected: set[str], given: list[bool]
     ) -> None:
-        super().__init__(known)
+        super().__init__(known, cls.module)
         self._uncollected = uncollected
         self.answers: dict[str, bool] = {}
         self._given = given
@@ -62,7 +64,7 @@ class _Tracer(Executor):
         self._unset: dict[str, Value] = {}
 
     def run(self) -> Trace:
-        self._invoke("__init__", self._bases, [], {})
+        self._invoke("__init__", self._bases)
         self._pass()
         # A second pass must find all its weights made.
         first, self.trace.late = self.trace.late, {}
@@ -76,7 +78,7 @@ class _Tracer(Executor):
     def _pass(self) -> None:
         for method in ("forward", "value_function"):
             self.phase = method
-            self._invoke(method, self._bases, [], {})
+            self._invoke(method, self._bases)
 
     def decide(self, question: str) -> bool:
         if question not in self.answers:
@@ -90,40 +92,35 @@ class _Tracer(Executor):
         for cls in self._classes(self._bases):
             if node := catalogue.member(cls, name):
                 value = self.named(Definition(cls.module, node), f"self.{name}")
-                decorators = map(ast.unparse, getattr(node, "decorator_list", ()))
-                if any(decorator.endswith("property") for decorator in decorators):
-                    return self.enter(value, [self._model], {})
+                if method_kind(node) is MethodKind.PROPERTY:
+                    return self.enter(value, Arguments(node, [self._model]))
                 start = cls.module.assigned(node)
                 is_state = isinstance(start, ast.Constant) and _is_stored(cls, name)
-                return constant(start.value) if is_state else value  # type: ignore[union-attr]
+                return self.evaluate(start) if start and is_state else value
         return self._unset.setdefault(name, Value(Kind.OPAQUE, f"self.{name}"))
 
-    def call_on_model(
-        self, frame: Frame, node: ast.Call, arguments: list[Value], keywords: Keywords
-    ) -> Value | None:
-        on_model = bool(arguments) and arguments[0] is self._model
+    def call_on_model(self, node: ast.Call, given: Arguments) -> Value | None:
+        on_model, others = given.args[:1] == [self._model], given.args[1:]
         match node.func:
-            case ast.Name("getattr" | "setattr" | "hasattr" as how) if on_model and arguments[1:]:
-                return self._reflect(how, *arguments[1:])
-            case ast.Name(name) if frame.find(name) is self._model:
-                return self._invoke("forward", self._bases, arguments, keywords)
+            case ast.Name("getattr" | "setattr" | "hasattr" as how) if on_model and others:
+                return self._reflect(how, *others)
+            case ast.Name(name) if self.local(name) is self._model:
+                return self._invoke("forward", self._bases, given)
             case ast.Name(name) if name.startswith(BUILD_HELPER) and on_model:
-                return self._invoke("forward", self._bases, [], {})
+                return self._invoke("forward", self._bases)
             case ast.Attribute(ast.Call(ast.Name("super")), name):
-                owner = frame.module.method_class(frame.function)
-                here = Definition(frame.module, owner) if owner else None
-                later = self._bases[self._bases.index(here) + 1 :] if here in self._bases else []
-                return self._inherited(frame, node, name, later, arguments, keywords)
-            case ast.Attribute(ast.Name(receiver), name) if frame.find(receiver) is self._model:
+                later = after_own_class(self.module, node, self._bases)
+                return self._inherited(node, name, later, given)
+            case ast.Attribute(ast.Name(receiver), name) if self.local(receiver) is self._model:
                 if name == REGISTER:
-                    return self._register(frame, node, [*arguments, *keywords.values()])
+                    return self._register(node, given.all)
                 if name not in self.trace.attributes and self._method_of(name, self._bases):
-                    return self._invoke(name, self._bases, arguments, keywords)
+                    return self._invoke(name, self._bases, given)
             case ast.Attribute(receiver, name) if on_model:
-                base = self.project.resolve(frame.module, receiver)
+                base = self.project.resolve(self.module, receiver)
                 if base is not None and base in self._bases:
                     later = self._bases[self._bases.index(base) :]
-                    return self._inherited(frame, node, name, later, arguments[1:], keywords)
+                    return self._inherited(node, name, later, replace(given, args=others))
         return None
 
     def _reflect(self, how: str, key: Value, *rest: Value) -> Value:
@@ -141,28 +138,20 @@ class _Tracer(Executor):
             return self.part_of(container(computed), name)
         return rest[0] if rest and not known else self.own_attribute(name)
 
-    def _inherited(
-        self,
-        frame: Frame,
-        node: ast.Call,
-        name: str,
-        bases: list[Target | None],
-        arguments: list[Value],
-        keywords: Keywords,
-    ) -> Value:
+    def _inherited(self, node: ast.Call, name: str, bases: _Bases, given: Arguments) -> Value:
         if name == REGISTER:
-            return self._register(frame, node, [*arguments, *keywords.values()])
-        result = self._invoke(name, bases, arguments, keywords)
+            return self._register(node, given.all)
+        result = self._invoke(name, bases, given)
         if name == "__init__":
-            self.trace.base_calls.append(self._binding(frame, node, "", result))
+            self.trace.base_calls.append(self._binding(node, "", result))
         return result
 
-    def _classes(self, bases: list[Target | None]) -> Iterator[Definition]:
+    def _classes(self, bases: _Bases) -> Iterator[Definition]:
         for base in bases:
             if isinstance(base, Definition) and isinstance(base.node, ast.ClassDef):
                 yield base
 
-    def _method_of(self, name: str, bases: list[Target | None]) -> Target | None:
+    def _method_of(self, name: str, bases: _Bases) -> Target | None:
         """The project's method of that name, or the RLlib class that is first to have one."""
         for base in bases:
             if isinstance(base, External) and catalogue.is_rllib(base.dotted):
@@ -174,14 +163,13 @@ class _Tracer(Executor):
                     return Definition(base.module, node)
         return None
 
-    def _invoke(
-        self, name: str, bases: list[Target | None], arguments: list[Value], keywords: Keywords
-    ) -> Value:
+    def _invoke(self, name: str, bases: _Bases, given: Arguments | None = None) -> Value:
         method = self._method_of(name, bases)
         if isinstance(method, Definition):
-            decorators = list(map(ast.unparse, getattr(method.node, "decorator_list", ())))
-            first = [] if "staticmethod" in decorators else [self._model]
-            return self.enter(Value(Kind.FUNCTION, source=method), first + arguments, keywords)
+            given = given or Arguments(method.node)
+            if method_kind(method.node) is not MethodKind.STATIC:
+                given = replace(given, args=[self._model, *given.args])
+            return self.enter(Value(Kind.FUNCTION, source=method), given)
         if isinstance(method, External) and name == "__init__":
             last = method.dotted.rpartition(".")[2]
             for attribute in catalogue.BUILT_IN_ATTRIBUTES.get(last, ()):
@@ -189,10 +177,10 @@ class _Tracer(Executor):
                 self.trace.inherited.add(attribute)
                 self.trace.registrations.append(Registration(None, [self.own_attribute(attribute)]))
         elif name == "forward":
-            return self._invoke("forward_rnn", self._bases, [], {})
+            return self._invoke("forward_rnn", self._bases)
         return Value(Kind.TENSOR, name)
 
-    def _register(self, frame: Frame, node: ast.Call, given: list[Value]) -> Value:
+    def _register(self, node: ast.Call, given: list[Value]) -> Value:
         argument = container(given)
         entries: list[Value] = []
         for leaf in argument.leaves():
@@ -201,14 +189,14 @@ class _Tracer(Executor):
         if any(piece.kind in (Kind.OPAQUE, Kind.TENSOR) for piece in _direct(argument)):
             entries.append(Value(Kind.UNCERTAIN))
         mentioned = tuple(
-            self._binding(frame, node, ast.unparse(part), self.last[part])
+            self._binding(node, ast.unparse(part), self.last[part])
             for part in _outer_parts(node)
             if part in self.last and self.last[part].kind is not Kind.WEIGHTS
         )
         registration = Registration(
-            Definition(frame.module, node),
+            Definition(self.module, node),
             entries,
-            frame.self_name,
+            self.frame.self_name,
             mentioned,
             unbuilt=any(not entry.built for entry in entries),
             trainable_only=any(piece.trainable_only for piece in pieces),

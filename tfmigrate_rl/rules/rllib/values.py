@@ -5,6 +5,8 @@ import enum
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from tfmigrate_rl.analysis import arguments
+from tfmigrate_rl.analysis.evaluation import frames
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
 
@@ -34,6 +36,7 @@ class Kind(enum.Enum):
 
 
 OWNERS = frozenset({Kind.LAYER, Kind.MODEL, Kind.VARIABLE, Kind.NESTED})
+LISTS = (Kind.CONTAINER, Kind.WEIGHTS, Kind.COLLECTION)
 UNKNOWN = object()
 
 
@@ -86,20 +89,14 @@ def container(parts: list[Value], keys: list[Value] | None = None) -> Value:
     return Value(Kind.CONTAINER, f"[{', '.join(part.label for part in parts)}]", parts, keys)
 
 
-@dataclass(eq=False)
-class Frame:
-    module: Module
-    function: ast.AST | None = None
-    names: dict[str, Value] = field(default_factory=dict)
-    outer: "Frame | None" = None
+Arguments = arguments.Arguments[Value]
 
-    def find(self, name: str) -> Value | None:
-        return self.names.get(name) or (self.outer.find(name) if self.outer else None)
 
+class Frame(frames.Frame[Value, Value]):
     @property
     def self_name(self) -> str:
         """The name that the model has here."""
-        names = (name for name, value in self.names.items() if value.kind is Kind.SELF)
+        names = (name for name, value in self.slots.items() if value.kind is Kind.SELF)
         return next(names, self.outer.self_name if self.outer else "")
 
 

@@ -3,6 +3,8 @@
 import ast
 import re
 
+from tfmigrate_rl.analysis.evaluation.containers import Items
+from tfmigrate_rl.analysis.evaluation.methods import MethodKind, method_kind
 from tfmigrate_rl.analysis.names import Definition, External, Package, Target
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.rules.sessions import refusals
@@ -44,7 +46,7 @@ _WEIGHTS = re.compile(r"((non_)?trainable_)?(weights|variables)")
 
 class Access(State):
     def load(self, node: ast.Name) -> Value:
-        if slot := self._slots_of(node.id).get(node.id):
+        if slot := self.frame_of(node.id).slots.get(node.id):
             return self.read(slot, node)
         if node not in self.targets:
             self.targets[node] = self.project.resolve(self.module, node)
@@ -66,16 +68,8 @@ class Access(State):
                 return self.read(slot, node) if slot else UNKNOWN
         return UNKNOWN
 
-    def _slots_of(self, name: str) -> Slots:
-        frame: Frame | None = self.frame
-        while frame and not isinstance(frame.node, ast.Module | ast.Pass):
-            space = frame.module.namespace_of(frame.node)
-            if isinstance(space.declared.get(name), ast.Global):
-                break
-            if name in space.bindings:
-                return frame.slots
-            frame = frame.outer
-        return self.module_frame(self.module).slots
+    def evaluate_attribute(self, node: ast.Attribute) -> Value:
+        return self.attribute(self.evaluate(node.value), node.attr, node)
 
     def attribute(self, owner: Value, name: str, node: ast.Attribute) -> Value:
         match owner:
@@ -98,29 +92,29 @@ class Access(State):
             case _:
                 is_weight = name in _WEIGHT or name == "weights"
                 is_layer = is_weight and "layer" in ast.unparse(node).lower()
-                return self._unseen_member(name, node, is_layer)
+                return self._unseen_member(name, is_layer)
         if tensors(found):
             self.trace.values[node].append(owner)
         return found
 
     def method(
-        self, cls: Definition, name: str, outer: Frame | None, on: Value | None, node: ast.expr
+        self, cls: Definition, name: str, outer: Frame | None, on: Value | None, node: ast.AST
     ) -> Value:
         found = self.project.method(cls, name)
         if found is None or not isinstance(found.node, ast.FunctionDef):
-            return self._unseen_member(name, node)
+            return self._unseen_member(name)
         function = Closure(found.module, found.node, outer)
-        decorators = {ast.unparse(each).rpartition(".")[2] for each in found.node.decorator_list}
-        if "classmethod" in decorators:
+        kind = method_kind(found.node)
+        if kind is MethodKind.CLASS:
             return Partial(function, [ClassRef(cls, outer)])
-        if on is None or "staticmethod" in decorators:
+        if on is None or kind is MethodKind.STATIC:
             return function
-        if "setter" in decorators:
-            bound = found.module.namespace(found.node).bindings[name]
-            function = Closure(found.module, bound[0], outer)  # type: ignore[arg-type]
-        if decorators & {"property", "cached_property", "setter"}:
-            return self.call(function, Arguments(node, [on]))
-        return Partial(function, [on])
+        if kind is MethodKind.PLAIN:
+            return Partial(function, [on])
+        getter = found.module.namespace(found.node).bindings[name][0]
+        if kind is MethodKind.SETTER and isinstance(getter, ast.FunctionDef):
+            function = Closure(found.module, getter, outer)
+        return self.call(function, Arguments(node, [on]))
 
     def _member(self, owner: Instance, name: str, node: ast.Attribute) -> Value:
         if slot := owner.slots.get(name):
@@ -160,12 +154,12 @@ class Access(State):
                     return TfObject(Kind.SYMBOL)
                 if name == "layers":
                     return bag([tf_object])
-                return self._unseen_member(name, node, is_layer=True)
+                return self._unseen_member(name, is_layer=True)
             case Kind.SYMBOL, _ if name not in STATIC:
                 return tf_object
         return UNKNOWN
 
-    def _unseen_member(self, name: str, node: ast.expr, is_layer: bool = False) -> Value:
+    def _unseen_member(self, name: str, is_layer: bool = False) -> Value:
         if is_layer and name in _WEIGHT:
             return TfObject(Kind.VARIABLE)
         if _WEIGHTS.fullmatch(name) and (is_layer or name != "weights"):
@@ -177,7 +171,7 @@ class Access(State):
         self.session = self.session or TfObject(Kind.SESSION)
         return self.session
 
-    def subscript(self, node: ast.Subscript) -> Value:
+    def evaluate_subscript(self, node: ast.Subscript) -> Value:
         container = self.evaluate(node.value)
         is_map = any(isinstance(each, Map) for each in options(container))
         key = evaluate_key(self, node.slice) if is_map else self.evaluate(node.slice)
@@ -196,14 +190,11 @@ class Access(State):
 
     # Writing
 
-    def store(self, target: ast.expr, value: Value, *, in_place: bool = False) -> None:
-        if isinstance(target, ast.Tuple | ast.List):
-            self._unpack(target, value)
-            return
+    def store_single(self, target: ast.expr, value: Value, *, in_place: bool = False) -> None:
         if self._keeps_name(target, value):
             name_inputs(value, target)
         if isinstance(target, ast.Name):
-            self._store(self._slots_of(target.id), target.id, target, value, in_place)
+            self._store(self.frame_of(target.id).slots, target.id, target, value, in_place)
         elif isinstance(target, ast.Attribute):
             for owner in options(self.evaluate(target.value)):
                 if isinstance(owner, Instance):
@@ -269,25 +260,18 @@ class Access(State):
                 )
             elif isinstance(inner, Map):
                 inner = Map([*inner.entries], inner.exact)
-            self.store(node, inner, in_place=True)
+            self.store_single(node, inner, in_place=True)
             return inner
         return container
 
-    def _unpack(self, target: ast.Tuple | ast.List, value: Value) -> None:
-        source = containers.items_of(self, value)
-        stars = [i for i, each in enumerate(target.elts) if isinstance(each, ast.Starred)]
-        if source.exact and len(source.items) == len(target.elts) and not stars:
-            for each, part in zip(target.elts, source.items, strict=True):
-                self.store(each, part)
-            return
-        built = (each for each in tensors(source) if type(each) is Tensor)
+    def scatter(self, value: Value, source: Items[Value], targets: list[ast.expr]) -> list[Value]:
+        built = (each for each in tensors(*source.items) if type(each) is Tensor)
         self.refuse_effects(built, "it names ops that are built together")
-        many = containers.many_inputs(source)
-        for each in target.elts:
-            if isinstance(each, ast.Starred):
-                self.store(each.value, bag(source.items))
-            else:
-                self.store(
-                    each,
-                    Placeholder(many.execution) if many and not many.name else join(source.items),
-                )
+        many = containers.many_inputs(Seq(source.items, source.exact))
+
+        def part(target: ast.expr) -> Value:
+            if isinstance(target, ast.Starred):
+                return bag(source.items)
+            return Placeholder(many.execution) if many and not many.name else join(source.items)
+
+        return [*map(part, targets)]

@@ -3,6 +3,8 @@
 import ast
 import dataclasses
 
+from tfmigrate_rl.analysis.arguments import defaults
+from tfmigrate_rl.analysis.evaluation.methods import after_own_class
 from tfmigrate_rl.analysis.module import Function
 from tfmigrate_rl.analysis.names import Definition, External
 from tfmigrate_rl.analysis.project import tf_name
@@ -49,16 +51,9 @@ _DEEPEST = 40
 
 class Calls(Access):
     def closure(self, node: Function) -> Closure:
-        accepted = node.args
-        positional = [*accepted.posonlyargs, *accepted.args]
-        pairs: list[tuple[ast.arg, ast.expr | None]] = [
-            *zip(positional[::-1], accepted.defaults[::-1], strict=False),
-            *zip(accepted.kwonlyargs, accepted.kw_defaults, strict=True),
-        ]
-        defaults = {name.arg: self.evaluate(value) for name, value in pairs if value}
-        return Closure(
-            self.module, node, self.frame, defaults, self.execution if self.at_level else None
-        )
+        values = {name: self.evaluate(each) for name, each in defaults(node.args).items()}
+        written_in = self.execution if self.at_level else None
+        return Closure(self.module, node, self.frame, values, written_in)
 
     def evaluate_call(self, node: ast.Call) -> Value:
         self.path.append(node)
@@ -105,27 +100,14 @@ class Calls(Access):
             return result
         return objects.call_method(self, receiver, function, given)
 
-    def arguments(self, node: ast.Call) -> Arguments:
-        given = Arguments(node)
-        for argument in node.args:
-            is_starred = isinstance(argument, ast.Starred)
-            source = argument.value if isinstance(argument, ast.Starred) else argument
-            value = given.sources[source] = self.evaluate(source)
-            parts = containers.items_of(self, value) if is_starred else Seq([value])
-            if parts.exact and given.rest is None:
-                given.args += parts.items
-            else:
-                given.rest = join([*parts.items, *([given.rest] if given.rest else [])])
-        for keyword in node.keywords:
-            value = given.sources[keyword.value] = self.evaluate(keyword.value)
-            if keyword.arg:
-                given.named[keyword.arg] = value
-                continue
-            for each in options(self.opened(value)):
-                entries = each.entries if isinstance(each, Map) else []
-                given.named |= {str(k.value): v for k, v in entries if isinstance(k, Const)}
-                given.is_open |= not (isinstance(each, Map) and each.exact)
-        return given
+    def keywords_of(self, value: Value) -> tuple[dict[str, Value], bool]:
+        found = options(self.opened(value))
+        entries = [pair for each in found if isinstance(each, Map) for pair in each.entries]
+        named = {str(key.value): item for key, item in entries if isinstance(key, Const)}
+        return named, all(isinstance(each, Map) and each.exact for each in found)
+
+    def keyword_dict(self, parameter: ast.arg, named: dict[str, Value], *, exact: bool) -> Value:
+        return Map([(Const(name), value) for name, value in named.items()], exact)
 
     def call(self, function: Value, arguments: Arguments) -> Value:
         match function:
@@ -150,7 +132,7 @@ class Calls(Access):
                 method = self.method(cls, "__call__", function.outer, function, arguments.node)
                 return self.call(method, arguments)
             case TupleClass():
-                given = dict(zip(function.fields, arguments.args, strict=False)) | arguments.named
+                given, _ = arguments.bind(function.fields)
                 fields = {
                     name: given.get(name, arguments.rest or UNKNOWN) for name in function.fields
                 }
@@ -174,9 +156,10 @@ class Calls(Access):
             return TupleClass(" ".join(words).replace(",", " ").split())
         if dotted in ("types.SimpleNamespace", "argparse.Namespace"):
             return self.record(given.named, given, is_tuple=False)
-        if dotted == "getattr" and len(given.args) > 1 and isinstance(given.args[0], Instance):
-            slot = given.args[0].slots.get(str(getattr(given.args[1], "value", "")))
-            return self.read(slot, given.node) if slot else join([UNKNOWN, *given.args[2:]])
+        match dotted, given.node, given.args:
+            case "getattr", ast.expr() as node, [Instance(slots=slots), key, *default]:
+                slot = slots.get(str(key.value)) if isinstance(key, Const) else None
+                return self.read(slot, node) if slot else join([UNKNOWN, *default])
         if dotted in ("dict", "collections.OrderedDict"):
             running.note_zipped_keys(self, given)
         return containers.call_builtin(self, dotted, given) or call_unseen(self, dotted, given)
@@ -199,7 +182,7 @@ class Calls(Access):
         if project.method(cls, "__init__"):
             self.call(self.method(cls, "__init__", reference.outer, instance, given.node), given)
         elif tensors(*given.all):
-            body: list[ast.stmt] = cls.node.body  # type: ignore[attr-defined]
+            body = ast.iter_child_nodes(cls.node)
             fields = [ast.unparse(x.target) for x in body if isinstance(x, ast.AnnAssign)]
             if not fields:
                 return call_unseen(self, "", given)
@@ -214,15 +197,12 @@ class Calls(Access):
                 for node in ast.iter_child_nodes(base.node):
                     if isinstance(node, ast.FunctionDef):
                         with self.aside():
-                            self.call(Closure(base.module, node), unknown_arguments(node))
+                            self.call(Closure(base.module, node), Arguments(node, is_open=True))
 
     def _call_super(self, node: ast.Call, name: str) -> Value:
         given = self.arguments(node)
-        owner = self.module.method_class(self.frame.node)
-        instance = self.frame.instance
-        if owner and instance and instance.cls:
-            line = self.project.lineage(instance.cls)
-            for base in line[line.index(Definition(self.module, owner)) + 1 :]:
+        if (instance := self.frame.instance) and instance.cls:
+            for base in after_own_class(self.module, node, self.project.lineage(instance.cls)):
                 if isinstance(base, Definition) and self.project.method(base, name):
                     return self.call(self.method(base, name, instance.outer, instance, node), given)
         return call_unseen(self, "", given)
@@ -252,7 +232,7 @@ class Calls(Access):
             self.execution.lifted_calls.append(given.node)
             self._hoist_new_tensors(given)
         self.trace.executed[node] = module
-        frame = Frame(module, node, function.outer, lifted, loops=self.loops)
+        frame = Frame(module, node, function.outer, lifted=lifted, loops=self.loops)
         if function.execution is self.execution:
             frame.inside = self.execution
         first = given.args[0] if given.args else None
@@ -262,11 +242,8 @@ class Calls(Access):
             self._bind(function, given)
             if lifted:
                 self.trace.frames.append(frame)
-            if isinstance(node, ast.Lambda):
-                return self.evaluate(node.body)
-            if self.block(node.body):
-                frame.results.append(NONE)
-            self.call_the_rest(frame)
+            self.run_body(node)
+        self.call_the_rest(frame)
         if NONE in frame.results and tensors(*frame.results):
             self.execution.graph.may_give_none = True
         return bag(frame.yields) if frame.yields else join(_without_none(frame.results))
@@ -284,31 +261,19 @@ class Calls(Access):
                 raise self.declined(source, refusals.TANGLED, "this tensor needs a name of its own")
 
     def _bind(self, function: Closure, given: Arguments) -> None:
-        accepted, named = function.node.args, dict(given.named)
         if function.defaults is None:
             with self.aside():
                 function.defaults = self.closure(function.node).defaults
-        positional = [*accepted.posonlyargs, *accepted.args]
-        values: dict[ast.arg, Value] = dict(zip(positional, given.args, strict=False))
-        for parameter in [*positional[len(given.args) :], *accepted.kwonlyargs]:
+
+        def omitted(parameter: ast.arg) -> Value:
+            if given.is_open and SESSION_NAME.fullmatch(parameter.arg):
+                return self.any_session()
             default = (function.defaults or {}).get(parameter.arg)
-            unseen = [given.rest] if given.rest else [UNKNOWN] if given.is_open else []
-            passed = named.pop(parameter.arg, None)
-            values[parameter] = passed or join([*unseen, *([default] if default else [])])
-            if not passed and given.is_open and SESSION_NAME.fullmatch(parameter.arg):
-                values[parameter] = self.any_session()
-        if accepted.vararg:
-            extra = given.args[len(positional) :]
-            values[accepted.vararg] = bag([*extra, given.rest]) if given.rest else Seq(extra)
-        if accepted.kwarg:
-            entries = [(Const(name), value) for name, value in named.items()]
-            values[accepted.kwarg] = Map([*entries], not given.is_open)
-        for parameter, value in values.items():
+            unseen = given.rest or (UNKNOWN if given.is_open else None)
+            return join(filter(None, (unseen, default)))
+
+        for parameter, value in self.parameters(function.node, given, omitted).items():
             self.frame.slots[parameter.arg] = self.slot(value, parameter)
-
-
-def unknown_arguments(node: ast.AST) -> Arguments:
-    return Arguments(node, is_open=True)  # type: ignore[arg-type]
 
 
 def _matters(value: Value) -> bool:

@@ -5,6 +5,7 @@ import contextlib
 import functools
 import re
 
+from tfmigrate_rl.analysis.evaluation.containers import VIEWS, view
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.loop_passes import check_key
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
@@ -59,8 +60,8 @@ def item(state: State, container: Value, key: Value) -> Value:
     match container := state.opened(container):
         case Either():
             return join(item(state, each, key) for each in container.options if each is not NONE)
-        case Seq(items=items, exact=True) if isinstance(constant, int):
-            return items[constant] if -len(items) <= constant < len(items) else UNKNOWN
+        case Seq(exact=True) if isinstance(constant, int):
+            return container.at(constant) or UNKNOWN
         case Seq() if isinstance(constant, slice):
             return Seq(container.items[constant]) if container.exact else bag(container.items)
         case Seq():
@@ -110,9 +111,8 @@ def call_method(state: State, receiver: Seq | Map, name: str, given: Arguments) 
         return Map(
             [*receiver.entries], receiver.exact, None, state.depth, receiver.sometimes, state.passes
         )
-    elif name in ("items", "keys", "values"):
-        pairs = [{"keys": k, "values": v}.get(name) or Seq([k, v]) for k, v in receiver.entries]
-        return Seq(pairs, receiver.exact)
+    elif name in VIEWS:
+        return Seq(view(name, receiver.entries, Seq), receiver.exact)
     if name in ("get", "pop", "setdefault"):
         return join([item(state, receiver, first), *given.args[1:]])
     return UNKNOWN
@@ -136,7 +136,7 @@ def call_builtin(state: State, name: str, given: Arguments) -> Value | None:
     if name == "map" and len(given.args) > 1:
         columns = _zipped(state, Arguments(given.node, given.args[1:]))
         with contextlib.nullcontext() if columns.exact else state.for_all_passes():
-            calls = [Arguments(given.node, each.items) for each in columns.items]  # type: ignore[attr-defined]
+            calls = [Arguments(given.node, items_of(state, row).items) for row in columns.items]
             follow = (functools.partial(state.call, first, each) for each in calls)
             results = [
                 each() if columns.exact else state.twice_if_it_initializes(each) for each in follow

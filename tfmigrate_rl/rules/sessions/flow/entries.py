@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from tfmigrate_rl.analysis.evaluation.methods import MethodKind, method_kind
 from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
@@ -16,10 +17,10 @@ from tfmigrate_rl.analysis.tf_api import Role, names_of
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.flow.calls import unknown_arguments
 from tfmigrate_rl.rules.sessions.flow.needs import Decisions, Needs
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame, Trace
-from tfmigrate_rl.rules.sessions.flow.statements import Evaluator
+from tfmigrate_rl.rules.sessions.flow.state import Arguments
+from tfmigrate_rl.rules.sessions.flow.statements import SessionEvaluator
 from tfmigrate_rl.rules.sessions.flow.values import (
     ClassRef,
     Closure,
@@ -87,14 +88,14 @@ class Entries:
         self, decisions: Decisions, is_skipped: Callable[[Module, ast.AST], bool]
     ) -> tuple[list[Trace], Needs]:
         """The traces of the entry points that have to do with a session, and what they need."""
-        found: list[Evaluator] = []
+        found: list[SessionEvaluator] = []
         doomed = [trace for cases in self._doomed.values() for trace in cases]
         done = {node for trace in doomed for node in trace.executed}
         current = _Round(Needs(set(decisions)), done)
         doomed = [each for each in doomed if not is_skipped(*each.entry)]
         # Methods get made-up arguments only once it is clear that no script calls them.
         for wave in self._waves():
-            started: list[list[Evaluator]] = []
+            started: list[list[SessionEvaluator]] = []
             for module, node in wave:
                 is_done = (
                     node in self._idle
@@ -119,12 +120,12 @@ class Entries:
         traces += [each for each in self._exhausted if not is_skipped(*each.entry)]
         return traces, current.needs
 
-    def _begin(self, trace: Trace, current: _Round) -> Evaluator:
-        evaluator = Evaluator(self._project, trace, self._followed)
+    def _begin(self, trace: Trace, current: _Round) -> SessionEvaluator:
+        evaluator = SessionEvaluator(self._project, trace, self._followed)
         self._run(evaluator, _start, current)
         return evaluator
 
-    def _finish(self, cases: list[Evaluator], current: _Round) -> None:
+    def _finish(self, cases: list[SessionEvaluator], current: _Round) -> None:
         """Adds the other cases of an entry point. In each, the same methods are left to call."""
         call_the_rest = functools.partial(
             _call_the_rest, done=current.done - cases[0].trace.executed.keys()
@@ -140,7 +141,10 @@ class Entries:
                 cases += [self._begin(each, current) for each in others]
 
     def _run(
-        self, evaluator: Evaluator, action: Callable[[Evaluator], None], current: _Round
+        self,
+        evaluator: SessionEvaluator,
+        action: Callable[[SessionEvaluator], None],
+        current: _Round,
     ) -> None:
         trace = evaluator.trace
         evaluator.resume(frozenset(current.needs.decisions))
@@ -180,7 +184,7 @@ def _has_main(node: ast.AST) -> bool:
     return isinstance(node, ast.Module) and any(map(is_main_guard, node.body))
 
 
-def _start(evaluator: Evaluator) -> None:
+def _start(evaluator: SessionEvaluator) -> None:
     module, node = evaluator.trace.entry
     evaluator.module_frame(module)
     if isinstance(node, ast.FunctionDef):
@@ -192,7 +196,7 @@ def _start(evaluator: Evaluator) -> None:
             evaluator.trace.executed.setdefault(instance.cls.node, instance.cls.module)
 
 
-def _call_the_rest(evaluator: Evaluator, done: set[ast.AST]) -> None:
+def _call_the_rest(evaluator: SessionEvaluator, done: set[ast.AST]) -> None:
     while fresh := [each for each in _not_yet_called(evaluator) if each[1].node not in done]:
         for function, body in fresh:
             if body.node not in evaluator.trace.executed:
@@ -200,36 +204,34 @@ def _call_the_rest(evaluator: Evaluator, done: set[ast.AST]) -> None:
                 _call(evaluator, function, body.node, is_method=function is not body)
 
 
-def _not_yet_called(evaluator: Evaluator) -> Iterator[tuple[Value, Closure]]:
+def _not_yet_called(evaluator: SessionEvaluator) -> Iterator[tuple[Value, Closure]]:
     waiting = [*evaluator.uncalled]
     for instance in evaluator.instances[::-1]:
-        waiting += _methods(evaluator, instance)
+        waiting += _methods(evaluator.project, instance)
     for function in waiting:
         body = function
         while isinstance(body, Partial):
             body = body.function
-        is_new = isinstance(body, Closure) and body.node not in evaluator.trace.executed
-        if is_new and body.module in evaluator.followed:  # type: ignore[attr-defined]
-            yield function, body  # type: ignore[misc]
+        executed, followed = evaluator.trace.executed, evaluator.followed
+        if isinstance(body, Closure) and body.node not in executed and body.module in followed:
+            yield function, body
 
 
-def _methods(evaluator: Evaluator, instance: Instance) -> list[Value]:
-    project, cls = evaluator.project, instance.cls
-    found: list[Value] = []
-    for base in project.lineage(cls) if cls else ():
-        for node in (
-            base.node.body
-            if isinstance(base, Definition) and isinstance(base.node, ast.ClassDef)
-            else ()
-        ):
-            if isinstance(node, ast.FunctionDef) and project.method(cls, node.name).node is node:  # type: ignore[arg-type,union-attr]
-                is_static = any(ast.unparse(x).endswith("method") for x in node.decorator_list)
-                function = Closure(base.module, node, instance.outer)  # type: ignore[union-attr]
-                found.append(Partial(function, [] if is_static else [instance]))
-    nodes = {each: each.function.node for each in found}  # type: ignore[attr-defined]
-    builders = _builders([*nodes.values()])
+def _methods(project: Project, instance: Instance) -> list[Value]:
+    found: dict[ast.FunctionDef, Value] = {}
+    if not (cls := instance.cls):
+        return []
+    for base in (each for each in project.lineage(cls) if isinstance(each, Definition)):
+        for node in ast.iter_child_nodes(base.node):
+            here = Definition(base.module, node)
+            if isinstance(node, ast.FunctionDef) and project.method(cls, node.name) == here:
+                is_static = method_kind(node) in (MethodKind.STATIC, MethodKind.CLASS)
+                function = Closure(base.module, node, instance.outer)
+                found[node] = Partial(function, [] if is_static else [instance])
+    builders = _builders([*found])
     # A public method may call a private one with real arguments, and `build` comes before `act`.
-    return sorted(found, key=lambda x: (nodes[x].name.startswith("_"), nodes[x] not in builders))
+    order = sorted(found, key=lambda node: (node.name.startswith("_"), node not in builders))
+    return [found[node] for node in order]
 
 
 def _builders(methods: list[ast.FunctionDef]) -> set[ast.FunctionDef]:
@@ -246,12 +248,14 @@ def _attributes(method: ast.FunctionDef) -> frozenset[str]:
     return frozenset(each.attr for each in ast.walk(method) if isinstance(each, ast.Attribute))
 
 
-def _call(evaluator: Evaluator, function: Value, node: ast.AST, *, is_method: bool = False) -> None:
+def _call(
+    evaluator: SessionEvaluator, function: Value, node: ast.AST, *, is_method: bool = False
+) -> None:
     runs, frames = evaluator.trace.runs, evaluator.trace.frames
     for _ in range(2):
         known, older = len(runs), len(frames)
         with evaluator.executing(Execution(evaluator.stack[0], ast.Pass())):
-            evaluator.call(function, unknown_arguments(node))
+            evaluator.call(function, Arguments(node, is_open=True))
         # A second call shows whether an initializer resets what the first one left.
         fetched = (fetch.value for run in runs[known:] for fetch in run.fetches)
         if isinstance(function, ClassRef) or not any(

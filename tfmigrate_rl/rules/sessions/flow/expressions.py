@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable
 from contextlib import nullcontext
 
+from tfmigrate_rl.analysis.evaluation.containers import Items
 from tfmigrate_rl.analysis.module import Comprehension
 from tfmigrate_rl.rules.sessions.flow import containers
 from tfmigrate_rl.rules.sessions.flow.calls import Calls
@@ -33,7 +34,7 @@ UNROLLED = 12
 
 class Expressions(Calls):
     def evaluate(self, node: ast.expr) -> Value:
-        value = self._evaluate(node)
+        value = super().evaluate(node)
         for each in options(value):
             if isinstance(each, TfObject) and each.kind in SESSION_KINDS:
                 self.trace.session_expressions[node] = self.module
@@ -41,30 +42,23 @@ class Expressions(Calls):
                 self.trace.initializers[node] = self.module, each
         return value
 
-    def _evaluate(self, node: ast.expr) -> Value:
+    def constant(self, value: object) -> Value:
+        return NONE if value is None else Const(value)
+
+    def any_of(self, values: list[Value]) -> Value:
+        return join(values)
+
+    def items_of(self, value: Value) -> Seq:
+        return containers.items_of(self, value)
+
+    def evaluate_other(self, node: ast.expr) -> Value:
         match node:
-            case ast.Constant():
-                return NONE if node.value is None else Const(node.value)
-            case ast.Name():
-                return self.load(node)
-            case ast.Attribute():
-                return self.attribute(self.evaluate(node.value), node.attr, node)
-            case ast.Subscript():
-                return self.subscript(node)
-            case ast.Call():
-                return self.evaluate_call(node)
             case ast.Slice():
                 return self._slice(node)
-            case ast.List() | ast.Tuple() | ast.Set():
-                return self._sequence(node)
+            case ast.Set():
+                return self.sequence(self.spread(node.elts), node)
             case ast.Dict():
                 return self._mapping(node)
-            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
-                return self._comprehension(node)
-            case ast.BinOp():
-                return self.operate(self.evaluate(node.left), self.evaluate(node.right), node.op)
-            case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(number))):
-                return Const(-number)
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() | ast.Invert()):
                 return self._arithmetic(self.evaluate(node.operand))
             case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
@@ -76,15 +70,10 @@ class Expressions(Calls):
                 return self._one_of(node, [node.body, node.orelse])
             case ast.Lambda():
                 return self.closure(node)
-            case ast.NamedExpr():
-                self.store(node.target, value := self.evaluate(node.value))
-                return value
             case ast.Yield(value=ast.expr() as given):
                 self.frame.yields.append(self.evaluate(given))
                 return UNKNOWN
-        for child in ast.iter_child_nodes(node):
-            if isinstance(child, ast.expr):
-                self.evaluate(child)
+        self.operands(node)
         return UNKNOWN
 
     def operate(self, left: Value, right: Value, operator: ast.operator) -> Value:
@@ -111,22 +100,20 @@ class Expressions(Calls):
         bounds = [self.evaluate(x) if x else NONE for x in (node.lower, node.upper, node.step)]
         if tensors(*bounds):
             return self.op(*bounds)
-        if all(isinstance(x, Const) and isinstance(x.value, int | None) for x in bounds):
-            return Const(slice(*(each.value for each in bounds)))  # type: ignore[attr-defined]
-        return Const(slice(None))
+        known = [
+            x.value for x in bounds if isinstance(x, Const) and isinstance(x.value, int | None)
+        ]
+        return Const(slice(*known) if len(known) == len(bounds) else slice(None))
 
-    def _sequence(self, node: ast.List | ast.Tuple | ast.Set) -> Value:
-        if len(node.elts) > UNROLLED and all(map(_is_data, node.elts)):
-            return bag([UNKNOWN])
-        result = Seq([], True, (self.module, node), self.depth)
-        for element in node.elts:
-            if isinstance(element, ast.Starred):
-                inner = containers.items_of(self, self.evaluate(element.value))
-                result.items += inner.items
-                result.exact, result.literal = result.exact and inner.exact, None
-            else:
-                result.items.append(self.evaluate(element))
-        return result
+    def spread(self, nodes: list[ast.expr]) -> Items[Value]:
+        is_table = len(nodes) > UNROLLED and all(map(_is_data, nodes))
+        return bag([UNKNOWN]) if is_table else super().spread(nodes)
+
+    def sequence(self, items: Items[Value], display: ast.expr | None = None) -> Value:
+        elements = ast.iter_child_nodes(display) if display else ()
+        is_literal = items.exact and not any(isinstance(each, ast.Starred) for each in elements)
+        literal = (self.module, display) if display and is_literal else None
+        return Seq(items.items, items.exact, literal, self.depth)
 
     def _mapping(self, node: ast.Dict) -> Value:
         result = Map([], True, (self.module, node), self.depth, passes=self.passes)
@@ -142,7 +129,7 @@ class Expressions(Calls):
                 result.exact = result.exact and isinstance(other, Map) and other.exact
         return result
 
-    def _comprehension(self, node: Comprehension) -> Value:
+    def evaluate_comprehension(self, node: Comprehension) -> Value:
         result, mapping = Seq([], depth=self.depth), Map([], passes=self.passes)
 
         def emit() -> None:
@@ -154,19 +141,17 @@ class Expressions(Calls):
 
         first = self.evaluate(node.generators[0].iter)
         inside = self.execution if self.at_level else None
-        with self.inside(Frame(self.module, node, self.frame, False, inside=inside)):
-            self.depth += 1
-            result.exact = self._generate(node.generators, first, emit)
-            self.depth -= 1
+        frame = Frame(self.module, node, self.frame, inside=inside)
+        self.depth += 1
+        result.exact = self.generate(node, frame, first, emit)
+        self.depth -= 1
         if isinstance(node, ast.DictComp):
             mapping.exact = result.exact
             return mapping
         return result if result.exact else bag(result.items)
 
-    def _generate(
-        self, loops: list[ast.comprehension], over: Value, emit: Callable[[], None]
-    ) -> bool:
-        loop, source = loops[0], containers.items_of(self, over)
+    def iterate(self, loop: ast.comprehension, over: Value, body: Callable[[], bool]) -> bool:
+        source = self.items_of(over)
         exact = source.exact and len(source.items) <= UNROLLED
         for index, item in enumerate(source.items if exact else [join(source.items)]):
             self.bind_item(loop.target, item, source)
@@ -174,12 +159,7 @@ class Expressions(Calls):
                 self.evaluate(condition)
                 self.refuse_effects(tensors(item), "it keeps only some of these ops")
             with self.numbered(index), nullcontext() if exact else self.for_all_passes():
-                if loops[1:]:
-                    exact &= self._generate(loops[1:], self.evaluate(loops[1].iter), emit)
-                elif exact:
-                    emit()
-                else:
-                    self.twice_if_it_initializes(emit)
+                exact &= body() if exact else self.twice_if_it_initializes(body)
         return exact and not loop.ifs
 
     def bind_item(self, target: ast.expr, item: Value, source: Seq) -> None:

@@ -216,7 +216,7 @@ def _separate(state: State, execution: Execution) -> None:
                 needs.edits.moves[statement] = module, execution.statement
             else:
                 needs.edits.hoists[call] = module
-        elif is_control_block(state, execution.statement):
+        elif any(control_dependencies(state, x) for x in ast.iter_child_nodes(execution.statement)):
             needs.decide(Decision.SPLIT, execution.statement)
         message = "a placeholder or a run is made in the middle of one piece of graph code"
         raise state.declined(statement or execution.statement, refusals.TANGLED, message)
@@ -227,6 +227,10 @@ def _is_returned(execution: Execution) -> bool:
     return any(type(each) is Tensor for each in tensors(*(slot.value for slot in slots)))
 
 
-def is_control_block(state: State, node: ast.stmt) -> bool:
-    calls = (item.context_expr for item in getattr(node, "items", ()))
-    return any(state.project.tf_call(state.module, x) == "control_dependencies" for x in calls)
+def control_dependencies(state: State, item: ast.AST) -> ast.Call | None:
+    """The call, if this is an item of a `with` statement that opens such a block."""
+    match item:
+        case ast.withitem(ast.Call() as call):
+            if state.project.tf_call(state.module, call) == "control_dependencies":
+                return call
+    return None

@@ -26,6 +26,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
 )
 
 _WRITES = ("assign", "assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub")
+_APPLIES = ("apply", "call", "get_initial_state")
 _TRAINS = ("minimize", "compute_gradients", "apply_gradients")
 _WITH_KNOWN_METHODS = (
     Kind.OPTIMIZER,
@@ -38,7 +39,7 @@ _WITH_KNOWN_METHODS = (
 
 
 def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Arguments) -> Value:
-    name, kind = method.attr, getattr(receiver, "kind", None)
+    name, kind = method.attr, receiver.kind if isinstance(receiver, TfObject) else None
     if isinstance(receiver, Tensor) and has([receiver], Trait.OPTIMIZER):
         kind = Kind.OPTIMIZER
     if name in ("load_weights", "set_weights") and kind is Kind.LAYER:
@@ -89,8 +90,8 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
             return TfObject(Kind.ACTION)
         case Kind.LAYER if name == "zero_state":
             return state.op(*given.all)
-        case Kind.LAYER if name in ("apply", "call", "get_initial_state"):
-            return call_layer(state, receiver, given)  # type: ignore[arg-type]
+        case Kind.LAYER if name in _APPLIES and isinstance(receiver, TfObject):
+            return call_layer(state, receiver, given)
         case Kind.LAYER if name == "get_layer":
             return receiver
         case Kind.LAYER | Kind.WRITER | Kind.SYMBOL if not tensors(*given.all):
@@ -101,7 +102,7 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
     if isinstance(receiver, Tensor):
         result = state.op(receiver, *given.all, traits=(Trait.RANDOM,) if name == "sample" else ())
         if name == "set_shape" and isinstance(method.value, ast.Name | ast.Attribute):
-            state.store(method.value, result, in_place=True)
+            state.store_single(method.value, result, in_place=True)
         return result
     return UNKNOWN if name in ("format", "join") else call_unseen(state, "", given)
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from tfmigrate_rl.analysis.evaluation import frames
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
@@ -46,22 +47,16 @@ class Slot:
 
 
 @dataclass(eq=False)
-class Frame:
-    """One call of a function, or one run of a module.
+class Frame(frames.Frame[Value, Slot]):
+    """The statements of a lifted frame are sorted into those that build graph and the others.
 
-    The statements of a lifted frame are sorted into those that build graph and the others. A
-    builder is left as it is, and runs as a part of the statement that calls it.
+    A builder is left as it is, and runs as a part of the statement that calls it.
     """
 
-    module: Module
-    node: ast.AST
-    outer: Frame | None
-    lifted: bool
+    lifted: bool = False
     instance: Instance | None = None
     inside: Execution | None = None
     """For a comprehension or lambda, the statement in which it is written."""
-    slots: dict[str, Slot] = field(default_factory=dict)
-    results: list[Value] = field(default_factory=list)
     yields: list[Value] = field(default_factory=list)
     executions: dict[ast.stmt, Execution] = field(default_factory=dict)
     built: list[Execution] = field(default_factory=list)
@@ -129,7 +124,7 @@ class Subgraph:
     tensors: list[Tensor] = field(default_factory=list)
     variables: set[TfObject] = field(default_factory=set)
     derivatives: list[tuple[list[Tensor], list[Tensor]]] = field(default_factory=list)
-    optimizers: list[ast.expr | None] = field(default_factory=list)
+    optimizers: list[ast.AST | None] = field(default_factory=list)
     """The calls that make them, or None for one in a builder."""
     collections: set[str] = field(default_factory=set)
     """Those that it adds summaries to."""
@@ -152,7 +147,7 @@ class Execution:
     writes: Writes = field(default_factory=Writes)
     graph: Subgraph = field(default_factory=Subgraph)
     activities: set[Activity] = field(default_factory=set)
-    lifted_calls: list[ast.expr] = field(default_factory=list)
+    lifted_calls: list[ast.AST] = field(default_factory=list)
     """The calls that cannot be inside a traced function: of lifted functions, or placeholders."""
     has_run: bool = False
     is_graph: bool = False
@@ -198,7 +193,7 @@ class Restore:
     """A `load` or a `restore`."""
 
     module: Module
-    call: ast.expr
+    call: ast.AST
     session: TfObject
 
 

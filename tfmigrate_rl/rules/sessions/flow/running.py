@@ -112,7 +112,8 @@ def _record(
     earlier = len(state.trace.runs)
     feed = state.evaluate(feed_node) if feed_node else NONE
     has_inner_run = len(state.trace.runs) > earlier
-    state.execution.reads.mentions.pop(feed_node, None)  # type: ignore[arg-type]
+    if feed_node:
+        state.execution.reads.mentions.pop(feed_node, None)
     if isinstance(feed_node, ast.Dict) and isinstance(feed, Map):
         with state.aside():
             run.keys = {key: state.evaluate(key) for key in feed_node.keys if key}

@@ -8,9 +8,10 @@ import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import TypeVar
 
+from tfmigrate_rl.analysis import arguments
+from tfmigrate_rl.analysis.evaluation.evaluator import Evaluator
 from tfmigrate_rl.analysis.module import Comprehension, Module
 from tfmigrate_rl.analysis.names import Target
 from tfmigrate_rl.analysis.project import Project
@@ -51,38 +52,19 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     tf_objects,
 )
 
+Arguments = arguments.Arguments[Value]
 Slots = dict[str, Slot]
 _Way = TypeVar("_Way")
 _Result = TypeVar("_Result")
 
 
-@dataclass
-class Arguments:
-    node: ast.expr
-    args: list[Value] = field(default_factory=list)
-    named: dict[str, Value] = field(default_factory=dict)
-    rest: Value | None = None
-    """What any number of further positional arguments may be."""
-    is_open: bool = False
-    """Whether there may be other keywords."""
-    sources: dict[ast.expr, Value] = field(default_factory=dict)
-
-    @property
-    def all(self) -> list[Value]:
-        return [*self.args, *self.named.values(), *([self.rest] if self.rest else [])]
-
-    def get(self, index: int, name: str) -> Value | None:
-        return self.args[index] if index < len(self.args) else self.named.get(name, self.rest)
-
-
-class State(abc.ABC):
+class State(Evaluator[Value, Frame]):
     def __init__(self, project: Project, trace: Trace, followed: set[Module]) -> None:
+        super().__init__(Frame(trace.entry[0], ast.Pass(), lifted=True))
         self.project, self.trace = project, trace
         self._decisions, self.needs = Decisions(), Needs()
         self.followed = followed
         """The files that use TensorFlow, or import one that does."""
-        module = trace.entry[0]
-        self.stack = [Frame(module, ast.Pass(), None, lifted=True)]
         self.execution = Execution(self.stack[0], ast.Pass())
         self.modules: dict[Module, Frame] = {}
         self.targets: dict[ast.Name, Target | None] = {}
@@ -104,25 +86,7 @@ class State(abc.ABC):
         self._journals: list[dict[tuple[int, str], tuple[Slots, Slot | None]]] = []
 
     @abc.abstractmethod
-    def evaluate(self, node: ast.expr) -> Value: ...
-
-    @abc.abstractmethod
     def call(self, function: Value, arguments: Arguments) -> Value: ...
-
-    @abc.abstractmethod
-    def block(self, statements: list[ast.stmt]) -> bool:
-        """Whether control may reach its end."""
-
-    @abc.abstractmethod
-    def module_frame(self, module: Module) -> Frame: ...
-
-    @property
-    def frame(self) -> Frame:
-        return self.stack[-1]
-
-    @property
-    def module(self) -> Module:
-        return self.frame.module
 
     @property
     def at_level(self) -> bool:
@@ -150,14 +114,6 @@ class State(abc.ABC):
 
     def respell(self, node: ast.AST, how: str) -> None:
         self.trace.respellings[node] = self.module, how
-
-    @contextlib.contextmanager
-    def inside(self, frame: Frame) -> Iterator[None]:
-        self.stack.append(frame)
-        try:
-            yield
-        finally:
-            self.stack.pop()
 
     @contextlib.contextmanager
     def executing(self, execution: Execution) -> Iterator[Execution]:
@@ -365,10 +321,9 @@ def _joined(slots: list[Slot | None], execution: Execution) -> Slot | None:
         return dataclasses.replace(present[0], certain=certain)
     values = [slot.value for slot in present]
     # Placeholders that the branches make for one name are one input.
-    if all(isinstance(each, Placeholder) for each in values):
-        inputs: list[Placeholder] = values  # type: ignore[assignment]
-        if len({each.name for each in inputs}) == 1 and not any(x.is_used for x in inputs):
-            values = values[:1]
+    unused = [each for each in values if isinstance(each, Placeholder) and not each.is_used]
+    if len(unused) == len(values) and len({each.name for each in unused}) == 1:
+        values = values[:1]
     mine = [slot for slot in present if slot.execution is execution]
     return Slot(
         join(values) if values else UNKNOWN,

@@ -8,13 +8,11 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.flow import containers
 from tfmigrate_rl.rules.sessions.flow.expressions import UNROLLED, Expressions
-from tfmigrate_rl.rules.sessions.flow.finishing import finish
+from tfmigrate_rl.rules.sessions.flow.finishing import control_dependencies, finish
 from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame, Nesting, Slot
 from tfmigrate_rl.rules.sessions.flow.values import (
-    NONE,
     UNKNOWN,
     ClassRef,
     Instance,
@@ -23,6 +21,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     StoredTensor,
     Tensor,
     Value,
+    bag,
     join,
     leaves,
     tensors,
@@ -32,12 +31,12 @@ from tfmigrate_rl.rules.sessions.flow.values import (
 _COMPOUND = ast.If | ast.For | ast.While | ast.With | ast.Try
 
 
-class Evaluator(Expressions):
+class SessionEvaluator(Expressions):
     steps_left = 0
 
     def module_frame(self, module: Module) -> Frame:
         if module not in self.modules:
-            frame = self.modules[module] = Frame(module, module.tree, None, lifted=True)
+            frame = self.modules[module] = Frame(module, module.tree, lifted=True)
             self.trace.frames.append(frame)
             self.trace.executed[module.tree] = module
             outer = self.stack, self.depth, self.controls, self.sides, self.passes
@@ -49,25 +48,23 @@ class Evaluator(Expressions):
                 self.stack, self.depth, self.controls, self.sides, self.passes = outer
         return self.modules[module]
 
-    def block(self, statements: list[ast.stmt]) -> bool:
-        return all(self._statement(statement) for statement in statements)
-
-    def _statement(self, node: ast.stmt) -> bool:
+    def execute(self, node: ast.stmt) -> bool:
         self.steps_left -= 1
         if self.steps_left < 0:
             raise RecursionError
         frame = self.frame
+        if frame.in_atomic and isinstance(node, ast.Return):
+            raise self.declined(node, refusals.TANGLED, "it returns from amid graph code")
         if not frame.lifted or frame.in_atomic:
-            return self._execute(node)
+            return super().execute(node)
         is_atomic = self.is_decided(Decision.ATOMIC, node)
         is_atomic &= not self.is_decided(Decision.SPLIT, node)
         goes_on, before = True, (self.depth, self.loops, self.controls)
-        with self.executing(
-            Execution(frame, node, Nesting(self.depth, self.sides, self.passes))
-        ) as execution:
+        nesting = Nesting(self.depth, self.sides, self.passes)
+        with self.executing(Execution(frame, node, nesting)) as execution:
             try:
                 frame.in_atomic = is_atomic
-                goes_on = self._execute(node)
+                goes_on = super().execute(node)
                 for control in frame.controls if execution.graph.tensors else ():
                     self.evaluate(control)
                 finish(self, execution, is_header=isinstance(node, _COMPOUND) and not is_atomic)
@@ -79,28 +76,8 @@ class Evaluator(Expressions):
         frame.executions[node] = execution
         return goes_on
 
-    def _execute(self, node: ast.stmt) -> bool:
+    def execute_other(self, node: ast.stmt) -> bool:
         match node:
-            case ast.Assign():
-                value = self.evaluate(node.value)
-                for target in node.targets:
-                    self.store(target, value)
-            case ast.AnnAssign(value=ast.expr() as given):
-                self.store(node.target, self.evaluate(given))
-            case ast.AugAssign():
-                self._augment(node)
-            case ast.Return():
-                if self.frame.in_atomic:
-                    raise self.declined(node, refusals.TANGLED, "it returns from amid graph code")
-                self.frame.results.append(self.evaluate(node.value) if node.value else NONE)
-            case ast.If():
-                return self._if(node)
-            case ast.For() | ast.While():
-                self._loop(node)
-            case ast.With():
-                return self._with(node)
-            case ast.Try():
-                return self._try(node)
             case ast.ImportFrom():
                 for alias in node.names:
                     found = self.project.resolve(self.module, alias)
@@ -110,39 +87,35 @@ class Evaluator(Expressions):
                 self._define(node, self.closure(node))
             case ast.ClassDef():
                 self._define(node, ClassRef(Definition(self.module, node), self.frame))
-            case ast.Expr() | ast.Assert() | ast.Raise():
-                for child in ast.iter_child_nodes(node):
-                    self.evaluate(child)  # type: ignore[arg-type]
-        return not isinstance(node, ast.Return | ast.Raise)
+            case ast.Assert() | ast.Raise():
+                self.operands(node)
+        return not isinstance(node, ast.Raise)
 
     def _define(self, node: ast.FunctionDef | ast.ClassDef, value: Value) -> None:
         self.set(self.frame.slots, node.name, self.slot(value, node))
 
-    def _augment(self, node: ast.AugAssign) -> None:
-        old, added = self.evaluate(node.target), self.evaluate(node.value)
+    def augment(self, node: ast.AugAssign, old: Value, added: Value) -> None:
         if isinstance(old, Seq) and not any(type(each) is Tensor for each in tensors(added)):
-            more = containers.items_of(self, added)
+            more = self.items_of(added)
             old.exact = old.exact and more.exact and old.depth == self.depth
-            old.items = (
-                old.items + more.items if old.exact else [*dict.fromkeys(old.items + more.items)]
-            )
+            items = old.items + more.items
+            old.items = items if old.exact else [*dict.fromkeys(items)]
         else:
-            self.store(node.target, self.operate(old, added, node.op), in_place=True)
+            self.store_single(node.target, self.operate(old, added, node.op), in_place=True)
 
-    def _if(self, node: ast.If) -> bool:
+    def execute_if(self, node: ast.If) -> bool:
         if is_main_guard(node):
             return self.block(node.body if self.trace.entry[1] is self.module.tree else node.orelse)
         self.evaluate(node.test)
         return self.branches(*self.fork(node, (node.body, node.orelse), self.block))
 
-    def _loop(self, node: ast.For | ast.While) -> None:
+    def execute_loop(self, node: ast.For | ast.While) -> bool:
         if isinstance(node, ast.For) and self._runs_each(node):
             self.needs.edits.joins[node] = self.module
             self.trace.is_session = True
             self.lift()
             raise self.declined(node, refusals.TANGLED, "the ops of one list are run one by one")
-        is_for = isinstance(node, ast.For)
-        source = containers.items_of(self, self.evaluate(node.iter)) if is_for else Seq([], False)  # type: ignore[union-attr]
+        source = self.items_of(self.evaluate(node.iter)) if isinstance(node, ast.For) else bag([])
         made, runs = len(self.frame.built), len(self.trace.events)
 
         def once(item: Value) -> Callable[[], bool]:
@@ -176,6 +149,7 @@ class Evaluator(Expressions):
         self.block(node.orelse)
         if len(self.frame.built) > made and self._only_builds(node):
             self.needs.decide(Decision.ATOMIC, node)
+        return True
 
     def _variables(self) -> list[dict[str, Slot]]:
         return [dict(each.slots) for each in (self.frame, self.frame.instance) if each]
@@ -195,22 +169,21 @@ class Evaluator(Expressions):
         return False
 
     def _only_builds(self, node: ast.stmt) -> bool:
-        inside = (self.frame.executions.get(each) for each in ast.walk(node))  # type: ignore[call-overload]
-        return not any(
-            execution.has_run or execution.lifted_calls for execution in inside if execution
-        )
+        inside = (self.frame.executions.get(x) for x in ast.walk(node) if isinstance(x, ast.stmt))
+        return not any(each.has_run or each.lifted_calls for each in inside if each)
 
-    def _with(self, node: ast.With) -> bool:
+    def execute_with(self, node: ast.With) -> bool:
         controls, session, own = self.controls, self.session, self.frame.controls
         for item in node.items:
-            if self.project.tf_call(self.module, item.context_expr) == "control_dependencies":
-                self._depend(node, item.context_expr)  # type: ignore[arg-type]
+            if call := control_dependencies(self, item):
+                self._depend(node, call)
                 continue
             value = self.evaluate(item.context_expr)
             self.session = next(iter(tf_objects(value, Kind.SESSION)), self.session)
+            if isinstance(value, Seq) and not value.exact:
+                value = join(value.items)  # what a generator yields
             if item.optional_vars:
-                is_generator = isinstance(value, Seq) and not value.exact
-                self.store(item.optional_vars, join(value.items) if is_generator else value)  # type: ignore[attr-defined]
+                self.store(item.optional_vars, value)
         goes_on = self.block(node.body)
         self.controls, self.frame.controls = controls, own
         self.session = session or self.session
@@ -228,7 +201,7 @@ class Evaluator(Expressions):
         self.frame.controls = [*self.frame.controls, given]
         self.respell(node, "split")
 
-    def _try(self, node: ast.Try) -> bool:
+    def execute_try(self, node: ast.Try) -> bool:
         goes_on = self.block(node.body) and self.block(node.orelse)
 
         def handle(handler: ast.ExceptHandler) -> Callable[[], bool]:

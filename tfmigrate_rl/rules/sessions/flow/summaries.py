@@ -22,10 +22,9 @@ def make(state: State, name: str, given: Arguments) -> Value:
 
 
 def gather(state: State, name: str, given: Arguments) -> Value:
-    key = given.get(0, "key") or _USUAL
-    is_standard = isinstance(key, Imported) and isinstance(key.target, External)
-    if is_standard and key.target.dotted.endswith("GraphKeys.SUMMARIES"):  # type: ignore[attr-defined]
-        key = _USUAL
+    match key := given.get(0, "key") or _USUAL:
+        case Imported(External(dotted)) if dotted.endswith("GraphKeys.SUMMARIES"):
+            key = _USUAL
     sources = objects.collect_pending(
         state, Activity.LEAVES_SUMMARIES, _collection(state, key, given)
     )

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from tfmigrate_rl.analysis.evaluation.containers import Items
 from tfmigrate_rl.analysis.module import Function, Module
 from tfmigrate_rl.analysis.names import Definition, Target
 from tfmigrate_rl.rules.sessions.flow.traits import Trait
@@ -38,10 +39,7 @@ NONE = Const(None)
 
 
 @dataclass(eq=False)
-class Seq(Value):
-    items: list[Value]
-    exact: bool = True
-    """If not, `items` are what it may hold, any number of times."""
+class Seq(Value, Items[Value]):
     literal: Place | None = None
     depth: int = 0
     """How many loops and branches were open where it was made."""
@@ -202,16 +200,25 @@ def are_twins(values: list[Value]) -> bool:
     return len(made) == len(values) > 1 and len(sources) == 1
 
 
+def _likeness(value: Value) -> object:
+    """The same for values that need not be told apart."""
+    match value:
+        case TfObject(kind) if kind not in (Kind.INITIALIZER, Kind.LAYER):
+            return kind
+        case Placeholder(name=""):
+            return Placeholder
+        case Const() if value is not NONE:
+            return UNKNOWN
+    return value
+
+
 def join(values: Iterable[Value]) -> Value:
     found = list(dict.fromkeys(each for value in values for each in options(value)))
     if len(found) == 1:
         return found[0]
     kinds: dict[object, Value] = {}
     for each in found:
-        plain = isinstance(each, TfObject) and each.kind not in (Kind.INITIALIZER, Kind.LAYER)
-        unnamed = isinstance(each, Placeholder) and not each.name
-        key = each.kind if plain else Placeholder if unnamed else each  # type: ignore[attr-defined]
-        kinds.setdefault(UNKNOWN if isinstance(each, Const) and each is not NONE else key, each)
+        kinds.setdefault(_likeness(each), each)
     if UNKNOWN in kinds and len(found) > 1:
         kinds[UNKNOWN] = UNKNOWN
     merged = list(kinds.values())
@@ -221,10 +228,10 @@ def join(values: Iterable[Value]) -> Value:
         and any(isinstance(each, Placeholder) for each in merged)
     ):
         merged.remove(NONE)  # a spec may be None, and so is its parameter then
-    if len(merged) > 1 and all(isinstance(each, Seq) for each in merged):
-        sequences: list[Seq] = merged  # type: ignore[assignment]
-        if all(s.exact for s in sequences) and len({len(s.items) for s in sequences}) == 1:
-            return Seq([join(items) for items in zip(*(s.items for s in sequences), strict=True)])
+    sequences = [each for each in merged if isinstance(each, Seq)]
+    lengths = {len(each.items) if each.exact else None for each in sequences}
+    if len(sequences) == len(merged) > 1 and len(lengths) == 1 and None not in lengths:
+        return Seq([join(items) for items in zip(*(s.items for s in sequences), strict=True)])
     if len(merged) > _MOST_OPTIONS:
         merged = [each for each in merged if tensors(each)] or merged[:_MOST_OPTIONS]
     return merged[0] if len(merged) == 1 else Either(merged) if merged else UNKNOWN

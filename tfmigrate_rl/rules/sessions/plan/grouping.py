@@ -107,7 +107,7 @@ class Grouper:
             for each in self._executions([statement])
         )
 
-    def _is_placeholder(self, call: ast.expr) -> bool:
+    def _is_placeholder(self, call: ast.AST) -> bool:
         return getattr(getattr(call, "func", None), "attr", "") in names_of(
             Role.PLACEHOLDER, rewritten=True
         )

@@ -1,0 +1,1 @@
+"""Python's own rules for following code without running it, over any kind of abstract value."""

@@ -1,0 +1,39 @@
+"""Where a method is looked for, and what reading it from an object gives."""
+
+import ast
+import enum
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import Definition, Target
+
+
+class MethodKind(enum.Enum):
+    PLAIN = enum.auto()
+    STATIC = enum.auto()
+    CLASS = enum.auto()
+    PROPERTY = enum.auto()
+    SETTER = enum.auto()
+
+
+_KINDS = {
+    "staticmethod": MethodKind.STATIC,
+    "classmethod": MethodKind.CLASS,
+    "property": MethodKind.PROPERTY,
+    "cached_property": MethodKind.PROPERTY,
+    "setter": MethodKind.SETTER,
+}
+
+
+def method_kind(node: ast.AST) -> MethodKind:
+    decorators = node.decorator_list if isinstance(node, ast.FunctionDef) else []
+    names = [ast.unparse(each).rpartition(".")[2] for each in decorators]
+    return next((_KINDS[name] for name in names if name in _KINDS), MethodKind.PLAIN)
+
+
+def after_own_class(
+    module: Module, call: ast.Call, lineage: list[Target | None]
+) -> list[Target | None]:
+    """The part of an object's lineage that a call through `super()` searches."""
+    owner = module.method_class(module.function(call))
+    here = Definition(module, owner) if owner else None
+    return lineage[lineage.index(here) + 1 :] if here and here in lineage else []
