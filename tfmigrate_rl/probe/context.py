@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import inspect
 import os
 import sys
 import traceback
@@ -12,6 +13,9 @@ import tensorflow as tf
 __all__ = ["tf", "tf1"]
 
 tf1: Any = getattr(getattr(tf, "compat", None), "v1", tf)
+
+SUPPORT_MODULE = "tf2_support.py"
+FRAMEWORKS = ("tensorflow", "tensorflow_core", "keras", "tf_keras")
 
 _root = ""
 _PROBE = os.path.dirname(__file__)
@@ -65,19 +69,29 @@ def location(filename: str, line: int) -> Optional[str]:
     return origins.get(filename, {}).get(line)
 
 
+def package_of(frame: Any) -> str:
+    return str(frame.f_globals.get("__name__", "")).partition(".")[0]
+
+
+def defined_at(function: Any) -> Optional[str]:
+    """Where a function or method begins, if it is the project's."""
+    plain = inspect.unwrap(getattr(function, "__func__", function)) if callable(function) else None
+    code = getattr(plain, "__code__", None)
+    return location(code.co_filename, code.co_firstlineno) if code else None
+
+
 def current_line() -> Optional[str]:
-    """The innermost line of the project's own code that is running, added support code aside."""
-    for frame in callers():
-        found = location(frame.f_code.co_filename, frame.f_lineno)
-        if found and "tf2_support.py:" not in found:
-            return found
-    return None
+    return next(_running_lines(), None)
 
 
 def current_stack() -> List[str]:
-    """The project's lines that are running, outermost first, added support code aside."""
-    found = [location(frame.f_code.co_filename, frame.f_lineno) for frame in callers()]
-    return [line for line in reversed(found) if line and "tf2_support.py:" not in line]
+    return list(_running_lines())[::-1]
+
+
+def _running_lines() -> Iterator[str]:
+    """Those of the project's own code, innermost first, added support code aside."""
+    found = (location(frame.f_code.co_filename, frame.f_lineno) for frame in callers())
+    return (line for line in found if line and SUPPORT_MODULE + ":" not in line)
 
 
 def describe_error(error: BaseException) -> Dict[str, Any]:
@@ -103,19 +117,24 @@ def internal(name: str) -> Any:
         return None
 
 
+BaseSession = internal("client.session").BaseSession
+
+
 def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
     """Have `owner.name(...)` call `wrapper(original, ...)`, if the owner has that attribute."""
     original = getattr(owner, name, None)
-    if original is None:
-        return
+    if original is not None:
+        setattr(owner, name, wrapping(original, wrapper))
 
+
+def wrapping(original: Any, wrapper: Callable[..., Any]) -> Any:
     @functools.wraps(original)
     def wrapped(*args: Any, **kwargs: Any) -> Any:
         return wrapper(original, *args, **kwargs)
 
     # Tells AutoGraph to call it as it is.
     vars(wrapped)["autograph_info__"] = None
-    setattr(owner, name, wrapped)
+    return wrapped
 
 
 def is_tensor(value: Any) -> bool:

@@ -15,7 +15,7 @@ from typing import Any
 
 from tfmigrate_rl.probe.steering import PATH_NAME
 from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE, Coverage, Statement
-from tfmigrate_rl.verify.reading.code import Code, dotted, is_main_guard, words
+from tfmigrate_rl.verify.reading.code import Code, dotted, is_main_guard, last_name, words
 from tfmigrate_rl.verify.script_runs import SCRIPT_UPDATES
 
 TURNS, MAX_CALLERS = 3, 3
@@ -26,13 +26,14 @@ _Head = ast.If | ast.For | ast.While
 
 @dataclass(frozen=True)
 class Forcing:
-    """Files to run in place of each side's own."""
+    """Another run of both sides, which is led elsewhere."""
 
     description: str
-    old: dict[str, bytes]
-    new: dict[str, bytes]
     job: Mapping[str, Any] = field(default_factory=dict)
     """What the probe is told besides, if it runs a script."""
+    old: Mapping[str, bytes] = field(default_factory=dict)
+    new: Mapping[str, bytes] = field(default_factory=dict)
+    """Files to run in place of each side's own."""
     is_for_its_own_sake: bool = False
     """Whether it is run for what it compares, and not to reach some line."""
     is_one_sided: bool = False
@@ -83,15 +84,11 @@ def forcings(
     for edits in (_with_rival_modes(codes[1], plan) for plan in plans):
         is_common = [all(_same_heads(code, edit) for edit in edits) for code in codes]
         if paths := [name for edit in edits if (name := _optional_path(edit))]:
-            yield Forcing(f"a path for `{'`, `'.join(paths)}`", {}, {}, {"paths": paths})
+            yield Forcing(f"a path for `{'`, `'.join(paths)}`", {"paths": paths})
         if is_common[0]:
             description = " and ".join(dict.fromkeys(edit.describe() for edit in edits))
-            yield Forcing(
-                description,
-                _edited(codes[0], edits),
-                _edited(codes[1], edits),
-                is_one_sided=not is_common[1],
-            )
+            old, new = (_edited(code, edits) for code in codes)
+            yield Forcing(description, old=old, new=new, is_one_sided=not is_common[1])
 
 
 def visits(
@@ -108,12 +105,12 @@ def visits(
             wanted.append((statement.path, outer, inner[0]))
     if wanted := list(dict.fromkeys(wanted)):
         names = ", ".join(f"{owner}.{name}()".lstrip(".") for _, owner, name in wanted)
-        yield Forcing(f"calls of {names} after its end", {}, {}, {"visits": wanted})
+        yield Forcing(f"calls of {names} after its end", {"visits": wanted})
 
 
 def checkpoints(missed: Sequence[Statement], ran: Coverage) -> Iterator[Forcing]:
     if any("attr='restore'" in each.text and ran.loaded(each.path) for each in missed):
-        yield Forcing("the checkpoints that it looks for", {}, {}, {"wants_checkpoints": True})
+        yield Forcing("the checkpoints that it looks for", {"wants_checkpoints": True})
 
 
 def later_stages(codes: tuple[Code, Code], script: str, was_stopped: bool) -> Iterator[Forcing]:
@@ -121,15 +118,10 @@ def later_stages(codes: tuple[Code, Code], script: str, was_stopped: bool) -> It
     old = {word for path in codes[0].closure([script]) for word in words(codes[0].tree(path))}
     if any(map(_SCHEDULE.fullmatch, old)):
         leaps = "with powers" if _has_keras_adam(codes[1], script) else "alone"
-        yield Forcing("its step counters moved ahead", {}, {}, {"leaps": leaps}, True)
+        yield Forcing("its step counters moved ahead", {"leaps": leaps}, is_for_its_own_sake=True)
     if was_stopped and not {"fit", "fit_generator"}.isdisjoint(old):
-        yield Forcing(
-            "each `fit` cut to two epochs",
-            {},
-            {},
-            {"fits_briefly": True, "updates": SCRIPT_UPDATES},
-            True,
-        )
+        job = {"fits_briefly": True, "updates": SCRIPT_UPDATES}
+        yield Forcing("each `fit` cut to two epochs", job, is_for_its_own_sake=True)
 
 
 def _way_to(code: Code, path: str, line: int, ran: Coverage, depth: int = 0) -> list[_Edit]:
@@ -141,7 +133,7 @@ def _way_to(code: Code, path: str, line: int, ran: Coverage, depth: int = 0) -> 
         return edits
     for caller in filter(ran.loaded, code.files):
         for call in (x for x in ast.walk(code.tree(caller)) if isinstance(x, ast.Call)):
-            if dotted(call.func).rpartition(".")[2] == function.name and (
+            if last_name(call.func) == function.name and (
                 outer := _way_to(code, caller, call.lineno, ran, depth + 1)
             ):
                 return [*outer, *edits]
@@ -205,12 +197,12 @@ def _conditions(
     parent: ast.AST, line: int, path: str, coverage: Coverage
 ) -> Iterator[tuple[ast.If, bool]]:
     def ran(block: list[ast.stmt]) -> bool:
-        return coverage.ran(path, range(block[0].lineno, (block[-1].end_lineno or 0) + 1))
+        return coverage.ran(path, range(block[0].lineno, _lines(block[-1]).stop))
 
     for name in ("body", "orelse", "finalbody"):
         block: list[ast.stmt] = getattr(parent, name, [])
         for position, node in enumerate(block):
-            if not node.lineno <= line <= (node.end_lineno or 0):
+            if line not in _lines(node):
                 continue
             if isinstance(parent, ast.If) and not ran(block) and not is_main_guard(parent):
                 yield parent, name == "body"

@@ -33,7 +33,7 @@ class Comparison:
         # What each side is told, beyond the work, under the best reading so far.
         self._old_job: dict[str, Any] = {}
         self._new_job: dict[str, Any] = {}
-        self._twin: Trace | None = None
+        self._nudged: Trace | None = None
         self.is_unaligned = False
         """Whether the sides agree only when all their random draws are made equal."""
 
@@ -88,14 +88,14 @@ class Comparison:
         return best
 
     def _rerun(self, earlier: Judgement, **work: Any) -> Judgement:
-        self._work, self._twin = {**self._work, **work}, None
+        self._work, self._nudged = {**self._work, **work}, None
         old = self.run_original()
         new = self.run_migrated(old)
         is_given = "given" in self._new_job["starts"]
         return self._judge(old, new, earlier.fixed if is_given else matching.replayed(new))
 
     def _judge(self, old: Trace, new: Trace, links: Sequence[Link]) -> Judgement:
-        return Judgement(Runs(old, new, self._labels, self._twin), links)
+        return Judgement(Runs(old, new, self._labels, self._nudged), links)
 
     def _sharing(self, best: Judgement) -> Iterator[_Reading]:
         """Other sharing that the source can be said to declare."""
@@ -165,9 +165,9 @@ class Comparison:
 
     def _noise(self, best: Judgement) -> Iterator[_Reading]:
         """Learn how far the original differs from itself, if the differences may be that."""
-        if best.is_numerical and best.runs.twin is None:
-            self._twin = self._twin or self.run_original(starts={"nudge": True})
-            yield Judgement(dataclasses.replace(best.runs, twin=self._twin), best.fixed), {}, {}
+        if best.is_numerical and best.runs.nudged is None:
+            self._nudged = self._nudged or self.run_original(starts={"nudge": True})
+            yield Judgement(dataclasses.replace(best.runs, nudged=self._nudged), best.fixed), {}, {}
 
     def _sampling(self, best: Judgement) -> Iterator[_Reading]:
         """The same random numbers, handed out in another order."""

@@ -14,16 +14,14 @@ from tfmigrate_rl.verify.comparison import Comparison
 from tfmigrate_rl.verify.finding.discovery import Discovery, Model
 from tfmigrate_rl.verify.judging import causes
 from tfmigrate_rl.verify.judging.causes import Cause
-from tfmigrate_rl.verify.judging.model_verdicts import NOTHING_OBSERVED, Executed, Ruling, rule
+from tfmigrate_rl.verify.judging.model_verdicts import NOTHING_OBSERVED, Ruling, rule
 from tfmigrate_rl.verify.reading import dialect
 from tfmigrate_rl.verify.reading.common_code import thresholds
 from tfmigrate_rl.verify.running.migrations import Migration
 from tfmigrate_rl.verify.running.sides import Faulted, Machines, Sides
-from tfmigrate_rl.verify.running.traces import Trace
+from tfmigrate_rl.verify.running.traces import Error, Step, Trace
 from tfmigrate_rl.verify.script_runs import BRIEF, SCRIPT_UPDATES, Work
 
-Step = Mapping[str, Any]
-Error = Mapping[str, Any]
 # Errors that may come from another model's variables being in the same graph.
 COLLISION = re.compile(r"already exists|Trying to share variable|same graph|finalized")
 WRONG_SHAPE = re.compile(r"[sS]hape|[dD]imension|ndim|[rR]ank")
@@ -169,7 +167,7 @@ class Examination:
         """Other arguments go first, so that a difference that is left is the second instance's."""
         step = next((other for other in unasked if other["id"] == at), unasked[0])
         own = [other for other in unasked if other["model"] == step["model"]]
-        varied = [other for other in own if not other.get("twin")]
+        varied = [other for other in own if not other.get("is_plain_repeat")]
         self._set_aside[step["model"]] = step["label"]
         if not varied:
             self._entangled.add(step["model"])
@@ -192,7 +190,8 @@ class Examination:
         if alone is None or alone.result.counterexample is None:
             self._rulings[step["model"]] = earlier
         if alone is not None and alone.result.verdict.passed:
-            earlier.executed = _joined(earlier.executed, alone.executed)
+            old, new = earlier.executed
+            earlier.executed = old | alone.executed[0], new | alone.executed[1]
 
     def _migrated_failed(self, model: Model, error: Error, when: str) -> None:
         migration = self._migration
@@ -239,16 +238,6 @@ class Examination:
 def _failures(trace: Trace, steps: Sequence[Step]) -> list[tuple[Step, Error]]:
     seen = [(step, trace.steps.get(step["id"], {})) for step in steps]
     return [(step, result["error"]) for step, result in seen if "error" in result]
-
-
-def _joined(
-    one: tuple[Executed, Executed], other: tuple[Executed, Executed]
-) -> tuple[Executed, Executed]:
-    old, new = (
-        {path: a.get(path, set()) | b.get(path, set()) for path in {*a, *b}}
-        for a, b in zip(one, other, strict=True)
-    )
-    return old, new
 
 
 def _unasked(steps: Sequence[Step], models: set[str]) -> list[Step]:

@@ -90,9 +90,9 @@ class Contracts:
         )
         reports: dict[ModelClass, Report] = {}
         for model in (model for model in models if model.name in found):
-            breaches = [_breach(model, code, each) for each in found[model.name]["breaches"]]
-            breaches += [] if reports else self._keras_note(model, jobs[0]["rllib"])
-            reports[model] = Report(tuple(breaches), found[model.name]["sample"])
+            faults = [_fault(model, code, each) for each in found[model.name]["faults"]]
+            faults += [] if reports else self._keras_note(model, jobs[0]["rllib"])
+            reports[model] = Report(tuple(faults), found[model.name]["sample"])
         return reports
 
     def _run(self, tree: StagedTree, job: Mapping[str, Any]) -> dict[str, Any]:
@@ -104,7 +104,7 @@ class Contracts:
         done = machines.run(False, tree, "rllib_contract", job)
         if done.fault is not None:
             message = f"what RLlib needs of it was not checked: {done.fault.message}"
-            report = {"breaches": [{"kind": NOTE, "message": message}], "sample": None}
+            report = {"faults": [{"kind": NOTE, "message": message}], "sample": None}
             return {job["models"][0]["name"]: report}
         found = dict(json.loads((done.out_dir / "contract.json").read_bytes()))
         shutil.rmtree(done.out_dir.parent, ignore_errors=True)
@@ -118,7 +118,7 @@ class Contracts:
             yield ContractFault(model, NOTE, _NEEDS_KERAS_2)
 
 
-def _breach(model: ModelClass, code: Code, found: Mapping[str, Any]) -> ContractFault:
+def _fault(model: ModelClass, code: Code, found: Mapping[str, Any]) -> ContractFault:
     message = found["message"] + (causes.summary(found["error"]) if "error" in found else "")
     path, _, line = (found.get("line") or "").rpartition(":")
     fixable, word = found.get("fixable", False), found.get("word", "")

@@ -192,15 +192,10 @@ def libraries(tmp_path):
 
 
 @linux_only
-@pytest.mark.parametrize(
-    ("preload", "fresh", "imports"),
-    [(["first"], False, 1), (["first"], True, 2), (["first", "threaded"], False, 2)],
-)
-def test_modules_are_imported_once_where_forking_is_safe(
-    scripts, libraries, preload, fresh, imports
-):
+@pytest.mark.parametrize(("preload", "imports"), [(["first"], 1), (["first", "threaded"], 2)])
+def test_modules_are_imported_once_where_forking_is_safe(scripts, libraries, preload, imports):
     code = "import sys; result = sys.modules['first'].pid"
-    pids = {scripts.result(code, env=libraries, preload=preload, fresh=fresh) for _ in range(2)}
+    pids = {scripts.result(code, env=libraries, preload=preload) for _ in range(2)}
     assert len(pids) == imports
 
 

@@ -48,15 +48,10 @@ def test_connections_are_refused(scripts, port, attempt):
     assert "network connections" in done.fault.message
 
 
-def test_a_swallowed_refusal_is_still_reported(scripts, port):
-    done = scripts.run(f"port = {port}\ntry: {ATTEMPTS['lookup']}\nexcept OSError: pass")
-    assert (done.fault, done.refused) == (None, ("network connections (to 127.0.0.1)",))
-
-
 def test_python_subprocesses_are_guarded(scripts, port):
     code = "import subprocess, sys; subprocess.call([sys.executable, '-c', given])"
     done = scripts.run(code, given=f"port = {port}\n{ATTEMPTS['socket']}")
-    assert done.refused == ("network connections",)
+    assert "does not allow network connections" in done.stderr
 
 
 @linux_only
@@ -95,8 +90,7 @@ def test_entry_points_are_replaced_before_they_can_be_imported(scripts, tmp_path
 # Real Ray is only looked at, never called.
 UNGUARDED = """
 import pydoc, ray.tune, ray.rllib
-from tfmigrate_probe.process.guard import is_guarded
-result = [name for name in given if not is_guarded(pydoc.locate(name))]
+result = [name for name in given if not hasattr(pydoc.locate(name), "refuses")]
 """
 ANY_RAY = ["ray.init", "ray.tune.run", "ray.tune.run_experiments", "ray.put"]
 
@@ -129,15 +123,15 @@ assert tf.io.gfile.exists("local")
 for use in (tf.io.gfile.exists, tf.io.gfile.makedirs, tf.io.gfile.glob, tf.io.gfile.GFile):
     try:
         use("nowhere://bucket/" + use.__name__)
-    except PermissionError:
-        print("refused")
+    except PermissionError as error:
+        print(error)
 """
 
 
 def check_tensorflow(scripts, python):
     done = scripts.run(REMOTE_FILES, python=python, preload=["tensorflow"])
-    assert (done.fault, done.stdout.split()) == (None, ["refused"] * 4)
-    assert "remote files (nowhere://bucket/GFile)" in done.refused
+    assert done.fault is None
+    assert done.stdout.count("does not allow remote files (nowhere://bucket/") == 4
     code = """
         import os, tensorflow as tf
         with tf.Graph().as_default(), tf.compat.v1.Session() as session:

@@ -13,9 +13,9 @@ def contents(root):
     return {path.relative_to(root).as_posix(): path.read_text() for path in files}
 
 
-def test_an_overlay_replaces_adds_and_removes_in_the_copy_alone(tmp_path):
-    files = {"a.py": "old", "b.py": "kept", "c.py": "gone"}
-    overlay = {tmp_path / "a.py": b"new", Path("pkg/d.py"): b"added", Path("c.py"): None}
+def test_an_overlay_replaces_and_adds_in_the_copy_alone(tmp_path):
+    files = {"a.py": "old", "b.py": "kept"}
+    overlay = {tmp_path / "a.py": b"new", Path("pkg/d.py"): b"added"}
     with StagedTree(write(tmp_path, files), overlay) as tree, tree.private_copy() as copy:
         assert contents(copy) == {"a.py": "new", "b.py": "kept", "pkg/d.py": "added"}
     assert contents(tmp_path) == files
@@ -32,13 +32,13 @@ def test_history_environments_and_data_sets_stay_behind(tmp_path, monkeypatch):
     os.mkfifo(tmp_path / "pipe")
     with StagedTree(tmp_path) as tree, tree.private_copy() as copy:
         assert contents(copy) == kept
-        assert set(tree.omitted) == set(map(Path, data))
 
 
 def test_the_smallest_data_files_are_kept_within_the_total(tmp_path, monkeypatch):
     monkeypatch.setattr(staging, "MAX_DATA_BYTES", 10)
-    with StagedTree(write(tmp_path, {"a.bin": "x" * 9, "z.json": "{}"})) as tree:
-        assert tree.omitted == [Path("a.bin")]
+    write(tmp_path, {"a.bin": "x" * 9, "z.json": "{}"})
+    with StagedTree(tmp_path) as tree, tree.private_copy() as copy:
+        assert contents(copy) == {"z.json": "{}"}
 
 
 def test_writing_through_a_link_reaches_nothing_real(tmp_path):

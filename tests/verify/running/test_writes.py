@@ -227,6 +227,7 @@ def test_a_checkpoint_too_large_to_copy_is_read_and_not_replaced(scripts, tmp_pa
     """
     monkeypatch.setattr(staging, "MAX_DATA_FILE_BYTES", 2000)
     with StagedTree(tmp_path) as tree:
-        assert [path.suffix[:5] for path in tree.omitted] == [".data"]
+        with tree.private_copy() as copy:
+            assert [path.name for path in copy.iterdir()] == ["trained.index"]
         assert scripts.result(start + textwrap.dedent(code), tree=tree, **options) == [7.0, 8.0]
     assert contents(tmp_path) == before

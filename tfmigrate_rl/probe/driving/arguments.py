@@ -10,6 +10,7 @@ from typing import Any, Dict
 import numpy as np
 
 from ..context import tf
+from ..stand_ins.gym.simulation import LONGEST, Simulation
 from . import modules
 
 Spec = Dict[str, Any]
@@ -82,21 +83,5 @@ def keras_model() -> Any:
     return tf.keras.Model(inputs, tf.keras.layers.Dense(3, name="output")(hidden))
 
 
-class Environment:
-    """A small Gym-like environment whose states depend on the actions taken."""
-
-    def __init__(self, spec: Spec) -> None:
-        self.observation_space = evaluate(spec["observation_space"])
-        self.action_space = evaluate(spec["action_space"])
-        self._generator = np.random.RandomState(0)
-        self._age = 0
-
-    def reset(self) -> Any:
-        self._age = 0
-        return self._generator.uniform(-1, 1, self.observation_space.shape)
-
-    def step(self, action: Any) -> Any:
-        self._age += 1
-        push = float(np.tanh(np.sum(action)))
-        state = self._generator.uniform(-0.5, 0.5, self.observation_space.shape) + push / 2
-        return state, float(state.flat[0]), self._age >= 10, {}
+def environment(spec: Spec) -> Any:
+    return Simulation("environment", dict(spec, steps=LONGEST, constants={}), spaces())

@@ -4,7 +4,7 @@ import contextlib
 import inspect
 from typing import Any, Dict, List, Optional, Tuple
 
-from ..context import location
+from ..context import defined_at
 from .arguments import Incomparable
 from .evaluation import Leaves
 
@@ -26,12 +26,7 @@ def signature(target: Any) -> Optional[inspect.Signature]:
 def definition_line(target: Any) -> Optional[str]:
     """Where the code that a step calls begins."""
     inner = [getattr(target, name, None) for name in ("forward", "call", "__init__")]
-    for candidate in [target, *inner]:
-        code = getattr(inspect.unwrap(candidate), "__code__", None) if callable(candidate) else None
-        place = code and location(code.co_filename, code.co_firstlineno)
-        if place:
-            return str(place)
-    return None
+    return next(filter(None, map(defined_at, [target, *inner])), None)
 
 
 def takes_nothing(value: Any) -> bool:

@@ -6,7 +6,6 @@ import numpy as np
 
 from ..context import as_variable, is_symbolic, is_tensor, tf, tf1
 from ..observers.digest import digest
-from ..observers.updates import WRITES
 from ..observers.values import Arrays, as_array
 
 MAX_GRADIENT_SIZE = 1 << 20
@@ -67,7 +66,11 @@ def is_effect(value: Any) -> bool:
     """Whether it is an operation that is there to be run, more than for its value."""
     if isinstance(value, tf.Operation) or type(value).__name__ == "_UnreadVariable":
         return True
-    return is_symbolic(value) and bool(WRITES.match(value.op.type)) and "Assign" in value.op.type
+    return is_symbolic(value) and is_assignment(value.op)
+
+
+def is_assignment(op: Any) -> bool:
+    return bool(op.type.startswith("Assign"))
 
 
 def projection(parts: Leaves) -> Any:

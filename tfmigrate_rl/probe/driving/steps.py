@@ -18,8 +18,6 @@ from .arguments import Incomparable
 from .callables import Step, bind_arguments, definition_line, takes_nothing
 from .evaluation import Leaves, Observation
 
-__all__ = ["Driver", "Incomparable", "Step", "placeholders"]
-
 
 def _opened(table: Any) -> Any:
     """An added module from an earlier release may lack the table's `active`."""
@@ -290,7 +288,7 @@ class Driver:
         if spec["fixture"] == "session":
             return None if tf.executing_eagerly() else self._session(tf1.get_default_graph())
         if spec["fixture"] == "environment":
-            return arguments.Environment(spec)
+            return arguments.environment(spec)
         if spec["fixture"] == "listener":
             return Unknown("listener")
         key = repr(sorted(spec.items()))
@@ -303,7 +301,7 @@ class Driver:
         return tf.nest.map_structure(arguments.moved, self.target(dict(step, member=name))())
 
     def _from_project(self, spec: arguments.Spec, module: Any, labels: Any) -> Any:
-        """Follows a recipe of `verify/recipes.py`. What one expression made is one object."""
+        """Follows `verify/finding/recipes.py`. What one expression made is one object."""
 
         def parts(pairs: Any) -> Dict[str, Any]:
             return {key: self._argument(x, module, *labels, key) for key, x in dict(pairs).items()}
@@ -342,9 +340,7 @@ class Driver:
                 policy = model_steps.default_policy(spec)
             made = policy if spec["fixture"] == "policy" else policy.model
             variables = policy.model.variables()
-        kept = [ledger.find(variable) for variable in variables]
-        for record in ledger.records[before:]:
-            record.role = "fixture" if record in kept else "bookkeeping"
+        ledger.compare_only(variables, since=before, role="fixture")
         if not tf.executing_eagerly():
             self._initialize(tf1.get_default_graph())
         return made

@@ -4,7 +4,8 @@ from typing import Any, Dict, List
 
 from ..context import Stop, describe_error
 from ..driving import script
-from ..driving.steps import Driver, Incomparable
+from ..driving.arguments import Incomparable
+from ..driving.steps import Driver
 from ..observers.watch import Watch
 from ..planning.rehearsal import step_result
 from ..rllib import model_steps

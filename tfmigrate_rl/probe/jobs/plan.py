@@ -9,14 +9,15 @@ from typing import Any, Dict, List, Optional, Set, Tuple
 
 from ..context import describe_error
 from ..driving import modules
-from ..driving.steps import Driver, Step
+from ..driving.callables import Step
+from ..driving.steps import Driver
 from ..observers.values import leaves
 from ..observers.watch import Watch
 from ..planning import members, trials
 from ..planning.calls import Calls
 from ..planning.search import Arguments, Trial
 from ..planning.trials import Bench
-from ..rllib import model_steps, planning
+from ..rllib import planning, policies
 
 Model = Dict[str, Any]
 
@@ -88,7 +89,7 @@ class Planner:
         if not name:
             self.report["kind"] = "module"
             self._plan_module(dict(base, label=path), target)
-        elif model_steps.is_model_class(target):
+        elif policies.is_model_class(target):
             trial, setup = planning.plan(self.bench, base, target, model)
             self.report.update(error=trial.error, rllib=setup, kind="RLlib model")
         else:
@@ -125,7 +126,7 @@ class Planner:
                 return
             fresh = dict(first, unasked=not usage.is_repeated, new_graph=is_sealed)
             # A graph that only the probe makes has a table of its own as its counterpart.
-            fresh["twin"] = is_sealed and not changes[0]
+            fresh["is_plain_repeat"] = is_sealed and not changes[0]
             fresh["scoped"] = first["scoped"] or not usage.is_repeated
             again = "{}, {}".format(first["label"], "another instance" if uses else "called again")
             other = self.calls.vary(dict(fresh, label=again), changes)

@@ -7,7 +7,7 @@ import sys
 import types
 from typing import Any, Dict
 
-from ..context import internal, project_path, tf, tf1, wrap
+from ..context import BaseSession, internal, project_path, tf, tf1, wrap
 from . import contrib, keras_numbers, old_numpy
 from .namespaces import Namespace
 
@@ -55,8 +55,8 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
             "_apply_debug_options",
             _without_reading_ahead,
         )
-        wrap(internal("client.session").BaseSession, "run", _reading_variables_last)
-        wrap(internal("client.session").BaseSession, "run", _feeding_variables)
+        wrap(BaseSession, "run", _reading_variables_last)
+        wrap(BaseSession, "run", _feeding_variables)
         internal("ops.resource_variable_ops")._UnreadVariable.eval = _eval_assignment
     packages: Dict[str, Any] = {"keras": tf.keras}
     keras: Any

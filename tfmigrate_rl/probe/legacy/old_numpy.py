@@ -5,7 +5,6 @@ Methods of arrays and the rules of casting belong to compiled types, and stay as
 
 import builtins
 import collections.abc
-import functools
 import math
 import operator
 import types
@@ -14,6 +13,7 @@ from typing import Any, Callable, Dict
 
 import numpy as np
 
+from ..context import wrapping
 from .namespaces import Namespace
 
 BUILT_IN = ("bool", "complex", "float", "int", "object", "str")
@@ -142,16 +142,6 @@ def view() -> Any:
     names = {name: value for name, value in REMOVED.items() if name not in present}
     for name in set(RENAMED) - present:
         names[name] = operator.attrgetter(RENAMED[name])(np)
-    names.update({name: _lenient(getattr(np, name), call) for name, call in STRICTER.items()})
+    names.update({name: wrapping(getattr(np, name), call) for name, call in STRICTER.items()})
     exported = {*np.__all__, *names}.difference(NEVER_EXPORTED)
     return Namespace("numpy", [np], __all__=sorted(exported), **names)
-
-
-def _lenient(function: Any, call: Callable[..., Any]) -> Any:
-    @functools.wraps(function)
-    def lenient(*args: Any, **kwargs: Any) -> Any:
-        return call(function, *args, **kwargs)
-
-    # Tells AutoGraph to call it as it is.
-    vars(lenient)["autograph_info__"] = None
-    return lenient

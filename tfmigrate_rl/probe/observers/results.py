@@ -14,7 +14,7 @@ from typing import Any, Dict, List, Set
 
 import numpy as np
 
-from ..context import current_line, project_path, wrap
+from ..context import current_line, defined_at, project_path, wrap
 from ..stand_ins.unknown import Unknowns
 from .values import as_array, as_vector, leaves
 from .watch import Watch
@@ -69,7 +69,7 @@ class Results:
         for name, value in list(names.items()):
             if name.startswith("_") or isinstance(value, (type, types.ModuleType)):
                 continue
-            fields = getattr(value, "__dict__", {}) if project_path(_home(value)) else {}
+            fields = getattr(value, "__dict__", {}) if defined_at(type(value).__init__) else {}
             parts = [
                 (name, value),
                 *(("{}.{}".format(name, f), x) for f, x in list(fields.items())),
@@ -183,8 +183,3 @@ def _is_sampled(number: int) -> bool:
 def _all_numbers(value: Any) -> Any:
     parts = [part for part in (as_array(leaf) for _, leaf in leaves(value)) if part is not None]
     return np.concatenate([part.ravel().astype(np.float64) for part in parts]) if parts else None
-
-
-def _home(value: Any) -> str:
-    constructor = getattr(type(value).__init__, "__code__", None)
-    return constructor.co_filename if constructor else ""

@@ -9,7 +9,17 @@ from typing import Any, Dict, Iterable, List, Optional, Set, Tuple
 
 import numpy as np
 
-from ..context import Stop, ancestors, current_line, current_stack, internal, tf, tf1, wrap
+from ..context import (
+    BaseSession,
+    Stop,
+    ancestors,
+    current_line,
+    current_stack,
+    internal,
+    tf,
+    tf1,
+    wrap,
+)
 from ..seeding.determinism import real_time
 from . import races
 from .digest import digest
@@ -53,11 +63,10 @@ class Updates:
 
     def install(self) -> None:
         self.ledger.on_created = self._created
-        base = internal("client.session").BaseSession
-        wrap(base, "_do_run", self._run)
-        wrap(getattr(base, "_Callable", None), "__call__", self._call)
+        wrap(BaseSession, "_do_run", self._run)
+        wrap(getattr(BaseSession, "_Callable", None), "__call__", self._call)
         # A session's variables are still to be read when the program has finished with it.
-        wrap(base, "close", lambda *_: None)
+        wrap(BaseSession, "close", lambda *_: None)
         threading.setprofile(self._enter_thread)
 
     def restart(self) -> None:
@@ -122,7 +131,7 @@ class Updates:
         name = op.decode() if isinstance(op, bytes) else op
         if not EAGER_WRITES.search(name):
             return
-        self.ledger.noise.burst += 1
+        self.ledger.noise.run_number += 1
         if name.startswith("__") and not _function_writes(name):
             self._check_limits()
             return
@@ -149,7 +158,7 @@ class Updates:
         _, targets, fetches, feeds = args[:4]
         writes, read = self._effects_of(session.graph, [*targets, *fetches], feeds)
         self.runs += 1
-        self.ledger.noise.burst += 1
+        self.ledger.noise.run_number += 1
         self.sessions[session.graph] = session
         initializes = writes and self.uninitialized(session)
         state = np.random.get_state() if initializes else None
@@ -171,7 +180,7 @@ class Updates:
         """Keras runs its graph functions without `Session.run`."""
         self._check_limits()
         self.runs += 1
-        self.ledger.noise.burst += 1
+        self.ledger.noise.run_number += 1
         session = self.sessions[callable_._session.graph] = callable_._session
         result = call(callable_, *args, **kwargs)
         for record in self.in_graph(session.graph):

@@ -7,6 +7,7 @@ from typing import Any, Dict, Iterator, List, Optional, Tuple
 import numpy as np
 
 from ..context import (
+    SUPPORT_MODULE,
     ancestors,
     as_variable,
     callers,
@@ -19,7 +20,7 @@ from ..context import (
     wrap,
 )
 from ..seeding import determinism
-from ..seeding.noise import Noise, Source, scale_and_shift
+from ..seeding.noise import Noise, RandomOp, scale_and_shift
 from ..seeding.starts import Starts
 
 # Slots, step counters, metrics and generator state are judged by their effect alone.
@@ -53,11 +54,11 @@ class Record:
         self.weight: Any = None
         self.initialized_op: Any = None
         self.is_float = True
-        self.sources: List[Source] = []
+        self.sources: List[RandomOp] = []
         self.random = False
         self.varied = False
         self.derived = False
-        self.source: Optional[int] = None
+        self.started_as: Optional[int] = None
         self.initial: Any = None
         self.start: Any = None
         self.latest: Any = None
@@ -141,6 +142,12 @@ class Ledger:
         record.start = record.real_start
         record.variable.assign(record.start)
         return record.start
+
+    def compare_only(self, variables: List[Any], since: int, role: str) -> None:
+        """The other variables from that record on are a library's own business."""
+        kept = list(map(self.find, variables))
+        for record in self.records[since:]:
+            record.role = role if record in kept else "bookkeeping"
 
     def note_reuse(self, variable: Any) -> None:
         record, stack = self.find(variable), current_stack()
@@ -262,18 +269,18 @@ class Ledger:
         return record.start.copy()
 
 
-def _is_reset(record: Record, source: Optional[Source], value: Any) -> bool:
+def _is_reset(record: Record, source: Optional[RandomOp], value: Any) -> bool:
     """Whether it is the first value again, or the latest draw scaled and shifted as that was."""
     if not (source and source.name and source.name[1]):
         return not record.random and np.array_equal(value, record.initial)
     if value.size < 3:
         return source.stream.endswith(":{}".format(value.size))
-    law = scale_and_shift(source, value, source.name)
+    scaling = scale_and_shift(source, value, source.name)
     first = record.sources[0] if len(record.sources) == 1 else None
     known = first and scale_and_shift(first, record.initial, first.name)
-    if not (first and law and known and first.distribution == source.distribution):
+    if not (first and scaling and known and first.distribution == source.distribution):
         return False
-    return bool(np.allclose(law, known, rtol=1e-3, atol=1e-4 * abs(law[0])))
+    return bool(np.allclose(scaling, known, rtol=1e-3, atol=1e-4 * abs(scaling[0])))
 
 
 def _reads_variables(tensor: Any) -> bool:
@@ -294,7 +301,7 @@ def _call_eagerly_if_possible(initializer: Any) -> Any:
 def _is_bookkeeping() -> bool:
     for frame in callers():
         code = frame.f_code
-        if code.co_filename.endswith("tf2_support.py"):
+        if code.co_filename.endswith(SUPPORT_MODULE):
             if any(
                 kind.__name__ == "Optimizer" for kind in type(frame.f_locals.get("self")).__mro__
             ):

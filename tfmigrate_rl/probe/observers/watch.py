@@ -126,16 +126,18 @@ class Watch:
             "role": record.role,
             "line": record.line,
             "stack": record.stacks[0],
-            "askers": _askers(record.stacks),
+            "asked_at": _asked_at(record.stacks),
             "step": record.step,
             "early_resets": record.early_resets,
             "used": record.used,
             "random": record.random,
             "varied": record.varied,
             "derived": record.derived,
-            "source": record.source,
+            "started_as": record.started_as,
             "distributions": [source.distribution for source in record.sources],
-            "law": scale_and_shift(record.sources[0], record.initial) if has_one_source else None,
+            "scaling": scale_and_shift(record.sources[0], record.initial)
+            if has_one_source
+            else None,
             "own_noise": any(source.name and source.name[1] for source in record.sources),
             "draw": "".join(identities) if identities and all(identities) else None,
             "seeded": bool(identities) and all(source.is_seeded for source in record.sources),
@@ -148,7 +150,7 @@ class Watch:
         }
 
 
-def _askers(stacks: List[List[str]]) -> List[str]:
+def _asked_at(stacks: List[List[str]]) -> List[str]:
     """From each stack, the innermost line that the others do not all have."""
     common = set(stacks[0]).intersection(*stacks)
     own = [[line for line in stack if line not in common] for stack in stacks]

@@ -8,7 +8,7 @@ from typing import Any, Dict, List, Optional, Tuple
 from ..context import project_path
 from ..driving.callables import Step, signature
 from . import guesses
-from .search import Arguments, Space, Trial, search
+from .search import Arguments, ArgumentSpace, Trial, search
 from .trials import Bench
 from .usage import Usage
 
@@ -112,7 +112,7 @@ class Calls:
         found = [again]
         for number, change in enumerate(changes[:MAX_VARIATIONS]):
             elsewhere = [{name: {"value": "other_{}".format(number)}} for name in scopes[:1]]
-            found.append([dict(excuse, **change) for excuse in again + elsewhere])
+            found.append([dict(basis, **change) for basis in again + elsewhere])
         return found
 
     def vary(self, step: Step, changes: List[Arguments]) -> Optional[Step]:
@@ -138,7 +138,7 @@ class Calls:
 
     def _starts(
         self, base: Step, parameters: Dict[str, Any], site: Arguments
-    ) -> List[Tuple[Space, Arguments]]:
+    ) -> List[Tuple[ArgumentSpace, Arguments]]:
         description = self.model["description"]
         fixed = {n: spec for n, spec in description.get("inputs", {}).items() if n in parameters}
         if "path" in base["on"] and not description.get("factory"):
@@ -151,7 +151,7 @@ class Calls:
         texts = list(dict.fromkeys([*texts, *self.model["texts"]]))
         starts = []
         for style in styles:
-            space = Space(style, has_rllib, self.model["numbers"], texts)
+            space = ArgumentSpace(style, has_rllib, self.model["numbers"], texts)
             state = {name: spec for name, spec in site.items() if name in parameters}
             for name in base["required"]:
                 guess = guesses.for_name(name, style, has_rllib)[0]

@@ -2,7 +2,7 @@
 
 from typing import Any, Dict
 
-from ..context import internal, is_symbolic, wrap
+from ..context import BaseSession, is_symbolic, wrap
 from ..driving.steps import Driver
 from .guesses import Spec, for_tensor
 
@@ -12,7 +12,7 @@ class Feeds:
         self._driver = driver
         # By parameter, for the call that is being tried.
         self.wanted: Dict[str, Spec] = {}
-        wrap(internal("client.session").BaseSession, "run", self._run)
+        wrap(BaseSession, "run", self._run)
 
     def _run(self, run: Any, session: Any, fetches: Any, *args: Any, **kwargs: Any) -> Any:
         fed = args[0] if args else kwargs.get("feed_dict")

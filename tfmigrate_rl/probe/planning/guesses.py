@@ -29,11 +29,10 @@ def _integers(*shapes: Sequence[int], low: int = 0, high: int = 2) -> List[Spec]
     return [{"shape": list(s), "dtype": "int32", "low": low, "high": high} for s in shapes]
 
 
-def _fixtures(kind: str, *spaces: Sequence[str]) -> List[Spec]:
-    return [{"fixture": kind, "observation_space": o, "action_space": a} for o, a in spaces]
-
-
-_BOTH = ((VECTORS, CHOICES), (IMAGES, CHOICES))
+_ENVIRONMENTS = [
+    {"fixture": "environment", "observations": [[FEATURES], -1, 1], "actions": actions}
+    for actions in (ACTIONS, [[ACTIONS], -1, 1])
+]
 _COUNT = r"(dims?|size|num|count|n|len|length|units|width|space_size)"
 _OBSERVATION = r"(s|ob|obs|observations?|states?|features?|inputs?|in|x)"
 _ACTION = r"(a|ac|act|acts|actions?|out|outputs?|class(es)?|moves)"
@@ -45,7 +44,7 @@ SCOPE = re.compile(r"(.*_)?(scope|name|prefix|tag|role)(_name)?")
 BY_NAME = (
     (r"sess|session|tf_sess(ion)?", [{"fixture": "session"}]),
     (r"(.*_)?(logger|reporter|recorder|plotter|viewer|visualizer)", [{"fixture": "listener"}]),
-    (r"env", _fixtures("environment", (VECTORS, CHOICES), (VECTORS, FORCES))),
+    (r"env", _ENVIRONMENTS),
     (r"(ob|obs|observation|state)_space", _python(VECTORS, IMAGES)),
     (r"(ac|act|action)_space", _python(CHOICES, FORCES)),
     (r"reuse|(is_)?train(ing)?|phase|(is|use|with|has)_.*|.*_(enabled|flag)", _values(False, True)),
@@ -86,7 +85,13 @@ BY_NAME = (
 )
 IS_ACTION = re.compile(r"(.*_)?(a|ac|act|acts|actions?)(_.{0,2})?")
 IS_DATA = re.compile(r"(.*_)?({}|h|z|batch|tensor)(_.{{0,2}}|_batch|\d)?".format(_OBSERVATION))
-POLICIES = {"policy": _fixtures("policy", *_BOTH), "model": _fixtures("policy_model", *_BOTH)}
+POLICIES = {
+    name: [
+        {"fixture": kind, "observation_space": observed, "action_space": CHOICES}
+        for observed in (VECTORS, IMAGES)
+    ]
+    for name, kind in (("policy", "policy"), ("model", "policy_model"))
+}
 ANYTHING = (
     _floats([BATCH, FEATURES], [BATCH, TIME, FEATURES], [BATCH], [BATCH, 1])
     + _PICTURES
@@ -116,11 +121,15 @@ def for_name(name: str, style: str, has_rllib: bool) -> List[Spec]:
         return POLICIES[name]
     if name in ("model", "keras_model", "net", "network"):
         return [{"fixture": "keras_model"}]
-    found = next((specs for pattern, specs in BY_NAME if re.fullmatch(pattern, name)), None)
+    found = _by_name(name)
     if found is None and IS_ACTION.fullmatch(name):
         continuous, discrete = _floats([BATCH, ACTIONS]), _integers([BATCH])
         found = continuous + discrete if style == "tensor" else discrete + continuous
     return [styled(spec, style) for spec in found or ANYTHING[:1]]
+
+
+def _by_name(name: str) -> Optional[List[Spec]]:
+    return next((specs for pattern, specs in BY_NAME if re.fullmatch(pattern, name.lower())), None)
 
 
 def for_tensor(tensor: Any) -> Optional[Spec]:
@@ -139,11 +148,10 @@ def is_recipe(spec: Spec) -> bool:
 
 def is_plausible(name: str, spec: Spec) -> bool:
     """Whether a parameter's name suggests this kind of value, which a search may not have kept."""
-    name = name.lower()
-    known = [specs for pattern, specs in BY_NAME if re.fullmatch(pattern, name)][:1]
+    name, known = name.lower(), _by_name(name)
     if not known:
         return "shape" in spec and bool(IS_ACTION.fullmatch(name) or IS_DATA.fullmatch(name))
-    return spec.get("value") != {} and any(_kind(spec) == _kind(each) for each in known[0])
+    return spec.get("value") != {} and any(_kind(spec) == _kind(each) for each in known)
 
 
 def _kind(spec: Spec) -> Any:
@@ -161,7 +169,7 @@ def for_optional(name: str, default: Any, style: str) -> Optional[Spec]:
         return {"value": not default}
     if default is None and name == "reuse":
         return {"value": True}
-    if default is None and any(re.fullmatch(pattern, name.lower()) for pattern, _ in BY_NAME):
+    if default is None and _by_name(name):
         guess = for_name(name, style, False)[0]
         return {"value": True} if guess.get("value") is False else guess
     return None

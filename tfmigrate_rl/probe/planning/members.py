@@ -4,10 +4,9 @@ import inspect
 import re
 from typing import Any, Dict, List, Optional, Tuple
 
-from ..context import ancestors, as_variable, is_symbolic, project_path, tf
+from ..context import ancestors, defined_at, is_symbolic, tf
 from ..driving import evaluation
 from ..driving.steps import placeholders
-from ..observers.updates import WRITES
 from ..observers.values import leaves
 from .guesses import for_tensor
 
@@ -23,15 +22,9 @@ def is_keras(value: Any) -> bool:
 def is_projects(value: Any) -> bool:
     """Whether it is a function of the project's, or an instance of one of its classes."""
     if inspect.isroutine(value):
-        return _defined_in_project(value)
+        return bool(defined_at(value))
     classes = type(value).__mro__
-    return any(_defined_in_project(member) for c in classes for member in vars(c).values())
-
-
-def _defined_in_project(member: Any) -> bool:
-    function = inspect.unwrap(getattr(member, "__func__", member)) if callable(member) else member
-    code = getattr(getattr(function, "__func__", function), "__code__", None)
-    return code is not None and bool(project_path(code.co_filename))
+    return any(defined_at(member) for c in classes for member in vars(c).values())
 
 
 def methods(value: Any) -> List[str]:
@@ -42,11 +35,11 @@ def methods(value: Any) -> List[str]:
     for owner in type(value).__mro__:
         for name, member in vars(owner).items():
             is_public = not name.startswith("_") or name == "__call__"
-            if is_public and _defined_in_project(member) and not NOT_DRIVEN.search(name):
+            if is_public and defined_at(member) and not NOT_DRIVEN.search(name):
                 is_protocol = is_keras(value) and name in KERAS_PROTOCOL
                 found += [] if is_protocol else ["" if name == "__call__" else name]
     held = [name for name, field in _fields(value) if inspect.isfunction(field)]
-    found += [name for name in held if _defined_in_project(getattr(value, name))]
+    found += [name for name in held if defined_at(getattr(value, name))]
     return list(dict.fromkeys(found))
 
 
@@ -72,17 +65,7 @@ def tensor_fields(value: Any) -> List[str]:
     for name, field in _fields(value):
         nodes = _nodes(field)
         if nodes and not any(map(evaluation.is_effect, nodes)) and not placeholders(nodes):
-            writes = any(WRITES.match(op.type) and "Assign" in op.type for op in ancestors(nodes))
-            found += [] if writes else [name]
-    return found
-
-
-def variable_fields(value: Any) -> List[str]:
-    found = []
-    for name, field in _fields(value):
-        parts = [leaf for _, leaf in leaves(field)]
-        if parts and all(as_variable(p) is not None and not evaluation.is_effect(p) for p in parts):
-            found.append(name)
+            found += [] if any(map(evaluation.is_assignment, ancestors(nodes))) else [name]
     return found
 
 
@@ -93,16 +76,13 @@ def operation_fields(value: Any) -> Dict[str, List[List[Any]]]:
     plain = tensor_fields(value)
     for name, field in _fields(value):
         nodes = _nodes(field)
-        if not nodes or name in plain or getattr(field, "op", field) in _placeholder_ops(nodes):
+        needed = placeholders(nodes)
+        if not nodes or name in plain or any(field is x or field is x.op for x in needed):
             continue
-        feeds = [[named.get(id(tensor)), for_tensor(tensor)] for tensor in placeholders(nodes)]
+        feeds = [[named.get(id(tensor)), for_tensor(tensor)] for tensor in needed]
         if all(feed and spec for feed, spec in feeds):
             found[name] = sorted(feeds, key=lambda pair: str(pair[0]))
     return found
-
-
-def _placeholder_ops(nodes: List[Any]) -> List[Any]:
-    return [tensor.op for tensor in placeholders(nodes)]
 
 
 def keras_inputs(value: Any) -> Optional[List[List[Any]]]:

@@ -4,7 +4,7 @@ import contextlib
 import copy
 from typing import Any, Dict, Iterator, List, Optional, Tuple
 
-from ..driving.steps import Step
+from ..driving.callables import Step
 from ..observers.watch import Watch
 
 # The planner sets these from what a step gave. On the original they change nothing that it gives.

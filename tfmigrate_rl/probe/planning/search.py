@@ -50,7 +50,7 @@ class Trial:
         return "{type}: {message}".format(**self.error) if self.error else ""
 
 
-class Space:
+class ArgumentSpace:
     """The arguments that may be tried for one callable."""
 
     def __init__(self, style: str, has_rllib: bool, numbers: List[int], texts: List[str]) -> None:
@@ -190,7 +190,7 @@ def _as_multiplied(state: Arguments, arrays: List[str], message: str) -> Iterato
 
 
 def search(
-    starts: Sequence[Tuple[Space, Arguments]],
+    starts: Sequence[Tuple[ArgumentSpace, Arguments]],
     attempt: Callable[[Arguments], Trial],
     seconds_left: float,
 ) -> Tuple[Arguments, Trial]:

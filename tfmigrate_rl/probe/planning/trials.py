@@ -7,8 +7,9 @@ from typing import Any, Dict, List, Optional
 import numpy as np
 
 from ..context import Stop, describe_error, internal, tf, tf1, wrap
+from ..driving.callables import Step
 from ..driving.evaluation import Observation
-from ..driving.steps import Driver, Step
+from ..driving.steps import Driver
 from ..observers.watch import Watch
 from ..seeding.determinism import real_time
 from .feeds import Feeds
@@ -24,12 +25,11 @@ class TooLong(BaseException):
     """Raised by the alarm."""
 
 
-class Checkpoint:
+class Snapshot:
     """The state that building part of a graph changes."""
 
     def __init__(self, watch: Watch, graph: Any) -> None:
         self.watch = watch
-        self._deadline = real_time() + watch.job["seconds"]
         self.graph = graph
         self.records = len(watch.ledger.records)
         self.layers = len(watch.sharing.layers)
@@ -65,16 +65,16 @@ class Bench:
         self.rehearsal = Rehearsal(watch)
         self._feeds = Feeds(driver)
         self.last: Optional[Observation] = None
-        self._model_start = Checkpoint(watch, self.graph), 0
+        self._model_start = Snapshot(watch, self.graph), 0
         self._next_id = 0
         self.is_long = False
 
     def begin_model(self) -> None:
-        self._model_start = Checkpoint(self.watch, self.graph), len(self.steps)
+        self._model_start = Snapshot(self.watch, self.graph), len(self.steps)
 
     def abandon_model(self) -> None:
-        checkpoint, count = self._model_start
-        checkpoint.restore()
+        snapshot, count = self._model_start
+        snapshot.restore()
         self.driver.fixtures.clear()
         del self.steps[count:]
 
@@ -86,7 +86,7 @@ class Bench:
 
     def attempt(self, step: Step, keep_weak: bool = True, is_stateful: bool = False) -> Trial:
         """Keep the step if it works. With `is_stateful`, its object is not rebuilt if it fails."""
-        checkpoint = Checkpoint(self.watch, self.graph)
+        snapshot = Snapshot(self.watch, self.graph)
         fixtures = dict(self.driver.fixtures)
         step = self.add(step)
         operations = getattr(self.graph, "version", 0)
@@ -98,12 +98,12 @@ class Bench:
         trial.depth = getattr(self.graph, "version", 0) - operations
         if trial.error and step.get("gradients") and "radient" in trial.message:
             self.steps.pop()
-            checkpoint.restore()
+            snapshot.restore()
             return self.attempt(dict(step, gradients=False), keep_weak, is_stateful)
         if not trial.error and (keep_weak or not trial.weak):
             return trial
         self.steps.pop()
-        checkpoint.restore()
+        snapshot.restore()
         self.driver.fixtures = fixtures
         if "step" in step["on"] and not is_stateful:
             self._rebuild_model()
@@ -114,8 +114,8 @@ class Bench:
 
     def _rebuild_model(self) -> None:
         """A failed call may have left its object half built."""
-        checkpoint, count = self._model_start
-        checkpoint.restore()
+        snapshot, count = self._model_start
+        snapshot.restore()
         for step in self.steps[count:]:
             self._try(step)
 

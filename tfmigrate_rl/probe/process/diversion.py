@@ -13,7 +13,7 @@ import pathlib
 import sys
 import threading
 import types
-from typing import Any, Callable, Dict, Iterator, List, Optional
+from typing import Any, Callable, Dict, List, Optional
 
 from . import guard
 from .overlay import Overlay, Use
@@ -34,7 +34,7 @@ _thread = threading.local()
 
 def install() -> None:
     """Call it before importing anything but the standard library."""
-    sys.meta_path.insert(0, _WrapOnImport())
+    guard.AfterImport(_entry_points, _wrap_module).install()
     for name in set(ENTRY_POINTS).intersection(sys.modules):
         _wrap_module(sys.modules[name])
     wrappers = {f.__wrapped__: f for f in [open, *vars(os).values()] if isinstance(f, _Builtin)}
@@ -203,29 +203,20 @@ def _name(node: Any) -> Any:
 
 def _fed_paths(graph: Any, fetches: Any) -> Dict[str, Use]:
     """The tensors from which the file ops that these fetches run make their paths."""
+    from ..context import ancestors  # which imports TensorFlow, so not before there is a session
+
     nodes = []
     for fetch in fetches if isinstance(fetches, (list, tuple)) else [fetches]:
         # A saver fetches plain tensors and ops. The session will judge all else.
         with contextlib.suppress(KeyError, TypeError, ValueError):
-            node = graph.as_graph_element(fetch)
-            nodes.append(getattr(node, "op", node))
+            nodes.append(graph.as_graph_element(fetch))
     return {
         tensor.name: FED_OPS[op.type]
-        for op in _ancestors(nodes)
+        for op in ancestors(nodes)
         if op.type in FED_OPS
-        for source in _ancestors([op.inputs[0].op])
+        for source in ancestors([op.inputs[0]])
         for tensor in source.outputs
     }
-
-
-def _ancestors(ops: List[Any]) -> Iterator[Any]:
-    waiting, seen = list(ops), set(ops)
-    while waiting:
-        op = waiting.pop()
-        yield op
-        earlier = {tensor.op for tensor in op.inputs}.union(op.control_inputs) - seen
-        seen |= earlier
-        waiting += earlier
 
 
 _FILE_SYSTEM: Dict[str, Handler] = {
@@ -385,11 +376,3 @@ class _Entries:
         self._entries = iter([])
 
     __enter__, __exit__ = __iter__, close
-
-
-class _WrapOnImport:
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        spec = guard.find_spec_after(self, name, path, target) if _entry_points(name) else None
-        if spec is not None and hasattr(spec.loader, "exec_module"):
-            spec.loader = guard.GuardingLoader(spec.loader, _wrap_module)
-        return spec

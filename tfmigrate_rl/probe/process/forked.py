@@ -49,7 +49,6 @@ def _run_handler(request: Dict[str, Any]) -> Optional[List[str]]:
     """None if the handler returned, or else the kind of fault and its message."""
     folder = request["folder"]
     try:
-        os.environ[guard.LOG_VARIABLE] = os.path.join(folder, "refusals")
         os.environ.update(dict.fromkeys(HOME_VARIABLES, os.path.join(folder, "scratch")))
         tempfile.tempdir = None
         own = [folder, os.path.dirname(request["tree"]), *request["writable"]]

@@ -4,7 +4,6 @@ It prevents accidents and is no sandbox. Python subprocesses load this file by i
 imports nothing from the probe.
 """
 
-import contextlib
 import ctypes
 import errno
 import functools
@@ -15,8 +14,6 @@ import struct
 import sys
 import types
 from typing import Any, Callable, Optional
-
-LOG_VARIABLE = "TFMIGRATE_REFUSALS"
 
 CLUSTER = "starting or joining a Ray cluster"
 TRAINER = "building an RLlib Trainer or Algorithm, which starts a Ray cluster"
@@ -46,6 +43,8 @@ LOOKUPS = ("getaddrinfo", "gethostbyname", "gethostbyname_ex", "gethostbyaddr", 
 SOCKET_CALL = {"x86_64": (0xC000003E, 41), "aarch64": (0xC00000B7, 198)}
 PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 22, 38, 2
 
+Change = Callable[[types.ModuleType], None]
+
 
 class Refused(PermissionError):
     """Raised in place of what the guard does not allow."""
@@ -54,7 +53,8 @@ class Refused(PermissionError):
 def install() -> None:
     """Guard this process. Call it before importing anything but the standard library."""
     _guard_sockets()
-    sys.meta_path.insert(0, _GuardOnImport())
+    AfterImport(RAY_ENTRY_POINTS.__contains__, _guard_ray).install()
+    AfterImport(FILE_IO_MODULES.__contains__, _guard_file_io).install()
 
 
 def block_native_sockets() -> bool:
@@ -87,16 +87,7 @@ def block_native_sockets() -> bool:
 
 
 def refusal(action: str) -> Refused:
-    """The error for an action. It is logged too, since the user's code may swallow it."""
-    log = os.environ.get(LOG_VARIABLE)
-    if log:
-        with contextlib.suppress(OSError), open(log, "a", encoding="utf-8") as file:
-            file.write(action + "\n")
     return Refused("verification does not allow " + action)
-
-
-def is_guarded(function: object) -> bool:
-    return hasattr(function, "refuses")
 
 
 def _guard_sockets() -> None:
@@ -105,16 +96,14 @@ def _guard_sockets() -> None:
     def guarded_create(self: socket.socket, family: int = -1, *args: Any, **kwargs: Any) -> None:
         adopts = (args[2] if len(args) > 2 else kwargs.get("fileno")) is not None
         if family != socket.AF_UNIX and not adopts:
-            # urllib3 opens one whenever it is imported, only to see whether IPv6 exists.
-            if sys._getframe(1).f_code.co_name == "_has_ipv6":
-                raise Refused("verification does not allow network connections")
             raise refusal("network connections")
         create(self, family, *args, **kwargs)
 
     def guarded_lookup(host: object = None, *args: Any, **kwargs: Any) -> None:
         raise refusal("network connections (to {})".format(host))
 
-    socket.socket.__init__ = guarded_create  # type: ignore[method-assign]
+    socket_class: Any = socket.socket
+    socket_class.__init__ = guarded_create
     for name in LOOKUPS:
         setattr(socket, name, guarded_lookup)
     # Logging set-ups ask for this, and the real one sends a DNS query.
@@ -166,33 +155,34 @@ def _check_path(path: Any) -> None:
         raise refusal("remote files ({})".format(os.fsdecode(path)))
 
 
-class _GuardOnImport:
-    """Guards a module once its body has run, before anything can take a reference from it."""
+class AfterImport:
+    """Changes a module once its body has run, before anything can take a reference from it."""
+
+    def __init__(self, is_wanted: Callable[[str], object], change: Change) -> None:
+        self._is_wanted = is_wanted
+        self._change = change
+
+    def install(self) -> None:
+        sys.meta_path.insert(0, self)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name in RAY_ENTRY_POINTS:
-            guard = _guard_ray
-        elif name in FILE_IO_MODULES:
-            guard = _guard_file_io
-        else:
-            return None
-        spec = find_spec_after(self, name, path, target)
+        spec = find_spec_after(self, name, path, target) if self._is_wanted(name) else None
         if spec is not None and hasattr(spec.loader, "exec_module"):
-            spec.loader = GuardingLoader(spec.loader, guard)
+            spec.loader = _ChangingLoader(spec.loader, self._change)
         return spec
 
 
-class GuardingLoader:
-    def __init__(self, loader: Any, guard: Callable[[types.ModuleType], None]) -> None:
+class _ChangingLoader:
+    def __init__(self, loader: Any, change: Change) -> None:
         self._loader = loader
-        self._guard = guard
+        self._change = change
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)
 
     def exec_module(self, module: types.ModuleType) -> None:
         self._loader.exec_module(module)
-        self._guard(module)
+        self._change(module)
 
 
 def find_spec_after(finder: Any, name: str, path: Any, target: Any) -> Optional[Any]:

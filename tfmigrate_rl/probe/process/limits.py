@@ -56,7 +56,7 @@ def kill(pids: Iterable[int]) -> None:
 
 
 def _children(pid: int) -> List[int]:
-    children = []  # type: List[int]
+    children: List[int] = []
     for thread in os.listdir("/proc/{}/task".format(pid)):
         path = "/proc/{}/task/{}/children".format(pid, thread)
         with contextlib.suppress(OSError), open(path) as file:

@@ -25,7 +25,7 @@ class Job:
     def __init__(self, request: Dict[str, Any]) -> None:
         self.request = request
         self.deadline = time.monotonic() + request["seconds"]
-        self.exceeded = None  # type: Optional[str]
+        self.exceeded: Optional[str] = None
 
     def limit_exceeded(self, pid: int, inherited_bytes: int) -> Optional[str]:
         if time.monotonic() > self.deadline:
@@ -49,7 +49,7 @@ class Server:
     def __init__(self, requests: int, replies: int) -> None:
         self.requests = requests
         self.replies = replies
-        self.jobs = {}  # type: Dict[int, Job]
+        self.jobs: Dict[int, Job] = {}
         self.resident_bytes = limits.family(os.getpid())[os.getpid()].resident_bytes
         # Signals write to this pipe, so that a job's end is seen at once.
         self.wake, self.waker = os.pipe()
@@ -95,7 +95,7 @@ class Server:
 
     def supervise(self) -> None:
         for pid, job in list(self.jobs.items()):
-            ended, status, usage = os.wait4(pid, os.WNOHANG)
+            ended, status = os.waitpid(pid, os.WNOHANG)
             if ended:
                 del self.jobs[pid]
                 with contextlib.suppress(OSError):
@@ -105,7 +105,6 @@ class Server:
                     id=job.request["id"],
                     status=-os.WTERMSIG(status) if os.WIFSIGNALED(status) else status >> 8,
                     exceeded=job.exceeded or ("output" if job.flooded() else None),
-                    cpu_seconds=usage.ru_utime + usage.ru_stime,
                 )
             elif job.exceeded is None:
                 job.exceeded = job.limit_exceeded(pid, self.resident_bytes)

@@ -10,7 +10,7 @@ import numpy as np
 from ..context import current_line, describe_error, project_path, tf
 from ..driving import modules
 from . import policies
-from .checks import Breach, Subject, breach, names, patched
+from .checks import BuiltModel, Fault, failed_at, fault, names, patched
 from .policies import listed
 
 Loaded = List[Tuple[Any, Any, str]]
@@ -37,22 +37,21 @@ def _watching_loads() -> Iterator[Loaded]:
         yield loaded
 
 
-def in_policy(subject: Subject, graph_policy: bool) -> Iterator[Breach]:
+def in_policy(built: BuiltModel, graph_policy: bool) -> Iterator[Fault]:
     """Build a real eager policy, see that what the constructor loaded is there, and train it."""
     try:
         with _watching_loads() as loaded:
-            policy = policies.policy(subject.setup, subject.model_class)
-        yield from _overwritten(subject, policy, loaded, graph_policy)
-        policies.train(policy, subject.setup)
+            policy = policies.policy(built.setup, built.model_class)
+        yield from _overwritten(built, policy, loaded, graph_policy)
+        policies.train(policy, built.setup)
     except Exception as failure:
         error = describe_error(failure)
         # Any other error may be of the made-up batch's making.
         if error["lines"] or "variable being created" in error["message"]:
-            line = (error["lines"] or [None])[-1]
-            yield breach("untrainable", "an eager policy stops with ", line, error=error)
+            yield fault("untrainable", "an eager policy stops with ", failed_at(error), error=error)
 
 
-def _overwritten(subject: Subject, policy: Any, loaded: Loaded, graph: bool) -> Iterator[Breach]:
+def _overwritten(built: BuiltModel, policy: Any, loaded: Loaded, graph: bool) -> Iterator[Fault]:
     last = {id(variable): (value, line) for variable, value, line in loaded}
     variables = listed(policy.model.variables())
     places = [place for place, variable in enumerate(variables) if id(variable) in last]
@@ -60,7 +59,7 @@ def _overwritten(subject: Subject, policy: Any, loaded: Loaded, graph: bool) -> 
         ("by the time that the policy is built", lambda: [v.numpy() for v in variables])
     ]
     if graph:
-        ways.append(('when a policy with framework="tf" is built', lambda: _in_graph(subject)))
+        ways.append(('when a policy with framework="tf" is built', lambda: _in_graph(built)))
     for when, read in ways if places else ():
         values = read()
         if len(values) != len(variables):
@@ -71,13 +70,13 @@ def _overwritten(subject: Subject, policy: Any, loaded: Loaded, graph: bool) -> 
         # A head that is started afresh after the load is meant to be.
         if len(lost) == len(places) or (lost and read is not ways[0][1]):
             message = "the weights that are loaded here are overwritten {}: {}"
-            yield breach("overwritten", message.format(when, names(lost)), last[id(lost[0])][1])
+            yield fault("overwritten", message.format(when, names(lost)), last[id(lost[0])][1])
             return
 
 
-def _in_graph(subject: Subject) -> List[Any]:
+def _in_graph(built: BuiltModel) -> List[Any]:
     with contextlib.suppress(Exception), policies.own_graph():
-        policy = policies.policy(subject.setup, subject.model_class)
+        policy = policies.policy(built.setup, built.model_class)
         return list(policy.get_session().run(listed(policy.model.variables())))
     return []
 
@@ -102,50 +101,50 @@ def _loaded_modules() -> List[Tuple[str, Any]]:
     return [(name, each) for name, each in list(sys.modules.items()) if hasattr(each, "__dict__")]
 
 
-def _shared(first: Subject, others: Sequence[Subject]) -> List[Any]:
+def _shared(first: BuiltModel, others: Sequence[BuiltModel]) -> List[Any]:
     known = {id(variable) for other in others for variable in other.used}
     return [variable for variable in first.used if id(variable) in known]
 
 
-def in_workers(subject: Subject, path: str, others: Sequence[Subject]) -> Iterator[Breach]:
+def in_workers(built: BuiltModel, path: str, others: Sequence[BuiltModel]) -> Iterator[Fault]:
     """RLlib copies to each worker only what the model lists. `others` are of the same file."""
-    synced = {id(variable) for variable in listed(subject.model.variables())}
-    if all(id(variable) in synced for variable in subject.used):
+    synced = {id(variable) for variable in listed(built.model.variables())}
+    if all(id(variable) in synced for variable in built.used):
         return
     with _another_process():
-        model_class = getattr(modules.load(path), subject.model_class.__name__)
-        remote = Subject(model_class, subject.setup, subject.rows)
+        model_class = getattr(modules.load(path), built.model_class.__name__)
+        remote = BuiltModel(model_class, built.setup, built.rows)
     apart = [
         own
-        for own, other in zip(subject.used, remote.used)
+        for own, other in zip(built.used, remote.used)
         if id(own) not in synced and not np.array_equal(own.numpy(), other.numpy())
     ]
-    twin = Subject(subject.model_class, subject.setup, subject.rows)
-    shared = {id(variable) for variable in _shared(subject, [twin, *others])}
+    twin = BuiltModel(built.model_class, built.setup, built.rows)
+    shared = {id(variable) for variable in _shared(built, [twin, *others])}
     if any(id(variable) in shared for variable in apart):
         message = "each worker gets other values of the shared {}, since `variables()` omits it"
-        yield breach("lost-sharing", message.format(names([v for v in apart if id(v) in shared])))
+        yield fault("lost-sharing", message.format(names([v for v in apart if id(v) in shared])))
     elif apart:
         message = "`variables()` omits {}, so each worker and each restored policy draws its own"
-        yield breach("note", message.format(names(apart)))
+        yield fault("note", message.format(names(apart)))
 
 
-def in_pickles(subject: Subject, others: Sequence[Subject]) -> Iterator[Breach]:
+def in_pickles(built: BuiltModel, others: Sequence[BuiltModel]) -> Iterator[Fault]:
     """A class of the running script reaches the registry, and each worker, pickled by value."""
-    twin = Subject(subject.model_class, subject.setup, subject.rows)
-    shared = _shared(subject, [twin, *others])
+    twin = BuiltModel(built.model_class, built.setup, built.rows)
+    shared = _shared(built, [twin, *others])
     if not shared:
         return
     pickler: Any = importlib.import_module("ray.cloudpickle")
-    script = sys.modules[subject.model_class.__module__]
+    script = sys.modules[built.model_class.__module__]
     pickler.register_pickle_by_value(script)
     try:
-        pickles = [pickler.dumps(each.model_class) for each in (subject, twin, *others)]
+        pickles = [pickler.dumps(each.model_class) for each in (built, twin, *others)]
         with _another_process():
             sys.modules[script.__name__] = type(script)(script.__name__)
             copies = [
-                Subject(pickler.loads(data), each.setup, each.rows)
-                for data, each in zip(pickles, (subject, twin, *others))
+                BuiltModel(pickler.loads(data), each.setup, each.rows)
+                for data, each in zip(pickles, (built, twin, *others))
             ]
         how = "" if len(_shared(copies[0], copies[1:])) == len(shared) else "gets copies of its own"
     except Exception as error:
@@ -155,4 +154,4 @@ def in_pickles(subject: Subject, others: Sequence[Subject]) -> Iterator[Breach]:
         sys.modules[script.__name__] = script
     if how:
         message = "{} is shared, but RLlib pickles a script's classes, and a worker {}"
-        yield breach("lost-sharing", message.format(names(shared), how))
+        yield fault("lost-sharing", message.format(names(shared), how))

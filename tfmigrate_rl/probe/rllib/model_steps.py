@@ -7,10 +7,8 @@ from typing import Any, Dict, Iterator, List
 from ..context import describe_error, tf, tf1
 from ..observers.variables import Ledger
 from . import old_ray, policies, trainer
-from .policies import Setup, is_model_class, listed
+from .policies import Setup, listed
 from .spaces import from_rllib
-
-__all__ = ["is_model_class"]
 
 
 def install(job: Dict[str, Any], ledger: Ledger) -> trainer.Trainers:

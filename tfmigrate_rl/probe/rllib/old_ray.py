@@ -3,10 +3,10 @@
 import copy
 import importlib
 import sys
-from typing import Any, Dict
+from typing import Any, Dict, List
 
 from ..context import wrap
-from .policies import OLD_STACK, algorithms, ray_version
+from .policies import OLD_STACK, algorithms, is_ray_2
 from .spaces import from_rllib
 
 # RLlib's own models, and the attributes whose variables they used to register.
@@ -19,7 +19,7 @@ REGISTERED = (
 TRAINERS = {"ppo": "PPO", "dqn": "DQN", "sac": "SAC"}
 
 
-class _Unchecked(list):  # type: ignore[type-arg]
+class _Unchecked(List[Any]):
     """Looks empty to the catalog, whose check rejects every model that registers."""
 
     def __iter__(self) -> Any:
@@ -30,7 +30,7 @@ class _Unchecked(list):  # type: ignore[type-arg]
 def install(registers: bool) -> None:
     """`registers` says whether the original calls `register_variables`."""
     _register_without_pickling()
-    if ray_version() < (2, 0):
+    if not is_ray_2():
         return
     for package, name in TRAINERS.items():
         trainer = algorithms(package, name)

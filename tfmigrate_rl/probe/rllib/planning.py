@@ -4,12 +4,12 @@ from typing import Any, Dict, Tuple
 
 import numpy as np
 
-from ..driving.steps import Step
+from ..driving.callables import Step
 from ..planning.search import Trial
 from ..planning.trials import Bench
 from . import policies
 from .policies import ROWS, Setup
-from .setups import Attempt, Search
+from .setups import Attempt, SetupSearch
 
 
 def plan(bench: Bench, base: Step, model_class: Any, job: Dict[str, Any]) -> Tuple[Trial, Setup]:
@@ -22,7 +22,7 @@ def plan(bench: Bench, base: Step, model_class: Any, job: Dict[str, Any]) -> Tup
         last.update(setup=setup, trial=trial)
         return Attempt(trial.error, trial.progress, None if trial.error else _width(bench))
 
-    setup, found = Search(model_class, job, attempt).run()
+    setup, found = SetupSearch(model_class, job, attempt).run()
     if found.error:
         return Trial(found.error, found.progress), setup
     if setup != last["setup"]:

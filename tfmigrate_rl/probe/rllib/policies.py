@@ -20,7 +20,7 @@ Setup = Dict[str, Any]
 SEQUENCES, SEQUENCE_LENGTH = 2, 3
 ROWS = SEQUENCES * SEQUENCE_LENGTH
 TRAINING_ROWS = 20
-Q_HEADS = {"q_hiddens": (8,), "dueling": True}
+Q_HEADS: Dict[str, Any] = {"q_hiddens": (8,), "dueling": True}
 OLD_STACK = {"enable_rl_module_and_learner": False, "enable_env_runner_and_connector_v2": False}
 
 
@@ -28,8 +28,12 @@ def ray_version() -> Tuple[int, ...]:
     return tuple(int(part) for part in sys.modules["ray"].__version__.split(".")[:2])
 
 
+def is_ray_2() -> bool:
+    return ray_version() >= (2, 0)
+
+
 def algorithms(module: str, name: str) -> Any:
-    return from_rllib(("algorithms." if ray_version() >= (2, 0) else "agents.") + module, name)
+    return from_rllib(("algorithms." if is_ray_2() else "agents.") + module, name)
 
 
 def is_model_class(value: Any) -> bool:
@@ -126,7 +130,7 @@ def policy(setup: Setup, model_class: Any = None) -> Any:
     """A PPO or DQN policy, eager if the caller is. With no class, it has RLlib's own network."""
     eager, is_dqn = tf.executing_eagerly(), setup.get("dqn")
     name = "dqn" if is_dqn else "ppo"
-    if ray_version() >= (2, 0):
+    if is_ray_2():
         builder = algorithms(name, name.upper() + "Config")()
         if hasattr(builder, "api_stack"):
             builder.api_stack(**OLD_STACK)
@@ -140,7 +144,7 @@ def policy(setup: Setup, model_class: Any = None) -> Any:
         config["model"]["custom_model"] = register(model_class)
     if is_dqn:
         # With hidden layers in its head, DQN asks the model for as many outputs as the last has.
-        config["hiddens"] = list(Q_HEADS["q_hiddens"]) if setup.get("num_outputs") else []  # type: ignore[call-overload]
+        config["hiddens"] = list(Q_HEADS["q_hiddens"]) if setup.get("num_outputs") else []
         if setup.get("num_outputs"):
             config["model"]["fcnet_hiddens"] = [setup["num_outputs"]]
     observed, actions = model_arguments(setup)[:2]
@@ -149,7 +153,7 @@ def policy(setup: Setup, model_class: Any = None) -> Any:
 
 def _policy_class(algorithm: str, eager: bool) -> Any:
     module = "{0}.{0}_tf_policy".format(algorithm)
-    if algorithm == "ppo" and ray_version() >= (2, 0):
+    if algorithm == "ppo" and is_ray_2():
         return algorithms(module, "PPOTF2Policy" if eager else "PPOTF1Policy")
     found = algorithms(module, algorithm.upper() + "TFPolicy")
     return found.as_eager() if eager else found

@@ -32,7 +32,7 @@ class Attempt(NamedTuple):
     """How many outputs the model gave."""
 
 
-class Search:
+class SetupSearch:
     def __init__(self, model_class: Any, job: Dict[str, Any], attempt: Callable[[Setup], Attempt]):
         self._class = model_class
         self._described, self._hints = job["description"], job["rllib"]

@@ -18,7 +18,7 @@ from ..context import Stop, tf, tf1
 from . import old_ray
 from . import policies as rllib_policies
 from . import spaces as rllib_spaces
-from .policies import algorithms, listed, ray_version
+from .policies import algorithms, is_ray_2, listed, ray_version
 from .spaces import from_rllib
 
 DEFAULT_POLICY = "default_policy"
@@ -78,11 +78,7 @@ def install(adopt: Any = None, is_original: bool = False) -> Trainers:
 
 
 def _trainer_base() -> Any:
-    return algorithms(*(("algorithm", "Algorithm") if _is_new() else ("trainer", "Trainer")))
-
-
-def _is_new() -> bool:
-    return ray_version() >= (2, 0)
+    return algorithms(*(("algorithm", "Algorithm") if is_ray_2() else ("trainer", "Trainer")))
 
 
 def _tune(module: str) -> Any:
@@ -122,10 +118,10 @@ class StandIn:
         self._observed: Dict[str, Any] = {}
         if owner.adopt is None:
             return
-        if owner.is_original and _is_new():
+        if owner.is_original and is_ray_2():
             config = old_ray.current_config(config)
         self.config, default_class = _resolved(trainer_class, config, env)
-        settings = self.config.to_dict() if _is_new() else self.config
+        settings = self.config.to_dict() if is_ray_2() else self.config
         for name, (chosen, observed, actions, own) in _policy_specs(settings).items():
             merged = from_rllib("utils", "merge_dicts")(settings, dict(own or {}))
             merged.update(num_workers=0, num_env_runners=0, worker_index=0, num_gpus=0)
@@ -177,7 +173,7 @@ class StandIn:
         policy, rows = self.policies[name], rllib_policies.ROWS
         observations = rllib_spaces.observations(self._observed[name], rows, name)
         states = [np.stack([state] * rows) for state in policy.get_initial_state()]
-        if _is_new():
+        if is_ray_2():
             named = {"state_in_{}".format(index): state for index, state in enumerate(states)}
             batch = from_rllib("policy.sample_batch", "SampleBatch")(obs=observations, **named)
             extras = policy.compute_actions_from_input_dict(batch, explore=False)[2]
@@ -192,7 +188,7 @@ _OLD_ATTRIBUTES = ("workers", "optimizer", "logdir", "env_creator", "env_runner_
 
 def _resolved(trainer_class: Any, config: Any, env: Any) -> Any:
     """The whole config, and the class of its policies."""
-    if _is_new():
+    if is_ray_2():
         if not hasattr(config, "validate"):
             config = trainer_class.get_default_config().update_from_dict(dict(config or {}))
         config = config.copy(copy_frozen=False)
@@ -258,9 +254,7 @@ def adopter(ledger: Any) -> Callable[[Callable[[], Any]], Any]:
         with ledger.holding_starts():
             policy = build()
         model = getattr(policy, "model", None)
-        kept = [ledger.find(variable) for variable in listed(model.variables() if model else ())]
-        for record in ledger.records[before:]:
-            record.role = "model" if record in kept else "bookkeeping"
+        ledger.compare_only(listed(model.variables() if model else ()), since=before, role="model")
         return policy
 
     return adopt

@@ -12,10 +12,17 @@ from typing import Any, Iterator, List
 
 import numpy as np
 
-from ..context import callers, internal, is_called_by_project, project_path, wrap
+from ..context import (
+    FRAMEWORKS,
+    callers,
+    internal,
+    is_called_by_project,
+    package_of,
+    project_path,
+    wrap,
+)
 from ..course import Course
 
-FRAMEWORKS = ("keras", "tf_keras", "tensorflow", "tensorflow_core")
 CLOCKS = ("time", "perf_counter", "monotonic", "process_time", "clock")
 WORKERS = 2
 CLOCK_START, CLOCK_STEP = 1.6e9, 0.01
@@ -36,7 +43,7 @@ def install(course: Course) -> None:
     # The number of workers, and so the verdict, must not depend on the machine.
     for module in (os, multiprocessing):
         wrap(module, "cpu_count", lambda count: WORKERS if _is_asked() else count())
-    tempfile._get_candidate_names().rng.seed(0)  # type: ignore[attr-defined]
+    vars(tempfile)["_get_candidate_names"]().rng.seed(0)
     seed(0)
 
 
@@ -66,8 +73,9 @@ def _divert(module: Any, name: str, private: Any) -> None:
     original = getattr(module, name)
 
     def diverted(*args: Any, **kwargs: Any) -> Any:
-        package = sys._getframe(1).f_globals.get("__name__", "").partition(".")[0]
-        return (private if package in FRAMEWORKS else original)(*args, **kwargs)
+        return (private if package_of(sys._getframe(1)) in FRAMEWORKS else original)(
+            *args, **kwargs
+        )
 
     setattr(module, name, diverted)
 
@@ -102,8 +110,7 @@ def _is_asked() -> bool:
     for frame in callers():
         if project_path(frame.f_code.co_filename):
             return True
-        package = frame.f_globals.get("__name__", "").partition(".")[0]
-        if package in FRAMEWORKS or package in ("tempfile", "importlib", "multiprocessing"):
+        if package_of(frame) in (*FRAMEWORKS, "tempfile", "importlib", "multiprocessing"):
             return False
     return False
 

@@ -51,7 +51,7 @@ RANDOM_OPS = (
 )
 
 
-class Source:
+class RandomOp:
     """One random op."""
 
     def __init__(self, number: int, distribution: str, seeds: Tuple[int, ...]) -> None:
@@ -75,13 +75,13 @@ class Noise:
         self.tied = tied
         self.places = places or {}
         self.epoch = 0
-        self.burst = 0
+        self.run_number = 0
         self.log: Dict[str, List[List[Any]]] = {}
         self.initializing = False
-        self.recent: List[Source] = []
-        self.latest: Optional[Source] = None
+        self.recent: List[RandomOp] = []
+        self.latest: Optional[RandomOp] = None
         self._made = 0
-        self._by_op: Dict[Any, Source] = {}
+        self._by_op: Dict[Any, RandomOp] = {}
         self._by_key: Dict[str, Tuple[str, int]] = {}
         self._own_seeds: Set[Any] = set()
         self._eager_draws: Dict[Any, int] = collections.Counter()
@@ -98,7 +98,7 @@ class Noise:
             lambda is_stateful, op: op not in self._by_op and is_stateful(op),
         )
 
-    def claim(self, initial: Any, was_called: bool) -> List[Source]:
+    def claim(self, initial: Any, was_called: bool) -> List[RandomOp]:
         """The random ops behind a variable's initial value, now marked as initializers."""
         if is_symbolic(initial):
             behind = [self._by_op[op] for op in ancestors([initial]) if op in self._by_op]
@@ -107,7 +107,7 @@ class Noise:
             return sorted(behind, key=lambda source: source.number)
         return list(self.recent) if was_called else []
 
-    def take_back(self, size: int, source: Optional[Source] = None) -> Optional[Source]:
+    def take_back(self, size: int, source: Optional[RandomOp] = None) -> Optional[RandomOp]:
         """Undo the latest eager draw, if it has the size of the variable that is being made."""
         source = source or (self.recent[-1] if self.recent else None)
         if source is None or not source.stream.endswith(":{}".format(size)):
@@ -144,14 +144,14 @@ class Noise:
 
     def _tensor(self, distribution: str, shape: Any, seeds: Any, keys: List[Any]) -> Any:
         self._made += 1
-        source = Source(self._made, distribution, seeds)
+        source = RandomOp(self._made, distribution, seeds)
         source.is_seeded = not keys and seeds in self._own_seeds
         shape, rate = tf.convert_to_tensor(shape), _dropout_rate()
         if tf.executing_eagerly() and rate == 0:
             return tf.zeros(shape, tf.float64)
         if tf.executing_eagerly():
             source.initializes = self.initializing
-            self.burst += 1
+            self.run_number += 1
             self.recent = [*self.recent[-3:], source]
             # Eager ops with equal seeds continue one sequence, until the global seed is set.
             source.draws = self._eager_draws[distribution, seeds]
@@ -167,7 +167,7 @@ class Noise:
         result.set_shape(internal("framework.tensor_util").constant_value_as_shape(shape))
         return tf.stop_gradient(result)
 
-    def _numbers(self, source: Source, shape: Any, *keys: Any) -> Any:
+    def _numbers(self, source: RandomOp, shape: Any, *keys: Any) -> Any:
         shape = [int(size) for size in shape]
         size = int(np.prod(shape))
         kind = "{}:{}".format(source.distribution, size)
@@ -196,9 +196,9 @@ class Noise:
         source.name, self.latest = name, source
         return standard_numbers(source.distribution, name, size).reshape(shape)
 
-    def _next_place(self, source: Source) -> int:
+    def _next_place(self, source: RandomOp) -> int:
         draws = self.log.setdefault(source.stream, [])
-        draws.append([self.burst, source.number, source.site])
+        draws.append([self.run_number, source.number, source.site])
         if self.tied:
             return 1
         places = self.places.get(source.stream, ())
@@ -216,7 +216,7 @@ def _dropout_rate() -> Any:
     return 1.0
 
 
-def scale_and_shift(source: Source, values: Any, name: Any = None) -> Optional[List[float]]:
+def scale_and_shift(source: RandomOp, values: Any, name: Any = None) -> Optional[List[float]]:
     """How an initializer made these values from its noise, if it did no more than that."""
     kind = "{}:{}".format(source.distribution, values.size)
     if values.size < 3 or not source.stream.endswith(kind) or not (name or source.stream == kind):

@@ -73,7 +73,7 @@ class ReplayedStarts(Starts):
             return own
         chosen = min(alike, key=unlikeness)
         self.unused.remove(chosen)
-        record.varied, record.source = True, chosen["index"]
+        record.varied, record.started_as = True, chosen["index"]
         return self.arrays[chosen["start"]]
 
 

@@ -25,9 +25,9 @@ MODULES = (
 
 
 class Checkpoints:
-    def __init__(self, out_dir: str, is_generous: bool) -> None:
-        """If `is_generous`, one is made even where the program could go on without it."""
-        self._is_generous = is_generous
+    def __init__(self, out_dir: str, is_always_made: bool) -> None:
+        """If `is_always_made`, one is made even where the program could go on without it."""
+        self._is_always_made = is_always_made
         self.made: Optional[Dict[str, Any]] = None
         self._stored = os.path.join(out_dir, NAME)
         self._empty_folder: Optional[str] = None
@@ -54,7 +54,7 @@ class Checkpoints:
 
     def _look_at(self, exists: Any, checkpoint_prefix: Any) -> bool:
         found = _is_whole(checkpoint_prefix)
-        if not found and self._is_generous and self._make_of_all(checkpoint_prefix):
+        if not found and self._is_always_made and self._make_of_all(checkpoint_prefix):
             raise Stop
         return bool(exists(checkpoint_prefix))
 
@@ -62,7 +62,7 @@ class Checkpoints:
         found = look(checkpoint_dir, *args, **kwargs)
         if found is None:
             self._empty_folder = os.path.abspath(checkpoint_dir)
-            if self._is_generous and self._make_of_all(None):
+            if self._is_always_made and self._make_of_all(None):
                 raise Stop
         return found
 

@@ -7,14 +7,14 @@ from typing import Any, List, Optional
 
 import numpy as np
 
-from ..context import internal, tf, wrap
+from ..context import BaseSession, tf, wrap
 from .unknown import FACTOR, ITEMS, SIZE, Unknown, Unknowns, holds, is_unknown, numbers
 
 MAX_COUNT = 128
 
 
 def install() -> None:
-    wrap(internal("client.session").BaseSession, "run", _run)
+    wrap(BaseSession, "run", _run)
     tf.register_tensor_conversion_function(Unknown, _as_tensor)
 
 

@@ -9,7 +9,7 @@ import builtins
 import importlib.machinery
 from typing import Any, Dict, Iterator, List, Optional, Set, Tuple
 
-from ..context import origins, project_path, wrap
+from ..context import SUPPORT_MODULE, origins, project_path, wrap
 from . import LARGE, LOWERED, PATH
 from .sites import Site, handled_errors, head_lines, is_generator_loop, literal, names_bound
 
@@ -56,7 +56,7 @@ class Instruments:
     def compile(self, source: Any, filename: str) -> Any:
         plain = compile(source, filename, "exec", dont_inherit=True)
         path = project_path(filename) or ""
-        if path.endswith("tf2_support.py"):
+        if path.endswith(SUPPORT_MODULE):
             return plain
         tree = ast.parse(source, filename)
         for line, errors in handled_errors(tree):

@@ -57,12 +57,15 @@ def _tests_progress(test: ast.AST) -> bool:
     if not STRUCTURE.isdisjoint(_words(test)):
         return False
     for node in ast.walk(test):
-        is_ordering = isinstance(node, ast.Compare) and isinstance(node.ops[0], ORDERINGS)
-        if is_ordering or (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod)):
+        if is_ordering(node) or (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod)):
             return True
     is_identity = isinstance(test, ast.Compare) and isinstance(test.ops[0], (ast.Is, ast.IsNot))
     is_flag = isinstance(getattr(test, "operand", test), (ast.Name, ast.Attribute))
     return not (is_identity or is_flag) and any(map(COUNTER.fullmatch, _words(test)))
+
+
+def is_ordering(node: ast.AST) -> bool:
+    return isinstance(node, ast.Compare) and isinstance(node.ops[0], ORDERINGS)
 
 
 def literal(node: Any) -> Any:

@@ -8,12 +8,20 @@ import sys
 import traceback
 from typing import Any, List
 
-from ..context import callers, describe_error, project_path, tf
+from ..context import (
+    FRAMEWORKS,
+    SUPPORT_MODULE,
+    callers,
+    describe_error,
+    package_of,
+    project_path,
+    tf,
+)
 from ..course import Course
 from .instrument import Instruments
 from .sites import Site
 
-FRAMEWORKS = ("tensorflow", "tensorflow_core", "keras", "tf_keras", "tf_slim", "ray")
+MODEL_PACKAGES = (*FRAMEWORKS, "tf_slim", "ray")
 NEVER_SKIPPED = (StopIteration, MemoryError, SyntaxError, RecursionError)
 # What says that a file, a download or the keyboard is not there.
 ABSENCES = (OSError, EOFError, tf.errors.NotFoundError)
@@ -23,7 +31,7 @@ class Skipping:
     def __init__(self, instruments: Instruments, course: Course, own_modules: List[str]) -> None:
         self._instruments = instruments
         self._course = course
-        self._never_stood_in = {"", "numpy", *FRAMEWORKS, *own_modules}
+        self._never_stood_in = {"", "numpy", *MODEL_PACKAGES, *own_modules}
 
     def allows(self, site: Site) -> bool:
         """Call it while the error is being handled."""
@@ -32,9 +40,8 @@ class Skipping:
             return False
         course = self._course
         count = course.skips.get(site.name, {}).get("count", 0) + 1
-        if not course.is_original and count > course.earlier_skips.get(site.name, {}).get(
-            "count", 0
-        ):
+        allowed = course.earlier_skips.get(site.name, {}).get("count", 0)
+        if not course.is_original and count > allowed:
             return False
         if count == 1:
             course.skips[site.name] = {"place": site.place, "error": describe_error(error)}
@@ -51,10 +58,10 @@ class Skipping:
             (f.f_code.co_filename, line) in self._instruments.changed_lines for f, line in frames
         ):
             return False
-        packages = {frame.f_globals.get("__name__", "").partition(".")[0] for frame, _ in frames}
-        is_support = any(f.f_code.co_filename.endswith("tf2_support.py") for f, _ in frames)
+        packages = {package_of(frame) for frame, _ in frames}
+        is_support = any(f.f_code.co_filename.endswith(SUPPORT_MODULE) for f, _ in frames)
         names_framework = any(name in str(error) for name in ("tensorflow", "keras", "Tensor"))
-        if is_support or names_framework or not packages.isdisjoint(FRAMEWORKS):
+        if is_support or names_framework or not packages.isdisjoint(MODEL_PACKAGES):
             return isinstance(error, ABSENCES) or "URL fetch failure" in str(error)
         return True
 

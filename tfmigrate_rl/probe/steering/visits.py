@@ -10,7 +10,14 @@ import re
 import sys
 from typing import Any, Dict, List, Optional
 
-from ..context import Stop, as_variable, is_symbolic, project_path, project_root
+from ..context import (
+    BaseSession,
+    Stop,
+    as_variable,
+    defined_at,
+    is_symbolic,
+    project_root,
+)
 from ..observers.results import Results
 from ..observers.values import leaves
 from ..observers.watch import Watch
@@ -63,7 +70,9 @@ class Visits:
         watch, label = self._watch, "{}.{}() in {}".format(owner, name, path).lstrip(".")
         function = getattr(self._holder(main, path, owner), name)
         holder = getattr(function, "__self__", None)
-        sessions = [x for x in getattr(holder, "__dict__", {}).values() if _is_session(x)]
+        sessions = [
+            x for x in getattr(holder, "__dict__", {}).values() if isinstance(x, BaseSession)
+        ]
         session = [None, *watch.updates.sessions.values(), *sessions][-1]
         given = {
             each.name: _argument(each.name, "{} {}".format(label, call), session, vars(main), owner)
@@ -96,10 +105,8 @@ class Visits:
             )
         for candidate in reversed(self._objects):
             for kind in type(candidate).__mro__:
-                codes = [getattr(x, "__code__", None) for x in vars(kind).values()]
-                if kind.__name__ == owner and any(
-                    x and project_path(x.co_filename) == path for x in codes
-                ):
+                places = filter(None, map(defined_at, vars(kind).values()))
+                if kind.__name__ == owner and any(x.startswith(path + ":") for x in places):
                     return candidate
         raise LookupError("the script made no " + owner)
 
@@ -112,7 +119,3 @@ def _argument(name: str, label: str, session: Any, names: Dict[str, Any], owner:
     if PATH_NAME.fullmatch(name):
         return PATH
     return SIZE if COUNT.fullmatch(name) else Unknown("the argument " + name, label + name)
-
-
-def _is_session(value: Any) -> bool:
-    return type(value).__name__ in ("Session", "InteractiveSession")

@@ -7,17 +7,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from tfmigrate_rl.verify.finding import command_lines, library_values, recipes
-from tfmigrate_rl.verify.finding.recipes import Recipe, Unknown
-from tfmigrate_rl.verify.reading.code import FRAMEWORKS, Definition, dotted, words
-from tfmigrate_rl.verify.reading.scopes import (
-    LOOPS,
-    Library,
-    Place,
-    Scopes,
-    last_name,
-    method,
-    position,
-)
+from tfmigrate_rl.verify.finding.recipes import NotInSource, Recipe
+from tfmigrate_rl.verify.reading.code import FRAMEWORKS, Definition, dotted, last_name, words
+from tfmigrate_rl.verify.reading.scopes import LOOPS, Library, Place, Scopes, method, position
 from tfmigrate_rl.verify.reading.signatures import defaults, parameters
 
 MAX_DEPTH, MAX_STEPS, MAX_CALLERS = 40, 4000, 3
@@ -50,7 +42,7 @@ class Origins:
         self._steps, self._is_fixed = 0, True
         try:
             found = self._passed(frame, name)
-        except Unknown:
+        except NotInSource:
             return None, False
         if found is not None and "guess" in found:
             return None, False
@@ -71,11 +63,8 @@ class Origins:
         if not isinstance(node, ast.FunctionDef):
             return []
         is_constructor = node.name == "__init__" and isinstance(owner, ast.ClassDef)
-        uses = self._scopes.uses(
-            Place(function.path, owner) if owner and is_constructor else function
-        )
-        calls = [Place(p.path, call) for p in uses if (call := self._scopes.call_of(p.node))]
-        return calls[: MAX_CALLERS + 1]
+        called = Place(function.path, owner) if owner and is_constructor else function
+        return self._scopes.calls(called)[: MAX_CALLERS + 1]
 
     def _passed(self, frame: Frame, name: str) -> Recipe | None:
         if name in frame.passed:
@@ -89,7 +78,7 @@ class Origins:
     def _value(self, place: Place, frames: Frames) -> Recipe:
         self._steps += 1
         if self._depth > MAX_DEPTH or self._steps > MAX_STEPS:
-            raise Unknown
+            raise NotInSource
         self._depth += 1
         try:
             return self._evaluate(place.path, place.node, frames)
@@ -99,7 +88,7 @@ class Origins:
     def _or_guess(self, name: str, place: Place | None, frames: Frames) -> Recipe:
         try:
             return self._value(place, frames) if place else {"guess": name}
-        except Unknown:
+        except NotInSource:
             return {"guess": name}
 
     def _evaluate(self, path: str, node: ast.AST, frames: Frames) -> Recipe:
@@ -135,12 +124,12 @@ class Origins:
                 return self._attribute(path, node, frames)
             case ast.Call():
                 return self._call(path, node, frames)
-        raise Unknown
+        raise NotInSource
 
     def _name(self, path: str, node: ast.Name, frames: Frames) -> Recipe:
         found = self._scopes.home(path, node)
         if found is None:
-            raise Unknown
+            raise NotInSource
         home, name = found
         bindings = self._scopes.bindings(home.node, name)
         if isinstance(bindings[-1], ast.alias):
@@ -152,7 +141,7 @@ class Origins:
         if isinstance(meaning, Library):
             return library_values.named(meaning.name)
         if meaning is None:
-            raise Unknown
+            raise NotInSource
         if isinstance(meaning.node, ast.Module):
             return self._importable(meaning.path, "")
         name = getattr(meaning.node, "id", None) or getattr(meaning.node, "name", "")
@@ -171,7 +160,7 @@ class Origins:
         ]
         loops = {loop for loop in holders if isinstance(loop, LOOPS)}
         if not earlier or any(loops & set(scopes.around(x)) for x in bindings[len(earlier) :]):
-            raise Unknown
+            raise NotInSource
         if (
             len(earlier) > 1
             and scopes.parent(scopes.parent(earlier[-1]) or home.node) is not home.node
@@ -196,7 +185,7 @@ class Origins:
         """After `config.rate = 1` or `config["rate"] = 1`."""
         target = self._scopes.parent(mention.node)
         if isinstance(target, ast.Attribute) and target.attr in MUTATORS and "make" not in found:
-            raise Unknown
+            raise NotInSource
         if not isinstance(target, ast.Attribute | ast.Subscript) or isinstance(
             target.ctx, ast.Load
         ):
@@ -208,7 +197,7 @@ class Origins:
             key = recipes.value_of(self._value(Place(mention.path, target.slice), frames))
         try:
             value = self._bound(Place(mention.path, target), frames)
-        except Unknown:
+        except NotInSource:
             value = {"guess": str(key)}
         if isinstance(target, ast.Subscript):
             return recipes.mapping(recipes.items_of(found) | {key: value})
@@ -231,7 +220,7 @@ class Origins:
                 if isinstance(given, ast.Tuple) and len(given.elts) == len(targets):
                     return self._value(Place(path, given.elts[index]), frames)
                 return recipes.element(self._bound(Place(path, parent), frames), {"value": index})
-        raise Unknown
+        raise NotInSource
 
     def _parameter(self, path: str, node: ast.arg, frames: Frames) -> Recipe:
         function = self._scopes.body_of(node)
@@ -242,11 +231,11 @@ class Origins:
             self._is_fixed &= len(callers) == 1
             frame = callers[0] if callers else Frame(function, {})
         if node.arg in ("self", "cls"):
-            raise Unknown
+            raise NotInSource
         found = self._passed(frame, node.arg)
         default = defaults(function).get(node.arg)
         if found is None and default is None:
-            raise Unknown
+            raise NotInSource
         return found or self._value(Place(path, default or node), ())
 
     def _definition(self, place: Place) -> Recipe:
@@ -255,12 +244,12 @@ class Origins:
         if isinstance(node, ast.ClassDef) and not self._can_import(place.path):
             return self._settings(place, ())
         if not isinstance(self._scopes.body_of(node), ast.Module):
-            raise Unknown
+            raise NotInSource
         return self._importable(place.path, node.name)
 
     def _importable(self, path: str, name: str) -> Recipe:
         if not self._can_import(path):
-            raise Unknown
+            raise NotInSource
         return {"definition": [path, name]}
 
     def _settings(self, owner: Place, frames: Frames) -> Recipe:
@@ -268,7 +257,7 @@ class Origins:
         body = vars(owner.node)["body"]
         constructor = method(owner.node, "__init__")
         if any(isinstance(node, ast.FunctionDef) and node is not constructor for node in body):
-            raise Unknown
+            raise NotInSource
         fields: dict[str, Recipe] = {}
         for node in ast.walk(owner.node):
             is_field = dotted(node).startswith("self.") or self._scopes.body_of(node) is owner.node
@@ -277,7 +266,7 @@ class Origins:
                 try:
                     given = self._passed(frame[0], name) if frame and not constructor else None
                     fields[name] = given or self._bound(Place(owner.path, node), frames)
-                except Unknown:
+                except NotInSource:
                     fields[name] = {"guess": name}
         return {"fields": fields}
 
@@ -326,7 +315,7 @@ class Origins:
         if isinstance(meaning, Place):
             return self._result(meaning, Place(path, node), frames)
         if any(keyword.arg is None for keyword in node.keywords):
-            raise Unknown
+            raise NotInSource
         name = meaning.name if meaning else dotted(node.func)
         if name.endswith("Session"):
             return library_values.called(name, [], {})
@@ -345,7 +334,7 @@ class Origins:
     def _result(self, callee: Place, call: Place, frames: Frames) -> Recipe:
         node = callee.node
         if not isinstance(node, Definition):
-            raise Unknown
+            raise NotInSource
         function = method(node, "__init__") if isinstance(node, ast.ClassDef) else node
         frame = _frame(function or node, call, frames)
         if isinstance(node, ast.FunctionDef):
@@ -354,21 +343,21 @@ class Origins:
             try:
                 if len(own) == 1:
                     return self._value(Place(callee.path, own[0]), (frame,))
-            except Unknown:
+            except NotInSource:
                 pass
             # Whatever else a function does may be work, or may build part of a graph.
             if self._uses_framework(callee) or any(isinstance(x, LOOPS) for x in ast.walk(node)):
-                raise Unknown
+                raise NotInSource
         elif not self._can_import(callee.path):
             return self._settings(callee, (frame,))
         if function is None and vars(call.node)["args"] and not parameters(node):
-            raise Unknown
+            raise NotInSource
         optional = defaults(frame.function)
         arguments = []
         for name in dict.fromkeys([*parameters(frame.function), *frame.passed]):
             try:
                 found = self._passed(frame, name)
-            except Unknown:
+            except NotInSource:
                 found = None
             if found is not None or name not in optional:
                 arguments.append([name, found or {"guess": name}])

@@ -11,7 +11,7 @@ from typing import Any
 
 from tfmigrate_rl.verify.finding import recipes
 from tfmigrate_rl.verify.finding.argument_origins import Frame, Origins
-from tfmigrate_rl.verify.reading.code import Code, Definition, dotted, is_main_guard
+from tfmigrate_rl.verify.reading.code import Code, Definition, dotted, is_main_guard, last_name
 from tfmigrate_rl.verify.reading.scopes import LOOPS, Place, Scopes, method
 from tfmigrate_rl.verify.reading.signatures import parameters
 from tfmigrate_rl.verify.reading.unparsed import salvaged
@@ -39,12 +39,12 @@ class CallSites:
         return {path: self._scopes.code.closure([path]) for path in self._code.files}
 
     def of(self, path: str, definition: Definition) -> dict[str, Any]:
-        """What the planner needs: see `probe/usage.py`. The empty member is the model itself."""
+        """What `probe/planning/usage.py` reads. The empty member is the model itself."""
         with self._lock:
             origins = Origins(self._scopes, functools.partial(self._can_import, path))
             own = Place(path, definition)
             model = own if self._scopes.uses(own) else self._namesake(own) or own
-            calls = self._calls(model)
+            calls = self._scopes.calls(model)
             is_shown_off = all(self._is_demonstration(call, model) for call in calls)
             is_called = not is_shown_off and self._is_only_called(model)
             is_class = isinstance(definition, ast.ClassDef)
@@ -78,13 +78,9 @@ class CallSites:
             if node is not None and path.rpartition("/")[0] == folder:
                 other = Place(path, node)
                 signatures = [parameters(_constructor(each).node) for each in (unused, other)]
-                if signatures[0] == signatures[1] and self._calls(other):
+                if signatures[0] == signatures[1] and self._scopes.calls(other):
                     return other
         return None
-
-    def _calls(self, definition: Place) -> list[Place]:
-        uses = self._scopes.uses(definition)
-        return [Place(p.path, call) for p in uses if (call := self._scopes.call_of(p.node))]
 
     def _is_demonstration(self, call: Place, definition: Place) -> bool:
         """A module that only tries itself out under its main guard is written to be imported."""
@@ -103,7 +99,7 @@ class CallSites:
 
     def _is_repeated(self, definition: Place, seen: frozenset[Place]) -> bool:
         """Whether one run may call it twice. Nothing limits the calls of what has no caller."""
-        calls = self._calls(definition)
+        calls = self._scopes.calls(definition)
         if definition in seen or not calls or not self._is_only_called(definition):
             return True
         programs = self._programs.values()
@@ -120,14 +116,14 @@ class CallSites:
         owner = self._scopes.body_of(body)
         if body.name == "main" and isinstance(owner, ast.Module):
             # `tf.app.run()` calls it unseen, and once.
-            return bool(self._calls(Place(call.path, body))[1:])
+            return bool(self._scopes.calls(Place(call.path, body))[1:])
         return self._is_repeated(Place(call.path, owner if body.name == "__init__" else body), seen)
 
     def _method(
         self, origins: Origins, model: Place, function: Place, is_called: bool
     ) -> dict[str, Any]:
         """Calls are known by the method's name alone, so only those near the class give values."""
-        calls, uses = self._calls(function), self._scopes.uses(function)
+        calls, uses = self._scopes.calls(function), self._scopes.uses(function)
         near = [call for call in calls if model.path in self._programs[call.path]]
         is_in_sight = is_called and bool(calls) and near == calls
         is_in_sight = is_in_sight and len(calls) == len(uses)
@@ -160,16 +156,14 @@ class CallSites:
 
     def are_scoped(self, path: str, name: str) -> bool:
         """Whether the project builds several of these, and tells them apart by its own scopes."""
-        nodes = [node for each in self._callers(path) for node in ast.walk(self._code.tree(each))]
+        callers = [p for p in self._code.files if p == path or path in self._code.imports(p)]
+        nodes = [node for each in callers for node in ast.walk(self._code.tree(each))]
         blocks = (x for x in nodes if isinstance(x, ast.With))
         scopes = (x for x in blocks if "variable_scope(" in ast.unparse(x.items[0]))
         inside = {node for block in scopes for node in ast.walk(block)}
         calls = (x for x in nodes if isinstance(x, ast.Call))
-        builds = [x for x in calls if ast.unparse(x.func).rpartition(".")[2] == name]
+        builds = [x for x in calls if last_name(x.func) == name]
         return len(builds) > 1 and inside.issuperset(builds)
-
-    def _callers(self, path: str) -> list[str]:
-        return [p for p in self._code.files if p == path or path in self._code.imports(p)]
 
 
 def _constructor(definition: Place) -> Place:

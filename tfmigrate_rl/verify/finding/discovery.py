@@ -18,6 +18,7 @@ from tfmigrate_rl.verify.reading.code import (
     Definition,
     dotted,
     is_main_guard,
+    last_name,
     top_level,
     words,
 )
@@ -87,9 +88,7 @@ class Discovery:
 
     def is_guessed(self, model: Model) -> bool:
         """Whether only the verifier's own guesses say how it is called."""
-        is_rllib = model.name in self.old.definitions(model.path) and self._is_rllib(
-            model.path, model.name
-        )
+        is_rllib = self._is_rllib(model.path, model.name)
         return not (model.is_script or is_rllib or model.id in self.descriptions)
 
     def groups(self, models: Sequence[Model]) -> list[list[Model]]:
@@ -176,7 +175,7 @@ class Discovery:
         return Model(path, name, False, uses_session, isinstance(definition, ast.ClassDef))
 
     def _is_rllib(self, path: str, name: str) -> bool:
-        definition = self.old.definitions(path)[name]
+        definition = self.old.definitions(path).get(name)
         reach = self._reach(path, definition) if isinstance(definition, ast.ClassDef) else set()
         return "model_config" in reach and not {"forward", "forward_rnn"}.isdisjoint(reach)
 
@@ -240,8 +239,7 @@ def works_at_import(code: Code, path: str) -> bool:
     for statement in top_level(code.tree(path)):
         if isinstance(statement, Definition) or is_main_guard(statement):
             continue
-        calls = [node.func for node in ast.walk(statement) if isinstance(node, ast.Call)]
-        called = {getattr(func, "attr", None) or getattr(func, "id", "") for func in calls}
+        called = {last_name(x.func) for x in ast.walk(statement) if isinstance(x, ast.Call)}
         acts = isinstance(statement, ast.Expr | ast.For | ast.While)
         if called & WORKING_CALLS or (acts and called & (own | {"print"})):
             return True

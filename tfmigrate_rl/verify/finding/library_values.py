@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from tfmigrate_rl.verify.finding import recipes
-from tfmigrate_rl.verify.finding.recipes import Recipe, Unknown
+from tfmigrate_rl.verify.finding.recipes import NotInSource, Recipe
 
 _TENSORFLOW = re.compile(r"^tensorflow(\.compat\.v[12])?\.")
 _SAME_IN_TF2 = re.compile(
@@ -19,7 +20,9 @@ _MAKERS = re.compile(
     r"|numpy\.(array|asarray|prod|zeros|ones|full|eye|sqrt|log|exp|arange|linspace)"
 )
 _RECORDS = ("argparse.Namespace", "types.SimpleNamespace")
-_PURE = {"int": int, "float": float, "len": len, "list": list, "tuple": tuple, "str": str}
+_PURE: dict[str, Callable[[Any], object]] = {
+    each.__name__: each for each in (int, float, len, list, tuple, str)
+}
 # Calls that make data, and which of their arguments is its shape.
 _SHAPED = {
     "numpy.zeros": (0, "shape"),
@@ -34,7 +37,7 @@ _SHAPED = {
 def named(name: str) -> Recipe:
     name = _TENSORFLOW.sub("tf.", name)
     if not (_SAME_IN_TF2.fullmatch(name) or _VALUES.fullmatch(name)):
-        raise Unknown
+        raise NotInSource
     return _reference(name)
 
 
@@ -47,7 +50,7 @@ def called(name: str, given: Sequence[Recipe], keywords: Mapping[str, Recipe]) -
         kind = [*given, keywords.get("dtype", {})][0]
         dtype = re.search(r"(float|int)(32|64)|float$", str(kind.get("python", kind.get("value"))))
         if dtype is None:
-            raise Unknown
+            raise NotInSource
         return recipes.data(_shape(name, given, keywords), dtype[0] if dtype[2] else "float32")
     if name in ("numpy.random.rand", "numpy.random.randn"):
         return _array([recipes.value_of(size) for size in given])
@@ -62,11 +65,11 @@ def called(name: str, given: Sequence[Recipe], keywords: Mapping[str, Recipe]) -
         if not recipes.is_constant(given[0]):
             return recipes.expression(f"{name}(_0)", given[0])
         try:
-            return recipes.constant(_PURE[name](recipes.value_of(given[0])))  # type: ignore[operator]
+            return recipes.constant(_PURE[name](recipes.value_of(given[0])))
         except (TypeError, ValueError, OverflowError):
-            raise Unknown from None
+            raise NotInSource from None
     if not _MAKERS.fullmatch(name):
-        raise Unknown
+        raise NotInSource
     labels = [*[""] * len(given), *(f"{key}=" for key in keywords)]
     listed = ", ".join(f"{label}_{i + 1}" for i, label in enumerate(labels))
     made = recipes.expression(f"_0({listed})", _reference(name), *given, *keywords.values())

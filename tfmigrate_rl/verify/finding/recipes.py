@@ -25,7 +25,7 @@ _OPERATORS: dict[type, tuple[str, Callable[[Any, Any], Any]]] = {
 }
 
 
-class Unknown(Exception):
+class NotInSource(Exception):
     """The source does not say what an expression's value is."""
 
 
@@ -37,14 +37,14 @@ def constant(value: Any) -> Recipe:
             return {"python": repr(value)}
     except (TypeError, ValueError, SyntaxError):
         pass
-    raise Unknown
+    raise NotInSource
 
 
 def value_of(recipe: Recipe) -> Any:
     if "value" in recipe:
         return recipe["value"]
     if set(recipe) != {"python"}:
-        raise Unknown
+        raise NotInSource
     return ast.literal_eval(recipe["python"])
 
 
@@ -55,7 +55,7 @@ def is_constant(recipe: Recipe) -> bool:
 def expression(template: str, *parts: Recipe) -> Recipe:
     """`template` calls its parts `_0`, `_1` and so on."""
     if any("guess" in part for part in parts):
-        raise Unknown
+        raise NotInSource
     return {"python": template, "names": {f"_{i}": part for i, part in enumerate(parts)}}
 
 
@@ -77,7 +77,7 @@ def items_of(recipe: Recipe) -> dict[str, Recipe]:
         return dict(recipe["items"])
     found = value_of(recipe)
     if not isinstance(found, dict) or not all(isinstance(key, str) for key in found):
-        raise Unknown
+        raise NotInSource
     return {key: constant(item) for key, item in found.items()}
 
 
@@ -85,7 +85,7 @@ def attribute(owner: Recipe, name: str) -> Recipe:
     if name in owner.get("fields", ()):
         return dict(owner["fields"][name])
     if set(owner) == {"fields"} or is_constant(owner) or "fixture" in owner:
-        raise Unknown
+        raise NotInSource
     return expression(f"_0.{name}", owner)
 
 
@@ -96,34 +96,34 @@ def element(owner: Recipe, key: Recipe) -> Recipe:
         if "items" in owner or "parts" in owner:
             return dict(owner["items" if "items" in owner else "parts"][value_of(key)])
     except (LookupError, TypeError):
-        raise Unknown from None
+        raise NotInSource from None
     return expression("_0[_1]", owner, key)
 
 
 def arithmetic(kind: ast.operator, left: Recipe, right: Recipe) -> Recipe:
     if type(kind) not in _OPERATORS:
-        raise Unknown
+        raise NotInSource
     sign, function = _OPERATORS[type(kind)]
     if not (is_constant(left) and is_constant(right)):
         return expression(f"_0 {sign} _1", left, right)
     pair = value_of(left), value_of(right)
     sizes = [abs(x) for x in pair if isinstance(x, int | float)]
     if (sign == "**" and max(sizes, default=0) > 64) or (len(sizes) == 1 and sizes[0] > 1024):
-        raise Unknown
+        raise NotInSource
     try:
         return constant(function(*pair))
     except (ArithmeticError, TypeError, ValueError):
-        raise Unknown from None
+        raise NotInSource from None
 
 
 def data(shape: Any, dtype: str) -> Recipe:
     """Numbers of a shape in which None stands for a batch or a length."""
     sizes = [shape] if isinstance(shape, int) else shape
     if not isinstance(sizes, list | tuple) or not sizes:
-        raise Unknown
+        raise NotInSource
     sizes = [(TIME if axis else BATCH) if n is None else n for axis, n in enumerate(sizes)]
     if not all(type(size) is int and size > 0 for size in sizes):
-        raise Unknown
+        raise NotInSource
     if math.prod(sizes) > MAX_NUMBERS:
         sizes[0] = BATCH
     return {"shape": sizes, "dtype": dtype}

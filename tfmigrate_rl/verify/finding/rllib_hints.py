@@ -44,13 +44,17 @@ def hints(code: Code, path: str, name: str) -> dict[str, Any]:
     classes = _with_bases(code, path, name)
     nodes = [node for cls in classes for node in ast.walk(cls)]
     functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
+    observed, options = (
+        {path for each in functions for path in _paths(each, roots) if path}
+        for roots in (("obs", "original_space"), (*_OPTION_KEYS, "**"))
+    )
     calls = (_standalone(node, [code.tree(path)]) for node in nodes if _is_space(node))
     return {
         **_of_project(code),
-        "observed": sorted({part for each in functions for part in _observed(each)}, key=repr),
+        "observed": sorted(observed, key=repr),
         "spaces": list(dict.fromkeys(filter(None, calls))),
         "shapes": list(dict.fromkeys(filter(None, map(_shape, nodes)))),
-        "option_names": sorted({key for each in functions for key in _options_read(each)}),
+        "option_names": sorted({str(path[0]) for path in options}),
         "repeated": any(getattr(node, "attr", "").startswith("unbatch_") for node in nodes),
     }
 
@@ -133,7 +137,7 @@ class _Computed(Exception):
 class _Inliner(ast.NodeTransformer):
     """Puts in place of each name the one value that it is given."""
 
-    def __init__(self, scopes: list[ast.AST], depth: int = 0) -> None:
+    def __init__(self, scopes: list[ast.AST], depth: int) -> None:
         self._scopes, self._depth = scopes, depth
 
     def visit_Name(self, node: ast.Name | ast.Attribute) -> ast.AST:
@@ -147,8 +151,7 @@ class _Inliner(ast.NodeTransformer):
             names = (name, rest if start == "self" else name)
             values = [value for target, value in _assignments(scope) if target in names]
             if len(values) == 1:
-                inner = _Inliner(self._scopes, self._depth + 1)
-                return inner.visit(copy.deepcopy(values[0]))  # type: ignore[no-any-return]
+                return _inlined(values[0], self._scopes, self._depth + 1)
             if values:
                 break
         raise _Computed
@@ -157,9 +160,14 @@ class _Inliner(ast.NodeTransformer):
         return self.visit_Name(node) if dotted(node) else self.generic_visit(node)
 
 
+def _inlined(value: ast.AST, scopes: list[ast.AST], depth: int = 0) -> ast.expr:
+    whole: ast.expr = _Inliner(scopes, depth).visit(copy.deepcopy(value))
+    return whole
+
+
 def _standalone(value: ast.AST, scopes: list[ast.AST]) -> str | None:
     with contextlib.suppress(_Computed):
-        whole = _Inliner(scopes).visit(copy.deepcopy(value))
+        whole = _inlined(value, scopes)
         return ast.unparse(whole) if _is_space(whole) else None
     return None
 
@@ -171,30 +179,19 @@ def _stated_options(tree: ast.Module) -> Iterator[dict[str, Any]]:
                 options = {}
                 for name, item in zip(value.keys, value.values, strict=True):
                     with contextlib.suppress(_Computed, ValueError, TypeError):
-                        literal = ast.literal_eval(_Inliner([tree]).visit(copy.deepcopy(item)))
+                        literal = ast.literal_eval(_inlined(item, [tree]))
                         if isinstance(name, ast.Constant) and not isinstance(literal, set | bytes):
                             options[str(name.value)] = literal
                 yield options
 
 
 def _shape(node: ast.AST) -> tuple[int, ...] | None:
-    sizes = [getattr(part, "value", None) for part in getattr(node, "elts", ())]
+    sizes = [getattr(part, "value", 0) for part in getattr(node, "elts", ())]
     fits = isinstance(node, ast.Tuple) and len(sizes) <= 3
-    return tuple(sizes) if fits and all(type(n) is int and n > 0 for n in sizes) else None  # type: ignore[arg-type]
+    return tuple(sizes) if fits and all(type(n) is int and n > 0 for n in sizes) else None
 
 
 Path = tuple[str | int, ...]
-
-
-def _observed(function: ast.FunctionDef) -> Iterator[Path]:
-    """The keys and positions by which a function takes the observation apart."""
-    for path in _paths(function, ("obs", "original_space")):
-        if path:
-            yield path
-
-
-def _options_read(function: ast.FunctionDef) -> Iterator[str]:
-    yield from (str(path[0]) for path in _paths(function, (*_OPTION_KEYS, "**")) if path)
 
 
 def _paths(function: ast.FunctionDef, roots: tuple[str, ...]) -> Iterator[Path]:

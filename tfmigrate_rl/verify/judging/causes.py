@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE
 from tfmigrate_rl.verify.running import budget
 from tfmigrate_rl.verify.running.sides import Faulted
-from tfmigrate_rl.verify.running.traces import Race
+from tfmigrate_rl.verify.running.traces import Error, Race
 
 MESSAGE_LENGTH = 300
 LIMIT_OPTIONS = {"timeout": "--timeout", "memory": "--memory-mb"}
@@ -47,7 +46,7 @@ def of_fault(error: Faulted) -> Cause:
     return Cause(reason, remedy, is_excusable=kind == "refused", is_repeatable=False)
 
 
-def of_error(error: Mapping[str, Any], is_original: bool) -> Cause:
+def of_error(error: Error, is_original: bool) -> Cause:
     side = _side(is_original)
     missing = error["missing"] or ""
     if missing and not NEEDS_TF1.search(missing):
@@ -65,7 +64,7 @@ def of_error(error: Mapping[str, Any], is_original: bool) -> Cause:
     return Cause(reason, wants_description=is_original, is_excusable=is_original)
 
 
-def of_unfinished(error: Mapping[str, Any]) -> Cause:
+def of_unfinished(error: Error) -> Cause:
     if NEEDS_OLD_NUMPY.search(error["message"]):
         reason = f"the migrated code needs an older NumPy: {summary(error)}{where(error)}"
         remedy = "Mend that line in the original, and run again. A ragged array needs dtype=object."
@@ -74,7 +73,7 @@ def of_unfinished(error: Mapping[str, Any]) -> Cause:
     return Cause(reason, "Migrate the rest: `tfmigrate-rl check` lists it.", is_excusable=False)
 
 
-def of_guess(error: Mapping[str, Any], names: list[str]) -> Cause:
+def of_guess(error: Error, names: list[str]) -> Cause:
     reason = (
         f"the migrated code stopped with {summary(error)}{where(error)}, given a shape of "
         f"{', '.join(names)} that was guessed and that its callers may never pass"
@@ -91,11 +90,11 @@ def of_race(race: Race, names: tuple[str, str]) -> Cause:
     return Cause(reason, remedy, is_excusable=False)
 
 
-def is_refusal(error: Mapping[str, Any]) -> bool:
+def is_refusal(error: Error) -> bool:
     return "verification does not allow" in error["message"]
 
 
-def summary(error: Mapping[str, Any]) -> str:
+def summary(error: Error) -> str:
     lines = [line.strip() for line in re.sub(r"\x1b\[\d+m", "", error["message"]).splitlines()]
     # Keras and AutoGraph put lines of their own before the cause.
     wrapping = ("Exception encountered", "in user code", "in converted code", "File ", "Graph exec")
@@ -105,12 +104,12 @@ def summary(error: Mapping[str, Any]) -> str:
     return str(message if len(message) <= MESSAGE_LENGTH else message[:MESSAGE_LENGTH] + "...")
 
 
-def where(error: Mapping[str, Any]) -> str:
+def where(error: Error) -> str:
     return f" ({line})" if (line := line_of(error)) else ""
 
 
-def line_of(error: Mapping[str, Any]) -> str | None:
-    lines = [line for line in error["lines"] if "tf2_support.py:" not in line] or error["lines"]
+def line_of(error: Error) -> str | None:
+    lines = [line for line in error["lines"] if f"{SUPPORT_MODULE}:" not in line] or error["lines"]
     return str(lines[-1]) if lines else None
 
 

@@ -28,10 +28,17 @@ def compare(link: Link, old: Sequence[Variable], new: Variable) -> Counterexampl
         return None
     if not old[0].random and not new.random:
         return closeness.example(subject, WHEN, before, after, new.line)
-    if len(old) == 1 and old[0].law and new.law and old[0].distributions == new.distributions:
-        if np.allclose(old[0].law, new.law, rtol=1e-3, atol=1e-4 * abs(new.law[0])):
+    if (
+        len(old) == 1
+        and old[0].scaling
+        and new.scaling
+        and old[0].distributions == new.distributions
+    ):
+        if np.allclose(old[0].scaling, new.scaling, rtol=1e-3, atol=1e-4 * abs(new.scaling[0])):
             return None
-        return Counterexample(subject, WHEN, _describe_law(old[0]), _describe_law(new), new.line)
+        return Counterexample(
+            subject, WHEN, _describe_scaling(old[0]), _describe_scaling(new), new.line
+        )
     if _same_distribution(link, old[0], new, before, after):
         return None
     described = _describe(before, old[0]), _describe(after, new)
@@ -85,8 +92,8 @@ def _describe(values: Array, variable: Variable) -> str:
     return f"{source} numbers with mean {values.mean():.3g} and spread {values.std():.3g}"
 
 
-def _describe_law(variable: Variable) -> str:
-    scale, shift = variable.law or (0.0, 0.0)
+def _describe_scaling(variable: Variable) -> str:
+    scale, shift = variable.scaling or (0.0, 0.0)
     if variable.distributions == ["uniform"]:
         return f"uniform numbers from {shift:.4g} to {shift + scale:.4g}"
     mean = shift if abs(shift) > 1e-5 * abs(scale) else 0

@@ -61,7 +61,7 @@ class Judgement:
 
     @property
     def leans_on_noise(self) -> bool:
-        return self.runs.twin is not None and not self.mismatches
+        return self.runs.nudged is not None and not self.mismatches
 
     def updates(self) -> int:
         return min(self.runs.old.updates, self.runs.new.updates)
@@ -142,7 +142,7 @@ class Judgement:
             subject = f"attribute {path[1:]}" if path.startswith(".") else f"output {path}".strip()
             if kind == other[1] == "array":
                 pair = runs.old.arrays[value], runs.new.arrays[other[2]]
-                found = closeness.judge(*pair, self._twin_output(step, place), closeness.OUTPUT)
+                found = closeness.judge(*pair, self._nudged_output(step, place), closeness.OUTPUT)
                 if found and not (old["effect"] and pair[0].shape != pair[1].shape):
                     example = closeness.example(subject, when, *pair, new["line"])
                     yield Mismatch(found, example, step, order)
@@ -157,10 +157,10 @@ class Judgement:
                 example = Counterexample(subject, when, shown[0], shown[1], new["line"])
                 yield Mismatch(Kind.DIFFERS, example, step, order)
 
-    def _twin_output(self, step: int, place: int) -> Array | None:
-        twin = self.runs.twin
-        outputs = twin.steps.get(step, {}).get("outputs", ()) if twin else ()
-        return twin.arrays.get(outputs[place][2]) if twin and place < len(outputs) else None
+    def _nudged_output(self, step: int, place: int) -> Array | None:
+        nudged = self.runs.nudged
+        outputs = nudged.steps.get(step, {}).get("outputs", ()) if nudged else ()
+        return nudged.arrays.get(outputs[place][2]) if nudged and place < len(outputs) else None
 
     def _input_gradients(self, step: int) -> Iterator[Mismatch]:
         runs = self.runs
@@ -170,9 +170,9 @@ class Judgement:
         names = {*runs.old.steps[step]["gradients"], *(new["gradients"] or ())}
         for name in sorted(name for name in names if not name.isdigit()):
             pair = runs.old.gradient(step, name), runs.new.gradient(step, name)
-            twin = runs.twin.gradient(step, name) if runs.twin else None
+            nudged = runs.nudged.gradient(step, name) if runs.nudged else None
             subject = f"gradient of {name}"
-            yield from compare_gradients(runs, step, subject, *pair, twin, new["line"])
+            yield from compare_gradients(runs, step, subject, *pair, nudged, new["line"])
 
     def _listing(self, step: int) -> Iterator[Mismatch]:
         """RLlib saves, copies and trains only what a model lists."""
@@ -196,13 +196,13 @@ class Judgement:
         runs = self.runs
         has_symbols = printing.printed_symbols(runs.old.printed)
         old, new = (printing.tokens(trace.printed, has_symbols) for trace in (runs.old, runs.new))
-        twin = printing.tokens(runs.twin.printed, has_symbols) if runs.twin else None
-        found = printing.first_difference(old, new, twin)
+        nudged = printing.tokens(runs.nudged.printed, has_symbols) if runs.nudged else None
+        found = printing.first_difference(old, new, nudged)
         if found is None and len(old) != len(new):
             longer, trace = (old, runs.old) if len(old) > len(new) else (new, runs.new)
             shared = min(len(old), len(new))
             if not trace.stopped or longer[shared].part < trace.printed_mark:
-                is_repeatable = twin is None or len(twin) == len(old)
+                is_repeatable = nudged is None or len(nudged) == len(old)
                 found = shared, Kind.DIFFERS if is_repeatable else Kind.UNSTABLE
         if found is None:
             return
@@ -222,9 +222,11 @@ class Judgement:
             yield Mismatch(Kind.DIFFERS, example, when=(AT_THE_END, 1 << 30))
 
     def _results(self) -> Iterator[Mismatch]:
-        old, new, twin = self.runs.old, self.runs.new, self.runs.twin
+        old, new, nudged = self.runs.old, self.runs.new, self.runs.nudged
         for name, number, key, other in self._comparable_results():
-            again = twin.arrays.get(twin.results.get(name, {}).get(number, "")) if twin else None
+            again = (
+                nudged.arrays.get(nudged.results.get(name, {}).get(number, "")) if nudged else None
+            )
             pair = old.arrays[key], new.arrays[other]
             kind = closeness.judge(*pair, again, closeness.OUTPUT, 1e-5)
             if kind and kind is not Kind.NAN:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -131,12 +132,8 @@ def _simple_rnn(old: list[Variable], new: list[Variable]) -> list[Link]:
 def _rearranged(old: list[Variable], new: list[Variable]) -> list[Link]:
     before, after = old[0], new[0]
     if [size for size in before.shape if size > 1] == [size for size in after.shape if size > 1]:
-        reshape = functools.partial(_reshape, after.shape)
+        reshape = operator.methodcaller("reshape", after.shape)
         return [Link((before.index,), after.index, reshape, layout="reshaped")]
     if len(before.shape) == 2 and before.shape == after.shape[::-1]:
         return [Link((before.index,), after.index, np.transpose, layout="transposed")]
     return []
-
-
-def _reshape(shape: tuple[int, ...], values: Array) -> Array:
-    return values.reshape(shape)

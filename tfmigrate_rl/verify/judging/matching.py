@@ -19,7 +19,7 @@ def compared(trace: Trace) -> list[Variable]:
 
 def replayed(trace: Trace) -> list[Link]:
     """The pairs that the migrated run chose as it went, when it took its starting values."""
-    return [Link((v.source,), v.index) for v in compared(trace) if v.source is not None]
+    return [Link((v.started_as,), v.index) for v in compared(trace) if v.started_as is not None]
 
 
 def complete(runs: Runs, fixed: Sequence[Link]) -> list[Link]:

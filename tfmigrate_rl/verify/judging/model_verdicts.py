@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,10 +14,7 @@ from tfmigrate_rl.verify.judging.causes import Cause
 from tfmigrate_rl.verify.judging.closeness import Kind, Mismatch
 from tfmigrate_rl.verify.judging.judgement import Judgement
 from tfmigrate_rl.verify.judging.states import VariableCheck
-from tfmigrate_rl.verify.running.traces import Trace, Variable
-
-Step = Mapping[str, Any]
-Executed = Mapping[str, set[int]]
+from tfmigrate_rl.verify.running.traces import Step, Trace, Variable
 
 SKIPS_EXPLAINED = 2
 NOTHING_OBSERVED = Cause("it ran, and gave nothing to compare", wants_description=True)
@@ -59,7 +56,7 @@ class Ruling:
     model: Model
     result: ModelResult
     cause: Cause | None = None
-    executed: tuple[Executed, Executed] = ({}, {})
+    executed: tuple[Set[str], Set[str]] = (frozenset(), frozenset())
     """The lines of the original and of the migrated code that the model ran."""
     stopped_at: Sequence[str] = ()
     """The lines that the migrated code was in when it was cut short."""
@@ -107,9 +104,10 @@ def rule(
         )
     elif found:
         result = dataclasses.replace(result, verdict=Verdict.DIFFERS)
-    executed = runs.old.executed_by(own), runs.new.executed_by(own)
-    for path, _, line in (place.rpartition(":") for place in _unobserved(model, kind, checks)):
-        executed[1][path].discard(int(line))
+    executed = (
+        runs.old.executed_by(own),
+        runs.new.executed_by(own) - _unobserved(model, kind, checks),
+    )
     return Ruling(model, result, cause, executed, runs.new.stopped_at)
 
 
@@ -169,7 +167,7 @@ def _rows(
 def _sharers(judgement: Judgement, variable: Variable) -> tuple[str, ...]:
     """The models that use a variable or, in a script, the lines that ask for it."""
     if not judgement.runs.labels:
-        return tuple(variable.askers) if len(variable.askers) > 1 else ()
+        return tuple(variable.asked_at) if len(variable.asked_at) > 1 else ()
     labels = [judgement.runs.labels[step] for step in judgement.users(variable)]
     return tuple(dict.fromkeys(map(_user, labels)))
 

@@ -70,14 +70,14 @@ def printed_symbols(parts: Sequence[Sequence[str]]) -> bool:
 
 
 def first_difference(
-    old: Sequence[Token], new: Sequence[Token], twin: Sequence[Token] | None
+    old: Sequence[Token], new: Sequence[Token], nudged: Sequence[Token] | None
 ) -> tuple[int, Kind] | None:
     """Within the length that they share."""
     unstable = None
     for place, (one, two) in enumerate(zip(old, new, strict=False)):
         if one.text == two.text:
             continue
-        again = twin[place] if twin is not None and place < len(twin) else one
+        again = nudged[place] if nudged is not None and place < len(nudged) else one
         if one.value is None or two.value is None:
             # A word that the original itself does not repeat is a name made up for the run.
             if again.text == one.text:

@@ -10,9 +10,8 @@ from tfmigrate_rl.verify.judging import causes
 from tfmigrate_rl.verify.judging.causes import Cause
 from tfmigrate_rl.verify.judging.closeness import Kind, Mismatch
 from tfmigrate_rl.verify.judging.judgement import Judgement
-from tfmigrate_rl.verify.running.traces import Variable
+from tfmigrate_rl.verify.running.traces import Step, Variable
 
-Step = Mapping[str, Any]
 # RLlib's own complaint about the model. Other errors outside its code may be of the probe's making.
 MODELS_FAULT = "variable being created"
 

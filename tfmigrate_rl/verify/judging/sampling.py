@@ -38,14 +38,14 @@ def alignments(old: Trace, new: Trace) -> Iterator[Places]:
 def may_be_reordered(old: Trace, new: Trace) -> bool:
     """Whether both sides drew as often, and one run of the graph drew twice from one stream."""
     counts = [{stream: len(draws) for stream, draws in t.draws.items()} for t in (old, new)]
-    bursts = [[draw.burst for draw in draws] for draws in old.draws.values()]
+    run_numbers = [[draw.run_number for draw in draws] for draws in old.draws.values()]
     is_as_often = counts[0] == counts[1] or bool(old.stopped)
-    return is_as_often and any(len(set(each)) < len(each) for each in bursts)
+    return is_as_often and any(len(set(each)) < len(each) for each in run_numbers)
 
 
 def _order(draws: Sequence[Draw], direction: int) -> list[int]:
     """The positions of the draws, with those of one run sorted as their ops were written."""
-    return sorted(range(len(draws)), key=lambda i: (draws[i].burst, direction * draws[i].op))
+    return sorted(range(len(draws)), key=lambda i: (draws[i].run_number, direction * draws[i].op))
 
 
 def _places(order: list[int], draws: Sequence[Draw], idle: frozenset[str]) -> list[int]:

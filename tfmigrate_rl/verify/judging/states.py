@@ -25,7 +25,7 @@ class Runs:
     new: Trace
     labels: Mapping[int, str]
     """What each step does, by its number. Empty for a script."""
-    twin: Trace | None = None
+    nudged: Trace | None = None
     """The original again, started a rounding error away."""
 
     def tick(self, step: int) -> int:
@@ -47,7 +47,7 @@ class VariableCheck:
         self.old, self.new = self.olds[0], runs.new.variables[link.new]
         self.subject = f"variable {self.old.name}"
         self.history = self._history(runs.old)
-        self.twin_history = self._history(runs.twin)
+        self.nudged_history = self._history(runs.nudged)
 
     def mismatches(self) -> Iterator[Mismatch]:
         yield from self._structure()
@@ -91,7 +91,7 @@ class VariableCheck:
             return self.link.gradient(found) if len(found) == len(parts) and fits else None
 
         new = self.runs.new.gradient(step, self.link.new)
-        return of_original(self.runs.old), new, of_original(self.runs.twin)
+        return of_original(self.runs.old), new, of_original(self.runs.nudged)
 
     def _gradients(self) -> Iterator[Mismatch]:
         for step in self.runs.common_steps() if self.old.trainable else ():
@@ -101,41 +101,44 @@ class VariableCheck:
                     self.runs, step, subject, *self._gradient(step), self.new.line
                 )
 
-    def _history(self, trace: Trace | None) -> Array | None:
+    def _parts(self, trace: Trace | None, field: str) -> list[Array]:
+        """That field of each of the link's original variables, or nothing if one lacks it."""
         if trace is None or len(trace.variables) != len(self.runs.old.variables):
-            return None
-        found = [trace.variables[index].history for index in self.link.old]
-        parts = [part for part in found if part is not None]
-        if self.link.arrange is None or len(parts) < len(found):
-            return parts[0] if len(parts) == len(found) else None
+            return []
+        found = [getattr(trace.variables[index], field) for index in self.link.old]
+        return [] if any(part is None for part in found) else found
+
+    def _history(self, trace: Trace | None) -> Array | None:
+        parts = self._parts(trace, "history")
+        if self.link.arrange is None or not parts:
+            return parts[0] if parts else None
         is_digest = any(np.prod(variable.shape) > WIDTH for variable in (*self.olds, self.new))
         if is_digest or len({len(part) for part in parts}) > 1:
             return None
         return np.stack([self.link.value(values) for values in zip(*parts, strict=True)])
 
     def _final(self, trace: Trace | None) -> Array | None:
-        if trace is None or len(trace.variables) != len(self.runs.old.variables):
-            return None
-        found = [trace.variables[index].final for index in self.link.old]
-        parts = [part for part in found if part is not None]
-        return self.link.value(parts) if len(parts) == len(found) else None
+        return self.link.value(parts) if (parts := self._parts(trace, "final")) else None
 
     def _judge(self, place: int, value: Array) -> Kind | None:
         """Whether the original's value at a place in its history is this one."""
         assert self.history is not None
-        twins = self.twin_history
-        twin = None if twins is None else twins[min(place, len(twins) - 1)]
-        return closeness.judge(self.history[place], value, twin, closeness.STATE, STATE_FLOOR)
+        nudged_values = self.nudged_history
+        nudged = (
+            None if nudged_values is None else nudged_values[min(place, len(nudged_values) - 1)]
+        )
+        return closeness.judge(self.history[place], value, nudged, closeness.STATE, STATE_FLOOR)
 
     def _mismatch(self, kind: Kind, place: int, new_place: int, step: int = -1) -> Mismatch:
         assert self.history is not None and self.new.history is not None
         tick, _ = self.old.moments[min(place, len(self.old.moments) - 1)]
         line = self.new.moments[min(new_place, len(self.new.moments) - 1)][1] or self.new.line
-        when = f"after {self.runs.labels[step]}" if step >= 0 else f"after update {place}"
+        when = f"after update {place}" if place else "at the start"
+        when = f"after {self.runs.labels[step]}" if step >= 0 else when
         is_digest = np.prod(self.old.shape) > WIDTH
         subject = f"a checksum of {self.subject}" if is_digest else self.subject
         values = self.history[place], self.new.history[new_place]
-        example = closeness.example(subject, when if place else when_unchanged(when), *values, line)
+        example = closeness.example(subject, when, *values, line)
         order = RUNNING, self.runs.tick(step) if step >= 0 else tick
         return Mismatch(kind, example, step if step >= 0 else self.old.step, order, self.old.index)
 
@@ -204,16 +207,12 @@ class VariableCheck:
         old, new = self._final(self.runs.old), self.new.final
         if old is None or new is None:
             return
-        twin = self._final(self.runs.twin)
-        if kind := closeness.judge(old, new, twin, closeness.STATE, STATE_FLOOR):
+        nudged = self._final(self.runs.nudged)
+        if kind := closeness.judge(old, new, nudged, closeness.STATE, STATE_FLOOR):
             line = self.new.moments[-1][1] or self.new.line
             example = closeness.example(self.subject, "at the end", old, new, line)
             order = AT_THE_END, self.old.moments[-1][0]
             yield Mismatch(kind, example, self.old.step, order, self.old.index)
-
-
-def when_unchanged(when: str) -> str:
-    return "at the start" if when == "after update 0" else when
 
 
 def has_gradients(runs: Runs, step: int) -> bool:
@@ -229,7 +228,7 @@ def compare_gradients(
     subject: str,
     old: Array | None,
     new: Array | None,
-    twin: Array | None,
+    nudged: Array | None,
     line: str | None,
 ) -> Iterator[Mismatch]:
     present = old if old is not None else new
@@ -239,7 +238,7 @@ def compare_gradients(
     # A gradient that cancels to zero keeps the rounding errors of the larger ones around it.
     others = (runs.old.arrays[key] for key in runs.old.steps[step]["gradients"].values())
     floor = closeness.FLOOR * max((closeness.magnitude(g) for g in others), default=1.0) + 1e-12
-    kind = closeness.judge(old, new, twin, closeness.OUTPUT, floor)
+    kind = closeness.judge(old, new, nudged, closeness.OUTPUT, floor)
     if kind and kind is not Kind.NAN:
         example = closeness.example(subject, f"in {runs.labels[step]}", old, new, line)
         yield Mismatch(kind, example, step, (RUNNING, runs.tick(step)))

@@ -6,9 +6,10 @@ import ast
 import difflib
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from tfmigrate_rl.probe.steering.sites import BLOCKS
 from tfmigrate_rl.verify.reading.code import Code, Definition
 
 # The module that the tool adds is tested with the tool, and no project uses all of it.
@@ -18,7 +19,6 @@ _NUMPY_ALIAS = re.compile(
     r"Attribute\(value=Name\(id='(?:np|numpy)', ctx=Load\(\)\), "
     r"attr='(int|float|bool|object|str)', ctx=Load\(\)\)"
 )
-_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _NEVER_NEEDED = (ast.Pass, ast.Raise, ast.Global, ast.Nonlocal, ast.Try, ast.ExceptHandler)
 
 
@@ -36,9 +36,9 @@ class Coverage:
     def __init__(self) -> None:
         self._lines: dict[str, set[int]] = defaultdict(set)
 
-    def add(self, executed: Mapping[str, Iterable[int]]) -> None:
-        for path, lines in executed.items():
-            self._lines[path].update(lines)
+    def add(self, places: Iterable[str]) -> None:
+        for path, _, line in (place.rpartition(":") for place in places):
+            self._lines[path].add(int(line))
 
     def ran(self, path: str, lines: Iterable[int]) -> bool:
         return not self._lines[path].isdisjoint(lines)
@@ -62,7 +62,7 @@ class Changes:
         self.dropped: list[tuple[Statement, Statement]] = []
         for path in self.paths:
             if path.rpartition("/")[2] != SUPPORT_MODULE:
-                self._compare(statements(old, path), statements(new, path))
+                self._compare(*(list(_walk(code.tree(path), path, ())) for code in (old, new)))
 
     def _compare(self, before: list[Statement], after: list[Statement]) -> None:
         keys = [[(s.owner, s.text) for s in side] for side in (before, after)]
@@ -90,12 +90,8 @@ class Changes:
         return [(gone, near) for gone, near in self.dropped if not old.ran(gone.path, gone.lines)]
 
 
-def statements(code: Code, path: str) -> list[Statement]:
-    return list(_walk(code.tree(path), path, ()))
-
-
 def _walk(parent: ast.AST, path: str, owner: tuple[str, ...]) -> Iterator[Statement]:
-    for node in _children(parent):
+    for node in (child for block in BLOCKS for child in getattr(parent, block, ())):
         is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
         is_fallback = isinstance(parent, ast.ExceptHandler) and "Import" in type(node).__name__
         is_needed = not (is_text or is_fallback or isinstance(node, _NEVER_NEEDED))
@@ -103,10 +99,6 @@ def _walk(parent: ast.AST, path: str, owner: tuple[str, ...]) -> Iterator[Statem
             yield Statement(path, _head_lines(node), owner, head_text(node))
         is_definition = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
         yield from _walk(node, path, (*owner, vars(node)["name"]) if is_definition else owner)
-
-
-def _children(node: ast.AST) -> list[ast.AST]:
-    return [child for block in _BLOCKS for child in getattr(node, block, ())]
 
 
 def _head_lines(node: ast.stmt) -> range:
@@ -119,6 +111,6 @@ def _head_lines(node: ast.stmt) -> range:
 def head_text(node: ast.stmt) -> str:
     parts = [type(node).__name__]
     for name, value in ast.iter_fields(node):
-        for item in () if name in _BLOCKS else value if isinstance(value, list) else [value]:
+        for item in () if name in BLOCKS else value if isinstance(value, list) else [value]:
             parts.append(ast.dump(item) if isinstance(item, ast.AST) else repr(item))
     return _NUMPY_ALIAS.sub(r"Name(id='\1', ctx=Load())", " ".join(parts))

@@ -128,3 +128,7 @@ def dotted(node: ast.AST) -> str:
         start = dotted(node.value)
         return start and f"{start}.{node.attr}"
     return node.id if isinstance(node, ast.Name) else ""
+
+
+def last_name(node: ast.AST) -> str:
+    return node.attr if isinstance(node, ast.Attribute) else dotted(node)

@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from tfmigrate_rl.probe.steering import LARGE
+from tfmigrate_rl.probe.steering.sites import is_ordering
 from tfmigrate_rl.verify.reading.changed_lines import head_text
 from tfmigrate_rl.verify.reading.code import Code, dotted, words
 
-ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 # For each changed file, the original's number of each statement that both sides have.
 Kept = dict[str, dict[int, int]]
 
@@ -30,8 +30,7 @@ def thresholds(old: Code, new: Code, script: str) -> list[str]:
     """Large constants that the script tests its progress against, such as a buffer's size."""
     paths = old.closure([script])
     tests = [x for path in paths for test in _tests(old.tree(path)) for x in ast.walk(test)]
-    orderings = [x for x in tests if isinstance(x, ast.Compare) and isinstance(x.ops[0], ORDERINGS)]
-    tested = {word for each in orderings for word in words(each)}
+    tested = {word for each in filter(is_ordering, tests) for word in words(each)}
     before, after = ({x for path in paths for x in _large(code.tree(path))} for code in (old, new))
     return sorted({name for name, _ in before & after if name in tested})
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from tfmigrate_rl.verify.reading.code import Code, Definition, dotted
+from tfmigrate_rl.verify.reading.code import Code, Definition
 
 Function = ast.FunctionDef | ast.Lambda
 Body = ast.Module | ast.ClassDef | Function
@@ -152,6 +152,11 @@ class Scopes:
             return [place for place in named if isinstance(place.node, ast.Attribute)]
         return [place for place in named if self.meaning(place.path, place.node) == definition]
 
+    def calls(self, definition: Place) -> list[Place]:
+        return [
+            Place(p.path, call) for p in self.uses(definition) if (call := self.call_of(p.node))
+        ]
+
 
 def position(node: ast.AST) -> tuple[int, int]:
     return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
@@ -160,10 +165,6 @@ def position(node: ast.AST) -> tuple[int, int]:
 def method(owner: ast.AST, name: str) -> ast.FunctionDef | None:
     functions = (node for node in vars(owner)["body"] if isinstance(node, ast.FunctionDef))
     return next((function for function in functions if function.name == name), None)
-
-
-def last_name(node: ast.AST) -> str:
-    return node.attr if isinstance(node, ast.Attribute) else dotted(node)
 
 
 def _bound_name(node: ast.AST) -> str | None:

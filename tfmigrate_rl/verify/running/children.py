@@ -90,9 +90,6 @@ class ChildResult:
     stdout: str
     stderr: str
     fault: Fault | None
-    refused: tuple[str, ...] = ()
-    tree_root: Path = Path()
-    cpu_seconds: float = 0.0
 
 
 class PoolClosed(RuntimeError):
@@ -153,14 +150,13 @@ class ChildPool:
         env: Mapping[str, str] | None = None,
         preload: Sequence[str] = ("tensorflow",),
         limits: Limits | None = None,
-        fresh: bool = False,
         replaced: Mapping[str, bytes] | None = None,
         writable: Sequence[Path] = (),
     ) -> ChildResult:
         """Call `run(job, out_dir)` of `handler` in `probe/jobs`, in a private copy of `tree`.
 
         The modules in `preload` are imported first, in order: once for all jobs, or in each job
-        if `fresh` is set or forking after them is unsafe. `replaced` holds files for this job only.
+        if forking after them is unsafe. `replaced` holds files for this job only.
         Its writes stay private, but for those in the folders `writable`.
         """
         limits = limits or Limits()
@@ -186,27 +182,11 @@ class ChildPool:
                 }
                 for name in ("out", "scratch"):
                     (folder / name).mkdir()
-                fault: Fault | None
-                try:
-                    server = self._forkable(interpreter, env or {}, () if fresh else preload)
-                except ServerLost as error:
-                    fault, cpu_seconds = Fault("startup", str(error)), 0.0
-                except TimeoutError:
-                    fault, cpu_seconds = self._out_of_time(), 0.0
-                else:
-                    fault, cpu_seconds = self._run_on(server, request, folder, limits)
+                fault = self._run_forked(interpreter, env or {}, request, limits)
                 self._check_open()
         shutil.rmtree(folder / "scratch", ignore_errors=True)
-        refusals = _take_text(folder / "refusals", limits).splitlines()
-        return ChildResult(
-            out_dir=folder / "out",
-            stdout=_take_text(folder / "stdout", limits),
-            stderr=_take_text(folder / "stderr", limits),
-            fault=fault,
-            refused=tuple(dict.fromkeys(refusals)),
-            tree_root=root,
-            cpu_seconds=cpu_seconds,
-        )
+        stdout, stderr = (_take_text(folder / name, limits) for name in ("stdout", "stderr"))
+        return ChildResult(folder / "out", stdout, stderr, fault)
 
     @contextlib.contextmanager
     def _slot(self) -> Iterator[bool]:
@@ -219,18 +199,22 @@ class ChildPool:
             if has_slot:
                 self._slots.release()
 
-    def _run_on(
-        self, server: ForkServer, request: Mapping[str, object], folder: Path, limits: Limits
-    ) -> tuple[Fault | None, float]:
-        """The fault, and the CPU time."""
+    def _run_forked(
+        self, python: Interpreter, env: Mapping[str, str], request: dict[str, Any], limits: Limits
+    ) -> Fault | None:
+        try:
+            server = self._forkable(python, env, request["preload"])
+        except ServerLost as error:
+            return Fault("startup", str(error))
+        except TimeoutError:
+            return self._out_of_time()
         seconds = min(limits.seconds, self._turn.budget.left)
         try:
             ending = server.run({**request, "seconds": seconds})
         except ServerLost as error:
-            return Fault("crash", f"its parent process was lost: {error}"), 0.0
+            return Fault("crash", f"its parent process was lost: {error}")
         is_cut = ending["exceeded"] == "timeout" and seconds < limits.seconds
-        fault = self._out_of_time() if is_cut else _fault(ending, folder, limits)
-        return fault, ending["cpu_seconds"]
+        return self._out_of_time() if is_cut else _fault(ending, Path(request["folder"]), limits)
 
     def _out_of_time(self) -> Fault:
         self._turn.was_cut = True

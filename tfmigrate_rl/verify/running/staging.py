@@ -7,6 +7,7 @@ import shutil
 import stat
 import tempfile
 import threading
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Self
@@ -35,16 +36,15 @@ class StagingError(SetupError):
 
 
 class StagedTree:
-    """A snapshot of the folder `source`. `overlay` replaces, adds or (with None) removes files.
+    """A snapshot of the folder `source`. `overlay` replaces or adds files.
 
     No copy holds a link out of itself, so nothing that is written in one reaches the project.
     """
 
-    def __init__(self, source: Path, overlay: Mapping[Path, bytes | None] | None = None) -> None:
+    def __init__(self, source: Path, overlay: Mapping[Path, bytes] | None = None) -> None:
         self.source = source.resolve()
         if not self.source.is_dir():
             raise StagingError(f"{source} is not a folder")
-        self.omitted: list[Path] = []
         self._lock = threading.Lock()
         self._idle: list[Path] = []
         self._is_closed = False
@@ -119,11 +119,8 @@ class StagedTree:
         total = 0
         for count, (size, path) in enumerate(sorted(data)):
             total += size
-            if size > MAX_DATA_FILE_BYTES or total > MAX_DATA_BYTES or count >= MAX_DATA_FILES:
-                self.omitted.append(path)
-            else:
+            if size <= MAX_DATA_FILE_BYTES and total <= MAX_DATA_BYTES and count < MAX_DATA_FILES:
                 self._copy_file(path)
-        self.omitted.sort()
 
     def _copy_folder(
         self, folder: Path, ancestors: tuple[Path, ...], data: list[tuple[int, Path]]
@@ -133,7 +130,6 @@ class StagedTree:
         try:
             entries = sorted((self.source / folder).iterdir())
         except PermissionError:
-            self.omitted.append(folder)
             return
         own_data = []
         for entry in entries:
@@ -153,22 +149,9 @@ class StagedTree:
                 self._copy_file(path)
             elif entry.is_file():
                 own_data.append((entry.stat().st_size, path))
-        if len(own_data) > MAX_DATA_FILES_PER_FOLDER:
-            own_data = self._without_data_sets(own_data)
-        data += own_data
-
-    def _without_data_sets(self, files: list[tuple[int, Path]]) -> list[tuple[int, Path]]:
-        """Drop each kind of file that a folder has very many of."""
-        by_suffix: dict[str, list[tuple[int, Path]]] = {}
-        for size, path in files:
-            by_suffix.setdefault(path.suffix, []).append((size, path))
-        kept = []
-        for group in by_suffix.values():
-            if len(group) > MAX_DATA_FILES_PER_FOLDER:
-                self.omitted += [path for _, path in group]
-            else:
-                kept += group
-        return kept
+        # A kind of file that a folder has very many of is a data set.
+        kinds = Counter(path.suffix for _, path in own_data)
+        data += [each for each in own_data if kinds[each[1].suffix] <= MAX_DATA_FILES_PER_FOLDER]
 
     def _is_ours(self, folder: Path) -> bool:
         """The project may contain the folder for temporary files."""
@@ -177,24 +160,20 @@ class StagedTree:
     def _copy_file(self, path: Path) -> None:
         original, copy = self.source / path, self._snapshot / path
         if not os.access(original, os.R_OK):
-            self.omitted.append(path)
             return
         shutil.copyfile(original, copy)
         if original.stat().st_mode & stat.S_IXUSR:
             copy.chmod(0o755)
 
-    def _lay_over(self, path: Path, content: bytes | None) -> None:
+    def _lay_over(self, path: Path, content: bytes) -> None:
         if path.is_absolute():
             inside = path if path.is_relative_to(self.source) else path.resolve()
             path = Path(os.path.relpath(inside, self.source))
         copy = (self._snapshot / path).resolve()
         if not copy.is_relative_to(self._snapshot):
             raise StagingError(f"{path} is outside the project {self.source}")
-        if content is None:
-            copy.unlink(missing_ok=True)
-        else:
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(content)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(content)
 
 
 def _is_environment(folder: Path) -> bool:

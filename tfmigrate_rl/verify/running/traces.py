@@ -5,8 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import re
-from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,11 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+# As the probe wrote them.
+Step = Mapping[str, Any]
+Error = Mapping[str, Any]
 
 
 class Draw(NamedTuple):
-    burst: int
-    """Draws of one run of a graph have the same burst."""
+    run_number: int
+    """The same for all draws of one run of a graph."""
     op: int
     site: str
 
@@ -44,7 +46,7 @@ class Variable:
     line: str | None
     stack: list[str]
     """The project's lines that were running when it was made."""
-    askers: list[str]
+    asked_at: list[str]
     """The lines that tell apart the places where it was made or reused."""
     step: int
     early_resets: int
@@ -55,10 +57,10 @@ class Variable:
     """Whether it started from another value than its initializer's."""
     derived: bool
     """Whether its initial value was another variable's."""
-    source: int | None
+    started_as: int | None
     """The original variable whose starting value it was given."""
     distributions: list[str]
-    law: list[float] | None
+    scaling: list[float] | None
     """The scale and the shift that its initializer gave to standard noise, if it did no more."""
     own_noise: bool
     """Whether its start was drawn eagerly beforehand, and so not from the initializers' noise."""
@@ -134,14 +136,10 @@ class Trace:
             found.append(Variable(**{**fields, **values, "shape": tuple(fields["shape"])}))
         return found
 
-    def executed_by(self, steps: Collection[int]) -> dict[str, set[int]]:
-        """The lines, by path, that these steps ran, and those that importing or a script ran."""
-        found: dict[str, set[int]] = defaultdict(set)
-        for step in (-1, *steps):
-            for place in self._data["executed"].get(str(step), ()):
-                path, _, line = place.rpartition(":")
-                found[path].add(int(line))
-        return found
+    def executed_by(self, steps: Collection[int]) -> set[str]:
+        """Each `path:line` that these steps ran, and those that importing or a script ran."""
+        executed = self._data["executed"]
+        return {place for step in (-1, *steps) for place in executed.get(str(step), ())}
 
     def gradient(self, step: int, source: int | str) -> Array | None:
         gradients = self.steps.get(step, {}).get("gradients") or {}
