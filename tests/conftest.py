@@ -1,3 +1,4 @@
+import compileall
 import contextlib
 import copy
 import importlib.util
@@ -7,6 +8,7 @@ import sys
 
 import pytest
 
+import tfmigrate_rl
 from tfmigrate_rl.model.verdicts import VerifierSettings
 from tfmigrate_rl.verify.running.children import ChildPool
 from tfmigrate_rl.verify.verifier import Verifier
@@ -14,6 +16,11 @@ from tfmigrate_rl.verify.verifier import Verifier
 os.environ["TFMIGRATE_DEBUG"] = "1"
 
 NEEDS = {"tensorflow": "tensorflow", "rllib": "ray"}
+
+
+def pytest_sessionstart():
+    # Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the tool anew.
+    compileall.compile_dir(tfmigrate_rl.__path__[0], quiet=1)
 
 
 def pytest_runtest_setup(item):

@@ -75,9 +75,9 @@ def check(
 ) -> Result:
     """List the TF1 code. `baseline` stands in for the configured one."""
     with _listening() as listener:
-        settings, target, selection = for_migrating(options, _listed(paths), verify)
-        baselines = Baselines(selection, Path(baseline) if baseline else None, updating=False)
-        pipeline.check(listener, settings, target, selection, verify, baselines)
+        request = for_migrating(options, _listed(paths), verify)
+        given = Path(baseline) if baseline else None
+        pipeline.check(listener, request, Baselines(request.selection, given, updating=False))
     return listener.result
 
 
@@ -86,7 +86,7 @@ def diff(
 ) -> Result:
     """Work out the rewrite, and write nothing."""
     with _listening() as listener:
-        pipeline.diff(listener, *for_migrating(options, _listed(paths), verify), verify)
+        pipeline.diff(listener, for_migrating(options, _listed(paths), verify))
     return listener.result
 
 
@@ -99,8 +99,7 @@ def rewrite(
 ) -> Result:
     """Verify the rewrite, and write it in place. Without `verify`, every change is written."""
     with _listening() as listener:
-        request = for_migrating(options, _listed(paths), verify)
-        pipeline.rewrite(listener, *request, verify, allow_unverified or not verify)
+        pipeline.rewrite(listener, for_migrating(options, _listed(paths), verify), allow_unverified)
     return listener.result
 
 

@@ -153,8 +153,7 @@ def diff(paths: tuple[Path, ...], verify: bool, **flags: Any) -> None:
     from tfmigrate_rl.settings import options
 
     with _reporting(flags) as (terminal, chosen):
-        request = options.for_migrating(chosen, paths, verify)
-        raise SystemExit(pipeline.diff(terminal, *request, verify))
+        raise SystemExit(pipeline.diff(terminal, options.for_migrating(chosen, paths, verify)))
 
 
 @main.command()
@@ -173,8 +172,7 @@ def rewrite(paths: tuple[Path, ...], no_verify: bool, allow_unverified: bool, **
 
     with _reporting(flags) as (terminal, chosen):
         request = options.for_migrating(chosen, paths, not no_verify)
-        lenient = allow_unverified or no_verify
-        raise SystemExit(pipeline.rewrite(terminal, *request, not no_verify, lenient))
+        raise SystemExit(pipeline.rewrite(terminal, request, allow_unverified))
 
 
 @main.command()
@@ -209,9 +207,10 @@ def check(
     if no_baseline and (baseline or update_baseline):
         raise click.UsageError("--no-baseline goes with neither --baseline nor --update-baseline.")
     with _reporting(flags) as (terminal, chosen):
-        settings, target, files = options.for_migrating(chosen, paths, verify)
+        request = options.for_migrating(chosen, paths, verify)
+        files = request.selection
         known = None if no_baseline else Baselines(files, baseline, updating=update_baseline)
-        raise SystemExit(pipeline.check(terminal, settings, target, files, verify, known))
+        raise SystemExit(pipeline.check(terminal, request, known))
 
 
 @main.command("verify")

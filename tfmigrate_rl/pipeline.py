@@ -6,14 +6,7 @@ from pathlib import Path
 
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.engine.applying import write
-from tfmigrate_rl.engine.command_result import (
-    BAD_INPUT,
-    CLEAN,
-    WORK_LEFT,
-    Audience,
-    Command,
-    CommandResult,
-)
+from tfmigrate_rl.engine.command_result import CLEAN, WORK_LEFT, Audience, Command, CommandResult
 from tfmigrate_rl.engine.ignoring import restricted
 from tfmigrate_rl.engine.rllib_review import review
 from tfmigrate_rl.engine.verdict_gate import Outcomes, accepted
@@ -22,48 +15,29 @@ from tfmigrate_rl.model.findings import Finding
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.model.verdicts import Candidate, VerifierSettings
 from tfmigrate_rl.settings.baseline import Baselines, Comparison
-from tfmigrate_rl.settings.selection import Selection
+from tfmigrate_rl.settings.options import Request
 from tfmigrate_rl.sources.backups import back_up
 from tfmigrate_rl.verify.running.budget import Budget
 from tfmigrate_rl.verify.running.interpreters import choose_original, choose_target
 
-__all__ = ["BAD_INPUT", "CLEAN", "WORK_LEFT", "check", "diff", "rewrite", "verify"]
 
-Paths = Sequence[Path] | Selection
-
-
-def diff(
-    terminal: Audience, settings: VerifierSettings, target: Target, paths: Paths, verifying: bool
-) -> int:
-    return _reported(terminal, _plan("diff", terminal, settings, target, paths, verifying))
+def diff(terminal: Audience, request: Request) -> int:
+    return _reported(terminal, _plan("diff", terminal, request))
 
 
-def check(
-    terminal: Audience,
-    settings: VerifierSettings,
-    target: Target,
-    paths: Paths,
-    verifying: bool,
-    baselines: Baselines | None = None,
-) -> int:
-    run = _plan("check", terminal, settings, target, paths, verifying)
+def check(terminal: Audience, request: Request, baselines: Baselines | None) -> int:
+    run = _plan("check", terminal, request)
 
     def every_use() -> list[Finding]:
-        return planner.plan(_selection(paths).paths, Target(), rules=()).findings
+        return planner.plan(request.selection.paths, Target(), rules=()).findings
 
     comparison = baselines.apply(run.plan, every_use) if baselines else Comparison()
     return _reported(terminal, dataclasses.replace(run, baseline=comparison))
 
 
-def rewrite(
-    terminal: Audience,
-    settings: VerifierSettings,
-    target: Target,
-    paths: Paths,
-    verifying: bool,
-    lenient: bool,
-) -> int:
-    run = _plan("rewrite", terminal, settings, target, paths, verifying)
+def rewrite(terminal: Audience, request: Request, allow_unverified: bool) -> int:
+    run = _plan("rewrite", terminal, request)
+    lenient = allow_unverified or not request.verifying
     chosen = accepted(run.plan, run.outcomes, allow_unverified=lenient)
     if backup := back_up(run.plan.sources, run.plan.files(chosen)):
         terminal.at_risk(backup)
@@ -82,16 +56,9 @@ def verify(terminal: Audience, settings: VerifierSettings, old: Path, new: Path)
     return CLEAN if outcome.passed else WORK_LEFT
 
 
-def _plan(
-    command: Command,
-    terminal: Audience,
-    settings: VerifierSettings,
-    target: Target,
-    paths: Paths,
-    verifying: bool,
-) -> CommandResult:
+def _plan(command: Command, terminal: Audience, request: Request) -> CommandResult:
+    settings, target, selection = request.settings, request.target, request.selection
     budget = Budget(settings.time_budget)
-    selection = _selection(paths)
     python, named = choose_target(settings.python), settings.baseline_python
     ran_on_tf1 = named is not None and choose_original(named, python).is_tf1
     ray = target.ray or python.version("ray")
@@ -104,7 +71,7 @@ def _plan(
     with terminal.waiting("analysing..."):
         plan = make_plan(selection.paths, target)
     outcomes: Outcomes = {}
-    if verifying and (plan.changes or plan.rllib_models):
+    if request.verifying and (plan.changes or plan.rllib_models):
         from tfmigrate_rl.verify.verifier import Verifier  # slow to import
 
         with (
@@ -118,10 +85,6 @@ def _plan(
             plan, outcomes = review(contracts, selection.paths, target, plan, outcomes, make_plan)
     changes = accepted(plan, outcomes, allow_unverified=True)
     return CommandResult(command, selection.files, plan, outcomes, changes)
-
-
-def _selection(paths: Paths) -> Selection:
-    return paths if isinstance(paths, Selection) else Selection(paths)
 
 
 def _reported(terminal: Audience, run: CommandResult) -> int:

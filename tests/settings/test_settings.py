@@ -96,11 +96,12 @@ def test_a_project_excludes_a_nested_one_that_has_settings_of_its_own():
 
 def test_settings_of_the_whole_run_reach_the_planner_and_the_verifier():
     settings('compat-fallback = true\ntarget-ray = "2.9"\ntimeout = 7\nmemory-mb = 99\njobs = 3')
-    limits, target, _ = for_migrating(Options(), [Path()], verifying=False)
+    request = for_migrating(Options(), [Path()], verifying=False)
+    limits, target = request.settings, request.target
     assert (target.compat_fallback, target.ray) == (True, (2, 9))
     assert (limits.timeout, limits.memory_mb, limits.jobs) == (7, 99, 3)
-    limits, target, _ = for_migrating(Options(compat_fallback=False, jobs=1), [Path()], False)
-    assert (target.compat_fallback, limits.jobs) == (False, 1)
+    request = for_migrating(Options(compat_fallback=False, jobs=1), [Path()], False)
+    assert (request.target.compat_fallback, request.settings.jobs) == (False, 1)
 
 
 def test_two_projects_that_disagree_need_the_flag():

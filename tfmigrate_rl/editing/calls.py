@@ -1,6 +1,6 @@
 """Change the arguments of one call by parameter name, keeping its layout and comments."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -98,6 +98,11 @@ class EditableCall:
             self._arguments[0].breaks_before = False
         return gone.value
 
+    def drop(self, *names: str) -> None:
+        """Remove whichever of these it has."""
+        for name in names:
+            self.pop(name)
+
     def rename(self, old: str, new: str) -> None:
         if old in self:
             self._arguments[self.names.index(old)].name = new
@@ -165,6 +170,22 @@ class EditableCall:
             margin = self._closing.rpartition("\n")[2] if "\n" in self._closing else self._margin
             text += _commented(waiting, hang) + "\n" + margin
         return text + ")"
+
+
+Edit = Callable[[EditableCall], str | None]
+"""Changes a call in place, or returns the text that replaces it."""
+
+
+def dropping(*names: str) -> Edit:
+    return lambda call: call.drop(*names)
+
+
+def setting(values: Mapping[str, str]) -> Edit:
+    def edit(call: EditableCall) -> None:
+        for name, value in values.items():
+            call[name] = value
+
+    return edit
 
 
 def _commented(comments: list[str], hang: str) -> str:

@@ -6,8 +6,9 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import External, Package
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.editing.editor import Editor
-from tfmigrate_rl.editing.imports import from_import
+from tfmigrate_rl.editing.imports import from_import, source_of
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
+from tfmigrate_rl.editing.syntax import alias_bound_to
 from tfmigrate_rl.sources.origins import MappedText
 
 
@@ -23,14 +24,12 @@ def without_dead_imports(project: Project, module: Module, original: Module) -> 
             if isinstance(statement, ast.Import):
                 editor.replace_statement(statement, f"import {', '.join(names)}")
             else:
-                source = "." * statement.level + (statement.module or "")
-                editor.replace_statement(statement, from_import(source, names, editor.unit))
+                line = from_import(source_of(statement), names, editor.unit)
+                editor.replace_statement(statement, line)
     for assignment in module.nodes(ast.Assign):
-        target = assignment.targets[0]
-        is_alias = project.tf(module, assignment.value) is not None
-        in_class = isinstance(module.namespace(assignment).node, ast.ClassDef)
-        simple = is_alias and len(assignment.targets) == 1 and not in_class
-        if simple and isinstance(target, ast.Name) and _is_dead(project, module, original, target):
+        is_tensorflow = project.tf(module, assignment.value) is not None
+        target = alias_bound_to(module, assignment.value)
+        if is_tensorflow and target and _is_dead(project, module, original, target):
             _remove(editor, assignment)
     return editor.result()
 
@@ -86,5 +85,4 @@ def _is_exported(project: Project, module: Module, name: str) -> bool:
 
 def _remove(editor: Editor, statement: ast.stmt) -> None:
     if not isinstance(editor.module.parent(statement), ast.Try | ast.ExceptHandler):
-        editor.remove(statement)
-        editor.close_gap(statement)
+        editor.delete(statement)

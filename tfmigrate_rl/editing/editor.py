@@ -17,7 +17,7 @@ from functools import cached_property, partial
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.editing import layout
-from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.editing.calls import Edit, EditableCall
 from tfmigrate_rl.editing.comments import with_comments_kept
 from tfmigrate_rl.sources.origins import MappedText, beside
 
@@ -86,9 +86,16 @@ class Editor:
         # Python counts indentation from the last form feed.
         return line[: len(line) - len(line.lstrip(" \t\f"))].rpartition("\f")[2]
 
+    def is_alone(self, node: ast.stmt) -> bool:
+        """Whether no other code is on its lines."""
+        start, end = self.span(node)
+        before = self._source[self._starts[node.lineno - 1] : start]
+        after = self._source[end : self._starts[node.end_lineno or 0]]
+        return not before.strip() and after.lstrip("; \t")[:1] in "#\n"
+
     def statement_text(self, statement: ast.stmt, *, with_comments: bool = True) -> str:
         """A statement's edited lines from column 0, for moving it elsewhere."""
-        if not self._is_alone(statement):
+        if not self.is_alone(statement):
             return self._quote(self._render_inside(self.span(statement))) + "\n"
         start, end = self._line_span(statement)
         above = self._source.part(self._comment_start(statement) if with_comments else start, start)
@@ -100,7 +107,7 @@ class Editor:
         """One level of indentation, as this file writes it."""
         for node in self.module.tree.body:
             body = getattr(node, "body", None)
-            if body and self._is_alone(body[0]):
+            if body and self.is_alone(body[0]):
                 return self.margin(body[0])
         return "    "
 
@@ -114,6 +121,11 @@ class Editor:
         plain = not set(value) & set("'\"\\") and value.isprintable()
         return f"{self.quote}{value}{self.quote}" if plain else repr(value)
 
+    def call_at(self, node: ast.expr, function: str, arguments: Sequence[str]) -> str:
+        """The text of a call that is to stand where `node` does."""
+        column, margin = node.col_offset, self.margin(node)
+        return layout.call(function, arguments, column=column, margin=margin, unit=self.unit)
+
     # Expressions
 
     def replace(self, node: ast.AST, change: Change) -> None:
@@ -125,9 +137,7 @@ class Editor:
             self._edits_of(span).clear()
         self._edits_of(span).append(self._mapped(change))
 
-    def edit_call(
-        self, node: ast.Call, parameters: Sequence[str], edit: Callable[[EditableCall], str | None]
-    ) -> None:
+    def edit_call(self, node: ast.Call, parameters: Sequence[str], edit: Edit) -> None:
         """Let `edit` change the call in place, or return the text that replaces it."""
 
         def change(text: str) -> str:
@@ -145,7 +155,7 @@ class Editor:
 
     def insert_above(self, statement: ast.stmt, lines: Lines) -> None:
         """Insert above the statement's comments."""
-        if not self._is_alone(statement) or not (above := self._comment_span(statement)):
+        if not self.is_alone(statement) or not (above := self._comment_span(statement)):
             self.insert_before(statement, lines)
             return
         new = self._placed(statement, lines)
@@ -169,8 +179,13 @@ class Editor:
         if with_comments or isinstance(statement, ast.FunctionDef | ast.ClassDef):
             first = bisect.bisect_right(self._starts, self._comment_start(statement))
             self._lines_to_forget.update(range(first, (statement.end_lineno or 0) + 1))
-        if with_comments and self._is_alone(statement) and (above := self._comment_span(statement)):
+        if with_comments and self.is_alone(statement) and (above := self._comment_span(statement)):
             self._edits_of(above).insert(0, _gap)
+
+    def delete(self, statement: ast.stmt, *, with_comments: bool = False) -> None:
+        """`remove`, and `close_gap`."""
+        self.remove(statement, with_comments=with_comments)
+        self.close_gap(statement, with_comments=with_comments)
 
     def close_gap(self, removed: ast.stmt, *, with_comments: bool = False) -> None:
         """Where a removed statement stood between blank lines, keep only the larger gap."""
@@ -192,6 +207,9 @@ class Editor:
         if edit.unwrapped and edit.instead is None:
             return all(map(self.is_removed, edit.unwrapped))
         return edit.is_deleted
+
+    def is_emptied(self, branch: ast.If) -> bool:
+        return all(map(self.is_removed, branch.body + branch.orelse))
 
     def unwrap(self, statement: ast.With | ast.If) -> None:
         """Drop the header, and move the body one level out."""
@@ -255,7 +273,7 @@ class Editor:
 
         def change(_: str) -> str:
             text = _lines(lines)
-            if not self._is_alone(node):
+            if not self.is_alone(node):
                 return text.strip()
             text = self._with_comments(node, text) if with_its_comments else text
             return layout.indent(text, self.margin(node))
@@ -283,7 +301,7 @@ class Editor:
     def _statement(self, node: ast.stmt) -> _StatementEdit:
         if node not in self._statements:
             self._statements[node] = _StatementEdit()
-            if self._is_alone(node):
+            if self.is_alone(node):
                 self._edits_of(self._line_span(node)).append(partial(self._on_lines, node))
             else:
                 self._edits_of(self.span(node)).append(partial(self._on_shared_line, node))
@@ -318,7 +336,7 @@ class Editor:
     def _body(self, node: ast.stmt, opening: ast.stmt) -> MappedText:
         start, end = self._line_span(node)
         margin = self.margin(node)
-        if not self._is_alone(opening):
+        if not self.is_alone(opening):
             body = self._render((self.span(opening)[0], end - 1))
             return body.rewritten(f"{margin}{body}\n")
         first = self._first_line(opening)
@@ -353,12 +371,6 @@ class Editor:
 
     def _line_span(self, node: ast.stmt) -> Span:
         return self._starts[self._first_line(node) - 1], self._starts[node.end_lineno or 0]
-
-    def _is_alone(self, node: ast.stmt) -> bool:
-        start, end = self.span(node)
-        before = self._source[self._starts[node.lineno - 1] : start]
-        after = self._source[end : self._starts[node.end_lineno or 0]]
-        return not before.strip() and after.lstrip("; \t")[:1] in "#\n"
 
     def _comment_start(self, node: ast.stmt) -> int:
         block = self.module.block(node)

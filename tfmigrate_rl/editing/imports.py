@@ -36,16 +36,17 @@ class Imports:
 
     def name(self, dotted: str, name: str, *, last: bool = False) -> str:
         """With `last`, the import goes below all the others, as one of the project's own."""
+        name, dot, member = name.partition(".")
         if (dotted, name) not in self._names:
             for statement in self._module.tree.body:
-                if isinstance(statement, ast.ImportFrom) and _source(statement) == dotted:
+                if isinstance(statement, ast.ImportFrom) and source_of(statement) == dotted:
                     for alias in statement.names:
                         if alias.name == name and not self._is_rebound(alias.asname or name):
-                            return alias.asname or name
+                            return (alias.asname or name) + dot + member
             self._names[dotted, name] = self._fresh(name)
             if last:
                 self._last.add(dotted)
-        return self._names[dotted, name]
+        return self._names[dotted, name] + dot + member
 
     def added_to(self, text: MappedText) -> MappedText:
         if not self._modules and not self._names:
@@ -54,10 +55,10 @@ class Imports:
         editor = Editor(module)
         for dotted, alias in sorted(self._modules.items()):
             if alias in module.identifiers:
-                _insert(editor, dotted, f"import {_aliased(dotted, alias)}", last=False)
+                _insert(editor, dotted, f"import {aliased(dotted, alias)}", last=False)
         for dotted in sorted({dotted for dotted, _ in self._names}):
             names = [
-                _aliased(name, alias)
+                aliased(name, alias)
                 for (source, name), alias in self._names.items()
                 if source == dotted and alias in module.identifiers
             ]
@@ -69,8 +70,8 @@ class Imports:
         for node in editor.module.tree.body:
             if not isinstance(node, ast.ImportFrom) or node.names[0].name == "*":
                 continue
-            if _source(node) == dotted:
-                names += [_aliased(alias.name, alias.asname or alias.name) for alias in node.names]
+            if source_of(node) == dotted:
+                names += [aliased(alias.name, alias.asname or alias.name) for alias in node.names]
                 editor.replace_statement(node, from_import(dotted, sorted(names), editor.unit))
                 return
         line = from_import(dotted, sorted(names), editor.unit)
@@ -123,22 +124,22 @@ def _insert(editor: Editor, dotted: str, line: str, *, last: bool) -> None:
     body = editor.module.tree.body
     start = 1 if ast.get_docstring(editor.module.tree) is not None else 0
     opening = _opening_imports(body[start:])
-    ordinary = [node for node in opening if _source(node) != "__future__"]
+    ordinary = [node for node in opening if source_of(node) != "__future__"]
     if not ordinary:
         if anchor := opening or body[:start]:
             editor.insert_after(anchor[-1], f"\n{line}")
         else:
             editor.insert_above(body[0], f"{line}\n\n")
     elif _is_standard(dotted):
-        standard = [node for node in ordinary if _is_standard(_source(node))]
-        if earlier := [node for node in standard if _source(node) < dotted]:
+        standard = [node for node in ordinary if _is_standard(source_of(node))]
+        if earlier := [node for node in standard if source_of(node) < dotted]:
             editor.insert_after(earlier[-1], line)
         else:
             editor.insert_above(ordinary[0], line if ordinary[0] in standard else f"{line}\n\n")
     else:
         final = ordinary[-1]
-        own = last and _source(final).partition(".")[0] in ("tensorflow", "numpy", "ray", "keras")
-        own = own or (last and _is_standard(_source(final)))
+        own = last and source_of(final).partition(".")[0] in ("tensorflow", "numpy", "ray", "keras")
+        own = own or (last and _is_standard(source_of(final)))
         editor.insert_after(final, f"\n{line}" if own else line)
 
 
@@ -151,7 +152,7 @@ def _opening_imports(body: list[ast.stmt]) -> list[ast.Import | ast.ImportFrom]:
         elif _is_switch(node) and _extends_path(body[place + 1 :]):
             continue  # the added module may be found only on that path
         elif isinstance(node, ast.FunctionDef | ast.ClassDef | ast.With | ast.For) or (
-            any(_source(seen).startswith("tensorflow") for seen in found)
+            any(source_of(seen).startswith("tensorflow") for seen in found)
             and not isinstance(node, ast.If | ast.Try)
             and "sys.path" not in ast.unparse(node)
         ):
@@ -168,7 +169,7 @@ def _extends_path(body: list[ast.stmt]) -> bool:
     return following is not None and "sys.path" in ast.unparse(following)
 
 
-def _source(node: ast.Import | ast.ImportFrom) -> str:
+def source_of(node: ast.Import | ast.ImportFrom) -> str:
     if isinstance(node, ast.Import):
         return node.names[0].name
     return "." * node.level + (node.module or "")
@@ -178,5 +179,5 @@ def _is_standard(dotted: str) -> bool:
     return dotted.partition(".")[0] in sys.stdlib_module_names
 
 
-def _aliased(name: str, alias: str) -> str:
+def aliased(name: str, alias: str) -> str:
     return name if name == alias else f"{name} as {alias}"

@@ -8,8 +8,11 @@ from pathlib import Path
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.tf_api import Role, added_entry
 
 NAME = SUPPORT
+ENTER_TABLE = "active"
+"""The method of the added module's table that takes the place of a graph's `as_default`."""
 
 
 class Placement:
@@ -72,3 +75,10 @@ def support_imports(module: Module) -> list[ast.alias]:
 
 def support_names(module: Module) -> set[str]:
     return {alias.name for alias in support_imports(module)}
+
+
+def added_role(module: Module, node: ast.AST) -> Role | None:
+    """What the table says of a name that the file has from an added module, under any alias."""
+    bindings = module.bindings(node) if isinstance(node, ast.Name) else ()
+    aliases = (each for each in support_imports(module) if each in bindings)
+    return next((added_entry(alias.name).role for alias in aliases), None)

@@ -15,8 +15,7 @@ def write(plan: Plan, changes: Iterable[Change]) -> list[Change]:
     homes = plan.homes()
     for change in changes:
         shared_file = [change.support_path] if change.support_names else []
-        awaited = (homes[hold.until] for hold in change.holds if hold.until)
-        batches.join(change, *change.needs, *awaited, *shared_file)
+        batches.join(change, *change.awaited(homes), *shared_file)
     written = []
     for group in batches.groups():
         batch = [member for member in group if isinstance(member, Change)]

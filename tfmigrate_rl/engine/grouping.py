@@ -65,11 +65,9 @@ def _check_output(working: WorkingCopy, plan: Plan) -> dict[Change, Hold]:
     old, new, faulty = working.on_disk, working.project, {}
     for path, change in plan.homes().items():
         if fault := first_fault(old, new, new.modules[path]):
-            faulty[change] = Hold(fault.place, None, leftovers.TOOL_FAULT)
-            home, line = fault.place
-            if home == path:
-                finding = leftovers.fault(path, line, fault.message)
-            else:
-                finding = leftovers.fault(path, 1, f"{fault.message} ({home.name}:{line})")
-            plan.findings.append(finding)
+            (home, line), problem = fault
+            faulty[change] = Hold((home, line), None, leftovers.TOOL_FAULT)
+            if home != path:
+                line, problem = 1, f"{problem} ({home.name}:{line})"
+            plan.findings.append(leftovers.fault(path, line, problem))
     return faulty

@@ -109,12 +109,8 @@ class Holds:
         left = version_obstacles.obstacles_in(self._new, after)
 
         def as_read(found: Lines) -> Lines:
-            return {
-                AT_IMPORT if _is_new(part, before.identifiers) else part: after.text.line_on_disk(
-                    line
-                )
-                for part, line in found.items()
-            }
+            known, on_disk = before.identifiers, after.text.line_on_disk
+            return {AT_IMPORT if _is_new(x, known) else x: on_disk(found[x]) for x in found}
 
         return Obstacles(as_read(left.tf1_only), as_read(left.graph_only))
 

@@ -5,30 +5,24 @@ import builtins
 import warnings
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from tfmigrate_rl.analysis import stars
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import External, Package
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.reach import part_of
+from tfmigrate_rl.editing.compiling import compile_error
 from tfmigrate_rl.editing.support_placement import support_imports
+from tfmigrate_rl.model.closure import closure
 from tfmigrate_rl.model.findings import Place
 
 _UNDEFINED, _UNBOUND = "would be undefined", "would be read before it is assigned"
 
 
-@dataclass(frozen=True)
-class Fault:
-    place: Place
-    """In the code as it was read."""
-    message: str
-
-
-def first_fault(old: Project, new: Project, after: Module) -> Fault | None:
-    """What the original had wrong already is no fault."""
+def first_fault(old: Project, new: Project, after: Module) -> tuple[Place, str] | None:
+    """Its place is in the code as it was read. What the original had wrong already is no fault."""
     for module, line, message in _Check(old, new, after).faults():
-        return Fault((module.path, module.text.line_on_disk(line)), message)
+        return (module.path, module.text.line_on_disk(line)), message
     return None
 
 
@@ -41,7 +35,8 @@ class _Check:
 
     def faults(self) -> Iterator[tuple[Module, int, str]]:
         after = self._after
-        if (error := _compile_error(after)) and not _compile_error(self._before):
+        error = compile_error(after.path, after.text)
+        if error and not compile_error(after.path, self._before.text):
             yield after, error.lineno or 1, f"it would not compile: {error.msg}"
         for node, name, problem in (*self._unknown_names(), *self._hidden_names()):
             yield after, getattr(node, "lineno", 1), f"`{name}` {problem}"
@@ -147,16 +142,6 @@ class _Check:
                     yield other, statement, name, f"would be replaced by {after.path.name}'s"
 
 
-def _compile_error(module: Module) -> SyntaxError | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # they are about the user's own code
-            flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-            compile(module.text, str(module.path), "exec", flags, dont_inherit=True)
-    except SyntaxError as error:
-        return error
-    return None
-
-
 def _doubtful_names(project: Project, module: Module) -> Iterator[tuple[ast.Name, str]]:
     from pyflakes import checker, messages  # a check of clean code never needs it
 
@@ -178,9 +163,7 @@ def _doubtful_names(project: Project, module: Module) -> Iterator[tuple[ast.Name
 
 def _is_unknown(project: Project, module: Module, node: ast.Name) -> bool:
     """Whether no file of the project is seen to provide it through a star import."""
-    sources = [module]
-    for each in sources:
-        sources += [x for _, x in stars.star_sources(project, each) if x not in sources]
+    sources = closure([module], lambda each: (x for _, x in stars.star_sources(project, each)))
     return all(node.id not in source.globals.bindings for source in sources[1:])
 
 

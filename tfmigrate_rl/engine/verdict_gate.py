@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from tfmigrate_rl.engine.withholding import edited_by, unmet
 from tfmigrate_rl.model.changes import Change, Plan
+from tfmigrate_rl.model.closure import closure
 from tfmigrate_rl.model.verdicts import Outcome, Verdict
 
 Outcomes = Mapping[Change, Outcome]
@@ -27,10 +28,4 @@ def accepted(plan: Plan, outcomes: Outcomes, *, allow_unverified: bool) -> list[
 def waited_for(plan: Plan, change: Change) -> list[Change]:
     """The changes without which this one is not made, itself first and then the nearest."""
     homes = plan.homes()
-    found, seen = [change], {change}
-    for current in found:
-        awaited = (homes[hold.until] for hold in current.holds if hold.until)
-        fresh = [each for each in dict.fromkeys((*current.needs, *awaited)) if each not in seen]
-        seen.update(fresh)
-        found += fresh
-    return found
+    return closure([change], lambda each: each.awaited(homes))

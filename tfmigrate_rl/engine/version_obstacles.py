@@ -11,6 +11,7 @@ from tfmigrate_rl.analysis.reach import AS_SCRIPT, AT_IMPORT, part_of
 from tfmigrate_rl.analysis.session_needs import uses_ray
 from tfmigrate_rl.analysis.tf_api import Role, entry, is_tf1_name, signatures, tables, tf1_uses
 from tfmigrate_rl.analysis.tf_api.dimensions import dimension_members
+from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.rules.for_engine import is_in_compat
 
 Lines = dict[str, int]
@@ -117,9 +118,7 @@ def _words(module: Module) -> Counter[tuple[str, str]]:
 def _uses(project: Project, module: Module) -> Iterator[tuple[str, ast.expr, str]]:
     """Each name of TensorFlow, or its call."""
     for node, name in project.tf_references(module):
-        call = module.parent(node)
-        use = call if isinstance(call, ast.Call) and call.func is node else node
-        yield part_of(module, node), use, name
+        yield part_of(module, node), call_of(module, node) or node, name
 
 
 def _suits_tf1(project: Project, module: Module, node: ast.expr, name: str) -> bool:

@@ -1,6 +1,6 @@
 """The changes that a run would make, and what it has to say about the code."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -36,6 +36,10 @@ class Change:
     holds: list[Hold] = field(default_factory=list)
     texts: dict[Path, MappedText] = field(default_factory=dict)
     """What `contents` encodes, with the origins of its lines."""
+
+    def awaited(self, homes: "Mapping[Path, Change]") -> "list[Change]":
+        """Those that it needs, and those that lift its holds."""
+        return [*self.needs, *(homes[hold.until] for hold in self.holds if hold.until)]
 
 
 @dataclass

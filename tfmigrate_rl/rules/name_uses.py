@@ -14,6 +14,7 @@ from tfmigrate_rl.analysis.tf_api import Entry, entry, is_tf1_name, tables
 from tfmigrate_rl.analysis.tf_api.forms import Spelling
 from tfmigrate_rl.analysis.tf_api.uses import tf1_arguments
 from tfmigrate_rl.editing.editor import Editor
+from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
@@ -45,13 +46,12 @@ class File:
     def spell(self, target: str) -> str:
         """The text for a `Respelling.target`, with the import that it needs."""
         home, _, name = target.partition(".")
-        first, dot, rest = name.partition(".")
         if home == "tf":
             return f"{self.tf}.{name}"
         if home == "support":
-            return self.step.support(self.module, first) + dot + rest
+            return self.step.support(self.module, name)
         if home == "absl":
-            return self.step.imported(self.module, "absl", first) + dot + rest
+            return self.step.imported(self.module, "absl", name)
         return target
 
     def string(self, value: str) -> str:
@@ -83,8 +83,11 @@ class Site:
 
     @cached_property
     def call(self) -> ast.Call | None:
-        parent = self.file.module.parent(self.node)
-        return parent if isinstance(parent, ast.Call) and parent.func is self.node else None
+        return call_of(self.file.module, self.node)
+
+    @property
+    def keywords(self) -> dict[str | None, ast.expr]:
+        return {each.arg: each.value for each in self.call.keywords} if self.call else {}
 
     @cached_property
     def root(self) -> ast.expr:

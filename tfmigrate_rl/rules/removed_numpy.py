@@ -1,12 +1,11 @@
 """Respell what NumPy has removed, where old and new NumPy both have an exact replacement."""
 
 import ast
-from collections.abc import Callable
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.editing.brackets import operand
-from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.editing.calls import Edit, EditableCall
 from tfmigrate_rl.rules.ragged_arrays import mend_ragged_arrays
 from tfmigrate_rl.rules.rule import Step
 
@@ -57,7 +56,6 @@ _CALLS = {
     "msort": ("a",),
     "reshape": ("a", "newshape", "order"),
 }
-_Edit = Callable[[EditableCall], str | None]
 
 
 def respell_numpy(step: Step, module: Module) -> None:
@@ -94,7 +92,7 @@ def _new_name(step: Step, module: Module, node: ast.Attribute) -> str:
     return builtin if is_free else f"{numpy}.{own}"
 
 
-def _call_edit(call: ast.Call, function: ast.Attribute, given: dict[str, ast.expr]) -> _Edit | None:
+def _call_edit(call: ast.Call, function: ast.Attribute, given: dict[str, ast.expr]) -> Edit | None:
     numpy, keywords = ast.unparse(function.value), {each.arg for each in call.keywords}
     if not given or "**" in given:
         return None
@@ -118,7 +116,7 @@ def _call_edit(call: ast.Call, function: ast.Attribute, given: dict[str, ast.exp
 
 def _recast(
     function: str, by_position: tuple[str, ...], suffix: str = "", without: str = "", **added: str
-) -> _Edit:
+) -> Edit:
     def edit(call: EditableCall) -> str:
         call.function = function
         call.pop(without)

@@ -5,10 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from tfmigrate_rl.analysis.tf_api import is_tf1_name
-from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.editing.calls import Edit, EditableCall
 from tfmigrate_rl.rules.name_uses import Site
-
-Edit = Callable[[EditableCall], str | None]
 
 
 @dataclass(frozen=True)

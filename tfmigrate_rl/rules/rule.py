@@ -134,11 +134,11 @@ class Step:
         return self._imports_of(module).module(dotted, usually)
 
     def support(self, module: Module, name: str) -> str:
-        """A top-level name of `tfmigrate_rl/runtime/`, which is then added to the project."""
+        """A top-level name of `runtime/parts/`, or a member of one. It is added to the project."""
         return self._imports_of(module).name(self._support.dotted(module), name, last=True)
 
     def imported(self, module: Module, dotted: str, name: str) -> str:
-        """`from dotted import name`."""
+        """`from dotted import name`. A member may follow the name."""
         return self._imports_of(module).name(dotted, name)
 
     def fresh_name(self, module: Module, wanted: str) -> str:

@@ -34,9 +34,17 @@ class Options:
     time_budget: float | None = None
 
 
-def for_migrating(
-    options: Options, paths: Sequence[Path], verifying: bool
-) -> tuple[VerifierSettings, Target, Selection]:
+@dataclass(frozen=True)
+class Request:
+    """What `check`, `diff` or `rewrite` is to work on, and how."""
+
+    settings: VerifierSettings
+    target: Target
+    selection: Selection
+    verifying: bool
+
+
+def for_migrating(options: Options, paths: Sequence[Path], verifying: bool) -> Request:
     _check_exist(paths)
     for name in options.add:
         if name not in OPT_IN.values():
@@ -51,7 +59,7 @@ def for_migrating(
         additions=frozenset(options.add),
         compat_fallback=bool(_value("compat-fallback", options, configs)),
     )
-    return _settings(options, configs), target, selection
+    return Request(_settings(options, configs), target, selection, verifying)
 
 
 def for_verifying(options: Options, old: Path, new: Path) -> VerifierSettings:

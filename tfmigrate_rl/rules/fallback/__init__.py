@@ -24,7 +24,6 @@ from pathlib import Path
 
 from tfmigrate_rl.analysis.dialect import Dialects
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import tf1_uses
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.rules.fallback import idioms
@@ -36,8 +35,6 @@ from tfmigrate_rl.rules.name_uses import File
 from tfmigrate_rl.rules.removed_numpy import respell_numpy
 from tfmigrate_rl.rules.respelling import Handler
 from tfmigrate_rl.rules.rule import Rule, Step
-
-_ARG_SCOPES = ("arg_scope", "add_arg_scope")
 
 
 def was_applied(module: Module) -> bool:
@@ -60,7 +57,8 @@ def _run(
     project, dialects = step.project, Dialects(step.original)
     unmigrated = step.original.with_texts(shared) if shared else step.original
     programs = GraphPrograms(project, unmigrated)
-    has_arg_scopes = _has_arg_scopes(project)
+    names = (name for module in project for _, name in project.tf_references(module))
+    has_arg_scopes = any(name.endswith("arg_scope") for name in names)
     for module in filter(project.editable, project):
         original = step.original.modules[module.path]
         if module.path.stem == SUPPORT or not (
@@ -75,14 +73,6 @@ def _run(
             idioms.respell_type_checks(file)
             if not switch_to_graph(file, programs):
                 idioms.respell_dimensions(file)
-
-
-def _has_arg_scopes(project: Project) -> bool:
-    return any(
-        name.endswith(_ARG_SCOPES)
-        for module in project
-        for _, name in project.tf_references(module)
-    )
 
 
 RULE = Rule("TFM801", "compat-fallback", __doc__, (NO_COMPAT,), _run)

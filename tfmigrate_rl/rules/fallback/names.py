@@ -7,7 +7,9 @@ import re
 from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.analysis.tf_api import is_tf1_name, tables
 from tfmigrate_rl.analysis.tf_api.tables import words
+from tfmigrate_rl.editing.imports import aliased
 from tfmigrate_rl.editing.support_placement import support_imports
+from tfmigrate_rl.editing.syntax import alias_bound_to
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.fallback.homes import Home, Place, home, is_below
@@ -118,8 +120,8 @@ class Names:
             return step.imported(module, source, name)
         bound = ast.unparse(site.root)
         if site.root is site.node:
-            alias = "" if bound == name else f" as {bound}"
-            step.editor(module).replace_statement(statement, f"from {source} import {name}{alias}")
+            line = f"from {source} import {aliased(name, bound)}"
+            step.editor(module).replace_statement(statement, line)
             return bound
         package, _, last = source.rpartition(".")
         line = f"from {package} import {last} as {bound}"
@@ -152,10 +154,7 @@ class Names:
     def _is_namespace_alias(self, site: Site) -> bool:
         """`layers = tf.layers`, whose members now live apart. It goes once they are respelled."""
         module = self._file.module
-        match module.parent(site.node):
-            case ast.Assign(targets=[ast.Name() as target]) if site.name.endswith(_SPLIT):
-                return not isinstance(module.namespace(target).node, ast.ClassDef)
-        return False
+        return site.name.endswith(_SPLIT) and alias_bound_to(module, site.node) is not None
 
     def _decline_if_missing(self, site: Site, found: Home | None) -> None:
         is_private = site.name.startswith(("python.", "core."))

@@ -3,10 +3,8 @@
 import ast
 import functools
 import re
-from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition, Package
@@ -16,9 +14,8 @@ from tfmigrate_rl.analysis.tf_api import Role, names_of, tf1_uses
 from tfmigrate_rl.analysis.tf_api.topics.added_module import STAND_INS
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.editing.support_placement import support_imports
+from tfmigrate_rl.model.closure import closure
 from tfmigrate_rl.runtime import bundle
-
-_Item = TypeVar("_Item")
 
 FEEDS_OR_RUNS = names_of(Role.SESSION, Role.PLACEHOLDER)
 _BUILDS_GRAPH = re.compile(
@@ -44,12 +41,12 @@ class GraphPrograms:
         """The files that need a graph, those that call them, and all that either makes use of."""
         others = [m for m in self._project if m.path.stem != SUPPORT and not self.is_eager(m)]
         # What a lifted program could leave in a file that it uses is no part of that program.
-        lifted = reach(filter(self._was_lifted, self._project), self._depends_on)
+        lifted = set(closure(filter(self._was_lifted, self._project), self._depends_on))
         roots = {m for m in others if self.needs_graph(m) and not (m in lifted and self._edited(m))}
         callers = [m for m in others if not self.is_rllib(m)]
         while fresh := {m for m in callers if m not in roots and self._depends_on(m) & roots}:
             roots |= fresh
-        return {m for m in reach(roots, self._depends_on) if m.path.stem != SUPPORT}
+        return {m for m in closure(roots, self._depends_on) if m.path.stem != SUPPORT}
 
     @property
     def paths(self) -> set[Path]:
@@ -65,7 +62,7 @@ class GraphPrograms:
     def shared(self) -> set[Module]:
         """The files that are run by importing a native one, if only through an `__init__.py`."""
         native = [m for m in self._project if m not in self.members and self._is_native(m)]
-        return reach(native, self._runs_on_import)
+        return set(closure(native, self._runs_on_import))
 
     def users(self, used: set[Module]) -> set[Module]:
         return {module for module in self._project if self._depends_on(module) & used}
@@ -148,13 +145,3 @@ class GraphPrograms:
                     found.add(target.module)
                 node = module.parent(node) if isinstance(target, Package) else None
         return found - {module}
-
-
-def reach(starts: Iterable[_Item], following: Callable[[_Item], set[_Item]]) -> set[_Item]:
-    queue = list(starts)
-    seen = set(queue)
-    for current in queue:
-        fresh = following(current) - seen
-        seen |= fresh
-        queue += fresh
-    return seen

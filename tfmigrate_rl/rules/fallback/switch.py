@@ -2,12 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterator
 
 from tfmigrate_rl.analysis.dialect import Dialect
-from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.analysis.tf_api import Effect, entry
+from tfmigrate_rl.editing.syntax import inside
 from tfmigrate_rl.rules.fallback.programs import FEEDS_OR_RUNS, GraphPrograms
 from tfmigrate_rl.rules.name_uses import File
 
@@ -23,14 +22,13 @@ _IMPORTS = ast.Import | ast.ImportFrom
 def switch_to_graph(file: File, programs: GraphPrograms) -> bool:
     """Returns whether importing the file now turns graph mode on."""
     module = file.module
-    switches = _switches(file, module)
+    references = file.project.tf_references(module)
+    switches = [module.statement(node) for node, name in references if _is_switch(name)]
     at_import = [each for each in switches if module.function(each) is None]
     is_shared = module in programs.shared
     if at_import and is_shared and MARK in module.text:
         # A program that loads this file has gone native since.
-        editor = file.step.editor(module)
-        editor.remove(at_import[0], with_comments=True)
-        editor.close_gap(at_import[0], with_comments=True)
+        file.step.editor(module).delete(at_import[0], with_comments=True)
     elif switches or not _lacks_graph(file, programs):
         return bool(at_import)
     anchor = None if is_shared else _last_opening_import(file)
@@ -70,7 +68,7 @@ def _switch_when_called(file: File) -> None:
         first = _first_to_run(file, functions[-1] if functions else module.tree, node)
         if first not in done:
             done.add(first)
-            root = next(each for each in ast.walk(node) if isinstance(each, ast.Name))
+            root = inside(node, ast.Name)[0]
             tf = root.id if _is_tensorflow(file, root) else file.tf
             file.step.editor(module).insert_above(first, _switch(tf))
 
@@ -81,7 +79,7 @@ def _first_to_run(file: File, owner: ast.FunctionDef | ast.Module, use: ast.expr
     body = [statement for statement in body if statement.lineno <= use.lineno] or body
     if isinstance(owner, ast.Module):
         return body[-1]
-    imports = [at for at, each in enumerate(body[:-1]) if any(_tensorflow_imports(file, each))]
+    imports = [at for at, each in enumerate(body[:-1]) if _imports_tensorflow(file, each)]
     return body[imports[-1] + 1] if imports else body[0]
 
 
@@ -93,26 +91,19 @@ def _last_opening_import(file: File) -> ast.stmt | None:
             break
         if found or (
             not isinstance(statement, ast.FunctionDef | ast.ClassDef)
-            and any(_tensorflow_imports(file, statement))
+            and _imports_tensorflow(file, statement)
         ):
             found = statement
     is_optional = isinstance(found, ast.Try | ast.If)
     return None if is_optional else found
 
 
-def _tensorflow_imports(file: File, statement: ast.stmt) -> Iterator[ast.alias]:
-    for node in ast.walk(statement):
-        if isinstance(node, ast.alias) and file.project.tf(file.module, node) is not None:
-            yield node
+def _imports_tensorflow(file: File, statement: ast.stmt) -> bool:
+    return any(file.project.tf(file.module, x) is not None for x in inside(statement, ast.alias))
 
 
 def _is_tensorflow(file: File, name: ast.Name) -> bool:
     return file.project.resolve(file.module, name) == External("tensorflow")
-
-
-def _switches(file: File, module: Module) -> list[ast.stmt]:
-    references = file.project.tf_references(module)
-    return [module.statement(node) for node, name in references if _is_switch(name)]
 
 
 def _is_switch(name: str) -> bool:

@@ -9,9 +9,10 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import Role, entry, names_of
 from tfmigrate_rl.editing import layout
+from tfmigrate_rl.editing.brackets import standalone
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.editing.editor import Editor
-from tfmigrate_rl.rules.sessions.syntax import is_alone
+from tfmigrate_rl.editing.syntax import reads_of
 
 SETTER = "keras.backend.set_value"
 FUNCTIONS = names_of(Role.ASSIGNMENT, Role.SCATTER)
@@ -68,7 +69,7 @@ class Ops:
     def appended(self, name: ast.Name) -> dict[ast.stmt, ast.expr]:
         """Each statement that appends to the list, with its item."""
         found: dict[ast.stmt, ast.expr] = {}
-        for use in self._uses(name):
+        for use in reads_of(self._module, name):
             match statement := self._module.statement(use):
                 case ast.Expr(ast.Call(ast.Attribute(owner, "append"), [item])) if owner is use:
                     found[statement] = item
@@ -76,11 +77,7 @@ class Ops:
 
     def is_only_use(self, name: ast.Name) -> bool:
         """Whether the variable is read nowhere else, but to append to it."""
-        return len(self._uses(name)) == len(self.appended(name)) + 1
-
-    def _uses(self, name: ast.Name) -> list[ast.Name]:
-        module = self._module
-        return module.uses(module.namespace(name).owner_of(name.id) or module.globals, name.id)
+        return len(reads_of(self._module, name)) == len(self.appended(name)) + 1
 
     def execute_where_built(self, editor: Editor, name: ast.Name) -> None:
         """Eager ops need no variable to wait in."""
@@ -101,16 +98,17 @@ class Ops:
             case ast.Name():
                 return ""
             case ast.ListComp():
-                return self._as_loop(editor, ops) if self._can_loop(ops) else _line(editor, ops)
+                can_loop = self._can_loop(editor, ops)
+                return self._as_loop(editor, ops) if can_loop else _line(editor, ops)
         parts = (self.as_statements(editor, each) for each in self.parts(ops))
         return "".join(parts) if self.parts(ops) else _line(editor, ops)
 
-    def _can_loop(self, comprehension: ast.ListComp) -> bool:
+    def _can_loop(self, editor: Editor, comprehension: ast.ListComp) -> bool:
         """A loop needs its own lines, and would overwrite a variable of the code around it."""
         module = self._module
         outer, own = module.namespace(comprehension), module.namespace_of(comprehension)
         hides = any(outer.owner_of(name) for name in own.bindings)
-        return not hides and is_alone(module, module.statement(comprehension))
+        return not hides and editor.is_alone(module.statement(comprehension))
 
     def _as_loop(self, editor: Editor, ops: ast.ListComp) -> str:
         text = self.as_statements(editor, ops.elt) or "pass\n"
@@ -145,8 +143,7 @@ def respell(editor: Editor, call: ast.Call, name: str, tf: Callable[[], str]) ->
             if "_nd_" in name:
                 return f"{method}({indices}, {updates})"
             return f"{method}({tf()}.IndexedSlices({updates}, {indices}))"
-        for unused in parameters[2:]:
-            edited.pop(unused)
+        edited.drop(*parameters[2:])
         edited.pop(parameters[0], shift=True)
         edited.to_position("value", 0)
         edited.function = method
@@ -161,9 +158,4 @@ def _line(editor: Editor, node: ast.expr) -> str:
 
 def _bare(editor: Editor, node: ast.expr) -> str:
     """The text of an expression that no longer has brackets around it, from column 0."""
-    text = layout.dedent(editor.text(node), editor.margin(node))
-    try:
-        ast.parse(text)
-    except SyntaxError:
-        return f"({text})"
-    return text
+    return standalone(layout.dedent(editor.text(node), editor.margin(node)))

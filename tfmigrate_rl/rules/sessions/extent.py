@@ -9,6 +9,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.programs import is_test
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import Role, is_tf1_name, names_of
+from tfmigrate_rl.editing.syntax import inside
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import OUTSIDE_PATHS
@@ -47,9 +48,7 @@ def changed_units(project: Project, trace: Trace) -> dict[Unit, ast.AST]:
         (m, x) for m, x, name in references(project, trace) if changes(name) or _is_left(m, x, name)
     ]
     places += [(run.module, run.call) for run in trace.runs]
-    places += [
-        (frame.module, execution.statement) for frame in trace.frames for execution in frame.built
-    ]
+    places += [(frame.module, each.statement) for frame in trace.frames for each in frame.built]
     places += [(module, node) for node, module in trace.session_expressions.items()]
     places += [(module, node) for node, (module, _) in (trace.keys | trace.respellings).items()]
     found: dict[Unit, ast.AST] = {}
@@ -98,8 +97,8 @@ def _is_bystander(trace: Trace) -> bool:
         return True
     if not failure or failure.module is not module or isinstance(failure.node, ast.Module):
         return False
-    names = [x for x in ast.walk(module.statement(failure.node)) if isinstance(x, ast.Name)]
-    is_open = any(alias.name == "*" for alias in module.nodes(ast.alias))
+    names = inside(module.statement(failure.node), ast.Name)
+    is_open = "*" in module.globals.bindings
     unbound = (x.id for x in names if not module.bindings(x) and not x.id.startswith("__"))
     return not is_open and any(not hasattr(builtins, name) for name in unbound)
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.editing.calls import setting
+from tfmigrate_rl.editing.syntax import inside
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions.flow.records import Frame, Trace
 from tfmigrate_rl.rules.sessions.flow.values import Placeholder, StoredTensor
@@ -24,10 +25,6 @@ class Helper:
     calls: list[ast.Call]
     reads: list[ast.expr]
     """One mention of each tensor that it was not given."""
-
-    @property
-    def is_private(self) -> bool:
-        return _is_private(self.module, self.node)
 
 
 def find_helpers(project: Project, traces: list[Trace]) -> Iterator[Helper]:
@@ -51,7 +48,7 @@ def _only_builds(node: ast.FunctionDef, frames: list[Frame]) -> bool:
         is_plain
         and not any(isinstance(x, ast.Global | ast.Nonlocal | ast.Yield) for x in ast.walk(node))
         and not any(execution.has_run or execution.lifted_calls for execution in executions)
-        and not any(isinstance(each, ast.FunctionDef) for each in [*ast.walk(node)][1:])
+        and inside(node, ast.FunctionDef) == [node]
         and all(
             text.isidentifier() for execution in executions for text in execution.writes.defines
         )
@@ -127,16 +124,11 @@ def pass_tensors(step: Step, helper: Helper) -> None:
     for read in helper.reads:
         name = read.id if isinstance(read, ast.Name) else unique(base_name(read), taken)
         taken.add(names.setdefault(ast.unparse(read), name))
-    for each in (x for x in ast.walk(node) if isinstance(x, ast.Attribute)):
+    for each in inside(node, ast.Attribute):
         if ast.unparse(each) in names:
             editor.replace(each, names[ast.unparse(each)])
-
-    def add_arguments(call: EditableCall) -> None:
-        for text, name in names.items():
-            call[name] = text
-
     for call in helper.calls:
-        editor.edit_call(call, (), add_arguments)
+        editor.edit_call(call, (), setting({name: text for text, name in names.items()}))
     _add_parameters(step, helper, [*names.values()])
 
 
@@ -144,12 +136,12 @@ def note_new_parameters(step: Step, before: Project) -> None:
     for module in (each for each in step.project if each is not before.modules[each.path]):
         old = before.modules[module.path].nodes(ast.FunctionDef)
         for node, original in zip(module.nodes(ast.FunctionDef), old, strict=True):
-            if not _is_private(module, node) and ast.dump(node.args) != ast.dump(original.args):
+            if not is_private(module, node) and ast.dump(node.args) != ast.dump(original.args):
                 message = f"`{node.name}` now takes the tensors that it used to find for itself."
                 step.note(module, node, f"{message} Code elsewhere that calls it must pass them.")
 
 
-def _is_private(module: Module, node: ast.FunctionDef) -> bool:
+def is_private(module: Module, node: ast.FunctionDef) -> bool:
     return node.name.startswith("_") or module.function(node) is not None
 
 

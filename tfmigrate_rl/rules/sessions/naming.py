@@ -3,6 +3,7 @@
 import ast
 import keyword
 import re
+from collections.abc import Iterable
 
 TF1_WORDS = {"placeholder": "spec", "feed_dict": "feeds"}
 
@@ -21,6 +22,11 @@ def base_name(target: ast.AST) -> str:
     name = name.lstrip("_") or "unused"
     name = TF1_WORDS.get(name, name)
     return name if name.isidentifier() and not keyword.iskeyword(name) else f"the_{name}"
+
+
+def identifiers_in(nodes: Iterable[ast.AST]) -> set[str]:
+    """Of variables, parameters, keywords and definitions."""
+    return {name for x in nodes for key in ("id", "arg", "name") if (name := getattr(x, key, None))}
 
 
 def unique(wanted: str, taken: set[str]) -> str:

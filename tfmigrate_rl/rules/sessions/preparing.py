@@ -2,19 +2,21 @@
 
 import ast
 import builtins
+import itertools
 import keyword
 import re
 from functools import partial
 
-from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.module import Comprehension, Module
+from tfmigrate_rl.editing.brackets import standalone
 from tfmigrate_rl.editing.layout import shift_continuations
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions.extent import unit_of
 from tfmigrate_rl.rules.sessions.flow.needs import Edits
-from tfmigrate_rl.rules.sessions.naming import TF1_WORDS, unique
+from tfmigrate_rl.rules.sessions.naming import TF1_WORDS, identifiers_in, unique
 from tfmigrate_rl.rules.sessions.reshaping import reshape_runs
 
-_EVALUATED_LATER = ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_MAY_SKIP = ast.Lambda | Comprehension | ast.IfExp | ast.BoolOp
 _VERBS = re.compile(r"^_*((build|create|make|get|define|add|init|setup)_)?")
 
 
@@ -35,13 +37,7 @@ def prepare(step: Step, edits: Edits, units: set[ast.AST]) -> None:
             if not is_inner and isinstance(node, ast.expr):
                 done.add(statement)
                 scope = module.function(node) or module.tree
-                used = taken.setdefault(
-                    scope,
-                    {
-                        getattr(x, "id", "") or getattr(x, "arg", "") or getattr(x, "name", "")
-                        for x in ast.walk(scope)
-                    },
-                )
+                used = taken.setdefault(scope, identifiers_in(ast.walk(scope)))
                 wanted = _name_for(module, node)
                 if scope is module.tree and step.is_starred(module, wanted):
                     used.add(wanted)
@@ -75,11 +71,7 @@ def prepare(step: Step, edits: Edits, units: set[ast.AST]) -> None:
 
 def _hoist(step: Step, module: Module, node: ast.expr, name: str) -> None:
     editor = step.editor(module)
-    text = editor.original(node)
-    try:
-        ast.parse(text)
-    except SyntaxError:
-        text = f"({text})"
+    text = standalone(editor.original(node))
     from_margin = text.replace("\n" + editor.margin(module.statement(node)), "\n")
     editor.insert_before(module.statement(node), f"{name} = {from_margin}")
     editor.replace(node, name)
@@ -88,21 +80,15 @@ def _hoist(step: Step, module: Module, node: ast.expr, name: str) -> None:
 def _can_precede(module: Module, node: ast.AST) -> bool:
     """Whether its statement evaluates it once, and surely."""
     statement = module.statement(node)
-    for outer in module.ancestors(node):
-        if outer is statement:
-            is_elif = getattr(module.parent(statement), "orelse", None) == [
-                statement
-            ] and isinstance(statement, ast.If)
-            is_whole = (
-                isinstance(statement, ast.Assign)
-                and statement.value is node
-                and isinstance(statement.targets[0], ast.Name)
-            )
-            is_whole |= isinstance(statement, ast.Expr) and statement.value is node
-            return not (isinstance(statement, ast.While) or is_elif or is_whole)
-        if isinstance(outer, _EVALUATED_LATER | ast.IfExp | ast.BoolOp):
-            return False
-    return False
+    between = itertools.takewhile(lambda outer: outer is not statement, module.ancestors(node))
+    if node is statement or any(isinstance(outer, _MAY_SKIP) for outer in between):
+        return False
+    match statement:
+        case ast.Assign([ast.Name(), *_], value) | ast.Expr(value):
+            return value is not node  # which has a statement of its own already
+        case ast.If():
+            return getattr(module.parent(statement), "orelse", None) != [statement]
+    return not isinstance(statement, ast.While)
 
 
 def _can_move(module: Module, statement: ast.stmt, compound: ast.stmt) -> bool:

@@ -8,10 +8,11 @@ from functools import partial
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.editing import layout
-from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.editing.calls import dropping
+from tfmigrate_rl.editing.syntax import inside, is_whole_value, position
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions.flow.needs import Edits
-from tfmigrate_rl.rules.sessions.syntax import is_alone, is_inert, position
+from tfmigrate_rl.rules.sessions.syntax import is_inert
 
 # Feeding a resource variable did not change its reads, and another thread would see a lent value.
 _IN_DOUBT = re.compile(r"keras|use_resource|resource_variable|compat\b|Thread")
@@ -31,7 +32,7 @@ def reshape_runs(step: Step, edits: Edits, is_wanted: Callable[[Module, ast.AST]
         statement = module.statement(run)
         if not is_wanted(module, run) or statement in unfolded:
             continue
-        if _stands_alone(module, run):
+        if is_whole_value(module, run) and step.editor(module).is_alone(statement):
             change()
         elif _unfold(step, module, statement):
             unfolded.add(statement)
@@ -40,17 +41,10 @@ def reshape_runs(step: Step, edits: Edits, is_wanted: Callable[[Module, ast.AST]
     return bool(step.texts())
 
 
-def _stands_alone(module: Module, run: ast.Call) -> bool:
-    """Whether it is all that its statement computes, and nothing else is on its lines."""
-    statement = module.statement(run)
-    is_plain = isinstance(statement, ast.Assign | ast.Expr | ast.Return) and statement.value is run
-    return is_plain and is_alone(module, statement)
-
-
 def _comes_first(module: Module, node: ast.expr) -> bool:
     """Whether its statement calls nothing that matters before it."""
     outer = {*module.ancestors(node)}
-    calls = (x for x in ast.walk(module.statement(node)) if isinstance(x, ast.Call))
+    calls = inside(module.statement(node), ast.Call)
     return all(x in outer or position(x) >= position(node) or is_inert(x) for x in calls)
 
 
@@ -90,15 +84,11 @@ def _override(step: Step, module: Module, run: ast.Call, keys: list[ast.expr]) -
         for key, value in pairs
         if key not in keys
     ]
-
-    def drop_feeds(call: EditableCall) -> None:
-        call.pop("feed_dict")
-
     if rest:
         editor.replace(feeds, f"{{{', '.join(rest)}}}")
     else:
         names = ["feed_dict" if each is feeds else f"#{i}" for i, each in enumerate(run.args)]
-        editor.edit_call(run, names, drop_feeds)
+        editor.edit_call(run, names, dropping("feed_dict"))
     margin = editor.margin(statement)
     head = f"with {', '.join(items)}:"
     if len(margin + head) > layout.WIDTH:

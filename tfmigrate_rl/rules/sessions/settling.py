@@ -17,7 +17,7 @@ from tfmigrate_rl.rules.sessions.description import Program
 from tfmigrate_rl.rules.sessions.flow.entries import Entries
 from tfmigrate_rl.rules.sessions.flow.needs import Decisions, Needs
 from tfmigrate_rl.rules.sessions.flow.records import Trace
-from tfmigrate_rl.rules.sessions.helpers import Helper, find_helpers, pass_tensors
+from tfmigrate_rl.rules.sessions.helpers import Helper, find_helpers, is_private, pass_tensors
 from tfmigrate_rl.rules.sessions.plan.program import plan
 from tfmigrate_rl.rules.sessions.preparing import prepare
 from tfmigrate_rl.rules.sessions.write.program import write
@@ -144,7 +144,8 @@ class _Search:
     def _pass_tensors(self, helpers: list[Helper]) -> bool:
         editing = self._step.fork(self.project)
         for helper in helpers:
-            if helper.is_private or _key(helper.module, helper.node) in self._public_helpers:
+            place = helper.module, helper.node
+            if is_private(*place) or _key(*place) in self._public_helpers:
                 pass_tensors(editing, helper)
         return self._take(editing)
 

@@ -3,23 +3,7 @@
 import ast
 from collections.abc import Iterable
 
-from tfmigrate_rl.analysis.module import Module
-
-
-def position(node: ast.AST) -> tuple[int, int]:
-    return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
-
-
-def end_position(node: ast.AST) -> tuple[int, int]:
-    return getattr(node, "end_lineno", 0), getattr(node, "end_col_offset", 0)
-
-
-def is_alone(module: Module, statement: ast.stmt) -> bool:
-    """Whether no other code is on its lines."""
-    lines = module.text.encode().split(b"\n")
-    last, end = end_position(statement)
-    before, after = lines[statement.lineno - 1][: statement.col_offset], lines[last - 1][end:]
-    return not before.strip() and after.lstrip(b"; \t")[:1] in (b"", b"#")
+from tfmigrate_rl.editing.syntax import inside
 
 
 def places(nodes: Iterable[ast.AST], *contexts: type[ast.expr_context]) -> set[str]:
@@ -37,6 +21,6 @@ def places(nodes: Iterable[ast.AST], *contexts: type[ast.expr_context]) -> set[s
 
 def is_inert(node: ast.expr) -> bool:
     """Whether evaluating it twice, or never, or at another time, is the same."""
-    calls = [ast.unparse(x.func) for x in ast.walk(node) if isinstance(x, ast.Call)]
+    calls = [ast.unparse(call.func) for call in inside(node, ast.Call)]
     pure = ("np.", "numpy.")
     return all((x.startswith(pure) and "random" not in x) or x.endswith(".reshape") for x in calls)

@@ -105,7 +105,6 @@ def _choose_homes(
 def _rewrite(step: Step, found: Survey, hoister: Hoister, family: Family) -> None:
     step.tie(*(site.module for site in family.sites if step.project.editable(site.module)))
     writer = TableWriter(step, found, family)
-    has_defaults = any(site.kind in (Kind.DEFAULTS, Kind.REPEAT) for site in family.sites)
     for site in family.sites:
         if site.kind is Kind.CELL_HELPER:
             stateless.rewrite_helper(step, site)
@@ -113,7 +112,7 @@ def _rewrite(step: Step, found: Survey, hoister: Hoister, family: Family) -> Non
             stateless.rewrite_loop(step, site, by_scope=family.needs_table)
         elif site in family.standalone:
             hoister.inline(site, Construction(step, found, site, arguments_of(found, site)), "")
-        elif site.kind is Kind.STATELESS and not _needs_adapter(found, family, site, has_defaults):
+        elif site.kind is Kind.STATELESS and not _needs_adapter(found, family, site):
             if site.is_called:
                 stateless.rewrite_layer(step, found, hoister, site)
         elif family.needs_table:
@@ -122,11 +121,11 @@ def _rewrite(step: Step, found: Survey, hoister: Hoister, family: Family) -> Non
             remove_switches(step, found.uses.switches.get(site, ()))
 
 
-def _needs_adapter(found: Survey, family: Family, site: Site, has_defaults: bool) -> bool:
+def _needs_adapter(found: Survey, family: Family, site: Site) -> bool:
     if not family.needs_table or site.style is not Style.SLIM:
         return False
     try:
-        return has_defaults or not site.is_called or not arguments_of(found, site)
+        return family.has_defaults or not site.is_called or not arguments_of(found, site)
     except NeedsTable:
         return True
 
@@ -141,7 +140,7 @@ def _report(step: Step, family: Family) -> None:
         elif cause is None:
             step.fixed(site.module, site.node, _description(site))
         else:
-            where = f"{cause.module.path.name}:{step.original_line(cause.module, cause.node)}"
+            where = f"{cause.module.path.name}:{cause.module.line_on_disk(cause.node)}"
             message = f"{_description(site)}, and is tied to {where}"
             step.decline(site.module, site.node, refusals.TIED, message, (cause.module, cause.node))
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.analysis.tf_api.topics.layers import SHAPE_ARGUMENTS
+from tfmigrate_rl.editing.syntax import end_position, inside
 from tfmigrate_rl.rules.sharing import refusals
 from tfmigrate_rl.rules.sharing.arguments import Argument, Arguments
 from tfmigrate_rl.rules.sharing.constant_paths import NeedsTable
@@ -15,12 +16,13 @@ from tfmigrate_rl.rules.sharing.expressions import (
     own_attribute,
     same_meaning,
 )
-from tfmigrate_rl.rules.sharing.sites import Kind, Site, position
+from tfmigrate_rl.rules.sharing.sites import Kind, Site
 from tfmigrate_rl.rules.sharing.survey import Survey
 
 _RLLIB_ATTRIBUTES = frozenset({"num_outputs", "obs_space", "action_space", "model_config"})
 # Only the use that created the weights had a say in these.
-_FIRST_WINS = SHAPE_ARGUMENTS | {"kernel_size", "shape", "dtype", "trainable"}
+_OPTIONAL = {"dtype", "trainable"}
+_FIRST_WINS = SHAPE_ARGUMENTS | _OPTIONAL | {"kernel_size", "shape"}
 
 
 class Agreement:
@@ -53,7 +55,7 @@ class Agreement:
             or not all(
                 is_fixed(self._project, site.module, node, attributes)
                 for site in self.arguments
-                if (node := self._node(site, name))
+                if (node := self.arguments[site].node(name))
             )
         ]
         return self._without_activation(names)
@@ -62,21 +64,17 @@ class Agreement:
         own_class = self.first.style is Style.KERAS and not self.first.api.startswith("keras.")
         for name in names:
             everywhere = all(name in each.constructor for each in self.arguments.values())
-            optional = name.endswith(("initializer", "regularizer")) or name in (
-                "trainable",
-                "dtype",
-            )
+            optional = name.endswith(("initializer", "regularizer")) or name in _OPTIONAL
             checked_at_run_time = own_class and self._is_same(name)
             if not (optional or (everywhere and (name in _FIRST_WINS or checked_at_run_time))):
                 raise NeedsTable
 
     def has_effects(self, site: Site) -> bool:
-        nodes = (each.node for each in self.arguments[site].constructor.values())
-        return any(has_effects(self._project, site.module, node) for node in nodes if node)
+        return any(has_effects(self._project, site.module, x) for x in self.arguments[site].nodes)
 
     def effects_before(self, site: Site, statement: ast.stmt) -> bool:
         """Whether the statement does something first, other than build earlier layers."""
-        start = min(position(a.node) for a in self.arguments[site].constructor.values() if a.node)
+        start = min(map(end_position, self.arguments[site].nodes))
         inner = (each for node in ast.walk(statement) if (each := self._at.get(node)))
         moved = {
             node
@@ -86,10 +84,10 @@ class Agreement:
             for node in ast.walk(value)
         }
         return any(
-            position(node) < start
+            end_position(node) < start
             and has_effects(self._project, site.module, ast.Call(node.func, [], []))
-            for node in ast.walk(statement)
-            if isinstance(node, ast.Call) and node not in moved
+            for node in inside(statement, ast.Call)
+            if node not in moved
         )
 
     def has_global_class(self, site: Site) -> bool:
@@ -113,26 +111,18 @@ class Agreement:
         if "activation" not in names:
             return names
         for site, arguments in self.arguments.items():
-            last_step = site.layer is not None and site.layer.class_name.startswith(
-                ("Dense", "Conv", "SeparableConv")
+            name = site.layer.class_name if site.layer else ""
+            is_last_step = (
+                name.startswith(("Dense", "Conv", "SeparableConv")) and "LSTM" not in name
             )
-            built_in = site.is_tf1 or site.api.startswith("keras.")
-            recurrent = site.layer is not None and "LSTM" in site.layer.class_name
-            if (
-                not (last_step and built_in)
-                or recurrent
-                or (site.is_object and not site.is_applied)
-            ):
+            is_built_in = site.is_tf1 or site.api.startswith("keras.")
+            if not (is_last_step and is_built_in) or (site.is_object and not site.is_applied):
                 raise NeedsTable
             arguments.activation = arguments.drop("activation")
         return [name for name in names if name != "activation"]
 
     def _names(self) -> list[str]:
         return list({name: 0 for each in self.arguments.values() for name in each.constructor})
-
-    def _node(self, site: Site, name: str) -> ast.expr | None:
-        argument = self.arguments[site].constructor.get(name)
-        return argument.node if argument else None
 
     def _is_same(self, name: str) -> bool:
         found = {self._meaning(s, each.constructor.get(name)) for s, each in self.arguments.items()}
@@ -146,5 +136,5 @@ class Agreement:
         return same_meaning(self._project, site.module, argument.value)
 
     def _constants(self, name: str) -> int:
-        nodes = (self._node(site, name) for site in self.arguments)
+        nodes = (self.arguments[site].node(name) for site in self.arguments)
         return len({node.value for node in nodes if isinstance(node, ast.Constant)})

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.analysis.tf_api.topics.layers import NOT_SUPPORTED, WITHOUT_EFFECT
+from tfmigrate_rl.editing.syntax import inside
 from tfmigrate_rl.rules.sharing.constant_paths import NeedsTable
 from tfmigrate_rl.rules.sharing.expressions import has_effects
 from tfmigrate_rl.rules.sharing.sites import Kind, Site
@@ -33,6 +34,13 @@ class Arguments:
     training: Argument | None = None
     activation: Argument | None = None
     """Applied to the layer's output, where the layer itself cannot hold it."""
+
+    @property
+    def nodes(self) -> list[ast.expr]:
+        return [each.node for each in self.constructor.values() if each.node]
+
+    def node(self, name: str) -> ast.expr | None:
+        return self.constructor[name].node if name in self.constructor else None
 
     def set(self, name: str, value: ast.expr | str) -> None:
         self.constructor[name] = Argument(name, value)
@@ -89,7 +97,7 @@ def inherited(survey: Survey, site: Site, name: str) -> ast.expr | None:
 
 def _require_movable(survey: Survey, site: Site, value: ast.expr) -> None:
     module = site.module
-    names = [node for node in ast.walk(value) if isinstance(node, ast.Name)]
+    names = inside(value, ast.Name)
     rebound = any(len(module.bindings(name)) > 1 for name in names if name.id != "tf")
     if rebound or has_effects(survey.project, module, value) or value.lineno > site.node.lineno:
         raise NeedsTable
@@ -171,7 +179,7 @@ def _translate_slim(site: Site, found: Arguments) -> None:
         return
     if "activation" not in arguments:
         found.set("activation", "{tf}.nn.relu")
-    elif is_constant(arguments["activation"].node, None):
+    elif is_constant(found.node("activation"), None):
         found.drop("activation")
     bias = arguments.get("bias_initializer")
     if bias and is_constant(bias.node, None):

@@ -5,12 +5,12 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from tfmigrate_rl.analysis.names import Definition
-from tfmigrate_rl.analysis.tf_api.forms import Style
+from tfmigrate_rl.editing.syntax import end_position
 from tfmigrate_rl.rules.sharing.expressions import in_loop, is_conditional
 from tfmigrate_rl.rules.sharing.graphs import Graph
 from tfmigrate_rl.rules.sharing.path_patterns import ANY, pattern_of
 from tfmigrate_rl.rules.sharing.reuse import Reuse, reuse_of
-from tfmigrate_rl.rules.sharing.sites import Kind, Site, position
+from tfmigrate_rl.rules.sharing.sites import Kind, Site
 from tfmigrate_rl.rules.sharing.survey import Survey
 
 
@@ -89,7 +89,7 @@ class _Replay:
         return scope.with_statement if scope else None
 
     def _walk(self, parent: Site | None, here: Place) -> None:
-        for point, site in sorted(self._children[parent], key=lambda pair: position(pair[0])):
+        for point, site in sorted(self._children[parent], key=lambda pair: end_position(pair[0])):
             if site.kind is Kind.GRAPH:
                 graph, outside = self._survey.graphs.get(site), self._entered
                 self._entered = {}
@@ -133,14 +133,13 @@ class _Replay:
             return here.below(self._text(site.name, ""))
         name = self._text(site.name, site.layer.default_name)
         reuse = reuse_of(self._survey.project, site) if site.is_tf1 else Reuse.NEVER
-        numbered = site.name is None or site.style in (Style.CLASS, Style.CELL)
-        if numbered and reuse is Reuse.SOMETIMES:
+        if site.is_numbered and reuse is Reuse.SOMETIMES:
             raise NeedsTable
         if point is not site.node and (loop := self._survey.at.get(point)):
             return self._named(parent, here, self._text(loop.given("scope"), "rnn"), point).below(
                 name
             )
-        if not numbered or reuse is Reuse.ALWAYS:
+        if not site.is_numbered or reuse is Reuse.ALWAYS:
             return self._named(parent, here, name, point)
         # An object takes its number once, however often it is called.
         return self._numbered(parent, here, name, site, point if site.is_applied else site.node)

@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.editing import layout
+from tfmigrate_rl.editing.calls import Edit, EditableCall
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sharing.arguments import Argument, Arguments
-from tfmigrate_rl.rules.sharing.averages import is_batch_norm, update_argument
+from tfmigrate_rl.rules.sharing.averages import update_argument
 from tfmigrate_rl.rules.sharing.sites import Site
 from tfmigrate_rl.rules.sharing.survey import Survey
 
@@ -25,6 +26,27 @@ def class_name(step: Step, site: Site) -> str:
     return f"{step.tf(site.module)}.keras.layers.{site.layer.class_name}"
 
 
+def call_instead(step: Step, site: Site, helper: str, more: Edit) -> None:
+    """Have the site call this function of the added module, and change its arguments to suit."""
+
+    def change(call: EditableCall) -> str | None:
+        call.function = step.support(site.module, helper)
+        return more(call)
+
+    step.editor(site.module).edit_call(site.call, site.parameters, change)
+
+
+def rename(step: Step, site: Site, more: Edit) -> None:
+    """As `call_instead` with its own counterpart, even if it is not called or hides arguments."""
+    if site.is_called and site.args.get("**") is not site.node:
+        call_instead(step, site, site.support_name, more)
+    else:
+        node = site.call.func if site.is_called else site.node
+        step.editor(site.module).replace(
+            node, lambda _: step.support(site.module, site.support_name)
+        )
+
+
 class Construction:
     """Its methods render text, so they are called from function edits."""
 
@@ -32,7 +54,7 @@ class Construction:
         self._step, self._project, self._site = step, survey.project, site
         self._editor = step.editor(site.module)
         self._arguments = arguments
-        self._update = update_argument(step, survey, site) if is_batch_norm(site) else None
+        self._update = update_argument(step, survey, site)
 
     def text(self, argument: Argument) -> str:
         if isinstance(argument.value, str):
@@ -97,12 +119,15 @@ class Construction:
         step, module = self._step, self._site.module
         tf = step.tf(module)
         shape, dtype, start = (values.get(key) for key in ("shape", "dtype", "initializer"))
-        node = self._node("initializer")
-        dtype = (
-            None
-            if self._is(self._node("dtype"), "float32") and shape and "dtype" not in passed
-            else dtype
-        )
+        node = self._arguments.node("initializer")
+        given = self._arguments.node("dtype")
+        if (
+            shape
+            and given
+            and self._project.tf(module, given) == "float32"
+            and "dtype" not in passed
+        ):
+            dtype = None
         options = [f"trainable={values['trainable']}"] if "trainable" in values else []
         if shape is None:
             return f"{tf}.Variable", [str(start), *([f"dtype={dtype}"] if dtype else []), *options]
@@ -116,13 +141,6 @@ class Construction:
             parts = [str(start), shape, *([dtype] if dtype else [])]
             value = f"{step.support(module, 'initial_value')}({', '.join(parts)})"
         return f"{tf}.Variable", [value, *options]
-
-    def _node(self, name: str) -> ast.expr | None:
-        argument = self._arguments.constructor.get(name)
-        return argument.node if argument else None
-
-    def _is(self, node: ast.expr | None, api: str) -> bool:
-        return node is not None and self._project.tf(self._site.module, node) == api
 
     def _types_by_value(self, node: ast.expr | None) -> bool:
         """Given no dtype, a constant initializer takes it from its value: int32 for a 0."""

@@ -3,9 +3,10 @@
 import ast
 
 from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.editing.syntax import end_position, inside, position
 from tfmigrate_rl.rules.sharing.agreement import Agreement
 from tfmigrate_rl.rules.sharing.expressions import instance_name, own_attribute
-from tfmigrate_rl.rules.sharing.sites import Kind, position
+from tfmigrate_rl.rules.sharing.sites import Kind
 from tfmigrate_rl.rules.sharing.survey import Survey
 
 
@@ -41,15 +42,10 @@ def constructor_slot(survey: Survey, agreement: Agreement) -> tuple[ast.stmt, bo
         )
 
     user = next(filter(uses_layer, body), None)
-    values = (each.node for each in agreement.arguments[first].constructor.values() if each.node)
+    values = agreement.arguments[first].nodes
     read = {own_attribute(module, node) for value in values for node in ast.walk(value)} - {None}
-    if user and any(
-        isinstance(node, ast.Attribute)
-        and isinstance(node.ctx, ast.Store)
-        and node.attr in read
-        and position(node) > (user.lineno, user.col_offset)
-        for node in ast.walk(own[-1])
-    ):
+    stores = (x for x in inside(own[-1], ast.Attribute) if isinstance(x.ctx, ast.Store))
+    if user and any(x.attr in read and end_position(x) > position(user) for x in stores):
         return None
     if user is body[0] and read:
         return None

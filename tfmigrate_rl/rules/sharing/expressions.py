@@ -7,6 +7,8 @@ from tfmigrate_rl.analysis.module import Comprehension, Function, Module
 from tfmigrate_rl.analysis.names import Definition, External, Package
 from tfmigrate_rl.analysis.project import Project, tf_name
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
+from tfmigrate_rl.editing.syntax import inside
+from tfmigrate_rl.model.closure import closure
 
 _PURE_CALLS = (
     *("int", "float", "len", "min", "max", "abs", "round", "tuple", "list", "str", "range", "sum"),
@@ -19,12 +21,12 @@ _Loop = ast.For | ast.AsyncFor | ast.While | ast.comprehension | Comprehension
 
 def has_effects(project: Project, module: Module, node: ast.AST) -> bool:
     """Whether evaluating `node` earlier, later or less often could change anything."""
-    for each in _evaluated(node):
-        if isinstance(each, ast.NamedExpr | ast.Yield | ast.Await):
-            return True
-        if isinstance(each, ast.Call) and not _is_pure(project, module, each):
-            return True
-    return False
+    evaluated = closure([node], lambda x: () if type(x) is ast.Lambda else ast.iter_child_nodes(x))
+    return any(
+        isinstance(each, ast.NamedExpr | ast.Yield | ast.Await)
+        or (isinstance(each, ast.Call) and not _is_pure(project, module, each))
+        for each in evaluated
+    )
 
 
 def is_fixed(
@@ -36,11 +38,11 @@ def is_fixed(
     """
     if has_effects(project, module, node):
         return False
-    for name in (each for each in ast.walk(node) if isinstance(each, ast.Name)):
+    for name in inside(node, ast.Name):
         owner = module.namespace(name).owner_of(name.id)
         if owner is not None and owner is not module.globals:
-            inside = owner.node is node or node in module.ancestors(owner.node)
-            if not inside and own_attribute(module, module.parent(name)) not in attributes:
+            is_own = owner.node is node or node in module.ancestors(owner.node)
+            if not is_own and own_attribute(module, module.parent(name)) not in attributes:
                 return False
         elif not _is_constant_global(project, module, name):
             return False
@@ -98,7 +100,7 @@ def same_meaning(project: Project, module: Module, node: ast.AST) -> str:
             return f"<{id(target.node)}>"
         dotted = project.dotted(target) or ""
         return tf_name(dotted) or dotted
-    if not any(isinstance(each, ast.Name) for each in ast.walk(node)):
+    if not inside(node, ast.Name):
         return ast.dump(node)
     own = [repr(value) for _, value in ast.iter_fields(node) if isinstance(value, str)]
     parts = [same_meaning(project, module, child) for child in ast.iter_child_nodes(node)]
@@ -113,14 +115,6 @@ def _enclosing(
             return
         yield outer, node
         node = outer
-
-
-def _evaluated(node: ast.AST) -> Iterator[ast.AST]:
-    stack = [node]
-    while stack:
-        yield (each := stack.pop())
-        if not isinstance(each, ast.Lambda):
-            stack += ast.iter_child_nodes(each)
 
 
 def _is_pure(project: Project, module: Module, call: ast.Call) -> bool:

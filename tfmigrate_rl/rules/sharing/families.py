@@ -3,7 +3,6 @@
 import ast
 import builtins
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -51,6 +50,10 @@ class Family:
         return bool(self.shared) or any(s.is_tf1 or s.kind is Kind.LISTING for s in self.sites)
 
     @property
+    def has_defaults(self) -> bool:
+        return any(site.kind in (Kind.DEFAULTS, Kind.REPEAT) for site in self.sites)
+
+    @property
     def creators(self) -> list[Site]:
         return [site for site in self.sites if site.is_creator]
 
@@ -68,7 +71,7 @@ def spread_refusals(survey: Survey, families: list[Family]) -> None:
                 linked.join(family, site.function)
             if site.kind is Kind.SCOPE_OBJECT and survey.uses.switches.get(site):
                 linked.join(family, *(f for f in families if survey.can_meet(site, f.sites[0])))
-            if site.kind in (Kind.RNN, Kind.CELL_HELPER) or "Cell" in site.api:
+            if site.is_recurrent:
                 linked.join(family, ("cells", site.module))
     causes: dict[object, Site] = {}
     for family in families:
@@ -151,21 +154,21 @@ class _Gathering:
         """A layer, or a layer function, that may be called under any scope."""
         if site not in self._standalone:
             self._tabled.add(site)
-            self._sets.join(site, *self._meeting(site, *_OPENERS))
+            self._sets.join(site, *self._survey.meeting(site, *_OPENERS))
         if site.style is Style.CELL or site.kind is Kind.OTHER_CREATOR:
-            self._sets.join(site, *self._meeting(site, Kind.RNN, Kind.CELL_HELPER))
+            self._sets.join(site, *self._survey.meeting(site, Kind.RNN, Kind.CELL_HELPER))
 
     def _stands_alone(self, site: Site) -> bool:
         if not (site.is_tf1 and site.is_object and site.is_called) or site.is_applied:
             return False
         survey = self._survey
-        scopes = survey.around(site) if survey.points(site) else self._meeting(site, Kind.SCOPE)
+        scopes = survey.around(site) if survey.points(site) else survey.meeting(site, Kind.SCOPE)
         return (
             self._lifetimes.is_single(site.module, site.node)
             and not (
                 self._paths.may_reuse(site) or self._paths.rivals.get(site) or survey.uses.listed
             )
-            and not any(self._meeting(site, Kind.READER, Kind.LISTING))
+            and not survey.meeting(site, Kind.READER, Kind.LISTING)
             and not any(scope.given("initializer", "regularizer") for scope in scopes)
             and not any(node.attr == "apply" for node in site.module.nodes(ast.Attribute))
         )
@@ -222,7 +225,7 @@ class _Gathering:
         """A scope object that is passed around may be entered by any scope with an unknown name."""
         survey = self._survey
         for held in survey.uses.held if survey.uses.objects_travel else ():
-            for scope in self._meeting(held, Kind.SCOPE):
+            for scope in self._survey.meeting(held, Kind.SCOPE):
                 name = scope.given("name_or_scope")
                 if isinstance(name, ast.Name | ast.Attribute | ast.Subscript):
                     self._sets.join(held, scope)
@@ -251,13 +254,6 @@ class _Gathering:
         return bool(self._survey.project.tf_references(module)) or any(
             each.certain and self._survey.project.tf_references(each.module) for each in callers
         )
-
-    def _meeting(self, site: Site, *kinds: Kind) -> Iterator[Site]:
-        survey = self._survey
-        for other in survey.of_kind(*kinds):
-            is_opened = other.kind is not Kind.GRAPH or other in survey.graphs
-            if is_opened and survey.can_meet(site, other):
-                yield other
 
     def _project_has_table(self, site: Site) -> bool:
         """Code that was migrated before may open a scope around this, or list its variables."""

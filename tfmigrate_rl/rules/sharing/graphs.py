@@ -7,6 +7,7 @@ from tfmigrate_rl.analysis.calls import CallGraph
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.session_needs import feeds_or_runs
+from tfmigrate_rl.editing.syntax import reads_of
 from tfmigrate_rl.rules.sharing import refusals
 from tfmigrate_rl.rules.sharing.expressions import in_loop, own_attribute
 from tfmigrate_rl.rules.sharing.sites import Kind, Site
@@ -91,9 +92,8 @@ def _uses(project: Project, graph: Graph, entries: dict[ast.expr, Site]) -> list
 
 def _reads(module: Module, name: ast.Name) -> list[ast.Name]:
     """The reads of `name` that this binding reaches, where one name holds several in turn."""
-    space = module.namespace(name).owner_of(name.id) or module.globals
     later = [line for b in module.bindings(name) if (line := getattr(b, "lineno", 0)) > name.lineno]
-    reads = module.uses(space, name.id)
+    reads = reads_of(module, name)
     if len(module.bindings(name)) == 1:
         return reads
     return [read for read in reads if name.lineno <= read.lineno < min(later, default=10**9)]

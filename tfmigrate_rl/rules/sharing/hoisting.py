@@ -40,9 +40,7 @@ class Hoister:
     def __init__(self, step: Step, survey: Survey) -> None:
         self._step, self._survey = step, survey
         self.getters: list[Getter] = []
-        self._definitions: dict[tuple[Module, ast.stmt], list[Callable[[], str]]] = defaultdict(
-            list
-        )
+        self._definitions = defaultdict[tuple[Module, ast.stmt], list[Callable[[], str]]](list)
         self._attributes = {n.attr for m in survey.project for n in m.nodes(ast.Attribute)}
         self._attributes |= {n.name for m in survey.project for n in m.nodes(ast.FunctionDef)}
 
@@ -72,11 +70,8 @@ class Hoister:
             above = module.text.split("\n")[: statement.lineno - 1]
             is_definition = isinstance(statement, ast.FunctionDef | ast.ClassDef)
             blank = len(above) - len("\n".join(above).rstrip().split("\n"))
-            gap = (
-                ""
-                if is_definition or not above or above[-1].startswith("#")
-                else "\n" * (2 - blank)
-            )
+            has_gap = is_definition or not above or above[-1].startswith("#")
+            gap = "" if has_gap else "\n" * (2 - blank)
             editor.insert_above(statement, partial(_joined, gap, definitions))
 
     def _to_variable(self, weights: Weights, built: dict[Site, Construction]) -> None:
@@ -152,10 +147,7 @@ class Hoister:
         passed = [
             f"{_parameter(n)}={built.text(given[n])}" for n in weights.parameters if n in given
         ]
-        name, margin = getter.reference(self._step, site.module), editor.margin(site.node)
-        return layout.call(
-            name, passed, column=site.node.col_offset, margin=margin, unit=editor.unit
-        )
+        return editor.call_at(site.node, getter.reference(self._step, site.module), passed)
 
     def _renew(self, getter: Getter, site: Site, conditions: list[ast.expr]) -> None:
         editor = self._step.editor(site.module)

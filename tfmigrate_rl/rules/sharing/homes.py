@@ -76,8 +76,8 @@ class Homes:
             rivals = self._paths.rivals.get(site, set())
             same.join(site, *(rival for rival in rivals if found.get(rival) == place))
             inside_layer = any(place.path.startswith(f"{each.path}/") for each in layers)
-            strangers = [rival for rival in rivals if found.get(rival) != place]
-            if strangers and (inside_layer or place.fresh):
+            rivals_elsewhere = [rival for rival in rivals if found.get(rival) != place]
+            if rivals_elsewhere and (inside_layer or place.fresh):
                 raise NeedsTable
         order = creators.index
         groups = sorted((sorted(g, key=order) for g in same.groups()), key=lambda g: order(g[0]))
@@ -118,7 +118,7 @@ class Homes:
             once = all(self._lifetimes.once(site.module, site.node) for site in sites)
             if not (once and self._in_place(weights, agreement, None)):
                 self._getter(weights, agreement)
-        self._check_order(weights)
+        self._check_order(weights, agreement)
         return weights
 
     def _fresh(self, weights: Weights, agreement: Agreement, top: Site) -> None:
@@ -245,10 +245,10 @@ class Homes:
             raise NeedsTable
         weights.renewals[site] = conditions
 
-    def _check_order(self, weights: Weights) -> None:
+    def _check_order(self, weights: Weights, agreement: Agreement) -> None:
         """The constructor's arguments now come first, which two draws from one RNG would feel."""
         for site in weights.sites:
-            module, agreement = site.module, Agreement(self._survey, weights.arguments)
+            module = site.module
             if not agreement.has_effects(site):
                 continue
             if weights.home in (Home.LOCAL, Home.ATTRIBUTE):

@@ -26,23 +26,19 @@ def fit_to_graphs(survey: Survey, families: list[Family], paths: Collection[Path
     ours = [f for f in families if any(s.is_tf1 and s.module.path in paths for s in f.sites)]
     # Layers that nothing scopes or lists can wait: once the session goes, they get plainer owners.
     chosen = [family for family in ours if any(site.kind in _BY_NAME for site in family.sites)]
-    if any(map(_is_recurrent, chosen)):  # cells, their wrappers and loops only fit their own kind
-        chosen = [family for family in ours if family in chosen or _is_recurrent(family)]
+    recurrent = {family for family in ours if any(site.is_recurrent for site in family.sites)}
+    if not recurrent.isdisjoint(chosen):  # cells, their wrappers and loops only fit their own kind
+        chosen = [family for family in ours if family in chosen or family in recurrent]
     for family in chosen:
         _fit(survey, family, paths)
     return chosen
 
 
-def _is_recurrent(family: Family) -> bool:
-    return any(s.kind in (Kind.RNN, Kind.CELL_HELPER) or "Cell" in s.api for s in family.sites)
-
-
 def _fit(survey: Survey, family: Family, paths: Collection[Path]) -> None:
-    has_defaults = any(site.kind in (Kind.DEFAULTS, Kind.REPEAT) for site in family.sites)
     family.sites = [
         site
         for site in family.sites
-        if site.kind is not Kind.STATELESS or (has_defaults and site.style is Style.SLIM)
+        if site.kind is not Kind.STATELESS or (family.has_defaults and site.style is Style.SLIM)
     ]
     family.needs_table, family.standalone = True, set()
     if any(site.blocker for site in family.sites):

@@ -4,8 +4,9 @@ import ast
 from collections.abc import Mapping
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.editing.syntax import call_around, end_position
 from tfmigrate_rl.rules.sharing.expressions import own_attribute
-from tfmigrate_rl.rules.sharing.sites import Kind, Site, position
+from tfmigrate_rl.rules.sharing.sites import Kind, Site
 
 
 def call_points(at: Mapping[ast.AST, Site], site: Site) -> list[ast.Call] | None:
@@ -13,8 +14,7 @@ def call_points(at: Mapping[ast.AST, Site], site: Site) -> list[ast.Call] | None
     module, points = site.module, list[ast.Call]()
     queue: list[ast.expr] = [site.node]
     for node in queue:
-        parent = module.parent(node)
-        parent = module.parent(parent) if isinstance(parent, ast.keyword) else parent
+        parent = call_around(module, node) or module.parent(node)
         if isinstance(parent, ast.Call):
             outer = at.get(parent)
             runs_it = outer and outer.kind is Kind.RNN and outer.args.get("cell") is node
@@ -30,7 +30,7 @@ def call_points(at: Mapping[ast.AST, Site], site: Site) -> list[ast.Call] | None
             queue += [read for read in reads if read not in queue]
         else:
             return None
-    return sorted(points, key=position) or None
+    return sorted(points, key=end_position) or None
 
 
 def _reads(module: Module, assignment: ast.Assign) -> list[ast.expr]:
@@ -47,8 +47,8 @@ def _reads(module: Module, assignment: ast.Assign) -> list[ast.expr]:
             return [*reads]
         if not all(each in block for each in again):
             return [*reads] if not later else []
-        end = position(later[0]) if later else (10**9, 0)
-        return [read for read in reads if position(assignment) < position(read) <= end]
+        end = end_position(later[0]) if later else (10**9, 0)
+        return [read for read in reads if end_position(assignment) < end_position(read) <= end]
     name = own_attribute(module, target)
     same = (node for node in module.nodes(ast.Attribute) if node.attr == name)
     return [node for node in same if isinstance(node.ctx, ast.Load)]

@@ -7,9 +7,10 @@ from tfmigrate_rl.analysis.arguments import bind
 from tfmigrate_rl.analysis.module import Function, Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.tf_api import Role, names_of
+from tfmigrate_rl.editing.syntax import end_position, inside
 from tfmigrate_rl.rules.sharing.expressions import has_effects, in_loop, instance_name
 from tfmigrate_rl.rules.sharing.graphs import runs_once
-from tfmigrate_rl.rules.sharing.sites import Kind, Site, position
+from tfmigrate_rl.rules.sharing.sites import Kind, Site
 from tfmigrate_rl.rules.sharing.survey import Survey
 
 _OWN_STATE = names_of(Role.SESSION, Role.GRAPH_RESET)
@@ -116,10 +117,10 @@ class Lifetimes:
         """Whether the site has run before the switch is first reached."""
         function = module.function(switch)
         if function is site.module.function(site.node):
-            return module is site.module and position(switch) > site.position
+            return module is site.module and end_position(switch) > end_position(site.node)
         reached = self._calls.leading_to([site.function])
         return any(
-            module.function(call) is function and position(call) < position(switch)
+            module.function(call) is function and end_position(call) < end_position(switch)
             for call in module.nodes(ast.Call)
             if any(callee.node in reached for callee in self._calls.callees.get(call, ()))
         )
@@ -148,8 +149,8 @@ class Lifetimes:
             return True
         return any(
             value is None or self._varies(home, value, depth + 1)
-            for name in ast.walk(node)
-            if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Load)
+            for name in inside(node, ast.Name)
+            if isinstance(name.ctx, ast.Load)
             for binding in module.bindings(name)
             if not isinstance(binding, ast.alias | ast.FunctionDef)
             for home, value in self._values(module, binding)
@@ -160,10 +161,8 @@ class Lifetimes:
         if not isinstance(binding, ast.arg):
             loop = next(iter(n for n in module.ancestors(binding) if not isinstance(n, ast.Tuple)))
             if isinstance(loop, ast.For | ast.comprehension):
-                counted = isinstance(loop.iter, ast.Call) and ast.unparse(loop.iter.func) in (
-                    "range",
-                    "enumerate",
-                )
+                called = ast.unparse(loop.iter.func) if isinstance(loop.iter, ast.Call) else ""
+                counted = called in ("range", "enumerate")
                 yield module, ast.Constant(0) if counted else loop.iter
             elif isinstance(loop, ast.withitem) and loop.context_expr in self._survey.at:
                 yield module, ast.Constant("scope")

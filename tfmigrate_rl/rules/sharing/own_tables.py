@@ -3,6 +3,7 @@
 import ast
 
 from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.model.closure import closure
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sharing import refusals
 from tfmigrate_rl.rules.sharing.expressions import instance_name
@@ -39,7 +40,7 @@ class OwnTables:
         for family in families:
             sites = [s for s in family.sites if s.kind not in (Kind.STATELESS, Kind.CELL_HELPER)]
             reached = self._survey.calls.leading_to([site.function for site in sites])
-            classes = [c for c in self._project.classes() if self._methods(c) & reached]
+            classes = [c for c in self._project.classes() if _methods(c) & reached]
             certain = [cls for cls in classes if self._must_own(cls, sites)]
             likely = [cls for cls in classes if cls in certain or self._may_own(cls, sites)]
             if not self._is_closed(sites, likely):
@@ -55,9 +56,6 @@ class OwnTables:
         for cls, reached in chosen.items():
             if cls not in vetoed or self._project.is_rllib_model(cls):
                 self._decorate(step, cls, reached)
-
-    def _methods(self, cls: Definition) -> set[ast.AST]:
-        return set(_own_methods(cls))
 
     def _must_own(self, cls: Definition, sites: list[Site]) -> bool:
         graphs = (self._survey.graphs.get(site) for site in sites)
@@ -82,7 +80,7 @@ class OwnTables:
     def _is_closed(self, sites: list[Site], owners: list[Definition]) -> bool:
         """Whether nothing outside one of these classes lists, scopes or reuses what it creates."""
         survey, lifetimes = self._survey, self._lifetimes
-        inside = set[ast.AST]().union(*map(self._methods, owners))
+        inside = set[ast.AST]().union(*map(_methods, owners))
         outside = {site for site in sites if self._runs_outside(site.function, inside)}
         owned = {site for site in sites if inside & self._survey.calls.leading_to([site.function])}
         for site in outside:
@@ -99,7 +97,7 @@ class OwnTables:
         )
         related = all(first & second for first in lines for second in lines)
         nested = not related and any(
-            self._methods(outer) & self._survey.calls.leading_to([*self._methods(inner)])
+            _methods(outer) & self._survey.calls.leading_to([*_methods(inner)])
             for outer in owners
             for inner in owners
             if inner is not outer and not lifetimes.is_self_contained(inner)
@@ -107,22 +105,18 @@ class OwnTables:
         return (related or apart) and not nested
 
     def _runs_outside(self, function: ast.AST, inside: set[ast.AST]) -> bool:
-        queue = [function]
-        for each in queue:
-            if each in inside:
-                continue
-            callers = self._survey.calls.callers.get(each, [])
-            if not callers:
-                return True
-            found = (call.module.function(call.node) or call.module.tree for call in callers)
-            queue += [caller for caller in dict.fromkeys(found) if caller not in queue]
-        return False
+        calls = self._survey.calls.callers
+
+        def callers(each: ast.AST) -> list[ast.AST]:
+            return [] if each in inside else [call.caller for call in calls.get(each, ())]
+
+        return any(x not in inside and not calls.get(x) for x in closure([function], callers))
 
     def _decorate(self, step: Step, cls: Definition, reached: set[ast.AST]) -> None:
         module, callers = cls.module, self._survey.calls.callers
         if not self._project.editable(module):
             return
-        editor, methods = step.editor(module), self._methods(cls)
+        editor, methods = step.editor(module), _methods(cls)
         for method in _own_methods(cls):
             if method not in reached or instance_name(module, method.body[0]) is None:
                 continue
@@ -132,6 +126,10 @@ class OwnTables:
                 start = editor.span(method)[0]
                 line = f"@{step.support(module, 'with_own_table')}\n{editor.margin(method)}def"
                 editor.replace_span((start, start + len("def")), line)
+
+
+def _methods(cls: Definition) -> set[ast.AST]:
+    return set(_own_methods(cls))
 
 
 def _own_methods(cls: Definition) -> list[ast.FunctionDef]:

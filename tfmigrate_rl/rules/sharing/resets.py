@@ -3,11 +3,12 @@
 import ast
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.editing.syntax import end_position
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sharing.families import Family
 from tfmigrate_rl.rules.sharing.hoisting import Getter
 from tfmigrate_rl.rules.sharing.lifetimes import Lifetimes
-from tfmigrate_rl.rules.sharing.sites import Kind, Site, position
+from tfmigrate_rl.rules.sharing.sites import Kind, Site
 from tfmigrate_rl.rules.sharing.survey import Survey
 
 
@@ -18,8 +19,8 @@ def effective_resets(survey: Survey, lifetimes: Lifetimes) -> list[Site]:
 
     def follows_building(module: Module, node: ast.expr) -> bool:
         function = module.function(node)
-        for call in module.nodes(ast.Call):
-            if module.function(call) is function and position(call) < position(node):
+        for call in module.calls_in(function):
+            if end_position(call) < end_position(node):
                 callees = survey.calls.callees.get(call, ())
                 if survey.at.get(call) in creators or any(c.node in building for c in callees):
                     return True
@@ -65,5 +66,4 @@ def rewrite_reset(
     if cleared or tables:
         editor.replace_statement(statement, lines)
     else:
-        editor.remove(statement)
-        editor.close_gap(statement)
+        editor.delete(statement)

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.analysis.module import Function, Module
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.editing.syntax import call_around, call_of, position, reads_of
 from tfmigrate_rl.rules.sharing import refusals
 from tfmigrate_rl.rules.sharing.expressions import own_attribute
 from tfmigrate_rl.rules.sharing.sites import Kind, Site
 
 _LISTING = ("trainable_variables", "global_variables")
+_ONLY_OF_SCOPES = ("original_name_scope", "set_custom_getter", "set_initializer")
 _STATE = (
     *("reuse", "original_name_scope", "custom_getter", "partitioner", "get_variable"),
     *("get_collection", "local_variables", "caching_device", "constraint", "use_resource"),
@@ -76,7 +78,7 @@ class ScopeUses:
                 self._follow(site, site.module, site.node)
             elif site.kind is Kind.SCOPE and (item := site.with_item) and item.optional_vars:
                 self._follow_target(site, site.module, item.optional_vars)
-        self._follow_strangers()
+        self._follow_unknown_objects()
 
     def reuse(self, site: Site) -> Reuse:
         found = [reuse_of(self._project, site)]
@@ -91,8 +93,7 @@ class ScopeUses:
 
     def _follow_target(self, site: Site, module: Module, target: ast.expr) -> None:
         if isinstance(target, ast.Name):
-            space = module.namespace(target).owner_of(target.id) or module.globals
-            for use in module.uses(space, target.id):
+            for use in reads_of(module, target):
                 if _may_see(module, target, use):
                     self._follow(site, module, use)
         elif attribute := own_attribute(module, target):
@@ -111,8 +112,7 @@ class ScopeUses:
             self._seen.add(parent)
             self._attribute(site, module, parent)
             return
-        call = module.parent(parent) if isinstance(parent, ast.keyword) else parent
-        entered = self._at.get(call) if isinstance(call, ast.Call) else None
+        entered = self._at.get(call) if (call := call_around(module, use)) else None
         if entered and entered.kind is Kind.SCOPE and entered.args.get("name_or_scope") is use:
             if use is site.node:
                 return
@@ -127,7 +127,8 @@ class ScopeUses:
 
     def _attribute(self, site: Site, module: Module, node: ast.Attribute) -> None:
         statement = module.statement(node)
-        if node.attr == "reuse_variables" and _is_whole_statement(statement, node):
+        is_whole = isinstance(statement, ast.Expr) and statement.value is call_of(module, node)
+        if node.attr == "reuse_variables" and is_whole:
             self._switch(site, Switch(module, statement))
         elif node.attr == "reuse" and isinstance(statement, ast.Assert):
             self.switches[site].append(Switch(module, statement))
@@ -169,35 +170,22 @@ class ScopeUses:
         self.held.add(site)
         self.objects_travel = True
 
-    def _follow_strangers(self) -> None:
+    def _follow_unknown_objects(self) -> None:
         """Uses of a scope's own methods on something unknown, such as a parameter."""
         for module in self._project if self._escaped else ():
             for node in module.nodes(ast.Attribute):
-                parent = module.parent(node)
-                called = isinstance(parent, ast.Call) and parent.func is node
-                is_method = called and node.attr in (*_LISTING, "reuse_variables")
-                unique = node.attr in (
-                    "original_name_scope",
-                    "set_custom_getter",
-                    "set_initializer",
-                )
+                is_method = call_of(module, node) and node.attr in (*_LISTING, "reuse_variables")
                 known = node in self._seen or self._project.resolve(module, node)
-                if (is_method or unique) and not known:
+                if (is_method or node.attr in _ONLY_OF_SCOPES) and not known:
                     for site in self._escaped:
                         self._attribute(site, module, node)
-
-
-def _is_whole_statement(statement: ast.stmt, method: ast.Attribute) -> bool:
-    call = statement.value if isinstance(statement, ast.Expr) else None
-    return isinstance(call, ast.Call) and call.func is method
 
 
 def _may_see(module: Module, target: ast.Name, use: ast.Name) -> bool:
     """`as scope` often rebinds a parameter of that name, or an earlier block's scope."""
     if module.function(use) is not module.function(target):
         return True
-    position = (use.lineno, use.col_offset)
-    if position < (target.lineno, target.col_offset):
+    if position(use) < position(target):
         return any(isinstance(outer, ast.For | ast.While) for outer in module.ancestors(use))
     around = set(module.ancestors(use))
     return not any(

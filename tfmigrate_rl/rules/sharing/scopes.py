@@ -4,6 +4,7 @@ import ast
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import NamedTuple, cast
 
 from tfmigrate_rl.analysis.bitsets import BitSets
@@ -28,6 +29,9 @@ class Context(NamedTuple):
     path: str = ""
     reuse: bool = False
     """Whether it may be reusing."""
+
+    def below(self, name: str) -> "Context":
+        return self._replace(path=join(self.path, name))
 
     def meets(self, other: "Context") -> bool:
         """Whether both may start from the same root."""
@@ -62,22 +66,15 @@ class Scopes:
         self.at = {site.node: site for site in sites}
         self._contexts, self._sites = BitSets[Context](), BitSets[Site]()
         self._entries: dict[ast.AST, _Entry] = {}
-        self._arrivals: dict[tuple[int, Definition | None, bool], int] = {}
         self.floating = [site for site in sites if _floats(site)]
         """Scopes that stay open outside their own block, so that anything may be under them."""
         self._with_sites = {site.module.function(site.node) for site in sites}
-        self._lexical: dict[ast.AST, list[Site]] = {}
-        self._policies: dict[ast.AST, Definition | None] = {}
-        self._entered: dict[tuple[Site, Context], Context] = {}
+        self.lexical, self.enter = cache(self._lexical), cache(self._enter)
+        self.policy_of, self._arriving = cache(self._policy_of), cache(self._as_taken)
         self._propagate()
 
-    def lexical(self, module: Module, node: ast.AST) -> list[Site]:
+    def _lexical(self, module: Module, node: ast.AST) -> list[Site]:
         """The scopes and graphs that the function itself has open at `node`, outermost first."""
-        if node not in self._lexical:
-            self._lexical[node] = self._find_lexical(module, node)
-        return self._lexical[node]
-
-    def _find_lexical(self, module: Module, node: ast.AST) -> list[Site]:
         found: list[Site] = []
         if module.function(node) not in self._with_sites:
             return found
@@ -117,47 +114,33 @@ class Scopes:
                 found = {self.enter(site, context) for context in found}
         return found
 
-    def enter(self, site: Site, outer: Context) -> Context:
-        """The context inside `site`: a scope, a graph, or a layer that calls a function."""
-        if (site, outer) not in self._entered:
-            self._entered[site, outer] = self._enter(site, outer)
-        return self._entered[site, outer]
-
     def _enter(self, site: Site, outer: Context) -> Context:
+        """The context inside `site`: a scope, a graph, or a layer that calls a function."""
         if site.kind is Kind.GRAPH:
             return Context(self.graphs[site])
         if site.kind is Kind.DEFAULTS:
             reuses = reuse_of(self._project, site) is not Reuse.NEVER or "**" in site.args
-            return Context(outer.store, outer.policy, outer.path, outer.reuse or reuses)
-        reuse = outer.reuse or self._uses.reuse(site) is not Reuse.NEVER
+            return outer._replace(reuse=outer.reuse or reuses)
+        reuses = self._uses.reuse(site) is not Reuse.NEVER or site.kind is Kind.TEMPLATE
+        here = outer._replace(reuse=outer.reuse or reuses)
         if site.kind is not Kind.SCOPE:
-            reuse = reuse or site.kind is Kind.TEMPLATE
-            return Context(outer.store, outer.policy, join(outer.path, ANY), reuse)
+            return here.below(ANY)
+        pattern = partial(pattern_of, self._project, site.module)
         name = site.given("name_or_scope")
         if name is None:
-            default = pattern_of(
-                self._project, site.module, site.args.get("default_name", site.node)
-            )
-            return Context(outer.store, outer.policy, join(outer.path, default + ANY), reuse)
+            return here.below(pattern(site.args.get("default_name", site.node)) + ANY)
         if inner := self.at.get(name):
             if inner.api == "VariableScope":
                 given = inner.given("name")
-                path = pattern_of(self._project, site.module, given) if given else ""
-                return Context(outer.store, None, path, reuse)
+                return here._replace(policy=None, path=pattern(given) if given else "")
             if inner.api == "get_variable_scope":
-                return Context(outer.store, outer.policy, outer.path, reuse)
-        pattern = pattern_of(self._project, site.module, name)
-        if pattern == ANY and self._uses.objects_travel:
-            return Context(outer.store, outer.policy, ANY, reuse)
-        return Context(outer.store, outer.policy, join(outer.path, pattern), reuse)
+                return here
+        if pattern(name) == ANY and self._uses.objects_travel:
+            return here._replace(path=ANY)
+        return here.below(pattern(name))
 
-    def policy_of(self, module: Module, function: ast.AST) -> Definition | None:
+    def _policy_of(self, module: Module, function: ast.AST) -> Definition | None:
         """The first class of the project in the RLlib model's line that has this method."""
-        if function not in self._policies:
-            self._policies[function] = self._find_policy(module, function)
-        return self._policies[function]
-
-    def _find_policy(self, module: Module, function: ast.AST) -> Definition | None:
         cls = module.method_class(function)
         if cls is None or not self._project.is_rllib_model(Definition(module, cls)):
             return None
@@ -247,15 +230,12 @@ class Scopes:
                 callee.is_queued = True
                 yield callee
 
-    def _arriving(self, contexts: int, policy: Definition | None, widen: bool) -> int:
+    def _as_taken(self, contexts: int, policy: Definition | None, widen: bool) -> int:
         """The contexts as a callee with this policy takes them."""
-        key = contexts, policy, widen
-        if key not in self._arrivals:
-            found: Iterable[Context] = self._contexts.unpack(contexts)
-            if policy:
-                found = (Context(each.store, policy, each.path, each.reuse) for each in found)
-            self._arrivals[key] = self._contexts.pack(map(_widened, found) if widen else found)
-        return self._arrivals[key]
+        found: Iterable[Context] = self._contexts.unpack(contexts)
+        if policy:
+            found = (each._replace(policy=policy) for each in found)
+        return self._contexts.pack(map(_widened, found) if widen else found)
 
     def _is_entry_point(self, module: Module, function: ast.AST) -> bool:
         """Whether code outside the project, with no scope open, may call it."""

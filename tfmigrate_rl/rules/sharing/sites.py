@@ -13,6 +13,7 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import Effect, Role, entry
 from tfmigrate_rl.analysis.tf_api.forms import Layer, Scoped, Style
 from tfmigrate_rl.analysis.tf_api.topics.layers import NOT_SUPPORTED
+from tfmigrate_rl.editing.syntax import call_of, end_position, is_alias, is_set_just_above
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.sharing import refusals
 from tfmigrate_rl.rules.sharing.custom_getters import only_redirect
@@ -81,6 +82,15 @@ class Site:
         return self.kind in (Kind.LAYER, Kind.VARIABLE, Kind.TF_VARIABLE, Kind.OTHER_CREATOR)
 
     @property
+    def is_numbered(self) -> bool:
+        """Whether TF1 added a number to the layer's name if its scope had that name already."""
+        return self.name is None or self.style in (Style.CLASS, Style.CELL)
+
+    @property
+    def is_recurrent(self) -> bool:
+        return self.kind in (Kind.RNN, Kind.CELL_HELPER) or "Cell" in self.api
+
+    @property
     def is_object(self) -> bool:
         """Whether it constructs a layer, where a function would also apply it."""
         return self.style in (Style.CLASS, Style.CELL, Style.KERAS)
@@ -88,13 +98,7 @@ class Site:
     @property
     def is_applied(self) -> bool:
         """Whether the layer is called on the spot."""
-        parent = self.module.parent(self.node)
-        return isinstance(parent, ast.Call) and parent.func is self.node
-
-    @property
-    def position(self) -> tuple[int, int]:
-        """Sorts the sites of one function as they are evaluated."""
-        return position(self.node)
+        return call_of(self.module, self.node) is not None
 
     @property
     def function(self) -> ast.AST:
@@ -149,17 +153,13 @@ _READS = (Role.COLLECTION, Role.VARIABLE_LIST, Role.PENALTY_LIST, Role.PENALTY_S
 _ANY_NUMBER = ("first", *(f"#{index}" for index in range(1, 20)))
 
 
-def position(node: ast.expr | ast.stmt) -> tuple[int, int]:
-    return node.end_lineno or 0, node.end_col_offset or 0
-
-
 def find_sites(project: Project, module: Module) -> list[Site]:
     found = []
     for reference, api in project.tf_references(module):
-        parent = module.parent(reference)
-        called = isinstance(parent, ast.Call) and parent.func is reference
-        node = parent if called and isinstance(parent, ast.Call) else reference
-        if not _is_alias(module, node) and (site := _site(project, module, node, api)):
+        node = call_of(module, reference) or reference
+        # `dense = tf.layers.dense` is seen through at each use, and goes when those have.
+        is_named = node is reference and is_alias(module, node)
+        if not is_named and (site := _site(project, module, node, api)):
             found.append(site)
     found += _other_sites(project, module)
     defaults = {site.node for site in found if site.kind is Kind.DEFAULTS}
@@ -168,7 +168,7 @@ def find_sites(project: Project, module: Module) -> list[Site]:
         listing = module.parent(site.node)
         if isinstance(listing, ast.List | ast.Tuple) and module.parent(listing) in defaults:
             site.kind = Kind.STATELESS if site.style is Style.SLIM else site.kind
-    return sorted(found, key=lambda site: site.position)
+    return sorted(found, key=lambda site: end_position(site.node))
 
 
 def collection_of(project: Project, site: Site) -> str | None:
@@ -189,12 +189,7 @@ def chosen_collection(reader: Site) -> ast.IfExp | None:
     """The `a if c else b` that names its collection, in the call or in the statement above."""
     module, key = reader.module, reader.given("key", "collection", "name")
     if isinstance(key, ast.Name) and isinstance(value := module.value(key), ast.IfExp):
-        statement = module.statement(key)
-        block = module.block(statement)
-        is_above = block[: block.index(statement)][-1:] == [module.parent(value)]
-        is_simple = isinstance(statement, ast.Assign | ast.Return | ast.Expr)
-        is_only = module.uses(module.namespace(key), key.id) == [key]
-        return value if is_above and is_simple and is_only else None
+        return value if is_set_just_above(module, key) else None
     return key if isinstance(key, ast.IfExp) else None
 
 
@@ -205,17 +200,6 @@ def named_collection(project: Project, module: Module, key: ast.expr) -> str | N
         return str(key.value) if key.value in COLLECTIONS.values() else OWN
     api = project.tf(module, key) or ""
     return COLLECTIONS.get(api.removeprefix("GraphKeys."), "") if api else None
-
-
-def _is_alias(module: Module, node: ast.expr) -> bool:
-    """`dense = tf.layers.dense` is seen through at each use, and goes when those have."""
-    parent = module.parent(node)
-    if isinstance(node, ast.Call) or not isinstance(parent, ast.Assign):
-        return False
-    target = parent.targets[0]
-    in_class = isinstance(module.namespace(node).node, ast.ClassDef)
-    simple = len(parent.targets) == 1 and not in_class
-    return simple and isinstance(target, ast.Name) and len(module.bindings(target)) == 1
 
 
 def _site(project: Project, module: Module, node: ast.expr, api: str) -> Site | None:
@@ -254,10 +238,8 @@ def _keras_site(module: Module, node: ast.expr, api: str, parameters: Sequence[s
 
 
 def _reader(project: Project, module: Module, node: ast.expr, api: str) -> Site | None:
-    site, adds = (
-        Site(module, node, Kind.READER, api, entry(api).parameters),
-        api == "add_to_collection",
-    )
+    site = Site(module, node, Kind.READER, api, entry(api).parameters)
+    adds = api == "add_to_collection"
     _bind(project, site)
     collection = collection_of(project, site)
     if collection == "" and api != "get_collection" and not adds:

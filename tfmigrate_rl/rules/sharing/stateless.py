@@ -1,14 +1,12 @@
 """Layers without weights, RNN loops and their wrappers: they need no owner, only a new form."""
 
-import ast
-
 from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.analysis.tf_api import added_entry
 from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sharing.arguments import arguments_of
-from tfmigrate_rl.rules.sharing.construction import Construction
+from tfmigrate_rl.rules.sharing.construction import Construction, call_instead, rename
 from tfmigrate_rl.rules.sharing.hoisting import Hoister
 from tfmigrate_rl.rules.sharing.sites import Site
 from tfmigrate_rl.rules.sharing.survey import Survey
@@ -54,30 +52,14 @@ def rewrite_layer(step: Step, survey: Survey, hoister: Hoister, site: Site) -> N
 
 
 def rewrite_helper(step: Step, site: Site) -> None:
-    target = site.support_name
-    taken = added_entry(target).parameters or site.parameters
-    editor = step.editor(site.module)
-    if not site.is_called or site.args.get("**") is site.node:
-        node = site.call.func if site.is_called else site.node
-        editor.replace(node, lambda _: step.support(site.module, target))
-        return
-
-    def change(call: EditableCall) -> None:
-        call.function = step.support(site.module, target)
-        for name in [name for name in call.names if name not in (*taken, "**")]:
-            call.pop(name)
-
-    editor.edit_call(site.call, site.parameters, change)
+    taken = (*(added_entry(site.support_name).parameters or site.parameters), "**")
+    rename(step, site, lambda call: call.drop(*(name for name in call.names if name not in taken)))
 
 
 def rewrite_loop(step: Step, site: Site, *, by_scope: bool) -> None:
-    target = site.support_name
-
     def change(call: EditableCall) -> None:
-        call.function = step.support(site.module, target)
-        for name in ("parallel_iterations", "swap_memory"):
-            call.pop(name)
-        if target == "bidirectional_rnn":
+        call.drop("parallel_iterations", "swap_memory")
+        if site.support_name == "bidirectional_rnn":
             return
         if by_scope:
             call.to_keyword("scope")
@@ -86,5 +68,4 @@ def rewrite_loop(step: Step, site: Site, *, by_scope: bool) -> None:
         else:
             call.pop("scope")
 
-    assert isinstance(site.node, ast.Call)
-    step.editor(site.module).edit_call(site.node, site.parameters, change)
+    call_instead(step, site, site.support_name, change)

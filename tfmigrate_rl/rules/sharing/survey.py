@@ -16,6 +16,7 @@ from tfmigrate_rl.analysis.session_needs import (
 )
 from tfmigrate_rl.analysis.tf_api import Role, entry
 from tfmigrate_rl.analysis.tf_api.forms import Style
+from tfmigrate_rl.editing.syntax import call_around
 from tfmigrate_rl.rules.sharing.graphs import find_graphs
 from tfmigrate_rl.rules.sharing.layer_calls import call_points
 from tfmigrate_rl.rules.sharing.reuse import ScopeUses, is_registered
@@ -58,6 +59,11 @@ class Survey:
 
     def can_meet(self, first: Site, second: Site) -> bool:
         return self.programs.can_meet(first.module, second.module)
+
+    def meeting(self, site: Site, *kinds: Kind) -> list[Site]:
+        """Those of these kinds that can meet it, less the entries into graphs that are unknown."""
+        known = (x for x in self.of_kind(*kinds) if x.kind is not Kind.GRAPH or x in self.graphs)
+        return [other for other in known if self.can_meet(site, other)]
 
     def points(self, site: Site) -> list[ast.expr]:
         """The places whose open scopes decide the site's path. Empty if it may be anywhere."""
@@ -125,15 +131,13 @@ class Survey:
             return [*points] if points else []
         in_scope = any(s.kind is Kind.SCOPE for s in self.scopes.around(site.module, site.node))
         first = points[0] if points and not in_scope else site.node
-        return [
-            first if site.module.function(first) is site.module.function(site.node) else site.node
-        ]
+        is_beside = site.module.function(first) is site.module.function(site.node)
+        return [first if is_beside else site.node]
 
     def _is_wrapped(self, site: Site) -> bool:
         """In `TimeDistributed(Dense(...))` the wrapper is the layer."""
-        parent = site.module.parent(site.node)
-        parent = site.module.parent(parent) if isinstance(parent, ast.keyword) else parent
-        outer = self.at.get(parent) if isinstance(parent, ast.Call) else None
+        call = call_around(site.module, site.node)
+        outer = self.at.get(call) if call else None
         return site.style is Style.KERAS and outer is not None and outer.style is Style.KERAS
 
 

@@ -1,16 +1,16 @@
 """Rewrite a family so that it finds its weights in the table, by the paths that TF1 used."""
 
 import ast
-from collections.abc import Callable
 
 from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.analysis.tf_api import Role, entry
 from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.analysis.tf_api.topics.layers import NOT_SUPPORTED, WITHOUT_EFFECT
-from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.editing.calls import Edit, EditableCall
+from tfmigrate_rl.editing.support_placement import ENTER_TABLE
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sharing.averages import is_batch_norm, update_argument
-from tfmigrate_rl.rules.sharing.construction import class_name
+from tfmigrate_rl.rules.sharing.construction import class_name, rename
 from tfmigrate_rl.rules.sharing.expressions import has_effects
 from tfmigrate_rl.rules.sharing.families import Family
 from tfmigrate_rl.rules.sharing.reuse import Reuse, Switch
@@ -50,30 +50,24 @@ class TableWriter:
         elif site.kind is not Kind.LISTING:
             self._renamed(site)
 
-    def _edit(self, site: Site, change: Callable[[EditableCall], str | None]) -> None:
+    def _edit(self, site: Site, change: Edit) -> None:
         self._step.editor(site.module).edit_call(site.call, site.parameters, change)
 
     def _support(self, site: Site, name: str) -> str:
         return self._step.support(site.module, name)
 
     def _renamed(self, site: Site) -> None:
-        name = site.support_name
         if site.kind is Kind.SCOPE_OBJECT and not self._keeps_switches(site):
             remove_switches(self._step, self._survey.uses.switches.get(site, ()))
-        if not site.is_called or site.args.get("**") is site.node:
-            node = site.call.func if site.is_called else site.node
-            self._step.editor(site.module).replace(node, lambda _: self._support(site, name))
-            return
 
         def change(call: EditableCall) -> None:
-            call.function = self._support(site, name)
             if site.kind is Kind.TEMPLATE:
                 for key in ("func_", "name_"):
                     if site.args[key] not in site.call.args:
                         call.prepend(str(call.pop(key, shift=True)))
             _drop_unused(call, keep="collections" if site.kind is Kind.VARIABLE else "")
 
-        self._edit(site, change)
+        rename(self._step, site, change)
 
     def _scope(self, site: Site) -> None:
         uses, editor = self._survey.uses, self._step.editor(site.module)
@@ -129,14 +123,14 @@ class TableWriter:
             method = site.call.func
             assert isinstance(method, ast.Attribute)
             end = editor.span(method)[1]
-            editor.replace_span((end - len(method.attr), end), "active")
+            editor.replace_span((end - len(method.attr), end), ENTER_TABLE)
             if site is graph.entries[0]:
                 table = self._step.support(graph.module, "LayerTable")
                 self._step.editor(graph.module).replace(graph.creation, f"{table}()")
         elif graph.owner is None and site.with_item:
             last = site.with_item.optional_vars or site.node
             editor.replace(
-                last, lambda text: f"{text}, {self._support(site, 'LayerTable')}().active()"
+                last, lambda text: f"{text}, {self._support(site, 'LayerTable')}().{ENTER_TABLE}()"
             )
 
     def _reader(self, site: Site) -> None:
@@ -174,8 +168,7 @@ class TableWriter:
     def _slim_layer(self, site: Site) -> None:
         assert site.layer is not None
         adapter, step = site.layer.adapter, self._step
-        creates = is_batch_norm(site) and site.kind is Kind.LAYER
-        update = update_argument(step, self._survey, site) if creates else None
+        update = update_argument(step, self._survey, site) if site.kind is Kind.LAYER else None
 
         def reference(_: str) -> str:
             name = self._support(site, adapter)
@@ -200,7 +193,7 @@ class TableWriter:
     def _tf1_layer(self, site: Site) -> None:
         step, layer = self._step, site.layer
         assert layer is not None
-        update = update_argument(step, self._survey, site) if is_batch_norm(site) else None
+        update = update_argument(step, self._survey, site)
 
         def as_function(_: str = "") -> str:
             preset = f", update={update}" if update else ""
@@ -255,5 +248,4 @@ class TableWriter:
 def _drop_unused(call: EditableCall, keep: str = "") -> None:
     """The unsupported ones that are still here are None or False."""
     unused = WITHOUT_EFFECT | NOT_SUPPORTED | {"custom_getter", "custom_getter_", "partitioner"}
-    for name in [name for name in call.names if name in unused and name != keep]:
-        call.pop(name)
+    call.drop(*(name for name in call.names if name in unused and name != keep))

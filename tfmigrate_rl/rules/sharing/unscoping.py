@@ -52,7 +52,7 @@ def remove_switches(step: Step, switches: Iterable[Switch]) -> None:
             branches[parent] = switch.module
     for branch, module in branches.items():
         editor = step.editor(module)
-        emptied = all(map(editor.is_removed, (*branch.body, *branch.orelse)))
+        emptied = editor.is_emptied(branch)
         is_elif = editor.original(branch).startswith("elif")
         if emptied and not is_elif and not has_effects(step.project, module, branch.test):
             editor.remove(branch)

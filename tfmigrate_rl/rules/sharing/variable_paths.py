@@ -130,8 +130,7 @@ class VariablePaths:
             known = site.kind is Kind.VARIABLE and site.is_called
             return [self._pattern(site, site.name, ANY) if known else ANY]
         name = self._pattern(site, site.name, ANY if hidden else site.layer.default_name)
-        numbered = site.name is None or site.style in (Style.CLASS, Style.CELL)
-        names = [name, f"{name}_{ANY}"] if numbered else [name]
+        names = [name, f"{name}_{ANY}"] if site.is_numbered else [name]
         return [join(each, weight) for each in names for weight in site.layer.weights]
 
     def _pattern(self, site: Site, node: ast.expr | None, default: str) -> str:
@@ -139,7 +138,7 @@ class VariablePaths:
 
     def _reuses_anywhere(self, site: Site) -> bool:
         survey = self._survey
-        scopes = (s for s in survey.of_kind(Kind.SCOPE, Kind.TEMPLATE) if survey.can_meet(site, s))
+        scopes = survey.meeting(site, Kind.SCOPE, Kind.TEMPLATE)
         return survey.uses.root_reuses or any(
             scope.kind is Kind.TEMPLATE or survey.uses.reuse(scope) is not Reuse.NEVER
             for scope in scopes

@@ -10,9 +10,9 @@ from tfmigrate_rl.analysis.tf_api.forms import Adapted, Recipe
 from tfmigrate_rl.analysis.tf_api.signatures import Signature
 from tfmigrate_rl.analysis.tf_api.tables import words
 from tfmigrate_rl.editing.brackets import operand
-from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.editing.calls import Edit, EditableCall
 from tfmigrate_rl.rules.name_uses import Site
-from tfmigrate_rl.rules.respelling import Edit, Respelling
+from tfmigrate_rl.rules.respelling import Respelling
 from tfmigrate_rl.rules.spellings.refusals import NO_EQUIVALENT
 
 Recipes = dict[Recipe, Callable[[Site, Adapted], Respelling | None]]
@@ -104,9 +104,7 @@ def carried_over(
 
     def edit(call: EditableCall) -> None:
         call.to_keyword(moved or "")
-        for name, successor in becomes.items():
-            if successor is None:
-                call.pop(name)
+        call.drop(*(name for name, successor in becomes.items() if successor is None))
         for name, successor in becomes.items():
             call.rename(name, successor or name)
         values = {name: _spelled(site, value) for name, value in missing.items()}

@@ -1,9 +1,8 @@
 """Find what a use of a TensorFlow name becomes."""
 
-import ast
-
 from tfmigrate_rl.analysis.tf_api import Role, is_tf1_name, tables
 from tfmigrate_rl.analysis.tf_api.forms import Adapted, Carried, Renamed, Spelling, Unlike
+from tfmigrate_rl.editing.syntax import is_alias
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.name_uses import Site
 from tfmigrate_rl.rules.respelling import Respelling
@@ -33,7 +32,7 @@ def tf2_spelling(site: Site) -> Respelling | None:
     own = form if isinstance(form, Spelling) else None
     if flag := flags_and_logging.flag_spelling(site):
         return flag
-    if _is_alias(site) and (own or name not in tables.renames()):
+    if is_alias(site.file.module, site.node) and (own or name not in tables.renames()):
         return None  # its uses are respelled, and then it is dead
     if own and (site.means_tf1 or site.fails_on_tf2):
         return _in_form(site, own)
@@ -73,13 +72,3 @@ def _as_successor(site: Site) -> Respelling | None:
 
 def _is_portable(name: str) -> bool:
     return name not in tables.counterparts() and not tables.only_tf2_has(f"tensorflow.{name}")
-
-
-def _is_alias(site: Site) -> bool:
-    """Whether this is the right side of `name = tf.something`, and the name's only binding."""
-    module = site.file.module
-    match module.parent(site.node):
-        case ast.Assign(targets=[ast.Name() as target]):
-            in_class = isinstance(module.namespace(target).node, ast.ClassDef)
-            return len(module.bindings(target)) == 1 and not in_class
-    return False

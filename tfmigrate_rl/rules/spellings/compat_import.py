@@ -43,7 +43,8 @@ class _RemainingTf1:
         found = list(sites(file))
         self.switches = [site for site in found if _is_switch(site)]
         under_tf = [site for site in found if is_v1_called_tf(site) and not _is_switch(site)]
-        self.bindings = _bindings_of_tf(file.module) if self._tf_is_v1() else []
+        tf = file.project.dotted(file.project.names.global_name(file.module, "tf"))
+        self.bindings = file.module.globals.bindings.get("tf", []) if tf == _V1 else []
         harmless: set[ast.AST | None] = {site.node for site in self.switches}
         harmless |= {site.node for site in under_tf if _means_the_same(site)}
         statements = {file.module.statement(binding) for binding in self.bindings}
@@ -58,10 +59,6 @@ class _RemainingTf1:
         names = (file.project.qualified(file.module, node) or "" for node in uses)
         # It may have `compat.v1` from a file that it imports.
         self.borrows_v1 = any(name.startswith(_V1) for name in names) and not _imports_v1(self)
-
-    def _tf_is_v1(self) -> bool:
-        project = self.file.project
-        return project.dotted(project.names.global_name(self.file.module, "tf")) == _V1
 
 
 def _run(step: Step) -> None:
@@ -120,10 +117,6 @@ def _means_the_same(site: Site) -> bool:
     return not changes_meaning(site, found)
 
 
-def _bindings_of_tf(module: Module) -> list[ast.AST]:
-    return module.globals.bindings.get("tf", [])
-
-
 def _is_binding_of_v1(file: File, node: ast.AST, statements: set[ast.stmt]) -> bool:
     """`tf = tensorflow.compat.v1`, or an alias or import of it that may have no use left."""
     statement = file.module.statement(node)
@@ -135,11 +128,11 @@ def _imports_v1(remains: _RemainingTf1) -> bool:
     """Whether the file binds `tf` itself, in a way that can be rewritten."""
     module = remains.file.module
     return bool(remains.bindings) and all(
-        _is_own_binding(module, module.statement(binding)) for binding in remains.bindings
+        _is_own_binding(module.statement(binding)) for binding in remains.bindings
     )
 
 
-def _is_own_binding(module: Module, statement: ast.stmt) -> bool:
+def _is_own_binding(statement: ast.stmt) -> bool:
     match statement:
         case ast.Import(names=[_]):
             return True
@@ -153,9 +146,7 @@ def _is_own_binding(module: Module, statement: ast.stmt) -> bool:
 def _remove_switch(site: Site) -> None:
     step, module = site.file.step, site.file.module
     statement = module.statement(site.node)
-    editor = step.editor(module)
-    editor.remove(statement, with_comments=True)
-    editor.close_gap(statement, with_comments=True)
+    step.editor(module).delete(statement, with_comments=True)
     step.fixed(module, statement, f"nothing needs `{site.name}` any more")
 
 
@@ -173,8 +164,7 @@ def _make_plain(remains: _RemainingTf1) -> None:
         if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Constant):
             continue
         if imported and isinstance(statement, ast.Assign):
-            editor.remove(statement)
-            editor.close_gap(statement)
+            editor.delete(statement)
         else:
             editor.replace_statement(statement, "import tensorflow as tf")
         imported = True

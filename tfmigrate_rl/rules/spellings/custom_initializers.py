@@ -3,7 +3,8 @@
 import ast
 
 from tfmigrate_rl.analysis.dialect import Dialect
-from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.editing.calls import dropping
+from tfmigrate_rl.editing.syntax import call_around
 from tfmigrate_rl.rules.name_uses import File
 
 _PARTITION = "partition_info"
@@ -44,16 +45,12 @@ def _respell(file: File, function: ast.FunctionDef | ast.Lambda, names: list[str
 def _stop_passing_on(file: File, use: ast.Name) -> bool:
     """It is always None now, and TF2's initializers reject it."""
     parent = file.module.parent(use)
-    call = file.module.parent(parent) if isinstance(parent, ast.keyword) else parent
-    if not isinstance(call, ast.Call):
+    call = call_around(file.module, use)
+    if call is None or not (call.args[2:] == [use] or getattr(parent, "arg", None) == _PARTITION):
         return False
-    if not (call.args[2:] == [use] or getattr(parent, "arg", None) == _PARTITION):
-        return False
-
-    def edit(edited: EditableCall) -> None:
-        edited.pop(_PARTITION)
-
-    file.step.editor(file.module).edit_call(call, ("shape", "dtype", _PARTITION), edit)
+    file.step.editor(file.module).edit_call(
+        call, ("shape", "dtype", _PARTITION), dropping(_PARTITION)
+    )
     return True
 
 

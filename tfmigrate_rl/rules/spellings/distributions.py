@@ -6,6 +6,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import External, Package
 from tfmigrate_rl.analysis.tf_api.forms import Adapted, Recipe
 from tfmigrate_rl.analysis.tf_api.tables import words
+from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.rules.name_uses import Site
 from tfmigrate_rl.rules.respelling import Respelling
 from tfmigrate_rl.rules.spellings.carrying import Recipes, carried_over
@@ -38,7 +39,7 @@ def _missing_member(site: Site) -> str | None:
     methods = _MISSING_METHODS if has_cdf else (*_MISSING_METHODS, "cdf")
     for module in filter(project.tf_references, project):
         for node in module.nodes(ast.Attribute):
-            is_called = getattr(module.parent(node), "func", None) is node
+            is_called = call_of(module, node) is not None
             wanted = node.attr in _MISSING_MEMBERS or (is_called and node.attr in methods)
             if wanted and not _is_another_thing(site, module, node):
                 return node.attr

@@ -24,8 +24,7 @@ def flag_spelling(site: Site) -> Respelling | None:
         return Respelling("support.lazy_flags" + rest.removeprefix(".FLAGS"))
     by_alias = site.start == home and _flags_alias(site.file, site.root) is not None
     target = f"{ast.unparse(site.root)}{rest}" if by_alias else f"absl.flags{rest}"
-    keywords = {keyword.arg for keyword in site.call.keywords} if site.call else set()
-    if keywords.isdisjoint(_OLD_FLAG_KEYWORDS):
+    if site.keywords.keys().isdisjoint(_OLD_FLAG_KEYWORDS):
         return Respelling(target)
 
     def edit(call: EditableCall) -> None:

@@ -9,7 +9,8 @@ from dataclasses import replace
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.tf_api import Role, names_of, signatures
 from tfmigrate_rl.analysis.tf_api.forms import Adapted, Recipe
-from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.editing.calls import EditableCall, setting
+from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.rules.name_uses import HIDDEN_ARGUMENTS, File, Site
 from tfmigrate_rl.rules.respelling import Respelling
 from tfmigrate_rl.rules.spellings.carrying import Recipes, carried_over, then
@@ -34,7 +35,7 @@ def _initializer(site: Site, form: Adapted, drops: tuple[str, ...] = ()) -> Resp
     new = signatures.of_target(form.target)
     result = carried_over(site, target, new=new, drops=("dtype", *drops), adds=form.adds)
     if is_constant(given.get("maxval"), None):
-        result = then(result, site.entry.parameters, lambda call: call.__setitem__("maxval", "1.0"))
+        result = then(result, site.entry.parameters, setting({"maxval": "1.0"}))
     is_seeded = isinstance(seed := given.get("seed"), ast.Constant) and seed.value is not None
     if repeats and not is_seeded and not _is_drawn_once(site):
         why = "a Keras initializer repeats its draw"
@@ -97,8 +98,7 @@ def _direct_calls(site: Site) -> list[ast.Call]:
             holders += module.uses(module.namespace(target), target.id)
         elif isinstance(target, ast.Attribute):
             holders += [node for node in module.nodes(ast.Attribute) if node.attr == target.attr]
-    calls = ((holder, module.parent(holder)) for holder in holders)
-    return [call for holder, call in calls if isinstance(call, ast.Call) and call.func is holder]
+    return [call for holder in holders if (call := call_of(module, holder))]
 
 
 def _dtypes_to_add(site: Site) -> tuple[Callable[[], None], ...]:

@@ -16,7 +16,7 @@ from tfmigrate_rl.analysis.tf_api.makers import maker, own_class
 from tfmigrate_rl.analysis.tf_api.signatures import Signature
 from tfmigrate_rl.analysis.tf_api.tables import words
 from tfmigrate_rl.analysis.tf_api.topics.keras import HARD_SIGMOID
-from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.editing.calls import EditableCall, setting
 from tfmigrate_rl.rules.name_uses import File, Site
 from tfmigrate_rl.rules.respelling import Respelling
 from tfmigrate_rl.rules.spellings.carrying import carried_over, then
@@ -59,7 +59,7 @@ def respell_keras(site: Site) -> Respelling | None:
         units = Signature.parse("units **rest")
         return carried_over(site, target, units, units, adds=_form(site.name).tf1_defaults)
     pair = signatures.of_counterparts(name)
-    keywords = {keyword.arg: keyword.value for keyword in site.call.keywords}
+    keywords = site.keywords
     for keyword, default in _ONLY_AT_DEFAULT.items():
         if keyword in keywords and ast.unparse(keywords[keyword]).removesuffix(".0") != default:
             raise site.declined(NO_EQUIVALENT, f"`{keyword}` of `tf.{site.name}` is gone")
@@ -92,7 +92,7 @@ def _with_arguments(
 ) -> Respelling:
     assert site.call is not None
     last = target.rpartition(".")[2]
-    keywords = [keyword.arg for keyword in site.call.keywords]
+    keywords = site.keywords
     # These two kept their places but not their names, so only position suits both versions.
     if last == "LeakyReLU" or target == "tf.keras.activations.relu":
         if last == "LeakyReLU" or "alpha" not in keywords:
@@ -121,11 +121,10 @@ def _with_arguments(
 
 def _recurrent_defaults(site: Site, old: Mapping[str, str]) -> Mapping[str, str]:
     """Code that runs on both versions had other gates on each, and does not show which it used."""
-    assert site.call is not None
     step, module = site.file.step, site.file.module
     if site.means_tf1 or step.target.ran_on_tf1:
         return old
-    is_set = any(keyword.arg == "recurrent_activation" for keyword in site.call.keywords)
+    is_set = "recurrent_activation" in site.keywords
     knows_both = {"tf1", "try_import_tf"} & module.identifiers
     if not is_set and (knows_both or site.file.dialect is Dialect.UNKNOWN):
         message = (
@@ -161,14 +160,7 @@ def _with_values(site: Site, result: Respelling, parameters: tuple[str, ...]) ->
             values[name] = file.spell(HARD_SIGMOID)
         elif isinstance(value, ast.Constant) and name == "shape" and isinstance(value.value, int):
             values[name] = f"({value.value},)"
-    if not values:
-        return result
-
-    def edit(call: EditableCall) -> None:
-        for name, text in values.items():
-            call[name] = text
-
-    return then(result, parameters or ("activation",), edit)
+    return then(result, parameters or ("activation",), setting(values)) if values else result
 
 
 def respell_keras_methods(file: File) -> None:
@@ -208,8 +200,7 @@ def _respell_generator_method(file: File, node: ast.Call, name: str) -> None:
         call.function = call.function.removesuffix(name) + _METHODS[name]
         call.to_keyword(parameters[1])
         call.rename("generator", "x")
-        for option in _WORKER_OPTIONS:
-            call.pop(option)
+        call.drop(*_WORKER_OPTIONS)
 
     file.step.editor(file.module).edit_call(node, parameters, edit)
     file.step.fixed(file.module, node, f"`{name}` is now `{_METHODS[name]}`")

@@ -28,7 +28,7 @@ _PENALTY_READERS = (
 
 
 def _loss(site: Site, form: Adapted) -> Respelling:
-    keywords = {keyword.arg for keyword in site.call.keywords} if site.call else set()
+    keywords = site.keywords.keys()
     if site.name == "losses.mean_squared_error" and ".compat.v1" not in site.dotted:
         is_tf1 = site.file.dialect is Dialect.TF1 or keywords & {"predictions", "weights"}
         if not is_tf1 and (site.file.dialect is Dialect.TF2 or "y_pred" in keywords):

@@ -112,8 +112,7 @@ def _apply(step: Step, module: Module, sites: Sites, *, guard: bool) -> None:
             step.fixed(module, node, f"{what} becomes eager code")
     for node, name in step.project.tf_references(module):
         if name in _SWITCHES:
-            editor.remove(module.statement(node))
-            editor.close_gap(module.statement(node))
+            editor.delete(module.statement(node))
             step.fixed(module, node, f"tf.{name} is no longer needed")
 
 

@@ -3,20 +3,21 @@
 import ast
 
 from tfmigrate_rl.analysis.trainers import EAGER, FRAMEWORK, Trainer
+from tfmigrate_rl.editing.calls import setting
 from tfmigrate_rl.editing.editor import Editor
 
 
 def make_eager(editor: Editor, trainer: Trainer) -> None:
     key, value, config = editor.string(FRAMEWORK), editor.string(EAGER), trainer.config
     if trainer.settings:
-        for setting in trainer.settings:
-            editor.replace(setting, value)
+        for each in trainer.settings:
+            editor.replace(each, value)
     elif config is trainer.call:
-        editor.edit_call(trainer.call, (), lambda c: c.__setitem__("config", f"{{{key}: {value}}}"))
+        editor.edit_call(trainer.call, (), setting({"config": f"{{{key}: {value}}}"}))
     elif isinstance(config, ast.Dict):
         _add_entry(editor, config, f"{key}: {value}")
     elif isinstance(config, ast.Call) and ast.unparse(config.func) == "dict":
-        editor.edit_call(config, (), lambda call: call.__setitem__(FRAMEWORK, value))
+        editor.edit_call(config, (), setting({FRAMEWORK: value}))
     elif config is not None:
         statement = trainer.module.statement(config)
         if isinstance(statement, ast.Assign) and statement.value is config:

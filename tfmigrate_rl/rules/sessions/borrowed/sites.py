@@ -6,7 +6,6 @@ from functools import partial
 
 from tfmigrate_rl.analysis.arguments import bind
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.editing import layout
 from tfmigrate_rl.editing.editor import Editor
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.declined import Declined
@@ -23,10 +22,8 @@ class Sites:
     def __init__(self, step: Step, module: Module) -> None:
         self._step, self._project, self._module = step, step.project, module
         self.sessions = Sessions(step.project, module)
-        self._ops, self._variables = (
-            assignments.Ops(step.project, module),
-            Variables(step.project, module),
-        )
+        self._ops = assignments.Ops(step.project, module)
+        self._variables = Variables(step.project, module)
         self.edits: list[tuple[ast.AST, str, Callable[[], None]]] = []
         self._understood: set[ast.AST] = set()
 
@@ -61,9 +58,7 @@ class Sites:
                 self._plan_run(call, owner)
             elif method == "load" and self._in_session(call, owner, ("value", "session")):
                 value = self._only(call, ("value", "session"), "value")
-                self._replace(
-                    call, "Variable.load", lambda: self._call(call, owner, "assign", value)
-                )
+                self._as_method(call, "Variable.load", owner, "assign", value)
 
     def _in_session(self, call: ast.Call, owner: ast.expr, parameters: tuple[str, ...]) -> bool:
         session = (bind(call, parameters) or {}).get("session")
@@ -81,39 +76,29 @@ class Sites:
 
     def _plan_run(self, call: ast.Call, fetch: ast.expr) -> None:
         statement = self._module.statement(call)
-        discarded = isinstance(statement, ast.Expr) and statement.value is call
+        discarded = isinstance(self._module.parent(call), ast.Expr)
         origin = self._ops.origin(fetch)
         if self._ops.is_op(origin) or self._ops.is_op_list(fetch):
             if not discarded and not self._variables.is_write(origin):
                 raise self._declined(call, refusals.OTHER_WORK, "the results of these ops are used")
             self._plan_ops(statement, fetch)
             self._require_current(statement, origin)
+            what = "a session's assignment"
             if not discarded:
-                self._replace(
-                    call, "a session's assignment", lambda: self._call(call, fetch, "numpy")
-                )
+                self._as_method(call, what, fetch, "numpy")
             elif isinstance(fetch, ast.Name):
-                self._edit(call, "a session's assignment", lambda: self._remove(statement))
+                self._edit(call, what, lambda: self._editor.delete(statement))
             else:
-                self._edit(
-                    call,
-                    "a session's assignment",
-                    lambda: self._ops.execute(self._editor, statement, fetch),
-                )
+                self._edit(call, what, lambda: self._ops.execute(self._editor, statement, fetch))
         elif self._variables.is_variable(fetch) or self._variables.is_fresh_value(call, fetch):
-            self._replace(call, "a session's read", lambda: self._call(call, fetch, "numpy"))
+            self._as_method(call, "a session's read", fetch, "numpy")
         elif self._variables.is_variable_list(fetch):
             name = self._step.fresh_name(self._module, "variable")
-            self._replace(
-                call,
-                "a session's read",
-                lambda: f"[{name}.numpy() for {name} in {self._editor.text(fetch)}]",
-            )
+            head = f"[{name}.numpy() for {name} in "
+            self._replace(call, "a session's read", lambda: f"{head}{self._editor.text(fetch)}]")
         else:
-            what = ast.unparse(fetch)
-            raise self._declined(
-                call, refusals.OTHER_WORK, f"`{what}` is not known to be a variable"
-            )
+            message = f"`{ast.unparse(fetch)}` is not known to be a variable"
+            raise self._declined(call, refusals.OTHER_WORK, message)
 
     def _require_current(self, run: ast.stmt, ops: ast.expr) -> None:
         """An eager tensor keeps the value that it was built with, where a graph's did not."""
@@ -186,11 +171,7 @@ class Sites:
 
     def _plan_batch(self, call: ast.Call) -> None:
         statement = self._module.statement(call)
-        if (
-            not isinstance(statement, ast.Expr)
-            or statement.value is not call
-            or len(call.args) != 1
-        ):
+        if not isinstance(self._module.parent(call), ast.Expr) or len(call.args) != 1:
             raise self._declined(
                 call, refusals.STORED_OP, "batch_set_value is not a statement of its own"
             )
@@ -228,7 +209,7 @@ class Sites:
             for target in parent.targets
         ):
             raise self._declined(node, refusals.OTHER_WORK, "the session is used or handed on here")
-        self._edit(node, "a session", lambda: self._remove(parent))
+        self._edit(node, "a session", lambda: self._editor.delete(parent))
 
     # Edits
 
@@ -244,17 +225,15 @@ class Sites:
         tf = partial(self._step.tf, self._module)
         self._edit(call, f"tf.{name}", lambda: assignments.respell(self._editor, call, name, tf))
 
-    def _remove(self, statement: ast.stmt) -> None:
-        self._editor.remove(statement)
-        self._editor.close_gap(statement)
+    def _as_method(
+        self, old: ast.Call, what: str, owner: ast.expr, method: str, *values: ast.expr
+    ) -> None:
+        def text() -> str:
+            editor = self._editor
+            function = f"{editor.operand(owner)}.{method}"
+            return editor.call_at(old, function, [*map(editor.text, values)])
 
-    def _call(self, old: ast.Call, owner: ast.expr, method: str, *values: ast.expr) -> str:
-        editor = self._editor
-        function, arguments = f"{editor.operand(owner)}.{method}", [*map(editor.text, values)]
-        margin = editor.margin(old)
-        return layout.call(
-            function, arguments, column=old.col_offset, margin=margin, unit=editor.unit
-        )
+        self._replace(old, what, text)
 
     def _group(self, call: ast.Call) -> str:
         return f"[{', '.join(map(self._editor.text, call.args))}]"

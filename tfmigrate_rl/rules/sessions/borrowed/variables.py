@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
@@ -20,14 +21,13 @@ _DESCRIPTIVE = ("shape", "dtype", "name")
 
 class Variables:
     def __init__(self, project: Project, module: Module) -> None:
-        self._project, self._module, self._ops = project, module, Ops(project, module)
+        self._module, self._ops = module, Ops(project, module)
+        self._tf_call = partial(project.tf_call, module)
 
     def is_write(self, node: ast.expr) -> bool:
         """An assignment of TensorFlow's: other libraries have methods of that name too."""
         match node:
-            case ast.Call(ast.Attribute(owner), args) if not self._project.tf_call(
-                self._module, node
-            ):
+            case ast.Call(ast.Attribute(owner), args) if not self._tf_call(node):
                 return bool(args) and self._ops.is_assignment(node) and self.is_variable(owner)
         return self._ops.is_assignment(node)
 
@@ -40,8 +40,8 @@ class Variables:
             uses = module.uses(module.namespace(fetch), fetch.id)
             if len(uses) != 1 or module.statement(made) not in module.block(module.statement(run)):
                 return False
-        name = self._project.tf_call(module, self._ops.origin(made.func))
-        return bool(_FRESH.search(name or self._project.tf_call(module, made) or ""))
+        name = self._tf_call(self._ops.origin(made.func))
+        return bool(_FRESH.search(name or self._tf_call(made) or ""))
 
     def is_variable(self, node: ast.expr, depth: int = 0) -> bool:
         match node:
@@ -54,7 +54,7 @@ class Variables:
                     return self.is_variable(value, depth + 1)
                 items = self.looped(node)
                 return items is not None and self.is_variable_list(items, depth + 1)
-        return self._project.tf_call(self._module, node) == "Variable"
+        return self._tf_call(node) == "Variable"
 
     def is_variable_list(self, node: ast.expr, depth: int = 0) -> bool:
         match node:
@@ -98,18 +98,13 @@ class Variables:
         return (value for value in queue[1:] if self._varies(value))
 
     def _is_storage(self, node: ast.expr) -> bool:
-        is_layer = (self._project.tf_call(self._module, node) or "").startswith("keras.")
-        return (
-            is_layer
-            or self.is_variable(node)
-            or self.is_variable_list(node)
-            or self._ops.is_op(node)
-        )
+        is_layer = (self._tf_call(node) or "").startswith("keras.")
+        holds_variables = self.is_variable(node) or self.is_variable_list(node)
+        return is_layer or holds_variables or self._ops.is_op(node)
 
     def _varies(self, node: ast.expr) -> bool:
         return any(
-            self.is_variable(part)
-            or _RANDOM.search(self._project.tf_call(self._module, part) or "")
+            self.is_variable(part) or _RANDOM.search(self._tf_call(part) or "")
             for part in _symbolic_parts(node)
         )
 

@@ -6,8 +6,8 @@ from tfmigrate_rl.rules.sessions.description import Uses
 from tfmigrate_rl.rules.sessions.flow.records import Run
 from tfmigrate_rl.rules.sessions.flow.traits import Activity
 from tfmigrate_rl.rules.sessions.flow.values import Placeholder, tensors
-from tfmigrate_rl.rules.sessions.plan.scopes import stored_in
 from tfmigrate_rl.rules.sessions.plan.slices import Slicer
+from tfmigrate_rl.rules.sessions.plan.tensors import stored_in
 
 _NEED_A_GRAPH = (Activity.TRACES_BACK, Activity.MAKES_SLOTS, Activity.LEAVES_SUMMARIES)
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tfmigrate_rl.rules.declined import Declined
-from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.records import Execution
 from tfmigrate_rl.rules.sessions.flow.traits import Trait
 from tfmigrate_rl.rules.sessions.flow.values import EFFECTS, StoredTensor, Tensor, ancestry, has
 from tfmigrate_rl.rules.sessions.plan.slices import Slice, lacks_feeds
+from tfmigrate_rl.rules.sessions.plan.tensors import tangled_at
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,7 @@ class FedGradient:
 
     def declined(self) -> Declined:
         message = f"these gradients flow through `{self.fed.text}`, which a run feeds"
-        return Declined(
-            self.execution.frame.module, self.execution.statement, refusals.TANGLED, message
-        )
+        return tangled_at(self.execution, message)
 
 
 def fed_gradients(parts: list[Slice], fed: frozenset[Tensor]) -> Iterator[FedGradient]:
@@ -37,9 +35,7 @@ def fed_gradients(parts: list[Slice], fed: frozenset[Tensor]) -> Iterator[FedGra
                 if not (is_wanted or has(behind, Trait.READS)) or lacks_feeds(tensor, fed):
                     continue
                 fed_gradient = FedGradient(tensor, execution)
-                is_shared = has(
-                    (each for each in needed if each.execution in executions), Trait.RANDOM
-                )
+                is_shared = has((x for x in needed if x.execution in executions), Trait.RANDOM)
                 if is_wanted or is_shared or has(needed, *EFFECTS) or not needed.isdisjoint(inner):
                     raise fed_gradient.declined()
                 yield fed_gradient

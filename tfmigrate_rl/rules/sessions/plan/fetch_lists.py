@@ -3,6 +3,7 @@
 import ast
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.editing.syntax import inside
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.description import Uses
@@ -45,12 +46,10 @@ def check_fetch_lists(run: Run, decisions: Decisions, needs: Needs, uses: Uses) 
 def _can_move_down(module: Module, use: ast.Name) -> bool:
     """Whether the list that it names would hold the same if it were written here."""
     literal = module.value(use)
-    parts = [*ast.walk(literal)] if literal else []
-    names = [each for each in parts if isinstance(each, ast.Name)]
-    is_plain = bool(parts) and not any(isinstance(each, ast.Call) for each in parts)
-    return is_plain and all(
-        x.lineno >= getattr(b, "lineno", 0) for x in names for b in module.bindings(x)
-    )
+    if literal is None or inside(literal, ast.Call):
+        return False
+    names = inside(literal, ast.Name)
+    return all(x.lineno >= getattr(b, "lineno", 0) for x in names for b in module.bindings(x))
 
 
 def _is_built_by(value: Value, statement: ast.stmt) -> bool:

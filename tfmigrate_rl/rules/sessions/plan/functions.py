@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass, field
+from functools import partial
 
+from tfmigrate_rl.editing.syntax import position
+from tfmigrate_rl.model.closure import closure
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.description import NOTHING, Group, Ref, Structure, Uses, refs_in
 from tfmigrate_rl.rules.sessions.flow.needs import Decision, Needs
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
-from tfmigrate_rl.rules.sessions.flow.values import EFFECTS, ancestry
+from tfmigrate_rl.rules.sessions.flow.values import EFFECTS
 from tfmigrate_rl.rules.sessions.plan.grouping import Grouper
 from tfmigrate_rl.rules.sessions.plan.requests import ForeignCall, Request
 from tfmigrate_rl.rules.sessions.plan.scopes import FollowedScope
-from tfmigrate_rl.rules.sessions.syntax import position
+from tfmigrate_rl.rules.sessions.plan.tensors import needed_by
 
 
 @dataclass(eq=False)
@@ -72,7 +75,7 @@ class Composer:
         """Whether it trains, and assigns something in no set order with that."""
         graph = [self._scope.statements[each] for each in request.statements]
         before = {
-            x: {t.execution.statement for t in ancestry(self._scope.example[x].graph.tensors)}
+            x: {each.statement for each in needed_by(self._scope.example[x].graph.tensors)}
             for x in graph
             if x.has(*EFFECTS)
         }
@@ -124,10 +127,7 @@ class Composer:
         return [each for each in dict.fromkeys(found) if each and each is not source]
 
     def _upstream(self, request: Request, source: Source) -> list[Source]:
-        found = self._inputs(request, source)
-        for each in found:
-            found += [x for x in self._inputs(request, each) if x not in found]
-        return found
+        return closure(self._inputs(request, source), partial(self._inputs, request))
 
     def _sources(self, request: Request) -> list[Source]:
         return [*request.imports, *(x for x in self.groups if request in self.askers(x))]
@@ -231,10 +231,8 @@ class Composer:
                 function.params = self._feeds(request, [group, *upstream])
                 function.calls = self._calls(request, sources)
             else:
-                function.params, function.is_dependent = (
-                    tuple(self._needs(group)),
-                    group.has(Activity.TRACES_BACK),
-                )
+                function.params = tuple(self._needs(group))
+                function.is_dependent = group.has(Activity.TRACES_BACK)
             self._stages[group] = function
         return self._stages[group]
 

@@ -7,13 +7,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from tfmigrate_rl.analysis.tf_api import Role, names_of
+from tfmigrate_rl.editing.support_placement import ENTER_TABLE
+from tfmigrate_rl.editing.syntax import end_position, inside, position
 from tfmigrate_rl.rules.sessions.description import GraphStatement, Group, Uses, refs_in
 from tfmigrate_rl.rules.sessions.flow.records import Execution
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
-from tfmigrate_rl.rules.sessions.flow.values import EFFECTS, ancestry
+from tfmigrate_rl.rules.sessions.flow.values import EFFECTS
 from tfmigrate_rl.rules.sessions.plan.requests import Request
-from tfmigrate_rl.rules.sessions.plan.scopes import FollowedScope, stored_in
-from tfmigrate_rl.rules.sessions.syntax import end_position, places, position
+from tfmigrate_rl.rules.sessions.plan.scopes import FollowedScope
+from tfmigrate_rl.rules.sessions.plan.tensors import mentioned, needed_by, stored_in
+from tfmigrate_rl.rules.sessions.syntax import places
 from tfmigrate_rl.sources.notebook import cell_at
 
 Askers = frozenset[Request]
@@ -93,23 +96,20 @@ class Grouper:
         return inner.pop()
 
     def _is_lasting(self, statement: ast.With) -> bool:
+        """Whether it enters a session, a graph, the table in a graph's place, or dependencies."""
         header = " ".join(ast.unparse(item) for item in statement.items)
-        return any(word in header for word in ("as_default", "Session", ".active(", "control_dep"))
+        words = ("as_default", "Session", f".{ENTER_TABLE}(", "control_dep")
+        return any(word in header for word in words)
 
     def _is_barrier(self, statement: ast.stmt) -> bool:
         leaves = ast.Return | ast.Break | ast.Continue | ast.Global | ast.Nonlocal
         return any(isinstance(each, leaves) for each in _statements(statement)) or any(
             each.has_run
-            or not all(map(self._is_placeholder, each.lifted_calls))
+            or not all(map(_is_placeholder, each.lifted_calls))
             or any(
                 stored_in(v) for k, v in each.reads.mentions.items() if k not in each.reads.peeks
             )
             for each in self._executions([statement])
-        )
-
-    def _is_placeholder(self, call: ast.AST) -> bool:
-        return getattr(getattr(call, "func", None), "attr", "") in names_of(
-            Role.PLACEHOLDER, rewritten=True
         )
 
     def _settle(self, span: list[ast.stmt]) -> list[Group] | None:
@@ -138,11 +138,8 @@ class Grouper:
         return None if first is None or second is None else first + second
 
     def _leaves(self, statement: ast.stmt) -> Iterator[ast.stmt]:
-        if (
-            isinstance(statement, ast.With)
-            and statement not in self._askers_of
-            and self._graph_in(statement)
-        ):
+        is_block = statement not in self._askers_of and self._graph_in(statement)
+        if is_block and isinstance(statement, ast.With):
             for each in statement.body:
                 yield from self._leaves(each)
         else:
@@ -167,7 +164,7 @@ class Grouper:
     def _reads_after_training(self, built: GraphStatement, before: list[GraphStatement]) -> bool:
         """In TF1 whatever did not wait for the gradients was done long before they were applied."""
         example = self._scope.example
-        upstream = {each.execution for each in ancestry(example[built].graph.tensors)}
+        upstream = needed_by(example[built].graph.tensors)
         trained = any(each.has(Trait.TRAINS) and example[each] not in upstream for each in before)
         return (
             trained and built.has(Trait.READS) and not built.has(Activity.TRACES_BACK, Trait.TRAINS)
@@ -184,7 +181,7 @@ class Grouper:
         if any(x.reads.mentions.keys() - x.reads.peeks for x in executions if not x.is_graph):
             return False  # another name for a placeholder, which the decorator may need
         own = {built.node for built in group.statements}
-        peeked = [x for each in executions for x in stored_in(*each.reads.mentions.values())]
+        peeked = mentioned(*executions)
         readers = [reader for each in bindings for reader in self._uses.get(each, ())]
         is_global = isinstance(self._scope.node, ast.Module)
         return (
@@ -192,22 +189,19 @@ class Grouper:
             and (bool(readers) or not is_global)
             and all(any(_holds(top, x) for top in group.span) for x in readers)
             and all(each.execution.statement in own for each in peeked)
-            and not any(map(self._is_elsewhere, readers))
+            and all(map(self._scope.module.parent, readers))  # and are in this file
         )
-
-    def _is_elsewhere(self, node: ast.AST) -> bool:
-        return self._scope.module.parent(node) is None
 
     def _can_hoist(
         self, group: Group, leaf: ast.stmt, earlier: list[ast.stmt], is_nested: bool
     ) -> bool:
-        headers = [x for top in group.span for x in ast.walk(top) if isinstance(x, ast.withitem)]
+        headers = [item for top in group.span for item in inside(top, ast.withitem)]
         mine, theirs = self._activities([leaf]), self._activities(earlier)
         builds = not mine.isdisjoint(_BUILDS)
         passed: list[ast.AST] = [*earlier, *headers]
         return (
             isinstance(leaf, ast.Assign | ast.AnnAssign)
-            and not any(stored_in(*x.reads.mentions.values()) for x in self._executions([leaf]))
+            and not mentioned(*self._executions([leaf]))
             and not (builds and (is_nested or not theirs.isdisjoint(_BUILDS)))
             and not (Activity.RUNS_PYTHON in mine and Activity.RUNS_PYTHON in theirs)
             and places([leaf], ast.Load).isdisjoint(places(passed, ast.Store))
@@ -294,6 +288,11 @@ def _reaches_indirectly(graph: Iterable[GraphStatement], before: Iterable[GraphS
     texts = {ref: text for built in before for text, ref in built.defines.items()}
     mentions = ((text, read) for built in graph for text, read in built.reads.items())
     return any(texts.get(ref, text) != text for text, read in mentions for ref in refs_in(read))
+
+
+def _is_placeholder(call: ast.AST) -> bool:
+    function = getattr(call, "func", None)
+    return getattr(function, "attr", "") in names_of(Role.PLACEHOLDER, rewritten=True)
 
 
 def _holds(outer: ast.AST, inner: ast.AST) -> bool:

@@ -8,7 +8,7 @@ from tfmigrate_rl.rules.sessions.description import Place, Purpose
 from tfmigrate_rl.rules.sessions.flow.records import Execution
 from tfmigrate_rl.rules.sessions.flow.values import Const, Map, Seq, StoredTensor, Value, options
 from tfmigrate_rl.rules.sessions.plan.requests import Requests
-from tfmigrate_rl.rules.sessions.plan.scopes import stored_in
+from tfmigrate_rl.rules.sessions.plan.tensors import stored_in
 
 
 class Mentions:

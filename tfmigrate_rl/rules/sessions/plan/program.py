@@ -2,8 +2,10 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable
 
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.tf_api import Role
+from tfmigrate_rl.editing.support_placement import added_role, support_imports
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import extent
 from tfmigrate_rl.rules.sessions.description import Program, Uses
@@ -21,11 +23,9 @@ from tfmigrate_rl.rules.sessions.plan.resets import (
     resetting_runs,
     unused_initializers,
 )
-from tfmigrate_rl.rules.sessions.plan.runs import PlannedRun, Runs
+from tfmigrate_rl.rules.sessions.plan.runs import PlannedRun, plan_run
 from tfmigrate_rl.rules.sessions.plan.scopes import FollowedScope, Scopes
 from tfmigrate_rl.rules.sessions.plan.slices import Slicer
-
-_LISTING = "scoped_variables"
 
 
 def plan(step: Step, traces: list[Trace], decisions: Decisions, needs: Needs) -> Program:
@@ -40,10 +40,9 @@ def plan(step: Step, traces: list[Trace], decisions: Decisions, needs: Needs) ->
 
     # Collect what is asked of the graph code: by runs, by other code, or by nothing.
     requests = Requests(scopes, slicer, traces)
-    planner = Runs(requests, needs, uses, eager)
     planned: dict[ast.Call, list[PlannedRun]] = defaultdict(list)
     for run in runs:
-        planned[run.call] += planner.plan(run)
+        planned[run.call] += plan_run(run, requests, uses, eager)
     requests.complete(eager)
 
     # Compose the functions that answer those requests.
@@ -61,6 +60,7 @@ def plan(step: Step, traces: list[Trace], decisions: Decisions, needs: Needs) ->
     # Describe it all in terms of the source.
     describer = Describer(requests, outlines, planned)
     modules = {module for trace in traces for module in trace.executed.values()}
+    listings = [call for module in modules for call in _listings(module)]
     removed = {k: x for trace in traces for k, x in trace.session_expressions.items()}
     return Program(
         functions=describer.functions(),
@@ -76,8 +76,9 @@ def plan(step: Step, traces: list[Trace], decisions: Decisions, needs: Needs) ->
         respellings={k: x for trace in traces for k, x in trace.respellings.items()},
         lists_slots=needs_list
         or any(trace.lists_state for trace in traces)
-        or any(_lists_everything(module.nodes(ast.Call)) for module in modules),
-        has_table=any(_LISTING in module.identifiers for module in modules),
+        # TF1's list of all variables included the optimizers'.
+        or any(not (call.args or call.keywords) for call in listings),
+        has_table=bool(listings),
         changed=tuple(m for each in traces for m, _ in extent.changed_units(step.project, each)),
         called=frozenset(module for trace in traces for module in extent.called(trace)),
     )
@@ -112,6 +113,7 @@ def _bodies(outlines: dict[FollowedScope, list[Outline]]) -> set[ast.AST]:
     return {node for body in bodies for node in body.nodes()}
 
 
-def _lists_everything(calls: Iterable[ast.Call]) -> bool:
-    """TF1's list of all variables included the optimizers'."""
-    return any(getattr(x.func, "id", "") == _LISTING and not (x.args or x.keywords) for x in calls)
+def _listings(module: Module) -> list[ast.Call]:
+    """The calls that ask the added module's table for its variables."""
+    calls = module.nodes(ast.Call) if support_imports(module) else ()
+    return [call for call in calls if added_role(module, call.func) is Role.VARIABLE_LIST]

@@ -5,6 +5,7 @@ import itertools
 from tfmigrate_rl.rules.sessions.flow.records import Run
 from tfmigrate_rl.rules.sessions.flow.traits import Trait
 from tfmigrate_rl.rules.sessions.flow.values import Kind, ancestry, has, tensors, tf_objects
+from tfmigrate_rl.rules.sessions.plan.tensors import needed_by
 
 
 def race_in(run: Run) -> str | None:
@@ -18,9 +19,7 @@ def race_in(run: Run) -> str | None:
     }
     if not writes:
         return None
-    before = {
-        execution: {x.execution for x in ancestry([write])} for execution, write in writes.items()
-    }
+    before = {execution: needed_by([write]) for execution, write in writes.items()}
     for first, second in itertools.combinations(writes, 2):
         if first not in before[second] and second not in before[first]:
             return (
@@ -31,11 +30,8 @@ def race_in(run: Run) -> str | None:
         return "TF1 could fetch this variable before or after the update. It is now read after."
     assigned = [execution for execution, write in writes.items() if has([write], Trait.ASSIGNS)]
     for read in (x for x in computed if has([x], Trait.READS) and x.execution not in writes):
-        upstream = {x.execution for x in ancestry([read])}
-        if any(
-            read.execution not in before[execution] and execution not in upstream
-            for execution in assigned
-        ):
+        upstream = needed_by([read])
+        if any(read.execution not in before[x] and x not in upstream for x in assigned):
             return (
                 "TF1 raced this assignment against the reads beside it. They now come in the order "
                 "of the function that this calls."

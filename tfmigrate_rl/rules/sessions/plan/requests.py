@@ -6,16 +6,15 @@ import ast
 import itertools
 from dataclasses import dataclass, field
 
-from tfmigrate_rl.rules.declined import Declined
-from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.editing.syntax import position
 from tfmigrate_rl.rules.sessions.description import NOTHING, Access, Ref, Structure
 from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame, Trace
 from tfmigrate_rl.rules.sessions.flow.values import StoredTensor, tensors
 from tfmigrate_rl.rules.sessions.plan.fed_gradients import FedGradient
-from tfmigrate_rl.rules.sessions.plan.scopes import FollowedScope, Scopes, stored_in
+from tfmigrate_rl.rules.sessions.plan.scopes import FollowedScope, Scopes
 from tfmigrate_rl.rules.sessions.plan.slices import Slice, Slicer
-from tfmigrate_rl.rules.sessions.syntax import position
+from tfmigrate_rl.rules.sessions.plan.tensors import mentioned, stored_in, tangled_at
 
 
 @dataclass(eq=False)
@@ -88,9 +87,8 @@ class Requests:
         known = self._known.setdefault((result, fetches, request.fed, statements), request)
         if _outline(known) != _outline(request) or not _forwards_plainly(request):
             self.slicer.needs.decide(Decision.FORWARDING, frame.node)
-            first = next(iter(part.executions)).statement
             message = "it depends on other placeholders in one call than in the next"
-            raise Declined(scope.module, first, refusals.TANGLED, message)
+            raise tangled_at(next(iter(part.executions)), message)
         known.is_read |= is_read
         self._reached.append((known, handles))
         return known
@@ -116,7 +114,7 @@ class Requests:
         frame = stored.execution.frame
         if not stored.text:  # it only stands for the summaries or updates of its statement
             message = "other code gathers what this builds, and has no way to call it"
-            raise Declined(frame.module, stored.execution.statement, refusals.TANGLED, message)
+            raise tangled_at(stored.execution, message)
         ref = self.scopes.ref(frame, stored)
         owned = [x for x in self._known.values() if x.owner == ref and x.scope.node is frame.node]
         if owned and not owned[0].fed:
@@ -154,11 +152,9 @@ class Requests:
         self._choose_owners()
 
     def _fed_imports(self, frame: Frame, request: Request) -> None:
-        for execution in frame.built:
-            for each in stored_in(*execution.reads.mentions.values()):
-                is_foreign = each.execution.frame is not frame
-                if is_foreign and self.scopes.ref(frame, each) in request.fed:
-                    self.alone(each)
+        for each in mentioned(*frame.built):
+            if each.execution.frame is not frame and self.scopes.ref(frame, each) in request.fed:
+                self.alone(each)
 
     def _merge(self) -> None:
         """An op that is run alone can use the function that also returns its loss."""

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass, field
+from functools import partial
 
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.description import Ref, Structure, Uses, Way
 from tfmigrate_rl.rules.sessions.flow.finishing import make_certain
-from tfmigrate_rl.rules.sessions.flow.needs import Needs
 from tfmigrate_rl.rules.sessions.flow.records import Fetch, Frame, Run
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
@@ -35,8 +35,12 @@ from tfmigrate_rl.rules.sessions.plan.cases import cases
 from tfmigrate_rl.rules.sessions.plan.fed_gradients import fed_gradients
 from tfmigrate_rl.rules.sessions.plan.fetch_lists import check_fetch_lists
 from tfmigrate_rl.rules.sessions.plan.requests import Handle, Request, Requests
-from tfmigrate_rl.rules.sessions.plan.scopes import constant_entries, stored_in
+from tfmigrate_rl.rules.sessions.plan.scopes import constant_entries
 from tfmigrate_rl.rules.sessions.plan.slices import Slice
+from tfmigrate_rl.rules.sessions.plan.tensors import acts, items_by_path, stored_in
+
+_Handles = dict[ast.expr, list[Handle]]
+"""By the element of the fetches that they are in."""
 
 
 @dataclass(eq=False)
@@ -60,30 +64,29 @@ class PlannedRun:
     targets: dict[ast.expr, ast.expr] | None
 
 
-class Runs:
-    def __init__(self, requests: Requests, needs: Needs, uses: Uses, eager: set[ast.stmt]) -> None:
-        self._requests, self._needs, self._uses = requests, needs, uses
+def plan_run(run: Run, requests: Requests, uses: Uses, eager: set[ast.stmt]) -> list[PlannedRun]:
+    """More than one if what it fetches is one of several things."""
+    check_fetch_lists(run, requests.slicer.decisions, requests.slicer.needs, uses)
+    return [_Case(each, requests, uses, eager).plan() for each in cases(run)]
+
+
+class _Case:
+    def __init__(self, run: Run, requests: Requests, uses: Uses, eager: set[ast.stmt]) -> None:
+        self._run, self._requests, self._uses, self._eager = run, requests, uses, eager
         self._slicer, self._scopes = requests.slicer, requests.scopes
-        self._eager = eager
+        self._fed, self._targets = fed_tensors(run), _targets(run)
+        self._fetches = {fetch.node: fetch for fetch in run.fetches}
 
-    def plan(self, run: Run) -> list[PlannedRun]:
-        """More than one if what it fetches is one of several things."""
-        check_fetch_lists(run, self._slicer.decisions, self._needs, self._uses)
-        return [*map(self._plan_case, cases(run))]
-
-    def _plan_case(self, run: Run) -> PlannedRun:
-        fetches = run.fetches
-        fed = fed_tensors(run)
-        targets = self._targets(run)
-        ways = {fetch.node: self._way(run, fetch, len(fetches)) for fetch in fetches}
+    def plan(self) -> PlannedRun:
+        run, fed, targets = self._run, self._fed, self._targets
+        ways = {fetch.node: self._way(fetch) for fetch in run.fetches}
         elements = [run.node]
         if isinstance(run.node, ast.List | ast.Tuple) and run.node not in ways:
             elements = run.node.elts
-        by_node = {fetch.node: fetch for fetch in fetches}
         pieces: list[PlannedPiece] = []
-        called: dict[ast.expr, list[Handle]] = {}
+        called: _Handles = {}
         for element in elements:
-            inner = [by_node[x] for x in ast.walk(element) if x in by_node]
+            inner = [self._fetches[x] for x in ast.walk(element) if x in self._fetches]
             kinds = {ways[each.node] for each in inner} or {Way.EAGER}
             if len(kinds) > 1 or (kinds - {Way.CALL, Way.EAGER} and element not in ways):
                 message = "a nested list holds both tensors and variables"
@@ -93,8 +96,8 @@ class Runs:
                     x for each in inner for x in _handles(run, each.node, each.value)
                 ]
             else:
-                pieces += self._other(run, way, element, inner, fed)
-        pieces = self._calls(run, called, by_node, fed, targets, not pieces) + pieces
+                pieces += self._other(way, element, inner)
+        pieces = self._calls(called, is_whole=not pieces) + pieces
         parts = [piece.part for piece in pieces if piece.part]
         self._slicer.check(parts, fed)
         self._requests.fed_gradients |= dict.fromkeys(fed_gradients(parts, fed))
@@ -105,35 +108,24 @@ class Runs:
             _check_order(run, pieces, elements)
         return PlannedRun(run, pieces, targets)
 
-    def _targets(self, run: Run) -> dict[ast.expr, ast.expr] | None:
-        statement, elements = run.module.parent(run.call), getattr(run.node, "elts", ())
-        if isinstance(statement, ast.Expr):
-            return {}
-        match statement:
-            case ast.Assign(targets=[ast.Tuple(elts=targets) | ast.List(elts=targets)]):
-                is_plain = not any(isinstance(x, ast.Starred) for x in (*targets, *elements))
-                if is_plain and len(targets) == len(elements):
-                    return dict(zip(elements, targets, strict=True))
-        return None
-
-    def _way(self, run: Run, fetch: Fetch, count: int) -> Way:
-        value, execution = fetch.value, fetch.execution
+    def _way(self, fetch: Fetch) -> Way:
+        run, value, execution = self._run, fetch.value, fetch.execution
         made, mentions = execution.graph.tensors, execution.reads.mentions
         lazy = any(
             isinstance(each, Placeholder) or each.execution.statement not in self._eager
             for each in tensors(*mentions.values(), *([] if made else [value]))
         )
         if execution.lifted_calls and made:
-            raise self._hoist(run, fetch.node)
+            raise self._hoist(fetch.node)
         if is_a(value, Kind.INITIALIZER, Kind.ACTION):
             return Way.RESET if is_a(value, Kind.INITIALIZER) else Way.ACTION
         if made and (lazy or execution.has(Activity.TRACES_BACK, Activity.MAKES_SLOTS)):
             is_pure = not has(ancestry(made), *EFFECTS, Trait.VOID) and not execution.activities
             match [*mentions.items()]:
-                case [(node, StoredTensor())] if count == 1 and is_pure:
+                case [(node, StoredTensor())] if len(run.fetches) == 1 and is_pure:
                     if not isinstance(run.module.parent(node), ast.Attribute):
                         return Way.INSIDE
-            raise self._hoist(run, fetch.node)
+            raise self._hoist(fetch.node)
         found = [each for each in leaves(value) if each is not NONE]
         if not lazy and all(_is_value(each) for each in found):
             return Way.EAGER
@@ -143,88 +135,54 @@ class Runs:
             else:
                 message = f"what `{ast.unparse(fetch.node)}` holds cannot be seen"
             raise _declined(run, fetch.node, refusals.UNKNOWN_FETCH, message)
-        if (
-            isinstance(value, Seq)
-            and not value.exact
-            and all(isinstance(x, StoredTensor) for x in value.items)
-        ):
-            return Way.EACH
+        if isinstance(value, Seq) and not value.exact:
+            return Way.EACH if all(isinstance(x, StoredTensor) for x in value.items) else Way.CALL
         return Way.CALL
 
-    def _hoist(self, run: Run, node: ast.expr) -> Declined:
-        self._needs.edits.hoists[node] = run.module
+    def _hoist(self, node: ast.expr) -> Declined:
+        run = self._run
+        self._slicer.needs.edits.hoists[node] = run.module
         return _declined(run, node, refusals.TANGLED, "this fetch needs a statement of its own")
 
-    def _other(
-        self, run: Run, way: Way, element: ast.expr, inner: list[Fetch], fed: frozenset[Tensor]
-    ) -> list[PlannedPiece]:
-        value = inner[0].value if inner else NONE
-        acts = has(ancestry(tensors(*(each.value for each in inner))), *EFFECTS)
+    def _other(self, way: Way, element: ast.expr, inner: list[Fetch]) -> list[PlannedPiece]:
+        node, value = element, inner[0].value if inner else NONE
         if way not in (Way.EACH, Way.INSIDE):
-            return [PlannedPiece(way, [element], acts=acts or way is not Way.EAGER, value=value)]
-        node, source = (
-            next(iter(inner[0].execution.reads.mentions.items()))
-            if way is Way.INSIDE
-            else (element, value)
-        )
+            is_op = way is not Way.EAGER or acts(*(each.value for each in inner))
+            return [PlannedPiece(way, [element], acts=is_op, value=value)]
+        if way is Way.INSIDE:
+            node, value = next(iter(inner[0].execution.reads.mentions.items()))
         pieces = []
-        for stored in stored_in(source):
-            part = self._slicer.of(stored.execution.frame, (stored,), fed)
-            handles = [Handle(run.frame, node, "", stored)]
-            request = self._requests.add(
-                part, self._scopes.ref(part.frame, stored), handles, is_read=True
-            )
-            pieces.append(
-                PlannedPiece(
-                    way, [element], request, handles, part, acts=has(ancestry([stored]), *EFFECTS)
-                )
-            )
+        for stored in stored_in(value):
+            part = self._slicer.of(stored.execution.frame, (stored,), self._fed)
+            handles = [Handle(self._run.frame, node, "", stored)]
+            result = self._scopes.ref(part.frame, stored)
+            request = self._requests.add(part, result, handles, is_read=True)
+            pieces.append(PlannedPiece(way, [element], request, handles, part, acts=acts(stored)))
         return pieces
 
-    def _calls(
-        self,
-        run: Run,
-        called: dict[ast.expr, list[Handle]],
-        fetches: dict[ast.expr, Fetch],
-        fed: frozenset[Tensor],
-        targets: dict[ast.expr, ast.expr] | None,
-        is_whole: bool,
-    ) -> list[PlannedPiece]:
+    def _calls(self, called: _Handles, *, is_whole: bool) -> list[PlannedPiece]:
         pieces: list[PlannedPiece] = []
         while called:
-            latest = max(
-                (x.stored for each in called.values() for x in each), key=lambda x: x.serial
-            )
+            latest = _stored(called)[-1]
             home = latest.execution.frame
             mine = {
-                k: v
-                for k, v in called.items()
-                if all(self._scopes.knows(home, x.stored) for x in v)
+                element: handles
+                for element, handles in called.items()
+                if all(self._scopes.knows(home, each.stored) for each in handles)
             }
-            if not any(x.stored is latest for each in mine.values() for x in each):
+            if latest not in _stored(mine):
                 message = "a nested list holds tensors that different functions build"
-                raise _declined(run, run.node, refusals.TANGLED, message)
+                raise _declined(self._run, self._run.node, refusals.TANGLED, message)
             called = {key: value for key, value in called.items() if key not in mine}
-            is_whole = is_whole and not called and not pieces
-            pieces.append(self._call(run, home, mine, fetches, fed, targets, is_whole))
+            pieces.append(self._call(home, mine, is_whole=is_whole and not called and not pieces))
         return pieces
 
-    def _call(
-        self,
-        run: Run,
-        home: Frame,
-        mine: dict[ast.expr, list[Handle]],
-        fetches: dict[ast.expr, Fetch],
-        fed: frozenset[Tensor],
-        targets: dict[ast.expr, ast.expr] | None,
-        is_whole: bool,
-    ) -> PlannedPiece:
-        handles = [handle for each in mine.values() for handle in each]
-        stored = tuple(sorted({each.stored for each in handles}, key=lambda each: each.serial))
-        part = self._slicer.of(home, stored, fed)
+    def _call(self, home: Frame, mine: _Handles, *, is_whole: bool) -> PlannedPiece:
+        run, targets = self._run, self._targets
+        part = self._slicer.of(home, _stored(mine), self._fed)
         if not part.executions:
             raise _declined(run, run.node, refusals.UNKNOWN_FETCH, "it fetches only what it feeds")
-        structures = {node: self._structure(run, home, node, fetches) for node in mine}
+        structures = {node: self._structure(home, node) for node in mine}
         returned = [*mine]
         if targets is not None:
             returned = [
@@ -237,51 +195,39 @@ class Runs:
         else:
             parts = tuple(structures[node] for node in returned)
             result = Structure("flat", parts) if targets is not None else _like(run.node, parts)
-        request = self._requests.add(
-            part, result, handles, is_read=bool(returned) and not _is_discarded(run)
-        )
-        acts = has(ancestry(stored, fed), *EFFECTS)
-        return PlannedPiece(Way.CALL, [*mine], request, handles, part, returned, acts)
+        handles = [handle for each in mine.values() for handle in each]
+        is_read = bool(returned) and not _is_discarded(run)
+        request = self._requests.add(part, result, handles, is_read=is_read)
+        is_op = has(ancestry(part.fetches, self._fed), *EFFECTS)
+        return PlannedPiece(Way.CALL, [*mine], request, handles, part, returned, is_op)
 
-    def _is_dropped(self, structure: Ref | Structure, target: ast.expr) -> bool:
-        if (
-            not isinstance(structure, Ref)
-            or not isinstance(target, ast.Name)
-            or self._uses.get(target)
-        ):
+    def _is_dropped(self, result: Ref | Structure, target: ast.expr) -> bool:
+        if not (isinstance(result, Ref) and isinstance(target, ast.Name)) or self._uses.get(target):
             return False
-        return structure.acts and (structure.is_void or target.id == "_")
+        return result.acts and (result.is_void or target.id == "_")
 
-    def _structure(
-        self, run: Run, home: Frame, node: ast.expr, fetches: dict[ast.expr, Fetch]
-    ) -> Ref | Structure:
-        if node in fetches:
-            return self._value_structure(run, home, node, fetches[node].value)
+    def _structure(self, home: Frame, node: ast.expr) -> Ref | Structure:
+        if node in self._fetches:
+            return self._value_structure(home, node, self._fetches[node].value)
         if isinstance(node, ast.Dict):
-            parts = tuple(self._structure(run, home, each, fetches) for each in node.values)
+            parts = tuple(self._structure(home, each) for each in node.values)
             return Structure("dict", parts, tuple(ast.unparse(key) for key in node.keys if key))
         assert isinstance(node, ast.List | ast.Tuple)
-        parts = tuple(self._structure(run, home, each, fetches) for each in node.elts)
-        return _like(node, parts)
+        return _like(node, tuple(self._structure(home, each) for each in node.elts))
 
-    def _value_structure(
-        self, run: Run, home: Frame, node: ast.expr, value: Value
-    ) -> Ref | Structure:
+    def _value_structure(self, home: Frame, node: ast.expr, value: Value) -> Ref | Structure:
+        run, inner = self._run, partial(self._value_structure, home, node)
         if isinstance(value, StoredTensor):
             return self._scopes.ref(home, value)
         if isinstance(value, Seq) and value.exact:
-            return Structure(
-                "list", tuple(self._value_structure(run, home, node, x) for x in value.items)
-            )
+            return Structure("list", tuple(map(inner, value.items)))
         if (entries := constant_entries(value)) is not None:
-            parts = tuple(self._value_structure(run, home, node, x) for x in entries.values())
-            return Structure("dict", parts, tuple(entries))
+            return Structure("dict", tuple(map(inner, entries.values())), tuple(entries))
         if isinstance(node, ast.IfExp):
-            self._needs.edits.choices[run.call] = run.module, node
-        make_certain(self._needs, home, tensors(value))
-        raise _declined(
-            run, node, refusals.UNKNOWN_FETCH, f"`{ast.unparse(node)}` may be one of several things"
-        )
+            self._slicer.needs.edits.choices[run.call] = run.module, node
+        make_certain(self._slicer.needs, home, tensors(value))
+        message = f"`{ast.unparse(node)}` may be one of several things"
+        raise _declined(run, node, refusals.UNKNOWN_FETCH, message)
 
 
 def fed_tensors(run: Run) -> frozenset[Tensor]:
@@ -300,20 +246,33 @@ def fed_tensors(run: Run) -> frozenset[Tensor]:
     return fed
 
 
+def _targets(run: Run) -> dict[ast.expr, ast.expr] | None:
+    statement, elements = run.module.parent(run.call), getattr(run.node, "elts", ())
+    if isinstance(statement, ast.Expr):
+        return {}
+    match statement:
+        case ast.Assign(targets=[ast.Tuple(elts=targets) | ast.List(elts=targets)]):
+            is_plain = not any(isinstance(x, ast.Starred) for x in (*targets, *elements))
+            if is_plain and len(targets) == len(elements):
+                return dict(zip(elements, targets, strict=True))
+    return None
+
+
 def _like(node: ast.expr, parts: tuple[Ref | Structure, ...]) -> Structure:
     return Structure("tuple" if isinstance(node, ast.Tuple) else "list", parts)
 
 
 def _handles(run: Run, node: ast.expr, value: Value, path: str = "") -> list[Handle]:
-    if isinstance(value, Seq):
-        items = {str(index): each for index, each in enumerate(value.items)}
-    elif isinstance(value, Map):
-        items = {repr(getattr(key, "value", None)): each for key, each in value.entries}
-    else:
-        return [
-            Handle(run.frame, node, path, x) for x in options(value) if isinstance(x, StoredTensor)
-        ]
-    return [x for key, each in items.items() for x in _handles(run, node, each, f"{path}[{key}]")]
+    if isinstance(value, Seq | Map):
+        items = dict(items_by_path(value))
+        return [x for key, each in items.items() for x in _handles(run, node, each, path + key)]
+    return [Handle(run.frame, node, path, x) for x in options(value) if isinstance(x, StoredTensor)]
+
+
+def _stored(handles: _Handles) -> tuple[StoredTensor, ...]:
+    """Oldest first."""
+    found = {handle.stored for each in handles.values() for handle in each}
+    return tuple(sorted(found, key=lambda each: each.serial))
 
 
 def _is_discarded(run: Run) -> bool:

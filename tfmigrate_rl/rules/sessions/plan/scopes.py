@@ -24,7 +24,6 @@ from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame
 from tfmigrate_rl.rules.sessions.flow.traits import Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
-    EFFECTS,
     Const,
     Map,
     Placeholder,
@@ -32,12 +31,12 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     StoredTensor,
     Tensor,
     Value,
-    ancestry,
     has,
     tensors,
 )
 from tfmigrate_rl.rules.sessions.naming import base_name
 from tfmigrate_rl.rules.sessions.plan.slices import Slicer
+from tfmigrate_rl.rules.sessions.plan.tensors import acts, items_by_path
 
 
 @dataclass(eq=False)
@@ -181,10 +180,6 @@ class Scopes:
         raise Declined(frame.module, node, refusals.TANGLED, message)
 
 
-def stored_in(*values: Value) -> list[StoredTensor]:
-    return [each for each in tensors(*values) if isinstance(each, StoredTensor)]
-
-
 def constant_entries(value: Value) -> dict[str, Value] | None:
     """By the text of each key, if it is a dict and all of those are known."""
     if not isinstance(value, Map):
@@ -195,10 +190,12 @@ def constant_entries(value: Value) -> dict[str, Value] | None:
 
 def _ref(tensor: Tensor, node: ast.AST, path: str, statement: ast.stmt | None) -> Ref:
     name = key_name(tensor) or base_name(node)
-    is_placeholder, acts = isinstance(tensor, Placeholder), has(ancestry([tensor]), *EFFECTS)
+    is_placeholder = isinstance(tensor, Placeholder)
     is_void = has([tensor], Trait.VOID) and isinstance(getattr(tensor, "inner", None), Tensor)
     may_be_unset = isinstance(tensor, Placeholder) and tensor.may_be_unset
-    return Ref(node, path, name, statement, is_placeholder, True, is_void, acts, may_be_unset)
+    return Ref(
+        node, path, name, statement, is_placeholder, True, is_void, acts(tensor), may_be_unset
+    )
 
 
 def _spelling(frame: Frame, tensor: Placeholder) -> str | None:
@@ -217,12 +214,9 @@ def _paths(value: Value, path: str = "") -> Iterator[tuple[str, Tensor]]:
     value = many_inputs(value) or value
     if isinstance(value, Tensor):
         yield path, value
-    elif isinstance(value, Seq):
-        for index, each in enumerate(value.items):
-            yield from _paths(each, f"{path}[{index}]")
-    elif isinstance(value, Map):
-        for key, each in value.entries:
-            yield from _paths(each, f"{path}[{getattr(key, 'value', None)!r}]")
+    elif isinstance(value, Seq | Map):
+        for subscript, each in items_by_path(value):
+            yield from _paths(each, path + subscript)
 
 
 def _agree(scope: FollowedScope, first: GraphStatement, other: GraphStatement) -> None:

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field, replace
 
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.rules.declined import Declined
-from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.needs import Decision, Decisions, Needs
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
@@ -23,6 +22,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     has,
     tensors,
 )
+from tfmigrate_rl.rules.sessions.plan.tensors import acts, mentioned, needed_by, tangled_at
 
 
 @dataclass(eq=False)
@@ -65,11 +65,8 @@ class Slicer:
     def _slice(
         self, result: Slice, fed: frozenset[Tensor], anchors: tuple[Execution, ...]
     ) -> Slice:
-        frame, params, imported = (
-            result.frame,
-            set[Tensor](),
-            dict[tuple[StoredTensor, ...], None](),
-        )
+        frame, params = result.frame, set[Tensor]()
+        imported: dict[tuple[StoredTensor, ...], None] = {}
         queue: list[Tensor | Execution] = [*result.fetches, *anchors]
         for each in queue:
             if isinstance(each, Execution):
@@ -108,16 +105,11 @@ class Slicer:
         """Tensors of another frame that share a computation come from one call."""
         if frame not in self._together:
             self._together[frame] = {}
-            stored = [
-                x for execution in frame.built for x in tensors(*execution.reads.mentions.values())
-            ]
-            foreign = [
-                x for x in stored if isinstance(x, StoredTensor) and x.execution.frame is not frame
-            ]
+            foreign = [x for x in mentioned(*frame.built) if x.execution.frame is not frame]
             sets: DisjointSets[StoredTensor] = DisjointSets()
             first: dict[Execution, StoredTensor] = {}
             for each in foreign:
-                if not has(ancestry([each]), *EFFECTS):
+                if not acts(each):
                     executions = self.of(each.execution.frame, (each,)).executions
                     sets.join(
                         each, *(first.setdefault(execution, each) for execution in executions)
@@ -141,7 +133,7 @@ class Slicer:
                     raise self._tangled(each, "it builds an op that this run must not start")
             _check_conditions(execution)
             if count > 1 and _must_run_once(execution, counts):
-                raise _declined(
+                raise tangled_at(
                     execution, "two functions would each compute what TF1 computed once"
                 )
         _check_training(counts)
@@ -165,11 +157,7 @@ class Slicer:
             for part in parts:
                 if isinstance(part, ast.Call | ast.BinOp):
                     self.needs.edits.hoists[part] = tensor.execution.frame.module
-        return _declined(tensor.execution, message)
-
-
-def _declined(execution: Execution, message: str) -> Declined:
-    return Declined(execution.frame.module, execution.statement, refusals.TANGLED, message)
+        return tangled_at(tensor.execution, message)
 
 
 def _must_run_once(execution: Execution, counts: Counter[Execution]) -> bool:
@@ -183,10 +171,7 @@ def _must_run_once(execution: Execution, counts: Counter[Execution]) -> bool:
 def _check_training(counts: Counter[Execution]) -> None:
     """Functions of different scopes run in turn, so the second would see the first's update."""
     trainers = (execution for execution in counts if has(execution.graph.tensors, Trait.TRAINS))
-    before = {
-        execution: {each.execution for each in ancestry(execution.graph.tensors)}
-        for execution in trainers
-    }
+    before = {execution: needed_by(execution.graph.tensors) for execution in trainers}
     for first, second in itertools.combinations(before, 2):
         if first.frame is second.frame or first in before[second] or second in before[first]:
             continue
@@ -194,7 +179,7 @@ def _check_training(counts: Counter[Execution]) -> None:
             counts[x] > 1 and has(x.graph.tensors, Trait.READS)
             for x in before[first] & before[second]
         ):
-            raise _declined(second, "one run trains this and another op from one forward pass")
+            raise tangled_at(second, "one run trains this and another op from one forward pass")
 
 
 def _check_conditions(execution: Execution) -> None:
@@ -203,8 +188,8 @@ def _check_conditions(execution: Execution) -> None:
         is_optional = execution.is_conditional(mention) and not _refines(
             execution.statement, mention
         )
-        if is_optional and has(ancestry(tensors(value)), *EFFECTS):
-            raise _declined(execution, f"it uses the op `{ast.unparse(mention)}` only sometimes")
+        if is_optional and acts(value):
+            raise tangled_at(execution, f"it uses the op `{ast.unparse(mention)}` only sometimes")
 
 
 def _refines(statement: ast.stmt, mention: ast.expr) -> bool:
@@ -243,7 +228,7 @@ def _check_collected(part: Slice, fed: frozenset[Tensor], run: Counter[Execution
             source in x.graph.gathered for x in run if x is not execution
         )
         if not (is_repeated and Activity.SELECTS_SUMMARIES in execution.activities):
-            raise _declined(
+            raise tangled_at(
                 execution, "it gathers summaries or updates that another function builds"
             )
 
@@ -252,11 +237,13 @@ def _check_single(part: Slice) -> None:
     statements = Counter(execution.statement for execution in part.executions)
     for execution in part.executions:
         if statements[execution.statement] > 1:
-            raise _declined(execution, "each pass of the loop builds on the graph of the last")
+            raise tangled_at(execution, "each pass of the loop builds on the graph of the last")
         for target in (
             x for _, xs in execution.graph.derivatives for x in xs if not isinstance(x, Placeholder)
         ):
             if [*part.all_executions()].count(target.execution) > 1:
-                raise _declined(execution, "the tensor that it differentiates by is computed twice")
+                raise tangled_at(
+                    execution, "the tensor that it differentiates by is computed twice"
+                )
     for each in part.imports:
         _check_single(each)

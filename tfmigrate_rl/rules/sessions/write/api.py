@@ -6,25 +6,23 @@ from collections import Counter
 
 from tfmigrate_rl.analysis.module import Comprehension, Module
 from tfmigrate_rl.analysis.tf_api import Role, entry, names_of
+from tfmigrate_rl.editing.support_placement import added_role
+from tfmigrate_rl.editing.syntax import inside, position
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.description import Program
-from tfmigrate_rl.rules.sessions.syntax import position
 from tfmigrate_rl.rules.sessions.write.respelling import Respeller, changes
 
 _MAY_REPEAT = ast.For | ast.While | ast.IfExp | Comprehension
 
 
 def respell_api(step: Step, program: Program) -> None:
-    speller = functools.partial(
-        Respeller, step, lists_state=program.lists_slots, has_table=program.has_table
-    )
+    speller = functools.partial(Respeller, step, program)
     for module, node, name in program.references:
         statement = module.statement(node)
         if name in names_of(Role.SWITCH, rewritten=True) and isinstance(statement, ast.Expr):
-            step.editor(module).remove(statement)
-            step.editor(module).close_gap(statement)
+            step.editor(module).delete(statement)
         elif changes(name) or name == "get_collection":
             how = program.respellings.get(module.parent(node) or node, (module, None))[1]
             speller(module).name(node, name, how)
@@ -36,11 +34,8 @@ def respell_api(step: Step, program: Program) -> None:
     for use, (module, how) in program.respellings.items():
         speller(module).method(use, how)
         statement = module.statement(use)
-        if (
-            how == "tensor_settings"
-            and statement in passed
-            and getattr(statement, "value", 0) is use
-        ):
+        is_passed = statement in passed and getattr(statement, "value", None) is use
+        if how == "tensor_settings" and is_passed:
             helper = step.support(module, "with_settings")
             step.editor(module).replace(use, f"{helper}({{}})".format)
     for module, initializer in program.resets.initializers:
@@ -76,11 +71,11 @@ def _redraw(step: Step, module: Module, call: ast.AST) -> None:
     """A reset draws a random start afresh."""
     assert isinstance(call, ast.Call)
     keywords = {each.arg: each.value for each in call.keywords}
-    is_named = ast.unparse(call.func).endswith("scoped_variable")
+    is_named = added_role(module, call.func) is Role.NAMED_VARIABLE
     start = keywords.get("initializer" if is_named else "initial_value") or (
         None if is_named else call.args[0]
     )
-    if start is None or not any(isinstance(each, ast.Call) for each in ast.walk(start)):
+    if start is None or not inside(start, ast.Call):
         message = "a reset would have to draw this start again; write it in the call"
         raise Declined(module, call, refusals.SHARED_STATE, message)
     step.editor(module).replace(start, lambda text: f"lambda: {text}")

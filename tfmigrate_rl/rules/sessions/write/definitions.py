@@ -4,47 +4,34 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
+from tfmigrate_rl.analysis.tf_api import Role
 from tfmigrate_rl.editing import layout
+from tfmigrate_rl.editing.support_placement import added_role
+from tfmigrate_rl.model.closure import closure
 from tfmigrate_rl.rules.declined import Declined
-from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.description import (
-    Function,
-    Group,
-    Program,
-    Ref,
-    Scope,
-    Structure,
-    refs_in,
-)
+from tfmigrate_rl.rules.sessions.description import Function, Group, Ref, Scope, Structure, refs_in
 from tfmigrate_rl.rules.sessions.flow.traits import Activity
-from tfmigrate_rl.rules.sessions.syntax import is_alone, places
-from tfmigrate_rl.rules.sessions.write.names import Names
+from tfmigrate_rl.rules.sessions.syntax import places
+from tfmigrate_rl.rules.sessions.write.context import Writing
 from tfmigrate_rl.rules.sessions.write.spacing import GAP
 from tfmigrate_rl.rules.sessions.write.specs import Specs
 from tfmigrate_rl.rules.sessions.write.variables import Variables
 
 
 class Definitions:
-    def __init__(
-        self,
-        step: Step,
-        program: Program,
-        scope: Scope,
-        names: Names,
-        variables: dict[Function, Variables],
-        specs: Specs,
-    ) -> None:
-        self._step, self._program, self._scope = step, program, scope
-        self._names, self._variables, self._specs = names, variables, specs
-        self._module, self._editor = scope.module, step.editor(scope.module)
+    def __init__(self, writing: Writing, scope: Scope) -> None:
+        self._step, self._program, self._scope = writing.step, writing.program, scope
+        self._names, self._variables = writing.names, writing.variables
+        self._specs = Specs(writing, scope)
+        self._module, self._editor = scope.module, writing.step.editor(scope.module)
 
     def write(self) -> None:
         found = self._program.functions[self._scope]
         for group in dict.fromkeys(function.place for function in found):
             functions = [each for each in found if each.place is group]
             for statement in (*group.sunk, *group.span, *group.hoisted):
-                if not is_alone(self._module, statement):
+                if not self._editor.is_alone(statement):
                     message = "it shares its line with another statement"
                     raise Declined(self._module, statement, refusals.TANGLED, message)
             self._edit_body(self._variables[functions[0]])
@@ -63,9 +50,7 @@ class Definitions:
             is_place = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
             if is_place and (name := renamed.get(ast.unparse(node))):
                 editor.replace(node, name)
-        needed = {ref for built in own.statements for ref in built.needs} | {
-            *refs_in(function.result)
-        }
+        needed = {*function.outputs, *(ref for built in own.statements for ref in built.needs)}
         for built in own.statements:
             statement, refs = built.node, [*built.defines.values()]
             if not (isinstance(statement, ast.Assign) and len(statement.targets) == len(refs) == 1):
@@ -184,15 +169,18 @@ class Definitions:
         def scopes(each: Function) -> set[ast.AST]:
             outer = self._module.ancestors(each.place.span[0])
             blocks = (x for x in outer if isinstance(x, ast.With))
-            return {x for x in blocks if any("scope(" in ast.unparse(item) for item in x.items)}
+            return {x for x in blocks if any(map(self._opens_scope, x.items))}
 
-        callers = [function]
-        for callee in callers:
-            callers += self._program.callers(callee) if callee.is_dependent else []
+        callers = closure([function], lambda x: self._program.callers(x) if x.is_dependent else ())
         is_apart = any(scopes(each) != scopes(function) for each in callers)
         return is_apart and function.place.has(
             Activity.MAKES_SLOTS, Activity.MAKES_VARIABLES, Activity.LEAVES_SUMMARIES
         )
+
+    def _opens_scope(self, item: ast.withitem) -> bool:
+        """The table's, or one of TensorFlow's or the user's that is called a scope."""
+        role = added_role(self._module, getattr(item.context_expr, "func", item))
+        return role is Role.SCOPE or "scope(" in ast.unparse(item)
 
     def _spelled(self, own: Variables, part: Ref | Structure | str) -> str:
         if not isinstance(part, Structure):

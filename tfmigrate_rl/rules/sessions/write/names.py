@@ -8,7 +8,7 @@ from tfmigrate_rl.analysis.programs import looks_like_script
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions.description import Access, Function, Program, Route, Scope
 from tfmigrate_rl.rules.sessions.flow.traits import Activity
-from tfmigrate_rl.rules.sessions.naming import base_name, unique
+from tfmigrate_rl.rules.sessions.naming import base_name, identifiers_in, unique
 
 
 class Names:
@@ -32,7 +32,8 @@ class Names:
     def _name(self, function: Function, taken: set[str]) -> None:
         scope, owner, name = function.scope, function.owner, _wanted(function)
         target = owner.node if owner else None
-        if not (isinstance(target, ast.Name) and name == target.id and _is_only(scope, target)):
+        bindings = scope.module.bindings(target) if isinstance(target, ast.Name) else ()
+        if len(bindings) != 1 or name != getattr(target, "id", None):
             if isinstance(scope.node, ast.Module) and self._step.is_starred(scope.module, name):
                 taken.add(name)
             name = unique(name, taken if owner else taken | self._members(scope))
@@ -108,9 +109,4 @@ def _wanted(function: Function) -> str:
 def _identifiers(scope: Scope) -> set[str]:
     if isinstance(scope.node, ast.Module):
         return set(scope.module.identifiers)
-    nodes = [*ast.walk(scope.node)][1:]
-    return {name for x in nodes for key in ("id", "arg", "name") if (name := getattr(x, key, None))}
-
-
-def _is_only(scope: Scope, target: ast.Name) -> bool:
-    return len(scope.module.bindings(target)) == 1
+    return identifiers_in([*ast.walk(scope.node)][1:])

@@ -1,10 +1,12 @@
 """Take out what only served a session: itself, its graph, its configuration, its initializer."""
 
 import ast
+import itertools
 from collections import defaultdict
 from collections.abc import Container
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.editing.syntax import call_around, inside
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import refusals
@@ -19,10 +21,9 @@ def remove(step: Step, program: Program) -> None:
     statements: dict[ast.stmt, Module] = {}
     for node, module in gone.items():
         parent, statement = module.parent(node), module.statement(node)
-        outer = [*_inside_statement(module, node)]
+        outer = itertools.takewhile(lambda x: not isinstance(x, ast.stmt), module.ancestors(node))
         is_callee = isinstance(parent, ast.Attribute) and module.parent(parent) in runs
-        is_argument = (module.parent(parent) if isinstance(parent, ast.keyword) else parent) in runs
-        if is_callee or is_argument or any(each in gone for each in outer):
+        if is_callee or call_around(module, node) in runs or any(each in gone for each in outer):
             continue
         if isinstance(parent, ast.withitem) and isinstance(statement, ast.With):
             items[statement].append(parent)
@@ -47,30 +48,20 @@ def remove(step: Step, program: Program) -> None:
     for block, dropped in items.items():
         step.editor(gone[dropped[0].context_expr]).remove_with_items(block, dropped)
     for branch, module in sorted(tests.items(), key=lambda each: -each[0].lineno):
-        if not all(map(step.editor(module).is_removed, branch.body + branch.orelse)):
+        if not step.editor(module).is_emptied(branch):
             raise Declined(module, branch, refusals.ESCAPES, "a choice depends on the session")
         _remove(step, module, branch)
 
 
 def _remove(step: Step, module: Module, statement: ast.stmt) -> None:
     editor = step.editor(module)
-    editor.remove(statement)
-    editor.close_gap(statement)
+    editor.delete(statement)
     # A branch that only configured the session has nothing left to do.
     outer = module.parent(statement)
-    if isinstance(outer, ast.If) and not any(isinstance(x, ast.Call) for x in ast.walk(outer.test)):
+    if isinstance(outer, ast.If) and not inside(outer.test, ast.Call):
         is_elif = getattr(module.parent(outer), "orelse", None) == [outer]
-        if not is_elif and all(map(editor.is_removed, outer.body + outer.orelse)):
+        if not is_elif and editor.is_emptied(outer):
             editor.remove(outer)
-
-
-def _inside_statement(module: Module, node: ast.AST) -> list[ast.AST]:
-    found = []
-    for outer in module.ancestors(node):
-        if isinstance(outer, ast.stmt):
-            break
-        found.append(outer)
-    return found
 
 
 def _is_parameter(module: Module, node: ast.expr) -> bool:

@@ -1,18 +1,19 @@
 """The parts of TF1's API that change along with the session."""
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.tf_api import Role, entry
 from tfmigrate_rl.analysis.tf_api.forms import Lifted
-from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.editing.calls import Edit, EditableCall, dropping
+from tfmigrate_rl.editing.syntax import call_of, inside
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import assignments, refusals
+from tfmigrate_rl.rules.sessions.description import Program
 
-Edit = Callable[[EditableCall], str | None]
 _UNUSED = ("use_locking", "gate_gradients", "aggregation_method", "colocate_gradients_with_ops")
 _TRAINING = {
     "minimize": ("loss", "global_step", "var_list", *_UNUSED[1:], "name", "grad_loss"),
@@ -20,7 +21,13 @@ _TRAINING = {
     "apply_gradients": ("grads_and_vars", "global_step", "name"),
 }
 _SAVE = ("sess", "save_path", "global_step", "latest_filename", "meta_graph_suffix")
-_KEEPING = ("max_to_keep", "keep_checkpoint_every_n_hours")
+# The arguments that the added module's counterparts take too.
+_TAKEN = {
+    "train.Saver": ("var_list", "max_to_keep", "keep_checkpoint_every_n_hours"),
+    "train.ExponentialMovingAverage": ("decay", "num_updates", "name"),
+    "summary.merge": ("inputs",),
+    "summary.FileWriter": ("logdir", "graph", "max_queue", "flush_secs", "graph_def"),
+}
 _EXPORT = "This is now a TF2 SavedModel with the same signature. Load it by `tf.saved_model.load`."
 
 
@@ -30,9 +37,9 @@ def changes(name: str) -> bool:
 
 
 class Respeller:
-    def __init__(self, step: Step, module: Module, *, lists_state: bool, has_table: bool) -> None:
+    def __init__(self, step: Step, program: Program, module: Module) -> None:
         self._step, self._module, self._editor = step, module, step.editor(module)
-        self._lists_state, self._has_table = lists_state, has_table
+        self._program = program
 
     def name(self, node: ast.expr, name: str, how: str | None) -> None:
         """`how` is what following the program showed about the call."""
@@ -48,39 +55,23 @@ class Respeller:
             self._schedule(node, name)
         elif known.role is Role.GLOBAL_STEP:
             options = "create=False" if name.endswith(".get_global_step") else ""
-            self._edit(
-                node, ("graph",), lambda _: f"{self._support('global_step_variable')}({options})"
-            )
+            self._edit(node, name, lambda _: f"{self._support(helper)}({options})")
         elif name == "train.global_step":
-            self._edit(
-                node, ("sess", "global_step_tensor"), lambda c: f"int({c['global_step_tensor']})"
-            )
-        elif name == "train.Saver":
-            self._only(
-                node,
-                "Saver",
-                ("var_list", "reshape", "sharded", *_KEEPING),
-                ("var_list", *_KEEPING),
-            )
+            self._edit(node, name, lambda call: f"int({call['global_step_tensor']})")
         elif name == "summary.FileWriter":
-            self._writer(node)
+            self._writer(node, name)
+        elif name in _TAKEN:
+            more = self._add_state if known.role is Role.MOVING_AVERAGE else None
+            self._only(node, name, _TAKEN[name], more)
         elif known.role is Role.SUMMARY:
-            allowed = [x for x in known.parameters if x != "family"]
-            self._only(node, helper, known.parameters, allowed, lambda c: c.rename("op", "tensor"))
+            allowed = [each for each in known.parameters if each != "family"]
+            self._only(node, name, allowed, lambda call: call.rename("op", "tensor"))
         elif name in ("summary.merge_all", "get_collection"):
-            self._gather_summaries(node, merges=name != "get_collection")
-        elif name == "train.ExponentialMovingAverage":
-            names = ("decay", "num_updates", "zero_debias", "name")
-            self._only(
-                node, "MovingAverage", names, ("decay", "num_updates", "name"), self._add_state
-            )
-        elif name == "summary.merge":
-            self._only(node, "merge_summaries", ("inputs", "collections", "name"), ("inputs",))
+            self._gather_summaries(node, name)
         elif helper and known.role not in (Role.INITIALIZES_ALL, Role.INITIALIZES_SOME):
             if name == "saved_model.simple_save":
                 self._step.note(self._module, node, _EXPORT)
-            first, dot, member = helper.partition(".")
-            self._editor.replace(node, lambda _: self._support(first) + dot + member)
+            self._editor.replace(node, lambda _: self._support(helper))
 
     def initializer(self, node: ast.AST) -> None:
         """One that is run to reset variables."""
@@ -101,7 +92,8 @@ class Respeller:
     def method(self, node: ast.AST, how: str) -> None:
         editor = self._editor
         if how == "op" and isinstance(outer := self._module.parent(node), ast.Attribute):
-            editor.replace(outer, lambda _: f"{editor.operand(node.value)}.name[:-2]")  # type: ignore[attr-defined]
+            assert isinstance(node, ast.Attribute)
+            editor.replace(outer, lambda _: f"{editor.operand(node.value)}.name[:-2]")
         elif how == "split":
             assert isinstance(node, ast.With)
             calls = (x for x in node.items if "control_dependencies" in ast.unparse(x))
@@ -115,16 +107,16 @@ class Respeller:
 
     def _zipped(self, node: ast.AST) -> None:
         """Pairs of placeholders and values become one entry, with the list of the values."""
-        editor, calls = self._editor, (x for x in ast.walk(node) if isinstance(x, ast.Call))
+        editor, calls = self._editor, inside(node, ast.Call)
         keys, values = next(x for x in calls if ast.unparse(x.func) == "zip").args[:2]
-        if isinstance(node, ast.For):
-            feeds = node.body[0].targets[0].value  # type: ignore[attr-defined]
-            editor.replace_statement(
-                node,
-                lambda: f"{editor.text(feeds)}[{editor.text(keys)}] = list({editor.text(values)})",
-            )
-        else:
-            editor.replace(node, lambda _: f"{{{editor.text(keys)}: list({editor.text(values)})}}")
+        text = editor.text
+        match node:
+            case ast.For(body=[ast.Assign([ast.Subscript(feeds), *_]), *_]):
+                editor.replace_statement(
+                    node, lambda: f"{text(feeds)}[{text(keys)}] = list({text(values)})"
+                )
+            case _:
+                editor.replace(node, lambda _: f"{{{text(keys)}: list({text(values)})}}")
 
     def _method_call(self, node: ast.Call, how: str) -> None:
         editor = self._editor
@@ -151,7 +143,7 @@ class Respeller:
             )
         elif how == "saver":
             self._check(node, _SAVE, ("sess", "save_path", "global_step", "write_meta_graph"))
-            editor.edit_call(node, _SAVE, lambda c: _drop(c, "write_meta_graph", shift="sess"))
+            editor.edit_call(node, _SAVE, _saver_arguments)
         elif how in _TRAINING:
             self._training(node, how)
         elif how in ("optimizer", "tensor_settings"):
@@ -163,12 +155,9 @@ class Respeller:
             raise self._declined(node, "`grad_loss` has no rewrite here")
 
         def change(call: EditableCall) -> None:
-            _drop(call, *_UNUSED, "name")
-            if (
-                how == "compute_gradients"
-                and self._has_table
-                and given.keys().isdisjoint({"var_list", "**"})
-            ):
+            call.drop(*_UNUSED, "name")
+            has_list = not given.keys().isdisjoint({"var_list", "**"})
+            if how == "compute_gradients" and self._program.has_table and not has_list:
                 call["var_list"] = f"{self._support('scoped_variables')}(trainable=True)"
 
         self._editor.edit_call(node, _TRAINING[how], change)
@@ -188,7 +177,7 @@ class Respeller:
             call.to_position("dtype", 1)
             return None
 
-        self._edit(node, entry(name).parameters, change)
+        self._edit(node, name, change)
 
     def _assignment(self, node: ast.expr, name: str) -> None:
         call = self._call(node)
@@ -199,14 +188,13 @@ class Respeller:
     def _optimizer(self, node: ast.expr, rule: str, name: str) -> None:
         head = node
         for _ in name.split(".")[2:]:
-            head = head.value  # type: ignore[attr-defined]
+            head = getattr(head, "value", head)
         self._editor.replace(head, lambda _: self._support(rule))
-        call = self._module.parent(node)
-        if head is node and isinstance(call, ast.Call) and call.func is node:
-            self._editor.edit_call(call, entry(name).parameters, _optimizer_arguments)
+        if head is node and (call := call_of(self._module, node)):
+            self._editor.edit_call(call, entry(name).parameters, dropping("use_locking"))
 
     def _add_state(self, call: EditableCall) -> None:
-        if self._lists_state:
+        if self._program.lists_slots:
             call["state"] = self._support("listed_state")
 
     def _schedule(self, node: ast.expr, name: str) -> None:
@@ -221,18 +209,16 @@ class Respeller:
             call.function = self._tf(node) + target.removeprefix("tf")
             return call.code(f"({count})")
 
-        self._edit(node, parameters, change)
+        self._edit(node, name, change)
 
-    def _writer(self, node: ast.expr) -> None:
-        call = self._call(node)
-        parameters = ("logdir", "graph", "max_queue", "flush_secs", "graph_def")
-        if (bind(call, parameters) or {}).keys() & {"graph", "graph_def"}:
+    def _writer(self, node: ast.expr, name: str) -> None:
+        if (bind(self._call(node), entry(name).parameters) or {}).keys() & {"graph", "graph_def"}:
             self._step.note(self._module, node, "The log no longer holds a picture of the graph.")
-        self._only(
-            node, "SummaryWriter", parameters, parameters, lambda c: _drop(c, "graph", "graph_def")
-        )
+        self._only(node, name, _TAKEN[name], dropping("graph", "graph_def"))
 
-    def _gather_summaries(self, node: ast.expr, *, merges: bool) -> None:
+    def _gather_summaries(self, node: ast.expr, name: str) -> None:
+        merges = name != "get_collection"
+
         def change(call: EditableCall) -> str:
             chosen = [call["scope"]] if "scope" in call else []
             if "GraphKeys.SUMMARIES" not in call.get("key", "GraphKeys.SUMMARIES"):
@@ -241,26 +227,19 @@ class Respeller:
             return f"{self._support('merge_summaries')}({made})" if merges else made
 
         self._check(self._call(node), ("key", "scope"), ("key", "scope"))
-        self._edit(node, ("key", "scope"), change)
+        self._edit(node, name, change)
 
-    def _only(
-        self,
-        node: ast.expr,
-        helper: str,
-        parameters: Sequence[str],
-        allowed: Sequence[str],
-        more: Edit | None = None,
-    ) -> None:
+    def _only(self, node: ast.expr, name: str, allowed: Sequence[str], more: Edit | None) -> None:
         """A helper of the same use, which takes the `allowed` arguments."""
-        given = self._check(self._call(node), parameters, [*allowed, "name"])
+        given = self._check(self._call(node), entry(name).parameters, [*allowed, "name"])
 
         def change(call: EditableCall) -> None:
-            _drop(call, *(name for name in given if name not in allowed))
-            call.function = self._support(helper)
+            call.drop(*(each for each in given if each not in allowed))
+            call.function = self._support(entry(name).target.removeprefix("support."))
             if more:
                 more(call)
 
-        self._edit(node, parameters, change)
+        self._edit(node, name, change)
 
     def _check(
         self, call: ast.Call, parameters: Sequence[str], allowed: Sequence[str]
@@ -274,15 +253,14 @@ class Respeller:
                 raise self._declined(call, f"the argument `{name}` has no equal")
         return given
 
-    def _edit(self, node: ast.expr, parameters: Sequence[str], edit: Edit) -> None:
-        call = self._call(node)
+    def _edit(self, node: ast.expr, name: str, edit: Edit) -> None:
+        call, parameters = self._call(node), entry(name).parameters
         if (given := bind(call, parameters)) is None or "**" in given:
             raise self._declined(call, "its arguments are hidden behind `*`")
         self._editor.edit_call(call, parameters, edit)
 
     def _call(self, node: ast.expr) -> ast.Call:
-        call = self._module.parent(node)
-        if not isinstance(call, ast.Call) or call.func is not node:
+        if (call := call_of(self._module, node)) is None:
             raise self._declined(node, f"`{ast.unparse(node)}` is passed on, not called")
         return call
 
@@ -291,21 +269,13 @@ class Respeller:
 
     def _tf(self, node: ast.AST) -> str:
         """A `tf` that is `compat.v1` will do: a later rule makes it plain."""
-        for each in ast.walk(self._module.statement(node)):
-            if isinstance(each, ast.Name) and each.id == "tf":
-                return "tf"
-        return self._step.tf(self._module)
+        names = inside(self._module.statement(node), ast.Name)
+        return "tf" if any(each.id == "tf" for each in names) else self._step.tf(self._module)
 
     def _declined(self, node: ast.AST, message: str) -> Declined:
         return Declined(self._module, node, refusals.GRAPH_API, message)
 
 
-def _optimizer_arguments(call: EditableCall) -> None:
-    call.to_keyword("use_locking")
-    call.pop("use_locking")
-
-
-def _drop(call: EditableCall, *names: str, shift: str = "") -> None:
-    call.pop(shift, shift=True)
-    for name in names:
-        call.pop(name)
+def _saver_arguments(call: EditableCall) -> None:
+    call.pop("sess", shift=True)
+    call.pop("write_meta_graph")

@@ -6,23 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tfmigrate_rl.editing import layout
+from tfmigrate_rl.editing.syntax import is_set_just_above, is_whole_value
 from tfmigrate_rl.rules.declined import Declined
-from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.assignments import Ops
-from tfmigrate_rl.rules.sessions.description import (
-    Fed,
-    Feeds,
-    Function,
-    Invocation,
-    Piece,
-    RunSite,
-    Way,
-)
-from tfmigrate_rl.rules.sessions.flow.needs import Needs
-from tfmigrate_rl.rules.sessions.syntax import is_alone, is_inert
-from tfmigrate_rl.rules.sessions.write.names import Names
-from tfmigrate_rl.rules.sessions.write.variables import Variables
+from tfmigrate_rl.rules.sessions.description import Fed, Feeds, Invocation, Piece, RunSite, Way
+from tfmigrate_rl.rules.sessions.syntax import is_inert
+from tfmigrate_rl.rules.sessions.write.context import Writing
 
 _Text = Callable[[int], str] | None
 """A piece's text, given the column at which it starts. None if there is nothing to do."""
@@ -35,47 +25,48 @@ class _Call:
     """Each with what comes before it: nothing, `name=` or `**`."""
 
 
-class Sites:
-    def __init__(
-        self, step: Step, names: Names, variables: dict[Function, Variables], needs: Needs
-    ) -> None:
-        self._step, self._names, self._variables, self._needs = step, names, variables, needs
+class Site:
+    def __init__(self, writing: Writing, run: RunSite) -> None:
+        self._writing, self._step, self._run = writing, writing.step, run
+        self._editor = writing.step.editor(run.module)
 
-    def write(self, run: RunSite) -> None:
-        editor, calls = self._step.editor(run.module), self._agreed(run)
+    def write(self) -> None:
+        run, editor, calls = self._run, self._editor, self._agreed()
         self._step.fixed(run.module, run.call, "this run becomes a call")
         for note in run.notes:
             self._step.note(run.module, run.call, note)
-        texts = {piece: self._piece(run, piece, calls.get(piece)) for piece in run.pieces}
+        texts = {piece: self._piece(piece, calls.get(piece)) for piece in run.pieces}
         statement = run.module.statement(run.call)
         if run.targets is None:
             editor.replace(run.call, lambda _: _expression(run, texts))
         elif kept := {k: text for k, text in texts.items() if text or k.elements[0] in run.targets}:
-            editor.replace(statement, lambda _: self._statements(run, kept))
+            editor.replace(statement, lambda _: self._statements(kept))
         else:
             editor.remove(statement)
 
-    def _agreed(self, run: RunSite) -> dict[Piece, _Call]:
+    def _agreed(self) -> dict[Piece, _Call]:
         """The calls, which must be written alike whatever the run is given."""
+        run = self._run
         for by_name in (False, True):
             found = {
-                piece: {self._call(run, each, by_name) for each in piece.invocations}
+                piece: {self._call(each, by_name) for each in piece.invocations}
                 for piece in run.pieces
             }
             if all(len(each) < 2 for each in found.values()):
                 return {piece: each.pop() for piece, each in found.items() if each}
         raise Declined(run.module, run.call, refusals.UNKNOWN_FETCH, refusals.NO_ONE_CALL)
 
-    def _call(self, run: RunSite, invocation: Invocation, by_name: bool) -> _Call:
-        function, feeds = self._names.reach(invocation.route), invocation.feeds
-        names = {k: self._variables[x].params[index] for k, (x, index) in invocation.inputs.items()}
+    def _call(self, invocation: Invocation, by_name: bool) -> _Call:
+        run, feeds, variables = self._run, invocation.feeds, self._writing.variables
+        function = self._writing.names.reach(invocation.route)
+        names = {k: variables[x].params[index] for k, (x, index) in invocation.inputs.items()}
         if any(ref.is_rest for ref in invocation.route.function.params):
             for name, count in Counter(names.values()).items():
                 if count > 1:
                     raise _ambiguous(run, name)
         if feeds.has_dict and (clash := _ambiguous_name(feeds, names)) is not None:
             if isinstance(run.feeds, ast.Name) and _is_just_above(run, run.feeds):
-                self._needs.edits.substitutions[run.feeds] = run.module
+                self._writing.needs.edits.substitutions[run.feeds] = run.module
             raise _ambiguous(run, clash)
         if feeds.spelled is None:
             assert run.feeds
@@ -91,51 +82,46 @@ class Sites:
             args += [("**", value) for key, value in pairs if key is None]
         return _Call(function, tuple(args))
 
-    def _piece(self, run: RunSite, piece: Piece, call: _Call | None) -> _Text:
-        editor, element = self._step.editor(run.module), piece.elements[0]
+    def _piece(self, piece: Piece, call: _Call | None) -> _Text:
+        run, editor, element = self._run, self._editor, piece.elements[0]
         if piece.way is Way.START:
             return None
         if piece.way in (Way.RESET, Way.ACTION):
             return lambda _: f"{editor.operand(element)}()"
         if call and piece.way is Way.CALL:
-            return lambda column: self._call_text(run, call, column)
+            return lambda column: self._call_text(call, column)
         if call and piece.way is Way.EACH:
             each = _Call("function", call.args)
-            return lambda _: (
-                f"[{self._call_text(run, each, 0)} for function in {editor.text(element)}]"
-            )
+            return lambda _: f"[{self._call_text(each, 0)} for function in {editor.text(element)}]"
         if call:
-            editor.replace(piece.invocations[0].route.node, lambda _: self._call_text(run, call, 0))
+            editor.replace(piece.invocations[0].route.node, lambda _: self._call_text(call, 0))
         ops = Ops(self._step.project, run.module)
         if run.targets is not None and element not in run.targets:
-            return self._for_its_effect(run, ops, element)
+            return self._for_its_effect(ops, element)
         if piece.way is Way.STATE or ops.is_assignment(element):
             return lambda _: f"{editor.operand(element)}.numpy()"
         return lambda _: f"{self._step.support(run.module, 'to_numpy')}({editor.text(element)})"
 
-    def _for_its_effect(self, run: RunSite, ops: Ops, element: ast.expr) -> _Text:
+    def _for_its_effect(self, ops: Ops, element: ast.expr) -> _Text:
         """An eager op that has a name was executed where it was built."""
-        editor = self._step.editor(run.module)
+        editor = self._editor
         is_op = ops.is_op(ops.origin(element)) or ops.is_op_list(element)
         if isinstance(element, ast.Name) and is_op and ops.is_only_use(element):
             ops.execute_where_built(editor, element)
         if isinstance(element, ast.Name | ast.Attribute):
             return None
-        if is_op and is_alone(run.module, run.module.statement(element)):
-            margin = editor.margin(run.call)
+        if is_op and editor.is_alone(editor.module.statement(element)):
+            margin = editor.margin(self._run.call)
             return lambda _: layout.indent(ops.as_statements(editor, element), margin).strip()
         return lambda _: editor.text(element)
 
-    def _call_text(self, run: RunSite, call: _Call, column: int) -> str:
-        editor = self._step.editor(run.module)
+    def _call_text(self, call: _Call, column: int) -> str:
+        run, editor = self._run, self._editor
         margin, args = editor.margin(run.call), []
         for prefix, node in call.args:
             text = editor.operand(node) if prefix == "**" else editor.text(node)
-            text = (
-                f"({text})"
-                if isinstance(node, ast.Tuple | ast.GeneratorExp) and text[0] != "("
-                else text
-            )
+            if isinstance(node, ast.Tuple | ast.GeneratorExp) and text[0] != "(":
+                text = f"({text})"
             args.append(
                 f"**({text} or {{}})" if prefix == "**" and run.may_lack_feeds else prefix + text
             )
@@ -151,8 +137,8 @@ class Sites:
         inner = "".join(f"{margin}{editor.unit}{row}\n" for row in remarks + rows)
         return f"{call.function}(\n{inner}{margin})"
 
-    def _statements(self, run: RunSite, texts: dict[Piece, _Text]) -> str:
-        editor, targets = self._step.editor(run.module), run.targets or {}
+    def _statements(self, texts: dict[Piece, _Text]) -> str:
+        run, editor, targets = self._run, self._editor, self._run.targets or {}
         margin, lines = editor.margin(run.call), []
         for piece, text in texts.items():
             names = [editor.text(targets[each]) for each in piece.returned if each in targets]
@@ -165,16 +151,8 @@ class Sites:
 def _is_just_above(run: RunSite, feeds: ast.Name) -> bool:
     """Whether the dict can be written in the run, where its keys need no names."""
     module, literal = run.module, run.module.value(feeds)
-    statement = module.statement(feeds)
-    block = module.block(statement)
-    return (
-        isinstance(literal, ast.Dict)
-        and is_inert(literal)
-        and isinstance(statement, ast.Assign | ast.Expr | ast.Return)
-        and statement.value is run.call
-        and block[: block.index(statement)][-1:] == [module.parent(literal)]
-        and module.uses(module.namespace(feeds), feeds.id) == [feeds]
-    )
+    is_plain = isinstance(literal, ast.Dict) and is_inert(literal)
+    return is_plain and is_whole_value(module, run.call) and is_set_just_above(module, feeds)
 
 
 def _ambiguous_name(feeds: Feeds, names: dict[Fed, str]) -> str | None:

@@ -4,29 +4,20 @@ import ast
 from collections import Counter
 
 from tfmigrate_rl.rules.declined import Declined
-from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.description import Call, Function, Program, Ref, Scope
-from tfmigrate_rl.rules.sessions.flow.needs import Decision, Needs
-from tfmigrate_rl.rules.sessions.write.names import Names
+from tfmigrate_rl.rules.sessions.description import Call, Function, Ref, Scope
+from tfmigrate_rl.rules.sessions.flow.needs import Decision
+from tfmigrate_rl.rules.sessions.write.context import Writing
 from tfmigrate_rl.rules.sessions.write.staleness import stores_outside
-from tfmigrate_rl.rules.sessions.write.variables import Variables
 
 
 class Specs:
-    def __init__(
-        self,
-        step: Step,
-        program: Program,
-        scope: Scope,
-        names: Names,
-        variables: dict[Function, Variables],
-        needs: Needs,
-    ) -> None:
-        self._program, self._scope, self._names, self._variables = program, scope, names, variables
-        self._module, self._editor, self._needs = scope.module, step.editor(scope.module), needs
-        self._functions = program.functions[scope]
-        self._stores = Counter(map(ast.unparse, stores_outside(program, scope)))
+    def __init__(self, writing: Writing, scope: Scope) -> None:
+        self._program, self._scope, self._module = writing.program, scope, scope.module
+        self._names, self._variables, self._needs = writing.names, writing.variables, writing.needs
+        self._editor = writing.step.editor(scope.module)
+        self._functions = writing.program.functions[scope]
+        self._stores = Counter(map(ast.unparse, stores_outside(writing.program, scope)))
         self._unset: set[tuple[ast.AST, str]] = set()
 
     def of(self, function: Function) -> list[str]:

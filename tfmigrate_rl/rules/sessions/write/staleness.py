@@ -2,10 +2,11 @@
 
 import ast
 
+from tfmigrate_rl.editing.syntax import end_position, position
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.description import Access, Function, Program, Scope
-from tfmigrate_rl.rules.sessions.syntax import end_position, places, position
+from tfmigrate_rl.rules.sessions.syntax import places
 from tfmigrate_rl.rules.sessions.write.names import Names
 
 
