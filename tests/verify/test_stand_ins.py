@@ -142,6 +142,48 @@ PROGRAMS = {
         "tkinter",
         ("relu", "elu"),
     ),
+    "a game that is asked for its sizes": (
+        """
+    import collections
+    import absent_game
+
+    class Game(absent_game.Base):
+        def __init__(self):
+            absent_game.Base.__init__(self, "level", 1, "hard")
+
+    game, frames = Game(), collections.deque(maxlen=4)
+    pressed = tf.placeholder(tf.float32, [None, game.get_buttons_size()])
+    odds, gain = tf.nn.softmax(later), tf.reduce_sum(q) * tf.reduce_sum(pressed)
+    while not game.is_over():
+        frames.append(game.screen())
+        chances = sess.run(odds, {x: np.stack(frames).reshape(1, 4)})
+        action = np.random.choice(2, p=chances.ravel())
+        print(sess.run(gain, {x: np.eye(4), pressed: np.eye(2)[[action]]}))
+        """,
+        "absent_game",
+        ("tanh", "sigmoid"),
+    ),
+    "pictures whose shape sizes the graph": (
+        """
+    import absent_pictures
+    pictures = absent_pictures.load()
+    count, width = pictures.shape
+    shifted = q + tf.ones([count, 2])
+    print(sess.run(shifted, {x: pictures}))
+        """,
+        "absent_pictures",
+        ("tanh", "sigmoid"),
+    ),
+    "a robot that Gym does not have": (
+        """
+    import gym
+    env = gym.make("RoboschoolWalker2d-v1")
+    count = env.action_space.n if False else env.action_space.shape[0]
+    print(sess.run(tf.one_hot(0, count) * q, {x: [env.reset()]}))
+        """,
+        "with guessed spaces",
+        ("tanh", "sigmoid"),
+    ),
     "a required argument": (
         """
     import argparse
@@ -182,6 +224,34 @@ def test_every_unseeded_source_draws_alike(judge):
         sess.run(train, {x: [row], y: [[os.urandom(1)[0] / 255, random.SystemRandom().random()]]})
     """
     assert judge(NETWORK + program).verdict is Verdict.EQUIVALENT
+
+
+def test_both_sides_have_one_calendar(judge):
+    program = """
+    import time
+    from datetime import datetime
+    now = datetime.now()
+    print(now.microsecond, datetime.utcnow().second, time.strftime("%S"), time.localtime().tm_sec)
+    print(sess.run(q, {x: np.eye(4) * now.microsecond / 1e6}))
+    assert now.year == time.gmtime().tm_year == int(time.asctime()[-4:]) == 2020
+    """
+    (model,) = judge(NETWORK + program).models
+    assert (model.verdict, model.stand_ins) == (Verdict.EQUIVALENT, ())
+
+
+def test_a_loop_that_fills_a_batch_is_not_cut_where_that_leaves_it_empty(judge):
+    program = """
+    for epoch in range(10**6):
+        batch, episode = [], []
+        while len(batch) < 100:
+            episode.append(np.tile(sess.run(later, {x: np.random.rand(1, 4)})[0], 2))
+            batch += episode * (len(episode) // 100)
+        sess.run(train, {x: batch, y: np.ones((len(batch), 2))})
+    print(sess.run(q, {x: np.eye(4)}))
+    """
+    outcome = judge(NETWORK + program)
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+    assert "stopped just before" not in " ".join(outcome.models[0].notes)
 
 
 def test_sampled_classes_are_drawn_alike(judge):

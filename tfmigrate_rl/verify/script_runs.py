@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from tfmigrate_rl.model.verdicts import Verdict
+from tfmigrate_rl.probe.stand_ins import SIZE
 from tfmigrate_rl.verify.comparison import MIN_UPDATES
 from tfmigrate_rl.verify.judging import causes
 from tfmigrate_rl.verify.judging.causes import Cause
@@ -21,6 +23,7 @@ from tfmigrate_rl.verify.running.sides import Sides
 from tfmigrate_rl.verify.running.traces import Trace
 
 MAX_RUNS, MAX_CHECKPOINTS, MAX_BARRED = 9, 4, 3
+LAST_AXIS = re.compile(r"[(\[][\d?, ]+, ?(\d+)[)\]]")
 Work = dict[str, Any]
 # A script whose loops cannot be hurried is stopped after so many.
 SCRIPT_UPDATES = 1500
@@ -82,6 +85,8 @@ def _mended(work: Work, old: Trace) -> Work:
     made, barred = work.get("checkpoints", []), work.get("barred", [])
     if old.checkpoint:
         return {"checkpoints": [*made, old.checkpoint]} if len(made) < MAX_CHECKPOINTS else {}
+    if "named_size" not in work and (size := _size_wanted(old)):
+        return {"named_size": size}
     # An error that outlives the last branch that was barred did not come from forcing.
     is_new = old.error and old.error["lines"] != work.get("barred_for")
     if old.error and is_new and old.last_forced and len(barred) < MAX_BARRED:
@@ -92,3 +97,10 @@ def _mended(work: Work, old: Trace) -> Work:
         visits = [visit for visit in work["visits"] if visit not in old.failed_visits]
         return {"visits": visits} if visits else {}
     return {}
+
+
+def _size_wanted(old: Trace) -> int | None:
+    """The size that the script has written in where a stand-in gave another."""
+    message = old.error["message"] if old.error and old.stand_ins else ""
+    widths = [int(width) for width in LAST_AXIS.findall(message)]
+    return next((each for each in widths if each != SIZE), None) if SIZE in widths else None

@@ -58,6 +58,8 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
         wrap(BaseSession, "run", _reading_variables_last)
         wrap(BaseSession, "run", _feeding_variables)
         internal("ops.resource_variable_ops")._UnreadVariable.eval = _eval_assignment
+        for owner in (tf1.train, internal("training.training_util")):
+            wrap(owner, "get_global_step", _global_step_by_name)
     packages: Dict[str, Any] = {"keras": tf.keras}
     keras: Any
     if "tf_keras" in sys.modules:
@@ -114,6 +116,13 @@ def _feeding_variables(
 def _eval_assignment(assignment: Any, feed_dict: Any = None, session: Any = None) -> Any:
     """In TF1 `assign` gave a tensor, whose `eval` takes feeds."""
     return tf.convert_to_tensor(assignment).eval(feed_dict, session)
+
+
+def _global_step_by_name(get: Any, graph: Any = None) -> Any:
+    """TF1 also found it by its name, under which a resource variable has only its handle."""
+    graph = graph or tf1.get_default_graph()
+    named = [v for v in graph.get_collection("variables") if v.name == "global_step:0"]
+    return named[0] if named and not graph.get_collection("global_step") else get(graph)
 
 
 def _without_reading_ahead(finish: Any, dataset: Any) -> Any:

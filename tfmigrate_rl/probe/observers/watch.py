@@ -58,6 +58,7 @@ class Watch:
         self.updates.on_mark = self.printed.set_mark
         determinism.install(self.course)
         Unknowns.shapes = self.course.shapes
+        Unknowns.named_size = self.job.get("named_size", Unknowns.named_size)
         feeds.install()
         packages.install(self.job, self.course, self.pilot.instruments.handled)
         self.pilot.instruments.install(self.pilot)

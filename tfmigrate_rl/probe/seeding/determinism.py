@@ -1,6 +1,7 @@
 """Gives both sides the same Python and numpy random numbers, and the same clock."""
 
 import contextlib
+import datetime
 import functools
 import multiprocessing
 import os
@@ -14,6 +15,7 @@ import numpy as np
 
 from ..context import (
     FRAMEWORKS,
+    SUPPORT_MODULE,
     callers,
     internal,
     is_called_by_project,
@@ -24,6 +26,8 @@ from ..context import (
 from ..course import Course
 
 CLOCKS = ("time", "perf_counter", "monotonic", "process_time", "clock")
+# These read the clock if they are given no more than so many arguments.
+CALENDARS = {"localtime": 0, "gmtime": 0, "ctime": 0, "asctime": 0, "strftime": 1}
 WORKERS = 2
 CLOCK_START, CLOCK_STEP = 1.6e9, 0.01
 
@@ -123,7 +127,9 @@ def _replace_clocks(course: Course) -> None:
         original: Any = getattr(time, name, cpu_time)
 
         def clock(*args: Any) -> Any:
-            if not is_called_by_project():
+            # Only one side has the added module, so it must not move the clock.
+            is_added = sys._getframe(1).f_code.co_filename.endswith(SUPPORT_MODULE)
+            if is_added or not is_called_by_project():
                 return original(*args)
             if original is cpu_time and name == "clock":
                 course.use("time.clock, which this Python has dropped")
@@ -132,8 +138,24 @@ def _replace_clocks(course: Course) -> None:
 
         setattr(time, name, clock)
 
+    def dated(name: str, function: Any, *args: Any) -> Any:
+        if len(args) > CALENDARS[name] or not is_called_by_project():
+            return function(*args)
+        wants_fields = name in ("asctime", "strftime")
+        return function(*args, time.localtime(now[0]) if wants_fields else now[0])
+
     for name in (*CLOCKS, "sleep"):
         replace(name)
+    for name in CALENDARS:
+        wrap(time, name, functools.partial(dated, name))
+
+
+def on_the_projects_clock(method: Any) -> Any:
+    """`datetime.now` reads the system's clock, and its class cannot be changed."""
+    owner = getattr(method, "__self__", None)
+    if not (isinstance(owner, type) and issubclass(owner, datetime.datetime)):
+        return method
+    return lambda tz=None: owner.fromtimestamp(time.time(), tz)
 
 
 def _cleared(zeros: Any, empty: Any, *args: Any, **kwargs: Any) -> Any:

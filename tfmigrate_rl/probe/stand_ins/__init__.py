@@ -1,1 +1,4 @@
 """What both sides are given in place of the packages, games, data and checkpoints that lack."""
+
+# What an unknown value is as a size, as a factor, and how many items it has.
+SIZE, FACTOR, ITEMS = 4, 0.5, 5

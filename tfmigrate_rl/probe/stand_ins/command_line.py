@@ -5,7 +5,8 @@ from typing import Any
 
 from ..context import wrap
 from ..course import Course
-from .unknown import FACTOR, SIZE, Unknown
+from . import FACTOR, SIZE
+from .unknown import Unknown
 
 
 def install(course: Course) -> None:

@@ -8,7 +8,8 @@ from typing import Any, List, Optional
 import numpy as np
 
 from ..context import BaseSession, tf, wrap
-from .unknown import FACTOR, ITEMS, SIZE, Unknown, Unknowns, holds, is_unknown, numbers
+from . import FACTOR, ITEMS, SIZE
+from .unknown import Unknown, Unknowns, holds, is_unknown, numbers
 
 MAX_COUNT = 128
 
@@ -23,7 +24,8 @@ def _run(
 ) -> Any:
     if Unknowns.exist and isinstance(feed_dict, dict):
         shapes = {key: _shape(session.graph, key) for key in feed_dict}
-        rows = [_rows(feed_dict[key]) for key, shape in shapes.items() if shape and not shape[0]]
+        batches = [feed_dict[key] for key, shape in shapes.items() if shape and not shape[0]]
+        rows = [*map(_rows, batches), *(each._rows for each in filter(is_unknown, batches))]
         # Such as a number of sequences and their length, by which the graph cuts up the batch.
         counts = [
             value for value in feed_dict.values() if type(value) is int and 0 < value <= MAX_COUNT

@@ -5,8 +5,10 @@ the shape that the model asks for. Its key, which seeds those numbers and its tr
 how it came about, and so is the same on both sides.
 """
 
+import collections
 import dis
 import inspect
+import itertools
 import operator
 import re
 import sys
@@ -16,9 +18,8 @@ from typing import Any, Callable, Dict, List, Optional
 import numpy as np
 
 from ..context import as_variable, is_symbolic, tf1
+from . import FACTOR, ITEMS, SIZE
 
-# What it is as a size, as a factor, and how many items it has.
-SIZE, FACTOR, ITEMS = 4, 0.5, 5
 SHARE_TRUE = 0.3
 SIZE_NAME = re.compile(r"n|n[SA]|(n|num|nb)_?(act|feat|state|obs|in|out|class).*|.*_(dims?|size)")
 PROGRESS_BARS = ("tqdm", "progressbar", "progress", "alive_progress", "pyprind")
@@ -35,8 +36,17 @@ class Unknowns:
     """The state that all unknown values of a run have in common."""
 
     exist = False
+    # What an attribute such as `n_actions` holds.
+    named_size = SIZE
     shapes: Dict[str, List[Any]] = {}  # noqa: RUF012
     on_handed: Optional[Callable[[str, Any], None]] = None
+
+
+class _Size(int):
+    """A name does not say whether it is a field or a method."""
+
+    def __call__(self, *_: Any) -> int:
+        return int(self)
 
 
 class Unknown:
@@ -46,7 +56,9 @@ class Unknown:
     def __init__(self, source: str, key: Optional[str] = None) -> None:
         """`source` is the dotted name, or the line, that it comes from."""
         Unknowns.exist = True
-        vars(self).update(_source=source, _key=key or source, _uses={}, _items=None)
+        vars(self).update(_source=source, _key=key or source, _uses={}, _items=None, _rows=0)
+        # For a subclass's `Base.__init__(self, ...)`, which must not make this value anew.
+        vars(self)["__init__"] = lambda *_, **__: None
 
     def _derive(self, how: str, *handed: Any) -> "Unknown":
         count = self._uses[how] = self._uses.get(how, 0) + 1
@@ -60,7 +72,7 @@ class Unknown:
         if name.startswith("_") and not (name == "__version__" or name[1:2].isupper()):
             raise AttributeError("a stand-in has no attribute '{}'".format(name))
         if SIZE_NAME.fullmatch(name):
-            return SIZE
+            return _Size(Unknowns.named_size)
         if name == "shape" and self._source.endswith("space"):
             return (SIZE,)
         found = vars(self)[name] = self._derive("." + name)
@@ -80,6 +92,9 @@ class Unknown:
         made = self._derive("call", *given)
         if args and self._source.partition(".")[0] in PROGRESS_BARS:
             vars(made)["_items"] = range(*args) if self._source.endswith("range") else args[0]
+        if self._source.endswith(".reshape"):
+            first = holds(given, lambda _: True)
+            vars(made)["_rows"] = max(first[0], 0) if first and isinstance(first[0], int) else 0
         return made
 
     def __getitem__(self, index: Any) -> Any:
@@ -93,7 +108,10 @@ class Unknown:
     def __iter__(self) -> Any:
         if self._items is not None:
             return iter(self._items)
-        return iter([self._derive("item") for _ in range(_wanted_items(sys._getframe(1)))])
+        count = _wanted_items(sys._getframe(1))
+        if self._source.endswith(".shape"):
+            return iter([ITEMS, *[SIZE] * (count - 1)])
+        return iter([self._derive("item") for _ in range(count)])
 
     def __next__(self) -> Any:
         return self._derive("item")
@@ -194,9 +212,9 @@ def is_unknown(value: Any) -> bool:
 
 def holds(value: Any, test: Callable[[Any], bool] = is_unknown, depth: int = 0) -> List[Any]:
     """The first part of a nested value that passes the test, as a list of one or none."""
-    if not isinstance(value, (list, tuple)):
+    if not isinstance(value, (list, tuple, collections.deque)):
         return [value] if test(value) else []
-    for item in value[:MAX_LOOKED_AT] if depth < MAX_DEPTH else ():
+    for item in itertools.islice(value, MAX_LOOKED_AT) if depth < MAX_DEPTH else ():
         found = holds(item, test, depth + 1)
         if found:
             return found

@@ -113,6 +113,8 @@ class _Instrumenter(ast.NodeTransformer):
         is_numpy = name in NUMPY and not getattr(node.func, "attr", "").startswith("save")
         if is_numpy or (root is node.func and name in LENIENT_BUILTINS):
             node.func = _call("lenient", node.func, at=node)
+        elif getattr(node.func, "attr", "") in ("now", "utcnow"):
+            node.func = _call("dated", node.func, at=node)
         return node
 
     def visit_Subscript(self, node: Any) -> Any:
@@ -154,7 +156,9 @@ class _Instrumenter(ast.NodeTransformer):
             if isinstance(node, ast.For):
                 node.iter = _call("over", at=node)
             else:
-                test = _call("goes_on", node.test, at=node)
+                is_negated = isinstance(getattr(node.test, "op", None), ast.Not)
+                subject = vars(node.test)["operand"] if is_negated else node.test
+                test = _call("goes_on_unless" if is_negated else "goes_on", subject, at=node)
                 node.test = ast.BoolOp(ast.And(), [_call("turn", at=node), test])
             block: Any = _code("with {}.loop({!r}): pass".format(PILOT, site.name), node)[0]
             block.body, node = [node], block

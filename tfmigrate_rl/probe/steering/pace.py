@@ -141,6 +141,8 @@ class Pace:
         if loop.is_ending:
             if loop.left == 1:
                 self._choose_way_out(loop)
+            if loop.site.waits_to_fill:
+                self.last_forced = loop.site.name
             return CUT if loop.left is None else None
         if not loop.hurried_turns:
             loop.runs_at_hurry = self._updates.runs

@@ -10,6 +10,7 @@ import numpy as np
 from ..context import Stop
 from ..course import Course
 from ..observers.updates import Updates
+from ..seeding.determinism import on_the_projects_clock
 from ..stand_ins import unknown
 from ..stand_ins.unknown import Unknown
 from .counters import Counters
@@ -51,6 +52,7 @@ class _Settings:
 class Pilot:
     lenient = staticmethod(unknown.lenient)
     storing = staticmethod(unknown.storing)
+    dated = staticmethod(on_the_projects_clock)
 
     def __init__(self, job: Dict[str, Any], course: Course, updates: Updates) -> None:
         self.instruments = Instruments(job)
@@ -121,6 +123,10 @@ class Pilot:
     def goes_on(self, test: Any) -> Any:
         """A loop on an unknown condition gets a few turns."""
         return self._own.loops[-1].turns <= TURNS_ON_UNKNOWN if isinstance(test, Unknown) else test
+
+    def goes_on_unless(self, test: Any) -> bool:
+        """A game that is unknown is not over before it has begun."""
+        return (isinstance(test, Unknown) and self._own.loops[-1].turns == 1) or not test
 
     def over(self) -> Iterator[Any]:
         loop, items = self._own.loops[-1], self.held()

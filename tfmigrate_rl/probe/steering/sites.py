@@ -28,6 +28,8 @@ class Site:
         self.exits: List[Exit] = []
         # Whether nothing but a jump ends the loop.
         self.is_endless = isinstance(node, ast.While) and not _words(node.test)
+        # As in `while len(batch) < size`, after which the code counts on what was collected.
+        self.waits_to_fill = isinstance(node, ast.While) and "len" in _words(node.test)
         if isinstance(node, ast.If) and _words(node.test) and _tests_progress(node.test):
             sides = ((True, node.body), (False, node.orelse))
             self.late_sides = [side for side, block in sides if not _leaves(block)]

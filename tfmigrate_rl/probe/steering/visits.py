@@ -22,7 +22,8 @@ from ..observers.results import Results
 from ..observers.values import leaves
 from ..observers.watch import Watch
 from ..seeding import determinism
-from ..stand_ins.unknown import SIZE, Unknown
+from ..stand_ins import SIZE
+from ..stand_ins.unknown import Unknown
 from . import PATH, PATH_NAME
 
 SESSION = re.compile(r"sess|session|tf_sess(ion)?")

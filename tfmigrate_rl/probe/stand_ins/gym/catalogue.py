@@ -70,6 +70,7 @@ CONSTANTS = {
     "MountainCar": {"goal_position": 0.5},
     "FrozenLake": {"nS": 16, "nA": 4},
 }
+CONTINUOUS = re.compile(r"Continuous|Roboschool|Bullet|MuJoCo")
 NAME = re.compile(r"(?:\w+[:/])?(\w+?)(-ram)?(?:Deterministic|NoFrameskip)?(?:-v\d+)?$")
 
 
@@ -81,6 +82,7 @@ def look_up(name: str, has_discrete_actions: bool) -> Dict[str, Any]:
         found = MEMORY if match.group(2) else SCREEN, ATARI_ACTIONS[game], 10000
     found = found or _installed(name)
     is_atari = "NoFrameskip" in name or "Deterministic" in name
+    has_discrete_actions = has_discrete_actions and not CONTINUOUS.search(name)
     guess = SCREEN if is_atari else _vector(4), 4 if has_discrete_actions else _vector(2, 1), 200
     entry = dict(zip(("observations", "actions", "steps"), found or guess))
     return dict(entry, is_guess=not found, constants=CONSTANTS.get(game, {}))
