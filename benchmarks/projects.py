@@ -80,7 +80,7 @@ def count_sites(folder: Path) -> tuple[int, int]:
     """Uses of TF1, `compat.v1` and its stand-ins included, and the `variable_scope`s among them."""
     names = [
         name
-        for project in map(restored, load([folder]).projects)
+        for project in map(restored, load([folder]))
         for module in project
         if module.path.suffix == ".py" and module.path.stem != SUPPORT
         for _, name in tf1_uses(project, module)

@@ -9,7 +9,6 @@ import pytest
 from tfmigrate_rl.analysis.tf_api import (
     Effect,
     Role,
-    all_entries,
     entry,
     entry_of,
     names_of,
@@ -37,6 +36,12 @@ def exists(name):
 
 print(json.dumps([name for name in json.load(sys.stdin) if not exists(name)]))
 """
+
+
+def all_entries():
+    """Every function and class of TF 1.15, and every other name that the table declares."""
+    names = {*tables.parameters("tf1"), *tables.renames(), *(each.name for each in ENTRIES)}
+    return [entry(name) for name in sorted(names)]
 
 
 def test_no_name_is_declared_twice():

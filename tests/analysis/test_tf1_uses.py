@@ -10,7 +10,7 @@ from tfmigrate_rl.analysis.tf_api import tables, tf1_uses
 
 
 def uses(folder, code):
-    (project,) = load([write(folder, "import tensorflow as tf\n" + code).resolve()]).projects
+    (project,) = load([write(folder, "import tensorflow as tf\n" + code).resolve()])
     return [name for module in project for _, name in tf1_uses(project, module)]
 
 

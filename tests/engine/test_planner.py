@@ -64,7 +64,7 @@ def test_only_files_that_are_linked_to_tensorflow_are_clustered(tmp_path):
 
 def test_a_name_follows_an_edit_to_the_file_that_it_comes_from(tmp_path):
     files = {"names.py": TF + "op = tf.log\n", "user.py": "from names import op\nf = op\nf(1)\n"}
-    (project,) = load([write(tmp_path, files)]).projects
+    (project,) = load([write(tmp_path, files)])
     user = project.modules[tmp_path / "user.py"]
     assert [name for _, name in project.tf_references(user)] == ["log", "log"]
     edited = project.with_texts({tmp_path / "names.py": TF + "op = tf.exp\n"})

@@ -31,10 +31,10 @@ class Arguments(Generic[_Value]):
         """What one parameter may be given."""
         return self.args[index] if index < len(self.args) else self.named.get(name, self.rest)
 
-    def bind(self, positional: Sequence[str]) -> tuple[dict[str, _Value], list[_Value]]:
+    def bind(self, parameters: Sequence[str]) -> tuple[dict[str, _Value], list[_Value]]:
         """The arguments by name, in source order, and the positional ones that are left over."""
-        by_place = dict(zip(positional, self.args, strict=False))
-        return by_place | self.named, self.args[len(positional) :]
+        by_place = dict(zip(parameters, self.args, strict=False))
+        return by_place | self.named, self.args[len(parameters) :]
 
 
 def bind(call: ast.Call, parameters: Sequence[str]) -> dict[str, ast.expr] | None:
@@ -48,10 +48,24 @@ def bind(call: ast.Call, parameters: Sequence[str]) -> dict[str, ast.expr] | Non
     return None if starred or surplus or len(named) < len(call.keywords) else bound
 
 
+def argument(call: ast.Call, name: str, position: int | None = None) -> ast.expr | None:
+    """What the call spells out for one parameter, whatever `*` and `**` may add."""
+    named = [each.value for each in call.keywords if each.arg == name]
+    return next(iter(named or ([] if position is None else call.args[position:])), None)
+
+
+def all_arguments(call: ast.Call) -> list[ast.expr]:
+    return [*call.args, *(keyword.value for keyword in call.keywords)]
+
+
+def positional(accepted: ast.arguments) -> list[ast.arg]:
+    return [*accepted.posonlyargs, *accepted.args]
+
+
 def defaults(accepted: ast.arguments) -> dict[str, ast.expr]:
     """The default of each parameter that has one, in source order."""
-    positional = [*accepted.posonlyargs, *accepted.args]
-    parameters = [*positional[len(positional) - len(accepted.defaults) :], *accepted.kwonlyargs]
+    by_place = positional(accepted)
+    parameters = [*by_place[len(by_place) - len(accepted.defaults) :], *accepted.kwonlyargs]
     pairs = zip(parameters, [*accepted.defaults, *accepted.kw_defaults], strict=True)
     return {parameter.arg: default for parameter, default in pairs if default}
 

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from tfmigrate_rl.analysis.module import Function, Module
 from tfmigrate_rl.analysis.names import Definition, External
@@ -39,7 +39,7 @@ class Callables:
         self._values: dict[ast.AST, frozenset[_Value]] = {}
         self._open: set[ast.AST] = set()
         self._stores: dict[object, tuple[set[_Value], list[tuple[Module, ast.expr]]]] = {}
-        self._bodies: dict[_Value, list[Definition]] = {}
+        self._bodies = cache(self._find_bodies)
 
     def held_by(self, module: Module, node: ast.expr) -> frozenset[_Value]:
         if node not in self._values:
@@ -49,12 +49,9 @@ class Callables:
             self._open.remove(node)
         return self._values[node]
 
-    def bodies(self, value: _Value) -> list[Definition]:
-        """The function bodies that calling `value` runs."""
-        bodies = self._bodies.get(value)
-        if bodies is None:
-            bodies = self._bodies[value] = self._find_bodies(value)
-        return bodies
+    def bodies(self, *values: _Value) -> list[Definition]:
+        """The function bodies that calling these runs."""
+        return [body for value in values for body in self._bodies(value)]
 
     @cached_property
     def escaping(self) -> dict[Definition, None]:

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from tfmigrate_rl.analysis.arguments import all_arguments, positional
 from tfmigrate_rl.analysis.callables import Callables, Unknown
 from tfmigrate_rl.analysis.module import Function, Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.programs import Programs, is_test
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import Role, entry
+from tfmigrate_rl.analysis.transitive import reachable
 
 
 @dataclass(frozen=True)
@@ -59,38 +61,31 @@ class CallGraph:
     ) -> list[Definition]:
         """The functions that an argument may hold."""
         values = self.callables.held_by(module, node)
-        found = [f for value in values for f in self.callables.bodies(value)]
+        found = self.callables.bodies(*values)
         if not known_only and any(isinstance(value, Unknown) for value in values):
-            found += [f for each in self.callables.escaping for f in self.callables.bodies(each)]
+            found += self.callables.bodies(*self.callables.escaping)
         return [each for each in found if self._programs.can_meet(module, each.module)]
 
     def leading_to(self, functions: Iterable[ast.AST]) -> set[ast.AST]:
         """These functions and all that may call them, however indirectly."""
-        found = set(functions)
-        queue = list(found)
-        for function in queue:
-            for call in self.callers.get(function, ()):
-                caller = call.caller
-                if caller not in found:
-                    found.add(caller)
-                    queue.append(caller)
-        return found
+        return set(reachable(functions, lambda f: (x.caller for x in self.callers.get(f, ()))))
 
     def _whole_programs(self) -> set[ast.AST]:
         """Functions that surely open a session, as `main` and `learn` do. They are no callbacks."""
-        found: list[ast.AST] = [
+        openers: list[ast.AST] = [
             function
             for module in self._project
             for call in module.nodes(ast.Call)
             if entry(self._project.tf_call(module, call)).role is Role.SESSION
             and (function := module.function(call))
         ]
-        for known in found:
-            sure = (call for call in self.callers.get(known, ()) if call.certain)
-            outer = dict.fromkeys(call.module.function(call.node) for call in sure)
-            found += [each for each in outer if each is not None and each not in found]
+        found = reachable(openers, self._sure_callers)
         # An object may fetch a session and then build its network under its caller's scope.
         return {each for each in found if getattr(each, "name", "") != "__init__"}
+
+    def _sure_callers(self, function: ast.AST) -> Iterator[ast.AST]:
+        sure = (call for call in self.callers.get(function, ()) if call.certain)
+        return (call.caller for call in sure if call.caller is not call.module.tree)
 
     def _may_build(self, module: Module) -> bool:
         if module not in self._builders:
@@ -125,7 +120,7 @@ class CallGraph:
     def _link_known(self, module: Module) -> Iterator[tuple[Module, ast.Call, bool]]:
         for call in module.nodes(ast.Call):
             values = self.callables.held_by(module, call.func)
-            targets = [f for value in values for f in self.callables.bodies(value)]
+            targets = self.callables.bodies(*values)
             self._link(module, call, targets, len(values) == len(targets) == 1)
             unknown = [value for value in values if isinstance(value, Unknown)]
             if unknown:
@@ -135,19 +130,11 @@ class CallGraph:
                     self.callbacks.add(call)
             elif not values and not self.callables.passes_on(module, call):
                 # A library calls what it is given: `map`, `tf.cond`, a layer's activation.
-                for argument in (*call.args, *(keyword.value for keyword in call.keywords)):
+                for argument in all_arguments(call):
                     if isinstance(argument, ast.Name | ast.Attribute | ast.Lambda | ast.Call):
-                        known = [
-                            v
-                            for v in self.callables.held_by(module, argument)
-                            if isinstance(v, Definition)
-                        ]
-                        self._link(
-                            module,
-                            call,
-                            [f for v in known for f in self.callables.bodies(v)],
-                            False,
-                        )
+                        held = self.callables.held_by(module, argument)
+                        known = (each for each in held if isinstance(each, Definition))
+                        self._link(module, call, self.callables.bodies(*known), False)
         for attribute in module.nodes(ast.Attribute):
             if attribute.attr in self.callables.properties:
                 self._link(module, attribute, self.callables.properties[attribute.attr], False)
@@ -186,7 +173,7 @@ def _fits(shape: _Shape, target: Definition) -> bool:
         return True
     count, keywords = shape
     accepted = target.node.args
-    names = [each.arg for each in (*accepted.posonlyargs, *accepted.args)]
+    names = [each.arg for each in positional(accepted)]
     # Too few arguments may be made up for by `functools.partial`, but not too many.
     known = {*names, *(each.arg for each in accepted.kwonlyargs)}
     return (bool(accepted.vararg) or count <= len(names)) and (

@@ -6,12 +6,12 @@ be parsed alone, in any process, and forgotten. One with no sign of TensorFlow i
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from tfmigrate_rl.analysis import skimming
 from tfmigrate_rl.analysis.imports import ImportMap, Request
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import SUPPORT
 from tfmigrate_rl.analysis.programs import looks_like_script
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
@@ -22,22 +22,10 @@ from tfmigrate_rl.sources.source import ContentError, Source, SourceError, is_no
 Cluster = list[Path]
 
 
-@dataclass
-class Loaded:
-    projects: list[Project] = field(default_factory=list)
-    """Only those with a sign of TensorFlow. No file of one imports a file of another."""
-    sources: dict[Path, Source] = field(default_factory=dict)
-    errors: list[SourceError] = field(default_factory=list)
-    named: int = 0
-
-
-def load(paths: Sequence[Path]) -> Loaded:
+def load(paths: Sequence[Path]) -> list[Project]:
     """All the projects at once. `Workspace` gives them one cluster at a time."""
     workspace = Workspace(paths)
-    errors = workspace.errors
-    projects = [each for files in workspace.clusters() for each in workspace.parse(files, errors)]
-    errors.sort(key=lambda error: error.path)
-    return Loaded(projects, workspace.sources, errors, len(workspace.selected))
+    return [each for files in workspace.clusters() for each in workspace.parse(files, [])]
 
 
 class Workspace:
@@ -60,7 +48,7 @@ class Workspace:
         self._libraries = {
             path: self._library_of(path)
             for path, source in self.sources.items()
-            if not is_notebook(path) and path.stem != "tf2_support"
+            if not is_notebook(path) and path.stem != SUPPORT
             if skimming.may_share_by_name(source.text)
         }
 
@@ -79,6 +67,7 @@ class Workspace:
         ]
 
     def parse(self, cluster: Cluster, errors: list[SourceError]) -> list[Project]:
+        """Only those with a sign of TensorFlow. No file of one imports a file of another."""
         modules, groups = self._follow_imports(cluster, errors)
         projects = []
         for group in groups.groups():

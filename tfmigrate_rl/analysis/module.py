@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from tfmigrate_rl.analysis.index import Comprehension, Function, Index, Namespace, TooDeep
 from tfmigrate_rl.analysis.parsing import parse, too_deep
+from tfmigrate_rl.analysis.transitive import reachable
 from tfmigrate_rl.sources.origins import MappedText
 
 __all__ = ["Comprehension", "Function", "Module", "Namespace"]
@@ -55,6 +56,12 @@ class Module:
             node = parents[node]
             yield node
 
+    def with_attributes(self, node: ast.expr) -> ast.expr:
+        """The longest dotted expression that starts at `node`."""
+        while isinstance(outer := self.parent(node), ast.Attribute):
+            node = outer
+        return node
+
     def statement(self, node: ast.AST) -> ast.stmt:
         """The innermost statement that is, or holds, `node`."""
         while not isinstance(node, ast.stmt):
@@ -79,16 +86,13 @@ class Module:
         """The function in whose body `node` runs, or None if it runs at import."""
         return self._index.evaluated_in[node].function
 
+    def function_name(self, node: ast.AST) -> str:
+        """That of `function`, or "" at import and in a lambda."""
+        return getattr(self.function(node), "name", "")
+
     def calls_in(self, function: ast.AST | None) -> list[ast.Call]:
         """The calls in a function's own body, or with None those that run at import."""
-        return self._calls_by_function.get(function, [])
-
-    @cached_property
-    def _calls_by_function(self) -> dict[ast.AST | None, list[ast.Call]]:
-        found: dict[ast.AST | None, list[ast.Call]] = defaultdict(list)
-        for call in self.nodes(ast.Call):
-            found[self.function(call)].append(call)
-        return found
+        return [call for call in self.nodes(ast.Call) if self.function(call) is function]
 
     def method_class(self, function: ast.AST | None) -> ast.ClassDef | None:
         """The class that `function` is a method of."""
@@ -151,10 +155,7 @@ class Module:
                     found.add(name.id)
                 for root in _roots(value):
                     takers[root].append(name.id)
-        queue = list(found)
-        for alias in queue:
-            queue += takers.pop(alias, ())
-        return frozenset(queue)
+        return frozenset(reachable(found, takers.__getitem__))
 
     @cached_property
     def names_by_id(self) -> dict[str, list[ast.Name]]:

@@ -5,6 +5,7 @@ import builtins
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeGuard
 
 from tfmigrate_rl.analysis.imports import ImportMap
 from tfmigrate_rl.analysis.module import Module, Namespace
@@ -34,6 +35,10 @@ class Definition:
     def __hash__(self) -> int:
         return hash(self.node)
 
+    @property
+    def name(self) -> str:
+        return self.node.id if isinstance(self.node, ast.Name) else getattr(self.node, "name", "")
+
 
 Target = External | Package | Definition
 SUPPORT = "tf2_support"
@@ -45,6 +50,10 @@ _RESOLVABLE = frozenset(
     | {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef}
 )
 _NOTHING = External("None")
+
+
+def is_class(target: Target | None) -> TypeGuard[Definition]:
+    return isinstance(target, Definition) and isinstance(target.node, ast.ClassDef)
 
 
 class Resolver:

@@ -10,6 +10,7 @@ from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Comprehension, Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import Role, names_of
+from tfmigrate_rl.analysis.transitive import reachable
 from tfmigrate_rl.sources.source import is_notebook
 
 _MAY_SKIP = ast.Lambda | ast.IfExp | ast.BoolOp | Comprehension
@@ -84,12 +85,8 @@ class Programs:
     def imported(self, module: Module) -> set[Module]:
         """What importing `module` imports, however indirectly."""
         if module not in self._closures:
-            queue, seen = [module], set[Module]()
-            for current in queue:
-                fresh = self._direct[current] - seen
-                seen |= fresh
-                queue += fresh
-            self._closures[module] = seen
+            direct = self._direct
+            self._closures[module] = set(reachable(direct[module], direct.__getitem__))
         return self._closures[module]
 
     @cached_property
@@ -98,9 +95,5 @@ class Programs:
         return {m for m in self._project if m not in imported and looks_like_script(m)}
 
     @cached_property
-    def _direct(self) -> dict[Module, set[Module]]:
-        modules, imports = self._project.modules, self._project.imports
-        return {
-            module: {modules[path] for path, _ in imports.imported_by(module) if path in modules}
-            for module in self._project
-        }
+    def _direct(self) -> dict[Module, list[Module]]:
+        return {module: self._project.imported_by(module) for module in self._project}

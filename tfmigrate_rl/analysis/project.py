@@ -8,7 +8,8 @@ from pathlib import Path
 
 from tfmigrate_rl.analysis.imports import ImportMap
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.analysis.names import Definition, External, Package, Resolver, Target
+from tfmigrate_rl.analysis.names import Definition, External, Package, Resolver, Target, is_class
+from tfmigrate_rl.analysis.transitive import reachable
 
 # Longest first: each way to reach TensorFlow, and the prefix that it has below `tf.`.
 _TENSORFLOW_ROOTS = (
@@ -70,6 +71,13 @@ class Project:
     def editable(self, module: Module) -> bool:
         return module.path in self.selected
 
+    def mentions(self, word: str) -> bool:
+        return any(module.mentions(word) for module in self)
+
+    def imported_by(self, module: Module) -> list[Module]:
+        paths = (path for path, _ in self.imports.imported_by(module))
+        return [self.modules[path] for path in paths if path in self.modules]
+
     def with_texts(self, texts: Mapping[Path, str]) -> "Project":
         """A plain string counts as one edit of the whole file. An editor's text has its origins."""
         mapped = {path: self.modules[path].text.rewritten(text) for path, text in texts.items()}
@@ -82,12 +90,8 @@ class Project:
 
     def loaded_by(self, paths: Iterable[Path]) -> set[Path]:
         """These files, and those that importing them runs."""
-        found = fresh = set(paths)
-        while fresh:
-            imported = (path for each in fresh for path in self.imports.run_by(self.modules[each]))
-            fresh = (self.modules.keys() & imported) - found
-            found = found | fresh
-        return found
+        modules, run_by = self.modules, self.imports.run_by
+        return set(reachable(paths, lambda path: modules.keys() & run_by(modules[path])))
 
     def resolve(self, module: Module, node: ast.AST) -> Target | None:
         return self.names.resolve(module, node)
@@ -105,8 +109,7 @@ class Project:
                 root = self.imports.root_of(self.imports.file(location) or location)
                 return ".".join(location.relative_to(root).parts)
             case Definition(module, node) if module.namespace(node) is module.globals:
-                name = node.id if isinstance(node, ast.Name) else getattr(node, "name", "")
-                return f"{self.module_name(module)}.{name}"
+                return f"{self.module_name(module)}.{target.name}"
         return None
 
     def module_name(self, module: Module) -> str:
@@ -146,9 +149,7 @@ class Project:
         wanted = module.possible_aliases
         for name in [each for each in module.nodes(ast.Name) if each.id in wanted]:
             if isinstance(name.ctx, ast.Load):
-                node: ast.expr = name
-                while isinstance(outer := module.parent(node), ast.Attribute):
-                    node = outer
+                node = module.with_attributes(name)
                 before = self.names.crossings
                 symbol = self._symbol(module, name, node)
                 if self.names.crossings != before:
@@ -168,13 +169,15 @@ class Project:
     def lineage(self, cls: Definition) -> list[Target | None]:
         """The class and then its bases, nearest first. None stands for a base that is unknown."""
         if cls not in self._lineages:
-            found: list[Target | None] = [cls]
-            for current in found:
-                if isinstance(current, Definition) and isinstance(current.node, ast.ClassDef):
-                    bases = [self.resolve(current.module, base) for base in current.node.bases]
-                    found += [base for base in bases if base not in found]
-            self._lineages[cls] = found
+            self._lineages[cls] = reachable([cls], self.bases)
         return list(self._lineages[cls])
+
+    def bases(self, cls: Target | None) -> list[Target | None]:
+        """Those that a class of the project names itself."""
+        match cls:
+            case Definition(module, ast.ClassDef(bases=bases)):
+                return [self.resolve(module, base) for base in bases]
+        return []
 
     def base_names(self, cls: Definition) -> list[str]:
         """The dotted names of all the bases of a class, across files."""
@@ -194,11 +197,10 @@ class Project:
 
     def method(self, cls: Definition, name: str) -> Definition | None:
         """The method that instances of `cls` have under `name`, if the project defines it."""
-        for base in self.lineage(cls):
-            if isinstance(base, Definition) and isinstance(base.node, ast.ClassDef):
-                for node in base.module.namespace_of(base.node).bindings.get(name, ())[::-1]:
-                    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-                        return Definition(base.module, node)
+        for base in filter(is_class, self.lineage(cls)):
+            for node in base.module.namespace_of(base.node).bindings.get(name, ())[::-1]:
+                if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                    return Definition(base.module, node)
         return None
 
     def is_rllib_model(self, cls: Definition) -> bool:

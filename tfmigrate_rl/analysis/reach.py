@@ -13,6 +13,7 @@ from tfmigrate_rl.analysis.module import Module, Namespace
 from tfmigrate_rl.analysis.names import SUPPORT, Definition, Package
 from tfmigrate_rl.analysis.programs import is_test, looks_like_script
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.transitive import reachable
 
 AT_IMPORT, AS_SCRIPT = "", "__main__"
 Part = tuple[Path, str]
@@ -76,7 +77,7 @@ class Reach:
         for path in sorted(self._imports, key=lambda p: (p not in scripts, p in imported, p)):
             is_unused = path not in imported and path.stem != "__init__"
             if path.stem != SUPPORT and (path in scripts or is_unused or path not in covered):
-                files = self._loaded_by(path)
+                files = set(reachable([path], self._run_by))
                 covered |= files
                 yield Program(path, self._run(self._entries(path, path in scripts), files))
 
@@ -88,25 +89,17 @@ class Reach:
             found[path] = {p for p, _ in imports.reached(path, skimming.possible_imports(text))}
         return {path: (paths & found.keys()) - {path} for path, paths in found.items()}
 
-    def _loaded_by(self, start: Path) -> set[Path]:
-        queue, seen = [start], {start}
-        for path in queue:
-            module = self._project.modules.get(path)
-            run = self._project.imports.run_by(module) if module else self._imports[path]
-            fresh = {each for each in run - seen if each in self._imports}
-            seen |= fresh
-            queue += fresh
-        return seen
+    def _run_by(self, path: Path) -> set[Path]:
+        module = self._project.modules.get(path)
+        run = self._project.imports.run_by(module) if module else self._imports[path]
+        return self._imports.keys() & run
 
     def _entries(self, start: Path, is_script: bool) -> list[Part]:
         """Callers that are out of sight may use all of a library, and of what a package gathers."""
         module = self._project.modules.get(start)
         if module is None or (is_script and not is_test(module)):
             return [(start, AS_SCRIPT), (start, "main")]  # `tf.app.run` finds `main` by itself
-        offered = [start]
-        for path in offered:
-            if path.stem == "__init__":
-                offered += self._imports[path].difference(offered)
+        offered = reachable([start], lambda p: self._imports[p] if p.stem == "__init__" else ())
         parts = [(path, name) for path in offered for name in self._parts[path]]
         return [(start, AS_SCRIPT), *parts]
 

@@ -48,9 +48,8 @@ def _restarts_others(project: Project, users: list[Module]) -> bool:
         cls.name: module
         for module in users
         for node, name in project.tf_references(module)
-        if entry(name).role is Role.INITIALIZES_ALL
-        and getattr(function := module.function(node), "name", "") == "__init__"
-        if (cls := module.method_class(function))
+        if entry(name).role is Role.INITIALIZES_ALL and module.function_name(node) == "__init__"
+        if (cls := module.method_class(module.function(node)))
     }
     built: dict[ast.AST, set[Module]] = defaultdict(set)
     for module in project if len({*homes.values()}) > 1 else ():

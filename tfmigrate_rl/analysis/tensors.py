@@ -3,39 +3,36 @@
 import ast
 from collections.abc import Hashable
 
+from tfmigrate_rl.analysis.arguments import all_arguments, defaults
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api.makers import assigned_values, maker, makes_tensor
-
-
-def _names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from tfmigrate_rl.analysis.tf_api.tables import words
 
 _DEPTH = 12
-_FLOAT_ONLY = _names(
+_FLOAT_ONLY = words(
     "exp log log1p expm1 sqrt rsqrt tanh sigmoid softplus elu selu leaky_relu sin cos"
 )
-_UNARY = _FLOAT_ONLY | _names(
+_UNARY = _FLOAT_ONLY + words(
     "abs square negative sign floor ceil round relu relu6 is_nan is_inf is_finite logical_not "
     "zeros_like ones_like identity stop_gradient cast to_float to_int32 to_int64 "
     "convert_to_tensor"
 )
-_ARITHMETIC = _names("add subtract multiply maximum minimum pow squared_difference")
-_BINARY = _ARITHMETIC | _names(
+_ARITHMETIC = words("add subtract multiply maximum minimum pow squared_difference")
+_BINARY = _ARITHMETIC + words(
     "div divide truediv equal not_equal less less_equal greater greater_equal logical_and "
     "logical_or"
 )
-_REDUCTIONS = frozenset(f"reduce_{kind}" for kind in _names("all any max mean min prod sum"))
-_KEEP_DTYPE = _REDUCTIONS | _names(
+_REDUCTIONS = tuple(f"reduce_{kind}" for kind in words("all any max mean min prod sum"))
+_KEEP_DTYPE = _REDUCTIONS + words(
     "abs square negative reshape squeeze expand_dims transpose identity stop_gradient relu matmul "
     "clip_by_value"
 )
-_ALWAYS_FLOAT = _FLOAT_ONLY | _names(
+_ALWAYS_FLOAT = _FLOAT_ONLY + words(
     "to_float to_double softmax log_softmax truediv divide norm dense fully_connected conv2d "
     "random_normal normal truncated_normal"
 )
-_WITHOUT_GRADIENT = _names(
+_WITHOUT_GRADIENT = words(
     "placeholder one_hot one_hot_encoding constant stop_gradient zeros ones zeros_like ones_like"
 )
 
@@ -61,8 +58,7 @@ class Tensors:
                 return True
             case ast.Call():
                 function = self._function(node)
-                given = [*node.args, *(keyword.value for keyword in node.keywords)]
-                dtypes = (self._project.tf(self._module, each) or "" for each in given)
+                dtypes = (self._project.tf(self._module, x) or "" for x in all_arguments(node))
                 if function in ("cast", "placeholder", "constant", "zeros", "ones"):
                     return any(dtype.startswith("float") for dtype in dtypes)
                 inputs = node.args[: 2 if function in _ARITHMETIC else function in _KEEP_DTYPE]
@@ -122,13 +118,7 @@ class Tensors:
 
     def _defaults_to_number(self, binding: ast.AST) -> bool:
         owner = self._module.parent(binding)
-        if not isinstance(owner, ast.arguments):
+        if not isinstance(owner, ast.arguments) or not isinstance(binding, ast.arg):
             return False
-        pairs = [
-            *zip(
-                reversed([*owner.posonlyargs, *owner.args]), reversed(owner.defaults), strict=False
-            ),
-            *zip(owner.kwonlyargs, owner.kw_defaults, strict=True),
-        ]
-        default = next((value for name, value in pairs if name is binding), None)
+        default = defaults(owner).get(binding.arg)
         return isinstance(default, ast.Constant) and isinstance(default.value, int | float)

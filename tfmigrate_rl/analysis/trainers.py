@@ -4,6 +4,7 @@ import ast
 import functools
 from dataclasses import dataclass
 
+from tfmigrate_rl.analysis.arguments import argument
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 
@@ -60,13 +61,12 @@ def _builds_trainer(project: Project, module: Module, call: ast.Call) -> bool:
 
 
 def _describe(project: Project, module: Module, call: ast.Call) -> Trainer:
-    given = [keyword.value for keyword in call.keywords if keyword.arg == "config"] + call.args[:1]
-    if not given:
+    config = argument(call, "config", 0)
+    if config is None:
         hidden = any(keyword.arg is None for keyword in call.keywords)
         return Trainer(module, call, [], None if hidden else call)
-    config: ast.expr | None = given[0]
     settings: list[ast.expr] = []
-    if isinstance(name := given[0], ast.Name):
+    if isinstance(name := config, ast.Name):
         config = module.value(name)
         for use in module.uses(module.namespace(name).owner_of(name.id) or module.globals, name.id):
             parent = module.parent(use)
@@ -109,10 +109,10 @@ def _settings_in(project: Project, module: Module, config: ast.expr) -> list[ast
 
 def _entries(update: ast.Call) -> list[ast.expr] | None:
     found = [keyword.value for keyword in update.keywords if keyword.arg == FRAMEWORK]
-    for argument in update.args:
-        if not isinstance(argument, ast.Dict) or None in argument.keys:
+    for display in update.args:
+        if not isinstance(display, ast.Dict) or None in display.keys:
             return None
-        pairs = zip(argument.keys, argument.values, strict=True)
+        pairs = zip(display.keys, display.values, strict=True)
         found += [value for key, value in pairs if _text(key) == FRAMEWORK]
     return None if any(keyword.arg is None for keyword in update.keywords) else found
 

@@ -4,7 +4,7 @@ import ast
 import contextlib
 from collections.abc import Callable, Iterator
 
-from tfmigrate_rl.analysis.arguments import Arguments
+from tfmigrate_rl.analysis.arguments import Arguments, positional
 from tfmigrate_rl.analysis.evaluation.containers import Items
 from tfmigrate_rl.analysis.evaluation.domain import Domain, F, V
 from tfmigrate_rl.analysis.module import Comprehension, Function, Module
@@ -161,11 +161,11 @@ class Evaluator(Domain[V, F]):
     ) -> dict[ast.arg, V]:
         """What a call gives each parameter. `omitted` answers for those that it does not show."""
         accepted = function.args
-        positional = [*accepted.posonlyargs, *accepted.args]
-        named, surplus = given.bind([each.arg for each in positional])
+        by_place = positional(accepted)
+        named, surplus = given.bind([each.arg for each in by_place])
         values = {
             each: named.pop(each.arg) if each.arg in named else omitted(each)
-            for each in (*positional, *accepted.kwonlyargs)
+            for each in (*by_place, *accepted.kwonlyargs)
         }
         if accepted.vararg:
             rest = [] if given.rest is None else [given.rest]

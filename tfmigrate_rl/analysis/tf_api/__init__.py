@@ -5,7 +5,7 @@ in the `.tsv` files, which are derived from TensorFlow itself.
 """
 
 from tfmigrate_rl.analysis.tf_api.entries import Effect, Entry, Result, Role
-from tfmigrate_rl.analysis.tf_api.lookup import added_entry, all_entries, entry, entry_of, names_of
+from tfmigrate_rl.analysis.tf_api.lookup import added_entry, entry, entry_of, names_of
 from tfmigrate_rl.analysis.tf_api.uses import is_tf1_name, tf1_uses
 
 __all__ = [
@@ -14,7 +14,6 @@ __all__ = [
     "Result",
     "Role",
     "added_entry",
-    "all_entries",
     "entry",
     "entry_of",
     "is_tf1_name",

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.analysis.tf_api.makers import assigned_values, maker, makes_tensor
+from tfmigrate_rl.analysis.tf_api.makers import assigned_values
 
 _SHAPE_METHODS = ("with_rank", "with_rank_at_least", "with_rank_at_most", "concatenate")
 _SHAPE_ARGUMENTS = ("build", "compute_output_shape")
@@ -16,11 +16,11 @@ def dimension_members(project: Project, module: Module) -> Iterator[ast.Attribut
     """Each `.value`, or other member of `Dimension`, that is read from an entry of a shape."""
     for node in module.nodes(ast.Attribute):
         wanted = node.attr in _DIMENSION_MEMBERS and isinstance(node.ctx, ast.Load)
-        if wanted and Shapes(project, module).is_entry(node.value):
+        if wanted and _Shapes(project, module).is_entry(node.value):
             yield node
 
 
-class Shapes:
+class _Shapes:
     """`x.shape[0].value` counts whatever `x` is: no array's shape holds anything with a value."""
 
     def __init__(self, project: Project, module: Module) -> None:
@@ -65,14 +65,6 @@ class Shapes:
             case ast.Name() if self._is_shape_parameter(node):
                 return True
         return self._all_assigned(node, entry=False)
-
-    def is_tensor_shape(self, node: ast.expr) -> bool:
-        """Whether it is surely TensorFlow's, and not an array's."""
-        while isinstance(node, ast.Subscript):
-            node = node.value
-        if isinstance(node, ast.Attribute) and node.attr == "shape":
-            return makes_tensor(maker(self._project, self._module, node.value))
-        return isinstance(node, ast.Call) and self.is_shape(node)
 
     def _is_shape_parameter(self, name: ast.Name) -> bool:
         for binding in self._module.bindings(name)[:1]:

@@ -53,12 +53,6 @@ def entry_of(dotted: str | None) -> Entry | None:
     return added_entry(rest) if found else None
 
 
-def all_entries() -> list[Entry]:
-    """Every function and class of TF 1.15, and every other name that the table declares."""
-    names = {*tables.parameters("tf1"), *tables.renames(), *_DECLARED}
-    return [entry(name) for name in sorted(names)]
-
-
 @functools.cache
 def names_of(*roles: Role, rewritten: bool = False) -> frozenset[str]:
     """The TF1 names that are declared with these roles; with `rewritten`, those with a form."""

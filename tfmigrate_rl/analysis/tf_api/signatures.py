@@ -4,6 +4,7 @@ import ast
 import functools
 from dataclasses import dataclass
 
+from tfmigrate_rl.analysis import arguments
 from tfmigrate_rl.analysis.tf_api import tables
 from tfmigrate_rl.runtime import bundle
 
@@ -67,12 +68,7 @@ def _in_added_module(name: str) -> str | None:
 
 
 def _as_words(taken: ast.arguments) -> list[str]:
-    positional = [*taken.posonlyargs, *taken.args]
-    required = len(positional) - len(taken.defaults)
-    named = zip(taken.kwonlyargs, taken.kw_defaults, strict=True)
-    return [
-        *(each.arg if at < required else f"{each.arg}=?" for at, each in enumerate(positional)),
-        "*",
-        *(each.arg if default is None else f"{each.arg}=?" for each, default in named),
-        *(["**rest"] if taken.kwarg else []),
-    ]
+    optional = arguments.defaults(taken)
+    names = [*(x.arg for x in arguments.positional(taken)), "*", *(x.arg for x in taken.kwonlyargs)]
+    words = [f"{name}=?" if name in optional else name for name in names]
+    return [*words, "**rest"] if taken.kwarg else words

@@ -1,9 +1,7 @@
 """Sessions, graphs, placeholders, initializing ops and datasets."""
 
 from tfmigrate_rl.analysis.tf_api.entries import Effect, Entry, NamePattern, Result, Role, declare
-from tfmigrate_rl.analysis.tf_api.forms import (
-    Lifted,
-)
+from tfmigrate_rl.analysis.tf_api.forms import Lifted
 
 _GOES = Lifted()
 _RESTARTABLE = Lifted("support.RestartableIterator")

@@ -4,6 +4,8 @@ from tfmigrate_rl.analysis.tf_api.entries import Entry, NamePattern, Role, decla
 from tfmigrate_rl.analysis.tf_api.forms import Adapted, Recipe
 from tfmigrate_rl.analysis.tf_api.topics.layers import SLIM
 
+_BOTH_HOMES = ("initializers.", "keras.initializers.")
+
 
 def _initializer(names: str, target: str, **defaults: str) -> list[Entry]:
     return declare(names, Role.INITIALIZER, Adapted(target, Recipe.INITIALIZER, defaults))
@@ -13,10 +15,10 @@ def _core(name: str, target: str, **defaults: str) -> list[Entry]:
     return _initializer(f"{name}_initializer initializers.{name}", target, **defaults)
 
 
-def _keras(names: str, cls: str) -> list[Entry]:
+def _keras(names: str, cls: str, below: tuple[str, ...] = ("keras.initializers.",)) -> list[Entry]:
     """tf.keras had the defaults that Keras still has."""
     form = Adapted(f"tf.keras.initializers.{cls}", Recipe.INITIALIZER)
-    return declare(names, Role.INITIALIZER, form, below=["keras.initializers."])
+    return declare(names, Role.INITIALIZER, form, below=below)
 
 
 def _regularizer(kind: str, cls: str) -> list[Entry]:
@@ -36,10 +38,6 @@ ENTRIES = [
     *_core("glorot_normal", "tf.keras.initializers.GlorotNormal"),
     *_core("glorot_uniform", "tf.keras.initializers.GlorotUniform"),
     *_initializer("initializers.identity", "tf.keras.initializers.Identity"),
-    *_initializer("initializers.he_normal", "tf.keras.initializers.HeNormal"),
-    *_initializer("initializers.he_uniform", "tf.keras.initializers.HeUniform"),
-    *_initializer("initializers.lecun_normal", "tf.keras.initializers.LecunNormal"),
-    *_initializer("initializers.lecun_uniform", "tf.keras.initializers.LecunUniform"),
     *_initializer("keras.initializers.zeros keras.initializers.Zeros", "tf.zeros_initializer"),
     *_initializer("keras.initializers.ones keras.initializers.Ones", "tf.ones_initializer"),
     *_keras("normal random_normal RandomNormal", "RandomNormal"),
@@ -50,10 +48,10 @@ ENTRIES = [
     *_keras("identity Identity", "Identity"),
     *_keras("glorot_normal", "GlorotNormal"),
     *_keras("glorot_uniform", "GlorotUniform"),
-    *_keras("he_normal", "HeNormal"),
-    *_keras("he_uniform", "HeUniform"),
-    *_keras("lecun_normal", "LecunNormal"),
-    *_keras("lecun_uniform", "LecunUniform"),
+    *_keras("he_normal", "HeNormal", _BOTH_HOMES),
+    *_keras("he_uniform", "HeUniform", _BOTH_HOMES),
+    *_keras("lecun_normal", "LecunNormal", _BOTH_HOMES),
+    *_keras("lecun_uniform", "LecunUniform", _BOTH_HOMES),
     *declare(
         "constant Constant",
         Role.INITIALIZER,

@@ -1,11 +1,7 @@
 """TF1's layers and RNN cells, and the classes that take their place."""
 
 from tfmigrate_rl.analysis.tf_api.entries import Effect, Entry, NamePattern, Result, Role, declare
-from tfmigrate_rl.analysis.tf_api.forms import (
-    Layer,
-    Scoped,
-    Style,
-)
+from tfmigrate_rl.analysis.tf_api.forms import Layer, Scoped, Style
 from tfmigrate_rl.analysis.tf_api.tables import words
 
 SLIM = ("contrib.layers.", "contrib.slim.", "contrib.slim.layers.")

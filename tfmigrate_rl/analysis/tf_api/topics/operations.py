@@ -1,13 +1,7 @@
 """Operations that TF2 dropped or changed, and those whose effects or results need telling."""
 
 from tfmigrate_rl.analysis.tf_api.entries import Effect, Entry, NamePattern, Result, Role, declare
-from tfmigrate_rl.analysis.tf_api.forms import (
-    Adapted,
-    Carried,
-    Recipe,
-    Renamed,
-    Unlike,
-)
+from tfmigrate_rl.analysis.tf_api.forms import Adapted, Carried, Recipe, Renamed, Unlike
 from tfmigrate_rl.analysis.tf_api.tables import words
 from tfmigrate_rl.analysis.tf_api.topics.layers import SLIM
 
