@@ -126,11 +126,13 @@ class Entry:
     result: Result = Result.SINGLE
 
     @property
+    def is_added(self) -> bool:
+        return self.name.startswith("support.")
+
+    @property
     def signature(self) -> Signature | None:
         """As TF 1.15, or the added module, defines it. None if it is no function or class there."""
-        if self.name.startswith("support."):
-            return signatures.of_target(self.name)
-        return signatures.in_tf1(self.name)
+        return (signatures.of_target if self.is_added else signatures.in_tf1)(self.name)
 
     @property
     def parameters(self) -> tuple[str, ...]:

@@ -56,9 +56,5 @@ def entry_of(dotted: str | None) -> Entry | None:
 @functools.cache
 def names_of(*roles: Role, rewritten: bool = False) -> frozenset[str]:
     """The TF1 names that are declared with these roles; with `rewritten`, those with a form."""
-    return frozenset(
-        each.name
-        for each in ENTRIES
-        if each.role in roles and not each.name.startswith("support.")
-        if each.form or not rewritten
-    )
+    found = (each for each in ENTRIES if each.role in roles and not each.is_added)
+    return frozenset(each.name for each in found if each.form or not rewritten)

@@ -25,16 +25,16 @@ class Build:
 def plan_builds(project: Project, traces: Traces) -> list[Build]:
     builds = []
     for cls, own in traces.items():
-        _check_layers_are_made_once(project, own)
+        _check_layers_are_made_once(own)
         _check_no_layer_is_left(project, cls, own)
         above = [base for base in catalogue.own_classes(project, cls)[1:] if _is_late(traces, base)]
         if above and _behaves_alike(project, traces, cls, above[0]):
             continue
         if above:
-            cause = f"{_name(cls)} changes the constructor or forward pass of {_name(above[0])}"
+            cause = f"{cls.name} changes the constructor or forward pass of {above[0].name}"
             raise Declined(cls.module, cls.node, UNBUILDABLE, cause)
         if _is_late(traces, cls):
-            _check_dry_run(project, cls, own)
+            _check_dry_run(cls, own)
             methods = {method for trace in own for method in trace.late.values()}
             builds.append(Build(cls, "value_function" in methods))
     return builds
@@ -62,10 +62,6 @@ def add_build(step: Step, build: Build, taken_out: set[ast.stmt]) -> None:
         editor.insert_after(cls.body[-1], "\n" + text)
 
 
-def _name(cls: Definition) -> str:
-    return getattr(cls.node, "name", "")
-
-
 def _is_late(traces: Traces, cls: Definition) -> bool:
     return any(trace.late for trace in traces.get(cls, ()))
 
@@ -76,7 +72,7 @@ def _behaves_alike(project: Project, traces: Traces, cls: Definition, base: Defi
     return ran[0] == ran[1] and project.method(cls, "__init__") == project.method(base, "__init__")
 
 
-def _check_layers_are_made_once(project: Project, traces: list[Trace]) -> None:
+def _check_layers_are_made_once(traces: list[Trace]) -> None:
     for call in (call for trace in traces for call in trace.remade):
         assert isinstance(call.node, ast.Call)
         cause = f"`{ast.unparse(call.node.func)}` is called in every forward pass"
@@ -92,28 +88,23 @@ def _check_no_layer_is_left(project: Project, cls: Definition, traces: list[Trac
         for name, value in trace.attributes.items():
             built[name] = built.get(name, False) or all(leaf.built for leaf in value.leaves())
     entered = {node for trace in traces for node in trace.entered}
-    for owner in catalogue.own_classes(project, cls):
-        for node in ast.walk(owner.node):
-            if isinstance(node, ast.Attribute) and not built.get(node.attr, True):
-                function = owner.module.function(node)
-                if isinstance(function, ast.FunctionDef) and function not in entered:
-                    cause = f"`{ast.unparse(node)}` is first used in `{function.name}`"
-                    raise Declined(owner.module, node, UNBUILDABLE, cause)
+    for module, node in catalogue.nodes_of(catalogue.own_classes(project, cls)):
+        if isinstance(node, ast.Attribute) and not built.get(node.attr, True):
+            function = module.function(node)
+            if isinstance(function, ast.FunctionDef) and function not in entered:
+                cause = f"`{ast.unparse(node)}` is first used in `{function.name}`"
+                raise Declined(module, node, UNBUILDABLE, cause)
 
 
-def _check_dry_run(project: Project, cls: Definition, traces: list[Trace]) -> None:
+def _check_dry_run(cls: Definition, traces: list[Trace]) -> None:
     if isinstance(cls.module.namespace(cls.node).node, ast.ClassDef):
         raise Declined(cls.module, cls.node, UNBUILDABLE, "the class is nested in another")
     if constructor := catalogue.member(cls, "__init__"):
-        for node in ast.walk(constructor):
-            if isinstance(node, ast.Return) and cls.module.function(node) is constructor:
-                raise Declined(cls.module, node, UNBUILDABLE, "the constructor returns early")
-    for function in {function for trace in traces for function in trace.forward_functions}:
-        for node in ast.walk(function.node):
-            called = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
-            counts = isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Attribute)
-            if counts or called.rpartition(".")[2].startswith(
-                ("assign", "scatter_", "set_weights")
-            ):
-                cause = "a forward pass changes the model's state"
-                raise Declined(function.module, node, UNBUILDABLE, cause)
+        for early in catalogue.own_returns(Definition(cls.module, constructor)):
+            raise Declined(cls.module, early, UNBUILDABLE, "the constructor returns early")
+    forward = {function for trace in traces for function in trace.forward_functions}
+    for module, node in catalogue.nodes_of(forward):
+        called = ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
+        counts = isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Attribute)
+        if counts or called.startswith(("assign", "scatter_", "set_weights")):
+            raise Declined(module, node, UNBUILDABLE, "a forward pass changes the model's state")

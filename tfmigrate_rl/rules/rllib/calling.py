@@ -235,11 +235,8 @@ class Caller(Expressions):
 
 
 def _layers_in(value: Value) -> list[Value]:
-    if value.kind is Kind.TENSOR:
-        return value.parts
-    if value.kind is Kind.CONTAINER:
-        return [layer for part in value.parts for layer in _layers_in(part)]
-    return list(value.leaves())
+    held = (item.parts if item.kind is Kind.TENSOR else item.leaves() for item in value.flat())
+    return [layer for layers in held for layer in layers]
 
 
 def _gives_shape(first: Value) -> bool:

@@ -2,12 +2,13 @@
 
 import ast
 import re
+from collections.abc import Iterable, Iterator
 
+from tfmigrate_rl.analysis.arguments import argument
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.analysis.names import Definition, External, Target
+from tfmigrate_rl.analysis.names import SUPPORT, Definition, External, Target, is_class
 from tfmigrate_rl.analysis.project import Project, tf_name
 from tfmigrate_rl.analysis.tf_api import Effect, Role, added_entry, entry
-from tfmigrate_rl.editing import support_placement
 from tfmigrate_rl.rules.rllib.values import Kind
 
 REGISTER = "register_variables"
@@ -60,7 +61,7 @@ def is_rllib(dotted: str | None) -> bool:
 def support_name(dotted: str | None) -> str | None:
     """The name, if it is one from the module that this tool adds to projects."""
     module, _, name = (dotted or "").rpartition(".")
-    return name if module.rpartition(".")[2] == support_placement.NAME else None
+    return name if module.rpartition(".")[2] == SUPPORT else None
 
 
 def makes_tf1_variables(name: str | None) -> bool:
@@ -85,10 +86,9 @@ def linearized(project: Project, cls: Definition) -> list[Target | None]:
 
     def visit(target: Target | None, below: tuple[Target | None, ...]) -> None:
         walk.append(target)
-        if isinstance(target, Definition) and isinstance(target.node, ast.ClassDef):
-            for base in target.node.bases:
-                if (found := project.resolve(target.module, base)) not in below:
-                    visit(found, (*below, found))
+        for base in project.bases(target):
+            if base not in below:
+                visit(base, (*below, base))
 
     visit(cls, (cls,))
     return [target for index, target in enumerate(walk) if target not in walk[index + 1 :]]
@@ -96,20 +96,26 @@ def linearized(project: Project, cls: Definition) -> list[Target | None]:
 
 def own_classes(project: Project, cls: Definition) -> list[Definition]:
     """Those of `linearized` that the project defines."""
-    return [
-        base
-        for base in linearized(project, cls)
-        if isinstance(base, Definition) and isinstance(base.node, ast.ClassDef)
-    ]
+    return list(filter(is_class, linearized(project, cls)))
+
+
+def models(project: Project) -> list[Definition]:
+    """The RLlib models of the project, and their bases in it."""
+    found = filter(project.is_rllib_model, project.classes() if project.mentions("rllib") else ())
+    return list(dict.fromkeys(base for cls in found for base in own_classes(project, cls)))
 
 
 def editable_models(project: Project) -> list[Definition]:
-    """The RLlib models in the named files, and their bases there."""
-    if not any("rllib" in module.text for module in project):
-        return []
-    models = filter(project.is_rllib_model, project.classes())
-    found = dict.fromkeys(base for cls in models for base in own_classes(project, cls))
-    return [cls for cls in found if project.editable(cls.module)]
+    return [cls for cls in models(project) if project.editable(cls.module)]
+
+
+def own_returns(function: Definition) -> list[ast.Return]:
+    module = function.module
+    return [node for node in module.nodes(ast.Return) if module.function(node) is function.node]
+
+
+def nodes_of(definitions: Iterable[Definition]) -> Iterator[tuple[Module, ast.AST]]:
+    return ((each.module, node) for each in definitions for node in ast.walk(each.node))
 
 
 def member(cls: Definition, name: str) -> ast.AST | None:
@@ -129,7 +135,7 @@ class Catalogue:
             return Kind.LAYER if is_layer else None
         if isinstance(target, External):
             return _made_by_library(target.dotted)
-        if not isinstance(target, Definition) or not isinstance(target.node, ast.ClassDef):
+        if not is_class(target):
             return None
         project = self.project
         if project.is_rllib_model(target):
@@ -173,41 +179,39 @@ class Catalogue:
     def variable_names(self, cls: Definition, instance: str) -> tuple[str, ...]:
         """The names that a Keras subclass gives its variables, where they could repeat."""
         names = []
-        for owner in own_classes(self.project, cls):
-            module = owner.module
-            for call in (node for node in ast.walk(owner.node) if isinstance(node, ast.Call)):
-                made = self.made_by(self.project.resolve(module, call.func))
-                adds = isinstance(call.func, ast.Attribute) and call.func.attr == "add_weight"
-                given = next((k.value for k in call.keywords if k.arg == "name"), None)
-                given = given or (call.args[0] if adds and call.args else None)
-                if made is Kind.VARIABLE or adds:
-                    # Outside `build`, a variable's name does not get the layer's as a prefix.
-                    in_build = getattr(module.function(call), "name", "") == "build"
-                    name = f"{instance if in_build else ''}/{ast.unparse(given) if given else ''}"
-                elif made in (Kind.LAYER, Kind.MODEL) and isinstance(given, ast.Constant):
-                    name = f"{instance}/{given.value!r}"
-                else:
-                    continue
-                loops = (ast.For, ast.While, ast.ListComp)
-                repeated = any(isinstance(outer, loops) for outer in module.ancestors(call))
-                fixed = given is None or isinstance(given, ast.Constant)
-                names += [name] * (2 if repeated and fixed else 1)
+        for module, call, made in self._calls(cls):
+            adds = isinstance(call.func, ast.Attribute) and call.func.attr == "add_weight"
+            given = argument(call, "name", 0 if adds else None)
+            if made is Kind.VARIABLE or adds:
+                # Outside `build`, a variable's name does not get the layer's as a prefix.
+                in_build = module.function_name(call) == "build"
+                name = f"{instance if in_build else ''}/{ast.unparse(given) if given else ''}"
+            elif made in (Kind.LAYER, Kind.MODEL) and isinstance(given, ast.Constant):
+                name = f"{instance}/{given.value!r}"
+            else:
+                continue
+            loops = (ast.For, ast.While, ast.ListComp)
+            repeated = any(isinstance(outer, loops) for outer in module.ancestors(call))
+            fixed = given is None or isinstance(given, ast.Constant)
+            names += [name] * (2 if repeated and fixed else 1)
         return tuple(names)
 
     def builds_itself(self, cls: Definition) -> bool:
         """Whether a Keras subclass has all its variables when its constructor returns."""
         waiting = False
-        for owner in own_classes(self.project, cls):
-            for call in (node for node in ast.walk(owner.node) if isinstance(node, ast.Call)):
-                early = getattr(owner.module.function(call), "name", "") == "__init__"
-                text = ast.unparse(call.func)
-                keywords = {keyword.arg for keyword in call.keywords}
-                if early and (text in ("self", "self.build", "self.call") or "outputs" in keywords):
-                    return True
-                made = self.made_by(self.project.resolve(owner.module, call.func))
-                is_variable = made is Kind.VARIABLE or text.endswith(".add_weight")
-                waiting |= made in (Kind.LAYER, Kind.MODEL) or (is_variable and not early)
+        for module, call, made in self._calls(cls):
+            early, text = module.function_name(call) == "__init__", ast.unparse(call.func)
+            if early and (text in ("self", "self.build", "self.call") or argument(call, "outputs")):
+                return True
+            is_variable = made is Kind.VARIABLE or text.endswith(".add_weight")
+            waiting |= made in (Kind.LAYER, Kind.MODEL) or (is_variable and not early)
         return not waiting and any(map(self.matters, own_classes(self.project, cls)))
+
+    def _calls(self, cls: Definition) -> Iterator[tuple[Module, ast.Call, Kind | None]]:
+        """Those in the class and in its bases, each with what it makes."""
+        for module, node in nodes_of(own_classes(self.project, cls)):
+            if isinstance(node, ast.Call):
+                yield module, node, self.made_by(self.project.resolve(module, node.func))
 
 
 def _made_by_library(dotted: str) -> Kind | None:

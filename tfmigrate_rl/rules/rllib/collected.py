@@ -7,7 +7,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tfmigrate_rl.analysis.arguments import bind
+from tfmigrate_rl.analysis.arguments import argument, bind
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.project import Project
@@ -34,8 +34,7 @@ def readers(project: Project, module: Module, root: ast.AST) -> Iterator[ast.Cal
 def uncollected(original: Project, cls: Definition) -> set[str]:
     """The attributes of `cls` that are called outside the scopes that it registers."""
     module = original.modules[cls.module.path]
-    name = getattr(cls.node, "name", "")
-    same = [Definition(module, node) for node in module.nodes(ast.ClassDef) if node.name == name]
+    same = [Definition(module, x) for x in module.nodes(ast.ClassDef) if x.name == cls.name]
     return set().union(*(_Scopes(original, each).uncollected() for each in same))
 
 
@@ -53,7 +52,7 @@ class _Scopes:
             for owner in catalogue.own_classes(project, self._cls)
             for call in readers(project, owner.module, owner.node)
         ]
-        in_constructor = [getattr(m.function(call), "name", "") == "__init__" for m, call in found]
+        in_constructor = [m.function_name(call) == "__init__" for m, call in found]
         roots = ["__init__"] * any(in_constructor)
         roots += ["forward", "forward_rnn"] * (not all(in_constructor))
         for root in roots:
@@ -129,11 +128,10 @@ def _own_attribute(call: ast.AST) -> str | None:
 
 def _name_given(call: ast.expr, position: int | None, keyword: str) -> str:
     assert isinstance(call, ast.Call)
-    named = [each.value for each in call.keywords if each.arg == keyword]
-    given = named or (call.args[position : position + 1] if position is not None else [])
-    if given and isinstance(given[0], ast.Constant):
-        return str(given[0].value)
-    return f"<{ast.unparse(given[0])}>".replace("/", "") if given else "<unnamed>"
+    given = argument(call, keyword, position)
+    if isinstance(given, ast.Constant):
+        return str(given.value)
+    return f"<{ast.unparse(given)}>".replace("/", "") if given else "<unnamed>"
 
 
 def _is_pattern(text: object) -> bool:

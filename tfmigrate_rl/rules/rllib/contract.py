@@ -104,7 +104,7 @@ def model_classes(project: Project, root: Path) -> list[ModelClass]:
     A notebook's are left out, since RLlib's workers must be able to import a model.
     """
     return [
-        ModelClass(root, cls.module.path, getattr(cls.node, "name", ""))
+        ModelClass(root, cls.module.path, cls.name)
         for cls in catalogue.editable_models(project)
         if project.is_rllib_model(cls)
         and cls.module.namespace(cls.node) is cls.module.globals
@@ -117,10 +117,10 @@ def _run(step: Step) -> None:
     for fault in step.target.contract_faults:
         by_site.setdefault(fault.message if fault.kind == NOTE else fault.site, fault)
     for fault in by_site.values():
-        home = step.project.modules.get(fault.model.path)
-        for node in home.nodes(ast.ClassDef) if home else ():
-            if home and node.name == fault.model.name and home.namespace(node) is home.globals:
-                _report(step, Definition(home, node), fault)
+        for cls in step.project.classes():
+            is_at_top = cls.module.namespace(cls.node) is cls.module.globals
+            if is_at_top and (cls.module.path, cls.name) == (fault.model.path, fault.model.name):
+                _report(step, cls, fault)
 
 
 def _report(step: Step, cls: Definition, fault: ContractFault) -> None:

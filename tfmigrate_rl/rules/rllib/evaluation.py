@@ -2,12 +2,12 @@
 
 import ast
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from tfmigrate_rl.analysis.evaluation.containers import Items
 from tfmigrate_rl.analysis.evaluation.evaluator import Evaluator
 from tfmigrate_rl.analysis.module import Comprehension, Function, Module
-from tfmigrate_rl.analysis.names import Definition, External, Target
+from tfmigrate_rl.analysis.names import Definition, External, Target, is_class
 from tfmigrate_rl.rules.rllib.catalogue import DESCRIPTIVE, WEIGHT_LISTS, Catalogue, member
 from tfmigrate_rl.rules.rllib.values import (
     LISTS,
@@ -25,6 +25,7 @@ from tfmigrate_rl.rules.rllib.values import (
 TURNS = 2
 MAX_LABEL = 200
 _WEIGHTED = OWNERS | {Kind.UNCERTAIN, Kind.HOLDER}
+_COMPUTED = (Kind.TENSOR, Kind.VARIABLE)
 
 
 class Expressions(Evaluator[Value, Frame]):
@@ -100,7 +101,7 @@ class Expressions(Evaluator[Value, Frame]):
 
     def derived(self, label: str, inputs: list[Value]) -> Value:
         """The result of an unknown computation."""
-        tensors = [part for value in inputs for part in _tensors(value)]
+        tensors = [x for value in inputs for x in value.flat() if x.kind in _COMPUTED]
         if not tensors:
             return Value(Kind.OPAQUE, _short(label))
         upstream = [layer for each in tensors if each.kind is Kind.TENSOR for layer in each.parts]
@@ -223,17 +224,9 @@ class Expressions(Evaluator[Value, Frame]):
 
 
 def class_variable(cls: Target | None, name: str) -> Definition | None:
-    if isinstance(cls, Definition) and isinstance(cls.node, ast.ClassDef):
-        return Definition(cls.module, node) if (node := member(cls, name)) else None
+    if is_class(cls) and (node := member(cls, name)):
+        return Definition(cls.module, node)
     return None
-
-
-def _tensors(value: Value) -> Iterator[Value]:
-    if value.kind in (Kind.TENSOR, Kind.VARIABLE):
-        yield value
-    elif value.kind is Kind.CONTAINER:
-        for part in value.parts:
-            yield from _tensors(part)
 
 
 def _is_simple(node: ast.IfExp) -> bool:

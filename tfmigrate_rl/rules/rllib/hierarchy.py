@@ -1,7 +1,6 @@
 """Gathers RLlib models into hierarchies, and works out what each needs."""
 
 import ast
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tfmigrate_rl.analysis.module import Module
@@ -11,7 +10,7 @@ from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rllib import catalogue, collected, refusals, tracing, tracking
 from tfmigrate_rl.rules.rllib.building import Build, plan_builds
-from tfmigrate_rl.rules.rllib.catalogue import REGISTER, Catalogue
+from tfmigrate_rl.rules.rllib.catalogue import REGISTER, Catalogue, nodes_of
 from tfmigrate_rl.rules.rllib.execution import TooManyWays
 from tfmigrate_rl.rules.rllib.tidying import is_pure
 from tfmigrate_rl.rules.rllib.values import Kind, Registration, Trace
@@ -37,16 +36,12 @@ class Hierarchy:
         every = (each for trace in self.all_traces for each in trace.registrations)
         return {each.call: each for each in every if each.call}
 
-    def nodes(self) -> Iterator[tuple[Module, ast.AST]]:
-        for cls in self.classes:
-            yield from ((cls.module, node) for node in ast.walk(cls.node))
-
     def mentions(self) -> list[Definition]:
         """Where its code names the model's `register_variables`, whether seen to run or not."""
         found = [
             Definition(x.module, x.node.func) for x in self.calls if isinstance(x.node, ast.Call)
         ]
-        for module, node in self.nodes():
+        for module, node in nodes_of(self.classes):
             if isinstance(node, ast.Attribute) and node.attr == REGISTER:
                 receiver = ast.unparse(node.value)
                 if receiver == "self" or receiver.startswith("super("):
@@ -77,7 +72,7 @@ def hierarchies(project: Project, original: Project) -> list[Hierarchy]:
             except Declined as failure:
                 hierarchy.failure = failure
             except (TooManyWays, RecursionError):
-                cause = f"{getattr(cls.node, 'name', '')} cannot be followed"
+                cause = f"{cls.name} cannot be followed"
                 hierarchy.failure = Declined(cls.module, cls.node, refusals.TOO_MANY_WAYS, cause)
     return found
 
@@ -85,10 +80,9 @@ def hierarchies(project: Project, original: Project) -> list[Hierarchy]:
 def foreign_calls(project: Project, seen: set[Definition]) -> list[Definition]:
     """Registrations on an RLlib model by code outside it, as in a policy's `make_model`."""
     known = Catalogue(project)
-    uses_rllib = any("rllib" in module.text for module in project)
     found = []
     for module in project:
-        for node in module.nodes(ast.Attribute) if uses_rllib and REGISTER in module.text else ():
+        for node in module.nodes(ast.Attribute) if module.mentions(REGISTER) else ():
             if node.attr != REGISTER or Definition(module, node) in seen:
                 continue
             made = [
@@ -148,7 +142,7 @@ def _is_class(project: Project, module: Module, call: ast.Call) -> bool:
 
 
 def _check_registrations(hierarchy: Hierarchy) -> None:
-    for module, node in hierarchy.nodes():
+    for module, node in nodes_of(hierarchy.classes):
         if isinstance(node, ast.Attribute) and ast.unparse(node) == "self.var_list":
             raise Declined(module, node, refusals.OWN_TRACKING, "the class uses `self.var_list`")
         if isinstance(node, ast.FunctionDef) and node.name == REGISTER:
@@ -156,7 +150,7 @@ def _check_registrations(hierarchy: Hierarchy) -> None:
     calls = {call.node for call in hierarchy.calls}
     for mention in hierarchy.mentions():
         if mention.module.parent(mention.node) not in calls:
-            where = getattr(mention.module.function(mention.node), "name", "a lambda")
+            where = mention.module.function_name(mention.node) or "a lambda"
             cause = f"the registration in `{where}` is not seen to run"
             raise Declined(mention.module, mention.node, refusals.UNSEEN_REGISTRATION, cause)
     for trace in hierarchy.all_traces:
@@ -175,7 +169,7 @@ def _can_delete_calls(project: Project, hierarchy: Hierarchy, plan: tracking.Tra
             return False
         if not all(is_pure(project, call.module, argument, added) for argument in arguments):
             return False
-    nodes = [node for _, node in hierarchy.nodes()]
+    nodes = [node for _, node in nodes_of(hierarchy.classes)]
     # An attribute that is declared early would pass a `hasattr`, or hide the class's own.
     texts = {node.value for node in nodes if isinstance(node, ast.Constant)}
     for name in plan.declared:

@@ -52,7 +52,7 @@ Reference = tuple[ast.expr, str]
 def rllib_modules(project: Project) -> list[Module]:
     """The files to change that use RLlib, unless their project is PyTorch's alone."""
     marks = ("tensorflow", "try_import_tf", ".models.tf", "TFModel", "tfe", "eager")
-    if not any(mark in module.text for module in project for mark in marks):
+    if not any(map(project.mentions, marks)):
         return []
     return [
         module
@@ -85,9 +85,7 @@ def _references(project: Project, module: Module, alias: ast.alias) -> Iterator[
     """Each longest dotted expression that starts at the imported name."""
     name = alias.asname or alias.name.partition(".")[0]
     for use in module.uses(module.namespace(alias), name):
-        node: ast.expr = use
-        while isinstance(outer := module.parent(node), ast.Attribute):
-            node = outer
+        node = module.with_attributes(use)
         if isinstance(target := project.resolve(module, node), External):
             yield node, target.dotted
 

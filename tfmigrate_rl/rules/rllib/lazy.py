@@ -32,6 +32,7 @@ from tfmigrate_rl.analysis.main_guard import main_guard_around
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.transitive import reachable
 from tfmigrate_rl.editing import layout
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.declined import Declined
@@ -60,18 +61,16 @@ class _Made:
 
 def _run(step: Step) -> None:
     project = step.project
-    if not any("rllib" in module.text for module in project):
-        return
-    models = [cls for cls in project.classes() if project.is_rllib_model(cls)]
-    classes = {base for cls in models for base in catalogue.own_classes(project, cls)}
+    classes = catalogue.models(project)
     known = catalogue.Catalogue(project)
-    for module in _loaded_with(project, {cls.module for cls in models}):
+    homes = (cls.module for cls in classes if project.is_rllib_model(cls))
+    for module in reachable(sorted(homes, key=lambda each: each.path), project.imported_by):
         made = _made_at_import(known, module, {cls.node for cls in classes})
         try:
             for each in made:
                 _check(project, each, made)
         except Declined as why:
-            place = f"{why.module.path.name}:{step.original_line(why.module, why.node)}"
+            place = f"{why.module.path.name}:{why.module.line_on_disk(why.node)}"
             for each in made:
                 message = f"`{each.target.id}` is made at import, and {why.message} ({place})"
                 step.decline(module, each.statement, why.refusal, message)
@@ -81,22 +80,13 @@ def _run(step: Step) -> None:
         _set_apart(step, module, made)
 
 
-def _loaded_with(project: Project, modules: set[Module]) -> list[Module]:
-    found = [module for module in project if module in modules]
-    for module in found:
-        paths = (path for path, _ in project.imports.imported_by(module))
-        imported = dict.fromkeys(project.modules[p] for p in paths if p in project.modules)
-        found += [each for each in imported if each not in found]
-    return found
-
-
 def _made_at_import(
     known: catalogue.Catalogue, module: Module, classes: set[ast.AST]
 ) -> list[_Made]:
     found: list[_Made] = []
 
     def makes(node: ast.AST) -> bool:
-        if module.function(node) is not None:
+        if not isinstance(node, ast.expr) or module.function(node) is not None:
             return False
         if not isinstance(node, ast.Call):
             return any(node is use for earlier in found for _, use in earlier.uses)
@@ -108,7 +98,7 @@ def _made_at_import(
             match statement:
                 case ast.Assign([ast.Name() as target], value) | ast.AnnAssign(
                     ast.Name() as target, _, ast.expr() as value
-                ) if any(map(makes, _expressions(value))):
+                ) if any(map(makes, ast.walk(value))):
                     found.append(_Made(module, statement, target, value, owner))
                     found[-1].uses = list(_uses(known.project, found[-1]))
     # What no function uses is a script's own business.
@@ -126,10 +116,6 @@ def _builds(known: catalogue.Catalogue, module: Module, call: ast.Call, seen: se
     seen.add(target.node)
     own = target.module.calls_in(target.node)
     return any(_builds(known, target.module, node, seen) for node in own)
-
-
-def _expressions(root: ast.AST) -> Iterator[ast.expr]:
-    return (node for node in ast.walk(root) if isinstance(node, ast.expr))
 
 
 def _uses(project: Project, made: _Made) -> Iterator[Use]:

@@ -21,13 +21,8 @@ _VALUE_HEAD = """\
 """
 
 
-def _returns(place: Definition) -> list[ast.Return]:
-    nodes = (node for node in ast.walk(place.node) if isinstance(node, ast.Return))
-    return [node for node in nodes if place.module.function(node) is place.node]
-
-
 def _flatten_value(step: Step, _: Definition, place: Definition) -> bool:
-    values = [each.value for each in _returns(place) if each.value]
+    values = [each.value for each in catalogue.own_returns(place) if each.value]
     for value in values:
         flattened = f"{step.tf(place.module)}.reshape({{}}, [-1])"
         step.editor(place.module).replace(value, flattened.format)
@@ -103,7 +98,7 @@ def _end_constructor(step: Step, cls: Definition, start: ast.FunctionDef, lines:
 
 def _add_log_std(step: Step, cls: Definition, _: Definition) -> bool:
     module, methods = cls.module, _own_methods(cls, "forward", "forward_rnn")
-    returns = _returns(Definition(module, methods[1])) if methods else []
+    returns = catalogue.own_returns(Definition(module, methods[1])) if methods else []
     outputs = [each.value.elts[0] for each in returns if isinstance(each.value, ast.Tuple)]
     if not methods or len(outputs) != len(returns):
         return False

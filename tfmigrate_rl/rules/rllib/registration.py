@@ -60,7 +60,7 @@ def variables(self, as_dict=False):
 
 def _run(step: Step) -> None:
     project = step.project
-    if not any("rllib" in module.text for module in project):
+    if not project.mentions("rllib"):
         return
     found = hierarchies(project, step.original)
     foreign = foreign_calls(project, {mention for each in found for mention in each.mentions()})
@@ -81,7 +81,7 @@ def _run(step: Step) -> None:
 
 def _decline(step: Step, hierarchy: Hierarchy, why: Declined) -> None:
     mentions = hierarchy.mentions()
-    place = f"{why.module.path.name}:{step.original_line(why.module, why.node)}"
+    place = f"{why.module.path.name}:{why.module.line_on_disk(why.node)}"
     for mention in mentions:
         here = why.module is mention.module and mention.node in ast.walk(why.node)
         cause = why.message if here else f"{why.message} ({place})"
@@ -100,7 +100,7 @@ class _Rewrite:
         self._step, self._hierarchy, self._repair = step, hierarchy, repair
         self._plan = repair.tracking
         self._calls = hierarchy.calls
-        nodes = [node for _, node in hierarchy.nodes()]
+        nodes = [node for _, node in catalogue.nodes_of(hierarchy.classes)]
         self._taken = set(RESERVED).union(
             (node.attr for node in nodes if _is_own_attribute(node)),
             *(trace.attributes for trace in hierarchy.all_traces),

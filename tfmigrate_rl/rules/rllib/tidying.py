@@ -108,7 +108,9 @@ class Tidier:
         return found if all(map(self._project.editable, found.values())) else {}
 
     def _unneeded_method(self, module: Module, method: ast.FunctionDef) -> dict[ast.stmt, Module]:
-        if not module.method_class(method) or method.name.startswith("__"):
+        names = [each.name for home in self._project for each in home.nodes(ast.FunctionDef)]
+        is_only_one = names.count(method.name) == 1
+        if not (is_only_one and module.method_class(method)) or method.name.startswith("__"):
             return {}
         found: dict[ast.stmt, Module] = {method: module}
         family = self._family(module, method)
@@ -121,14 +123,7 @@ class Tidier:
                     found[statement] = other
                 case _:
                     return {}
-        namesakes = [
-            n for m in self._project for n in m.nodes(ast.FunctionDef) if n.name == method.name
-        ]
-        return (
-            found
-            if len(namesakes) == 1 and all(map(self._project.editable, found.values()))
-            else {}
-        )
+        return found if all(map(self._project.editable, found.values())) else {}
 
     def _family(self, module: Module, node: ast.AST) -> set[ast.AST]:
         """The classes whose instances may run `node`, and their bases."""

@@ -4,14 +4,15 @@ Where a branch depends on what only run time knows, the model is traced again fo
 """
 
 import ast
-import itertools
+import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfmigrate_rl.analysis.arguments import all_arguments
 from tfmigrate_rl.analysis.evaluation.methods import MethodKind, after_own_class, method_kind
-from tfmigrate_rl.analysis.names import Definition, External, Target
+from tfmigrate_rl.analysis.names import Definition, External, Target, is_class
 from tfmigrate_rl.rules.rllib import catalogue
-from tfmigrate_rl.rules.rllib.catalogue import REGISTER, Catalogue
+from tfmigrate_rl.rules.rllib.catalogue import REGISTER, Catalogue, member
 from tfmigrate_rl.rules.rllib.execution import Executor, Raised, TooManyWays
 from tfmigrate_rl.rules.rllib.values import (
     Arguments,
@@ -35,21 +36,16 @@ def traces(known: Catalogue, cls: Definition, uncollected: set[str]) -> list[Tra
     """
     found = []
     waiting: list[list[bool]] = [[]]
-    for count in itertools.count():
-        if not waiting:
-            break
-        if count == MAX_TRACES:
-            raise TooManyWays
+    for _ in range(MAX_TRACES):
         given = waiting.pop()
         tracer = _Tracer(known, cls, uncollected, given)
-        try:
+        with contextlib.suppress(Raised):
             found.append(tracer.run())
-        except Raised:
-            pass
-        finally:
-            answers = list(tracer.answers.values())
-            waiting += [[*answers[:index], False] for index in range(len(given), len(answers))]
-    return found
+        answers = list(tracer.answers.values())
+        waiting += [[*answers[:index], False] for index in range(len(given), len(answers))]
+        if not waiting:
+            return found
+    raise TooManyWays
 
 
 class _Tracer(Executor):
@@ -61,6 +57,7 @@ class _Tracer(Executor):
         self.answers: dict[str, bool] = {}
         self._given = given
         self._bases = catalogue.linearized(self.project, cls)
+        self._classes = list(filter(is_class, self._bases))
         self._unset: dict[str, Value] = {}
 
     def run(self) -> Trace:
@@ -89,8 +86,8 @@ class _Tracer(Executor):
     def own_attribute(self, name: str) -> Value:
         if name in self.trace.attributes:
             return self.trace.attributes[name]
-        for cls in self._classes(self._bases):
-            if node := catalogue.member(cls, name):
+        for cls in self._classes:
+            if node := member(cls, name):
                 value = self.named(Definition(cls.module, node), f"self.{name}")
                 if method_kind(node) is MethodKind.PROPERTY:
                     return self.enter(value, Arguments(node, [self._model]))
@@ -131,7 +128,7 @@ class _Tracer(Executor):
                 self.trace.computed_names.add(name)
         known = name in self.trace.attributes
         if how == "hasattr":
-            in_class = any(catalogue.member(cls, name) for cls in self._classes(self._bases))
+            in_class = any(member(cls, name) for cls in self._classes)
             return constant(known or in_class or name == REGISTER)
         if not known and name != key.constant and self.trace.computed_names:
             computed = [self.trace.attributes[each] for each in sorted(self.trace.computed_names)]
@@ -146,21 +143,14 @@ class _Tracer(Executor):
             self.trace.base_calls.append(self._binding(node, "", result))
         return result
 
-    def _classes(self, bases: _Bases) -> Iterator[Definition]:
-        for base in bases:
-            if isinstance(base, Definition) and isinstance(base.node, ast.ClassDef):
-                yield base
-
     def _method_of(self, name: str, bases: _Bases) -> Target | None:
         """The project's method of that name, or the RLlib class that is first to have one."""
         for base in bases:
             if isinstance(base, External) and catalogue.is_rllib(base.dotted):
                 if name in ("__init__", "forward", "value_function"):
                     return base
-            elif isinstance(base, Definition) and isinstance(base.node, ast.ClassDef):
-                node = catalogue.member(base, name)
-                if isinstance(node, ast.FunctionDef):
-                    return Definition(base.module, node)
+            elif is_class(base) and isinstance(node := member(base, name), ast.FunctionDef):
+                return Definition(base.module, node)
         return None
 
     def _invoke(self, name: str, bases: _Bases, given: Arguments | None = None) -> Value:
@@ -186,7 +176,7 @@ class _Tracer(Executor):
         for leaf in argument.leaves():
             entries += self._collected() if leaf.kind is Kind.COLLECTION else [leaf]
         pieces = argument.within()
-        if any(piece.kind in (Kind.OPAQUE, Kind.TENSOR) for piece in _direct(argument)):
+        if any(piece.kind in (Kind.OPAQUE, Kind.TENSOR) for piece in argument.flat()):
             entries.append(Value(Kind.UNCERTAIN))
         mentioned = tuple(
             self._binding(node, ast.unparse(part), self.last[part])
@@ -211,17 +201,9 @@ class _Tracer(Executor):
         return [value for value in self.trace.built if value not in left_out]
 
 
-def _direct(value: Value) -> Iterator[Value]:
-    """The items of nested lists."""
-    if value.kind is not Kind.CONTAINER:
-        yield value
-    for part in value.parts if value.kind is Kind.CONTAINER else ():
-        yield from _direct(part)
-
-
 def _outer_parts(call: ast.Call) -> Iterator[ast.expr]:
     """The names, attributes and plain calls in the arguments that mean the same before the call."""
-    queue: list[ast.AST] = [*call.args, *(keyword.value for keyword in call.keywords)]
+    queue: list[ast.AST] = [*all_arguments(call)]
     for node in queue:
         if isinstance(node, ast.Name | ast.Attribute | ast.Call):
             yield node

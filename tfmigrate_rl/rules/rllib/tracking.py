@@ -93,10 +93,9 @@ def _surplus(trace: Trace) -> list[str]:
 def _additions(trace: Trace, skipped: list[str]) -> dict[Addition, Binding]:
     kept = (value for name, value in trace.attributes.items() if name not in skipped)
     missing = set(trace.registered).difference(*(value.leaves() for value in kept))
-    candidates = [*trace.bindings, *(b for each in trace.registrations for b in each.mentioned)]
-    runs = Counter((binding.statement, binding.expression) for binding in candidates)
+    runs = Counter((binding.statement, binding.expression) for binding in trace.named_values)
     chosen = {}
-    for binding in candidates:
+    for binding in trace.named_values:
         key = (binding.statement, binding.expression)
         leaves = set(binding.value.leaves())
         # A second run of the statement would overwrite the attribute.
@@ -115,8 +114,7 @@ def _listing(plan: Tracking, skipped: list[str], trace: Trace) -> list[tuple[str
             time = trace.base_calls[-1].time + plan.declared.index(name) / len(plan.declared)
         if name not in skipped:
             timed.append((time, name, value))
-    candidates = [*trace.bindings, *(b for each in trace.registrations for b in each.mentioned)]
-    added = {(b.statement, b.expression): b for b in candidates}
+    added = {(b.statement, b.expression): b for b in trace.named_values}
     timed += [(b.time, "", b.value) for key, b in added.items() if key in plan.additions]
     timed.sort(key=lambda entry: entry[0])
     return [(name, leaf) for _, name, value in timed for leaf in value.leaves()]

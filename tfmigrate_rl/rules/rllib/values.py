@@ -9,6 +9,7 @@ from tfmigrate_rl.analysis import arguments
 from tfmigrate_rl.analysis.evaluation import frames
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.analysis.transitive import reachable
 
 
 class Kind(enum.Enum):
@@ -57,6 +58,11 @@ class Value:
     """The call that made it, or the function that it is."""
     closure: "Frame | None" = None
 
+    def flat(self) -> "list[Value]":
+        """The items of nested lists, or the value itself."""
+        is_list = self.kind is Kind.CONTAINER
+        return [item for part in self.parts for item in part.flat()] if is_list else [self]
+
     def leaves(self) -> "Iterator[Value]":
         """What RLlib's search would list the variables of, in order."""
         if self.kind in (Kind.CONTAINER, Kind.WEIGHTS):
@@ -67,13 +73,7 @@ class Value:
 
     def within(self) -> "list[Value]":
         """This value and all that it is made of, each once."""
-        found = {self: None}
-        queue = [self]
-        for value in queue:
-            fresh = dict.fromkeys(part for part in value.parts if part not in found)
-            found |= fresh
-            queue += fresh
-        return queue
+        return reachable([self], lambda value: value.parts)
 
     def repeats_a_name(self) -> bool:
         """RLlib keys a Keras model's variables by name, and keeps one of each name."""
@@ -150,6 +150,11 @@ class Trace:
     """Values from outside that were called, as a Keras model would be."""
     entered: set[ast.AST] = field(default_factory=set)
     forward_functions: set[Definition] = field(default_factory=set)
+
+    @property
+    def named_values(self) -> list[Binding]:
+        """Each place at which a value could be put into an attribute."""
+        return [*self.bindings, *(x for each in self.registrations for x in each.mentioned)]
 
     @property
     def registered(self) -> list[Value]:

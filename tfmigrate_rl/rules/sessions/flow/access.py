@@ -5,8 +5,7 @@ import re
 
 from tfmigrate_rl.analysis.evaluation.containers import Items
 from tfmigrate_rl.analysis.evaluation.methods import MethodKind, method_kind
-from tfmigrate_rl.analysis.names import Definition, External, Package, Target
-from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
+from tfmigrate_rl.analysis.names import SUPPORT, Definition, External, Package, Target
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow import containers
 from tfmigrate_rl.rules.sessions.flow.feeds import evaluate_key, name_inputs
@@ -34,6 +33,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     are_twins,
     bag,
     join,
+    new_tensors,
     options,
     tensors,
 )
@@ -48,17 +48,14 @@ class Access(State):
     def load(self, node: ast.Name) -> Value:
         if slot := self.frame_of(node.id).slots.get(node.id):
             return self.read(slot, node)
-        if node not in self.targets:
-            self.targets[node] = self.project.resolve(self.module, node)
-        return self.from_target(self.targets[node], node)
+        return self.from_target(self.project.resolve(self.module, node), node)
 
     def from_target(self, target: Target | None, node: ast.expr) -> Value:
         match target:
             case External() | Package():
                 return Imported(target)
-            case Definition(module, found) if module.path.stem == SUPPORT:
-                name = getattr(found, "name", None) or getattr(found, "id", "")
-                return Imported(External(f"{SUPPORT}.{name}"))
+            case Definition(module) if module.path.stem == SUPPORT:
+                return Imported(External(f"{SUPPORT}.{target.name}"))
             case Definition(module, ast.FunctionDef() as function):
                 return Closure(module, function)
             case Definition(_, ast.ClassDef()):
@@ -177,11 +174,9 @@ class Access(State):
         key = evaluate_key(self, node.slice) if is_map else self.evaluate(node.slice)
         found = containers.item(self, container, key)
         inner = getattr(container, "inner", container)
-        if not (getattr(inner, "exact", True) and isinstance(key, Const)):
-            self.picks.update([node] if isinstance(inner, Seq | Map) else [])
-            picked = (each for each in tensors(found) if type(each) is Tensor)
-            if isinstance(inner, Seq | Map):
-                self.refuse_effects(picked, "it picks among ops that are built together")
+        if isinstance(inner, Seq | Map) and not (inner.exact and isinstance(key, Const)):
+            self.picks.add(node)
+            self.refuse_effects(new_tensors(found), "it picks among ops that are built together")
         is_single = isinstance(container, Map | Seq) and container.exact and isinstance(key, Const)
         if is_single and node.value in self.execution.reads.mentions:
             del self.execution.reads.mentions[node.value]
@@ -233,8 +228,7 @@ class Access(State):
         container = self.evaluate(target.value)
         mention = self.execution.reads.mentions.pop(target.value, None)
         key = evaluate_key(self, target.slice)
-        is_new = any(type(each) is Tensor for each in tensors(value))
-        if not is_new or not self.at_level:
+        if not new_tensors(value) or not self.at_level:
             containers.put(self, container, key, value)
         elif isinstance(container, Map) and isinstance(key, Const) and not self.frame.in_atomic:
             containers.put(self, container, key, value)
@@ -265,8 +259,7 @@ class Access(State):
         return container
 
     def scatter(self, value: Value, source: Items[Value], targets: list[ast.expr]) -> list[Value]:
-        built = (each for each in tensors(*source.items) if type(each) is Tensor)
-        self.refuse_effects(built, "it names ops that are built together")
+        self.refuse_effects(new_tensors(*source.items), "it names ops that are built together")
         many = containers.many_inputs(Seq(source.items, source.exact))
 
         def part(target: ast.expr) -> Value:

@@ -8,8 +8,7 @@ from tfmigrate_rl.analysis.evaluation.methods import after_own_class
 from tfmigrate_rl.analysis.module import Function
 from tfmigrate_rl.analysis.names import Definition, External
 from tfmigrate_rl.analysis.project import tf_name
-from tfmigrate_rl.analysis.tf_api import Role, entry
-from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
+from tfmigrate_rl.analysis.tf_api import Role, entry, entry_of
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow import containers, objects, running, tensorflow
 from tfmigrate_rl.rules.sessions.flow.access import SESSION_NAME, Access
@@ -34,13 +33,13 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     Partial,
     Seq,
     StoredTensor,
-    Tensor,
     TfObject,
     TupleClass,
     Value,
     bag,
     join,
     leaves,
+    new_tensors,
     options,
     tensors,
     tf_objects,
@@ -56,11 +55,8 @@ class Calls(Access):
         return Closure(self.module, node, self.frame, values, written_in)
 
     def evaluate_call(self, node: ast.Call) -> Value:
-        self.path.append(node)
-        try:
+        with self.within(node):
             return self._evaluate_call(node)
-        finally:
-            self.path.pop()
 
     def _evaluate_call(self, node: ast.Call) -> Value:
         function = node.func
@@ -90,7 +86,7 @@ class Calls(Access):
             return self.call(self.attribute(receiver, name, function), given)
         inner = receiver.inner if isinstance(receiver, StoredTensor) else receiver
         if all(isinstance(each, Seq | Map) for each in options(inner)):
-            is_new = any(type(each) is Tensor for each in tensors(*given.all))
+            is_new = bool(new_tensors(*given.all))
             if name in containers.MUTATORS and (is_new or isinstance(receiver, StoredTensor)):
                 receiver = self.own_copy(function.value, receiver)
             parts = [x for x in options(self.opened(receiver)) if isinstance(x, Seq | Map)]
@@ -114,11 +110,7 @@ class Calls(Access):
             case Either():
                 known = [x for x in function.options if not isinstance(x, Const)]
                 known = [x for x in known if x is not UNKNOWN] or [UNKNOWN]
-                self.depth += 1
-                ways = self.fork(arguments.node, known, lambda each: self.call(each, arguments))
-                results = [way() for way in ways]
-                self.depth -= 1
-                return join(results)
+                return self.either(arguments.node, known, lambda each: self.call(each, arguments))
             case Closure():
                 return self._enter(function, arguments)
             case Partial():
@@ -144,11 +136,10 @@ class Calls(Access):
         return call_unseen(self, "", arguments)
 
     def _call_library(self, dotted: str, given: Arguments) -> Value:
-        self.activity += tf_name(dotted) is not None or SUPPORT in dotted
-        if (name := tf_name(dotted)) is not None:
-            return tensorflow.call_tensorflow(self, name, given)
-        if SUPPORT in dotted.split(".")[:-1]:
-            return tensorflow.call_support(self, dotted.partition(f"{SUPPORT}.")[2], given)
+        if api := entry_of(dotted):
+            self.activity += 1
+            call = tensorflow.call_support if api.is_added else tensorflow.call_tensorflow
+            return call(self, api, given)
         if dotted == "functools.partial" and given.args:
             return Partial(given.args[0], given.args[1:], given.named)
         if dotted == "collections.namedtuple" and len(given.args) > 1:
@@ -243,20 +234,16 @@ class Calls(Access):
             if lifted:
                 self.trace.frames.append(frame)
             self.run_body(node)
-        self.call_the_rest(frame)
+        if lifted:  # inner functions that nothing has called may be called by whoever gets them
+            held = (slot.value for slot in frame.slots.values())
+            self.uncalled += [x for x in held if isinstance(x, Closure) and x.outer is frame]
         if NONE in frame.results and tensors(*frame.results):
             self.execution.graph.may_give_none = True
         return bag(frame.yields) if frame.yields else join(_without_none(frame.results))
 
-    def call_the_rest(self, frame: Frame) -> None:
-        """Inner functions that nothing has called may be called by whoever gets them."""
-        if frame.lifted:
-            closures = [slot.value for slot in frame.slots.values()]
-            self.uncalled += [x for x in closures if isinstance(x, Closure) and x.outer is frame]
-
     def _hoist_new_tensors(self, given: Arguments) -> None:
         for source, value in given.sources.items():
-            if any(type(each) is Tensor for each in tensors(value)) and self.at_level:
+            if new_tensors(value) and self.at_level:
                 self.needs.edits.hoists[source] = self.module
                 raise self.declined(source, refusals.TANGLED, "this tensor needs a name of its own")
 

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from tfmigrate_rl.analysis.evaluation.methods import MethodKind, method_kind
 from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.analysis.names import SUPPORT, Definition
 from tfmigrate_rl.analysis.programs import Programs
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.session_needs import uses_ray
 from tfmigrate_rl.analysis.tf_api import Role, names_of
-from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.needs import Decisions, Needs
@@ -25,11 +24,9 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     ClassRef,
     Closure,
     Instance,
-    Kind,
     Partial,
     Placeholder,
     Value,
-    tf_objects,
 )
 
 _STEPS_AT_LEAST, _STEPS_OF_ONE = 100_000, 15_000
@@ -251,18 +248,15 @@ def _attributes(method: ast.FunctionDef) -> frozenset[str]:
 def _call(
     evaluator: SessionEvaluator, function: Value, node: ast.AST, *, is_method: bool = False
 ) -> None:
-    runs, frames = evaluator.trace.runs, evaluator.trace.frames
+    trace = evaluator.trace
     for _ in range(2):
-        known, older = len(runs), len(frames)
+        known, older = len(trace.runs), len(trace.frames)
         with evaluator.executing(Execution(evaluator.stack[0], ast.Pass())):
             evaluator.call(function, Arguments(node, is_open=True))
         # A second call shows whether an initializer resets what the first one left.
-        fetched = (fetch.value for run in runs[known:] for fetch in run.fetches)
-        if isinstance(function, ClassRef) or not any(
-            tf_objects(x, Kind.INITIALIZER) for x in fetched
-        ):
+        if isinstance(function, ClassRef) or not trace.initializes_since(known):
             break
-        if is_method and _builds_object(frames[older:]):
+        if is_method and _builds_object(trace.frames[older:]):
             break
 
 

@@ -64,10 +64,10 @@ class Expressions(Calls):
             case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
                 return self._arithmetic(*map(self.evaluate, (node.left, *node.comparators)))
             case ast.BoolOp():
-                return self._one_of(node, node.values)
+                return self.either(node, node.values, self.evaluate)
             case ast.IfExp():
                 self.evaluate(node.test)
-                return self._one_of(node, [node.body, node.orelse])
+                return self.either(node, [node.body, node.orelse], self.evaluate)
             case ast.Lambda():
                 return self.closure(node)
             case ast.Yield(value=ast.expr() as given):
@@ -89,12 +89,6 @@ class Expressions(Calls):
             if any(is_a(each, kind) for each in operands):
                 return TfObject(kind, execution=self.execution)
         return UNKNOWN
-
-    def _one_of(self, node: ast.expr, parts: list[ast.expr]) -> Value:
-        self.depth += 1
-        values = [way() for way in self.fork(node, parts, self.evaluate)]
-        self.depth -= 1
-        return join(values)
 
     def _slice(self, node: ast.Slice) -> Value:
         bounds = [self.evaluate(x) if x else NONE for x in (node.lower, node.upper, node.step)]
@@ -158,7 +152,7 @@ class Expressions(Calls):
             for condition in loop.ifs:
                 self.evaluate(condition)
                 self.refuse_effects(tensors(item), "it keeps only some of these ops")
-            with self.numbered(index), nullcontext() if exact else self.for_all_passes():
+            with self.within(index), nullcontext() if exact else self.for_all_passes():
                 exact &= body() if exact else self.twice_if_it_initializes(body)
         return exact and not loop.ifs
 

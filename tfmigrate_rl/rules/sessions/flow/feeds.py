@@ -13,6 +13,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     StoredTensor,
     Tensor,
     Value,
+    new_tensors,
     options,
     tensors,
     tf_objects,
@@ -21,11 +22,9 @@ from tfmigrate_rl.rules.sessions.naming import base_name
 
 
 def key_name(tensor: Tensor) -> str:
-    return (
-        base_name(tensor.target)
-        if isinstance(tensor, StoredTensor)
-        else getattr(tensor, "name", "")
-    )
+    if isinstance(tensor, StoredTensor):
+        return base_name(tensor.target)
+    return tensor.name if isinstance(tensor, Placeholder) else ""
 
 
 def name_inputs(value: Value, target: ast.expr) -> None:
@@ -51,7 +50,7 @@ def evaluate_key(state: State, node: ast.expr) -> Value:
     if isinstance(key, Placeholder) and key.is_whole:
         _note_pairing(state, node, key)
         return key
-    if any(type(each) is Tensor for each in found):
+    if new_tensors(key):
         if not (execution.graph.tensors or state.execution.graph.tensors):
             state.execution.reads.mentions |= execution.reads.mentions
         elif execution.graph.tensors:

@@ -23,7 +23,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     Tensor,
     Value,
     has,
-    leaves,
+    new_tensors,
     tensors,
 )
 
@@ -48,13 +48,10 @@ def finish(state: State, execution: Execution, *, is_header: bool) -> None:
         for x in each.parents
     )
     execution.is_graph = (
-        any(type(each) is Tensor for each in kept)
-        or has(execution.graph.tensors, *EFFECTS)
+        bool(new_tensors(*kept))
+        or execution.has(*EFFECTS)
         or outside
-        or bool(
-            execution.activities
-            & {Activity.LEAVES_SUMMARIES, Activity.LEAVES_UPDATES, Activity.TRACES_BACK}
-        )
+        or execution.has(Activity.LEAVES_SUMMARIES, Activity.LEAVES_UPDATES, Activity.TRACES_BACK)
         or (state.is_decided(Decision.GRAPH, node) and bool(kept))
     )
     if not execution.is_graph:
@@ -85,14 +82,8 @@ def finish(state: State, execution: Execution, *, is_header: bool) -> None:
             raise state.declined(mention, refusals.TANGLED, message)
     _provide_for_unset(needs, execution)
     if any(each.execution.nesting.passes for each in tensors(*execution.reads.mentions.values())):
-        check_apart(
-            state,
-            (
-                x
-                for each in (*execution.frame.built, execution)
-                for x in each.reads.mentions.items()
-            ),
-        )
+        together = (*execution.frame.built, execution)
+        check_apart(state, (x for each in together for x in each.reads.mentions.items()))
     execution.frame.built.append(execution)
     for text, slot in slots.items():
         if found := tensors(slot.value):
@@ -163,8 +154,12 @@ def make_certain(needs: Needs, frame: Frame, sources: list[Tensor]) -> None:
     """Build what branches define as one statement, so that it has one source."""
     for source in sources:
         if isinstance(source, StoredTensor) and source.execution.frame is frame:
-            branches = _branches_around(frame.module, source.execution.statement)
-            needs.decide(Decision.ATOMIC, *branches[:1])
+            for outer in frame.module.ancestors(source.execution.statement):
+                if isinstance(outer, ast.FunctionDef):
+                    break
+                if isinstance(outer, ast.If | ast.Try | ast.For | ast.While):
+                    needs.decide(Decision.ATOMIC, outer)
+                    break
 
 
 def _split_cases(needs: Needs, frame: Frame, sources: list[Tensor]) -> None:
@@ -178,23 +173,13 @@ def _split_cases(needs: Needs, frame: Frame, sources: list[Tensor]) -> None:
                 needs.decide(Decision.CASES, fork.node)
 
 
-def _branches_around(module: Module, statement: ast.stmt) -> list[ast.AST]:
-    found: list[ast.AST] = []
-    for outer in module.ancestors(statement):
-        if isinstance(outer, ast.FunctionDef):
-            break
-        if isinstance(outer, ast.If | ast.Try | ast.For | ast.While):
-            found.append(outer)
-    return found
-
-
 def _hoist_results(needs: Needs, module: Module, node: ast.expr, value: Value) -> None:
     parts = getattr(value, "items", None) or [each for _, each in getattr(value, "entries", ())]
     nodes = getattr(node, "elts", None) or (node.values if isinstance(node, ast.Dict) else [])
     if nodes and len(nodes) == len(parts):
         for each, part in zip(nodes, parts, strict=True):
             _hoist_results(needs, module, each, part)
-    elif any(type(each) is Tensor for each in leaves(value)):
+    elif new_tensors(value):
         needs.edits.hoists[node] = module
 
 
@@ -224,7 +209,7 @@ def _separate(state: State, execution: Execution) -> None:
 
 def _is_returned(execution: Execution) -> bool:
     slots = filter(None, (each.read() for each in execution.writes.stores.values()))
-    return any(type(each) is Tensor for each in tensors(*(slot.value for slot in slots)))
+    return bool(new_tensors(*(slot.value for slot in slots)))
 
 
 def control_dependencies(state: State, item: ast.AST) -> ast.Call | None:

@@ -4,7 +4,6 @@ import ast
 import itertools
 from collections.abc import Iterable
 
-from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.state import State
 from tfmigrate_rl.rules.sessions.flow.values import (
@@ -40,12 +39,11 @@ def _may_differ(state: State, first: ast.expr, second: ast.expr, tensor: Tensor)
     picks = [
         {ast.unparse(x) for x in ast.walk(node) if x in state.picks} for node in (first, second)
     ]
-    if (
-        picks[0] != picks[1]
-        or tensor.execution.frame is state.frame
-        or not _is_finished(state, tensor)
-    ):
-        return picks[0] != picks[1]
+    if picks[0] != picks[1]:
+        return True
+    is_still_open = set(tensor.execution.nesting.passes) <= set(state.passes)
+    if tensor.execution.frame is state.frame or is_still_open:
+        return False
     owners = [set(state.trace.values.get(node, ())) for node in (first, second)]
     if (
         isinstance(first, ast.Attribute)
@@ -62,10 +60,6 @@ def _root(node: ast.expr) -> str:
     return ast.unparse(node)
 
 
-def _is_finished(state: State, tensor: Tensor) -> bool:
-    return not set(tensor.execution.nesting.passes) <= set(state.passes)
-
-
 def check_key(state: State, feeds: Map, key: Value) -> None:
     """Keys become names, and the placeholders of all passes have the same one."""
     for each in tensors(key):
@@ -76,9 +70,4 @@ def check_key(state: State, feeds: Map, key: Value) -> None:
         is_older = not set(each.execution.nesting.passes) <= set(feeds.passes)
         if is_older and (is_repeated or is_in_loop):
             message = "one dict feeds the placeholders of several passes of a loop"
-            raise Declined(
-                state.execution.frame.module,
-                state.execution.statement,
-                refusals.UNKNOWN_FEED,
-                message,
-            )
+            raise state.execution.declined(refusals.UNKNOWN_FEED, message)

@@ -118,7 +118,7 @@ def list_variables(state: State, *, is_narrow: bool) -> Value:
 
 def call_layer(state: State, layer: TfObject, given: Arguments) -> Value:
     state.execution.activities.add(Activity.MAKES_VARIABLES)
-    if any(tf_objects(each, Kind.SYMBOL) for each in given.all):
+    if tf_objects(given.all, Kind.SYMBOL):
         return TfObject(Kind.SYMBOL)
     if Trait.UPDATES_LATER in layer.traits:
         leave_pending(state, Activity.LEAVES_UPDATES, given)
@@ -144,16 +144,9 @@ def collect_pending(state: State, what: Activity, collection: str | None = None)
     state.execution.graph.gathered += sources
     state.execution.activities.add(Activity.TRACES_BACK)
     for home in {execution.frame for execution in sources} - {state.execution.frame}:
-        if route := _route(
-            state, next(execution for execution in sources if execution.frame is home)
-        ):
+        if route := _route(state, next(x for x in sources if x.frame is home)):
             state.execution.graph.routes[home] = route
-    return [
-        each
-        for execution in sources
-        for each in execution.graph.tensors
-        if has([each], Trait.PENDING)
-    ]
+    return [each for x in sources for each in x.graph.tensors if Trait.PENDING in each.traits]
 
 
 def _route(state: State, source: Execution) -> tuple[ast.expr, StoredTensor] | None:
@@ -183,9 +176,8 @@ def _train(state: State, optimizer: Value, name: str, given: Arguments) -> Value
     state.respell(given.node, name)
     inputs = [optimizer, *given.all]
     if name != "apply_gradients":
-        inputs.append(
-            gradient := differentiate(state, given.get(0, "loss") or UNKNOWN, NONE, given)
-        )
+        gradient = differentiate(state, given.get(0, "loss") or UNKNOWN, NONE, given)
+        inputs.append(gradient)
         if name == "compute_gradients":
             return bag([Seq([gradient, TfObject(Kind.VARIABLE)])])
     state.execution.activities.add(Activity.MAKES_SLOTS)
@@ -201,7 +193,7 @@ def _write(state: Access, given: Arguments, how: str, *, changes: bool) -> Value
     state.respell(given.node, how)
     state.execution.has_run = True
     if changes:
-        sessions = [x for each in given.all for x in tf_objects(each, Kind.SESSION)]
+        sessions = tf_objects(given.all, Kind.SESSION)
         session = next(iter(sessions), None) or state.any_session()
         state.trace.events.append(Restore(state.module, given.node, session))
     return UNKNOWN

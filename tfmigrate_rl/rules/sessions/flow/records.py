@@ -9,15 +9,18 @@ from dataclasses import dataclass, field
 
 from tfmigrate_rl.analysis.evaluation import frames
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
     Instance,
+    Kind,
     Place,
     StoredTensor,
     Tensor,
     TfObject,
     Value,
+    tf_objects,
 )
 
 
@@ -157,6 +160,9 @@ class Execution:
         found = (self.activities, *(each.traits for each in self.graph.tensors))
         return any(not each.isdisjoint(wanted) for each in found)
 
+    def declined(self, refusal: Refusal, message: str) -> Declined:
+        return Declined(self.frame.module, self.statement, refusal, message)
+
     def is_conditional(self, mention: ast.expr) -> bool:
         """Whether the statement may be executed without evaluating it."""
         outer = [*self.frame.module.ancestors(mention)]
@@ -235,3 +241,8 @@ class Trace:
     """Whether all the variables of some scope were listed after that."""
     is_session: bool = False
     failure: Declined | None = None
+
+    def initializes_since(self, runs: int) -> bool:
+        """Whether an initializer has been fetched after that many runs."""
+        fetched = (fetch.value for run in self.runs[runs:] for fetch in run.fetches)
+        return bool(tf_objects(fetched, Kind.INITIALIZER))

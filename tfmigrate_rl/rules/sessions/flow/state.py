@@ -13,7 +13,6 @@ from typing import TypeVar
 from tfmigrate_rl.analysis import arguments
 from tfmigrate_rl.analysis.evaluation.evaluator import Evaluator
 from tfmigrate_rl.analysis.module import Comprehension, Module
-from tfmigrate_rl.analysis.names import Target
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.declined import Declined
@@ -67,7 +66,6 @@ class State(Evaluator[Value, Frame]):
         """The files that use TensorFlow, or import one that does."""
         self.execution = Execution(self.stack[0], ast.Pass())
         self.modules: dict[Module, Frame] = {}
-        self.targets: dict[ast.Name, Target | None] = {}
         self.instances: list[Instance] = []
         self.uncalled: list[Value] = []
         self.path: list[object] = []
@@ -124,8 +122,9 @@ class State(Evaluator[Value, Frame]):
             self.execution = outer
 
     @contextlib.contextmanager
-    def numbered(self, index: int) -> Iterator[None]:
-        self.path.append(index)
+    def within(self, step: ast.Call | int) -> Iterator[None]:
+        """A call, or the pass of an unrolled loop with this number."""
+        self.path.append(step)
         try:
             yield
         finally:
@@ -142,8 +141,7 @@ class State(Evaluator[Value, Frame]):
     def twice_if_it_initializes(self, follow: Callable[[], _Result]) -> _Result:
         """For what may be repeated. The second time shows whether it resets variables."""
         known, result = len(self.trace.runs), follow()
-        fetched = [fetch.value for run in self.trace.runs[known:] for fetch in run.fetches]
-        return follow() if any(tf_objects(x, Kind.INITIALIZER) for x in fetched) else result
+        return follow() if self.trace.initializes_since(known) else result
 
     def aside(self) -> contextlib.AbstractContextManager[Execution]:
         """Keep what an expression mentions and makes apart from its statement's."""
@@ -168,6 +166,13 @@ class State(Evaluator[Value, Frame]):
                 self.sides = outer
 
         return [functools.partial(side, index) for index in taken]
+
+    def either(self, node: ast.AST, ways: Sequence[_Way], follow: Callable[[_Way], Value]) -> Value:
+        """What an expression gives that takes one of these ways."""
+        self.depth += 1
+        values = [way() for way in self.fork(node, ways, follow)]
+        self.depth -= 1
+        return join(values)
 
     def _runs_once(self) -> bool:
         """For the object under construction, or in all."""
@@ -249,7 +254,7 @@ class State(Evaluator[Value, Frame]):
     def op(self, *inputs: Value, traits: tuple[Trait, ...] = ()) -> Value:
         if self.is_decided(Decision.EAGER, self.execution.statement):
             return TfObject(Kind.CONSTANT, traits=frozenset(traits))
-        variables = {x for each in inputs for x in tf_objects(each, Kind.VARIABLE)}
+        variables = set(tf_objects(inputs, Kind.VARIABLE))
         self.execution.graph.variables |= variables
         reads = (Trait.READS,) if variables else ()
         traits += (Trait.OP,) if EFFECTS.intersection(traits) - {Trait.ACTS} else ()
@@ -259,17 +264,12 @@ class State(Evaluator[Value, Frame]):
         for each in parents:
             if isinstance(each, Placeholder):
                 each.is_used = True
-        self.execution.graph.tensors.append(
-            Tensor(
-                self.execution,
-                parents,
-                frozenset(traits + reads),
-                (*self.path,),
-                self.builders(),
-                self.depth,
-            )
-        )
-        return self.execution.graph.tensors[-1]
+        site, own = (*self.path,), frozenset(traits + reads)
+        return self._add(Tensor(self.execution, parents, own, site, self.builders(), self.depth))
+
+    def _add(self, tensor: Tensor) -> Tensor:
+        self.execution.graph.tensors.append(tensor)
+        return tensor
 
     def check_choices(self, *values: Value) -> None:
         """A traced function runs every op that it builds, not only the one that it picks."""
@@ -289,8 +289,7 @@ class State(Evaluator[Value, Frame]):
 
     def refuse_effects(self, found: Iterable[Tensor], message: str) -> None:
         if has(found, Trait.OP):
-            execution = self.execution
-            raise Declined(execution.frame.module, execution.statement, refusals.TANGLED, message)
+            raise self.execution.declined(refusals.TANGLED, message)
 
     def opened(self, value: Value) -> Value:
         """What is inside a named value, for the statement at work to take apart."""
@@ -307,8 +306,7 @@ class State(Evaluator[Value, Frame]):
                 return join(self._reopened(each, whole) for each in value.options)
             case Tensor():
                 traits = value.traits & INHERITED | {Trait.PART}
-                self.execution.graph.tensors.append(Tensor(self.execution, (value,), traits))
-                return self.execution.graph.tensors[-1]
+                return self._add(Tensor(self.execution, (value,), traits))
         return value
 
 

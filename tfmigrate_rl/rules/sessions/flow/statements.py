@@ -1,8 +1,10 @@
 """Execute statements, and find out which of those in a lifted frame build graph."""
 
 import ast
+import functools
 from collections.abc import Callable
 
+from tfmigrate_rl.analysis.arguments import all_arguments
 from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
@@ -24,6 +26,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     bag,
     join,
     leaves,
+    new_tensors,
     tensors,
     tf_objects,
 )
@@ -95,7 +98,7 @@ class SessionEvaluator(Expressions):
         self.set(self.frame.slots, node.name, self.slot(value, node))
 
     def augment(self, node: ast.AugAssign, old: Value, added: Value) -> None:
-        if isinstance(old, Seq) and not any(type(each) is Tensor for each in tensors(added)):
+        if isinstance(old, Seq) and not new_tensors(added):
             more = self.items_of(added)
             old.exact = old.exact and more.exact and old.depth == self.depth
             items = old.items + more.items
@@ -118,25 +121,22 @@ class SessionEvaluator(Expressions):
         source = self.items_of(self.evaluate(node.iter)) if isinstance(node, ast.For) else bag([])
         made, runs = len(self.frame.built), len(self.trace.events)
 
-        def once(item: Value) -> Callable[[], bool]:
-            def body() -> bool:
-                if isinstance(node, ast.For):
-                    self.bind_item(node.target, item, source)
-                else:
-                    self.evaluate(node.test)
-                self.block(node.body)
-                return True
-
-            return body
+        def once(item: Value) -> bool:
+            if isinstance(node, ast.For):
+                self.bind_item(node.target, item, source)
+            else:
+                self.evaluate(node.test)
+            self.block(node.body)
+            return True
 
         self.loops += 1
         matters = tensors(source) or any(isinstance(each, Instance) for each in source.items)
         if source.exact and matters and len(source.items) <= UNROLLED:
             for index, item in enumerate(source.items):
-                with self.numbered(index):
-                    once(item)()
+                with self.within(index):
+                    once(item)
         else:
-            body = once(join(source.items))
+            body = functools.partial(once, join(source.items))
             before, frames = self._variables(), len(self.trace.frames)
             with self.for_all_passes():
                 self.branches(body, lambda: True)
@@ -190,7 +190,7 @@ class SessionEvaluator(Expressions):
         return goes_on
 
     def _depend(self, node: ast.With, call: ast.Call) -> None:
-        given = next(iter([*call.args, *(each.value for each in call.keywords)]), None)
+        given = next(iter(all_arguments(call)), None)
         if given is None or not self.is_decided(Decision.SPLIT, node) or self.frame.in_atomic:
             self.controls = [*self.controls, *tensors(self.evaluate(call))]
             return

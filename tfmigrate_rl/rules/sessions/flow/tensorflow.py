@@ -3,11 +3,10 @@
 import ast
 
 from tfmigrate_rl.analysis.names import External
-from tfmigrate_rl.analysis.tf_api import Effect, Entry, Result, Role, added_entry, entry, entry_of
+from tfmigrate_rl.analysis.tf_api import Effect, Entry, Result, Role, entry_of
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow import objects, summaries
 from tfmigrate_rl.rules.sessions.flow.access import Access
-from tfmigrate_rl.rules.sessions.flow.containers import items_of
 from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
@@ -55,14 +54,12 @@ _LAYER_TRAITS = {
 }
 
 
-def call_tensorflow(state: Access, name: str, given: Arguments) -> Value:
-    api = entry(name)
+def call_tensorflow(state: Access, api: Entry, given: Arguments) -> Value:
     if found := _of_sessions(state, api, given) or _of_state(state, api, given):
         return found
-    if any(tf_objects(each, *SESSION_KINDS) for each in given.all):
-        raise state.declined(
-            given.node, refusals.ESCAPES, f"tf.{name} is given the session or graph"
-        )
+    if tf_objects(given.all, *SESSION_KINDS):
+        message = f"tf.{api.name} is given the session or graph"
+        raise state.declined(given.node, refusals.ESCAPES, message)
     return _of_graph(state, api, given) or _of_libraries(state, api, given)
 
 
@@ -101,7 +98,7 @@ def _placeholder(state: Access, given: Arguments) -> Value | None:
     state.lift()
     if not isinstance(given.node, ast.Call):
         return None
-    if tensors(*given.all) or any(tf_objects(each, Kind.VARIABLE) for each in given.all):
+    if tensors(*given.all) or tf_objects(given.all, Kind.VARIABLE):
         state.respell(given.node, "computed_default")
         return state.op(*given.all)
     state.execution.lifted_calls.append(given.node)
@@ -109,7 +106,7 @@ def _placeholder(state: Access, given: Arguments) -> Value | None:
 
 
 def _grouped_initializers(state: Access, given: Arguments) -> Value | None:
-    starts = [x for each in given.all for x in tf_objects(each, Kind.INITIALIZER)]
+    starts = tf_objects(given.all, Kind.INITIALIZER)
     if not starts:
         return None
     origins = tuple(x for each in starts for x in each.origins)
@@ -157,7 +154,7 @@ def _of_graph(state: Access, api: Entry, given: Arguments) -> Value | None:
 
 def _of_libraries(state: Access, api: Entry, given: Arguments) -> Value:
     """Keras, datasets, plain Python, and then any other operation."""
-    is_symbolic = any(tf_objects(each, Kind.SYMBOL) for each in given.all)
+    is_symbolic = tf_objects(given.all, Kind.SYMBOL)
     if is_symbolic and api.role is not Role.KERAS_MODEL:
         return TfObject(Kind.SYMBOL)
     if Effect.LOADS_WEIGHTS in api.effects:
@@ -189,8 +186,7 @@ def make_optimizer(state: State, given: Arguments) -> Value:
     return TfObject(Kind.OPTIMIZER)
 
 
-def call_support(state: Access, name: str, given: Arguments) -> Value:
-    api = added_entry(name)
+def call_support(state: Access, api: Entry, given: Arguments) -> Value:
     match api.role:
         case Role.VARIABLE | Role.NAMED_VARIABLE:
             return _variable(state, given)
@@ -249,7 +245,7 @@ def _variable(state: State, given: Arguments) -> Value:
     state.needs.decide(
         Decision.EAGER, *(x.execution.statement for x in sources if isinstance(x, StoredTensor))
     )
-    constants = [x for each in given.all for x in tf_objects(each, Kind.CONSTANT)]
+    constants = tf_objects(given.all, Kind.CONSTANT)
     if has(sources, Trait.RANDOM) or any(Trait.RANDOM in each.traits for each in constants):
         state.trace.redrawn.append((state.module, given.node))
     return TfObject(Kind.VARIABLE)
@@ -257,7 +253,7 @@ def _variable(state: State, given: Arguments) -> Value:
 
 def _operation(state: State, api: Entry, given: Arguments, traits: tuple[Trait, ...] = ()) -> Value:
     inputs = given.all
-    is_fixed = not tensors(*inputs) and not any(tf_objects(x, Kind.VARIABLE) for x in inputs)
+    is_fixed = not tensors(*inputs) and not tf_objects(inputs, Kind.VARIABLE)
     if (
         is_fixed
         and api.role is Role.CONSTANT
@@ -278,7 +274,7 @@ def _operation(state: State, api: Entry, given: Arguments, traits: tuple[Trait, 
             return bag([result])
         case Result.PAIR | Result.LIST_AND_SINGLE:
             first = result if api.result is Result.PAIR else bag([result])
-            return Seq([first, state.op(*items_of(state, Seq(inputs)).items)])
+            return Seq([first, state.op(*inputs)])
         case Result.OUTPUTS_AND_STATE:
             return Seq([result, state.op(result)])
     return result

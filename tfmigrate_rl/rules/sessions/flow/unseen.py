@@ -44,9 +44,9 @@ def call_unseen(state: State, dotted: str, given: Arguments) -> Value:
         passed = args.items if args.exact else []
         state.call(target, Arguments(given.node, passed, is_open=True))
         return UNKNOWN
-    if any(tf_objects(each, *SESSION_KINDS, Kind.INITIALIZER, Kind.ACTION) for each in given.all):
+    if tf_objects(given.all, *SESSION_KINDS, Kind.INITIALIZER, Kind.ACTION):
         raise _escapes(state, given, "is given the session or graph")
-    if any(tf_objects(each, Kind.LAYER) for each in given.all):
+    if tf_objects(given.all, Kind.LAYER):
         state.execution.activities.add(Activity.MAKES_VARIABLES)
     for each in (leaf for value in given.all for leaf in leaves(value)):
         if isinstance(each, Closure | Partial):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from tfmigrate_rl.analysis.evaluation.containers import Items
 from tfmigrate_rl.analysis.module import Function, Module
 from tfmigrate_rl.analysis.names import Definition, Target
+from tfmigrate_rl.analysis.transitive import reachable
 from tfmigrate_rl.rules.sessions.flow.traits import Trait
 
 if TYPE_CHECKING:
@@ -157,8 +158,6 @@ INHERITED = frozenset({Trait.VOID, Trait.OPTIMIZER, Trait.OP})
 
 @dataclass(eq=False)
 class Placeholder(Tensor):
-    """A placeholder."""
-
     name: str = ""
     many: bool = False
     """It stands for all the placeholders that a loop makes."""
@@ -262,8 +261,14 @@ def tensors(*values: Value) -> list[Tensor]:
     return [each for value in values for each in leaves(value) if isinstance(each, Tensor)]
 
 
-def tf_objects(value: Value, *kinds: Kind) -> list[TfObject]:
-    return [each for each in leaves(value) if isinstance(each, TfObject) and each.kind in kinds]
+def new_tensors(*values: Value) -> list[Tensor]:
+    """Those that are no placeholder, and that no finished statement has stored."""
+    return [each for each in tensors(*values) if type(each) is Tensor]
+
+
+def tf_objects(values: Value | Iterable[Value], *kinds: Kind) -> list[TfObject]:
+    held = leaves(values) if isinstance(values, Value) else (x for v in values for x in leaves(v))
+    return [each for each in held if isinstance(each, TfObject) and each.kind in kinds]
 
 
 def is_a(value: Value, *kinds: Kind) -> bool:
@@ -272,15 +277,9 @@ def is_a(value: Value, *kinds: Kind) -> bool:
 
 def ancestry(roots: Iterable[Tensor], stops: Iterable[Tensor] = ()) -> set[Tensor]:
     """The roots and all that they depend on, short of `stops`."""
-    seen = set(stops)
-    found: set[Tensor] = set()
-    queue = list(roots)
-    while queue:
-        if (current := queue.pop()) not in seen:
-            seen.add(current)
-            found.add(current)
-            queue += current.parents
-    return found
+    ends = set(stops)
+    found = reachable(roots, lambda tensor: () if tensor in ends else tensor.parents)
+    return set(found) - ends
 
 
 def has(found: Iterable[Tensor], *traits: Trait) -> bool:
