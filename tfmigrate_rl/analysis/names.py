@@ -66,7 +66,7 @@ class Resolver:
         self._modules, self._imports = modules, imports
         self.settled = {} if settled is None else settled
         """The answers that took no other file to find, and so outlast changes to the others."""
-        self.crossings = 0
+        self.unsettled_count = 0
         """Grows with each answer that is not settled."""
         self._known: dict[ast.AST, Target | None] = {}
         self._searching: set[tuple[Module, str]] = set()
@@ -76,14 +76,14 @@ class Resolver:
         if node in self.settled:
             return self.settled[node]
         if node in self._known:
-            self.crossings += 1
+            self.unsettled_count += 1
             return self._known[node]
         if type(node) not in _RESOLVABLE:
             return None
-        before = self.crossings
+        before = self.unsettled_count
         self._known[node] = None  # an alias cycle ends here
         found = self._resolve(module, node)
-        if self.crossings == before:
+        if self.unsettled_count == before:
             del self._known[node]
             self.settled[node] = found
         else:
@@ -95,7 +95,7 @@ class Resolver:
             return External(f"{target.dotted}.{name}")
         if not isinstance(target, Package):
             return None
-        self.crossings += 1
+        self.unsettled_count += 1
         path = self._imports.file(target.location)
         module = self._modules.get(path) if path else None
         found = self.global_name(module, name) if module else None

@@ -150,9 +150,9 @@ class Project:
         for name in [each for each in module.nodes(ast.Name) if each.id in wanted]:
             if isinstance(name.ctx, ast.Load):
                 node = module.with_attributes(name)
-                before = self.names.crossings
+                before = self.names.unsettled_count
                 symbol = self._symbol(module, name, node)
-                if self.names.crossings != before:
+                if self.names.unsettled_count != before:
                     found.append((name, node, None))
                 elif symbol is not None:
                     found.append((name, node, symbol))

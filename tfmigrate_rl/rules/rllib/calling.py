@@ -216,7 +216,7 @@ class Caller(Expressions):
         if function.closure is not None or function.source is None:
             return True
         carries = any(value.kind is Kind.SELF or any(value.leaves()) for value in given)
-        return carries or self.catalogue.matters(function.source)
+        return carries or self.catalogue.makes_weights(function.source)
 
     def _unknown(self, callee: Value, given: list[Value], dotted: str | None) -> Value:
         label = f"{callee.label}({', '.join(value.label for value in given)})"

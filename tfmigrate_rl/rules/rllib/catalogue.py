@@ -126,7 +126,7 @@ def member(cls: Definition, name: str) -> ast.AST | None:
 class Catalogue:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._matters: dict[Definition, bool] = {}
+        self._makes_weights: dict[Definition, bool] = {}
 
     def made_by(self, target: Target | None) -> Kind | None:
         """The kind of thing that calling `target` makes, if that is known."""
@@ -143,20 +143,20 @@ class Catalogue:
         bases = [tf_name(name) or "" for name in project.base_names(target)]
         inherits = any(_made_by_library(name) is Kind.LAYER for name in project.base_names(target))
         inherits = inherits and not any(name.endswith("layers.Layer") for name in bases)
-        if not inherits and not any(map(self.matters, own_classes(project, target))):
+        if not inherits and not any(map(self.makes_weights, own_classes(project, target))):
             return Kind.PLAIN
         if any(name.endswith(("Model", "Sequential")) for name in bases):
             return Kind.MODEL
         is_module = inherits or project.is_keras_layer(target) or "Module" in bases
         return Kind.LAYER if is_module else Kind.HOLDER
 
-    def matters(self, code: Definition) -> bool:
+    def makes_weights(self, code: Definition) -> bool:
         """Whether a function, class or variable makes weights, or names something that does."""
-        if code not in self._matters:
-            self._matters[code] = False  # recursion ends here
+        if code not in self._makes_weights:
+            self._makes_weights[code] = False  # recursion ends here
             root = code.module.assigned(code.node) or code.node
-            self._matters[code] = any(self._mentions(code.module, n) for n in ast.walk(root))
-        return self._matters[code]
+            self._makes_weights[code] = any(self._mentions(code.module, n) for n in ast.walk(root))
+        return self._makes_weights[code]
 
     def _mentions(self, module: Module, node: ast.AST) -> bool:
         if isinstance(node, ast.Attribute) and node.attr in ("add_weight", "add_variable"):
@@ -168,7 +168,7 @@ class Catalogue:
             return (from_table(helper) or self.made_by(target)) is not None
         if isinstance(target, Definition):
             is_global = target.module.namespace(target.node) is target.module.globals
-            return is_global and self.matters(target)
+            return is_global and self.makes_weights(target)
         if not isinstance(target, External) or isinstance(module.parent(node), ast.ClassDef):
             return False
         made = _made_by_library(target.dotted)
@@ -205,7 +205,7 @@ class Catalogue:
                 return True
             is_variable = made is Kind.VARIABLE or text.endswith(".add_weight")
             waiting |= made in (Kind.LAYER, Kind.MODEL) or (is_variable and not early)
-        return not waiting and any(map(self.matters, own_classes(self.project, cls)))
+        return not waiting and any(map(self.makes_weights, own_classes(self.project, cls)))
 
     def _calls(self, cls: Definition) -> Iterator[tuple[Module, ast.Call, Kind | None]]:
         """Those in the class and in its bases, each with what it makes."""

@@ -118,7 +118,9 @@ class Expressions(Evaluator[Value, Frame]):
             assigned = target.module.assigned(target.node)
             if isinstance(target.node, ast.FunctionDef):
                 self.globals[target] = Value(Kind.FUNCTION, text, source=target)
-            elif assigned is not None and (self.catalogue.matters(target) or _is_empty(assigned)):
+            elif assigned is not None and (
+                self.catalogue.makes_weights(target) or _is_empty(assigned)
+            ):
                 with self.inside(self.module_frame(target.module)):
                     self.globals[target] = self.evaluate(assigned)
         return self.globals[target]

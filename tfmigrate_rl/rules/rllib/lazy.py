@@ -50,7 +50,7 @@ Use = tuple[Module, ast.Name | ast.Attribute | ast.alias]
 
 
 @dataclass(eq=False)
-class _Made:
+class _MadeAtImport:
     module: Module
     statement: ast.Assign | ast.AnnAssign
     target: ast.Name
@@ -82,8 +82,8 @@ def _run(step: Step) -> None:
 
 def _made_at_import(
     known: catalogue.Catalogue, module: Module, classes: set[ast.AST]
-) -> list[_Made]:
-    found: list[_Made] = []
+) -> list[_MadeAtImport]:
+    found: list[_MadeAtImport] = []
 
     def makes(node: ast.AST) -> bool:
         if not isinstance(node, ast.expr) or module.function(node) is not None:
@@ -99,7 +99,7 @@ def _made_at_import(
                 case ast.Assign([ast.Name() as target], value) | ast.AnnAssign(
                     ast.Name() as target, _, ast.expr() as value
                 ) if any(map(makes, ast.walk(value))):
-                    found.append(_Made(module, statement, target, value, owner))
+                    found.append(_MadeAtImport(module, statement, target, value, owner))
                     found[-1].uses = list(_uses(known.project, found[-1]))
     # What no function uses is a script's own business.
     return found if any(m.function(use) for each in found for m, use in each.uses) else []
@@ -111,14 +111,14 @@ def _builds(known: catalogue.Catalogue, module: Module, call: ast.Call, seen: se
     if not (isinstance(target, Definition) and isinstance(target.node, ast.FunctionDef)):
         is_keras = (known.project.tf(module, call.func) or "").startswith("keras.layers.")
         return is_keras or known.made_by(target) in OWNERS | {Kind.TENSOR}
-    if target.node in seen or not known.matters(target):
+    if target.node in seen or not known.makes_weights(target):
         return False
     seen.add(target.node)
     own = target.module.calls_in(target.node)
     return any(_builds(known, target.module, node, seen) for node in own)
 
 
-def _uses(project: Project, made: _Made) -> Iterator[Use]:
+def _uses(project: Project, made: _MadeAtImport) -> Iterator[Use]:
     name, definition = made.target.id, Definition(made.module, made.target)
     if made.owner:
         space = made.module.namespace(made.target)
@@ -144,7 +144,7 @@ def _uses(project: Project, made: _Made) -> Iterator[Use]:
                 yield module, use
 
 
-def _check(project: Project, made: _Made, group: list[_Made]) -> None:
+def _check(project: Project, made: _MadeAtImport, group: list[_MadeAtImport]) -> None:
     def refuse(module: Module, node: ast.AST, cause: str) -> Declined:
         return Declined(module, node, NEEDED_AT_IMPORT, cause)
 
@@ -174,7 +174,7 @@ def _check(project: Project, made: _Made, group: list[_Made]) -> None:
             raise refuse(cls.module, other, "a subclass replaces it")
 
 
-def _getter_name(made: _Made) -> str:
+def _getter_name(made: _MadeAtImport) -> str:
     name = made.target.id.lower()
     modules = {made.module, *(module for module, _ in made.uses)}
     taken = any(
@@ -186,7 +186,7 @@ def _getter_name(made: _Made) -> str:
     return made.target.id if taken or exported or is_reserved else name
 
 
-def _make_lazy(step: Step, made: _Made) -> None:
+def _make_lazy(step: Step, made: _MadeAtImport) -> None:
     module, old, new = made.module, made.target.id, _getter_name(made)
     editor = step.editor(module)
     for other, use in made.uses:
@@ -216,7 +216,7 @@ def _make_lazy(step: Step, made: _Made) -> None:
     step.tie(module, *(other for other, _ in made.uses))
 
 
-def _set_apart(step: Step, module: Module, group: list[_Made]) -> None:
+def _set_apart(step: Step, module: Module, group: list[_MadeAtImport]) -> None:
     """Give the new functions the blank lines that definitions have around them."""
     lines = module.text.split("\n")
     wanted = {

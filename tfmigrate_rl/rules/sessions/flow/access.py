@@ -164,7 +164,7 @@ class Access(State):
         return self.any_session() if SESSION_NAME.fullmatch(name) else UNKNOWN
 
     def any_session(self) -> TfObject:
-        self.activity += 1
+        self.tf_events += 1
         self.session = self.session or TfObject(Kind.SESSION)
         return self.session
 
@@ -175,7 +175,7 @@ class Access(State):
         found = containers.item(self, container, key)
         inner = getattr(container, "inner", container)
         if isinstance(inner, Seq | Map) and not (inner.exact and isinstance(key, Const)):
-            self.picks.add(node)
+            self.open_subscripts.add(node)
             self.refuse_effects(new_tensors(found), "it picks among ops that are built together")
         is_single = isinstance(container, Map | Seq) and container.exact and isinstance(key, Const)
         if is_single and node.value in self.execution.reads.mentions:

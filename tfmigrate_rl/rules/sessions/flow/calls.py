@@ -137,7 +137,7 @@ class Calls(Access):
 
     def _call_library(self, dotted: str, given: Arguments) -> Value:
         if api := entry_of(dotted):
-            self.activity += 1
+            self.tf_events += 1
             call = tensorflow.call_support if api.is_added else tensorflow.call_tensorflow
             return call(self, api, given)
         if dotted == "functools.partial" and given.args:
@@ -203,16 +203,16 @@ class Calls(Access):
         if len(self.stack) > _DEEPEST or sum(each.node is node for each in self.stack) > 1:
             return self.op(*given.all) if tensors(*given.all) else UNKNOWN
         self.execution.activities.add(Activity.RUNS_PYTHON)
-        if module not in self.followed and not any(map(_matters, given.all)):
+        if module not in self.followed and not any(map(_may_touch_graph, given.all)):
             return UNKNOWN
         values = [x for each in given.all for x in leaves(each) if x is not UNKNOWN]
         key = (node, function.outer, *(x for x in values if not isinstance(x, Const)))
-        if key in self.idle:
-            return self.idle[key]
-        activity, known = self.activity, len(self.instances)
+        if key in self.inert_results:
+            return self.inert_results[key]
+        tf_events, known = self.tf_events, len(self.instances)
         result = self._follow(function, given)
-        if (activity, known) == (self.activity, len(self.instances)) and _is_inert(result):
-            self.idle[key] = result
+        if (tf_events, known) == (self.tf_events, len(self.instances)) and _is_inert(result):
+            self.inert_results[key] = result
         return result
 
     def _follow(self, function: Closure, given: Arguments) -> Value:
@@ -263,7 +263,7 @@ class Calls(Access):
             self.frame.slots[parameter.arg] = self.slot(value, parameter)
 
 
-def _matters(value: Value) -> bool:
+def _may_touch_graph(value: Value) -> bool:
     holders = (Closure, Partial, Instance, ClassRef)
     if any(isinstance(each, holders) and not _is_plain(each) for each in leaves(value)):
         return True

@@ -46,34 +46,34 @@ class _Round:
 class Entries:
     def __init__(self, project: Project, keeps_tf1: Callable[[Trace], bool]) -> None:
         self._project, self._keeps_tf1 = project, keeps_tf1
-        self._doomed: dict[ast.AST, list[Trace]] = {}
+        self._staying_tf1: dict[ast.AST, list[Trace]] = {}
         """No decision will help these, so they are followed once."""
-        self._idle: set[ast.AST] = set()
+        self._sessionless: set[ast.AST] = set()
         """The entry points that were found to have nothing to do with a session."""
         self._exhausted: list[Trace] = []
         self._abandoned: dict[Module, Declined] = {}
         """The graph code of programs that were too long to follow. All that uses it stays."""
         candidates = [m for m in project if not uses_ray(m) and m.path.stem != SUPPORT]
-        self._signed = {module for module in candidates if self._has_signs(module)}
-        if not self._signed:
+        self._with_graphs = {module for module in candidates if self._has_graph_code(module)}
+        if not self._with_graphs:
             return
         programs = Programs(project)
-        reach = {module: {module, *programs.imported(module)} for module in project}
-        self._followed = {m for m in project if any(map(project.tf_references, reach[m]))}
-        self._followed |= self._signed
-        self._reach = reach
+        loaded = {module: {module, *programs.imported(module)} for module in project}
+        self._followed = {m for m in project if any(map(project.tf_references, loaded[m]))}
+        self._followed |= self._with_graphs
+        self._loaded = loaded
         self._budget = _STEPS_AT_LEAST + sum(m.text.count("\n") for m in self._followed) * 5
-        self._starts = [m for m in candidates if not reach[m].isdisjoint(self._signed)]
+        self._starts = [m for m in candidates if not loaded[m].isdisjoint(self._with_graphs)]
         self._starts.sort(key=lambda module: module not in programs.scripts)
 
     def __bool__(self) -> bool:
-        return bool(self._signed)
+        return bool(self._with_graphs)
 
-    def _has_signs(self, module: Module) -> bool:
+    def _has_graph_code(self, module: Module) -> bool:
         if not any(word in module.text for word in ("ession", "placeholder", "sess", "feed_dict")):
             return False
-        signs = names_of(Role.SESSION, Role.PLACEHOLDER, rewritten=True)
-        named = any(name in signs for _, name in self._project.tf_references(module))
+        makers = names_of(Role.SESSION, Role.PLACEHOLDER, rewritten=True)
+        named = any(name in makers for _, name in self._project.tf_references(module))
         calls = (
             ast.unparse(x)
             for x in module.nodes(ast.Call)
@@ -86,31 +86,33 @@ class Entries:
     ) -> tuple[list[Trace], Needs]:
         """The traces of the entry points that have to do with a session, and what they need."""
         found: list[SessionEvaluator] = []
-        doomed = [trace for cases in self._doomed.values() for trace in cases]
-        done = {node for trace in doomed for node in trace.executed}
+        staying = [trace for cases in self._staying_tf1.values() for trace in cases]
+        done = {node for trace in staying for node in trace.executed}
         current = _Round(Needs(set(decisions)), done)
-        doomed = [each for each in doomed if not is_skipped(*each.entry)]
+        staying = [each for each in staying if not is_skipped(*each.entry)]
         # Methods get made-up arguments only once it is clear that no script calls them.
         for wave in self._waves():
             started: list[list[SessionEvaluator]] = []
             for module, node in wave:
                 is_done = (
-                    node in self._idle
-                    or node in self._doomed
+                    node in self._sessionless
+                    or node in self._staying_tf1
                     or (node in done and not _has_main(node))
                 )
-                is_done = is_done or not self._reach[module].isdisjoint(self._abandoned)
+                is_done = is_done or not self._loaded[module].isdisjoint(self._abandoned)
                 if not is_done and not is_skipped(module, node):
                     started.append([self._begin(Trace((module, node)), current)])
             for cases in started:
                 self._finish(cases, current)
                 found += cases
         if not any(each.trace.failure for each in found if not each.trace.is_session):
-            self._idle.update(each.trace.entry[1] for each in found if not each.trace.is_session)
+            self._sessionless.update(
+                each.trace.entry[1] for each in found if not each.trace.is_session
+            )
         traces = [x.trace for x in found if x.trace.is_session and x.trace not in self._exhausted]
         for entry in dict.fromkeys(each.entry[1] for each in traces if self._keeps_tf1(each)):
-            self._doomed[entry] = [each for each in traces if each.entry[1] is entry]
-        traces += doomed
+            self._staying_tf1[entry] = [each for each in traces if each.entry[1] is entry]
+        traces += staying
         for trace in traces:
             causes = (self._abandoned.get(module) for module in trace.executed.values())
             trace.failure = trace.failure or next(filter(None, causes), None)
@@ -154,7 +156,7 @@ class Entries:
         except RecursionError:
             message = "the program is too long to follow"
             trace.failure = trace.failure or Declined(*trace.entry, refusals.TANGLED, message)
-            trace.abandoned = self._reach[trace.entry[0]] & self._signed
+            trace.abandoned = self._loaded[trace.entry[0]] & self._with_graphs
             self._abandoned |= dict.fromkeys(trace.abandoned, trace.failure)
             self._exhausted.append(trace)
         self._budget -= allowed - evaluator.steps_left

@@ -36,10 +36,11 @@ def check_apart(state: State, mentions: Iterable[tuple[ast.expr, Value]]) -> Non
 
 
 def _may_differ(state: State, first: ast.expr, second: ast.expr, tensor: Tensor) -> bool:
-    picks = [
-        {ast.unparse(x) for x in ast.walk(node) if x in state.picks} for node in (first, second)
+    subscripts = [
+        {ast.unparse(x) for x in ast.walk(node) if x in state.open_subscripts}
+        for node in (first, second)
     ]
-    if picks[0] != picks[1]:
+    if subscripts[0] != subscripts[1]:
         return True
     is_still_open = set(tensor.execution.nesting.passes) <= set(state.passes)
     if tensor.execution.frame is state.frame or is_still_open:

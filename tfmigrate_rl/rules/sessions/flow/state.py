@@ -75,11 +75,11 @@ class State(Evaluator[Value, Frame]):
         self.depth = self.loops = 0
         self.sides: Sides = ()
         self.passes: tuple[object, ...] = ()
-        self.picks: set[ast.Subscript] = set()
+        self.open_subscripts: set[ast.Subscript] = set()
         """The subscripts that take any one of a container's items."""
-        self.activity = 0
+        self.tf_events = 0
         """Grows whenever something happens that has to do with TensorFlow."""
-        self.idle: dict[tuple[object, ...], Value] = {}
+        self.inert_results: dict[tuple[object, ...], Value] = {}
         """The results of calls during which it did not."""
         self._journals: list[dict[tuple[int, str], tuple[Slots, Slot | None]]] = []
 
@@ -204,7 +204,7 @@ class State(Evaluator[Value, Frame]):
         if slot.value is UNKNOWN or isinstance(slot.value, Const):
             return slot.value
         inside = [x for x in leaves(slot.value) if isinstance(x, (Tensor, TfObject))]
-        self.activity += bool(inside)
+        self.tf_events += bool(inside)
         found = [x for x in inside if isinstance(x, Tensor)]
         if not found:
             return slot.value
@@ -259,7 +259,7 @@ class State(Evaluator[Value, Frame]):
         reads = (Trait.READS,) if variables else ()
         traits += (Trait.OP,) if EFFECTS.intersection(traits) - {Trait.ACTS} else ()
         parents = (*tensors(*inputs), *self.controls)
-        self.activity += 1
+        self.tf_events += 1
         self.check_choices(*inputs)
         for each in parents:
             if isinstance(each, Placeholder):
