@@ -16,11 +16,22 @@ from tfmigrate_rl.verify.verifier import Verifier
 os.environ["TFMIGRATE_DEBUG"] = "1"
 
 NEEDS = {"tensorflow": "tensorflow", "rllib": "ray"}
+COSTLY = (*NEEDS, "tf1", "tools", "slow")
 
 
 def pytest_sessionstart():
     # Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the tool anew.
     compileall.compile_dir(tfmigrate_rl.__path__[0], quiet=1)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test is quick unless it has a marker that says what it costs."""
+    for item in items:
+        if "scripts" in item.fixturenames:  # it starts a fork server
+            item.add_marker("slow")
+        if not any(map(item.get_closest_marker, COSTLY)):
+            item.add_marker("quick")
 
 
 def pytest_runtest_setup(item):

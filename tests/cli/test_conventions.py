@@ -54,6 +54,7 @@ def test_help_imports_nothing_of_the_tool_but_its_command_line():
     assert heavy == {"tfmigrate_rl.cli"}
 
 
+@pytest.mark.slow
 def test_colour_and_progress_are_for_a_terminal(monkeypatch):
     write(".", SPELLING + "# \x1b[2J [red]x[/red]\n")
     shown = on_a_terminal("diff", ".")
@@ -67,6 +68,7 @@ def test_colour_and_progress_are_for_a_terminal(monkeypatch):
     assert not any(f"\x1b[{style}" in plain for style in ("1m", "31m", "32m", "36m"))
 
 
+@pytest.mark.slow
 def test_a_locale_without_a_paths_letters_still_gets_the_report(monkeypatch):
     write(".", {"模型.py": SPELLING})
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
@@ -74,6 +76,7 @@ def test_a_locale_without_a_paths_letters_still_gets_the_report(monkeypatch):
     assert done.stdout.startswith(r"\u6a21\u578b.py:5: TFM401")
 
 
+@pytest.mark.slow
 def test_bash_completes_commands_and_codes(program):
     launcher = Path("tfmigrate-rl").absolute()
     launcher.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m tfmigrate_rl "$@"\n')

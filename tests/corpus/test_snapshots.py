@@ -5,6 +5,8 @@ import pytest
 from tests.corpus.programs import ADDED_MODULE, PROGRAMS, definitions
 from tests.projects import REPOSITORY
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_migration_is_whole_and_is_the_expected_one(name):

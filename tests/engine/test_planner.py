@@ -47,6 +47,7 @@ def check_jobs(folder, fate):
     assert [needed in together.changes for c in together.changes for needed in c.needs] == [True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fate", ["lives", "dies"])
 def test_jobs_give_the_same_plan(tmp_path, fate):
     code = "import pathlib, sys, tests.engine.test_planner as t; "

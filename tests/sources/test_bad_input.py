@@ -45,6 +45,7 @@ def planned(folder, content):
     return planner.plan([folder], Target())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", BAD, ids=lambda code: ascii(code[:24]))
 def test_it_is_an_error_only_with_a_sign_of_tensorflow(tmp_path, code):
     plan = planned(tmp_path, IMPORT + code)

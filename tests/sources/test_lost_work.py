@@ -14,6 +14,8 @@ from tfmigrate_rl.engine.applying import write as write_changes
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.sources import journal
 
+pytestmark = pytest.mark.slow
+
 NET = """
     import tensorflow as tf
     {imports}

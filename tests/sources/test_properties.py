@@ -6,6 +6,7 @@ import re
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -18,6 +19,8 @@ from tfmigrate_rl.analysis.skimming import possible_imports
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.sources.source import Source
+
+pytestmark = pytest.mark.slow
 
 FOLDERS = [*REPOSITORY.glob("corpus/*/src"), *REPOSITORY.glob("tests/verify/migrations/*/old")]
 WRITTEN = [{p.name: p.read_text() for p in sorted(f.glob("*.py"))} for f in sorted(FOLDERS)]

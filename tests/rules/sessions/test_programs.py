@@ -7,6 +7,8 @@ import pytest
 from tests.corpus.programs import ADDED_MODULE, PROGRAMS
 from tfmigrate_rl.editing.layout import comments
 
+pytestmark = pytest.mark.slow
+
 TF1_WORDS = r"\b(Session|feed_dict|placeholder|variable_scope|get_collection|compat)\b"
 
 

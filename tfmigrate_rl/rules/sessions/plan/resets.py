@@ -29,11 +29,8 @@ def resetting_runs(trace: Trace) -> set[ast.Call]:
         executions = {
             each.execution for each in _computed(run) if not isinstance(each, Placeholder)
         }
-        touched[run.session] |= {
-            *executions,
-            *(x for execution in executions for x in execution.graph.variables),
-        }
-        touched[run.session] |= {x for f in run.fetches for x in tf_objects(f.value, Kind.VARIABLE)}
+        variables = (x for execution in executions for x in execution.graph.variables)
+        touched[run.session].update(executions, variables, _fetched(run, Kind.VARIABLE))
     writes: list[Run | Restore] = []
     reads: list[Run] = []
     started: list[TfObject | None] = []
@@ -51,23 +48,21 @@ def resetting_runs(trace: Trace) -> set[ast.Call]:
         if is_resumed and any(each in changed for each in (session, *rivals)):
             message = "two sessions take turns with the same variables"
             raise Declined(event.module, event.call, refusals.SHARED_STATE, message)
-        if any(tf_objects(fetch.value, Kind.INITIALIZER) for fetch in event.fetches):
+        if _fetched(event, Kind.INITIALIZER):
             # A new draw shows, too, if the last one has been looked at.
             seen = [each.session for each in reads if not _are_alternatives(each, event)]
             if any(each in (*changed, *seen) for each in (session, *rivals)):
                 found.add(event.call)
         elif has(_computed(event), Trait.ASSIGNS, Trait.TRAINS):
             writes.append(event)
-        elif _reads_variables(event):
+        elif _fetched(event, Kind.VARIABLE) or has(_computed(event), Trait.READS):
             reads.append(event)
     return found
 
 
 def find_resets(project: Project, traces: list[Trace], resetting: set[ast.Call]) -> Resets:
     runs = (run for trace in traces for run in trace.runs if run.call in resetting)
-    fetched = (
-        x for run in runs for f in run.fetches for x in tf_objects(f.value, Kind.INITIALIZER)
-    )
+    fetched = (each for run in runs for each in _fetched(run, Kind.INITIALIZER))
     initializers = dict.fromkeys(origin for each in fetched for origin in each.origins)
     known = _initializers(traces)
     groups: dict[Place, ast.expr] = {}
@@ -107,9 +102,8 @@ def _computed(run: Run) -> set[Tensor]:
     return ancestry(tensors(*(fetch.value for fetch in run.fetches)))
 
 
-def _reads_variables(run: Run) -> bool:
-    is_fetched = any(tf_objects(fetch.value, Kind.VARIABLE) for fetch in run.fetches)
-    return is_fetched or has(_computed(run), Trait.READS)
+def _fetched(run: Run, kind: Kind) -> list[TfObject]:
+    return [each for fetch in run.fetches for each in tf_objects(fetch.value, kind)]
 
 
 def _is_made(*sessions: TfObject | None) -> bool:
