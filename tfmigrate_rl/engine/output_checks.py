@@ -11,9 +11,9 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import External, Package
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.reach import part_of
+from tfmigrate_rl.analysis.transitive import reachable
 from tfmigrate_rl.editing.compiling import compile_error
 from tfmigrate_rl.editing.support_placement import support_imports
-from tfmigrate_rl.model.closure import closure
 from tfmigrate_rl.model.findings import Place
 
 _UNDEFINED, _UNBOUND = "would be undefined", "would be read before it is assigned"
@@ -163,7 +163,7 @@ def _doubtful_names(project: Project, module: Module) -> Iterator[tuple[ast.Name
 
 def _is_unknown(project: Project, module: Module, node: ast.Name) -> bool:
     """Whether no file of the project is seen to provide it through a star import."""
-    sources = closure([module], lambda each: (x for _, x in stars.star_sources(project, each)))
+    sources = reachable([module], lambda each: (x for _, x in stars.star_sources(project, each)))
     return all(node.id not in source.globals.bindings for source in sources[1:])
 
 

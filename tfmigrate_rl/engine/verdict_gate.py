@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from tfmigrate_rl.analysis.transitive import reachable
 from tfmigrate_rl.engine.withholding import edited_by, unmet
 from tfmigrate_rl.model.changes import Change, Plan
-from tfmigrate_rl.model.closure import closure
 from tfmigrate_rl.model.verdicts import Outcome, Verdict
 
 Outcomes = Mapping[Change, Outcome]
@@ -28,4 +28,4 @@ def accepted(plan: Plan, outcomes: Outcomes, *, allow_unverified: bool) -> list[
 def waited_for(plan: Plan, change: Change) -> list[Change]:
     """The changes without which this one is not made, itself first and then the nearest."""
     homes = plan.homes()
-    return closure([change], lambda each: each.awaited(homes))
+    return reachable([change], lambda each: each.awaited(homes))

@@ -100,7 +100,7 @@ class Step:
         """Report TF1 code that stays. `message` says what stands in the way here."""
         if refusal not in self.rule.refusals:
             raise AssertionError(f"{self.rule.code} does not list {refusal.name}")
-        place = held_by and (held_by[0].path, self.original_line(*held_by))
+        place = held_by and _on_disk(*held_by)
         self._report(module, node, message, refusal, place)
 
     def note(self, module: Module, node: ast.AST, message: str) -> None:
@@ -117,11 +117,7 @@ class Step:
 
     def leave(self, module: Module, refusal: Refusal, held_by: tuple[Module, ast.AST]) -> None:
         """Undo every rule's edits to this file alone: no code that changes was seen to call it."""
-        self.left[module.path] = refusal, (held_by[0].path, self.original_line(*held_by))
-
-    def original_line(self, module: Module, node: ast.AST) -> int:
-        """The line that `node` has in the file on disk, for use in a message."""
-        return module.line_on_disk(node)
+        self.left[module.path] = refusal, _on_disk(*held_by)
 
     # Each of the next three returns the name to write, and imports it if need be. They may be
     # called at render time, from a function edit.
@@ -198,3 +194,7 @@ class Step:
         if self.project.editable(module):
             line = module.line_on_disk(node)
             self.findings.append(Finding(module.path, line, self.rule.code, message, why, held_by))
+
+
+def _on_disk(module: Module, node: ast.AST) -> Place:
+    return module.path, module.line_on_disk(node)

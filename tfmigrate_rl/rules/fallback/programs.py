@@ -12,9 +12,9 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.session_needs import feeds_or_runs, opens_session
 from tfmigrate_rl.analysis.tf_api import Role, names_of, tf1_uses
 from tfmigrate_rl.analysis.tf_api.topics.added_module import STAND_INS
+from tfmigrate_rl.analysis.transitive import reachable
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.editing.support_placement import support_imports
-from tfmigrate_rl.model.closure import closure
 from tfmigrate_rl.runtime import bundle
 
 FEEDS_OR_RUNS = names_of(Role.SESSION, Role.PLACEHOLDER)
@@ -41,12 +41,12 @@ class GraphPrograms:
         """The files that need a graph, those that call them, and all that either makes use of."""
         others = [m for m in self._project if m.path.stem != SUPPORT and not self.is_eager(m)]
         # What a lifted program could leave in a file that it uses is no part of that program.
-        lifted = set(closure(filter(self._was_lifted, self._project), self._depends_on))
+        lifted = set(reachable(filter(self._was_lifted, self._project), self._depends_on))
         roots = {m for m in others if self.needs_graph(m) and not (m in lifted and self._edited(m))}
         callers = [m for m in others if not self.is_rllib(m)]
         while fresh := {m for m in callers if m not in roots and self._depends_on(m) & roots}:
             roots |= fresh
-        return {m for m in closure(roots, self._depends_on) if m.path.stem != SUPPORT}
+        return {m for m in reachable(roots, self._depends_on) if m.path.stem != SUPPORT}
 
     @property
     def paths(self) -> set[Path]:
@@ -62,7 +62,7 @@ class GraphPrograms:
     def shared(self) -> set[Module]:
         """The files that are run by importing a native one, if only through an `__init__.py`."""
         native = [m for m in self._project if m not in self.members and self._is_native(m)]
-        return set(closure(native, self._runs_on_import))
+        return set(reachable(native, self._runs_on_import))
 
     def users(self, used: set[Module]) -> set[Module]:
         return {module for module in self._project if self._depends_on(module) & used}
@@ -133,8 +133,7 @@ class GraphPrograms:
         project = self._project
         found = set()
         if module.path.stem != "__init__":
-            paths = (path for path, _ in project.imports.imported_by(module))
-            found = {project.modules[path] for path in paths if path in project.modules}
+            found = set(project.imported_by(module))
             if all(each.path.stem != "__init__" for each in found):
                 return found
         for name in module.nodes(ast.Name):

@@ -67,7 +67,7 @@ class _Replay:
         if inherits and not survey.inside_keras_class(site):
             raise NeedsTable
         policy = survey.scopes.policy_of(self._module, function)
-        if policy is None and any(context.policy for _, context in survey.contexts(site)):
+        if policy is None and survey.may_be_in_policy(site):
             raise NeedsTable
         return Place("", next(iter(graphs), None), policy)
 

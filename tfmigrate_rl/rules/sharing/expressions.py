@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from tfmigrate_rl.analysis.module import Comprehension, Function, Module
 from tfmigrate_rl.analysis.names import Definition, External, Package
 from tfmigrate_rl.analysis.project import Project, tf_name
+from tfmigrate_rl.analysis.transitive import reachable
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.editing.syntax import inside
-from tfmigrate_rl.model.closure import closure
 
 _PURE_CALLS = (
     *("int", "float", "len", "min", "max", "abs", "round", "tuple", "list", "str", "range", "sum"),
@@ -21,7 +21,9 @@ _Loop = ast.For | ast.AsyncFor | ast.While | ast.comprehension | Comprehension
 
 def has_effects(project: Project, module: Module, node: ast.AST) -> bool:
     """Whether evaluating `node` earlier, later or less often could change anything."""
-    evaluated = closure([node], lambda x: () if type(x) is ast.Lambda else ast.iter_child_nodes(x))
+    evaluated = reachable(
+        [node], lambda x: () if type(x) is ast.Lambda else ast.iter_child_nodes(x)
+    )
     return any(
         isinstance(each, ast.NamedExpr | ast.Yield | ast.Await)
         or (isinstance(each, ast.Call) and not _is_pure(project, module, each))

@@ -218,8 +218,7 @@ class _Gathering:
 
     def _lists_a_policy(self, reader: Site, seen: list[Site]) -> bool:
         paths = (path for site in seen for path in self._paths.of[site])
-        inside = any(context.policy for _, context in self._survey.contexts(reader))
-        return inside or any(path.context.policy for path in paths)
+        return self._survey.may_be_in_policy(reader) or any(path.context.policy for path in paths)
 
     def _join_held_scopes(self) -> None:
         """A scope object that is passed around may be entered by any scope with an unknown name."""

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from tfmigrate_rl.analysis.arguments import bind
+from tfmigrate_rl.analysis.arguments import bind, defaults, positional
 from tfmigrate_rl.analysis.module import Function, Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.tf_api import Role, names_of
@@ -120,8 +120,8 @@ class Lifetimes:
             return module is site.module and end_position(switch) > end_position(site.node)
         reached = self._calls.leading_to([site.function])
         return any(
-            module.function(call) is function and end_position(call) < end_position(switch)
-            for call in module.nodes(ast.Call)
+            end_position(call) < end_position(switch)
+            for call in module.calls_in(function)
             if any(callee.node in reached for callee in self._calls.callees.get(call, ()))
         )
 
@@ -190,19 +190,13 @@ class Lifetimes:
 def _argument(
     module: Module, function: Function, parameter: ast.arg, caller: Module, call: ast.expr
 ) -> tuple[Module, ast.expr | None]:
-    accepted = function.args
-    positional = [*accepted.posonlyargs, *accepted.args]
-    names = [each.arg for each in positional if each.arg not in ("self", "cls")]
+    names = [each.arg for each in positional(function.args) if each.arg not in ("self", "cls")]
     bound = bind(call, names) if isinstance(call, ast.Call) else None
     if bound is None or (parameter.arg not in bound and "**" in bound):
         return module, None
     if parameter.arg in bound:
         return caller, bound[parameter.arg]
-    defaults: dict[ast.arg, ast.expr | None] = dict(
-        zip(positional[::-1], accepted.defaults[::-1], strict=False)
-    )
-    defaults |= zip(accepted.kwonlyargs, accepted.kw_defaults, strict=True)
-    return module, defaults.get(parameter)
+    return module, defaults(function.args).get(parameter.arg)
 
 
 def _is_constructor(function: ast.AST | None) -> bool:

@@ -3,7 +3,7 @@
 import ast
 
 from tfmigrate_rl.analysis.names import Definition
-from tfmigrate_rl.model.closure import closure
+from tfmigrate_rl.analysis.transitive import reachable
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sharing import refusals
 from tfmigrate_rl.rules.sharing.expressions import instance_name
@@ -110,7 +110,7 @@ class OwnTables:
         def callers(each: ast.AST) -> list[ast.AST]:
             return [] if each in inside else [call.caller for call in calls.get(each, ())]
 
-        return any(x not in inside and not calls.get(x) for x in closure([function], callers))
+        return any(x not in inside and not calls.get(x) for x in reachable([function], callers))
 
     def _decorate(self, step: Step, cls: Definition, reached: set[ast.AST]) -> None:
         module, callers = cls.module, self._survey.calls.callers

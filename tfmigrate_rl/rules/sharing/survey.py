@@ -87,6 +87,9 @@ class Survey:
             for context in self.scopes.contexts(site.module, node, own_only=own_only):
                 yield node, context
 
+    def may_be_in_policy(self, site: Site) -> bool:
+        return any(context.policy for _, context in self.contexts(site))
+
     def inside_keras_class(self, site: Site) -> bool:
         """The layers inside a Keras layer are its own, and are shared when it is."""
         cls = site.module.method_class(site.function)

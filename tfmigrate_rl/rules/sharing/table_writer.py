@@ -81,11 +81,8 @@ class TableWriter:
         if item and isinstance(item.optional_vars, ast.Name) and switches and not needed:
             editor.replace_span((editor.span(site.node)[1], editor.span(item.optional_vars)[1]), "")
         named = self._survey.at.get(site.args.get("name_or_scope", site.node))
-        crosses_policies = (
-            named
-            and named.api == "VariableScope"
-            and any(context.policy for _, context in self._survey.contexts(site))
-        )
+        is_absolute = named and named.api == "VariableScope"
+        crosses_policies = is_absolute and self._survey.may_be_in_policy(site)
 
         def change(call: EditableCall) -> None:
             call.function = self._support(site, "weight_scope")

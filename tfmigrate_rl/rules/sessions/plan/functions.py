@@ -6,8 +6,8 @@ import ast
 from dataclasses import dataclass, field
 from functools import partial
 
+from tfmigrate_rl.analysis.transitive import reachable
 from tfmigrate_rl.editing.syntax import position
-from tfmigrate_rl.model.closure import closure
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.description import NOTHING, Group, Ref, Structure, Uses, refs_in
@@ -127,7 +127,7 @@ class Composer:
         return [each for each in dict.fromkeys(found) if each and each is not source]
 
     def _upstream(self, request: Request, source: Source) -> list[Source]:
-        return closure(self._inputs(request, source), partial(self._inputs, request))
+        return reachable(self._inputs(request, source), partial(self._inputs, request))
 
     def _sources(self, request: Request) -> list[Source]:
         return [*request.imports, *(x for x in self.groups if request in self.askers(x))]

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from tfmigrate_rl.analysis.tf_api import Role
+from tfmigrate_rl.analysis.transitive import reachable
 from tfmigrate_rl.editing import layout
 from tfmigrate_rl.editing.support_placement import added_role
-from tfmigrate_rl.model.closure import closure
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.description import Function, Group, Ref, Scope, Structure, refs_in
@@ -171,7 +171,9 @@ class Definitions:
             blocks = (x for x in outer if isinstance(x, ast.With))
             return {x for x in blocks if any(map(self._opens_scope, x.items))}
 
-        callers = closure([function], lambda x: self._program.callers(x) if x.is_dependent else ())
+        callers = reachable(
+            [function], lambda x: self._program.callers(x) if x.is_dependent else ()
+        )
         is_apart = any(scopes(each) != scopes(function) for each in callers)
         return is_apart and function.place.has(
             Activity.MAKES_SLOTS, Activity.MAKES_VARIABLES, Activity.LEAVES_SUMMARIES
