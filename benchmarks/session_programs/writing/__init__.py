@@ -1,0 +1,1 @@
+"""Composes a program from independent choices. It knows nothing of the tool."""
