@@ -187,6 +187,10 @@ class Editor:
         self.remove(statement, with_comments=with_comments)
         self.close_gap(statement, with_comments=with_comments)
 
+    def forget_comments(self, statement: ast.stmt) -> None:
+        """Let the comments on the statement's own lines go with the code that is removed."""
+        self._lines_to_forget.update(range(statement.lineno, (statement.end_lineno or 0) + 1))
+
     def close_gap(self, removed: ast.stmt, *, with_comments: bool = False) -> None:
         """Where a removed statement stood between blank lines, keep only the larger gap."""
         first, last = self._first_line(removed) - 1, removed.end_lineno or 0

@@ -8,7 +8,7 @@ from tfmigrate_rl.engine.fallback_steps import fall_back, settle_renamings
 from tfmigrate_rl.engine.working_copy import WorkingCopy
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.rules import leftovers
-from tfmigrate_rl.rules.for_engine import before_fallback
+from tfmigrate_rl.rules.for_engine import LIFTING, PLAIN, SHARING, before_fallback
 from tfmigrate_rl.rules.rule import Rule
 
 
@@ -17,6 +17,8 @@ def run_rules(project: Project, target: Target, rules: Sequence[Rule]) -> Workin
     for rule in rules:
         if rule.needs_tidying:
             working.tidy()
+        if rule is SHARING and LIFTING in rules:
+            working.take(working.step(PLAIN))  # the others find no TF1 where it has succeeded
         working.take(working.step(rule))
     working.tidy()
     _undo_useless_edits(working)

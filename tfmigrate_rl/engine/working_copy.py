@@ -31,6 +31,7 @@ class WorkingCopy:
         self.withdrawn: dict[Path, Refusal] = {}
         self.left: dict[Path, tuple[Refusal, Place]] = {}
         """These two gather the rules' calls of `Step.withdraw` and `Step.leave`."""
+        self.obstacles: dict[Path, Note | None] = {}
         self.faulty: set[Path] = set()
         """The files for which a rule gave a text that does not parse."""
         self.beside_table: set[Path] = set()
@@ -51,6 +52,7 @@ class WorkingCopy:
         self.notes += step.notes
         self.withdrawn |= step.withdrawn
         self.left |= step.left
+        self.obstacles |= step.obstacles
         self.ties += filter(None, step.ties)
         texts = step.texts()
         while texts:

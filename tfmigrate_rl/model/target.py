@@ -1,6 +1,7 @@
 """What a migration is for, as far as the rules need to know."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from tfmigrate_rl.model.contract_faults import ContractFault
 
@@ -19,5 +20,7 @@ class Target:
     """The fixes that add weights to a model, of those that were asked for."""
     compat_fallback: bool = False
     """Whether what cannot be made native is respelled with `compat.v1`."""
+    faithful: bool | frozenset[Path] = False
+    """Whether the plain form is left untried: for every program, or for those with these files."""
     partial: bool = False
     """Whether a change may leave a program that runs on neither version."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfmigrate_rl.rules import fallback, sessions, sharing, spellings
+from tfmigrate_rl.rules import fallback, plain, sessions, sharing, spellings
 from tfmigrate_rl.rules.fallback.homes import home
 from tfmigrate_rl.rules.fallback.programs import GraphPrograms
 from tfmigrate_rl.rules.fallback.restoring import restored as before_fallback
@@ -22,6 +22,8 @@ __all__ = ["GraphPrograms", "before_fallback", "rllib_models", "without_stray_ma
 RENAMING = spellings.RULE
 RESPELLING = (spellings.RULE, spellings.COMPAT_RULE)
 SHARING = sharing.RULE
+LIFTING = sessions.RULE
+PLAIN = plain.rule(sessions.RULE.code, sharing.RULE.code)
 sharing_in_graphs = sharing.for_graph_programs
 fell_back = fallback.was_applied
 

@@ -53,6 +53,8 @@ class Step:
         self.findings: list[Finding] = []
         self.notes: list[Note] = []
         self.ties: list[list[Path]] = []
+        self.obstacles: dict[Path, Note | None] = {}
+        """For each file that was tried in the plain form, what kept it from that, if anything."""
         self._support = support
         self._editors: dict[Module, Editor] = {}
         self._imports: dict[Module, Imports] = {}
@@ -85,9 +87,9 @@ class Step:
             module = self.project.modules[path]
             self.editor(module).replace_span((0, len(module.text)), text)
 
-    def fixed(self, module: Module, node: ast.AST, message: str) -> None:
-        """Report TF1 code that this step's edits remove."""
-        self._report(module, node, message, None)
+    def fixed(self, module: Module, node: ast.AST, message: str, code: str | None = None) -> None:
+        """Report TF1 code that this step's edits remove, under `code` if that is another rule's."""
+        self._report(module, node, message, None, code=code)
 
     def decline(
         self,
@@ -190,10 +192,11 @@ class Step:
         message: str,
         why: Refusal | None,
         held_by: tuple[Path, int] | None = None,
+        code: str | None = None,
     ) -> None:
         if self.project.editable(module):
-            line = module.line_on_disk(node)
-            self.findings.append(Finding(module.path, line, self.rule.code, message, why, held_by))
+            line, code = module.line_on_disk(node), code or self.rule.code
+            self.findings.append(Finding(module.path, line, code, message, why, held_by))
 
 
 def _on_disk(module: Module, node: ast.AST) -> Place:

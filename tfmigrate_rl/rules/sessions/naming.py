@@ -5,7 +5,7 @@ import keyword
 import re
 from collections.abc import Iterable
 
-TF1_WORDS = {"placeholder": "spec", "feed_dict": "feeds"}
+from tfmigrate_rl.rules.tf1_words import TF1_WORDS
 
 
 def base_name(target: ast.AST) -> str:

@@ -13,21 +13,17 @@ import tensorflow as tf
 from tfmigrate_rl.runtime.parts.table import current_scope, scoped_variables
 
 
-class Saver:
-    """Saves and restores variables by name, in TF1's format, so that old checkpoints load."""
+class CheckpointFiles:
+    """Writes and reads variables by name in TF1's format, and deletes all but the latest files."""
 
-    def __init__(
-        self, var_list: Any = None, max_to_keep: Any = 5, keep_checkpoint_every_n_hours: float = 1e4
-    ) -> None:
-        chosen = scoped_variables() if var_list is None else var_list
-        self.variables = chosen if isinstance(chosen, dict) else {v.name[:-2]: v for v in chosen}
+    def __init__(self, max_to_keep: Any = 5, keep_checkpoint_every_n_hours: float = 1e4) -> None:
         self.max_to_keep, self.last_checkpoints = max_to_keep, list[str]()
         self.period, self.times = keep_checkpoint_every_n_hours * 3600, dict[str, float]()
         self.due = time.time() + self.period  # the first one saved after this is never deleted
 
-    def save(self, save_path: Any, global_step: Any = None) -> str:
+    def write(self, variables: dict[str, Any], save_path: Any, global_step: Any) -> str:
         path = f"{save_path}" if global_step is None else f"{save_path}-{int(global_step)}"
-        names, values = list(self.variables), [tf.identity(v) for v in self.variables.values()]
+        names, values = list(variables), [tf.identity(each) for each in variables.values()]
         whole, folder = [""] * len(names), os.path.dirname(path) or "."
         tf.raw_ops.SaveV2(prefix=path, tensor_names=names, shape_and_slices=whole, tensors=values)
         kept = self.last_checkpoints = [x for x in self.last_checkpoints if x != path] + [path]
@@ -42,16 +38,33 @@ class Saver:
         tf.io.write_file(os.path.join(folder, "checkpoint"), "".join([latest, *lines]))
         return path
 
-    def restore(self, save_path: Any) -> None:
+    def read(self, variables: dict[str, Any], save_path: Any) -> None:
         """All or nothing: a variable that is missing or does not fit is an error."""
         if not save_path or not tf.io.gfile.glob([f"{save_path}", f"{save_path}.index"]):
             raise ValueError(f"There is no checkpoint at {save_path}")
-        values = {k: tf.constant(tf.train.load_variable(save_path, k)) for k in self.variables}
+        values = {k: tf.constant(tf.train.load_variable(save_path, k)) for k in variables}
         for name, value in values.items():
-            if not tf.TensorSpec.from_tensor(value).is_compatible_with(self.variables[name][...]):
+            if not tf.TensorSpec.from_tensor(value).is_compatible_with(variables[name][...]):
                 raise ValueError(f"{name} is {value.shape}, {value.dtype.name} in {save_path}")
         for name, value in values.items():
-            self.variables[name].assign(value)
+            variables[name].assign(value)
+
+
+class Saver(CheckpointFiles):
+    """Saves and restores the table's variables, or those given, so that old checkpoints load."""
+
+    def __init__(
+        self, var_list: Any = None, max_to_keep: Any = 5, keep_checkpoint_every_n_hours: float = 1e4
+    ) -> None:
+        super().__init__(max_to_keep, keep_checkpoint_every_n_hours)
+        chosen = scoped_variables() if var_list is None else var_list
+        self.variables = chosen if isinstance(chosen, dict) else {v.name[:-2]: v for v in chosen}
+
+    def save(self, save_path: Any, global_step: Any = None) -> str:
+        return self.write(self.variables, save_path, global_step)
+
+    def restore(self, save_path: Any) -> None:
+        self.read(self.variables, save_path)
 
 
 def checkpoint_exists(checkpoint_prefix: str) -> bool:

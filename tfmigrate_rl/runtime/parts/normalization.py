@@ -76,6 +76,23 @@ class BatchNormalization(tf.keras.layers.Layer):
         return tf.nn.batch_normalization(inputs, *parts, max(self.epsilon, 1.001e-5 * fused))
 
 
+class DeferredBatchNormalization(BatchNormalization):
+    """Its averages move only when `update_averages` is called, by its last batch in training."""
+
+    def __init__(self, **options: Any) -> None:
+        waiting: dict[int, tuple[Any, Any]] = {}
+
+        def put_off(average: Any, amount: Any) -> None:
+            waiting[id(average)] = average, amount
+
+        def update_averages() -> None:
+            for average, amount in waiting.values():
+                average.assign_sub(amount)
+
+        super().__init__(update=put_off, **options)
+        self.update_averages = update_averages
+
+
 def update_later(average: Any, amount: Any) -> None:
     """Leave a batch norm's update for `run_updates`."""
     variable = average if isinstance(average, tf.Variable) else average.value

@@ -32,6 +32,15 @@ def image_summary(name: str, tensor: Any, max_outputs: int = 3, collections: Any
     return _summary(name, collections, lambda x: make(tag=x, tensor=tensor, max_images=max_outputs))
 
 
+def scalar_event(tag: str, value: Any) -> Any:
+    """What `SummaryWriter.add_summary` writes for one number."""
+    return tf.raw_ops.ScalarSummary(tags=tag, values=value)
+
+
+def histogram_event(tag: str, values: Any) -> Any:
+    return tf.raw_ops.HistogramSummary(tag=tag, values=values)
+
+
 def activation_summary(tensor: Any) -> Any:
     op = tensor.op
     if op.type in ("Relu", "Softplus", "Relu6"):

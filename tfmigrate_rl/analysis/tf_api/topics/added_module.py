@@ -23,6 +23,7 @@ STAND_INS = {
 }
 """Each name in `runtime/parts/graph_layers.py`, and the TF1 name that it stands for."""
 
+_RULES = words("GradientDescent Momentum Adam RMSProp Adagrad Adadelta")
 _IN_TABLE = Effect.CREATES_VARIABLES | Effect.BY_TABLE
 _added = functools.partial(declare, below=["support."])
 
@@ -68,6 +69,11 @@ ENTRIES = [
     *_added("Optimizer with_settings", Role.OPTIMIZER),
     *_added("own_state listed_state", Role.VARIABLE, effects=Effect.CREATES_VARIABLES),
     *_added("made_summaries merge_summaries"),
+    # In the plain form.
+    *_added("CheckpointFiles NamedCheckpoint tf_variable", Role.HOST),
+    *_added("TF1Optimizer " + " ".join(f"{each}Optimizer" for each in _RULES), Role.HOST),
+    *_added("DeferredBatchNormalization", Role.LAYER_CLASS, effects=Effect.CREATES_VARIABLES),
+    *_added("scalar_event histogram_event"),
     # For RLlib's models, and for programs that keep their graph.
     *_added("build_layers", Role.HOST, effects=Effect.CREATES_VARIABLES),
     *_added("keeps_training_flag", Role.DECORATOR),

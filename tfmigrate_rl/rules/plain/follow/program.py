@@ -1,0 +1,118 @@
+"""Follow every entry point of some files, again and again until nothing new is learnt."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tfmigrate_rl.analysis.arguments import Arguments
+from tfmigrate_rl.analysis.main_guard import is_main_guard
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.tf_api import tf1_uses
+from tfmigrate_rl.rules.plain.follow.tensorflow import TensorFlow
+from tfmigrate_rl.rules.plain.trace import Decisions, NotPlain, Trace
+from tfmigrate_rl.rules.plain.values import Class, Closure, Instance, Unknown
+
+_MOST_PASSES = 12
+
+
+@dataclass
+class Followed:
+    traces: list[Trace]
+    uncalled: set[ast.AST]
+    """The functions and classes that nothing in sight calls."""
+
+
+def follow(project: Project, files: list[Module], opened: set[ast.AST]) -> Followed:
+    """`opened` are tests to follow both ways from the start."""
+    known = Decisions(open_branches=set(opened))
+    for _ in range(_MOST_PASSES):
+        seen = Decisions({}, {*known.repeated}, {*known.computed}, {*known.eager}, {}, {*known.open_branches})
+        followers = [_started(project, main, known, seen) for main in _entry_points(project, files)]
+        uncalled = set(_call_the_rest(project, files, followers))
+        traces = [each.trace for each in followers]
+        seen.open_branches.update(_one_sided(traces))
+        if seen == known:
+            if failure := next((each.failure for each in traces if each.failure), None):
+                raise failure
+            return Followed(traces, uncalled)
+        known = seen
+    raise NotPlain(files[0], files[0].tree, "the program is too tangled to follow")
+
+
+def _entry_points(project: Project, files: list[Module]) -> list[Module]:
+    imported = {path for each in files for path in project.loaded_by([each.path]) - {each.path}}
+    return [x for x in files if x.path not in imported or any(map(is_main_guard, x.tree.body))]
+
+
+def _started(project: Project, main: Module, known: Decisions, seen: Decisions) -> TensorFlow:
+    follower = TensorFlow(project, main, known, seen)
+    follower.all_sessions = []
+    follower.module_frame(main)
+    return follower
+
+
+def _one_sided(traces: list[Trace]) -> Iterator[ast.If]:
+    """The tests that always went one way. A change of a setting must find the other migrated."""
+    ways: dict[ast.If, set[bool | None]] = {}
+    for trace in traces:
+        for node, taken in trace.branches.items():
+            ways.setdefault(node, set()).update(taken)
+    for node, taken in ways.items():
+        if taken in ({True}, {False}) and not is_main_guard(node):
+            if not all(map(_is_trivial, (*node.body, *node.orelse))):
+                yield node
+
+
+def _is_trivial(node: ast.stmt) -> bool:
+    match node:
+        case ast.Assign(targets=[ast.Name()], value=ast.Constant()) | ast.Raise() | ast.Pass():
+            return True
+    return False
+
+
+def _call_the_rest(project: Project, files: list[Module], followers: list[TensorFlow]) -> Iterator[ast.AST]:
+    """With unknown arguments, and on the objects that the scripts have made where there are any."""
+    for module in files:
+        homes = [each for each in followers if module in each.trace.modules]
+        touched = {x for node, _ in tf1_uses(project, module) for x in module.ancestors(node)}
+        calls = (x for x in module.nodes(ast.Attribute) if x.attr in ("run", "eval", "sess", "session", "save", "restore"))
+        touched |= {each for node in calls for each in module.ancestors(node)}
+        definitions = [x for x in (*module.nodes(ast.ClassDef), *module.nodes(ast.FunctionDef)) if x in touched]
+        for node in sorted(definitions, key=_callers_first) if homes else ():
+            if isinstance(node, ast.ClassDef):
+                yield from _make_instance(project, homes, Definition(module, node))
+            elif not any(call.node is node for each in followers for call in each.trace.calls):
+                yield from _call_function(project, homes, module, node)
+
+
+def _callers_first(node: ast.ClassDef | ast.FunctionDef) -> tuple[bool, bool, int]:
+    return node.name.startswith("_"), isinstance(node, ast.FunctionDef), -node.lineno if isinstance(node, ast.ClassDef) else node.lineno
+
+
+def _instances(project: Project, homes: list[TensorFlow], cls: Definition) -> list[tuple[TensorFlow, Instance]]:
+    return [(each, x) for each in homes for x in each.trace.instances if cls in project.lineage(x.cls)]
+
+
+def _make_instance(project: Project, homes: list[TensorFlow], cls: Definition) -> Iterator[ast.AST]:
+    if not _instances(project, homes, cls):
+        follower = homes[0]
+        with follower.inside(follower.module_frame(cls.module)), follower.visiting(ast.Pass()):
+            follower.instantiate(Class(cls), Arguments(cls.node, rest=Unknown()))
+        yield cls.node
+
+
+def _call_function(project: Project, homes: list[TensorFlow], module: Module, node: ast.FunctionDef) -> Iterator[ast.AST]:
+    if cls := module.method_class(node):
+        receivers = _instances(project, homes, Definition(module, cls))
+        is_static = any(ast.unparse(each) == "staticmethod" for each in node.decorator_list)
+        calls = [(x, Closure(module, node, None, None if is_static else each)) for x, each in receivers[:1]]
+    else:
+        outer = module.function(node) or module.tree
+        frames = [(each, x) for each in homes for x in each.trace.calls if x.node is outer]
+        calls = [(follower, Closure(module, node, frame)) for follower, frame in frames[:1]]
+    for follower, closure in calls:
+        with follower.inside(follower.module_frame(module)), follower.visiting(ast.Pass()):
+            follower.invoke(closure, Arguments(node, rest=Unknown()))
+        yield node

@@ -1,0 +1,189 @@
+"""The values of TF1: tensors, variables, layers and the objects that work on them."""
+
+from __future__ import annotations
+
+import ast
+import enum
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from tfmigrate_rl.analysis.tf_api.forms import Layer as LayerForm
+from tfmigrate_rl.rules.plain.values import Text, Value
+
+if TYPE_CHECKING:
+    from tfmigrate_rl.rules.plain.trace import Call, Slot, Symbol, Visit
+
+
+class Erased(Value):
+    """Nothing takes its place in TF2, so the code that hands it around goes."""
+
+
+class Yield(enum.Enum):
+    """What a run gives for a tensor."""
+
+    ARRAY = enum.auto()
+    NOTHING = enum.auto()
+    STRUCTURE = enum.auto()
+    """Several arrays, or something of which that is not known."""
+    PYTHON = enum.auto()
+    """It is no tensor, but a shape or the like that was read from one."""
+
+
+@dataclass(eq=False)
+class Tensor(Erased):
+    """A tensor or op, or any Python object that holds some."""
+
+    gives: Yield = Yield.ARRAY
+    weights: frozenset[Variable] = frozenset()
+    """The variables that it has a gradient for."""
+    through: frozenset[Symbol] = frozenset()
+    """The named tensors that such a gradient passes."""
+    symbol: Symbol | None = None
+    """None until a statement stores it."""
+    items: list[Value] | None = None
+    """Its parts, where it is a list whose length is known."""
+    dtype: str | None = None
+    acts: bool = False
+    """Whether computing it changes something."""
+
+
+@dataclass(eq=False)
+class Graph(Erased):
+    variables: list[Variable] = field(default_factory=list)
+    layers: list[Layer] = field(default_factory=list)
+    by_path: dict[Text, Variable] = field(default_factory=dict)
+    opened: Counter[Text] = field(default_factory=Counter)
+    """How often each variable scope has been entered, which numbers the unnamed ones."""
+    names: Counter[Text] = field(default_factory=Counter)
+    """How often each name of an op has been asked for."""
+    optimizers: list[Optimizer] = field(default_factory=list)
+    summaries: list[Tensor] = field(default_factory=list)
+    updates: list[tuple[Layer, Visit]] = field(default_factory=list)
+    """The batch norms that have left the update of their averages for a run to ask for."""
+    global_step: Variable | None = None
+
+
+@dataclass(eq=False)
+class Session(Erased):
+    changed: dict[Variable, bool] = field(default_factory=dict)
+    """The variables that may no longer have their first values here."""
+    is_restored: bool = False
+
+
+@dataclass(eq=False)
+class Initializer(Erased):
+    """The op that gives variables their first values."""
+
+    variables: list[Variable]
+
+
+@dataclass(frozen=True)
+class Scope(Erased):
+    path: Text
+    initializer: tuple[Visit, ast.expr] | None = None
+    is_name: bool = False
+    """Whether it is only the scope's name, a string."""
+
+
+@dataclass(frozen=True)
+class Key(Erased):
+    """The name of one of TF1's own collections."""
+
+    name: str
+
+
+@dataclass(eq=False)
+class Variable(Value):
+    path: Text
+    is_trainable: bool | None
+    """None if that is decided at run time."""
+    made_by: Visit
+    collections: frozenset[object] = frozenset({"variables"})
+    layer: Layer | None = None
+    role: str = ""
+    """The attribute that holds it in its layer."""
+    part: Part | None = None
+    """The innermost one that made it."""
+    is_keras: bool = False
+    is_slot: bool = False
+    """Whether it is an optimizer's own."""
+    average_of: tuple[Average, Variable] | None = None
+    is_repeated: bool = False
+    """Whether a loop made it, and so an unknown number like it."""
+    is_optional: bool = False
+    """Whether a branch made it that may not be taken."""
+    holders: list[tuple[Slot, str]] = field(default_factory=list)
+    """Where the program keeps it, each with the subscripts that lead to it."""
+
+
+@dataclass(eq=False)
+class Layer(Value):
+    """The object that takes the place of one call of a layer function."""
+
+    form: LayerForm
+    made_by: Visit
+    node: ast.Call
+    arguments: dict[str, ast.expr]
+    scope: Scope
+    variables: list[Variable] = field(default_factory=list)
+    is_repeated: bool = False
+    has_penalty: bool = False
+    moves_averages: bool = False
+    """Whether a batch norm updates them in the call itself."""
+    is_updated: bool = False
+    """Whether some op asks for the updates that it puts off."""
+
+
+@dataclass(eq=False)
+class Part(Value):
+    """The object that takes the place of one call of a function which makes variables."""
+
+    call: Call
+    made_by: Visit
+    node: ast.Call
+    scope: Text
+    variables: list[Variable] = field(default_factory=list)
+    is_repeated: bool = False
+    later_calls: list[Call] = field(default_factory=list)
+    """Those that found its variables again."""
+
+
+@dataclass(eq=False)
+class Optimizer(Value):
+    kind: str
+    made_by: Visit
+    node: ast.Call
+    arguments: dict[str, ast.expr]
+    rate: Value | None = None
+    """Its learning rate, where a run computes that."""
+    uses: list[tuple[Visit, frozenset[Variable]]] = field(default_factory=list)
+    scopes: list[tuple[Text, Text]] = field(default_factory=list)
+    """For each use, the variable scope and the name scope, which name its state."""
+    holders: list[tuple[Slot, str]] = field(default_factory=list)
+    needs_own_rules: bool = False
+    """Whether Keras's would give other numbers, or would not give up its state."""
+
+
+@dataclass(eq=False)
+class Average(Value):
+    node: ast.Call
+    name: str
+    shadows: dict[Variable, Variable] = field(default_factory=dict)
+    holders: list[tuple[Slot, str]] = field(default_factory=list)
+
+
+class Saver(Value):
+    pass
+
+
+class Writer(Value):
+    pass
+
+
+class Eager(Value):
+    """A tensor that is computed where it stands, such as a variable's first value."""
+
+    def __init__(self, *, varies: bool) -> None:
+        self.varies = varies
+        """Whether TF1 computed it anew in each run."""

@@ -1,0 +1,90 @@
+"""Which parts of a visited statement are tensors, feed dicts or other things that go."""
+
+import ast
+from collections.abc import Iterator
+
+from tfmigrate_rl.analysis.tf_api import is_tf1_name
+from tfmigrate_rl.rules.plain.graph import Erased, Tensor
+from tfmigrate_rl.rules.plain.trace import Call, Symbol, Visit
+from tfmigrate_rl.rules.plain.values import (
+    Constant,
+    Dictionary,
+    Library,
+    Value,
+    is_place,
+    leaves,
+)
+
+
+def is_feed(value: Value | None) -> bool:
+    return isinstance(value, Dictionary) and any(isinstance(x, Tensor) for x in value.entries)
+
+
+def is_erased(value: Value | None) -> bool:
+    """Whether nothing is left of it. A list that holds other things too is not."""
+    if value is None or any(map(is_feed, (value, *getattr(value, "options", ())))):
+        return False
+    found = [each for each in leaves(value) if not isinstance(each, Constant)]
+    return bool(found) and all(
+        isinstance(each, Erased) or (isinstance(each, Library) and is_tf1_name(each.dotted))
+        for each in found
+    )
+
+
+def symbols_in(value: Value) -> list[Symbol]:
+    return [x.symbol for x in leaves(value) if isinstance(x, Tensor) and x.symbol]
+
+
+def root_of(node: ast.AST) -> ast.AST:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node
+
+
+def is_inner(visit: Visit, node: ast.AST) -> bool:
+    """Whether it starts with a variable that lives only within the statement."""
+    slot = visit.slots.get(root_of(node))
+    if slot is None:
+        return False
+    return slot.visit is visit or (isinstance(slot.home, Call) and slot.home.is_transparent)
+
+
+def is_tensor_read(visit: Visit, node: ast.AST) -> bool:
+    """Whether the expression as a whole gives tensors that earlier statements have named."""
+    value = visit.values.get(node)
+    if value is None or node in visit.actions or is_inner(visit, node):
+        return False
+    if isinstance(node, ast.Subscript) and not _is_literal(node.slice):
+        return False
+    if not (is_place(node) or node in visit.callees):
+        return False
+    tensors = [each for each in leaves(value) if isinstance(each, Tensor)]
+    return bool(tensors) and all(x.symbol and x.symbol.visit is not visit for x in tensors)
+
+
+def _is_literal(node: ast.AST) -> bool:
+    return not any(isinstance(each, ast.Name) for each in ast.walk(node))
+
+
+def tensor_reads(visit: Visit, node: ast.AST) -> Iterator[ast.AST]:
+    if is_tensor_read(visit, node):
+        yield node
+    elif node in visit.actions and not visit.actions[node].reads_arguments:
+        return
+    else:
+        for child in ast.iter_child_nodes(node):
+            yield from tensor_reads(visit, child)
+
+
+def head_of(node: ast.stmt) -> list[ast.AST]:
+    """The parts of a statement that its own visit covers, unless it is a loop that builds graph."""
+    match node:
+        case ast.If() | ast.While():
+            return [node.test]
+        case ast.For():
+            return [node.iter, node.target]
+        case ast.With():
+            return list(node.items)
+        case ast.FunctionDef() | ast.ClassDef() | ast.Try():
+            return []
+    return [node]

@@ -1,0 +1,420 @@
+"""The record of following a program: each call, each statement's visits, and the runs."""
+
+from __future__ import annotations
+
+import ast
+import enum
+from dataclasses import dataclass, field
+
+from tfmigrate_rl.analysis.evaluation.frames import Frame
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.rules.plain.graph import Average, Layer, Optimizer, Part, Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.values import Instance, Text, Value
+
+
+class NotPlain(Exception):
+    """The plain form cannot express this. `message` says what stands in the way at `node`."""
+
+    def __init__(self, module: Module, node: ast.AST, message: str) -> None:
+        super().__init__(message)
+        self.module, self.node, self.message = module, node, message
+
+
+class Does(enum.Flag):
+    """What a statement or a function was seen to do, in the functions that it calls too."""
+
+    NOTHING = 0
+    COMPUTES = enum.auto()
+    CREATES = enum.auto()
+    """It makes variables or layers, or finds them by name."""
+    DECLARES = enum.auto()
+    """It makes a placeholder, an optimizer's step or a summary, or keeps a tensor."""
+    RUNS = enum.auto()
+    ASSIGNS = enum.auto()
+    """What it computes changes something."""
+    DRAWS = enum.auto()
+    CALLS_OUT = enum.auto()
+    """It calls Python that may give another result the next time."""
+    CAPTURES = enum.auto()
+    """It uses a tensor that it was not given."""
+    RETURNS_TENSORS = enum.auto()
+    MOVES_AVERAGES = enum.auto()
+    STORES = enum.auto()
+    """It keeps a tensor in an attribute or a global."""
+    DELEGATES = enum.auto()
+    """It calls a function that builds graph and stays."""
+
+
+class Kind(enum.Enum):
+    """What becomes of a function."""
+
+    INLINE = enum.auto()
+    """It stays. If it builds graph, its statements join those of its object, or its own runs."""
+    PURE = enum.auto()
+    """It computes tensors from tensors, and stays as it is."""
+    NETWORK = enum.auto()
+    """It has weights too, and becomes a layer class with one `call`."""
+    MODEL = enum.auto()
+    """It makes placeholders and hands tensors out, and becomes a class with methods."""
+
+
+@dataclass
+class Decisions:
+    """What earlier passes over the program have shown. A pass that adds to them is repeated."""
+
+    functions: dict[ast.AST, Does] = field(default_factory=dict)
+    repeated: set[ast.AST] = field(default_factory=set)
+    """The methods that build graph more than once for one object."""
+    computed: set[ast.AST] = field(default_factory=set)
+    """Statements that belong to the graph although they make no tensor, such as `ops = []`."""
+    eager: set[ast.AST] = field(default_factory=set)
+    """Statements whose tensors are only the first values of variables."""
+    loops: dict[ast.AST, Does] = field(default_factory=dict)
+    open_branches: set[ast.AST] = field(default_factory=set)
+    """Tests that are followed both ways, although this program's constants decide them."""
+
+
+@dataclass(eq=False)
+class Slot:
+    """One binding of a variable or attribute."""
+
+    value: Value
+    name: str
+    home: Call | Instance
+    target: ast.AST | None
+    """None where two bindings meet."""
+    visit: Visit | None
+    merges: tuple[Slot, ...] = ()
+
+
+@dataclass(eq=False)
+class Call(Frame[Value, Slot]):
+    kind: Kind = Kind.INLINE
+    caller: Visit | None = None
+    site: ast.Call | None = None
+    receiver: Instance | None = None
+    part: Part | None = None
+    is_bound: bool = False
+    """Whether its first argument was not among those of the call."""
+    is_transparent: bool = False
+    """Whether it is a comprehension or local function, whose code counts as its user's."""
+    is_self_contained: bool = False
+    """Whether it is a method that runs the graph which it builds, and keeps none of it."""
+    is_reuse: bool = False
+    """Whether an earlier call has made its variables."""
+    arguments: dict[str, Value] = field(default_factory=dict)
+    visits: list[Visit] = field(default_factory=list)
+    outside: dict[Symbol, Symbol] = field(default_factory=dict)
+    """For a network: each tensor that it uses without being given it, and its own symbol."""
+    parameters: dict[str, Symbol] = field(default_factory=dict)
+    shapes_read: set[str] = field(default_factory=set)
+    """The parameters of a network whose shapes its weights depend on."""
+
+    @property
+    def is_opaque(self) -> bool:
+        return self.kind in (Kind.PURE, Kind.NETWORK)
+
+    @property
+    def owner(self) -> Owner:
+        """What holds its layers, and the functions that its graph code becomes."""
+        if self.kind is Kind.INLINE and self.receiver and not self.is_self_contained:
+            return self.receiver
+        return self
+
+
+Owner = Instance | Call
+
+
+@dataclass(eq=False)
+class Placeholder:
+    node: ast.Call
+    arguments: dict[str, ast.expr]
+    dtype: str
+    shape: Value | None
+
+
+@dataclass(eq=False)
+class Symbol:
+    """A tensor that has a name, from the statement that gave it that name."""
+
+    name: str
+    visit: Visit | None
+    """None for the parameter of a network or pure function."""
+    gives: Yield = Yield.ARRAY
+    aliases: list[str] = field(default_factory=list)
+    """The attributes and then the variables that it was later put in."""
+    placeholder: Placeholder | None = None
+    origin: Symbol | None = None
+    """For a parameter, the tensor that was passed, if that has a name."""
+    call: Call | None = None
+    """For a parameter, whose it is."""
+    earlier: tuple[Symbol, ...] = ()
+    """The values that its variable had before, where the statement may keep or extend them."""
+    tensor: Tensor | None = None
+    is_touched: bool = False
+    """Whether code reads one of its attributes, which an array may not have."""
+
+
+@dataclass(frozen=True)
+class Guard:
+    test: Visit
+    is_true: bool
+
+
+@dataclass(eq=False)
+class Visit:
+    """One execution of a statement, or of the head of a compound one.
+
+    A loop that builds graph is one visit with all of its body.
+    """
+
+    call: Call
+    node: ast.stmt
+    number: int
+    guards: tuple[Guard, ...]
+    scope: Text
+    does: Does = Does.NOTHING
+    values: dict[ast.AST, Value] = field(default_factory=dict)
+    slots: dict[ast.AST, Slot] = field(default_factory=dict)
+    """For each name and attribute, the binding that it read or made."""
+    actions: dict[ast.AST, Action] = field(default_factory=dict)
+    callees: dict[ast.Call, list[Call]] = field(default_factory=dict)
+    writes: dict[str, Symbol] = field(default_factory=dict)
+    """By the text of the target."""
+    reads: dict[Symbol, None] = field(default_factory=dict)
+    after: list[Visit] = field(default_factory=list)
+    """What has to be computed first, although none of its results is read."""
+    variables: set[Variable] = field(default_factory=set)
+    branches: list[Visit] = field(default_factory=list)
+    """For an `if` that chooses between tensors: the statements that compute them."""
+    inside: Visit | None = None
+    """The `if` whose `branches` it is among."""
+    graph_statements: set[ast.stmt] = field(default_factory=set)
+    """In a loop, those that compute."""
+    placeholders: list[Symbol] = field(default_factory=list)
+    layers: list[Layer] = field(default_factory=list)
+    finds: list[Variable] = field(default_factory=list)
+    """The variables that it asked for by name, and that were there."""
+    calls_out: set[ast.AST] = field(default_factory=set)
+    """The calls in it that may give another result the next time."""
+    helpers: list[ast.stmt] = field(default_factory=list)
+    """The local functions that have to move with it."""
+    builds_at_once: bool = False
+    """Whether the very next statement needs its layers' weights."""
+    unbuilt: bool = False
+    """Whether it calls layers whose weights wait for a first call."""
+
+    @property
+    def module(self) -> Module:
+        return self.call.module
+
+    @property
+    def is_step(self) -> bool:
+        """Whether it builds graph, and so moves into a function."""
+        return Does.COMPUTES in self.does
+
+    @property
+    def unit(self) -> Visit:
+        return self.inside.unit if self.inside else self
+
+    def needs(self) -> list[Visit]:
+        return [*(symbol.visit for symbol in self.reads if symbol.visit), *self.after]
+
+    def refuse(self, message: str, node: ast.AST | None = None) -> NotPlain:
+        return NotPlain(self.module, node or self.node, message)
+
+
+class Action:
+    """What a call of TensorFlow amounts to, where its text has to change."""
+
+    reads_arguments = True
+
+
+@dataclass
+class Renamed(Action):
+    """The call's function gets another name, and loses its session or graph."""
+
+    target: str
+    """`tf.` and a name, or `support.` and a name, or "" to keep it."""
+    dropped: tuple[ast.expr, ...] = ()
+
+
+@dataclass
+class Replaced(Action):
+    """By this text, in which `{0}` is the first of `parts`."""
+
+    template: str
+    parts: tuple[ast.expr, ...] = ()
+
+
+@dataclass
+class MakesVariable(Action):
+    variable: Variable
+    arguments: dict[str, ast.expr]
+    initializer: tuple[Visit, ast.expr] | None
+    start: Value | None
+
+
+@dataclass
+class FindsVariables(Action):
+    variables: list[Variable]
+    is_list: bool = True
+    trainable_only: bool = False
+
+
+@dataclass
+class AppliesLayer(Action):
+    layer: Layer
+    arguments: dict[str, ast.expr]
+    is_new: bool
+
+
+@dataclass
+class AppliesPart(Action):
+    part: Part
+    call: Call
+
+
+@dataclass
+class Differentiates(Action):
+    method: str
+    """`gradients`, `compute_gradients` or `minimize`."""
+    arguments: dict[str, ast.expr]
+    variables: list[Variable]
+    """Those that it means, if the call does not say."""
+    sources: list[Symbol]
+    """The tensors that it differentiates with respect to."""
+    optimizer: Optimizer | None
+    target: Tensor
+
+
+@dataclass
+class AppliesGradients(Action):
+    optimizer: Optimizer
+    arguments: dict[str, ast.expr]
+
+
+@dataclass
+class MakesOptimizer(Action):
+    optimizer: Optimizer
+
+
+@dataclass
+class MakesSaver(Action):
+    variables: list[Variable] | None
+    """None if it was given a dict of names."""
+    optimizers: list[Optimizer]
+    arguments: dict[str, ast.expr]
+
+
+@dataclass
+class Summarizes(Action):
+    kind: str
+    tag: str
+    value: ast.expr
+
+
+@dataclass
+class Gathers(Action):
+    """A collection's tensors, as a list, or as the argument of `function`."""
+
+    symbols: list[Symbol]
+    function: str = ""
+
+
+@dataclass
+class UsesLayers(Action):
+    member: str
+    """`losses` or `update_averages()`."""
+    layers: list[Layer]
+    adds_up: bool = False
+
+
+@dataclass
+class ReadsShape(Action):
+    symbol: Symbol
+    """A placeholder, or the parameter of a network."""
+    reads_arguments = False
+
+
+Fetch = Symbol | Variable | list["Fetch"] | tuple["Fetch", ...] | dict[object, "Fetch"]
+
+
+def fetched(fetch: Fetch | None) -> list[Symbol | Variable]:
+    if isinstance(fetch, list | tuple | dict):
+        parts = fetch.values() if isinstance(fetch, dict) else fetch
+        return [each for part in parts for each in fetched(part)]
+    return [fetch] if fetch else []
+
+
+@dataclass(eq=False)
+class Run(Action):
+    visit: Visit
+    node: ast.Call
+    fetches: Fetch | None
+    """None if its expression needs no function, and is computed where it stands."""
+    fetch_node: ast.expr
+    feeds: dict[Symbol, bool]
+    """Each with whether it is always given."""
+    feed_node: ast.expr | None
+    gives: Yield = Yield.STRUCTURE
+    inner: ast.AST | None = None
+    """Where the one tensor stands, if the run computes an expression around it."""
+
+
+@dataclass
+class Assigns(Action):
+    method: str
+    arguments: tuple[ast.expr, ...]
+    """The variable comes first."""
+
+
+@dataclass
+class Averages(Action):
+    """`apply` of a moving average, which made the averages as well as the op."""
+
+    average: Average
+
+
+@dataclass
+class MakesAverage(Action):
+    average: Average
+    arguments: dict[str, ast.expr]
+
+
+@dataclass
+class Schedules(Action):
+    target: str
+    arguments: dict[str, ast.expr]
+
+
+class ReadsName(Action):
+    """A variable's TF1 name, which only a choice among variables can do without."""
+
+
+class Vanishes(Action):
+    """A call that has no work in TF2, and no result."""
+
+
+@dataclass
+class Building:
+    """The place by which some layers must have their weights."""
+
+    steps: list[Visit]
+    anchor: Visit
+    is_before: bool
+
+
+@dataclass
+class Trace:
+    visits: list[Visit] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+    buildings: list[Building] = field(default_factory=list)
+    instances: list[Instance] = field(default_factory=list)
+    modules: dict[Module, Call] = field(default_factory=dict)
+    branches: dict[ast.If, set[bool | None]] = field(default_factory=dict)
+    """The ways that each test went. None is both."""
+    mutations: list[tuple[Visit, Value, Value]] = field(default_factory=list)
+    """Each change of a container or array in place, with the key."""
+    failure: NotPlain | None = None

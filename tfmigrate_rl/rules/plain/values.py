@@ -1,0 +1,166 @@
+"""The Python values that following a program tells apart."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from tfmigrate_rl.analysis.module import Function, Module
+from tfmigrate_rl.analysis.names import Definition
+
+if TYPE_CHECKING:
+    from tfmigrate_rl.rules.plain.trace import Call, Slot
+
+
+class Value:
+    pass
+
+
+class Unknown(Value):
+    """Each is equal to itself alone, so that a scope's name can be recognised without being known."""
+
+    def __init__(self) -> None:
+        self._members: dict[object, Unknown] = {}
+
+    def member(self, key: object) -> Unknown:
+        return self._members.setdefault(key, Unknown())
+
+
+@dataclass(frozen=True)
+class Constant(Value):
+    value: object
+
+
+@dataclass(frozen=True)
+class Text(Value):
+    """A string of which some parts are unknown. Known parts are single characters."""
+
+    parts: tuple[str | Value, ...] = ()
+
+    @staticmethod
+    def of(value: Value | str) -> Text:
+        if isinstance(value, Text):
+            return value
+        if isinstance(value, Constant | str):
+            return Text(tuple(str(value.value if isinstance(value, Constant) else value)))
+        return Text((value,))
+
+    def __add__(self, other: Value | str) -> Text:
+        return Text(self.parts + Text.of(other).parts)
+
+    def below(self, name: Value | str) -> Text:
+        return (self + "/" if self.parts else self) + name
+
+    @property
+    def known(self) -> str | None:
+        characters = [part for part in self.parts if isinstance(part, str)]
+        return "".join(characters) if len(characters) == len(self.parts) else None
+
+    def starts_with(self, prefix: Text) -> bool:
+        return self.parts[: len(prefix.parts)] == prefix.parts
+
+
+@dataclass(eq=False)
+class Sequence(Value):
+    items: list[Value]
+    is_exact: bool = True
+    """If not, `items` are what it may hold, any number of times."""
+    is_tuple: bool = False
+    hides_slots: bool = False
+    """Whether TF1 had optimizers' variables at its end, which only `zip` may cut off."""
+
+
+@dataclass(eq=False)
+class Dictionary(Value):
+    entries: dict[Value, Value]
+    is_exact: bool = True
+    optional: set[Value] = field(default_factory=set)
+    """The keys that it has at some times only."""
+
+
+@dataclass(eq=False)
+class Instance(Value):
+    cls: Definition
+    attributes: dict[str, Slot] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Closure(Value):
+    module: Module
+    node: Function
+    outer: Call | None
+    receiver: Value | None = None
+
+
+@dataclass(frozen=True)
+class Class(Value):
+    definition: Definition
+
+
+@dataclass(frozen=True)
+class Library(Value):
+    """Something outside the project, by its full name."""
+
+    dotted: str
+
+
+@dataclass(frozen=True)
+class Imported(Value):
+    """A module of the project, or a folder of them."""
+
+    location: object
+    module: Module | None
+
+
+@dataclass(frozen=True)
+class Member(Value):
+    """A method of a value that is not of the project's own classes."""
+
+    receiver: Value
+    name: str
+
+
+@dataclass(frozen=True)
+class Either(Value):
+    options: tuple[Value, ...]
+
+
+NONE = Constant(None)
+
+
+def leaves(value: Value) -> Iterator[Value]:
+    """What it holds, through any containers. The keys of a dict come first."""
+    queue, seen = [value], set[int]()
+    while queue:
+        current = queue.pop()
+        if isinstance(current, Sequence | Dictionary | Either):
+            if id(current) not in seen:
+                seen.add(id(current))
+                queue += reversed(_contents(current))
+        else:
+            yield current
+
+
+def _contents(value: Sequence | Dictionary | Either) -> list[Value]:
+    if isinstance(value, Dictionary):
+        return [*value.entries, *value.entries.values()]
+    return list(value.items if isinstance(value, Sequence) else value.options)
+
+
+def holds(value: Value | None, *kinds: type) -> bool:
+    return value is not None and any(isinstance(each, kinds) for each in leaves(value))
+
+
+def truth(value: Value) -> bool | None:
+    if isinstance(value, Constant):
+        return bool(value.value)
+    return True if isinstance(value, Closure | Class | Library) else None
+
+
+def is_place(node: ast.AST) -> bool:
+    """Whether the expression only names something: a variable, or an attribute or item of one."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return isinstance(node, ast.Name)

@@ -1,0 +1,196 @@
+"""Take text from the source with some of its nodes replaced, and lay new statements out."""
+
+import ast
+import io
+import tokenize
+from collections.abc import Callable
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.editing import layout
+
+Replacer = Callable[[ast.AST], str | None]
+_ATOMS = ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.List | ast.ListComp | ast.Dict
+_NARROWEST, _WIDEST = 88, 120
+
+
+def span(module: Module, node: ast.AST) -> tuple[int, int]:
+    def offset(line: int, byte: int) -> int:
+        start = module.text.line_starts[line - 1]
+        return start + len(module.text[start : start + byte].encode()[:byte].decode(errors="ignore"))
+
+    place = [getattr(node, x) for x in ("lineno", "col_offset", "end_lineno", "end_col_offset")]
+    return offset(*place[:2]), offset(*place[2:])
+
+
+def source(module: Module, node: ast.AST) -> str:
+    start, end = span(module, node)
+    return str(module.text[start:end])
+
+
+def _located_children(node: ast.AST) -> list[ast.AST]:
+    found = []
+    for child in ast.iter_child_nodes(node):
+        found += [child] if hasattr(child, "lineno") else _located_children(child)
+    return sorted(found, key=lambda x: (getattr(x, "lineno", 0), getattr(x, "col_offset", 0)))
+
+
+def with_children(module: Module, node: ast.AST, replace: Replacer) -> str:
+    """The node's text, with each outermost node below it for which `replace` has a text."""
+    if isinstance(node, ast.JoinedStr):
+        return _formatted(module, node, replace)
+    position, end = span(module, node)
+    parts = []
+    for child in _located_children(node):
+        start, stop = span(module, child)
+        new = replace(child)
+        if new is not None and _binds_tightly(node, child) and isinstance(child, _ATOMS):
+            new = operand(new)
+        parts += [module.text[position:start], with_children(module, child, replace) if new is None else new]
+        position = stop
+    return "".join([*parts, module.text[position:end]])
+
+
+def _formatted(module: Module, node: ast.JoinedStr, replace: Replacer) -> str:
+    """Before Python 3.12, the nodes inside an f-string have no reliable places."""
+
+    class Replacing(ast.NodeTransformer):
+        changed = False
+
+        def visit(self, node: ast.AST) -> ast.AST:
+            if isinstance(node, ast.Name | ast.Attribute | ast.Call) and (new := replace(node)):
+                self.changed = True
+                return ast.parse(f"({new})", mode="eval").body
+            fields = {k: [*map(self._field, v)] if isinstance(v, list) else self._field(v) for k, v in ast.iter_fields(node)}
+            return type(node)(**fields)
+
+        def _field(self, value: object) -> object:
+            return self.visit(value) if isinstance(value, ast.AST) else value
+
+    replacing = Replacing()
+    copy = replacing.visit(node)
+    return ast.unparse(copy) if replacing.changed else source(module, node)
+
+
+def _binds_tightly(outer: ast.AST, inner: ast.AST) -> bool:
+    if isinstance(outer, ast.Attribute | ast.Subscript | ast.Starred):
+        return outer.value is inner
+    return isinstance(outer, ast.BinOp | ast.UnaryOp | ast.Compare) or getattr(outer, "func", None) is inner
+
+
+def operand(text: str) -> str:
+    """In brackets, unless a dot or an operator can safely follow it."""
+    node = ast.parse(f"({text}\n)", mode="eval").body
+    return text if isinstance(node, _ATOMS | ast.Constant) else f"({text})"
+
+
+def one_line(text: str) -> str:
+    """A simple statement without its line breaks and comments."""
+    if "\n" not in text and "#" not in text:
+        return text
+    skipped = (tokenize.COMMENT, tokenize.NL, tokenize.NEWLINE, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER)
+    lines, result, last = text.split("\n"), "", (1, 0)
+    for token in tokenize.generate_tokens(io.StringIO(text).readline):
+        if token.type not in skipped:
+            if token.start[0] == last[0]:
+                result += lines[last[0] - 1][last[1] : token.start[1]]
+            elif token.string in ")]}":
+                result = result.removesuffix(",") if token.string != ")" or not _is_single(result) else result
+            elif result[-1:] not in ("(", "[", "{", ""):
+                result += "" if token.string in (",", ".") else " "
+            result, last = result + token.string, token.end
+    return result
+
+
+def _is_single(text: str) -> bool:
+    """Whether a comma at the end may be what makes a tuple."""
+    return text.endswith(",")
+
+
+def width_of(module: Module) -> int:
+    """The length that the file's own lines keep to, but for a few."""
+    lengths = sorted(len(line.expandtabs(4)) for line in module.text.split("\n"))
+    return min(max(lengths[len(lengths) * 98 // 100], _NARROWEST), _WIDEST)
+
+
+def wrapped(line: str, room: int, unit: str) -> str:
+    """One line of code, broken inside its longest brackets until it fits in `room` columns."""
+    if len(line) <= room or "\n" in line:
+        return line
+    groups = _bracketed(line)
+    if not groups:
+        return line
+    start, commas, end = max(groups, key=lambda each: each[2] - each[0])
+    inner, left = line[start + 1 : end].strip(), room - len(unit.expandtabs(4))
+    if len(inner) > left and not commas and (cut := _loop_start(inner)):
+        body = f"{wrapped(inner[:cut].rstrip(), left, unit)}\n{wrapped(inner[cut:], left, unit)}"
+    elif len(inner) <= left or not commas:
+        body = wrapped(inner, left, unit)
+    else:
+        cuts = zip([start, *commas], [*commas, end], strict=True)
+        items = filter(None, (line[first + 1 : last].strip() for first, last in cuts))
+        body = "\n".join(wrapped(item + ",", left, unit) for item in items)
+    return f"{line[: start + 1]}\n{layout.indent(body, unit)}\n{line[end:]}"
+
+
+def _loop_start(inner: str) -> int:
+    """Where the `for` of a comprehension is."""
+    depth = 0
+    for token in tokenize.generate_tokens(io.StringIO(inner).readline):
+        depth += (token.type == tokenize.OP) * ((token.string in "([{") - (token.string in ")]}"))
+        if token.string == "for" and not depth:
+            return token.start[1]
+    return 0
+
+
+def _bracketed(line: str) -> list[tuple[int, list[int], int]]:
+    """Each outermost pair of brackets, with the commas that may start a new line."""
+    found, depth, start, commas, is_list = [], 0, 0, list[int](), True
+    for token in tokenize.generate_tokens(io.StringIO(line).readline):
+        at = token.start[1]
+        if token.type == tokenize.OP and token.string in "([{":
+            depth += 1
+            if depth == 1:
+                start, commas, is_list = at, [], True
+        elif token.type == tokenize.OP and token.string in ")]}":
+            depth -= 1
+            if depth == 0 and at > start + 1:
+                found.append((start, commas if is_list else [], at))
+        elif depth == 1 and token.string == ",":
+            commas.append(at)
+        elif depth == 1 and token.string in ("for", "lambda"):
+            is_list = is_list and token.string == "lambda" and line[token.end[1]] == ":"
+    return found
+
+
+def up_to_colon(rest: str) -> str:
+    """What is left of a definition's head after its last parameter."""
+    lines = rest.split("\n")
+    at = next(at for at, line in enumerate(lines) if ":" in line.partition("#")[0])
+    return "\n".join([*lines[:at], lines[at][: lines[at].index(":") + 1]])
+
+
+def comments_above(module: Module, statement: ast.stmt) -> list[str]:
+    lines, block = module.text.split("\n"), module.block(statement)
+    index, line = block.index(statement), statement.lineno - 1
+    floor = (block[index - 1].end_lineno or 0) if index else 0
+    if lines[line][: statement.col_offset].strip():
+        return []
+    while line > floor and lines[line - 1].lstrip().startswith("#"):
+        line -= 1
+    return [each.strip() for each in lines[line : statement.lineno - 1]] if line else []
+
+
+def comments_in(module: Module, statement: ast.stmt) -> list[str]:
+    """Those on the statement's own lines, or on the head of a compound one."""
+    body = getattr(statement, "body", None)
+    last = statement.lineno if body else statement.end_lineno
+    return layout.comments("\n".join(module.text.split("\n")[statement.lineno - 1 : last]))
+
+
+def loaded_names(text: str) -> set[str]:
+    """Every word in a piece of code that may be a variable."""
+    tokens = [*tokenize.generate_tokens(io.StringIO(f"({text}\n)").readline)]
+    triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
+    names = {x.string for before, x, after in triples if x.type == tokenize.NAME and before.string != "." and after.string != "="}
+    strings = [x.string for x in tokens if x.type == tokenize.STRING and x.string[0] in "fF"]
+    return names | {x.id for each in strings for x in ast.walk(ast.parse(each)) if isinstance(x, ast.Name)}

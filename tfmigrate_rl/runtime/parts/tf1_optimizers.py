@@ -1,0 +1,118 @@
+"""Optimizers for a tape's gradients, for where Keras's would not give TF1's numbers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import tensorflow as tf
+
+
+class TF1Optimizer(tf.Module):
+    """Applies gradients with the kernel that TensorFlow 1's optimizer of the same name used."""
+
+    def __init__(self, kernel: str, rate: Any, slots: dict[str, float], **settings: Any) -> None:
+        super().__init__(name=settings.pop("name", None) or kernel)
+        self.learning_rate, self._kernel, self._settings = rate, kernel, settings
+        self.slot_starts = slots
+        self.shared_state: dict[str, tf.Variable] = {}
+        self._slots: list[list[tf.Variable]] = []
+        self._places: dict[str, int] = {}
+        self._restored: dict[str, list[Any]] = {}
+
+    def apply_gradients(self, grads_and_vars: Any, learning_rate: Any = None) -> None:
+        pairs = [pair for pair in grads_and_vars if pair[0] is not None]
+        if not pairs:
+            raise ValueError("No variable has a gradient.")
+        rate = self.learning_rate if learning_rate is None else learning_rate
+        for gradient, weight in pairs:
+            self._update(gradient, tf_variable(weight), rate)
+
+    def _update(self, grad: Any, weight: tf.Variable, rate: Any) -> None:
+        inputs = self._settings | self.shared_state | {"lr" if self.slot_starts else "alpha": rate}
+        inputs |= {k: tf.cast(x, weight.dtype) for k, x in inputs.items() if tf.is_tensor(x)}
+        slots = self.slots(weight) or self._add_slots(weight)
+        inputs |= {name: slot.handle for name, slot in zip(self.slot_starts, slots, strict=True)}
+        if isinstance(grad, tf.IndexedSlices) and self._kernel not in ("Adam", "GradientDescent"):
+            inputs["indices"], rows = tf.unique(grad.indices)
+            grad = tf.math.unsorted_segment_sum(grad.values, rows, tf.size(inputs["indices"]))
+        kernel = f"Resource{'Sparse' if 'indices' in inputs else ''}Apply{self._kernel}"
+        inputs["grad" if slots else "delta"] = tf.convert_to_tensor(grad)
+        getattr(tf.raw_ops, kernel)(var=weight.handle, **inputs)
+
+    def slots(self, weight: tf.Variable) -> list[tf.Variable]:
+        """Its state for one weight, which it has from that weight's first update on."""
+        place = self._places.get(str(id(weight)))
+        return [] if place is None else list(self._slots[place])
+
+    def _add_slots(self, weight: tf.Variable) -> list[tf.Variable]:
+        with tf.init_scope():
+            values = self._restored.pop(str(id(weight)), None) or self._starts(weight)
+            self._places[str(id(weight))] = len(self._slots)
+            self._slots.append([tf.Variable(each, trainable=False) for each in values])
+        return self.slots(weight)
+
+    def _starts(self, weight: tf.Variable) -> list[Any]:
+        return [tf.fill(weight.shape, tf.cast(x, weight.dtype)) for x in self.slot_starts.values()]
+
+    def set_slots(self, weight: tf.Variable, values: list[Any]) -> None:
+        """With no values, they start afresh."""
+        if slots := self.slots(weight):
+            for slot, value in zip(slots, values or self._starts(weight), strict=True):
+                slot.assign(value)
+        else:
+            self._restored[str(id(weight))] = values
+
+
+def tf_variable(weight: Any) -> tf.Variable:
+    """The `tf.Variable` inside a Keras variable."""
+    return weight if isinstance(weight, tf.Variable) else weight.value
+
+
+class GradientDescentOptimizer(TF1Optimizer):
+    def __init__(self, learning_rate: Any = None, name: str | None = None) -> None:
+        super().__init__("GradientDescent", learning_rate, {}, name=name)
+
+
+class MomentumOptimizer(TF1Optimizer):
+    """The rate multiplies the whole velocity, where Keras's multiplies each new gradient."""
+
+    def __init__(self, learning_rate: Any = None, *, momentum: Any, **options: Any) -> None:
+        super().__init__("Momentum", learning_rate, {"accum": 0.0}, momentum=momentum, **options)
+
+
+class AdamOptimizer(TF1Optimizer):
+    def __init__(self, learning_rate: Any = 0.001, **options: Any) -> None:
+        options = {"beta1": 0.9, "beta2": 0.999, "epsilon": 1e-8} | options
+        super().__init__("Adam", learning_rate, {"m": 0.0, "v": 0.0}, **options)
+        for beta in ("beta1", "beta2"):
+            self.shared_state[f"{beta}_power"] = tf.Variable(float(options[beta]), trainable=False)
+
+    def apply_gradients(self, grads_and_vars: Any, learning_rate: Any = None) -> None:
+        super().apply_gradients(grads_and_vars, learning_rate)
+        for name, power in self.shared_state.items():
+            power.assign(power * self._settings[name.removesuffix("_power")])
+
+
+class RMSPropOptimizer(TF1Optimizer):
+    """Its mean square starts at one. From zero, as in Keras, the first steps are far larger."""
+
+    def __init__(
+        self, learning_rate: Any = None, decay: Any = 0.9, centered: bool = False, **options: Any
+    ) -> None:
+        options = {"rho": decay, "momentum": 0.0, "epsilon": 1e-10, "name": "RMSProp"} | options
+        slots = {"ms": 1.0, "mg": 0.0, "mom": 0.0} if centered else {"ms": 1.0, "mom": 0.0}
+        kernel = "CenteredRMSProp" if centered else "RMSProp"
+        super().__init__(kernel, learning_rate, slots, **options)
+
+
+class AdagradOptimizer(TF1Optimizer):
+    def __init__(
+        self, learning_rate: Any = None, initial_accumulator_value: float = 0.1, **options: Any
+    ) -> None:
+        super().__init__("Adagrad", learning_rate, {"accum": initial_accumulator_value}, **options)
+
+
+class AdadeltaOptimizer(TF1Optimizer):
+    def __init__(self, learning_rate: Any = 0.001, **options: Any) -> None:
+        options = {"rho": 0.95, "epsilon": 1e-8} | options
+        super().__init__("Adadelta", learning_rate, {"accum": 0.0, "accum_update": 0.0}, **options)
