@@ -191,6 +191,11 @@ class Editor:
         """Let the comments on the statement's own lines go with the code that is removed."""
         self._lines_to_forget.update(range(statement.lineno, (statement.end_lineno or 0) + 1))
 
+    def remove_comments(self, lines: range) -> None:
+        """Delete lines that hold nothing else."""
+        self._lines_to_forget.update(lines)
+        self.replace_span((self._starts[lines.start - 1], self._starts[lines.stop - 1]), "")
+
     def close_gap(self, removed: ast.stmt, *, with_comments: bool = False) -> None:
         """Where a removed statement stood between blank lines, keep only the larger gap."""
         first, last = self._first_line(removed) - 1, removed.end_lineno or 0

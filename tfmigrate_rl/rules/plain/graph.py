@@ -44,6 +44,8 @@ class Tensor(Erased):
     items: list[Value] | None = None
     """Its parts, where it is a list whose length is known."""
     dtype: str | None = None
+    ends_linearly: bool = False
+    """Whether the gradient of its last op does without that op's result."""
     acts: bool = False
     """Whether computing it changes something."""
 

@@ -76,6 +76,18 @@ def tensor_reads(visit: Visit, node: ast.AST) -> Iterator[ast.AST]:
             yield from tensor_reads(visit, child)
 
 
+def is_alive(visit: Visit) -> bool:
+    """Whether the result of its function depends on it. TF1 never ran an op that nothing used."""
+    if isinstance(visit.node, ast.Return) or not visit.is_step:
+        return True
+    frame = visit.call
+    queue = [x for x in frame.visits if isinstance(x.node, ast.Return) or isinstance(frame.node, ast.Lambda)]
+    for each in queue:
+        earlier = (x.visit for symbol in each.writes.values() for x in symbol.earlier if x.visit)
+        queue += [x for x in (*each.needs(), *earlier) if x not in queue]
+    return visit in queue
+
+
 def head_of(node: ast.stmt) -> list[ast.AST]:
     """The parts of a statement that its own visit covers, unless it is a loop that builds graph."""
     match node:

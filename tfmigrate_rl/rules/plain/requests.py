@@ -8,7 +8,7 @@ import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from tfmigrate_rl.rules.plain.graph import Variable, Yield
+from tfmigrate_rl.rules.plain.graph import Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.trace import (
     Differentiates,
     Does,
@@ -62,7 +62,21 @@ class Request:
 
     @functools.cached_property
     def steps(self) -> list[Visit]:
-        return upstream(self.symbols, self.feeds)
+        return upstream(self.symbols, self.cut)
+
+    @functools.cached_property
+    def passed_through(self) -> list[Symbol]:
+        """The fed tensors through which TF1 sent gradients on to the variables behind them."""
+        gradients = _gradients(upstream(self.symbols, self.feeds))
+        return [
+            symbol
+            for symbol in self.feeds
+            if symbol.tensor and any(symbol in x.target.through and _lies_behind(symbol, symbol.tensor, x) for x in gradients)
+        ]
+
+    @property
+    def cut(self) -> dict[Symbol, bool]:
+        return {x: is_always and x not in self.passed_through for x, is_always in self.feeds.items()}
 
     @functools.cached_property
     def host(self) -> Owner:
@@ -84,10 +98,7 @@ class Request:
 
     @functools.cached_property
     def gradients(self) -> list[Differentiates]:
-        steps = [*self.steps]
-        for step in steps:
-            steps += step.branches
-        return [x for step in steps for x in step.actions.values() if isinstance(x, Differentiates)]
+        return _gradients(self.steps)
 
     @property
     def work(self) -> object:
@@ -104,13 +115,23 @@ class Request:
             if symbol.placeholder and symbol not in self.feeds:
                 if any(symbol in step.reads and not step.branches for step in self.steps):
                     raise self.visit.refuse(f"`{symbol.name}` is not fed, and a statement that this run needs uses it")
-            elif self.feeds.get(symbol) and symbol.visit and symbol.visit.unit in self.steps:
+            elif self.cut.get(symbol) and symbol.visit and symbol.visit.unit in self.steps:
                 raise self.visit.refuse(f"`{symbol.name}` is fed, and computed together with a tensor that is not")
-        for gradient in self.gradients:
-            for symbol in (self.feeds.keys() & gradient.target.through) - {*gradient.sources}:
-                behind = symbol.tensor
-                if behind and (behind.weights & {*gradient.variables} or (behind.through - {symbol}) & {*gradient.sources}):
-                    raise self.visit.refuse(f"a gradient flows through `{symbol.name}`, which is fed")
+        for symbol in self.passed_through:
+            # An op such as tanh took its gradient from the fed value.
+            if not (symbol.tensor and symbol.tensor.ends_linearly and self.feeds[symbol]):
+                raise self.visit.refuse(f"a gradient flows through `{symbol.name}`, which is fed")
+
+
+def _lies_behind(symbol: Symbol, tensor: Tensor, gradient: Differentiates) -> bool:
+    return bool(tensor.weights & {*gradient.variables} or (tensor.through - {symbol}) & {*gradient.sources})
+
+
+def _gradients(steps: list[Visit]) -> list[Differentiates]:
+    queue = [*steps]
+    for step in queue:
+        queue += step.branches
+    return [x for step in queue for x in step.actions.values() if isinstance(x, Differentiates)]
 
 
 def upstream(symbols: Iterable[Symbol], feeds: dict[Symbol, bool]) -> list[Visit]:

@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.rules.plain.requests import Request, key_of, kind_of
 from tfmigrate_rl.rules.plain.trace import AppliesPart, Differentiates, Does, Owner, Symbol, Visit
+from tfmigrate_rl.rules.plain.values import Instance
 
 _StepKey = tuple[ast.AST, ast.AST]
 """A statement, for one class of owner."""
@@ -22,6 +23,14 @@ _StepKey = tuple[ast.AST, ast.AST]
 
 def step_key(step: Visit) -> _StepKey:
     return kind_of(step.call.owner), step.node
+
+
+def turn_of(step: Visit) -> int:
+    """How often its owner had built it before, as a sweep over settings does."""
+    earlier = [x for x in step.call.visits if x.node is step.node and x.number < step.number]
+    if earlier and isinstance(step.call.owner, Instance):
+        raise step.refuse("one object builds the same graph several times")
+    return len(earlier)
 
 
 def with_branches(step: Visit) -> list[Visit]:
@@ -53,6 +62,10 @@ class Block:
     @property
     def number(self) -> int:
         return self.steps[-1].number
+
+    @property
+    def turn(self) -> int:
+        return turn_of(self.steps[0])
 
     @property
     def outputs(self) -> list[Symbol]:
@@ -112,7 +125,7 @@ class Stages:
                 entries[key].add(request.key)
                 if step.call.owner is not request.host or request.is_for_building:
                     wanted.add(key)
-                is_optional = any(each in request.feeds for each in step.writes.values())
+                is_optional = any(x in request.feeds and x not in request.passed_through for x in step.writes.values())
                 if _acts(step) or gradients_in(step) or is_optional or late & {x.unit for x in step.needs()}:
                     late.add(step)
                     inline.add(key)
@@ -137,12 +150,10 @@ class Stages:
                     if shared.get(step_key(other)) == shared[own]:
                         groups.join(own, step_key(other))
         stages = {key: stage for group in groups.groups() for stage in [Stage(frozenset(group))] for key in group}
-        found: dict[tuple[Stage, int], Block] = {}
+        found: dict[tuple[Stage, int, int], Block] = {}
         for step in steps:
             stage, owner = stages[step_key(step)], step.call.owner
-            block = found.setdefault((stage, id(owner)), Block(stage, owner, []))
-            if any(each.node is step.node for each in block.steps):
-                raise step.refuse("one object builds the same graph several times")
+            block = found.setdefault((stage, id(owner), turn_of(step)), Block(stage, owner, []))
             block.steps.append(step)
         for block in found.values():
             if not self._is_just_a_call(block.stage, found.values()):
@@ -165,7 +176,7 @@ class Stages:
             uses += [(self.blocks.get(step), x) for step in request.steps for x in step.reads]
             for user, symbol in uses:
                 block = self.blocks.get(symbol.visit.unit) if symbol.visit else None
-                if block and block is not user and not symbol.placeholder and symbol not in request.feeds:
+                if block and block is not user and not symbol.placeholder and not request.cut.get(symbol):
                     found[block.stage].append(symbol)
         for stage, symbols in found.items():
             symbols.sort(key=lambda x: (x.visit.node.lineno, [*x.visit.writes.values()].index(x)) if x.visit else (0, 0))

@@ -28,7 +28,7 @@ class Does(enum.Flag):
     CREATES = enum.auto()
     """It makes variables or layers, or finds them by name."""
     DECLARES = enum.auto()
-    """It makes a placeholder, an optimizer's step or a summary, or keeps a tensor."""
+    """It makes a placeholder, an optimizer's step or a summary."""
     RUNS = enum.auto()
     ASSIGNS = enum.auto()
     """What it computes changes something."""

@@ -25,7 +25,7 @@ from tfmigrate_rl.rules.plain.graph import (
     Writer,
     Yield,
 )
-from tfmigrate_rl.rules.plain.reading import is_feed, symbols_in
+from tfmigrate_rl.rules.plain.reading import is_alive, is_feed, symbols_in
 from tfmigrate_rl.rules.plain.trace import AppliesPart, Call, Does, Kind, Symbol
 from tfmigrate_rl.rules.plain.values import (
     NONE,
@@ -194,7 +194,7 @@ class Calls(Statements):
             return Kind.INLINE
         if Does.RUNS in does or getattr(node, "name", "") == "__init__":
             return Kind.INLINE
-        if does & (Does.DECLARES | Does.DELEGATES):
+        if does & (Does.DECLARES | Does.STORES | Does.DELEGATES):
             is_apart = closure.receiver is None or node in self.known.repeated
             return Kind.MODEL if is_apart and Does.RETURNS_TENSORS in does and Does.COMPUTES in does else Kind.INLINE
         return Kind.NETWORK if Does.CREATES in does else Kind.PURE
@@ -308,6 +308,10 @@ class Calls(Statements):
     def _returned(self, frame: Call, closure: Closure, result: Value, first: int) -> Value:
         caller, node = self.visit, frame.node
         does = functools.reduce(operator.or_, (each.does for each in frame.visits), Does.NOTHING)
+        if frame.is_opaque and not any(Does.ASSIGNS in x.does for x in frame.visits if is_alive(x)):
+            does &= ~Does.ASSIGNS
+        if len({x.acts for x in leaves(result) if isinstance(x, Tensor)}) > 1 and Does.ASSIGNS in does:
+            does |= Does.DECLARES  # a caller may want one result without the other's effect
         if is_feed(result):
             does &= ~Does.RETURNS_TENSORS
         seen = self.seen.functions[node] = self.seen.functions.get(node, Does.NOTHING) | does
@@ -317,7 +321,7 @@ class Calls(Statements):
         if self.kind_of(closure, seen) in (Kind.PURE, Kind.NETWORK):
             caller.does |= Does.COMPUTES if Does.COMPUTES in does else Does.NOTHING
             caller.does |= does & Does.CAPTURES
-        elif does & (Does.COMPUTES | Does.DECLARES | Does.DELEGATES):
+        elif does & (Does.COMPUTES | Does.DECLARES | Does.STORES | Does.DELEGATES):
             caller.does |= Does.DELEGATES
             self._note_repetition(frame, does)
         if frame.part:
@@ -328,6 +332,8 @@ class Calls(Statements):
         earlier = (each for each in self.trace.calls if each.node is frame.node and each is not frame)
         if frame.receiver and Does.COMPUTES in does and any(x.receiver is frame.receiver for x in earlier):
             self.seen.repeated.add(frame.node)
+            if frame.owner is frame.receiver:
+                self.refuse(frame.site or self.visit.node, "one object builds the same graph several times")
 
     def _keep_part(self, frame: Call, part: Part, made: list[Variable]) -> None:
         found = [*dict.fromkeys(x for each in self.trace.visits if each.number > part.made_by.number for x in each.finds)]

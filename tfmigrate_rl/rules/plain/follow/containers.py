@@ -116,7 +116,14 @@ class Containers(State):
                 return self.refuse(self.visit.node, "a tensor is made into text")
             kinds = {x.gives for x in pair if isinstance(x, Tensor)}
             gives = next(iter(kinds)) if len(kinds) == 1 else Yield.STRUCTURE
-            return self.computed(*pair, gives=Yield.ARRAY if Yield.ARRAY in kinds or not kinds else gives)
+            for one, other in (pair, pair[::-1]):
+                if isinstance(one, Tensor) and isinstance(other, Unknown | Sequence) and not one.weights:
+                    self.touch(one)  # NumPy would choose another type
+            result = self.computed(*pair, gives=Yield.ARRAY if Yield.ARRAY in kinds or not kinds else gives)
+            if isinstance(result, Tensor):
+                result.dtype = next(filter(None, (getattr(x, "dtype", None) for x in pair)), None) if not isinstance(operator, ast.Div) else None
+                result.ends_linearly = isinstance(operator, ast.Add | ast.Sub | ast.Mult)
+            return result
         if isinstance(operator, ast.Add) and any(map(_is_string, pair)):
             joined = as_text(left) + as_text(right)
             return Scope(joined, is_name=True) if holds(Sequence([*pair]), Scope) else simplest(joined)
@@ -139,7 +146,8 @@ class Containers(State):
                 return self.part_of(whole, Items(items).at(key.value))
             case Tensor():
                 self.picked(*[whole] * (whole.gives is not Yield.ARRAY))
-                return self.computed(whole, key, gives=whole.gives)
+                found = self.computed(whole, key, gives=whole.gives)
+                return dataclasses.replace(found, dtype=whole.dtype) if isinstance(found, Tensor) else found
             case Dictionary() if key in whole.entries:
                 return whole.entries[key]
             case Dictionary() if holds(whole, *_TELLING) and not holds(key, Tensor):

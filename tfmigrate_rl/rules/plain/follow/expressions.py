@@ -311,7 +311,7 @@ class Expressions(Containers):
             for symbol in symbols_in(value):
                 self._alias(symbol, name, value, is_attribute=isinstance(home, Instance))
         if home is not self.frame and holds(value, Tensor):
-            visit.does |= Does.DECLARES | Does.STORES
+            visit.does |= Does.STORES
         self.bind(home, name, target, value)
         visit.values.setdefault(target, value)
 
@@ -345,7 +345,7 @@ class Expressions(Containers):
             is_local = isinstance(slot.home, Call) and slot.home.is_transparent
             value = grown if is_local else self.named(grown, ast.unparse(place), slot)
             self.bind(slot.home, slot.name, None, value)
-            self.visit.does |= Does.DECLARES | Does.STORES if slot.home is not self.frame else Does.NOTHING
+            self.visit.does |= Does.STORES if slot.home is not self.frame else Does.NOTHING
         return True
 
     def augment(self, node: ast.AugAssign, old: Value, added: Value) -> None:

@@ -139,6 +139,14 @@ class State(Evaluator[Value, Call]):
         acts = Does.ASSIGNS in self.visit.does or any(each.acts for each in tensors)
         return Tensor(gives, weights, through, acts=acts)
 
+    def touch(self, tensor: Tensor) -> None:
+        """It is used in a way that an array, as an eager caller would pass it, does not suit."""
+        symbol = tensor.symbol
+        while symbol and symbol.origin:
+            symbol = symbol.origin
+        if symbol:
+            symbol.is_touched = True
+
     def picked(self, *candidates: Value) -> None:
         """All the candidates of a choice get computed, which only harmless ones may be."""
         if any(isinstance(x, Tensor) and x.symbol and x.acts for y in candidates for x in leaves(y)):

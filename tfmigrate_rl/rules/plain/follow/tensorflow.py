@@ -56,7 +56,7 @@ _WITHOUT_GRADIENT = frozenset(
 )
 _RESULTS = {Result.SINGLE: Yield.ARRAY, Result.NOTHING: Yield.NOTHING}
 _MANY = frozenset("cond while_loop map_fn scan case tuple numpy_function py_function meshgrid".split())
-_UNLISTED = frozenset(("compute_weighted_loss", "get_total_loss"))
+_SAME_TYPE = ("stop_gradient", "identity", "ones_like", "zeros_like", "reshape", "squeeze", "expand_dims")
 
 
 class Dependencies(Erased):
@@ -177,7 +177,8 @@ class TensorFlow(Running):
         result = self.computed(*inputs, gives=Yield.NOTHING if "assert" in name.lower() else gives, draws=draws)
         if isinstance(result, Tensor):
             result.weights = frozenset() if name in _WITHOUT_GRADIENT else result.weights
-            result.dtype = getattr(inputs[0], "dtype", None) if inputs and name in ("stop_gradient", "identity") else None
+            result.dtype = getattr(inputs[0], "dtype", None) if inputs and name in _SAME_TYPE else None
+            result.ends_linearly = name in ("multiply", "add", "matmul", "subtract", "nn.bias_add")
             if name == "stop_gradient" and inputs and getattr(inputs[0], "weights", None):
                 result.dtype = result.dtype or "float"
             self._keep_lengths(name, given, result)
@@ -246,7 +247,7 @@ class TensorFlow(Running):
             case Tensor() if name in ("name", "op", "graph", "set_shape", "device"):
                 return self.refuse(node, f"a tensor's `{name}` belongs to a graph")
             case Tensor() if not is_called:
-                self._touch(owner)
+                self.touch(owner)
                 is_python = name in ("dtype", "ndims", "rank") or owner.gives is Yield.PYTHON
                 return self.computed(owner, gives=Yield.PYTHON if is_python else Yield.STRUCTURE)
             case Variable() if name == "name":
@@ -277,13 +278,6 @@ class TensorFlow(Running):
             self.visit.actions.setdefault(node, Replaced("{tf}.as_dtype({0}.dtype)", (node.value,)))
         return Unknown()
 
-    def _touch(self, tensor: Tensor) -> None:
-        symbol = tensor.symbol
-        while symbol and symbol.origin:
-            symbol = symbol.origin
-        if symbol:
-            symbol.is_touched = True
-
     def _shape(self, tensor: Tensor, node: ast.expr, place: ast.expr) -> Value:
         symbol = tensor.symbol
         if symbol and symbol.placeholder and symbol.placeholder.shape and not self.frame.is_opaque:
@@ -293,7 +287,7 @@ class TensorFlow(Running):
             symbol.call.shapes_read.add(symbol.name)
             self.visit.actions.setdefault(node, ReadsShape(symbol))
             return Unknown()
-        self._touch(tensor)
+        self.touch(tensor)
         return self.computed(tensor, gives=Yield.PYTHON)
 
     def call_graph_method(self, method: Member, given: Arguments[Value]) -> Value | None:

@@ -214,7 +214,13 @@ class Variables(Calls):
         if form.class_name == "BatchNormalization":
             self._note_updates(layer, found)
         draws = form.class_name == "Dropout"
-        return self.computed(*inputs, *layer.variables, draws=draws)
+        result = self.computed(*inputs, *layer.variables, draws=draws)
+        if isinstance(result, Tensor) and layer.variables:
+            is_bare = not found.has("activation") and ("activation_fn" in found.nodes and not found.has("activation_fn") or form.style is not Style.SLIM)
+            result.ends_linearly = is_bare and "Norm" not in form.class_name
+        elif isinstance(found["inputs"], Tensor):
+            self.touch(found["inputs"])
+        return result
 
     def _layer(self, form: LayerForm, found: Bound) -> tuple[Layer, bool]:
         if not form.weights:
@@ -269,6 +275,8 @@ class Variables(Calls):
             layer.moves_averages = True
             self.visit.does |= Does.MOVES_AVERAGES
         elif found["updates_collections"] in (NONE, Key("update_ops")):
+            if self.frame.is_transparent:
+                self.refuse(found.node, "a batch norm inside a `tf.cond` leaves its updates for later")
             outermost = next((each.caller for each in self.stack if each.is_opaque), None)
             self.graph.updates.append((layer, outermost or self.visit))
         else:

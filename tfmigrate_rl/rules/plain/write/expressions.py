@@ -249,19 +249,20 @@ class Expressions(Routes, ABC):
 
     def _attribute_for(self, visit: Visit, node: ast.Name, slot: Slot, place: Place) -> str:
         assert isinstance(slot.home, Call)
-        owner = slot.home.owner
-        return self.member(place, owner, self.kept(slot, visit, node))
+        return self.member(place, slot.home.owner, self.kept(slot, visit))
 
-    def kept(self, slot: Slot, visit: Visit, node: ast.AST | None = None) -> str:
+    def kept(self, slot: Slot, visit: Visit) -> str:
         """The attribute in which an object has what one of its methods had in a variable."""
         frame = slot.home
         assert isinstance(frame, Call)
         owner = frame.owner
         for name, each in owner.attributes.items() if isinstance(owner, Instance) else ():
-            is_same = each.value is slot.value and each.visit and each.visit.number < visit.number
-            if is_same and self._stores[name] == 1 and each.visit and each.visit.call is frame and not each.visit.guards[len(visit.guards) :]:
-                if isinstance(assigned := frame.module.assigned(each.target) if each.target else None, ast.Name) and assigned.id == slot.name:
-                    return name
+            is_same = each.value is slot.value and not isinstance(slot.value, Constant)
+            assigned = each.visit.module.assigned(each.target) if each.visit and each.target else None
+            is_copy = each.visit and each.visit.call is frame and each.visit.slots.get(assigned or frame.node) is slot
+            is_set = each.visit and each.visit.number < visit.number and each.visit.guards == visit.guards[: len(each.visit.guards)]
+            if (is_same or is_copy) and is_set and (self._stores[name] == 1 or not self._is_set_later(name)):
+                return name
         scopes = scope_words((slot.visit or visit).scope, self.base_scope(frame))
         wishes = [slot.name, *("_".join([*scopes[:count], slot.name]) for count in range(1, len(scopes) + 1))]
         wishes += [f"{identifier(getattr(frame.node, 'name', ''))}_{slot.name}" if self._is_rivalled(slot) else f"{slot.name}_value"]

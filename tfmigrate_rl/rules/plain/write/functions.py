@@ -1,6 +1,7 @@
 """Write the functions that the graph's statements move into: the stages and the entries."""
 
 import ast
+import dataclasses
 import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from tfmigrate_rl.editing import layout
 from tfmigrate_rl.rules.plain.graph import Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.reading import tensor_reads
 from tfmigrate_rl.rules.plain.requests import Request, key_of, kind_of, upstream
-from tfmigrate_rl.rules.plain.stages import Block, Stages, gradients_in, with_branches
+from tfmigrate_rl.rules.plain.stages import Block, Stages, gradients_in, turn_of, with_branches
 from tfmigrate_rl.rules.plain.trace import Does, Fetch, Owner, Symbol, Visit, fetched
 from tfmigrate_rl.rules.plain.values import Instance
 from tfmigrate_rl.rules.plain.write import text
@@ -60,7 +61,7 @@ class Functions(Steps):
         return Locals(self, block.owner, block.inputs, parts, block.outputs)
 
     def define_stage(self, block: Block) -> Function:
-        key = id(block.owner), block.stage
+        key = id(block.owner), (block.stage, block.turn)
         if key not in self.functions:
             parts = self.stages.ordered([*block.steps, *block.inner])
             names = self._locals_of(block)
@@ -78,7 +79,7 @@ class Functions(Steps):
     def _part(self, part: Visit | Block, place: Place, names: Locals) -> list[str]:
         if isinstance(part, Visit):
             lines = self.step_lines(part, place, names.wanted)
-            optional = [x for x in part.writes.values() if x in names.parameters]
+            optional = [x for x in part.writes.values() if x in names.parameters and place.symbols[x] == names.symbols[x]]
             return [f"if {names.symbols[optional[0]]} is None:", *self.indented(place, lines)] if optional else lines
         user = next((x for x in names.steps if x.call.owner is place.owner and not {*x.reads}.isdisjoint(part.outputs)), place.visit)
         here = Place(user, place.owner, place.symbols, taken=place.taken)
@@ -94,6 +95,8 @@ class Functions(Steps):
         block = parts[0] if len(parts) == 1 and isinstance(parts[0], Block) else None
         if block is None or block.inputs != request.parameters or not all(request.feeds[x] for x in block.inputs):
             return None
+        if any(step in each.after for x in self.requests if block.steps[0] in x.steps for each in x.steps for step in block.steps):
+            return None  # what it leaves for an update must be in the graph of the caller
         if any(x.takes_dict and x.key == request.key for x in self.requests):
             names = self._locals_of(block).symbols
             alike = (x for x in self.requests if x.key == request.key)
@@ -111,7 +114,7 @@ class Functions(Steps):
         results = [x for x in fetched(request.result) if isinstance(x, Symbol)]
         names = Locals(self, owner, request.parameters, parts, [*results, *request.watched], self.key_names(request))
         spelled = [names.symbols[each] for each in request.parameters]
-        key = id(owner), request.key
+        key = id(owner), (request.key, turn_of(request.steps[-1]))
         if key not in self.functions:
             anchor = next((x for x in reversed(request.steps) if x.call.owner is owner), request.visit)
             place = Place(anchor, owner, names.symbols, taken=names.taken)
@@ -135,7 +138,7 @@ class Functions(Steps):
         values = [_name_of(x) for x in fetched(request.result) or request.symbols if isinstance(x, Symbol) and x not in acting]
         if acting:
             wishes = [x for each in reversed(acting) for x in _names_of_action(_name_of(each))]
-            wishes = [f"{caller}_step" * (len(acting) > 1 and bool(caller) and caller != "main"), *wishes]
+            wishes = [f"_{caller}" * (is_object(owner) and len(acting) > 1 and bool(caller)), f"{caller}_step" * (len(acting) > 1 and bool(caller) and caller != "main"), *wishes]
             wishes += [f"{wishes[-1].removeprefix('run_')}_with_{each.lstrip('_')}" for each in values]
         else:
             prefix = "" if is_object(owner) and len(values) == 1 else "compute_"
@@ -148,15 +151,20 @@ class Functions(Steps):
         if not request.gradients:
             return [line for part in parts for line in self._part(part, place, names)]
         targets = [x for step in request.steps if gradients_in(step) for x in self.differentiated(step)]
-        recorded = {*upstream(targets, request.feeds)}
+        recorded = {*upstream(targets, request.cut)}
         taped = [x for x in parts if not recorded.isdisjoint(_steps_of(x))]
         if any(Does.ASSIGNS in x.does or gradients_in(x) for x in taped if isinstance(x, Visit)):
             raise request.visit.refuse("a loss depends on an update or on another gradient")
         tf = self.step.tf(module_of(place.owner or request.host))
-        inside = [f"tape.watch({names.symbols[x]})" for x in dict.fromkeys(request.watched) if x in request.feeds]
+        inside = [f"tape.watch({names.symbols[x]})" for x in dict.fromkeys(request.watched) if x in request.feeds and x not in request.passed_through]
         for part in taped:
-            inside += self._part(part, place, names)
             made = part.outputs if isinstance(part, Block) else [x for y in with_branches(part) for x in y.writes.values()]
+            replaced = {x: f"computed_{names.symbols[x]}" for x in made if x in request.passed_through}
+            inside += self._part(part, dataclasses.replace(place, symbols=place.symbols | replaced) if replaced else place, names)
+            for symbol, own in replaced.items():
+                given = names.symbols[symbol]
+                inside += [f"# The value is the one given, but its gradient goes on to what computes `{given}`."]
+                inside += [f"{given} = {given} + ({own} - {tf}.stop_gradient({own}))"]
             inside += [f"tape.watch({names.symbols[x]})" for x in made if x in request.watched]
         inside += [line for step in request.steps if gradients_in(step) for line in self.target_lines(step, place)]
         options = "persistent=True" * (len(request.gradients) > 1)
@@ -195,7 +203,7 @@ class Functions(Steps):
                 self.edits.moved.add(symbol.visit.node)
                 opening += [f"# {spelled.partition('=')[0]}: {x.lstrip('# ')}" for x in text.comments_in(symbol.visit.module, symbol.visit.node)]
             is_watched = any(symbol in each.watched for each in self.requests) and any("tape" in x for x in body)
-            if "=" not in spelled and (symbol.is_touched and symbol.placeholder or is_watched):
+            if "=" not in spelled and (symbol.is_touched and any(symbol in x.feeds for x in self.requests) or is_watched or not any("(" in x or "self." in x for x in body)):
                 opening.append(f"{spelled} = {tf}.convert_to_tensor({spelled})")
         head = f"def {name}({', '.join(['self'] * is_object(owner) + parameters)}):"
         return Function(owner, name, anchor, [head, *self.indented(place, [*opening, *body])])

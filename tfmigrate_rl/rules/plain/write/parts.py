@@ -7,7 +7,7 @@ from collections import defaultdict
 
 from tfmigrate_rl.analysis.arguments import defaults, positional
 from tfmigrate_rl.rules.plain.graph import Part, Tensor, Yield
-from tfmigrate_rl.rules.plain.reading import is_erased
+from tfmigrate_rl.rules.plain.reading import is_alive, is_erased
 from tfmigrate_rl.rules.plain.trace import AppliesPart, Call, Does, Kind, Visit
 from tfmigrate_rl.rules.plain.values import Constant, Instance, holds
 from tfmigrate_rl.rules.plain.write import text
@@ -37,8 +37,13 @@ class Parts(Runs):
         owner = getattr(cls, "name", "")
         word = "Network" if own in ("net", "graph", "build", "layers", "forward", "call") or len(own) < 3 else camel(own)
         wishes = [camel(own).upper() if own in ("mlp", "cnn", "rnn") else camel(own)] * (own not in _VAGUE and len(own) > 2)
-        wishes += [f"{scope}{word}" * bool(scope and scope != word), f"{owner}{word}" * (bool(owner) and len(own) > 2), f"{camel(own)}Layer" * (len(own) == 2), word * (len(own) > 2), f"{camel(own)}Network"]
+        wishes += [(scope if scope.endswith(("Net", "Network")) else f"{scope}{word}") * bool(scope and scope != word), f"{owner}{word}" * (bool(owner) and len(own) > 2), f"{camel(own)}Layer" * (len(own) == 2), word * (len(own) > 2), f"{camel(own)}Network"]
         return self.names.get(frame.module.tree, node, wishes)
+
+    def is_layer(self, function: ast.AST) -> bool:
+        """A Keras layer would not list plain variables, and a `tf.Module` no Keras weights."""
+        parts = (each.part for each in self.calls_of(function) if each.part)
+        return function in self.known.lazy or any(x.is_keras or x.part is not part for part in parts for x in part.variables)
 
     def parameters_of(self, frame: Call) -> list[str]:
         assert isinstance(frame.node, ast.FunctionDef)
@@ -161,7 +166,7 @@ class Parts(Runs):
                 if isinstance(node, ast.With) and any(x.is_step or x.reads for x in found):
                     raise found[0].refuse("a network's ops wait for others")
                 return None
-            if not any(map(self.is_at_run_time, found)) or not any(map(self.is_alive, found)):
+            if not any(map(self.is_at_run_time, found)) or not any(map(is_alive, found)):
                 return []
             texts = ["\n".join(self._network_lines(x, place_of(x))) for x in found]
             for each in texts:
@@ -185,7 +190,8 @@ class Parts(Runs):
             raise calls[0].visits[0].refuse("a network uses different tensors from around it in different calls", function)
         extra = [*extras.pop()]
         parameters = ["self", *own, *["*"] * bool(extra and self._has_defaults(calls[0])), *extra]
-        return [f"def call({', '.join(parameters)}):", *self.indented(place, body)]
+        name = "call" if self.is_layer(function) else "__call__"
+        return [f"def {name}({', '.join(parameters)}):", *self.indented(place, body)]
 
     def _tensor_names(self, function: ast.AST) -> set[str]:
         visits = (visit for each in self.calls_of(function) for visit in each.visits)
@@ -194,17 +200,6 @@ class Parts(Runs):
     def is_at_run_time(self, visit: Visit) -> bool:
         """In a network, whatever touches a tensor is."""
         return visit.is_step or bool(visit.reads) or (isinstance(visit.node, ast.Return) and holds(visit.values.get(visit.node.value or visit.node), Tensor))
-
-    def is_alive(self, visit: Visit) -> bool:
-        """Whether the result of its function depends on it. TF1 never ran an op that nothing used."""
-        if isinstance(visit.node, ast.Return) or not visit.is_step:
-            return True
-        frame = visit.call
-        queue = [each for each in frame.visits if isinstance(each.node, ast.Return) or isinstance(frame.node, ast.Lambda)]
-        for each in queue:
-            earlier = (x.visit for symbol in each.writes.values() for x in symbol.earlier if x.visit)
-            queue += [x for x in (*each.needs(), *earlier) if x not in queue]
-        return visit in queue
 
     def _network_lines(self, visit: Visit, place: Place) -> list[str]:
         node = visit.node

@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -276,7 +277,7 @@ class Writer(Statements):
             editor.insert_before(node, self.laid_out(module, map(self._flat, before), depth)) if before else None
             editor.insert_after(node, self.laid_out(module, map(self._flat, after), depth)) if after else None
         elif node in self.edits.moved and new == "":
-            editor.remove(node, with_comments=True)
+            self._remove(module, node)
             editor.insert_before(node, self.laid_out(module, map(self._flat, [*before, *after]), depth))
         else:
             editor.replace_statement(node, self.laid_out(module, map(self._flat, filter(None, [*before, new, *after])), depth))
@@ -286,11 +287,26 @@ class Writer(Statements):
         inner = [x for x in ast.walk(node) if isinstance(x, ast.stmt) and not hasattr(x, "body")]
         for part in (x for x in ast.walk(node) if isinstance(x, ast.FunctionDef) and x in self.part_functions and x is not node):
             self._make_class(module, part, self.part_functions[part])
-        is_placeholder = any(x.placeholders for x in self._visits_of.get(node, ()))
         has_moved = any(each in self.edits.moved for each in (node, *inner))
-        editor.remove(node, with_comments=has_moved and not is_placeholder)
-        if is_placeholder and has_moved:
+        is_plumbing = not any(x.is_step for each in inner for x in self._visits_of.get(each, ()))
+        is_own = not self._heads_more(module, node)
+        editor.remove(node, with_comments=(has_moved or is_plumbing) and is_own)
+        if has_moved or is_plumbing:
             editor.forget_comments(node)
+        if node in self.edits.moved and (lines := text.comments_below(module, node)):
+            editor.remove_comments(range((node.end_lineno or 0) + 1, (node.end_lineno or 0) + 1 + len(lines)))
+
+    def _heads_more(self, module: Module, node: ast.stmt) -> bool:
+        """Whether the comment above a statement that goes is about what follows it too."""
+        if any(x.is_step for x in self._visits_of.get(node, ())) or not (above := text.comments_above(module, node)):
+            return False
+        block = module.block(node)
+        for earlier, later in itertools.pairwise(block[block.index(node) :]):
+            if later.lineno > (earlier.end_lineno or 0) + 1:
+                break
+            if not self._is_gone(later):
+                return True
+        return any(mark in line for line in above for mark in ("---", "===", "###", "***"))
 
     @functools.cached_property
     def _visits_of(self) -> dict[ast.AST, list[Visit]]:
@@ -362,13 +378,13 @@ class Writer(Statements):
         usual = defaults(node.args).get(name)
         return annotation + (f"{' = ' if annotation else '='}{text.source(module, usual)}" if usual else "")
 
-    def _set_head(self, module: Module, node: ast.FunctionDef, name: str, parameters: list[str]) -> None:
+    def _set_head(self, module: Module, node: ast.FunctionDef, name: str, parameters: list[str], opening: Iterable[str] = ()) -> None:
         editor = self._editor(module, node)
         start = text.span(module, node)[0]
         last = max((text.span(module, x)[1] for x in (*ast.walk(node.args), *[node.returns] * bool(node.returns)) if hasattr(x, "lineno")), default=start)
         end = last + len(text.up_to_colon(module.text[last : text.span(module, node.body[0])[0]]))
         returns = f" -> {text.source(module, node.returns)}" if node.returns and name == node.name else ""
-        head = self.laid_out(module, [text.one_line(f"def {name}({', '.join(parameters)}){returns}:")], self._depth_of(module, node))
+        head = self.laid_out(module, [text.one_line(f"def {name}({', '.join(parameters)}){returns}:"), *(editor.unit + x for x in opening)], self._depth_of(module, node))
         editor.replace_span((start, end), layout.indent(head, editor.margin(node)).strip())
 
     def _method_texts(self, module: Module, kind: ast.AST) -> str:
@@ -393,17 +409,14 @@ class Writer(Statements):
         docstring = node.body[0] if _is_docstring(node.body[0]) else None
         if docstring:
             editor.remove(docstring)
-        first = node.body[bool(docstring)]
         if is_lazy:
             inputs = [*self.call_parameters(node), *self.extra_inputs(frame).values()]
             read = {name for each in self.calls_of(node) for name in each.shapes_read}
             needed = inputs[: max(map(inputs.index, read)) + 1]
             self._set_head(module, node, "build", ["self", *(f"{x}_shape" for x in needed)])
         else:
-            self._set_head(module, node, "__init__", parameters)
+            self._set_head(module, node, "__init__", parameters, opening)
         self._apply_block(module, node.body[bool(docstring) :])
-        if not is_lazy:
-            editor.insert_above(first, "\n".join(opening))
         top = next(x for x in (node, *module.ancestors(node)) if module.parent(x) is module.tree)
         assert isinstance(top, ast.stmt)
         depth = len(unit.expandtabs(4))
@@ -416,7 +429,7 @@ class Writer(Statements):
             call = "\n" + self.laid_out(module, self.call_methods[node], depth) if node in self.call_methods else ""
             body = described + start + made.rstrip() + "\n" + call + self._method_texts(module, node)
             comments = "".join(f"{x}\n" for x in text.comments_above(module, node))
-            base = f"{self.step.tf(module)}.keras.layers.Layer"
+            base = self.spelled(module, "tf.keras.layers.Layer" if self.is_layer(node) else "tf.Module")
             return f"{comments}class {self.class_name(frame)}({base}):\n{layout.indent(body, unit)}" + "\n\n" * (top is not node)
 
         editor.remove(node, with_comments=True)

@@ -117,6 +117,8 @@ class Runs(Functions):
         run = visit.actions.get(node.value) if isinstance(node, ast.Subscript) else None
         if isinstance(run, Run) and run in self.plans and self.plans[run].use is Use.PICKS:
             return self.run(run, place)
+        if isinstance(node, ast.Subscript) and self.first_of(visit, node.value):
+            return self.render(visit, node.value, place)
         if isinstance(node, ast.Dict) and is_feed(visit.values.get(node)):
             entries = (
                 f"{self._key(visit, key)}: {self.fed(visit, key, value, place)}" if key else f"**{text.operand(self.render(visit, value, place))}"

@@ -5,7 +5,7 @@ import dataclasses
 from abc import abstractmethod
 
 from tfmigrate_rl.rules.plain.graph import Erased, Scope, Session, Tensor, Variable
-from tfmigrate_rl.rules.plain.reading import head_of, is_erased, is_feed, is_inner
+from tfmigrate_rl.rules.plain.reading import is_alive, is_erased, is_feed, is_inner
 from tfmigrate_rl.rules.plain.requests import Use
 from tfmigrate_rl.rules.plain.trace import (
     AppliesLayer,
@@ -176,14 +176,11 @@ class Statements(Parts):
         return self.below(visit, node, place)
 
     def _in_pure_function(self, visit: Visit, node: ast.stmt, place: Place) -> str:
-        if Does.ASSIGNS in visit.does and not self.is_alive(visit):
+        if Does.ASSIGNS in visit.does and not is_alive(visit):
             self.edits.notes[node] = visit.module, "Nothing ran this op, so it is gone."
             return ""
         if isinstance(node, ast.Expr) and isinstance(visit.actions.get(node.value), Vanishes):
             return ""
-        returned = node.value if isinstance(node, ast.Return) else None
-        if isinstance(returned, ast.Tuple | ast.List) and len({getattr(visit.values[x], "acts", False) for x in returned.elts}) > 1:
-            raise visit.refuse("a function returns an op that changes something together with other tensors")
         return self.below(visit, node, place)
 
     def _hand_over_weights(self, visit: Visit, node: ast.stmt) -> None:

@@ -2,6 +2,7 @@
 
 import ast
 import dataclasses
+import itertools
 from collections.abc import Callable, Collection
 
 from tfmigrate_rl.editing import layout
@@ -29,7 +30,8 @@ class Steps(Actions):
         return self.step.editor(self.home(place)).unit
 
     def indented(self, place: Place, lines: list[str]) -> list[str]:
-        return [layout.indent(line, self.unit(place)) for line in lines]
+        """As a block, which starts with no blank line."""
+        return [layout.indent(line, self.unit(place)) for line in itertools.dropwhile("".__eq__, lines)]
 
     def here(self, step: Visit, place: Place) -> Place:
         """Whatever a statement needs kept is kept beside it, if it is the function's owner's."""
@@ -51,13 +53,16 @@ class Steps(Actions):
 
     def commented(self, step: Visit, node: ast.stmt, lines: list[str]) -> list[str]:
         """A statement that leaves nothing behind takes its comments along."""
-        if self.leaves_lines(step, node) or not hasattr(node, "lineno"):
+        if self.leaves_lines(step, node) or not lines:
             return lines
         self.edits.moved.add(node)
-        above, beside = text.comments_above(step.module, node), text.comments_in(step.module, node)
+        module = step.module
+        above, beside = text.comments_above(module, node), text.comments_in(module, node)
+        above = [""] * text.follows_gap(module, node) + above
+        below = [] if hasattr(node, "body") else text.comments_below(module, node)
         if len(beside) == 1 and len(lines) == 1:
-            return [*above, f"{lines[0]}  {beside[0]}"]
-        return [*above, *beside, *lines]
+            return [*above, f"{lines[0]}  {beside[0]}", *below]
+        return [*above, *beside, *lines, *below]
 
     def leaves_lines(self, step: Visit, node: ast.stmt) -> bool:
         if isinstance(step.node, ast.For) and Does.CREATES in step.does:
@@ -69,7 +74,7 @@ class Steps(Actions):
 
     def _helper(self, step: Visit, node: ast.stmt, place: Place) -> str:
         self.demands.read.add(node)
-        spelled = self.below(step, node, place)
+        spelled = self.below(step, node, dataclasses.replace(place, instead=place.instead | {x: self.below(step, x, place) for x in ast.walk(node) if type(step.values.get(x)).__name__ == "Dependencies"}))
         return layout.dedent(" " * node.col_offset + spelled, self.step.editor(step.module).margin(node)).lstrip()
 
     def simple_lines(self, step: Visit, node: ast.stmt, place: Place, wanted: Collection[Symbol] | None) -> list[str]:
@@ -214,7 +219,7 @@ class Steps(Actions):
             targets.insert(0, f"({target})" if makers and "," in target and not target.startswith("(") else target)
             sources.insert(0, text.one_line("(" + self.render(step, loop.iter, inside) + "\n)")[1:-1])
         source = sources[0] if len(sources) == 1 else f"zip({', '.join(sources)})"
-        return self.commented(step, loop, []) + [f"for {', '.join(targets)} in {source}:", *self.indented(place, body)]
+        return self.commented(step, loop, [f"for {', '.join(targets)} in {source}:", *self.indented(place, body)])
 
     # What a tape has to record
 

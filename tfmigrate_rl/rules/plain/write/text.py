@@ -2,6 +2,7 @@
 
 import ast
 import io
+import itertools
 import tokenize
 from collections.abc import Callable
 
@@ -116,6 +117,8 @@ def wrapped(line: str, room: int, unit: str) -> str:
     """One line of code, broken inside its longest brackets until it fits in `room` columns."""
     if len(line) <= room or "\n" in line:
         return line
+    if cut := _bare_tuple(line):
+        return wrapped(f"{line[:cut]}({line[cut:]})", room, unit) if len(line[cut:]) > room // 2 else line
     groups = _bracketed(line)
     if not groups:
         return line
@@ -130,6 +133,16 @@ def wrapped(line: str, room: int, unit: str) -> str:
         items = filter(None, (line[first + 1 : last].strip() for first, last in cuts))
         body = "\n".join(wrapped(item + ",", left, unit) for item in items)
     return f"{line[: start + 1]}\n{layout.indent(body, unit)}\n{line[end:]}"
+
+
+def _bare_tuple(line: str) -> int:
+    """Where the value of a statement starts, if it is a tuple without brackets."""
+    try:
+        value = getattr(ast.parse(line).body[0], "value", None)
+    except SyntaxError:
+        return 0
+    is_bare = isinstance(value, ast.Tuple) and value.col_offset > 0 and value.elts[0].col_offset == value.col_offset
+    return value.col_offset if isinstance(value, ast.Tuple) and is_bare and line.isascii() else 0
 
 
 def _loop_start(inner: str) -> int:
@@ -178,6 +191,18 @@ def comments_above(module: Module, statement: ast.stmt) -> list[str]:
     while line > floor and lines[line - 1].lstrip().startswith("#"):
         line -= 1
     return [each.strip() for each in lines[line : statement.lineno - 1]] if line else []
+
+
+def comments_below(module: Module, statement: ast.stmt) -> list[str]:
+    """Those between the statement and a blank line, such as a line of code that is switched off."""
+    lines = module.text.split("\n")[statement.end_lineno :]
+    found = [*itertools.takewhile(lambda x: x[statement.col_offset :].startswith("#") and not x[: statement.col_offset].strip(), lines)]
+    return [each.strip() for each in found] if not "".join(lines[len(found) : len(found) + 1]).strip() else []
+
+
+def follows_gap(module: Module, statement: ast.stmt) -> bool:
+    line = statement.lineno - len(comments_above(module, statement)) - 1
+    return line > 0 and not module.text.split("\n")[line - 1].strip()
 
 
 def comments_in(module: Module, statement: ast.stmt) -> list[str]:

@@ -23,6 +23,7 @@ from tfmigrate_rl.rules.plain.write.weights import Weights
 
 _IN_KERAS = {"GradientDescent": "SGD", "Adam": "Adam", "Momentum": "SGD"}
 _KERAS_ARGUMENTS = {"beta1": "beta_1", "beta2": "beta_2", "use_nesterov": "nesterov"}
+_MOST_LISTED = 6
 _SPARSE = ("gather", "nn.embedding_lookup", "gather_nd")
 _OP_WORDS = ("train", "op", "ops", "step", "optimizer", "optimize", "optim", "opt", "update", "updates", "minimize")
 
@@ -89,7 +90,7 @@ class Training(Weights):
         return text.operand(self.render(visit, node.func.value, place))
 
     def _local(self, place: Place, wishes: list[str], value: str) -> str:
-        if value.replace(".", "_").isidentifier():
+        if value.replace(".", "_").isidentifier() and len(value) < 20:
             return value
         name = next((x for x in wishes if x not in place.taken), None)
         if name is None:
@@ -102,8 +103,10 @@ class Training(Weights):
         target = self.render(visit, given.get("loss") or given["ys"], place)
         if action.method == "gradients":
             sources = self.render(visit, given["xs"], place)
-            is_single = isinstance(visit.values[given["xs"]], Variable) or (action.sources and not isinstance(visit.values[given["xs"]], Sequence))
+            is_single = self._has_one_source(visit, action)
             seed = self._seed(visit, given, place)
+            if is_single and self.first_of(visit, node):
+                return f"tape.gradient({target}, {sources}{seed})"
             return f"tape.gradient({target}, {f'[{sources}]' if is_single else sources}{seed})"
         weights = self._local(place, ["weights", "variables", "trained"], self._trained(visit, action, place))
         pairs = f"zip(tape.gradient({target}, {weights}), {weights})"
@@ -112,6 +115,16 @@ class Training(Weights):
             return pairs if isinstance(outer, ast.Starred | ast.comprehension) else f"list({pairs})"
         assert action.optimizer
         return self._step(visit, node, action.optimizer, pairs, given.get("global_step"), place)
+
+    def _has_one_source(self, visit: Visit, action: Differentiates) -> bool:
+        value = visit.values.get(action.arguments.get("xs", visit.node))
+        return isinstance(value, Variable) or (bool(action.sources) and not isinstance(value, Sequence))
+
+    def first_of(self, visit: Visit, node: ast.AST) -> bool:
+        """Whether it is the list of one gradient, of which the code around it takes the first."""
+        action, outer = visit.actions.get(node), visit.module.parent(node)
+        is_first = isinstance(outer, ast.Subscript) and is_constant(outer.slice, 0)
+        return is_first and isinstance(action, Differentiates) and self._has_one_source(visit, action)
 
     def _seed(self, visit: Visit, given: dict[str, ast.expr], place: Place) -> str:
         node = given.get("grad_ys")
@@ -126,11 +139,15 @@ class Training(Weights):
             if any(isinstance(each, Sequence) for each in getattr(value, "items", None) or ()):
                 return f"{self.step.tf(self.home(place))}.nest.flatten({spelled})"
             return spelled
+        # Keras leaves a frozen layer's weights trainable as far as a tape can tell.
+        read = [x for x in self.read_by(visit) if x.is_trainable is not False or x.is_keras and x.layer and not x.role.startswith("moving")]
+        is_watched = action.method == "minimize" and {*read} == {*action.variables} and all(x.is_trainable for x in read if x.is_keras)
+        if is_watched and sum(not x.is_keras for x in read) > _MOST_LISTED:
+            return "tape.watched_variables()"
         try:
             parts = self.weight_lists(place, action.variables, trainable_only=True)
         except NotPlain:
-            # Keras leaves a frozen layer's weights trainable as far as a tape can tell.
-            if action.method != "minimize" or any(x.is_keras and x.is_trainable is not True and x.role[:6] != "moving" for x in action.target.weights | visit.unit.variables | self.read_by(visit)):
+            if not is_watched:
                 raise
             return "tape.watched_variables()"
         return parts[0][1:] if len(parts) == 1 and parts[0][0] == "*" and parts[0][1] != "(" else f"[{', '.join(parts)}]"

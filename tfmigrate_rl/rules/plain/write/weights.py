@@ -81,7 +81,7 @@ class Weights(Expressions):
             options.setdefault("kernel_initializer", self.inherited(layer.scope.initializer, place))
         function = self.spelled(module, form.target)
         if form.class_name == "BatchNormalization" and not layer.moves_averages:
-            if layer.is_updated:
+            if any(x.layer.is_updated for call in self.calls_of(visit.call.node) for y in call.visits for x in y.actions.values() if isinstance(x, AppliesLayer) and x.layer.node is layer.node):
                 function = self.step.support(module, "DeferredBatchNormalization")
             else:
                 options["update"] = "None"
@@ -240,7 +240,7 @@ class Weights(Expressions):
             return None
         has_graph = any(each.is_step or each.placeholders for each in home.visits) or isinstance(home.node, ast.Module) or home.part
         if is_object(home.owner) and (has_graph or getattr(home.node, "name", "") == "__init__"):
-            return self.member(place, home.owner, self.kept(slot, slot.visit))
+            return self.member(place, home.owner, self.kept(slot, place.visit if place.visit.call is home else slot.visit))
         is_last = home.slots.get(slot.name) is slot
         return self.member(place, home, slot.name) if is_last and not is_object(home.owner) and (has_graph or home is place.visit.call) else None
 
