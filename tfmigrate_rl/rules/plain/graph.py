@@ -30,7 +30,7 @@ class Yield(enum.Enum):
     """It is no tensor, but a shape or the like that was read from one."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Tensor(Erased):
     """A tensor or op, or any Python object that holds some."""
 
@@ -50,7 +50,7 @@ class Tensor(Erased):
     """Whether computing it changes something."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Graph(Erased):
     variables: list[Variable] = field(default_factory=list)
     layers: list[Layer] = field(default_factory=list)
@@ -66,14 +66,14 @@ class Graph(Erased):
     global_step: Variable | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Session(Erased):
     changed: dict[Variable, bool] = field(default_factory=dict)
     """The variables that may no longer have their first values here."""
     is_restored: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Initializer(Erased):
     """The op that gives variables their first values."""
 
@@ -89,13 +89,20 @@ class Scope(Erased):
 
 
 @dataclass(frozen=True)
+class Count(Erased):
+    """How many variables there were, which only says where a later list of them is cut."""
+
+    value: int
+
+
+@dataclass(frozen=True)
 class Key(Erased):
     """The name of one of TF1's own collections."""
 
     name: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Variable(Value):
     path: Text
     is_trainable: bool | None
@@ -119,7 +126,7 @@ class Variable(Value):
     """Where the program keeps it, each with the subscripts that lead to it."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Layer(Value):
     """The object that takes the place of one call of a layer function."""
 
@@ -137,7 +144,7 @@ class Layer(Value):
     """Whether some op asks for the updates that it puts off."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Part(Value):
     """The object that takes the place of one call of a function which makes variables."""
 
@@ -151,7 +158,7 @@ class Part(Value):
     """Those that found its variables again."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Optimizer(Value):
     kind: str
     made_by: Visit
@@ -167,7 +174,7 @@ class Optimizer(Value):
     """Whether Keras's would give other numbers, or would not give up its state."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Average(Value):
     node: ast.Call
     name: str

@@ -20,6 +20,24 @@ def is_feed(value: Value | None) -> bool:
     return isinstance(value, Dictionary) and any(isinstance(x, Tensor) for x in value.entries)
 
 
+def zipped_feed(node: ast.AST | None) -> tuple[ast.expr, ast.expr] | None:
+    """The two lists of `dict(zip(placeholders, values))`, or of the comprehension that does so."""
+    match node:
+        case ast.Call(ast.Name("dict"), [ast.Call(ast.Name("zip"), [keys, values])], []):
+            return keys, values
+        case ast.DictComp(key, value, [ast.comprehension(ast.Tuple(names), ast.Call(ast.Name("zip"), [keys, values]), [])]):
+            return (keys, values) if [*map(ast.unparse, names)] == [ast.unparse(key), ast.unparse(value)] else None
+    return None
+
+
+def feed_pairs(node: ast.AST | None) -> list[tuple[ast.expr, ast.expr]] | None:
+    """Each tensor with its value, if the run itself spells them all out."""
+    if isinstance(node, ast.Dict) and all(node.keys):
+        return [(key, value) for key, value in zip(node.keys, node.values, strict=True) if key]
+    pair = zipped_feed(node)
+    return [pair] if pair else None if node else []
+
+
 def is_erased(value: Value | None) -> bool:
     """Whether nothing is left of it. A list that holds other things too is not."""
     if value is None or any(map(is_feed, (value, *getattr(value, "options", ())))):

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tfmigrate_rl.rules.plain.graph import Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.reading import feed_pairs, symbols_in
 from tfmigrate_rl.rules.plain.trace import (
     Differentiates,
     Does,
@@ -46,7 +47,7 @@ def is_op(fetch: Fetch) -> bool:
     return isinstance(fetch, Symbol) and fetch.gives is Yield.NOTHING
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Request:
     """One call of an entry."""
 
@@ -111,9 +112,11 @@ class Request:
         return self.work, key_of(self.result), self.is_for_building
 
     def check(self) -> None:
+        if not self.steps:
+            raise self.visit.refuse("a run only gives back what it is fed")
         for symbol in self.read:
             if symbol.placeholder and symbol not in self.feeds:
-                if any(symbol in step.reads and not step.branches for step in self.steps):
+                if symbol.placeholder.default is None and any(symbol in step.reads and not step.branches for step in self.steps):
                     raise self.visit.refuse(f"`{symbol.name}` is not fed, and a statement that this run needs uses it")
             elif self.cut.get(symbol) and symbol.visit and symbol.visit.unit in self.steps:
                 raise self.visit.refuse(f"`{symbol.name}` is fed, and computed together with a tensor that is not")
@@ -172,23 +175,22 @@ def plan_run(run: Run) -> RunPlan:
     assert run.fetches is not None
     use, targets, wanted = _use_of(run)
     everything = [each for each in fetched(run.fetches) if isinstance(each, Symbol)]
-    literal = run.feed_node if isinstance(run.feed_node, ast.Dict) and all(run.feed_node.keys) else None
-    pairs = zip(literal.keys, literal.values, strict=True) if literal else ()
+    pairs = feed_pairs(run.feed_node)
     changing = [
-        getattr(run.visit.values[key], "symbol")  # noqa: B009
-        for key, value in pairs
-        if key and not run.visit.calls_out.isdisjoint(ast.walk(value))
+        symbols_in(run.visit.values[key])[0]
+        for key, value in pairs or ()
+        if not run.visit.calls_out.isdisjoint(ast.walk(value))
     ]
 
     def request(symbols: list[Symbol], result: Fetch | None) -> Request:
-        return Request(run.visit, symbols, run.feeds, result, False, bool(run.feed_node and not literal), changing)
+        return Request(run.visit, symbols, run.feeds, result, False, pairs is None, changing)
 
     whole = request(everything, wanted)
     whole.check()
     if isinstance(wanted, list) and len(wanted) > 1 and not changing and wanted == everything:
         apart = [request([each], each) for each in everything]
         if sum(len(each.steps) for each in apart) == len(whole.steps) and all(x.steps for x in apart):
-            if not any(Does.ASSIGNS in step.does for step in whole.steps) and (literal or not run.feed_node):
+            if not any(Does.ASSIGNS in step.does for step in whole.steps) and pairs is not None:
                 return RunPlan(run, use, apart, targets)
     return RunPlan(run, use, [whole], targets)
 

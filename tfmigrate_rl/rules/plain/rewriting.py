@@ -84,6 +84,7 @@ def _rewrite(step: Step, files: list[Module], sharing_code: str) -> None:
         followed = follow(project, files, set(decided))
         writing = write(step, followed)
     texts = {path: _without_gaps(text) for path, text in writing.texts().items()}
+    if os.environ.get("RAW2"): print(*texts.values())
     written = project.with_texts(texts)
     for module in files:
         _require_native(written, written.modules[module.path])

@@ -42,7 +42,7 @@ def gradients_in(step: Visit) -> list[Differentiates]:
     return [each for each in actions if isinstance(each, Differentiates)]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Stage:
     """As it stands in the source. Each object that has it has a `Block`."""
 
@@ -51,7 +51,7 @@ class Stage:
     """The keys of the symbols that it returns."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Block:
     stage: Stage
     owner: Owner

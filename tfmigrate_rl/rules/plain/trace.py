@@ -74,7 +74,7 @@ class Decisions:
     """Tests that are followed both ways, although this program's constants decide them."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Slot:
     """One binding of a variable or attribute."""
 
@@ -87,7 +87,7 @@ class Slot:
     merges: tuple[Slot, ...] = ()
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Call(Frame[Value, Slot]):
     kind: Kind = Kind.INLINE
     caller: Visit | None = None
@@ -107,6 +107,8 @@ class Call(Frame[Value, Slot]):
     outside: dict[Symbol, Symbol] = field(default_factory=dict)
     """For a network: each tensor that it uses without being given it, and its own symbol."""
     parameters: dict[str, Symbol] = field(default_factory=dict)
+    returned: list[tuple[Value, Slot]] = field(default_factory=list)
+    """The variables that its `return` names, with their values."""
     shapes_read: set[str] = field(default_factory=set)
     """The parameters of a network whose shapes its weights depend on."""
 
@@ -125,15 +127,19 @@ class Call(Frame[Value, Slot]):
 Owner = Instance | Call
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Placeholder:
     node: ast.Call
     arguments: dict[str, ast.expr]
     dtype: str
     shape: Value | None
 
+    @property
+    def default(self) -> str | None:
+        return ast.unparse(self.arguments["input"]) if "input" in self.arguments else None
 
-@dataclass(eq=False)
+
+@dataclass(eq=False, repr=False)
 class Symbol:
     """A tensor that has a name, from the statement that gave it that name."""
 
@@ -161,7 +167,7 @@ class Guard:
     is_true: bool
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Visit:
     """One execution of a statement, or of the head of a compound one.
 
@@ -347,7 +353,7 @@ def fetched(fetch: Fetch | None) -> list[Symbol | Variable]:
     return [fetch] if fetch else []
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Run(Action):
     visit: Visit
     node: ast.Call
@@ -386,6 +392,14 @@ class MakesAverage(Action):
 class Schedules(Action):
     target: str
     arguments: dict[str, ast.expr]
+
+
+@dataclass
+class ReadsEntry(Action):
+    """Of a `Record`, where that entry is no tensor."""
+
+    call: Call
+    value: Value
 
 
 class ReadsName(Action):

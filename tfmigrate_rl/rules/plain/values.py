@@ -62,7 +62,7 @@ class Text(Value):
         return self.parts[: len(prefix.parts)] == prefix.parts
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Sequence(Value):
     items: list[Value]
     is_exact: bool = True
@@ -72,7 +72,7 @@ class Sequence(Value):
     """Whether TF1 had optimizers' variables at its end, which only `zip` may cut off."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Dictionary(Value):
     entries: dict[Value, Value]
     is_exact: bool = True
@@ -80,10 +80,18 @@ class Dictionary(Value):
     """The keys that it has at some times only."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Instance(Value):
     cls: Definition
     attributes: dict[str, Slot] = field(default_factory=dict)
+
+
+@dataclass(eq=False, repr=False)
+class Record(Value):
+    """The dict that a function which becomes a class returned. Its object takes that dict's place."""
+
+    call: Call
+    entries: dict[Value, Value]
 
 
 @dataclass(frozen=True)

@@ -25,17 +25,19 @@ from tfmigrate_rl.rules.plain.graph import (
     Writer,
     Yield,
 )
-from tfmigrate_rl.rules.plain.reading import is_alive, is_feed, symbols_in
+from tfmigrate_rl.rules.plain.reading import is_alive, is_feed, symbols_in, zipped_feed
 from tfmigrate_rl.rules.plain.trace import AppliesPart, Call, Does, Kind, Symbol
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Class,
     Closure,
+    Constant,
     Dictionary,
     Either,
     Instance,
     Library,
     Member,
+    Record,
     Sequence,
     Unknown,
     Value,
@@ -44,7 +46,7 @@ from tfmigrate_rl.rules.plain.values import (
 )
 
 _MOST_DEPTH = 30
-_OF_GRAPH = (Erased, Variable, Optimizer, Average, Saver, Writer)
+_OF_GRAPH = (Erased, Variable, Optimizer, Average, Saver, Writer, Record)
 _SESSION_NAMES = ("sess", "session")
 _ON_SHAPES = ("int", "len", "float", "max", "min", "range", "numpy.prod", "numpy.sqrt", "math.sqrt")
 _REPEATABLE = ("math.", "numpy.", "os.path.", "operator.", "functools.")
@@ -79,6 +81,8 @@ class Calls(Statements):
             callee = self._inherited(function)
         else:
             callee = self.evaluate(function)
+        if isinstance(callee, Member) and callee.name in ("run", "eval") and isinstance(callee.receiver, Tensor) and any(zipped_feed(x) for x in (*node.args, *(y.value for y in node.keywords))):
+            return self.refuse(node, "a list of placeholders is fed to an op's own `run`")
         if isinstance(callee, Member) and callee.name == "run" and isinstance(callee.receiver, Session):
             return self.call(callee, Arguments(node))  # it evaluates its arguments in its own way
         was_eager, self.is_eager = self.is_eager, self.is_eager or self.starts_variable(callee)
@@ -211,7 +215,7 @@ class Calls(Statements):
         frame.receiver = closure.receiver if isinstance(closure.receiver, Instance) else None
         frame.is_self_contained = does & (Does.RUNS | Does.COMPUTES | Does.STORES) == Does.RUNS | Does.COMPUTES
         frame.is_bound = closure.receiver is not None
-        frame.is_transparent = self._is_transparent(closure, does, frame.kind)
+        frame.is_transparent = self._is_transparent(closure, does, frame)
         if frame.is_transparent:
             frame.kind = Kind.INLINE
             caller.helpers += [node] if isinstance(node, ast.FunctionDef) and node not in caller.helpers else []
@@ -230,12 +234,12 @@ class Calls(Statements):
             caller.callees.setdefault(frame.site, []).append(frame)
         return self._returned(frame, closure, result, first)
 
-    def _is_transparent(self, closure: Closure, does: Does, kind: Kind) -> bool:
+    def _is_transparent(self, closure: Closure, does: Does, frame: Call) -> bool:
         node, outer = closure.node, closure.outer
         if isinstance(node, ast.Lambda):
             return closure.module is self.visit.module and self.visit.node in self.module.ancestors(node)
         is_local = outer is not None and outer is self.visit.call and not outer.is_opaque
-        return is_local and kind is Kind.PURE and Does.CAPTURES in does
+        return is_local and frame.site is None and frame.kind is Kind.PURE and Does.CAPTURES in does
 
     def _part(self, frame: Call, given: Arguments[Value]) -> Part | None:
         decorators = getattr(frame.node, "decorator_list", None)
@@ -326,6 +330,11 @@ class Calls(Statements):
             self._note_repetition(frame, does)
         if frame.part:
             self._keep_part(frame, frame.part, self.graph.variables[first:])
+        if frame.kind is Kind.MODEL and isinstance(result, Dictionary) and all(isinstance(x, Constant) for x in result.entries):
+            for key, value in result.entries.items():
+                for symbol in symbols_in(value) if isinstance(value, Tensor) else ():
+                    symbol.name = symbol.name or str(getattr(key, "value", ""))
+            return Record(frame, result.entries)
         return self._leave_opaque(frame, result) if frame.is_opaque else result
 
     def _note_repetition(self, frame: Call, does: Does) -> None:

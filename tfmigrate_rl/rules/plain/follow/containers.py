@@ -10,13 +10,15 @@ from collections.abc import Callable
 from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.evaluation.containers import VIEWS, Items, view
 from tfmigrate_rl.rules.plain.follow.state import State
-from tfmigrate_rl.rules.plain.graph import Eager, Erased, Scope, Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.graph import Count, Eager, Erased, Scope, Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.trace import FindsVariables
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Constant,
     Dictionary,
     Either,
     Instance,
+    Record,
     Sequence,
     Text,
     Unknown,
@@ -70,20 +72,22 @@ class Containers(State):
                 return Items([self.part_of(value, each) for each in items])
             case Tensor():
                 return Items([self.part_of(value)], exact=False)
+            case Record():
+                self.refuse(self.visit.node, "the dict that holds a model is used as a whole")
             case Either():
                 return Items([x for y in value.options for x in self.items_of(y).items], exact=False)
         return Items([Unknown()], exact=False)
 
     def part_of(self, whole: Tensor, part: Value | None = None) -> Value:
         """Taking a tensor out of a named list is an op like any other."""
-        self.picked(whole)
         found = self.computed(whole)
         assert isinstance(found, Tensor)
         if isinstance(part, Sequence):
             return Sequence([self.part_of(whole, x) for x in part.items], part.is_exact, True)
         if isinstance(part, Tensor):
             return dataclasses.replace(part, through=found.through, symbol=None)
-        found.gives = whole.gives
+        is_list_of_inputs = whole.symbol is not None and whole.symbol.placeholder is not None
+        found.gives = Yield.ARRAY if is_list_of_inputs else whole.gives
         return found if part is None else part
 
     def scatter(self, value: Value, source: Items[Value], targets: list[ast.expr]) -> list[Value]:
@@ -143,6 +147,7 @@ class Containers(State):
                 return self.computed(whole, key)
             case Tensor(items=list(items)) if _is_whole(key) and isinstance(key, Constant):
                 assert isinstance(key.value, int)
+                self.picked(whole)
                 return self.part_of(whole, Items(items).at(key.value))
             case Tensor():
                 self.picked(*[whole] * (whole.gives is not Yield.ARRAY))
@@ -162,8 +167,8 @@ class Containers(State):
         items = self.items_of(whole)
         if isinstance(node, ast.Slice):
             bounds = [self.visit.values.get(x, NONE) if x else NONE for x in _bounds(node)]
-            if items.exact and all(isinstance(each, Constant) for each in bounds):
-                cut = slice(*(each.value for each in bounds if isinstance(each, Constant)))
+            if items.exact and all(isinstance(each, Constant | Count) for each in bounds):
+                cut = slice(*(each.value for each in bounds if isinstance(each, Constant | Count)))
                 return Sequence(items.items[cut], is_tuple=whole.is_tuple)
             return Sequence(items.items, is_exact=False)
         found = items.at(key.value) if isinstance(key, Constant) and type(key.value) is int else None
@@ -180,7 +185,7 @@ class Containers(State):
         elif isinstance(whole, Sequence):
             whole.items.append(value)
             whole.is_exact = False
-        elif holds(value, Variable):
+        elif holds(value, Variable) or isinstance(whole, Record):
             self.refuse(self.visit.node, "a variable is put where it cannot be followed")
 
     def container_method(self, whole: Value, name: str, given: Arguments[Value]) -> Value | None:
@@ -249,6 +254,9 @@ class Containers(State):
             return made
         if name == "len" and args and isinstance(args[0], Sequence):
             found = self.items_of(args[0])
+            node = given.node.args[0] if isinstance(given.node, ast.Call) else given.node
+            if isinstance(self.visit.actions.get(node), FindsVariables):
+                return Count(len(found.items))
             return Constant(len(found.items)) if found.exact and holds(args[0], Variable) else Unknown()
         if name == "range" and args and all(isinstance(x, Constant) and _is_whole(x) for x in args):
             numbers = range(*(int(str(each.value)) for each in args if isinstance(each, Constant)))
@@ -274,7 +282,7 @@ class Containers(State):
         return self.items_of(value)
 
 
-_TELLING = (Erased, Variable, Instance, Eager)
+_TELLING = (Erased, Variable, Instance, Eager, Record)
 
 
 def _bounds(node: ast.Slice) -> tuple[ast.expr | None, ...]:

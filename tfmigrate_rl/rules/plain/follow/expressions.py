@@ -13,8 +13,8 @@ from tfmigrate_rl.analysis.names import Definition, External, Package
 from tfmigrate_rl.analysis.project import tf_name
 from tfmigrate_rl.rules.plain.follow.containers import Containers, as_text, simplest
 from tfmigrate_rl.rules.plain.graph import Eager, Erased, Key, Session, Tensor, Variable, Yield
-from tfmigrate_rl.rules.plain.reading import is_inner, symbols_in
-from tfmigrate_rl.rules.plain.trace import Call, Does, FindsVariables, Slot, Symbol
+from tfmigrate_rl.rules.plain.reading import is_erased, is_inner, symbols_in
+from tfmigrate_rl.rules.plain.trace import Call, Does, FindsVariables, ReadsEntry, Slot, Symbol
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Class,
@@ -26,6 +26,7 @@ from tfmigrate_rl.rules.plain.values import (
     Instance,
     Library,
     Member,
+    Record,
     Sequence,
     Text,
     Unknown,
@@ -108,6 +109,8 @@ class Expressions(Containers):
                 return self._read(node, owner.attributes[name])
             case Instance() | Class():
                 return self._class_member(owner, node)
+            case Record():
+                return self.refuse(node, "the dict that holds a model is used as a whole")
             case Library():
                 return Library(f"{owner.dotted}.{name}")
             case Imported():
@@ -147,7 +150,21 @@ class Expressions(Containers):
         return Imported(package.location, module)
 
     def evaluate_subscript(self, node: ast.Subscript) -> Value:
-        return self.item(self.evaluate(node.value), self.evaluate(node.slice), node.slice)
+        whole, key = self.evaluate(node.value), self.evaluate(node.slice)
+        if isinstance(whole, Record):
+            return self._entry(node, whole, key)
+        found = self.item(whole, key, node.slice)
+        listing = self.visit.actions.get(node.value)
+        if isinstance(listing, FindsVariables) and isinstance(found, Sequence) and found.is_exact and found.items:
+            chosen = [each for each in found.items if isinstance(each, Variable)]
+            self.visit.actions.setdefault(node, FindsVariables(chosen, trainable_only=listing.trainable_only))
+        return found
+
+    def _entry(self, node: ast.Subscript, record: Record, key: Value) -> Value:
+        value = record.entries.get(key) or self.refuse(node, "it cannot be told which part of a model is meant")
+        if not is_erased(value):
+            self.visit.actions.setdefault(node, ReadsEntry(record.call, value))
+        return value
 
     def evaluate_other(self, node: ast.expr) -> Value:
         match node:
@@ -247,6 +264,8 @@ class Expressions(Containers):
             self.refuse(node, "a comprehension makes layers")
         for variable in made:
             variable.is_repeated |= not found.is_exact
+        if isinstance(found, Sequence) and found.items and found.items[0] in [x.tensor for x in self.visit.placeholders]:
+            return found.items[0]  # one symbol stands for the whole list
         if isinstance(found, Sequence) and any(_reads_name(x) for x in node.generators):
             self._replace_filter(node, found)
         return found
@@ -306,7 +325,8 @@ class Expressions(Containers):
         elif self._gets_symbol(value):
             is_carried = isinstance(visit.node, ast.AugAssign | ast.For | ast.While)
             was_read = old is not None and any(each is old for each in visit.slots.values())
-            value = self.named(value, text, old if is_carried and was_read else None)
+            named = self.named(value, text, old if is_carried and was_read else None)
+            value = value if self.loops and not holds(value, Tensor) else named
         else:
             for symbol in symbols_in(value):
                 self._alias(symbol, name, value, is_attribute=isinstance(home, Instance))
@@ -322,7 +342,7 @@ class Expressions(Containers):
         ):
             return True
         if isinstance(visit.node, ast.For | ast.While):
-            return visit.is_step and (holds(value, Tensor) or Does.CREATES not in self.known.loops[visit.node])
+            return visit.is_step and (holds(value, Tensor) or Does.CREATES not in self.known.loops.get(visit.node, Does.NOTHING))
         gives_statics = any(call.part for calls in visit.callees.values() for call in calls)
         return visit.is_step and (holds(value, Tensor) or not gives_statics)
 

@@ -7,7 +7,7 @@ from tfmigrate_rl.analysis.project import tf_name
 from tfmigrate_rl.analysis.tf_api import Entry
 from tfmigrate_rl.rules.plain.follow.training import Training
 from tfmigrate_rl.rules.plain.graph import Eager, Initializer, Session, Tensor, Variable, Yield
-from tfmigrate_rl.rules.plain.reading import symbols_in, tensor_reads
+from tfmigrate_rl.rules.plain.reading import symbols_in, tensor_reads, zipped_feed
 from tfmigrate_rl.rules.plain.trace import (
     Does,
     Fetch,
@@ -29,10 +29,12 @@ from tfmigrate_rl.rules.plain.values import (
     Unknown,
     Value,
     holds,
+    is_place,
     leaves,
 )
 
 _DTYPES = frozenset("float16 float32 float64 int8 int16 int32 int64 uint8 uint16 bool".split())
+_LITERALS = {float: "float32", int: "int32", bool: "bool"}
 _SPELLINGS = {"float": "float32", "double": "float64", "half": "float16", "bool_": "bool"}
 
 
@@ -43,16 +45,25 @@ class Running(Training):
     def placeholder(self, known: Entry, given: Arguments[Value]) -> Value:
         found = self.bound(known.parameters, given)
         if known.name == "placeholder_with_default":
-            return self._defaulted(found["input"], found.node, found.nodes["input"])
-        dtype = _dtype_of(found["dtype"])
-        if known.name != "placeholder" or dtype is None:
+            default = found["input"]
+            dtype = _LITERALS.get(type(default.value)) if isinstance(default, Constant) else None
+            if dtype is None or not isinstance(found.nodes["input"], ast.Constant):
+                return self._defaulted(default, found.node, found.nodes["input"])
+        else:
+            dtype = _dtype_of(found["dtype"]) if known.name == "placeholder" else None
+        if dtype is None:
             return self.refuse(found.node, "a placeholder is not a dense array of a known type")
-        if self.loops or self.frame.is_transparent:
+        outer = self.module.parent(found.node)
+        is_list = isinstance(outer, ast.ListComp) and outer.elt is found.node and getattr(self.visit.node, "value", None) is outer
+        if self.loops or (self.frame.is_transparent and not is_list):
             return self.refuse(found.node, "placeholders are made in a loop")
+        if is_list and self.visit.placeholders and (made := self.visit.placeholders[0].tensor):
+            return made
         shape = found["shape"] if found.has("shape") else None
         symbol = Symbol("", self.visit, placeholder=Placeholder(found.node, found.nodes, dtype, shape))
         self.visit.does |= Does.DECLARES
         symbol.tensor = Tensor(symbol=symbol, through=frozenset({symbol}), dtype=dtype)
+        symbol.gives = symbol.tensor.gives = Yield.STRUCTURE if is_list else Yield.ARRAY
         self.visit.placeholders.append(symbol)
         return symbol.tensor
 
@@ -64,7 +75,9 @@ class Running(Training):
         assert isinstance(result, Tensor)
         result.gives = Yield.ARRAY
         if isinstance(default, Constant):
-            result.dtype = {float: "float32", int: "int32", bool: "bool"}.get(type(default.value))
+            result.dtype = _LITERALS.get(type(default.value))
+        elif isinstance(default, Tensor):
+            result.dtype = default.dtype
         return result
 
     def open_session(self, known: Entry, given: Arguments[Value]) -> Value:
@@ -91,6 +104,16 @@ class Running(Training):
         self.visit.does |= before
         return result
 
+    def runs_each(self, loop: ast.For) -> bool:
+        match loop.body:
+            case [ast.Expr(ast.Call(ast.Attribute(holder, "run"), [ast.Name(op)], []) as call)] if op == ast.unparse(loop.target):
+                session = self.evaluate(holder)
+                ops = self.evaluate(loop.iter) if isinstance(session, Session) and is_place(loop.iter) else NONE
+                if isinstance(session, Session) and isinstance(ops, Tensor):
+                    self.ran(session, call, loop.iter, ops, None)
+                    return True
+        return False
+
     def ran(self, session: Session, call: ast.Call, node: ast.expr, value: Value, feed: ast.expr | None) -> Value:
         visit = self.visit
         if self.frame.is_transparent and isinstance(self.frame.node, ast.FunctionDef):
@@ -101,7 +124,9 @@ class Running(Training):
         self.build_by(visit, is_before=True)
         if holds(value, Initializer):
             return self._initialize(session, call, value)
-        if feed and feed not in visit.values:
+        if feed and (pair := zipped_feed(feed)):
+            visit.values[feed] = Dictionary({self.evaluate(pair[0]): self.evaluate(pair[1])})
+        elif feed and feed not in visit.values:
             self.evaluate(feed)
         run = Run(visit, call, None, node, self._feeds(call, visit.values[feed]) if feed else {}, feed)
         run.gives = _gives(value)

@@ -104,6 +104,8 @@ class State(Evaluator[Value, Call]):
             parts = [visit.node] if is_loop and visit.is_step else head_of(visit.node)
             for node in (x for part in (*visit.helpers, *parts) for x in tensor_reads(visit, part)):
                 visit.reads |= dict.fromkeys(symbols_in(visit.values[node]))
+        if visit.is_step and not visit.branches:
+            visit.reads |= dict.fromkeys(x for each in visit.writes.values() for x in each.earlier)
         if visit.is_step:
             visit.after += self.dependencies
             if visit.unbuilt and not any(call.is_opaque for call in self.stack):
@@ -113,6 +115,13 @@ class State(Evaluator[Value, Call]):
 
     def build_by(self, anchor: Visit, *, is_before: bool, since: int = 0) -> None:
         """The layers that were called from visit `since` on need their weights here."""
+        inside = [each for each in self.stack if each.is_opaque or each.part]
+        if is_before and inside and inside[0].caller:
+            own = [each for each in self.unbuilt if each.number > inside[0].caller.number]
+            if len(own) < len(self.unbuilt):
+                others = [each for each in self.unbuilt if each not in own]
+                self.trace.buildings.append(Building(others, inside[0].caller, True))
+                self.unbuilt = own
         due = [each for each in self.unbuilt if each.number >= since]
         if due:
             self.unbuilt = [each for each in self.unbuilt if each not in due]

@@ -72,6 +72,8 @@ class Statements(Expressions):
         value = self.evaluate(node)
         if holds(value, Tensor) and not is_feed(value):
             self.visit.does |= Does.RETURNS_TENSORS
+        names = (x for x in (*getattr(node, "elts", ()), *getattr(node, "values", ())) if x in self.visit.slots)
+        self.frame.returned += [(self.visit.values[x], self.visit.slots[x]) for x in names]
         if self.visit.is_step and not self.frame.is_opaque:
             value = self._name_results(node)
         self.frame.results.append(value)
@@ -82,6 +84,9 @@ class Statements(Expressions):
         value = self.visit.values[node]
         if isinstance(node, ast.Tuple):
             return Sequence([*map(self._name_results, node.elts)], is_tuple=True)
+        if isinstance(node, ast.Dict) and isinstance(value, Dictionary) and all(node.keys):
+            pairs = zip(node.keys, node.values, strict=True)
+            return Dictionary({self.visit.values[k]: self._name_results(v) for k, v in pairs if k})
         if any(isinstance(each, Tensor) and each.symbol is None for each in leaves(value)):
             value = self.named(value, f"#{node.lineno}:{node.col_offset}")
             assert value.symbol
@@ -211,6 +216,8 @@ class Statements(Expressions):
         visit, does = self.visit, self.known.loops.get(node, Does.NOTHING)
         if visit.node is not node:
             return self._passes(node)
+        if isinstance(node, ast.For) and self.runs_each(node):
+            return True
         first = len(self.trace.visits)
         if Does.COMPUTES in does and not does & _STAYS and self.frame.kind is not Kind.PURE:
             self._graph_loop(node)
@@ -221,6 +228,10 @@ class Statements(Expressions):
             self.seen.loops[node] = self.seen.loops.get(node, Does.NOTHING) | each.does
         return True
 
+    @abstractmethod
+    def runs_each(self, loop: ast.For) -> bool:
+        """Follow `for op in ops: sess.run(op)` as one run, if that is what it is."""
+
     def _graph_loop(self, node: ast.For | ast.While) -> None:
         visit, variables, layers = self.visit, len(self.graph.variables), len(self.graph.layers)
         visit.does |= Does.COMPUTES
@@ -229,8 +240,11 @@ class Statements(Expressions):
         self.loops -= 1
         for made in (*self.graph.variables[variables:], *self.graph.layers[layers:]):
             made.is_repeated = True
-        for symbol in visit.writes.values():
+        for name, symbol in visit.writes.items():
             visit.reads |= dict.fromkeys(symbol.earlier)
+            slot = self.frame.slots.get(name)
+            if slot and symbol.tensor and not holds(slot.value, Tensor):
+                self.bind(self.frame, name, None, symbol.tensor)  # only the new function has it now
 
     def _passes(self, node: ast.For | ast.While) -> bool:
         if isinstance(node, ast.While):

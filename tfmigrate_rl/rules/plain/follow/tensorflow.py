@@ -168,7 +168,8 @@ class TensorFlow(Running):
         if Effect.SIDE_EFFECT in known.effects:
             self.visit.does |= Does.ASSIGNS
         inputs = [*given.all, *(self._callbacks(given) if Effect.CALLS_BACK in known.effects else ())]
-        if holds(Sequence(inputs), Optimizer, Average, Session):
+        is_given_op = any(getattr(x, "gives", None) is Yield.NOTHING and x.symbol for x in leaves(Sequence(inputs)) if isinstance(x, Tensor))
+        if holds(Sequence(inputs), Optimizer, Average, Session) or (is_given_op and name != "group"):
             return self.refuse(node, "an op is given something that is no tensor")
         is_many = known.role is Role.DISTRIBUTION or name in _MANY
         gives = Yield.STRUCTURE if is_many else _RESULTS.get(known.result, Yield.STRUCTURE)
@@ -280,7 +281,7 @@ class TensorFlow(Running):
 
     def _shape(self, tensor: Tensor, node: ast.expr, place: ast.expr) -> Value:
         symbol = tensor.symbol
-        if symbol and symbol.placeholder and symbol.placeholder.shape and not self.frame.is_opaque:
+        if symbol and symbol.placeholder and symbol.placeholder.shape and symbol.gives is Yield.ARRAY and not self.frame.is_opaque:
             self.visit.actions.setdefault(node, ReadsShape(symbol))
             return Unknown()
         if symbol and symbol.call and symbol.call.kind is Kind.NETWORK and symbol.call is self.visit.call and not self.loops:

@@ -50,7 +50,7 @@ _IGNORED = WITHOUT_EFFECT | {"reuse"}
 _LAYERS = ("Dense", "Conv1D", "Conv2D", "Conv3D", "Conv2DTranspose", "BatchNormalization", "LayerNorm")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Opening(Erased):
     """A scope that a `with` is about to enter."""
 
@@ -175,11 +175,10 @@ class Variables(Calls):
         if queue:
             self.refuse(self.visit.node, "a variable's shape or first value comes from the graph")
         for symbol in queue:
-            if symbol and symbol.visit and not symbol.placeholder:
-                self.seen.eager.add(symbol.visit.node)
-                queue += symbol.visit.reads
-            elif symbol and symbol.origin:
-                queue.append(symbol.origin)
+            if symbol is None or symbol.placeholder or symbol.gives is Yield.PYTHON:
+                return
+            queue += symbol.visit.reads if symbol.visit else [symbol.origin]
+        self.seen.eager.update(each.visit.node for each in queue if each and each.visit)
 
     def global_step(self, known: Entry, given: Arguments[Value]) -> Value:
         named = (x for x in self.graph.variables if x.path == Text.of("global_step"))
@@ -305,8 +304,12 @@ class Variables(Calls):
             if self._matches(each.path, found["scope"])
         ]
         real = [each for each in chosen if not each.is_slot]
-        if not real or chosen[: len(real)] != real:
-            self.refuse(found.node, "a list of variables is empty, or has an optimizer's among them")
+        outer = self.module.parent(found.node)
+        if not real and ast.unparse(getattr(outer, "func", found.node)) != "len":
+            self.refuse(found.node, "a list of variables is empty")
+        is_saved = self.project.tf_call(self.module, self.module.parent(outer) if isinstance(outer, ast.keyword) else outer) == "train.Saver"
+        if len(real) < len(chosen) and (found.has("scope") if is_saved else chosen[: len(real)] != real):
+            self.refuse(found.node, "a list of variables has an optimizer's among them")
         self.visit.actions.setdefault(found.node, FindsVariables(real, trainable_only=is_trainable))
         return Sequence([*real], hides_slots=len(real) < len(chosen))
 

@@ -22,6 +22,7 @@ from tfmigrate_rl.rules.plain.trace import (
     MakesOptimizer,
     MakesSaver,
     MakesVariable,
+    ReadsEntry,
     ReadsName,
     ReadsShape,
     Renamed,
@@ -34,7 +35,7 @@ from tfmigrate_rl.rules.plain.trace import (
     Vanishes,
     Visit,
 )
-from tfmigrate_rl.rules.plain.values import NONE, Constant, holds, leaves
+from tfmigrate_rl.rules.plain.values import NONE, Constant, Value, holds, leaves
 from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.routes import Place
 from tfmigrate_rl.rules.plain.write.training import Training
@@ -103,11 +104,22 @@ class Actions(Training):
                 return self._use_layers(action, place)
             case ReadsShape(), _:
                 return self._shape(visit, node, action.symbol, place)
+            case ReadsEntry(), ast.Subscript():
+                if place.owner is not None:
+                    return self.member(place, action.call, self.returned(action.call, action.value))
+                return f"{self.render(visit, node.value, place)}.{self.returned(action.call, action.value)}"
             case ReadsName(), _:
                 raise visit.refuse("a variable's TF1 name is read", node)
             case Vanishes(), _:
                 return "None"
         raise visit.refuse("this has no plain counterpart in the middle of graph code", node)
+
+    def returned(self, frame: Call, value: Value) -> str:
+        """The attribute in which an object has something that its function returned."""
+        slot = next((slot for each, slot in frame.returned if each is value and slot.home is frame), None)
+        if slot is None:
+            raise frame.visits[-1].refuse("a function that builds graph also returns a value that has no name")
+        return self.kept(slot, frame.visits[-1])
 
     def _use_layers(self, action: UsesLayers, place: Place) -> str:
         if any(each.is_repeated for each in action.layers):

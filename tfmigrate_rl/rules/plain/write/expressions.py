@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.editing.calls import EditableCall
-from tfmigrate_rl.rules.plain.graph import Eager, Tensor, Variable
+from tfmigrate_rl.rules.plain.graph import Average, Eager, Optimizer, Tensor, Variable
 from tfmigrate_rl.rules.plain.reading import is_erased, is_feed, is_inner, is_tensor_read
 from tfmigrate_rl.rules.plain.trace import Action, Call, Kind, Slot, Visit
 from tfmigrate_rl.rules.plain.values import (
@@ -188,13 +188,15 @@ class Expressions(Routes, ABC):
 
     def _moved(self, visit: Visit, node: ast.Name | ast.Attribute, place: Place) -> str | None:
         slot, frame, value = visit.slots.get(node), visit.call, visit.values.get(node)
-        if node not in visit.values or is_inner(visit, node):
+        if node not in visit.values or is_inner(visit, node) or holds(value, Tensor):
             return None
         self._require_unchanged(visit, node)
         if frame.kind in (Kind.NETWORK, Kind.MODEL) and (name := self.outside_name(visit, node)):
             return self._kept_parameter(visit, name, place)
         if isinstance(node, ast.Attribute):
             receiver = visit.values.get(node.value)
+            if holds(receiver, Tensor, Variable, Optimizer, Average):
+                return None
             is_stable = isinstance(value, Library | Closure | Class) or self._is_stable(visit, node, slot)
             if not is_stable:
                 return self._computed_once(visit, node, place, [f"initial_{node.attr.lstrip('_')}"])
@@ -222,7 +224,7 @@ class Expressions(Routes, ABC):
             root = root.value
         slot, outer = visit.slots.get(root), visit.module.parent(node)
         is_local = slot is not None and isinstance(slot.home, Call) and slot.home is visit.call and is_object(slot.home.owner)
-        if not is_local or slot is None or slot.value is visit.call.owner or getattr(outer, "func", None) is node or holds(visit.values[root], Variable, Eager):
+        if not is_local or slot is None or slot.value is visit.call.owner or getattr(outer, "func", None) is node or holds(visit.values[root], Variable, Eager, Tensor) or holds(visit.values[node], Tensor):
             return None
         parts = ast.unparse(node).split(".")
         long = identifier("_".join(parts[-2:]))

@@ -120,7 +120,7 @@ class Functions(Steps):
             place = Place(anchor, owner, names.symbols, taken=names.taken)
             body = self._body(request, parts, place, names)
             body = self._returning(body, self._result(request.result, place, is_whole=True))
-            parameters = [x if request.feeds[y] else f"{x}=None" for x, y in zip(spelled, request.parameters, strict=True)]
+            parameters = [x if request.feeds[y] else f"{x}={y.placeholder and y.placeholder.default}" for x, y in zip(spelled, request.parameters, strict=True)]
             parameters += ["**unused"] * any(x.key == request.key and x.takes_dict and len(x.feeds) > len(x.parameters) for x in self.requests)
             function = self._function(owner, self._entry_name(request), parameters, request.parameters, body, anchor)
             function.is_compiled = bool(parameters or request.gradients or is_object(owner) or not _is_repeated(anchor))
@@ -203,7 +203,7 @@ class Functions(Steps):
                 self.edits.moved.add(symbol.visit.node)
                 opening += [f"# {spelled.partition('=')[0]}: {x.lstrip('# ')}" for x in text.comments_in(symbol.visit.module, symbol.visit.node)]
             is_watched = any(symbol in each.watched for each in self.requests) and any("tape" in x for x in body)
-            if "=" not in spelled and (symbol.is_touched and any(symbol in x.feeds for x in self.requests) or is_watched or not any("(" in x or "self." in x for x in body)):
+            if "=" not in spelled and symbol.gives is Yield.ARRAY and (symbol.is_touched and any(symbol in x.feeds for x in self.requests) or is_watched or not any("(" in x or "self." in x for x in body)):
                 opening.append(f"{spelled} = {tf}.convert_to_tensor({spelled})")
         head = f"def {name}({', '.join(['self'] * is_object(owner) + parameters)}):"
         return Function(owner, name, anchor, [head, *self.indented(place, [*opening, *body])])

@@ -42,10 +42,11 @@ class Locals:
             for symbol in part.outputs if isinstance(part, Block) else _written(part):
                 if symbol not in self.symbols:
                     self._give(symbol, at, None, part if isinstance(part, Visit) else None)
-        for step in self.steps:
-            for symbol in step.reads:
-                if symbol.placeholder:
-                    self.symbols.setdefault(symbol, "None")  # only a branch that is not taken has it
+        for symbol in self.wanted:
+            if symbol.placeholder and symbol not in self.symbols:
+                # Without a default, only a branch that is not taken has it.
+                default, tf = symbol.placeholder.default, writer.step.tf(module_of(owner))
+                self.symbols[symbol] = f"{tf}.constant({default})" if default else "None"
         self.taken = {*self.symbols.values(), *self._reserved}
 
     def _other_names(self, parts: list[Visit | Block]) -> Iterator[str]:
@@ -54,7 +55,7 @@ class Locals:
         if not is_object(self._owner):
             yield from self._writer.names.in_use(self._writer.space(self._owner))
         for step in self.steps:
-            tensors = {x for node in tensor_reads(step, step.node) for x in ast.walk(node)}
+            tensors = {x for part in (step.node, *step.helpers) for node in tensor_reads(step, part) for x in ast.walk(node)}
             for node, value in step.values.items():
                 slot = step.slots.get(node)
                 if isinstance(node, ast.Name) and node not in tensors and ast.unparse(node) not in step.writes:

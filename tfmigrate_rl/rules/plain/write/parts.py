@@ -94,6 +94,8 @@ class Parts(Runs):
             return name
         if isinstance(node.func, ast.Attribute) and not frame.is_bound and not frame.module.method_class(frame.node):
             return f"{text.source(visit.module, node.func.value)}.{name}"
+        if isinstance(node.func, ast.Name):
+            return name  # its import changes with it
         return self.step.imported(visit.module, self.project.module_name(frame.module), name)
 
     def _outside_argument(self, visit: Visit, node: ast.Call, frame: Call, name: str) -> str:

@@ -115,6 +115,7 @@ class Writer(Statements):
         self._place_functions()
         self._note_dead_code(visits)
         self.demands.emptied = {x for x in self._calls if isinstance(x, ast.FunctionDef) and self._can_go(x)}
+        self.demands.emptied |= {x.node for x in visits if isinstance(x.node, ast.If) and self._is_gone(x.node)}
         for frame in self.part_functions.values():
             self.class_name(frame)
 
@@ -155,7 +156,8 @@ class Writer(Statements):
 
     def _can_go(self, function: ast.FunctionDef) -> bool:
         calls = self.calls_of(function)
-        if function.name.startswith("__") or any(x.kind is not Kind.INLINE or x.site is None for x in calls):
+        is_imported = any(x.name == function.name for module in self.project for x in module.nodes(ast.alias))
+        if function.name.startswith("__") or is_imported or any(x.kind is not Kind.INLINE or x.site is None for x in calls):
             return False
         is_used = any(x.caller and x.site and not (isinstance(x.module.parent(x.site) if x.caller.module is x.module else x.caller.module.parent(x.site), ast.Expr) or is_erased(x.caller.values.get(x.site))) for x in calls)
         had_work = any(self.edits.texts.get((x, "")) == "" for x in ast.walk(function))
@@ -169,7 +171,7 @@ class Writer(Statements):
         if isinstance(node, ast.FunctionDef):
             return node in self.part_functions or node in self.demands.read or node in self.known.emptied
         if (node, "whole") in texts:
-            return True
+            return not texts[node, ""]
         if isinstance(node, ast.With):
             return texts.get((node, "")) == "" and all(map(self._is_gone, node.body))
         if isinstance(node, ast.If | ast.For):
@@ -246,6 +248,8 @@ class Writer(Statements):
         if isinstance(node, ast.FunctionDef) and node in self.part_functions:
             self._make_class(module, node, self.part_functions[node])
             return
+        if isinstance(node, ast.ImportFrom):
+            self._change_import(module, node)
         if self._is_gone(node):
             self._remove(module, node)
             return
@@ -260,6 +264,15 @@ class Writer(Statements):
         if after:
             self._editor(module, node).insert_after(node, self.laid_out(module, map(self._flat, after), self._depth_of(module, node)))
         self._apply_compound(module, node)
+
+    def _change_import(self, module: Module, node: ast.ImportFrom) -> None:
+        for alias in node.names:
+            function = getattr(self.project.resolve(module, alias), "node", None)
+            if function in self.part_functions:
+                name = self.class_name(self.part_functions[function])
+                if name in module.identifiers:
+                    raise NotPlain(module, node, f"the name `{name}` is taken in a file that needs it")
+                self._editor(module, node).replace(alias, name)
 
     def _flat(self, lines: str) -> str:
         """A statement on one line, so that it can be laid out afresh. Several stay as they are."""

@@ -12,7 +12,7 @@ from tfmigrate_rl.rules.plain.graph import Part, Tensor
 from tfmigrate_rl.rules.plain.reading import is_erased
 from tfmigrate_rl.rules.plain.requests import kind_of
 from tfmigrate_rl.rules.plain.trace import Call, Kind, Owner, Symbol, Trace, Visit
-from tfmigrate_rl.rules.plain.values import Imported, Instance, Value, holds
+from tfmigrate_rl.rules.plain.values import Imported, Instance, Record, Value, holds
 from tfmigrate_rl.rules.plain.write.edits import Edits, position
 from tfmigrate_rl.rules.plain.write.names import Names, identifier, scope_words, stem
 from tfmigrate_rl.rules.rule import Step
@@ -109,6 +109,8 @@ class Routes:
 
     def part_name(self, part: Part) -> str:
         visit, function = part.made_by, stem(getattr(part.call.node, "name", ""))
+        if isinstance(visit.values.get(part.node), Record) and isinstance(visit.node, ast.Assign):
+            return ast.unparse(visit.node.targets[0]).rpartition(".")[2]
         first = next((each.path for each in part.variables), part.scope)
         inner = [x for x in part.variables if x.path.starts_with(first)]
         around = scope_words(part.scope, self.base_scope(visit.call))
@@ -180,6 +182,9 @@ class Routes:
             raise visit.refuse("a network would need an object that is out of its reach")
         if isinstance(owner, Call) and not is_object(owner) and owner in _lexical(frame, self.traces, visit):
             return name
+        for spelling, value in self._in_sight(frame, visit):
+            if isinstance(value, Record) and (found := self._inside(value.call, owner, name)):
+                return f"{spelling}.{found}"
         if isinstance(owner, Call) and owner.part:
             maker = same_owner(owner.part.made_by.call.owner)
             return f"{self._while_building(frame, visit, maker, self.part_name(owner.part))}.{name}"
@@ -194,7 +199,7 @@ class Routes:
         """First what the statement itself names, which is surely what it means."""
         if visit.call is frame:
             for node, value in visit.values.items():
-                if isinstance(value, Instance | Imported) and isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
+                if isinstance(value, Instance | Imported | Record) and isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
                     if not any(isinstance(each, ast.Call) for each in ast.walk(node)) and not isinstance(node.ctx, ast.Store):
                         yield ast.unparse(node), value
         for outer in _lexical(frame, self.traces, visit):

@@ -7,7 +7,7 @@ import functools
 from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.rules.plain.building import FirstCalls, direct_call, is_direct
 from tfmigrate_rl.rules.plain.graph import Tensor, Variable, Yield
-from tfmigrate_rl.rules.plain.reading import is_feed, symbols_in
+from tfmigrate_rl.rules.plain.reading import feed_pairs, is_feed, symbols_in
 from tfmigrate_rl.rules.plain.requests import Request, RunPlan, Use, key_of
 from tfmigrate_rl.rules.plain.stages import Block
 from tfmigrate_rl.rules.plain.trace import Fetch, Run, Symbol, Visit
@@ -59,8 +59,7 @@ class Runs(Functions):
             return f"{callee}({', '.join(keywords)})"
         if request.takes_dict and feed:
             return f"{callee}(**{text.operand(self.render(visit, feed, place))})"
-        pairs = zip(feed.keys, feed.values, strict=True) if isinstance(feed, ast.Dict) else ()
-        given = {symbols_in(visit.values[key])[0]: value for key, value in pairs if key}
+        given = {symbols_in(visit.values[key])[0]: value for key, value in feed_pairs(feed) or ()}
         spelled = {x: self._cast(visit, x, given[x], place) for x in request.parameters}
         changing = [x for x in given if x in request.kept]
         if changing == [x for x in request.parameters if x in request.kept]:
@@ -81,7 +80,8 @@ class Runs(Functions):
         if dtype is None:
             raise visit.refuse(f"the type of `{symbol.name}`, which is fed, is not known", node)
         numpy = self.step.library(visit.module, "numpy", "np")
-        return f"{numpy}.{'bool_' if dtype == 'bool' else dtype}({value})"
+        cast = f"{numpy}.{'bool_' if dtype == 'bool' else dtype}"
+        return f"[{cast}(each) for each in {value}]" if symbol.gives is Yield.STRUCTURE else f"{cast}({value})"
 
     # Feed dicts that stay
 
@@ -161,6 +161,8 @@ class Runs(Functions):
             return made if len(outputs) == 1 else f"{made}[{outputs.index(symbol)}]"
         tf = self.step.tf(place.visit.module)
         dtype = f", {tf}.{placeholder.dtype}" * (placeholder.dtype != "float32")
+        if placeholder.default:
+            return f"{tf}.constant({'False' if placeholder.dtype == 'bool' else placeholder.default})"
         if placeholder.shape is None or (isinstance(placeholder.shape, Sequence) and placeholder.shape.is_exact and not placeholder.shape.items):
             # A half serves as a rate of dropout and as a share to keep, and false leaves averages alone.
             value = "False" if placeholder.dtype == "bool" else "0.5" if placeholder.dtype.startswith("float") else "1"

@@ -21,7 +21,7 @@ from tfmigrate_rl.rules.plain.trace import (
     Vanishes,
     Visit,
 )
-from tfmigrate_rl.rules.plain.values import NONE, Constant, Sequence, Value, holds, leaves
+from tfmigrate_rl.rules.plain.values import NONE, Constant, Record, Sequence, Value, holds, leaves
 from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.edits import position
 from tfmigrate_rl.rules.plain.write.parts import Parts
@@ -41,6 +41,9 @@ class Statements(Parts):
             self.edits.agree(visit.module, frame.node, self.render(visit, frame.node.body, place), "lambda")
         elif isinstance(node, ast.With):
             self._with(visit, node)
+        elif isinstance(node, ast.For) and (run := visit.actions.get(getattr(node.body[0], "value", node))) and isinstance(run, Run):
+            self.edits.agree(visit.module, node, self.run(run, Place(visit)))
+            self.edits.agree(visit.module, node, "", "whole")
         elif isinstance(node, ast.For) and visit.is_step and frame.kind is not Kind.PURE:
             self._loop(visit, node)
         elif isinstance(node, ast.If | ast.While | ast.For):
@@ -68,7 +71,7 @@ class Statements(Parts):
     def _head(self, visit: Visit, node: ast.If | ast.While | ast.For) -> None:
         """A head that needs a graph is an obstacle only if something stays under it."""
         test = node.iter if isinstance(node, ast.For) else node.test
-        if visit.call.kind is Kind.NETWORK and visit.reads:
+        if (visit.call.kind is Kind.NETWORK and visit.reads) or node in self.known.emptied:
             spelled = None
         elif visit.call.kind is not Kind.PURE and any(is_erased(visit.values.get(x)) for x in ast.walk(test)) and not any(isinstance(x, Run) for x in visit.actions.values()) and not visit.callees and not visit.actions:
             spelled = None
@@ -153,6 +156,10 @@ class Statements(Parts):
             self._made_in(visit, node)
             self._hand_over_weights(visit, node)
             return self._return(visit, node, place) if isinstance(node, ast.Return) else ""
+        applied = visit.actions.get(getattr(node, "value", node))
+        if isinstance(node, ast.Assign) and isinstance(applied, AppliesPart) and isinstance(visit.values[node.value], Record):
+            targets = (self.render(visit, each, place) for each in node.targets)
+            return " = ".join([*targets, self.construct_part(visit, applied.part.node, applied.call)])
         if any(isinstance(x, AppliesPart) for x in visit.actions.values()):
             self._made_in(visit, node)
             self._hand_over_weights(visit, node)
@@ -190,10 +197,13 @@ class Statements(Parts):
             if value is None or holds(value, Erased) or ast.unparse(target) in visit.writes or value == NONE:
                 continue
             found = [each for each in leaves(value) if isinstance(each, Variable)]
-            if not found or len(found) < len([*leaves(value)]) or (isinstance(value, Sequence) and not (value.is_exact and value.items == found)):
-                raise visit.refuse("a function that makes layers also returns other Python values")
-            action = FindsVariables(found, isinstance(value, Sequence), all(x.is_trainable for x in found))
-            line = f"{self.render(visit, target, Place(visit))} = {self.listing(Place(visit), action)}"
+            call = next(x.call for x in visit.actions.values() if isinstance(x, AppliesPart))
+            if found and (isinstance(value, Variable) or (isinstance(value, Sequence) and value.is_exact and value.items == found)):
+                action = FindsVariables(found, isinstance(value, Sequence), all(x.is_trainable for x in found))
+                spelled = self.listing(Place(visit), action)
+            else:
+                spelled = self.member(Place(visit), call, self.returned(call, value))
+            line = f"{self.render(visit, target, Place(visit))} = {spelled}"
             self.edits.add(visit.module, node, target, line, (3, *position(target)), is_after=True)
 
     def _return(self, visit: Visit, node: ast.Return, place: Place) -> str:

@@ -43,7 +43,7 @@ class Steps(Actions):
         lines = [self._helper(step, each, place) for each in step.helpers]
         for symbol in step.writes.values():
             for old in (x for x in symbol.earlier if not (x.visit and x.visit.unit is step.unit)):
-                if old in place.symbols and symbol in place.symbols and place.symbols[old] != place.symbols[symbol] and not step.inside:
+                if old in place.symbols and symbol in place.symbols and place.symbols[old] != place.symbols[symbol] and not step.inside and symbol.gives is not Yield.NOTHING:
                     lines.append(f"{place.symbols[symbol]} = {place.symbols[old]}")
         if step.branches:
             return lines + self._choice(step, place, wanted)
@@ -84,8 +84,9 @@ class Steps(Actions):
             parts = [self.render(step, x.context_expr.args[0], place) for x in node.items if isinstance(x.context_expr, ast.Call) and x.context_expr.args and holds(step.values.get(x.context_expr.args[0]), Tensor)]
             return [*place.prelude, *(line for each in parts for line in self._for_effect(each, place))]
         if isinstance(node, ast.Return) and not step.call.is_opaque:
-            values = node.value.elts if isinstance(node.value, ast.Tuple) else [node.value]
-            pairs = [(step.writes.get(f"#{x.lineno}:{x.col_offset}"), x) for x in values if x]
+            values = getattr(node.value, "elts" if isinstance(node.value, ast.Tuple) else "values", None)
+            values = values if isinstance(node.value, ast.Tuple | ast.Dict) else [node.value]
+            pairs = [(step.writes.get(f"#{x.lineno}:{x.col_offset}"), x) for x in values or () if x]
             lines = [f"{place.symbols[x]} = {self.render(step, y, place)}" for x, y in pairs if x]
             return [*place.prelude, *map(text.one_line, lines)]
         if not isinstance(node, ast.Assign | ast.Expr):
@@ -96,12 +97,12 @@ class Steps(Actions):
         is_unread = wanted is not None and not any(each in wanted for each in symbols)
         if isinstance(node, ast.Expr) and symbols and not symbols[0].earlier and not is_unread:
             return [*place.prelude, f"{place.symbols[symbols[0]]} = {value}"]
-        if isinstance(node, ast.Expr) or (is_unread and Does.ASSIGNS in step.does):
-            return [*place.prelude, *self._for_effect(value, place)]
+        is_op = bool(symbols) and all(each.gives is Yield.NOTHING for each in symbols)
+        if isinstance(node, ast.Expr) or is_op or (is_unread and Does.ASSIGNS in step.does):
+            place.symbols |= dict.fromkeys(symbols if is_op and wanted is not None else (), "None")
+            unset = [f"{self.render(step, node.targets[0], place)} = None"] if is_op and wanted is None and isinstance(node, ast.Assign) else []
+            return [*place.prelude, *self._for_effect(value, place), *unset]
         targets = [self._targets(step, each, place) for each in node.targets]
-        if value == "None" and all(x.gives is Yield.NOTHING for x in symbols) and symbols:
-            place.symbols |= dict.fromkeys(symbols, "None") if not step.inside else {}
-            return place.prelude if not step.inside else [*place.prelude, f"{targets[0]} = None"]
         return [*place.prelude, " = ".join([*dict.fromkeys(targets), value])]
 
     def _targets(self, step: Visit, target: ast.expr, place: Place) -> str:
@@ -156,7 +157,10 @@ class Steps(Actions):
             head = inner.get(node) or tests[node]
             return self.render(head, node.test, self.here(head, place))
 
-        return [*(f"{place.symbols[x]} = None" for x in sometimes), *self.structured([test.node], lines_of, head_of, place)]
+        unset = [f"{place.symbols[x]} = None" for x in sometimes if x.gives is not Yield.NOTHING]
+        lines = self.structured([test.node], lines_of, head_of, place)
+        place.symbols |= {x: "None" for x in test.writes.values() if x.gives is Yield.NOTHING}
+        return [*unset, *lines]
 
     def _is_read_outside(self, symbol: Symbol, test: Visit) -> bool:
         return any(symbol in each.symbols or any(symbol in x.reads for x in each.steps) for each in self.requests)  # type: ignore[attr-defined]

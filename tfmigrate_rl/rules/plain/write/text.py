@@ -141,7 +141,7 @@ def _bare_tuple(line: str) -> int:
         value = getattr(ast.parse(line).body[0], "value", None)
     except SyntaxError:
         return 0
-    is_bare = isinstance(value, ast.Tuple) and value.col_offset > 0 and value.elts[0].col_offset == value.col_offset
+    is_bare = isinstance(value, ast.Tuple) and not line.endswith(",") and value.col_offset > 0 and value.elts[0].col_offset == value.col_offset
     return value.col_offset if isinstance(value, ast.Tuple) and is_bare and line.isascii() else 0
 
 
