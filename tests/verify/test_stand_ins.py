@@ -254,6 +254,19 @@ def test_a_loop_that_fills_a_batch_is_not_cut_where_that_leaves_it_empty(judge):
     assert "stopped just before" not in " ".join(outcome.models[0].notes)
 
 
+def test_a_number_that_is_only_logged_is_compared(judge):
+    program = """
+    logged = tf.summary.scalar("later", tf.reduce_sum(later))
+    writer = tf.summary.FileWriter("logs")
+    for step in range(3):
+        sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
+        writer.add_summary(sess.run(logged, {x: np.eye(4)}), step)
+    """
+    assert judge(NETWORK + program).verdict is Verdict.EQUIVALENT
+    (model,) = judge(NETWORK + program, ("relu", "elu")).models
+    assert model.counterexample.subject.startswith("the summary later")
+
+
 def test_sampled_classes_are_drawn_alike(judge):
     program = """
     classes = tf.Variable(tf.random_normal([50, 2]))

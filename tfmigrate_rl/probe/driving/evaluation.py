@@ -4,9 +4,9 @@ from typing import Any, Dict, List, Optional, Tuple
 
 import numpy as np
 
-from ..context import as_variable, is_symbolic, is_tensor, tf, tf1
+from ..context import as_variable, is_symbolic, is_tensor, tf
 from ..observers.digest import digest
-from ..observers.values import Arrays, as_array
+from ..observers.values import Arrays, as_array, summary_entries
 
 MAX_GRADIENT_SIZE = 1 << 20
 
@@ -90,16 +90,11 @@ def dense(gradients: Dict[str, Any]) -> Dict[str, Any]:
 
 def _unpacked(path: str, value: Any) -> Leaves:
     """A serialized summary holds numbers, whose last digits may differ."""
-    try:
-        entries = tf1.Summary.FromString(value).value if isinstance(value, bytes) else ()
-    except Exception:  # each backend of protobuf has an error of its own
-        entries = ()
-    if not entries or any(e.WhichOneof("value") not in ("simple_value", "histo") for e in entries):
+    entries = summary_entries(value)
+    if not entries:
         return [(path, value)]
-    entries = sorted(entries, key=lambda entry: str(entry.tag))
-    numbers = [(e.simple_value, e.histo.min, e.histo.max, e.histo.sum_squares) for e in entries]
-    named = [("{}[{!r}]".format(path, e.tag), np.array(x)) for e, x in zip(entries, numbers)]
-    return [(path, " ".join(entry.tag for entry in entries)), *named]
+    named = [("{}[{!r}]".format(path, tag), numbers) for tag, numbers in entries]
+    return [(path, " ".join(tag for tag, _ in entries)), *named]
 
 
 def concrete(parts: Leaves) -> Leaves:

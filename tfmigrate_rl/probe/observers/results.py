@@ -1,7 +1,7 @@
 """Notes what a script computed and perhaps never printed.
 
-That is its last names, its functions' results, what its run sites gave, what it saved, and what it
-handed to a stand-in. The original's first run chooses the names, and later runs note the same.
+That is its last names, its functions' results, what its run sites gave, what it saved or logged,
+and what it handed to a stand-in. The original's first run chooses the names for all later runs.
 """
 
 import collections
@@ -10,13 +10,13 @@ import pickle
 import re
 import sys
 import types
-from typing import Any, Dict, List, Set
+from typing import Any, Deque, Dict, List, Set
 
 import numpy as np
 
-from ..context import current_line, defined_at, project_path, wrap
+from ..context import current_line, defined_at, internal, project_path, tf1, wrap
 from ..stand_ins.unknown import Unknowns
-from .values import as_array, as_vector, leaves
+from .values import as_array, as_vector, leaves, summary_entries
 from .watch import Watch
 
 ALL_OF_FIRST, MAX_NUMBERS = 40, 100000
@@ -42,6 +42,8 @@ class Results:
         # Some of the numbers that sessions gave, and how much had been printed before the first.
         self._fetched: Set[float] = set()
         self._printed_before = -1
+        # Summaries from a run that also changed variables, which they may have read at any time.
+        self._racy: Deque[bytes] = collections.deque(maxlen=ALL_OF_FIRST)
 
     def install(self) -> None:
         watch = self.watch
@@ -52,6 +54,8 @@ class Results:
         Unknowns.on_handed = self._note_handed
         for owner, name, position in (*SAVERS, (pickle, "dump", 0)):
             wrap(owner, name, functools.partial(self._saving, name, position))
+        wrap(tf1.summary.FileWriter, "add_summary", self._adding_summary)
+        wrap(internal("ops.gen_summary_ops"), "write_raw_proto_summary", self._writing_summary)
 
     def add(self, name: str, value: Any, read: Any = as_vector) -> None:
         if self.watch.updates.marked:
@@ -113,7 +117,22 @@ class Results:
         if vector is not None and np.size(vector) <= MAX_NUMBERS:
             self.values[name][number] = vector
 
-    def _note_fetched(self, values: List[Any]) -> None:
+    def _adding_summary(self, add: Any, writer: Any, summary: Any, *args: Any, **named: Any) -> Any:
+        self._note_summary(summary.SerializeToString() if hasattr(summary, "value") else summary)
+        return add(writer, summary, *args, **named)
+
+    def _writing_summary(
+        self, write: Any, writer: Any, step: Any, tensor: Any, **named: Any
+    ) -> Any:
+        self._note_summary(tensor.numpy() if hasattr(tensor, "_numpy") else None)
+        return write(writer, step, tensor, **named)
+
+    def _note_summary(self, serialized: Any) -> None:
+        for tag, numbers in summary_entries(serialized):
+            self.add("the summary " + tag, None if serialized in self._racy else numbers)
+
+    def _note_fetched(self, values: List[Any], has_written: bool) -> None:
+        self._racy.extend(each for each in values if has_written and isinstance(each, bytes))
         if len(values) and self._printed_before < 0:
             self._printed_before = len(self.watch.printed.parts)
         for array in map(np.asarray, values if len(self._fetched) < MAX_NUMBERS else ()):

@@ -173,7 +173,7 @@ class Updates:
         if writes:
             self.read_session(session)
         if self.on_fetched is not None:
-            self.on_fetched(result)
+            self.on_fetched(result, writes)
         return result
 
     def _call(self, call: Any, callable_: Any, *args: Any, **kwargs: Any) -> Any:
@@ -187,7 +187,7 @@ class Updates:
             record.used = record.shown = True
         self.read_session(session)
         if self.on_fetched is not None:
-            self.on_fetched(result)
+            self.on_fetched(result, True)
         return result
 
     def _effects_of(self, graph: Any, nodes: List[Any], feeds: Any) -> Tuple[bool, List[Record]]:

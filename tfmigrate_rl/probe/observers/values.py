@@ -6,7 +6,7 @@ from typing import Any, Dict, List, Optional, Tuple
 
 import numpy as np
 
-from ..context import as_variable, is_symbolic, is_tensor
+from ..context import as_variable, is_symbolic, is_tensor, tf1
 
 MAX_DEPTH, MAX_LEAVES = 6, 400
 NUMBERS = (bool, int, float, np.number, np.bool_)
@@ -76,3 +76,17 @@ def as_vector(value: Any) -> Any:
     if not any(part.dtype.kind == "f" for part in parts):
         return None
     return np.concatenate([part.ravel().astype(np.float64) for part in parts])
+
+
+def summary_entries(value: Any) -> List[Tuple[str, Any]]:
+    """The tags and numbers of a serialized summary of scalars and histograms, or else nothing."""
+    try:
+        entries = tf1.Summary.FromString(value).value if isinstance(value, bytes) else ()
+    except Exception:  # each backend of protobuf has an error of its own
+        return []
+    if any(entry.WhichOneof("value") not in ("simple_value", "histo") for entry in entries):
+        return []
+    return [
+        (e.tag, np.array([e.simple_value, e.histo.min, e.histo.max, e.histo.sum_squares]))
+        for e in sorted(entries, key=lambda entry: str(entry.tag))
+    ]
