@@ -78,7 +78,8 @@ class Learner:
     """The model that a task trains, for the features that suit any task."""
 
     instance: Instance
-    loss: str
+    output: str
+    """A tensor that its `@loss` is computed from."""
     feeds: Mapping[str, str]
     """All that the loss needs, from values that the loop leaves behind."""
     evaluation: str

@@ -2,12 +2,30 @@
 
 from dataclasses import dataclass
 
-from benchmarks.session_programs.writing import checkpoints, files, starts
+from benchmarks.session_programs.writing import checkpoints, extras, files, starts, weak_points
 from benchmarks.session_programs.writing.draft import Draft
 from benchmarks.session_programs.writing.layout import Layout
-from benchmarks.session_programs.writing.tasks import dqn, policy_gradient, supervised
+from benchmarks.session_programs.writing.tasks import (
+    dataset,
+    ddpg,
+    dqn,
+    gan,
+    policy_gradient,
+    rnn,
+    supervised,
+    workers,
+)
 
-TASKS = {"supervised": (supervised, 22), "dqn": (dqn, 22), "policy_gradient": (policy_gradient, 22)}
+TASKS = {
+    "supervised": (supervised.write, 22),
+    "dqn": (dqn.write, 21),
+    "policy_gradient": (policy_gradient.write, 21),
+    "ddpg": (ddpg.write, 12),
+    "rnn": (rnn.write, 9),
+    "gan": (gan.write, 6),
+    "workers": (workers.write, 5),
+    "dataset": (dataset.write, 4),
+}
 
 
 @dataclass(frozen=True)
@@ -20,7 +38,15 @@ class Program:
 def generate(seed: int) -> Program:
     draft = Draft(seed)
     task = draft.pick("task", **{name: weight for name, (_, weight) in TASKS.items()})
-    learner = TASKS[task][0].write(draft)
+    learner = TASKS[task][0](draft)
+    weak_points.add_some(draft, learner)
+    # An average would start from TensorFlow's own draws.
+    if starts.kind(draft) != "loaded" and draft.chance(0.09, "moving average"):
+        extras.add_moving_average(draft)
+    if draft.chance(0.12):
+        extras.add_late_phase(draft, learner)
+    if draft.chance(0.12, "weights read"):
+        extras.add_weight_report(draft)
     draft.after_loop.append(learner.evaluation)
     if draft.chance(0.4, "Saver"):
         checkpoints.add_saver(draft, learner)

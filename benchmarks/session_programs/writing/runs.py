@@ -38,7 +38,7 @@ def fetch(draft: Draft, fetches: Mapping[str, str], feeds: Feeds, op: str = "") 
             runs = [f"{name} = {evaluate(draft, fetches[name], feed)}" for name in names]
             runs.append(op and session_run(draft, op, feed))
         case "dict":
-            keys = {f"'{tensor.lstrip('@')}'": tensor for tensor in [*tensors, op] if tensor}
+            keys = {f"'{tensor[1:].split('/')[-1]}'": tensor for tensor in [*tensors, op] if tensor}
             runs = [f"fetched = {session_run(draft, feed_dict(keys), feed)}"]
             runs += [f"{name} = fetched[{key}]" for name, key in zip(names, keys, strict=False)]
         case "indexed":

@@ -31,7 +31,8 @@ def training_step(
     """
     part, op = instance.part, f"@{prefix}train_op"
     name = f"update_{prefix[:-1]}" if prefix else draft.one_of("learn", "train", "update", "fit")
-    feeds = {**feeds, **add_train_op(draft, instance, op, loss, variables)}
+    objective = _with_decay(draft, instance, loss, variables)
+    feeds = {**feeds, **add_train_op(draft, instance, op, objective, variables)}
     tensors = [loss, watched] if watched and draft.chance(0.6) else [loss]
     fetches = {f"${tensor[1:]}_value": tensor for tensor in tensors}
     results = [result[1:] for result in fetches]
@@ -62,6 +63,15 @@ def prediction(draft: Draft, instance: Instance, tensor: str, feeds: Feeds, widt
     )
 
 
+def _with_decay(draft: Draft, instance: Instance, loss: str, variables: str) -> str:
+    """The sum is never fetched: its value would race with the update of the weights."""
+    if not (variables or draft.has("task=supervised")) or not draft.chance(0.15, "weight decay"):
+        return loss
+    terms = f"[tf.nn.l2_loss(v) for v in {variables or 'tf.trainable_variables()'}]"
+    instance.part.add("training", f"{loss}_with_decay = {loss} + 0.01 * tf.add_n({terms})")
+    return f"{loss}_with_decay"
+
+
 def _with_summaries(
     draft: Draft, instance: Instance, fetches: Mapping[str, str], feeds: Feeds, op: str
 ) -> str:
@@ -87,7 +97,7 @@ def _conditional(draft: Draft, instance: Instance, op: str, tensors: list[str], 
     listed = ", ".join(tensors)
     if draft.chance(0.5):
         return lines(
-            f"feed = {feed}",
+            f"feed = {feed or '{}'}",
             block(
                 "if $step % 2 == 0",
                 f"$report = {session_run(draft, f'[{op}, {listed}]', 'feed')}[1:]",

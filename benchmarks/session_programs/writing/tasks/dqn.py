@@ -53,9 +53,7 @@ def write(draft: Draft) -> Learner:
         draft.loop.append(add_copy(draft, draft.top, "sync", "@frozen/q_vars", "@online/q_vars"))
     elif form != "none":
         draft.loop.append(add_copy(draft, agent, "sync_target", "@target_vars", "@q_vars"))
-    return Learner(
-        agent, "@loss", feeds, prediction(draft, agent, "@q", {"@obs": "$inputs"}, width)
-    )
+    return Learner(agent, "@q", feeds, prediction(draft, agent, "@q", {"@obs": "$inputs"}, width))
 
 
 def _act(draft: Draft, agent: Instance) -> None:

@@ -53,9 +53,7 @@ def write(draft: Draft) -> Learner:
     if draft.chance(0.6, "sampling"):
         _sample(draft, actor, gaussian)
     shown = "@mu" if gaussian else "@probs"
-    return Learner(
-        actor, "@loss", feeds, prediction(draft, actor, shown, {"@obs": "$inputs"}, width)
-    )
+    return Learner(actor, shown, feeds, prediction(draft, actor, shown, {"@obs": "$inputs"}, width))
 
 
 def _policy_loss(draft: Draft, part: Part, gaussian: bool, clipped: bool) -> None:

@@ -28,7 +28,7 @@ def write(draft: Draft) -> Learner:
         part.action("sample_outputs", draws, results=["draws"])
         draft.after_loop.append(draft.call(model, "sample_outputs", inputs="batch_x"))
         draft.after_loop.append("print('dropout varies', np.std(draws, axis=0).max() > 1e-4)")
-    return Learner(model, "@loss", feeds | testing, evaluation)
+    return Learner(model, "@output", feeds | testing, evaluation)
 
 
 def _modes(draft: Draft, part: Part) -> tuple[dict[str, str], dict[str, str], dict[str, str]]:
