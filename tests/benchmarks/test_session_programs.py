@@ -84,7 +84,7 @@ def test_the_judge_tells_migrations_apart(judge, tmp_path, statement, outcome):
 
 @pytest.mark.tensorflow
 @pytest.mark.tf1
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [1, 2])
 def test_a_generated_program_prints_what_it_did_on_tf1(judge, tmp_path, seed):
     trial = judge.try_program(generate(seed).files, tmp_path)
     assert trial.outcome in (Outcome.PLAIN, Outcome.NOT_PLAIN), trial.detail
