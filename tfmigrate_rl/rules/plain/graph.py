@@ -63,6 +63,8 @@ class Graph(Erased):
     summaries: list[Tensor] = field(default_factory=list)
     updates: list[tuple[Layer, Visit]] = field(default_factory=list)
     """The batch norms that have left the update of their averages for a run to ask for."""
+    listings: dict[ast.AST, list[Variable]] = field(default_factory=dict)
+    """What each reader of one of the user's own collections last found."""
     global_step: Variable | None = None
 
 
@@ -124,6 +126,9 @@ class Variable(Value):
     """Whether a branch made it that may not be taken."""
     holders: list[tuple[Slot, str]] = field(default_factory=list)
     """Where the program keeps it, each with the subscripts that lead to it."""
+    results: list[tuple[Visit, ast.Call]] = field(default_factory=list)
+    """The calls that returned it."""
+    cell: Cell | None = None
 
 
 @dataclass(eq=False, repr=False)
@@ -170,6 +175,7 @@ class Optimizer(Value):
     scopes: list[tuple[Text, Text]] = field(default_factory=list)
     """For each use, the variable scope and the name scope, which name its state."""
     holders: list[tuple[Slot, str]] = field(default_factory=list)
+    results: list[tuple[Visit, ast.Call]] = field(default_factory=list)
     needs_own_rules: bool = False
     """Whether Keras's would give other numbers, or would not give up its state."""
 
@@ -179,6 +185,22 @@ class Average(Value):
     node: ast.Call
     name: str
     shadows: dict[Variable, Variable] = field(default_factory=dict)
+    holders: list[tuple[Slot, str]] = field(default_factory=list)
+
+
+@dataclass(eq=False, repr=False)
+class Cell(Value):
+    """A recurrent cell, which gets its weights where it is first run."""
+
+    target: str
+    name: Text
+    weights: tuple[str, ...] = ()
+    inner: list[Cell] = field(default_factory=list)
+    has_pairs: bool = False
+    """Whether its state is several tensors."""
+    variables: list[Variable] = field(default_factory=list)
+    initializer: tuple[Visit, ast.expr] | None = None
+    """That of the scope in which it was first run."""
     holders: list[tuple[Slot, str]] = field(default_factory=list)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from tfmigrate_rl.analysis.evaluation.frames import Frame
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.rules.plain.graph import Average, Layer, Optimizer, Part, Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.graph import Average, Cell, Layer, Optimizer, Part, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.values import Instance, Text, Value
 
 
@@ -266,6 +266,15 @@ class FindsVariables(Action):
     variables: list[Variable]
     is_list: bool = True
     trainable_only: bool = False
+    collection: str = ""
+    earlier: list[Variable] = field(default_factory=list)
+    """Those at its start that the same line found for an earlier object."""
+
+
+@dataclass
+class MakesCell(Action):
+    cell: Cell
+    arguments: dict[str, ast.expr]
 
 
 @dataclass
@@ -402,6 +411,14 @@ class ReadsEntry(Action):
     value: Value
 
 
+@dataclass
+class Draws(Action):
+    """A random op with a seed, which had a stream of its own."""
+
+    method: str
+    seed: ast.expr
+
+
 class ReadsName(Action):
     """A variable's TF1 name, which only a choice among variables can do without."""
 
@@ -431,4 +448,5 @@ class Trace:
     """The ways that each test went. None is both."""
     mutations: list[tuple[Visit, Value, Value]] = field(default_factory=list)
     """Each change of a container or array in place, with the key."""
+    resets_graph: bool = False
     failure: NotPlain | None = None

@@ -111,6 +111,31 @@ class MultiRNNCell(_Cell):
         return inputs, tuple(states)
 
 
+class StackedCells(_Cell):
+    """Each cell's outputs are the next one's inputs, and the state is a tuple of theirs."""
+
+    def __init__(self, cells: Any) -> None:
+        super().__init__(cells[-1].output_size)
+        self._cells = list(cells)
+
+    @property
+    def state_size(self) -> Any:
+        return tuple(cell.state_size for cell in self._cells)
+
+    def __call__(self, inputs: Any, state: Any) -> Any:
+        states = []
+        for cell, before in zip(self._cells, state, strict=True):
+            inputs, after = cell(inputs, before)
+            states.append(after)
+        return inputs, tuple(states)
+
+
+def cell_weights(cell: Any) -> list[tf.Variable]:
+    """In the order in which they were made. A module's own list is sorted by name."""
+    inner = getattr(cell, "_cells", None) or ([cell._cell] if hasattr(cell, "_cell") else [])
+    return [*cell._weights.values(), *(weight for each in inner for weight in cell_weights(each))]
+
+
 class ResidualWrapper(_Cell):
     def __init__(self, cell: Any) -> None:
         super().__init__(cell.output_size)

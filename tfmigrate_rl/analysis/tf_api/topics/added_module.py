@@ -74,6 +74,8 @@ ENTRIES = [
     *_added("TF1Optimizer " + " ".join(f"{each}Optimizer" for each in _RULES), Role.HOST),
     *_added("DeferredBatchNormalization", Role.LAYER_CLASS, effects=Effect.CREATES_VARIABLES),
     *_added("scalar_event histogram_event"),
+    *_added("StackedCells", Role.CELL_WRAPPER),
+    *_added("cell_weights", Role.HOST),
     # For RLlib's models, and for programs that keep their graph.
     *_added("build_layers", Role.HOST, effects=Effect.CREATES_VARIABLES),
     *_added("keeps_training_flag", Role.DECORATOR),

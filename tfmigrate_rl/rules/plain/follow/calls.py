@@ -14,6 +14,7 @@ from tfmigrate_rl.analysis.tf_api import Entry, entry_of
 from tfmigrate_rl.rules.plain.follow.statements import Statements
 from tfmigrate_rl.rules.plain.graph import (
     Average,
+    Cell,
     Eager,
     Erased,
     Optimizer,
@@ -46,7 +47,7 @@ from tfmigrate_rl.rules.plain.values import (
 )
 
 _MOST_DEPTH = 30
-_OF_GRAPH = (Erased, Variable, Optimizer, Average, Saver, Writer, Record)
+_OF_GRAPH = (Erased, Variable, Optimizer, Average, Saver, Writer, Record, Cell)
 _SESSION_NAMES = ("sess", "session")
 _ON_SHAPES = ("int", "len", "float", "max", "min", "range", "numpy.prod", "numpy.sqrt", "math.sqrt")
 _REPEATABLE = ("math.", "numpy.", "os.path.", "operator.", "functools.")
@@ -73,6 +74,9 @@ class Calls(Statements):
     def call_graph_method(self, method: Member, given: Arguments[Value]) -> Value | None: ...
 
     @abstractmethod
+    def call_cell(self, cell: Cell, given: Arguments[Value]) -> Value: ...
+
+    @abstractmethod
     def starts_variable(self, callee: Value) -> bool: ...
 
     def evaluate_call(self, node: ast.Call) -> Value:
@@ -81,8 +85,10 @@ class Calls(Statements):
             callee = self._inherited(function)
         else:
             callee = self.evaluate(function)
-        if isinstance(callee, Member) and callee.name in ("run", "eval") and isinstance(callee.receiver, Tensor) and any(zipped_feed(x) for x in (*node.args, *(y.value for y in node.keywords))):
-            return self.refuse(node, "a list of placeholders is fed to an op's own `run`")
+        for feed in (*node.args, *(each.value for each in node.keywords)):
+            if isinstance(callee, Member) and isinstance(callee.receiver, Tensor) and (pair := zipped_feed(feed)):
+                self.visit.values[feed] = Dictionary({self.evaluate(pair[0]): self.evaluate(pair[1])})
+                return self.call(callee, Arguments(node, sources={feed: self.visit.values[feed]}))
         if isinstance(callee, Member) and callee.name == "run" and isinstance(callee.receiver, Session):
             return self.call(callee, Arguments(node))  # it evaluates its arguments in its own way
         was_eager, self.is_eager = self.is_eager, self.is_eager or self.starts_variable(callee)
@@ -104,11 +110,17 @@ class Calls(Statements):
         match callee:
             case Either():
                 options = [each for each in callee.options if each != NONE]
+                for optimizer in (x.receiver for x in options if isinstance(x, Member) and isinstance(x.receiver, Optimizer)):
+                    optimizer.needs_own_rules = True  # the same text has to suit them all
+                    if optimizer.rate:
+                        self.refuse(given.node, "one of several optimizers has a rate that the graph computes")
                 self.doubts += 1
                 results = [self.call(each, given) for each in options]
                 self.doubts -= 1
                 fresh = [x for x in results if isinstance(x, Tensor) and x.symbol is None]
-                return self.computed(*results) if fresh else self.any_of(results)
+                gives = fresh[0].gives if fresh and len({x.gives for x in fresh}) == 1 else Yield.STRUCTURE
+                is_pairs = all(isinstance(x, Sequence) and holds(x, Tensor) for x in results)
+                return results[0] if is_pairs else self.computed(*results, gives=gives) if fresh else self.any_of(results)
             case Closure():
                 return self.invoke(callee, given)
             case Class():
@@ -120,6 +132,8 @@ class Calls(Statements):
                 return self.call_tensorflow(known, given)
             case Library():
                 return self.builtin(callee.dotted, given) or self._call_library(callee.dotted, given)
+            case Cell():
+                return self.call_cell(callee, given)
             case Member():
                 return self._call_method(callee, given)
         return self.call_unseen(given)
@@ -322,6 +336,9 @@ class Calls(Statements):
         caller.does |= does & _PASSED_UP
         if Does.CALLS_OUT in does and frame.site:
             caller.calls_out.add(frame.site)
+        for made in getattr(result, "options", [result]) if frame.site and frame.kind is Kind.INLINE else ():
+            if isinstance(made, Variable | Optimizer):
+                made.results.append((caller, frame.site))
         if self.kind_of(closure, seen) in (Kind.PURE, Kind.NETWORK):
             caller.does |= Does.COMPUTES if Does.COMPUTES in does else Does.NOTHING
             caller.does |= does & Does.CAPTURES

@@ -252,6 +252,10 @@ class Containers(State):
             for each in args:
                 self.merge_into(made, each)
             return made
+        if name == "dict" and len(args) == 1 and isinstance(args[0], Sequence) and not given.named:
+            rows = [each.items for each in args[0].items if isinstance(each, Sequence) and len(each.items) == 2]
+            is_known = args[0].is_exact and len(rows) == len(args[0].items) and not holds(args[0], Tensor)
+            return Dictionary({key: value for key, value in rows}) if is_known else None
         if name == "len" and args and isinstance(args[0], Sequence):
             found = self.items_of(args[0])
             node = given.node.args[0] if isinstance(given.node, ast.Call) else given.node

@@ -14,7 +14,7 @@ from tfmigrate_rl.analysis.project import tf_name
 from tfmigrate_rl.rules.plain.follow.containers import Containers, as_text, simplest
 from tfmigrate_rl.rules.plain.graph import Eager, Erased, Key, Session, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.reading import is_erased, is_inner, symbols_in
-from tfmigrate_rl.rules.plain.trace import Call, Does, FindsVariables, ReadsEntry, Slot, Symbol
+from tfmigrate_rl.rules.plain.trace import Call, Does, FindsVariables, ReadsEntry, ReadsName, Slot, Symbol
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Class,
@@ -97,7 +97,17 @@ class Expressions(Containers):
     def evaluate_attribute(self, node: ast.Attribute) -> Value:
         if (found := self._library(node)) is not None:
             return found
+        if slot := self.frame.slots.get(ast.unparse(node)):
+            return self._read(node, slot)
         return self.attribute(self.evaluate(node.value), node)
+
+    def _is_as_good_as_local(self, target: ast.Attribute, value: Value) -> bool:
+        """A builder may park a tensor in an attribute that no other code names."""
+        function = self.frame.node
+        is_builder = any(isinstance(x, ast.Return) and x.value for x in getattr(function, "body", ()))
+        uses = ((module, x) for module in self.project for x in module.nodes(ast.Attribute) if x.attr == target.attr)
+        is_free = target.attr not in self.module.namespace_of(function).bindings
+        return is_builder and is_free and isinstance(value, Tensor) and all(module.function(x) is function and isinstance(x.value, ast.Name) for module, x in uses)
 
     def attribute(self, owner: Value, node: ast.Attribute) -> Value:
         name = node.attr
@@ -232,6 +242,9 @@ class Expressions(Containers):
         if kind in (ast.Is, ast.IsNot) and tensors:
             is_inner_value = self.visit.is_step or self.frame.is_opaque
             return Unknown() if is_inner_value or not holds(left, Tensor) else Constant(kind is ast.IsNot)
+        if kind in (ast.In, ast.NotIn) and isinstance(left, Variable) and isinstance(right, Sequence) and right.is_exact:
+            self.visit.actions[node] = ReadsName()  # TF2 would compare their values
+            return Constant((left in right.items) is (kind is ast.In))
         if any(getattr(each, "gives", None) is not Yield.PYTHON for each in tensors):
             if kind in (ast.Eq, ast.NotEq, ast.In, ast.NotIn):
                 return self.refuse(node, "`==` and `in` compare tensors by identity in TF1 only")
@@ -266,7 +279,7 @@ class Expressions(Containers):
             variable.is_repeated |= not found.is_exact
         if isinstance(found, Sequence) and found.items and found.items[0] in [x.tensor for x in self.visit.placeholders]:
             return found.items[0]  # one symbol stands for the whole list
-        if isinstance(found, Sequence) and any(_reads_name(x) for x in node.generators):
+        if isinstance(found, Sequence) and any(isinstance(self.visit.actions.get(x), ReadsName) for y in node.generators for x in ast.walk(y)):
             self._replace_filter(node, found)
         return found
 
@@ -299,6 +312,8 @@ class Expressions(Containers):
             case ast.Name():
                 home = self.frame_of(target.id)
                 self._store_named(home, target.id, target, value)
+            case ast.Attribute() if self._is_as_good_as_local(target, value):
+                self._store_named(self.frame, ast.unparse(target), target, value)
             case ast.Attribute():
                 owners = self.evaluate(target.value)
                 for owner in getattr(owners, "options", [owners]):
@@ -377,11 +392,6 @@ class Expressions(Containers):
         else:
             self.trace.mutations += [(self.visit, old, Unknown())] * isinstance(old, Unknown)
             self.store(node.target, self.operate(old, added, node.op))
-
-
-def _reads_name(loop: ast.comprehension) -> bool:
-    nodes = (node for test in loop.ifs for node in ast.walk(test))
-    return any(isinstance(node, ast.Attribute) and node.attr == "name" for node in nodes)
 
 
 def _surely_differ(left: Value, right: Value) -> bool:

@@ -48,7 +48,6 @@ def _entry_points(project: Project, files: list[Module]) -> list[Module]:
 
 def _started(project: Project, main: Module, known: Decisions, seen: Decisions) -> TensorFlow:
     follower = TensorFlow(project, main, known, seen)
-    follower.all_sessions = []
     follower.module_frame(main)
     return follower
 

@@ -40,7 +40,6 @@ _SPELLINGS = {"float": "float32", "double": "float64", "half": "float16", "bool_
 
 class Running(Training):
     initializations = 0
-    all_sessions: list[Session]
 
     def placeholder(self, known: Entry, given: Arguments[Value]) -> Value:
         found = self.bound(known.parameters, given)
@@ -124,7 +123,7 @@ class Running(Training):
         self.build_by(visit, is_before=True)
         if holds(value, Initializer):
             return self._initialize(session, call, value)
-        if feed and (pair := zipped_feed(feed)):
+        if feed and feed not in visit.values and (pair := zipped_feed(feed)):
             visit.values[feed] = Dictionary({self.evaluate(pair[0]): self.evaluate(pair[1])})
         elif feed and feed not in visit.values:
             self.evaluate(feed)
@@ -138,7 +137,7 @@ class Running(Training):
             run.fetches, run.inner = symbols[0], named[0]
         elif named or holds(value, Tensor) and not is_inline:
             run.fetches = self._fetch(call, value)
-        elif run.feeds or not all(isinstance(x, Tensor | Variable | Eager) for x in leaves(value)):
+        elif run.feeds or not all(isinstance(x, Tensor | Variable | Eager | Constant) for x in leaves(value)) or isinstance(value, Constant):
             return self.refuse(call, "it cannot be told what a run fetches")
         self._note_changes(session, run, assigns=assigns)
         earlier = visit.actions.setdefault(call, run)

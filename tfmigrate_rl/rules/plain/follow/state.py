@@ -13,6 +13,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.rules.plain.graph import (
     Average,
+    Cell,
     Eager,
     Graph,
     Optimizer,
@@ -38,6 +39,7 @@ from tfmigrate_rl.rules.plain.trace import (
 from tfmigrate_rl.rules.plain.values import (
     Constant,
     Dictionary,
+    Either,
     Instance,
     Sequence,
     Text,
@@ -63,6 +65,7 @@ class State(Evaluator[Value, Call]):
         self.graph = Graph()
         self.scope, self.name_scope = Scope(Text()), Text()
         self.sessions: list[Session] = []
+        self.all_sessions: list[Session] = []
         self.guards: tuple[Guard, ...] = ()
         self.dependencies: list[Visit] = []
         self.journal: list[Change] = []
@@ -224,9 +227,11 @@ class State(Evaluator[Value, Call]):
         table[key] = entry
 
 
-def _held(value: Value, path: str = "") -> Iterator[tuple[Variable | Optimizer | Average, str]]:
-    if isinstance(value, Variable | Optimizer | Average):
+def _held(value: Value, path: str = "") -> Iterator[tuple[Variable | Optimizer | Average | Cell, str]]:
+    if isinstance(value, Variable | Optimizer | Average | Cell):
         yield value, path
+    elif isinstance(value, Either):
+        yield from (pair for each in value.options if isinstance(each, Optimizer) for pair in _held(each, path))
     elif isinstance(value, Sequence) and value.is_exact and path.count("[") < 3:
         for index, item in enumerate(value.items):
             yield from _held(item, f"{path}[{index}]")

@@ -148,7 +148,8 @@ class Statements(Expressions):
         values = [*dict.fromkeys(each.value for each in slots)]
         tensors = [each for each in values if isinstance(each, Tensor)]
         if any(isinstance(each, Session) for each in values):
-            value: Value = next(each for each in values if isinstance(each, Session))
+            sessions = [each for each in values if isinstance(each, Session)]
+            value: Value = next((x for x in self.all_sessions if x in sessions), sessions[0])
         elif all(isinstance(each, Dictionary) for each in values) and any(map(is_feed, values)):
             value = _any_feed([each for each in values if isinstance(each, Dictionary)])
         elif tensors and len([each for each in values if each != NONE]) > 1:
@@ -239,7 +240,7 @@ class Statements(Expressions):
         self._passes(node)
         self.loops -= 1
         for made in (*self.graph.variables[variables:], *self.graph.layers[layers:]):
-            made.is_repeated = True
+            made.is_repeated |= not getattr(made, "cell", None)
         for name, symbol in visit.writes.items():
             visit.reads |= dict.fromkeys(symbol.earlier)
             slot = self.frame.slots.get(name)

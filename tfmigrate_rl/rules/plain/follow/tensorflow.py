@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 
 from tfmigrate_rl.analysis.arguments import Arguments, bind
 from tfmigrate_rl.analysis.tf_api import Effect, Entry, Result, Role, entry_of, is_tf1_name
-from tfmigrate_rl.rules.plain.follow.running import Running
+from tfmigrate_rl.rules.plain.follow.recurrent import Recurrent
 from tfmigrate_rl.rules.plain.follow.training import variables_in
 from tfmigrate_rl.rules.plain.follow.variables import Opening
 from tfmigrate_rl.rules.plain.graph import (
     Average,
+    Cell,
     Eager,
     Erased,
     Graph,
@@ -29,6 +30,7 @@ from tfmigrate_rl.rules.plain.trace import (
     Action,
     Assigns,
     Does,
+    Draws,
     Kind,
     ReadsName,
     ReadsShape,
@@ -56,6 +58,7 @@ _WITHOUT_GRADIENT = frozenset(
 )
 _RESULTS = {Result.SINGLE: Yield.ARRAY, Result.NOTHING: Yield.NOTHING}
 _MANY = frozenset("cond while_loop map_fn scan case tuple numpy_function py_function meshgrid".split())
+_SEEDED = ("random.normal", "random.truncated_normal", "random.uniform")
 _SAME_TYPE = ("stop_gradient", "identity", "ones_like", "zeros_like", "reshape", "squeeze", "expand_dims")
 
 
@@ -64,7 +67,7 @@ class Dependencies(Erased):
         self.value = value
 
 
-class TensorFlow(Running):
+class TensorFlow(Recurrent):
     def starts_variable(self, callee: Value) -> bool:
         known = entry_of(callee.dotted) if isinstance(callee, Library) else None
         return known is not None and known.role in (Role.VARIABLE, Role.NAMED_VARIABLE)
@@ -109,6 +112,10 @@ class TensorFlow(Running):
             Role.VARIABLE: self.make_variable,
             Role.NAMED_VARIABLE: self.get_variable,
             Role.LAYER_FUNCTION: self.apply_layer,
+            Role.LAYER_CLASS: self.make_cell,
+            Role.CELL_WRAPPER: self.wrap_cells,
+            Role.CELL_STATE: self.cell_state,
+            Role.RNN_LOOP: self.run_cell,
             **dict.fromkeys((Role.COLLECTION, Role.VARIABLE_LIST), self.listing),
             **dict.fromkeys((Role.PENALTY_LIST, Role.PENALTY_SUM), self.listing),
         }
@@ -130,7 +137,7 @@ class TensorFlow(Running):
         return NONE
 
     def _reset(self, known: Entry, given: Arguments[Value]) -> Value:
-        self.graph = Graph()
+        self.graph, self.trace.resets_graph = Graph(), True
         return self._vanishes(given)
 
     def _merge_all(self, known: Entry, given: Arguments[Value]) -> Value:
@@ -164,7 +171,13 @@ class TensorFlow(Running):
             return self.refuse(node, f"`tf.{name}` has no plain counterpart yet")
         draws = Effect.RANDOM in known.effects
         if draws and given.named.get("seed", NONE) != NONE:
-            return self.refuse(node, "a random op has a seed of its own")
+            if name not in _SEEDED or not isinstance(node, ast.Call) or self.loops or self.frame.is_transparent:
+                return self.refuse(node, "a random op has a seed of its own")
+            seed = next(each.value for each in node.keywords if each.arg == "seed")
+            self.visit.actions.setdefault(node, Draws(name.removeprefix("random."), seed))
+            self.visit.does |= Does.NOTHING if self.is_eager else Does.CREATES
+            if not isinstance(given.named["seed"], Constant):
+                return self.refuse(node, "a random op has a seed that may be None")
         if Effect.SIDE_EFFECT in known.effects:
             self.visit.does |= Does.ASSIGNS
         inputs = [*given.all, *(self._callbacks(given) if Effect.CALLS_BACK in known.effects else ())]
@@ -217,7 +230,7 @@ class TensorFlow(Running):
             yield value
             self.sessions.remove(value)
         elif isinstance(value, Graph):
-            self.graph = value
+            self.graph, self.trace.resets_graph = value, True
             yield value
             self.graph = graph
         elif isinstance(value, Dependencies):
@@ -261,6 +274,10 @@ class TensorFlow(Running):
                 return self._variable_member(owner, node)
             case Variable() | Optimizer() | Average() if not is_called:
                 return self.refuse(node, f"`.{name}` has no plain counterpart")
+            case Cell() if name in ("state_size", "output_size"):
+                return Unknown()
+            case Cell() if name != "zero_state":
+                return self.refuse(node, f"a cell's `{name}` has no plain counterpart")
             case Eager() if not is_called:
                 return Unknown()
             case Scope() if name == "name":
@@ -315,6 +332,8 @@ class TensorFlow(Running):
                 is_python = getattr(owner, "gives", None) is Yield.PYTHON
                 gives = Yield.PYTHON if is_python else Yield.STRUCTURE if name in ("items", "values", "keys") else Yield.ARRAY
                 return self.computed(owner, *given.all, gives=gives, draws=name == "sample")
+            case Cell() if name == "zero_state":
+                return self.zero_state(owner, given)
             case Optimizer():
                 return self.optimizer_method(owner, name, given)
             case Average():

@@ -72,6 +72,7 @@ class Training(Variables):
             if getattr(self.visit.node, "value", None) is found.node:
                 self.visit.does &= ~Does.COMPUTES  # the rate is computed where it is used
         self.visit.actions.setdefault(found.node, MakesOptimizer(optimizer))
+        self.visit.does |= Does.CALLS_OUT
         self.graph.optimizers.append(optimizer)
         return optimizer
 

@@ -68,7 +68,7 @@ class Bound:
         self.node, self.nodes, self._values = given.node, nodes, given.sources
 
     def __getitem__(self, name: str) -> Value:
-        return self._values[self.nodes[name]] if name in self.nodes else NONE
+        return self._values.get(self.nodes[name], NONE) if name in self.nodes else NONE
 
     def has(self, *names: str) -> bool:
         return any(self[name] not in (NONE, Constant(False)) for name in names)
@@ -137,7 +137,7 @@ class Variables(Calls):
         variable.collections = frozenset(keys or ["variables"])
         self.graph.variables.append(variable)
         self.put(self.graph.by_path, path, variable)
-        self.visit.does |= Does.CREATES
+        self.visit.does |= Does.CREATES | Does.CALLS_OUT
         return variable
 
     def _key_name(self, key: Value) -> object:
@@ -310,7 +310,11 @@ class Variables(Calls):
         is_saved = self.project.tf_call(self.module, self.module.parent(outer) if isinstance(outer, ast.keyword) else outer) == "train.Saver"
         if len(real) < len(chosen) and (found.has("scope") if is_saved else chosen[: len(real)] != real):
             self.refuse(found.node, "a list of variables has an optimizer's among them")
-        self.visit.actions.setdefault(found.node, FindsVariables(real, trainable_only=is_trainable))
+        action = FindsVariables(real, trainable_only=is_trainable)
+        if isinstance(found["key"], Constant) and not found.has("scope") and not is_trainable and name != "variables":
+            action.collection, action.earlier = str(name), self.graph.listings.get(found.node, [])
+            self.graph.listings[found.node] = real
+        self.visit.actions.setdefault(found.node, action)
         return Sequence([*real], hides_slots=len(real) < len(chosen))
 
     def _matches(self, path: Text, scope: Value) -> bool:

@@ -15,10 +15,12 @@ from tfmigrate_rl.rules.plain.trace import (
     Averages,
     Call,
     Differentiates,
+    Draws,
     FindsVariables,
     Gathers,
     Kind,
     MakesAverage,
+    MakesCell,
     MakesOptimizer,
     MakesSaver,
     MakesVariable,
@@ -62,7 +64,7 @@ class Actions(Training):
                     return self.variable(place, action.variable)
                 return self.construct_variable(visit, node, action, place)
             case FindsVariables(), _:
-                return self.listing(place, action)
+                return self.listing(place, action, node)
             case MakesOptimizer(), _:
                 if is_moved:
                     return self.optimizer(place, action.optimizer)
@@ -73,6 +75,14 @@ class Actions(Training):
                 return self.apply_gradients(visit, node, action, place)
             case MakesAverage(), ast.Call() if not is_moved:
                 return self.construct_average(visit, node, action)
+            case MakesCell(), ast.Call() if not is_moved:
+                return self.construct_cell(visit, node, action, place)
+            case Draws(), ast.Call():
+                call = self.editable(visit, node, place, (node.func, action.seed))
+                call.pop("name")
+                source = self.member(place, visit.call.owner, self.generator_name(visit, node)) if is_moved else self.generator(visit, action)
+                call.function = f"{source}.{action.method}"
+                return call.code(wrap=False)
             case Averages(), _:
                 return None
             case MakesSaver(), _:
@@ -109,10 +119,18 @@ class Actions(Training):
                     return self.member(place, action.call, self.returned(action.call, action.value))
                 return f"{self.render(visit, node.value, place)}.{self.returned(action.call, action.value)}"
             case ReadsName(), _:
-                raise visit.refuse("a variable's TF1 name is read", node)
+                raise visit.refuse("a variable's TF1 name is read, or it is looked for in a list", node)
             case Vanishes(), _:
                 return "None"
         raise visit.refuse("this has no plain counterpart in the middle of graph code", node)
+
+    def generator(self, visit: Visit, action: Draws) -> str:
+        seed = self.render(visit, action.seed, Place(visit))
+        return f"{self.step.tf(visit.module)}.random.Generator.from_seed({seed})"
+
+    def generator_name(self, visit: Visit, node: ast.AST) -> str:
+        target = next((each.name for each in visit.writes.values()), "")
+        return self.name(visit.call.owner, node, [f"{target}_generator".lstrip("_")])
 
     def returned(self, frame: Call, value: Value) -> str:
         """The attribute in which an object has something that its function returned."""

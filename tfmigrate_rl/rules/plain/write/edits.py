@@ -34,6 +34,7 @@ class Edits:
 
     def agree(self, module: Module, node: ast.AST, text: str, role: object = "") -> None:
         if self.texts.setdefault((node, role), text) != text:
+            if __import__("os").environ.get("RAW2"): print(self.texts[node, role], text, sep="\n")
             self._disagree(module, node)
 
     def add(self, module: Module, statement: ast.stmt, key: object, text: str, order: tuple[int, ...], *, is_after: bool = False) -> None:

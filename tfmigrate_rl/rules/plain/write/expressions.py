@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.editing.calls import EditableCall
-from tfmigrate_rl.rules.plain.graph import Average, Eager, Optimizer, Tensor, Variable
+from tfmigrate_rl.rules.plain.graph import Average, Cell, Eager, Optimizer, Tensor, Variable
 from tfmigrate_rl.rules.plain.reading import is_erased, is_feed, is_inner, is_tensor_read
 from tfmigrate_rl.rules.plain.trace import Action, Call, Kind, Slot, Visit
 from tfmigrate_rl.rules.plain.values import (
@@ -30,7 +30,7 @@ from tfmigrate_rl.rules.plain.values import (
     is_place,
 )
 from tfmigrate_rl.rules.plain.write import text
-from tfmigrate_rl.rules.plain.write.names import identifier, scope_words
+from tfmigrate_rl.rules.plain.write.names import identifier, scope_words, stem
 from tfmigrate_rl.rules.plain.write.routes import Place, Routes, is_object, module_of, same_owner, trace_of
 
 
@@ -108,14 +108,15 @@ class Expressions(Routes, ABC):
         if symbol is None or (slot and isinstance(slot.home, Call) and slot.home.is_transparent):
             return None
         if isinstance(node.ctx, ast.Store) or symbol.earlier or (slot and slot.visit is visit):
-            return place.symbols.get(symbol, ast.unparse(node))
+            return place.symbols.get(symbol, symbol.name)
         return None
 
     def tensors(self, visit: Visit, node: ast.AST, value: Value, place: Place) -> str:
         if isinstance(value, Tensor) and value.symbol:
             if value.symbol not in place.symbols and not visit.call.is_opaque:
                 raise visit.refuse(f"`{value.symbol.name}` is not at hand here", node)
-            return place.symbols.get(value.symbol) or text.source(visit.module, node)
+            is_parked = isinstance(node, ast.Attribute) and visit.slots[node].home is visit.call
+            return place.symbols.get(value.symbol) or (node.attr if is_parked and isinstance(node, ast.Attribute) else text.source(visit.module, node))
         if isinstance(value, Constant):
             return repr(value.value)
         if visit.call.is_opaque and isinstance(node, ast.Name) and visit.slots[node].home is visit.call:
@@ -195,7 +196,7 @@ class Expressions(Routes, ABC):
             return self._kept_parameter(visit, name, place)
         if isinstance(node, ast.Attribute):
             receiver = visit.values.get(node.value)
-            if holds(receiver, Tensor, Variable, Optimizer, Average):
+            if holds(receiver, Tensor, Variable, Optimizer, Average, Cell):
                 return None
             is_stable = isinstance(value, Library | Closure | Class) or self._is_stable(visit, node, slot)
             if not is_stable:
@@ -211,6 +212,8 @@ class Expressions(Routes, ABC):
         is_shared = isinstance(slot.home.node, ast.Module) or not is_object(slot.home.owner)
         if is_shared and self._is_stable(visit, node, slot):
             return self.member(place, slot.home, node.id)
+        if is_shared and self._can_rename(slot) and holds(value, Variable, Optimizer, Average, Cell):
+            return self.member(place, slot.home, self.kept(slot, visit))
         if is_shared:
             return self._computed_once(visit, node, place, [f"initial_{node.id}"])
         if isinstance(slot.target, ast.arg) and frame.kind is not Kind.INLINE:
@@ -267,7 +270,7 @@ class Expressions(Routes, ABC):
                 return name
         scopes = scope_words((slot.visit or visit).scope, self.base_scope(frame))
         wishes = [slot.name, *("_".join([*scopes[:count], slot.name]) for count in range(1, len(scopes) + 1))]
-        wishes += [f"{identifier(getattr(frame.node, 'name', ''))}_{slot.name}" if self._is_rivalled(slot) else f"{slot.name}_value"]
+        wishes += [f"{identifier(getattr(frame.node, 'name', ''))}_{slot.name}" if self._is_rivalled(slot) else f"{slot.name}_value" if is_object(owner) else f"first_{slot.name}"]
         if slot.target and self._can_rename(slot):
             self.demands.renamed[slot.target] = self.space(owner), wishes
             return self.name(owner, slot.target, wishes)
@@ -284,7 +287,7 @@ class Expressions(Routes, ABC):
         return name
 
     def _is_rivalled(self, slot: Slot) -> bool:
-        return isinstance(slot.home, Call) and slot.home.kind is Kind.INLINE and getattr(slot.home.node, "name", "") != "__init__"
+        return isinstance(slot.home, Call) and isinstance(slot.home.owner, Instance) and getattr(slot.home.node, "name", "") != "__init__"
 
     @functools.cached_property
     def _bindings_seen(self) -> dict[ast.AST, set[ast.AST | None]]:
@@ -317,7 +320,8 @@ class Expressions(Routes, ABC):
             raise visit.refuse("a function that builds graph calls Python whose result may change", node)
         target = next((each.name for each in visit.writes.values() if each.name), "")
         called = identifier(ast.unparse(getattr(node, "func", node)).rpartition(".")[2])
-        wishes = wishes or [f"{target}_{called}".strip("_")]
+        made = visit.values.get(node)
+        wishes = wishes or [*["optimizer"] * holds(made, Optimizer), f"{target}_{stem(called)}".strip("_")]
         key = node if node in visit.calls_out else (ast.unparse(node), visit.call.node)
         name = self.name(visit.call.owner, key, wishes)
         self.demands.read.add(node)

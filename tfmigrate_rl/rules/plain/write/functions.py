@@ -10,7 +10,7 @@ from tfmigrate_rl.editing import layout
 from tfmigrate_rl.rules.plain.graph import Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.reading import tensor_reads
 from tfmigrate_rl.rules.plain.requests import Request, key_of, kind_of, upstream
-from tfmigrate_rl.rules.plain.stages import Block, Stages, gradients_in, turn_of, with_branches
+from tfmigrate_rl.rules.plain.stages import Block, Stages, gradients_in, step_key, turn_of, with_branches
 from tfmigrate_rl.rules.plain.trace import Does, Fetch, Owner, Symbol, Visit, fetched
 from tfmigrate_rl.rules.plain.values import Instance
 from tfmigrate_rl.rules.plain.write import text
@@ -95,7 +95,7 @@ class Functions(Steps):
         block = parts[0] if len(parts) == 1 and isinstance(parts[0], Block) else None
         if block is None or block.inputs != request.parameters or not all(request.feeds[x] for x in block.inputs):
             return None
-        if any(step in each.after for x in self.requests if block.steps[0] in x.steps for each in x.steps for step in block.steps):
+        if any(step_key(x.unit) in block.stage.keys for each in self.requests for step in each.steps for x in step.after):
             return None  # what it leaves for an update must be in the graph of the caller
         if any(x.takes_dict and x.key == request.key for x in self.requests):
             names = self._locals_of(block).symbols

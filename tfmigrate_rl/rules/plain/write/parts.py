@@ -197,7 +197,7 @@ class Parts(Runs):
 
     def _tensor_names(self, function: ast.AST) -> set[str]:
         visits = (visit for each in self.calls_of(function) for visit in each.visits)
-        return {name for visit in visits for name in visit.writes}
+        return {each.name for visit in visits for each in visit.writes.values()}
 
     def is_at_run_time(self, visit: Visit) -> bool:
         """In a network, whatever touches a tensor is."""
@@ -210,6 +210,4 @@ class Parts(Runs):
         if isinstance(node, ast.Return) and isinstance(node.value, ast.Tuple):
             kept = [self.render(visit, x, place) for x in node.value.elts if holds(visit.values[x], Tensor)]
             return self.commented(visit, node, [text.one_line(f"return {', '.join(kept)}")])
-        if isinstance(node, ast.Assign) and not all(isinstance(x, ast.Name | ast.Tuple | ast.Subscript) for x in node.targets):
-            raise visit.refuse("a network keeps a tensor in an attribute")
         return self.commented(visit, node, self.simple_lines(visit, node, place, None))

@@ -81,6 +81,8 @@ class Runs(Functions):
             raise visit.refuse(f"the type of `{symbol.name}`, which is fed, is not known", node)
         numpy = self.step.library(visit.module, "numpy", "np")
         cast = f"{numpy}.{'bool_' if dtype == 'bool' else dtype}"
+        if symbol.gives is Yield.STRUCTURE and not symbol.placeholder:
+            return f"{self.step.tf(visit.module)}.nest.map_structure({cast}, {value})"
         return f"[{cast}(each) for each in {value}]" if symbol.gives is Yield.STRUCTURE else f"{cast}({value})"
 
     # Feed dicts that stay

@@ -13,6 +13,7 @@ from tfmigrate_rl.rules.plain.trace import (
     Averages,
     Call,
     Does,
+    Draws,
     FindsVariables,
     Kind,
     MakesOptimizer,
@@ -32,7 +33,8 @@ class Statements(Parts):
     def leave(self, visit: Visit) -> None:
         """Record what is left of the statement."""
         node, frame = visit.node, visit.call
-        if frame.is_reuse or not hasattr(node, "lineno"):
+        firsts = (x for call in self.calls_of(frame.node) if not call.is_reuse for x in call.visits)
+        if not hasattr(node, "lineno") or (frame.is_reuse and any(x.node is node for x in firsts)):
             return
         if isinstance(frame.node, ast.Lambda):
             place = Place(visit, allows_tensors=frame.kind is Kind.PURE)
@@ -117,6 +119,8 @@ class Statements(Parts):
                     self._keep(visit, node, name, self.construct_variable(visit, site, action, place))
                 case MakesOptimizer(optimizer), _:
                     self._keep(visit, node, self.optimizer_name(optimizer), self.construct_optimizer(visit, optimizer, place))
+                case Draws() as draws, _:
+                    self._keep(visit, node, self.generator_name(visit, node), self.generator(visit, draws))
                 case Averages(), _:
                     line = self.below(visit, node, dataclasses.replace(place, allows_tensors=True))
                     self.edits.add(visit.module, visit.node, node, f"{line}  # makes the averages", position(node))
@@ -200,7 +204,7 @@ class Statements(Parts):
             call = next(x.call for x in visit.actions.values() if isinstance(x, AppliesPart))
             if found and (isinstance(value, Variable) or (isinstance(value, Sequence) and value.is_exact and value.items == found)):
                 action = FindsVariables(found, isinstance(value, Sequence), all(x.is_trainable for x in found))
-                spelled = self.listing(Place(visit), action)
+                spelled = self.listing(Place(visit), action, target)
             else:
                 spelled = self.member(Place(visit), call, self.returned(call, value))
             line = f"{self.render(visit, target, Place(visit))} = {spelled}"

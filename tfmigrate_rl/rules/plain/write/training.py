@@ -83,7 +83,7 @@ class Training(Weights):
     def optimizer(self, place: Place, optimizer: Optimizer) -> str:
         if optimizer.made_by.is_step:
             return self.member(place, optimizer.made_by.call.owner, self.optimizer_name(optimizer))
-        return self.held(place, optimizer.holders, "an optimizer")
+        return self.held(place, optimizer, "an optimizer")
 
     def _receiver(self, visit: Visit, node: ast.Call, optimizer: Optimizer, place: Place) -> str:
         assert isinstance(node.func, ast.Attribute)
@@ -208,7 +208,7 @@ class Training(Weights):
             names = f"{{{', '.join(self._entries(visit, action.variables, place))}}}"
         stateful = [each for each in action.optimizers if each.needs_own_rules]
         if stateful:
-            given = {"optimizers": f"[{', '.join(self._state_of(visit, x, place) for x in stateful)}]"} | given
+            given = {"optimizers": f"[{', '.join(dict.fromkeys(self._state_of(visit, x, place) for x in stateful))}]"} | given
         arguments = [names, *(f"{k}={v}" for k, v in given.items())]
         return f"{self.step.support(visit.module, 'NamedCheckpoint')}({', '.join(arguments)})"
 

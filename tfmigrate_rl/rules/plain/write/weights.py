@@ -1,17 +1,19 @@
 """The expressions that make layers and variables, that apply layers, and that list weights."""
 
 import ast
+import functools
 
 from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.analysis.tf_api import entry
 from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.analysis.tf_api.topics.layers import NOT_SUPPORTED, WITHOUT_EFFECT
-from tfmigrate_rl.rules.plain.graph import Average, Eager, Layer, Optimizer, Part, Tensor, Variable
+from tfmigrate_rl.rules.plain.graph import Average, Cell, Eager, Layer, Optimizer, Part, Tensor, Variable
 from tfmigrate_rl.rules.plain.trace import (
     AppliesLayer,
     Call,
     FindsVariables,
     Kind,
+    MakesCell,
     MakesVariable,
     NotPlain,
     Slot,
@@ -19,6 +21,7 @@ from tfmigrate_rl.rules.plain.trace import (
 )
 from tfmigrate_rl.rules.plain.values import NONE, Constant, Instance, Library, Member, Value, holds, truth
 from tfmigrate_rl.rules.plain.write import text
+from tfmigrate_rl.rules.plain.write.edits import position
 from tfmigrate_rl.rules.plain.write.expressions import Expressions
 from tfmigrate_rl.rules.plain.write.names import identifier, scope_words
 from tfmigrate_rl.rules.plain.write.routes import Place, is_object, same_owner
@@ -219,9 +222,13 @@ class Weights(Expressions):
         last = scope_words(variable.path, type(variable.path)())[-1:]
         return self.name(visit.call.owner, node, [*last, "weight"])
 
-    def held(self, place: Place, holders: list[tuple[Slot, str]], what: str) -> str:
+    def held(self, place: Place, kept: Variable | Optimizer | Average | Cell, what: str) -> str:
         """The best way from here to one of the places in which the program keeps something."""
-        ranked = sorted(holders, key=lambda pair: (len(pair[1]), not isinstance(pair[0].home, Instance)))
+        for visit, call in getattr(kept, "results", ()):
+            if visit.is_step and not isinstance(visit.node, ast.For):
+                return self._computed_once(visit, call, place)
+        earlier = (x for x in kept.holders if place.owner or not x[0].visit or x[0].visit.number < place.visit.number or place.visit in _callers(x[0].visit)[1:])
+        ranked = sorted(earlier, key=lambda pair: (len(pair[1]), not isinstance(pair[0].home, Instance)))
         failure = None
         for slot, path in ranked:
             try:
@@ -242,7 +249,9 @@ class Weights(Expressions):
         if is_object(home.owner) and (has_graph or getattr(home.node, "name", "") == "__init__"):
             return self.member(place, home.owner, self.kept(slot, place.visit if place.visit.call is home else slot.visit))
         is_last = home.slots.get(slot.name) is slot
-        return self.member(place, home, slot.name) if is_last and not is_object(home.owner) and (has_graph or home is place.visit.call) else None
+        if is_object(home.owner) or not (has_graph or home is place.visit.call):
+            return None
+        return self.member(place, home, slot.name if is_last else self.kept(slot, slot.visit))
 
     def variable(self, place: Place, variable: Variable) -> str:
         maker = variable.made_by
@@ -250,13 +259,30 @@ class Weights(Expressions):
             raise place.visit.refuse("a variable that a loop makes is needed by itself")
         if variable.layer:
             return f"{self.layer(place, variable.layer)}.{variable.role}"
+        if variable.cell:
+            return f"{self._cell_weights(place, variable.cell)}[{variable.cell.variables.index(variable)}]"
         if variable.average_of:
             average, source = variable.average_of
-            return f"{self.held(place, average.holders, 'a moving average')}.average({self.variable(place, source)})"
+            return f"{self.held(place, average, 'a moving average')}.average({self.variable(place, source)})"
         for node, action in maker.actions.items():
             if isinstance(action, MakesVariable) and action.variable is variable and maker.is_step:
                 return self.member(place, maker.call.owner, self.variable_name(maker, node, variable))
-        return self.held(place, variable.holders, "a variable")
+        return self.held(place, variable, "a variable")
+
+    def _cell_weights(self, place: Place, cell: Cell) -> str:
+        return f"{self.step.support(self.home(place), 'cell_weights')}({self.held(place, cell, 'a recurrent cell')})"
+
+    def construct_cell(self, visit: Visit, node: ast.Call, action: MakesCell, place: Place) -> str:
+        cell, given = action.cell, action.arguments
+        options = {k: self.render(visit, v, place) for k, v in given.items() if k not in ("name", "reuse", "dtype")}
+        first = options.pop(next(iter(options)))
+        if "initializer" in options:
+            options["kernel_initializer"] = options.pop("initializer")
+        if cell.initializer and cell.weights:
+            options.setdefault("kernel_initializer", self.inherited(cell.initializer, place))
+        if not cell.weights:
+            options.pop("state_is_tuple", None)
+        return f"{self.spelled(visit.module, cell.target)}({', '.join([first, *(f'{k}={v}' for k, v in options.items())])})"
 
     def _is_own(self, place: Place, variable: Variable) -> bool:
         """Whether the loop that repeats it also repeats what is here, so that they pair up."""
@@ -267,10 +293,33 @@ class Weights(Expressions):
 
     # Lists of weights
 
-    def listing(self, place: Place, action: FindsVariables) -> str:
+    def listing(self, place: Place, action: FindsVariables, node: ast.AST) -> str:
         if not action.is_list:
             return self.variable(place, action.variables[0])
-        parts = self.weight_lists(place, action.variables, trainable_only=action.trainable_only)
+        is_shared = node in self.growing_lists
+        own = action.variables[len(action.earlier) :] if is_shared else action.variables
+        spelled = self._listed(self.weight_lists(place, own, trainable_only=action.trainable_only))
+        return self._growing(place, node, action, spelled) if is_shared else spelled
+
+    @functools.cached_property
+    def growing_lists(self) -> set[ast.AST]:
+        """The readers of a collection that find the variables of earlier objects in it too."""
+        actions = (pair for trace in self.traces for visit in trace.visits for pair in visit.actions.items())
+        return {node for node, action in actions if isinstance(action, FindsVariables) and action.earlier}
+
+    def _growing(self, place: Place, node: ast.AST, action: FindsVariables, own: str) -> str:
+        visit, module = place.visit, place.visit.module
+        if place.owner or any(trace.resets_graph for trace in self.traces):
+            raise visit.refuse("a collection holds the variables of several objects", node)
+        name = self.names.get(module.tree, node, [identifier(action.collection)])
+        top = next(x for x in module.ancestors(node) if module.parent(x) is module.tree)
+        assert isinstance(top, ast.stmt)
+        self.edits.add(module, top, node, f"{name} = []  # of every object made so far, as in TF1's collection", (0, *position(node)))
+        self.edits.add(module, visit.node, node, f"{name}.extend({own})", position(node))
+        self.edits.notes[node] = module, "This collection also holds the variables of the objects that were made earlier. If that was not meant, use this object's own."
+        return f"list({name})"
+
+    def _listed(self, parts: list[str]) -> str:
         if len(parts) == 1 and parts[0].startswith("*") and not parts[0].startswith("*("):
             return parts[0][1:]
         return f"[{', '.join(parts)}]"
@@ -306,6 +355,8 @@ class Weights(Expressions):
                     found.append(([v for x in alike for v in x.variables], lambda part=part: f"*(w for layer in {self.holder(place, part)} for w in layer.{member})"))
                 elif not part.made_by.guards[len(place.visit.guards) :] or _shares_guards(first, place.visit, part.made_by):
                     found.append((part.variables, lambda part=part: f"*{self.holder(place, part)}.{member}"))
+        if cell := first.cell:
+            found.append((cell.variables, lambda: f"*{self._cell_weights(place, cell)}"))
         layer = first.layer
         if layer and layer.is_repeated:
             alike = [x for x in layer.made_by.layers if x.node is layer.node]
