@@ -21,11 +21,13 @@ class Value:
 class Unknown(Value):
     """Each is equal to itself alone, so that a scope's name can be recognised without being known."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_array: bool = False) -> None:
+        self.is_array = is_array
+        """Whether it is known to come from NumPy."""
         self._members: dict[object, Unknown] = {}
 
     def member(self, key: object) -> Unknown:
-        return self._members.setdefault(key, Unknown())
+        return self._members.setdefault(key, Unknown(is_array=key in ("high", "low")))
 
 
 @dataclass(frozen=True)

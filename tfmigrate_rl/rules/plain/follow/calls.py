@@ -162,7 +162,8 @@ class Calls(Statements):
             instance = next(each for each in leaves(values) if isinstance(each, Instance))
             if any(holds(slot.value, *_OF_GRAPH) for slot in instance.attributes.values()):
                 self.refuse(given.node, f"`{dotted}` may reach a part of the graph")
-        return self.call_unseen(given, is_repeatable=is_repeatable(dotted))
+        self.call_unseen(given, is_repeatable=is_repeatable(dotted))
+        return Unknown(is_array=dotted.startswith("numpy."))
 
     def call_unseen(self, given: Arguments[Value], *, is_repeatable: bool = False) -> Value:
         values = Sequence(given.all)

@@ -121,7 +121,7 @@ class Containers(State):
             kinds = {x.gives for x in pair if isinstance(x, Tensor)}
             gives = next(iter(kinds)) if len(kinds) == 1 else Yield.STRUCTURE
             for one, other in (pair, pair[::-1]):
-                if isinstance(one, Tensor) and isinstance(other, Unknown | Sequence) and not one.weights:
+                if isinstance(one, Tensor) and (isinstance(other, Sequence) or getattr(other, "is_array", False)) and not one.weights:
                     self.touch(one)  # NumPy would choose another type
             result = self.computed(*pair, gives=Yield.ARRAY if Yield.ARRAY in kinds or not kinds else gives)
             if isinstance(result, Tensor):

@@ -21,6 +21,8 @@ class Edits:
     after: dict[ast.stmt, dict[object, tuple[tuple[int, ...], str]]] = field(default_factory=lambda: defaultdict(dict))
     moved: set[ast.stmt] = field(default_factory=set)
     """The statements whose comments have gone with them into a function."""
+    taken_lines: dict[Module, set[int]] = field(default_factory=lambda: defaultdict(set))
+    """The lines that hold only a comment, which has moved or is about code that goes."""
     notes: dict[ast.AST, tuple[Module, str]] = field(default_factory=dict)
     failure: NotPlain | None = None
 

@@ -325,14 +325,20 @@ class Expressions(Routes, ABC):
         key = node if node in visit.calls_out else (ast.unparse(node), visit.call.node)
         name = self.name(visit.call.owner, key, wishes)
         self.demands.read.add(node)
-        first = self._first_readers.setdefault((visit.call, key), visit)
-        if first is visit or first.guards != visit.guards[: len(first.guards)] or first.number > visit.number:
-            self.define(visit, node, name, self.render(visit, node, Place(visit)))
+        self._readers[visit.call, name][visit] = node, self.render(visit, node, Place(visit))
         return self.member(place, visit.call.owner, name)
 
     @functools.cached_property
-    def _first_readers(self) -> dict[tuple[Call, object], Visit]:
-        return {}
+    def _readers(self) -> dict[tuple[Call, str], dict[Visit, tuple[ast.AST, str]]]:
+        return defaultdict(dict)
+
+    def define_kept_values(self) -> None:
+        """Each before the first statement that reads it, in every branch."""
+        for (_, name), readers in self._readers.items():
+            for visit, (node, value) in readers.items():
+                earlier = (x for x in readers if x.number < visit.number and x.node is not visit.node)
+                if not any(x.guards == visit.guards[: len(x.guards)] for x in earlier):
+                    self.define(visit, node, name, value)
 
     # Whether a value may change
 

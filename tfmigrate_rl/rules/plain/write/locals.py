@@ -9,7 +9,7 @@ from tfmigrate_rl.rules.plain.stages import Block, with_branches
 from tfmigrate_rl.rules.plain.trace import Owner, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import Instance
 from tfmigrate_rl.rules.plain.write.expressions import Expressions
-from tfmigrate_rl.rules.plain.write.names import BUILTINS, identifier, scope_words
+from tfmigrate_rl.rules.plain.write.names import BUILTINS, identifier, stem
 from tfmigrate_rl.rules.plain.write.routes import is_object, module_of
 
 
@@ -88,7 +88,9 @@ class Locals:
         base, holder = own[0], self._holder(visit.call.owner)
         scopes = reversed(self._writer._own_scopes(visit))  # type: ignore[attr-defined]
         found = [base, *own[1:], *[f"{holder}_{base}"] * bool(holder), *(f"{x}_{base}" for x in scopes)]
-        found += [f"{identifier(getattr(visit.call.node, 'name', ''))}_{base}".lstrip("_"), f"{base}_value", f"other_{base}", f"new_{base}", f"next_{base}"]
+        function = getattr(visit.call.node, "name", "__")
+        found += [f"{stem(function)}_{base}"] * (not function.startswith("__") and visit not in self.steps)
+        found += [f"{word}_{base}" for word in (("new", "next") if visit in self.steps else ()) + ("other", "given")]
         return found
 
     def _spelling(self, symbol: Symbol) -> str:

@@ -112,6 +112,7 @@ class Writer(Statements):
         for visit in sorted(visits, key=lambda each: -_depth(each)):
             with self.edits.attempt():
                 self.leave(visit)
+        self.define_kept_values()
         self._place_functions()
         self._note_dead_code(visits)
         self.demands.emptied = {x for x in self._calls if isinstance(x, ast.FunctionDef) and self._can_go(x)}
@@ -201,6 +202,9 @@ class Writer(Statements):
         modules = {visit.module for trace in self.traces for visit in trace.visits}
         for module in (each for each in self.project if each in modules):
             self._apply_block(module, module.tree.body)
+        for module, lines in self.edits.taken_lines.items():
+            for line in sorted(lines):
+                self.step.editor(module).remove_comments(range(line, line + 1))
         for node, (module, message) in self.edits.notes.items():
             self.step.note(module, node, message)
 
@@ -290,7 +294,8 @@ class Writer(Statements):
             editor.insert_before(node, self.laid_out(module, map(self._flat, before), depth)) if before else None
             editor.insert_after(node, self.laid_out(module, map(self._flat, after), depth)) if after else None
         elif node in self.edits.moved and new == "":
-            self._remove(module, node)
+            editor.remove(node)
+            editor.forget_comments(node)
             editor.insert_before(node, self.laid_out(module, map(self._flat, [*before, *after]), depth))
         else:
             editor.replace_statement(node, self.laid_out(module, map(self._flat, filter(None, [*before, new, *after])), depth))
@@ -300,18 +305,16 @@ class Writer(Statements):
         inner = [x for x in ast.walk(node) if isinstance(x, ast.stmt) and not hasattr(x, "body")]
         for part in (x for x in ast.walk(node) if isinstance(x, ast.FunctionDef) and x in self.part_functions and x is not node):
             self._make_class(module, part, self.part_functions[part])
-        has_moved = any(each in self.edits.moved for each in (node, *inner))
-        is_plumbing = not any(x.is_step for each in inner for x in self._visits_of.get(each, ()))
-        is_own = not self._heads_more(module, node)
-        editor.remove(node, with_comments=(has_moved or is_plumbing) and is_own)
-        if has_moved or is_plumbing:
-            editor.forget_comments(node)
-        if node in self.edits.moved and (lines := text.comments_below(module, node)):
-            editor.remove_comments(range((node.end_lineno or 0) + 1, (node.end_lineno or 0) + 1 + len(lines)))
+        editor.remove(node)
+        for each in inner:
+            if each in self.edits.moved or not any(x.is_step for x in self._visits_of.get(each, ())):
+                editor.forget_comments(each)
+        if not any(x.is_step for each in inner for x in self._visits_of.get(each, ())) and not self._heads_more(module, node):
+            self.edits.taken_lines[module].update(text.lines_above(module, node))
 
     def _heads_more(self, module: Module, node: ast.stmt) -> bool:
         """Whether the comment above a statement that goes is about what follows it too."""
-        if any(x.is_step for x in self._visits_of.get(node, ())) or not (above := text.comments_above(module, node)):
+        if any(x.is_step for x in self._visits_of.get(node, ())) or not text.lines_above(module, node):
             return False
         block = module.block(node)
         for earlier, later in itertools.pairwise(block[block.index(node) :]):
@@ -319,7 +322,7 @@ class Writer(Statements):
                 break
             if not self._is_gone(later):
                 return True
-        return any(mark in line for line in above for mark in ("---", "===", "###", "***"))
+        return text.is_banner(module, node)
 
     @functools.cached_property
     def _visits_of(self) -> dict[ast.AST, list[Visit]]:

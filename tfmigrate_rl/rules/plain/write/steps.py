@@ -57,12 +57,29 @@ class Steps(Actions):
             return lines
         self.edits.moved.add(node)
         module = step.module
-        above, beside = text.comments_above(module, node), text.comments_in(module, node)
-        above = [""] * text.follows_gap(module, node) + above
-        below = [] if hasattr(node, "body") else text.comments_below(module, node)
+        leaders, beside = self._leaders(step, node), text.comments_in(module, node)
+        numbers = [x for each in leaders for x in text.lines_above(module, each)]
+        after = range(0) if hasattr(node, "body") else text.lines_below(module, node)
+        self.edits.taken_lines[module].update(numbers, after)
+        above = [""] * text.follows_gap(module, leaders[0]) + text.stripped(module, numbers)
+        below = text.stripped(module, after)
         if len(beside) == 1 and len(lines) == 1:
             return [*above, f"{lines[0]}  {beside[0]}", *below]
         return [*above, *beside, *lines, *below]
+
+    def _leaders(self, step: Visit, node: ast.stmt) -> list[ast.stmt]:
+        """The statement, after those just above it that go, and whose comments are meant for it."""
+        module, found = step.module, [node]
+        visits = {each.node: each for each in step.call.visits}
+        while not text.follows_gap(module, first := found[0]) or (module.block(first)[0] is first and isinstance(module.parent(first), ast.With)):
+            block, outer = module.block(first), module.parent(first)
+            earlier = block[block.index(first) - 1] if block[0] is not first else outer
+            visit = visits.get(earlier) if isinstance(earlier, ast.stmt) else None
+            value = earlier.items[0].context_expr if isinstance(earlier, ast.With) and earlier is outer else getattr(earlier, "value", None)
+            if not (visit and value and is_erased(visit.values.get(value))) or visit.is_step or visit.callees or text.is_banner(module, visit.node):
+                break
+            found.insert(0, visit.node)
+        return found
 
     def leaves_lines(self, step: Visit, node: ast.stmt) -> bool:
         if isinstance(step.node, ast.For) and Does.CREATES in step.does:

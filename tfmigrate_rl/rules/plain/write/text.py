@@ -4,7 +4,7 @@ import ast
 import io
 import itertools
 import tokenize
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.editing import layout
@@ -113,46 +113,60 @@ def width_of(module: Module) -> int:
     return min(max(lengths[len(lengths) * 98 // 100], _NARROWEST), _WIDEST)
 
 
-def wrapped(line: str, room: int, unit: str) -> str:
-    """One line of code, broken inside its longest brackets until it fits in `room` columns."""
+def wrapped(line: str, room: int, unit: str, *, is_inside: bool = False) -> str:
+    """One line of code, broken until it fits in `room` columns. `is_inside` means in brackets."""
     if len(line) <= room or "\n" in line:
         return line
-    if cut := _bare_tuple(line):
-        return wrapped(f"{line[:cut]}({line[cut:]})", room, unit) if len(line[cut:]) > room // 2 else line
+    if is_inside and (cuts := _operators(line) or [x for x in [_loop_start(line)] if x]):
+        pieces = (line[start:end].strip() for start, end in zip([0, *cuts], [*cuts, len(line)], strict=True))
+        return "\n".join(_in_brackets(each, room, unit) for each in pieces)
+    start = 0 if is_inside else _loose_value(line)
+    return _in_brackets(f"{line[:start]}({line[start:]})" if start else line, room, unit)
+
+
+def _in_brackets(line: str, room: int, unit: str) -> str:
     groups = _bracketed(line)
-    if not groups:
+    if len(line) <= room or not groups:
         return line
     start, commas, end = max(groups, key=lambda each: each[2] - each[0])
     inner, left = line[start + 1 : end].strip(), room - len(unit.expandtabs(4))
-    if len(inner) > left and not commas and (cut := _loop_start(inner)):
-        body = f"{wrapped(inner[:cut].rstrip(), left, unit)}\n{wrapped(inner[cut:], left, unit)}"
-    elif len(inner) <= left or not commas:
-        body = wrapped(inner, left, unit)
+    if len(inner) <= left or not commas:
+        body = wrapped(inner, left, unit, is_inside=True)
     else:
         cuts = zip([start, *commas], [*commas, end], strict=True)
         items = filter(None, (line[first + 1 : last].strip() for first, last in cuts))
-        body = "\n".join(wrapped(item + ",", left, unit) for item in items)
+        body = "\n".join(wrapped(item + ",", left, unit, is_inside=True) for item in items)
     return f"{line[: start + 1]}\n{layout.indent(body, unit)}\n{line[end:]}"
 
 
-def _bare_tuple(line: str) -> int:
-    """Where the value of a statement starts, if it is a tuple without brackets."""
+def _loose_value(line: str) -> int:
+    """Where the value of a statement starts, if it is a sum or a tuple without brackets."""
     try:
-        value = getattr(ast.parse(line).body[0], "value", None)
+        statement = ast.parse(line).body[0]
     except SyntaxError:
         return 0
-    is_bare = isinstance(value, ast.Tuple) and not line.endswith(",") and value.col_offset > 0 and value.elts[0].col_offset == value.col_offset
-    return value.col_offset if isinstance(value, ast.Tuple) and is_bare and line.isascii() else 0
+    value = statement.value if isinstance(statement, ast.Assign | ast.AugAssign | ast.Return) else None
+    is_tuple = isinstance(value, ast.Tuple) and bool(value.elts) and value.elts[0].col_offset == value.col_offset
+    is_sum = isinstance(value, ast.BinOp) and isinstance(value.op, ast.Add | ast.Sub) and value.end_col_offset == len(line)
+    return value.col_offset if value and (is_tuple or is_sum) and line.isascii() else 0
+
+
+def _operators(text: str) -> list[int]:
+    """Where the terms of a sum start."""
+    return [x.start[1] for x in _outermost(text) if x.string in "+-" and text[x.start[1] - 1 : x.end[1] + 1] == f" {x.string} "]
+
+
+def _outermost(text: str) -> Iterator[tokenize.TokenInfo]:
+    depth = 0
+    for token in tokenize.generate_tokens(io.StringIO(text).readline):
+        depth += (token.type == tokenize.OP) * ((token.string in "([{") - (token.string in ")]}"))
+        if not depth and token.string:
+            yield token
 
 
 def _loop_start(inner: str) -> int:
     """Where the `for` of a comprehension is."""
-    depth = 0
-    for token in tokenize.generate_tokens(io.StringIO(inner).readline):
-        depth += (token.type == tokenize.OP) * ((token.string in "([{") - (token.string in ")]}"))
-        if token.string == "for" and not depth:
-            return token.start[1]
-    return 0
+    return next((each.start[1] for each in _outermost(inner) if each.string == "for"), 0)
 
 
 def _bracketed(line: str) -> list[tuple[int, list[int], int]]:
@@ -182,26 +196,43 @@ def up_to_colon(rest: str) -> str:
     return "\n".join([*lines[:at], lines[at][: lines[at].index(":") + 1]])
 
 
-def comments_above(module: Module, statement: ast.stmt) -> list[str]:
+def lines_above(module: Module, statement: ast.stmt) -> range:
+    """The numbers of the lines of comment just above it, unless they open the file."""
     lines, block = module.text.split("\n"), module.block(statement)
-    index, line = block.index(statement), statement.lineno - 1
+    first = min(each.lineno for each in (statement, *getattr(statement, "decorator_list", ())))
+    index, line = block.index(statement), first - 1
     floor = (block[index - 1].end_lineno or 0) if index else 0
     if lines[line][: statement.col_offset].strip():
-        return []
+        return range(0)
     while line > floor and lines[line - 1].lstrip().startswith("#"):
         line -= 1
-    return [each.strip() for each in lines[line : statement.lineno - 1]] if line else []
+    return range(line + 1, first) if line else range(0)
 
 
-def comments_below(module: Module, statement: ast.stmt) -> list[str]:
-    """Those between the statement and a blank line, such as a line of code that is switched off."""
-    lines = module.text.split("\n")[statement.end_lineno :]
-    found = [*itertools.takewhile(lambda x: x[statement.col_offset :].startswith("#") and not x[: statement.col_offset].strip(), lines)]
-    return [each.strip() for each in found] if not "".join(lines[len(found) : len(found) + 1]).strip() else []
+def lines_below(module: Module, statement: ast.stmt) -> range:
+    """Those between it and a blank line, such as a line of code that is switched off."""
+    end = statement.end_lineno or 0
+    lines, column = module.text.split("\n")[end:], statement.col_offset
+    count = len([*itertools.takewhile(lambda x: x[column:].startswith("#") and not x[:column].strip(), lines)])
+    return range(0) if "".join(lines[count : count + 1]).strip() else range(end + 1, end + 1 + count)
+
+
+def stripped(module: Module, numbers: Iterable[int]) -> list[str]:
+    lines = module.text.split("\n")
+    return [lines[number - 1].strip() for number in numbers]
+
+
+def comments_above(module: Module, statement: ast.stmt) -> list[str]:
+    return stripped(module, lines_above(module, statement))
+
+
+def is_banner(module: Module, statement: ast.stmt) -> bool:
+    """Whether the comment above it heads a whole section."""
+    return any(mark * 3 in line for line in comments_above(module, statement) for mark in "-=#*")
 
 
 def follows_gap(module: Module, statement: ast.stmt) -> bool:
-    line = statement.lineno - len(comments_above(module, statement)) - 1
+    line = statement.lineno - len(lines_above(module, statement)) - 1
     return line > 0 and not module.text.split("\n")[line - 1].strip()
 
 

@@ -49,7 +49,8 @@ class Weights(Expressions):
         scopes = self._own_scopes(visit)
         if layer.is_repeated:
             return self.name(visit.call.owner, layer.node, [f"{own or kind}_layers", f"{target}_layers"])
-        is_rebound = len(visit.call.module.namespace_of(visit.call.node).bindings.get(target, ())) > 1
+        rivals = (x for x in visit.call.visits if x.layers and x.node is not visit.node and x.writes.keys() == visit.writes.keys())
+        is_rebound = any(self._own_scopes(each) == scopes for each in rivals)
         kind = kind.replace("normalization", "norm")
         base = own or ("" if is_rebound or "norm" in kind and "norm" not in target and "bn" not in target else target) or kind
         base = f"{base}_layer" if base == target and not ("layer" in base or base[-1].isdigit()) else base
@@ -89,6 +90,10 @@ class Weights(Expressions):
             else:
                 options["update"] = "None"
                 self.edits.notes[layer.node] = visit.module, "Nothing ran this batch norm's UPDATE_OPS, so its averages never moved. `update=None` keeps that; remove it to let them move."
+        for name in options.keys() & {"units", "filters"}:
+            sizes = (x.values.get(nodes[name]) for call in self.calls_of(visit.call.node) for x in call.visits if x.node is visit.node)
+            if not options[name].startswith(("int(", "len(")) and not all(type(getattr(x, "value", None)) is int for x in sizes):
+                options[name] = f"int({options[name]})"  # Keras takes neither a float nor NumPy's integers
         leading = [x for x in ("units", "filters", "kernel_size", "pool_size") if x in options]
         arguments = [options.pop(name) for name in leading]
         label = layer.arguments.get("name") or layer.arguments.get("scope")
