@@ -215,7 +215,6 @@ def test_a_printed_version_is_no_difference(judge):
     "name",
     [
         "anchor-reinit",
-        "assert-late",
         "cosine-sign",
         "eq-python",
         "fetch-dict-freeze-actor",
@@ -227,8 +226,28 @@ def test_a_rewrite_that_goes_wrong_late_or_quietly_differs(judge, name):
     assert judge((LATE / f"{name}.py").read_text()).verdict is Verdict.DIFFERS
 
 
-@pytest.mark.parametrize("name", ["reinit-folds", "sampled-actions"])
-def test_a_right_rewrite_that_draws_on_the_way_is_equivalent(judge, name):
+def test_an_assertion_that_tf1_never_ran_differs_if_it_fires_late(compare):
+    old = (LATE / "assert-late.py").read_text()
+    new = """
+        import numpy as np
+        import tensorflow as tf
+
+        rng = np.random.RandomState(5)
+        w = tf.Variable([[1.0], [2.0]])
+        for i in range(200):
+            with tf.GradientTape() as tape:
+                err = tf.abs(tf.matmul(np.float32(rng.randn(8, 2)), w) - float(i))
+                tf.assert_less(err, 100.0)
+                loss = tf.reduce_mean(tf.where(err < 1, 0.5 * tf.square(err), err - 0.5))
+            w.assign_sub(0.02 * tape.gradient(loss, w))
+            if i % 40 == 0:
+                print(i, loss.numpy())
+    """
+    assert "InvalidArgumentError" in compare(old, new).models[0].counterexample.new
+
+
+@pytest.mark.parametrize("name", ["assert-late", "reinit-folds", "sampled-actions"])
+def test_a_right_rewrite_of_such_a_program_is_equivalent(judge, name):
     outcome = judge((LATE / f"{name}.py").read_text())
     assert outcome.verdict is Verdict.EQUIVALENT, outcome
 
