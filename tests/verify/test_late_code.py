@@ -211,17 +211,14 @@ def test_a_printed_version_is_no_difference(judge):
     assert judge(source).verdict is Verdict.EQUIVALENT
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "anchor-reinit",
-        "cosine-sign",
-        "eq-python",
-        "fetch-dict-freeze-actor",
-        "same-seed-twins",
-        "save-weights",
-    ],
-)
+@pytest.mark.parametrize("wrong", sorted((LATE / "wrong").glob("*.py")), ids=lambda x: x.stem)
+def test_a_migration_that_goes_wrong_late_differs(compare, wrong):
+    outcome = compare((LATE / wrong.name).read_text(), wrong.read_text())
+    assert outcome.verdict is Verdict.DIFFERS
+    assert all(x.counterexample.subject != "an error" for x in outcome.models if x.counterexample)
+
+
+@pytest.mark.parametrize("name", ["cosine-sign", "save-weights"])
 def test_a_rewrite_that_goes_wrong_late_or_quietly_differs(judge, name):
     assert judge((LATE / f"{name}.py").read_text()).verdict is Verdict.DIFFERS
 

@@ -48,7 +48,18 @@ nets = [Net() for _ in elsewhere.names]
         ("sess.run('mul:0')  # here", "unknown-fetch"),
         ("sess.run(y, elsewhere.feeds())  # here", "unknown-feed"),
         ("sess.run(y, {'x:0': [1, 2]})  # here", "unknown-feed"),
-        ("z = y + 1\nf = {}\nif elsewhere.a:\n  f[y] = 1\nsess.run(z, f)  # here", "unknown-feed"),
+        (
+            "z = bump + 1\nf = {}\nif elsewhere.a:\n  f[bump] = 1\nsess.run(z, f)  # here",
+            "unknown-feed",
+        ),
+        ("seen = set(tf.trainable_variables())  # here", "escapes"),
+        ("rates = {w: 0.5}  # here", "escapes"),
+        ("print(x == y == w)  # here", "tangled"),
+        (
+            "half = w / 2\nold = tf.Variable(half)  # here\n"
+            "sess.run(bump)\nsess.run(old.initializer)",
+            "session-state",
+        ),
         (
             "v = tf.Variable(1.0, use_resource=True)\nsess.run(v + 1, {v: 2})  # here",
             "unknown-feed",
@@ -69,10 +80,6 @@ nets = [Net() for _ in elsewhere.names]
             "tangled",
         ),
         ("sess.run(y, {x: elsewhere.draw(), w: elsewhere.draw()})  # here", "unknown-feed"),
-        (
-            "z = -y\nprint(elsewhere.flip(), sess.run([y if elsewhere.a else z, y]))  # here",
-            "unknown-fetch",
-        ),
         ("elsewhere.train(sess)  # here", "escapes"),
         ("elsewhere.keep(y)  # here", "escapes"),
         ("elsewhere.model.out = y  # here", "escapes"),
@@ -88,10 +95,6 @@ nets = [Net() for _ in elsewhere.names]
         (
             "def pick(c):\n  a, b = w.assign(-w), w.assign(w)\n  return a if c else b\n"
             "op = pick(elsewhere.c)  # here\nsess.run(op)",
-            "tangled",
-        ),
-        (
-            "z = y + 1\ng = tf.gradients(z * z, y)  # here\nsess.run(g, {x: [1, 2], z: [3, 4]})",
             "tangled",
         ),
         ("other = tf.Session()\nother.run(bump)\nsess.run(bump)  # here", "session-state"),

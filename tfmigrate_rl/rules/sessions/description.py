@@ -31,14 +31,15 @@ class Ref:
     """The subscripts that lead to it from there. After `#` comes which of that tensor's inputs."""
     name: str = field(default="", compare=False)
     """What a feed dict calls it."""
-    statement: ast.stmt | None = field(default=None, compare=False)
-    """The statement that defines it, if that is in this scope."""
+    statement: ast.stmt | None = None
+    """The statement that defines it, if that is in this scope. `x += y` has a ref of each kind."""
     is_placeholder: bool = field(default=False, compare=False)
     is_mentioned: bool = field(default=True, compare=False)
     is_void: bool = field(default=False, compare=False)
     acts: bool = field(default=False, compare=False)
     """Whether computing it changes something."""
     may_be_unset: bool = field(default=False, compare=False)
+    holds_optimizer: bool = field(default=False, compare=False)
 
     @property
     def is_rest(self) -> bool:
@@ -235,8 +236,8 @@ class Way(Enum):
     """What gives the value of a fetch."""
 
     CALL = auto()
-    EACH = auto()
-    """A call of each function in a list."""
+    JOINT = auto()
+    """The functions that the fetches hold when the run is executed, as one step."""
     INSIDE = auto()
     """An expression around one call, which stands at `Route.node`."""
     EAGER = auto()
@@ -298,7 +299,7 @@ class Resets:
     groups: Mapping[Place, ast.expr]
     """Each `tf.group` of initializers that resets, with the one of them that has variables."""
     redrawn: tuple[Place, ...]
-    """The variables whose random start a reset has to draw again."""
+    """The variables whose start a reset has to compute again."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -138,6 +138,9 @@ class _Search:
         helpers = [*find_helpers(self.project, live)]
         if self._pass_tensors(helpers) or self._edit(live, needs) or self._open(helpers, hopeful):
             return True
+        if hopeful and self.decide(Needs(needs.last_resorts)):
+            self._preparations -= 1
+            return True
         self._give_up(hopeful)
         return False
 

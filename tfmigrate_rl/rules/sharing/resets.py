@@ -13,7 +13,7 @@ from tfmigrate_rl.rules.sharing.survey import Survey
 
 
 def effective_resets(survey: Survey, lifetimes: Lifetimes) -> list[Site]:
-    """Those that something may have been built before."""
+    """Those that something may have been built before. A notebook's cell may be run again."""
     creators = [site for site in survey.sites if site.is_creator]
     building = survey.calls.leading_to([site.function for site in creators])
 
@@ -30,7 +30,9 @@ def effective_resets(survey: Survey, lifetimes: Lifetimes) -> list[Site]:
     return [
         site
         for site in survey.of_kind(Kind.RESET)
-        if not lifetimes.once(site.module, site.node) or follows_building(site.module, site.node)
+        if site.module.path.suffix == ".ipynb"
+        or not lifetimes.once(site.module, site.node)
+        or follows_building(site.module, site.node)
     ]
 
 

@@ -27,6 +27,11 @@ def set_seed(seed: int | None) -> None:
     seeded_functions.clear()
 
 
+def first_draw(draw: Callable[[], Any]) -> Any:
+    """Equal seeds give equal numbers. Called eagerly, two such ops would share one stream."""
+    return tf.function(draw, autograph=False)()
+
+
 @tf.keras.utils.register_keras_serializable("tf2_support")
 class Redrawn(tf.keras.initializers.Initializer):
     """Draws afresh on every call. An unseeded Keras initializer repeats its first draw."""

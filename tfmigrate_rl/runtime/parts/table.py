@@ -43,7 +43,8 @@ class LayerTable(tf.Module):
         if path not in self.weights:
             with tf.init_scope():
                 new = self.weights[path] = create(name=f"{self.root.new_label(path)}/")  # exactly
-                self.starts[path] = start if callable(start) else tf.identity(new).numpy
+                source = start if isinstance(start, tf.Variable) else tf.identity(new)
+                self.starts[path] = start if callable(start) else source.numpy
             self.penalties += [(path, each) for each in regularizers if each is not None]
         return self.weights[path]
 

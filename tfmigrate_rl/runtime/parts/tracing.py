@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import contextvars
 import inspect
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -25,9 +26,11 @@ def traced(*specs: Any, **named: Any) -> Callable[[Callable[..., Any]], Any]:
 class _Traced:
     """Casts its arguments, needs only those that the results do, and gives eager callers numpy."""
 
+    _serials = itertools.count()
+
     def __init__(self, function: Callable[..., Any], specs: Any, named: Any) -> None:
-        self.__signature__ = inspect.signature(function)
-        sources = dict(zip(self.__signature__.parameters, specs, strict=not named)) | named
+        self.__signature__, self._serial = inspect.signature(function), next(self._serials)
+        sources = dict(zip(self.__signature__.parameters, specs, strict=False)) | named
         self.input_spec = {k: getattr(x, "output_spec", x) for k, x in sources.items()}
         self.name, known = function.__name__, len(pending_updates)
         scope = tf.get_current_name_scope()
@@ -38,7 +41,8 @@ class _Traced:
             self._graph = tf.no_op().graph
             if self._graph.seed is not None:  # or all functions would draw the same numbers
                 seeded_functions.append(self.name)
-                self._graph.seed += len(seeded_functions)
+                counts = vars(inspect.getmodule(tf.random.set_seed))["_graph_to_seed_dict"]
+                counts[self._graph] = len(seeded_functions) << 16  # for ops without a seed
             self._inputs = tf.nest.map_structure(_absent, self.input_spec)
             given = {id(self.input_spec[k]): x for k, x in self._inputs.items()}
             for k, f in [pair for pair in sources.items() if isinstance(pair[1], _Traced)]:
@@ -68,7 +72,7 @@ class _Traced:
             self._compiled[key] = function.get_concrete_function()
         return to_numpy(_filled(self._result[0], self._compiled[key](given), None))
 
-    def _inlined(self, given: dict[str, list[Any]], wanted: Any) -> Any:
+    def _inlined(self, given: dict[str, list[Any]], wanted: Any, part: Any = None) -> Any:
         """A nested call would compute unused results, and give their weights zero gradients."""
         caller, copy = tf.no_op().graph, self._graph.as_graph_def(add_shapes=True)
         copy.ClearField("library")  # the bodies of loops and branches are shared, not copied
@@ -79,11 +83,12 @@ class _Traced:
         self._copies += 1
         for variable in self._graph.variables:
             caller.watch_variable(variable)
+        renamed = _merge_copies(copy.node, self._serial)
         pairs = [(inner, caller.capture(outer)) for outer, inner in self._graph.captures]
         pairs += [p for k in given for p in zip(_computed(self._inputs[k]), given[k], strict=True)]
-        inputs = {inner.name: tf.convert_to_tensor(outer) for inner, outer in pairs}
-        names = [x.name for x in _computed(wanted)]
-        return tf.graph_util.import_graph_def(copy, inputs, names or None, name="") or []
+        inputs = {renamed(inner.name): tf.convert_to_tensor(outer) for inner, outer in pairs}
+        names = [renamed(x.name) for x in _computed(wanted)] or None
+        return tf.import_graph_def(part(copy) if part else copy, inputs, names, name="") or []
 
     def _variable(self, _: Any, initial_value: Any, **options: Any) -> tf.Variable:
         """Create it eagerly, or `tf.function` would run the Python code a second time."""
@@ -93,6 +98,39 @@ class _Traced:
         with tf.init_scope():
             self.created.append(self._create(initial_value=initial_value, **options))
         return self.created[-1]
+
+
+def _merge_copies(nodes: Any, owner: int) -> Callable[[str], str]:
+    """An op that came in through several calls runs once. Gives the new name of each tensor."""
+    first, merged = dict[Any, Any](), dict[str, str]()
+
+    def renamed(tensor: str) -> str:
+        name, colon, index = tensor.partition(":")
+        return merged.get(name, name) + colon + index
+
+    for node in nodes:
+        data = [renamed(x) for x in node.input if x[0] != "^"]
+        origin = node.attr["_origin"]
+        origin.s = origin.s or f"{len(data)} {owner} {node.name}".encode()
+        count = int(origin.s.split()[0])
+        kept = first.setdefault((origin.s, *data[:count]), node)
+        # Gradients add outputs to a branch or a loop, and inputs to a loop.
+        added = [x for x in kept.input if x[0] != "^"][count:]
+        if kept is node or (added and data[count:] and len(added) != len(data[count:])):
+            continue
+        if len(node.attr["_output_shapes"].list.shape) > len(
+            kept.attr["_output_shapes"].list.shape
+        ):
+            kept.input[:] = data + [x for x in kept.input if x[0] == "^"]
+            for key, value in node.attr.items():
+                kept.attr[key].CopyFrom(value)
+        merged[node.name], node.op = kept.name, "NoOp"
+        node.input[:] = [f"^{kept.name}", *node.input[len(data) :]]
+        node.ClearField("attr")
+        node.ClearField("experimental_type")
+    for node in nodes if merged else ():
+        node.input[:] = map(renamed, node.input[:])
+    return renamed
 
 
 def _snapshot(x: Any) -> Any:
@@ -135,6 +173,8 @@ def _paired(spec: Any, value: Any) -> list[tuple[Any, Any]]:
         return [pair for key in sorted(spec) for pair in _paired(spec[key], value[key])]
     if isinstance(spec, (list, tuple)):
         return [pair for both in zip(spec, value, strict=True) for pair in _paired(*both)]
+    if tf.nest.is_nested(spec):  # such as a distribution
+        return list(zip(tf.nest.flatten(spec), tf.nest.flatten(value), strict=True))
     return [(spec, value)]
 
 

@@ -9,10 +9,12 @@ from tfmigrate_rl.analysis.names import SUPPORT, Definition, External, Package, 
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow import containers
 from tfmigrate_rl.rules.sessions.flow.feeds import evaluate_key, name_inputs
+from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.records import Frame, Slot, Store
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, Slots, State
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
+    EFFECTS,
     NONE,
     UNKNOWN,
     ClassRef,
@@ -30,8 +32,10 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     Tensor,
     TfObject,
     Value,
+    ancestry,
     are_twins,
     bag,
+    has,
     join,
     new_tensors,
     options,
@@ -228,6 +232,10 @@ class Access(State):
         container = self.evaluate(target.value)
         mention = self.execution.reads.mentions.pop(target.value, None)
         key = evaluate_key(self, target.slice)
+        if not new_tensors(value):
+            self.take_apart(container)
+        elif self.at_level and not self.frame.in_atomic and _holds_ops(container):
+            self._build_apart(target, value)
         if not new_tensors(value) or not self.at_level:
             containers.put(self, container, key, value)
         elif isinstance(container, Map) and isinstance(key, Const) and not self.frame.in_atomic:
@@ -241,6 +249,30 @@ class Access(State):
         else:
             self.execution.reads.mentions |= {target.value: mention} if mention else {}
             containers.put(self, self.own_copy(target.value, container), key, value)
+
+    def _build_apart(self, target: ast.Subscript, value: Value) -> None:
+        """A function for the whole list would start the op that this takes the place of."""
+        statement = self.execution.statement
+        if not any(each.parents or each.traits - {Trait.VOID} for each in tensors(value)):
+            self.needs.decide(Decision.EAGER, statement)
+        elif isinstance(statement, ast.Assign):
+            self.needs.edits.hoists[statement.value] = self.module
+        raise self.declined(target, refusals.TANGLED, "this tensor needs a name of its own")
+
+    def delete_item(self, target: ast.Subscript) -> None:
+        container = self.evaluate(target.value)
+        self.take_apart(container)
+        containers.take_out(container, evaluate_key(self, target.slice))
+
+    def take_apart(self, container: Value) -> None:
+        """A list or dict that Python changes cannot become one function, so its items must."""
+        for stored in (each for each in options(container) if isinstance(each, StoredTensor)):
+            whole = getattr(stored.execution.statement, "value", None)
+            for part in whole.values if isinstance(whole, ast.Dict) else getattr(whole, "elts", ()):
+                if isinstance(part, ast.Call | ast.BinOp | ast.UnaryOp):
+                    self.needs.edits.hoists[part] = stored.execution.frame.module
+            message = f"`{stored.text}` is changed after one statement has built all that it holds"
+            raise self.execution.declined(refusals.TANGLED, message)
 
     def own_copy(self, node: ast.expr, container: Value) -> Value:
         """A container that gets new tensors is defined anew by the statement at work."""
@@ -268,3 +300,7 @@ class Access(State):
             return Placeholder(many.execution) if many and not many.name else join(source.items)
 
         return [*map(part, targets)]
+
+
+def _holds_ops(container: Value) -> bool:
+    return isinstance(container, Seq) and has(ancestry(tensors(container)), *EFFECTS)

@@ -77,6 +77,8 @@ class Calls(Access):
         given = self.arguments(node)
         if len(known) < 2:
             return self._call_method(known[0] if known else UNKNOWN, function, given)
+        if tensors(*known):  # only one of them builds its op
+            return self.either(function, known, lambda x: self._call_method(x, function, given))
         ways = self.fork(function, known, lambda each: self._call_method(each, function, given))
         return join([way() for way in ways])
 
@@ -87,6 +89,8 @@ class Calls(Access):
         inner = receiver.inner if isinstance(receiver, StoredTensor) else receiver
         if all(isinstance(each, Seq | Map) for each in options(inner)):
             is_new = bool(new_tensors(*given.all))
+            if name in containers.REMOVERS and isinstance(self.module.parent(given.node), ast.Expr):
+                self.take_apart(receiver)
             if name in containers.MUTATORS and (is_new or isinstance(receiver, StoredTensor)):
                 receiver = self.own_copy(function.value, receiver)
             parts = [x for x in options(self.opened(receiver)) if isinstance(x, Seq | Map)]

@@ -24,13 +24,17 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     Value,
     bag,
     is_a,
+    is_tensor_like,
     join,
+    new_tensors,
     options,
     tensors,
     tf_objects,
 )
 
 MUTATORS = ("append", "extend", "insert", "add", "update", "setdefault", "appendleft")
+REMOVERS = ("pop", "popitem", "popleft", "remove", "clear")
+ANY_SLICE = Const(slice(None))
 _LONGEST = 64
 _COPIES = ("list", "tuple", "iter", "copy.copy", "collections.deque")
 _SHUFFLES = ("sorted", "reversed", "set", "frozenset", "itertools.cycle")
@@ -43,7 +47,7 @@ def items_of(state: State, value: Value) -> Seq:
         case Seq():
             return value
         case Map():
-            return Seq([key for key, _ in value.entries], value.exact)
+            return Seq([key for key, _ in value.entries], _is_fixed(value))
         case Instance(is_tuple=True):
             return Seq([slot.value for slot in value.slots.values()])
         case Either():
@@ -63,7 +67,8 @@ def item(state: State, container: Value, key: Value) -> Value:
         case Seq(exact=True) if isinstance(constant, int):
             return container.at(constant) or UNKNOWN
         case Seq() if isinstance(constant, slice):
-            return Seq(container.items[constant]) if container.exact else bag(container.items)
+            is_known = container.exact and (key is not ANY_SLICE or not tensors(container))
+            return Seq(container.items[constant]) if is_known else bag(container.items)
         case Seq():
             return join(container.items)
         case Map():
@@ -81,38 +86,62 @@ def put(state: State, container: Value, key: Value, value: Value) -> None:
         if isinstance(each, Map):
             check_key(state, each, key)
             others = [pair for pair in each.entries if not _same_key(pair[0], key)]
-            each.entries = [*others, (key, value)]
-            each.sometimes += (key,) if state.depth > each.depth else ()
+            old = [x for known, x in each.entries if _same_key(known, key) and tensors(x)]
+            is_unsure = state.depth > each.depth or each.was_fetched
+            stays = is_unsure and old and not new_tensors(value, *old)
+            each.entries = [*others, (key, join([*old, value]) if stays else value)]
+            each.sometimes += (key,) if is_unsure else ()
             each.exact = each.exact and isinstance(key, Const | Tensor)
         elif isinstance(each, Seq):
             each.items, each.exact = bag([*each.items, value]).items, False
 
 
+def take_out(container: Value, key: Value) -> None:
+    """What is removed stays among the things that it may hold."""
+    for each in options(container):
+        if isinstance(each, Map):
+            keys = [known for known, _ in each.entries]
+            each.sometimes += tuple([x for x in keys if _same_key(x, key)] or keys)
+        elif isinstance(each, Seq):
+            each.exact = False
+
+
+def grows_in_order(state: State, container: Seq) -> bool:
+    return container.exact and container.depth == state.depth and not container.was_fetched
+
+
 def call_method(state: State, receiver: Seq | Map, name: str, given: Arguments) -> Value:
     first = given.args[0] if given.args else UNKNOWN
     if isinstance(receiver, Seq):
+        if name in ("index", "remove") and len(given.args) == 1 and is_tensor_like(first):
+            state.respell(given.node, "searched")
+        if name == "add":
+            state.note_hashed(given.node, first)
         if name in MUTATORS:
             added = items_of(state, first) if name in ("extend", "update") else Seq(given.args[-1:])
-            in_order = added.exact and name != "insert" and state.depth == receiver.depth
-            receiver.exact = receiver.exact and in_order
+            receiver.exact = added.exact and name != "insert" and grows_in_order(state, receiver)
             receiver.items = receiver.items + added.items
             if not receiver.exact:
                 receiver.items = bag(receiver.items).items
-        elif name in ("pop", "remove", "sort", "reverse", "clear", "popleft"):
+        elif name in (*REMOVERS, "sort", "reverse"):
             receiver.exact = False
             return join(receiver.items)
         return Seq([*receiver.items], receiver.exact) if name == "copy" else UNKNOWN
     if name == "update":
-        for key, value in _as_map(state, given).entries:
+        more = _as_map(state, given)
+        for key, value in more.entries:
             put(state, receiver, key, value)
+        receiver.sometimes += more.sometimes
     elif name == "setdefault":
         put(state, receiver, first, join([item(state, receiver, first), *given.args[1:]]))
+    elif name in REMOVERS:
+        take_out(receiver, first)
     elif name == "copy":
         return Map(
             [*receiver.entries], receiver.exact, None, state.depth, receiver.sometimes, state.passes
         )
     elif name in VIEWS:
-        return Seq(view(name, receiver.entries, Seq), receiver.exact)
+        return Seq(view(name, receiver.entries, Seq), _is_fixed(receiver))
     if name in ("get", "pop", "setdefault"):
         return join([item(state, receiver, first), *given.args[1:]])
     return UNKNOWN
@@ -123,6 +152,8 @@ def call_builtin(state: State, name: str, given: Arguments) -> Value | None:
     first = given.args[0] if given.args else given.rest or Seq([])
     if name in _COPIES or name in _SHUFFLES or name == "filter":
         source = items_of(state, given.args[-1] if name == "filter" and given.args else first)
+        if name.endswith("set"):
+            state.note_hashed(given.node, *source.items)
         exact = source.exact and name in _COPIES
         return Seq([*source.items], exact, source.literal if exact else None, state.depth)
     if name in _MAPS:
@@ -175,6 +206,10 @@ def many_inputs(value: Value) -> Placeholder | None:
     return None
 
 
+def _is_fixed(mapping: Map) -> bool:
+    return mapping.exact and not any(isinstance(key, Const) for key in mapping.sometimes)
+
+
 def _holds_list(value: Value) -> bool:
     return isinstance(value, StoredTensor) and all(isinstance(x, Seq) for x in options(value.inner))
 
@@ -201,10 +236,12 @@ def _as_map(state: State, given: Arguments) -> Map:
         if isinstance(source, Map):
             result.entries += source.entries
             result.exact &= source.exact
+            result.sometimes += source.sometimes
         elif source is not NONE:
             rows = items_of(state, source)
             result.exact &= rows.exact
             _note_pairs(state, rows, given)
+            state.note_hashed(given.node, *(item(state, row, Const(0)) for row in rows.items))
             result.entries += [
                 (item(state, row, Const(0)), item(state, row, Const(1))) for row in rows.items
             ]

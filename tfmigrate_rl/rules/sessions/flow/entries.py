@@ -10,7 +10,7 @@ from tfmigrate_rl.analysis.evaluation.methods import MethodKind, method_kind
 from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT, Definition
-from tfmigrate_rl.analysis.programs import Programs
+from tfmigrate_rl.analysis.programs import Programs, looks_like_script
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.session_needs import uses_ray
 from tfmigrate_rl.analysis.tf_api import Role, names_of
@@ -192,7 +192,26 @@ def _start(evaluator: SessionEvaluator) -> None:
         _call(evaluator, ClassRef(Definition(module, node)), node)
     for instance in evaluator.instances:
         if instance.cls:
-            evaluator.trace.executed.setdefault(instance.cls.node, instance.cls.module)
+            for cls in (instance.cls, *_abstract_bases(evaluator, instance.cls)):
+                evaluator.trace.executed.setdefault(cls.node, cls.module)
+
+
+def _abstract_bases(evaluator: SessionEvaluator, cls: Definition) -> Iterator[Definition]:
+    """Those that have stubs or are a script's own, and of which the class leaves nothing unused."""
+    project, executed = evaluator.project, evaluator.trace.executed
+    for base in (x for x in project.lineage(cls) if isinstance(x, Definition) and x != cls):
+        methods = (x for x in ast.iter_child_nodes(base.node) if isinstance(x, ast.FunctionDef))
+        replaced = [x for x in methods if project.method(cls, x.name) != Definition(base.module, x)]
+        stubs = [each for each in replaced if all(map(_does_nothing, each.body))]
+        is_own = (base.module, base.module.tree) == evaluator.trace.entry
+        is_abstract = stubs or (is_own and looks_like_script(base.module))
+        if is_abstract and all(each in stubs or each in executed for each in replaced):
+            yield base
+
+
+def _does_nothing(statement: ast.stmt) -> bool:
+    is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return is_text or isinstance(statement, ast.Pass | ast.Raise)
 
 
 def _call_the_rest(evaluator: SessionEvaluator, done: set[ast.AST]) -> None:

@@ -8,6 +8,7 @@ from tfmigrate_rl.analysis.evaluation.containers import Items
 from tfmigrate_rl.analysis.module import Comprehension
 from tfmigrate_rl.rules.sessions.flow import containers
 from tfmigrate_rl.rules.sessions.flow.calls import Calls
+from tfmigrate_rl.rules.sessions.flow.comparisons import compare
 from tfmigrate_rl.rules.sessions.flow.feeds import evaluate_key
 from tfmigrate_rl.rules.sessions.flow.loop_passes import check_key
 from tfmigrate_rl.rules.sessions.flow.records import Frame
@@ -23,8 +24,10 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     TfObject,
     Value,
     bag,
+    constant_from,
     is_a,
     join,
+    new_tensors,
     options,
     tensors,
 )
@@ -56,13 +59,17 @@ class Expressions(Calls):
             case ast.Slice():
                 return self._slice(node)
             case ast.Set():
-                return self.sequence(self.spread(node.elts), node)
+                items = self.spread(node.elts)
+                self.note_hashed(node, *items.items)
+                return self.sequence(items, node)
             case ast.Dict():
                 return self._mapping(node)
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() | ast.Invert()):
                 return self._arithmetic(self.evaluate(node.operand))
             case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
                 return self._arithmetic(*map(self.evaluate, (node.left, *node.comparators)))
+            case ast.Compare():
+                return compare(self, node)
             case ast.BoolOp():
                 return self.either(node, node.values, self.evaluate)
             case ast.IfExp():
@@ -85,9 +92,10 @@ class Expressions(Calls):
     def _arithmetic(self, *operands: Value) -> Value:
         if tensors(*operands) or any(is_a(each, Kind.VARIABLE) for each in operands):
             return self.op(*operands)
-        for kind in (Kind.SYMBOL, Kind.CONSTANT):
-            if any(is_a(each, kind) for each in operands):
-                return TfObject(kind, execution=self.execution)
+        if any(is_a(each, Kind.SYMBOL) for each in operands):
+            return TfObject(Kind.SYMBOL, execution=self.execution)
+        if any(is_a(each, Kind.CONSTANT) for each in operands):
+            return constant_from(operands, execution=self.execution)
         return UNKNOWN
 
     def _slice(self, node: ast.Slice) -> Value:
@@ -97,7 +105,7 @@ class Expressions(Calls):
         known = [
             x.value for x in bounds if isinstance(x, Const) and isinstance(x.value, int | None)
         ]
-        return Const(slice(*known) if len(known) == len(bounds) else slice(None))
+        return Const(slice(*known)) if len(known) == len(bounds) else containers.ANY_SLICE
 
     def spread(self, nodes: list[ast.expr]) -> Items[Value]:
         is_table = len(nodes) > UNROLLED and all(map(_is_data, nodes))
@@ -120,6 +128,7 @@ class Expressions(Calls):
                 for known, _ in getattr(other, "entries", ()):
                     check_key(self, result, known)
                 result.entries += other.entries if isinstance(other, Map) else [(UNKNOWN, UNKNOWN)]
+                result.sometimes += getattr(other, "sometimes", ())
                 result.exact = result.exact and isinstance(other, Map) and other.exact
         return result
 
@@ -139,6 +148,8 @@ class Expressions(Calls):
         self.depth += 1
         result.exact = self.generate(node, frame, first, emit)
         self.depth -= 1
+        if isinstance(node, ast.SetComp):
+            self.note_hashed(node, *result.items)
         if isinstance(node, ast.DictComp):
             mapping.exact = result.exact
             return mapping
@@ -151,7 +162,7 @@ class Expressions(Calls):
             self.bind_item(loop.target, item, source)
             for condition in loop.ifs:
                 self.evaluate(condition)
-                self.refuse_effects(tensors(item), "it keeps only some of these ops")
+                self.refuse_effects(new_tensors(item), "it keeps only some of these ops")
             with self.within(index), nullcontext() if exact else self.for_all_passes():
                 exact &= body() if exact else self.twice_if_it_initializes(body)
         return exact and not loop.ifs

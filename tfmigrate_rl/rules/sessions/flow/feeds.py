@@ -46,11 +46,14 @@ def evaluate_key(state: State, node: ast.expr) -> Value:
     for constant in tf_objects(key, Kind.CONSTANT):
         if constant.execution and constant.execution.frame.lifted:
             state.needs.decide(Decision.GRAPH, constant.execution.statement)
+    state.note_hashed(node, key)
     found = tensors(key)
     if isinstance(key, Placeholder) and key.is_whole:
         _note_pairing(state, node, key)
         return key
-    if new_tensors(key):
+    if isinstance(key, StoredTensor) and state.is_decided(Decision.REPLACED, key.target):
+        state.execution.reads.mentions |= execution.reads.mentions
+    elif new_tensors(key):
         if not (execution.graph.tensors or state.execution.graph.tensors):
             state.execution.reads.mentions |= execution.reads.mentions
         elif execution.graph.tensors:

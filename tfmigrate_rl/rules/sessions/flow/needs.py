@@ -31,6 +31,10 @@ class Decision(Enum):
     """A tensor that needs a function of its own: for its spec, or to make variables in time."""
     CASES = auto()
     """A fork whose sides build rival graphs. The program is followed once for each side."""
+    JOINT = auto()
+    """A run that is given a function for each tensor, and joins those when it is executed."""
+    REPLACED = auto()
+    """A tensor that is fed only sometimes. Its function is the key, and such runs are joint."""
 
 
 Decisions = frozenset[tuple[Decision, ast.AST]]
@@ -58,6 +62,8 @@ class Edits:
 class Needs:
     decisions: set[tuple[Decision, ast.AST]] = field(default_factory=set)
     """They may have been made already."""
+    last_resorts: set[tuple[Decision, ast.AST]] = field(default_factory=set)
+    """The decisions to make if nothing else helps."""
     edits: Edits = field(default_factory=Edits)
 
     def decide(self, decision: Decision, *nodes: ast.AST) -> None:
@@ -65,5 +71,6 @@ class Needs:
 
     def add(self, other: Needs) -> None:
         self.decisions |= other.decisions
+        self.last_resorts |= other.last_resorts
         for kind, edits in vars(other.edits).items():
             vars(self.edits)[kind].update(edits)

@@ -228,9 +228,11 @@ class Trace:
     listed: dict[ast.AST, set[Place]] = field(default_factory=lambda: defaultdict(set))
     """The lists of tensors that a loop's variable goes through."""
     redrawn: list[Place] = field(default_factory=list)
-    """The initial values of variables that are random and not given as a function."""
+    """The variables whose start is random or reads other variables, and is no function."""
     unlisted: list[Place] = field(default_factory=list)
     """Variables and layers that the table does not know of."""
+    hashed: Place | None = None
+    """Where a variable is put in a set, or is a key."""
     loaded: Place | None = None
     """Where Keras has been given weights."""
     abandoned: set[Module] = field(default_factory=set)

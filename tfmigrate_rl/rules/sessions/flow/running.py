@@ -20,6 +20,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     Tensor,
     TfObject,
     Value,
+    containers_in,
     is_a,
     options,
     tensors,
@@ -122,6 +123,8 @@ def _record(
     if state.trace.loaded and any(tf_objects(x.value, Kind.INITIALIZER) for x in fetches):
         message = "this initializer may overwrite the weights that Keras was given before"
         raise state.declined(call, refusals.SHARED_STATE, message)
+    for container in (x for fetch in fetches for x in containers_in(fetch.value)):
+        container.was_fetched = True
     state.execution.has_run = True
     state.trace.runs.append(run)
     state.trace.events.append(run)

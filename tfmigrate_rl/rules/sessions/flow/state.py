@@ -44,9 +44,12 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     TfObject,
     Value,
     ancestry,
+    constant_from,
     has,
+    is_a,
     join,
     leaves,
+    options,
     tensors,
     tf_objects,
 )
@@ -77,6 +80,8 @@ class State(Evaluator[Value, Frame]):
         self.passes: tuple[object, ...] = ()
         self.open_subscripts: set[ast.Subscript] = set()
         """The subscripts that take any one of a container's items."""
+        self.seeded_draws: dict[Tensor, dict[ast.AST, tuple[Module, str]]] = {}
+        """Ops that have a seed of their own, with the respelling that a variable's start needs."""
         self.tf_events = 0
         """Grows whenever something happens that has to do with TensorFlow."""
         self.inert_results: dict[tuple[object, ...], Value] = {}
@@ -112,6 +117,10 @@ class State(Evaluator[Value, Frame]):
 
     def respell(self, node: ast.AST, how: str) -> None:
         self.trace.respellings[node] = self.module, how
+
+    def note_hashed(self, node: ast.AST, *keys: Value) -> None:
+        if any(is_a(each, Kind.VARIABLE) for each in keys):
+            self.trace.hashed = self.trace.hashed or (self.module, node)
 
     @contextlib.contextmanager
     def executing(self, execution: Execution) -> Iterator[Execution]:
@@ -247,13 +256,16 @@ class State(Evaluator[Value, Frame]):
             live = [left for goes_on, left in outcomes if goes_on or not is_local]
             ends = [left.get(key, before) for left in live or [left for _, left in outcomes]]
             self.set(slots, key[1], _joined(ends, self.execution))
+            for each in (x for slot in ends if slot for x in options(slot.value)):
+                if isinstance(each, Seq | Map):  # a later branch is not the one that made it
+                    each.depth = min(each.depth, self.depth)
         return any(goes_on for goes_on, _ in outcomes)
 
     # Tensors
 
     def op(self, *inputs: Value, traits: tuple[Trait, ...] = ()) -> Value:
         if self.is_decided(Decision.EAGER, self.execution.statement):
-            return TfObject(Kind.CONSTANT, traits=frozenset(traits))
+            return constant_from(inputs, traits)
         variables = set(tf_objects(inputs, Kind.VARIABLE))
         self.execution.graph.variables |= variables
         reads = (Trait.READS,) if variables else ()

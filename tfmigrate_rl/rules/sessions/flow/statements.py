@@ -10,6 +10,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.flow import containers
 from tfmigrate_rl.rules.sessions.flow.expressions import UNROLLED, Expressions
 from tfmigrate_rl.rules.sessions.flow.finishing import control_dependencies, finish
 from tfmigrate_rl.rules.sessions.flow.needs import Decision
@@ -90,6 +91,9 @@ class SessionEvaluator(Expressions):
                 self._define(node, self.closure(node))
             case ast.ClassDef():
                 self._define(node, ClassRef(Definition(self.module, node), self.frame))
+            case ast.Delete():
+                for target in (each for each in node.targets if isinstance(each, ast.Subscript)):
+                    self.delete_item(target)
             case ast.Assert() | ast.Raise():
                 self.operands(node)
         return not isinstance(node, ast.Raise)
@@ -100,7 +104,7 @@ class SessionEvaluator(Expressions):
     def augment(self, node: ast.AugAssign, old: Value, added: Value) -> None:
         if isinstance(old, Seq) and not new_tensors(added):
             more = self.items_of(added)
-            old.exact = old.exact and more.exact and old.depth == self.depth
+            old.exact = more.exact and containers.grows_in_order(self, old)
             items = old.items + more.items
             old.items = items if old.exact else [*dict.fromkeys(items)]
         else:

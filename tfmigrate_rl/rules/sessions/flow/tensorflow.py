@@ -22,10 +22,12 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     Placeholder,
     Seq,
     StoredTensor,
+    Tensor,
     TfObject,
     Value,
     ancestry,
     bag,
+    constant_from,
     has,
     leaves,
     tensors,
@@ -245,9 +247,11 @@ def _variable(state: State, given: Arguments) -> Value:
     state.needs.decide(
         Decision.EAGER, *(x.execution.statement for x in sources if isinstance(x, StoredTensor))
     )
-    constants = tf_objects(given.all, Kind.CONSTANT)
-    if has(sources, Trait.RANDOM) or any(Trait.RANDOM in each.traits for each in constants):
+    traits = constant_from(tf_objects(given.all, Kind.CONSTANT)).traits
+    if has(sources, Trait.RANDOM, Trait.READS) or traits & {Trait.RANDOM, Trait.READS}:
         state.trace.redrawn.append((state.module, given.node))
+    for each in sources & state.seeded_draws.keys():
+        state.trace.respellings |= state.seeded_draws[each]
     return TfObject(Kind.VARIABLE)
 
 
@@ -259,7 +263,7 @@ def _operation(state: State, api: Entry, given: Arguments, traits: tuple[Trait, 
         and api.role is Role.CONSTANT
         and not state.is_decided(Decision.GRAPH, state.execution.statement)
     ):
-        return TfObject(Kind.CONSTANT, execution=state.execution)
+        return constant_from(inputs, execution=state.execution)
     if Effect.CALLS_BACK in api.effects or traits:
         operand = state.op(*inputs)
         for function in [x for each in inputs for x in leaves(each)]:
@@ -269,6 +273,12 @@ def _operation(state: State, api: Entry, given: Arguments, traits: tuple[Trait, 
     if api.result is Result.NOTHING:
         traits += (Trait.VOID,)
     result = state.op(*inputs, traits=traits)
+    if Trait.RANDOM in traits and is_fixed and _has_seed(api, given):
+        draw = {given.node: (state.module, "seeded_start")}
+        if isinstance(result, Tensor):
+            state.seeded_draws[result] = draw
+        else:
+            state.trace.respellings |= draw
     match api.result:
         case Result.LIST:
             return bag([result])
@@ -278,3 +288,8 @@ def _operation(state: State, api: Entry, given: Arguments, traits: tuple[Trait, 
         case Result.OUTPUTS_AND_STATE:
             return Seq([result, state.op(result)])
     return result
+
+
+def _has_seed(api: Entry, given: Arguments) -> bool:
+    place = api.parameters.index("seed") if "seed" in api.parameters else len(given.args)
+    return api.name.startswith("random.") and (given.get(place, "seed") or NONE) is not NONE

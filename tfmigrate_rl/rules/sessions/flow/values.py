@@ -44,6 +44,7 @@ class Seq(Value, Items[Value]):
     literal: Place | None = None
     depth: int = 0
     """How many loops and branches were open where it was made."""
+    was_fetched: bool = False
 
 
 @dataclass(eq=False)
@@ -53,8 +54,9 @@ class Map(Value):
     literal: Place | None = None
     depth: int = 0
     sometimes: tuple[Value, ...] = ()
-    """The keys that a branch has added."""
+    """The keys that a branch has added, or that may have been removed."""
     passes: tuple[object, ...] = ()
+    was_fetched: bool = False
 
 
 @dataclass(eq=False)
@@ -257,6 +259,15 @@ def leaves(value: Value) -> list[Value]:
     return found
 
 
+def containers_in(value: Value) -> list[Seq | Map]:
+    def inner(outer: Value) -> list[Value]:
+        if isinstance(outer, Map):
+            return [each for _, each in outer.entries]
+        return outer.items if isinstance(outer, Seq) else getattr(outer, "options", [])
+
+    return [each for each in reachable([value], inner) if isinstance(each, Seq | Map)]
+
+
 def tensors(*values: Value) -> list[Tensor]:
     return [each for value in values for each in leaves(value) if isinstance(each, Tensor)]
 
@@ -271,8 +282,23 @@ def tf_objects(values: Value | Iterable[Value], *kinds: Kind) -> list[TfObject]:
     return [each for each in held if isinstance(each, TfObject) and each.kind in kinds]
 
 
+def constant_from(
+    inputs: Iterable[Value], traits: Iterable[Trait] = (), execution: Execution | None = None
+) -> TfObject:
+    """The result of an eager op. A variable that starts from it has to know how it came about."""
+    given = tf_objects(inputs, Kind.CONSTANT, Kind.VARIABLE)
+    found = (each.traits if each.kind is Kind.CONSTANT else {Trait.READS} for each in given)
+    return TfObject(Kind.CONSTANT, traits=frozenset(traits).union(*found), execution=execution)
+
+
 def is_a(value: Value, *kinds: Kind) -> bool:
     return any(isinstance(each, TfObject) and each.kind in kinds for each in options(value))
+
+
+def is_tensor_like(value: Value) -> bool:
+    """Whether it may be one tensor or variable, which TF2 compares by its elements."""
+    kinds = (x for each in options(value) for x in options(getattr(each, "inner", each)))
+    return any(isinstance(x, Tensor) or is_a(x, Kind.VARIABLE, Kind.CONSTANT) for x in kinds)
 
 
 def ancestry(roots: Iterable[Tensor], stops: Iterable[Tensor] = ()) -> set[Tensor]:

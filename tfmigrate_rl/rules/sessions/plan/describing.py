@@ -21,7 +21,7 @@ from tfmigrate_rl.rules.sessions.description import (
     refs_in,
 )
 from tfmigrate_rl.rules.sessions.flow.feeds import key_name
-from tfmigrate_rl.rules.sessions.flow.records import Run
+from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.values import NONE, Map, Tensor, TfObject, tensors
 from tfmigrate_rl.rules.sessions.plan.functions import Outline
 from tfmigrate_rl.rules.sessions.plan.keys import has_dict, spelled_feeds
@@ -47,7 +47,8 @@ class Describer:
     ) -> None:
         self._requests = requests
         self._fed = functools.cache(lambda tensor: Fed(key_name(tensor)))
-        with_dicts = (each for cases in runs.values() for each in cases if has_dict(each.run))
+        planned = (each for cases in runs.values() for each in cases)
+        with_dicts = (each for each in planned if each.is_joint or has_dict(each.run))
         self._by_name = {x.request.final for each in with_dicts for x in each.pieces if x.request}
         self._functions: dict[Outline, Function] = {}
         for followed, found in outlines.items():
@@ -123,6 +124,7 @@ class Describer:
             for each in cases
         }
         if len(forms) > 1:
+            self._requests.slicer.needs.last_resorts.add((Decision.JOINT, run.call))
             raise Declined(run.module, run.call, refusals.UNKNOWN_FETCH, refusals.NO_ONE_CALL)
         distinct = {each.elements[0]: each for each in first.pieces}.values()
         pieces = tuple(self._piece(each, cases, is_reset) for each in distinct)
@@ -131,7 +133,9 @@ class Describer:
             self._requests.slicer.needs.edits.hoists[run.feed_node] = run.module
             raise Declined(run.module, run.call, refusals.TANGLED, "the feeds are needed twice")
         notes = [*filter(None, (race_in(each.run) for each in cases))][:1]
-        if any(x.part and any(out_of_reach(x.part, fed_tensors(run))) for x in first.pieces):
+        if not first.is_joint and any(
+            x.part and any(out_of_reach(x.part, fed_tensors(run))) for x in first.pieces
+        ):
             notes.append(_SUMMARIES_APART)
         return RunSite(
             run.module,
@@ -155,7 +159,7 @@ class Describer:
             Invocation(
                 self._route(each.request, each.handles),
                 {self._fed(k): x for k, x in self._inputs(each.request, each.part).items()},
-                self._feeds(case.run),
+                self._feeds(case),
             )
             for case in cases
             for each in case.pieces
@@ -177,13 +181,15 @@ class Describer:
             k: theirs[k] if x.is_rest else own[request.params.index(x)] for k, x in refs.items()
         }
 
-    def _feeds(self, run: Run) -> Feeds:
-        spelled = spelled_feeds(run)
+    def _feeds(self, planned: PlannedRun) -> Feeds:
+        run = planned.run
+        stays = planned.is_joint and run.feed_node is not None
+        spelled = None if stays else spelled_feeds(run)
         dicts = (each.entries for each in run.feeds if isinstance(each, Map))
         return Feeds(
             None if spelled is None else {self._fed(key): x for key, x in spelled.items()},
             tuple(tuple(tuple(map(self._fed, tensors(key))) for key, _ in each) for each in dicts),
-            has_dict(run),
+            stays or has_dict(run),
         )
 
 

@@ -34,7 +34,7 @@ def has_dict(run: Run) -> bool:
 def name_keys(
     traces: list[Trace], scopes: Scopes, uses: Uses, planned: dict[ast.Call, list[PlannedRun]]
 ) -> dict[Place, str]:
-    runs = (cases[0].run for cases in planned.values())
+    runs = (cases[0].run for cases in planned.values() if not cases[0].is_joint)
     arguments = {key for run in runs if spelled_feeds(run) is not None for key in run.keys}
     keys: dict[ast.expr, tuple[Module, set[str]]] = {}
     listed: dict[ast.AST, set[Place]] = defaultdict(set)

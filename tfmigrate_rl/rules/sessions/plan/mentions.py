@@ -39,7 +39,7 @@ class Mentions:
 
     def outside(self, inside: set[ast.AST]) -> dict[Place, Purpose]:
         found: dict[Place, Purpose] = {}
-        for execution in self._requests.scopes.executions():
+        for execution in (*self._requests.scopes.executions(), *self._requests.joint_fetches):
             for node in (each for each in execution.reads.mentions if each not in inside):
                 place = execution.frame.module, node
                 if node in self._peeks:

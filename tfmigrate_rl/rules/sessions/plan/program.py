@@ -6,11 +6,12 @@ from collections import defaultdict
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.tf_api import Role
 from tfmigrate_rl.editing.support_placement import added_role, support_imports
+from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
-from tfmigrate_rl.rules.sessions import extent
+from tfmigrate_rl.rules.sessions import extent, refusals
 from tfmigrate_rl.rules.sessions.description import Program, Uses
-from tfmigrate_rl.rules.sessions.flow.needs import Decisions, Needs
-from tfmigrate_rl.rules.sessions.flow.records import Trace
+from tfmigrate_rl.rules.sessions.flow.needs import Decision, Decisions, Needs
+from tfmigrate_rl.rules.sessions.flow.records import Run, Trace
 from tfmigrate_rl.rules.sessions.plan.describing import Describer
 from tfmigrate_rl.rules.sessions.plan.eager import eager_statements
 from tfmigrate_rl.rules.sessions.plan.functions import Composer, Outline
@@ -40,14 +41,16 @@ def plan(step: Step, traces: list[Trace], decisions: Decisions, needs: Needs) ->
 
     # Collect what is asked of the graph code: by runs, by other code, or by nothing.
     requests = Requests(scopes, slicer, traces)
-    planned: dict[ast.Call, list[PlannedRun]] = defaultdict(list)
-    for run in runs:
-        planned[run.call] += plan_run(run, requests, uses, eager)
+    planned = _plan_runs(runs, requests, uses, eager)
     requests.complete(eager)
+    if hashed := next((trace.hashed for trace in traces if trace.hashed), None):
+        message = "TF2's variables cannot be keys or members of a set; use their names"
+        raise Declined(*hashed, refusals.ESCAPES, message)
 
     # Compose the functions that answer those requests.
     mentions = Mentions(requests, eager)
     outlines = _compose_until_shapes_are_known(requests, mentions, uses, needs)
+    slicer.check_repeats(_untraced(outlines))
 
     # Tell resets from first values.
     resetting = set[ast.Call]().union(*map(resetting_runs, traces))
@@ -82,6 +85,25 @@ def plan(step: Step, traces: list[Trace], decisions: Decisions, needs: Needs) ->
         changed=tuple(m for each in traces for m, _ in extent.changed_units(step.project, each)),
         called=frozenset(module for trace in traces for module in extent.called(trace)),
     )
+
+
+def _plan_runs(
+    runs: list[Run], requests: Requests, uses: Uses, eager: set[ast.stmt]
+) -> dict[ast.Call, list[PlannedRun]]:
+    planned: dict[ast.Call, list[PlannedRun]] = defaultdict(list)
+    for run in runs:
+        try:
+            planned[run.call] += plan_run(run, requests, uses, eager)
+        except Declined:
+            requests.slicer.needs.last_resorts.add((Decision.JOINT, run.call))
+            raise
+    return planned
+
+
+def _untraced(outlines: dict[FollowedScope, list[Outline]]) -> set[ast.stmt]:
+    """The statements whose Python runs for each caller, and builds other ops each time."""
+    bodies = (x.body for found in outlines.values() for x in found if x.is_dependent and x.body)
+    return {built.node for body in bodies for built in body.statements}
 
 
 def _uses(traces: list[Trace]) -> Uses:

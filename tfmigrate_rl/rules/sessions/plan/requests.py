@@ -69,6 +69,8 @@ class Requests:
     traces: list[Trace]
     fed_gradients: dict[FedGradient, None] = field(default_factory=dict)
     imported: dict[Slice, Request] = field(default_factory=dict)
+    joint_fetches: list[Execution] = field(default_factory=list)
+    """The expressions of joint runs, which pass functions as plain Python does."""
     _known: dict[tuple[object, ...], Request] = field(default_factory=dict)
     _reached: list[tuple[Request, list[Handle]]] = field(default_factory=list)
 

@@ -11,6 +11,7 @@ from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.description import Ref, Structure, Uses, Way
 from tfmigrate_rl.rules.sessions.flow.finishing import make_certain
+from tfmigrate_rl.rules.sessions.flow.needs import Decision, Decisions
 from tfmigrate_rl.rules.sessions.flow.records import Fetch, Frame, Run
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
@@ -25,6 +26,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     TfObject,
     Value,
     ancestry,
+    containers_in,
     has,
     is_a,
     leaves,
@@ -63,11 +65,32 @@ class PlannedRun:
     pieces: list[PlannedPiece]
     targets: dict[ast.expr, ast.expr] | None
 
+    @property
+    def is_joint(self) -> bool:
+        return any(each.way is Way.JOINT for each in self.pieces)
+
 
 def plan_run(run: Run, requests: Requests, uses: Uses, eager: set[ast.stmt]) -> list[PlannedRun]:
     """More than one if what it fetches is one of several things."""
-    check_fetch_lists(run, requests.slicer.decisions, requests.slicer.needs, uses)
+    slicer = requests.slicer
+    if _is_joint(run, slicer.decisions) and _Case(run, requests, uses, eager).is_lazy():
+        return [_Case(run, requests, uses, eager).plan_jointly()]
+    check_fetch_lists(run, slicer.decisions, slicer.needs, uses)
     return [_Case(each, requests, uses, eager).plan() for each in cases(run)]
+
+
+def _is_joint(run: Run, decisions: Decisions) -> bool:
+    """Whether what it fetches is known only when it is executed."""
+    for fetch in (each for each in run.fetches if stored_in(each.value)):
+        for each in containers_in(fetch.value):
+            if not each.exact or (isinstance(each, Map) and each.sometimes):
+                return True
+        others = (each for each in options(fetch.value) if not tensors(each))
+        if any(_is_value(each) or isinstance(each, Seq | Map) for each in others):
+            return True
+    return (Decision.JOINT, run.call) in decisions or any(
+        (Decision.REPLACED, each.target) in decisions for each in stored_in(*_keys(run))
+    )
 
 
 class _Case:
@@ -77,8 +100,43 @@ class _Case:
         self._fed, self._targets = fed_tensors(run), _targets(run)
         self._fetches = {fetch.node: fetch for fetch in run.fetches}
 
+    def is_lazy(self) -> bool:
+        return any(map(self._is_lazy, self._run.fetches))
+
+    def plan_jointly(self) -> PlannedRun:
+        """Each tensor gets a function of its own, and the fetches stay as they are written."""
+        run, slicer, pieces = self._run, self._slicer, []
+        for fetch in run.fetches:
+            self._check_joinable(fetch)
+        replaced = sorted(stored_in(*self._fed), key=lambda each: each.serial)
+        if undecided := {(Decision.REPLACED, x.target) for x in replaced} - slicer.decisions:
+            slicer.needs.last_resorts |= undecided
+            raise _declined(run, run.call, refusals.UNKNOWN_FEED, "it feeds a computed tensor")
+        if acts(*replaced):
+            raise _declined(run, run.call, refusals.UNKNOWN_FEED, "it feeds the result of an op")
+        for stored in dict.fromkeys([*stored_in(*(x.value for x in run.fetches)), *replaced]):
+            request = self._requests.alone(stored)
+            part = slicer.of(stored.execution.frame, (stored,))
+            handles = [Handle(run.frame, run.node, "", stored)]
+            pieces.append(PlannedPiece(Way.JOINT, [run.node], request, handles, part))
+        slicer.check_joint([each.part for each in pieces if each.part])
+        self._requests.joint_fetches += [fetch.execution for fetch in run.fetches]
+        return PlannedRun(run, pieces, None)
+
+    def _check_joinable(self, fetch: Fetch) -> None:
+        if fetch.execution.graph.tensors:
+            raise self._hoist(fetch.node)
+        for each in leaves(fetch.value):
+            is_stored = isinstance(each, StoredTensor)
+            if not (is_stored or each is NONE or is_a(each, Kind.VARIABLE, Kind.CONSTANT)):
+                message = f"what `{ast.unparse(fetch.node)}` holds cannot be seen"
+                raise _declined(self._run, fetch.node, refusals.UNKNOWN_FETCH, message)
+
     def plan(self) -> PlannedRun:
         run, fed, targets = self._run, self._fed, self._targets
+        if unsure := _fed_sometimes(run, fed):
+            self._slicer.needs.last_resorts |= {(Decision.REPLACED, x.target) for x in unsure}
+            raise _declined(run, run.call, refusals.UNKNOWN_FEED, "a tensor is fed only sometimes")
         ways = {fetch.node: self._way(fetch) for fetch in run.fetches}
         elements = [run.node]
         if isinstance(run.node, ast.List | ast.Tuple) and run.node not in ways:
@@ -108,13 +166,17 @@ class _Case:
             _check_order(run, pieces, elements)
         return PlannedRun(run, pieces, targets)
 
+    def _is_lazy(self, fetch: Fetch) -> bool:
+        made, mentions = fetch.execution.graph.tensors, fetch.execution.reads.mentions
+        return any(
+            isinstance(each, Placeholder) or each.execution.statement not in self._eager
+            for each in tensors(*mentions.values(), *([] if made else [fetch.value]))
+        )
+
     def _way(self, fetch: Fetch) -> Way:
         run, value, execution = self._run, fetch.value, fetch.execution
         made, mentions = execution.graph.tensors, execution.reads.mentions
-        lazy = any(
-            isinstance(each, Placeholder) or each.execution.statement not in self._eager
-            for each in tensors(*mentions.values(), *([] if made else [value]))
-        )
+        lazy = self._is_lazy(fetch)
         if execution.lifted_calls and made:
             raise self._hoist(fetch.node)
         if is_a(value, Kind.INITIALIZER, Kind.ACTION):
@@ -135,8 +197,6 @@ class _Case:
             else:
                 message = f"what `{ast.unparse(fetch.node)}` holds cannot be seen"
             raise _declined(run, fetch.node, refusals.UNKNOWN_FETCH, message)
-        if isinstance(value, Seq) and not value.exact:
-            return Way.EACH if all(isinstance(x, StoredTensor) for x in value.items) else Way.CALL
         return Way.CALL
 
     def _hoist(self, node: ast.expr) -> Declined:
@@ -145,20 +205,18 @@ class _Case:
         return _declined(run, node, refusals.TANGLED, "this fetch needs a statement of its own")
 
     def _other(self, way: Way, element: ast.expr, inner: list[Fetch]) -> list[PlannedPiece]:
-        node, value = element, inner[0].value if inner else NONE
-        if way not in (Way.EACH, Way.INSIDE):
+        if way is not Way.INSIDE:
             is_op = way is not Way.EAGER or acts(*(each.value for each in inner))
-            return [PlannedPiece(way, [element], acts=is_op, value=value)]
-        if way is Way.INSIDE:
-            node, value = next(iter(inner[0].execution.reads.mentions.items()))
-        pieces = []
-        for stored in stored_in(value):
-            part = self._slicer.of(stored.execution.frame, (stored,), self._fed)
-            handles = [Handle(self._run.frame, node, "", stored)]
-            result = self._scopes.ref(part.frame, stored)
-            request = self._requests.add(part, result, handles, is_read=True)
-            pieces.append(PlannedPiece(way, [element], request, handles, part, acts=acts(stored)))
-        return pieces
+            return [
+                PlannedPiece(way, [element], acts=is_op, value=inner[0].value if inner else NONE)
+            ]
+        node, stored = next(iter(inner[0].execution.reads.mentions.items()))
+        assert isinstance(stored, StoredTensor)
+        part = self._slicer.of(stored.execution.frame, (stored,), self._fed)
+        handles = [Handle(self._run.frame, node, "", stored)]
+        result = self._scopes.ref(part.frame, stored)
+        request = self._requests.add(part, result, handles, is_read=True)
+        return [PlannedPiece(way, [element], request, handles, part, acts=acts(stored))]
 
     def _calls(self, called: _Handles, *, is_whole: bool) -> list[PlannedPiece]:
         pieces: list[PlannedPiece] = []
@@ -230,20 +288,26 @@ class _Case:
         raise _declined(run, node, refusals.UNKNOWN_FETCH, message)
 
 
+def _keys(run: Run) -> list[Value]:
+    return [key for feed in run.feeds if isinstance(feed, Map) for key, _ in feed.entries]
+
+
 def fed_tensors(run: Run) -> frozenset[Tensor]:
-    keys = [key for feed in run.feeds if isinstance(feed, Map) for key, _ in feed.entries]
+    keys = _keys(run)
     found = [x for key in keys for x in leaves(key)]
     is_known = all(isinstance(feed, Map) or feed is NONE for feed in run.feeds)
     if not is_known or not all(isinstance(each, Placeholder | StoredTensor) for each in found):
         node = run.feed_node or run.call
         raise _declined(run, node, refusals.UNKNOWN_FEED, "not all of what is fed can be seen")
-    fed = frozenset(tensors(*keys))
-    inner = {each for each in fed if isinstance(each, StoredTensor)}
-    for feed in run.feeds if inner else ():
+    return frozenset(tensors(*keys))
+
+
+def _fed_sometimes(run: Run, fed: frozenset[Tensor]) -> set[StoredTensor]:
+    inner, found = set(stored_in(*fed)), set[StoredTensor]()
+    for feed in run.feeds:
         own = {each for key, _ in getattr(feed, "entries", ()) for each in options(key)}
-        if not inner <= own or any(key in inner for key in getattr(feed, "sometimes", ())):
-            raise _declined(run, run.call, refusals.UNKNOWN_FEED, "a tensor is fed only sometimes")
-    return fed
+        found |= (inner - own) | inner.intersection(getattr(feed, "sometimes", ()))
+    return found
 
 
 def _targets(run: Run) -> dict[ast.expr, ast.expr] | None:

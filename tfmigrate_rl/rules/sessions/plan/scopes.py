@@ -192,9 +192,16 @@ def _ref(tensor: Tensor, node: ast.AST, path: str, statement: ast.stmt | None) -
     name = key_name(tensor) or base_name(node)
     is_placeholder = isinstance(tensor, Placeholder)
     is_void = has([tensor], Trait.VOID) and isinstance(getattr(tensor, "inner", None), Tensor)
-    may_be_unset = isinstance(tensor, Placeholder) and tensor.may_be_unset
     return Ref(
-        node, path, name, statement, is_placeholder, True, is_void, acts(tensor), may_be_unset
+        node,
+        path,
+        name,
+        statement,
+        is_placeholder,
+        is_void=is_void,
+        acts=acts(tensor),
+        may_be_unset=isinstance(tensor, Placeholder) and tensor.may_be_unset,
+        holds_optimizer=has(tensors(getattr(tensor, "inner", tensor)), Trait.OPTIMIZER),
     )
 
 

@@ -24,6 +24,8 @@ from tfmigrate_rl.rules.sessions.flow.values import (
 )
 from tfmigrate_rl.rules.sessions.plan.tensors import acts, mentioned, needed_by, tangled_at
 
+_TWICE = "two functions would each compute what TF1 computed once"
+
 
 @dataclass(eq=False)
 class Slice:
@@ -49,6 +51,8 @@ class Slicer:
         self.decisions, self.needs = decisions, needs
         self._together: dict[Frame, dict[StoredTensor, tuple[StoredTensor, ...]]] = {}
         self._known: dict[tuple[object, ...], Slice] = {}
+        self._repeated: list[Execution] = []
+        """What one step reaches through several calls, and has to compute once."""
 
     def of(
         self,
@@ -133,9 +137,9 @@ class Slicer:
                     raise self._tangled(each, "it builds an op that this run must not start")
             _check_conditions(execution)
             if count > 1 and _must_run_once(execution, counts):
-                raise tangled_at(
-                    execution, "two functions would each compute what TF1 computed once"
-                )
+                if sum(execution in part.all_executions() for part in parts) > 1:
+                    raise tangled_at(execution, _TWICE)
+                self._repeated.append(execution)
         _check_training(counts)
         for part in parts:
             _check_single(part)
@@ -144,6 +148,16 @@ class Slicer:
             for parent in each.parents:
                 if parent in inner and each.execution is parent.execution:
                     raise self._tangled(parent, "a tensor in the middle of it is fed")
+
+    def check_joint(self, parts: list[Slice]) -> None:
+        counts = Counter(execution for part in parts for execution in part.all_executions())
+        self._repeated += [x for x in counts if counts[x] > 1 and _must_run_once(x, counts)]
+
+    def check_repeats(self, untraced: set[ast.stmt]) -> None:
+        """Only the ops of a traced function are known again when they come in twice."""
+        for execution in self._repeated:
+            if execution.statement in untraced:
+                raise tangled_at(execution, _TWICE)
 
     def _tangled(self, tensor: Tensor, message: str) -> Declined:
         statement = tensor.execution.statement

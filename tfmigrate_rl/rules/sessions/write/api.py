@@ -30,12 +30,9 @@ def respell_api(step: Step, program: Program) -> None:
             continue
         step.fixed(module, node, f"tf.{name} belongs to the session")
     _number_tags(step, program)
-    passed = {ref.statement for function in program.calls for ref in function.outputs}
     for use, (module, how) in program.respellings.items():
         speller(module).method(use, how)
-        statement = module.statement(use)
-        is_passed = statement in passed and getattr(statement, "value", None) is use
-        if how == "tensor_settings" and is_passed:
+        if how == "tensor_settings" and _may_be_passed(program, module, use):
             helper = step.support(module, "with_settings")
             step.editor(module).replace(use, f"{helper}({{}})".format)
     for module, initializer in program.resets.initializers:
@@ -44,6 +41,14 @@ def respell_api(step: Step, program: Program) -> None:
         _redraw(step, module, variable)
     for (module, group), kept in program.resets.groups.items():
         _ungroup(step, module, group, kept)
+
+
+def _may_be_passed(program: Program, module: Module, optimizer: ast.AST) -> bool:
+    """Whether a function may return the optimizer that this call makes, as through a helper."""
+    passed = {x.statement for each in program.calls for x in each.outputs if x.holds_optimizer}
+    graph = {built.node for each in program.calls for built in each.place.statements}
+    around = graph.intersection(module.ancestors(optimizer))
+    return bool(passed & around if around else passed)
 
 
 def _number_tags(step: Step, program: Program) -> None:
@@ -68,14 +73,26 @@ def _ungroup(step: Step, module: Module, group: ast.AST, kept: ast.expr) -> None
 
 
 def _redraw(step: Step, module: Module, call: ast.AST) -> None:
-    """A reset draws a random start afresh."""
+    """A reset computes the start afresh, if it is random or comes from other variables."""
     assert isinstance(call, ast.Call)
     keywords = {each.arg: each.value for each in call.keywords}
     is_named = added_role(module, call.func) is Role.NAMED_VARIABLE
     start = keywords.get("initializer" if is_named else "initial_value") or (
         None if is_named else call.args[0]
     )
-    if start is None or not inside(start, ast.Call):
-        message = "a reset would have to draw this start again; write it in the call"
+    if start is None or not any(isinstance(x, ast.Call | ast.BinOp) for x in ast.walk(start)):
+        message = "a reset would have to compute this start again; write it in the call"
         raise Declined(module, call, refusals.SHARED_STATE, message)
-    step.editor(module).replace(start, lambda text: f"lambda: {text}")
+    head = f"lambda {', '.join(f'{x}={x}' for x in _set_again(module, start))}".strip()
+    step.editor(module).replace(start, lambda text: f"{head}: {text}")
+
+
+def _set_again(module: Module, start: ast.expr) -> list[str]:
+    """The variables in it that may mean something else by the time of a reset."""
+    own, found = {*ast.walk(start)}, []
+    for name in inside(start, ast.Name):
+        bindings = [x for x in module.bindings(name) if x not in own]
+        outer = (x for each in bindings for x in module.ancestors(each))
+        if len(bindings) > 1 or any(isinstance(x, _MAY_REPEAT) for x in outer):
+            found.append(name.id)
+    return [*dict.fromkeys(found)]

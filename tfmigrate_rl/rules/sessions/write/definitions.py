@@ -48,7 +48,8 @@ class Definitions:
         renamed = {text: name for text, name in own.locals.items() if text != name}
         for node in own.nodes:
             is_place = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
-            if is_place and (name := renamed.get(ast.unparse(node))):
+            name = renamed.get(ast.unparse(node)) if is_place else None
+            if name and not own.reads_earlier_value(node):
                 editor.replace(node, name)
         needed = {*function.outputs, *(ref for built in own.statements for ref in built.needs)}
         for built in own.statements:

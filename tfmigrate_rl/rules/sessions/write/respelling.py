@@ -28,6 +28,9 @@ _TAKEN = {
     "summary.merge": ("inputs",),
     "summary.FileWriter": ("logdir", "graph", "max_queue", "flush_secs", "graph_def"),
 }
+_NEVER_EQUAL = (
+    "In TF1 a tensor never equalled a constant, and that is kept. `tf.equal` compares elements."
+)
 _EXPORT = "This is now a TF2 SavedModel with the same signature. Load it by `tf.saved_model.load`."
 
 
@@ -102,8 +105,19 @@ class Respeller:
             self._zipped(node)
         elif how == "dropped":
             editor.remove(self._module.statement(node))
+        elif isinstance(node, ast.Compare):
+            self._comparison(node)
         elif isinstance(node, ast.Call):
             self._method_call(node, how)
+
+    def _comparison(self, node: ast.Compare) -> None:
+        editor, kind = self._editor, type(node.ops[0])
+        helper = self._support({ast.Eq: "identical", ast.NotEq: "distinct"}.get(kind, "among"))
+        head = f"not {helper}" if kind is ast.NotIn else helper
+        sides = (node.left, *node.comparators)
+        editor.replace(node, lambda _: f"{head}({', '.join(map(editor.operand, sides))})")
+        if kind in (ast.Eq, ast.NotEq) and any(isinstance(x, ast.Constant) for x in sides):
+            self._step.note(self._module, node, _NEVER_EQUAL)
 
     def _zipped(self, node: ast.AST) -> None:
         """Pairs of placeholders and values become one entry, with the list of the values."""
@@ -131,6 +145,10 @@ class Respeller:
             editor.replace(node, lambda _: f"list({editor.operand(receiver)}.state.values())")
         elif how == "value":
             editor.replace(node, lambda _: f"{self._tf(node)}.identity({editor.text(receiver)})")
+        elif how == "searched":
+            self._search(node, receiver)
+        elif how == "seeded_start":
+            editor.replace(node, lambda text: f"{self._support('first_draw')}(lambda: {text})")
         elif how in wrappers:
             editor.replace(
                 node, lambda _: f"{self._support(wrappers[how])}({editor.text(receiver)})"
@@ -148,6 +166,18 @@ class Respeller:
             self._training(node, how)
         elif how in ("optimizer", "tensor_settings"):
             editor.edit_call(node, (), self._add_state)
+
+    def _search(self, node: ast.Call, items: ast.expr) -> None:
+        """`index` or `remove`, with a tensor."""
+        editor, removes = self._editor, getattr(node.func, "attr", "") == "remove"
+
+        def change(_: str) -> str:
+            index = (
+                f"{self._support('index_in')}({editor.text(items)}, {editor.text(node.args[0])})"
+            )
+            return f"{editor.operand(items)}.pop({index})" if removes else index
+
+        editor.replace(node, change)
 
     def _training(self, node: ast.Call, how: str) -> None:
         given = bind(node, _TRAINING[how]) or {}

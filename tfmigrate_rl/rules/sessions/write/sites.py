@@ -11,6 +11,7 @@ from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.assignments import Ops
 from tfmigrate_rl.rules.sessions.description import Fed, Feeds, Invocation, Piece, RunSite, Way
+from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.syntax import is_inert
 from tfmigrate_rl.rules.sessions.write.context import Writing
 
@@ -31,7 +32,9 @@ class Site:
         self._editor = writing.step.editor(run.module)
 
     def write(self) -> None:
-        run, editor, calls = self._run, self._editor, self._agreed()
+        run, editor = self._run, self._editor
+        is_joint = any(each.way is Way.JOINT for each in run.pieces)
+        calls = self._joint() if is_joint else self._agreed()
         self._step.fixed(run.module, run.call, "this run becomes a call")
         for note in run.notes:
             self._step.note(run.module, run.call, note)
@@ -54,7 +57,15 @@ class Site:
             }
             if all(len(each) < 2 for each in found.values()):
                 return {piece: each.pop() for piece, each in found.items() if each}
+        self._writing.needs.last_resorts.add((Decision.JOINT, run.call))
         raise Declined(run.module, run.call, refusals.UNKNOWN_FETCH, refusals.NO_ONE_CALL)
+
+    def _joint(self) -> dict[Piece, _Call]:
+        run, (piece,) = self._run, self._run.pieces
+        for invocation in piece.invocations:
+            self._call(invocation, by_name=True)  # raises if the names of its inputs are unclear
+        args = tuple(("", each) for each in (run.fetches, run.feeds) if each)
+        return {piece: _Call(self._step.support(run.module, "run_together"), args)}
 
     def _call(self, invocation: Invocation, by_name: bool) -> _Call:
         run, feeds, variables = self._run, invocation.feeds, self._writing.variables
@@ -88,11 +99,8 @@ class Site:
             return None
         if piece.way in (Way.RESET, Way.ACTION):
             return lambda _: f"{editor.operand(element)}()"
-        if call and piece.way is Way.CALL:
+        if call and piece.way in (Way.CALL, Way.JOINT):
             return lambda column: self._call_text(call, column)
-        if call and piece.way is Way.EACH:
-            each = _Call("function", call.args)
-            return lambda _: f"[{self._call_text(each, 0)} for function in {editor.text(element)}]"
         if call:
             editor.replace(piece.invocations[0].route.node, lambda _: self._call_text(call, 0))
         ops = Ops(self._step.project, run.module)

@@ -3,6 +3,7 @@
 import ast
 import re
 
+from tfmigrate_rl.editing.syntax import end_position, position
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.description import Function, Program, Ref, Structure, refs_in
@@ -43,6 +44,18 @@ class Variables:
         """The arguments of a call."""
         spread = "**{}" if len(args) == 1 else "*{}.values()"
         return [(spread if ref.is_rest else "{}").format(self.names[ref]) for ref in args]
+
+    def reads_earlier_value(self, node: ast.AST) -> bool:
+        """Whether this attribute or item is read before the function gives it a tensor."""
+        text, module = ast.unparse(node), self._scope.module
+        if text in self.entering or any(text in built.kept for built in self.statements):
+            return False
+        is_read = isinstance(getattr(node, "ctx", None), ast.Load)
+        if not is_read or (module.function(node) or module.tree) is not self._scope.node:
+            return False
+        stores = (x for x in self.nodes if isinstance(getattr(x, "ctx", None), ast.Store))
+        ends = [end_position(module.statement(x)) for x in stores if ast.unparse(x) == text]
+        return bool(ends) and position(node) < min(ends)
 
     def _entering(self) -> dict[str, Ref | Structure]:
         own = {ref for built in self.statements for ref in built.defines.values()}
