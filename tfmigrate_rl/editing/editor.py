@@ -131,6 +131,11 @@ class Editor:
     def replace(self, node: ast.AST, change: Change) -> None:
         self.replace_span(self.span(node), change)
 
+    def replace_all(self, text: str) -> None:
+        """By the result of other editors, which have already seen to its comments."""
+        self.replace_span((0, len(self._source)), text)
+        self._lines_to_forget.update(range(len(self._lines) + 1))
+
     def replace_span(self, span: Span, change: Change) -> None:
         if isinstance(change, str):
             self._overwritten.add(span)

@@ -84,8 +84,7 @@ class Step:
         self.notes += fork.notes
         self.ties += fork.ties
         for path, text in texts.items():
-            module = self.project.modules[path]
-            self.editor(module).replace_span((0, len(module.text)), text)
+            self.editor(self.project.modules[path]).replace_all(text)
 
     def fixed(self, module: Module, node: ast.AST, message: str, code: str | None = None) -> None:
         """Report TF1 code that this step's edits remove, under `code` if that is another rule's."""

@@ -73,7 +73,7 @@ def _is_trivial(node: ast.stmt) -> bool:
 
 def _call_the_rest(project: Project, files: list[Module], followers: list[TensorFlow]) -> Iterator[ast.AST]:
     """With unknown arguments, and on the objects that the scripts have made where there are any."""
-    for module in files:
+    for module in sorted(files, key=lambda each: -len(project.loaded_by([each.path]))):
         homes = [each for each in followers if module in each.trace.modules]
         touched = {x for node, _ in tf1_uses(project, module) for x in module.ancestors(node)}
         calls = (x for x in module.nodes(ast.Attribute) if x.attr in ("run", "eval", "sess", "session", "save", "restore"))
