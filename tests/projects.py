@@ -60,15 +60,18 @@ def migrate(
     paths=None,
     in_place=False,
     unsettled_because=None,
+    faithful=True,
     **target,
 ):
     """Plan the rewrite, and check that its output parses and that a second run has nothing to do.
 
-    A rewrite that is known not to settle must say why, in `unsettled_because`.
+    A rewrite that is known not to settle must say why, in `unsettled_because`. The plain form is
+    tried only with `faithful=False`: it would take most samples away from the rule under test.
     """
+    target = Target(ray, faithful=faithful, **target)
 
     def plan_in(root):
-        plan = planner.plan([root / path for path in paths or ["."]], Target(ray, **target), rules)
+        plan = planner.plan([root / path for path in paths or ["."]], target, rules)
         assert not plan.errors, plan.errors
         contents = plan.files(plan.changes).items()
         return Migrated(plan, {p.relative_to(root).as_posix(): raw.decode() for p, raw in contents})

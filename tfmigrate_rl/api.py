@@ -99,7 +99,8 @@ def rewrite(
 ) -> Result:
     """Verify the rewrite, and write it in place. Without `verify`, every change is written."""
     with _listening() as listener:
-        pipeline.rewrite(listener, for_migrating(options, _listed(paths), verify), allow_unverified)
+        request = for_migrating(options, _listed(paths), verify, writing=True)
+        pipeline.rewrite(listener, request, allow_unverified)
     return listener.result
 
 
@@ -133,8 +134,15 @@ class _Listener:
     def judged(self, files: Sequence[Path], outcome: Outcome, total: int) -> None:
         pass
 
+    def retrying(self, programs: int) -> None:
+        pass
+
+    def hint(self, message: str) -> None:
+        pass
+
     def warning(self, message: str) -> None:
-        self._warnings.append(message)
+        if message not in self._warnings:
+            self._warnings.append(message)
 
     def at_risk(self, backup: Backup) -> None:
         self._warnings += backup_warnings(backup)

@@ -82,6 +82,12 @@ _code_options = _together(
         "as work left.",
     ),
     click.option(
+        "--faithful/--no-faithful",
+        default=None,
+        help="Leave the plain form untried: keep the code's structure, with a layer table and "
+        "traced functions.",
+    ),
+    click.option(
         "--html",
         metavar="FILE",
         type=_FILE,
@@ -161,6 +167,11 @@ def diff(paths: tuple[Path, ...], verify: bool, **flags: Any) -> None:
 @_add
 @click.option("--no-verify", is_flag=True, help="Run nothing. Implies --allow-unverified.")
 @click.option("--allow-unverified", is_flag=True, help="Also write what could not be verified.")
+@click.option(
+    "--formatter",
+    metavar="COMMAND",
+    help='Run this on the files that were written, such as "ruff format".',
+)
 @_verifier_options
 def rewrite(paths: tuple[Path, ...], no_verify: bool, allow_unverified: bool, **flags: Any) -> None:
     """Verify the rewrite, and write it in place.
@@ -171,7 +182,7 @@ def rewrite(paths: tuple[Path, ...], no_verify: bool, allow_unverified: bool, **
     from tfmigrate_rl.settings import options
 
     with _reporting(flags) as (terminal, chosen):
-        request = options.for_migrating(chosen, paths, not no_verify)
+        request = options.for_migrating(chosen, paths, not no_verify, writing=True)
         raise SystemExit(pipeline.rewrite(terminal, request, allow_unverified))
 
 

@@ -1,47 +1,49 @@
 """The four commands: plan, verify, write, report. Each returns its exit code."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.engine.applying import write
 from tfmigrate_rl.engine.command_result import CLEAN, WORK_LEFT, Audience, Command, CommandResult
-from tfmigrate_rl.engine.ignoring import restricted
+from tfmigrate_rl.engine.formatting import FormatterError, configured_formatter, run_formatter
+from tfmigrate_rl.engine.ignoring import kept_from_plain, restricted
 from tfmigrate_rl.engine.rllib_review import review
+from tfmigrate_rl.engine.second_choice import Verdicts, better_target, failed_programs
 from tfmigrate_rl.engine.verdict_gate import Outcomes, accepted
 from tfmigrate_rl.model.changes import Plan
 from tfmigrate_rl.model.findings import Finding
 from tfmigrate_rl.model.target import Target
-from tfmigrate_rl.model.verdicts import Candidate, VerifierSettings
+from tfmigrate_rl.model.verdicts import VerifierSettings
 from tfmigrate_rl.settings.baseline import Baselines, Comparison
 from tfmigrate_rl.settings.options import Request
 from tfmigrate_rl.sources.backups import back_up
+from tfmigrate_rl.sources.source import SourceError
 from tfmigrate_rl.verify.running.budget import Budget
 from tfmigrate_rl.verify.running.interpreters import choose_original, choose_target
 
 
 def diff(terminal: Audience, request: Request) -> int:
-    return _reported(terminal, _plan("diff", terminal, request))
+    return _reported(terminal, _Run(terminal, request).result("diff"))
 
 
 def check(terminal: Audience, request: Request, baselines: Baselines | None) -> int:
-    run = _plan("check", terminal, request)
-
-    def every_use() -> list[Finding]:
-        return planner.plan(request.selection.paths, Target(), rules=()).findings
-
-    comparison = baselines.apply(run.plan, every_use) if baselines else Comparison()
+    work = _Run(terminal, request)
+    run = work.result("check")
+    comparison = baselines.apply(run.plan, work.other_findings) if baselines else Comparison()
     return _reported(terminal, dataclasses.replace(run, baseline=comparison))
 
 
 def rewrite(terminal: Audience, request: Request, allow_unverified: bool) -> int:
-    run = _plan("rewrite", terminal, request)
+    run = _Run(terminal, request).result("rewrite")
     lenient = allow_unverified or not request.verifying
     chosen = accepted(run.plan, run.outcomes, allow_unverified=lenient)
     if backup := back_up(run.plan.sources, run.plan.files(chosen)):
         terminal.at_risk(backup)
-    return _reported(terminal, dataclasses.replace(run, changes=write(run.plan, chosen)))
+    run = dataclasses.replace(run, changes=write(run.plan, chosen))
+    formatted = _format(terminal, request, run.files) if run.files else {}
+    return _reported(terminal, dataclasses.replace(run, formatted=formatted))
 
 
 def verify(terminal: Audience, settings: VerifierSettings, old: Path, new: Path) -> int:
@@ -56,35 +58,79 @@ def verify(terminal: Audience, settings: VerifierSettings, old: Path, new: Path)
     return CLEAN if outcome.passed else WORK_LEFT
 
 
-def _plan(command: Command, terminal: Audience, request: Request) -> CommandResult:
-    settings, target, selection = request.settings, request.target, request.selection
-    budget = Budget(settings.time_budget)
-    python, named = choose_target(settings.python), settings.baseline_python
-    ran_on_tf1 = named is not None and choose_original(named, python).is_tf1
-    ray = target.ray or python.version("ray")
-    target = dataclasses.replace(target, ray=ray, ran_on_tf1=ran_on_tf1)
+class _Run:
+    """The planning and verifying that `diff`, `check` and `rewrite` have in common."""
 
-    def make_plan(paths: Sequence[Path], target: Target) -> Plan:
-        whole = planner.plan(paths, target, jobs=settings.jobs)
+    def __init__(self, terminal: Audience, request: Request) -> None:
+        self._terminal, self._request = terminal, request
+        settings, selection = request.settings, request.selection
+        self._budget = Budget(settings.time_budget)
+        python, named = choose_target(settings.python), settings.baseline_python
+        ran_on_tf1 = named is not None and choose_original(named, python).is_tf1
+        ray = request.target.ray or python.version("ray")
+        target = dataclasses.replace(request.target, ray=ray, ran_on_tf1=ran_on_tf1)
+        with terminal.waiting("analysing..."):
+            self._planner = planner.Planner(selection.paths, jobs=settings.jobs)
+            plan = self._planner.plan
+            kept = kept_from_plain(plan(target), selection, lambda x: plan(target.with_faithful(x)))
+            self._target = target.with_faithful(kept)
+            self._first_plan = self._plan(self._target)
+
+    def result(self, command: Command) -> CommandResult:
+        plan = self._first_plan
+        outcomes: Outcomes = {}
+        if self._request.verifying and (plan.changes or plan.rllib_models):
+            plan, outcomes = self._verified(plan)
+        changes = accepted(plan, outcomes, allow_unverified=True)
+        return CommandResult(command, self._request.selection.files, plan, outcomes, changes)
+
+    def other_findings(self) -> list[Finding]:
+        """Every use of TF1, and what would be found without the plain form."""
+        found = planner.plan(self._request.selection.paths, Target(), rules=()).findings
+        if self._first_plan.plain_programs:
+            found += self._plan(dataclasses.replace(self._target, faithful=True)).findings
+        return found
+
+    def _plan(self, target: Target) -> Plan:
+        whole, selection = self._planner.plan(target), self._request.selection
         return restricted(whole, selection, respells_declined=target.compat_fallback)
 
-    with terminal.waiting("analysing..."):
-        plan = make_plan(selection.paths, target)
-    outcomes: Outcomes = {}
-    if request.verifying and (plan.changes or plan.rllib_models):
+    def _verified(self, plan: Plan) -> tuple[Plan, Outcomes]:
         from tfmigrate_rl.verify.verifier import Verifier  # slow to import
 
+        terminal, target, budget = self._terminal, self._target, self._budget
         with (
             terminal.progress() as progress,
-            Verifier(settings, progress, observer=terminal, budget=budget) as verifier,
+            Verifier(
+                self._request.settings, progress, observer=terminal, budget=budget
+            ) as verifier,
         ):
             terminal.interpreters(*verifier.interpreters)
-            candidates = [Candidate(c.root, plan.files([c, *c.needs])) for c in plan.changes]
-            outcomes = dict(zip(plan.changes, verifier.changes(candidates), strict=True))
-            contracts = verifier.contracts
-            plan, outcomes = review(contracts, selection.paths, target, plan, outcomes, make_plan)
-    changes = accepted(plan, outcomes, allow_unverified=True)
-    return CommandResult(command, selection.files, plan, outcomes, changes)
+            verdicts = Verdicts(verifier.changes)
+            outcomes = verdicts.of(plan, plan.changes)
+            if budget.left and (failed := failed_programs(plan, outcomes)):
+                terminal.retrying(len(set(failed.values())))
+                target = better_target(target, plan, failed, self._plan, verdicts)
+                plan = self._plan(target)
+                outcomes = verdicts.of(plan, plan.changes)
+            return review(verifier.contracts, target, plan, outcomes, self._plan)
+
+
+def _format(terminal: Audience, request: Request, files: Mapping[Path, bytes]) -> dict[Path, bytes]:
+    if request.formatter:
+        try:
+            return run_formatter(request.formatter, files, request.settings.timeout)
+        except FormatterError as error:
+            terminal.warning(
+                f"the formatter failed, so the files are as they were written: {error}"
+            )
+        except SourceError as error:
+            terminal.warning(f"the formatter failed, and its edits could not be undone: {error}")
+    elif request.formatter is None and (command := configured_formatter(files)):
+        terminal.hint(
+            f'this project uses {command}; --formatter "{command}" runs it on what changes'
+        )
+    return {}
 
 
 def _reported(terminal: Audience, run: CommandResult) -> int:

@@ -191,10 +191,9 @@ def test_a_fix_that_only_running_shows_is_ignored_like_any_other(verifier):
     settings('ignore = ["TFM206"]', "b")
     selection = Selection([Path()])
 
-    def make_plan(paths, target):
-        return restricted(planner.plan(paths, target), selection, respells_declined=False)
+    def make_plan(target):
+        return restricted(planner.plan(selection.paths, target), selection, respells_declined=False)
 
-    first = make_plan(selection.paths, Target())
-    plan, _ = review(verifier.contracts, selection.paths, Target(), first, {}, make_plan)
+    plan, _ = review(verifier.contracts, Target(), make_plan(Target()), {}, make_plan)
     assert [path.parent.name for path in plan.files(plan.changes)] == ["a"]
     assert {(f.path.parent.name, f.ignored) for f in plan.findings} == {("a", False), ("b", True)}

@@ -32,10 +32,12 @@ class CommandResult:
     changes: Sequence[Change]
     """Those that were written or, by a command that writes nothing, that could be."""
     baseline: Comparison = field(default_factory=Comparison)
+    formatted: Mapping[Path, bytes] = field(default_factory=dict)
+    """What the user's formatter made of the written files."""
 
     @cached_property
     def files(self) -> Mapping[Path, bytes]:
-        return self.plan.files(self.changes)
+        return {**self.plan.files(self.changes), **self.formatted}
 
     @cached_property
     def found(self) -> list[Finding]:
@@ -73,6 +75,13 @@ class CommandResult:
         """Whether `changes` remove it."""
         return finding.refusal is None and finding.path in self._edited
 
+    def obstacle(self, change: Change) -> Note | None:
+        """What kept it from the plain form, at its line as the files now stand."""
+        note = change.obstacle
+        if note is None or not note.line:
+            return note
+        return replace(note, line=self.now((note.path, note.line))[1])
+
     def now(self, place: Place) -> Place:
         """Where a line that was read is once the command has finished."""
         path, line = place
@@ -94,9 +103,9 @@ class CommandResult:
     def _written(self) -> dict[Path, MappedText]:
         """Each as it will next be read, since saving a notebook moves the lines of its cells."""
         return {
-            path: change.texts[path].rewritten(Source.decode(path, content).text)
+            path: change.texts[path].rewritten(Source.decode(path, self.files[path]).text)
             for change in (self.changes if self.command == "rewrite" else ())
-            for path, content in change.contents.items()
+            for path in change.contents
         }
 
 
@@ -108,6 +117,10 @@ class Audience(Observer, Protocol):
     def progress(self) -> AbstractContextManager[Progress | None]: ...
 
     def interpreters(self, original: str, target: str) -> None: ...
+
+    def retrying(self, programs: int) -> None: ...
+
+    def hint(self, message: str) -> None: ...
 
     def at_risk(self, backup: Backup) -> None: ...
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.editing.support_placement import support_names
+from tfmigrate_rl.engine.forms import form_of
 from tfmigrate_rl.engine.mixed_versions import Holds
 from tfmigrate_rl.engine.output_checks import first_fault
 from tfmigrate_rl.engine.withholding import without_held
@@ -21,6 +22,7 @@ def plan_of(working: WorkingCopy, sources: dict[Path, Source]) -> Plan:
     project = working.project
     root = common_folder(project.imports.root_of(path) for path in project.modules)
     plan = Plan(sources, [], 0, rllib_models=[*rllib_models(project, root)])
+    plan.plain_programs = working.plain_programs
     changed = working.changed(working.on_disk)
     groups = sorted(sorted(tied & changed) for tied in working.tied(changed))
     try:
@@ -43,12 +45,15 @@ def plan_of(working: WorkingCopy, sources: dict[Path, Source]) -> Plan:
 def _change(working: WorkingCopy, root: Path, files: list[Source]) -> Change:
     modules = {file.path: working.project.modules[file.path] for file in files}
     names = frozenset().union(*(_support_needed(working, each) for each in modules.values()))
+    form, obstacle = form_of(working, modules.keys(), names)
     return Change(
         root,
         {file.path: file.encode(modules[file.path].text) for file in files},
         working.support.path,
         names if working.beside_table.isdisjoint(modules) else names | {DISPATCH},
         texts={path: module.text for path, module in modules.items()},
+        form=form,
+        obstacle=obstacle,
     )
 
 

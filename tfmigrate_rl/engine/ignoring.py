@@ -2,12 +2,13 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Set
 from pathlib import Path
 
 from tfmigrate_rl.engine.withholding import without_held
 from tfmigrate_rl.model.changes import Change, Plan
-from tfmigrate_rl.model.findings import Finding, Place, Refusal
+from tfmigrate_rl.model.findings import Finding, Note, Place, Refusal
+from tfmigrate_rl.rules.for_engine import PLAIN_CODES
 from tfmigrate_rl.settings.codes import ALL_CODES
 from tfmigrate_rl.settings.ignore_comments import Ignore, ignores
 from tfmigrate_rl.settings.selection import Selection
@@ -19,11 +20,39 @@ TIED_TO_IGNORED = Refusal(
     "It must change together with code that is ignored or excluded.",
     "Stop ignoring that code, or ignore this too.",
 )
+_WOULD_ALTER = "the plain form would alter code that is ignored or excluded"
 
 
 def restricted(plan: Plan, selection: Selection, *, respells_declined: bool) -> Plan:
     """`respells_declined` says that a finding with a refusal may be edited too."""
     return _Restriction(plan, selection, respells_declined).result()
+
+
+def kept_from_plain(
+    plan: Plan, selection: Selection, faithful: Callable[[Mapping[Path, Note]], Plan]
+) -> dict[Path, Note]:
+    """The files of the plain programs that would alter what is ignored, each with the place.
+
+    The forms report at different lines, and plain has no TFM301. So a code that is switched off
+    is also looked for in the plan that `faithful` makes.
+    """
+    if not plan.plain_programs:
+        return {}
+    restriction = _Restriction(plan, selection, respells_declined=False)
+    found: dict[Path, Note] = {}
+    doubtful = []
+    for files in plan.plain_programs:
+        if place := next(restriction.plain_obstacles(files), None):
+            found |= dict.fromkeys(files, Note(*place, _WOULD_ALTER))
+        elif any(PLAIN_CODES & selection.ignored_in(path) for path in files):
+            doubtful.append(files)
+    if doubtful:
+        other = faithful({path: Note(path, 0, _WOULD_ALTER) for x in doubtful for path in x})
+        off = [f for f in other.findings if f.code in PLAIN_CODES & selection.ignored_in(f.path)]
+        for files in doubtful:
+            if first := next((each for each in off if each.path in files), None):
+                found |= dict.fromkeys(files, Note(first.path, first.line, _WOULD_ALTER))
+    return found
 
 
 class _Restriction:
@@ -58,6 +87,19 @@ class _Restriction:
             rllib_models=[model for model in plan.rllib_models if model.path in free],
         )
         return without_held(allowed)
+
+    def plain_obstacles(self, files: Set[Path]) -> Iterator[Place]:
+        """A comment guards its lines whatever its codes: it may be meant for another form's."""
+        changes = [each for each in self._plan.changes if not files.isdisjoint(each.contents)]
+        texts = {path: text for change in changes for path, text in change.texts.items()}
+        for path in sorted(files):
+            if lines := {line for comment in self._comments[path] for line in comment.lines}:
+                if path in texts:
+                    lines -= texts[path].unchanged_lines(self._plan.sources[path].text)
+                if path in texts or not texts:
+                    yield from ((path, line) for line in sorted(lines))
+        for change in changes:
+            yield from self._obstacles(change)
 
     def _marked(self, finding: Finding) -> Finding:
         is_ignored = finding.code in self._selection.ignored_in(finding.path) or any(

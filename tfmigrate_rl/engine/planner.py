@@ -2,8 +2,8 @@
 
 import contextlib
 import dataclasses
-import os
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +11,8 @@ from pathlib import Path
 from tfmigrate_rl.analysis.loading import Cluster, Workspace
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.engine import gc_tuning
-from tfmigrate_rl.engine.grouping import plan_of
 from tfmigrate_rl.engine.parallel import forked_map, usable_cores
-from tfmigrate_rl.engine.rule_runner import run_rules
+from tfmigrate_rl.engine.plain_attempt import must_be_shown, plan_project
 from tfmigrate_rl.model.changes import Plan
 from tfmigrate_rl.model.findings import Note
 from tfmigrate_rl.model.target import Target
@@ -29,26 +28,77 @@ _WORTH_A_PROCESS = 200_000
 def plan(
     paths: Sequence[Path], target: Target, rules: Sequence[Rule] = RULES, jobs: int | None = None
 ) -> Plan:
-    """Independent projects are planned `jobs` at a time. None chooses by their size."""
-    with _deep_recursion(), gc_tuning.rarely_collected():
-        workspace = Workspace(paths)
-        planner = _Planner(workspace, target, rules)
-        clusters = sorted(workspace.clusters(), key=planner.size, reverse=True)
-        if jobs is None:
-            spare = sum(map(planner.size, clusters[1:]))
-            jobs = min(usable_cores(), 1 + spare // _WORTH_A_PROCESS)
-        parts = [part for found in forked_map(planner.parts, clusters, jobs) for part in found]
-    result = Plan(workspace.sources, workspace.errors, len(workspace.selected))
-    for part in sorted(parts, key=lambda part: part.first_file):
-        part.add_to(result)
-    result.interrupted = {journal: journal.problem() for journal in workspace.interrupted}
-    result.errors += filter(None, result.interrupted.values())
-    result.errors.sort(key=lambda error: error.path)
-    findings = dict.fromkeys(result.findings)
-    notes = (_with_cell(result, note) for note in dict.fromkeys(result.notes))
-    result.findings = sorted(findings, key=lambda f: (f.path.parts, f.line, f.code))
-    result.notes = sorted(notes, key=lambda note: (note.path.parts, note.line))
-    return result
+    return Planner(paths, rules, jobs).plan(target)
+
+
+class Planner:
+    """Reads the files once. For another target, it plans again only those that it concerns."""
+
+    def __init__(
+        self, paths: Sequence[Path], rules: Sequence[Rule] = RULES, jobs: int | None = None
+    ) -> None:
+        """Independent projects are planned `jobs` at a time. None chooses by their size."""
+        self._rules, self._jobs = rules, jobs
+        with _deep_recursion(), gc_tuning.rarely_collected():
+            self._workspace = Workspace(paths)
+            self._clusters = sorted(self._workspace.clusters(), key=self._size, reverse=True)
+        unsettled = (each for each in self._workspace.interrupted if each.problem())
+        self._half_written = {entry.path for each in unsettled for entry in each.entries}
+        self._planned: dict[Path, list[tuple[Target, list[_Part]]]] = defaultdict(list)
+        """By the first file of each cluster."""
+
+    def plan(self, target: Target) -> Plan:
+        workspace = self._workspace
+        result = Plan(workspace.sources, [*workspace.errors], len(workspace.selected))
+        for part in sorted(self._all_parts(target), key=lambda part: part.first_file):
+            part.add_to(result)
+        result.interrupted = {journal: journal.problem() for journal in workspace.interrupted}
+        result.errors += filter(None, result.interrupted.values())
+        result.errors.sort(key=lambda error: error.path)
+        findings = dict.fromkeys(result.findings)
+        notes = (_with_cell(result, note) for note in dict.fromkeys(result.notes))
+        result.findings = sorted(findings, key=lambda f: (f.path.parts, f.line, f.code))
+        result.notes = sorted(notes, key=lambda note: (note.path.parts, note.line))
+        return result
+
+    def _all_parts(self, target: Target) -> "list[_Part]":
+        parts, fresh = [], []
+        for cluster in self._clusters:
+            own = _narrowed(target, cluster)
+            if earlier := [found for each, found in self._planned[cluster[0]] if each == own]:
+                parts += earlier[0]
+            else:
+                fresh.append((cluster, own))
+        spare = sum(self._size(cluster) for cluster, _ in fresh[1:])
+        jobs = self._jobs or min(usable_cores(), 1 + spare // _WORTH_A_PROCESS)
+        with _deep_recursion(), gc_tuning.rarely_collected():
+            results = forked_map(lambda each: self._parts(*each), fresh, jobs)
+        for (cluster, own), found in zip(fresh, results, strict=True):
+            self._planned[cluster[0]].append((own, found))
+            parts += found
+        return parts
+
+    def _size(self, cluster: Cluster) -> int:
+        return sum(len(self._workspace.sources[path].text) for path in cluster)
+
+    def _parts(self, cluster: Cluster, target: Target) -> "list[_Part]":
+        gc_tuning.make_room(self._size(cluster))
+        unparsed = Plan({}, [], 0)
+        projects = self._workspace.parse(cluster, unparsed.errors)
+        return [_Part.of(cluster[0], unparsed), *(self._part(each, target) for each in projects)]
+
+    def _part(self, project: Project, target: Target) -> "_Part":
+        result = Plan(self._workspace.sources, [], 0)
+        try:
+            result = plan_project(project, target, self._rules, result.sources)
+        except Exception as error:
+            if must_be_shown(error):
+                raise
+            result.errors.append(_as_source_error(project, error))
+        if not self._half_written.isdisjoint(project.modules):
+            # The verifier would take the half-written files on disk for the original.
+            result.changes, result.rllib_models = [], []
+        return _Part.of(min(project.selected), result)
 
 
 @dataclass
@@ -68,42 +118,23 @@ class _Part:
         return cls(first_file, dataclasses.replace(whole, sources={}, changes=changes), needs)
 
     def add_to(self, result: Plan) -> None:
-        for change, needs in zip(self.plan.changes, self.needs, strict=True):
-            change.needs = [self.plan.changes[place] for place in needs]
-        result.changes += self.plan.changes
+        changes = [dataclasses.replace(change) for change in self.plan.changes]
+        for change, needs in zip(changes, self.needs, strict=True):
+            change.needs = [changes[place] for place in needs]
+        result.changes += changes
+        result.plain_programs += self.plan.plain_programs
         result.errors += self.plan.errors
         result.findings += self.plan.findings
         result.notes += self.plan.notes
         result.rllib_models += self.plan.rllib_models
 
 
-class _Planner:
-    def __init__(self, workspace: Workspace, target: Target, rules: Sequence[Rule]) -> None:
-        self._workspace, self._target, self._rules = workspace, target, rules
-        unsettled = (each for each in workspace.interrupted if each.problem())
-        self._half_written = {entry.path for each in unsettled for entry in each.entries}
-
-    def size(self, cluster: Cluster) -> int:
-        return sum(len(self._workspace.sources[path].text) for path in cluster)
-
-    def parts(self, cluster: Cluster) -> list[_Part]:
-        gc_tuning.make_room(self.size(cluster))
-        unparsed = Plan({}, [], 0)
-        projects = self._workspace.parse(cluster, unparsed.errors)
-        return [_Part.of(cluster[0], unparsed), *map(self._part, projects)]
-
-    def _part(self, project: Project) -> _Part:
-        result = Plan(self._workspace.sources, [], 0)
-        try:
-            result = plan_of(run_rules(project, self._target, self._rules), result.sources)
-        except Exception as error:
-            if os.environ.get("TFMIGRATE_DEBUG") and not isinstance(error, RecursionError):
-                raise
-            result.errors.append(_as_source_error(project, error))
-        if not self._half_written.isdisjoint(project.modules):
-            # The verifier would take the half-written files on disk for the original.
-            result.changes, result.rllib_models = [], []
-        return _Part.of(min(project.selected), result)
+def _narrowed(target: Target, cluster: Cluster) -> Target:
+    """Less what it says of other files."""
+    if isinstance(skipped := target.faithful, bool):
+        return target
+    own = {path: skipped[path] for path in cluster if path in skipped}
+    return dataclasses.replace(target, faithful=own or False)
 
 
 @contextlib.contextmanager

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tfmigrate_rl.engine import planner
 from tfmigrate_rl.engine.verdict_gate import Outcomes, accepted
 from tfmigrate_rl.model.changes import Change, Plan
 from tfmigrate_rl.model.contract_faults import OPT_IN, ContractFault, ModelClass
@@ -20,14 +19,13 @@ Reports = Mapping[ModelClass, "Report"]
 
 def review(
     contracts: "Contracts",
-    paths: Sequence[Path],
     target: Target,
     plan: Plan,
     outcomes: Outcomes,
-    make_plan: Callable[[Sequence[Path], Target], Plan] = planner.plan,
+    make_plan: Callable[[Target], Plan],
 ) -> tuple[Plan, Outcomes]:
     def replan(found: Sequence[ContractFault]) -> Plan:
-        return make_plan(paths, dataclasses.replace(target, contract_faults=tuple(found)))
+        return make_plan(dataclasses.replace(target, contract_faults=tuple(found)))
 
     kept = accepted(plan, outcomes, allow_unverified=True)
     withheld = {path for change in plan.changes if change not in kept for path in change.contents}

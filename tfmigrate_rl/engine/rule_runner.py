@@ -2,30 +2,43 @@
 
 from collections.abc import Sequence
 
-from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.session_needs import opens_session
 from tfmigrate_rl.engine.fallback_steps import fall_back, settle_renamings
 from tfmigrate_rl.engine.working_copy import WorkingCopy
-from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.rules import leftovers
-from tfmigrate_rl.rules.for_engine import LIFTING, PLAIN, SHARING, before_fallback
+from tfmigrate_rl.rules.for_engine import LIFTING, PLAIN, SHARING, before_fallback, plain_programs
 from tfmigrate_rl.rules.rule import Rule
 
 
-def run_rules(project: Project, target: Target, rules: Sequence[Rule]) -> WorkingCopy:
-    working = WorkingCopy(project, target)
+def run_rules(working: WorkingCopy, rules: Sequence[Rule]) -> None:
     for rule in rules:
         if rule.needs_tidying:
             working.tidy()
         if rule is SHARING and LIFTING in rules:
-            working.take(working.step(PLAIN))  # the others find no TF1 where it has succeeded
+            _try_plain(working)  # the others find no TF1 where it has succeeded
         working.take(working.step(rule))
     working.tidy()
     _undo_useless_edits(working)
     if working.falls_back:
         fall_back(working, rules)
     _add_leftovers(working)
-    return working
+
+
+def _try_plain(working: WorkingCopy) -> None:
+    skipped = working.target.faithful
+    files = frozenset(working.project.modules)
+    if skipped is True or files.issubset(skipped or ()):
+        return
+    step = working.blank_step(PLAIN)
+    # These are kept up to date, so that a crash can be charged to as few files as possible.
+    working.plain_programs, working.obstacles = [files], step.obstacles
+    programs = [x for x in plain_programs(working.project) if x.isdisjoint(skipped or ())]
+    working.plain_programs = programs
+    if not programs:
+        return
+    PLAIN.run(step)
+    working.plain_programs = [x for x in programs if not any(map(step.obstacles.get, x))]
+    working.take(step)
 
 
 def _undo_useless_edits(working: WorkingCopy) -> None:

@@ -32,6 +32,8 @@ class WorkingCopy:
         self.left: dict[Path, tuple[Refusal, Place]] = {}
         """These two gather the rules' calls of `Step.withdraw` and `Step.leave`."""
         self.obstacles: dict[Path, Note | None] = {}
+        self.plain_programs: list[frozenset[Path]] = []
+        """The files of each program that the plain rule has rewritten, or has yet to try."""
         self.faulty: set[Path] = set()
         """The files for which a rule gave a text that does not parse."""
         self.beside_table: set[Path] = set()
@@ -43,16 +45,18 @@ class WorkingCopy:
 
     def step(self, rule: Rule, project: Project | None = None) -> Step:
         """Run a rule, on the present project or on a view of it. Nothing is kept yet."""
-        step = Step(rule, project or self.project, self.target, self.support, self.original)
+        step = self.blank_step(rule, project)
         rule.run(step)
         return step
+
+    def blank_step(self, rule: Rule, project: Project | None = None) -> Step:
+        return Step(rule, project or self.project, self.target, self.support, self.original)
 
     def take(self, step: Step) -> None:
         self.findings += step.findings
         self.notes += step.notes
         self.withdrawn |= step.withdrawn
         self.left |= step.left
-        self.obstacles |= step.obstacles
         self.ties += filter(None, step.ties)
         texts = step.texts()
         while texts:

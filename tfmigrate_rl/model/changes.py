@@ -1,5 +1,6 @@
 """The changes that a run would make, and what it has to say about the code."""
 
+import enum
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +11,14 @@ from tfmigrate_rl.runtime import bundle
 from tfmigrate_rl.sources.journal import Journal
 from tfmigrate_rl.sources.origins import MappedText
 from tfmigrate_rl.sources.source import Source, SourceError
+
+
+class Form(enum.Enum):
+    """Listed from first choice to last."""
+
+    PLAIN = "plain"
+    FAITHFUL = "faithful"
+    FALLBACK = "fallback"
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,9 @@ class Change:
     holds: list[Hold] = field(default_factory=list)
     texts: dict[Path, MappedText] = field(default_factory=dict)
     """What `contents` encodes, with the origins of its lines."""
+    form: Form = Form.PLAIN
+    obstacle: Note | None = None
+    """What kept it from the plain form. Its line is 0 where the cause is no one line."""
 
     def awaited(self, homes: "Mapping[Path, Change]") -> "list[Change]":
         """Those that it needs, and those that lift its holds."""
@@ -55,6 +67,8 @@ class Plan:
     rllib_models: list[ModelClass] = field(default_factory=list)
     interrupted: dict[Journal, SourceError | None] = field(default_factory=dict)
     """The writes that killed runs left, each with its entry in `errors` if it has one."""
+    plain_programs: list[frozenset[Path]] = field(default_factory=list)
+    """The files of each program whose session the plain rule rewrote."""
 
     def files(self, changes: Iterable[Change]) -> dict[Path, bytes]:
         """The new contents if just these changes are made, added modules included."""

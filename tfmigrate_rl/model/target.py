@@ -1,9 +1,11 @@
 """What a migration is for, as far as the rules need to know."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tfmigrate_rl.model.contract_faults import ContractFault
+from tfmigrate_rl.model.findings import Note
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,13 @@ class Target:
     """The fixes that add weights to a model, of those that were asked for."""
     compat_fallback: bool = False
     """Whether what cannot be made native is respelled with `compat.v1`."""
-    faithful: bool | frozenset[Path] = False
-    """Whether the plain form is left untried: for every program, or for those with these files."""
+    faithful: bool | Mapping[Path, Note] = False
+    """Whether the plain form is left untried: for every program, or for those with these files,
+    each with the reason."""
     partial: bool = False
     """Whether a change may leave a program that runs on neither version."""
+
+    def with_faithful(self, reasons: Mapping[Path, Note]) -> "Target":
+        if self.faithful is True or not reasons:
+            return self
+        return replace(self, faithful={**(self.faithful or {}), **reasons})

@@ -12,6 +12,9 @@ from typing import Any, Protocol
 
 Progress = Callable[[int, int, str], None]
 ACCEPTED = "accepted"
+_ORIGINAL_FAILED = tuple(
+    f"the original {words}" for words in ("could not be run", "needs", "stopped with")
+)
 
 
 class Verdict(enum.Enum):
@@ -116,6 +119,11 @@ class ModelResult:
         return self.verdict.passed or self.accepted
 
     @property
+    def original_failed(self) -> bool:
+        """Whether the original could not be run, so that no rewrite would get a verdict."""
+        return self.reason.startswith(_ORIGINAL_FAILED)
+
+    @property
     def label(self) -> str:
         return ACCEPTED if self.accepted else self.verdict.value
 
@@ -148,6 +156,16 @@ class Outcome:
     @property
     def label(self) -> str:
         return ACCEPTED if self.accepted else self.verdict.value
+
+    @property
+    def cause(self) -> str:
+        """Why it did not pass, in brief."""
+        for model in self.models:
+            if model.verdict is self.verdict and model.counts and not model.accepted:
+                example = model.counterexample
+                what = model.reason or (example.subject if example else model.kind)
+                return f"{model.name}: {what}"
+        return self.reason
 
     def about(self, paths: set[str]) -> Outcome:
         """The same verdict, with the models of these files, and any accepted, alone."""

@@ -37,6 +37,11 @@ class ProgressLines:
             self._judged += 1
             self._say(f"{self._judged}/{total} {verdict} {_named(files)}")
 
+    def another_round(self, text: str) -> None:
+        with self._lock:
+            self._judged = 0
+            self._say(text)
+
     def count(self, done: int, total: int, _: str) -> None:
         self._models = f" ({done} of {total} models done)"
 

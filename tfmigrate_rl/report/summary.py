@@ -9,9 +9,9 @@ from pathlib import Path
 
 from tfmigrate_rl.engine.command_result import CommandResult
 from tfmigrate_rl.engine.verdict_gate import waited_for
-from tfmigrate_rl.model.changes import Change
+from tfmigrate_rl.model.changes import Change, Form
 from tfmigrate_rl.model.findings import Finding, Place, Refusal
-from tfmigrate_rl.model.verdicts import Outcome, Verdict
+from tfmigrate_rl.model.verdicts import Verdict
 
 _IMPORTS_TENSORFLOW = re.compile(
     r"\n[ \t]*(?:from|import)[ \t][^\n#]*\b(?:tensorflow|keras|tf_keras|tf_slim|try_import_tf)\b"
@@ -58,6 +58,8 @@ class Summary:
     blockers: Sequence[Blocker]
     verdicts: Mapping[Verdict, int]
     """How many changes have each."""
+    forms: Mapping[Form, int]
+    """Likewise."""
     ignored: int
     baselined: int
     accepted: int = 0
@@ -78,6 +80,7 @@ def summarise(run: CommandResult) -> Summary:
     withheld = [each for each in run.found if not each.refusal and not run.is_fixed(each)]
     blockers = [*_lines_waited_for(run), *_verdicts_waited_for(run, withheld)]
     verdicts = Counter(outcome.verdict for outcome in run.outcomes.values())
+    forms = Counter(change.form for change in plan.changes)
     return Summary(
         tensorflow_files=native + len(with_tf1),
         native_files=native,
@@ -88,6 +91,7 @@ def summarise(run: CommandResult) -> Summary:
         reasons={refusal: Amount.of(by_reason[refusal]) for refusal in ranked},
         blockers=sorted(blockers, key=lambda b: (-b.holds.findings, b.path, b.line or 0)),
         verdicts={verdict: verdicts[verdict] for verdict in Verdict if verdicts[verdict]},
+        forms={form: forms[form] for form in Form if forms[form]},
         ignored=sum(finding.ignored for finding in plan.findings),
         baselined=sum(not finding.ignored for finding in known),
         accepted=sum(outcome.accepted for outcome in run.outcomes.values()),
@@ -143,12 +147,4 @@ def _verdicts_waited_for(run: CommandResult, withheld: Sequence[Finding]) -> Ite
     for change, findings in waiting.items():
         outcome = run.outcomes[change]
         first = min(change.contents)
-        yield Blocker(first, None, outcome.verdict.value, _cause(outcome), Amount.of(findings))
-
-
-def _cause(outcome: Outcome) -> str:
-    for model in outcome.models:
-        if model.verdict is outcome.verdict and model.counts and not model.accepted:
-            example = model.counterexample
-            return f"{model.name}: {model.reason or (example.subject if example else model.kind)}"
-    return outcome.reason
+        yield Blocker(first, None, outcome.verdict.value, outcome.cause, Amount.of(findings))

@@ -27,6 +27,8 @@ class Terminal:
         self._verbose, self._format, self._html = verbose, format, html
         self._out, self._err = Screen(sys.stdout), Screen(sys.stderr)
         self._lines = ProgressLines(self._err)
+        self._warned: set[str] = set()
+        self._hints: list[str] = []
 
     def report(self, run: CommandResult) -> None:
         declined = [finding for finding in run.findings if finding.refusal]
@@ -39,8 +41,11 @@ class Terminal:
         self.outcomes(run.outcomes)
         if run.command != "check":
             self.findings(declined, run.notes)
+        self._forms(run)
         if run.command == "rewrite":
             self._written(run)
+        for hint in self._hints:
+            self._err.say(("hint: ", "cyan"), hint)
         self._baseline(run)
         self._summary(run, summarise(run))
         if self._html:
@@ -86,7 +91,18 @@ class Terminal:
         _name_interpreters(self._err, original, target)
 
     def warning(self, message: str) -> None:
-        self._err.say(("warning: ", "bold yellow"), message)
+        if message not in self._warned:  # a second round of verifying finds the same things
+            self._warned.add(message)
+            self._err.say(("warning: ", "bold yellow"), message)
+
+    def hint(self, message: str) -> None:
+        """It is shown with the report."""
+        self._hints.append(message)
+
+    def retrying(self, programs: int) -> None:
+        if not self._err.is_terminal:
+            number = wording.count(programs, "program")
+            self._lines.another_round(f"trying the faithful form of {number}")
 
     def examining(self, files: Sequence[Path]) -> None:
         if not self._err.is_terminal:
@@ -142,6 +158,15 @@ class Terminal:
             yield lambda done, total, name: bar.update(
                 task, completed=done, total=total, description=wording.printable(name)
             )
+
+    def _forms(self, run: CommandResult) -> None:
+        """A change that never had a choice of forms, such as a renaming, is only counted."""
+        lifted = set[Path]().union(*run.plan.plain_programs)
+        open_findings = {finding.path for finding in run.found}
+        for change in run.plan.changes:
+            had_choice = change.obstacle or not lifted.isdisjoint(change.contents)
+            if had_choice and not open_findings.isdisjoint(change.contents):
+                self._err.say((f"{wording.names(change)}: ", "bold"), wording.form(run, change))
 
     def _written(self, run: CommandResult) -> None:
         for path in run.files:

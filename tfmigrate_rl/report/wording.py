@@ -69,6 +69,15 @@ def blocker_place(blocker: Blocker) -> str:
     return relative(blocker.path) + (f":{blocker.line}" if blocker.line else "")
 
 
+def form(run: CommandResult, change: Change) -> str:
+    """Such as `faithful form, because of agent.py:12: ...`."""
+    words = f"{change.form.value} form"
+    if (note := run.obstacle(change)) is None:
+        return words
+    where = f"of {relative(note.path)}:{note.line}: " if note.line else ""
+    return f"{words}, because {where}{note.message}"
+
+
 def why_unwritten(run: CommandResult, change: Change) -> str:
     awaited = waited_for(run.plan, change)
     outcomes = {each: run.outcomes[each] for each in awaited if each in run.outcomes}
@@ -111,6 +120,7 @@ def standing(run: CommandResult, summary: Summary) -> Iterator[tuple[str, str]]:
     if summary.fixed.findings:
         yield "fixed" if is_written else "fixable", amount(summary.fixed)
     if run.plan.changes:
+        yield "forms", ", ".join(f"{number} {each.value}" for each, number in summary.forms.items())
         verdicts = ", ".join(f"{number} {each.value}" for each, number in summary.verdicts.items())
         passed = sum(number for each, number in summary.verdicts.items() if each.passed)
         total = count(len(run.plan.changes), "change")

@@ -7,15 +7,18 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
 
+from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.rules import fallback, plain, sessions, sharing, spellings
 from tfmigrate_rl.rules.fallback.homes import home
 from tfmigrate_rl.rules.fallback.programs import GraphPrograms
 from tfmigrate_rl.rules.fallback.restoring import restored as before_fallback
 from tfmigrate_rl.rules.fallback.switch import without_stray_marks
+from tfmigrate_rl.rules.plain.rewriting import _programs
 from tfmigrate_rl.rules.rllib import imports as rllib_imports
 from tfmigrate_rl.rules.rllib.contract import model_classes as rllib_models
 from tfmigrate_rl.rules.rule import Rule
 from tfmigrate_rl.rules.sessions import borrowed
+from tfmigrate_rl.runtime import bundle
 
 __all__ = ["GraphPrograms", "before_fallback", "rllib_models", "without_stray_marks"]
 
@@ -24,8 +27,21 @@ RESPELLING = (spellings.RULE, spellings.COMPAT_RULE)
 SHARING = sharing.RULE
 LIFTING = sessions.RULE
 PLAIN = plain.rule(sessions.RULE.code, sharing.RULE.code)
+FALLBACK = fallback.RULE
+PLAIN_CODES = frozenset(rule.code for rule in (SHARING, borrowed.RULE, LIFTING))
+"""Those of the rules whose work the plain form does."""
 sharing_in_graphs = sharing.for_graph_programs
 fell_back = fallback.was_applied
+
+
+def plain_programs(project: Project) -> list[frozenset[Path]]:
+    """The files of each program that the plain rule would try, in its order."""
+    return [frozenset(module.path for module in files) for files in _programs(project)]
+
+
+def needs_table_or_tracing(support_names: Set[str]) -> bool:
+    """Whether these names of the added module bring the faithful form's machinery with them."""
+    return any(bundle.brings(support_names, each) for each in ("LayerTable", "traced"))
 
 
 def fallback_rule(shared: Mapping[Path, str]) -> Rule:

@@ -60,22 +60,24 @@ class Baselines:
             )
         self._files = {_Baseline(path, must_exist=not updating): files[path] for path in files}
 
-    def apply(self, plan: Plan, every_use: Callable[[], list[Finding]]) -> Comparison:
-        """Updates them first, if that was asked for, with `every_use` of TF1 beside the findings.
+    def apply(self, plan: Plan, others: Callable[[], list[Finding]]) -> Comparison:
+        """Updates them first, if that was asked for, with `others` beside the findings.
 
-        A rule may fix lines without a word that are reported once it declines. It does decline
-        when, as in a hook, only some of the files are named.
+        Those are every use of TF1, and the faithful form's findings. A rule may fix lines without
+        a word that are reported once it declines. It does decline when, as in a hook, only some
+        of the files are named.
         """
         result = Comparison()
         whole = None
         if self._updating:
-            whole = dataclasses.replace(plan, findings=[*plan.findings, *every_use()])
+            whole = dataclasses.replace(plan, findings=[*plan.findings, *others()])
         for baseline, files in self._files.items():
             if whole:
                 result.written[baseline.path] = baseline.update(whole, files)
             known, stale = baseline.compare(plan, files)
             result.known |= known
             result.stale += stale
+        result.known |= _only_in_plain_form(plan, result.known, others)
         return result
 
 
@@ -152,6 +154,24 @@ class _Baseline:
             Path(os.path.normpath(self.path.parent / name)): [Entry(*each) for each in entries]
             for name, entries in files.items()
         }
+
+
+def _only_in_plain_form(
+    plan: Plan, known: set[Finding], others: Callable[[], list[Finding]]
+) -> set[Finding]:
+    """The findings of recorded programs at statements that nothing but the plain form reports.
+
+    A baseline lacks those if it was written before the program had that form.
+    """
+    recorded = {finding.path for finding in known}
+    files = {path for each in plan.plain_programs if each & recorded for path in each}
+    unknown = [each for each in plan.findings if each.path in files and each not in known]
+    if not unknown:
+        return set()
+    reported = set(others())
+    both = dataclasses.replace(plan, findings=[*unknown, *reported])
+    by_statement = (each for _, _, found in _read(both, files) for each in found.values())
+    return {finding for each in by_statement if reported.isdisjoint(each) for finding in each}
 
 
 def _is_entries(value: object) -> bool:

@@ -32,6 +32,8 @@ class Options:
     jobs: int | None = None
     no_cache: bool = False
     time_budget: float | None = None
+    faithful: bool | None = None
+    formatter: str | None = None
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,13 @@ class Request:
     target: Target
     selection: Selection
     verifying: bool
+    formatter: tuple[str, ...] | None = None
+    """The words of the command for `rewrite`. Empty if the user has said that there is none."""
 
 
-def for_migrating(options: Options, paths: Sequence[Path], verifying: bool) -> Request:
+def for_migrating(
+    options: Options, paths: Sequence[Path], verifying: bool, *, writing: bool = False
+) -> Request:
     _check_exist(paths)
     for name in options.add:
         if name not in OPT_IN.values():
@@ -58,8 +64,10 @@ def for_migrating(options: Options, paths: Sequence[Path], verifying: bool) -> R
         _value("target-ray", options, configs),
         additions=frozenset(options.add),
         compat_fallback=bool(_value("compat-fallback", options, configs)),
+        faithful=bool(_value("faithful", options, configs)),
     )
-    return Request(_settings(options, configs), target, selection, verifying)
+    formatter = _value("formatter", options, configs) if writing else None
+    return Request(_settings(options, configs), target, selection, verifying, formatter)
 
 
 def for_verifying(options: Options, old: Path, new: Path) -> VerifierSettings:

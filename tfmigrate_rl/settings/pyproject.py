@@ -7,6 +7,7 @@ import difflib
 import json
 import os
 import re
+import shlex
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -101,6 +102,12 @@ def _file_name(value: object) -> str:
     return value
 
 
+def _command(value: object) -> tuple[str, ...]:
+    if not isinstance(value, str) or "\0" in value:
+        raise ValueError('must be a command such as "ruff format"')
+    return tuple(shlex.split(value))
+
+
 def _switch(value: object) -> bool:
     if not isinstance(value, bool):
         raise ValueError("must be true or false")
@@ -125,6 +132,8 @@ SETTINGS: Mapping[str, Callable[[Any], Any]] = {
     "exclude": _strings,
     "baseline": _file_name,
     "compat-fallback": _switch,
+    "faithful": _switch,
+    "formatter": _command,
     "target-ray": version,
     "timeout": _seconds,
     "time-budget": _seconds,

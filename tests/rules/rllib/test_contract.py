@@ -55,8 +55,8 @@ class Model("""
 def reviewed(tmp_path, verifier):
     def run(files=None, additions=()):
         folder, target = write(tmp_path, files or {}), Target(additions=frozenset(additions))
-        plan = planner.plan([folder], target)
-        return review(verifier.contracts, [folder], target, plan, {})[0]
+        make_plan = planner.Planner([folder]).plan
+        return review(verifier.contracts, target, make_plan(target), {}, make_plan)[0]
 
     return run
 

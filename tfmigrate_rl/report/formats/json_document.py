@@ -48,8 +48,12 @@ def _finding(finding: Finding) -> dict[str, Any]:
 
 def _change(run: CommandResult, change: Change) -> dict[str, Any]:
     outcome = run.outcomes.get(change)
+    note = run.obstacle(change)
     return {
         "files": [relative(path) for path in change.contents],
+        "form": change.form.value,
+        "obstacle": note
+        and {"path": relative(note.path), "line": note.line or None, "message": note.message},
         "verdict": outcome and outcome.verdict.value,
         **({"accepted": outcome.accepted, "reason": outcome.reason} if outcome else {}),
         "models": [_model(model) for model in outcome.models] if outcome else [],
@@ -67,13 +71,15 @@ def _model(model: ModelResult) -> dict[str, Any]:
 
 
 def _summary(run: CommandResult, summary: Summary) -> dict[str, Any]:
+    figures = dataclasses.replace(summary, reasons={}, blockers=(), verdicts={}, forms={})
     return {
         "files": run.plan.files_named,
-        **dataclasses.asdict(dataclasses.replace(summary, reasons={}, blockers=(), verdicts={})),
+        **dataclasses.asdict(figures),
         "reasons": {each.name: dataclasses.asdict(n) for each, n in summary.reasons.items()},
         "blockers": [
             {**dataclasses.asdict(blocker), "path": relative(blocker.path)}
             for blocker in summary.blockers
         ],
         "verdicts": {verdict.value: number for verdict, number in summary.verdicts.items()},
+        "forms": {form.value: number for form, number in summary.forms.items()},
     }

@@ -82,6 +82,7 @@ def _changes(run: CommandResult) -> Iterator[Element]:
 def _change(run: CommandResult, change: Change, is_made: bool) -> Iterator[Element]:
     outcome = run.outcomes.get(change)
     yield element("h3", badge(outcome), " ", wording.names(change))
+    yield element("p", f"In the {wording.form(run, change)}.", class_="quiet")
     if not is_made:
         yield element("p", f"Withheld: {wording.why_unwritten(run, change)}.", class_="error")
     yield from evidence(outcome)

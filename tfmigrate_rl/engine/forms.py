@@ -1,0 +1,38 @@
+"""Tell which form a change has, and what kept it from the plain one."""
+
+from collections.abc import Set
+from pathlib import Path
+
+from tfmigrate_rl.engine.working_copy import WorkingCopy
+from tfmigrate_rl.model.changes import Form
+from tfmigrate_rl.model.findings import Note
+from tfmigrate_rl.rules.for_engine import FALLBACK, LIFTING, SHARING, needs_table_or_tracing
+
+_ASKED = "the faithful form was asked for"
+_SCOPES = "its scopes need the layer table, and the plain form takes only programs with a session"
+_RLLIB = "the plain form does not take the sessions of a project that uses RLlib"
+_GRAPH = "it is part of a program that stays in a graph"
+
+
+def form_of(
+    working: WorkingCopy, paths: Set[Path], support_names: Set[str]
+) -> tuple[Form, Note | None]:
+    findings = [each for each in working.findings if each.path in paths]
+    first = min(paths)
+    if any(f.code == FALLBACK.code for f in findings) or paths & working.beside_table:
+        declined = (
+            Note(f.path, f.line, f.message) for f in findings if f.refusal and not f.held_by
+        )
+        return Form.FALLBACK, next(declined, Note(first, 0, _GRAPH))
+    if not needs_table_or_tracing(support_names):
+        return Form.PLAIN, None
+    skipped = working.target.faithful
+    if skipped is True:
+        return Form.FAITHFUL, Note(first, 0, _ASKED)
+    known = {**working.obstacles, **(skipped or {})}
+    if obstacle := next(filter(None, map(known.get, sorted(paths))), None):
+        return Form.FAITHFUL, obstacle
+    if working.original.mentions("rllib") and any(f.code == LIFTING.code for f in findings):
+        return Form.FAITHFUL, Note(first, 0, _RLLIB)
+    scopes = (Note(f.path, f.line, _SCOPES) for f in findings if f.code == SHARING.code)
+    return Form.FAITHFUL, next(scopes, Note(first, 0, _SCOPES))

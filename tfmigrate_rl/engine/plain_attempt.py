@@ -1,0 +1,65 @@
+"""Plan one project with the plain form first, so that a fault in it costs only that form."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.engine.grouping import plan_of
+from tfmigrate_rl.engine.rule_runner import run_rules
+from tfmigrate_rl.engine.working_copy import WorkingCopy
+from tfmigrate_rl.model.changes import Plan
+from tfmigrate_rl.model.findings import Note
+from tfmigrate_rl.model.target import Target
+from tfmigrate_rl.rules import leftovers
+from tfmigrate_rl.rules.rule import Rule
+from tfmigrate_rl.sources.source import Source
+
+
+def plan_project(
+    project: Project, target: Target, rules: Sequence[Rule], sources: dict[Path, Source]
+) -> Plan:
+    while True:
+        working = WorkingCopy(project, target)
+        try:
+            run_rules(working, rules)
+            plan = plan_of(working, sources)
+        except Exception as error:
+            if must_be_shown(error) or not working.plain_programs:
+                raise
+            faults = _crashed(working, error)
+        else:
+            if not (faults := _faulty(working, plan)):
+                return plan
+        target = target.with_faithful(faults)
+
+
+def must_be_shown(error: Exception) -> bool:
+    return bool(os.environ.get("TFMIGRATE_DEBUG")) and not isinstance(error, RecursionError)
+
+
+def _crashed(working: WorkingCopy, error: Exception) -> dict[Path, Note]:
+    """The program that the plain rule was at or, if it had finished, all that it wrote."""
+    unfinished = [x for x in working.plain_programs if x.isdisjoint(working.obstacles)]
+    message = f"a fault in this tool ({type(error).__name__}: {error})"
+    if isinstance(error, RecursionError):
+        message = "it has a chain of aliases or calls that is too long to follow"
+    programs = unfinished[:1] or working.plain_programs
+    return {path: Note(min(files), 0, message) for files in programs for path in files}
+
+
+def _faulty(working: WorkingCopy, plan: Plan) -> dict[Path, Note]:
+    """The plain programs whose output failed the static checks."""
+    faults = [
+        Note(each.path, each.line, each.message)
+        for each in plan.findings
+        if each.refusal == leftovers.TOOL_FAULT and each.code == leftovers.RULE.code
+    ]
+    faults += [Note(error.path, error.line or 0, error.cause) for error in plan.errors]
+    return {
+        path: fault
+        for files in working.plain_programs
+        for fault in faults
+        if fault.path in files
+        for path in files
+    }
