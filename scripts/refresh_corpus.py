@@ -6,16 +6,17 @@ python -m scripts.refresh_corpus [--tf1 PYTHON] [NAME...]
 import argparse
 import shutil
 
-from tests.corpus.programs import PROGRAMS, Program
+from tests.corpus.programs import PROGRAMS, Program, snapshot
 from tests.verify.running.scripts import open_scripts
 
 
 def take_snapshot(program: Program) -> None:
-    files = program.snapshot()
-    shutil.rmtree(program.expected, ignore_errors=True)
-    program.expected.mkdir()
-    for name, text in files.items():
-        (program.expected / name).write_bytes(text.encode())
+    forms = {program.expected: program.migration, program.expected_plain: program.plain_migration}
+    for folder, migration in forms.items():
+        shutil.rmtree(folder, ignore_errors=True)
+        for name, text in snapshot(migration).items():
+            folder.mkdir(exist_ok=True)
+            (folder / name).write_bytes(text.encode())
 
 
 def main() -> None:

@@ -33,6 +33,10 @@ class Program:
         return CORPUS / self.name / "expected"
 
     @property
+    def expected_plain(self):
+        return CORPUS / self.name / "plain"
+
+    @property
     def recording(self):
         return CORPUS / self.name / "tf1.txt"
 
@@ -42,24 +46,26 @@ class Program:
 
     @functools.cached_property
     def migration(self):
-        with tempfile.TemporaryDirectory() as folder:
-            return migrate(shutil.copytree(self.source, Path(folder, "project")))
+        """With the plain form left untried."""
+        return self._migrated(faithful=True)
 
-    def snapshot(self):
-        """What `expected/` should hold. Of the added module, that is the names that it defines."""
-        files = dict(self.migration.files)
-        if ADDED_MODULE in files:
-            names = sorted(definitions(files.pop(ADDED_MODULE)))
-            files["tf2_support.txt"] = "".join(f"{name}\n" for name in names)
-        return files
+    @functools.cached_property
+    def plain_migration(self):
+        """None if the plain form does not take it."""
+        migration = self._migrated(faithful=False)
+        return migration if migration.plan.plain_programs else None
+
+    def _migrated(self, faithful):
+        with tempfile.TemporaryDirectory() as folder:
+            return migrate(shutil.copytree(self.source, Path(folder, "project")), faithful=faithful)
 
     def printed_on_tf1(self, scripts, python):
         options = OLD if self.uses_rllib else {"preload": ["tensorflow"]}
         return self._printed(scripts, {}, python=python, **options)
 
-    def printed_once_migrated(self, scripts):
+    def printed_once_migrated(self, scripts, migration):
         options = CURRENT if self.uses_rllib else {"preload": ["tensorflow", "keras"]}
-        files = {Path(name): text.encode() for name, text in self.migration.files.items()}
+        files = {Path(name): text.encode() for name, text in migration.files.items()}
         return self._printed(scripts, files, **options)
 
     def _printed(self, scripts, files, **options):
@@ -74,6 +80,19 @@ PROGRAMS = {
     name: Program(name)
     for name in sorted(path.parent.relative_to(CORPUS).as_posix() for path in CORPUS.rglob("src"))
 }
+
+
+def snapshot(migration):
+    """What its folder should hold. Of the added module, that is the names that it defines."""
+    files = dict(migration.files) if migration else {}
+    if ADDED_MODULE in files:
+        names = sorted(definitions(files.pop(ADDED_MODULE)))
+        files["tf2_support.txt"] = "".join(f"{name}\n" for name in names)
+    return files
+
+
+def stored(folder):
+    return {path.name: path.read_text(encoding="utf-8") for path in folder.glob("*.*")}
 
 
 def definitions(module):

@@ -1,8 +1,10 @@
 """The numbers of each migration, against those that were recorded from real TF 1.15."""
 
+import os
+
 import pytest
 
-from tests.corpus.programs import PROGRAMS, assert_alike
+from tests.corpus.programs import PROGRAMS, assert_alike, stored
 from tests.verify.running.scripts import open_scripts
 
 # What TF1 answered with False, because it ignored the sharing that the source declares.
@@ -11,9 +13,32 @@ REPAIRED = {
     "rollout-network": "a second call has the same weights",
     "sessions/rollout": "rollout learned",
 }
+PLAIN = [name for name, program in PROGRAMS.items() if program.expected_plain.exists()]
+
+
+def helpers_of(name):
+    return set(stored(PROGRAMS[name].expected).get("tf2_support.txt", "").split())
+
+
+def run_in_faithful_form():
+    """Those that have no other form, and enough of the rest to run each added definition."""
+    if os.environ.get("TFMIGRATE_BOTH_FORMS"):
+        return list(PROGRAMS)
+    chosen = [name for name in PROGRAMS if name not in PLAIN]
+    covered = set().union(*map(helpers_of, chosen))
+    for name in sorted(PLAIN, key=lambda name: -len(helpers_of(name))):
+        if name in REPAIRED or not helpers_of(name) <= covered:
+            chosen.append(name)
+            covered |= helpers_of(name)
+    return chosen
+
+
 CASES = [
-    pytest.param(name, marks=pytest.mark.rllib if program.uses_rllib else pytest.mark.tensorflow)
-    for name, program in PROGRAMS.items()
+    pytest.param(
+        name, form, marks=pytest.mark.rllib if PROGRAMS[name].uses_rllib else pytest.mark.tensorflow
+    )
+    for form, names in {"plain": PLAIN, "faithful": run_in_faithful_form()}.items()
+    for name in names
 ]
 
 
@@ -23,13 +48,16 @@ def scripts():
         yield opened
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_the_migrated_program_prints_what_was_recorded(scripts, name):
-    recorded = PROGRAMS[name].recording.read_text()
+@pytest.mark.parametrize(("name", "form"), CASES)
+def test_the_migrated_program_prints_what_was_recorded(scripts, name, form):
+    program = PROGRAMS[name]
+    migration = program.plain_migration if form == "plain" else program.migration
+    assert migration, "the plain form no longer takes it"
+    recorded = program.recording.read_text()
     if question := REPAIRED.get(name):
         assert f"{question} False" in recorded
         recorded = recorded.replace(f"{question} False", f"{question} True")
-    assert_alike(PROGRAMS[name].printed_once_migrated(scripts), recorded)
+    assert_alike(program.printed_once_migrated(scripts, migration), recorded)
 
 
 @pytest.mark.tf1

@@ -28,9 +28,9 @@ SESSIONS = [
 
 @pytest.fixture
 def outcome_of(tmp_path, verifier):
-    def judge(name):
+    def judge(name, migration=None):
         folder = shutil.copytree(PROGRAMS[name].source, tmp_path / "project")
-        texts = PROGRAMS[name].migration.files
+        texts = (migration or PROGRAMS[name].migration).files
         files = {folder / file: text.encode() for file, text in texts.items()}
         (outcome,) = verifier.changes([Candidate(folder, files)])
         return outcome
@@ -59,4 +59,12 @@ def test_a_project_gets_its_verdict(outcome_of, name):
 @pytest.mark.parametrize("name", SESSIONS)
 def test_a_lifted_program_is_equivalent(outcome_of, name):
     outcome = outcome_of(f"sessions/{name}")
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize("name", ["sessions/dqn", "sessions/batch-norm"])
+def test_a_plain_program_is_equivalent(outcome_of, name):
+    assert PROGRAMS[name].plain_migration
+    outcome = outcome_of(name, PROGRAMS[name].plain_migration)
     assert outcome.verdict is Verdict.EQUIVALENT, outcome

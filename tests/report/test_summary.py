@@ -34,6 +34,7 @@ def test_a_run_ends_with_where_the_migration_stands():
     assert run("rewrite", "--no-verify", ".").stderr.endswith("""
 native    2 of 5 TensorFlow files, 1 of them by this run
 fixed     1 finding in 1 file
+forms     1 plain
 verified  0 of 1 change: nothing was run
 declined  7 findings in 3 files
              4 in 2 files   tied

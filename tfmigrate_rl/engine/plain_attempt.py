@@ -41,7 +41,9 @@ def must_be_shown(error: Exception) -> bool:
 def _crashed(working: WorkingCopy, error: Exception) -> dict[Path, Note]:
     """The program that the plain rule was at or, if it had finished, all that it wrote."""
     unfinished = [x for x in working.plain_programs if x.isdisjoint(working.obstacles)]
-    message = f"a fault in this tool ({type(error).__name__}: {error})"
+    # A KeyError may hold a node of a traced graph, whose text takes exponential time to make.
+    words = [type(error).__name__, *(each for each in error.args if isinstance(each, str))]
+    message = f"a fault in this tool ({': '.join(words)})"
     if isinstance(error, RecursionError):
         message = "it has a chain of aliases or calls that is too long to follow"
     programs = unfinished[:1] or working.plain_programs
