@@ -32,7 +32,8 @@ with tf.Session() as sess:
 """
 # Two programs of one project.
 TWO = {"a.py": "import shared\n" + SCRIPT, "b.py": "import shared\n" + SCRIPT, "shared.py": "N = 1"}
-BY_NAME = SCRIPT.replace("2])", '2], name="x")').replace("{x:", '{"x:0":')
+# Each session has its own values of the variables, which no object could own.
+TWO_SESSIONS = SCRIPT + SCRIPT[SCRIPT.index("with ") :]
 STUCK = SCRIPT.replace("tf.Session()", "tf.train.MonitoredSession()")
 
 PASSES = Outcome(Verdict.EQUIVALENT)
@@ -91,12 +92,13 @@ def verdicts(monkeypatch):
 
 
 def test_every_report_gives_the_form_and_what_kept_it_from_plain():
-    write(".", {"a.py": SCRIPT, "b.py": BY_NAME, "c.py": SPELLING})
+    write(".", {"a.py": SCRIPT, "b.py": TWO_SESSIONS, "c.py": SPELLING})
     document = report(".")
     assert forms() == {"a.py": "plain", "b.py": "faithful", "c.py": "plain"}
     assert document["summary"]["forms"] == {"plain": 2, "faithful": 1}
-    assert (obstacle()["path"], obstacle()["line"]) == ("b.py", 7)
-    because = f"faithful form, because of b.py:7: {obstacle()['message']}"
+    path, line, message = obstacle().values()
+    assert path == "b.py" and "sess" in TWO_SESSIONS.split("\n")[line - 1]
+    because = f"faithful form, because of b.py:{line}: {message}"
     said = run("diff", ".", "--html", "page.html").stderr
     assert f"a.py: plain form\nb.py: {because}\n" in said and "c.py: plain" not in said
     assert "forms     2 plain, 1 faithful\n" in said

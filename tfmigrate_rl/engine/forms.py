@@ -19,19 +19,17 @@ def form_of(
 ) -> tuple[Form, Note | None]:
     findings = [each for each in working.findings if each.path in paths]
     first = min(paths)
+    skipped = working.target.faithful
+    known = {**working.obstacles, **({} if isinstance(skipped, bool) else skipped)}
+    obstacle = next(filter(None, map(known.get, sorted(paths))), None)
     if any(f.code == FALLBACK.code for f in findings) or paths & working.beside_table:
-        declined = (
-            Note(f.path, f.line, f.message) for f in findings if f.refusal and not f.held_by
-        )
-        return Form.FALLBACK, next(declined, Note(first, 0, _GRAPH))
+        causes = (f for f in findings if f.refusal and not f.held_by)
+        declined = (Note(f.path, f.line, f.message) for f in causes)
+        return Form.FALLBACK, obstacle or next(declined, Note(first, 0, _GRAPH))
     if not needs_table_or_tracing(support_names):
         return Form.PLAIN, None
-    skipped = working.target.faithful
-    if skipped is True:
-        return Form.FAITHFUL, Note(first, 0, _ASKED)
-    known = {**working.obstacles, **(skipped or {})}
-    if obstacle := next(filter(None, map(known.get, sorted(paths))), None):
-        return Form.FAITHFUL, obstacle
+    if obstacle or skipped is True:
+        return Form.FAITHFUL, obstacle or Note(first, 0, _ASKED)
     if working.original.mentions("rllib") and any(f.code == LIFTING.code for f in findings):
         return Form.FAITHFUL, Note(first, 0, _RLLIB)
     scopes = (Note(f.path, f.line, _SCOPES) for f in findings if f.code == SHARING.code)
