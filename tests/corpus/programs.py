@@ -17,7 +17,10 @@ from tfmigrate_rl.verify.running.staging import StagedTree
 CORPUS = REPOSITORY / "corpus"
 ADDED_MODULE = "tf2_support.py"
 NUMBER = r"-?\d+\.?\d*(?:e[-+]?\d+)?"
-DRIVER_HELPERS = [Path(__file__).with_name("driving.py"), REPOSITORY / "tests/rules/rllib/policies.py"]
+DRIVER_HELPERS = [
+    Path(__file__).with_name("driving.py"),
+    REPOSITORY / "tests/rules/rllib/policies.py",
+]
 
 
 @dataclass(frozen=True)

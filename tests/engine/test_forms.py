@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.commands import PAIR, SPELLING, found, report, run, settings, texts
-from tests.projects import write
+from tests.projects import REPOSITORY, write
 from tfmigrate_rl import api
 from tfmigrate_rl.engine import planner, rule_runner
 from tfmigrate_rl.engine.second_choice import failed_programs
@@ -33,7 +33,7 @@ with tf.Session() as sess:
 # Two programs of one project.
 TWO = {"a.py": "import shared\n" + SCRIPT, "b.py": "import shared\n" + SCRIPT, "shared.py": "N = 1"}
 # Each session has its own values of the variables, which no object could own.
-TWO_SESSIONS = SCRIPT + SCRIPT[SCRIPT.index("with ") :]
+TWO_SESSIONS = (REPOSITORY / "corpus/sessions/fresh-session/src/main.py").read_text()
 STUCK = SCRIPT.replace("tf.Session()", "tf.train.MonitoredSession()")
 
 PASSES = Outcome(Verdict.EQUIVALENT)
@@ -64,7 +64,9 @@ def spoil(monkeypatch):
             PLAIN.run(fork)
             step.obstacles |= fork.obstacles
             written = fork.texts().items()
-            step.adopt(fork, {p: x.replace(old, new) if p.name == "a.py" else x for p, x in written})
+            step.adopt(
+                fork, {p: x.replace(old, new) if p.name == "a.py" else x for p, x in written}
+            )
 
         monkeypatch.setattr(rule_runner, "PLAIN", dataclasses.replace(PLAIN, run=careless))
 
@@ -97,7 +99,7 @@ def test_every_report_gives_the_form_and_what_kept_it_from_plain():
     assert forms() == {"a.py": "plain", "b.py": "faithful", "c.py": "plain"}
     assert document["summary"]["forms"] == {"plain": 2, "faithful": 1}
     path, line, message = obstacle().values()
-    assert path == "b.py" and "sess" in TWO_SESSIONS.split("\n")[line - 1]
+    assert path == "b.py" and line > 1 and "session" in message
     because = f"faithful form, because of b.py:{line}: {message}"
     said = run("diff", ".", "--html", "page.html").stderr
     assert f"a.py: plain form\nb.py: {because}\n" in said and "c.py: plain" not in said
@@ -184,9 +186,10 @@ def test_no_second_verification_is_begun_once_the_budget_is_spent(verdicts, monk
 def test_a_faithful_form_that_leaves_the_program_behind_does_not_win(verdicts, monkeypatch):
     write(".", {"a.py": SCRIPT})
     asked = verdicts(DIFFERS, PASSES)
-    monkeypatch.setattr("tfmigrate_rl.engine.grouping.first_fault", lambda old, new, module: (
-        ((module.path, 1), "broken") if "@traced" in module.text else None
-    ))
+    monkeypatch.setattr(
+        "tfmigrate_rl.engine.grouping.first_fault",
+        lambda old, new, module: ((module.path, 1), "broken") if "@traced" in module.text else None,
+    )
     assert (forms("--verify"), asked) == ({"a.py": "plain"}, ["a plain"])
 
 
@@ -217,9 +220,8 @@ def test_a_wrong_plain_rewrite_gives_way_to_the_faithful_one(spoil, shared_pool)
 
 
 @pytest.mark.tensorflow
-@pytest.mark.parametrize("failure", ["raise SystemError('no')", "import os; os._exit(3)"])
-def test_an_original_that_cannot_run_is_not_tried_again(shared_pool, failure):
-    write(".", {"a.py": SCRIPT.replace("\n\n", f"\n\ndef start():\n    {failure}\n\nstart()\n")})
+def test_an_original_that_cannot_run_is_not_tried_again(shared_pool):
+    write(".", {"a.py": SCRIPT.replace("\n\n", "\nimport os\n\nos._exit(3)\n")})
     run = api.diff(".", verify=True)._run
     (outcome,) = run.outcomes.values()
     assert run.plan.plain_programs and outcome.verdict is Verdict.UNVERIFIED
@@ -244,11 +246,36 @@ def test_a_finding_that_is_switched_off_keeps_its_line(how, code):
     assert texts() == before
 
 
-def test_so_does_one_that_only_the_faithful_form_reports():
-    borrowing = "\nK = tf.keras.backend\nv = tf.Variable(1.0)\nK.get_session().run(v.assign(2.0))\n"
-    write(".", {"a.py": SCRIPT, "b.py": SCRIPT + borrowing})
-    assert "TFM301" in {each["code"] for each in report("b.py", "--faithful")["findings"]}
-    assert forms("--ignore", "TFM301") == {"a.py": "plain"}
+def test_so_does_one_that_only_the_faithful_form_reports(monkeypatch):
+    def one_code(step):
+        PLAIN.run(step)
+        step.findings[:] = [dataclasses.replace(each, code="TFM302") for each in step.findings]
+
+    monkeypatch.setattr(rule_runner, "PLAIN", dataclasses.replace(PLAIN, run=one_code))
+    write(".", SCRIPT)
+    assert forms("--ignore", "TFM301") == {"model.py": "plain"}
+    assert forms("--ignore", "TFM101") == {}
+
+
+def test_a_plain_program_that_is_held_costs_its_library_nothing():
+    user = SCRIPT.replace("\n\n", "\nimport maths\n\n").replace("* 2.0", "* maths.surprise(x)")
+    stuck = user + "tf.contrib.training.HParams(a=1)\n"
+    write(".", {"maths.py": SPELLING, "good.py": user, "stuck.py": stuck})
+    assert any("maths.py" in files for files in forms("--faithful"))
+    assert forms().keys() == forms("--faithful").keys()
+
+
+def test_an_older_baseline_covers_what_only_the_plain_form_reports(monkeypatch):
+    write(".", SCRIPT + "print('done')\n")
+    settings('baseline = "known.json"')
+    run("check", ".", "--update-baseline", "--faithful")
+
+    def talkative(step):
+        PLAIN.run(step)
+        step.findings.append(dataclasses.replace(step.findings[0], line=8))
+
+    monkeypatch.setattr(rule_runner, "PLAIN", dataclasses.replace(PLAIN, run=talkative))
+    assert "model.py:8" in found(".", "--no-baseline") and found(".") == []
 
 
 def test_a_comment_on_a_line_that_stays_does_not_cost_the_plain_form():

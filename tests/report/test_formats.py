@@ -83,7 +83,9 @@ def test_json(project):
     }
     assert (declined["fixable"], list(declined["refusal"])) == (False, ["name", "why", "remedy"])
     assert [(each["path"], each["line"]) for each in document["errors"]] == [("broken.py", 2)]
-    assert document["changes"] == [{"files": ["a.py"], "verdict": None, "models": []}]
+    assert document["changes"] == [
+        {"files": ["a.py"], "form": "plain", "obstacle": None, "verdict": None, "models": []}
+    ]
 
 
 def test_sarif_is_valid(project):

@@ -15,8 +15,21 @@ from tfmigrate_rl.rules import leftovers
 from tfmigrate_rl.rules.rule import Rule
 from tfmigrate_rl.sources.source import Source
 
+_HELD = "the plain rewrite would break a program that stays behind"
+
 
 def plan_project(
+    project: Project, target: Target, rules: Sequence[Rule], sources: dict[Path, Source]
+) -> Plan:
+    plan = _faultless(project, target, rules, sources)
+    if not (held := _held(plan)):
+        return plan
+    # Planned together with the program that holds it, more of their shared code may go ahead.
+    other = _faultless(project, target.with_faithful(held), rules, sources)
+    return max(other, plan, key=_progress)
+
+
+def _faultless(
     project: Project, target: Target, rules: Sequence[Rule], sources: dict[Path, Source]
 ) -> Plan:
     while True:
@@ -48,6 +61,18 @@ def _crashed(working: WorkingCopy, error: Exception) -> dict[Path, Note]:
         message = "it has a chain of aliases or calls that is too long to follow"
     programs = unfinished[:1] or working.plain_programs
     return {path: Note(min(files), 0, message) for files in programs for path in files}
+
+
+def _held(plan: Plan) -> dict[Path, Note]:
+    """The plain programs of which nothing can be written."""
+    changed = plan.homes().keys()
+    programs = (files for files in plan.plain_programs if changed.isdisjoint(files))
+    return {path: Note(min(files), 0, _HELD) for files in programs for path in files}
+
+
+def _progress(plan: Plan) -> tuple[int, int]:
+    """More files that change, and then fewer lines that the user is asked to mend."""
+    return len(plan.homes()), -sum(bool(f.refusal and not f.held_by) for f in plan.findings)
 
 
 def _faulty(working: WorkingCopy, plan: Plan) -> dict[Path, Note]:
