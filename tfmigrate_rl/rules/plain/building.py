@@ -6,17 +6,11 @@ A Keras layer has no weights before its first call, and a copy of none copies no
 import ast
 from dataclasses import dataclass, field
 
+from tfmigrate_rl.rules.plain.actions import AppliesLayer, AppliesPart
 from tfmigrate_rl.rules.plain.graph import Tensor
+from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.requests import Request, upstream
-from tfmigrate_rl.rules.plain.trace import (
-    AppliesLayer,
-    AppliesPart,
-    Building,
-    Does,
-    Symbol,
-    Trace,
-    Visit,
-)
+from tfmigrate_rl.rules.plain.trace import Building, Symbol, Trace, Visit
 
 _UNWANTED = Does.ASSIGNS | Does.DRAWS | Does.DECLARES
 
@@ -35,10 +29,14 @@ def direct_call(step: Visit) -> ast.Call | None:
     node = getattr(step.node, "value", None)
     while isinstance(node, ast.Subscript):
         node = node.value
-    if not isinstance(node, ast.Call) or not isinstance(step.actions.get(node), AppliesPart | AppliesLayer):
+    if not isinstance(node, ast.Call) or not isinstance(
+        step.actions.get(node), AppliesPart | AppliesLayer
+    ):
         return None
     given = (step.values.get(each) for each in (*node.args, *(x.value for x in node.keywords)))
-    is_named = all(each.symbol and each.symbol.visit is not step for each in given if isinstance(each, Tensor))
+    is_named = all(
+        each.symbol and each.symbol.visit is not step for each in given if isinstance(each, Tensor)
+    )
     return node if is_named else None
 
 
@@ -49,13 +47,19 @@ def first_calls(trace: Trace, building: Building) -> FirstCalls:
     ends = [x if _is_short(x) else _extended(trace, x, limit) for x in due if x not in covered]
     found = FirstCalls(building, [*dict.fromkeys(ends)])
     last = max(found.steps, key=lambda step: step.number)
-    if last.call is building.anchor.call and last.guards == building.anchor.guards and not isinstance(last.node, ast.With):
+    if (
+        last.call is building.anchor.call
+        and last.guards == building.anchor.guards
+        and not isinstance(last.node, ast.With)
+    ):
         found.building = Building(building.steps, last, is_before=False)
     for step in found.steps:
         _request(found, step)
         for each in (*upstream(step.reads, {}), step):
             if Does.ASSIGNS in each.does:
-                raise each.refuse("a layer's input changes a variable, so it cannot be built by a call")
+                raise each.refuse(
+                    "a layer's input changes a variable, so it cannot be built by a call"
+                )
     return found
 
 
@@ -66,8 +70,10 @@ def _is_short(step: Visit, depth: int = 2) -> bool:
 
 def is_direct(step: Visit) -> bool:
     node = direct_call(step)
-    return _is_short(step) and node is not None and (
-        isinstance(step.actions[node], AppliesPart) or all(x.placeholder for x in step.reads)
+    return (
+        _is_short(step)
+        and node is not None
+        and (isinstance(step.actions[node], AppliesPart) or all(x.placeholder for x in step.reads))
     )
 
 
@@ -87,12 +93,19 @@ def _extended(trace: Trace, step: Visit, limit: int) -> Visit:
     """The end of the chain that only reshapes or scales its result, where a function ends anyway."""
     while True:
         own = {*step.writes.values()}
-        later = (each for each in trace.visits[step.number + 1 :] if each.is_step and not each.inside)
+        later = (
+            each for each in trace.visits[step.number + 1 :] if each.is_step and not each.inside
+        )
         readers = [each for each in later if not own.isdisjoint(each.reads)]
         if len(readers) != 1 or any(each.aliases for each in own):
             return step
         reader = readers[0]
         is_alike = reader.call is step.call and reader.guards == step.guards and reader.writes
-        if not is_alike or reader.number > limit or reader.does & _UNWANTED or reader.reads.keys() - own:
+        if (
+            not is_alike
+            or reader.number > limit
+            or reader.does & _UNWANTED
+            or reader.reads.keys() - own
+        ):
             return step
         step = reader

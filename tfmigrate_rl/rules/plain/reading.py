@@ -25,8 +25,16 @@ def zipped_feed(node: ast.AST | None) -> tuple[ast.expr, ast.expr] | None:
     match node:
         case ast.Call(ast.Name("dict"), [ast.Call(ast.Name("zip"), [keys, values])], []):
             return keys, values
-        case ast.DictComp(key, value, [ast.comprehension(ast.Tuple(names), ast.Call(ast.Name("zip"), [keys, values]), [])]):
-            return (keys, values) if [*map(ast.unparse, names)] == [ast.unparse(key), ast.unparse(value)] else None
+        case ast.DictComp(
+            key,
+            value,
+            [ast.comprehension(ast.Tuple(names), ast.Call(ast.Name("zip"), [keys, values]), [])],
+        ):
+            return (
+                (keys, values)
+                if [*map(ast.unparse, names)] == [ast.unparse(key), ast.unparse(value)]
+                else None
+            )
     return None
 
 
@@ -99,7 +107,11 @@ def is_alive(visit: Visit) -> bool:
     if isinstance(visit.node, ast.Return) or not visit.is_step:
         return True
     frame = visit.call
-    queue = [x for x in frame.visits if isinstance(x.node, ast.Return) or isinstance(frame.node, ast.Lambda)]
+    queue = [
+        x
+        for x in frame.visits
+        if isinstance(x.node, ast.Return) or isinstance(frame.node, ast.Lambda)
+    ]
     for each in queue:
         earlier = (x.visit for symbol in each.writes.values() for x in symbol.earlier if x.visit)
         queue += [x for x in (*each.needs(), *earlier) if x not in queue]

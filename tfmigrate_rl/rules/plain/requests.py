@@ -8,18 +8,11 @@ import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from tfmigrate_rl.rules.plain.actions import Differentiates, Fetch, Run, fetched
 from tfmigrate_rl.rules.plain.graph import Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.reading import feed_pairs, symbols_in
-from tfmigrate_rl.rules.plain.trace import (
-    Differentiates,
-    Does,
-    Fetch,
-    Owner,
-    Run,
-    Symbol,
-    Visit,
-    fetched,
-)
+from tfmigrate_rl.rules.plain.trace import Owner, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import Instance
 
 
@@ -72,12 +65,18 @@ class Request:
         return [
             symbol
             for symbol in self.feeds
-            if symbol.tensor and any(symbol in x.target.through and _lies_behind(symbol, symbol.tensor, x) for x in gradients)
+            if symbol.tensor
+            and any(
+                symbol in x.target.through and _lies_behind(symbol, symbol.tensor, x)
+                for x in gradients
+            )
         ]
 
     @property
     def cut(self) -> dict[Symbol, bool]:
-        return {x: is_always and x not in self.passed_through for x, is_always in self.feeds.items()}
+        return {
+            x: is_always and x not in self.passed_through for x, is_always in self.feeds.items()
+        }
 
     @functools.cached_property
     def host(self) -> Owner:
@@ -105,7 +104,11 @@ class Request:
     def work(self) -> object:
         """The same for requests that take the same inputs and change the same things."""
         acting = frozenset(step.node for step in self.steps if Does.ASSIGNS in step.does)
-        return kind_of(self.host), acting, tuple((key_of(x), self.feeds[x]) for x in self.parameters)
+        return (
+            kind_of(self.host),
+            acting,
+            tuple((key_of(x), self.feeds[x]) for x in self.parameters),
+        )
 
     @property
     def key(self) -> object:
@@ -116,10 +119,16 @@ class Request:
             raise self.visit.refuse("a run only gives back what it is fed")
         for symbol in self.read:
             if symbol.placeholder and symbol not in self.feeds:
-                if symbol.placeholder.default is None and any(symbol in step.reads and not step.branches for step in self.steps):
-                    raise self.visit.refuse(f"`{symbol.name}` is not fed, and a statement that this run needs uses it")
+                if symbol.placeholder.default is None and any(
+                    symbol in step.reads and not step.branches for step in self.steps
+                ):
+                    raise self.visit.refuse(
+                        f"`{symbol.name}` is not fed, and a statement that this run needs uses it"
+                    )
             elif self.cut.get(symbol) and symbol.visit and symbol.visit.unit in self.steps:
-                raise self.visit.refuse(f"`{symbol.name}` is fed, and computed together with a tensor that is not")
+                raise self.visit.refuse(
+                    f"`{symbol.name}` is fed, and computed together with a tensor that is not"
+                )
         for symbol in self.passed_through:
             # An op such as tanh took its gradient from the fed value.
             if not (symbol.tensor and symbol.tensor.ends_linearly and self.feeds[symbol]):
@@ -127,7 +136,9 @@ class Request:
 
 
 def _lies_behind(symbol: Symbol, tensor: Tensor, gradient: Differentiates) -> bool:
-    return bool(tensor.weights & {*gradient.variables} or (tensor.through - {symbol}) & {*gradient.sources})
+    return bool(
+        tensor.weights & {*gradient.variables} or (tensor.through - {symbol}) & {*gradient.sources}
+    )
 
 
 def _gradients(steps: list[Visit]) -> list[Differentiates]:
@@ -189,7 +200,9 @@ def plan_run(run: Run) -> RunPlan:
     whole.check()
     if isinstance(wanted, list) and len(wanted) > 1 and not changing and wanted == everything:
         apart = [request([each], each) for each in everything]
-        if sum(len(each.steps) for each in apart) == len(whole.steps) and all(x.steps for x in apart):
+        if sum(len(each.steps) for each in apart) == len(whole.steps) and all(
+            x.steps for x in apart
+        ):
             if not any(Does.ASSIGNS in step.does for step in whole.steps) and pairs is not None:
                 return RunPlan(run, use, apart, targets)
     return RunPlan(run, use, [whole], targets)
@@ -198,20 +211,32 @@ def plan_run(run: Run) -> RunPlan:
 def _use_of(run: Run) -> tuple[Use, list[ast.expr], Fetch | None]:
     module, fetches = run.visit.module, run.fetches
     outer = module.parent(run.node)
-    in_dropped_list = isinstance(outer, ast.ListComp) and outer.elt is run.node and isinstance(module.parent(outer), ast.Expr)
+    in_dropped_list = (
+        isinstance(outer, ast.ListComp)
+        and outer.elt is run.node
+        and isinstance(module.parent(outer), ast.Expr)
+    )
     if (isinstance(outer, ast.Expr) or in_dropped_list) and not run.inner:
         return Use.DROPS, [], None
     flat = list(fetches) if isinstance(fetches, list | tuple) else []
     match outer:
-        case ast.Assign(targets=[ast.Tuple(elts=targets) | ast.List(elts=targets)]) if len(targets) == len(flat):
-            pairs = [(x, y) for x, y in zip(targets, flat, strict=True) if not _is_unused(run.visit, x)]
+        case ast.Assign(targets=[ast.Tuple(elts=targets) | ast.List(elts=targets)]) if len(
+            targets
+        ) == len(flat):
+            pairs = [
+                (x, y) for x, y in zip(targets, flat, strict=True) if not _is_unused(run.visit, x)
+            ]
             if not any(isinstance(x, ast.Starred) or is_op(y) for x, y in pairs):
                 values = [value for _, value in pairs]
                 result = values if len(values) > 1 else next(iter(values), None)
                 return Use.UNPACKS if pairs else Use.DROPS, [target for target, _ in pairs], result
-        case ast.Assign(targets=[target]) if _is_unused(run.visit, target) and ast.unparse(target) == "_":
+        case ast.Assign(targets=[target]) if (
+            _is_unused(run.visit, target) and ast.unparse(target) == "_"
+        ):
             return Use.DROPS, [], None
-        case ast.Subscript(slice=ast.Constant(int(index))) if index < len(flat) and not is_op(flat[index]):
+        case ast.Subscript(slice=ast.Constant(int(index))) if index < len(flat) and not is_op(
+            flat[index]
+        ):
             return Use.PICKS, [], flat[index]
     return Use.KEEPS, [], None if fetches is not None and is_op(fetches) else fetches
 
@@ -231,7 +256,21 @@ def share_entries(plans: list[RunPlan]) -> None:
         if plan.use is Use.DROPS and any(Does.ASSIGNS in step.does for step in own.steps):
             acting = {step for step in own.steps if Does.ASSIGNS in step.does}
             for other in requests:
-                same = acting <= {*other.steps} and other.work == own.work and other.result is not None
-                if same and not any(x.does & Does.MOVES_AVERAGES for x in {*other.steps} - {*own.steps}):
-                    plan.requests = [Request(own.visit, other.symbols, own.feeds, other.result, False, own.takes_dict, own.kept)]
+                same = (
+                    acting <= {*other.steps} and other.work == own.work and other.result is not None
+                )
+                if same and not any(
+                    x.does & Does.MOVES_AVERAGES for x in {*other.steps} - {*own.steps}
+                ):
+                    plan.requests = [
+                        Request(
+                            own.visit,
+                            other.symbols,
+                            own.feeds,
+                            other.result,
+                            False,
+                            own.takes_dict,
+                            own.kept,
+                        )
+                    ]
                     break

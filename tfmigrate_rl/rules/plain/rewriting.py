@@ -13,8 +13,9 @@ from tfmigrate_rl.analysis.tf_api.forms import Layer, Lifted, Scoped
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.model.findings import Note
 from tfmigrate_rl.rules.numpy_names import modernise_numpy
+from tfmigrate_rl.rules.plain.actions import Run, Vanishes
 from tfmigrate_rl.rules.plain.follow.program import Followed, follow
-from tfmigrate_rl.rules.plain.trace import NotPlain, Run, Vanishes
+from tfmigrate_rl.rules.plain.trace import NotPlain
 from tfmigrate_rl.rules.plain.write.edits import Disagreement
 from tfmigrate_rl.rules.plain.write.program import write
 from tfmigrate_rl.rules.rule import Step
@@ -38,7 +39,9 @@ def rewrite(step: Step, sharing_code: str) -> None:
             if os.environ.get("TFMIGRATE_DEBUG") == "plain":
                 raise
             line = obstacle.module.line_on_disk(obstacle.node)
-            step.obstacles |= dict.fromkeys(paths, Note(obstacle.module.path, line, obstacle.message))
+            step.obstacles |= dict.fromkeys(
+                paths, Note(obstacle.module.path, line, obstacle.message)
+            )
 
 
 def _has_graph(project: Project, module: Module) -> bool:
@@ -48,7 +51,10 @@ def _has_graph(project: Project, module: Module) -> bool:
 def _is_left(name: str) -> bool:
     """Whether it needs TF1, and not only the prefix `compat.v1`."""
     known = entry(name)
-    needs_graph = isinstance(known.form, Layer | Lifted | Scoped) and name not in ("Variable", "train.ExponentialMovingAverage")
+    needs_graph = isinstance(known.form, Layer | Lifted | Scoped) and name not in (
+        "Variable",
+        "train.ExponentialMovingAverage",
+    )
     return needs_graph or is_tf1_name(f"tensorflow.{name}".rstrip("."))
 
 
@@ -65,26 +71,42 @@ def _programs(project: Project) -> list[list[Module]]:
     return [
         files
         for files in found
-        if any(entry(name).role in _OF_A_SESSION for each in files for _, name in project.tf_references(each))
+        if any(
+            entry(name).role in _OF_A_SESSION
+            for each in files
+            for _, name in project.tf_references(each)
+        )
     ]
 
 
 def _rewrite(step: Step, files: list[Module], sharing_code: str) -> None:
     project = step.project
-    if stranger := next((x for x in files if x.mentions("tf2_support") and step.original.modules[x.path].mentions("tf2_support")), None):
+    if stranger := next(
+        (
+            x
+            for x in files
+            if x.mentions("tf2_support") and step.original.modules[x.path].mentions("tf2_support")
+        ),
+        None,
+    ):
         raise NotPlain(stranger, stranger.tree, "an earlier run has partly migrated it")
     followed = follow(project, files, set())
     try:
         writing = write(step, followed)
     except Disagreement:
-        ways = [(node, taken) for trace in followed.traces for node, taken in trace.branches.items()]
-        decided = {node for node, taken in ways if None not in taken and "__main__" not in ast.unparse(node.test)}
+        ways = [
+            (node, taken) for trace in followed.traces for node, taken in trace.branches.items()
+        ]
+        decided = {
+            node
+            for node, taken in ways
+            if None not in taken and "__main__" not in ast.unparse(node.test)
+        }
         if not decided:
             raise
         followed = follow(project, files, set(decided))
         writing = write(step, followed)
     texts = {path: _without_gaps(text) for path, text in writing.texts().items()}
-    if os.environ.get("RAW2"): print(*texts.values())
     written = project.with_texts(texts)
     for module in files:
         _require_native(written, written.modules[module.path])
@@ -94,16 +116,28 @@ def _rewrite(step: Step, files: list[Module], sharing_code: str) -> None:
     modernise_numpy(mending, set(texts))
     mended = mending.texts()
     for path in mended.keys() - texts.keys():
-        writing.fixed(project.modules[path], project.modules[path].tree, "NumPy has dropped a name that this file uses")
+        writing.fixed(
+            project.modules[path],
+            project.modules[path].tree,
+            "NumPy has dropped a name that this file uses",
+        )
     _report(writing, followed, [project.modules[path] for path in texts], sharing_code)
     step.adopt(writing, texts | mended)
 
 
 def _require_native(project: Project, module: Module) -> None:
     left = [(node, f"tf.{name}") for node, name in project.tf_references(module) if _is_left(name)]
-    left += [(node, name) for node, name in tf1_uses(project, module) if not name.startswith(("tf.", "import "))]
+    left += [
+        (node, name)
+        for node, name in tf1_uses(project, module)
+        if not name.startswith(("tf.", "import "))
+    ]
     for node, name in left[:1]:
-        raise NotPlain(module, node, f"`{name}` is in code that was not seen to run, or has no plain counterpart")
+        raise NotPlain(
+            module,
+            node,
+            f"`{name}` is in code that was not seen to run, or has no plain counterpart",
+        )
 
 
 def _report(step: Step, followed: Followed, changed: list[Module], sharing_code: str) -> None:
@@ -113,13 +147,28 @@ def _report(step: Step, followed: Followed, changed: list[Module], sharing_code:
         for node, name in step.project.tf_references(module):
             if _is_left(name):
                 is_sharing = isinstance(entry(name).form, Layer | Scoped)
-                becomes = "objects own the weights now" if is_sharing else "functions take the graph's place"
-                step.fixed(module, node, f"`tf.{name}` goes: {becomes}", sharing_code if is_sharing else None)
+                becomes = (
+                    "objects own the weights now"
+                    if is_sharing
+                    else "functions take the graph's place"
+                )
+                step.fixed(
+                    module,
+                    node,
+                    f"`tf.{name}` goes: {becomes}",
+                    sharing_code if is_sharing else None,
+                )
         visits = (x for trace in followed.traces for x in trace.visits if x.module is module)
-        for node in dict.fromkeys(x for each in visits for x, y in each.actions.items() if isinstance(y, Run | Vanishes)):
+        for node in dict.fromkeys(
+            x for each in visits for x, y in each.actions.items() if isinstance(y, Run | Vanishes)
+        ):
             step.fixed(module, node, "this run becomes a call")
         if len(step.findings) == before:
-            step.fixed(module, module.tree, "it passes a session or a tensor to code that no longer takes one")
+            step.fixed(
+                module,
+                module.tree,
+                "it passes a session or a tensor to code that no longer takes one",
+            )
 
 
 def _without_gaps(text: MappedText) -> MappedText:
@@ -128,13 +177,20 @@ def _without_gaps(text: MappedText) -> MappedText:
     def shortened(match: re.Match[str]) -> str:
         first = text.count("\n", 0, match.start()) + 1
         last = first + match[0].count("\n")
-        origins = [text.origins[line - 1] for line in range(first - 1, min(last, len(text.origins)) + 1)]
+        origins = [
+            text.origins[line - 1] for line in range(first - 1, min(last, len(text.origins)) + 1)
+        ]
         if all(x and y and x.stop == y.start for x, y in itertools.pairwise(origins)):
             return match[0]
-        above, below = text[: match.start()].rstrip().rpartition("\n")[2], text[match.end() : match.end() + 9]
+        above, below = (
+            text[: match.start()].rstrip().rpartition("\n")[2],
+            text[match.end() : match.end() + 9],
+        )
         if above.partition("#")[0].rstrip().endswith(":") or not below:
             return ""
-        is_top = not below[0].isspace() and (above[0].isspace() or below.startswith(("def ", "class ", "@")))
+        is_top = not below[0].isspace() and (
+            above[0].isspace() or below.startswith(("def ", "class ", "@"))
+        )
         return "\n" * (2 if is_top else 1)
 
     return text.sub(_BLANKS, shortened)

@@ -13,8 +13,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
+from tfmigrate_rl.rules.plain.actions import AppliesPart, Differentiates
+from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.requests import Request, key_of, kind_of
-from tfmigrate_rl.rules.plain.trace import AppliesPart, Differentiates, Does, Owner, Symbol, Visit
+from tfmigrate_rl.rules.plain.trace import Owner, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import Instance
 
 _StepKey = tuple[ast.AST, ast.AST]
@@ -69,7 +71,9 @@ class Block:
 
     @property
     def outputs(self) -> list[Symbol]:
-        own = {key_of(x): x for s in self.steps for y in with_branches(s) for x in y.writes.values()}
+        own = {
+            key_of(x): x for s in self.steps for y in with_branches(s) for x in y.writes.values()
+        }
         if missing := [key for key in self.stage.outputs if key not in own]:
             raise self.steps[0].refuse(f"objects of one class differ in {len(missing)} tensors")
         return [own[key] for key in self.stage.outputs]
@@ -105,9 +109,13 @@ class Stages:
         maker = {step: part for part in parts for step in _all_steps(part)}
         waiting, done = sorted(parts, key=lambda x: (_acts(x), x.number)), list[Visit | Block]()
         while waiting:
-            ready = next((x for x in waiting if all(maker.get(y, x) in (*done, x) for y in _needs(x))), None)
+            ready = next(
+                (x for x in waiting if all(maker.get(y, x) in (*done, x) for y in _needs(x))), None
+            )
             if ready is None:
-                raise _all_steps(waiting[0])[0].refuse("two objects compute each other's inputs in turn")
+                raise _all_steps(waiting[0])[0].refuse(
+                    "two objects compute each other's inputs in turn"
+                )
             waiting.remove(ready)
             done.append(ready)
         return done
@@ -125,8 +133,16 @@ class Stages:
                 entries[key].add(request.key)
                 if step.call.owner is not request.host or request.is_for_building:
                     wanted.add(key)
-                is_optional = any(x in request.feeds and x not in request.passed_through for x in step.writes.values())
-                if _acts(step) or gradients_in(step) or is_optional or late & {x.unit for x in step.needs()}:
+                is_optional = any(
+                    x in request.feeds and x not in request.passed_through
+                    for x in step.writes.values()
+                )
+                if (
+                    _acts(step)
+                    or gradients_in(step)
+                    or is_optional
+                    or late & {x.unit for x in step.needs()}
+                ):
                     late.add(step)
                     inline.add(key)
         return {
@@ -136,7 +152,10 @@ class Stages:
         }
 
     def _form(self, shared: dict[_StepKey, frozenset[object]]) -> None:
-        steps = sorted({x for each in self._requests for x in each.steps if step_key(x) in shared}, key=lambda x: x.number)
+        steps = sorted(
+            {x for each in self._requests for x in each.steps if step_key(x) in shared},
+            key=lambda x: x.number,
+        )
         groups: DisjointSets[_StepKey] = DisjointSets()
         watched = {x for each in self._requests for x in each.watched}
         readers: dict[Visit, list[Visit]] = defaultdict(list)
@@ -149,7 +168,12 @@ class Stages:
                     readers[other].append(step)
                     if shared.get(step_key(other)) == shared[own]:
                         groups.join(own, step_key(other))
-        stages = {key: stage for group in groups.groups() for stage in [Stage(frozenset(group))] for key in group}
+        stages = {
+            key: stage
+            for group in groups.groups()
+            for stage in [Stage(frozenset(group))]
+            for key in group
+        }
         found: dict[tuple[Stage, int, int], Block] = {}
         for step in steps:
             stage, owner = stages[step_key(step)], step.call.owner
@@ -163,7 +187,9 @@ class Stages:
         """Calling a network is as short as calling a method that does."""
         own = [each for each in blocks if each.stage is stage]
         step = own[0].steps[0]
-        if len(stage.keys) > 1 or not isinstance(step.actions.get(getattr(step.node, "value", step.node)), AppliesPart):
+        if len(stage.keys) > 1 or not isinstance(
+            step.actions.get(getattr(step.node, "value", step.node)), AppliesPart
+        ):
             return False
         last = {x.steps[-1] for x in self._requests if x.steps and not x.is_for_building}
         built = {x for each in self._requests if each.is_for_building for x in each.steps}
@@ -176,10 +202,21 @@ class Stages:
             uses += [(self.blocks.get(step), x) for step in request.steps for x in step.reads]
             for user, symbol in uses:
                 block = self.blocks.get(symbol.visit.unit) if symbol.visit else None
-                if block and block is not user and not symbol.placeholder and not request.cut.get(symbol):
+                if (
+                    block
+                    and block is not user
+                    and not symbol.placeholder
+                    and not request.cut.get(symbol)
+                ):
                     found[block.stage].append(symbol)
         for stage, symbols in found.items():
-            symbols.sort(key=lambda x: (x.visit.node.lineno, [*x.visit.writes.values()].index(x)) if x.visit else (0, 0))
+            symbols.sort(
+                key=lambda x: (
+                    (x.visit.node.lineno, [*x.visit.writes.values()].index(x))
+                    if x.visit
+                    else (0, 0)
+                )
+            )
             stage.outputs = [*dict.fromkeys(map(key_of, symbols))]
 
     def _nest(self) -> None:

@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 import ast
-import enum
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from tfmigrate_rl.analysis.evaluation.frames import Frame
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.rules.plain.graph import Average, Cell, Layer, Optimizer, Part, Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.graph import (
+    Layer,
+    Part,
+    Tensor,
+    Variable,
+    Yield,
+)
+from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.values import Instance, Text, Value
+
+if TYPE_CHECKING:
+    from tfmigrate_rl.rules.plain.actions import Run
 
 
 class NotPlain(Exception):
@@ -18,60 +28,6 @@ class NotPlain(Exception):
     def __init__(self, module: Module, node: ast.AST, message: str) -> None:
         super().__init__(message)
         self.module, self.node, self.message = module, node, message
-
-
-class Does(enum.Flag):
-    """What a statement or a function was seen to do, in the functions that it calls too."""
-
-    NOTHING = 0
-    COMPUTES = enum.auto()
-    CREATES = enum.auto()
-    """It makes variables or layers, or finds them by name."""
-    DECLARES = enum.auto()
-    """It makes a placeholder, an optimizer's step or a summary."""
-    RUNS = enum.auto()
-    ASSIGNS = enum.auto()
-    """What it computes changes something."""
-    DRAWS = enum.auto()
-    CALLS_OUT = enum.auto()
-    """It calls Python that may give another result the next time."""
-    CAPTURES = enum.auto()
-    """It uses a tensor that it was not given."""
-    RETURNS_TENSORS = enum.auto()
-    MOVES_AVERAGES = enum.auto()
-    STORES = enum.auto()
-    """It keeps a tensor in an attribute or a global."""
-    DELEGATES = enum.auto()
-    """It calls a function that builds graph and stays."""
-
-
-class Kind(enum.Enum):
-    """What becomes of a function."""
-
-    INLINE = enum.auto()
-    """It stays. If it builds graph, its statements join those of its object, or its own runs."""
-    PURE = enum.auto()
-    """It computes tensors from tensors, and stays as it is."""
-    NETWORK = enum.auto()
-    """It has weights too, and becomes a layer class with one `call`."""
-    MODEL = enum.auto()
-    """It makes placeholders and hands tensors out, and becomes a class with methods."""
-
-
-@dataclass
-class Decisions:
-    """What earlier passes over the program have shown. A pass that adds to them is repeated."""
-
-    functions: dict[ast.AST, Does] = field(default_factory=dict)
-    repeated: set[ast.AST] = field(default_factory=set)
-    """The methods that build graph more than once for one object."""
-    computed: set[ast.AST] = field(default_factory=set)
-    """Statements that belong to the graph although they make no tensor, such as `ops = []`."""
-    eager: set[ast.AST] = field(default_factory=set)
-    """Statements whose tensors are only the first values of variables."""
-    loops: dict[ast.AST, Does] = field(default_factory=dict)
-    open_branches: set[ast.AST] = field(default_factory=set)
-    """Tests that are followed both ways, although this program's constants decide them."""
 
 
 @dataclass(eq=False, repr=False)
@@ -234,197 +190,6 @@ class Action:
     """What a call of TensorFlow amounts to, where its text has to change."""
 
     reads_arguments = True
-
-
-@dataclass
-class Renamed(Action):
-    """The call's function gets another name, and loses its session or graph."""
-
-    target: str
-    """`tf.` and a name, or `support.` and a name, or "" to keep it."""
-    dropped: tuple[ast.expr, ...] = ()
-
-
-@dataclass
-class Replaced(Action):
-    """By this text, in which `{0}` is the first of `parts`."""
-
-    template: str
-    parts: tuple[ast.expr, ...] = ()
-
-
-@dataclass
-class MakesVariable(Action):
-    variable: Variable
-    arguments: dict[str, ast.expr]
-    initializer: tuple[Visit, ast.expr] | None
-    start: Value | None
-
-
-@dataclass
-class FindsVariables(Action):
-    variables: list[Variable]
-    is_list: bool = True
-    trainable_only: bool = False
-    collection: str = ""
-    earlier: list[Variable] = field(default_factory=list)
-    """Those at its start that the same line found for an earlier object."""
-
-
-@dataclass
-class MakesCell(Action):
-    cell: Cell
-    arguments: dict[str, ast.expr]
-
-
-@dataclass
-class AppliesLayer(Action):
-    layer: Layer
-    arguments: dict[str, ast.expr]
-    is_new: bool
-
-
-@dataclass
-class AppliesPart(Action):
-    part: Part
-    call: Call
-
-
-@dataclass
-class Differentiates(Action):
-    method: str
-    """`gradients`, `compute_gradients` or `minimize`."""
-    arguments: dict[str, ast.expr]
-    variables: list[Variable]
-    """Those that it means, if the call does not say."""
-    sources: list[Symbol]
-    """The tensors that it differentiates with respect to."""
-    optimizer: Optimizer | None
-    target: Tensor
-
-
-@dataclass
-class AppliesGradients(Action):
-    optimizer: Optimizer
-    arguments: dict[str, ast.expr]
-
-
-@dataclass
-class MakesOptimizer(Action):
-    optimizer: Optimizer
-
-
-@dataclass
-class MakesSaver(Action):
-    variables: list[Variable] | None
-    """None if it was given a dict of names."""
-    optimizers: list[Optimizer]
-    arguments: dict[str, ast.expr]
-
-
-@dataclass
-class Summarizes(Action):
-    kind: str
-    tag: str
-    value: ast.expr
-
-
-@dataclass
-class Gathers(Action):
-    """A collection's tensors, as a list, or as the argument of `function`."""
-
-    symbols: list[Symbol]
-    function: str = ""
-
-
-@dataclass
-class UsesLayers(Action):
-    member: str
-    """`losses` or `update_averages()`."""
-    layers: list[Layer]
-    adds_up: bool = False
-
-
-@dataclass
-class ReadsShape(Action):
-    symbol: Symbol
-    """A placeholder, or the parameter of a network."""
-    reads_arguments = False
-
-
-Fetch = Symbol | Variable | list["Fetch"] | tuple["Fetch", ...] | dict[object, "Fetch"]
-
-
-def fetched(fetch: Fetch | None) -> list[Symbol | Variable]:
-    if isinstance(fetch, list | tuple | dict):
-        parts = fetch.values() if isinstance(fetch, dict) else fetch
-        return [each for part in parts for each in fetched(part)]
-    return [fetch] if fetch else []
-
-
-@dataclass(eq=False, repr=False)
-class Run(Action):
-    visit: Visit
-    node: ast.Call
-    fetches: Fetch | None
-    """None if its expression needs no function, and is computed where it stands."""
-    fetch_node: ast.expr
-    feeds: dict[Symbol, bool]
-    """Each with whether it is always given."""
-    feed_node: ast.expr | None
-    gives: Yield = Yield.STRUCTURE
-    inner: ast.AST | None = None
-    """Where the one tensor stands, if the run computes an expression around it."""
-
-
-@dataclass
-class Assigns(Action):
-    method: str
-    arguments: tuple[ast.expr, ...]
-    """The variable comes first."""
-
-
-@dataclass
-class Averages(Action):
-    """`apply` of a moving average, which made the averages as well as the op."""
-
-    average: Average
-
-
-@dataclass
-class MakesAverage(Action):
-    average: Average
-    arguments: dict[str, ast.expr]
-
-
-@dataclass
-class Schedules(Action):
-    target: str
-    arguments: dict[str, ast.expr]
-
-
-@dataclass
-class ReadsEntry(Action):
-    """Of a `Record`, where that entry is no tensor."""
-
-    call: Call
-    value: Value
-
-
-@dataclass
-class Draws(Action):
-    """A random op with a seed, which had a stream of its own."""
-
-    method: str
-    seed: ast.expr
-
-
-class ReadsName(Action):
-    """A variable's TF1 name, which only a choice among variables can do without."""
-
-
-class Vanishes(Action):
-    """A call that has no work in TF2, and no result."""
 
 
 @dataclass

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from tfmigrate_rl.rules.numpy_names import modernise_numpy
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions.flow.needs import Needs
 from tfmigrate_rl.rules.sessions.helpers import note_new_parameters
-from tfmigrate_rl.rules.numpy_names import modernise_numpy
-from tfmigrate_rl.rules.tf1_words import rename_tf1_words
 from tfmigrate_rl.rules.sessions.reporting import report_failures
 from tfmigrate_rl.rules.sessions.settling import settle
 from tfmigrate_rl.rules.sessions.write.program import write
+from tfmigrate_rl.rules.tf1_words import rename_tf1_words
 
 
 def lift(step: Step) -> None:

@@ -5,17 +5,15 @@ import builtins
 import itertools
 import keyword
 import re
-from functools import partial
 
 from tfmigrate_rl.analysis.module import Comprehension, Module
 from tfmigrate_rl.editing.brackets import standalone
-from tfmigrate_rl.editing.layout import shift_continuations
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions.extent import unit_of
 from tfmigrate_rl.rules.sessions.flow.needs import Edits
 from tfmigrate_rl.rules.sessions.naming import identifiers_in, unique
-from tfmigrate_rl.rules.tf1_words import TF1_WORDS
 from tfmigrate_rl.rules.sessions.reshaping import reshape_runs
+from tfmigrate_rl.rules.tf1_words import TF1_WORDS
 
 _MAY_SKIP = ast.Lambda | Comprehension | ast.IfExp | ast.BoolOp
 _VERBS = re.compile(r"^_*((build|create|make|get|define|add|init|setup)_)?")

@@ -11,11 +11,11 @@ from tfmigrate_rl.analysis.evaluation.methods import MethodKind, after_own_class
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.tf_api import Entry, entry_of
+from tfmigrate_rl.rules.plain.actions import AppliesPart
 from tfmigrate_rl.rules.plain.follow.statements import Statements
 from tfmigrate_rl.rules.plain.graph import (
     Average,
     Cell,
-    Eager,
     Erased,
     Optimizer,
     Part,
@@ -26,8 +26,9 @@ from tfmigrate_rl.rules.plain.graph import (
     Writer,
     Yield,
 )
+from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.reading import is_alive, is_feed, symbols_in, zipped_feed
-from tfmigrate_rl.rules.plain.trace import AppliesPart, Call, Does, Kind, Symbol
+from tfmigrate_rl.rules.plain.trace import Call, Symbol
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Class,
@@ -53,10 +54,37 @@ _ON_SHAPES = ("int", "len", "float", "max", "min", "range", "numpy.prod", "numpy
 _REPEATABLE = ("math.", "numpy.", "os.path.", "operator.", "functools.")
 _CHANGING = ("numpy.random.", "numpy.load", "numpy.genfromtxt", "numpy.empty")
 _PURE_BUILTINS = frozenset(
-    "abs all any bool dict enumerate float getattr hasattr int isinstance len list max min pow "
-    "range reversed round sorted str sum tuple type zip".split()
+    [
+        "abs",
+        "all",
+        "any",
+        "bool",
+        "dict",
+        "enumerate",
+        "float",
+        "getattr",
+        "hasattr",
+        "int",
+        "isinstance",
+        "len",
+        "list",
+        "max",
+        "min",
+        "pow",
+        "range",
+        "reversed",
+        "round",
+        "sorted",
+        "str",
+        "sum",
+        "tuple",
+        "type",
+        "zip",
+    ]
 )
-_PASSED_UP = Does.CREATES | Does.RUNS | Does.ASSIGNS | Does.DRAWS | Does.CALLS_OUT | Does.MOVES_AVERAGES
+_PASSED_UP = (
+    Does.CREATES | Does.RUNS | Does.ASSIGNS | Does.DRAWS | Does.CALLS_OUT | Does.MOVES_AVERAGES
+)
 
 
 def is_repeatable(dotted: str) -> bool:
@@ -86,10 +114,20 @@ class Calls(Statements):
         else:
             callee = self.evaluate(function)
         for feed in (*node.args, *(each.value for each in node.keywords)):
-            if isinstance(callee, Member) and isinstance(callee.receiver, Tensor) and (pair := zipped_feed(feed)):
-                self.visit.values[feed] = Dictionary({self.evaluate(pair[0]): self.evaluate(pair[1])})
+            if (
+                isinstance(callee, Member)
+                and isinstance(callee.receiver, Tensor)
+                and (pair := zipped_feed(feed))
+            ):
+                self.visit.values[feed] = Dictionary(
+                    {self.evaluate(pair[0]): self.evaluate(pair[1])}
+                )
                 return self.call(callee, Arguments(node, sources={feed: self.visit.values[feed]}))
-        if isinstance(callee, Member) and callee.name == "run" and isinstance(callee.receiver, Session):
+        if (
+            isinstance(callee, Member)
+            and callee.name == "run"
+            and isinstance(callee.receiver, Session)
+        ):
             return self.call(callee, Arguments(node))  # it evaluates its arguments in its own way
         was_eager, self.is_eager = self.is_eager, self.is_eager or self.starts_variable(callee)
         given = self.arguments(node)
@@ -101,7 +139,9 @@ class Calls(Statements):
         assert isinstance(function.value, ast.Call)
         lineage = self.project.lineage(receiver.cls) if receiver else []
         for base in after_own_class(self.module, function.value, lineage):
-            found = self.project.method(base, function.attr) if isinstance(base, Definition) else None
+            found = (
+                self.project.method(base, function.attr) if isinstance(base, Definition) else None
+            )
             if found and isinstance(found.node, ast.FunctionDef):
                 return Closure(found.module, found.node, None, receiver)
         return Unknown()
@@ -110,17 +150,34 @@ class Calls(Statements):
         match callee:
             case Either():
                 options = [each for each in callee.options if each != NONE]
-                for optimizer in (x.receiver for x in options if isinstance(x, Member) and isinstance(x.receiver, Optimizer)):
+                for optimizer in (
+                    x.receiver
+                    for x in options
+                    if isinstance(x, Member) and isinstance(x.receiver, Optimizer)
+                ):
                     optimizer.needs_own_rules = True  # the same text has to suit them all
                     if optimizer.rate:
-                        self.refuse(given.node, "one of several optimizers has a rate that the graph computes")
+                        self.refuse(
+                            given.node,
+                            "one of several optimizers has a rate that the graph computes",
+                        )
                 self.doubts += 1
                 results = [self.call(each, given) for each in options]
                 self.doubts -= 1
                 fresh = [x for x in results if isinstance(x, Tensor) and x.symbol is None]
-                gives = fresh[0].gives if fresh and len({x.gives for x in fresh}) == 1 else Yield.STRUCTURE
+                gives = (
+                    fresh[0].gives
+                    if fresh and len({x.gives for x in fresh}) == 1
+                    else Yield.STRUCTURE
+                )
                 is_pairs = all(isinstance(x, Sequence) and holds(x, Tensor) for x in results)
-                return results[0] if is_pairs else self.computed(*results, gives=gives) if fresh else self.any_of(results)
+                return (
+                    results[0]
+                    if is_pairs
+                    else self.computed(*results, gives=gives)
+                    if fresh
+                    else self.any_of(results)
+                )
             case Closure():
                 return self.invoke(callee, given)
             case Class():
@@ -131,7 +188,9 @@ class Calls(Statements):
             case Library() if known := entry_of(callee.dotted):
                 return self.call_tensorflow(known, given)
             case Library():
-                return self.builtin(callee.dotted, given) or self._call_library(callee.dotted, given)
+                return self.builtin(callee.dotted, given) or self._call_library(
+                    callee.dotted, given
+                )
             case Cell():
                 return self.call_cell(callee, given)
             case Member():
@@ -171,12 +230,16 @@ class Calls(Statements):
         if not is_repeatable:
             self.visit.calls_out.add(given.node)
         if holds(values, *_OF_GRAPH):
-            return self.refuse(given.node, "a part of the graph is given to code that is not in sight")
+            return self.refuse(
+                given.node, "a part of the graph is given to code that is not in sight"
+            )
         for callback in (each for each in leaves(values) if isinstance(each, Closure)):
             passed = given.named.get("args", Unknown())
             known = passed.items if isinstance(passed, Sequence) and passed.is_exact else None
             self.doubts += 1
-            self.invoke(callback, Arguments(callback.node, known or [], rest=None if known else Unknown()))
+            self.invoke(
+                callback, Arguments(callback.node, known or [], rest=None if known else Unknown())
+            )
             self.doubts -= 1
         return Unknown()
 
@@ -202,20 +265,27 @@ class Calls(Statements):
             closure.module in self._graph_modules
             or getattr(closure.node, "name", "") == "__init__"
             or any(
-                isinstance(x, (*_OF_GRAPH, Closure)) or (isinstance(x, Instance) and x.cls.module in self._graph_modules)
+                isinstance(x, (*_OF_GRAPH, Closure))
+                or (isinstance(x, Instance) and x.cls.module in self._graph_modules)
                 for x in leaves(Sequence(values))
             )
         )
 
     def kind_of(self, closure: Closure, does: Does) -> Kind:
         node = closure.node
-        if Does.COMPUTES not in does and not (Does.DECLARES in does and Does.RETURNS_TENSORS in does):
+        if Does.COMPUTES not in does and not (
+            Does.DECLARES in does and Does.RETURNS_TENSORS in does
+        ):
             return Kind.INLINE
         if Does.RUNS in does or getattr(node, "name", "") == "__init__":
             return Kind.INLINE
         if does & (Does.DECLARES | Does.STORES | Does.DELEGATES):
             is_apart = closure.receiver is None or node in self.known.repeated
-            return Kind.MODEL if is_apart and Does.RETURNS_TENSORS in does and Does.COMPUTES in does else Kind.INLINE
+            return (
+                Kind.MODEL
+                if is_apart and Does.RETURNS_TENSORS in does and Does.COMPUTES in does
+                else Kind.INLINE
+            )
         return Kind.NETWORK if Does.CREATES in does else Kind.PURE
 
     def invoke(self, closure: Closure, given: Arguments[Value]) -> Value:
@@ -225,15 +295,21 @@ class Calls(Statements):
         if len(self.stack) > _MOST_DEPTH or sum(each.node is node for each in self.stack) > 1:
             return self.call_unseen(given)
         does = self.known.functions.get(node, Does.NOTHING)
-        frame = Call(closure.module, node, closure.outer, kind=self.kind_of(closure, does), caller=caller)
+        frame = Call(
+            closure.module, node, closure.outer, kind=self.kind_of(closure, does), caller=caller
+        )
         frame.site = given.node if isinstance(given.node, ast.Call) else None
         frame.receiver = closure.receiver if isinstance(closure.receiver, Instance) else None
-        frame.is_self_contained = does & (Does.RUNS | Does.COMPUTES | Does.STORES) == Does.RUNS | Does.COMPUTES
+        frame.is_self_contained = (
+            does & (Does.RUNS | Does.COMPUTES | Does.STORES) == Does.RUNS | Does.COMPUTES
+        )
         frame.is_bound = closure.receiver is not None
         frame.is_transparent = self._is_transparent(closure, does, frame)
         if frame.is_transparent:
             frame.kind = Kind.INLINE
-            caller.helpers += [node] if isinstance(node, ast.FunctionDef) and node not in caller.helpers else []
+            caller.helpers += (
+                [node] if isinstance(node, ast.FunctionDef) and node not in caller.helpers else []
+            )
         else:
             self.trace.calls.append(frame)
         first = len(self.graph.variables)
@@ -252,14 +328,19 @@ class Calls(Statements):
     def _is_transparent(self, closure: Closure, does: Does, frame: Call) -> bool:
         node, outer = closure.node, closure.outer
         if isinstance(node, ast.Lambda):
-            return closure.module is self.visit.module and self.visit.node in self.module.ancestors(node)
+            return closure.module is self.visit.module and self.visit.node in self.module.ancestors(
+                node
+            )
         is_local = outer is not None and outer is self.visit.call and not outer.is_opaque
         return is_local and frame.site is None and frame.kind is Kind.PURE and Does.CAPTURES in does
 
     def _part(self, frame: Call, given: Arguments[Value]) -> Part | None:
         decorators = getattr(frame.node, "decorator_list", None)
         if decorators is None or frame.site is None:
-            self.refuse(frame.node if frame.module is self.module else given.node, "a function that makes layers is not called by name")
+            self.refuse(
+                frame.node if frame.module is self.module else given.node,
+                "a function that makes layers is not called by name",
+            )
             return None
         if decorators and method_kind(frame.node) is not MethodKind.STATIC:
             self.refuse(frame.site, "a function that makes layers has a decorator")
@@ -277,7 +358,9 @@ class Calls(Statements):
         args = [*filter(None, [closure.receiver]), *given.args]
         passed = Arguments(given.node, args, given.named, given.rest, given.is_open)
         for parameter, value in self.parameters(closure.node, passed, omitted).items():
-            if parameter.arg.strip("_") in _SESSION_NAMES and (value == NONE or isinstance(value, Unknown)):
+            if parameter.arg.strip("_") in _SESSION_NAMES and (
+                value == NONE or isinstance(value, Unknown)
+            ):
                 value = Session()
             frame.arguments[parameter.arg] = value
             if frame.is_opaque and holds(value, Tensor):
@@ -288,7 +371,9 @@ class Calls(Statements):
     def _parameter(self, frame: Call, name: str, value: Value) -> Tensor:
         tensors = [each for each in leaves(value) if isinstance(each, Tensor)]
         whole = value if isinstance(value, Tensor) else self._bundled(value, tensors)
-        symbol = frame.parameters[name] = Symbol(name, None, whole.gives, origin=whole.symbol, call=frame)
+        symbol = frame.parameters[name] = Symbol(
+            name, None, whole.gives, origin=whole.symbol, call=frame
+        )
         symbol.tensor = dataclasses.replace(whole, symbol=symbol)
         return symbol.tensor
 
@@ -308,14 +393,20 @@ class Calls(Statements):
             if not frame.is_opaque:
                 self.leave(frame)
             self.guards, self.loops = guards, loops
-        if len(results) > 1 and (frame.is_opaque or frame.is_transparent) and holds(Sequence(results), Tensor):
+        if (
+            len(results) > 1
+            and (frame.is_opaque or frame.is_transparent)
+            and holds(Sequence(results), Tensor)
+        ):
             return self._any_result(results)
         return self.any_of(results) if results else Unknown()
 
     def _any_result(self, results: list[Value]) -> Value:
         rows = [each.items for each in results if isinstance(each, Sequence) and each.is_exact]
         if len(rows) == len(results) and len({len(row) for row in rows}) == 1:
-            return Sequence([self._any_result([*each]) for each in zip(*rows, strict=True)], is_tuple=True)
+            return Sequence(
+                [self._any_result([*each]) for each in zip(*rows, strict=True)], is_tuple=True
+            )
         tensors = [each for each in leaves(Sequence(results)) if isinstance(each, Tensor)]
         if not tensors:
             return self.any_of(results)
@@ -329,7 +420,10 @@ class Calls(Statements):
         does = functools.reduce(operator.or_, (each.does for each in frame.visits), Does.NOTHING)
         if frame.is_opaque and not any(Does.ASSIGNS in x.does for x in frame.visits if is_alive(x)):
             does &= ~Does.ASSIGNS
-        if len({x.acts for x in leaves(result) if isinstance(x, Tensor)}) > 1 and Does.ASSIGNS in does:
+        if (
+            len({x.acts for x in leaves(result) if isinstance(x, Tensor)}) > 1
+            and Does.ASSIGNS in does
+        ):
             does |= Does.DECLARES  # a caller may want one result without the other's effect
         if is_feed(result):
             does &= ~Does.RETURNS_TENSORS
@@ -337,7 +431,9 @@ class Calls(Statements):
         caller.does |= does & _PASSED_UP
         if Does.CALLS_OUT in does and frame.site:
             caller.calls_out.add(frame.site)
-        for made in getattr(result, "options", [result]) if frame.site and frame.kind is Kind.INLINE else ():
+        for made in (
+            getattr(result, "options", [result]) if frame.site and frame.kind is Kind.INLINE else ()
+        ):
             if isinstance(made, Variable | Optimizer):
                 made.results.append((caller, frame.site))
         if self.kind_of(closure, seen) in (Kind.PURE, Kind.NETWORK):
@@ -348,7 +444,11 @@ class Calls(Statements):
             self._note_repetition(frame, does)
         if frame.part:
             self._keep_part(frame, frame.part, self.graph.variables[first:])
-        if frame.kind is Kind.MODEL and isinstance(result, Dictionary) and all(isinstance(x, Constant) for x in result.entries):
+        if (
+            frame.kind is Kind.MODEL
+            and isinstance(result, Dictionary)
+            and all(isinstance(x, Constant) for x in result.entries)
+        ):
             for key, value in result.entries.items():
                 for symbol in symbols_in(value) if isinstance(value, Tensor) else ():
                     symbol.name = symbol.name or str(getattr(key, "value", ""))
@@ -356,18 +456,42 @@ class Calls(Statements):
         return self._leave_opaque(frame, result) if frame.is_opaque else result
 
     def _note_repetition(self, frame: Call, does: Does) -> None:
-        earlier = (each for each in self.trace.calls if each.node is frame.node and each is not frame)
-        if frame.receiver and Does.COMPUTES in does and any(x.receiver is frame.receiver for x in earlier):
+        earlier = (
+            each for each in self.trace.calls if each.node is frame.node and each is not frame
+        )
+        if (
+            frame.receiver
+            and Does.COMPUTES in does
+            and any(x.receiver is frame.receiver for x in earlier)
+        ):
             self.seen.repeated.add(frame.node)
             if frame.owner is frame.receiver:
-                self.refuse(frame.site or self.visit.node, "one object builds the same graph several times")
+                self.refuse(
+                    frame.site or self.visit.node, "one object builds the same graph several times"
+                )
 
     def _keep_part(self, frame: Call, part: Part, made: list[Variable]) -> None:
-        found = [*dict.fromkeys(x for each in self.trace.visits if each.number > part.made_by.number for x in each.finds)]
+        found = [
+            *dict.fromkeys(
+                x
+                for each in self.trace.visits
+                if each.number > part.made_by.number
+                for x in each.finds
+            )
+        ]
         old = [each for each in found if each not in made]
         if old and not made and frame.kind is Kind.NETWORK:
-            parts = (each.part for each in self.trace.calls if each.node is frame.node and each.part)
-            same = next((x for x in parts if x is not part and set(x.variables) >= set(old) and x.variables), None)
+            parts = (
+                each.part for each in self.trace.calls if each.node is frame.node and each.part
+            )
+            same = next(
+                (
+                    x
+                    for x in parts
+                    if x is not part and set(x.variables) >= set(old) and x.variables
+                ),
+                None,
+            )
             if same is None:
                 self.refuse(part.node, "two functions share variables by name")
             else:
@@ -405,8 +529,24 @@ class Calls(Statements):
         return value
 
 
-_PURE_METHODS = frozenset("as_list astype format get keys lower reshape split upper values items".split())
+_PURE_METHODS = frozenset(
+    [
+        "as_list",
+        "astype",
+        "format",
+        "get",
+        "keys",
+        "lower",
+        "reshape",
+        "split",
+        "upper",
+        "values",
+        "items",
+    ]
+)
 
 
 def _is_super(node: ast.expr) -> bool:
-    return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "super"
+    return (
+        isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "super"
+    )

@@ -9,9 +9,9 @@ from collections.abc import Callable
 
 from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.evaluation.containers import VIEWS, Items, view
+from tfmigrate_rl.rules.plain.actions import FindsVariables
 from tfmigrate_rl.rules.plain.follow.state import State
 from tfmigrate_rl.rules.plain.graph import Count, Eager, Erased, Scope, Tensor, Variable, Yield
-from tfmigrate_rl.rules.plain.trace import FindsVariables
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Constant,
@@ -58,13 +58,17 @@ class Containers(State):
         if not telling:
             return Unknown()
         is_partly_unknown = any(x not in telling and x != NONE for x in options)
-        return Either(telling + ((Unknown(),) if is_partly_unknown else (NONE,) * (NONE in options)))
+        return Either(
+            telling + ((Unknown(),) if is_partly_unknown else (NONE,) * (NONE in options))
+        )
 
     def items_of(self, value: Value) -> Items[Value]:
         match value:
             case Sequence():
                 if value.hides_slots:
-                    self.refuse(self.visit.node, "a list of variables has an optimizer's among them")
+                    self.refuse(
+                        self.visit.node, "a list of variables has an optimizer's among them"
+                    )
                 return Items(list(value.items), value.is_exact)
             case Dictionary():
                 return Items(list(value.entries), value.is_exact and not value.optional)
@@ -75,7 +79,9 @@ class Containers(State):
             case Record():
                 self.refuse(self.visit.node, "the dict that holds a model is used as a whole")
             case Either():
-                return Items([x for y in value.options for x in self.items_of(y).items], exact=False)
+                return Items(
+                    [x for y in value.options for x in self.items_of(y).items], exact=False
+                )
         return Items([Unknown()], exact=False)
 
     def part_of(self, whole: Tensor, part: Value | None = None) -> Value:
@@ -97,7 +103,9 @@ class Containers(State):
                 return [self.any_of([row.items[i] for row in rows]) for i in range(len(targets))]
         if isinstance(value, Tensor):
             return [self.part_of(value) for _ in targets]
-        return [self.any_of(source.items) if holds(value, *_TELLING) else Unknown() for _ in targets]
+        return [
+            self.any_of(source.items) if holds(value, *_TELLING) else Unknown() for _ in targets
+        ]
 
     def keywords_of(self, value: Value) -> tuple[dict[str, Value], bool]:
         if not isinstance(value, Dictionary):
@@ -121,16 +129,28 @@ class Containers(State):
             kinds = {x.gives for x in pair if isinstance(x, Tensor)}
             gives = next(iter(kinds)) if len(kinds) == 1 else Yield.STRUCTURE
             for one, other in (pair, pair[::-1]):
-                if isinstance(one, Tensor) and (isinstance(other, Sequence) or getattr(other, "is_array", False)) and not one.weights:
+                if (
+                    isinstance(one, Tensor)
+                    and (isinstance(other, Sequence) or getattr(other, "is_array", False))
+                    and not one.weights
+                ):
                     self.touch(one)  # NumPy would choose another type
-            result = self.computed(*pair, gives=Yield.ARRAY if Yield.ARRAY in kinds or not kinds else gives)
+            result = self.computed(
+                *pair, gives=Yield.ARRAY if Yield.ARRAY in kinds or not kinds else gives
+            )
             if isinstance(result, Tensor):
-                result.dtype = next(filter(None, (getattr(x, "dtype", None) for x in pair)), None) if not isinstance(operator, ast.Div) else None
+                result.dtype = (
+                    next(filter(None, (getattr(x, "dtype", None) for x in pair)), None)
+                    if not isinstance(operator, ast.Div)
+                    else None
+                )
                 result.ends_linearly = isinstance(operator, ast.Add | ast.Sub | ast.Mult)
             return result
         if isinstance(operator, ast.Add) and any(map(_is_string, pair)):
             joined = as_text(left) + as_text(right)
-            return Scope(joined, is_name=True) if holds(Sequence([*pair]), Scope) else simplest(joined)
+            return (
+                Scope(joined, is_name=True) if holds(Sequence([*pair]), Scope) else simplest(joined)
+            )
         if isinstance(operator, ast.Mod) and isinstance(left, Constant) and _is_string(left):
             fields = right.items if isinstance(right, Sequence) else [right]
             return _filled(re.split(r"%[sdi]", str(left.value)), fields)
@@ -152,7 +172,11 @@ class Containers(State):
             case Tensor():
                 self.picked(*[whole] * (whole.gives is not Yield.ARRAY))
                 found = self.computed(whole, key, gives=whole.gives)
-                return dataclasses.replace(found, dtype=whole.dtype) if isinstance(found, Tensor) else found
+                return (
+                    dataclasses.replace(found, dtype=whole.dtype)
+                    if isinstance(found, Tensor)
+                    else found
+                )
             case Dictionary() if key in whole.entries:
                 return whole.entries[key]
             case Dictionary() if holds(whole, *_TELLING) and not holds(key, Tensor):
@@ -171,7 +195,9 @@ class Containers(State):
                 cut = slice(*(each.value for each in bounds if isinstance(each, Constant | Count)))
                 return Sequence(items.items[cut], is_tuple=whole.is_tuple)
             return Sequence(items.items, is_exact=False)
-        found = items.at(key.value) if isinstance(key, Constant) and type(key.value) is int else None
+        found = (
+            items.at(key.value) if isinstance(key, Constant) and type(key.value) is int else None
+        )
         return found or (self.any_of(items.items) if holds(whole, *_TELLING) else Unknown())
 
     def put_item(self, whole: Value, key: Value, value: Value) -> None:
@@ -210,7 +236,9 @@ class Containers(State):
             return _string_method(whole.value, name, given)
         return None
 
-    def _dict_method(self, whole: Dictionary, name: str, first: Value, given: Arguments[Value]) -> Value:
+    def _dict_method(
+        self, whole: Dictionary, name: str, first: Value, given: Arguments[Value]
+    ) -> Value:
         if name in VIEWS:
             pairs = view(name, whole.entries.items(), lambda x: Sequence(x, is_tuple=True))
             return Sequence(pairs, whole.is_exact and not whole.optional)
@@ -235,7 +263,11 @@ class Containers(State):
         if name == "zip" and given.rest is None:
             return self._zipped(args)
         if name == "zip":
-            return self.computed(*given.all, gives=Yield.STRUCTURE) if holds(given.rest, Tensor) else None
+            return (
+                self.computed(*given.all, gives=Yield.STRUCTURE)
+                if holds(given.rest, Tensor)
+                else None
+            )
         if name in ("list", "tuple", "reversed", "enumerate") and len(args) == 1:
             if isinstance(args[0], Sequence) and args[0].hides_slots and name == "list":
                 return args[0]
@@ -253,15 +285,25 @@ class Containers(State):
                 self.merge_into(made, each)
             return made
         if name == "dict" and len(args) == 1 and isinstance(args[0], Sequence) and not given.named:
-            rows = [each.items for each in args[0].items if isinstance(each, Sequence) and len(each.items) == 2]
-            is_known = args[0].is_exact and len(rows) == len(args[0].items) and not holds(args[0], Tensor)
+            rows = [
+                each.items
+                for each in args[0].items
+                if isinstance(each, Sequence) and len(each.items) == 2
+            ]
+            is_known = (
+                args[0].is_exact and len(rows) == len(args[0].items) and not holds(args[0], Tensor)
+            )
             return Dictionary({key: value for key, value in rows}) if is_known else None
         if name == "len" and args and isinstance(args[0], Sequence):
             found = self.items_of(args[0])
             node = given.node.args[0] if isinstance(given.node, ast.Call) else given.node
             if isinstance(self.visit.actions.get(node), FindsVariables):
                 return Count(len(found.items))
-            return Constant(len(found.items)) if found.exact and holds(args[0], Variable) else Unknown()
+            return (
+                Constant(len(found.items))
+                if found.exact and holds(args[0], Variable)
+                else Unknown()
+            )
         if name == "range" and args and all(isinstance(x, Constant) and _is_whole(x) for x in args):
             numbers = range(*(int(str(each.value)) for each in args if isinstance(each, Constant)))
             is_short = len(numbers) <= _MOST_TURNS

@@ -11,10 +11,12 @@ from tfmigrate_rl.analysis.evaluation.methods import MethodKind, method_kind
 from tfmigrate_rl.analysis.module import Comprehension, Module
 from tfmigrate_rl.analysis.names import Definition, External, Package
 from tfmigrate_rl.analysis.project import tf_name
+from tfmigrate_rl.rules.plain.actions import FindsVariables, ReadsEntry, ReadsName
 from tfmigrate_rl.rules.plain.follow.containers import Containers, as_text, simplest
 from tfmigrate_rl.rules.plain.graph import Eager, Erased, Key, Session, Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.reading import is_erased, is_inner, symbols_in
-from tfmigrate_rl.rules.plain.trace import Call, Does, FindsVariables, ReadsEntry, ReadsName, Slot, Symbol
+from tfmigrate_rl.rules.plain.trace import Call, Slot, Symbol
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Class,
@@ -89,7 +91,9 @@ class Expressions(Containers):
 
     def _read(self, node: ast.expr, slot: Slot) -> Value:
         self.visit.slots.setdefault(node, slot)
-        is_own = slot.home is self.visit.call or (isinstance(slot.home, Call) and slot.home.is_transparent)
+        is_own = slot.home is self.visit.call or (
+            isinstance(slot.home, Call) and slot.home.is_transparent
+        )
         if not is_own and holds(slot.value, Tensor):
             self.visit.does |= Does.CAPTURES
         return slot.value
@@ -104,10 +108,25 @@ class Expressions(Containers):
     def _is_as_good_as_local(self, target: ast.Attribute, value: Value) -> bool:
         """A builder may park a tensor in an attribute that no other code names."""
         function = self.frame.node
-        is_builder = any(isinstance(x, ast.Return) and x.value for x in getattr(function, "body", ()))
-        uses = ((module, x) for module in self.project for x in module.nodes(ast.Attribute) if x.attr == target.attr)
+        is_builder = any(
+            isinstance(x, ast.Return) and x.value for x in getattr(function, "body", ())
+        )
+        uses = (
+            (module, x)
+            for module in self.project
+            for x in module.nodes(ast.Attribute)
+            if x.attr == target.attr
+        )
         is_free = target.attr not in self.module.namespace_of(function).bindings
-        return is_builder and is_free and isinstance(value, Tensor) and all(module.function(x) is function and isinstance(x.value, ast.Name) for module, x in uses)
+        return (
+            is_builder
+            and is_free
+            and isinstance(value, Tensor)
+            and all(
+                module.function(x) is function and isinstance(x.value, ast.Name)
+                for module, x in uses
+            )
+        )
 
     def attribute(self, owner: Value, node: ast.Attribute) -> Value:
         name = node.attr
@@ -126,7 +145,9 @@ class Expressions(Containers):
             case Imported():
                 return self._module_member(owner, node)
         return self.graph_attribute(owner, node) or (
-            owner.member(name) if isinstance(owner, Unknown) and not self._is_called(node) else Member(owner, name)
+            owner.member(name)
+            if isinstance(owner, Unknown) and not self._is_called(node)
+            else Member(owner, name)
         )
 
     def _is_called(self, node: ast.expr) -> bool:
@@ -137,7 +158,13 @@ class Expressions(Containers):
         method = self.project.method(cls, node.attr)
         if method is None or not isinstance(method.node, ast.FunctionDef):
             is_session = node.attr.strip("_") in ("sess", "session")
-            return Session() if is_session else Member(Unknown(), node.attr) if self._is_called(node) else Unknown()
+            return (
+                Session()
+                if is_session
+                else Member(Unknown(), node.attr)
+                if self._is_called(node)
+                else Unknown()
+            )
         kind = method_kind(method.node)
         receiver = {MethodKind.STATIC: None, MethodKind.CLASS: Class(cls)}.get(
             kind, owner if isinstance(owner, Instance) else None
@@ -165,13 +192,22 @@ class Expressions(Containers):
             return self._entry(node, whole, key)
         found = self.item(whole, key, node.slice)
         listing = self.visit.actions.get(node.value)
-        if isinstance(listing, FindsVariables) and isinstance(found, Sequence) and found.is_exact and found.items:
+        if (
+            isinstance(listing, FindsVariables)
+            and isinstance(found, Sequence)
+            and found.is_exact
+            and found.items
+        ):
             chosen = [each for each in found.items if isinstance(each, Variable)]
-            self.visit.actions.setdefault(node, FindsVariables(chosen, trainable_only=listing.trainable_only))
+            self.visit.actions.setdefault(
+                node, FindsVariables(chosen, trainable_only=listing.trainable_only)
+            )
         return found
 
     def _entry(self, node: ast.Subscript, record: Record, key: Value) -> Value:
-        value = record.entries.get(key) or self.refuse(node, "it cannot be told which part of a model is meant")
+        value = record.entries.get(key) or self.refuse(
+            node, "it cannot be told which part of a model is meant"
+        )
         if not is_erased(value):
             self.visit.actions.setdefault(node, ReadsEntry(record.call, value))
         return value
@@ -183,7 +219,10 @@ class Expressions(Containers):
             case ast.Dict():
                 return self._dictionary(node)
             case ast.JoinedStr():
-                parts = [self.evaluate(getattr(x, "value", x) if type(x) is ast.FormattedValue else x) for x in node.values]
+                parts = [
+                    self.evaluate(getattr(x, "value", x) if type(x) is ast.FormattedValue else x)
+                    for x in node.values
+                ]
                 is_plain = not any(getattr(x, "format_spec", None) for x in node.values)
                 return simplest(sum(map(as_text, parts), Text())) if is_plain else Unknown()
             case ast.Compare():
@@ -233,16 +272,29 @@ class Expressions(Containers):
         if holds(Sequence(options), Tensor) and not any(isinstance(x, Dictionary) for x in options):
             self.picked(*options)
             kinds = {each.gives for each in options if isinstance(each, Tensor)}
-            return self.computed(*options, gives=kinds.pop() if len(kinds) == 1 else Yield.STRUCTURE)
+            return self.computed(
+                *options, gives=kinds.pop() if len(kinds) == 1 else Yield.STRUCTURE
+            )
         return self.any_of(options)
 
     def _compared(self, node: ast.Compare, operands: list[Value]) -> Value:
         left, right, kind = operands[0], operands[-1], type(node.ops[0])
-        tensors = [x for x in leaves(Sequence(operands)) if isinstance(x, Tensor | Variable | Eager)]
+        tensors = [
+            x for x in leaves(Sequence(operands)) if isinstance(x, Tensor | Variable | Eager)
+        ]
         if kind in (ast.Is, ast.IsNot) and tensors:
             is_inner_value = self.visit.is_step or self.frame.is_opaque
-            return Unknown() if is_inner_value or not holds(left, Tensor) else Constant(kind is ast.IsNot)
-        if kind in (ast.In, ast.NotIn) and isinstance(left, Variable) and isinstance(right, Sequence) and right.is_exact:
+            return (
+                Unknown()
+                if is_inner_value or not holds(left, Tensor)
+                else Constant(kind is ast.IsNot)
+            )
+        if (
+            kind in (ast.In, ast.NotIn)
+            and isinstance(left, Variable)
+            and isinstance(right, Sequence)
+            and right.is_exact
+        ):
             self.visit.actions[node] = ReadsName()  # TF2 would compare their values
             return Constant((left in right.items) is (kind is ast.In))
         if any(getattr(each, "gives", None) is not Yield.PYTHON for each in tensors):
@@ -277,9 +329,17 @@ class Expressions(Containers):
             self.refuse(node, "a comprehension makes layers")
         for variable in made:
             variable.is_repeated |= not found.is_exact
-        if isinstance(found, Sequence) and found.items and found.items[0] in [x.tensor for x in self.visit.placeholders]:
+        if (
+            isinstance(found, Sequence)
+            and found.items
+            and found.items[0] in [x.tensor for x in self.visit.placeholders]
+        ):
             return found.items[0]  # one symbol stands for the whole list
-        if isinstance(found, Sequence) and any(isinstance(self.visit.actions.get(x), ReadsName) for y in node.generators for x in ast.walk(y)):
+        if isinstance(found, Sequence) and any(
+            isinstance(self.visit.actions.get(x), ReadsName)
+            for y in node.generators
+            for x in ast.walk(y)
+        ):
             self._replace_filter(node, found)
         return found
 
@@ -320,7 +380,9 @@ class Expressions(Containers):
                     if isinstance(owner, Instance):
                         self._store_named(owner, target.attr, target, value)
                     elif holds(value, Erased, Variable) and not self._is_config(owner):
-                        self.refuse(target, "a part of the graph is put where it cannot be followed")
+                        self.refuse(
+                            target, "a part of the graph is put where it cannot be followed"
+                        )
             case ast.Subscript():
                 whole, key = self.evaluate(target.value), self.key(target.slice)
                 if not self.extends(target.value, whole, value):
@@ -332,7 +394,9 @@ class Expressions(Containers):
     def _is_config(self, owner: Value) -> bool:
         return type(owner) is Erased
 
-    def _store_named(self, home: Call | Instance, name: str, target: ast.expr, value: Value) -> None:
+    def _store_named(
+        self, home: Call | Instance, name: str, target: ast.expr, value: Value
+    ) -> None:
         visit, text = self.visit, ast.unparse(target)
         old = (home.attributes if isinstance(home, Instance) else home.slots).get(name)
         if isinstance(home, Call) and home.is_transparent:
@@ -357,14 +421,21 @@ class Expressions(Containers):
         ):
             return True
         if isinstance(visit.node, ast.For | ast.While):
-            return visit.is_step and (holds(value, Tensor) or Does.CREATES not in self.known.loops.get(visit.node, Does.NOTHING))
+            return visit.is_step and (
+                holds(value, Tensor)
+                or Does.CREATES not in self.known.loops.get(visit.node, Does.NOTHING)
+            )
         gives_statics = any(call.part for calls in visit.callees.values() for call in calls)
         return visit.is_step and (holds(value, Tensor) or not gives_statics)
 
     def _alias(self, symbol: Symbol, name: str, value: Value, *, is_attribute: bool) -> None:
         if isinstance(value, Tensor):
             symbol.name = symbol.name or name
-            symbol.aliases += [name] if is_attribute or self.frame is not getattr(symbol.visit, "call", None) else []
+            symbol.aliases += (
+                [name]
+                if is_attribute or self.frame is not getattr(symbol.visit, "call", None)
+                else []
+            )
 
     def extends(self, place: ast.expr, whole: Value, added: Value) -> bool:
         """Whether a list or dict gains tensors here, which makes this statement build graph."""
@@ -396,7 +467,9 @@ class Expressions(Containers):
 
 def _surely_differ(left: Value, right: Value) -> bool:
     for one, other in ((left, right), (right, left)):
-        if one == NONE and isinstance(other, Instance | Sequence | Dictionary | Closure | Library | Text):
+        if one == NONE and isinstance(
+            other, Instance | Sequence | Dictionary | Closure | Library | Text
+        ):
             return True
         if isinstance(one, Text) and isinstance(other, Constant) and isinstance(other.value, str):
             head = "".join(x for x in one.parts[:1] if isinstance(x, str))

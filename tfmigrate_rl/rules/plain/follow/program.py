@@ -11,7 +11,8 @@ from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import tf1_uses
 from tfmigrate_rl.rules.plain.follow.tensorflow import TensorFlow
-from tfmigrate_rl.rules.plain.trace import Decisions, NotPlain, Trace
+from tfmigrate_rl.rules.plain.kinds import Decisions
+from tfmigrate_rl.rules.plain.trace import NotPlain, Trace
 from tfmigrate_rl.rules.plain.values import Class, Closure, Instance, Unknown
 
 _MOST_PASSES = 12
@@ -28,7 +29,9 @@ def follow(project: Project, files: list[Module], opened: set[ast.AST]) -> Follo
     """`opened` are tests to follow both ways from the start."""
     known = Decisions(open_branches=set(opened))
     for _ in range(_MOST_PASSES):
-        seen = Decisions({}, {*known.repeated}, {*known.computed}, {*known.eager}, {}, {*known.open_branches})
+        seen = Decisions(
+            {}, {*known.repeated}, {*known.computed}, {*known.eager}, {}, {*known.open_branches}
+        )
         followers = [_started(project, main, known, seen) for main in _entry_points(project, files)]
         uncalled = set(_call_the_rest(project, files, followers))
         traces = [each.trace for each in followers]
@@ -71,14 +74,22 @@ def _is_trivial(node: ast.stmt) -> bool:
     return False
 
 
-def _call_the_rest(project: Project, files: list[Module], followers: list[TensorFlow]) -> Iterator[ast.AST]:
+def _call_the_rest(
+    project: Project, files: list[Module], followers: list[TensorFlow]
+) -> Iterator[ast.AST]:
     """With unknown arguments, and on the objects that the scripts have made where there are any."""
     for module in sorted(files, key=lambda each: -len(project.loaded_by([each.path]))):
         homes = [each for each in followers if module in each.trace.modules]
         touched = {x for node, _ in tf1_uses(project, module) for x in module.ancestors(node)}
-        calls = (x for x in module.nodes(ast.Attribute) if x.attr in ("run", "eval", "sess", "session", "save", "restore"))
+        calls = (
+            x
+            for x in module.nodes(ast.Attribute)
+            if x.attr in ("run", "eval", "sess", "session", "save", "restore")
+        )
         touched |= {each for node in calls for each in module.ancestors(node)}
-        definitions = [x for x in (*module.nodes(ast.ClassDef), *module.nodes(ast.FunctionDef)) if x in touched]
+        definitions = [
+            x for x in (*module.nodes(ast.ClassDef), *module.nodes(ast.FunctionDef)) if x in touched
+        ]
         for node in sorted(definitions, key=_callers_first) if homes else ():
             if isinstance(node, ast.ClassDef):
                 yield from _make_instance(project, homes, Definition(module, node))
@@ -87,11 +98,19 @@ def _call_the_rest(project: Project, files: list[Module], followers: list[Tensor
 
 
 def _callers_first(node: ast.ClassDef | ast.FunctionDef) -> tuple[bool, bool, int]:
-    return node.name.startswith("_"), isinstance(node, ast.FunctionDef), -node.lineno if isinstance(node, ast.ClassDef) else node.lineno
+    return (
+        node.name.startswith("_"),
+        isinstance(node, ast.FunctionDef),
+        -node.lineno if isinstance(node, ast.ClassDef) else node.lineno,
+    )
 
 
-def _instances(project: Project, homes: list[TensorFlow], cls: Definition) -> list[tuple[TensorFlow, Instance]]:
-    return [(each, x) for each in homes for x in each.trace.instances if cls in project.lineage(x.cls)]
+def _instances(
+    project: Project, homes: list[TensorFlow], cls: Definition
+) -> list[tuple[TensorFlow, Instance]]:
+    return [
+        (each, x) for each in homes for x in each.trace.instances if cls in project.lineage(x.cls)
+    ]
 
 
 def _make_instance(project: Project, homes: list[TensorFlow], cls: Definition) -> Iterator[ast.AST]:
@@ -102,11 +121,16 @@ def _make_instance(project: Project, homes: list[TensorFlow], cls: Definition) -
         yield cls.node
 
 
-def _call_function(project: Project, homes: list[TensorFlow], module: Module, node: ast.FunctionDef) -> Iterator[ast.AST]:
+def _call_function(
+    project: Project, homes: list[TensorFlow], module: Module, node: ast.FunctionDef
+) -> Iterator[ast.AST]:
     if cls := module.method_class(node):
         receivers = _instances(project, homes, Definition(module, cls))
         is_static = any(ast.unparse(each) == "staticmethod" for each in node.decorator_list)
-        calls = [(x, Closure(module, node, None, None if is_static else each)) for x, each in receivers[:1]]
+        calls = [
+            (x, Closure(module, node, None, None if is_static else each))
+            for x, each in receivers[:1]
+        ]
     else:
         outer = module.function(node) or module.tree
         frames = [(each, x) for each in homes for x in each.trace.calls if x.node is outer]

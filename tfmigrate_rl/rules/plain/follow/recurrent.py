@@ -6,10 +6,11 @@ from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.tf_api import Entry
 from tfmigrate_rl.analysis.tf_api.forms import Layer as LayerForm
 from tfmigrate_rl.analysis.tf_api.forms import Style
+from tfmigrate_rl.rules.plain.actions import MakesCell, Renamed
 from tfmigrate_rl.rules.plain.follow.containers import as_text
 from tfmigrate_rl.rules.plain.follow.running import Running
 from tfmigrate_rl.rules.plain.graph import Cell, Tensor, Variable, Yield
-from tfmigrate_rl.rules.plain.trace import Does, MakesCell, Renamed
+from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.values import NONE, Constant, Sequence, Text, Value, holds
 
 _OF_A_CELL = (
@@ -32,7 +33,9 @@ class Recurrent(Running):
         found = self.bound(known.parameters, given, _OF_A_CELL)
         name = as_text(found["name"]) if found.has("name") else Text.of(form.default_name)
         cell = Cell(form.target, name, form.weights)
-        cell.has_pairs = form.class_name == "LSTMCell" and found["state_is_tuple"] != Constant(False)
+        cell.has_pairs = form.class_name == "LSTMCell" and found["state_is_tuple"] != Constant(
+            False
+        )
         kept = {k: v for k, v in found.nodes.items() if k in _OF_A_CELL.split()}
         return self._made(cell, found.node, kept, given)
 
@@ -40,7 +43,9 @@ class Recurrent(Running):
         target, parameters = _WRAPPERS[known.name.rpartition(".")[2]]
         found = self.bound(parameters, given, " ".join(parameters))
         first = found[parameters[0]]
-        parts = self.items_of(first) if parameters[0] == "cells" else self.items_of(Sequence([first]))
+        parts = (
+            self.items_of(first) if parameters[0] == "cells" else self.items_of(Sequence([first]))
+        )
         cells = [each for each in parts.items if isinstance(each, Cell)]
         is_regular = parts.exact and len({*cells}) == len(parts.items)
         if not is_regular or found["state_is_tuple"] == Constant(False):
@@ -50,7 +55,9 @@ class Recurrent(Running):
         cell.has_pairs = is_stack or cells[0].has_pairs
         return self._made(cell, found.node, found.nodes, given)
 
-    def _made(self, cell: Cell, node: ast.Call, arguments: dict[str, ast.expr], given: Arguments[Value]) -> Value:
+    def _made(
+        self, cell: Cell, node: ast.Call, arguments: dict[str, ast.expr], given: Arguments[Value]
+    ) -> Value:
         if holds(Sequence(given.all), Tensor):
             return self.refuse(node, "a setting of a recurrent cell comes from the graph")
         self.visit.actions.setdefault(node, MakesCell(cell, arguments))
@@ -76,7 +83,9 @@ class Recurrent(Running):
         cell = found["cell"]
         if not isinstance(cell, Cell) or known.name.endswith("bidirectional_dynamic_rnn"):
             return self.refuse(found.node, f"`tf.{known.name}` has no plain counterpart here")
-        dropped = tuple(v for k, v in found.nodes.items() if k == "scope" or k not in _OF_A_LOOP.split())
+        dropped = tuple(
+            v for k, v in found.nodes.items() if k == "scope" or k not in _OF_A_LOOP.split()
+        )
         self.visit.actions.setdefault(found.node, Renamed(known.target, dropped))
         scope = as_text(found["scope"]) if found.has("scope") else Text.of("rnn")
         outputs, state = self._step_of(cell, self.scope.path.below(scope), given)

@@ -5,25 +5,16 @@ import ast
 from tfmigrate_rl.analysis.arguments import Arguments, bind
 from tfmigrate_rl.analysis.project import tf_name
 from tfmigrate_rl.analysis.tf_api import Entry
+from tfmigrate_rl.rules.plain.actions import Fetch, Replaced, Run, Vanishes, fetched
 from tfmigrate_rl.rules.plain.follow.training import Training
 from tfmigrate_rl.rules.plain.graph import Eager, Initializer, Session, Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.reading import symbols_in, tensor_reads, zipped_feed
-from tfmigrate_rl.rules.plain.trace import (
-    Does,
-    Fetch,
-    Placeholder,
-    Replaced,
-    Run,
-    Symbol,
-    Vanishes,
-    Visit,
-    fetched,
-)
+from tfmigrate_rl.rules.plain.trace import Placeholder, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Constant,
     Dictionary,
-    Either,
     Library,
     Sequence,
     Unknown,
@@ -33,7 +24,9 @@ from tfmigrate_rl.rules.plain.values import (
     leaves,
 )
 
-_DTYPES = frozenset("float16 float32 float64 int8 int16 int32 int64 uint8 uint16 bool".split())
+_DTYPES = frozenset(
+    ["float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8", "uint16", "bool"]
+)
 _LITERALS = {float: "float32", int: "int32", bool: "bool"}
 _SPELLINGS = {"float": "float32", "double": "float64", "half": "float16", "bool_": "bool"}
 
@@ -53,13 +46,19 @@ class Running(Training):
         if dtype is None:
             return self.refuse(found.node, "a placeholder is not a dense array of a known type")
         outer = self.module.parent(found.node)
-        is_list = isinstance(outer, ast.ListComp) and outer.elt is found.node and getattr(self.visit.node, "value", None) is outer
+        is_list = (
+            isinstance(outer, ast.ListComp)
+            and outer.elt is found.node
+            and getattr(self.visit.node, "value", None) is outer
+        )
         if self.loops or (self.frame.is_transparent and not is_list):
             return self.refuse(found.node, "placeholders are made in a loop")
         if is_list and self.visit.placeholders and (made := self.visit.placeholders[0].tensor):
             return made
         shape = found["shape"] if found.has("shape") else None
-        symbol = Symbol("", self.visit, placeholder=Placeholder(found.node, found.nodes, dtype, shape))
+        symbol = Symbol(
+            "", self.visit, placeholder=Placeholder(found.node, found.nodes, dtype, shape)
+        )
         self.visit.does |= Does.DECLARES
         symbol.tensor = Tensor(symbol=symbol, through=frozenset({symbol}), dtype=dtype)
         symbol.gives = symbol.tensor.gives = Yield.STRUCTURE if is_list else Yield.ARRAY
@@ -105,20 +104,30 @@ class Running(Training):
 
     def runs_each(self, loop: ast.For) -> bool:
         match loop.body:
-            case [ast.Expr(ast.Call(ast.Attribute(holder, "run"), [ast.Name(op)], []) as call)] if op == ast.unparse(loop.target):
+            case [ast.Expr(ast.Call(ast.Attribute(holder, "run"), [ast.Name(op)], []) as call)] if (
+                op == ast.unparse(loop.target)
+            ):
                 session = self.evaluate(holder)
-                ops = self.evaluate(loop.iter) if isinstance(session, Session) and is_place(loop.iter) else NONE
+                ops = (
+                    self.evaluate(loop.iter)
+                    if isinstance(session, Session) and is_place(loop.iter)
+                    else NONE
+                )
                 if isinstance(session, Session) and isinstance(ops, Tensor):
                     self.ran(session, call, loop.iter, ops, None)
                     return True
         return False
 
-    def ran(self, session: Session, call: ast.Call, node: ast.expr, value: Value, feed: ast.expr | None) -> Value:
+    def ran(
+        self, session: Session, call: ast.Call, node: ast.expr, value: Value, feed: ast.expr | None
+    ) -> Value:
         visit = self.visit
         if self.frame.is_transparent and isinstance(self.frame.node, ast.FunctionDef):
             return self.refuse(call, "a run is inside a function that builds graph")
         is_inline, assigns = visit.is_step, Does.ASSIGNS in visit.does
-        visit.does = visit.does & ~(Does.COMPUTES | Does.ASSIGNS | Does.DRAWS) | Does.RUNS | Does.CALLS_OUT
+        visit.does = (
+            visit.does & ~(Does.COMPUTES | Does.ASSIGNS | Does.DRAWS) | Does.RUNS | Does.CALLS_OUT
+        )
         visit.calls_out.add(call)
         self.build_by(visit, is_before=True)
         if holds(value, Initializer):
@@ -127,17 +136,27 @@ class Running(Training):
             visit.values[feed] = Dictionary({self.evaluate(pair[0]): self.evaluate(pair[1])})
         elif feed and feed not in visit.values:
             self.evaluate(feed)
-        run = Run(visit, call, None, node, self._feeds(call, visit.values[feed]) if feed else {}, feed)
+        run = Run(
+            visit, call, None, node, self._feeds(call, visit.values[feed]) if feed else {}, feed
+        )
         run.gives = _gives(value)
         named = [*tensor_reads(visit, node)]
         if named and is_inline:
             symbols = symbols_in(visit.values[named[0]])
-            if len(named) > 1 or len(symbols) != 1 or not isinstance(visit.values[named[0]], Tensor):
+            if (
+                len(named) > 1
+                or len(symbols) != 1
+                or not isinstance(visit.values[named[0]], Tensor)
+            ):
                 return self.refuse(call, "a run builds new graph from several tensors")
             run.fetches, run.inner = symbols[0], named[0]
-        elif named or holds(value, Tensor) and not is_inline:
+        elif named or (holds(value, Tensor) and not is_inline):
             run.fetches = self._fetch(call, value)
-        elif run.feeds or not all(isinstance(x, Tensor | Variable | Eager | Constant) for x in leaves(value)) or isinstance(value, Constant):
+        elif (
+            run.feeds
+            or not all(isinstance(x, Tensor | Variable | Eager | Constant) for x in leaves(value))
+            or isinstance(value, Constant)
+        ):
             return self.refuse(call, "it cannot be told what a run fetches")
         self._note_changes(session, run, assigns=assigns)
         earlier = visit.actions.setdefault(call, run)
@@ -152,7 +171,9 @@ class Running(Training):
             return tuple(parts) if value.is_tuple else parts
         if isinstance(value, Dictionary) and value.is_exact and not value.optional:
             if all(isinstance(key, Constant) for key in value.entries):
-                return {getattr(k, "value", k): self._fetch(call, v) for k, v in value.entries.items()}
+                return {
+                    getattr(k, "value", k): self._fetch(call, v) for k, v in value.entries.items()
+                }
         if isinstance(value, Tensor) and value.symbol:
             return value.symbol
         if isinstance(value, Variable):
@@ -166,7 +187,11 @@ class Running(Training):
         if not isinstance(value, Dictionary) or not value.is_exact:
             self.refuse(call, "it cannot be told what a run feeds")
             return {}
-        fed = {key.symbol: key not in value.optional for key in value.entries if isinstance(key, Tensor) and key.symbol}
+        fed = {
+            key.symbol: key not in value.optional
+            for key in value.entries
+            if isinstance(key, Tensor) and key.symbol
+        }
         if len(fed) < len(value.entries):
             self.refuse(call, "a run feeds something that is no named tensor")
         return fed
@@ -185,14 +210,21 @@ class Running(Training):
         return set[Variable]().union(*(x.changed for x in self.all_sessions if x is not session))
 
     def _note_changes(self, session: Session, run: Run, *, assigns: bool) -> None:
-        steps: list[Visit] = [x.visit for x in fetched(run.fetches) if isinstance(x, Symbol) and x.visit]
+        steps: list[Visit] = [
+            x.visit for x in fetched(run.fetches) if isinstance(x, Symbol) and x.visit
+        ]
         for step in steps:
             steps += [each for each in step.needs() if each not in steps]
         used = run.visit.variables.union(*(each.variables for each in steps))
         used |= {each for each in fetched(run.fetches) if isinstance(each, Variable)}
-        if not session.is_restored and used & self._changed_elsewhere(session) - session.changed.keys():
+        if (
+            not session.is_restored
+            and used & self._changed_elsewhere(session) - session.changed.keys()
+        ):
             self.refuse(run.node, "two sessions hold their own values of the same variables")
-        if assigns or any(x.does & (Does.ASSIGNS | Does.MOVES_AVERAGES) == Does.ASSIGNS for x in steps):
+        if assigns or any(
+            x.does & (Does.ASSIGNS | Does.MOVES_AVERAGES) == Does.ASSIGNS for x in steps
+        ):
             self.change(session, used)
 
 

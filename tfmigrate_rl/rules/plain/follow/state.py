@@ -23,12 +23,11 @@ from tfmigrate_rl.rules.plain.graph import (
     Variable,
     Yield,
 )
+from tfmigrate_rl.rules.plain.kinds import Decisions, Does
 from tfmigrate_rl.rules.plain.reading import head_of, symbols_in, tensor_reads
 from tfmigrate_rl.rules.plain.trace import (
     Building,
     Call,
-    Decisions,
-    Does,
     Guard,
     NotPlain,
     Slot,
@@ -161,7 +160,9 @@ class State(Evaluator[Value, Call]):
 
     def picked(self, *candidates: Value) -> None:
         """All the candidates of a choice get computed, which only harmless ones may be."""
-        if any(isinstance(x, Tensor) and x.symbol and x.acts for y in candidates for x in leaves(y)):
+        if any(
+            isinstance(x, Tensor) and x.symbol and x.acts for y in candidates for x in leaves(y)
+        ):
             self.refuse(self.visit.node, "Python picks among ops that change something")
 
     def change(self, session: Session, variables: Iterable[Variable]) -> None:
@@ -227,11 +228,18 @@ class State(Evaluator[Value, Call]):
         table[key] = entry
 
 
-def _held(value: Value, path: str = "") -> Iterator[tuple[Variable | Optimizer | Average | Cell, str]]:
+def _held(
+    value: Value, path: str = ""
+) -> Iterator[tuple[Variable | Optimizer | Average | Cell, str]]:
     if isinstance(value, Variable | Optimizer | Average | Cell):
         yield value, path
     elif isinstance(value, Either):
-        yield from (pair for each in value.options if isinstance(each, Optimizer) for pair in _held(each, path))
+        yield from (
+            pair
+            for each in value.options
+            if isinstance(each, Optimizer)
+            for pair in _held(each, path)
+        )
     elif isinstance(value, Sequence) and value.is_exact and path.count("[") < 3:
         for index, item in enumerate(value.items):
             yield from _held(item, f"{path}[{index}]")

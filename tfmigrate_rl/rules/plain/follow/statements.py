@@ -3,7 +3,6 @@
 import ast
 import contextlib
 from abc import abstractmethod
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -12,8 +11,9 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition, External, Package
 from tfmigrate_rl.rules.plain.follow.expressions import Expressions
 from tfmigrate_rl.rules.plain.graph import Session, Tensor, Yield
+from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.reading import is_feed
-from tfmigrate_rl.rules.plain.trace import Call, Does, Guard, Kind, Slot, Symbol, Visit
+from tfmigrate_rl.rules.plain.trace import Call, Guard, Slot, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Class,
@@ -57,7 +57,11 @@ class Statements(Expressions):
 
     def execute(self, node: ast.stmt) -> bool:
         visit = self.visit
-        in_loop = visit.call is self.frame and visit.is_step and isinstance(visit.node, ast.For | ast.While)
+        in_loop = (
+            visit.call is self.frame
+            and visit.is_step
+            and isinstance(visit.node, ast.For | ast.While)
+        )
         if self.frame.is_transparent or (in_loop and self.loops):
             goes_on = super().execute(node)
             if any(holds(visit.values.get(each), Tensor) for each in ast.walk(node)):
@@ -72,7 +76,11 @@ class Statements(Expressions):
         value = self.evaluate(node)
         if holds(value, Tensor) and not is_feed(value):
             self.visit.does |= Does.RETURNS_TENSORS
-        names = (x for x in (*getattr(node, "elts", ()), *getattr(node, "values", ())) if x in self.visit.slots)
+        names = (
+            x
+            for x in (*getattr(node, "elts", ()), *getattr(node, "values", ()))
+            if x in self.visit.slots
+        )
         self.frame.returned += [(self.visit.values[x], self.visit.slots[x]) for x in names]
         if self.visit.is_step and not self.frame.is_opaque:
             value = self._name_results(node)
@@ -110,7 +118,11 @@ class Statements(Expressions):
         guards, first = self.guards, len(self.trace.visits)
         ends: list[tuple[Visit, list[Visit]]] = []
         for is_true, block in blocks:
-            mark, variables, start = len(self.journal), len(self.graph.variables), len(self.trace.visits)
+            mark, variables, start = (
+                len(self.journal),
+                len(self.graph.variables),
+                len(self.trace.visits),
+            )
             graph, numbering = self.graph, (self.graph.opened.copy(), self.graph.names.copy())
             self.guards, self.doubts = (*guards, Guard(test, is_true)), self.doubts + 1
             goes_on = self.block(block)
@@ -121,7 +133,11 @@ class Statements(Expressions):
                 graph.opened, graph.names = numbering
             outcome = self._taken_back(mark)
             outcomes += [outcome] if goes_on else []
-            own = [each for each in self.trace.visits[start:] if each.call is self.frame and each.is_step]
+            own = [
+                each
+                for each in self.trace.visits[start:]
+                if each.call is self.frame and each.is_step
+            ]
             ends += [(own[-1], [x for x in self.unbuilt if x.number >= start])] if own else []
         for place in dict.fromkeys(key for outcome in outcomes for key in outcome):
             table = next(outcome[place][0] for outcome in outcomes if place in outcome)
@@ -172,16 +188,26 @@ class Statements(Expressions):
             own = slot.value.symbol if isinstance(slot.value, Tensor) else None
             if own and own.visit and own.visit.number > test.number and own.name != symbol.name:
                 self.seen.computed.update([slot.visit.node] if slot.visit else [])
-            elif slot.visit and slot.visit.number > test.number and own and own.visit is not slot.visit and not slot.merges:
+            elif (
+                slot.visit
+                and slot.visit.number > test.number
+                and own
+                and own.visit is not slot.visit
+                and not slot.merges
+            ):
                 self.seen.computed.add(slot.visit.node)
             else:
-                self.picked(*[slot.value] * bool(own and own.visit and own.visit.number < test.number))
+                self.picked(
+                    *[slot.value] * bool(own and own.visit and own.visit.number < test.number)
+                )
                 self.carry(symbol, slot)
         test.does |= Does.COMPUTES
         weights = frozenset().union(*(each.weights for each in tensors))
         through = frozenset({symbol}).union(*(each.through for each in tensors))
         items = tensors[0].items if len({len(each.items or ()) for each in tensors}) == 1 else None
-        symbol.tensor = Tensor(gives, weights, through, symbol, items, acts=any(x.acts for x in tensors))
+        symbol.tensor = Tensor(
+            gives, weights, through, symbol, items, acts=any(x.acts for x in tensors)
+        )
         return symbol.tensor
 
     def _fuse(self, test: Visit, first: int, ends: list[tuple[Visit, list[Visit]]]) -> None:
@@ -193,7 +219,9 @@ class Statements(Expressions):
         for step in queue:
             if step.number >= first and step.is_step and step.inside is None:
                 if step.call is not test.call:
-                    self.refuse(test.node, "a test chooses between tensors that other functions make")
+                    self.refuse(
+                        test.node, "a test chooses between tensors that other functions make"
+                    )
                 step.inside = test
                 test.branches.append(step)
                 test.reads |= step.reads
@@ -357,7 +385,10 @@ class Statements(Expressions):
         else:
             source = None
         for alias in node.names:
-            name, target = alias.asname or alias.name.partition(".")[0], self.project.resolve(self.module, alias)
+            name, target = (
+                alias.asname or alias.name.partition(".")[0],
+                self.project.resolve(self.module, alias),
+            )
             slot = self.module_frame(source).slots.get(alias.name) if source else None
             if slot:
                 value = slot.value

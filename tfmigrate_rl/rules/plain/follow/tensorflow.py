@@ -4,8 +4,17 @@ import ast
 import contextlib
 from collections.abc import Callable, Iterator
 
-from tfmigrate_rl.analysis.arguments import Arguments, bind
+from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.tf_api import Effect, Entry, Result, Role, entry_of, is_tf1_name
+from tfmigrate_rl.rules.plain.actions import (
+    Assigns,
+    Draws,
+    ReadsName,
+    ReadsShape,
+    Renamed,
+    Replaced,
+    Vanishes,
+)
 from tfmigrate_rl.rules.plain.follow.recurrent import Recurrent
 from tfmigrate_rl.rules.plain.follow.training import variables_in
 from tfmigrate_rl.rules.plain.follow.variables import Opening
@@ -25,19 +34,8 @@ from tfmigrate_rl.rules.plain.graph import (
     Writer,
     Yield,
 )
+from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.reading import symbols_in
-from tfmigrate_rl.rules.plain.trace import (
-    Action,
-    Assigns,
-    Does,
-    Draws,
-    Kind,
-    ReadsName,
-    ReadsShape,
-    Renamed,
-    Replaced,
-    Vanishes,
-)
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Closure,
@@ -45,7 +43,6 @@ from tfmigrate_rl.rules.plain.values import (
     Library,
     Member,
     Sequence,
-    Text,
     Unknown,
     Value,
     holds,
@@ -53,13 +50,51 @@ from tfmigrate_rl.rules.plain.values import (
 )
 
 _WITHOUT_GRADIENT = frozenset(
-    "stop_gradient argmax argmin math.argmax math.argmin one_hot shape size rank equal not_equal "
-    "less less_equal greater greater_equal zeros_like ones_like random.categorical".split()
+    [
+        "stop_gradient",
+        "argmax",
+        "argmin",
+        "math.argmax",
+        "math.argmin",
+        "one_hot",
+        "shape",
+        "size",
+        "rank",
+        "equal",
+        "not_equal",
+        "less",
+        "less_equal",
+        "greater",
+        "greater_equal",
+        "zeros_like",
+        "ones_like",
+        "random.categorical",
+    ]
 )
 _RESULTS = {Result.SINGLE: Yield.ARRAY, Result.NOTHING: Yield.NOTHING}
-_MANY = frozenset("cond while_loop map_fn scan case tuple numpy_function py_function meshgrid".split())
+_MANY = frozenset(
+    [
+        "cond",
+        "while_loop",
+        "map_fn",
+        "scan",
+        "case",
+        "tuple",
+        "numpy_function",
+        "py_function",
+        "meshgrid",
+    ]
+)
 _SEEDED = ("random.normal", "random.truncated_normal", "random.uniform")
-_SAME_TYPE = ("stop_gradient", "identity", "ones_like", "zeros_like", "reshape", "squeeze", "expand_dims")
+_SAME_TYPE = (
+    "stop_gradient",
+    "identity",
+    "ones_like",
+    "zeros_like",
+    "reshape",
+    "squeeze",
+    "expand_dims",
+)
 
 
 class Dependencies(Erased):
@@ -128,7 +163,11 @@ class TensorFlow(Recurrent):
             assert isinstance(given.node, ast.Call)
             self.visit.actions.setdefault(given.node, Replaced("int({0})", (given.node.args[1],)))
             return Unknown()
-        if known.role not in handlers or known.name.startswith("keras.backend") or (is_added and known.effects & Effect.CREATES_VARIABLES):
+        if (
+            known.role not in handlers
+            or known.name.startswith("keras.backend")
+            or (is_added and known.effects & Effect.CREATES_VARIABLES)
+        ):
             return self.refuse(given.node, f"`tf.{known.name}` has no plain counterpart yet")
         return handlers[known.role](known, given)
 
@@ -141,14 +180,20 @@ class TensorFlow(Recurrent):
         return self._vanishes(given)
 
     def _merge_all(self, known: Entry, given: Arguments[Value]) -> Value:
-        return self.gather(self.bound(known.parameters, given), self.graph.summaries, "merge_summaries")
+        return self.gather(
+            self.bound(known.parameters, given), self.graph.summaries, "merge_summaries"
+        )
 
     def _host(self, known: Entry, given: Arguments[Value]) -> Value:
         if known.name == "name_scope":
             return Opening(given.get(0, "name") or NONE, names_variables=False)
         if known.form and known.target.startswith("support."):
             self.visit.actions.setdefault(given.node, Renamed(known.target))
-        if known.role is Role.MAIN and not given.all and (slot := self.frame_of("main").slots.get("main")):
+        if (
+            known.role is Role.MAIN
+            and not given.all
+            and (slot := self.frame_of("main").slots.get("main"))
+        ):
             given = Arguments(given.node, [slot.value])
         return self.call_unseen(given, is_repeatable=known.name in ("as_dtype", "is_tensor"))
 
@@ -162,16 +207,27 @@ class TensorFlow(Recurrent):
         if name.startswith(("Summary", "train.Coordinator", "TensorShape")):
             if known.form:
                 self.visit.actions.setdefault(node, Renamed(known.target))
-            return self.computed(*given.all, gives=Yield.PYTHON) if holds(Sequence(given.all), Tensor) and name == "TensorShape" else self.call_unseen(given)
+            return (
+                self.computed(*given.all, gives=Yield.PYTHON)
+                if holds(Sequence(given.all), Tensor) and name == "TensorShape"
+                else self.call_unseen(given)
+            )
         if name == "summary.merge":
             self.visit.actions.setdefault(node, Renamed(known.target))
-        elif known.effects & Effect.CREATES_VARIABLES or name.startswith(("keras.", "train.", "data.", "metrics.", "io.")) or (
-            not name.startswith("support.") and is_tf1_name(f"tensorflow.{name}")
+        elif (
+            known.effects & Effect.CREATES_VARIABLES
+            or name.startswith(("keras.", "train.", "data.", "metrics.", "io."))
+            or (not name.startswith("support.") and is_tf1_name(f"tensorflow.{name}"))
         ):
             return self.refuse(node, f"`tf.{name}` has no plain counterpart yet")
         draws = Effect.RANDOM in known.effects
         if draws and given.named.get("seed", NONE) != NONE:
-            if name not in _SEEDED or not isinstance(node, ast.Call) or self.loops or self.frame.is_transparent:
+            if (
+                name not in _SEEDED
+                or not isinstance(node, ast.Call)
+                or self.loops
+                or self.frame.is_transparent
+            ):
                 return self.refuse(node, "a random op has a seed of its own")
             seed = next(each.value for each in node.keywords if each.arg == "seed")
             self.visit.actions.setdefault(node, Draws(name.removeprefix("random."), seed))
@@ -180,18 +236,33 @@ class TensorFlow(Recurrent):
                 return self.refuse(node, "a random op has a seed that may be None")
         if Effect.SIDE_EFFECT in known.effects:
             self.visit.does |= Does.ASSIGNS
-        inputs = [*given.all, *(self._callbacks(given) if Effect.CALLS_BACK in known.effects else ())]
-        is_given_op = any(getattr(x, "gives", None) is Yield.NOTHING and x.symbol for x in leaves(Sequence(inputs)) if isinstance(x, Tensor))
-        if holds(Sequence(inputs), Optimizer, Average, Session) or (is_given_op and name != "group"):
+        inputs = [
+            *given.all,
+            *(self._callbacks(given) if Effect.CALLS_BACK in known.effects else ()),
+        ]
+        is_given_op = any(
+            getattr(x, "gives", None) is Yield.NOTHING and x.symbol
+            for x in leaves(Sequence(inputs))
+            if isinstance(x, Tensor)
+        )
+        if holds(Sequence(inputs), Optimizer, Average, Session) or (
+            is_given_op and name != "group"
+        ):
             return self.refuse(node, "an op is given something that is no tensor")
         is_many = known.role is Role.DISTRIBUTION or name in _MANY
         gives = Yield.STRUCTURE if is_many else _RESULTS.get(known.result, Yield.STRUCTURE)
-        if name == "cond" and all(getattr(x, "gives", None) is Yield.ARRAY for x in inputs[len(given.all) :]):
+        if name == "cond" and all(
+            getattr(x, "gives", None) is Yield.ARRAY for x in inputs[len(given.all) :]
+        ):
             gives = Yield.ARRAY
-        result = self.computed(*inputs, gives=Yield.NOTHING if "assert" in name.lower() else gives, draws=draws)
+        result = self.computed(
+            *inputs, gives=Yield.NOTHING if "assert" in name.lower() else gives, draws=draws
+        )
         if isinstance(result, Tensor):
             result.weights = frozenset() if name in _WITHOUT_GRADIENT else result.weights
-            result.dtype = getattr(inputs[0], "dtype", None) if inputs and name in _SAME_TYPE else None
+            result.dtype = (
+                getattr(inputs[0], "dtype", None) if inputs and name in _SAME_TYPE else None
+            )
             result.ends_linearly = name in ("multiply", "add", "matmul", "subtract", "nn.bias_add")
             if name == "stop_gradient" and inputs and getattr(inputs[0], "weights", None):
                 result.dtype = result.dtype or "float"
@@ -203,7 +274,10 @@ class TensorFlow(Recurrent):
         first = given.get(0, "t_list")
         if name == "clip_by_global_norm" and first and (items := self.items_of(first)).exact:
             each = [Tensor(weights=result.weights) for _ in items.items]
-            result.items = [Tensor(Yield.STRUCTURE, result.weights, items=[*each]), Tensor(weights=result.weights)]
+            result.items = [
+                Tensor(Yield.STRUCTURE, result.weights, items=[*each]),
+                Tensor(weights=result.weights),
+            ]
 
     def _callbacks(self, given: Arguments[Value]) -> list[Value]:
         functions = [x for each in given.all for x in leaves(each) if isinstance(x, Closure)]
@@ -211,8 +285,14 @@ class TensorFlow(Recurrent):
         assert isinstance(state, Tensor)
         results = []
         for function in functions:
-            count = len(function.node.args.args) - len(function.node.args.defaults) - bool(function.receiver)
-            inputs: list[Value] = [Tensor(Yield.ARRAY, state.weights, state.through) for _ in range(count)]
+            count = (
+                len(function.node.args.args)
+                - len(function.node.args.defaults)
+                - bool(function.receiver)
+            )
+            inputs: list[Value] = [
+                Tensor(Yield.ARRAY, state.weights, state.through) for _ in range(count)
+            ]
             results.append(self.invoke(function, Arguments(function.node, inputs)))
         return results
 
@@ -298,10 +378,22 @@ class TensorFlow(Recurrent):
 
     def _shape(self, tensor: Tensor, node: ast.expr, place: ast.expr) -> Value:
         symbol = tensor.symbol
-        if symbol and symbol.placeholder and symbol.placeholder.shape and symbol.gives is Yield.ARRAY and not self.frame.is_opaque:
+        if (
+            symbol
+            and symbol.placeholder
+            and symbol.placeholder.shape
+            and symbol.gives is Yield.ARRAY
+            and not self.frame.is_opaque
+        ):
             self.visit.actions.setdefault(node, ReadsShape(symbol))
             return Unknown()
-        if symbol and symbol.call and symbol.call.kind is Kind.NETWORK and symbol.call is self.visit.call and not self.loops:
+        if (
+            symbol
+            and symbol.call
+            and symbol.call.kind is Kind.NETWORK
+            and symbol.call is self.visit.call
+            and not self.loops
+        ):
             symbol.call.shapes_read.add(symbol.name)
             self.visit.actions.setdefault(node, ReadsShape(symbol))
             return Unknown()
@@ -310,14 +402,27 @@ class TensorFlow(Recurrent):
 
     def call_graph_method(self, method: Member, given: Arguments[Value]) -> Value | None:
         owner, name, node = method.receiver, method.name, given.node
-        place = node.func.value if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) else None
+        place = (
+            node.func.value
+            if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)
+            else None
+        )
         match owner:
             case Session():
                 return self._session_method(owner, name, given)
-            case Tensor() | Variable() | Eager() | Initializer() if name in ("eval", "run") and place:
+            case Tensor() | Variable() | Eager() | Initializer() if (
+                name in ("eval", "run") and place
+            ):
                 assert isinstance(node, ast.Call)
-                found = self.bound(("feed_dict", "session") if not isinstance(owner, Variable) else ("session",), given)
-                session = found["session"] if isinstance(found["session"], Session) else self.default_session()
+                found = self.bound(
+                    ("feed_dict", "session") if not isinstance(owner, Variable) else ("session",),
+                    given,
+                )
+                session = (
+                    found["session"]
+                    if isinstance(found["session"], Session)
+                    else self.default_session()
+                )
                 return self.ran(session, node, place, owner, found.nodes.get("feed_dict"))
             case Tensor() if name == "get_shape" and place:
                 assert isinstance(node, ast.Call)
@@ -330,7 +435,13 @@ class TensorFlow(Recurrent):
                 return Unknown()
             case Tensor() | Eager():
                 is_python = getattr(owner, "gives", None) is Yield.PYTHON
-                gives = Yield.PYTHON if is_python else Yield.STRUCTURE if name in ("items", "values", "keys") else Yield.ARRAY
+                gives = (
+                    Yield.PYTHON
+                    if is_python
+                    else Yield.STRUCTURE
+                    if name in ("items", "values", "keys")
+                    else Yield.ARRAY
+                )
                 return self.computed(owner, *given.all, gives=gives, draws=name == "sample")
             case Cell() if name == "zero_state":
                 return self.zero_state(owner, given)
@@ -361,7 +472,9 @@ class TensorFlow(Recurrent):
             return self._vanishes(given)
         return self.refuse(given.node, f"a session's `{name}` has no plain counterpart")
 
-    def _variable_method(self, variable: Variable, name: str, place: ast.expr, given: Arguments[Value]) -> Value:
+    def _variable_method(
+        self, variable: Variable, name: str, place: ast.expr, given: Arguments[Value]
+    ) -> Value:
         node = given.node
         if name == "get_shape":
             self.visit.actions.setdefault(node, Replaced("{0}.shape", (place,)))
@@ -373,10 +486,14 @@ class TensorFlow(Recurrent):
             return self.refuse(node, f"a variable's `{name}` has no plain counterpart")
         parameter = "value" if name in ("assign", "load") else "delta"
         found = self.bound((parameter, "session"), given, f"{parameter} session name use_locking")
-        self.visit.actions.setdefault(node, Assigns("assign" if name == "load" else name, (place, found.nodes[parameter])))
+        self.visit.actions.setdefault(
+            node, Assigns("assign" if name == "load" else name, (place, found.nodes[parameter]))
+        )
         if name != "load":
             return self.assigned(variable, found[parameter])
-        session = found["session"] if isinstance(found["session"], Session) else self.default_session()
+        session = (
+            found["session"] if isinstance(found["session"], Session) else self.default_session()
+        )
         self.change(session, [variable])
         self.visit.does |= Does.RUNS
         return NONE

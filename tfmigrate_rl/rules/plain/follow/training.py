@@ -5,6 +5,19 @@ import re
 
 from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.tf_api import Entry
+from tfmigrate_rl.rules.plain.actions import (
+    AppliesGradients,
+    Assigns,
+    Averages,
+    Differentiates,
+    MakesAverage,
+    MakesOptimizer,
+    MakesSaver,
+    Renamed,
+    Schedules,
+    Summarizes,
+    Vanishes,
+)
 from tfmigrate_rl.rules.plain.follow.variables import Bound, Variables
 from tfmigrate_rl.rules.plain.graph import (
     Average,
@@ -16,21 +29,8 @@ from tfmigrate_rl.rules.plain.graph import (
     Writer,
     Yield,
 )
+from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.reading import symbols_in, tensor_reads
-from tfmigrate_rl.rules.plain.trace import (
-    AppliesGradients,
-    Assigns,
-    Averages,
-    Differentiates,
-    Does,
-    MakesAverage,
-    MakesOptimizer,
-    MakesSaver,
-    Renamed,
-    Schedules,
-    Summarizes,
-    Vanishes,
-)
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Constant,
@@ -78,7 +78,9 @@ class Training(Variables):
 
     def optimizer_method(self, optimizer: Optimizer, name: str, given: Arguments[Value]) -> Value:
         if name == "apply_gradients":
-            found = self.bound(("grads_and_vars", "global_step", "name"), given, "grads_and_vars global_step name")
+            found = self.bound(
+                ("grads_and_vars", "global_step", "name"), given, "grads_and_vars global_step name"
+            )
             self.visit.actions.setdefault(found.node, AppliesGradients(optimizer, found.nodes))
             pairs = found["grads_and_vars"]
             return self._step(optimizer, variables_in(pairs), pairs, found["global_step"])
@@ -86,7 +88,10 @@ class Training(Variables):
             return self.refuse(given.node, f"an optimizer's `{name}` has no plain counterpart")
         parameters = _MINIMIZE if name == "minimize" else ("loss", "var_list")
         found = self.bound(parameters, given, f"{' '.join(parameters)} {_UNUSED}")
-        loss, everything = found["loss"], [x for x in self.graph.variables if x.is_trainable is not False]
+        loss, everything = (
+            found["loss"],
+            [x for x in self.graph.variables if x.is_trainable is not False],
+        )
         if not isinstance(loss, Tensor):
             return self.refuse(found.node, "the loss is no tensor")
         chosen = variables_in(found["var_list"]) if found.has("var_list") else everything
@@ -95,7 +100,9 @@ class Training(Variables):
         if not chosen or holds(found["var_list"], Unknown):
             return self.refuse(found.node, "it cannot be told which variables are trained")
         gradients = self._differentiate(name, found, loss, chosen, optimizer)
-        pairs = Sequence([Sequence([each, x], True, True) for each, x in zip(gradients, chosen, strict=True)])
+        pairs = Sequence(
+            [Sequence([each, x], True, True) for each, x in zip(gradients, chosen, strict=True)]
+        )
         if name == "minimize":
             return self._step(optimizer, chosen, pairs, found["global_step"])
         return pairs
@@ -106,21 +113,34 @@ class Training(Variables):
         found = self.bound(known.parameters, given, f"ys xs grad_ys {_UNUSED}")
         target = self.computed(found["ys"])
         sources = [*leaves(found["xs"])]
-        if not isinstance(target, Tensor) or not all(isinstance(x, Variable | Tensor) for x in sources):
+        if not isinstance(target, Tensor) or not all(
+            isinstance(x, Variable | Tensor) for x in sources
+        ):
             return self.refuse(found.node, "it cannot be told what is differentiated")
         variables = variables_in(found["xs"])
         made = self._differentiate("gradients", found, target, variables, None)
         is_exact = not isinstance(found["xs"], Sequence) or found["xs"].is_exact
-        extra = [self.computed(found["ys"], found["grad_ys"]) for _ in range(len(sources) - len(variables))]
+        extra = [
+            self.computed(found["ys"], found["grad_ys"])
+            for _ in range(len(sources) - len(variables))
+        ]
         return Sequence([*made, *extra], is_exact)
 
     def _differentiate(
-        self, method: str, found: Bound, target: Tensor, variables: list[Variable], optimizer: Optimizer | None
+        self,
+        method: str,
+        found: Bound,
+        target: Tensor,
+        variables: list[Variable],
+        optimizer: Optimizer | None,
     ) -> list[Value]:
         wrt = [x for x in leaves(found["xs"]) if isinstance(x, Tensor) and not x.items]
         if any(each.symbol is None or each.gives is not Yield.ARRAY for each in wrt):
             self.refuse(found.node, "a gradient is taken for a tensor that has no name")
-        if any(x.is_trainable is False and x in target.weights and not x.role.startswith("moving") for x in variables):
+        if any(
+            x.is_trainable is False and x in target.weights and not x.role.startswith("moving")
+            for x in variables
+        ):
             self.refuse(found.node, "a gradient is taken for a variable that is not trainable")
         if self.loops or self.frame.is_transparent:
             self.refuse(found.node, "gradients are taken in a loop")
@@ -131,7 +151,9 @@ class Training(Variables):
         self.visit.variables.update(variables)
         return [self.computed(target, found["grad_ys"]) for _ in variables]
 
-    def _step(self, optimizer: Optimizer, variables: list[Variable], pairs: Value, count: Value) -> Value:
+    def _step(
+        self, optimizer: Optimizer, variables: list[Variable], pairs: Value, count: Value
+    ) -> Value:
         visit = self.visit
         if count != NONE and not isinstance(count, Variable):
             self.refuse(visit.node, "it cannot be told which variable counts the steps")
@@ -142,10 +164,14 @@ class Training(Variables):
             for node in tensor_reads(maker, rate):
                 visit.reads |= dict.fromkeys(symbols_in(maker.values[node]))
         for variable in variables if _SLOTS.get(optimizer.kind, 2) else ():
-            slot = Variable(self.scope.path.below(variable.path) + "/slot", False, visit, is_slot=True)
+            slot = Variable(
+                self.scope.path.below(variable.path) + "/slot", False, visit, is_slot=True
+            )
             self.graph.variables.append(slot)
         if optimizer.kind == "Adam":
-            self.graph.variables.append(Variable(self.name_scope.below("beta1_power"), False, visit, is_slot=True))
+            self.graph.variables.append(
+                Variable(self.name_scope.below("beta1_power"), False, visit, is_slot=True)
+            )
         visit.does |= Does.ASSIGNS | Does.DECLARES
         return self._op(pairs)
 
@@ -184,7 +210,12 @@ class Training(Variables):
         if holds(Sequence(given.all), Tensor):
             self.refuse(found.node, "the decay of a moving average comes from the graph")
         name = found["name"]
-        average = Average(found.node, str(name.value) if found.has("name") and isinstance(name, Constant) else "ExponentialMovingAverage")
+        average = Average(
+            found.node,
+            str(name.value)
+            if found.has("name") and isinstance(name, Constant)
+            else "ExponentialMovingAverage",
+        )
         self.visit.actions.setdefault(found.node, MakesAverage(average, found.nodes))
         return average
 
@@ -192,8 +223,14 @@ class Training(Variables):
         first = given.get(0, "var_list" if name == "apply" else "var") or NONE
         if name == "average" and isinstance(first, Variable) and first in average.shadows:
             return average.shadows[first]
-        if name != "apply" or first == NONE or not all(isinstance(x, Variable) for x in leaves(first)):
-            return self.refuse(given.node, "a moving average is kept of something other than variables")
+        if (
+            name != "apply"
+            or first == NONE
+            or not all(isinstance(x, Variable) for x in leaves(first))
+        ):
+            return self.refuse(
+                given.node, "a moving average is kept of something other than variables"
+            )
         self.build_by(self.visit, is_before=True)
         for variable in variables_in(Sequence(self.items_of(first).items)):
             path = self.scope.path.below(variable.path).below(average.name)
@@ -206,14 +243,22 @@ class Training(Variables):
     # Checkpoints
 
     def make_saver(self, known: Entry, given: Arguments[Value]) -> Value:
-        found = self.bound(known.parameters, given, "var_list max_to_keep keep_checkpoint_every_n_hours write_version")
+        found = self.bound(
+            known.parameters,
+            given,
+            "var_list max_to_keep keep_checkpoint_every_n_hours write_version",
+        )
         self.build_by(self.visit, is_before=True)
         listed, optimizers = found["var_list"], [x for x in self.graph.optimizers if x.uses]
         if isinstance(listed, Dictionary):
             action = MakesSaver(None, [], found.nodes)
         elif listed == NONE or (isinstance(listed, Sequence) and listed.hides_slots):
-            saved = [x for x in self.graph.variables if not x.is_slot and "variables" in x.collections]
-            action = MakesSaver(saved if listed == NONE else variables_in(listed), optimizers, found.nodes)
+            saved = [
+                x for x in self.graph.variables if not x.is_slot and "variables" in x.collections
+            ]
+            action = MakesSaver(
+                saved if listed == NONE else variables_in(listed), optimizers, found.nodes
+            )
         else:
             action = MakesSaver(variables_in(listed), [], found.nodes)
         if holds(listed, Unknown):
@@ -226,7 +271,11 @@ class Training(Variables):
     def saver_method(self, name: str, given: Arguments[Value]) -> Value:
         if name not in ("save", "restore"):
             return self.refuse(given.node, f"a Saver's `{name}` has no plain counterpart")
-        found = self.bound(("sess", "save_path", "global_step"), given, "sess save_path global_step write_meta_graph")
+        found = self.bound(
+            ("sess", "save_path", "global_step"),
+            given,
+            "sess save_path global_step write_meta_graph",
+        )
         session = found["sess"]
         if name == "restore" and isinstance(session, Session):
             self.change(session, self.graph.variables)
@@ -242,7 +291,12 @@ class Training(Variables):
         kind = known.name.rpartition(".")[2]
         found = self.bound(known.parameters, given, "name tensor values")
         name = found["name"]
-        if kind not in ("scalar", "histogram") or self.loops or self.frame.is_transparent or not isinstance(name, Constant):
+        if (
+            kind not in ("scalar", "histogram")
+            or self.loops
+            or self.frame.is_transparent
+            or not isinstance(name, Constant)
+        ):
             return self.refuse(found.node, "a summary is not one named number or histogram")
         tag = self.unique_name(re.sub(r"[^-/\w.]", "_", str(name.value)).lstrip("/")).known
         value = found.nodes["tensor" if kind == "scalar" else "values"]

@@ -11,10 +11,17 @@ from tfmigrate_rl.analysis.tf_api import Entry
 from tfmigrate_rl.analysis.tf_api.forms import Layer as LayerForm
 from tfmigrate_rl.analysis.tf_api.forms import Scoped, Style
 from tfmigrate_rl.analysis.tf_api.topics.layers import NOT_SUPPORTED, WITHOUT_EFFECT
+from tfmigrate_rl.rules.plain.actions import (
+    AppliesLayer,
+    FindsVariables,
+    Gathers,
+    MakesVariable,
+    Replaced,
+    UsesLayers,
+)
 from tfmigrate_rl.rules.plain.follow.calls import Calls
 from tfmigrate_rl.rules.plain.follow.containers import as_text
 from tfmigrate_rl.rules.plain.graph import (
-    Eager,
     Erased,
     Key,
     Layer,
@@ -23,23 +30,13 @@ from tfmigrate_rl.rules.plain.graph import (
     Variable,
     Yield,
 )
-from tfmigrate_rl.rules.plain.trace import (
-    AppliesLayer,
-    Does,
-    FindsVariables,
-    Gathers,
-    Kind,
-    MakesVariable,
-    Replaced,
-    Symbol,
-    UsesLayers,
-)
+from tfmigrate_rl.rules.plain.kinds import Does, Kind
+from tfmigrate_rl.rules.plain.trace import Symbol
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Constant,
     Sequence,
     Text,
-    Unknown,
     Value,
     holds,
     leaves,
@@ -47,7 +44,15 @@ from tfmigrate_rl.rules.plain.values import (
 )
 
 _IGNORED = WITHOUT_EFFECT | {"reuse"}
-_LAYERS = ("Dense", "Conv1D", "Conv2D", "Conv3D", "Conv2DTranspose", "BatchNormalization", "LayerNorm")
+_LAYERS = (
+    "Dense",
+    "Conv1D",
+    "Conv2D",
+    "Conv3D",
+    "Conv2DTranspose",
+    "BatchNormalization",
+    "LayerNorm",
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -75,7 +80,9 @@ class Bound:
 
 
 class Variables(Calls):
-    def bound(self, parameters: tuple[str, ...], given: Arguments[Value], allowed: str = "") -> Bound:
+    def bound(
+        self, parameters: tuple[str, ...], given: Arguments[Value], allowed: str = ""
+    ) -> Bound:
         """`allowed` names the arguments that the caller will honour, if that is not all."""
         nodes = bind(given.node, parameters) if isinstance(given.node, ast.Call) else None
         if nodes is None or "**" in nodes:
@@ -146,7 +153,9 @@ class Variables(Calls):
         return key.name if isinstance(key, Key) else getattr(key, "value", None)
 
     def make_variable(self, known: Entry, given: Arguments[Value]) -> Value:
-        found = self.bound(known.parameters, given, "initial_value trainable collections name dtype")
+        found = self.bound(
+            known.parameters, given, "initial_value trainable collections name dtype"
+        )
         self._require_eager(found["initial_value"])
         path = self.unique_name(found["name"] if found.has("name") else "Variable")
         variable = self.add_variable(path, found["trainable"], found["collections"])
@@ -154,7 +163,9 @@ class Variables(Calls):
         return variable
 
     def get_variable(self, known: Entry, given: Arguments[Value]) -> Value:
-        found = self.bound(known.parameters, given, "name shape dtype initializer trainable collections")
+        found = self.bound(
+            known.parameters, given, "name shape dtype initializer trainable collections"
+        )
         path = self.scope.path.below(as_text(found["name"]))
         if old := self.graph.by_path.get(path):
             self.visit.does |= Does.CREATES
@@ -215,7 +226,10 @@ class Variables(Calls):
         draws = form.class_name == "Dropout"
         result = self.computed(*inputs, *layer.variables, draws=draws)
         if isinstance(result, Tensor) and layer.variables:
-            is_bare = not found.has("activation") and ("activation_fn" in found.nodes and not found.has("activation_fn") or form.style is not Style.SLIM)
+            is_bare = not found.has("activation") and (
+                ("activation_fn" in found.nodes and not found.has("activation_fn"))
+                or form.style is not Style.SLIM
+            )
             result.ends_linearly = is_bare and "Norm" not in form.class_name
         elif isinstance(found["inputs"], Tensor):
             self.touch(found["inputs"])
@@ -275,7 +289,9 @@ class Variables(Calls):
             self.visit.does |= Does.MOVES_AVERAGES
         elif found["updates_collections"] in (NONE, Key("update_ops")):
             if self.frame.is_transparent:
-                self.refuse(found.node, "a batch norm inside a `tf.cond` leaves its updates for later")
+                self.refuse(
+                    found.node, "a batch norm inside a `tf.cond` leaves its updates for later"
+                )
             outermost = next((each.caller for each in self.stack if each.is_opaque), None)
             self.graph.updates.append((layer, outermost or self.visit))
         else:
@@ -307,11 +323,23 @@ class Variables(Calls):
         outer = self.module.parent(found.node)
         if not real and ast.unparse(getattr(outer, "func", found.node)) != "len":
             self.refuse(found.node, "a list of variables is empty")
-        is_saved = self.project.tf_call(self.module, self.module.parent(outer) if isinstance(outer, ast.keyword) else outer) == "train.Saver"
-        if len(real) < len(chosen) and (found.has("scope") if is_saved else chosen[: len(real)] != real):
+        is_saved = (
+            self.project.tf_call(
+                self.module, self.module.parent(outer) if isinstance(outer, ast.keyword) else outer
+            )
+            == "train.Saver"
+        )
+        if len(real) < len(chosen) and (
+            found.has("scope") if is_saved else chosen[: len(real)] != real
+        ):
             self.refuse(found.node, "a list of variables has an optimizer's among them")
         action = FindsVariables(real, trainable_only=is_trainable)
-        if isinstance(found["key"], Constant) and not found.has("scope") and not is_trainable and name != "variables":
+        if (
+            isinstance(found["key"], Constant)
+            and not found.has("scope")
+            and not is_trainable
+            and name != "variables"
+        ):
             action.collection, action.earlier = str(name), self.graph.listings.get(found.node, [])
             self.graph.listings[found.node] = real
         self.visit.actions.setdefault(found.node, action)
@@ -335,7 +363,9 @@ class Variables(Calls):
 
     def _penalties(self, found: Bound, *, adds_up: bool) -> Value:
         layers = self.graph.layers
-        priced = [x for x in layers if x.has_penalty and self._matches(x.scope.path, found["scope"])]
+        priced = [
+            x for x in layers if x.has_penalty and self._matches(x.scope.path, found["scope"])
+        ]
         self.visit.actions.setdefault(found.node, UsesLayers("losses", priced, adds_up))
         self.build_by(self.visit, is_before=True)
         weights = [each for layer in priced for each in layer.variables]
@@ -346,7 +376,12 @@ class Variables(Calls):
 
     def gather(self, found: Bound, tensors: list[Tensor], function: str) -> Value:
         symbols: list[Symbol] = [each.symbol for each in tensors if each.symbol]
-        if found.has("scope") or found["key"] not in (NONE, Key("summaries")) or not symbols or len(symbols) < len(tensors):
+        if (
+            found.has("scope")
+            or found["key"] not in (NONE, Key("summaries"))
+            or not symbols
+            or len(symbols) < len(tensors)
+        ):
             return self.refuse(found.node, "it cannot be told which summaries are merged")
         self.visit.actions.setdefault(found.node, Gathers(symbols, function))
         self.visit.reads |= dict.fromkeys(symbols)

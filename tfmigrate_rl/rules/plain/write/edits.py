@@ -17,8 +17,12 @@ class Disagreement(NotPlain):
 @dataclass
 class Edits:
     texts: dict[tuple[ast.AST, object], str] = field(default_factory=dict)
-    before: dict[ast.stmt, dict[object, tuple[tuple[int, ...], str]]] = field(default_factory=lambda: defaultdict(dict))
-    after: dict[ast.stmt, dict[object, tuple[tuple[int, ...], str]]] = field(default_factory=lambda: defaultdict(dict))
+    before: dict[ast.stmt, dict[object, tuple[tuple[int, ...], str]]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+    after: dict[ast.stmt, dict[object, tuple[tuple[int, ...], str]]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
     moved: set[ast.stmt] = field(default_factory=set)
     """The statements whose comments have gone with them into a function."""
     taken_lines: dict[Module, set[int]] = field(default_factory=lambda: defaultdict(set))
@@ -36,12 +40,22 @@ class Edits:
 
     def agree(self, module: Module, node: ast.AST, text: str, role: object = "") -> None:
         if self.texts.setdefault((node, role), text) != text:
-            if __import__("os").environ.get("RAW2"): print(self.texts[node, role], text, sep="\n")
             self._disagree(module, node)
 
-    def add(self, module: Module, statement: ast.stmt, key: object, text: str, order: tuple[int, ...], *, is_after: bool = False) -> None:
+    def add(
+        self,
+        module: Module,
+        statement: ast.stmt,
+        key: object,
+        text: str,
+        order: tuple[int, ...],
+        *,
+        is_after: bool = False,
+    ) -> None:
         """New lines beside a statement, which are sorted by `order`."""
-        if (self.after if is_after else self.before)[statement].setdefault(key, (order, text))[1] != text:
+        if (self.after if is_after else self.before)[statement].setdefault(key, (order, text))[
+            1
+        ] != text:
             self._disagree(module, statement)
 
     def _disagree(self, module: Module, node: ast.AST) -> None:

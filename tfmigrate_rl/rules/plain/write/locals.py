@@ -9,7 +9,7 @@ from tfmigrate_rl.rules.plain.stages import Block, with_branches
 from tfmigrate_rl.rules.plain.trace import Owner, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import Instance
 from tfmigrate_rl.rules.plain.write.expressions import Expressions
-from tfmigrate_rl.rules.plain.write.names import BUILTINS, identifier, stem
+from tfmigrate_rl.rules.plain.write.names import identifier, stem
 from tfmigrate_rl.rules.plain.write.routes import is_object, module_of
 
 
@@ -31,7 +31,11 @@ class Locals:
         self._last_use = {x: at for at, each in enumerate(reads) for x in each}
         self._last_use |= dict.fromkeys(results, len(parts))
         for at, part in enumerate(parts):
-            if isinstance(part, Visit) and any(hasattr(x, "target") and hasattr(x, "sources") for y in with_branches(part) for x in y.actions.values()):
+            if isinstance(part, Visit) and any(
+                hasattr(x, "target") and hasattr(x, "sources")
+                for y in with_branches(part)
+                for x in y.actions.values()
+            ):
                 self._last_use |= dict.fromkeys(reads[at], len(parts))  # a tape may reorder these
         self._reserved = {"self", "tape", "unused", *self._other_names(parts)}
         self._holders: dict[str, Symbol] = {}
@@ -55,17 +59,41 @@ class Locals:
         if not is_object(self._owner):
             yield from self._writer.names.in_use(self._writer.space(self._owner))
         for step in self.steps:
-            tensors = {x for part in (step.node, *step.helpers) for node in tensor_reads(step, part) for x in ast.walk(node)}
+            tensors = {
+                x
+                for part in (step.node, *step.helpers)
+                for node in tensor_reads(step, part)
+                for x in ast.walk(node)
+            }
             for node, value in step.values.items():
                 slot = step.slots.get(node)
-                if isinstance(node, ast.Name) and node not in tensors and ast.unparse(node) not in step.writes:
-                    is_attribute = slot and not is_inner(step, node) and slot.home is step.call and is_object(step.call.owner)
+                if (
+                    isinstance(node, ast.Name)
+                    and node not in tensors
+                    and ast.unparse(node) not in step.writes
+                ):
+                    is_attribute = (
+                        slot
+                        and not is_inner(step, node)
+                        and slot.home is step.call
+                        and is_object(step.call.owner)
+                    )
                     yield from [node.id] * (not is_attribute)
 
-    def _give(self, symbol: Symbol, at: int, wishes: list[str] | None, step: Visit | None = None) -> None:
+    def _give(
+        self, symbol: Symbol, at: int, wishes: list[str] | None, step: Visit | None = None
+    ) -> None:
         """A name is free again once its last reader has been computed."""
         if step and step.branches:
-            choice = next((x for y in with_branches(step) for x in y.writes.values() if symbol in x.earlier and x in self.symbols), None)
+            choice = next(
+                (
+                    x
+                    for y in with_branches(step)
+                    for x in y.writes.values()
+                    if symbol in x.earlier and x in self.symbols
+                ),
+                None,
+            )
             if choice:
                 self.symbols[symbol] = self.symbols[choice]
                 return
@@ -73,8 +101,24 @@ class Locals:
         for name in wishes or self._wishes(symbol):
             holder = self._holders.get(name)
             last = self._last_use.get(holder, -2) if holder else -2
-            is_rival = holder is not None and (at < 0 or holder.visit is symbol.visit or (is_long and holder.visit and holder.visit.unit is step and holder.name != symbol.name))
-            is_free = last < at or (last == at and (not is_long or holder in symbol.earlier or (holder and holder.name == symbol.name)))
+            is_rival = holder is not None and (
+                at < 0
+                or holder.visit is symbol.visit
+                or (
+                    is_long
+                    and holder.visit
+                    and holder.visit.unit is step
+                    and holder.name != symbol.name
+                )
+            )
+            is_free = last < at or (
+                last == at
+                and (
+                    not is_long
+                    or holder in symbol.earlier
+                    or (holder and holder.name == symbol.name)
+                )
+            )
             if name.isidentifier() and name not in self._reserved and is_free and not is_rival:
                 self.symbols[symbol], self._holders[name] = name, symbol
                 return
@@ -84,13 +128,27 @@ class Locals:
     def _wishes(self, symbol: Symbol) -> list[str]:
         visit = symbol.visit
         assert visit
-        own = [x.lstrip("_") for x in (self._spelling(symbol), symbol.name, *symbol.aliases) if x.lstrip("_")] or ["result"]
+        own = [
+            x.lstrip("_")
+            for x in (self._spelling(symbol), symbol.name, *symbol.aliases)
+            if x.lstrip("_")
+        ] or ["result"]
         base, holder = own[0], self._holder(visit.call.owner)
         scopes = reversed(self._writer._own_scopes(visit))  # type: ignore[attr-defined]
-        found = [base, *own[1:], *[f"{holder}_{base}"] * bool(holder), *(f"{x}_{base}" for x in scopes)]
+        found = [
+            base,
+            *own[1:],
+            *[f"{holder}_{base}"] * bool(holder),
+            *(f"{x}_{base}" for x in scopes),
+        ]
         function = getattr(visit.call.node, "name", "__")
-        found += [f"{stem(function)}_{base}"] * (not function.startswith("__") and visit not in self.steps)
-        found += [f"{word}_{base}" for word in (("new", "next") if visit in self.steps else ()) + ("other", "given")]
+        found += [f"{stem(function)}_{base}"] * (
+            not function.startswith("__") and visit not in self.steps
+        )
+        found += [
+            f"{word}_{base}"
+            for word in (("new", "next") if visit in self.steps else ()) + ("other", "given")
+        ]
         return found
 
     def _spelling(self, symbol: Symbol) -> str:
@@ -100,7 +158,11 @@ class Locals:
         for step in self.steps:
             for node in tensor_reads(step, step.node):
                 value = step.values[node]
-                if isinstance(value, Tensor) and value.symbol is symbol and isinstance(node, ast.Name | ast.Attribute):
+                if (
+                    isinstance(value, Tensor)
+                    and value.symbol is symbol
+                    and isinstance(node, ast.Name | ast.Attribute)
+                ):
                     return ast.unparse(node).rpartition(".")[2]
         return ""
 
@@ -108,7 +170,9 @@ class Locals:
         if owner is self._owner:
             return ""
         if isinstance(owner, Instance):
-            for name, slot in getattr(self._owner, "attributes", getattr(self._owner, "slots", {})).items():
+            for name, slot in getattr(
+                self._owner, "attributes", getattr(self._owner, "slots", {})
+            ).items():
                 if slot.value is owner:
                     return identifier(name)
             return identifier(getattr(owner.cls.node, "name", ""))

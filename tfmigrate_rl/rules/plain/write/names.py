@@ -12,9 +12,31 @@ from tfmigrate_rl.rules.plain.values import Text
 
 _VERBS = ("build", "create", "make", "construct", "get", "init", "define", "setup", "add", "gen")
 LAYER_MEMBERS = frozenset(
-    "name trainable weights variables input output losses metrics dtype built path call build "
-    "trainable_weights trainable_variables non_trainable_weights non_trainable_variables "
-    "input_spec autocast supports_masking activity_regularizer compute_dtype layers".split()
+    [
+        "name",
+        "trainable",
+        "weights",
+        "variables",
+        "input",
+        "output",
+        "losses",
+        "metrics",
+        "dtype",
+        "built",
+        "path",
+        "call",
+        "build",
+        "trainable_weights",
+        "trainable_variables",
+        "non_trainable_weights",
+        "non_trainable_variables",
+        "input_spec",
+        "autocast",
+        "supports_masking",
+        "activity_regularizer",
+        "compute_dtype",
+        "layers",
+    ]
 )
 
 
@@ -40,7 +62,11 @@ def camel(text: str) -> str:
 def scope_words(path: Text, outer: Text) -> list[str]:
     """The known parts of a scope's path below `outer`, outermost first."""
     parts = path.parts[len(outer.parts) :] if path.starts_with(outer) else path.parts
-    levels = (Text(tuple(level)).known for is_cut, level in itertools.groupby(parts, "/".__eq__) if is_cut is not True)
+    levels = (
+        Text(tuple(level)).known
+        for is_cut, level in itertools.groupby(parts, "/".__eq__)
+        if is_cut is not True
+    )
     return [identifier(each) for each in levels if each and identifier(each)]
 
 
@@ -68,9 +94,16 @@ class Names:
             firsts = Counter(each[0] for each in wishes.values())
             seconds = Counter(each[1] for each in wishes.values() if len(each) > 1)
             for key, own in sorted(wishes.items(), key=lambda pair: not _is_function(pair[0])):
-                is_rivalled = firsts[own[0]] > 1 and len(own) > 1 and seconds[own[1]] == 1 and not _is_function(key)
+                is_rivalled = (
+                    firsts[own[0]] > 1
+                    and len(own) > 1
+                    and seconds[own[1]] == 1
+                    and not _is_function(key)
+                )
                 numbered = (f"{own[0]}_{number}" for number in itertools.count(1))
-                name = next(x for x in itertools.chain(own[is_rivalled:], numbered) if x not in taken)
+                name = next(
+                    x for x in itertools.chain(own[is_rivalled:], numbered) if x not in taken
+                )
                 taken.add(name)
                 self._granted[space, key] = name
         self._wishes = defaultdict(dict)

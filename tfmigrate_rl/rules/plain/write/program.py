@@ -5,24 +5,23 @@ import functools
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path
 
 from tfmigrate_rl.analysis.arguments import defaults, positional
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.editing import layout
 from tfmigrate_rl.rules.plain.building import FirstCalls, first_calls
 from tfmigrate_rl.rules.plain.follow.program import Followed
 from tfmigrate_rl.rules.plain.graph import Session
+from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.reading import is_erased
 from tfmigrate_rl.rules.plain.requests import kind_of, plan_run, share_entries
 from tfmigrate_rl.rules.plain.stages import Stages, with_branches
-from tfmigrate_rl.rules.plain.trace import Call, Does, Kind, NotPlain, Visit
+from tfmigrate_rl.rules.plain.trace import Call, NotPlain, Visit
 from tfmigrate_rl.rules.plain.values import Instance
 from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.functions import Function
 from tfmigrate_rl.rules.plain.write.names import BUILTINS, LAYER_MEMBERS, Names
-from tfmigrate_rl.rules.plain.write.routes import Demands, Place, is_object, module_of
+from tfmigrate_rl.rules.plain.write.routes import Demands, is_object, module_of
 from tfmigrate_rl.rules.plain.write.statements import Statements
 from tfmigrate_rl.rules.rule import Step
 
@@ -31,7 +30,9 @@ _MOST_PASSES = 8
 
 def write(step: Step, followed: Followed) -> Step:
     """A fork of the step that has the edits. Each pass provides what the last one found wanting."""
-    plans = [plan_run(run) for trace in followed.traces for run in trace.runs if run.fetches is not None]
+    plans = [
+        plan_run(run) for trace in followed.traces for run in trace.runs if run.fetches is not None
+    ]
     share_entries(plans)
     calls = [first_calls(trace, each) for trace in followed.traces for each in trace.buildings]
     requests = [request for each in (*plans, *calls) for request in each.requests]
@@ -54,7 +55,10 @@ def write(step: Step, followed: Followed) -> Step:
 
 
 def _settled(demands: Demands) -> object:
-    return {k: {x: y for x, y in v.items() if y} if isinstance(v, dict) else v for k, v in vars(demands).items()}
+    return {
+        k: {x: y for x, y in v.items() if y} if isinstance(v, dict) else v
+        for k, v in vars(demands).items()
+    }
 
 
 def _taken(step: Step, followed: Followed, space: ast.AST) -> set[str]:
@@ -67,17 +71,34 @@ def _taken(step: Step, followed: Followed, space: ast.AST) -> set[str]:
         for node, slot in visit.slots.items():
             if slot.target is node:
                 table = slot.home.slots if isinstance(slot.home, Call) else slot.home.attributes
-                is_blank = getattr(slot.value, "value", 0) is None and slot.name in table and is_erased(table[slot.name].value)
+                is_blank = (
+                    getattr(slot.value, "value", 0) is None
+                    and slot.name in table
+                    and is_erased(table[slot.name].value)
+                )
                 stored[node].append(is_erased(slot.value) or is_blank)
     gone = {node for node, found in stored.items() if all(found)}
     gone |= {call.node for call in calls if call.part}
     if isinstance(space, ast.ClassDef):
-        family = [x for x in project.classes() if any(getattr(y, "node", None) is space for y in project.lineage(x))]
+        family = [
+            x
+            for x in project.classes()
+            if any(getattr(y, "node", None) is space for y in project.lineage(x))
+        ]
         nodes = [node for each in family for node in ast.walk(each.node) if node not in gone]
-        found = {x.attr for x in nodes if isinstance(x, ast.Attribute) and isinstance(x.ctx, ast.Store)}
-        found |= {x.attr for m in project for x in m.nodes(ast.Attribute) if isinstance(x.ctx, ast.Store) and x not in gone and ast.unparse(x.value) != "self"}
+        found = {
+            x.attr for x in nodes if isinstance(x, ast.Attribute) and isinstance(x.ctx, ast.Store)
+        }
+        found |= {
+            x.attr
+            for m in project
+            for x in m.nodes(ast.Attribute)
+            if isinstance(x.ctx, ast.Store) and x not in gone and ast.unparse(x.value) != "self"
+        }
         bindings = (each.module.namespace_of(each.node).bindings for each in family)
-        return found | {name for each in bindings for name, nodes in each.items() if not gone.issuperset(nodes)}
+        return found | {
+            name for each in bindings for name, nodes in each.items() if not gone.issuperset(nodes)
+        }
     call = next(each for each in calls if each.node is space)
     if call.part:
         return set(LAYER_MEMBERS)
@@ -86,7 +107,11 @@ def _taken(step: Step, followed: Followed, space: ast.AST) -> set[str]:
     inner = (x for x in ast.walk(space) if isinstance(x, ast.Name | ast.arg) and x not in gone)
     for node in inner:
         name = node.id if isinstance(node, ast.Name) else node.arg
-        if name not in own or (isinstance(node, ast.Name) and module.namespace(node).owner_of(name) is not module.namespace_of(space) and not isinstance(node.ctx, ast.Load)):
+        if name not in own or (
+            isinstance(node, ast.Name)
+            and module.namespace(node).owner_of(name) is not module.namespace_of(space)
+            and not isinstance(node.ctx, ast.Load)
+        ):
             found.add(name)
     return found | BUILTINS | {"tape", "np", "tf"}
 
@@ -96,7 +121,9 @@ class Writer(Statements):
 
     def gather(self, first: list[FirstCalls]) -> None:
         visits = [visit for trace in self.traces for visit in trace.visits]
-        self.part_functions = {x.node: x for trace in self.traces for x in reversed(trace.calls) if x.part}
+        self.part_functions = {
+            x.node: x for trace in self.traces for x in reversed(trace.calls) if x.part
+        }
         self.call_methods: dict[ast.AST, list[str]] = {}
         for node, frame in self.part_functions.items():
             if frame.kind is Kind.NETWORK and isinstance(node, ast.FunctionDef):
@@ -115,8 +142,12 @@ class Writer(Statements):
         self.define_kept_values()
         self._place_functions()
         self._note_dead_code(visits)
-        self.demands.emptied = {x for x in self._calls if isinstance(x, ast.FunctionDef) and self._can_go(x)}
-        self.demands.emptied |= {x.node for x in visits if isinstance(x.node, ast.If) and self._is_gone(x.node)}
+        self.demands.emptied = {
+            x for x in self._calls if isinstance(x, ast.FunctionDef) and self._can_go(x)
+        }
+        self.demands.emptied |= {
+            x.node for x in visits if isinstance(x.node, ast.If) and self._is_gone(x.node)
+        }
         for frame in self.part_functions.values():
             self.class_name(frame)
 
@@ -125,15 +156,29 @@ class Writer(Statements):
         for at, line in enumerate(self.first_calls(calls)):
             line += "  # makes the weights" * (at == 0)
             order = -1 if is_before else 2, at
-            self.edits.add(anchor.module, anchor.node, ("first call", at), line, order, is_after=not is_before)
+            self.edits.add(
+                anchor.module, anchor.node, ("first call", at), line, order, is_after=not is_before
+            )
 
     def _note_dead_code(self, visits: list[Visit]) -> None:
-        needed = {x.node for each in self.requests for step in each.steps for x in with_branches(step)}
-        for visit in (x for x in visits if x.is_step and x.node not in needed and not x.call.is_opaque):
+        needed = {
+            x.node for each in self.requests for step in each.steps for x in with_branches(step)
+        }
+        for visit in (
+            x for x in visits if x.is_step and x.node not in needed and not x.call.is_opaque
+        ):
             named = [each for each in visit.writes.values() if each.aliases]
             owner = visit.call.owner
-            if named and isinstance(owner, Instance) and owner.cls.node in self.uncalled and Does.DECLARES in visit.does and self._is_public(named[0].name):
-                raise visit.refuse(f"nothing in sight runs `{named[0].name}`, which a user of this class may")
+            if (
+                named
+                and isinstance(owner, Instance)
+                and owner.cls.node in self.uncalled
+                and Does.DECLARES in visit.does
+                and self._is_public(named[0].name)
+            ):
+                raise visit.refuse(
+                    f"nothing in sight runs `{named[0].name}`, which a user of this class may"
+                )
             if Does.ASSIGNS in visit.does or named:
                 self.edits.notes[visit.node] = visit.module, "Nothing ran this, so it is gone."
 
@@ -147,37 +192,91 @@ class Writer(Statements):
         """Whether callers that are out of sight may still pass a session."""
         calls = self.calls_of(function)
         module = calls[0].module
-        name = getattr(module.method_class(function), "name", "") if getattr(function, "name", "") == "__init__" else getattr(function, "name", "")
-        seen = {each.site.func for each in calls if each.site}
-        mentions = (x for each in self.project for x in (*each.names_by_id.get(name, ()), *each.nodes(ast.Attribute)) if getattr(x, "attr", name) == name and isinstance(each.parent(x), ast.Call) and getattr(each.parent(x), "func", None) is x)
+        name = (
+            getattr(module.method_class(function), "name", "")
+            if getattr(function, "name", "") == "__init__"
+            else getattr(function, "name", "")
+        )
+        {each.site.func for each in calls if each.site}
+        mentions = (
+            x
+            for each in self.project
+            for x in (*each.names_by_id.get(name, ()), *each.nodes(ast.Attribute))
+            if getattr(x, "attr", name) == name
+            and isinstance(each.parent(x), ast.Call)
+            and getattr(each.parent(x), "func", None) is x
+        )
         others = {x.site.func for each in self.traces for x in each.calls if x.site}
         root = self.project.imports.root_of(module.path)
         is_package = any((root / each).exists() for each in ("setup.py", "setup.cfg"))
-        return is_package or any(each.site is None for each in calls) or any(x not in others for x in mentions) or any(name in each for each in self.project.unparsed.values())
+        return (
+            is_package
+            or any(each.site is None for each in calls)
+            or any(x not in others for x in mentions)
+            or any(name in each for each in self.project.unparsed.values())
+        )
 
     def _can_go(self, function: ast.FunctionDef) -> bool:
         calls = self.calls_of(function)
-        is_imported = any(x.name == function.name for module in self.project for x in module.nodes(ast.alias))
-        if function.name.startswith("__") or is_imported or any(x.kind is not Kind.INLINE or x.site is None for x in calls):
+        is_imported = any(
+            x.name == function.name for module in self.project for x in module.nodes(ast.alias)
+        )
+        if (
+            function.name.startswith("__")
+            or is_imported
+            or any(x.kind is not Kind.INLINE or x.site is None for x in calls)
+        ):
             return False
-        is_used = any(x.caller and x.site and not (isinstance(x.module.parent(x.site) if x.caller.module is x.module else x.caller.module.parent(x.site), ast.Expr) or is_erased(x.caller.values.get(x.site))) for x in calls)
+        is_used = any(
+            x.caller
+            and x.site
+            and not (
+                isinstance(
+                    x.module.parent(x.site)
+                    if x.caller.module is x.module
+                    else x.caller.module.parent(x.site),
+                    ast.Expr,
+                )
+                or is_erased(x.caller.values.get(x.site))
+            )
+            for x in calls
+        )
         had_work = any(self.edits.texts.get((x, "")) == "" for x in ast.walk(function))
-        is_hook = sum(x.name == function.name for m in self.project for x in m.nodes(ast.FunctionDef)) > 1 and not all(x.receiver and len(self.project.lineage(x.receiver.cls)) <= 2 and not self.project.subclasses(x.receiver.cls) and self.project.base_names(x.receiver.cls) in ([], ["object"]) for x in calls)
-        return had_work and not is_used and not is_hook and all(self._is_gone(x) or _is_docstring(x) for x in function.body)
+        is_hook = sum(
+            x.name == function.name for m in self.project for x in m.nodes(ast.FunctionDef)
+        ) > 1 and not all(
+            x.receiver
+            and len(self.project.lineage(x.receiver.cls)) <= 2
+            and not self.project.subclasses(x.receiver.cls)
+            and self.project.base_names(x.receiver.cls) in ([], ["object"])
+            for x in calls
+        )
+        return (
+            had_work
+            and not is_used
+            and not is_hook
+            and all(self._is_gone(x) or _is_docstring(x) for x in function.body)
+        )
 
     def _is_gone(self, node: ast.stmt) -> bool:
         texts = self.edits.texts
         if self.edits.before.get(node) or self.edits.after.get(node) or (node, "stays") in texts:
             return False
         if isinstance(node, ast.FunctionDef):
-            return node in self.part_functions or node in self.demands.read or node in self.known.emptied
+            return (
+                node in self.part_functions
+                or node in self.demands.read
+                or node in self.known.emptied
+            )
         if (node, "whole") in texts:
             return not texts[node, ""]
         if isinstance(node, ast.With):
             return texts.get((node, "")) == "" and all(map(self._is_gone, node.body))
         if isinstance(node, ast.If | ast.For):
             inner = [*node.body, *node.orelse]
-            return all(self._is_gone(x) or isinstance(x, ast.Pass) for x in inner) and any(map(self._is_gone, inner))
+            return all(self._is_gone(x) or isinstance(x, ast.Pass) for x in inner) and any(
+                map(self._is_gone, inner)
+            )
         return texts.get((node, "")) == ""
 
     # Functions
@@ -186,15 +285,33 @@ class Writer(Statements):
         self.methods: dict[ast.AST, dict[str, tuple[Module, Function]]] = defaultdict(dict)
         for function in sorted(self.functions.values(), key=lambda each: each.anchor.number):
             owner, module = function.owner, module_of(function.owner)
-            is_compiled = any(x.is_compiled for x in self.functions.values() if x.name == function.name and kind_of(x.owner) is kind_of(owner))
-            decorator = f"@{self.step.tf(module)}.function" + "(reduce_retracing=True)" * ("," in function.lines[0] or not is_object(owner) and "()" not in function.lines[0])
+            is_compiled = any(
+                x.is_compiled
+                for x in self.functions.values()
+                if x.name == function.name and kind_of(x.owner) is kind_of(owner)
+            )
+            decorator = f"@{self.step.tf(module)}.function" + "(reduce_retracing=True)" * (
+                "," in function.lines[0] or (not is_object(owner) and "()" not in function.lines[0])
+            )
             function.lines = [decorator] * is_compiled + function.lines
             if is_object(owner):
-                known = self.methods[kind_of(owner)].setdefault(function.name, (module, function))[1]
-                self.edits.agree(module, kind_of(owner), "\n".join(x for x in function.lines if not x.lstrip().startswith("#")), function.name)
+                self.methods[kind_of(owner)].setdefault(function.name, (module, function))[1]
+                self.edits.agree(
+                    module,
+                    kind_of(owner),
+                    "\n".join(x for x in function.lines if not x.lstrip().startswith("#")),
+                    function.name,
+                )
             else:
                 anchor = function.anchor.unit
-                self.edits.add(module, anchor.node, function.name, "\n".join(["", *function.lines, ""]), (1, anchor.number * 0, len(self.edits.after[anchor.node])), is_after=True)
+                self.edits.add(
+                    module,
+                    anchor.node,
+                    function.name,
+                    "\n".join(["", *function.lines, ""]),
+                    (1, anchor.number * 0, len(self.edits.after[anchor.node])),
+                    is_after=True,
+                )
 
     # The files
 
@@ -216,7 +333,11 @@ class Writer(Statements):
     def laid_out(self, module: Module, lines: Iterable[str], depth: int) -> str:
         """`depth` is the number of columns that will be in front of them."""
         unit, width, result = self.step.editor(module).unit, self._width(module), []
-        for line in (x for each in lines for x in (each.split("\n") if '"""' not in each and "'''" not in each else [each])):
+        for line in (
+            x
+            for each in lines
+            for x in (each.split("\n") if '"""' not in each and "'''" not in each else [each])
+        ):
             code = line.lstrip()
             margin = line[: len(line) - len(code)]
             comment = "".join(layout.comments(code)[-1:])
@@ -234,9 +355,16 @@ class Writer(Statements):
         return text.width_of(module)
 
     def _depth_of(self, module: Module, node: ast.stmt) -> int:
-        around = [x for x in module.ancestors(node) if isinstance(x, ast.stmt) and not (isinstance(x, ast.With) and self.edits.texts.get((x, "")) == "")]
+        around = [
+            x
+            for x in module.ancestors(node)
+            if isinstance(x, ast.stmt)
+            and not (isinstance(x, ast.With) and self.edits.texts.get((x, "")) == "")
+        ]
         part = next((at for at, x in enumerate(around) if x in self.part_functions), None)
-        return len(self.step.editor(module).unit.expandtabs(4)) * (len(around) if part is None else part + 2)
+        return len(self.step.editor(module).unit.expandtabs(4)) * (
+            len(around) if part is None else part + 2
+        )
 
     def _apply_block(self, module: Module, block: list[ast.stmt]) -> None:
         for node in block:
@@ -244,10 +372,16 @@ class Writer(Statements):
 
     def _apply(self, module: Module, node: ast.stmt) -> None:
         texts = self.edits.texts
-        for lambda_ in (x for x in module.nodes(ast.Lambda) if (x, "lambda") in texts and module.statement(x) is node):
+        for lambda_ in (
+            x
+            for x in module.nodes(ast.Lambda)
+            if (x, "lambda") in texts and module.statement(x) is node
+        ):
             if texts[lambda_, "lambda"] != text.source(module, lambda_.body):
                 if texts.get((node, ""), text.source(module, node)) != text.source(module, node):
-                    raise NotPlain(module, node, "a lambda and the statement around it both have to change")
+                    raise NotPlain(
+                        module, node, "a lambda and the statement around it both have to change"
+                    )
                 self._editor(module, node).replace(lambda_.body, texts[lambda_, "lambda"])
         if isinstance(node, ast.FunctionDef) and node in self.part_functions:
             self._make_class(module, node, self.part_functions[node])
@@ -260,13 +394,19 @@ class Writer(Statements):
         before, after = (self.edits.beside(node, is_after=x) for x in (False, True))
         new = texts.get((node, ""))
         is_simple = not hasattr(node, "body") or (node, "whole") in texts
-        if is_simple and (before or after or (new is not None and new != text.source(module, node))):
+        if is_simple and (
+            before or after or (new is not None and new != text.source(module, node))
+        ):
             self._replace(module, node, before, new, after)
             return
         if before:
-            self._editor(module, node).insert_before(node, self.laid_out(module, map(self._flat, before), self._depth_of(module, node)))
+            self._editor(module, node).insert_before(
+                node, self.laid_out(module, map(self._flat, before), self._depth_of(module, node))
+            )
         if after:
-            self._editor(module, node).insert_after(node, self.laid_out(module, map(self._flat, after), self._depth_of(module, node)))
+            self._editor(module, node).insert_after(
+                node, self.laid_out(module, map(self._flat, after), self._depth_of(module, node))
+            )
         self._apply_compound(module, node)
 
     def _change_import(self, module: Module, node: ast.ImportFrom) -> None:
@@ -275,7 +415,9 @@ class Writer(Statements):
             if function in self.part_functions:
                 name = self.class_name(self.part_functions[function])
                 if name in module.identifiers:
-                    raise NotPlain(module, node, f"the name `{name}` is taken in a file that needs it")
+                    raise NotPlain(
+                        module, node, f"the name `{name}` is taken in a file that needs it"
+                    )
                 self._editor(module, node).replace(alias, name)
 
     def _flat(self, lines: str) -> str:
@@ -288,33 +430,54 @@ class Writer(Statements):
             return lines
         return "  ".join([text.one_line(lines), *layout.comments(lines.split("\n")[-1])])
 
-    def _replace(self, module: Module, node: ast.stmt, before: list[str], new: str | None, after: list[str]) -> None:
+    def _replace(
+        self, module: Module, node: ast.stmt, before: list[str], new: str | None, after: list[str]
+    ) -> None:
         editor, depth = self._editor(module, node), self._depth_of(module, node)
         if new is None or new == text.source(module, node):
-            editor.insert_before(node, self.laid_out(module, map(self._flat, before), depth)) if before else None
-            editor.insert_after(node, self.laid_out(module, map(self._flat, after), depth)) if after else None
+            editor.insert_before(
+                node, self.laid_out(module, map(self._flat, before), depth)
+            ) if before else None
+            editor.insert_after(
+                node, self.laid_out(module, map(self._flat, after), depth)
+            ) if after else None
         elif node in self.edits.moved and new == "":
             editor.remove(node)
             editor.forget_comments(node)
-            editor.insert_before(node, self.laid_out(module, map(self._flat, [*before, *after]), depth))
+            editor.insert_before(
+                node, self.laid_out(module, map(self._flat, [*before, *after]), depth)
+            )
         else:
-            editor.replace_statement(node, self.laid_out(module, map(self._flat, filter(None, [*before, new, *after])), depth))
+            editor.replace_statement(
+                node,
+                self.laid_out(module, map(self._flat, filter(None, [*before, new, *after])), depth),
+            )
 
     def _remove(self, module: Module, node: ast.stmt) -> None:
         editor = self._editor(module, node)
         inner = [x for x in ast.walk(node) if isinstance(x, ast.stmt) and not hasattr(x, "body")]
-        for part in (x for x in ast.walk(node) if isinstance(x, ast.FunctionDef) and x in self.part_functions and x is not node):
+        for part in (
+            x
+            for x in ast.walk(node)
+            if isinstance(x, ast.FunctionDef) and x in self.part_functions and x is not node
+        ):
             self._make_class(module, part, self.part_functions[part])
         editor.remove(node)
         for each in inner:
-            if each in self.edits.moved or not any(x.is_step for x in self._visits_of.get(each, ())):
+            if each in self.edits.moved or not any(
+                x.is_step for x in self._visits_of.get(each, ())
+            ):
                 editor.forget_comments(each)
-        if not any(x.is_step for each in inner for x in self._visits_of.get(each, ())) and not self._heads_more(module, node):
+        if not any(
+            x.is_step for each in inner for x in self._visits_of.get(each, ())
+        ) and not self._heads_more(module, node):
             self.edits.taken_lines[module].update(text.lines_above(module, node))
 
     def _heads_more(self, module: Module, node: ast.stmt) -> bool:
         """Whether the comment above a statement that goes is about what follows it too."""
-        if any(x.is_step for x in self._visits_of.get(node, ())) or not text.lines_above(module, node):
+        if any(x.is_step for x in self._visits_of.get(node, ())) or not text.lines_above(
+            module, node
+        ):
             return False
         block = module.block(node)
         for earlier, later in itertools.pairwise(block[block.index(node) :]):
@@ -335,7 +498,10 @@ class Writer(Statements):
         texts = self.edits.texts
         if isinstance(node, ast.With) and (node, "") in texts:
             first, last = node.items[0], node.items[-1]
-            span = text.span(module, first.context_expr)[0], text.span(module, last.optional_vars or last.context_expr)[1]
+            span = (
+                text.span(module, first.context_expr)[0],
+                text.span(module, last.optional_vars or last.context_expr)[1],
+            )
             if not texts[node, ""]:
                 self._editor(module, node).unwrap(node)
             elif texts[node, ""] != module.text[slice(*span)]:
@@ -364,64 +530,130 @@ class Writer(Statements):
         span = starts[node.body[-1].end_lineno or 0], starts[node.orelse[-1].end_lineno or 0]
         self._editor(module, node).replace_span(span, "")
         for each in node.orelse:
-            self._editor(module, node).forget_comments(each) if any(x in self.edits.moved for x in ast.walk(each)) else None
+            self._editor(module, node).forget_comments(each) if any(
+                x in self.edits.moved for x in ast.walk(each)
+            ) else None
 
     def _change_signature(self, module: Module, node: ast.FunctionDef) -> None:
         calls, borrowed = self.calls_of(node), self.known.borrowed[node]
-        extras = {tuple(self.extra_inputs(each).values()) for each in calls if each.kind is Kind.PURE}
+        extras = {
+            tuple(self.extra_inputs(each).values()) for each in calls if each.kind is Kind.PURE
+        }
         if len(extras) > 1:
-            raise NotPlain(module, node, "a function uses different tensors from around it in different calls")
+            raise NotPlain(
+                module, node, "a function uses different tensors from around it in different calls"
+            )
         gone = self.gone_parameters(node) - borrowed.keys()
         if gone and self.keeps_signature(node):
-            if not all(isinstance(each.arguments[name], Session) for each in calls for name in gone):
-                raise NotPlain(module, node, "a function takes tensors from callers that are not all in sight")
+            if not all(
+                isinstance(each.arguments[name], Session) for each in calls for name in gone
+            ):
+                raise NotPlain(
+                    module, node, "a function takes tensors from callers that are not all in sight"
+                )
             gone = set()
         extra = [*extras.pop()] if extras else []
         if gone or borrowed or extra:
-            names = [borrowed.get(x, x) + self._default(module, node, x) for x in self._all_parameters(node) if x not in gone]
-            has_defaults = any("=" in each for each in names) and not any(x.startswith("*") for x in names)
-            self._set_head(module, node, node.name, [*names, *["*"] * bool(extra and has_defaults), *extra])
+            names = [
+                borrowed.get(x, x) + self._default(module, node, x)
+                for x in self._all_parameters(node)
+                if x not in gone
+            ]
+            has_defaults = any("=" in each for each in names) and not any(
+                x.startswith("*") for x in names
+            )
+            self._set_head(
+                module, node, node.name, [*names, *["*"] * bool(extra and has_defaults), *extra]
+            )
 
     def _all_parameters(self, node: ast.FunctionDef) -> list[str]:
         accepted = node.args
         star = [f"*{accepted.vararg.arg}"] if accepted.vararg else ["*"] * bool(accepted.kwonlyargs)
         last = [f"**{accepted.kwarg.arg}"] if accepted.kwarg else []
-        return [*(x.arg for x in positional(accepted)), *star, *(x.arg for x in accepted.kwonlyargs), *last]
+        return [
+            *(x.arg for x in positional(accepted)),
+            *star,
+            *(x.arg for x in accepted.kwonlyargs),
+            *last,
+        ]
 
     def _default(self, module: Module, node: ast.FunctionDef, name: str) -> str:
-        arg = next((x for x in ast.walk(node.args) if isinstance(x, ast.arg) and x.arg == name), None)
+        arg = next(
+            (x for x in ast.walk(node.args) if isinstance(x, ast.arg) and x.arg == name), None
+        )
         annotation = f": {text.source(module, arg.annotation)}" if arg and arg.annotation else ""
         usual = defaults(node.args).get(name)
-        return annotation + (f"{' = ' if annotation else '='}{text.source(module, usual)}" if usual else "")
+        return annotation + (
+            f"{' = ' if annotation else '='}{text.source(module, usual)}" if usual else ""
+        )
 
-    def _set_head(self, module: Module, node: ast.FunctionDef, name: str, parameters: list[str], opening: Iterable[str] = ()) -> None:
+    def _set_head(
+        self,
+        module: Module,
+        node: ast.FunctionDef,
+        name: str,
+        parameters: list[str],
+        opening: Iterable[str] = (),
+    ) -> None:
         editor = self._editor(module, node)
         start = text.span(module, node)[0]
-        last = max((text.span(module, x)[1] for x in (*ast.walk(node.args), *[node.returns] * bool(node.returns)) if hasattr(x, "lineno")), default=start)
+        last = max(
+            (
+                text.span(module, x)[1]
+                for x in (*ast.walk(node.args), *[node.returns] * bool(node.returns))
+                if hasattr(x, "lineno")
+            ),
+            default=start,
+        )
         end = last + len(text.up_to_colon(module.text[last : text.span(module, node.body[0])[0]]))
-        returns = f" -> {text.source(module, node.returns)}" if node.returns and name == node.name else ""
-        head = self.laid_out(module, [text.one_line(f"def {name}({', '.join(parameters)}){returns}:"), *(editor.unit + x for x in opening)], self._depth_of(module, node))
+        returns = (
+            f" -> {text.source(module, node.returns)}" if node.returns and name == node.name else ""
+        )
+        head = self.laid_out(
+            module,
+            [
+                text.one_line(f"def {name}({', '.join(parameters)}){returns}:"),
+                *(editor.unit + x for x in opening),
+            ],
+            self._depth_of(module, node),
+        )
         editor.replace_span((start, end), layout.indent(head, editor.margin(node)).strip())
 
     def _method_texts(self, module: Module, kind: ast.AST) -> str:
         depth = len(self.step.editor(module).unit.expandtabs(4))
-        return "".join("\n" + self.laid_out(module, each.lines, depth) for _, each in self.methods.get(kind, {}).values())
+        return "".join(
+            "\n" + self.laid_out(module, each.lines, depth)
+            for _, each in self.methods.get(kind, {}).values()
+        )
 
     def _add_methods(self, module: Module, cls: ast.ClassDef) -> None:
         builders = {x.anchor.call.node for _, x in self.methods[cls].values()}
-        anchor = next((x for x in reversed(cls.body) if x in builders), None) or next((x for x in cls.body if getattr(x, "name", "") == "__init__"), cls.body[-1])
+        anchor = next((x for x in reversed(cls.body) if x in builders), None) or next(
+            (x for x in cls.body if getattr(x, "name", "") == "__init__"), cls.body[-1]
+        )
         self._editor(module, cls).insert_after(anchor, self._method_texts(module, cls))
 
     def _make_class(self, module: Module, node: ast.FunctionDef, frame: Call) -> None:
         editor, usual = self._editor(module, node), defaults(node.args)
         own, outside = self.constructor_parameters(frame), [*self.known.outside[node]]
-        if any(isinstance(x, ast.Name) and module.namespace(x).function and module.bindings(x) and module.namespace(x).owner_of(x.id) is not module.globals for name in own if name in usual for x in ast.walk(usual[name])):
+        if any(
+            isinstance(x, ast.Name)
+            and module.namespace(x).function
+            and module.bindings(x)
+            and module.namespace(x).owner_of(x.id) is not module.globals
+            for name in own
+            if name in usual
+            for x in ast.walk(usual[name])
+        ):
             raise NotPlain(module, node, "a default of a function that makes layers is computed")
         names = [*(x for x in own if x not in usual), *outside, *(x for x in own if x in usual)]
         parameters = ["self", *(x + self._default(module, node, x) * (x in own) for x in names)]
         is_lazy, unit = node in self.known.lazy, editor.unit
         kept = [x for x in names if is_lazy or x in self.known.kept[node]]
-        opening = ["super().__init__()", *(f"self.{self.name(frame, ('parameter', x), [x, f'{x}_value'])} = {x}" for x in kept)]
+        opening = [
+            "super().__init__()",
+            *(f"self.{self.name(frame, ('parameter', x), [x, f'{x}_value'])} = {x}" for x in kept),
+        ]
         docstring = node.body[0] if _is_docstring(node.body[0]) else None
         if docstring:
             editor.remove(docstring)
@@ -440,13 +672,39 @@ class Writer(Statements):
         def whole() -> str:
             made = editor.statement_text(node, with_comments=False)
             made = made[made.index("def ") :] if node.decorator_list else made
-            start = self.laid_out(module, [f"def __init__({', '.join(parameters)}):", *(unit + x for x in opening), ""], depth) * is_lazy
-            described = layout.dedent(editor.margin(docstring) + text.source(module, docstring), editor.margin(docstring)) + "\n\n" if docstring else ""
-            call = "\n" + self.laid_out(module, self.call_methods[node], depth) if node in self.call_methods else ""
-            body = described + start + made.rstrip() + "\n" + call + self._method_texts(module, node)
+            start = (
+                self.laid_out(
+                    module,
+                    [f"def __init__({', '.join(parameters)}):", *(unit + x for x in opening), ""],
+                    depth,
+                )
+                * is_lazy
+            )
+            described = (
+                layout.dedent(
+                    editor.margin(docstring) + text.source(module, docstring),
+                    editor.margin(docstring),
+                )
+                + "\n\n"
+                if docstring
+                else ""
+            )
+            call = (
+                "\n" + self.laid_out(module, self.call_methods[node], depth)
+                if node in self.call_methods
+                else ""
+            )
+            body = (
+                described + start + made.rstrip() + "\n" + call + self._method_texts(module, node)
+            )
             comments = "".join(f"{x}\n" for x in text.comments_above(module, node))
-            base = self.spelled(module, "tf.keras.layers.Layer" if self.is_layer(node) else "tf.Module")
-            return f"{comments}class {self.class_name(frame)}({base}):\n{layout.indent(body, unit)}" + "\n\n" * (top is not node)
+            base = self.spelled(
+                module, "tf.keras.layers.Layer" if self.is_layer(node) else "tf.Module"
+            )
+            return (
+                f"{comments}class {self.class_name(frame)}({base}):\n{layout.indent(body, unit)}"
+                + "\n\n" * (top is not node)
+            )
 
         editor.remove(node, with_comments=True)
         editor.insert_above(top, whole) if top is not node else editor.insert_before(top, whole)

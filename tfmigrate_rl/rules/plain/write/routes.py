@@ -9,9 +9,10 @@ from tfmigrate_rl.analysis.arguments import positional
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.rules.plain.graph import Part, Tensor
+from tfmigrate_rl.rules.plain.kinds import Kind
 from tfmigrate_rl.rules.plain.reading import is_erased
 from tfmigrate_rl.rules.plain.requests import kind_of
-from tfmigrate_rl.rules.plain.trace import Call, Kind, Owner, Symbol, Trace, Visit
+from tfmigrate_rl.rules.plain.trace import Call, Owner, Symbol, Trace, Visit
 from tfmigrate_rl.rules.plain.values import Imported, Instance, Record, Value, holds
 from tfmigrate_rl.rules.plain.write.edits import Edits, position
 from tfmigrate_rl.rules.plain.write.names import Names, identifier, scope_words, stem
@@ -83,7 +84,9 @@ class Routes:
     def space(self, owner: Owner) -> ast.AST:
         """Classes with a common base share their names."""
         if isinstance(owner, Instance):
-            return [x for x in self.project.lineage(owner.cls) if isinstance(x, Definition)][-1].node
+            return [x for x in self.project.lineage(owner.cls) if isinstance(x, Definition)][
+                -1
+            ].node
         return owner.node
 
     def name(self, owner: Owner, key: object, wishes: Iterable[str]) -> str:
@@ -102,7 +105,9 @@ class Routes:
         """Have the statement's owner keep a value, from just before that statement on."""
         if not visit.call.is_reuse:
             text = f"{self.own(visit.call, name)} = {value}"
-            self.edits.add(visit.module, self.anchor(visit, node), (node, name), text, position(node))
+            self.edits.add(
+                visit.module, self.anchor(visit, node), (node, name), text, position(node)
+            )
 
     def anchor(self, visit: Visit, node: ast.AST) -> ast.stmt:
         return visit.node
@@ -116,12 +121,25 @@ class Routes:
         around = scope_words(part.scope, self.base_scope(visit.call))
         shared = [scope_words(each.path, part.scope)[:-1] for each in part.variables]
         below = shared[0][:1] if inner and all(x[:1] == shared[0][:1] for x in shared) else []
-        given = [x for x in below if any(identifier(str(getattr(visit.values.get(y), "value", ""))) == x for y in ast.walk(part.node))]
+        given = [
+            x
+            for x in below
+            if any(
+                identifier(str(getattr(visit.values.get(y), "value", ""))) == x
+                for y in ast.walk(part.node)
+            )
+        ]
         by_scope = "_".join([*around, *given])
         target = next((identifier(each.name) for each in visit.writes.values()), "")
         wishes = [by_scope, f"{by_scope}_{function}" * bool(by_scope)] if len(by_scope) > 1 else []
-        wishes += [function * (len(function) > 2), f"{target}_{function}" * bool(target), f"{function}_layer"]
-        return self.name(visit.call.owner, part.node, [x + "s" * part.is_repeated for x in wishes if x])
+        wishes += [
+            function * (len(function) > 2),
+            f"{target}_{function}" * bool(target),
+            f"{function}_layer",
+        ]
+        return self.name(
+            visit.call.owner, part.node, [x + "s" * part.is_repeated for x in wishes if x]
+        )
 
     def base_scope(self, frame: Call) -> object:
         """The scope that was open when the frame's owner began to be built."""
@@ -138,7 +156,11 @@ class Routes:
             return self._while_building(frame, place.visit, owner, name)
         if found := self._inside(same_owner(place.owner), owner, name):
             return f"self.{found}"
-        if isinstance(owner, Call) and isinstance(owner.node, ast.Module) and owner.module is place.visit.module:
+        if (
+            isinstance(owner, Call)
+            and isinstance(owner.node, ast.Module)
+            and owner.module is place.visit.module
+        ):
             return name
         return self._kept(place, owner, name)
 
@@ -154,8 +176,12 @@ class Routes:
         if isinstance(owner, Call) and owner.part and not owner.part.is_repeated:
             outer = same_owner(owner.part.made_by.call.owner)
             return self._inside(start, outer, f"{self.part_name(owner.part)}.{name}", depth)
-        for attribute, slot in start.attributes.items() if isinstance(start, Instance) and depth else ():
-            if isinstance(slot.value, Instance) and (rest := self._inside(slot.value, owner, name, depth - 1)):
+        for attribute, slot in (
+            start.attributes.items() if isinstance(start, Instance) and depth else ()
+        ):
+            if isinstance(slot.value, Instance) and (
+                rest := self._inside(slot.value, owner, name, depth - 1)
+            ):
                 return f"{attribute}.{rest}"
         return None
 
@@ -166,21 +192,45 @@ class Routes:
             raise visit.refuse("a function would need an object that is out of its reach")
         text = self._while_building(visit.call, visit, owner, name)
         root, dot, rest = text.partition(".")
-        if visit.call.holder_of(root) is None and not self.known.borrowed[visit.call.node].keys() and root not in self.demands.borrowed[visit.call.node].values():
+        if (
+            visit.call.holder_of(root) is None
+            and not self.known.borrowed[visit.call.node].keys()
+            and root not in self.demands.borrowed[visit.call.node].values()
+        ):
             if len(visit.module.globals.bindings.get(root, [None])) == 1:
                 return text
         kept = self.name(place.owner, ("kept", root), [root, f"other_{root}"])
-        first = visit.call.visits[0] if root in self.demands.borrowed[visit.call.node].values() or root in visit.call.arguments else visit
-        first = next((each for each in visit.call.visits if each.number >= first.number and not _is_docstring(each.node)), visit)
-        self.edits.add(visit.module, first.node, ("kept", root), f"{self.own(visit.call, kept)} = {root}", (0,))
+        first = (
+            visit.call.visits[0]
+            if root in self.demands.borrowed[visit.call.node].values()
+            or root in visit.call.arguments
+            else visit
+        )
+        first = next(
+            (
+                each
+                for each in visit.call.visits
+                if each.number >= first.number and not _is_docstring(each.node)
+            ),
+            visit,
+        )
+        self.edits.add(
+            visit.module, first.node, ("kept", root), f"{self.own(visit.call, kept)} = {root}", (0,)
+        )
         return f"self.{kept}{dot}{rest}"
 
     def _while_building(self, frame: Call, visit: Visit, owner: Owner, name: str) -> str:
         if is_object(frame.owner) and (found := self._inside(same_owner(frame.owner), owner, name)):
             return self.own(frame, found)
-        if frame.kind in (Kind.NETWORK, Kind.MODEL) and not (isinstance(owner, Call) and isinstance(owner.node, ast.Module)):
+        if frame.kind in (Kind.NETWORK, Kind.MODEL) and not (
+            isinstance(owner, Call) and isinstance(owner.node, ast.Module)
+        ):
             raise visit.refuse("a network would need an object that is out of its reach")
-        if isinstance(owner, Call) and not is_object(owner) and owner in _lexical(frame, self.traces, visit):
+        if (
+            isinstance(owner, Call)
+            and not is_object(owner)
+            and owner in _lexical(frame, self.traces, visit)
+        ):
             return name
         for spelling, value in self._in_sight(frame, visit):
             if isinstance(value, Record) and (found := self._inside(value.call, owner, name)):
@@ -191,7 +241,11 @@ class Routes:
         for spelling, value in self._in_sight(frame, visit):
             if isinstance(value, Instance) and (found := self._inside(value, owner, name)):
                 return f"{spelling}.{found}"
-            if isinstance(value, Imported) and isinstance(owner, Call) and owner.node is getattr(value.module, "tree", None):
+            if (
+                isinstance(value, Imported)
+                and isinstance(owner, Call)
+                and owner.node is getattr(value.module, "tree", None)
+            ):
                 return f"{spelling}.{name}"
         return self._borrow(frame, visit, owner, name)
 
@@ -199,8 +253,12 @@ class Routes:
         """First what the statement itself names, which is surely what it means."""
         if visit.call is frame:
             for node, value in visit.values.items():
-                if isinstance(value, Instance | Imported | Record) and isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
-                    if not any(isinstance(each, ast.Call) for each in ast.walk(node)) and not isinstance(node.ctx, ast.Store):
+                if isinstance(value, Instance | Imported | Record) and isinstance(
+                    node, ast.Name | ast.Attribute | ast.Subscript
+                ):
+                    if not any(
+                        isinstance(each, ast.Call) for each in ast.walk(node)
+                    ) and not isinstance(node.ctx, ast.Store):
                         yield ast.unparse(node), value
         for outer in _lexical(frame, self.traces, visit):
             is_global = isinstance(outer.node, ast.Module) and outer is not frame
@@ -208,23 +266,41 @@ class Routes:
                 return
             for name, slot in outer.slots.items():
                 bindings = outer.module.namespace_of(outer.node).bindings.get(name, [])
-                if len(bindings) == 1 and (outer is frame or frame.holder_of(name) in (outer, None)):
+                if len(bindings) == 1 and (
+                    outer is frame or frame.holder_of(name) in (outer, None)
+                ):
                     if outer is not frame or not slot.visit or slot.visit.number < visit.number:
                         yield name, slot.value
 
     def _can_borrow(self, frame: Call) -> bool:
-        return bool(frame.site) and any(is_erased(x) and holds(x, Tensor) for x in frame.arguments.values())
+        return bool(frame.site) and any(
+            is_erased(x) and holds(x, Tensor) for x in frame.arguments.values()
+        )
 
     def _borrow(self, frame: Call, visit: Visit, owner: Owner, name: str) -> str:
         """A parameter that carried a tensor carries the tensor's owner instead."""
-        spare = sorted((k for k, x in frame.arguments.items() if is_erased(x)), key=lambda k: not holds(frame.arguments[k], Tensor))
+        spare = sorted(
+            (k for k, x in frame.arguments.items() if is_erased(x)),
+            key=lambda k: not holds(frame.arguments[k], Tensor),
+        )
         if not (spare and frame.caller and frame.site and frame.kind is Kind.INLINE):
             raise visit.refuse("it would need an object that is out of its reach")
         text = self._while_building(frame.caller.call, frame.caller, owner, name)
-        given, rest = (text.removesuffix(f".{name}"), f".{name}") if is_object(owner) else (text, "")
-        wanted = identifier(given.rpartition(".")[2].partition("[")[0]).replace("self", identifier(getattr(kind_of(owner), "name", "")))
+        given, rest = (
+            (text.removesuffix(f".{name}"), f".{name}") if is_object(owner) else (text, "")
+        )
+        wanted = identifier(given.rpartition(".")[2].partition("[")[0]).replace(
+            "self", identifier(getattr(kind_of(owner), "name", ""))
+        )
         taken = self.demands.borrowed[frame.node]
-        parameter = next((k for k in spare if taken.get(k, wanted) == wanted and self.passed.get((frame, k), given) == given), None)
+        parameter = next(
+            (
+                k
+                for k in spare
+                if taken.get(k, wanted) == wanted and self.passed.get((frame, k), given) == given
+            ),
+            None,
+        )
         bound = frame.module.namespace_of(frame.node).bindings
         if parameter is None or (wanted in bound and wanted not in spare):
             raise visit.refuse("it would need more objects than its parameters can carry")
@@ -242,7 +318,9 @@ def _lexical(frame: Call, traces: list[Trace], visit: Visit) -> list[Call]:
 
 
 def trace_of(traces: list[Trace], visit: Visit) -> Trace:
-    return next(x for x in traces if visit.number < len(x.visits) and x.visits[visit.number] is visit)
+    return next(
+        x for x in traces if visit.number < len(x.visits) and x.visits[visit.number] is visit
+    )
 
 
 def _is_docstring(node: ast.AST) -> bool:

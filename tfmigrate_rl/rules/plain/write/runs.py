@@ -5,16 +5,16 @@ import dataclasses
 import functools
 
 from tfmigrate_rl.analysis.arguments import is_constant
+from tfmigrate_rl.rules.plain.actions import Fetch, Run
 from tfmigrate_rl.rules.plain.building import FirstCalls, direct_call, is_direct
 from tfmigrate_rl.rules.plain.graph import Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.reading import feed_pairs, is_feed, symbols_in
 from tfmigrate_rl.rules.plain.requests import Request, RunPlan, Use, key_of
 from tfmigrate_rl.rules.plain.stages import Block
-from tfmigrate_rl.rules.plain.trace import Fetch, Run, Symbol, Visit
-from tfmigrate_rl.rules.plain.values import NONE, Constant, Dictionary, Sequence, leaves
+from tfmigrate_rl.rules.plain.trace import Symbol, Visit
+from tfmigrate_rl.rules.plain.values import NONE, Dictionary, Sequence
 from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.functions import Functions
-from tfmigrate_rl.rules.plain.write.names import identifier
 from tfmigrate_rl.rules.plain.write.routes import Place
 
 
@@ -24,16 +24,29 @@ class Runs(Functions):
     def run(self, run: Run, place: Place) -> str:
         visit = run.visit
         if run.fetches is None:
-            value = self.render(visit, run.fetch_node, dataclasses.replace(place, allows_tensors=True))
-            return value if isinstance(visit.module.parent(run.node), ast.Expr) else self._as_arrays(visit, value, run.gives)
+            value = self.render(
+                visit, run.fetch_node, dataclasses.replace(place, allows_tensors=True)
+            )
+            return (
+                value
+                if isinstance(visit.module.parent(run.node), ast.Expr)
+                else self._as_arrays(visit, value, run.gives)
+            )
         plan = self.plans[run]
         calls = [self._call(run, request, place) for request in plan.requests]
         if run.inner:
-            inner = dataclasses.replace(place, allows_tensors=True, symbols=dict.fromkeys(plan.requests[0].symbols, calls[0]))
+            inner = dataclasses.replace(
+                place,
+                allows_tensors=True,
+                symbols=dict.fromkeys(plan.requests[0].symbols, calls[0]),
+            )
             return self._as_arrays(visit, self.render(visit, run.fetch_node, inner), run.gives)
         if plan.use is Use.DROPS:
             return calls[0]
-        results = [self._as_arrays(visit, x, _gives(y.result)) for x, y in zip(calls, plan.requests, strict=True)]
+        results = [
+            self._as_arrays(visit, x, _gives(y.result))
+            for x, y in zip(calls, plan.requests, strict=True)
+        ]
         if len(results) == 1:
             return results[0]
         return ", ".join(results) if plan.use is Use.UNPACKS else f"[{', '.join(results)}]"
@@ -53,7 +66,9 @@ class Runs(Functions):
         callee = self.member(place, function.owner, function.name)
         if request.takes_dict and isinstance(feed, ast.Dict):
             keywords = (
-                f"{self._key(visit, key)[1:-1]}={self.fed(visit, key, value, place)}" if key else f"**{text.operand(self.render(visit, value, place))}"
+                f"{self._key(visit, key)[1:-1]}={self.fed(visit, key, value, place)}"
+                if key
+                else f"**{text.operand(self.render(visit, value, place))}"
                 for key, value in zip(feed.keys, feed.values, strict=True)
             )
             return f"{callee}({', '.join(keywords)})"
@@ -65,15 +80,29 @@ class Runs(Functions):
         if changing == [x for x in request.parameters if x in request.kept]:
             return f"{callee}({', '.join(spelled.values())})"
         by_symbol = dict(zip(request.parameters, names, strict=True))
-        return f"{callee}({', '.join(f'{by_symbol[x]}={spelled[x]}' for x in given if x in spelled)})"
+        return (
+            f"{callee}({', '.join(f'{by_symbol[x]}={spelled[x]}' for x in given if x in spelled)})"
+        )
 
     def _cast(self, visit: Visit, symbol: Symbol, node: ast.expr, place: Place) -> str:
         """A feed was cast to its tensor's type."""
-        value, dtype = self.render(visit, node, place), symbol.tensor.dtype if symbol.tensor else None
+        value, dtype = (
+            self.render(visit, node, place),
+            symbol.tensor.dtype if symbol.tensor else None,
+        )
         if is_constant(node, None):
             return value
-        if dtype in (None, "float") and symbol.tensor and (dtype or symbol.tensor.weights) and symbol.gives is Yield.ARRAY:
-            is_mixed = any(module.mentions(word) for module in self.project for word in ("tf.float64", "float16", "tf.double"))
+        if (
+            dtype in (None, "float")
+            and symbol.tensor
+            and (dtype or symbol.tensor.weights)
+            and symbol.gives is Yield.ARRAY
+        ):
+            is_mixed = any(
+                module.mentions(word)
+                for module in self.project
+                for word in ("tf.float64", "float16", "tf.double")
+            )
             dtype = None if is_mixed else "float32"
         if dtype is None and isinstance(node, ast.Constant) and isinstance(node.value, float):
             dtype = "float32"
@@ -83,7 +112,11 @@ class Runs(Functions):
         cast = f"{numpy}.{'bool_' if dtype == 'bool' else dtype}"
         if symbol.gives is Yield.STRUCTURE and not symbol.placeholder:
             return f"{self.step.tf(visit.module)}.nest.map_structure({cast}, {value})"
-        return f"[{cast}(each) for each in {value}]" if symbol.gives is Yield.STRUCTURE else f"{cast}({value})"
+        return (
+            f"[{cast}(each) for each in {value}]"
+            if symbol.gives is Yield.STRUCTURE
+            else f"{cast}({value})"
+        )
 
     # Feed dicts that stay
 
@@ -96,7 +129,14 @@ class Runs(Functions):
                 base = (symbol.aliases or [symbol.name])[0].lstrip("_")
                 others = {found[x] for x in request.feeds if x in found and x is not symbol}
                 scopes = self._own_scopes(symbol.visit) if symbol.visit else []
-                name = found.get(symbol) or next((x for x in (base, *(f"{y}_{base}" for y in scopes), f"other_{base}") if x not in others), "")
+                name = found.get(symbol) or next(
+                    (
+                        x
+                        for x in (base, *(f"{y}_{base}" for y in scopes), f"other_{base}")
+                        if x not in others
+                    ),
+                    "",
+                )
                 if not name.isidentifier() or name in others:
                     raise request.visit.refuse("two tensors of one feed dict have the same name")
                 found[symbol] = name
@@ -105,7 +145,11 @@ class Runs(Functions):
     def key_names(self, request: Request) -> dict[Symbol, str]:
         takes_dict = any(each.takes_dict and each.key == request.key for each in self.requests)
         by_key = {key_of(symbol): name for symbol, name in self._keys.items()}
-        return {x: name for x in request.parameters if takes_dict and (name := self._keys.get(x) or by_key.get(key_of(x)))}
+        return {
+            x: name
+            for x in request.parameters
+            if takes_dict and (name := self._keys.get(x) or by_key.get(key_of(x)))
+        }
 
     def _key(self, visit: Visit, node: ast.expr) -> str:
         symbol = symbols_in(visit.values[node])[0]
@@ -123,11 +167,17 @@ class Runs(Functions):
             return self.render(visit, node.value, place)
         if isinstance(node, ast.Dict) and is_feed(visit.values.get(node)):
             entries = (
-                f"{self._key(visit, key)}: {self.fed(visit, key, value, place)}" if key else f"**{text.operand(self.render(visit, value, place))}"
+                f"{self._key(visit, key)}: {self.fed(visit, key, value, place)}"
+                if key
+                else f"**{text.operand(self.render(visit, value, place))}"
                 for key, value in zip(node.keys, node.values, strict=True)
             )
             return f"{{{', '.join(entries)}}}"
-        if isinstance(node, ast.Subscript) and self._is_key(visit, node.slice) and isinstance(visit.values.get(node.value), Dictionary):
+        if (
+            isinstance(node, ast.Subscript)
+            and self._is_key(visit, node.slice)
+            and isinstance(visit.values.get(node.value), Dictionary)
+        ):
             return f"{self.render(visit, node.value, place)}[{self._key(visit, node.slice)}]"
         return None
 
@@ -146,7 +196,9 @@ class Runs(Functions):
         node = direct_call(step)
         if node and is_direct(step):
             symbols = {each: self._sample(each, place) for each in step.reads}
-            return self.render(step, node, dataclasses.replace(place, symbols=symbols, allows_tensors=True))
+            return self.render(
+                step, node, dataclasses.replace(place, symbols=symbols, allows_tensors=True)
+            )
         return self._sample_block(self.stages.blocks[step], place)
 
     def _sample_block(self, block: Block, place: Place) -> str:
@@ -164,15 +216,31 @@ class Runs(Functions):
         tf = self.step.tf(place.visit.module)
         dtype = f", {tf}.{placeholder.dtype}" * (placeholder.dtype != "float32")
         if placeholder.default:
-            return f"{tf}.constant({'False' if placeholder.dtype == 'bool' else placeholder.default})"
-        if placeholder.shape is None or (isinstance(placeholder.shape, Sequence) and placeholder.shape.is_exact and not placeholder.shape.items):
+            return (
+                f"{tf}.constant({'False' if placeholder.dtype == 'bool' else placeholder.default})"
+            )
+        if placeholder.shape is None or (
+            isinstance(placeholder.shape, Sequence)
+            and placeholder.shape.is_exact
+            and not placeholder.shape.items
+        ):
             # A half serves as a rate of dropout and as a share to keep, and false leaves averages alone.
-            value = "False" if placeholder.dtype == "bool" else "0.5" if placeholder.dtype.startswith("float") else "1"
+            value = (
+                "False"
+                if placeholder.dtype == "bool"
+                else "0.5"
+                if placeholder.dtype.startswith("float")
+                else "1"
+            )
             return f"{tf}.constant({value}{dtype * (placeholder.dtype not in ('bool', 'int32'))})"
         node = placeholder.arguments["shape"]
         unknown = [x for x in ast.walk(node) if is_constant(x, None)]
-        shape = self.render(visit, node, dataclasses.replace(place, instead=dict.fromkeys(unknown, "1")))
-        if not isinstance(placeholder.shape, Sequence) or placeholder.shape.items.count(NONE) > len(unknown):
+        shape = self.render(
+            visit, node, dataclasses.replace(place, instead=dict.fromkeys(unknown, "1"))
+        )
+        if not isinstance(placeholder.shape, Sequence) or placeholder.shape.items.count(NONE) > len(
+            unknown
+        ):
             shape = f"[size or 1 for size in {shape}]"
         return f"{tf}.zeros({text.one_line(shape)}{dtype})"
 
@@ -180,4 +248,10 @@ class Runs(Functions):
 def _gives(result: Fetch | None) -> Yield:
     if isinstance(result, Symbol):
         return result.gives
-    return Yield.NOTHING if result is None else Yield.ARRAY if isinstance(result, Variable) else Yield.STRUCTURE
+    return (
+        Yield.NOTHING
+        if result is None
+        else Yield.ARRAY
+        if isinstance(result, Variable)
+        else Yield.STRUCTURE
+    )

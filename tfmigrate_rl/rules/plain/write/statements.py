@@ -4,25 +4,23 @@ import ast
 import dataclasses
 from abc import abstractmethod
 
-from tfmigrate_rl.rules.plain.graph import Erased, Scope, Session, Tensor, Variable
-from tfmigrate_rl.rules.plain.reading import is_alive, is_erased, is_feed, is_inner
-from tfmigrate_rl.rules.plain.requests import Use
-from tfmigrate_rl.rules.plain.trace import (
+from tfmigrate_rl.rules.plain.actions import (
     AppliesLayer,
     AppliesPart,
     Averages,
-    Call,
-    Does,
     Draws,
     FindsVariables,
-    Kind,
     MakesOptimizer,
     MakesVariable,
     Run,
     Vanishes,
-    Visit,
 )
-from tfmigrate_rl.rules.plain.values import NONE, Constant, Record, Sequence, Value, holds, leaves
+from tfmigrate_rl.rules.plain.graph import Erased, Tensor, Variable
+from tfmigrate_rl.rules.plain.kinds import Does, Kind
+from tfmigrate_rl.rules.plain.reading import is_alive, is_erased, is_feed
+from tfmigrate_rl.rules.plain.requests import Use
+from tfmigrate_rl.rules.plain.trace import Call, Visit
+from tfmigrate_rl.rules.plain.values import NONE, Record, Sequence, Value, holds, leaves
 from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.edits import position
 from tfmigrate_rl.rules.plain.write.parts import Parts
@@ -40,10 +38,16 @@ class Statements(Parts):
             place = Place(visit, allows_tensors=frame.kind is Kind.PURE)
             if frame.kind is not Kind.INLINE and (frame.outside or frame.kind is not Kind.PURE):
                 raise visit.refuse("a lambda uses tensors or makes layers of its own", frame.node)
-            self.edits.agree(visit.module, frame.node, self.render(visit, frame.node.body, place), "lambda")
+            self.edits.agree(
+                visit.module, frame.node, self.render(visit, frame.node.body, place), "lambda"
+            )
         elif isinstance(node, ast.With):
             self._with(visit, node)
-        elif isinstance(node, ast.For) and (run := visit.actions.get(getattr(node.body[0], "value", node))) and isinstance(run, Run):
+        elif (
+            isinstance(node, ast.For)
+            and (run := visit.actions.get(getattr(node.body[0], "value", node)))
+            and isinstance(run, Run)
+        ):
             self.edits.agree(visit.module, node, self.run(run, Place(visit)))
             self.edits.agree(visit.module, node, "", "whole")
         elif isinstance(node, ast.For) and visit.is_step and frame.kind is not Kind.PURE:
@@ -55,7 +59,9 @@ class Statements(Parts):
 
     def _static(self, visit: Visit) -> Place:
         is_pure = visit.call.kind is Kind.PURE
-        return Place(visit, allows_tensors=is_pure, symbols=self.extra_inputs(visit.call) if is_pure else {})
+        return Place(
+            visit, allows_tensors=is_pure, symbols=self.extra_inputs(visit.call) if is_pure else {}
+        )
 
     def _with(self, visit: Visit, node: ast.With) -> None:
         kept = []
@@ -67,7 +73,9 @@ class Statements(Parts):
                 kept.append(self.below(visit, item.context_expr, self._static(visit)))
             elif not is_erased(value):
                 parts = [item.context_expr, *[item.optional_vars] * bool(item.optional_vars)]
-                kept.append(" as ".join(self.render(visit, x, self._static(visit)) for x in parts if x))
+                kept.append(
+                    " as ".join(self.render(visit, x, self._static(visit)) for x in parts if x)
+                )
         self.edits.agree(visit.module, node, ", ".join(kept))
 
     def _head(self, visit: Visit, node: ast.If | ast.While | ast.For) -> None:
@@ -75,7 +83,13 @@ class Statements(Parts):
         test = node.iter if isinstance(node, ast.For) else node.test
         if (visit.call.kind is Kind.NETWORK and visit.reads) or node in self.known.emptied:
             spelled = None
-        elif visit.call.kind is not Kind.PURE and any(is_erased(visit.values.get(x)) for x in ast.walk(test)) and not any(isinstance(x, Run) for x in visit.actions.values()) and not visit.callees and not visit.actions:
+        elif (
+            visit.call.kind is not Kind.PURE
+            and any(is_erased(visit.values.get(x)) for x in ast.walk(test))
+            and not any(isinstance(x, Run) for x in visit.actions.values())
+            and not visit.callees
+            and not visit.actions
+        ):
             spelled = None
         else:
             spelled = self.render(visit, test, self._static(visit))
@@ -84,7 +98,11 @@ class Statements(Parts):
             self.edits.agree(visit.module, node, "", "stays")
 
     def _loop(self, visit: Visit, loop: ast.For) -> None:
-        makers = [x for x, y in visit.actions.items() if isinstance(y, AppliesPart) or (isinstance(y, AppliesLayer) and y.layer.variables)]
+        makers = [
+            x
+            for x, y in visit.actions.items()
+            if isinstance(y, AppliesPart) or (isinstance(y, AppliesLayer) and y.layer.variables)
+        ]
         if not makers:
             if visit.calls_out:
                 raise visit.refuse("a loop that builds graph calls Python whose result may change")
@@ -96,7 +114,9 @@ class Statements(Parts):
             if isinstance(node, ast.With):
                 self.edits.agree(visit.module, node, "")
             elif isinstance(node, ast.If):
-                self.edits.agree(visit.module, node, self.render(visit, node.test, Place(visit)), "head")
+                self.edits.agree(
+                    visit.module, node, self.render(visit, node.test, Place(visit)), "head"
+                )
             elif isinstance(node, ast.For | ast.While):
                 raise visit.refuse("layers are made in nested loops")
             elif node in visit.graph_statements:
@@ -107,32 +127,74 @@ class Statements(Parts):
 
     def _made_in(self, visit: Visit, statement: ast.AST) -> None:
         """Make the objects that a statement which moves made on its way."""
-        place, owner = Place(visit), visit.call.owner
+        place, _owner = Place(visit), visit.call.owner
         for node in sorted((x for x in ast.walk(statement) if hasattr(x, "lineno")), key=position):
             match visit.actions.get(node), node:
                 case AppliesLayer(layer, is_new=True), _ if layer.variables:
-                    self._keep(visit, node, self.layer_name(layer), self.construct_layer(visit, layer, place))
+                    self._keep(
+                        visit,
+                        node,
+                        self.layer_name(layer),
+                        self.construct_layer(visit, layer, place),
+                    )
                 case AppliesPart(part, call), ast.Call() as site if not call.is_reuse:
-                    self._keep(visit, node, self.part_name(part), self.construct_part(visit, site, call))
+                    self._keep(
+                        visit, node, self.part_name(part), self.construct_part(visit, site, call)
+                    )
                 case MakesVariable() as action, ast.Call() as site:
                     name = self.variable_name(visit, node, action.variable)
-                    self._keep(visit, node, name, self.construct_variable(visit, site, action, place))
+                    self._keep(
+                        visit, node, name, self.construct_variable(visit, site, action, place)
+                    )
                 case MakesOptimizer(optimizer), _:
-                    self._keep(visit, node, self.optimizer_name(optimizer), self.construct_optimizer(visit, optimizer, place))
+                    self._keep(
+                        visit,
+                        node,
+                        self.optimizer_name(optimizer),
+                        self.construct_optimizer(visit, optimizer, place),
+                    )
                 case Draws() as draws, _:
-                    self._keep(visit, node, self.generator_name(visit, node), self.generator(visit, draws))
+                    self._keep(
+                        visit, node, self.generator_name(visit, node), self.generator(visit, draws)
+                    )
                 case Averages(), _:
                     line = self.below(visit, node, dataclasses.replace(place, allows_tensors=True))
-                    self.edits.add(visit.module, visit.node, node, f"{line}  # makes the averages", position(node))
+                    self.edits.add(
+                        visit.module,
+                        visit.node,
+                        node,
+                        f"{line}  # makes the averages",
+                        position(node),
+                    )
                 case _ if self._is_lone_effect(visit, node):
-                    self.edits.add(visit.module, visit.node, node, self.render(visit, node, place), position(node))
+                    self.edits.add(
+                        visit.module,
+                        visit.node,
+                        node,
+                        self.render(visit, node, place),
+                        position(node),
+                    )
 
     def _is_lone_effect(self, visit: Visit, node: ast.AST) -> bool:
         """A call such as a random draw stays, although nothing needs its result any more."""
-        if node not in visit.calls_out or holds(visit.values.get(node), Tensor) or node in self.known.read:
+        if (
+            node not in visit.calls_out
+            or holds(visit.values.get(node), Tensor)
+            or node in self.known.read
+        ):
             return False
         around = [*visit.module.ancestors(node)]
-        is_used = any(x in visit.calls_out and not holds(visit.values.get(x), Tensor) or isinstance(visit.actions.get(x), AppliesLayer | AppliesPart | MakesVariable | MakesOptimizer) and not self._is_input(visit, x, node) for x in around)
+        is_used = any(
+            (x in visit.calls_out and not holds(visit.values.get(x), Tensor))
+            or (
+                isinstance(
+                    visit.actions.get(x),
+                    AppliesLayer | AppliesPart | MakesVariable | MakesOptimizer,
+                )
+                and not self._is_input(visit, x, node)
+            )
+            for x in around
+        )
         return not is_used
 
     def _is_input(self, visit: Visit, call: ast.AST, node: ast.AST) -> bool:
@@ -146,7 +208,13 @@ class Statements(Parts):
             return
         own = self.own(visit.call, name)
         self.edits.add(visit.module, visit.node, node, f"{own} = []", position(node))
-        self.edits.add(visit.module, visit.module.statement(node), node, f"{own}.append({value})", position(node))
+        self.edits.add(
+            visit.module,
+            visit.module.statement(node),
+            node,
+            f"{own}.append({value})",
+            position(node),
+        )
 
     # Simple statements
 
@@ -161,26 +229,49 @@ class Statements(Parts):
             self._hand_over_weights(visit, node)
             return self._return(visit, node, place) if isinstance(node, ast.Return) else ""
         applied = visit.actions.get(getattr(node, "value", node))
-        if isinstance(node, ast.Assign) and isinstance(applied, AppliesPart) and isinstance(visit.values[node.value], Record):
+        if (
+            isinstance(node, ast.Assign)
+            and isinstance(applied, AppliesPart)
+            and isinstance(visit.values[node.value], Record)
+        ):
             targets = (self.render(visit, each, place) for each in node.targets)
-            return " = ".join([*targets, self.construct_part(visit, applied.part.node, applied.call)])
+            return " = ".join(
+                [*targets, self.construct_part(visit, applied.part.node, applied.call)]
+            )
         if any(isinstance(x, AppliesPart) for x in visit.actions.values()):
             self._made_in(visit, node)
             self._hand_over_weights(visit, node)
-            if not isinstance(node, ast.Assign | ast.Expr) or not isinstance(visit.actions.get(_stripped(node.value)), AppliesPart):
-                raise visit.refuse("a function that makes placeholders is called in the middle of a statement")
+            if not isinstance(node, ast.Assign | ast.Expr) or not isinstance(
+                visit.actions.get(_stripped(node.value)), AppliesPart
+            ):
+                raise visit.refuse(
+                    "a function that makes placeholders is called in the middle of a statement"
+                )
             return ""
         if isinstance(node, ast.Return):
             return self._return(visit, node, place)
-        if isinstance(node, ast.Assign | ast.Expr) and (found := self._around_run(visit, node, place)) is not None:
+        if (
+            isinstance(node, ast.Assign | ast.Expr)
+            and (found := self._around_run(visit, node, place)) is not None
+        ):
             return found
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) and node.value in visit.callees and all(self.is_emptied(x.node) for x in visit.callees[node.value]):
+        if (
+            isinstance(node, ast.Expr)
+            and isinstance(node.value, ast.Call)
+            and node.value in visit.callees
+            and all(self.is_emptied(x.node) for x in visit.callees[node.value])
+        ):
             return ""
         if isinstance(node, ast.Expr) and self._is_plumbing(visit, node.value):
             return self._for_its_calls(visit, node.value, place)
         if isinstance(node, ast.Assign):
             return self._assignment(visit, node, place)
-        if isinstance(node, ast.Delete | ast.Assert) and any(is_erased(visit.values.get(x)) for x in ast.walk(node)) and not visit.calls_out and not any(is_feed(visit.values.get(x)) for x in ast.walk(node)):
+        if (
+            isinstance(node, ast.Delete | ast.Assert)
+            and any(is_erased(visit.values.get(x)) for x in ast.walk(node))
+            and not visit.calls_out
+            and not any(is_feed(visit.values.get(x)) for x in ast.walk(node))
+        ):
             return ""
         if isinstance(node, ast.AugAssign) and is_erased(visit.values.get(node.value)):
             return ""
@@ -196,14 +287,26 @@ class Statements(Parts):
 
     def _hand_over_weights(self, visit: Visit, node: ast.stmt) -> None:
         """A list of weights that a function returned is now taken from its object, once it is built."""
-        for target in (x for each in getattr(node, "targets", ()) for x in getattr(each, "elts", [each])):
+        for target in (
+            x for each in getattr(node, "targets", ()) for x in getattr(each, "elts", [each])
+        ):
             value = visit.values.get(target)
-            if value is None or holds(value, Erased) or ast.unparse(target) in visit.writes or value == NONE:
+            if (
+                value is None
+                or holds(value, Erased)
+                or ast.unparse(target) in visit.writes
+                or value == NONE
+            ):
                 continue
             found = [each for each in leaves(value) if isinstance(each, Variable)]
             call = next(x.call for x in visit.actions.values() if isinstance(x, AppliesPart))
-            if found and (isinstance(value, Variable) or (isinstance(value, Sequence) and value.is_exact and value.items == found)):
-                action = FindsVariables(found, isinstance(value, Sequence), all(x.is_trainable for x in found))
+            if found and (
+                isinstance(value, Variable)
+                or (isinstance(value, Sequence) and value.is_exact and value.items == found)
+            ):
+                action = FindsVariables(
+                    found, isinstance(value, Sequence), all(x.is_trainable for x in found)
+                )
                 spelled = self.listing(Place(visit), action, target)
             else:
                 spelled = self.member(Place(visit), call, self.returned(call, value))
@@ -219,7 +322,9 @@ class Statements(Parts):
             lines = [self._for_its_calls(visit, value, place), "return" * (not is_last)]
             return "\n".join(filter(None, lines))
         if isinstance(value, ast.Tuple) and any(is_erased(visit.values[x]) for x in value.elts):
-            return "return " + ", ".join(self.render(visit, x, place) for x in value.elts if not is_erased(visit.values[x]))
+            return "return " + ", ".join(
+                self.render(visit, x, place) for x in value.elts if not is_erased(visit.values[x])
+            )
         if _is_mixed(visit.values[value]) and value not in visit.callees:
             raise visit.refuse("a list holds both tensors and other things")
         return self.below(visit, node, place)
@@ -232,7 +337,9 @@ class Statements(Parts):
         if run.fetches is None:
             if isinstance(node, ast.Assign):
                 return None
-            return "\n".join(self._for_effect(text.one_line(f"({self.run(run, place)}\n)")[1:-1], place))
+            return "\n".join(
+                self._for_effect(text.one_line(f"({self.run(run, place)}\n)")[1:-1], place)
+            )
         plan = self.plans[run]
         if plan.use is Use.DROPS:
             return self.run(run, place)
@@ -245,7 +352,11 @@ class Statements(Parts):
             return True
         function = node.func if isinstance(node, ast.Call) else None
         is_gathering = isinstance(function, ast.Attribute) and function.attr in ("append", "extend")
-        return is_gathering and isinstance(function, ast.Attribute) and is_erased(visit.values.get(function.value))
+        return (
+            is_gathering
+            and isinstance(function, ast.Attribute)
+            and is_erased(visit.values.get(function.value))
+        )
 
     def _for_its_calls(self, visit: Visit, node: ast.AST, place: Place) -> str:
         """What has to run of an expression whose value goes."""
@@ -254,11 +365,21 @@ class Statements(Parts):
             if callee.kind is not Kind.INLINE or self.is_emptied(callee.node):
                 return ""
             return self.project_call(visit, node, place) or self.below(visit, node, place)
-        if node in visit.calls_out and not is_erased(visit.values.get(node)) and node not in visit.actions:
+        if (
+            node in visit.calls_out
+            and not is_erased(visit.values.get(node))
+            and node not in visit.actions
+        ):
             return self.render(visit, node, place)
-        if isinstance(node, ast.ListComp | ast.IfExp | ast.BoolOp) and any(x in visit.callees and not self.is_emptied(visit.callees[x][0].node) for x in ast.walk(node) if isinstance(x, ast.Call)):
+        if isinstance(node, ast.ListComp | ast.IfExp | ast.BoolOp) and any(
+            x in visit.callees and not self.is_emptied(visit.callees[x][0].node)
+            for x in ast.walk(node)
+            if isinstance(x, ast.Call)
+        ):
             raise visit.refuse("tensors are gathered from calls that have other work too")
-        return "\n".join(filter(None, (self._for_its_calls(visit, x, place) for x in ast.iter_child_nodes(node))))
+        return "\n".join(
+            filter(None, (self._for_its_calls(visit, x, place) for x in ast.iter_child_nodes(node)))
+        )
 
     @abstractmethod
     def is_emptied(self, function: ast.AST) -> bool: ...
@@ -267,12 +388,26 @@ class Statements(Parts):
         value, target = visit.values[node.value], node.targets[0]
         if isinstance(target, ast.Subscript) and is_feed(visit.values.get(target.value)):
             return f"{self.render(visit, target, place)} = {self.fed(visit, target.slice, node.value, place)}"
-        is_setting = isinstance(target, ast.Attribute) and type(visit.values.get(target.value)) is Erased
-        if is_erased(value) or is_setting or (value == NONE and self._is_later_erased(visit, target)):
+        is_setting = (
+            isinstance(target, ast.Attribute) and type(visit.values.get(target.value)) is Erased
+        )
+        if (
+            is_erased(value)
+            or is_setting
+            or (value == NONE and self._is_later_erased(visit, target))
+        ):
             return self._for_its_calls(visit, node.value, place)
-        if visit.call.kind is Kind.NETWORK and isinstance(visit.actions.get(node.value), FindsVariables) and self._is_only_returned(visit, target):
+        if (
+            visit.call.kind is Kind.NETWORK
+            and isinstance(visit.actions.get(node.value), FindsVariables)
+            and self._is_only_returned(visit, target)
+        ):
             return ""
-        if isinstance(target, ast.Tuple | ast.List) and _is_mixed(value) and isinstance(value, Sequence):
+        if (
+            isinstance(target, ast.Tuple | ast.List)
+            and _is_mixed(value)
+            and isinstance(value, Sequence)
+        ):
             kept = [at for at, each in enumerate(value.items) if not is_erased(each)]
             if len(target.elts) != len(value.items) or len(node.targets) > 1:
                 raise visit.refuse("tensors and other things are unpacked together")
@@ -294,7 +429,11 @@ class Statements(Parts):
 
     def _is_only_returned(self, visit: Visit, target: ast.expr) -> bool:
         module = visit.module
-        uses = module.uses(module.namespace(target), target.id) if isinstance(target, ast.Name) else [target]
+        uses = (
+            module.uses(module.namespace(target), target.id)
+            if isinstance(target, ast.Name)
+            else [target]
+        )
         return all(isinstance(module.statement(each), ast.Return) for each in uses)
 
 
@@ -315,6 +454,12 @@ def _is_last(visit: Visit, node: ast.stmt) -> bool:
         if not isinstance(each, ast.stmt) or isinstance(each, ast.For | ast.While):
             return False
         later = module.block(each)[module.block(each).index(each) + 1 :]
-        if later and not (visit.call.kind is Kind.NETWORK and all(isinstance(x, ast.Return) and not any(isinstance(y, ast.Call) for y in ast.walk(x)) for x in later)):
+        if later and not (
+            visit.call.kind is Kind.NETWORK
+            and all(
+                isinstance(x, ast.Return) and not any(isinstance(y, ast.Call) for y in ast.walk(x))
+                for x in later
+            )
+        ):
             return False
     return True

@@ -17,7 +17,9 @@ _NARROWEST, _WIDEST = 88, 120
 def span(module: Module, node: ast.AST) -> tuple[int, int]:
     def offset(line: int, byte: int) -> int:
         start = module.text.line_starts[line - 1]
-        return start + len(module.text[start : start + byte].encode()[:byte].decode(errors="ignore"))
+        return start + len(
+            module.text[start : start + byte].encode()[:byte].decode(errors="ignore")
+        )
 
     place = [getattr(node, x) for x in ("lineno", "col_offset", "end_lineno", "end_col_offset")]
     return offset(*place[:2]), offset(*place[2:])
@@ -46,7 +48,10 @@ def with_children(module: Module, node: ast.AST, replace: Replacer) -> str:
         new = replace(child)
         if new is not None and _binds_tightly(node, child) and isinstance(child, _ATOMS):
             new = operand(new)
-        parts += [module.text[position:start], with_children(module, child, replace) if new is None else new]
+        parts += [
+            module.text[position:start],
+            with_children(module, child, replace) if new is None else new,
+        ]
         position = stop
     return "".join([*parts, module.text[position:end]])
 
@@ -61,7 +66,10 @@ def _formatted(module: Module, node: ast.JoinedStr, replace: Replacer) -> str:
             if isinstance(node, ast.Name | ast.Attribute | ast.Call) and (new := replace(node)):
                 self.changed = True
                 return ast.parse(f"({new})", mode="eval").body
-            fields = {k: [*map(self._field, v)] if isinstance(v, list) else self._field(v) for k, v in ast.iter_fields(node)}
+            fields = {
+                k: [*map(self._field, v)] if isinstance(v, list) else self._field(v)
+                for k, v in ast.iter_fields(node)
+            }
             return type(node)(**fields)
 
         def _field(self, value: object) -> object:
@@ -75,7 +83,10 @@ def _formatted(module: Module, node: ast.JoinedStr, replace: Replacer) -> str:
 def _binds_tightly(outer: ast.AST, inner: ast.AST) -> bool:
     if isinstance(outer, ast.Attribute | ast.Subscript | ast.Starred):
         return outer.value is inner
-    return isinstance(outer, ast.BinOp | ast.UnaryOp | ast.Compare) or getattr(outer, "func", None) is inner
+    return (
+        isinstance(outer, ast.BinOp | ast.UnaryOp | ast.Compare)
+        or getattr(outer, "func", None) is inner
+    )
 
 
 def operand(text: str) -> str:
@@ -88,14 +99,25 @@ def one_line(text: str) -> str:
     """A simple statement without its line breaks and comments."""
     if "\n" not in text and "#" not in text:
         return text
-    skipped = (tokenize.COMMENT, tokenize.NL, tokenize.NEWLINE, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER)
+    skipped = (
+        tokenize.COMMENT,
+        tokenize.NL,
+        tokenize.NEWLINE,
+        tokenize.INDENT,
+        tokenize.DEDENT,
+        tokenize.ENDMARKER,
+    )
     lines, result, last = text.split("\n"), "", (1, 0)
     for token in tokenize.generate_tokens(io.StringIO(text).readline):
         if token.type not in skipped:
             if token.start[0] == last[0]:
                 result += lines[last[0] - 1][last[1] : token.start[1]]
             elif token.string in ")]}":
-                result = result.removesuffix(",") if token.string != ")" or not _is_single(result) else result
+                result = (
+                    result.removesuffix(",")
+                    if token.string != ")" or not _is_single(result)
+                    else result
+                )
             elif result[-1:] not in ("(", "[", "{", ""):
                 result += "" if token.string in (",", ".") else " "
             result, last = result + token.string, token.end
@@ -118,7 +140,10 @@ def wrapped(line: str, room: int, unit: str, *, is_inside: bool = False) -> str:
     if len(line) <= room or "\n" in line:
         return line
     if is_inside and (cuts := _operators(line) or [x for x in [_loop_start(line)] if x]):
-        pieces = (line[start:end].strip() for start, end in zip([0, *cuts], [*cuts, len(line)], strict=True))
+        pieces = (
+            line[start:end].strip()
+            for start, end in zip([0, *cuts], [*cuts, len(line)], strict=True)
+        )
         return "\n".join(_in_brackets(each, room, unit) for each in pieces)
     start = 0 if is_inside else _loose_value(line)
     return _in_brackets(f"{line[:start]}({line[start:]})" if start else line, room, unit)
@@ -145,15 +170,29 @@ def _loose_value(line: str) -> int:
         statement = ast.parse(line).body[0]
     except SyntaxError:
         return 0
-    value = statement.value if isinstance(statement, ast.Assign | ast.AugAssign | ast.Return) else None
-    is_tuple = isinstance(value, ast.Tuple) and bool(value.elts) and value.elts[0].col_offset == value.col_offset
-    is_sum = isinstance(value, ast.BinOp) and isinstance(value.op, ast.Add | ast.Sub) and value.end_col_offset == len(line)
+    value = (
+        statement.value if isinstance(statement, ast.Assign | ast.AugAssign | ast.Return) else None
+    )
+    is_tuple = (
+        isinstance(value, ast.Tuple)
+        and bool(value.elts)
+        and value.elts[0].col_offset == value.col_offset
+    )
+    is_sum = (
+        isinstance(value, ast.BinOp)
+        and isinstance(value.op, ast.Add | ast.Sub)
+        and value.end_col_offset == len(line)
+    )
     return value.col_offset if value and (is_tuple or is_sum) and line.isascii() else 0
 
 
 def _operators(text: str) -> list[int]:
     """Where the terms of a sum start."""
-    return [x.start[1] for x in _outermost(text) if x.string in "+-" and text[x.start[1] - 1 : x.end[1] + 1] == f" {x.string} "]
+    return [
+        x.start[1]
+        for x in _outermost(text)
+        if x.string in "+-" and text[x.start[1] - 1 : x.end[1] + 1] == f" {x.string} "
+    ]
 
 
 def _outermost(text: str) -> Iterator[tokenize.TokenInfo]:
@@ -213,8 +252,16 @@ def lines_below(module: Module, statement: ast.stmt) -> range:
     """Those between it and a blank line, such as a line of code that is switched off."""
     end = statement.end_lineno or 0
     lines, column = module.text.split("\n")[end:], statement.col_offset
-    count = len([*itertools.takewhile(lambda x: x[column:].startswith("#") and not x[:column].strip(), lines)])
-    return range(0) if "".join(lines[count : count + 1]).strip() else range(end + 1, end + 1 + count)
+    count = len(
+        [
+            *itertools.takewhile(
+                lambda x: x[column:].startswith("#") and not x[:column].strip(), lines
+            )
+        ]
+    )
+    return (
+        range(0) if "".join(lines[count : count + 1]).strip() else range(end + 1, end + 1 + count)
+    )
 
 
 def stripped(module: Module, numbers: Iterable[int]) -> list[str]:
@@ -247,6 +294,12 @@ def loaded_names(text: str) -> set[str]:
     """Every word in a piece of code that may be a variable."""
     tokens = [*tokenize.generate_tokens(io.StringIO(f"({text}\n)").readline)]
     triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
-    names = {x.string for before, x, after in triples if x.type == tokenize.NAME and before.string != "." and after.string != "="}
+    names = {
+        x.string
+        for before, x, after in triples
+        if x.type == tokenize.NAME and before.string != "." and after.string != "="
+    }
     strings = [x.string for x in tokens if x.type == tokenize.STRING and x.string[0] in "fF"]
-    return names | {x.id for each in strings for x in ast.walk(ast.parse(each)) if isinstance(x, ast.Name)}
+    return names | {
+        x.id for each in strings for x in ast.walk(ast.parse(each)) if isinstance(x, ast.Name)
+    }

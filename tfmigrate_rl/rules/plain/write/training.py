@@ -4,18 +4,17 @@ import ast
 import functools
 
 from tfmigrate_rl.analysis.arguments import is_constant
-from tfmigrate_rl.rules.plain.graph import Optimizer, Tensor, Variable
-from tfmigrate_rl.rules.plain.trace import (
+from tfmigrate_rl.rules.plain.actions import (
     AppliesGradients,
     Differentiates,
     MakesAverage,
     MakesSaver,
-    NotPlain,
     Schedules,
     Summarizes,
-    Visit,
 )
-from tfmigrate_rl.rules.plain.values import Sequence, Text, leaves
+from tfmigrate_rl.rules.plain.graph import Optimizer, Variable
+from tfmigrate_rl.rules.plain.trace import NotPlain, Visit
+from tfmigrate_rl.rules.plain.values import Sequence, Text
 from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.names import identifier
 from tfmigrate_rl.rules.plain.write.routes import Place
@@ -25,7 +24,19 @@ _IN_KERAS = {"GradientDescent": "SGD", "Adam": "Adam", "Momentum": "SGD"}
 _KERAS_ARGUMENTS = {"beta1": "beta_1", "beta2": "beta_2", "use_nesterov": "nesterov"}
 _MOST_LISTED = 6
 _SPARSE = ("gather", "nn.embedding_lookup", "gather_nd")
-_OP_WORDS = ("train", "op", "ops", "step", "optimizer", "optimize", "optim", "opt", "update", "updates", "minimize")
+_OP_WORDS = (
+    "train",
+    "op",
+    "ops",
+    "step",
+    "optimizer",
+    "optimize",
+    "optim",
+    "opt",
+    "update",
+    "updates",
+    "minimize",
+)
 
 
 class Training(Weights):
@@ -33,7 +44,11 @@ class Training(Weights):
     def _has_sparse_gradients(self) -> bool:
         visits = (each for trace in self.traces for each in trace.visits if each.is_step)
         return any(
-            self.project.tf_call(visit.module, node) in _SPARSE and isinstance(visit.values.get(next(iter([*node.args, *(x.value for x in node.keywords)]), node)), Variable)
+            self.project.tf_call(visit.module, node) in _SPARSE
+            and isinstance(
+                visit.values.get(next(iter([*node.args, *(x.value for x in node.keywords)]), node)),
+                Variable,
+            )
             for visit in visits
             for node in visit.values
             if isinstance(node, ast.Call)
@@ -44,24 +59,42 @@ class Training(Weights):
         """The calls whose optimizers cannot be Keras's."""
         found = set[ast.AST]()
         for trace in self.traces:
-            for optimizer in {x.optimizer for v in trace.visits for x in v.actions.values() if getattr(x, "optimizer", None)}:
+            for optimizer in {
+                x.optimizer
+                for v in trace.visits
+                for x in v.actions.values()
+                if getattr(x, "optimizer", None)
+            }:
                 trained = {variables for _, variables in optimizer.uses}
-                is_plain = len(trained) <= 1 and frozenset() not in trained and optimizer.kind in _IN_KERAS
+                is_plain = (
+                    len(trained) <= 1 and frozenset() not in trained and optimizer.kind in _IN_KERAS
+                )
                 has_state = optimizer.kind != "GradientDescent"
-                if not is_plain or optimizer.needs_own_rules or (has_state and self._has_sparse_gradients) or (optimizer.kind == "Momentum" and optimizer.rate):
+                if (
+                    not is_plain
+                    or optimizer.needs_own_rules
+                    or (has_state and self._has_sparse_gradients)
+                    or (optimizer.kind == "Momentum" and optimizer.rate)
+                ):
                     found.add(optimizer.node)
         return found
 
     def construct_optimizer(self, visit: Visit, optimizer: Optimizer, place: Place) -> str:
         skipped = ("use_locking", *["learning_rate"] * bool(optimizer.rate))
-        given = {k: self.render(visit, v, place) for k, v in optimizer.arguments.items() if k not in skipped}
+        given = {
+            k: self.render(visit, v, place)
+            for k, v in optimizer.arguments.items()
+            if k not in skipped
+        }
         rate = given.pop("learning_rate", None)
         if optimizer.node in self._own_rules:
             function = self.step.support(visit.module, f"{optimizer.kind}Optimizer")
             if not optimizer.needs_own_rules:
                 given.pop("name", None)
         else:
-            function = self.spelled(visit.module, f"tf.keras.optimizers.{_IN_KERAS[optimizer.kind]}")
+            function = self.spelled(
+                visit.module, f"tf.keras.optimizers.{_IN_KERAS[optimizer.kind]}"
+            )
             given = {_KERAS_ARGUMENTS.get(k, k): v for k, v in given.items() if k != "name"}
             given |= {"epsilon": given.get("epsilon", "1e-8")} if optimizer.kind == "Adam" else {}
             if rate and not self._is_float(optimizer.arguments["learning_rate"], visit):
@@ -76,9 +109,19 @@ class Training(Weights):
         visit = optimizer.made_by
         target = next((identifier(each.name) for each in visit.writes.values()), "")
         for word in ("train", "optim"):
-            target = target.replace(word, f"_{word}") if len(target.partition(word)[0]) == 1 else target
+            target = (
+                target.replace(word, f"_{word}") if len(target.partition(word)[0]) == 1 else target
+            )
         own = "_".join(x for x in target.split("_") if x and x not in _OP_WORDS)
-        return self.name(visit.call.owner, optimizer.node, [f"{own}_optimizer".lstrip("_"), f"{identifier(optimizer.kind)}", f"{target}_optimizer"])
+        return self.name(
+            visit.call.owner,
+            optimizer.node,
+            [
+                f"{own}_optimizer".lstrip("_"),
+                f"{identifier(optimizer.kind)}",
+                f"{target}_optimizer",
+            ],
+        )
 
     def optimizer(self, place: Place, optimizer: Optimizer) -> str:
         if optimizer.made_by.is_step:
@@ -98,7 +141,9 @@ class Training(Weights):
         place.prelude.append(f"{name} = {value}")
         return name
 
-    def differentiate(self, visit: Visit, node: ast.Call, action: Differentiates, place: Place) -> str:
+    def differentiate(
+        self, visit: Visit, node: ast.Call, action: Differentiates, place: Place
+    ) -> str:
         given = action.arguments
         target = self.render(visit, given.get("loss") or given["ys"], place)
         if action.method == "gradients":
@@ -108,7 +153,9 @@ class Training(Weights):
             if is_single and self.first_of(visit, node):
                 return f"tape.gradient({target}, {sources}{seed})"
             return f"tape.gradient({target}, {f'[{sources}]' if is_single else sources}{seed})"
-        weights = self._local(place, ["weights", "variables", "trained"], self._trained(visit, action, place))
+        weights = self._local(
+            place, ["weights", "variables", "trained"], self._trained(visit, action, place)
+        )
         pairs = f"zip(tape.gradient({target}, {weights}), {weights})"
         if action.method == "compute_gradients":
             outer = visit.module.parent(node)
@@ -118,17 +165,25 @@ class Training(Weights):
 
     def _has_one_source(self, visit: Visit, action: Differentiates) -> bool:
         value = visit.values.get(action.arguments.get("xs", visit.node))
-        return isinstance(value, Variable) or (bool(action.sources) and not isinstance(value, Sequence))
+        return isinstance(value, Variable) or (
+            bool(action.sources) and not isinstance(value, Sequence)
+        )
 
     def first_of(self, visit: Visit, node: ast.AST) -> bool:
         """Whether it is the list of one gradient, of which the code around it takes the first."""
         action, outer = visit.actions.get(node), visit.module.parent(node)
         is_first = isinstance(outer, ast.Subscript) and is_constant(outer.slice, 0)
-        return is_first and isinstance(action, Differentiates) and self._has_one_source(visit, action)
+        return (
+            is_first and isinstance(action, Differentiates) and self._has_one_source(visit, action)
+        )
 
     def _seed(self, visit: Visit, given: dict[str, ast.expr], place: Place) -> str:
         node = given.get("grad_ys")
-        return "" if node is None or is_constant(node, None) else f", output_gradients={self.render(visit, node, place)}"
+        return (
+            ""
+            if node is None or is_constant(node, None)
+            else f", output_gradients={self.render(visit, node, place)}"
+        )
 
     def _trained(self, visit: Visit, action: Differentiates, place: Place) -> str:
         node = action.arguments.get("var_list")
@@ -140,8 +195,17 @@ class Training(Weights):
                 return f"{self.step.tf(self.home(place))}.nest.flatten({spelled})"
             return spelled
         # Keras leaves a frozen layer's weights trainable as far as a tape can tell.
-        read = [x for x in self.read_by(visit) if x.is_trainable is not False or x.is_keras and x.layer and not x.role.startswith("moving")]
-        is_watched = action.method == "minimize" and {*read} == {*action.variables} and all(x.is_trainable for x in read if x.is_keras)
+        read = [
+            x
+            for x in self.read_by(visit)
+            if x.is_trainable is not False
+            or (x.is_keras and x.layer and not x.role.startswith("moving"))
+        ]
+        is_watched = (
+            action.method == "minimize"
+            and {*read} == {*action.variables}
+            and all(x.is_trainable for x in read if x.is_keras)
+        )
         if is_watched and sum(not x.is_keras for x in read) > _MOST_LISTED:
             return "tape.watched_variables()"
         try:
@@ -150,7 +214,11 @@ class Training(Weights):
             if not is_watched:
                 raise
             return "tape.watched_variables()"
-        return parts[0][1:] if len(parts) == 1 and parts[0][0] == "*" and parts[0][1] != "(" else f"[{', '.join(parts)}]"
+        return (
+            parts[0][1:]
+            if len(parts) == 1 and parts[0][0] == "*" and parts[0][1] != "("
+            else f"[{', '.join(parts)}]"
+        )
 
     def read_by(self, visit: Visit) -> set[Variable]:
         steps = [visit]
@@ -158,11 +226,23 @@ class Training(Weights):
             steps += [each for each in step.needs() if each not in steps]
         return set[Variable]().union(*(each.variables for each in steps))
 
-    def apply_gradients(self, visit: Visit, node: ast.Call, action: AppliesGradients, place: Place) -> str:
+    def apply_gradients(
+        self, visit: Visit, node: ast.Call, action: AppliesGradients, place: Place
+    ) -> str:
         pairs = self.render(visit, action.arguments["grads_and_vars"], place)
-        return self._step(visit, node, action.optimizer, pairs, action.arguments.get("global_step"), place)
+        return self._step(
+            visit, node, action.optimizer, pairs, action.arguments.get("global_step"), place
+        )
 
-    def _step(self, visit: Visit, node: ast.Call, optimizer: Optimizer, pairs: str, count: ast.expr | None, place: Place) -> str:
+    def _step(
+        self,
+        visit: Visit,
+        node: ast.Call,
+        optimizer: Optimizer,
+        pairs: str,
+        count: ast.expr | None,
+        place: Place,
+    ) -> str:
         """An update has no result, so it goes before the statement, and None takes its place."""
         receiver = self._receiver(visit, node, optimizer, place)
         if optimizer.rate:
@@ -170,7 +250,7 @@ class Training(Weights):
             if optimizer.node in self._own_rules:
                 pairs += f", learning_rate={rate}"
             else:
-                tf = self.step.tf(self.home(place))
+                self.step.tf(self.home(place))
                 place.prelude.append(f"{receiver}.learning_rate.assign({rate})")
         place.prelude.append(f"{receiver}.apply_gradients({pairs})")
         if count and not is_constant(count, None):
@@ -178,7 +258,9 @@ class Training(Weights):
         return "None"
 
     def schedule(self, visit: Visit, action: Schedules, place: Place) -> str:
-        given = {k: self.render(visit, v, place) for k, v in action.arguments.items() if k != "name"}
+        given = {
+            k: self.render(visit, v, place) for k, v in action.arguments.items() if k != "name"
+        }
         count = given.pop("global_step", None) or given.pop("x")
         first = [given.pop("learning_rate")] if "learning_rate" in given else []
         arguments = ", ".join([*first, *(f"{k}={v}" for k, v in given.items())])
@@ -201,14 +283,20 @@ class Training(Weights):
     # Checkpoints
 
     def saver(self, visit: Visit, action: MakesSaver, place: Place) -> str:
-        given = {k: self.render(visit, v, place) for k, v in action.arguments.items() if k in ("max_to_keep", "keep_checkpoint_every_n_hours")}
+        given = {
+            k: self.render(visit, v, place)
+            for k, v in action.arguments.items()
+            if k in ("max_to_keep", "keep_checkpoint_every_n_hours")
+        }
         if action.variables is None:
             names = self.render(visit, action.arguments["var_list"], place)
         else:
             names = f"{{{', '.join(self._entries(visit, action.variables, place))}}}"
         stateful = [each for each in action.optimizers if each.needs_own_rules]
         if stateful:
-            given = {"optimizers": f"[{', '.join(dict.fromkeys(self._state_of(visit, x, place) for x in stateful))}]"} | given
+            given = {
+                "optimizers": f"[{', '.join(dict.fromkeys(self._state_of(visit, x, place) for x in stateful))}]"
+            } | given
         arguments = [names, *(f"{k}={v}" for k, v in given.items())]
         return f"{self.step.support(visit.module, 'NamedCheckpoint')}({', '.join(arguments)})"
 
@@ -216,9 +304,19 @@ class Training(Weights):
         entries: dict[str, str] = {}
         for variable in variables:
             layer, path = variable.layer, self._known(visit, variable.path)
-            if variable.is_optional and variable.made_by.guards != visit.guards[: len(variable.made_by.guards)]:
+            if (
+                variable.is_optional
+                and variable.made_by.guards != visit.guards[: len(variable.made_by.guards)]
+            ):
                 raise visit.refuse("which variables are saved depends on a setting")
-            if layer and not layer.is_repeated and all(x in variables and self._known(visit, x.path).endswith(f"/{x.role}") for x in layer.variables):
+            if (
+                layer
+                and not layer.is_repeated
+                and all(
+                    x in variables and self._known(visit, x.path).endswith(f"/{x.role}")
+                    for x in layer.variables
+                )
+            ):
                 entries[path.rpartition("/")[0]] = self.layer(place, layer)
             else:
                 entries[path] = self.variable(place, variable)
@@ -237,4 +335,8 @@ class Training(Weights):
         names = [scopes.pop(), self._known(visit, optimizer.scopes[0][1])]
         names = names[: 1 if names[0] == names[1] else 2] if any(names) else []
         spelled = self.optimizer(place, optimizer)
-        return f"({', '.join([spelled, *(self.quoted(visit, x) for x in names)])})" if names else spelled
+        return (
+            f"({', '.join([spelled, *(self.quoted(visit, x) for x in names)])})"
+            if names
+            else spelled
+        )
