@@ -92,6 +92,10 @@ class Counterexample:
     new: str
     location: str | None = None
 
+    @property
+    def gist(self) -> str:
+        return self.new if self.subject == "an error" else self.subject
+
 
 @dataclass(frozen=True)
 class ModelResult:
@@ -163,8 +167,7 @@ class Outcome:
         for model in self.models:
             if model.verdict is self.verdict and model.counts and not model.accepted:
                 example = model.counterexample
-                what = model.reason or (example.subject if example else model.kind)
-                return f"{model.name}: {what}"
+                return f"{model.name}: {model.reason or (example.gist if example else model.kind)}"
         return self.reason
 
     def about(self, paths: set[str]) -> Outcome:
