@@ -66,6 +66,7 @@ ENTRIES = [
     *_added("traced in_this_scope", Role.DECORATOR),
     *_added("to_numpy ragged_array overridden seeded_functions", Role.HOST),
     *_added("simple_save resetter reset_weight Summary", Role.HOST),
+    *_added("identical distinct among index_in first_draw run_together", Role.HOST),
     *_added("Optimizer with_settings", Role.OPTIMIZER),
     *_added("own_state listed_state", Role.VARIABLE, effects=Effect.CREATES_VARIABLES),
     *_added("made_summaries merge_summaries"),
@@ -74,6 +75,8 @@ ENTRIES = [
     *_added("TF1Optimizer " + " ".join(f"{each}Optimizer" for each in _RULES), Role.HOST),
     *_added("DeferredBatchNormalization", Role.LAYER_CLASS, effects=Effect.CREATES_VARIABLES),
     *_added("scalar_event histogram_event"),
+    *_added("StackedCells", Role.CELL_WRAPPER),
+    *_added("cell_weights", Role.HOST),
     # For RLlib's models, and for programs that keep their graph.
     *_added("build_layers", Role.HOST, effects=Effect.CREATES_VARIABLES),
     *_added("keeps_training_flag", Role.DECORATOR),

@@ -121,7 +121,7 @@ class Containers(State):
             kinds = {x.gives for x in pair if isinstance(x, Tensor)}
             gives = next(iter(kinds)) if len(kinds) == 1 else Yield.STRUCTURE
             for one, other in (pair, pair[::-1]):
-                if isinstance(one, Tensor) and isinstance(other, Unknown | Sequence) and not one.weights:
+                if isinstance(one, Tensor) and (isinstance(other, Sequence) or getattr(other, "is_array", False)) and not one.weights:
                     self.touch(one)  # NumPy would choose another type
             result = self.computed(*pair, gives=Yield.ARRAY if Yield.ARRAY in kinds or not kinds else gives)
             if isinstance(result, Tensor):
@@ -252,6 +252,10 @@ class Containers(State):
             for each in args:
                 self.merge_into(made, each)
             return made
+        if name == "dict" and len(args) == 1 and isinstance(args[0], Sequence) and not given.named:
+            rows = [each.items for each in args[0].items if isinstance(each, Sequence) and len(each.items) == 2]
+            is_known = args[0].is_exact and len(rows) == len(args[0].items) and not holds(args[0], Tensor)
+            return Dictionary({key: value for key, value in rows}) if is_known else None
         if name == "len" and args and isinstance(args[0], Sequence):
             found = self.items_of(args[0])
             node = given.node.args[0] if isinstance(given.node, ast.Call) else given.node
