@@ -13,7 +13,7 @@ from tfmigrate_rl.rules.fallback.homes import home
 from tfmigrate_rl.rules.fallback.programs import GraphPrograms
 from tfmigrate_rl.rules.fallback.restoring import restored as before_fallback
 from tfmigrate_rl.rules.fallback.switch import without_stray_marks
-from tfmigrate_rl.rules.plain.rewriting import _programs
+from tfmigrate_rl.rules.plain.rewriting import programs
 from tfmigrate_rl.rules.rllib import imports as rllib_imports
 from tfmigrate_rl.rules.rllib.contract import model_classes as rllib_models
 from tfmigrate_rl.rules.rule import Rule
@@ -36,7 +36,7 @@ fell_back = fallback.was_applied
 
 def plain_programs(project: Project) -> list[frozenset[Path]]:
     """The files of each program that the plain rule would try, in its order."""
-    return [frozenset(module.path for module in files) for files in _programs(project)]
+    return [frozenset(module.path for module in files) for files in programs(project)]
 
 
 def needs_table_or_tracing(support_names: Set[str]) -> bool:

@@ -71,7 +71,7 @@ class Graph(Erased):
 @dataclass(eq=False, repr=False)
 class Session(Erased):
     changed: dict[Variable, bool] = field(default_factory=dict)
-    """The variables that may no longer have their first values here."""
+    """The variables that it has used, which a new start would therefore change."""
     is_restored: bool = False
 
 

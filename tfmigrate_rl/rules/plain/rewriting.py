@@ -28,7 +28,7 @@ _BLANKS = re.compile(r"(?<=\n)(?:[ \t]*\n)+")
 
 def rewrite(step: Step, sharing_code: str) -> None:
     skipped = step.target.faithful
-    for files in _programs(step.project) if skipped is not True else ():
+    for files in programs(step.project) if skipped is not True else ():
         paths = {each.path for each in files}
         if skipped and not paths.isdisjoint(skipped):
             continue
@@ -58,7 +58,7 @@ def _is_left(name: str) -> bool:
     return needs_graph or is_tf1_name(f"tensorflow.{name}".rstrip("."))
 
 
-def _programs(project: Project) -> list[list[Module]]:
+def programs(project: Project) -> list[list[Module]]:
     """The files with graph code that change together, each with the files that load them."""
     if any(module.mentions("rllib") for module in project):
         return []
@@ -90,6 +90,8 @@ def _rewrite(step: Step, files: list[Module], sharing_code: str) -> None:
         None,
     ):
         raise NotPlain(stranger, stranger.tree, "an earlier run has partly migrated it")
+    if unnamed := next((each for each in files if not project.editable(each)), None):
+        raise NotPlain(unnamed, unnamed.tree, "one of its files was not among the paths given")
     followed = follow(project, files, set())
     try:
         writing = write(step, followed)

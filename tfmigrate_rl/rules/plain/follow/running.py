@@ -222,10 +222,9 @@ class Running(Training):
             and used & self._changed_elsewhere(session) - session.changed.keys()
         ):
             self.refuse(run.node, "two sessions hold their own values of the same variables")
-        if assigns or any(
-            x.does & (Does.ASSIGNS | Does.MOVES_AVERAGES) == Does.ASSIGNS for x in steps
-        ):
-            self.change(session, used)
+        averages = Does.ASSIGNS | Does.MOVES_AVERAGES
+        if assigns or not steps or any(averages not in step.does for step in steps):
+            self.change(session, used)  # even a read fixes their random first values
 
 
 def _dtype_of(value: Value) -> str | None:

@@ -14,7 +14,7 @@ from tfmigrate_rl.rules.plain.follow.program import Followed
 from tfmigrate_rl.rules.plain.graph import Session
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.reading import is_erased
-from tfmigrate_rl.rules.plain.requests import kind_of, plan_run, share_entries
+from tfmigrate_rl.rules.plain.requests import Request, kind_of, plan_run, share_entries
 from tfmigrate_rl.rules.plain.stages import Stages, with_branches
 from tfmigrate_rl.rules.plain.trace import Call, NotPlain, Visit
 from tfmigrate_rl.rules.plain.values import Instance
@@ -36,6 +36,7 @@ def write(step: Step, followed: Followed) -> Step:
     share_entries(plans)
     calls = [first_calls(trace, each) for trace in followed.traces for each in trace.buildings]
     requests = [request for each in (*plans, *calls) for request in each.requests]
+    _require_own_streams(step, followed, requests)
     stages, known = Stages(requests), Demands()
     names = Names(functools.cache(functools.partial(_taken, step, followed)))
     for _ in range(_MOST_PASSES):
@@ -52,6 +53,26 @@ def write(step: Step, followed: Followed) -> Step:
         known = writer.demands
     first = followed.traces[0].visits[0]
     raise first.refuse("the names and parameters of the new code do not settle")
+
+
+def _require_own_streams(step: Step, followed: Followed, requests: list[Request]) -> None:
+    """Under a global seed, each `tf.function` numbers its random ops afresh and draws the same."""
+    for trace in followed.traces:
+        calls = ((x.module, node) for x in trace.visits for node in x.calls_out)
+        is_seeded = any(
+            (step.project.qualified(module, getattr(node, "func", node)) or "").endswith("set_seed")
+            for module, node in calls
+        )
+        drawing = {
+            (id(each.host), each.key): each
+            for each in requests
+            if not each.is_for_building and each.visit in trace.visits
+            if any(Does.DRAWS in x.does for x in each.steps)
+        }
+        if is_seeded and len(drawing) > 1:
+            raise [*drawing.values()][1].visit.refuse(
+                "with a seed, two functions would draw the same numbers"
+            )
 
 
 def _settled(demands: Demands) -> object:
@@ -392,6 +413,8 @@ class Writer(Statements):
             self._remove(module, node)
             return
         before, after = (self.edits.beside(node, is_after=x) for x in (False, True))
+        if after:
+            self._quote_moved(module)
         new = texts.get((node, ""))
         is_simple = not hasattr(node, "body") or (node, "whole") in texts
         if is_simple and (
@@ -619,7 +642,14 @@ class Writer(Statements):
         )
         editor.replace_span((start, end), layout.indent(head, editor.margin(node)).strip())
 
+    def _quote_moved(self, module: Module) -> None:
+        """So that the lines which the next edit brings keep their origins."""
+        for statement in self.edits.moved:
+            if module.parent(statement):
+                self.step.editor(module).original(statement)
+
     def _method_texts(self, module: Module, kind: ast.AST) -> str:
+        self._quote_moved(module)
         depth = len(self.step.editor(module).unit.expandtabs(4))
         return "".join(
             "\n" + self.laid_out(module, each.lines, depth)
