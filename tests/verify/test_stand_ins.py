@@ -267,6 +267,21 @@ def test_a_number_that_is_only_logged_is_compared(judge):
     assert model.counterexample.subject.startswith("the summary later")
 
 
+def test_both_versions_of_keras_shuffle_alike(compare):
+    old = """
+        import numpy as np
+        import tensorflow as tf
+
+        model = tf.keras.Sequential([tf.keras.Input([3]), tf.keras.layers.Dense(1)])
+        model.compile(tf.keras.optimizers.SGD(lr=0.1), "mse")
+        for _ in range(2):
+            model.fit(np.random.rand(12, 3), np.random.rand(12, 1), 4, verbose=0)
+    """
+    new = old.replace("lr=", "learning_rate=")
+    assert compare(old, new).verdict is Verdict.EQUIVALENT
+    assert compare(old, new.replace("verbose=0", "shuffle=False")).verdict is Verdict.DIFFERS
+
+
 def test_sampled_classes_are_drawn_alike(judge):
     program = """
     classes = tf.Variable(tf.random_normal([50, 2]))

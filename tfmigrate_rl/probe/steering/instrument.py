@@ -115,6 +115,8 @@ class _Instrumenter(ast.NodeTransformer):
             node.func = _call("lenient", node.func, at=node)
         elif getattr(node.func, "attr", "") in ("now", "utcnow"):
             node.func = _call("dated", node.func, at=node)
+        elif getattr(node.func, "attr", "") == "fit":
+            node.func = _call("fitting", node.func, at=node)
         return node
 
     def visit_Subscript(self, node: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from ..context import Stop
 from ..course import Course
 from ..observers.updates import Updates
-from ..seeding.determinism import on_the_projects_clock
+from ..seeding.determinism import on_the_projects_clock, with_one_shuffle
 from ..stand_ins import unknown
 from ..stand_ins.unknown import Unknown
 from .counters import Counters
@@ -53,6 +53,7 @@ class Pilot:
     lenient = staticmethod(unknown.lenient)
     storing = staticmethod(unknown.storing)
     dated = staticmethod(on_the_projects_clock)
+    fitting = staticmethod(with_one_shuffle)
 
     def __init__(self, job: Dict[str, Any], course: Course, updates: Updates) -> None:
         self.instruments = Instruments(job)
