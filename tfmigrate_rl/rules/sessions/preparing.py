@@ -13,7 +13,7 @@ from tfmigrate_rl.editing.layout import shift_continuations
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions.extent import unit_of
 from tfmigrate_rl.rules.sessions.flow.needs import Edits
-from tfmigrate_rl.rules.sessions.naming import TF1_WORDS, identifiers_in, unique
+from tfmigrate_rl.rules.sessions.naming import TF1_WORDS, base_name, identifiers_in, unique
 from tfmigrate_rl.rules.sessions.reshaping import reshape_runs
 
 _MAY_SKIP = ast.Lambda | Comprehension | ast.IfExp | ast.BoolOp
@@ -28,7 +28,10 @@ def prepare(step: Step, edits: Edits, units: set[ast.AST]) -> None:
 
     done: set[ast.AST] = set()
     taken: dict[ast.AST, set[str]] = {}
-    if reshape_runs(step, edits, is_wanted):
+    for use, (module, callback) in edits.callbacks.items():
+        if is_wanted(module, use):
+            _call_from_lambda(step, module, use, callback)
+    if step.texts() or reshape_runs(step, edits, is_wanted):
         return
     for node, module in edits.hoists.items():
         if module.parent(node) and is_wanted(module, node) and _can_precede(module, node):
@@ -52,6 +55,9 @@ def prepare(step: Step, edits: Edits, units: set[ast.AST]) -> None:
             editor = step.editor(module)
             editor.insert_above(compound, editor.statement_text(statement))
             editor.remove(statement, with_comments=True)
+    for node, module in edits.identities.items():
+        if is_wanted(module, node) and module.statement(node) not in done:
+            step.editor(module).replace(node, f"{step.tf(module)}.identity({{}})".format)
     for loop, module in edits.joins.items():
         match loop.body:
             case [ast.Expr(ast.Call(run)), *_] if is_wanted(module, loop):
@@ -74,7 +80,22 @@ def _hoist(step: Step, module: Module, node: ast.expr, name: str) -> None:
     text = standalone(editor.original(node))
     from_margin = text.replace("\n" + editor.margin(module.statement(node)), "\n")
     editor.insert_before(module.statement(node), f"{name} = {from_margin}")
-    editor.replace(node, name)
+    if isinstance(statement := module.statement(node), ast.AugAssign) and statement.target is node:
+        operator = ast.unparse(ast.BinOp(ast.Name(name), statement.op, ast.Name("{}")))
+        value = statement.value
+        editor.replace(statement, lambda _: f"{text} = {operator.format(editor.operand(value))}")
+    else:
+        editor.replace(node, name)
+
+
+def _call_from_lambda(
+    step: Step, module: Module, node: ast.expr, callback: ast.FunctionDef
+) -> None:
+    """Then there is a call, which can be given the tensors that the callback reads."""
+    editor = step.editor(module)
+    names = [each.arg for each in callback.args.args[isinstance(node, ast.Attribute) :]]
+    listed = ", ".join(names)
+    editor.replace(node, f"{f'lambda {listed}'.strip()}: {editor.original(node)}({listed})")
 
 
 def _can_precede(module: Module, node: ast.AST) -> bool:
@@ -109,6 +130,8 @@ def _name_for(module: Module, node: ast.expr) -> str:
         wanted = TF1_WORDS.get(parent.arg, parent.arg)
     elif isinstance(parent, ast.Dict) and node in parent.values:
         wanted = str(getattr(parent.keys[parent.values.index(node)], "value", ""))
+    elif isinstance(node, ast.Attribute):
+        wanted = base_name(node)
     elif isinstance(node, ast.Dict):
         wanted = "feeds"
     elif isinstance(node, ast.ListComp) and isinstance(node.elt, ast.Attribute):

@@ -52,6 +52,10 @@ class Edits:
     """Loops that run each op of a list, which can run the list."""
     substitutions: dict[ast.Name, Module] = field(default_factory=dict)
     """Lists of fetches and feed dicts that are better written in the run itself."""
+    callbacks: dict[ast.expr, tuple[Module, ast.FunctionDef]] = field(default_factory=dict)
+    """Functions that read tensors from around them, where they are passed to a branch or loop."""
+    identities: dict[ast.expr, Module] = field(default_factory=dict)
+    """Placeholders that are fetched, and so need an op that gives them."""
     overrides: dict[ast.Call, tuple[Module, list[ast.expr]]] = field(default_factory=dict)
     """Runs that feed variables, with those keys."""
     choices: dict[ast.Call, tuple[Module, ast.IfExp]] = field(default_factory=dict)

@@ -174,7 +174,10 @@ def differentiate(state: State, ys: Value, xs: Value, given: Arguments) -> Value
 
 def _train(state: State, optimizer: Value, name: str, given: Arguments) -> Value:
     state.respell(given.node, name)
-    inputs = [optimizer, *given.all]
+    inputs, made = [optimizer, *given.all], state.execution.graph.optimizers
+    match given.node:
+        case ast.Call(ast.Attribute(ast.Call() as helper)) if state.at_level and None in made:
+            made[:] = [each or helper for each in made]
     if name != "apply_gradients":
         gradient = differentiate(state, given.get(0, "loss") or UNKNOWN, NONE, given)
         inputs.append(gradient)

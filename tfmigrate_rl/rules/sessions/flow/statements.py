@@ -58,6 +58,7 @@ class SessionEvaluator(Expressions):
             raise RecursionError
         frame = self.frame
         if frame.in_atomic and isinstance(node, ast.Return):
+            self.operands(node)  # if it is given what this reads, it may be a builder again
             raise self.declined(node, refusals.TANGLED, "it returns from amid graph code")
         if not frame.lifted or frame.in_atomic:
             return super().execute(node)

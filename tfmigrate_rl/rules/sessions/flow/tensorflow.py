@@ -266,6 +266,7 @@ def _operation(state: State, api: Entry, given: Arguments, traits: tuple[Trait, 
         return constant_from(inputs, execution=state.execution)
     if Effect.CALLS_BACK in api.effects or traits:
         operand = state.op(*inputs)
+        _note_callbacks(state, given)
         for function in [x for each in inputs for x in leaves(each)]:
             if isinstance(function, Closure | Partial):
                 inputs.append(state.call(function, Arguments(given.node, rest=operand)))
@@ -288,6 +289,19 @@ def _operation(state: State, api: Entry, given: Arguments, traits: tuple[Trait, 
         case Result.OUTPUTS_AND_STATE:
             return Seq([result, state.op(result)])
     return result
+
+
+def _note_callbacks(state: State, given: Arguments) -> None:
+    """A lifted function cannot be called from amid an op, so it has to become a builder again."""
+    for node, value in given.sources.items():
+        function = value.function if isinstance(value, Partial) else value
+        if not isinstance(function, Closure) or not isinstance(function.node, ast.FunctionDef):
+            continue
+        accepted = function.node.args
+        is_plain = not (accepted.defaults or accepted.vararg or accepted.posonlyargs)
+        is_named = isinstance(node, ast.Attribute if value is not function else ast.Name)
+        if is_plain and is_named and state.is_decided(Decision.LIFTED, function.node):
+            state.needs.edits.callbacks[node] = state.module, function.node
 
 
 def _has_seed(api: Entry, given: Arguments) -> bool:

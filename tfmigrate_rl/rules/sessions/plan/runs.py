@@ -188,6 +188,8 @@ class _Case:
                     if not isinstance(run.module.parent(node), ast.Attribute):
                         return Way.INSIDE
             raise self._hoist(fetch.node)
+        if isinstance(value, Placeholder):
+            self._slicer.needs.edits.identities[fetch.node] = run.module
         found = [each for each in leaves(value) if each is not NONE]
         if not lazy and all(_is_value(each) for each in found):
             return Way.EAGER

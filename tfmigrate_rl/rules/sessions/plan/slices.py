@@ -134,6 +134,7 @@ class Slicer:
         for execution, count in counts.items():
             for each in execution.graph.tensors:
                 if has([each], *EFFECTS) and (execution, each.site) not in sites and fetches:
+                    self.needs.decide(Decision.SPLIT, *filter(None, map(_controlled, counts)))
                     raise self._tangled(each, "it builds an op that this run must not start")
             _check_conditions(execution)
             if count > 1 and _must_run_once(execution, counts):
@@ -172,6 +173,14 @@ class Slicer:
                 if isinstance(part, ast.Call | ast.BinOp):
                     self.needs.edits.hoists[part] = tensor.execution.frame.module
         return tangled_at(tensor.execution, message)
+
+
+def _controlled(execution: Execution) -> ast.With | None:
+    """The statement, if it is a block whose dependencies may not reach all that it names."""
+    match block := execution.statement:
+        case ast.With(items) if any("control_dependencies" in ast.unparse(x) for x in items):
+            return block
+    return None
 
 
 def _must_run_once(execution: Execution, counts: Counter[Execution]) -> bool:

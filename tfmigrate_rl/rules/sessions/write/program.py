@@ -25,8 +25,9 @@ def write(step: Step, programs: list[Program], needs: Needs) -> dict[Path, Mappe
         _edit(Writing(step, program, needs))
     texts = {path: spaced(text) for path, text in step.texts().items()}
     for path, text in texts.items():
-        if error := compile_error(path, text):
-            module = step.project.modules[path]
+        module, error = step.project.modules[path], compile_error(path, text)
+        # A notebook's cells need not compile as one file: a `__future__` import may come late.
+        if error and error.msg != getattr(compile_error(path, module.text), "msg", None):
             message = f"the rewrite of this file would not be valid Python ({error.msg})"
             raise Declined(module, module.tree, refusals.TANGLED, message)
     return texts
@@ -45,7 +46,7 @@ def _edit(writing: Writing) -> None:
         step.editor(module).replace(key, step.editor(module).string(name))
     remove(step, program)
     for scope in program.functions:
-        check_routes(program, scope, names)
+        check_routes(program, scope, names, writing.needs)
         Definitions(writing, scope).write()
     step.tie(*program.changed)
 

@@ -6,11 +6,12 @@ from tfmigrate_rl.editing.syntax import end_position, position
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.description import Access, Function, Program, Scope
+from tfmigrate_rl.rules.sessions.flow.needs import Needs
 from tfmigrate_rl.rules.sessions.syntax import places
 from tfmigrate_rl.rules.sessions.write.names import Names
 
 
-def check_routes(program: Program, scope: Scope, names: Names) -> None:
+def check_routes(program: Program, scope: Scope, names: Names, needs: Needs) -> None:
     """Raises if the name means something else by then."""
     functions, stores = program.functions[scope], stores_outside(program, scope)
     for index, function in enumerate(functions):
@@ -21,6 +22,8 @@ def check_routes(program: Program, scope: Scope, names: Names) -> None:
             changed = {ast.unparse(x) for x in stores if start < position(x) < _end(function)}
             changed.update(*(names.exports[x] for x in functions[:index] if start < _end(x)))
             if stale := changed & places([route.node], ast.Load, ast.Store):
+                if isinstance(route.node, ast.Attribute):
+                    needs.edits.hoists[route.node] = scope.module
                 message = f"`{min(stale)}` is set again while later graph code needs its old value"
                 raise Declined(scope.module, route.node, refusals.TANGLED, message)
 
