@@ -81,6 +81,8 @@ class _Traced:
         for seed in [x.attr["seed"] for x in copy.node if "seed2" in x.attr and self._copies]:
             seed.i = seed.i and hash((seed.i, self._copies)) % 2**31  # a stream for each copy
         self._copies += 1
+        # A graph owns its Python callbacks, and so has to live as long as its copies.
+        caller.inlined_graphs = [*getattr(caller, "inlined_graphs", ()), self._graph]
         for variable in self._graph.variables:
             caller.watch_variable(variable)
         renamed = _merge_copies(copy.node, self._serial)
