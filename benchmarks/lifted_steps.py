@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 AGENT = Path(__file__).parent.parent / "tests/verify/migrations/programs-dqn/old/agent.py"
-TARGET = 1.2
+TARGET = 1.1
 BY_HAND = """
 import numpy as np
 import tensorflow as tf

@@ -230,7 +230,11 @@ def lenient(function: Any) -> Any:
         given = [*args, *kwargs.values()]
         # The length of a list of unknown values is known.
         found = [] if function is len and not is_unknown(args[0]) else holds(given)
-        return found[0]._derive("function", *given) if found else function(*args, **kwargs)
+        # A migration casts what the original fed, and has to get the numbers that the feed did.
+        is_cast = isinstance(function, type) and issubclass(function, np.generic)
+        if not found or (is_cast and found[0]._key in Unknowns.shapes):
+            return function(*args, **kwargs)
+        return found[0]._derive("function", *given)
 
     return call
 

@@ -1,0 +1,146 @@
+"""What the plain form writes, and what it leaves to the faithful one."""
+
+import pytest
+
+from tests.projects import clean, migrate
+
+HEAD = "import numpy as np\nimport tensorflow as tf\n\n"
+MODEL = """
+    x = tf.placeholder(tf.float32, [None, 2])
+    w = tf.Variable([[1.0], [2.0]])
+    loss = tf.reduce_mean(tf.matmul(x, w))
+    train = tf.train.GradientDescentOptimizer(0.1).minimize(loss)
+    sess = tf.Session()
+    sess.run(tf.global_variables_initializer())
+"""
+
+
+def plain(folder, *parts):
+    result = migrate(folder, HEAD + "".join(map(clean, parts)), faithful=False)
+    assert [change.obstacle for change in result.plan.changes] == [None]
+    return result.text
+
+
+def test_a_builder_under_two_scopes_becomes_a_class_with_two_instances(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        def q_network(x, scope, reuse=False):
+            with tf.variable_scope(scope, reuse=reuse):
+                # the only layer
+                return tf.layers.dense(x, 2, name="out")
+
+
+        class Agent:
+            def __init__(self, sess):
+                self.sess = sess
+                self.s = tf.placeholder(tf.float32, [None, 3])
+                self.q = q_network(self.s, "online")
+                self.q_next = q_network(self.s, "target")
+                self.q_doubled = q_network(2 * self.s, "online", reuse=True)
+                pairs = zip(tf.trainable_variables("target"), tf.trainable_variables("online"))
+                self.sync_op = [tf.assign(old, new) for old, new in pairs]
+
+            def step(self, s):
+                self.sess.run(self.sync_op)
+                return self.sess.run([self.q, self.q_next, self.q_doubled], {self.s: s})
+
+
+        print(Agent(tf.Session()).step(np.ones((1, 3))))
+        """,
+    )
+    assert "class QNetwork(tf.keras.layers.Layer):" in text
+    assert text.count("QNetwork()") == 2
+    assert "self.online(2 * s)" in text
+    assert "self.online(tf.zeros([1, 3]))  # makes the weights" in text
+    assert text.count("# the only layer") == 1
+    assert "print(Agent().step(" in text
+    assert "sess" not in text
+
+
+def test_a_value_that_changes_after_the_graph_read_it_is_kept(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        scale = 2.0
+        x = tf.placeholder(tf.float32, [None])
+        y = x * scale + np.random.rand()
+        scale = 3.0
+        print(tf.Session().run(y, {x: [1.0]}))
+        """,
+    )
+    assert "initial_scale = scale\ny_rand = np.random.rand()\n" in text
+    assert "return x * initial_scale + y_rand" in text
+
+
+def test_an_op_that_nothing_ran_is_gone(tmp_path):
+    text = plain(tmp_path, MODEL, "shrink = w.assign(w / 2)\nsess.run(train, {x: np.eye(2)})\n")
+    assert "assign" not in text
+
+
+def test_runs_that_change_the_same_things_share_one_function(tmp_path):
+    runs = "sess.run(train, {x: np.eye(2)})\nprint(sess.run([loss, train], {x: np.eye(2)})[0])\n"
+    text = plain(tmp_path, MODEL, runs)
+    assert text.count("GradientTape") == 1
+    assert "print(train_step(np.float32(np.eye(2))).numpy())" in text
+
+
+def test_a_branch_that_the_settings_never_take_is_migrated_too(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        HUBER = False
+        x = tf.placeholder(tf.float32, [None])
+        if HUBER:
+            loss = tf.abs(x)
+        else:
+            loss = tf.square(x)
+        print(tf.Session().run(loss, {x: [1.0]}))
+        """,
+    )
+    assert "def compute_loss(x):\n    if HUBER:\n        loss = tf.abs(x)\n    else:\n" in text
+
+
+OBSTACLES = {
+    "variables are initialized again": """
+        print(sess.run(w))
+        sess.run(tf.global_variables_initializer())
+    """,
+    "two sessions hold their own values": """
+        sess.run(train, {x: np.eye(2)})
+        other = tf.Session()
+        other.run(tf.global_variables_initializer())
+        print(other.run(w))
+    """,
+    "what a run fetches changes": """
+        for step in range(100):
+            fetches = {"loss": loss}
+            if step < 50:
+                fetches["train"] = train
+            sess.run(fetches, {x: np.eye(2)})
+    """,
+    "two functions would draw the same numbers": """
+        tf.set_random_seed(1)
+        first = tf.random_normal([2])
+        second = tf.random_normal([2])
+        print(sess.run(first), sess.run(second))
+    """,
+    "is changed after the graph has read it": """
+        mask = np.ones(2, np.float32)
+        masked = x * mask
+        mask[0] = 0
+        print(sess.run(masked, {x: np.eye(2)}))
+    """,
+    "a gradient flows through `hidden`": """
+        hidden = tf.tanh(tf.matmul(x, w))
+        fit = tf.train.GradientDescentOptimizer(0.1).minimize(tf.reduce_mean(hidden))
+        sess.run(fit, {x: np.eye(2), hidden: np.ones((2, 1))})
+    """,
+}
+
+
+@pytest.mark.parametrize("reason", OBSTACLES)
+def test_what_it_cannot_express_gets_the_faithful_form(tmp_path, reason):
+    source = HEAD + clean(MODEL) + clean(OBSTACLES[reason])
+    (change,) = migrate(tmp_path, source, faithful=False).plan.changes
+    assert reason in change.obstacle.message
