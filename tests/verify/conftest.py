@@ -18,8 +18,8 @@ def compare(tmp_path, verifier):
 def judge(tmp_path, verifier):
     """Verifies the tool's own rewrite of a project, with one piece of its text replaced."""
 
-    def run(files, mistake=None, verifier=verifier):
-        texts = migrate(tmp_path, files).files
+    def run(files, mistake=None, verifier=verifier, faithful=True):
+        texts = migrate(tmp_path, files, faithful=faithful).files
         if mistake:
             assert mistake[0] in texts["model.py"]
             texts["model.py"] = texts["model.py"].replace(*mistake)

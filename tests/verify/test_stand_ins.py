@@ -207,6 +207,14 @@ def test_the_verdict_names_its_stand_in_and_a_mistake_still_shows(judge, lack):
     assert judge(NETWORK + program, mistake).verdict is Verdict.DIFFERS
 
 
+def test_a_cast_of_an_unknown_value_gives_the_numbers_that_its_feed_did(judge):
+    program, _, mistake = PROGRAMS["a missing game"]
+    assert judge(NETWORK + program, faithful=False).verdict is Verdict.EQUIVALENT
+    halved = "np.float32([state])", "np.float32([state]) / 2"
+    for each in (mistake, halved):
+        assert judge(NETWORK + program, each, faithful=False).verdict is Verdict.DIFFERS
+
+
 @pytest.mark.tf1
 @pytest.mark.parametrize("lack", ["gym", "a missing game", "a checkpoint"])
 def test_real_tf1_gets_the_same_stand_ins(judge, verifier_with, tf1_python, lack):
