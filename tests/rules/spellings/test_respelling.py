@@ -197,3 +197,8 @@ def test_layout_and_comments_are_kept(respell):
         tf.io.gfile.exists(path)
         """
     )
+
+
+def test_a_fractional_seed_is_cut_as_tf1_cut_it(tmp_path):
+    source = "import tensorflow as tf\n\nstart = tf.initializers.he_uniform(2.7)\n"
+    assert "start = tf.keras.initializers.HeUniform(2)\n" in migrate(tmp_path, source).text

@@ -37,6 +37,9 @@ def _initializer(site: Site, form: Adapted, drops: tuple[str, ...] = ()) -> Resp
     if is_constant(given.get("maxval"), None):
         result = then(result, site.entry.parameters, setting({"maxval": "1.0"}))
     is_seeded = isinstance(seed := given.get("seed"), ast.Constant) and seed.value is not None
+    if isinstance(seed, ast.Constant) and isinstance(seed.value, float):
+        # TF1 cut it to a whole number, and Keras refuses it.
+        result = then(result, site.entry.parameters, setting({"seed": str(int(seed.value))}))
     if repeats and not is_seeded and not _is_drawn_once(site):
         why = "a Keras initializer repeats its draw"
         result = replace(result, wrapper="support.Redrawn", why=why)

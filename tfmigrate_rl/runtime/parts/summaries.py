@@ -84,9 +84,9 @@ class SummaryWriter:
         return self._logdir
 
     def add_summary(self, summary: Any, global_step: Any = None) -> None:
-        if isinstance(summary, Summary):
-            make = tf.raw_ops.ScalarSummary
-            parts = [make(tags=x.tag, values=float(x.simple_value)) for x in summary.entries]
-            summary = merge_summaries(parts)
+        events = [summary]
+        if isinstance(summary, Summary):  # one by one, since a merge refuses a repeated tag
+            events = [scalar_event(x.tag, float(x.simple_value)) for x in summary.entries]
         with self._writer.as_default():
-            tf.summary.experimental.write_raw_pb(summary, step=int(global_step or 0))
+            for event in events:
+                tf.summary.experimental.write_raw_pb(event, step=int(global_step or 0))
