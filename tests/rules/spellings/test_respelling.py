@@ -1,7 +1,7 @@
 # ruff: noqa: E501
 import pytest
 
-from tests.projects import clean
+from tests.projects import clean, migrate
 
 # One name that only TF1 has, which tells how to read the rest.
 TF1 = "import tensorflow as tf\n\ntf.placeholder\n"
