@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tfmigrate_rl.analysis.tf_api import is_tf1_name
 from tfmigrate_rl.rules.plain.graph import Erased, Tensor
-from tfmigrate_rl.rules.plain.trace import Call, Symbol, Visit
+from tfmigrate_rl.rules.plain.trace import Symbol, Visit
 from tfmigrate_rl.rules.plain.values import (
     Constant,
     Dictionary,
@@ -13,6 +13,7 @@ from tfmigrate_rl.rules.plain.values import (
     Value,
     is_place,
     leaves,
+    options_of,
 )
 
 
@@ -30,31 +31,31 @@ def zipped_feed(node: ast.AST | None) -> tuple[ast.expr, ast.expr] | None:
             value,
             [ast.comprehension(ast.Tuple(names), ast.Call(ast.Name("zip"), [keys, values]), [])],
         ):
-            return (
-                (keys, values)
-                if [*map(ast.unparse, names)] == [ast.unparse(key), ast.unparse(value)]
-                else None
-            )
+            if [*map(ast.unparse, names)] == [ast.unparse(key), ast.unparse(value)]:
+                return keys, values
     return None
 
 
 def feed_pairs(node: ast.AST | None) -> list[tuple[ast.expr, ast.expr]] | None:
     """Each tensor with its value, if the run itself spells them all out."""
+    if node is None:
+        return []
     if isinstance(node, ast.Dict) and all(node.keys):
         return [(key, value) for key, value in zip(node.keys, node.values, strict=True) if key]
     pair = zipped_feed(node)
-    return [pair] if pair else None if node else []
+    return [pair] if pair else None
 
 
 def is_erased(value: Value | None) -> bool:
     """Whether nothing is left of it. A list that holds other things too is not."""
-    if value is None or any(map(is_feed, (value, *getattr(value, "options", ())))):
+    if value is None or any(map(is_feed, options_of(value))):
         return False
     found = [each for each in leaves(value) if not isinstance(each, Constant)]
-    return bool(found) and all(
-        isinstance(each, Erased) or (isinstance(each, Library) and is_tf1_name(each.dotted))
-        for each in found
-    )
+    return bool(found) and all(map(_is_of_tf1, found))
+
+
+def _is_of_tf1(value: Value) -> bool:
+    return isinstance(value, Erased) or (isinstance(value, Library) and is_tf1_name(value.dotted))
 
 
 def symbols_in(value: Value) -> list[Symbol]:
@@ -72,7 +73,7 @@ def is_inner(visit: Visit, node: ast.AST) -> bool:
     slot = visit.slots.get(root_of(node))
     if slot is None:
         return False
-    return slot.visit is visit or (isinstance(slot.home, Call) and slot.home.is_transparent)
+    return slot.visit is visit or slot.is_transient
 
 
 def is_tensor_read(visit: Visit, node: ast.AST) -> bool:
@@ -95,9 +96,7 @@ def _is_literal(node: ast.AST) -> bool:
 def tensor_reads(visit: Visit, node: ast.AST) -> Iterator[ast.AST]:
     if is_tensor_read(visit, node):
         yield node
-    elif node in visit.actions and not visit.actions[node].reads_arguments:
-        return
-    else:
+    elif node not in visit.actions or visit.actions[node].reads_arguments:
         for child in ast.iter_child_nodes(node):
             yield from tensor_reads(visit, child)
 
@@ -106,12 +105,8 @@ def is_alive(visit: Visit) -> bool:
     """Whether the result of its function depends on it. TF1 never ran an op that nothing used."""
     if isinstance(visit.node, ast.Return) or not visit.is_step:
         return True
-    frame = visit.call
-    queue = [
-        x
-        for x in frame.visits
-        if isinstance(x.node, ast.Return) or isinstance(frame.node, ast.Lambda)
-    ]
+    is_lambda = isinstance(visit.call.node, ast.Lambda)
+    queue = [x for x in visit.call.visits if is_lambda or isinstance(x.node, ast.Return)]
     for each in queue:
         earlier = (x.visit for symbol in each.writes.values() for x in symbol.earlier if x.visit)
         queue += [x for x in (*each.needs(), *earlier) if x not in queue]

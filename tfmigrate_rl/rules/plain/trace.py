@@ -8,13 +8,7 @@ from typing import TYPE_CHECKING
 
 from tfmigrate_rl.analysis.evaluation.frames import Frame
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.rules.plain.graph import (
-    Layer,
-    Part,
-    Tensor,
-    Variable,
-    Yield,
-)
+from tfmigrate_rl.rules.plain.graph import Layer, Part, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.values import Instance, Text, Value
 
@@ -41,6 +35,11 @@ class Slot:
     """None where two bindings meet."""
     visit: Visit | None
     merges: tuple[Slot, ...] = ()
+
+    @property
+    def is_transient(self) -> bool:
+        """Whether it belongs to a comprehension or local function, and ends with its statement."""
+        return isinstance(self.home, Call) and self.home.is_transparent
 
 
 @dataclass(eq=False, repr=False)

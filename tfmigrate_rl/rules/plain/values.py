@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,7 @@ class Value:
 
 
 class Unknown(Value):
-    """Each is equal to itself alone, so that a scope's name can be recognised without being known."""
+    """Each is equal to itself alone, so that a scope's unknown name can be recognised."""
 
     def __init__(self, *, is_array: bool = False) -> None:
         self.is_array = is_array
@@ -90,7 +90,7 @@ class Instance(Value):
 
 @dataclass(eq=False, repr=False)
 class Record(Value):
-    """The dict that a function which becomes a class returned. Its object takes that dict's place."""
+    """The dict that a function which becomes a class returned. Its object takes its place."""
 
     call: Call
     entries: dict[Value, Value]
@@ -161,6 +161,18 @@ def _contents(value: Sequence | Dictionary | Either) -> list[Value]:
 
 def holds(value: Value | None, *kinds: type) -> bool:
     return value is not None and any(isinstance(each, kinds) for each in leaves(value))
+
+
+def any_holds(values: Iterable[Value], *kinds: type) -> bool:
+    return any(holds(each, *kinds) for each in values)
+
+
+def options_of(value: Value) -> tuple[Value, ...]:
+    return value.options if isinstance(value, Either) else (value,)
+
+
+def tuple_of(items: Iterable[Value]) -> Sequence:
+    return Sequence(list(items), is_tuple=True)
 
 
 def truth(value: Value) -> bool | None:

@@ -16,6 +16,8 @@ from tfmigrate_rl.rules.plain.trace import NotPlain, Trace
 from tfmigrate_rl.rules.plain.values import Class, Closure, Instance, Unknown
 
 _MOST_PASSES = 12
+_OF_SESSIONS = ("run", "eval", "sess", "session", "save", "restore")
+"""The attributes that suggest graph code where TensorFlow is not named."""
 
 
 @dataclass
@@ -29,9 +31,7 @@ def follow(project: Project, files: list[Module], opened: set[ast.AST]) -> Follo
     """`opened` are tests to follow both ways from the start."""
     known = Decisions(open_branches=set(opened))
     for _ in range(_MOST_PASSES):
-        seen = Decisions(
-            {}, {*known.repeated}, {*known.computed}, {*known.eager}, {}, {*known.open_branches}
-        )
+        seen = _lasting(known)
         followers = [_started(project, main, known, seen) for main in _entry_points(project, files)]
         uncalled = set(_call_the_rest(project, files, followers))
         traces = [each.trace for each in followers]
@@ -42,6 +42,16 @@ def follow(project: Project, files: list[Module], opened: set[ast.AST]) -> Follo
             return Followed(traces, uncalled)
         known = seen
     raise NotPlain(files[0], files[0].tree, "the program is too tangled to follow")
+
+
+def _lasting(known: Decisions) -> Decisions:
+    """What a pass starts from. It finds out anew what functions and loops do."""
+    return Decisions(
+        repeated=set(known.repeated),
+        computed=set(known.computed),
+        eager=set(known.eager),
+        open_branches=set(known.open_branches),
+    )
 
 
 def _entry_points(project: Project, files: list[Module]) -> list[Module]:
@@ -62,9 +72,9 @@ def _one_sided(traces: list[Trace]) -> Iterator[ast.If]:
         for node, taken in trace.branches.items():
             ways.setdefault(node, set()).update(taken)
     for node, taken in ways.items():
-        if taken in ({True}, {False}) and not is_main_guard(node):
-            if not all(map(_is_trivial, (*node.body, *node.orelse))):
-                yield node
+        is_trivial = all(map(_is_trivial, (*node.body, *node.orelse)))
+        if taken in ({True}, {False}) and not is_main_guard(node) and not is_trivial:
+            yield node
 
 
 def _is_trivial(node: ast.stmt) -> bool:
@@ -80,21 +90,22 @@ def _call_the_rest(
     """With unknown arguments, and on the objects that the scripts have made where there are any."""
     for module in sorted(files, key=lambda each: -len(project.loaded_by([each.path]))):
         homes = [each for each in followers if module in each.trace.modules]
-        touched = {x for node, _ in tf1_uses(project, module) for x in module.ancestors(node)}
-        calls = (
-            x
-            for x in module.nodes(ast.Attribute)
-            if x.attr in ("run", "eval", "sess", "session", "save", "restore")
-        )
-        touched |= {each for node in calls for each in module.ancestors(node)}
-        definitions = [
-            x for x in (*module.nodes(ast.ClassDef), *module.nodes(ast.FunctionDef)) if x in touched
-        ]
-        for node in sorted(definitions, key=_callers_first) if homes else ():
+        if not homes:
+            continue
+        for node in sorted(_graph_definitions(project, module), key=_callers_first):
             if isinstance(node, ast.ClassDef):
                 yield from _make_instance(project, homes, Definition(module, node))
             elif not any(call.node is node for each in followers for call in each.trace.calls):
                 yield from _call_function(project, homes, module, node)
+
+
+def _graph_definitions(project: Project, module: Module) -> list[ast.ClassDef | ast.FunctionDef]:
+    signs: list[ast.AST] = [node for node, _ in tf1_uses(project, module)]
+    signs += [each for each in module.nodes(ast.Attribute) if each.attr in _OF_SESSIONS]
+    around = {each for node in signs for each in module.ancestors(node)}
+    definitions: list[ast.ClassDef | ast.FunctionDef] = [*module.nodes(ast.ClassDef)]
+    definitions += module.nodes(ast.FunctionDef)
+    return [each for each in definitions if each in around]
 
 
 def _callers_first(node: ast.ClassDef | ast.FunctionDef) -> tuple[bool, bool, int]:
@@ -124,18 +135,23 @@ def _make_instance(project: Project, homes: list[TensorFlow], cls: Definition) -
 def _call_function(
     project: Project, homes: list[TensorFlow], module: Module, node: ast.FunctionDef
 ) -> Iterator[ast.AST]:
-    if cls := module.method_class(node):
-        receivers = _instances(project, homes, Definition(module, cls))
-        is_static = any(ast.unparse(each) == "staticmethod" for each in node.decorator_list)
-        calls = [
-            (x, Closure(module, node, None, None if is_static else each))
-            for x, each in receivers[:1]
-        ]
-    else:
-        outer = module.function(node) or module.tree
-        frames = [(each, x) for each in homes for x in each.trace.calls if x.node is outer]
-        calls = [(follower, Closure(module, node, frame)) for follower, frame in frames[:1]]
-    for follower, closure in calls:
+    if found := next(_closures(project, homes, module, node), None):
+        follower, closure = found
         with follower.inside(follower.module_frame(module)), follower.visiting(ast.Pass()):
             follower.invoke(closure, Arguments(node, rest=Unknown()))
         yield node
+
+
+def _closures(
+    project: Project, homes: list[TensorFlow], module: Module, node: ast.FunctionDef
+) -> Iterator[tuple[TensorFlow, Closure]]:
+    """The function, with each object or frame that a program could call it on."""
+    if cls := module.method_class(node):
+        is_static = any(ast.unparse(each) == "staticmethod" for each in node.decorator_list)
+        for follower, instance in _instances(project, homes, Definition(module, cls)):
+            yield follower, Closure(module, node, None, None if is_static else instance)
+        return
+    outer = module.function(node) or module.tree
+    for follower in homes:
+        frames = (each for each in follower.trace.calls if each.node is outer)
+        yield from ((follower, Closure(module, node, frame)) for frame in frames)

@@ -11,6 +11,7 @@ from typing import Any
 from tfmigrate_rl.analysis.evaluation.evaluator import Evaluator
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.rules.plain.follow.tensors import as_tensor, joined, tensors_in
 from tfmigrate_rl.rules.plain.graph import (
     Average,
     Cell,
@@ -26,6 +27,7 @@ from tfmigrate_rl.rules.plain.graph import (
 from tfmigrate_rl.rules.plain.kinds import Decisions, Does
 from tfmigrate_rl.rules.plain.reading import head_of, symbols_in, tensor_reads
 from tfmigrate_rl.rules.plain.trace import (
+    Action,
     Building,
     Call,
     Guard,
@@ -44,13 +46,14 @@ from tfmigrate_rl.rules.plain.values import (
     Text,
     Unknown,
     Value,
-    holds,
     leaves,
 )
 
 MOST_VISITS = 30_000
+_MOST_SUBSCRIPTS = 3
 Change = tuple[dict[Any, Any], object, object]
 """A dict, a key, and what that held before or None."""
+_Held = Variable | Optimizer | Average | Cell
 
 
 class State(Evaluator[Value, Call]):
@@ -65,6 +68,7 @@ class State(Evaluator[Value, Call]):
         self.scope, self.name_scope = Scope(Text()), Text()
         self.sessions: list[Session] = []
         self.all_sessions: list[Session] = []
+        self.initializations = 0
         self.guards: tuple[Guard, ...] = ()
         self.dependencies: list[Visit] = []
         self.journal: list[Change] = []
@@ -78,10 +82,35 @@ class State(Evaluator[Value, Call]):
         self.trace.failure = self.trace.failure or NotPlain(self.module, node, message)
         return Unknown()
 
-    @functools.cached_property
-    def _attribute_stores(self) -> Counter[str]:
-        nodes = (node for module in self.project for node in module.nodes(ast.Attribute))
-        return Counter(node.attr for node in nodes if isinstance(node.ctx, ast.Store))
+    def note(self, node: ast.AST, action: Action) -> None:
+        """Where one visit meets a node several times, the first action counts."""
+        self.visit.actions.setdefault(node, action)
+
+    @contextlib.contextmanager
+    def in_doubt(self) -> Iterator[None]:
+        """Around code that may or may not run."""
+        self.doubts += 1
+        yield
+        self.doubts -= 1
+
+    @property
+    def may_repeat(self) -> bool:
+        """Whether the current visit may pass this code any number of times."""
+        return self.loops > 0 or self.frame.is_transparent
+
+    @property
+    def visits_graph_loop(self) -> bool:
+        return self.visit.is_step and isinstance(self.visit.node, ast.For | ast.While)
+
+    def is_called(self, node: ast.expr) -> bool:
+        outer = self.module.parent(node)
+        return isinstance(outer, ast.Call) and outer.func is node
+
+    def is_whole_value(self, node: ast.AST) -> bool:
+        """Whether it is all that the current statement evaluates, assigns or returns."""
+        statement = self.visit.node
+        with_value = ast.Expr | ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Return
+        return isinstance(statement, with_value) and statement.value is node
 
     # Visits
 
@@ -101,19 +130,20 @@ class State(Evaluator[Value, Call]):
         self.finish(visit)
 
     def finish(self, visit: Visit) -> None:
-        is_loop = isinstance(visit.node, ast.For | ast.While)
         if visit.is_step or visit.call.is_opaque:
-            parts = [visit.node] if is_loop and visit.is_step else head_of(visit.node)
-            for node in (x for part in (*visit.helpers, *parts) for x in tensor_reads(visit, part)):
-                visit.reads |= dict.fromkeys(symbols_in(visit.values[node]))
-        if visit.is_step and not visit.branches:
-            visit.reads |= dict.fromkeys(x for each in visit.writes.values() for x in each.earlier)
-        if visit.is_step:
-            visit.after += self.dependencies
-            if visit.unbuilt and not any(call.is_opaque for call in self.stack):
-                self.unbuilt.append(visit)
-                if visit.builds_at_once:
-                    self.build_by(visit, is_before=False)
+            is_graph_loop = visit.is_step and isinstance(visit.node, ast.For | ast.While)
+            parts = [visit.node] if is_graph_loop else head_of(visit.node)
+            for part in (*visit.helpers, *parts):
+                visit.reads |= symbols_read(visit, part)
+        if not visit.is_step:
+            return
+        if not visit.branches:
+            visit.reads |= earlier_symbols(visit)
+        visit.after += self.dependencies
+        if visit.unbuilt and not any(call.is_opaque for call in self.stack):
+            self.unbuilt.append(visit)
+            if visit.builds_at_once:
+                self.build_by(visit, is_before=False)
 
     def build_by(self, anchor: Visit, *, is_before: bool, since: int = 0) -> None:
         """The layers that were called from visit `since` on need their weights here."""
@@ -145,24 +175,21 @@ class State(Evaluator[Value, Call]):
             return Eager(varies=False)
         self.visit.does |= Does.COMPUTES | (Does.DRAWS if draws else Does.NOTHING)
         self.visit.variables |= variables
-        weights = frozenset(variables).union(*(each.weights for each in tensors))
-        through = frozenset[Symbol]().union(*(each.through for each in tensors))
-        acts = Does.ASSIGNS in self.visit.does or any(each.acts for each in tensors)
-        return Tensor(gives, weights, through, acts=acts)
+        result = joined(tensors, gives)
+        result.weights |= variables
+        result.acts |= Does.ASSIGNS in self.visit.does
+        return result
 
-    def touch(self, tensor: Tensor) -> None:
-        """It is used in a way that an array, as an eager caller would pass it, does not suit."""
-        symbol = tensor.symbol
-        while symbol and symbol.origin:
-            symbol = symbol.origin
-        if symbol:
-            symbol.is_touched = True
+    def in_graph(self, *inputs: Value, gives: Yield) -> Value:
+        """The result of an op that belongs to the graph even if its inputs are constant."""
+        result = self.computed(*inputs, gives=Yield.NOTHING)
+        if isinstance(result, Tensor):
+            result.gives = gives
+        return result
 
     def picked(self, *candidates: Value) -> None:
         """All the candidates of a choice get computed, which only harmless ones may be."""
-        if any(
-            isinstance(x, Tensor) and x.symbol and x.acts for y in candidates for x in leaves(y)
-        ):
+        if any(each.symbol and each.acts for each in tensors_in(*candidates)):
             self.refuse(self.visit.node, "Python picks among ops that change something")
 
     def change(self, session: Session, variables: Iterable[Variable]) -> None:
@@ -171,9 +198,7 @@ class State(Evaluator[Value, Call]):
 
     def named(self, value: Value, text: str, old: Slot | None = None) -> Tensor:
         """Give a symbol to what the current statement computed. `old` is what it builds on."""
-        visit, name = self.visit, text.rpartition(".")[2]
-        tensors = [each for each in leaves(value) if isinstance(each, Tensor)]
-        whole = value if isinstance(value, Tensor) else self._bundled(value, tensors)
+        visit, name, whole = self.visit, text.rpartition(".")[2], as_tensor(value)
         symbol = visit.writes.setdefault(text, Symbol(name, visit))
         symbol.gives = whole.gives
         if "." in text:
@@ -181,19 +206,8 @@ class State(Evaluator[Value, Call]):
         if old and old.visit is not visit:
             self.carry(symbol, old)
         visit.does |= Does.COMPUTES
-        through = whole.through | {symbol}
-        symbol.tensor = dataclasses.replace(whole, through=through, symbol=symbol)
+        symbol.tensor = dataclasses.replace(whole, through=whole.through | {symbol}, symbol=symbol)
         return symbol.tensor
-
-    def _bundled(self, value: Value, tensors: list[Tensor]) -> Tensor:
-        weights = frozenset(each for each in leaves(value) if isinstance(each, Variable))
-        weights = weights.union(*(each.weights for each in tensors))
-        through = frozenset[Symbol]().union(*(each.through for each in tensors))
-        items = value.items if isinstance(value, Sequence) and value.is_exact else None
-        is_python = not tensors and not holds(value, Eager)
-        gives = Yield.PYTHON if is_python else Yield.STRUCTURE
-        gives = Yield.ARRAY if isinstance(value, Eager) else gives
-        return Tensor(gives, weights, through, None, items, acts=any(x.acts for x in tensors))
 
     def carry(self, symbol: Symbol, old: Slot) -> None:
         """The new value may keep or extend the old, so the old must belong to the graph too."""
@@ -208,18 +222,27 @@ class State(Evaluator[Value, Call]):
     # Variables and attributes
 
     def bind(self, home: Call | Instance, name: str, target: ast.AST | None, value: Value) -> Slot:
-        is_attribute = isinstance(home, Instance)
-        if isinstance(value, Constant) and not isinstance(value.value, str | None):
-            is_shared = home is not self.frame and not is_attribute
-            if is_shared or (is_attribute and self._attribute_stores[name] > 1):
-                value = Unknown()  # a counter or flag, which code that was not followed may change
+        is_counter = isinstance(value, Constant) and not isinstance(value.value, str | None)
+        if is_counter and self._may_change_unseen(home, name):
+            value = Unknown()
         slot = Slot(value, name, home, target, self.visit)
-        self.put(home.attributes if isinstance(home, Instance) else home.slots, name, slot)
+        self.put(slots_of(home), name, slot)
         for held, path in _held(value):
             held.holders.append((slot, path))
         if target:
             self.visit.slots[target] = slot
         return slot
+
+    def _may_change_unseen(self, home: Call | Instance, name: str) -> bool:
+        """Whether code that was not followed may assign to it."""
+        if isinstance(home, Instance):
+            return self._attribute_stores[name] > 1
+        return home is not self.frame
+
+    @functools.cached_property
+    def _attribute_stores(self) -> Counter[str]:
+        nodes = (node for module in self.project for node in module.nodes(ast.Attribute))
+        return Counter(node.attr for node in nodes if isinstance(node.ctx, ast.Store))
 
     def put(self, table: dict[Any, Any], key: object, entry: object) -> None:
         """A change that the end of a branch can take back."""
@@ -228,22 +251,32 @@ class State(Evaluator[Value, Call]):
         table[key] = entry
 
 
-def _held(
-    value: Value, path: str = ""
-) -> Iterator[tuple[Variable | Optimizer | Average | Cell, str]]:
-    if isinstance(value, Variable | Optimizer | Average | Cell):
+def slots_of(home: Call | Instance) -> dict[str, Slot]:
+    return home.attributes if isinstance(home, Instance) else home.slots
+
+
+def symbols_read(visit: Visit, node: ast.AST) -> dict[Symbol, None]:
+    """The named tensors that this part of its statement uses."""
+    values = (visit.values[each] for each in tensor_reads(visit, node))
+    return dict.fromkeys(symbol for value in values for symbol in symbols_in(value))
+
+
+def earlier_symbols(visit: Visit) -> dict[Symbol, None]:
+    """The old values that its results may keep or extend."""
+    return dict.fromkeys(old for symbol in visit.writes.values() for old in symbol.earlier)
+
+
+def _held(value: Value, path: str = "") -> Iterator[tuple[_Held, str]]:
+    """The objects in it that live on in TF2, each with the subscripts that lead to it."""
+    may_descend = path.count("[") < _MOST_SUBSCRIPTS
+    if isinstance(value, _Held):
         yield value, path
     elif isinstance(value, Either):
-        yield from (
-            pair
-            for each in value.options
-            if isinstance(each, Optimizer)
-            for pair in _held(each, path)
-        )
-    elif isinstance(value, Sequence) and value.is_exact and path.count("[") < 3:
+        yield from ((each, path) for each in value.options if isinstance(each, Optimizer))
+    elif isinstance(value, Sequence) and value.is_exact and may_descend:
         for index, item in enumerate(value.items):
             yield from _held(item, f"{path}[{index}]")
-    elif isinstance(value, Dictionary) and path.count("[") < 3:
+    elif isinstance(value, Dictionary) and may_descend:
         for key, item in value.entries.items():
             if isinstance(key, Constant):
                 yield from _held(item, f"{path}[{key.value!r}]")

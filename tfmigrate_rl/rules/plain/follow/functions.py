@@ -1,0 +1,198 @@
+"""Enter the project's own functions and classes, and hand callbacks to code out of sight."""
+
+import ast
+import dataclasses
+import functools
+
+from tfmigrate_rl.analysis.arguments import Arguments, defaults
+from tfmigrate_rl.analysis.evaluation.methods import MethodKind, method_kind
+from tfmigrate_rl.analysis.module import Function, Module
+from tfmigrate_rl.rules.plain.follow.names import is_session_name
+from tfmigrate_rl.rules.plain.follow.results import Results, is_constructor
+from tfmigrate_rl.rules.plain.follow.tensors import as_tensor
+from tfmigrate_rl.rules.plain.graph import (
+    Average,
+    Cell,
+    Erased,
+    Optimizer,
+    Part,
+    Saver,
+    Session,
+    Tensor,
+    Variable,
+    Writer,
+)
+from tfmigrate_rl.rules.plain.kinds import Does, Kind
+from tfmigrate_rl.rules.plain.trace import Call, Symbol
+from tfmigrate_rl.rules.plain.values import (
+    NONE,
+    Class,
+    Closure,
+    Instance,
+    Record,
+    Sequence,
+    Unknown,
+    Value,
+    any_holds,
+    holds,
+    leaves,
+)
+
+_MOST_DEPTH = 30
+OF_GRAPH = (Erased, Variable, Optimizer, Average, Saver, Writer, Record, Cell)
+
+
+class Functions(Results):
+    def call_unseen(self, given: Arguments[Value], *, is_repeatable: bool = False) -> Value:
+        if not is_repeatable:
+            self.visit.does |= Does.CALLS_OUT
+            self.visit.calls_out.add(given.node)
+        if any_holds(given.all, *OF_GRAPH):
+            message = "a part of the graph is given to code that is not in sight"
+            return self.refuse(given.node, message)
+        for each in leaves(Sequence(given.all)):
+            if isinstance(each, Closure):
+                self._call_back(each, given.named.get("args"))
+        return Unknown()
+
+    def _call_back(self, callback: Closure, passed: Value | None) -> None:
+        """`passed` is the `args` of a thread or the like."""
+        known = passed.items if isinstance(passed, Sequence) and passed.is_exact else []
+        with self.in_doubt():
+            self.invoke(
+                callback, Arguments(callback.node, known, rest=None if known else Unknown())
+            )
+
+    def instantiate(self, cls: Class, given: Arguments[Value]) -> Value:
+        instance = Instance(cls.definition)
+        self.trace.instances.append(instance)
+        method = self.project.method(cls.definition, "__init__")
+        if method and isinstance(method.node, ast.FunctionDef):
+            self.invoke(Closure(method.module, method.node, None, instance), given)
+        elif any_holds(given.all, *OF_GRAPH):
+            return self.call_unseen(given)
+        return instance
+
+    def invoke(self, closure: Closure, given: Arguments[Value]) -> Value:
+        node = closure.node
+        is_recursive = sum(each.node is node for each in self.stack) > 1
+        if not self._matters(closure, given) or is_recursive or len(self.stack) > _MOST_DEPTH:
+            return self.call_unseen(given)
+        does = self.known.functions.get(node, Does.NOTHING)
+        frame = self._frame_for(closure, given, does)
+        if self._is_transparent(closure, does, frame):
+            return self._invoke_in_place(frame, closure, given, does)
+        self.trace.calls.append(frame)
+        before = len(self.graph.variables)
+        if frame.kind in (Kind.NETWORK, Kind.MODEL):
+            frame.part = self._part(frame, node, given)
+        with self.inside(frame):
+            self._bind_parameters(frame, closure, given)
+            result = self._result_of(frame, self._run_apart(frame, node))
+        return self.returned(frame, closure, result, self.graph.variables[before:])
+
+    def _invoke_in_place(
+        self, frame: Call, closure: Closure, given: Arguments[Value], does: Does
+    ) -> Value:
+        """Its code counts as a part of the caller's statement."""
+        node = closure.node
+        frame.kind, frame.is_transparent = Kind.INLINE, True
+        if isinstance(node, ast.FunctionDef) and node not in self.visit.helpers:
+            self.visit.helpers.append(node)
+        with self.inside(frame):
+            self._bind_parameters(frame, closure, given)
+            result = self._result_of(frame, self.run_body(node))
+        if isinstance(node, ast.FunctionDef):
+            self.seen.functions[node] = does
+        return result
+
+    @functools.cached_property
+    def _graph_modules(self) -> set[Module]:
+        project = self.project
+        direct = {m.path for m in project if project.tf_references(m) or m.mentions(".run(")}
+        return {m for m in project if not direct.isdisjoint(project.loaded_by([m.path]))}
+
+    def _matters(self, closure: Closure, given: Arguments[Value]) -> bool:
+        if closure.module in self._graph_modules or is_constructor(closure.node):
+            return True
+        values = Sequence([*given.all, closure.receiver or NONE])
+        classes = (each.cls for each in leaves(values) if isinstance(each, Instance))
+        is_given_model = any(each.module in self._graph_modules for each in classes)
+        return is_given_model or holds(values, *OF_GRAPH, Closure)
+
+    def _frame_for(self, closure: Closure, given: Arguments[Value], does: Does) -> Call:
+        return Call(
+            closure.module,
+            closure.node,
+            closure.outer,
+            kind=self.kind_of(closure, does),
+            caller=self.visit,
+            site=given.node if isinstance(given.node, ast.Call) else None,
+            receiver=closure.receiver if isinstance(closure.receiver, Instance) else None,
+            is_bound=closure.receiver is not None,
+            is_self_contained=(Does.RUNS | Does.COMPUTES) in does and Does.STORES not in does,
+        )
+
+    def _is_transparent(self, closure: Closure, does: Does, frame: Call) -> bool:
+        node, outer = closure.node, closure.outer
+        if isinstance(node, ast.Lambda):
+            is_near = closure.module is self.visit.module
+            return is_near and self.visit.node in self.module.ancestors(node)
+        is_local = outer is not None and outer is self.visit.call and not outer.is_opaque
+        return is_local and frame.site is None and frame.kind is Kind.PURE and Does.CAPTURES in does
+
+    def _part(self, frame: Call, node: Function, given: Arguments[Value]) -> Part | None:
+        if isinstance(node, ast.Lambda) or frame.site is None:
+            place = node if frame.module is self.module else given.node
+            self.refuse(place, "a function that makes layers is not called by name")
+            return None
+        if node.decorator_list and method_kind(node) is not MethodKind.STATIC:
+            self.refuse(frame.site, "a function that makes layers has a decorator")
+        return Part(frame, self.visit, frame.site, self.scope.path, is_repeated=bool(self.loops))
+
+    def _bind_parameters(self, frame: Call, closure: Closure, given: Arguments[Value]) -> None:
+        usual = defaults(closure.node.args)
+
+        def omitted(parameter: ast.arg) -> Value:
+            if given.rest is not None or given.is_open or parameter.arg not in usual:
+                return Unknown()
+            with self.inside(closure.outer or self.module_frame(closure.module)):
+                return self.evaluate(usual[parameter.arg])
+
+        args = [closure.receiver, *given.args] if closure.receiver else given.args
+        passed = Arguments(given.node, args, given.named, given.rest, given.is_open)
+        for parameter, value in self.parameters(closure.node, passed, omitted).items():
+            name = parameter.arg
+            if is_session_name(name) and (value == NONE or isinstance(value, Unknown)):
+                value = Session()
+            frame.arguments[name] = value
+            if frame.is_opaque and holds(value, Tensor):
+                value = _as_parameter(frame, name, as_tensor(value))
+            slot = self.bind(frame, name, None, value)
+            slot.target, slot.visit = parameter, None
+
+    def _run_apart(self, frame: Call, node: Function) -> list[Value]:
+        """With visits of its own, outside the caller's loops."""
+        guards, loops, self.loops = self.guards, self.loops, 0
+        if isinstance(node, ast.Lambda):
+            with self.visiting(frame.module.statement(node)):
+                results = self.run_body(node)
+        else:
+            results = self.run_body(node)
+        if not frame.is_opaque:
+            self.leave(frame)
+        self.guards, self.loops = guards, loops
+        return results
+
+    def _result_of(self, frame: Call, results: list[Value]) -> Value:
+        is_one_op = frame.is_opaque or frame.is_transparent
+        if is_one_op and len(results) > 1 and any_holds(results, Tensor):
+            return self.any_result(results)
+        return self.any_of(results) if results else Unknown()
+
+
+def _as_parameter(frame: Call, name: str, passed: Tensor) -> Tensor:
+    symbol = Symbol(name, None, passed.gives, origin=passed.symbol, call=frame)
+    frame.parameters[name] = symbol
+    symbol.tensor = dataclasses.replace(passed, symbol=symbol)
+    return symbol.tensor

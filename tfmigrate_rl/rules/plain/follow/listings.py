@@ -1,0 +1,119 @@
+"""Read TF1's collections: variables, penalties, summaries and waiting updates."""
+
+import ast
+import re
+
+from tfmigrate_rl.analysis.arguments import Arguments
+from tfmigrate_rl.analysis.tf_api import Entry
+from tfmigrate_rl.analysis.tf_api.forms import Scoped
+from tfmigrate_rl.rules.plain.actions import FindsVariables, Gathers, UsesLayers
+from tfmigrate_rl.rules.plain.follow.layers import Layers
+from tfmigrate_rl.rules.plain.follow.signatures import Bound
+from tfmigrate_rl.rules.plain.follow.strings import as_text
+from tfmigrate_rl.rules.plain.graph import Key, Variable, Yield
+from tfmigrate_rl.rules.plain.kinds import Does
+from tfmigrate_rl.rules.plain.values import NONE, Constant, Sequence, Text, Value
+
+
+class Listings(Layers):
+    def listing(self, known: Entry, given: Arguments[Value]) -> Value:
+        found = self.bound(known.parameters, given, "key scope")
+        key = known.form.collection if isinstance(known.form, Scoped) else None
+        name = key or self.collection_name(found["key"])
+        if known.form is None:
+            return self.refuse(found.node, "a collection is changed")
+        if name == "update_ops":
+            return self._updates(found)
+        if name == "regularization_losses":
+            return self._penalties(found, adds_up=known.name.endswith("loss"))
+        if name == "summaries":
+            return self._summaries(found, "")
+        return self._variables(found, name)
+
+    def merge_all(self, known: Entry, given: Arguments[Value]) -> Value:
+        return self._summaries(self.bound(known.parameters, given), "merge_summaries")
+
+    def _variables(self, found: Bound, name: object) -> Value:
+        self.build_by(self.visit, is_before=True)
+        members = [each for each in self.graph.variables if _is_member(each, name)]
+        chosen = [each for each in members if self._matches(each.path, found["scope"])]
+        real = [each for each in chosen if not each.is_slot]
+        hides_slots = len(real) < len(chosen)
+        if not real and not self._is_counted(found.node):
+            self.refuse(found.node, "a list of variables is empty")
+        if hides_slots and not self._may_hide_slots(found, are_last=chosen[: len(real)] == real):
+            self.refuse(found.node, "a list of variables has an optimizer's among them")
+        action = FindsVariables(real, trainable_only=name == "trainable_variables")
+        is_standard = name in ("variables", "trainable_variables")
+        if isinstance(found["key"], Constant) and not is_standard and not found.has("scope"):
+            action.collection, action.earlier = str(name), self.graph.listings.get(found.node, [])
+            self.graph.listings[found.node] = real
+        self.note(found.node, action)
+        return Sequence([*real], hides_slots=hides_slots)
+
+    def _is_counted(self, node: ast.Call) -> bool:
+        outer = self.module.parent(node)
+        return isinstance(outer, ast.Call) and ast.unparse(outer.func) == "len"
+
+    def _may_hide_slots(self, found: Bound, *, are_last: bool) -> bool:
+        """A Saver of everything gets them from the optimizers. Others have to cut them off."""
+        outer = self.module.parent(found.node)
+        if isinstance(outer, ast.keyword):
+            outer = self.module.parent(outer)
+        if self.project.tf_call(self.module, outer) == "train.Saver":
+            return not found.has("scope")
+        return are_last
+
+    def _matches(self, path: Text, scope: Value) -> bool:
+        if scope == NONE:
+            return True
+        pattern = as_text(scope)
+        if path.known is not None and pattern.known is not None:
+            try:
+                return re.match(pattern.known, f"{path.known}:0") is not None
+            except re.error:
+                return bool(self.refuse(self.visit.node, "a scope is no valid pattern"))
+        for own, wanted in zip(path.parts, pattern.parts, strict=False):
+            if own != wanted:
+                if isinstance(wanted, str) and not isinstance(own, str):
+                    self.refuse(self.visit.node, "it cannot be told which variables are listed")
+                return False
+        return path.starts_with(pattern)
+
+    def _penalties(self, found: Bound, *, adds_up: bool) -> Value:
+        priced = (each for each in self.graph.layers if each.has_penalty)
+        layers = [each for each in priced if self._matches(each.scope.path, found["scope"])]
+        self.note(found.node, UsesLayers("losses", layers, adds_up))
+        self.build_by(self.visit, is_before=True)
+        weights = [each for layer in layers for each in layer.variables]
+        return self.in_graph(*weights, gives=Yield.ARRAY if adds_up else Yield.STRUCTURE)
+
+    def _summaries(self, found: Bound, function: str) -> Value:
+        tensors = self.graph.summaries
+        symbols = [each.symbol for each in tensors if each.symbol]
+        is_all = not found.has("scope") and found["key"] in (NONE, Key("summaries"))
+        if not is_all or not symbols or len(symbols) < len(tensors):
+            return self.refuse(found.node, "it cannot be told which summaries are merged")
+        self.note(found.node, Gathers(symbols, function))
+        self.visit.reads |= dict.fromkeys(symbols)
+        self.visit.does |= Does.DECLARES
+        return self.computed(*tensors, gives=Yield.ARRAY if function else Yield.STRUCTURE)
+
+    def _updates(self, found: Bound) -> Value:
+        """The op that moves the batch norms' averages, after the calls that left that to do."""
+        updates = [x for x in self.graph.updates if self._matches(x[0].scope.path, found["scope"])]
+        layers = [layer for layer, _ in updates]
+        if len(set(layers)) < len(layers):
+            self.refuse(found.node, "one batch norm has several updates waiting")
+        for layer, step in updates:
+            layer.is_updated = True
+            self.visit.after.append(step)
+        self.note(found.node, UsesLayers("update_averages()", layers))
+        self.visit.does |= Does.ASSIGNS | Does.DECLARES
+        return self.computed(gives=Yield.NOTHING)
+
+
+def _is_member(variable: Variable, collection: object) -> bool:
+    if collection == "trainable_variables":
+        return variable.is_trainable is not False
+    return collection in variable.collections

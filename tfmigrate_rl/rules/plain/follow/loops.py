@@ -1,0 +1,101 @@
+"""Loops that build graph, which move into a function whole, and loops that stay."""
+
+import ast
+from abc import abstractmethod
+
+from tfmigrate_rl.rules.plain.follow.branches import Branches
+from tfmigrate_rl.rules.plain.follow.state import earlier_symbols
+from tfmigrate_rl.rules.plain.graph import Tensor
+from tfmigrate_rl.rules.plain.kinds import Does, Kind
+from tfmigrate_rl.rules.plain.trace import Slot
+from tfmigrate_rl.rules.plain.values import Constant, Text, Unknown, Value, holds, leaves
+
+_STAYS = Does.RUNS | Does.DECLARES | Does.DELEGATES
+
+
+class Loops(Branches):
+    @abstractmethod
+    def runs_each(self, loop: ast.For) -> bool:
+        """Follow `for op in ops: sess.run(op)` as one run, if that is what it is."""
+
+    @abstractmethod
+    def growth(self) -> object:
+        """Changes whenever the graph gains something, or its variables are initialized."""
+
+    def execute_loop(self, node: ast.For | ast.While) -> bool:
+        if self.visit.node is not node:
+            self._turns(node)
+        elif not (isinstance(node, ast.For) and self.runs_each(node)):
+            self._own_loop(node)
+        return True
+
+    def _own_loop(self, node: ast.For | ast.While) -> None:
+        """One that has a visit of its own."""
+        first, does = len(self.trace.visits), self.known.loops.get(node, Does.NOTHING)
+        if Does.COMPUTES in does and not does & _STAYS and self.frame.kind is not Kind.PURE:
+            self._graph_loop(node)
+        else:
+            self._host_loop(node)
+        for each in self.trace.visits[first - 1 :]:
+            if each.call is self.frame:
+                self.seen.loops[node] = self.seen.loops.get(node, Does.NOTHING) | each.does
+
+    def _graph_loop(self, node: ast.For | ast.While) -> None:
+        visit, variables, layers = self.visit, len(self.graph.variables), len(self.graph.layers)
+        visit.does |= Does.COMPUTES
+        self.loops += 1
+        self._turns(node)
+        self.loops -= 1
+        for variable in self.graph.variables[variables:]:
+            variable.is_repeated |= variable.cell is None
+        for layer in self.graph.layers[layers:]:
+            layer.is_repeated = True
+        visit.reads |= earlier_symbols(visit)
+        for name, symbol in visit.writes.items():
+            slot = self.frame.slots.get(name)
+            if slot and symbol.tensor and not holds(slot.value, Tensor):
+                self.bind(self.frame, name, None, symbol.tensor)  # only the new function has it now
+
+    def _turns(self, node: ast.For | ast.While) -> None:
+        if isinstance(node, ast.While):
+            self.refuse(node, "a `while` loop builds graph")
+            return
+        source = self.items_of(self.evaluate(node.iter))
+        with self.in_doubt():
+            for item in source.items or [Unknown()]:
+                self.store(node.target, item)
+                self.block(node.body)
+
+    def _host_loop(self, node: ast.For | ast.While) -> None:
+        self._forget_counters(node)
+        over = self.evaluate(node.iter) if isinstance(node, ast.For) else Unknown()
+        source = self.items_of(over)
+        with self.in_doubt():
+            if any(not isinstance(each, Constant | Unknown) for each in leaves(over)):
+                for item in source.items:
+                    self._host_turn(node, item, is_repeated=not source.exact)
+            else:
+                before = self.growth()
+                self._host_turn(node, Unknown(), is_repeated=True)
+                if self.growth() != before:  # let one turn meet what another has left
+                    self._host_turn(node, Unknown(), is_repeated=True)
+        self.block(node.orelse)
+
+    def _host_turn(self, node: ast.For | ast.While, item: Value, *, is_repeated: bool) -> None:
+        if isinstance(node, ast.For):
+            self.store(node.target, item)
+        else:
+            self.evaluate(node.test)
+        before = len(self.graph.variables)
+        self.block(node.body)
+        for variable in self.graph.variables[before:]:
+            variable.is_repeated |= is_repeated
+
+    def _forget_counters(self, loop: ast.For | ast.While) -> None:
+        for node in ast.walk(loop):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                home = self.frame_of(node.id)
+                slot = home.slots.get(node.id)
+                if slot and isinstance(slot.value, Constant | Text):
+                    unknown = Slot(Unknown(), node.id, home, None, slot.visit, (slot,))
+                    self.put(home.slots, node.id, unknown)
