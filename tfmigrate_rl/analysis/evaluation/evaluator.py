@@ -37,7 +37,7 @@ class Evaluator(Domain[V, F]):
 
     def block(self, statements: list[ast.stmt]) -> bool:
         """Whether control may reach its end."""
-        return all(map(self.execute, statements))
+        return all(self.execute(each) for each in statements)
 
     def execute(self, node: ast.stmt) -> bool:
         match node:

@@ -129,6 +129,8 @@ class Variable(Value):
     results: list[tuple[Visit, ast.Call]] = field(default_factory=list)
     """The calls that returned it."""
     cell: Cell | None = None
+    sources: frozenset[Variable] = frozenset()
+    """The variables from which it has its first value."""
 
 
 @dataclass(eq=False, repr=False)
@@ -215,6 +217,8 @@ class Writer(Value):
 class Eager(Value):
     """A tensor that is computed where it stands, such as a variable's first value."""
 
-    def __init__(self, *, varies: bool) -> None:
+    def __init__(self, *, varies: bool, sources: frozenset[Variable] = frozenset()) -> None:
+        self.sources = sources
+        """The variables that it reads."""
         self.varies = varies
         """Whether TF1 computed it anew in each run."""

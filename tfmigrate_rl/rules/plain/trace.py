@@ -160,6 +160,8 @@ class Visit:
     """The calls in it that may give another result the next time."""
     helpers: list[ast.stmt] = field(default_factory=list)
     """The local functions that have to move with it."""
+    batch_size: ast.expr | None = None
+    """That of a recurrent state which it makes, and which the inputs therefore need too."""
     builds_at_once: bool = False
     """Whether the very next statement needs its layers' weights."""
     unbuilt: bool = False

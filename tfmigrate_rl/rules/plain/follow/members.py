@@ -104,7 +104,7 @@ class Members(Operations):
                 gives = _yield_of_method(owner, name)
                 return self.computed(owner, *given.all, gives=gives, draws=name == "sample")
             case Cell() if name == "zero_state":
-                return self.state_of(owner, *given.all)
+                return self.zero_state(owner, given)
             case Optimizer():
                 return self.optimizer_method(owner, name, given)
             case Average():

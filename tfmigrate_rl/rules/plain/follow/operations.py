@@ -70,7 +70,9 @@ class Operations(Recurrent):
             return None
         if name not in _SEEDED or not isinstance(node, ast.Call) or self.may_repeat:
             return "a random op has a seed of its own"
-        seed_node = next(each.value for each in node.keywords if each.arg == "seed")
+        seed_node = next((each.value for each in node.keywords if each.arg == "seed"), None)
+        if seed_node is None:
+            return "its arguments are unpacked"
         self.note(node, Draws(name.removeprefix("random."), seed_node))
         if not self.is_eager:
             self.visit.does |= Does.CREATES

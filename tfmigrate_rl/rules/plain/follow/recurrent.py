@@ -64,6 +64,12 @@ class Recurrent(Running):
         self.note(given.node, Renamed(known.target))
         return self.computed(*given.all, gives=Yield.STRUCTURE)
 
+    def zero_state(self, cell: Cell, given: Arguments[Value]) -> Value:
+        found = self.bound(("batch_size", "dtype"), given)
+        if not holds(found["batch_size"], Tensor):
+            self.visit.batch_size = found.nodes.get("batch_size")
+        return self.state_of(cell, *given.all)
+
     def state_of(self, cell: Cell, *inputs: Value) -> Value:
         """A run may feed it, so even a constant one belongs to the graph."""
         state = self.in_graph(*inputs, gives=Yield.STRUCTURE if cell.has_pairs else Yield.ARRAY)

@@ -89,7 +89,7 @@ class Running(Placeholders):
             run.fetches = self._fetch(call, value)
         elif run.feeds or not _is_computable(value):
             return self.refuse(call, "it cannot be told what a run fetches")
-        self._note_changes(session, run, assigns=assigns)
+        self._note_changes(session, run, value, assigns=assigns)
         earlier = visit.actions.setdefault(call, run)
         if earlier is run:
             self.trace.runs.append(run)
@@ -136,19 +136,21 @@ class Running(Placeholders):
                 self.refuse(call, "one run both initializes variables and computes")
             elif session.changed.keys() & each.variables:
                 self.refuse(call, "variables are initialized again after they were used")
+            elif any(session.changed.keys() & variable.sources for variable in each.variables):
+                self.refuse(call, "a variable starts from another that has been used since")
         self.note(call, Vanishes())
         return NONE
 
     def _changed_elsewhere(self, session: Session) -> set[Variable]:
         return set[Variable]().union(*(x.changed for x in self.all_sessions if x is not session))
 
-    def _note_changes(self, session: Session, run: Run, *, assigns: bool) -> None:
+    def _note_changes(self, session: Session, run: Run, value: Value, *, assigns: bool) -> None:
         fetches = fetched(run.fetches)
         steps = [each.visit for each in fetches if isinstance(each, Symbol) and each.visit]
         for step in steps:
             steps += [each for each in step.needs() if each not in steps]
         used = run.visit.variables.union(*(each.variables for each in steps))
-        used |= {each for each in fetches if isinstance(each, Variable)}
+        used |= {each for each in leaves(value) if isinstance(each, Variable)}
         foreign = self._changed_elsewhere(session) - session.changed.keys()
         if used & foreign and not session.is_restored:
             self.refuse(run.node, "two sessions hold their own values of the same variables")

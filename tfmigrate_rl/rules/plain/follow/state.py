@@ -11,7 +11,7 @@ from typing import Any
 from tfmigrate_rl.analysis.evaluation.evaluator import Evaluator
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.rules.plain.follow.tensors import as_tensor, joined, tensors_in
+from tfmigrate_rl.rules.plain.follow.tensors import as_tensor, joined, sources_of, tensors_in
 from tfmigrate_rl.rules.plain.graph import (
     Average,
     Cell,
@@ -168,7 +168,7 @@ class State(Evaluator[Value, Call]):
         variables = {each for each in found if isinstance(each, Variable)}
         varies = any(isinstance(each, Eager) and each.varies for each in found)
         if self.is_eager and not tensors:
-            return Eager(varies=draws or varies or bool(variables))
+            return Eager(varies=draws or varies or bool(variables), sources=sources_of(*inputs))
         if varies:
             self.refuse(self.visit.node, "a tensor is both a first value and a part of the graph")
         if not (tensors or variables or draws or gives is Yield.NOTHING):

@@ -64,3 +64,10 @@ def variables_in(value: Value) -> list[Variable]:
         elif isinstance(each, Tensor):
             found += variables_in(Sequence(each.items or []))
     return found
+
+
+def sources_of(*values: Value) -> frozenset[Variable]:
+    """The variables that these values are, or were computed from where they stand."""
+    found = [each for value in values for each in leaves(value)]
+    own = frozenset(each for each in found if isinstance(each, Variable))
+    return own.union(*(each.sources for each in found if isinstance(each, Eager)))

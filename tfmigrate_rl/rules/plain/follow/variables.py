@@ -10,6 +10,7 @@ from tfmigrate_rl.analysis.tf_api import Entry
 from tfmigrate_rl.rules.plain.actions import FindsVariables, MakesVariable, Replaced
 from tfmigrate_rl.rules.plain.follow.signatures import Signatures
 from tfmigrate_rl.rules.plain.follow.strings import as_text
+from tfmigrate_rl.rules.plain.follow.tensors import sources_of
 from tfmigrate_rl.rules.plain.graph import Erased, Key, Scope, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.values import NONE, Constant, Text, Value, leaves, truth
@@ -95,6 +96,7 @@ class Variables(Signatures):
         self._require_eager(found["initial_value"])
         path = self.unique_name(found["name"] if found.has("name") else "Variable")
         variable = self.add_variable(path, found["trainable"], found["collections"])
+        variable.sources = sources_of(found["initial_value"])
         self.note(found.node, MakesVariable(variable, found.nodes, None, None))
         return variable
 
@@ -111,6 +113,7 @@ class Variables(Signatures):
         self._require_eager(found["initializer"], found["shape"])
         variable = self.add_variable(path, found["trainable"], found["collections"])
         variable.is_keras = found.has("shape") and self.frame.kind in (Kind.NETWORK, Kind.MODEL)
+        variable.sources = sources_of(found["initializer"])
         inherited = None if found.has("initializer") else self.scope.initializer
         action = MakesVariable(variable, found.nodes, inherited, found["initializer"])
         self.note(found.node, action)
