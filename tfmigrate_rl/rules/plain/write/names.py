@@ -6,11 +6,12 @@ import itertools
 import keyword
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from tfmigrate_rl.rules.plain.values import Text
 
 _VERBS = ("build", "create", "make", "construct", "get", "init", "define", "setup", "add", "gen")
+BUILTINS = frozenset(vars(builtins))
 LAYER_MEMBERS = frozenset(
     [
         "name",
@@ -62,12 +63,14 @@ def camel(text: str) -> str:
 def scope_words(path: Text, outer: Text) -> list[str]:
     """The known parts of a scope's path below `outer`, outermost first."""
     parts = path.parts[len(outer.parts) :] if path.starts_with(outer) else path.parts
-    levels = (
-        Text(tuple(level)).known
-        for is_cut, level in itertools.groupby(parts, "/".__eq__)
-        if is_cut is not True
-    )
-    return [identifier(each) for each in levels if each and identifier(each)]
+    runs = itertools.groupby(parts, lambda part: isinstance(part, str) and part != "/")
+    names = (identifier("".join(map(str, run))) for is_known, run in runs if is_known)
+    return [name for name in names if name]
+
+
+def last_name(code: str) -> str:
+    """What follows the last dot."""
+    return code.rpartition(".")[2]
 
 
 class Names:
@@ -88,30 +91,29 @@ class Names:
 
     def grant(self) -> bool:
         """Whether any name has changed."""
-        before, self._granted = self._granted, {}
-        for space, wishes in self._wishes.items():
-            taken = self._taken(space) | {*keyword.kwlist}
-            firsts = Counter(each[0] for each in wishes.values())
-            seconds = Counter(each[1] for each in wishes.values() if len(each) > 1)
-            for key, own in sorted(wishes.items(), key=lambda pair: not _is_function(pair[0])):
-                is_rivalled = (
-                    firsts[own[0]] > 1
-                    and len(own) > 1
-                    and seconds[own[1]] == 1
-                    and not _is_function(key)
-                )
-                numbered = (f"{own[0]}_{number}" for number in itertools.count(1))
-                name = next(
-                    x for x in itertools.chain(own[is_rivalled:], numbered) if x not in taken
-                )
-                taken.add(name)
-                self._granted[space, key] = name
-        self._wishes = defaultdict(dict)
-        return self._granted != before
+        granted = {
+            (space, key): name
+            for space, wishes in self._wishes.items()
+            for key, name in _share_out(wishes, self._taken(space) | {*keyword.kwlist})
+        }
+        has_changed = granted != self._granted
+        self._granted, self._wishes = granted, defaultdict(dict)
+        return has_changed
+
+
+def _share_out(wishes: dict[object, list[str]], taken: set[str]) -> Iterator[tuple[object, str]]:
+    """Functions choose first, and never give way to a rival."""
+    firsts = Counter(own[0] for own in wishes.values())
+    seconds = Counter(own[1] for own in wishes.values() if len(own) > 1)
+    for key in sorted(wishes, key=_is_function, reverse=True):
+        first, *others = wishes[key]
+        gives_way = firsts[first] > 1 and others and seconds[others[0]] == 1
+        choices = others if gives_way and not _is_function(key) else wishes[key]
+        numbered = (f"{first}_{number}" for number in itertools.count(1))
+        name = next(x for x in itertools.chain(choices, numbered) if x not in taken)
+        taken.add(name)
+        yield key, name
 
 
 def _is_function(key: object) -> bool:
     return isinstance(key, tuple) and key[0] == "function"
-
-
-BUILTINS = frozenset(vars(builtins))

@@ -15,7 +15,9 @@ from tfmigrate_rl.rules.plain.requests import kind_of
 from tfmigrate_rl.rules.plain.trace import Call, Owner, Symbol, Trace, Visit
 from tfmigrate_rl.rules.plain.values import Imported, Instance, Record, Value, holds
 from tfmigrate_rl.rules.plain.write.edits import Edits, position
-from tfmigrate_rl.rules.plain.write.names import Names, identifier, scope_words, stem
+from tfmigrate_rl.rules.plain.write.names import Names, identifier, last_name
+from tfmigrate_rl.rules.plain.write.surroundings import is_docstring, is_module, name_of, trace_of
+from tfmigrate_rl.rules.plain.write.wishes import for_part
 from tfmigrate_rl.rules.rule import Step
 
 
@@ -73,6 +75,10 @@ def same_owner(owner: Owner) -> Owner:
     return owner.part.call if isinstance(owner, Call) and owner.part else owner
 
 
+def module_of(owner: Owner) -> Module:
+    return owner.cls.module if isinstance(owner, Instance) else owner.module
+
+
 class Routes:
     def __init__(self, step: Step, traces: list[Trace], names: Names, known: Demands) -> None:
         self.step, self.project, self.traces = step, step.project, traces
@@ -80,13 +86,14 @@ class Routes:
         self.edits = Edits()
         self.passed: dict[tuple[Call, str], str] = {}
         """What the caller gives for a borrowed parameter."""
+        self.outside_reads: dict[tuple[Call, str], tuple[Visit, ast.AST]] = {}
+        """Where a function that becomes a class first read each thing from around it."""
 
     def space(self, owner: Owner) -> ast.AST:
         """Classes with a common base share their names."""
         if isinstance(owner, Instance):
-            return [x for x in self.project.lineage(owner.cls) if isinstance(x, Definition)][
-                -1
-            ].node
+            bases = [x for x in self.project.lineage(owner.cls) if isinstance(x, Definition)]
+            return bases[-1].node
         return owner.node
 
     def name(self, owner: Owner, key: object, wishes: Iterable[str]) -> str:
@@ -101,51 +108,20 @@ class Routes:
         """How a function spells a member of its owner while it builds."""
         return f"{self.self_name(frame)}.{name}" if is_object(frame.owner) else name
 
+    def home(self, place: Place) -> Module:
+        return module_of(place.owner) if place.owner else place.visit.module
+
     def define(self, visit: Visit, node: ast.AST, name: str, value: str) -> None:
         """Have the statement's owner keep a value, from just before that statement on."""
         if not visit.call.is_reuse:
-            text = f"{self.own(visit.call, name)} = {value}"
-            self.edits.add(
-                visit.module, self.anchor(visit, node), (node, name), text, position(node)
-            )
-
-    def anchor(self, visit: Visit, node: ast.AST) -> ast.stmt:
-        return visit.node
+            line = f"{self.own(visit.call, name)} = {value}"
+            self.edits.add(visit.module, visit.node, (node, name), line, position(node))
 
     def part_name(self, part: Part) -> str:
-        visit, function = part.made_by, stem(getattr(part.call.node, "name", ""))
+        visit = part.made_by
         if isinstance(visit.values.get(part.node), Record) and isinstance(visit.node, ast.Assign):
-            return ast.unparse(visit.node.targets[0]).rpartition(".")[2]
-        first = next((each.path for each in part.variables), part.scope)
-        inner = [x for x in part.variables if x.path.starts_with(first)]
-        around = scope_words(part.scope, self.base_scope(visit.call))
-        shared = [scope_words(each.path, part.scope)[:-1] for each in part.variables]
-        below = shared[0][:1] if inner and all(x[:1] == shared[0][:1] for x in shared) else []
-        given = [
-            x
-            for x in below
-            if any(
-                identifier(str(getattr(visit.values.get(y), "value", ""))) == x
-                for y in ast.walk(part.node)
-            )
-        ]
-        by_scope = "_".join([*around, *given])
-        target = next((identifier(each.name) for each in visit.writes.values()), "")
-        wishes = [by_scope, f"{by_scope}_{function}" * bool(by_scope)] if len(by_scope) > 1 else []
-        wishes += [
-            function * (len(function) > 2),
-            f"{target}_{function}" * bool(target),
-            f"{function}_layer",
-        ]
-        return self.name(
-            visit.call.owner, part.node, [x + "s" * part.is_repeated for x in wishes if x]
-        )
-
-    def base_scope(self, frame: Call) -> object:
-        """The scope that was open when the frame's owner began to be built."""
-        while frame.caller and frame.caller.call.owner is frame.owner:
-            frame = frame.caller.call
-        return frame.caller.scope if frame.caller else type(frame.visits[0].scope)()
+            return last_name(ast.unparse(visit.node.targets[0]))
+        return self.name(visit.call.owner, part.node, for_part(part))
 
     # From one owner to another
 
@@ -156,13 +132,11 @@ class Routes:
             return self._while_building(frame, place.visit, owner, name)
         if found := self._inside(same_owner(place.owner), owner, name):
             return f"self.{found}"
-        if (
-            isinstance(owner, Call)
-            and isinstance(owner.node, ast.Module)
-            and owner.module is place.visit.module
-        ):
+        if is_module(owner) and module_of(owner) is place.visit.module:
             return name
-        return self._kept(place, owner, name)
+        if same_owner(place.visit.call.owner) is not same_owner(place.owner):
+            raise place.visit.refuse("a function would need an object that is out of its reach")
+        return self._kept_route(place.visit, place.owner, owner, name)
 
     def holder(self, place: Place, part: Part) -> str:
         if part.node in place.layers:
@@ -176,61 +150,42 @@ class Routes:
         if isinstance(owner, Call) and owner.part and not owner.part.is_repeated:
             outer = same_owner(owner.part.made_by.call.owner)
             return self._inside(start, outer, f"{self.part_name(owner.part)}.{name}", depth)
-        for attribute, slot in (
-            start.attributes.items() if isinstance(start, Instance) and depth else ()
-        ):
-            if isinstance(slot.value, Instance) and (
-                rest := self._inside(slot.value, owner, name, depth - 1)
+        if not isinstance(start, Instance) or not depth:
+            return None
+        for attribute, slot in start.attributes.items():
+            inner = slot.value
+            if isinstance(inner, Instance) and (
+                rest := self._inside(inner, owner, name, depth - 1)
             ):
                 return f"{attribute}.{rest}"
         return None
 
-    def _kept(self, place: Place, owner: Owner, name: str) -> str:
+    def _kept_route(self, visit: Visit, keeper: Owner, owner: Owner, name: str) -> str:
         """A method has no way to it, so the statement that built this has its object keep one."""
-        visit = place.visit
-        if place.owner is None or same_owner(visit.call.owner) is not same_owner(place.owner):
-            raise visit.refuse("a function would need an object that is out of its reach")
-        text = self._while_building(visit.call, visit, owner, name)
-        root, dot, rest = text.partition(".")
-        if (
-            visit.call.holder_of(root) is None
-            and not self.known.borrowed[visit.call.node].keys()
-            and root not in self.demands.borrowed[visit.call.node].values()
-        ):
-            if len(visit.module.globals.bindings.get(root, [None])) == 1:
-                return text
-        kept = self.name(place.owner, ("kept", root), [root, f"other_{root}"])
-        first = (
-            visit.call.visits[0]
-            if root in self.demands.borrowed[visit.call.node].values()
-            or root in visit.call.arguments
-            else visit
-        )
-        first = next(
-            (
-                each
-                for each in visit.call.visits
-                if each.number >= first.number and not _is_docstring(each.node)
-            ),
-            visit,
-        )
-        self.edits.add(
-            visit.module, first.node, ("kept", root), f"{self.own(visit.call, kept)} = {root}", (0,)
-        )
+        frame = visit.call
+        route = self._while_building(frame, visit, owner, name)
+        root, dot, rest = route.partition(".")
+        is_borrowed = root in self.demands.borrowed[frame.node].values()
+        if not is_borrowed and self._is_fixed_global(frame, root):
+            return route
+        kept = self.name(keeper, ("kept", root), [root, f"other_{root}"])
+        start = frame.visits[0] if is_borrowed or root in frame.arguments else visit
+        later = (x for x in frame.visits if x.number >= start.number and not is_docstring(x.node))
+        line = f"{self.own(frame, kept)} = {root}"
+        self.edits.add(visit.module, next(later, visit).node, ("kept", root), line, (0,))
         return f"self.{kept}{dot}{rest}"
+
+    def _is_fixed_global(self, frame: Call, name: str) -> bool:
+        if frame.holder_of(name) is not None or self.known.borrowed[frame.node]:
+            return False
+        return len(frame.module.globals.bindings.get(name, [None])) == 1
 
     def _while_building(self, frame: Call, visit: Visit, owner: Owner, name: str) -> str:
         if is_object(frame.owner) and (found := self._inside(same_owner(frame.owner), owner, name)):
             return self.own(frame, found)
-        if frame.kind in (Kind.NETWORK, Kind.MODEL) and not (
-            isinstance(owner, Call) and isinstance(owner.node, ast.Module)
-        ):
+        if is_object(frame) and not is_module(owner):
             raise visit.refuse("a network would need an object that is out of its reach")
-        if (
-            isinstance(owner, Call)
-            and not is_object(owner)
-            and owner in _lexical(frame, self.traces, visit)
-        ):
+        if not is_object(owner) and owner in self._lexical(frame, visit):
             return name
         for spelling, value in self._in_sight(frame, visit):
             if isinstance(value, Record) and (found := self._inside(value.call, owner, name)):
@@ -241,91 +196,68 @@ class Routes:
         for spelling, value in self._in_sight(frame, visit):
             if isinstance(value, Instance) and (found := self._inside(value, owner, name)):
                 return f"{spelling}.{found}"
-            if (
-                isinstance(value, Imported)
-                and isinstance(owner, Call)
-                and owner.node is getattr(value.module, "tree", None)
-            ):
+            if isinstance(value, Imported) and value.module and kind_of(owner) is value.module.tree:
                 return f"{spelling}.{name}"
         return self._borrow(frame, visit, owner, name)
+
+    def _lexical(self, frame: Call, visit: Visit) -> list[Call]:
+        """The frame, those that it is defined in, and its module's."""
+        found = [frame]
+        while found[-1].outer:
+            found.append(found[-1].outer)
+        return [*dict.fromkeys([*found, trace_of(self.traces, visit).modules[frame.module]])]
 
     def _in_sight(self, frame: Call, visit: Visit) -> Iterator[tuple[str, Value]]:
         """First what the statement itself names, which is surely what it means."""
         if visit.call is frame:
             for node, value in visit.values.items():
-                if isinstance(value, Instance | Imported | Record) and isinstance(
-                    node, ast.Name | ast.Attribute | ast.Subscript
-                ):
-                    if not any(
-                        isinstance(each, ast.Call) for each in ast.walk(node)
-                    ) and not isinstance(node.ctx, ast.Store):
-                        yield ast.unparse(node), value
-        for outer in _lexical(frame, self.traces, visit):
-            is_global = isinstance(outer.node, ast.Module) and outer is not frame
-            if is_global and self._can_borrow(frame):
+                if isinstance(value, Instance | Imported | Record) and _is_plain_read(node):
+                    yield ast.unparse(node), value
+        for outer in self._lexical(frame, visit):
+            if outer is not frame and is_module(outer) and _can_borrow(frame):
                 return
+            bindings = outer.module.namespace_of(outer.node).bindings
             for name, slot in outer.slots.items():
-                bindings = outer.module.namespace_of(outer.node).bindings.get(name, [])
-                if len(bindings) == 1 and (
-                    outer is frame or frame.holder_of(name) in (outer, None)
-                ):
-                    if outer is not frame or not slot.visit or slot.visit.number < visit.number:
-                        yield name, slot.value
-
-    def _can_borrow(self, frame: Call) -> bool:
-        return bool(frame.site) and any(
-            is_erased(x) and holds(x, Tensor) for x in frame.arguments.values()
-        )
+                if outer is frame:
+                    is_visible = not slot.visit or slot.visit.number < visit.number
+                else:
+                    is_visible = frame.holder_of(name) in (outer, None)
+                if is_visible and len(bindings.get(name, [])) == 1:
+                    yield name, slot.value
 
     def _borrow(self, frame: Call, visit: Visit, owner: Owner, name: str) -> str:
         """A parameter that carried a tensor carries the tensor's owner instead."""
-        spare = sorted(
-            (k for k, x in frame.arguments.items() if is_erased(x)),
-            key=lambda k: not holds(frame.arguments[k], Tensor),
-        )
+        spare = [parameter for parameter, value in frame.arguments.items() if is_erased(value)]
+        spare.sort(key=lambda parameter: not holds(frame.arguments[parameter], Tensor))
         if not (spare and frame.caller and frame.site and frame.kind is Kind.INLINE):
             raise visit.refuse("it would need an object that is out of its reach")
-        text = self._while_building(frame.caller.call, frame.caller, owner, name)
-        given, rest = (
-            (text.removesuffix(f".{name}"), f".{name}") if is_object(owner) else (text, "")
-        )
-        wanted = identifier(given.rpartition(".")[2].partition("[")[0]).replace(
-            "self", identifier(getattr(kind_of(owner), "name", ""))
-        )
+        rest = f".{name}" if is_object(owner) else ""
+        route = self._while_building(frame.caller.call, frame.caller, owner, name)
+        given = route.removesuffix(rest)
+        wanted = identifier(last_name(given).partition("[")[0])
+        wanted = wanted.replace("self", identifier(name_of(kind_of(owner))))
         taken = self.demands.borrowed[frame.node]
-        parameter = next(
-            (
-                k
-                for k in spare
-                if taken.get(k, wanted) == wanted and self.passed.get((frame, k), given) == given
-            ),
-            None,
-        )
+        free = [
+            x
+            for x in spare
+            if taken.get(x, wanted) == wanted and self.passed.get((frame, x), given) == given
+        ]
         bound = frame.module.namespace_of(frame.node).bindings
-        if parameter is None or (wanted in bound and wanted not in spare):
+        if not free or (wanted in bound and wanted not in spare):
             raise visit.refuse("it would need more objects than its parameters can carry")
-        taken[parameter], self.passed[frame, parameter] = wanted, given
+        taken[free[0]], self.passed[frame, free[0]] = wanted, given
         return wanted + rest
 
 
-def _lexical(frame: Call, traces: list[Trace], visit: Visit) -> list[Call]:
-    """The frame, those that it is defined in, and its module's."""
-    found = [frame]
-    while found[-1].outer:
-        found.append(found[-1].outer)
-    trace = trace_of(traces, visit)
-    return [*dict.fromkeys([*found, trace.modules[frame.module]])]
+def _can_borrow(frame: Call) -> bool:
+    has_tensors = any(is_erased(x) and holds(x, Tensor) for x in frame.arguments.values())
+    return frame.site is not None and has_tensors
 
 
-def trace_of(traces: list[Trace], visit: Visit) -> Trace:
-    return next(
-        x for x in traces if visit.number < len(x.visits) and x.visits[visit.number] is visit
+def _is_plain_read(node: ast.AST) -> bool:
+    """Whether it can be repeated without calling anything."""
+    return (
+        isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
+        and not isinstance(node.ctx, ast.Store)
+        and not any(isinstance(each, ast.Call) for each in ast.walk(node))
     )
-
-
-def _is_docstring(node: ast.AST) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-
-
-def module_of(owner: Owner) -> Module:
-    return owner.cls.module if isinstance(owner, Instance) else owner.module

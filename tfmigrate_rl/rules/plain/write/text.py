@@ -4,7 +4,7 @@ import ast
 import io
 import itertools
 import tokenize
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.editing import layout
@@ -12,14 +12,22 @@ from tfmigrate_rl.editing import layout
 Replacer = Callable[[ast.AST], str | None]
 _ATOMS = ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.List | ast.ListComp | ast.Dict
 _NARROWEST, _WIDEST = 88, 120
+_OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
+_LAYOUT = (
+    tokenize.COMMENT,
+    tokenize.NL,
+    tokenize.NEWLINE,
+    tokenize.INDENT,
+    tokenize.DEDENT,
+    tokenize.ENDMARKER,
+)
 
 
 def span(module: Module, node: ast.AST) -> tuple[int, int]:
     def offset(line: int, byte: int) -> int:
         start = module.text.line_starts[line - 1]
-        return start + len(
-            module.text[start : start + byte].encode()[:byte].decode(errors="ignore")
-        )
+        before = module.text[start : start + byte].encode()[:byte]
+        return start + len(before.decode(errors="ignore"))
 
     place = [getattr(node, x) for x in ("lineno", "col_offset", "end_lineno", "end_col_offset")]
     return offset(*place[:2]), offset(*place[2:])
@@ -46,12 +54,11 @@ def with_children(module: Module, node: ast.AST, replace: Replacer) -> str:
     for child in _located_children(node):
         start, stop = span(module, child)
         new = replace(child)
-        if new is not None and _binds_tightly(node, child) and isinstance(child, _ATOMS):
+        if new is None:
+            new = with_children(module, child, replace)
+        elif _binds_tightly(node, child) and isinstance(child, _ATOMS):
             new = operand(new)
-        parts += [
-            module.text[position:start],
-            with_children(module, child, replace) if new is None else new,
-        ]
+        parts += [module.text[position:start], new]
         position = stop
     return "".join([*parts, module.text[position:end]])
 
@@ -83,10 +90,9 @@ def _formatted(module: Module, node: ast.JoinedStr, replace: Replacer) -> str:
 def _binds_tightly(outer: ast.AST, inner: ast.AST) -> bool:
     if isinstance(outer, ast.Attribute | ast.Subscript | ast.Starred):
         return outer.value is inner
-    return (
-        isinstance(outer, ast.BinOp | ast.UnaryOp | ast.Compare)
-        or getattr(outer, "func", None) is inner
-    )
+    if isinstance(outer, ast.Call):
+        return outer.func is inner
+    return isinstance(outer, ast.BinOp | ast.UnaryOp | ast.Compare)
 
 
 def operand(text: str) -> str:
@@ -95,38 +101,29 @@ def operand(text: str) -> str:
     return text if isinstance(node, _ATOMS | ast.Constant) else f"({text})"
 
 
+def call(function: str, *arguments: str, options: Mapping[str, str] | None = None) -> str:
+    keywords = (f"{name}={value}" for name, value in (options or {}).items())
+    return f"{function}({', '.join([*arguments, *keywords])})"
+
+
+def _tokens(text: str) -> Iterator[tokenize.TokenInfo]:
+    return tokenize.generate_tokens(io.StringIO(text).readline)
+
+
 def one_line(text: str) -> str:
     """A simple statement without its line breaks and comments."""
     if "\n" not in text and "#" not in text:
         return text
-    skipped = (
-        tokenize.COMMENT,
-        tokenize.NL,
-        tokenize.NEWLINE,
-        tokenize.INDENT,
-        tokenize.DEDENT,
-        tokenize.ENDMARKER,
-    )
     lines, result, last = text.split("\n"), "", (1, 0)
-    for token in tokenize.generate_tokens(io.StringIO(text).readline):
-        if token.type not in skipped:
-            if token.start[0] == last[0]:
-                result += lines[last[0] - 1][last[1] : token.start[1]]
-            elif token.string in ")]}":
-                result = (
-                    result.removesuffix(",")
-                    if token.string != ")" or not _is_single(result)
-                    else result
-                )
-            elif result[-1:] not in ("(", "[", "{", ""):
-                result += "" if token.string in (",", ".") else " "
-            result, last = result + token.string, token.end
+    for token in (x for x in _tokens(text) if x.type not in _LAYOUT):
+        if token.start[0] == last[0]:
+            result += lines[last[0] - 1][last[1] : token.start[1]]
+        elif token.string in ("]", "}"):  # before ")", a comma may be what makes a tuple
+            result = result.removesuffix(",")
+        elif result and not result.endswith(_OPENERS) and token.string not in (")", ",", "."):
+            result += " "
+        result, last = result + token.string, token.end
     return result
-
-
-def _is_single(text: str) -> bool:
-    """Whether a comma at the end may be what makes a tuple."""
-    return text.endswith(",")
 
 
 def width_of(module: Module) -> int:
@@ -139,11 +136,8 @@ def wrapped(line: str, room: int, unit: str, *, is_inside: bool = False) -> str:
     """One line of code, broken until it fits in `room` columns. `is_inside` means in brackets."""
     if len(line) <= room or "\n" in line:
         return line
-    if is_inside and (cuts := _operators(line) or [x for x in [_loop_start(line)] if x]):
-        pieces = (
-            line[start:end].strip()
-            for start, end in zip([0, *cuts], [*cuts, len(line)], strict=True)
-        )
+    if is_inside and (cuts := _cuts(line)):
+        pieces = (line[a:b].strip() for a, b in itertools.pairwise([0, *cuts, len(line)]))
         return "\n".join(_in_brackets(each, room, unit) for each in pieces)
     start = 0 if is_inside else _loose_value(line)
     return _in_brackets(f"{line[:start]}({line[start:]})" if start else line, room, unit)
@@ -158,7 +152,7 @@ def _in_brackets(line: str, room: int, unit: str) -> str:
     if len(inner) <= left or not commas:
         body = wrapped(inner, left, unit, is_inside=True)
     else:
-        cuts = zip([start, *commas], [*commas, end], strict=True)
+        cuts = itertools.pairwise([start, *commas, end])
         items = filter(None, (line[first + 1 : last].strip() for first, last in cuts))
         body = "\n".join(wrapped(item + ",", left, unit, is_inside=True) for item in items)
     return f"{line[: start + 1]}\n{layout.indent(body, unit)}\n{line[end:]}"
@@ -170,61 +164,52 @@ def _loose_value(line: str) -> int:
         statement = ast.parse(line).body[0]
     except SyntaxError:
         return 0
-    value = (
-        statement.value if isinstance(statement, ast.Assign | ast.AugAssign | ast.Return) else None
-    )
-    is_tuple = (
-        isinstance(value, ast.Tuple)
-        and bool(value.elts)
-        and value.elts[0].col_offset == value.col_offset
-    )
-    is_sum = (
-        isinstance(value, ast.BinOp)
-        and isinstance(value.op, ast.Add | ast.Sub)
-        and value.end_col_offset == len(line)
-    )
-    return value.col_offset if value and (is_tuple or is_sum) and line.isascii() else 0
+    if not isinstance(statement, ast.Assign | ast.AugAssign | ast.Return) or not line.isascii():
+        return 0
+    match value := statement.value:
+        case ast.Tuple([first, *_]) if first.col_offset == value.col_offset:
+            return value.col_offset
+        case ast.BinOp(op=ast.Add() | ast.Sub()) if value.end_col_offset == len(line):
+            return value.col_offset
+    return 0
 
 
-def _operators(text: str) -> list[int]:
-    """Where the terms of a sum start."""
-    return [
-        x.start[1]
-        for x in _outermost(text)
-        if x.string in "+-" and text[x.start[1] - 1 : x.end[1] + 1] == f" {x.string} "
-    ]
+def _cuts(text: str) -> list[int]:
+    """Where the terms of a sum start, or else the first `for` of a comprehension."""
+    outermost = [(x.string, x.start[1]) for x, depth in _with_depths(text) if not depth]
+    signs = [at for x, at in outermost if x in ("+", "-") and text[at - 1 : at + 2] == f" {x} "]
+    loop = next((at for x, at in outermost if x == "for"), 0)
+    return signs or ([loop] if loop else [])
 
 
-def _outermost(text: str) -> Iterator[tokenize.TokenInfo]:
+def _with_depths(text: str) -> Iterator[tuple[tokenize.TokenInfo, int]]:
+    """Each token, with how many brackets are open after it."""
     depth = 0
-    for token in tokenize.generate_tokens(io.StringIO(text).readline):
-        depth += (token.type == tokenize.OP) * ((token.string in "([{") - (token.string in ")]}"))
-        if not depth and token.string:
-            yield token
+    for token in _tokens(text):
+        if _is_among(token, _OPENERS):
+            depth += 1
+        elif _is_among(token, _CLOSERS):
+            depth -= 1
+        yield token, depth
 
 
-def _loop_start(inner: str) -> int:
-    """Where the `for` of a comprehension is."""
-    return next((each.start[1] for each in _outermost(inner) if each.string == "for"), 0)
+def _is_among(token: tokenize.TokenInfo, operators: tuple[str, ...]) -> bool:
+    return token.type == tokenize.OP and token.string in operators
 
 
 def _bracketed(line: str) -> list[tuple[int, list[int], int]]:
     """Each outermost pair of brackets, with the commas that may start a new line."""
-    found, depth, start, commas, is_list = [], 0, 0, list[int](), True
-    for token in tokenize.generate_tokens(io.StringIO(line).readline):
+    found, start, commas, is_list = [], 0, list[int](), True
+    for token, depth in _with_depths(line):
         at = token.start[1]
-        if token.type == tokenize.OP and token.string in "([{":
-            depth += 1
-            if depth == 1:
-                start, commas, is_list = at, [], True
-        elif token.type == tokenize.OP and token.string in ")]}":
-            depth -= 1
-            if depth == 0 and at > start + 1:
-                found.append((start, commas if is_list else [], at))
+        if depth == 1 and _is_among(token, _OPENERS):
+            start, commas, is_list = at, [], True
+        elif depth == 0 and _is_among(token, _CLOSERS) and at > start + 1:
+            found.append((start, commas if is_list else [], at))
         elif depth == 1 and token.string == ",":
             commas.append(at)
         elif depth == 1 and token.string in ("for", "lambda"):
-            is_list = is_list and token.string == "lambda" and line[token.end[1]] == ":"
+            is_list = is_list and line.startswith("lambda:", at)
     return found
 
 
@@ -252,16 +237,15 @@ def lines_below(module: Module, statement: ast.stmt) -> range:
     """Those between it and a blank line, such as a line of code that is switched off."""
     end = statement.end_lineno or 0
     lines, column = module.text.split("\n")[end:], statement.col_offset
-    count = len(
-        [
-            *itertools.takewhile(
-                lambda x: x[column:].startswith("#") and not x[:column].strip(), lines
-            )
-        ]
-    )
-    return (
-        range(0) if "".join(lines[count : count + 1]).strip() else range(end + 1, end + 1 + count)
-    )
+    count = 0
+    while count < len(lines) and _is_comment_at(lines[count], column):
+        count += 1
+    is_before_code = count < len(lines) and lines[count].strip()
+    return range(0) if is_before_code else range(end + 1, end + 1 + count)
+
+
+def _is_comment_at(line: str, column: int) -> bool:
+    return line[column:].startswith("#") and not line[:column].strip()
 
 
 def stripped(module: Module, numbers: Iterable[int]) -> list[str]:
@@ -292,7 +276,7 @@ def comments_in(module: Module, statement: ast.stmt) -> list[str]:
 
 def loaded_names(text: str) -> set[str]:
     """Every word in a piece of code that may be a variable."""
-    tokens = [*tokenize.generate_tokens(io.StringIO(f"({text}\n)").readline)]
+    tokens = [*_tokens(f"({text}\n)")]
     triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
     names = {
         x.string

@@ -1,0 +1,105 @@
+"""The calls of the project's own functions, whose parameters come and go."""
+
+import ast
+import itertools
+from abc import abstractmethod
+
+from tfmigrate_rl.analysis.arguments import positional
+from tfmigrate_rl.rules.plain.graph import Tensor
+from tfmigrate_rl.rules.plain.kinds import Kind
+from tfmigrate_rl.rules.plain.reading import is_erased
+from tfmigrate_rl.rules.plain.trace import Call, Symbol, Visit
+from tfmigrate_rl.rules.plain.values import Constant, holds, leaves
+from tfmigrate_rl.rules.plain.write.routes import Place
+from tfmigrate_rl.rules.plain.write.saving import Saving
+
+
+class Callees(Saving):
+    @abstractmethod
+    def keeps_signature(self, function: ast.AST) -> bool: ...
+
+    def gone_parameters(self, function: ast.AST) -> set[str]:
+        """Those that only ever carried a session or a part of the graph."""
+        calls = self.calls_of(function)
+        if any(each.kind is not Kind.INLINE for each in calls):
+            return set()
+        names = {name for each in calls for name, x in each.arguments.items() if is_erased(x)}
+        for name in names:
+            values = (each.arguments[name] for each in calls)
+            if not all(is_erased(x) or isinstance(x, Constant) for x in values):
+                message = f"`{name}` is a part of the graph for some callers only"
+                raise calls[0].visits[0].refuse(message, function)
+        return names
+
+    def project_call(self, visit: Visit, node: ast.Call, place: Place) -> str | None:
+        callee = visit.callees[node][0]
+        if callee.kind is Kind.PURE:
+            return self._pure_call(visit, node, callee, place)
+        lost = {frozenset(self.gone_parameters(each.node)) for each in visit.callees[node]}
+        if len(lost) > 1:
+            raise visit.refuse("it calls functions that lose different parameters", node)
+        given = self.given(node, callee)
+        gone, borrowed = given.keys() & lost.pop(), self.known.borrowed[callee.node]
+        if not gone and not borrowed:
+            return None
+        if borrowed.keys() - given.keys():
+            raise visit.refuse("a caller leaves out a parameter that has to carry an object", node)
+        instead = {given[x]: "None" for x in gone} if self.keeps_signature(callee.node) else {}
+        instead |= {given[x]: self.passed.get((callee, x), "None") for x in borrowed}
+        dropped = tuple(given[x] for x in gone if given[x] not in instead)
+        call = self.editable(visit, node, place, dropped, instead)
+        for old, new in borrowed.items():
+            call.rename(old, new)
+        return call.code(wrap=False)
+
+    def given(self, node: ast.Call, callee: Call) -> dict[str, ast.expr]:
+        """The call's arguments, by the callee's parameters."""
+        assert isinstance(callee.node, ast.FunctionDef | ast.Lambda)
+        names = [each.arg for each in positional(callee.node.args)][int(callee.is_bound) :]
+        plain = [*itertools.takewhile(lambda x: not isinstance(x, ast.Starred), node.args)]
+        if visit := callee.caller:
+            if _unpacks_graph(visit, node, callee):
+                message = "the arguments of a function that builds graph are unpacked"
+                raise visit.refuse(message, node)
+            if any(is_erased(visit.values[x]) for x in plain[len(names) :]):
+                raise visit.refuse("a part of the graph is passed among `*args`", node)
+        keywords = {each.arg: each.value for each in node.keywords if each.arg}
+        return dict(zip(names, plain, strict=False)) | keywords
+
+    def _pure_call(self, visit: Visit, node: ast.Call, callee: Call, place: Place) -> str | None:
+        """It is now given the tensors that it used to find for itself."""
+        extra = self.extra_inputs(callee)
+        values = {x: visit.values.get(x) for x in (*node.args, *(y.value for y in node.keywords))}
+        erased = [x for x, value in values.items() if is_erased(value) and not holds(value, Tensor)]
+        if not extra and not erased:
+            return None
+        call = self.editable(visit, node, place, (), dict.fromkeys(erased, "None"))
+        for symbol, name in extra.items():
+            call[name] = self.symbol(visit, symbol, place)
+        return call.code(wrap=False)
+
+    def symbol(self, visit: Visit, symbol: Symbol, place: Place) -> str:
+        if symbol not in place.symbols and not visit.call.is_opaque:
+            raise visit.refuse(f"`{symbol.name}` is not at hand here")
+        return place.symbols.get(symbol, symbol.name)
+
+    def extra_inputs(self, frame: Call) -> dict[Symbol, str]:
+        """The parameters that a network or pure function gains."""
+        taken = set(frame.module.namespace_of(frame.node).bindings)
+        found: dict[Symbol, str] = {}
+        for symbol in frame.outside:
+            base = (symbol.aliases or [symbol.name])[0].lstrip("_")
+            name = next((x for x in (base, f"{base}_input") if x not in taken), None)
+            if name is None:
+                raise frame.visits[0].refuse(f"no name is left for `{base}` as a parameter")
+            found[symbol] = name
+            taken.add(name)
+        return found
+
+
+def _unpacks_graph(visit: Visit, node: ast.Call, callee: Call) -> bool:
+    unpacked = [each.value for each in node.args if isinstance(each, ast.Starred)]
+    unpacked += [each.value for each in node.keywords if each.arg is None]
+    if callee.kind is not Kind.INLINE:
+        return bool(unpacked)
+    return any(is_erased(x) for each in unpacked for x in leaves(visit.values[each]))

@@ -1,0 +1,131 @@
+"""Whether what graph code has read may change before its new function is traced."""
+
+import ast
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.rules.plain.reading import is_erased
+from tfmigrate_rl.rules.plain.trace import Call, Slot, Trace, Visit
+from tfmigrate_rl.rules.plain.values import (
+    Class,
+    Closure,
+    Constant,
+    Imported,
+    Instance,
+    Library,
+    is_place,
+)
+from tfmigrate_rl.rules.plain.write.surroundings import all_visits, is_loop, trace_of
+
+
+class Stability:
+    def __init__(self, modules: Iterable[Module], traces: list[Trace]) -> None:
+        self._modules, self._traces = modules, traces
+
+    def is_stable(self, visit: Visit, node: ast.Name | ast.Attribute) -> bool:
+        slot = visit.slots.get(node)
+        if isinstance(node, ast.Name):
+            return slot is None or _is_stable_variable(visit, slot)
+        stores, is_set_later = self._stores[node.attr], node.attr in self._set_later
+        if slot is None:
+            return not is_set_later
+        if stores > 1 and slot.target:
+            home = slot.home
+            is_last = isinstance(home, Instance) and home.attributes.get(node.attr) is slot
+            return is_last and not is_set_later
+        return stores <= 1 or not is_set_later
+
+    def is_settled(self, attribute: str) -> bool:
+        """Whether it keeps the value that it has once its object is built."""
+        return self._stores[attribute] == 1 or attribute not in self._set_later
+
+    def require_unchanged(self, visit: Visit, node: ast.AST) -> None:
+        """Refuse a container or array that is later changed in place."""
+        if not is_place(node):
+            return
+        outer, key = visit.module.parent(node), None
+        if isinstance(outer, ast.Subscript) and outer.value is node:
+            key = visit.values.get(outer.slice)
+        for later, changed, at in trace_of(self._traces, visit).mutations:
+            is_other_key = isinstance(key, Constant) and isinstance(at, Constant) and key != at
+            if changed is visit.values[node] and later.number > visit.number and not is_other_key:
+                message = f"`{ast.unparse(node)}` is changed after the graph has read it"
+                raise visit.refuse(message, node)
+
+    def can_rename(self, slot: Slot) -> bool:
+        """Whether one binding can get a name of its own, since no read also sees another."""
+        frame, target = slot.home, slot.target
+        if not isinstance(frame, Call) or not isinstance(target, ast.Name) or not slot.visit:
+            return False
+        module = frame.module
+        if not isinstance(slot.visit.node, ast.Assign) or any(
+            map(is_loop, module.ancestors(target))
+        ):
+            return False
+        updates = (x for x in ast.walk(frame.node) if isinstance(x, ast.AugAssign))
+        if any(ast.unparse(each.target) == slot.name for each in updates):
+            return False
+        seen = map(self._bindings_seen.get, module.uses(module.namespace_of(frame.node), slot.name))
+        return all(each and (target not in each or each == {target}) for each in seen)
+
+    @functools.cached_property
+    def _bindings_seen(self) -> dict[ast.AST, set[ast.AST | None]]:
+        """For each name that is read, the targets whose values it was seen to have."""
+        found: dict[ast.AST, set[ast.AST | None]] = defaultdict(set)
+        for visit in all_visits(self._traces):
+            for node, slot in visit.slots.items():
+                queue = [slot]
+                for each in queue:
+                    found[node].add(each.target)
+                    queue += each.merges
+        return found
+
+    @functools.cached_property
+    def _stores(self) -> Counter[str]:
+        """For each attribute's name, at most how many places of one class, or of none, set it."""
+        elsewhere = Counter[str]()
+        constructors: dict[ast.AST | None, Counter[str]] = defaultdict(Counter)
+        for module, node in self._attribute_targets():
+            is_start = (
+                module.function_name(node) == "__init__" and ast.unparse(node.value) == "self"
+            )
+            counts = constructors[module.function(node)] if is_start else elsewhere
+            counts[node.attr] += 2 if isinstance(module.parent(node), ast.AugAssign) else 1
+        most = Counter[str]()
+        for counts in constructors.values():
+            most |= counts
+        return elsewhere + most
+
+    @functools.cached_property
+    def _set_later(self) -> set[str]:
+        """The names of the attributes that code outside of a constructor sets."""
+        targets = self._attribute_targets()
+        return {node.attr for module, node in targets if module.function_name(node) != "__init__"}
+
+    def _attribute_targets(self) -> Iterator[tuple[Module, ast.Attribute]]:
+        for module in self._modules:
+            for node in module.nodes(ast.Attribute):
+                if isinstance(node.ctx, ast.Store):
+                    yield module, node
+
+
+def _is_stable_variable(visit: Visit, slot: Slot) -> bool:
+    home = slot.home
+    if not isinstance(home, Call) or isinstance(slot.value, Closure | Class | Library | Imported):
+        return True
+    space = home.module.namespace_of(home.node)
+    bindings = space.bindings.get(slot.name, [])
+    if len(bindings) <= 1:
+        return True
+    if any(home.module.namespace(each) is not space for each in bindings):
+        return False
+    line = getattr(slot.target, "lineno", 0)
+    later = (x for x in home.visits if x.number > visit.number and _rebinds(x, slot))
+    return all(each.node.lineno <= line for each in later)
+
+
+def _rebinds(visit: Visit, slot: Slot) -> bool:
+    made = (x for x in visit.slots.values() if x.visit is visit and not is_erased(x.value))
+    return any(x.home is slot.home and x.name == slot.name for x in made)
