@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from tfmigrate_rl.rules.plain.actions import AppliesLayer, AppliesPart
 from tfmigrate_rl.rules.plain.graph import Tensor
 from tfmigrate_rl.rules.plain.kinds import Does
-from tfmigrate_rl.rules.plain.requests import Request, upstream
-from tfmigrate_rl.rules.plain.trace import Building, Symbol, Trace, Visit
+from tfmigrate_rl.rules.plain.requests import Request, maker_of, upstream
+from tfmigrate_rl.rules.plain.stages import value_of
+from tfmigrate_rl.rules.plain.trace import Building, Trace, Visit
 
 _UNWANTED = Does.ASSIGNS | Does.DRAWS | Does.DECLARES
 
@@ -24,20 +25,23 @@ class FirstCalls:
     """For the tensors that take more than a call of a layer to compute."""
 
 
+def without_subscripts(node: ast.expr | None) -> ast.expr | None:
+    return without_subscripts(node.value) if isinstance(node, ast.Subscript) else node
+
+
+def arguments_of(call: ast.Call) -> list[ast.expr]:
+    return [*call.args, *(each.value for each in call.keywords)]
+
+
 def direct_call(step: Visit) -> ast.Call | None:
     """The call, if the statement only applies one network or layer to tensors that have names."""
-    node = getattr(step.node, "value", None)
-    while isinstance(node, ast.Subscript):
-        node = node.value
-    if not isinstance(node, ast.Call) or not isinstance(
-        step.actions.get(node), AppliesPart | AppliesLayer
-    ):
+    node = without_subscripts(value_of(step.node))
+    if not isinstance(node, ast.Call):
         return None
-    given = (step.values.get(each) for each in (*node.args, *(x.value for x in node.keywords)))
-    is_named = all(
-        each.symbol and each.symbol.visit is not step for each in given if isinstance(each, Tensor)
-    )
-    return node if is_named else None
+    tensors = [x for x in map(step.values.get, arguments_of(node)) if isinstance(x, Tensor)]
+    is_named = all(each.symbol and each.symbol.visit is not step for each in tensors)
+    applies = isinstance(step.actions.get(node), AppliesPart | AppliesLayer)
+    return node if applies and is_named else None
 
 
 def first_calls(trace: Trace, building: Building) -> FirstCalls:
@@ -47,11 +51,7 @@ def first_calls(trace: Trace, building: Building) -> FirstCalls:
     ends = [x if _is_short(x) else _extended(trace, x, limit) for x in due if x not in covered]
     found = FirstCalls(building, [*dict.fromkeys(ends)])
     last = max(found.steps, key=lambda step: step.number)
-    if (
-        last.call is building.anchor.call
-        and last.guards == building.anchor.guards
-        and not isinstance(last.node, ast.With)
-    ):
+    if _are_neighbours(last, building.anchor) and not isinstance(last.node, ast.With):
         found.building = Building(building.steps, last, is_before=False)
     for step in found.steps:
         _request(found, step)
@@ -63,49 +63,58 @@ def first_calls(trace: Trace, building: Building) -> FirstCalls:
     return found
 
 
+def _are_neighbours(one: Visit, other: Visit) -> bool:
+    return one.call is other.call and one.guards == other.guards
+
+
+def _inputs(step: Visit) -> list[Visit]:
+    return [*filter(None, map(maker_of, step.reads))]
+
+
 def _is_short(step: Visit, depth: int = 2) -> bool:
-    inputs = [x.visit.unit for x in step.reads if x.visit and not x.placeholder]
-    return depth > 0 and bool(direct_call(step)) and all(_is_short(x, depth - 1) for x in inputs)
+    if depth == 0 or not direct_call(step):
+        return False
+    return all(_is_short(each, depth - 1) for each in _inputs(step))
 
 
 def is_direct(step: Visit) -> bool:
+    """Whether its first call is written out, with no function to go through."""
     node = direct_call(step)
-    return (
-        _is_short(step)
-        and node is not None
-        and (isinstance(step.actions[node], AppliesPart) or all(x.placeholder for x in step.reads))
-    )
+    if node is None or not _is_short(step):
+        return False
+    return isinstance(step.actions[node], AppliesPart) or all(x.placeholder for x in step.reads)
 
 
 def _request(found: FirstCalls, step: Visit) -> None:
     if is_direct(step):
-        for symbol in step.reads:
-            if symbol.visit and not symbol.placeholder:
-                _request(found, symbol.visit.unit)
+        for each in _inputs(step):
+            _request(found, each)
     elif step.writes:
-        symbols: list[Symbol] = [*step.writes.values()]
-        found.requests.append(Request(step, symbols, {}, None, is_for_building=True))
+        found.requests.append(
+            Request(step, [*step.writes.values()], {}, None, is_for_building=True)
+        )
     else:
         raise step.refuse("a layer's result has no name")
 
 
 def _extended(trace: Trace, step: Visit, limit: int) -> Visit:
-    """The end of the chain that only reshapes or scales its result, where a function ends anyway."""
-    while True:
-        own = {*step.writes.values()}
-        later = (
-            each for each in trace.visits[step.number + 1 :] if each.is_step and not each.inside
-        )
-        readers = [each for each in later if not own.isdisjoint(each.reads)]
-        if len(readers) != 1 or any(each.aliases for each in own):
-            return step
-        reader = readers[0]
-        is_alike = reader.call is step.call and reader.guards == step.guards and reader.writes
-        if (
-            not is_alike
-            or reader.number > limit
-            or reader.does & _UNWANTED
-            or reader.reads.keys() - own
-        ):
-            return step
+    """The end of the chain that only reshapes or scales its result, where a function ends."""
+    while (reader := _only_reader(trace, step)) and reader.number <= limit:
+        if not _continues(reader, step):
+            break
         step = reader
+    return step
+
+
+def _only_reader(trace: Trace, step: Visit) -> Visit | None:
+    own = {*step.writes.values()}
+    later = (x for x in trace.visits[step.number + 1 :] if x.is_step and not x.inside)
+    readers = [each for each in later if not own.isdisjoint(each.reads)]
+    return readers[0] if len(readers) == 1 and not any(each.aliases for each in own) else None
+
+
+def _continues(reader: Visit, step: Visit) -> bool:
+    """Whether it names something that it computes from the step's results alone."""
+    is_plain = bool(reader.writes) and not reader.does & _UNWANTED
+    reads_more = reader.reads.keys() - step.writes.values()
+    return is_plain and _are_neighbours(reader, step) and not reads_more

@@ -9,17 +9,17 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.rules.plain.actions import AppliesPart, Differentiates
 from tfmigrate_rl.rules.plain.kinds import Does
-from tfmigrate_rl.rules.plain.requests import Request, key_of, kind_of
-from tfmigrate_rl.rules.plain.trace import Owner, Symbol, Visit
+from tfmigrate_rl.rules.plain.requests import Request, in_order, key_of, kind_of, maker_of
+from tfmigrate_rl.rules.plain.trace import Action, Owner, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import Instance
 
-_StepKey = tuple[ast.AST, ast.AST]
+_StepKey = tuple[ast.AST, ast.stmt]
 """A statement, for one class of owner."""
 
 
@@ -35,8 +35,22 @@ def turn_of(step: Visit) -> int:
     return len(earlier)
 
 
+def value_of(statement: ast.AST) -> ast.expr | None:
+    kinds = ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Return
+    return statement.value if isinstance(statement, kinds) else None
+
+
+def main_action(visit: Visit) -> Action | None:
+    """That of the statement's whole value."""
+    return visit.actions.get(value_of(visit.node) or visit.node)
+
+
 def with_branches(step: Visit) -> list[Visit]:
     return [step, *(each for inner in step.branches for each in with_branches(inner))]
+
+
+def written_by(step: Visit) -> list[Symbol]:
+    return [symbol for each in with_branches(step) for symbol in each.writes.values()]
 
 
 def gradients_in(step: Visit) -> list[Differentiates]:
@@ -71,9 +85,7 @@ class Block:
 
     @property
     def outputs(self) -> list[Symbol]:
-        own = {
-            key_of(x): x for s in self.steps for y in with_branches(s) for x in y.writes.values()
-        }
+        own = {key_of(symbol): symbol for step in self.steps for symbol in written_by(step)}
         if missing := [key for key in self.stage.outputs if key not in own]:
             raise self.steps[0].refuse(f"objects of one class differ in {len(missing)} tensors")
         return [own[key] for key in self.stage.outputs]
@@ -83,11 +95,7 @@ class Block:
         read = [x for step in self.steps for x in step.reads]
         read += [x for block in self.inner for x in block.inputs]
         made = {step for block in (self, *self.inner) for step in block.steps}
-        return in_order(x for x in read if x.placeholder or not x.visit or x.visit.unit not in made)
-
-
-def in_order(symbols: Iterable[Symbol]) -> list[Symbol]:
-    return sorted(dict.fromkeys(symbols), key=lambda x: x.visit.number if x.visit else 0)
+        return in_order(x for x in read if maker_of(x) not in made)
 
 
 class Stages:
@@ -107,73 +115,43 @@ class Stages:
     def ordered(self, parts: list[Visit | Block]) -> list[Visit | Block]:
         """Whatever changes nothing comes first, so that it sees the values from before the run."""
         maker = {step: part for part in parts for step in _all_steps(part)}
-        waiting, done = sorted(parts, key=lambda x: (_acts(x), x.number)), list[Visit | Block]()
+        waiting = sorted(parts, key=lambda x: (_acts(x), x.number))
+        done: list[Visit | Block] = []
+
+        def is_ready(part: Visit | Block) -> bool:
+            return all(maker.get(step, part) in (*done, part) for step in _needs(part))
+
         while waiting:
-            ready = next(
-                (x for x in waiting if all(maker.get(y, x) in (*done, x) for y in _needs(x))), None
-            )
+            ready = next(filter(is_ready, waiting), None)
             if ready is None:
-                raise _all_steps(waiting[0])[0].refuse(
-                    "two objects compute each other's inputs in turn"
-                )
+                first = _all_steps(waiting[0])[0]
+                raise first.refuse("two objects compute each other's inputs in turn")
             waiting.remove(ready)
             done.append(ready)
         return done
 
-    def _shared(self) -> dict[_StepKey, frozenset[object]]:
+    def _shared(self) -> dict[_StepKey, set[object]]:
         """For each statement that belongs in a stage, who needs it."""
         users: dict[_StepKey, set[object]] = defaultdict(set)
         entries: dict[_StepKey, set[object]] = defaultdict(set)
         inline, wanted = set[_StepKey](), set[_StepKey]()
         for request in self._requests:
-            late = set[Visit]()
+            inline.update(map(step_key, _left_to_entry(request)))
             for step in request.steps:
                 key = step_key(step)
                 users[key].add((id(request), id(step.call.owner)))
                 entries[key].add(request.key)
                 if step.call.owner is not request.host or request.is_for_building:
                     wanted.add(key)
-                is_optional = any(
-                    x in request.feeds and x not in request.passed_through
-                    for x in step.writes.values()
-                )
-                if (
-                    _acts(step)
-                    or gradients_in(step)
-                    or is_optional
-                    or late & {x.unit for x in step.needs()}
-                ):
-                    late.add(step)
-                    inline.add(key)
-        return {
-            key: frozenset(found)
-            for key, found in users.items()
-            if key not in inline and (len(entries[key]) > 1 or key in wanted)
-        }
+        wanted |= {key for key, found in entries.items() if len(found) > 1}
+        return {key: users[key] for key in wanted - inline}
 
-    def _form(self, shared: dict[_StepKey, frozenset[object]]) -> None:
-        steps = sorted(
-            {x for each in self._requests for x in each.steps if step_key(x) in shared},
-            key=lambda x: x.number,
-        )
-        groups: DisjointSets[_StepKey] = DisjointSets()
-        watched = {x for each in self._requests for x in each.watched}
-        readers: dict[Visit, list[Visit]] = defaultdict(list)
-        for step in steps:
-            own = step_key(step)
-            groups.join(own)
-            for symbol in step.reads:
-                other = symbol.visit.unit if symbol.visit and not symbol.placeholder else None
-                if other and symbol not in watched and other.call.owner is step.call.owner:
-                    readers[other].append(step)
-                    if shared.get(step_key(other)) == shared[own]:
-                        groups.join(own, step_key(other))
-        stages = {
-            key: stage
-            for group in groups.groups()
-            for stage in [Stage(frozenset(group))]
-            for key in group
-        }
+    def _form(self, shared: dict[_StepKey, set[object]]) -> None:
+        needed = {step for each in self._requests for step in each.steps}
+        steps = sorted((x for x in needed if step_key(x) in shared), key=lambda x: x.number)
+        stages: dict[_StepKey, Stage] = {}
+        for group in self._groups(steps, shared).groups():
+            stages |= dict.fromkeys(group, Stage(frozenset(group)))
         found: dict[tuple[Stage, int, int], Block] = {}
         for step in steps:
             stage, owner = stages[step_key(step)], step.call.owner
@@ -183,60 +161,82 @@ class Stages:
             if not self._is_just_a_call(block.stage, found.values()):
                 self.blocks |= dict.fromkeys(block.steps, block)
 
+    def _groups(
+        self, steps: list[Visit], shared: dict[_StepKey, set[object]]
+    ) -> DisjointSets[_StepKey]:
+        """A statement joins those that it reads from, if the same runs need them."""
+        groups: DisjointSets[_StepKey] = DisjointSets()
+        watched = {x for each in self._requests for x in each.watched}
+        for step in steps:
+            own = step_key(step)
+            groups.join(own)
+            for other in filter(None, (maker_of(x) for x in step.reads if x not in watched)):
+                key = step_key(other)
+                if other.call.owner is step.call.owner and shared.get(key) == shared[own]:
+                    groups.join(own, key)
+        return groups
+
     def _is_just_a_call(self, stage: Stage, blocks: Iterable[Block]) -> bool:
         """Calling a network is as short as calling a method that does."""
-        own = [each for each in blocks if each.stage is stage]
-        step = own[0].steps[0]
-        if len(stage.keys) > 1 or not isinstance(
-            step.actions.get(getattr(step.node, "value", step.node)), AppliesPart
-        ):
+        steps = [each.steps[0] for each in blocks if each.stage is stage]
+        if len(stage.keys) > 1 or not isinstance(main_action(steps[0]), AppliesPart):
             return False
         last = {x.steps[-1] for x in self._requests if x.steps and not x.is_for_building}
         built = {x for each in self._requests if each.is_for_building for x in each.steps}
-        return not any(each.steps[0] in last or each.steps[0] in built for each in own)
+        return (last | built).isdisjoint(steps)
+
+    def _uses(
+        self, request: Request, own: Iterable[Symbol]
+    ) -> Iterator[tuple[Block | None, Block, Symbol]]:
+        """Each tensor that leaves a block, after its user and that block. None is the entry."""
+        uses: list[tuple[Block | None, Symbol]] = [(None, x) for x in own]
+        uses += [(self.blocks.get(step), x) for step in request.steps for x in step.reads]
+        for user, symbol in uses:
+            maker = maker_of(symbol)
+            if maker in self.blocks and self.blocks[maker] is not user:
+                yield user, self.blocks[maker], symbol
 
     def _find_outputs(self) -> None:
         found: dict[Stage, list[Symbol]] = defaultdict(list)
         for request in self._requests:
-            uses = [(None, x) for x in request.symbols]
-            uses += [(self.blocks.get(step), x) for step in request.steps for x in step.reads]
-            for user, symbol in uses:
-                block = self.blocks.get(symbol.visit.unit) if symbol.visit else None
-                if (
-                    block
-                    and block is not user
-                    and not symbol.placeholder
-                    and not request.cut.get(symbol)
-                ):
+            for _, block, symbol in self._uses(request, request.symbols):
+                if not request.cut.get(symbol):
                     found[block.stage].append(symbol)
         for stage, symbols in found.items():
-            symbols.sort(
-                key=lambda x: (
-                    (x.visit.node.lineno, [*x.visit.writes.values()].index(x))
-                    if x.visit
-                    else (0, 0)
-                )
-            )
-            stage.outputs = [*dict.fromkeys(map(key_of, symbols))]
+            stage.outputs = [*dict.fromkeys(map(key_of, sorted(symbols, key=_place_in_source)))]
 
     def _nest(self) -> None:
         pairs, barred = set[tuple[Block, Block]](), set[tuple[Stage, Stage]]()
         for request in self._requests:
-            users: dict[Block, set[object]] = defaultdict(set)
-            uses = [(None, x) for x in (*request.symbols, *request.watched, *request.feeds)]
-            uses += [(self.blocks.get(step), x) for step in request.steps for x in step.reads]
-            for user, symbol in uses:
-                block = self.blocks.get(symbol.visit.unit) if symbol.visit else None
-                if block and block is not user and not symbol.placeholder:
-                    users[block].add(user)
+            users: dict[Block, set[Block | None]] = defaultdict(set)
+            own = *request.symbols, *request.watched, *request.feeds
+            for user, block, _ in self._uses(request, own):
+                users[block].add(user)
             for block, found in users.items():
-                for user in (each for each in found if isinstance(each, Block)):
+                for user in filter(None, found):
                     pairs.add((user, block))
                     if len(found) > 1 or user.owner is not block.owner:
                         barred.add((user.stage, block.stage))
         for user, block in sorted(pairs, key=lambda pair: pair[1].number):
             if (user.stage, block.stage) not in barred:
                 user.inner.append(block)
+
+
+def _left_to_entry(request: Request) -> set[Visit]:
+    """The updates, the gradients, what a feed may replace, and all that follows from those."""
+    found = set[Visit]()
+    fed = request.feeds.keys() - request.passed_through
+    for step in request.steps:
+        is_optional = not fed.isdisjoint(step.writes.values())
+        follows = not found.isdisjoint(_needs(step))
+        if _acts(step) or gradients_in(step) or is_optional or follows:
+            found.add(step)
+    return found
+
+
+def _place_in_source(symbol: Symbol) -> tuple[int, int]:
+    assert symbol.visit
+    return symbol.visit.node.lineno, [*symbol.visit.writes.values()].index(symbol)
 
 
 def _acts(part: Visit | Block) -> bool:

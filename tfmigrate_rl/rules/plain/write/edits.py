@@ -2,27 +2,62 @@
 
 import ast
 import contextlib
+import enum
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.rules.plain.trace import NotPlain
+from tfmigrate_rl.rules.plain.trace import NotPlain, Owner, Visit
 
 
 class Disagreement(NotPlain):
     pass
 
 
+class Role(enum.Enum):
+    """What a text is to its node."""
+
+    STATEMENT = enum.auto()
+    """What is left of a simple statement, or of the items of a `with`."""
+    WHOLE = enum.auto()
+    """A mark: the text of this loop replaces its body too."""
+    HEAD = enum.auto()
+    STAYS = enum.auto()
+    """A mark: the head has an effect, so the statement stays although its body goes."""
+    LAMBDA = enum.auto()
+    CALL = enum.auto()
+    """Its form in the `call` of a network."""
+
+
+@dataclass
+class Function:
+    """A new function or method."""
+
+    owner: Owner
+    name: str
+    anchor: Visit
+    """Its last statement, where a function that is no method is defined."""
+    lines: list[str]
+    is_compiled: bool = False
+
+
+_Beside = dict[ast.stmt, dict[object, tuple[tuple[int, ...], str]]]
+"""For each statement, the order and the text of new lines, by a key of their own."""
+
+
 @dataclass
 class Edits:
-    texts: dict[tuple[ast.AST, object], str] = field(default_factory=dict)
-    before: dict[ast.stmt, dict[object, tuple[tuple[int, ...], str]]] = field(
-        default_factory=lambda: defaultdict(dict)
-    )
-    after: dict[ast.stmt, dict[object, tuple[tuple[int, ...], str]]] = field(
-        default_factory=lambda: defaultdict(dict)
-    )
+    texts: dict[tuple[ast.AST, Role | str], str] = field(default_factory=dict)
+    """A role that is a string is the name of a new method."""
+    before: _Beside = field(default_factory=lambda: defaultdict(dict))
+    after: _Beside = field(default_factory=lambda: defaultdict(dict))
+    functions: dict[tuple[int, object], Function] = field(default_factory=dict)
+    """By their owners and their keys."""
+    methods: dict[ast.AST, dict[str, Function]] = field(default_factory=lambda: defaultdict(dict))
+    """Those of them that go into each class, by name."""
+    call_methods: dict[ast.AST, list[str]] = field(default_factory=dict)
+    """For each function that becomes a network, the lines of its `call`."""
     moved: set[ast.stmt] = field(default_factory=set)
     """The statements whose comments have gone with them into a function."""
     taken_lines: dict[Module, set[int]] = field(default_factory=lambda: defaultdict(set))
@@ -38,7 +73,15 @@ class Edits:
         except NotPlain as obstacle:
             self.failure = self.failure or obstacle
 
-    def agree(self, module: Module, node: ast.AST, text: str, role: object = "") -> None:
+    def text(self, node: ast.AST, role: Role = Role.STATEMENT) -> str | None:
+        return self.texts.get((node, role))
+
+    def has(self, node: ast.AST, role: Role) -> bool:
+        return (node, role) in self.texts
+
+    def agree(
+        self, module: Module, node: ast.AST, text: str, role: Role | str = Role.STATEMENT
+    ) -> None:
         if self.texts.setdefault((node, role), text) != text:
             self._disagree(module, node)
 
@@ -53,9 +96,9 @@ class Edits:
         is_after: bool = False,
     ) -> None:
         """New lines beside a statement, which are sorted by `order`."""
-        if (self.after if is_after else self.before)[statement].setdefault(key, (order, text))[
-            1
-        ] != text:
+        found = (self.after if is_after else self.before)[statement]
+        _, agreed = found.setdefault(key, (order, text))
+        if agreed != text:
             self._disagree(module, statement)
 
     def _disagree(self, module: Module, node: ast.AST) -> None:
@@ -69,5 +112,6 @@ class Edits:
 
 def position(node: ast.AST) -> tuple[int, ...]:
     """Sorts the nodes of a statement as Python evaluates them."""
-    end = getattr(node, "end_lineno", 0), getattr(node, "end_col_offset", 0)
-    return 1, *end, -getattr(node, "col_offset", 0)
+    if not isinstance(node, ast.expr | ast.stmt | ast.keyword | ast.arg):
+        return 1, 0, 0, 0
+    return 1, node.end_lineno or 0, node.end_col_offset or 0, -node.col_offset

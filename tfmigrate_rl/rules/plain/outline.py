@@ -1,0 +1,49 @@
+"""All that is decided about the new functions before any text is written."""
+
+import ast
+
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.rules.plain.building import first_calls
+from tfmigrate_rl.rules.plain.follow.program import Followed
+from tfmigrate_rl.rules.plain.kinds import Does
+from tfmigrate_rl.rules.plain.plans import plan_run, share_entries
+from tfmigrate_rl.rules.plain.requests import Request
+from tfmigrate_rl.rules.plain.stages import Stages
+from tfmigrate_rl.rules.plain.trace import Trace
+
+
+class Outline:
+    def __init__(self, project: Project, followed: Followed) -> None:
+        self.traces, self.uncalled = followed.traces, followed.uncalled
+        self.visits = [visit for trace in self.traces for visit in trace.visits]
+        self.calls = [call for trace in self.traces for call in trace.calls]
+        runs = (run for trace in self.traces for run in trace.runs if run.fetches is not None)
+        self.plans = {run: plan_run(run) for run in runs}
+        share_entries([*self.plans.values()])
+        self.first_calls = [first_calls(trace, x) for trace in self.traces for x in trace.buildings]
+        self.requests = [request for each in self.plans.values() for request in each.requests]
+        self.requests += [request for each in self.first_calls for request in each.requests]
+        for trace in self.traces:
+            _require_own_streams(project, trace, self.requests)
+        self.stages = Stages(self.requests)
+
+    def alike(self, request: Request) -> list[Request]:
+        """The requests that share its entry."""
+        key = request.key
+        return [each for each in self.requests if each.key == key]
+
+
+def _require_own_streams(project: Project, trace: Trace, requests: list[Request]) -> None:
+    """Under a global seed, each `tf.function` numbers its random ops afresh and draws the same."""
+    called = (
+        project.qualified(visit.module, node.func if isinstance(node, ast.Call) else node)
+        for visit in trace.visits
+        for node in visit.calls_out
+    )
+    if not any(name and name.endswith("set_seed") for name in called):
+        return
+    own = (each for each in requests if not each.is_for_building and each.visit in trace.visits)
+    drawing = {(id(x.host), x.key): x for x in own if any(Does.DRAWS in y.does for y in x.steps)}
+    if len(drawing) > 1:
+        second = [*drawing.values()][1]
+        raise second.visit.refuse("with a seed, two functions would draw the same numbers")

@@ -1,0 +1,100 @@
+"""Write the function that a run calls."""
+
+import ast
+
+from tfmigrate_rl.rules.plain.actions import Fetch, fetched
+from tfmigrate_rl.rules.plain.graph import Variable, Yield
+from tfmigrate_rl.rules.plain.requests import Request
+from tfmigrate_rl.rules.plain.stages import Block, step_key, turn_of
+from tfmigrate_rl.rules.plain.trace import Symbol, Visit
+from tfmigrate_rl.rules.plain.write.edits import Function
+from tfmigrate_rl.rules.plain.write.feeds import Feeds
+from tfmigrate_rl.rules.plain.write.function_names import entry_wishes
+from tfmigrate_rl.rules.plain.write.functions import returning
+from tfmigrate_rl.rules.plain.write.locals import Locals
+from tfmigrate_rl.rules.plain.write.routes import Place, is_object
+
+
+class Entries(Feeds):
+    def entry(self, request: Request) -> tuple[Function, dict[Symbol, str]]:
+        """With the names of its variables."""
+        parts = self.outline.stages.parts_of(request)
+        match parts:
+            case [Block() as block] if self._can_be_entry(block, request):
+                function = self.define_stage(block)
+                function.is_compiled = True
+                return function, self.stage_locals(block).symbols
+        results = [x for x in fetched(request.result) if isinstance(x, Symbol)] + request.watched
+        fixed = self.key_names(request)
+        names = Locals(self, request.host, request.parameters, parts, results, fixed)
+        spelled = {each: names.symbols[each] for each in request.parameters}
+        key = id(request.host), (request.key, turn_of(request.steps[-1]))
+        if key not in self.edits.functions:
+            self.edits.functions[key] = self._new_entry(request, parts, names)
+        return self.edits.functions[key], spelled
+
+    def _can_be_entry(self, block: Block, request: Request) -> bool:
+        """Whether the stage does just what the request asks for."""
+        if block.inputs != request.parameters or not all(request.feeds[x] for x in block.inputs):
+            return False
+        steps = (step for each in self.outline.requests for step in each.steps)
+        if any(step_key(x.unit) in block.stage.keys for step in steps for x in step.after):
+            return False  # what it leaves for an update must be in the graph of the caller
+        alike = self.outline.alike(request)
+        if any(each.takes_dict for each in alike):
+            names = self.stage_locals(block).symbols
+            if any(each.has_spare_feeds for each in alike):
+                return False
+            if any(names[symbol] != key for symbol, key in self.key_names(request).items()):
+                return False
+        return request.result is None or block.outputs in (request.result, [request.result])
+
+    def _new_entry(self, request: Request, parts: list[Visit | Block], names: Locals) -> Function:
+        owner = request.host
+        anchor = next((x for x in reversed(request.steps) if x.call.owner is owner), request.visit)
+        parameters = {x: names.symbols[x] + _default(request, x) for x in request.parameters}
+        place = Place(anchor, owner, names.symbols, taken=names.taken)
+        if request.gradients:
+            body = self.taped_lines(request, parts, place, names)
+        else:
+            body = self.lines_of_parts(parts, place, names)
+        body = returning(body, self._fetch_text(request.result, place, is_whole=True))
+        name = self.name(owner, ("function", request.key), entry_wishes(request))
+        takes_more = any(x.takes_dict and x.has_spare_feeds for x in self.outline.alike(request))
+        function = self.new_function(owner, name, parameters, body, anchor, takes_more=takes_more)
+        has_work = bool(parameters or takes_more or request.gradients)
+        function.is_compiled = has_work or is_object(owner) or not _is_repeated(anchor)
+        return function
+
+    def _fetch_text(self, fetch: Fetch | None, place: Place, *, is_whole: bool = False) -> str:
+        if fetch is None:
+            return ""
+        if isinstance(fetch, Symbol):
+            return "None" if fetch.gives is Yield.NOTHING else place.symbols[fetch]
+        if isinstance(fetch, Variable):
+            return f"{self.step.tf(self.home(place))}.identity({self.variable(place, fetch)})"
+        if isinstance(fetch, dict):
+            pairs = []
+            for key, value in fetch.items():
+                spelled = self.quoted(place.visit, key) if isinstance(key, str) else key
+                pairs.append(f"{spelled}: {self._fetch_text(value, place)}")
+            return f"{{{', '.join(pairs)}}}"
+        items = ", ".join(self._fetch_text(each, place) for each in fetch)
+        if isinstance(fetch, list):
+            return f"[{items}]"
+        if len(fetch) == 1:
+            return f"({items},)"
+        return items if is_whole and fetch else f"({items})"
+
+
+def _default(request: Request, symbol: Symbol) -> str:
+    """A tensor that is not always fed is an optional parameter."""
+    if request.feeds[symbol]:
+        return ""
+    return f"={symbol.placeholder.default if symbol.placeholder else None}"
+
+
+def _is_repeated(visit: Visit) -> bool:
+    """Whether it may be defined many times over, and so is not worth compiling."""
+    around = visit.module.ancestors(visit.node)
+    return visit.call.caller is not None or any(isinstance(x, ast.For | ast.While) for x in around)

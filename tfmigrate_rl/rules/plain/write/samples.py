@@ -1,0 +1,68 @@
+"""Write the first calls, on sample inputs, that give layers their weights."""
+
+import ast
+import dataclasses
+
+from tfmigrate_rl.analysis.arguments import is_constant
+from tfmigrate_rl.rules.plain.building import FirstCalls, direct_call, is_direct
+from tfmigrate_rl.rules.plain.trace import Placeholder, Symbol, Visit
+from tfmigrate_rl.rules.plain.values import NONE, Sequence
+from tfmigrate_rl.rules.plain.write import text
+from tfmigrate_rl.rules.plain.write.routes import Place
+from tfmigrate_rl.rules.plain.write.runs import Runs
+
+
+class Samples(Runs):
+    def add_first_calls(self, calls: FirstCalls) -> None:
+        anchor, is_after = calls.building.anchor, not calls.building.is_before
+        place = Place(anchor)
+        lines = [self._first_call(step, place) for step in calls.steps]
+        lines[0] += "  # makes the weights"
+        for at, line in enumerate(lines):
+            key, order = ("first call", at), (2 if is_after else -1, at)
+            self.edits.add(anchor.module, anchor.node, key, line, order, is_after=is_after)
+
+    def _first_call(self, step: Visit, place: Place) -> str:
+        node = direct_call(step)
+        if node and is_direct(step):
+            symbols = {each: self._sample(each, place) for each in step.reads}
+            inside = dataclasses.replace(place, symbols=symbols, allows_tensors=True)
+            return self.render(step, node, inside)
+        block = self.outline.stages.blocks[step]
+        return self.call_stage(block, place, (self._sample(each, place) for each in block.inputs))
+
+    def _sample(self, symbol: Symbol, place: Place) -> str:
+        assert symbol.visit
+        if symbol.placeholder:
+            return self._sample_feed(symbol.visit, symbol.placeholder, place)
+        step, blocks = symbol.visit.unit, self.outline.stages.blocks
+        made = self._first_call(step, place)
+        outputs = [*step.writes.values()] if is_direct(step) else blocks[step].outputs
+        return made if len(outputs) == 1 else f"{made}[{outputs.index(symbol)}]"
+
+    def _sample_feed(self, visit: Visit, placeholder: Placeholder, place: Place) -> str:
+        tf, dtype, shape = self.step.tf(place.visit.module), placeholder.dtype, placeholder.shape
+        typed = "" if dtype == "float32" else f", {tf}.{dtype}"
+        is_scalar = shape is None or (
+            isinstance(shape, Sequence) and shape.is_exact and not shape.items
+        )
+        if not is_scalar and not placeholder.default:
+            return f"{tf}.zeros({self._sample_shape(visit, placeholder, place)}{typed})"
+        if dtype == "bool":
+            value = "False"  # which leaves averages alone
+        elif placeholder.default:
+            value = placeholder.default
+        elif dtype.startswith("float"):
+            value = f"0.5{typed}"  # which serves as a rate of dropout and as a share to keep
+        else:
+            value = "1" if dtype == "int32" else f"1{typed}"
+        return f"{tf}.constant({value})"
+
+    def _sample_shape(self, visit: Visit, placeholder: Placeholder, place: Place) -> str:
+        """With 1 for each size that was left open."""
+        node, shape = placeholder.arguments["shape"], placeholder.shape
+        ones = {x: "1" for x in ast.walk(node) if is_constant(x, None)}
+        spelled = self.render(visit, node, dataclasses.replace(place, instead=ones))
+        if not isinstance(shape, Sequence) or shape.items.count(NONE) > len(ones):
+            spelled = f"[size or 1 for size in {spelled}]"
+        return text.one_line(spelled)
