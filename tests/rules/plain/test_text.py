@@ -101,6 +101,21 @@ def test_a_branch_that_the_settings_never_take_is_migrated_too(tmp_path):
     assert "def compute_loss(x):\n    if HUBER:\n        loss = tf.abs(x)\n    else:\n" in text
 
 
+def test_the_call_that_makes_the_weights_has_the_rows_of_a_recurrent_state(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        BATCH = 5
+        x = tf.placeholder(tf.float32, [None, 3, 2])
+        cell = tf.nn.rnn_cell.GRUCell(4)
+        start = cell.zero_state(BATCH, tf.float32)
+        outputs, end = tf.nn.dynamic_rnn(cell, x, initial_state=start)
+        print(tf.Session().run(outputs, {x: np.ones((BATCH, 3, 2))}))
+        """,
+    )
+    assert "tf.zeros([BATCH, 3, 2])" in text
+
+
 OBSTACLES = {
     "variables are initialized again": """
         print(sess.run(w))
@@ -131,10 +146,11 @@ OBSTACLES = {
         mask[0] = 0
         print(sess.run(masked, {x: np.eye(2)}))
     """,
-    "a gradient flows through `hidden`": """
-        hidden = tf.tanh(tf.matmul(x, w))
-        fit = tf.train.GradientDescentOptimizer(0.1).minimize(tf.reduce_mean(hidden))
-        sess.run(fit, {x: np.eye(2), hidden: np.ones((2, 1))})
+    "starts from another that has been used": """
+        anchor = tf.Variable(w, trainable=False)
+        sess.run(train, {x: np.eye(2)})
+        sess.run(anchor.initializer)
+        print(sess.run(anchor))
     """,
 }
 

@@ -66,7 +66,7 @@ class Recurrent(Running):
 
     def zero_state(self, cell: Cell, given: Arguments[Value]) -> Value:
         found = self.bound(("batch_size", "dtype"), given)
-        if not holds(found["batch_size"], Tensor):
+        if not any_holds([found["batch_size"]], Tensor):
             self.visit.batch_size = found.nodes.get("batch_size")
         return self.state_of(cell, *given.all)
 

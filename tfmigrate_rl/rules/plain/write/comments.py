@@ -2,7 +2,12 @@
 
 import ast
 
-from tfmigrate_rl.rules.plain.actions import AppliesLayer, AppliesPart, MakesVariable
+from tfmigrate_rl.rules.plain.actions import (
+    AppliesLayer,
+    AppliesPart,
+    FindsVariables,
+    MakesVariable,
+)
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.reading import is_erased
 from tfmigrate_rl.rules.plain.stages import value_of
@@ -36,7 +41,9 @@ def _leaves_lines(step: Visit, node: ast.stmt) -> bool:
 
 def _makes_weights(action: Action | None) -> bool:
     if isinstance(action, AppliesLayer):
-        return action.is_new and bool(action.layer.variables)
+        return bool(action.layer.variables)
+    if isinstance(action, FindsVariables):
+        return not action.is_list  # under `reuse`, where another call made it
     return isinstance(action, AppliesPart | MakesVariable)
 
 

@@ -96,7 +96,7 @@ class Expressions(References):
             return self.project_call(visit, node, place)
         if not isinstance(node, ast.Name | ast.Attribute):
             return None
-        return self._moved(visit, node, place) if is_moved else self._unmoved(visit, node, place)
+        return self._moved(visit, node, place) if is_moved else self._unmoved(visit, node)
 
 
 def _needs_graph(node: ast.AST, value: Value | None, place: Place) -> bool:

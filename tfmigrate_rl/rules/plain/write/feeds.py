@@ -11,6 +11,7 @@ from tfmigrate_rl.rules.plain.requests import Request, in_order, key_of
 from tfmigrate_rl.rules.plain.trace import Symbol, Visit
 from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.routes import Place
+from tfmigrate_rl.rules.plain.write.surroundings import own_scopes
 from tfmigrate_rl.rules.plain.write.tapes import Tapes
 
 _OTHER_FLOATS = ("tf.float64", "float16", "tf.double")
@@ -65,7 +66,7 @@ class Feeds(Tapes):
 
     def _free_key(self, symbol: Symbol, taken: set[str]) -> str:
         base = (symbol.aliases or [symbol.name])[0].lstrip("_")
-        scopes = self._own_scopes(symbol.visit) if symbol.visit else []
+        scopes = own_scopes(symbol.visit) if symbol.visit else []
         wishes = base, *(f"{each}_{base}" for each in (*scopes, "other"))
         return next((each for each in wishes if each not in taken), "")
 

@@ -54,18 +54,18 @@ def _for_updates(
         if caller != "main":
             wishes.append(f"{caller}_step")
     for symbol in reversed(acting):
-        wishes += _for_op(tensor_name(symbol))
+        wishes += _for_op(tensor_name(symbol), trains=bool(request.gradients))
     first = tensor_name(acting[0]).lstrip("_")
     return wishes + [_with_verb(f"{first}_with", each) for each in values]
 
 
-def _for_op(name: str) -> list[str]:
+def _for_op(name: str, *, trains: bool) -> list[str]:
     *start, last = name.split("_")
     short = "_".join(start) if last in _OF_AN_OP and any(start) else name
     fallbacks = [name, _with_verb("run", name)]
     if short.lstrip("_") in _OF_AN_OPTIMIZER:
         return ["train_step", *fallbacks]
-    if short.endswith("train"):
+    if short.endswith("train") or (trains and short != name):
         return [f"{short}_step", short, *fallbacks]
     return [short, *fallbacks]
 

@@ -11,6 +11,7 @@ from tfmigrate_rl.rules.plain.write.function_names import stage_wishes
 from tfmigrate_rl.rules.plain.write.locals import Locals
 from tfmigrate_rl.rules.plain.write.routes import Place, is_object, module_of
 from tfmigrate_rl.rules.plain.write.steps import Steps
+from tfmigrate_rl.rules.plain.write.surroundings import own_scopes
 
 
 class Functions(Steps):
@@ -35,7 +36,7 @@ class Functions(Steps):
 
     def _stage_name(self, block: Block) -> str:
         places = sorted((node.lineno, node.col_offset) for _, node in block.stage.keys)
-        wishes = stage_wishes(block, self._own_scopes(block.steps[-1]))
+        wishes = stage_wishes(block, own_scopes(block.steps[-1]))
         return self.name(block.owner, ("function", *places), wishes)
 
     def call_stage(self, block: Block, place: Place, arguments: Iterable[str]) -> str:
@@ -105,7 +106,8 @@ class Functions(Steps):
         requests = self.outline.requests
         is_touched = symbol.is_touched and any(symbol in each.feeds for each in requests)
         is_watched = any("tape" in x for x in body) and any(symbol in x.watched for x in requests)
-        has_only_operators = not any("(" in line or "self." in line for line in body)
+        code = (line.partition("#")[0] for line in body)
+        has_only_operators = not any("(" in line or "self." in line for line in code)
         return is_touched or is_watched or has_only_operators
 
 

@@ -13,7 +13,7 @@ from tfmigrate_rl.rules.plain.values import NONE, Constant, Library, Member
 from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.expressions import Expressions
 from tfmigrate_rl.rules.plain.write.routes import Place
-from tfmigrate_rl.rules.plain.write.surroundings import is_module, own_scopes
+from tfmigrate_rl.rules.plain.write.surroundings import is_module
 from tfmigrate_rl.rules.plain.write.wishes import for_layer, label_of
 
 _NOT_FOR_CONSTRUCTOR = {
@@ -43,9 +43,6 @@ class Layers(Expressions):
     @abstractmethod
     def calls_of(self, function: ast.AST) -> list[Call]: ...
 
-    def _own_scopes(self, visit: Visit) -> list[str]:
-        return own_scopes(visit)
-
     def layer_name(self, layer: Layer) -> str:
         return self.name(layer.made_by.call.owner, layer.node, for_layer(layer))
 
@@ -62,10 +59,10 @@ class Layers(Expressions):
         if form.style is Style.SLIM:
             self._translate_slim(visit, layer, options, place)
         self._translate_initializers(visit, layer, options, place)
-        function = self.spelled(module, form.target)
+        target = form.target
         if form.class_name == "BatchNormalization" and not layer.moves_averages:
             if self._is_ever_updated(visit, layer):
-                function = self.step.support(module, "DeferredBatchNormalization")
+                target = "support.DeferredBatchNormalization"
             else:
                 options["update"] = "None"
                 self.edits.notes[layer.node] = visit.module, _NEVER_UPDATED
@@ -74,6 +71,7 @@ class Layers(Expressions):
             if not is_converted and not self._is_always_int(visit, nodes[name]):
                 # Keras takes neither a float nor NumPy's integers.
                 options[name] = f"int({options[name]})"
+        function = self.spelled(module, target)
         leading = [options.pop(name) for name in _LEADING if name in options]
         match label_of(layer):
             case ast.Constant(str(label)) if form.weights and "/" not in label:

@@ -128,7 +128,7 @@ class Parts(Samples):
             made_up = ast.Attribute(receiver, read.attr, ast.Load())
             member = self._passed_on.setdefault((visit, name), made_up)
             visit.values[member] = inner.values[read]
-            return self._unmoved(visit, member, Place(visit)) or ast.unparse(member)
+            return self._unmoved(visit, member) or ast.unparse(member)
         if ast.unparse(receiver).startswith("super("):
             return ast.unparse(read)
         return self.render(visit, receiver, Place(visit)) + tail

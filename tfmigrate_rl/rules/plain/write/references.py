@@ -23,7 +23,7 @@ _STATEFUL = Variable, Optimizer, Average, Cell
 class References(Keeping):
     # Code that stays in its function
 
-    def _unmoved(self, visit: Visit, node: ast.Name | ast.Attribute, place: Place) -> str | None:
+    def _unmoved(self, visit: Visit, node: ast.Name | ast.Attribute) -> str | None:
         slot, frame = visit.slots.get(node), visit.call
         is_foreign = slot and slot.home is not frame and not is_inner(visit, node)
         if frame.kind is Kind.PURE and is_foreign and not self.stability.is_stable(visit, node):

@@ -40,6 +40,8 @@ class Place:
     """In a loop, the variable for each of its layers."""
     instead: dict[ast.AST, str] = field(default_factory=dict)
     """The text for some nodes."""
+    open_size: str = "1"
+    """In a call that makes weights, the text for each size that a placeholder left open."""
 
 
 @dataclass

@@ -5,6 +5,7 @@ import dataclasses
 
 from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.rules.plain.building import FirstCalls, direct_call, is_direct
+from tfmigrate_rl.rules.plain.requests import upstream
 from tfmigrate_rl.rules.plain.trace import Placeholder, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import NONE, Sequence
 from tfmigrate_rl.rules.plain.write import text
@@ -15,12 +16,22 @@ from tfmigrate_rl.rules.plain.write.runs import Runs
 class Samples(Runs):
     def add_first_calls(self, calls: FirstCalls) -> None:
         anchor, is_after = calls.building.anchor, not calls.building.is_before
-        place = Place(anchor)
-        lines = [self._first_call(step, place) for step in calls.steps]
+        lines = [self._first_call(step, self._place_for(step, anchor)) for step in calls.steps]
         lines[0] += "  # makes the weights"
         for at, line in enumerate(lines):
             key, order = ("first call", at), (2 if is_after else -1, at)
             self.edits.add(anchor.module, anchor.node, key, line, order, is_after=is_after)
+
+    def _place_for(self, step: Visit, anchor: Visit) -> Place:
+        """A recurrent state of a fixed size decides how many rows the samples have."""
+        place = Place(anchor)
+        for each in (*upstream(step.reads, {}), step):
+            inner = (x for calls in each.callees.values() for call in calls for x in call.visits)
+            if any(x.batch_size for x in inner):
+                raise each.refuse("a network makes a recurrent state of a fixed size")
+            if each.batch_size:
+                place.open_size = self.render(each, each.batch_size, place)
+        return place
 
     def _first_call(self, step: Visit, place: Place) -> str:
         node = direct_call(step)
@@ -59,10 +70,10 @@ class Samples(Runs):
         return f"{tf}.constant({value})"
 
     def _sample_shape(self, visit: Visit, placeholder: Placeholder, place: Place) -> str:
-        """With 1 for each size that was left open."""
+        """With a number for each size that was left open."""
         node, shape = placeholder.arguments["shape"], placeholder.shape
-        ones = {x: "1" for x in ast.walk(node) if is_constant(x, None)}
+        ones = {x: place.open_size for x in ast.walk(node) if is_constant(x, None)}
         spelled = self.render(visit, node, dataclasses.replace(place, instead=ones))
         if not isinstance(shape, Sequence) or shape.items.count(NONE) > len(ones):
-            spelled = f"[size or 1 for size in {spelled}]"
+            spelled = f"[size or {place.open_size} for size in {spelled}]"
         return text.one_line(spelled)

@@ -45,6 +45,8 @@ def _gone_parameters(page: Page, node: ast.FunctionDef) -> set[str]:
 
 def _all_parameters(accepted: ast.arguments) -> list[str]:
     found = [each.arg for each in positional(accepted)]
+    if accepted.posonlyargs:
+        found.insert(len(accepted.posonlyargs), "/")
     if accepted.vararg:
         found.append(f"*{accepted.vararg.arg}")
     elif accepted.kwonlyargs:

@@ -114,7 +114,7 @@ def _groups(place: Place, variable: Variable) -> Iterator[_Group]:
 def _lists_its_weights(part: Part, place: Place) -> bool:
     if any(same_owner(each.call.owner) is part.call for each in with_callers(place.visit)):
         return False  # it is still being built
-    if not part.is_repeated and len(part.made_by.guards) > len(place.visit.guards):
+    if not part.is_repeated and not runs_whenever(part.made_by, place.visit):
         return False
     return all(each.is_keras for each in part.variables) and _is_in_keras_order(part)
 
