@@ -57,12 +57,42 @@ PLAIN_HEAD = """
     def head(x):
         return tf.keras.layers.Dense(2, "tanh")(x) * [1.0, 3.0]
 """
-PAIRS = {"numpy": (OLD_NUMPY, NEW_NUMPY), "contrib": (DEEP_IMPORTS, PLAIN_HEAD)}
+OLD_KERAS = """
+    import numpy as np
+    from keras.engine.topology import Input
+    from keras.layers.convolutional import Convolution2D
+    from keras.layers.core import Dense, Flatten
+    from keras.models import Model
+    from keras.optimizers import sgd
+    from keras.utils import np_utils
+
+    frames = Input(shape=(6, 6, 1))
+    seen = Convolution2D(2, 3, 2, subsample=(2, 1), border_mode="same", init="uniform")(frames)
+    model = Model(input=frames, output=Dense(output_dim=2, bias=False)(Flatten()(seen)))
+    model.compile(sgd(0.1), "mse")
+    model.fit(np.ones((1, 6, 6, 1)), np_utils.to_categorical([1]), nb_epoch=2, verbose=0)
+"""
+NEW_KERAS = """
+    import numpy as np
+    from keras import Input, Model, layers, optimizers
+
+    frames = Input(shape=(6, 6, 1))
+    seen = layers.Conv2D(2, (3, 2), (2, 1), "same", kernel_initializer="random_uniform")(frames)
+    model = Model(frames, layers.Dense(2, use_bias=False)(layers.Flatten()(seen)))
+    model.compile(optimizers.SGD(0.1), "mse")
+    model.fit(np.ones((1, 6, 6, 1)), np.array([[0.0, 1.0]]), epochs=2, verbose=0)
+"""
+PAIRS = {
+    "numpy": (OLD_NUMPY, NEW_NUMPY),
+    "contrib": (DEEP_IMPORTS, PLAIN_HEAD),
+    "keras": (OLD_KERAS, NEW_KERAS),
+}
 
 
 @pytest.mark.parametrize("name", PAIRS)
 def test_the_original_runs(compare, name):
-    assert compare(*PAIRS[name]).verdict is Verdict.EQUIVALENT
+    outcome = compare(*PAIRS[name])
+    assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)
 
 
 @pytest.mark.tf1

@@ -8,7 +8,7 @@ import types
 from typing import Any, Dict
 
 from ..context import BaseSession, internal, project_path, tf, tf1, wrap
-from . import contrib, keras_numbers, old_numpy
+from . import contrib, keras_numbers, old_numpy, standalone_keras
 from .namespaces import Namespace
 
 # Old module, and the module of a newer library that stands in for it.
@@ -75,6 +75,9 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
         old = Namespace("tensorflow", [tf1], compat=tf.compat, keras=keras, __version__="1.15.5")
         vars(old).update(contrib=contrib.package(keras), VERSION="1.15.5")
         packages = {"tensorflow": old, "keras": keras}
+    if dialect["imports_keras"] and "tf_keras" in sys.modules:
+        is_old = dialect["standalone_keras"] and (needs_tf1 or dialect["old_keras"])
+        packages["keras"] = standalone_keras.view(packages["keras"], is_old)
     _redirect_imports(packages, packages.get("tensorflow"), dialect)
 
 

@@ -21,6 +21,10 @@ TF1_WORDS = frozenset(
     | {"get_collection", "contrib", "register_variables", "get_default_session", "get_session"}
     | {"global_variables_initializer", "make_template"}
 )
+KERAS_1_ARGUMENTS = frozenset(
+    {"border_mode", "subsample", "dim_ordering", "nb_epoch", "nb_filter", "nb_col", "init"}
+)
+_OLD_KERAS_MODULE = re.compile(r"keras\.(layers\.[a-z_]+\.|engine|objectives|utils\.np_utils)")
 _SAYS_NOTHING = re.compile(r"^compat|^python|__version__")
 # What code that was left as it was says on today's TensorFlow and Ray.
 OUT_OF_DATE = re.compile(
@@ -43,6 +47,8 @@ def read_dialect(code: Code, paths: Iterable[str]) -> dict[str, Any]:
         or any("tf1" in words(tree) for tree in trees),
         "standalone_keras": "keras" in code.packages(files)
         and not any(name.startswith(("keras", "python.keras")) for name in names),
+        "imports_keras": "keras" in code.packages(files),
+        "old_keras": any(map(_has_old_keras, trees)),
         "speaks_of_graphs": any(
             _speaks_of_graphs(tree) or "compat" in words(tree) for tree in trees
         ),
@@ -58,6 +64,12 @@ def runs_in_a_graph(code: Code, paths: Iterable[str]) -> bool:
     trees = [code.tree(path) for path in code.closure(list(paths))]
     attributes = {n.attr for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Attribute)}
     return any(map(_speaks_of_graphs, trees)) or EAGER_WORDS.isdisjoint(attributes)
+
+
+def _has_old_keras(tree: ast.Module) -> bool:
+    is_imported = any(_OLD_KERAS_MODULE.match(name) for name, _ in imported_modules(tree))
+    keywords = {node.arg for node in ast.walk(tree) if isinstance(node, ast.keyword)}
+    return is_imported or not KERAS_1_ARGUMENTS.isdisjoint(keywords)
 
 
 def _speaks_of_graphs(tree: ast.Module) -> bool:
