@@ -14,8 +14,7 @@ _LOADER_PREFIX = "__notebook__"
 # Python imports no file of another suffix, so this module stands in for the notebook.
 _LOADER = """\
 __file__ = __file__[: -len({own!r})] + {name!r}
-with open(__file__, "rb") as _file:
-    exec(compile(_file.read(), __file__, "exec"))
+exec(__loader__.source_to_code(__loader__.get_data(__file__), __file__))
 """
 # Any cell may open with one, but in a file they must come first. Only `annotations` has an effect.
 _FUTURE = re.compile(r"^from __future__ import (?!annotations)[\w, ]+$", re.MULTILINE)
