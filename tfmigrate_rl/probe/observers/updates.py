@@ -23,6 +23,7 @@ from ..context import (
 from ..seeding.determinism import real_time
 from . import races
 from .digest import digest
+from .tether import Tether, Tracks
 from .variables import Ledger, Record
 
 WRITES = re.compile(r"Assign|Apply|Scatter(?!Nd$)|CountUpTo|^While|^If|^Case|^StatefulPart")
@@ -60,6 +61,9 @@ class Updates:
         self._by_handle: Dict[int, Record] = {}
         self._local = threading.local()
         self.history_bytes = 0
+        # The first is for the original's run of a script, and the second for the migrated code's.
+        self.tracks: Optional[Tracks] = None
+        self.tether: Optional[Tether] = None
 
     def install(self) -> None:
         self.ledger.on_created = self._created
@@ -219,7 +223,10 @@ class Updates:
                 self._append(record, record.start, record.line)
             if record.latest is None or record.latest.tobytes() != value.tobytes():
                 line = line or current_line()
+                has_moved = record.latest is not None
                 self._append(record, value, line)
+                if has_moved and self.tether is not None and record.initialized_op is None:
+                    self._take_out_rounding(record, self.tether)
         if self.count >= self.limit and not self.marked:
             self.marked = True
             for record in self.ledger.records:
@@ -227,7 +234,19 @@ class Updates:
             if self.on_mark is not None:
                 self.on_mark()
 
+    def _take_out_rounding(self, record: Record, tether: Tether) -> None:
+        value = tether.pull(record, self.count)
+        if value is not None:
+            record.latest, self._local.busy = value, True
+            try:
+                with tf.init_scope():
+                    record.variable.assign(value, read_value=False)
+            finally:
+                self._local.busy = False
+
     def _append(self, record: Record, value: Any, line: Optional[str]) -> None:
+        if self.tracks is not None:
+            self.tracks.add(record, value)
         record.latest = value = value.copy()
         record.history.append(digest(value))
         self.history_bytes += record.history[-1].nbytes

@@ -65,6 +65,7 @@ class Record:
         self.history: List[Any] = []
         self.moments: List[List[Any]] = []
         self.mark: Optional[int] = None
+        self.slipped_at: Optional[int] = None
         self.used = False
         # Whether it was read by a run that gave the program some value.
         self.shown = False

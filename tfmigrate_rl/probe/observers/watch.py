@@ -21,6 +21,7 @@ from .declared_sharing import DeclaredSharing
 from .digest import digest
 from .lines import Lines
 from .printed import Printed
+from .tether import Tether, Tracks
 from .updates import Updates
 from .values import Arrays
 from .variables import Ledger, Record
@@ -48,6 +49,10 @@ class Watch:
         self.course = Course(job.get("follow"), self.is_original)
         self.pilot = Pilot(job, self.course, self.updates)
         self.updates.may_shorten = self.course.leads and "script" in job
+        if "script" in job and not self.is_original:
+            self.updates.tether = Tether(job["follow"])
+        elif "script" in job and not job.get("starts", {}).get("nudge"):
+            self.updates.tracks = Tracks(out_dir)
 
     def install(self) -> None:
         context.enter_project()
@@ -100,6 +105,7 @@ class Watch:
             "stopped": stopped,
             "stopped_at": self.updates.stopped_at,
             "updates": self.updates.count,
+            "tracks": self.updates.tracks.finish() if self.updates.tracks else [],
         }
 
     def write(self, trace: Dict[str, Any]) -> None:
@@ -148,6 +154,7 @@ class Watch:
             "history": add(history if uniform else None),
             "moments": record.moments or [[0, record.line]],
             "mark": record.mark,
+            "slipped_at": record.slipped_at,
         }
 
 

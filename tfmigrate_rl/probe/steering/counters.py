@@ -3,6 +3,8 @@
 import re
 from typing import Any, List, Tuple
 
+import numpy as np
+
 from ..context import tf
 from ..observers.updates import Updates
 
@@ -36,7 +38,7 @@ class Counters:
                 self.seen += [int(value)] * is_first
                 self._load(variable, value + steps)
             elif self._moves_powers and POWER.search(variable.name) and isinstance(initial, float):
-                self._load(variable, value * initial**steps)
+                self._load(variable, value * float(np.float32(initial)) ** steps)
 
     def _scalars(self) -> List[Tuple[Any, Any, Any]]:
         found = []

@@ -120,10 +120,12 @@ class VariableCheck:
     def _final(self, trace: Trace | None) -> Array | None:
         return self.link.value(parts) if (parts := self._parts(trace, "final")) else None
 
-    def _judge(self, place: int, value: Array) -> Kind | None:
-        """Whether the original's value at a place in its history is this one."""
-        assert self.history is not None
-        nudged_values = self.nudged_history
+    def _judge(self, place: int, new_place: int) -> Kind | None:
+        """Whether the two sides have one value at these places in their histories."""
+        assert self.history is not None and self.new.history is not None
+        value = self.new.history[new_place]
+        # One update from the very same state has had no rounding errors to amplify.
+        nudged_values = None if new_place == self.new.slipped_at else self.nudged_history
         nudged = (
             None if nudged_values is None else nudged_values[min(place, len(nudged_values) - 1)]
         )
@@ -153,7 +155,7 @@ class VariableCheck:
             places = states[0][self.old.index], states[1][self.new.index]
             if min(places) >= 0 and places not in compared:
                 compared.add(places)
-                if kind := self._judge(places[0], self.new.history[places[1]]):
+                if kind := self._judge(*places):
                     yield self._mismatch(kind, *places, step)
                     return
 
@@ -167,7 +169,7 @@ class VariableCheck:
             return
         extra = self._first_missing(range(first, self._reach(self.new)), in_new=False)
         if extra is not None:
-            kind = self._judge(lost, self.new.history[extra]) or Kind.DIFFERS
+            kind = self._judge(lost, extra) or Kind.DIFFERS
             yield self._mismatch(kind, lost, extra)
 
     def _reach(self, variable: Variable) -> int:
@@ -183,7 +185,7 @@ class VariableCheck:
         for place in places:
             while other < length:
                 old, new = (place, other) if in_new else (other, place)
-                if self._judge(old, self.new.history[new]) in (None, Kind.NAN):
+                if self._judge(old, new) in (None, Kind.NAN):
                     break
                 other += 1
             else:
@@ -197,7 +199,7 @@ class VariableCheck:
         place, new_place = max(self.old.mark or 0, 0), max(self.new.mark or 0, 0)
         for places, in_new in (([place], True), ([new_place], False)):
             if self._first_missing(places, in_new) is not None:
-                kind = self._judge(place, self.new.history[new_place]) or Kind.DIFFERS
+                kind = self._judge(place, new_place) or Kind.DIFFERS
                 yield self._mismatch(kind, place, new_place)
                 return
         if np.isnan(self.history[place]).any():

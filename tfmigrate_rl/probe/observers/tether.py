@@ -1,0 +1,103 @@
+"""Keeps rounding errors from growing, by taking them out of the migrated code after each update.
+
+Training amplifies them: a unit that is just on on one side is just off on the other. So the
+original writes down each value of its variables, and a migrated variable that has moved as one of
+those did is given that very value. Its own is still the one that is compared.
+"""
+
+import collections
+import json
+import os
+from typing import Any, Dict, List, Optional, Tuple
+
+import numpy as np
+
+from .variables import Record
+
+FILE = "values.bin"
+MAX_BYTES = 256 << 20
+# How far two moves may be apart, as a share of the original's, beyond the last bit of each number.
+SHARE_OF_MOVE = 1e-4
+# One side may pass through values that the other skips.
+SHIFTS = (0, 1, -1, 2)
+# An update that is itself made of rounding errors shows within so many.
+SETTLED = 6
+
+
+class Tracks:
+    """The values that the original's variables took, in full."""
+
+    def __init__(self, folder: str) -> None:
+        self._path = os.path.join(folder, FILE)
+        self._file = open(self._path, "wb")  # noqa: SIM115
+        self._offsets: Dict[Record, List[int]] = collections.defaultdict(list)
+
+    def add(self, record: Record, value: Any) -> None:
+        if value.dtype.kind == "f" and self._file.tell() < MAX_BYTES:
+            is_alike = not self._offsets[record] or value.shape == record.latest.shape
+            self._offsets[record].append(self._file.tell() if is_alike else -1)
+            self._file.write(value.tobytes())
+
+    def finish(self) -> List[List[Any]]:
+        self._file.close()
+        return [
+            [list(record.latest.shape), record.latest.dtype.name, offsets]
+            for record, offsets in self._offsets.items()
+            if len(offsets) > 1 and min(offsets) >= 0
+        ]
+
+
+class Tether:
+    def __init__(self, folder: str) -> None:
+        """`folder` is that of the original's trace."""
+        with open(os.path.join(folder, "trace.json")) as file:
+            described = json.load(file)["tracks"]
+        stored = np.memmap(os.path.join(folder, FILE), mode="r") if described else None
+        self._tracks: Dict[Tuple[Any, str], List[List[Any]]] = collections.defaultdict(list)
+        for shape, dtype, offsets in described:
+            values = [np.ndarray(shape, dtype, stored, offset) for offset in offsets]
+            self._tracks[tuple(shape), dtype].append(values)
+        # The tracks that a variable may be on, each with the place where it was last seen there.
+        self._places: Dict[Record, List[Tuple[List[Any], int]]] = {}
+        self._moves: Dict[Record, int] = collections.Counter()
+        self._first_slip: Optional[int] = None
+
+    def pull(self, record: Record, update: int) -> Optional[Any]:
+        """The original's value, if the variable's new one is that but for rounding."""
+        value = record.latest
+        if value.dtype.kind != "f":
+            return None
+        if record not in self._places:
+            alike = self._tracks[value.shape, value.dtype.name]
+            self._places[record] = [(track, 0) for track in alike]
+        self._moves[record] += 1
+        found = [
+            (track, place)
+            for track, last in self._places[record]
+            for place in _reached(track, last, self._moves[record], value)
+        ]
+        if not found:
+            self._first_slip = update if self._first_slip is None else self._first_slip
+            if self._first_slip == update > SETTLED and record.slipped_at is None:
+                record.slipped_at = len(record.history) - 1
+            return None
+        self._places[record], self._moves[record] = found, 0
+        values = [track[place] for track, place in found]
+        return None if any(np.array_equal(x, value) for x in values) else np.array(values[0])
+
+
+def _reached(track: List[Any], last: int, moves: int, value: Any) -> List[int]:
+    """The place on the track that the value is at, as a list of one or none."""
+    places = [last + moves + shift for shift in SHIFTS if last < last + moves + shift < len(track)]
+    for place in places:
+        if np.array_equal(track[place], value):
+            return [place]
+    for place in places:
+        excess = np.maximum(abs(value - track[place]) - np.spacing(abs(track[place])), 0)
+        if _length(excess) <= SHARE_OF_MOVE * _length(track[place] - track[last]) < np.inf:
+            return [place]
+    return []
+
+
+def _length(values: Any) -> float:
+    return float(np.linalg.norm(np.ravel(values).astype(np.float64)))
