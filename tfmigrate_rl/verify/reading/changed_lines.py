@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from tfmigrate_rl.probe.steering.sites import BLOCKS
 from tfmigrate_rl.verify.reading.code import Code, Definition
+from tfmigrate_rl.verify.reading.spare_sessions import spare_sessions
 
 # The module that the tool adds is tested with the tool, and no project uses all of it.
 SUPPORT_MODULE = "tf2_support.py"
@@ -63,6 +64,8 @@ class Changes:
         for path in self.paths:
             if path.rpartition("/")[2] != SUPPORT_MODULE:
                 self._compare(*(list(_walk(code.tree(path), path, ())) for code in (old, new)))
+        idle = {(path, line) for path in self.paths for line in spare_sessions(old, new, path)}
+        self.dropped = [x for x in self.dropped if (x[0].path, x[0].lines.start) not in idle]
 
     def _compare(self, before: list[Statement], after: list[Statement]) -> None:
         keys = [[(s.owner, s.text) for s in side] for side in (before, after)]
