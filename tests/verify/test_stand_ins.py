@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.projects import write
-from tfmigrate_rl.model.verdicts import Verdict
+from tests.projects import clean, write
+from tfmigrate_rl.model.verdicts import Candidate, Verdict
 
 pytestmark = pytest.mark.tensorflow
 
@@ -401,3 +401,83 @@ def test_the_projects_own_handler_comes_before_a_stand_in(judge):
     """
     (model,) = judge(NETWORK + program).models
     assert (model.verdict, model.stand_ins) == (Verdict.EQUIVALENT, ())
+
+
+UNCALLED = """
+    import numpy as np
+    import tensorflow as tf
+
+    class Net:
+        def __init__(self, sess):
+            self.sess = sess
+            self.x = tf.placeholder(tf.float32, [None, 2])
+            self.w = tf.Variable(tf.random_normal([2, 2]))
+            self.q = tf.matmul(self.x, self.w)
+
+    def blend(net, target):
+        return [tf.assign(target.w, 0.5 * net.w)]
+
+    def show(agent):
+        print(agent.sess.run(agent.q, {agent.x: np.eye(2)}))
+
+    with tf.Session() as sess:
+        first, second = Net(sess), Net(sess)
+        sess.run(tf.global_variables_initializer())
+        print(sess.run(first.q, {first.x: np.eye(2)}))
+"""
+UNCALLED_MIGRATED = """
+    import numpy as np
+    import tensorflow as tf
+
+    class Net:
+        def __init__(self):
+            self.w = tf.Variable(tf.random.normal([2, 2]))
+
+        def q(self, x):
+            return tf.matmul(np.float32(x), self.w)
+
+    def blend(net, target):
+        return [lambda: target.w.assign(0.5 * net.w)]
+
+    def show(agent):
+        print(agent.q(np.eye(2)).numpy())
+
+    first, second = Net(), Net()
+    print(first.q(np.eye(2)).numpy())
+"""
+
+
+@pytest.mark.parametrize("mistake", [None, ("0.5", "0.4"), ("agent.q(np", "agent.q(2 * np")])
+def test_an_uncalled_function_is_given_the_scripts_own_models(tmp_path, verifier, mistake):
+    path = write(tmp_path, UNCALLED) / "model.py"
+    new = clean(UNCALLED_MIGRATED).replace(*mistake or ("", ""))
+    (outcome,) = verifier.changes([Candidate(tmp_path, {path: new.encode()})])
+    assert outcome.verdict is (Verdict.DIFFERS if mistake else Verdict.EQUIVALENT), str(outcome)
+
+
+def test_a_function_that_cannot_be_called_keeps_no_other_from_it(tmp_path, verifier):
+    path = write(tmp_path, UNCALLED + "    def broken(net):\n        net.sess.run(net.q)\n")
+    new = clean(UNCALLED_MIGRATED + "    def broken(net):\n        net.q()\n")
+    (outcome,) = verifier.changes([Candidate(tmp_path, {path / "model.py": new.encode()})])
+    assert outcome.unexecuted == {"model.py": (new.count("\n"),)}
+
+
+KERAS_ON_MISSING_DATA = """
+    import absent_data
+    import numpy as np
+    import tensorflow as tf
+    from tensorflow import keras
+
+    model = keras.Sequential([keras.layers.Dense(3, "softmax", input_shape=(6,))])
+    model.compile(keras.optimizers.SGD(0.1), "categorical_crossentropy")
+    pictures, labels = absent_data.load()
+    model.fit(pictures / 255, keras.utils.to_categorical(labels), verbose=0)
+    for picture in pictures:
+        odds = model.predict(np.array([picture]), verbose=0)
+    print(tf.keras.backend.get_value(tf.log(odds)))
+"""
+
+
+def test_unknown_values_reach_a_keras_model(judge):
+    assert (outcome := judge(KERAS_ON_MISSING_DATA)).passed, str(outcome)
+    assert judge(KERAS_ON_MISSING_DATA, ("0.1", "0.2")).verdict is Verdict.DIFFERS

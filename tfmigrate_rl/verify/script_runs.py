@@ -94,7 +94,7 @@ def _mended(work: Work, old: Trace) -> Work:
     if old.error and old.last_turn and "stop_at" not in work:
         return {"stop_at": old.last_turn, "stopped_by": old.error}
     if old.failed_visits and not old.error:
-        visits = [visit for visit in work["visits"] if visit not in old.failed_visits]
+        visits = [visit for visit in work["visits"] if list(visit) not in old.failed_visits]
         return {"visits": visits} if visits else {}
     return {}
 

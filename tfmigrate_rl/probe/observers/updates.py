@@ -240,7 +240,8 @@ class Updates:
             record.latest, self._local.busy = value, True
             try:
                 with tf.init_scope():
-                    record.variable.assign(value, read_value=False)
+                    assign = internal("ops.gen_resource_variable_ops").assign_variable_op
+                    assign(record.variable.handle, tf.constant(value))
             finally:
                 self._local.busy = False
 

@@ -3,7 +3,6 @@
 import contextlib
 import datetime
 import functools
-import inspect
 import multiprocessing
 import os
 import random
@@ -22,7 +21,6 @@ from ..context import (
     is_called_by_project,
     package_of,
     project_path,
-    tf,
     wrap,
 )
 from ..course import Course
@@ -158,31 +156,6 @@ def on_the_projects_clock(method: Any) -> Any:
     if not (isinstance(owner, type) and issubclass(owner, datetime.datetime)):
         return method
     return lambda tz=None: owner.fromtimestamp(time.time(), tz)
-
-
-def with_one_shuffle(fit: Any) -> Any:
-    """Each Keras shuffles in a way of its own, so arrays are put in another order beforehand."""
-    is_keras = hasattr(getattr(fit, "__self__", None), "add_weight")
-    if not (is_keras and "shuffle" in inspect.signature(fit).parameters):
-        return fit
-
-    def shuffled(*args: Any, **kwargs: Any) -> Any:
-        call = inspect.signature(fit).bind(*args, **kwargs)
-        given = call.arguments
-        data = {n: given[n] for n in ("x", "y", "sample_weight") if given.get(n) is not None}
-        arrays = tf.nest.flatten(data)
-        is_plain = arrays and all(isinstance(each, np.ndarray) and each.ndim for each in arrays)
-        if not is_plain or given.get("shuffle", True) is not True:
-            return fit(*args, **kwargs)
-        given.update(tf.nest.map_structure(_reordered, data))
-        given.pop("shuffle", None)
-        return fit(*call.args, **call.kwargs, shuffle=False)
-
-    return shuffled
-
-
-def _reordered(rows: Any) -> Any:
-    return rows[np.random.RandomState(0).permutation(len(rows))]
 
 
 def _cleared(zeros: Any, empty: Any, *args: Any, **kwargs: Any) -> Any:

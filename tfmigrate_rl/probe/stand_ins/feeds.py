@@ -3,7 +3,7 @@
 The migrated code gets the same numbers wherever it converts those values.
 """
 
-from typing import Any, List, Optional
+from typing import Any, Dict, List, Optional
 
 import numpy as np
 
@@ -38,6 +38,35 @@ def _run(
                 dtype = session.graph.as_graph_element(key).dtype.base_dtype.as_numpy_dtype
                 feed_dict[key] = _filled(feed_dict[key], sizes, np.dtype(dtype).name)
     return run(session, fetches, feed_dict, *args, **kwargs)
+
+
+def fill_for_keras(model: Any, given: Dict[str, Any]) -> None:
+    """Among the arguments of `fit` or its like, in the shapes of the model's inputs and outputs."""
+    if holds([given.get("validation_data")]):
+        del given["validation_data"]
+    outputs = [x.shape for x in getattr(model, "outputs", None) or ()]
+    is_sparse = "sparse" in repr(getattr(model, "loss", None)).lower()
+    shapes = {
+        "x": [x.shape for x in getattr(model, "inputs", None) or ()],
+        "y": [shape[:-1] if is_sparse else shape for shape in outputs],
+        "sample_weight": [shape[:1] for shape in outputs],
+    }
+    parts = {name: _parts(given.get(name), len(shapes[name])) for name in shapes}
+    batch = next(filter(None, (_rows(x) for each in parts.values() for x in each)), ITEMS)
+    for name in (name for name in shapes if holds(parts[name])):
+        filled = []
+        for part, shape in zip(parts[name], shapes[name]):
+            sizes = [batch, *(x or SIZE for x in tf.TensorShape(shape).as_list()[1:])]
+            dtype = "int32" if is_sparse and name == "y" else "float32"
+            filled.append(np.asarray(_filled(part, sizes, dtype)))
+        given[name] = filled if len(filled) > 1 else filled[0]
+
+
+def _parts(value: Any, count: int) -> List[Any]:
+    """One for each input or output of a model, or nothing if they cannot be told apart."""
+    if isinstance(value, (list, tuple)) and len(value) == count:
+        return list(value)
+    return [value] if count == 1 else []
 
 
 def _shape(graph: Any, key: Any) -> Optional[List[Optional[int]]]:

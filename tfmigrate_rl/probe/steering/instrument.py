@@ -10,13 +10,14 @@ import importlib.machinery
 from typing import Any, Dict, Iterator, List, Optional, Set, Tuple
 
 from ..context import SUPPORT_MODULE, origins, project_path, wrap
-from . import LARGE, LOWERED, PATH
+from . import LARGE, LOWERED, PATH, keras_calls
 from .sites import Site, handled_errors, head_lines, is_generator_loop, literal, names_bound
 
 PILOT = "_verifier_pilot"
 NUMPY = ("np", "numpy")
 LENGTHS_OF_FIT = ("epochs", "nb_epoch", "steps_per_epoch")
 LENIENT_BUILTINS = ("len", "int", "float")
+KERAS_HELPERS = ("to_categorical", "pad_sequences")
 # The language and libraries catch what these raise.
 PROTOCOL_METHODS = ("__getattr__", "__getattribute__", "__getitem__", "__next__", "__len__")
 SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Return, ast.Assert, ast.Delete)
@@ -111,12 +112,13 @@ class _Instrumenter(ast.NodeTransformer):
             root = root.value
         name = getattr(root, "id", "")
         is_numpy = name in NUMPY and not getattr(node.func, "attr", "").startswith("save")
-        if is_numpy or (root is node.func and name in LENIENT_BUILTINS):
+        is_helper = getattr(node.func, "attr", name) in KERAS_HELPERS
+        if is_numpy or is_helper or (root is node.func and name in LENIENT_BUILTINS):
             node.func = _call("lenient", node.func, at=node)
         elif getattr(node.func, "attr", "") in ("now", "utcnow"):
             node.func = _call("dated", node.func, at=node)
-        elif getattr(node.func, "attr", "") == "fit":
-            node.func = _call("fitting", node.func, at=node)
+        elif getattr(node.func, "attr", "") in keras_calls.METHODS:
+            node.func = _call("on_model", node.func, at=node)
         return node
 
     def visit_Subscript(self, node: Any) -> Any:

@@ -12,6 +12,7 @@ from ..context import callers
 from ..course import Course
 from ..observers.updates import Updates
 from ..seeding.determinism import cpu_time
+from .keras_calls import KerasCalls
 from .sites import Site
 
 
@@ -33,6 +34,8 @@ FEW_TURNS, MORE_TURNS, TURNS_TO_TRAIN = 2, 10, 24
 CHEAP_RUNS = 80
 ENOUGH_UPDATES, ENOUGH_VISITS = 16, 2
 IDLE_SECONDS, IDLE_TURNS = 6, 50
+# What Keras 3 will spend on setting up a `fit`, and the original does not.
+SECONDS_PER_FIT = 0.1
 CUT = -1
 
 
@@ -53,7 +56,10 @@ class Loop:
 
 
 class Pace:
-    def __init__(self, job: Dict[str, Any], updates: Updates, course: Course) -> None:
+    def __init__(
+        self, job: Dict[str, Any], updates: Updates, course: Course, keras: KerasCalls
+    ) -> None:
+        self._keras = keras
         self._course = course
         self._updates = updates
         self._short, self._trained = PACES[job.get("pace", "normal")]
@@ -105,7 +111,8 @@ class Pace:
 
     def _work(self) -> Work:
         updates = self._updates
-        return Work(updates.count, updates.runs, cpu_time(), updates.history_bytes / 2**20)
+        seconds = cpu_time() + SECONDS_PER_FIT * self._keras.fits
+        return Work(updates.count, updates.runs, seconds, updates.history_bytes / 2**20)
 
     def _has_trained(self) -> bool:
         return self._updates.count >= ENOUGH_UPDATES

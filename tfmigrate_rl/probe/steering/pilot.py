@@ -10,11 +10,12 @@ import numpy as np
 from ..context import Stop
 from ..course import Course
 from ..observers.updates import Updates
-from ..seeding.determinism import on_the_projects_clock, with_one_shuffle
+from ..seeding.determinism import on_the_projects_clock
 from ..stand_ins import unknown
 from ..stand_ins.unknown import Unknown
 from .counters import Counters
 from .instrument import Instruments
+from .keras_calls import KerasCalls
 from .pace import CUT, Loop, Pace
 from .skipping import Skipping
 from .threads import Threads
@@ -53,11 +54,12 @@ class Pilot:
     lenient = staticmethod(unknown.lenient)
     storing = staticmethod(unknown.storing)
     dated = staticmethod(on_the_projects_clock)
-    fitting = staticmethod(with_one_shuffle)
 
     def __init__(self, job: Dict[str, Any], course: Course, updates: Updates) -> None:
         self.instruments = Instruments(job)
-        self.pace = Pace(job, updates, course)
+        self.keras = KerasCalls()
+        self.on_model = self.keras.prepared
+        self.pace = Pace(job, updates, course, self.keras)
         self.threads = Threads()
         self.counters = Counters(updates, job.get("leaps") == "with powers" and course.is_original)
         self._leaps = "leaps" in job
