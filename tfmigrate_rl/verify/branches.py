@@ -132,7 +132,7 @@ def _reads_its_step(tree: ast.Module) -> bool:
     """Whether anything may depend on the global step, but for a checkpoint's name."""
     calls = [x for x in ast.walk(tree) if isinstance(x, ast.Call)]
     counting = [x for x in calls if last_name(x.func) in _ONLY_COUNT]
-    idle = {y for x in counting for y in (*x.args, *(k.value for k in x.keywords))}
+    idle: set[object] = {y for x in counting for y in (*x.args, *(k.value for k in x.keywords))}
     idle |= {x.func for x in calls if x in idle} | {vars(x.func).get("value") for x in counting}
     return any(map(_SCHEDULE.fullmatch, words(tree))) or any(
         isinstance(node.ctx, ast.Load) and _STEP.fullmatch(last_name(node)) and node not in idle

@@ -9,6 +9,7 @@ from typing import Any
 
 from tfmigrate_rl.model.verdicts import Verdict
 from tfmigrate_rl.probe.stand_ins import SIZE
+from tfmigrate_rl.probe.steering import UPDATES_BEFORE_LEAPS
 from tfmigrate_rl.verify.comparison import MIN_UPDATES
 from tfmigrate_rl.verify.judging import causes
 from tfmigrate_rl.verify.judging.causes import Cause
@@ -75,7 +76,8 @@ def explained(ruling: Ruling, work: Work, old: Trace) -> Ruling:
         notes.append(f"both were stopped just before the original fails here with {raised}")
     if names := work.get("lowered"):
         notes.append(f"{', '.join(names)} lowered on both sides, so that training begins sooner")
-    ruling.lowered, ruling.is_long = names or [], old.hurried or bool(old.stopped)
+    ruling.lowered = names or []
+    ruling.is_long = (old.hurried or bool(old.stopped)) and old.updates >= UPDATES_BEFORE_LEAPS
     ruling.result = dataclasses.replace(ruling.result, notes=(*ruling.result.notes, *notes))
     return ruling
 

@@ -9,3 +9,5 @@ PATH = "stand-in/saved"
 PATH_NAME = re.compile(
     r"(?i).*(path|file|dir|directory|folder|name|prefix|ckpt|checkpoint|_from)|fn"
 )
+# Step counters are not moved ahead before so many.
+UPDATES_BEFORE_LEAPS = 3

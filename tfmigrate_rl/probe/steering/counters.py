@@ -7,10 +7,10 @@ import numpy as np
 
 from ..context import tf
 from ..observers.updates import Updates
+from . import UPDATES_BEFORE_LEAPS
 
 # How far they are moved, one update after another.
 LEAPS = (130, 1300, 13000, 130000, 1300000)
-UPDATES_BEFORE = 3
 POWER = re.compile(r"beta\d_power")
 
 
@@ -20,7 +20,7 @@ class Counters:
         self._updates = updates
         self._moves_powers = moves_powers
         self._leaps = list(LEAPS)
-        self._due = UPDATES_BEFORE
+        self._due = UPDATES_BEFORE_LEAPS
         # The values that the counters had before the first leap.
         self.seen: List[int] = []
 

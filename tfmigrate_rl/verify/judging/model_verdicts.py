@@ -63,7 +63,7 @@ class Ruling:
     lowered: Sequence[str] = ()
     """The constants that a script ran with small values of."""
     is_long: bool = False
-    """Whether a script was hurried or stopped."""
+    """Whether a script trained, and was hurried or stopped."""
     entry: str = ""
     undriven: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """The last error of each method for which no arguments were found."""

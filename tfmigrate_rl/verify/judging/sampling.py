@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from tfmigrate_rl.verify.running.traces import Draw, Trace
 
 MAX_ALIGNMENTS = 4
-MAX_IDLE_SITES = 3
+MAX_IDLE_SITES = 5
 
 Places = dict[str, list[int]]
 
