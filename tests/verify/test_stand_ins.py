@@ -49,6 +49,48 @@ PROGRAMS = {
         "absent_game",
         ("memory[:, :4]", "memory[:, 1:5]"),
     ),
+    "a screen that missing packages shrink": (
+        """
+    import cv2
+    import gym
+    from scipy.misc import imresize
+    from skimage import color, transform
+    screen = gym.make("Pong-v0").reset()
+    grey = cv2.resize(cv2.cvtColor(screen, cv2.COLOR_RGB2GRAY), (4, 3)) / 255
+    small = transform.resize(color.rgb2gray(screen), (3, 4)) * imresize(screen, (3, 4))[:, :, 0]
+    sess.run(train, {x: grey + small / 255, y: np.ones((3, 2))})
+    print(sess.run(q, {x: grey}) + np.ones((3, 2)))
+        """,
+        "scipy.misc.imresize, which this SciPy has dropped",
+        ("tanh", "sigmoid"),
+    ),
+    "batches that must be equally long": (
+        """
+    import absent_game
+    for step in range(2000):
+        states = [absent_game.screen() for _ in range(32)]
+        batch = np.array(states).astype(np.float32) / 255
+        targets = []
+        for state in states:
+            targets.append(sess.run(later, {x: state[np.newaxis]}).ravel())
+        sess.run(train, {x: np.ones((32, 4)), y: sess.run(later, {x: batch}) + targets})
+    print(sess.run(q, {x: np.eye(4)}))
+        """,
+        "absent_game",
+        ("np.eye(4)", "2 * np.eye(4)"),
+    ),
+    "a width from a missing game": (
+        """
+    import absent_game
+    n_classes = len(absent_game.labels())
+    more = tf.Variable(tf.random_normal([len(absent_game.screens()[0]), n_classes]))
+    head = tf.layers.dense(tf.matmul(x, more), absent_game.buttons(), tf.nn.elu)
+    sess.run(tf.global_variables_initializer())
+    sess.run(train, {x: np.eye(4), y: sess.run(head, {x: np.eye(4)})[:, :2]})
+        """,
+        "absent_game",
+        ("nn.elu", "nn.selu"),
+    ),
     "a star import": (
         """
     from absent_game import *

@@ -3,6 +3,7 @@
 The migrated code gets the same numbers wherever it converts those values.
 """
 
+import inspect
 from typing import Any, Dict, List, Optional
 
 import numpy as np
@@ -17,6 +18,17 @@ MAX_COUNT = 128
 def install() -> None:
     wrap(BaseSession, "run", _run)
     tf.register_tensor_conversion_function(Unknown, _as_tensor)
+    dense = tf.keras.layers.Dense
+    wrap(dense, "__init__", _with_a_width)
+    # Keras reads the parameters without looking through wrappers.
+    dense.__init__.__signature__ = inspect.signature(dense.__init__)
+
+
+def _with_a_width(construct: Any, *args: Any, **kwargs: Any) -> None:
+    """TF1 took anything that gave an integer for its number of units."""
+    if is_unknown(kwargs.get("units")):
+        kwargs["units"] = SIZE
+    construct(*(SIZE if is_unknown(each) else each for each in args), **kwargs)
 
 
 def _run(

@@ -1,13 +1,14 @@
 """Gives the project's imports a stand-in for each package that either interpreter lacks."""
 
 import builtins
+import functools
 import sys
 import types
 from typing import Any, Dict, List, Set
 
 from ..context import callers, project_path
 from ..course import Course
-from . import gym
+from . import gym, images
 from .unknown import Unknown
 
 IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
@@ -31,14 +32,11 @@ def install(job: Dict[str, Any], course: Course, handled: Dict[Any, Set[str]]) -
     absent: List[str] = job["absent"]
     modules: Dict[str, Any] = {}
     if "gym" in absent:
-        modules.update(
-            {name: Module(name, **own) for name, own in gym.modules(job, course).items()}
-        )
-        for name in sorted(modules)[1:]:
-            parent, _, child = name.rpartition(".")
-            setattr(modules[parent], child, modules[name])
+        modules = _linked(gym.modules(job, course))
         # The probe's own fixtures, and a project's entry points, are imported by name.
         sys.modules.update({name: modules[name] for name in modules if name not in sys.modules})
+    pictures = images.modules()
+    modules.update(_linked(pictures))
     real_import = builtins.__import__
 
     def stood_in(
@@ -51,18 +49,41 @@ def install(job: Dict[str, Any], course: Course, handled: Dict[Any, Set[str]]) -
             module = real_import(name, globals, locals, fromlist, level)
             if top == "gym" and "gym" in sys.modules and not job["rllib"]:
                 gym.seed_real(sys.modules["gym"], job, course)
+            if top == "scipy" and "scipy.misc" in sys.modules:
+                _restore(sys.modules["scipy.misc"], pictures["scipy.misc"], course)
             return module
         if top != "gym":
             place = globals["__file__"], _frame_of(globals).f_lineno
             if IMPORT_ERRORS & handled.get(place, set()):
                 raise ModuleNotFoundError("No module named '{}'".format(top), name=top)
             course.use(top)
-        if fromlist == ("*",) and name not in modules:
+        if fromlist == ("*",) and not (top == "gym" and name in modules):
             return _with_names_for(name, globals)
         wanted = name if fromlist else top
         return modules.setdefault(wanted, Module(wanted))
 
     builtins.__import__ = stood_in
+
+
+def _linked(names: Dict[str, Dict[str, Any]]) -> Dict[str, Module]:
+    modules = {name: Module(name, **own) for name, own in names.items()}
+    for name in (name for name in modules if "." in name):
+        parent, _, child = name.rpartition(".")
+        setattr(modules[parent], child, modules[name])
+    return modules
+
+
+def _restore(module: Any, functions: Dict[str, Any], course: Course) -> None:
+    """Those that an installed package has dropped."""
+
+    def call(label: str, function: Any, *args: Any, **kwargs: Any) -> Any:
+        course.use(label + ", which this SciPy has dropped")
+        return function(*args, **kwargs)
+
+    for name in set(functions) - set(vars(module)):
+        setattr(
+            module, name, functools.partial(call, module.__name__ + "." + name, functions[name])
+        )
 
 
 def _with_names_for(name: str, importer: Dict[str, Any]) -> Module:

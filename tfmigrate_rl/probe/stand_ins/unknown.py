@@ -23,6 +23,7 @@ from . import FACTOR, ITEMS, SIZE
 SHARE_TRUE = 0.3
 SIZE_NAME = re.compile(r"n|n[SA]|(n|num|nb)_?(act|feat|state|obs|in|out|class).*|.*_(dims?|size)")
 PROGRESS_BARS = ("tqdm", "progressbar", "progress", "alive_progress", "pyprind")
+SAME_ROWS = ("array", "asarray", "astype", "copy", "clip", "float32", "float64", "uint8")
 MAX_DEPTH, MAX_LOOKED_AT = 4, 200
 BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 OTHERS = "neg pos abs invert round floor ceil lt le gt ge eq ne"
@@ -52,6 +53,8 @@ class _Size(int):
 class Unknown:
     # Has numpy leave its operators to this class.
     __array_ufunc__ = None
+    # Whether it was taken from another by a number, so that its length is a width.
+    _is_row = False
 
     def __init__(self, source: str, key: Optional[str] = None) -> None:
         """`source` is the dotted name, or the line, that it comes from."""
@@ -77,7 +80,7 @@ class Unknown:
             return (SIZE,)
         found = vars(self)[name] = self._derive("." + name)
         vars(found)["_source"] = "{}.{}".format(self._source, name)[:200]
-        return found
+        return _with_rows(found, self._rows if name in SAME_ROWS else 0)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         given = [*args, *kwargs.values()]
@@ -86,21 +89,23 @@ class Unknown:
             raise ModuleNotFoundError("{} works on the graph".format(package), name=package)
         if len(given) == len(args) == 1 and (
             inspect.isfunction(args[0])
-            or (inspect.isclass(args[0]) and args[0].__module__ != "builtins")
+            or (inspect.isclass(args[0]) and args[0].__module__ not in ("builtins", "numpy"))
         ):
             return args[0]  # a decorator
         made = self._derive("call", *given)
         if args and self._source.partition(".")[0] in PROGRESS_BARS:
             vars(made)["_items"] = range(*args) if self._source.endswith("range") else args[0]
         if self._source.endswith(".reshape"):
-            first = holds(given, lambda _: True)
-            vars(made)["_rows"] = max(first[0], 0) if first and isinstance(first[0], int) else 0
-        return made
+            return _with_rows(made, _first_size(given))
+        return _with_rows(made, self._rows)
 
     def __getitem__(self, index: Any) -> Any:
         if self._source.endswith(".shape") and type(index) is int and index:
             return SIZE
-        return self._derive("item")
+        is_widened = index is None or (type(index) is tuple and index and index[0] is None)
+        item = _with_rows(self._derive("item"), int(bool(is_widened)))
+        vars(item)["_is_row"] = type(index) is int
+        return item
 
     def __setitem__(self, index: Any, value: Any) -> None:
         self._derive("store", value)
@@ -182,7 +187,7 @@ def _binary(name: str, is_reflected: bool) -> Any:
             own = repr(self) if isinstance(other, str) else FACTOR
             operate = getattr(operator, "__{}__".format(name))
             return operate(other, own) if is_reflected else operate(own, other)
-        return self._derive(name, other)
+        return _with_rows(self._derive(name, other), self._rows)
 
     return apply
 
@@ -230,13 +235,45 @@ def lenient(function: Any) -> Any:
         given = [*args, *kwargs.values()]
         # The length of a list of unknown values is known.
         found = [] if function is len and not is_unknown(args[0]) else holds(given)
+        if function is len and found and found[0]._is_row:
+            return SIZE
         # A migration casts what the original fed, and has to get the numbers that the feed did.
         is_cast = isinstance(function, type) and issubclass(function, np.generic)
         if not found or (is_cast and found[0]._key in Unknowns.shapes):
             return function(*args, **kwargs)
-        return found[0]._derive("function", *given)
+        name = getattr(function, "__name__", "")
+        return _with_rows(found[0]._derive("function", *given), _rows_from(name, args, kwargs))
 
     return call
+
+
+def _rows_from(function: str, args: Any, kwargs: Any) -> int:
+    """How long the first axis of a NumPy function's result is, or 0 if that is not known."""
+    first, others = args[0] if args else None, [*args[1:], *kwargs.values()]
+    is_first_axis = [type(x) is int and x == 0 for x in others[:1]] != [False]
+    if function == "reshape":
+        return _first_size(others)
+    if function == "expand_dims":
+        return int(is_first_axis)
+    if function in SAME_ROWS or (function in ("stack", "vstack") and is_first_axis):
+        return len(first) if isinstance(first, (list, tuple)) else getattr(first, "_rows", 0)
+    return 0
+
+
+def _first_size(sizes: Any) -> int:
+    first = holds(sizes, lambda _: True)
+    return max(first[0], 0) if first and isinstance(first[0], int) else 0
+
+
+def _with_rows(value: Unknown, rows: int) -> Unknown:
+    """A batch must be fed as long as the rewards and actions that were sampled with it."""
+    vars(value)["_rows"] = rows
+    return value
+
+
+def as_width(value: Any) -> Any:
+    """The value of a name such as `n_classes`, which shapes will be made of."""
+    return _Size(Unknowns.named_size) if is_unknown(value) else value
 
 
 def storing(target: Any) -> Any:

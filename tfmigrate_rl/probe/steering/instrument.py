@@ -7,6 +7,7 @@ in the original. Line numbers stay as they are.
 import ast
 import builtins
 import importlib.machinery
+import re
 from typing import Any, Dict, Iterator, List, Optional, Set, Tuple
 
 from ..context import SUPPORT_MODULE, origins, project_path, wrap
@@ -17,6 +18,10 @@ PILOT = "_verifier_pilot"
 NUMPY = ("np", "numpy")
 LENGTHS_OF_FIT = ("epochs", "nb_epoch", "steps_per_epoch")
 LENIENT_BUILTINS = ("len", "int", "float")
+WIDTH_NAME = re.compile(
+    r"(?i)(n|num|nb)_?(act|feat|state|obs|input|output|class|word|item|user)[a-z]*|.*_dim"
+    r"|(vocab[a-z]*|state|action|obs[a-z]*|input|output|feature)_size"
+)
 KERAS_HELPERS = ("to_categorical", "pad_sequences")
 # The language and libraries catch what these raise.
 PROTOCOL_METHODS = ("__getattr__", "__getattribute__", "__getitem__", "__next__", "__len__")
@@ -119,6 +124,14 @@ class _Instrumenter(ast.NodeTransformer):
             node.func = _call("dated", node.func, at=node)
         elif getattr(node.func, "attr", "") in keras_calls.METHODS:
             node.func = _call("on_model", node.func, at=node)
+        return node
+
+    def visit_Assign(self, node: Any) -> Any:
+        self.generic_visit(node)
+        target = node.targets[0]
+        name = getattr(target, "id", "") or getattr(target, "attr", "")
+        if WIDTH_NAME.fullmatch(name) and literal(node.value) is None:
+            node.value = _call("width", node.value, at=node)
         return node
 
     def visit_Subscript(self, node: Any) -> Any:

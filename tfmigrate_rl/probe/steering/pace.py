@@ -32,6 +32,7 @@ PACES = {
 HURRY = Work(400, 1500, 10, 128)
 FEW_TURNS, MORE_TURNS, TURNS_TO_TRAIN = 2, 10, 24
 CHEAP_RUNS = 80
+LARGEST_BATCH, RUNS_PER_ITEM = 128, 4
 ENOUGH_UPDATES, ENOUGH_VISITS = 16, 2
 IDLE_SECONDS, IDLE_TURNS = 6, 50
 # What Keras 3 will spend on setting up a `fit`, and the original does not.
@@ -88,9 +89,9 @@ class Pace:
             self._model_code.update(frame.f_code for frame in callers())
         if self._hurry_start is None and self._is_long(_since(self._start, now), now, loops):
             self._hurry_start = now
-        return (
-            None if self._hurry_start is None else self._hurry(loop, _since(self._hurry_start, now))
-        )
+        if self._hurry_start is None or self._makes_a_batch(loop, _since(loop.start, now)):
+            return None
+        return self._hurry(loop, _since(self._hurry_start, now))
 
     def at_branch(self, site: Site, value: bool, code: Any, loops: List[Loop]) -> bool:
         """The side to take."""
@@ -139,6 +140,11 @@ class Pace:
                 if _exceeds(Work(*ahead), self._short):
                     return True
         return False
+
+    def _makes_a_batch(self, loop: Loop, done: Work) -> bool:
+        is_small = loop.turns + (loop.left or 0) <= LARGEST_BATCH
+        is_light = not done.updates and done.runs <= RUNS_PER_ITEM * loop.turns
+        return loop.site.collects and not loop.site.exits and is_small and is_light
 
     def _may_leave(self, loop: Loop, loops: List[Loop]) -> bool:
         """An episode's loop seldom runs to its limit."""

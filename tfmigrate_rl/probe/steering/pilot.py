@@ -52,6 +52,7 @@ class _Settings:
 
 class Pilot:
     lenient = staticmethod(unknown.lenient)
+    width = staticmethod(unknown.as_width)
     storing = staticmethod(unknown.storing)
     dated = staticmethod(on_the_projects_clock)
 

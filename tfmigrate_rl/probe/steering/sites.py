@@ -30,6 +30,8 @@ class Site:
         self.is_endless = isinstance(node, ast.While) and not _words(node.test)
         # As in `while len(batch) < size`, after which the code counts on what was collected.
         self.waits_to_fill = isinstance(node, ast.While) and "len" in _words(node.test)
+        # Whether each turn adds to a batch, which has to come out as long as another.
+        self.collects = isinstance(node, ast.For) and any(map(_collects, ast.walk(node)))
         if isinstance(node, ast.If) and _words(node.test) and _tests_progress(node.test):
             sides = ((True, node.body), (False, node.orelse))
             self.late_sides = [side for side, block in sides if not _leaves(block)]
@@ -52,6 +54,11 @@ def _ways_out(block: List[Any], sites: Dict[Any, Site]) -> Iterator[List[Tuple[A
                 yield from ([(node, side), *rest] for rest in _ways_out(inner, sites))
         elif isinstance(node, (ast.With, ast.Try)):
             yield from _ways_out(node.body, sites)
+
+
+def _collects(node: ast.AST) -> bool:
+    is_stored = isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
+    return is_stored or getattr(node, "attr", None) in ("append", "extend")
 
 
 def _tests_progress(test: ast.AST) -> bool:
