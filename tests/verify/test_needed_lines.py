@@ -1,11 +1,16 @@
 """Which runs and lines a verdict has to wait for."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from tests.projects import clean
 from tfmigrate_rl.verify.branches import later_stages
+from tfmigrate_rl.verify.finding.discovery import is_script
+from tfmigrate_rl.verify.judging.sampling import alignments
 from tfmigrate_rl.verify.reading.changed_lines import Changes
 from tfmigrate_rl.verify.reading.code import Code
+from tfmigrate_rl.verify.running.traces import Draw
 
 AGENT = """
     class Agent:
@@ -60,3 +65,27 @@ def test_step_counters_are_moved_ahead_if_either_side_reads_them(added, is_moved
     for sides in ((old, old + added), (old + added, old)):
         stages = later_stages((code(sides[0]), code(sides[1])), "main.py", was_stopped=False)
         assert bool(list(stages)) is is_moved
+
+
+def test_draws_of_a_line_that_the_graph_never_needed_are_idle_for_all_its_callers():
+    def trace(*lines):
+        sites = [f"main.py:{caller} main.py:{line}" for caller in range(6) for line in lines]
+        draws = [Draw(number, number, site) for number, site in enumerate(sites)]
+        return SimpleNamespace(draws={"uniform:8": draws}, stopped=None)
+
+    found = [places["uniform:8"] for places in alignments(trace(20), trace(10, 20))]
+    assert [1, 2, 3, 4, 5, 6] in [places[1::2] for places in found]
+
+
+@pytest.mark.parametrize(
+    ("text", "importer", "expected"),
+    [
+        ("agent = Agent(1)\nagent.train()", "", True),
+        ("agent = Agent(1)\nstage = {'a': agent.train}['a']\nstage()", "", True),
+        ("agent = Agent(1)\nagent.train()", "import main", False),
+        ("agent = Agent(1)\nrandom.seed(0)", "", False),
+    ],
+)
+def test_a_file_that_only_drives_its_own_object_is_a_script(text, importer, expected):
+    files = {"main.py": (clean(MIGRATED) + text).encode(), "other.py": importer.encode()}
+    assert is_script(Code(files, "project"), "main.py") is expected

@@ -15,9 +15,11 @@ class Course:
             earlier = dict(
                 trace["course"], results=trace.get("results", {}), hurried=trace["hurried"]
             )
+            earlier["ended"] = not trace["stopped"]
         self.leads = not followed
         self.is_original = is_original
         self.is_hurried: bool = earlier.get("hurried", False)
+        self.comes_to_an_end: bool = earlier.get("ended", False)
         # What was done at a loop or a branch, by its site and how often it had been reached.
         self.decisions: Dict[str, Dict[str, Any]] = earlier.get("decisions", {})
         # The shape and dtype that each unknown value was fed as.

@@ -114,7 +114,7 @@ class Rounds:
                 return
             group, forcing = chosen
             tried.add((group[0].id, forcing.description))
-            job = {"lowered": self._rulings[group[0].id].lowered, **forcing.job}
+            job = {**self._rulings[group[0].id].learned, **forcing.job}
             forcing = dataclasses.replace(forcing, job=job)
             passing = [model for model in group if self._rulings[model.id].result.passed]
             for ruling in self._run_group(self._counted([passing])[0], forcing) if passing else ():

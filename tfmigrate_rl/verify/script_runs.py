@@ -28,6 +28,7 @@ LAST_AXIS = re.compile(r"[(\[][\d?, ]+, ?(\d+)[)\]]")
 Work = dict[str, Any]
 # A script whose loops cannot be hurried is stopped after so many.
 SCRIPT_UPDATES = 1500
+LEARNED = ("lowered", "named_size", "barred")
 BRIEF: Work = {"pace": "brief", "updates": 100}
 
 
@@ -76,7 +77,7 @@ def explained(ruling: Ruling, work: Work, old: Trace) -> Ruling:
         notes.append(f"both were stopped just before the original fails here with {raised}")
     if names := work.get("lowered"):
         notes.append(f"{', '.join(names)} lowered on both sides, so that training begins sooner")
-    ruling.lowered = names or []
+    ruling.learned = {name: work[name] for name in LEARNED if name in work}
     ruling.is_long = (old.hurried or bool(old.stopped)) and old.updates >= UPDATES_BEFORE_LEAPS
     ruling.result = dataclasses.replace(ruling.result, notes=(*ruling.result.notes, *notes))
     return ruling

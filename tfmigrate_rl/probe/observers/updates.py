@@ -43,6 +43,7 @@ class Updates:
         self.deadline = real_time() + seconds
         # Whether this run sets the limit that others then keep to.
         self.may_shorten = False
+        self.past_the_mark = PAST_THE_MARK
         self.count = 0
         self.changes = 0
         self.threads: Set[Any] = set()
@@ -267,7 +268,7 @@ class Updates:
 
     def _check_limits(self) -> None:
         if self.stopped is None and not self.ledger.frozen:
-            if self.count >= self.limit + PAST_THE_MARK:
+            if self.count >= self.limit + self.past_the_mark:
                 self.stopped = "updates"
             elif real_time() > self.deadline or self.history_bytes > MAX_HISTORY_BYTES:
                 self.stopped = "budget"

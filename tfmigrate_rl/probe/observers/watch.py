@@ -49,6 +49,9 @@ class Watch:
         self.course = Course(job.get("follow"), self.is_original)
         self.pilot = Pilot(job, self.course, self.updates)
         self.updates.may_shorten = self.course.leads and "script" in job
+        if "script" in job and self.course.comes_to_an_end:
+            # The original may have ended just past the mark, and a restore counts on one side only.
+            self.updates.past_the_mark *= 3
         if "script" in job and not self.is_original:
             self.updates.tether = Tether(job["follow"])
         elif "script" in job and not job.get("starts", {}).get("nudge"):

@@ -236,13 +236,21 @@ def is_script(code: Code, path: str) -> bool:
 
 def works_at_import(code: Code, path: str) -> bool:
     own = {name for file in code.closure([path]) for name in code.definitions(file)}
+    made: set[str] = set()
     for statement in top_level(code.tree(path)):
         if isinstance(statement, Definition) or is_main_guard(statement):
             continue
-        called = {last_name(x.func) for x in ast.walk(statement) if isinstance(x, ast.Call)}
+        calls = [x.func for x in ast.walk(statement) if isinstance(x, ast.Call)]
+        called = set(map(last_name, calls))
         acts = isinstance(statement, ast.Expr | ast.For | ast.While)
         if called & WORKING_CALLS or (acts and called & (own | {"print"})):
             return True
+        # As in `agent = Agent()` and then `agent.train()`. A library may fill a registry so.
+        uses_own_object = acts and any(made & words(call) for call in calls)
+        if uses_own_object and not any(path in code.imports(other) for other in code.files):
+            return True
+        if isinstance(statement, ast.Assign) and (called & own or made & words(statement.value)):
+            made |= _bound_names(statement)
     return False
 
 

@@ -60,8 +60,8 @@ class Ruling:
     """The lines of the original and of the migrated code that the model ran."""
     stopped_at: Sequence[str] = ()
     """The lines that the migrated code was in when it was cut short."""
-    lowered: Sequence[str] = ()
-    """The constants that a script ran with small values of."""
+    learned: Mapping[str, Any] = field(default_factory=dict)
+    """What a script's job came to hold, and its further runs need too."""
     is_long: bool = False
     """Whether a script trained, and was hurried or stopped."""
     entry: str = ""

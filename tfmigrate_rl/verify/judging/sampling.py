@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from tfmigrate_rl.verify.running.traces import Draw, Trace
 
 MAX_ALIGNMENTS = 4
-MAX_IDLE_SITES = 5
+MAX_IDLE_SITES, MAX_LOOKED_AT = 4, 16
 
 Places = dict[str, list[int]]
 
@@ -64,7 +64,11 @@ def _idle_sites(old: Trace, new: Trace, streams: list[str], is_cut: bool) -> lis
     def misfit(idle: frozenset[str]) -> int:
         return sum(abs(surplus[s] - sum(counts[s][site] for site in idle)) for s in streams)
 
-    sizes = range(MAX_IDLE_SITES + 1)
-    options = [frozenset(c) for size in sizes for c in itertools.combinations(sites[:16], size)]
+    # A line whose numbers nothing uses is idle whoever calls it.
+    lines = [site.rpartition(" ")[2] for site in sites]
+    groups = [tuple(s for s, its in zip(sites, lines, strict=True) if its == x) for x in lines]
+    units = list(dict.fromkeys([*groups, *zip(sites, strict=True)]))[:MAX_LOOKED_AT]
+    choices = (c for size in range(MAX_IDLE_SITES + 1) for c in itertools.combinations(units, size))
+    options = list(dict.fromkeys(frozenset().union(*choice) for choice in choices))
     least = min(map(misfit, options))
     return [idle for idle in options if misfit(idle) == least and (is_cut or not least)]
