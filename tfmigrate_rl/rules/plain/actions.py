@@ -158,6 +158,27 @@ class Run(Action):
     gives: Yield = Yield.STRUCTURE
     inner: ast.AST | None = None
     """Where the one tensor stands, if the run computes an expression around it."""
+    is_labelled: bool = False
+    """Whether it is given names, and `fetches` lists all that they may stand for."""
+
+
+@dataclass
+class Labels(Action):
+    symbol: Symbol | None
+    reads_arguments = False
+
+
+@dataclass
+class Restarts(Action):
+    variables: list[Variable]
+
+
+@dataclass
+class DropsGradients(Action):
+    """Pairs of gradients and variables, of which the statement uses only the variables."""
+
+    variables: list[Variable]
+    reads_arguments = False
 
 
 @dataclass
@@ -184,6 +205,7 @@ class MakesAverage(Action):
 class Schedules(Action):
     target: str
     arguments: dict[str, ast.expr]
+    is_called_later: bool
 
 
 @dataclass
@@ -200,6 +222,14 @@ class Draws(Action):
 
     method: str
     seed: ast.expr
+
+
+@dataclass
+class ComparesIdentity(Action):
+    """A tensor was never equal to a number, whatever its elements."""
+
+    outcome: bool
+    reads_arguments = False
 
 
 class ReadsName(Action):

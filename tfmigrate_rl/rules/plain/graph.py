@@ -48,6 +48,19 @@ class Tensor(Erased):
     """Whether the gradient of its last op does without that op's result."""
     acts: bool = False
     """Whether computing it changes something."""
+    is_picked: bool = False
+    """Whether Python chose it among tensors that have names, of which one changes something."""
+
+
+@dataclass(frozen=True)
+class Label(Value):
+    """The string that stands for a tensor among fetches that change. A `tf.no_op()` has none."""
+
+    symbol: Symbol | None
+
+
+class Rate(Value):
+    """A schedule of the learning rate, as a function that an optimizer calls."""
 
 
 @dataclass(eq=False, repr=False)
@@ -66,6 +79,8 @@ class Graph(Erased):
     listings: dict[ast.AST, list[Variable]] = field(default_factory=dict)
     """What each reader of one of the user's own collections last found."""
     global_step: Variable | None = None
+    untrained: set[Variable] = field(default_factory=set)
+    """Those that the program has taken out of the collection of trainable ones."""
 
 
 @dataclass(eq=False, repr=False)
@@ -73,6 +88,10 @@ class Session(Erased):
     changed: dict[Variable, bool] = field(default_factory=dict)
     """The variables that it has used, which a new start would therefore change."""
     is_restored: bool = False
+    started_by: dict[Variable, ast.Call] = field(default_factory=dict)
+    """The run that last initialized each variable."""
+    lost: set[Variable] = field(default_factory=set)
+    """Those that another session has started again since."""
 
 
 @dataclass(eq=False, repr=False)
@@ -117,8 +136,7 @@ class Variable(Value):
     part: Part | None = None
     """The innermost one that made it."""
     is_keras: bool = False
-    is_slot: bool = False
-    """Whether it is an optimizer's own."""
+    slot_of: Optimizer | None = None
     average_of: tuple[Average, Variable] | None = None
     is_repeated: bool = False
     """Whether a loop made it, and so an unknown number like it."""
@@ -131,6 +149,10 @@ class Variable(Value):
     cell: Cell | None = None
     sources: frozenset[Variable] = frozenset()
     """The variables from which it has its first value."""
+
+    @property
+    def is_slot(self) -> bool:
+        return self.slot_of is not None
 
 
 @dataclass(eq=False, repr=False)
@@ -178,6 +200,7 @@ class Optimizer(Value):
     """For each use, the variable scope and the name scope, which name its state."""
     holders: list[tuple[Slot, str]] = field(default_factory=list)
     results: list[tuple[Visit, ast.Call]] = field(default_factory=list)
+    variables: list[Variable] = field(default_factory=list)
     needs_own_rules: bool = False
     """Whether Keras's would give other numbers, or would not give up its state."""
 

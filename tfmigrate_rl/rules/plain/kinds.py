@@ -57,5 +57,11 @@ class Decisions:
     eager: set[ast.AST] = field(default_factory=set)
     """Statements whose tensors are only the first values of variables."""
     loops: dict[ast.AST, Does] = field(default_factory=dict)
+    labelled: set[ast.AST] = field(default_factory=set)
+    """Expressions that give a tensor's name in the place of the tensor."""
+    restarts: set[ast.AST] = field(default_factory=set)
+    """Runs of initializers that come after a use."""
+    rates: set[ast.AST] = field(default_factory=set)
+    """Schedules that an optimizer calls, since no one function has both them and its step."""
     open_branches: set[ast.AST] = field(default_factory=set)
     """Tests that are followed both ways, although this program's constants decide them."""

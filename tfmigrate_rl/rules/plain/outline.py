@@ -23,8 +23,8 @@ class Outline:
         self.first_calls = [first_calls(trace, x) for trace in self.traces for x in trace.buildings]
         self.requests = [request for each in self.plans.values() for request in each.requests]
         self.requests += [request for each in self.first_calls for request in each.requests]
-        for trace in self.traces:
-            _require_own_streams(project, trace, self.requests)
+        self.drawing = {x for trace in self.traces for x in _drawing(project, trace, self.requests)}
+        """The keys of the entries that need random streams of their own."""
         self.stages = Stages(self.requests)
 
     def alike(self, request: Request) -> list[Request]:
@@ -33,7 +33,7 @@ class Outline:
         return [each for each in self.requests if each.key == key]
 
 
-def _require_own_streams(project: Project, trace: Trace, requests: list[Request]) -> None:
+def _drawing(project: Project, trace: Trace, requests: list[Request]) -> set[object]:
     """Under a global seed, each `tf.function` numbers its random ops afresh and draws the same."""
     called = (
         project.qualified(visit.module, node.func if isinstance(node, ast.Call) else node)
@@ -41,9 +41,7 @@ def _require_own_streams(project: Project, trace: Trace, requests: list[Request]
         for node in visit.calls_out
     )
     if not any(name and name.endswith("set_seed") for name in called):
-        return
+        return set()
     own = (each for each in requests if not each.is_for_building and each.visit in trace.visits)
-    drawing = {(id(x.host), x.key): x for x in own if any(Does.DRAWS in y.does for y in x.steps)}
-    if len(drawing) > 1:
-        second = [*drawing.values()][1]
-        raise second.visit.refuse("with a seed, two functions would draw the same numbers")
+    drawing = {(id(x.host), x.key) for x in own if any(Does.DRAWS in y.does for y in x.steps)}
+    return {key for _, key in drawing} if len(drawing) > 1 else set()

@@ -10,6 +10,7 @@ from tfmigrate_rl.rules.plain.graph import Yield
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.reading import feed_pairs, symbols_in
 from tfmigrate_rl.rules.plain.requests import Request
+from tfmigrate_rl.rules.plain.stages import optimizers_in
 from tfmigrate_rl.rules.plain.trace import Symbol, Visit
 
 
@@ -33,7 +34,7 @@ class RunPlan:
 
 
 def plan_run(run: Run) -> RunPlan:
-    use, targets, wanted = _use_of(run)
+    use, targets, wanted = _use_of_labelled(run) if run.is_labelled else _use_of(run)
     symbols = [each for each in fetched(run.fetches) if isinstance(each, Symbol)]
     pairs = feed_pairs(run.feed_node)
     kept = [
@@ -42,18 +43,27 @@ def plan_run(run: Run) -> RunPlan:
         if not run.visit.calls_out.isdisjoint(ast.walk(value))
     ]
     whole = Request(run.visit, symbols, run.feeds, wanted, takes_dict=pairs is None, kept=kept)
+    whole.is_labelled = run.is_labelled
     whole.check()
+    for step in whole.optional_steps:
+        for optimizer in optimizers_in(step):
+            # Keras's makes its state at its first step, which a second trace may not do.
+            optimizer.needs_own_rules |= bool(optimizer.variables)
     return RunPlan(run, use, _split(whole), targets)
 
 
 def _split(whole: Request) -> list[Request]:
     """One request for each result, if they share no statement and nothing has an effect."""
     is_flat_list = len(whole.symbols) > 1 and whole.result == whole.symbols
-    if not is_flat_list or whole.kept or whole.takes_dict or whole.acting:
+    if not is_flat_list or whole.kept or whole.takes_dict or whole.acting or whole.is_labelled:
         return [whole]
     apart = [dataclasses.replace(whole, symbols=[each], result=each) for each in whole.symbols]
     sizes = [len(each.steps) for each in apart]
     return apart if all(sizes) and sum(sizes) == len(whole.steps) else [whole]
+
+
+def _use_of_labelled(run: Run) -> tuple[Use, list[ast.expr], Fetch | None]:
+    return (Use.DROPS, [], None) if _stands_alone(run) else (Use.KEEPS, [], run.fetches)
 
 
 def _use_of(run: Run) -> tuple[Use, list[ast.expr], Fetch | None]:
@@ -101,7 +111,7 @@ def share_entries(plans: list[RunPlan]) -> None:
     requests = [request for plan in plans for request in plan.requests]
     for plan in plans:
         own = plan.requests[0]
-        if plan.use is Use.DROPS and own.acting:
+        if plan.use is Use.DROPS and own.acting and not own.is_labelled:
             other = next((each for each in requests if _can_stand_in(each, own)), None)
             if other:
                 plan.requests = [

@@ -57,6 +57,8 @@ class Request:
     takes_dict: bool = False
     kept: list[Symbol] = field(default_factory=list)
     """Feeds that it does not need, but whose values have to be computed."""
+    is_labelled: bool = False
+    """Whether each call names those of the symbols that it wants."""
 
     @functools.cached_property
     def steps(self) -> list[Visit]:
@@ -109,11 +111,27 @@ class Request:
     def work(self) -> object:
         """The same for requests that take the same inputs and change the same things."""
         inputs = tuple((key_of(x), self.feeds[x]) for x in self.parameters)
-        return kind_of(self.host), frozenset(step.node for step in self.acting), inputs
+        changes = frozenset(step.node for step in self.acting)
+        return kind_of(self.host), changes, inputs, self.is_labelled
+
+    @functools.cached_property
+    def optional_steps(self) -> dict[Visit, list[Symbol]]:
+        """Those that must be left out unless one of certain symbols is wanted."""
+        if not self.is_labelled:
+            return {}
+        needs = {symbol: upstream([symbol], self.cut) for symbol in self.symbols}
+        found: dict[Visit, list[Symbol]] = {}
+        for step in self.steps:
+            if Does.ASSIGNS in step.does or any(each.unit in found for each in step.needs()):
+                found[step] = [symbol for symbol in self.symbols if step in needs[symbol]]
+            elif Does.MOVES_AVERAGES in step.does and not all(step in x for x in needs.values()):
+                raise step.refuse("a batch norm's averages move for some fetches only")
+        return found
 
     @property
     def key(self) -> object:
-        return self.work, key_of(self.result), self.is_for_building
+        offered = key_of([*self.symbols]) if self.is_labelled else None
+        return self.work, key_of(self.result), offered, self.is_for_building
 
     def check(self) -> None:
         if not self.steps:

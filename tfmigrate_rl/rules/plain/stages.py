@@ -13,7 +13,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
-from tfmigrate_rl.rules.plain.actions import AppliesPart, Differentiates
+from tfmigrate_rl.rules.plain.actions import (
+    AppliesGradients,
+    AppliesLayer,
+    AppliesPart,
+    Differentiates,
+)
+from tfmigrate_rl.rules.plain.graph import Optimizer
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.requests import Request, in_order, key_of, kind_of, maker_of
 from tfmigrate_rl.rules.plain.trace import Action, Owner, Symbol, Visit
@@ -56,6 +62,12 @@ def written_by(step: Visit) -> list[Symbol]:
 def gradients_in(step: Visit) -> list[Differentiates]:
     actions = (action for each in with_branches(step) for action in each.actions.values())
     return [each for each in actions if isinstance(each, Differentiates)]
+
+
+def optimizers_in(step: Visit) -> list[Optimizer]:
+    actions = (action for each in with_branches(step) for action in each.actions.values())
+    users = (each for each in actions if isinstance(each, Differentiates | AppliesGradients))
+    return [each.optimizer for each in users if each.optimizer]
 
 
 @dataclass(eq=False, repr=False)
@@ -114,7 +126,7 @@ class Stages:
 
     def ordered(self, parts: list[Visit | Block]) -> list[Visit | Block]:
         """Whatever changes nothing comes first, so that it sees the values from before the run."""
-        maker = {step: part for part in parts for step in _all_steps(part)}
+        maker = {step: part for part in parts for step in all_steps(part)}
         waiting = sorted(parts, key=lambda x: (_acts(x), x.number))
         done: list[Visit | Block] = []
 
@@ -124,7 +136,7 @@ class Stages:
         while waiting:
             ready = next(filter(is_ready, waiting), None)
             if ready is None:
-                first = _all_steps(waiting[0])[0]
+                first = all_steps(waiting[0])[0]
                 raise first.refuse("two objects compute each other's inputs in turn")
             waiting.remove(ready)
             done.append(ready)
@@ -177,9 +189,9 @@ class Stages:
         return groups
 
     def _is_just_a_call(self, stage: Stage, blocks: Iterable[Block]) -> bool:
-        """Calling a network is as short as calling a method that does."""
+        """Calling a network or layer is as short as calling a method that does."""
         steps = [each.steps[0] for each in blocks if each.stage is stage]
-        if len(stage.keys) > 1 or not isinstance(main_action(steps[0]), AppliesPart):
+        if len(stage.keys) > 1 or not isinstance(main_action(steps[0]), AppliesPart | AppliesLayer):
             return False
         last = {x.steps[-1] for x in self._requests if x.steps and not x.is_for_building}
         built = {x for each in self._requests if each.is_for_building for x in each.steps}
@@ -243,11 +255,11 @@ def _acts(part: Visit | Block) -> bool:
     return isinstance(part, Visit) and Does.ASSIGNS in part.does
 
 
-def _all_steps(part: Visit | Block) -> list[Visit]:
+def all_steps(part: Visit | Block) -> list[Visit]:
     if isinstance(part, Visit):
         return [part]
-    return [*part.steps, *(step for each in part.inner for step in _all_steps(each))]
+    return [*part.steps, *(step for each in part.inner for step in all_steps(each))]
 
 
 def _needs(part: Visit | Block) -> list[Visit]:
-    return [each.unit for step in _all_steps(part) for each in step.needs()]
+    return [each.unit for step in all_steps(part) for each in step.needs()]

@@ -203,10 +203,20 @@ class Building:
 
 
 @dataclass
+class Fetching:
+    """What a run was asked for, on one occasion."""
+
+    visit: Visit
+    node: ast.expr
+    value: Value
+
+
+@dataclass
 class Trace:
     visits: list[Visit] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
+    fetchings: list[Fetching] = field(default_factory=list)
     buildings: list[Building] = field(default_factory=list)
     instances: list[Instance] = field(default_factory=list)
     modules: dict[Module, Call] = field(default_factory=dict)

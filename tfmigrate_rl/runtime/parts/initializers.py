@@ -27,6 +27,13 @@ def set_seed(seed: int | None) -> None:
     seeded_functions.clear()
 
 
+def own_random_stream() -> None:
+    """Under one global seed, every `tf.function` would draw the same numbers."""
+    if not tf.executing_eagerly() and (graph := tf.no_op().graph).seed is not None:
+        seeded_functions.append(graph.name)
+        graph.seed += len(seeded_functions) << 16
+
+
 def first_draw(draw: Callable[[], Any]) -> Any:
     """Equal seeds give equal numbers. Called eagerly, two such ops would share one stream."""
     return tf.function(draw, autograph=False)()

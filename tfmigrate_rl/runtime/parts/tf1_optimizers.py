@@ -24,6 +24,7 @@ class TF1Optimizer(tf.Module):
         if not pairs:
             raise ValueError("No variable has a gradient.")
         rate = self.learning_rate if learning_rate is None else learning_rate
+        rate = rate() if callable(rate) else rate
         for gradient, weight in pairs:
             self._update(gradient, tf_variable(weight), rate)
 
@@ -61,6 +62,15 @@ class TF1Optimizer(tf.Module):
                 slot.assign(value)
         else:
             self._restored[str(id(weight))] = values
+
+    def restart(self) -> None:
+        """As it was before its first step."""
+        self._restored.clear()
+        for slots in self._slots:
+            for slot, value in zip(slots, self._starts(slots[0]) if slots else (), strict=True):
+                slot.assign(value)
+        for name, power in self.shared_state.items():
+            power.assign(self._settings[name.removesuffix("_power")])
 
 
 def tf_variable(weight: Any) -> tf.Variable:

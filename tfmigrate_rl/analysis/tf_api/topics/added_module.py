@@ -72,6 +72,7 @@ ENTRIES = [
     *_added("made_summaries merge_summaries"),
     # In the plain form.
     *_added("CheckpointFiles NamedCheckpoint tf_variable", Role.HOST),
+    *_added("restartable restart own_random_stream", Role.HOST),
     *_added("TF1Optimizer " + " ".join(f"{each}Optimizer" for each in _RULES), Role.HOST),
     *_added("DeferredBatchNormalization", Role.LAYER_CLASS, effects=Effect.CREATES_VARIABLES),
     *_added("scalar_event histogram_event"),

@@ -120,12 +120,12 @@ class Branches(Expressions):
 
     def _add_candidate(self, test: Visit, symbol: Symbol, slot: Slot) -> None:
         own = slot.value.symbol if isinstance(slot.value, Tensor) else None
+        if own and own.visit and own.visit.number < test.number and symbol.tensor:
+            symbol.tensor.is_picked |= self.picked(slot.value)
         if own and _only_renames(test, slot, own, symbol.name):
-            if slot.visit:  # the next pass gives it a symbol of its own
-                self.seen.computed.add(slot.visit.node)
+            if slot.visit and not (symbol.tensor and symbol.tensor.is_picked):
+                self.seen.computed.add(slot.visit.node)  # the next pass gives it its own symbol
             return
-        if own and own.visit and own.visit.number < test.number:
-            self.picked(slot.value)
         self.carry(symbol, slot)
 
     def _fuse(self, test: Visit, first: int) -> None:

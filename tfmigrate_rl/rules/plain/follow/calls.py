@@ -9,7 +9,7 @@ from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.tf_api import Entry, entry_of
 from tfmigrate_rl.rules.plain.follow.functions import OF_GRAPH, Functions
 from tfmigrate_rl.rules.plain.follow.tensors import common_yield
-from tfmigrate_rl.rules.plain.graph import Cell, Optimizer, Session, Tensor, Yield
+from tfmigrate_rl.rules.plain.graph import Cell, Optimizer, Session, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.reading import zipped_feed
 from tfmigrate_rl.rules.plain.values import (
     NONE,
@@ -123,7 +123,9 @@ class Calls(Functions):
         for each in callees:
             if isinstance(each, Member) and isinstance(each.receiver, Optimizer):
                 each.receiver.needs_own_rules = True  # the same text has to suit them all
-                if each.receiver.rate:
+                if isinstance(each.receiver.rate, Variable):
+                    each.receiver.rate = None  # those optimizers read a variable themselves
+                elif each.receiver.rate:
                     message = "one of several optimizers has a rate that the graph computes"
                     self.refuse(given.node, message)
         with self.in_doubt():

@@ -8,7 +8,7 @@ from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.evaluation.containers import VIEWS, Items, view
 from tfmigrate_rl.rules.plain.follow.state import State
 from tfmigrate_rl.rules.plain.follow.strings import string_method
-from tfmigrate_rl.rules.plain.graph import Count, Eager, Erased, Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.graph import Count, Eager, Erased, Label, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Constant,
@@ -26,7 +26,7 @@ from tfmigrate_rl.rules.plain.values import (
 )
 
 _MUTATORS = ("append", "extend", "insert", "pop", "remove", "clear", "update", "sort", "fill")
-_TELLING = (Erased, Variable, Instance, Eager, Record)
+_TELLING = (Erased, Label, Variable, Instance, Eager, Record)
 """What is worth keeping track of, even where it is not known which item is meant."""
 
 
@@ -161,7 +161,7 @@ class Containers(State):
         elif isinstance(whole, Sequence):
             whole.items.append(value)
             whole.is_exact = False
-        elif holds(value, Variable) or isinstance(whole, Record):
+        elif holds(value, Label, Variable) or isinstance(whole, Record):
             self.refuse(self.visit.node, "a variable is put where it cannot be followed")
 
     def container_method(self, whole: Value, name: str, given: Arguments[Value]) -> Value | None:

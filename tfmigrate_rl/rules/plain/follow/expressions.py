@@ -4,11 +4,11 @@ import ast
 from collections.abc import Callable
 
 from tfmigrate_rl.analysis.module import Comprehension
-from tfmigrate_rl.rules.plain.actions import FindsVariables, ReadsEntry, ReadsName
+from tfmigrate_rl.rules.plain.actions import FindsVariables, Labels, ReadsEntry, ReadsName
 from tfmigrate_rl.rules.plain.follow.stores import Stores
 from tfmigrate_rl.rules.plain.follow.strings import as_text, simplest
-from tfmigrate_rl.rules.plain.follow.tensors import common_yield
-from tfmigrate_rl.rules.plain.graph import Eager, Erased, Session, Tensor, Variable
+from tfmigrate_rl.rules.plain.follow.tensors import common_yield, has_unnamed
+from tfmigrate_rl.rules.plain.graph import Eager, Erased, Label, Session, Tensor, Variable
 from tfmigrate_rl.rules.plain.reading import is_erased, is_inner, symbols_in
 from tfmigrate_rl.rules.plain.trace import Call
 from tfmigrate_rl.rules.plain.values import (
@@ -27,12 +27,32 @@ from tfmigrate_rl.rules.plain.values import (
 
 class Expressions(Stores):
     def evaluate(self, node: ast.expr) -> Value:
-        value = super().evaluate(node)
+        value = Label(None) if self._is_spare_no_op(node) else super().evaluate(node)
+        if node in self.known.labelled and isinstance(value, Tensor) and value.symbol:
+            value = Label(value.symbol)
+            if self.visit.actions.setdefault(node, Labels(value.symbol)) != Labels(value.symbol):
+                self.refuse(node, "one statement takes tensors from several objects in turn")
         self.visit.values.setdefault(node, value)
         slot = self.visit.slots.get(node) if isinstance(node, ast.Attribute) else None
         if slot and symbols_in(value) and is_inner(self.visit, node):
             self.refuse(node, "one statement takes tensors from several objects in turn")
         return value
+
+    def _is_spare_no_op(self, node: ast.expr) -> bool:
+        """A `tf.no_op()` that fills a place among fetches, where None will do."""
+        if not isinstance(node, ast.Call) or self.project.tf_call(self.module, node) != "no_op":
+            return False
+        outer = self.module.parent(node)
+        outer = self.module.parent(outer) if isinstance(outer, ast.keyword) else outer
+        match outer:
+            case ast.Assign([ast.Subscript()]) | ast.IfExp():
+                is_spare = True
+            case _:
+                is_call = isinstance(outer, ast.Call)
+                is_spare = is_call and not self.project.tf_call(self.module, outer)
+        if is_spare and not self.dependencies:
+            self.note(node, Labels(None))
+        return node in self.visit.actions
 
     def evaluate_subscript(self, node: ast.Subscript) -> Value:
         whole, key = self.evaluate(node.value), self.evaluate(node.slice)
@@ -106,8 +126,11 @@ class Expressions(Stores):
         if sessions := [each for each in options if isinstance(each, Session)]:
             return sessions[0]
         if any_holds(options, Tensor) and not any(isinstance(x, Dictionary) for x in options):
-            self.picked(*options)
-            return self.computed(*options, gives=common_yield(options))
+            is_picked = self.picked(*options) or any_holds(options, Label)
+            chosen = self.computed(*options, gives=common_yield(options))
+            assert isinstance(chosen, Tensor)
+            chosen.is_picked = is_picked and not any(map(has_unnamed, options))
+            return chosen
         return self.any_of(options)
 
     # Comprehensions

@@ -14,8 +14,10 @@ from tfmigrate_rl.rules.plain.graph import (
     Average,
     Cell,
     Erased,
+    Label,
     Optimizer,
     Part,
+    Rate,
     Saver,
     Session,
     Tensor,
@@ -39,7 +41,7 @@ from tfmigrate_rl.rules.plain.values import (
 )
 
 _MOST_DEPTH = 30
-OF_GRAPH = (Erased, Variable, Optimizer, Average, Saver, Writer, Record, Cell)
+OF_GRAPH = (Erased, Label, Rate, Variable, Optimizer, Average, Saver, Writer, Record, Cell)
 
 
 class Functions(Results):

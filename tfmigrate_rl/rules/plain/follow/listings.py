@@ -10,9 +10,13 @@ from tfmigrate_rl.rules.plain.actions import FindsVariables, Gathers, UsesLayers
 from tfmigrate_rl.rules.plain.follow.layers import Layers
 from tfmigrate_rl.rules.plain.follow.signatures import Bound
 from tfmigrate_rl.rules.plain.follow.strings import as_text
-from tfmigrate_rl.rules.plain.graph import Key, Variable, Yield
+from tfmigrate_rl.rules.plain.graph import Erased, Key, Variable, Yield
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.values import NONE, Constant, Sequence, Text, Value
+
+
+class TrainableCollection(Erased):
+    """The graph's own list, and not a copy of it."""
 
 
 class Listings(Layers):
@@ -20,6 +24,8 @@ class Listings(Layers):
         found = self.bound(known.parameters, given, "key scope")
         key = known.form.collection if isinstance(known.form, Scoped) else None
         name = key or self.collection_name(found["key"])
+        if known.form is None and name == "trainable_variables":
+            return TrainableCollection()
         if known.form is None:
             return self.refuse(found.node, "a collection is changed")
         if name == "update_ops":
@@ -30,12 +36,28 @@ class Listings(Layers):
             return self._summaries(found, "")
         return self._variables(found, name)
 
+    def is_listed_as_trainable(self, variable: Variable) -> bool:
+        return variable.is_trainable is not False and variable not in self.graph.untrained
+
+    def freeze(self, given: Arguments[Value]) -> Value:
+        """Lists are spelled out, so those that come later simply leave the variable out."""
+        variable = given.get(0, "")
+        if self.doubts or self.may_repeat or not isinstance(variable, Variable):
+            return self.refuse(given.node, "a collection is changed")
+        self.graph.untrained.add(variable)
+        return self.vanishes(given.node)
+
+    def _is_member(self, variable: Variable, collection: object) -> bool:
+        if collection == "trainable_variables":
+            return self.is_listed_as_trainable(variable)
+        return collection in variable.collections
+
     def merge_all(self, known: Entry, given: Arguments[Value]) -> Value:
         return self._summaries(self.bound(known.parameters, given), "merge_summaries")
 
     def _variables(self, found: Bound, name: object) -> Value:
         self.build_by(self.visit, is_before=True)
-        members = [each for each in self.graph.variables if _is_member(each, name)]
+        members = [each for each in self.graph.variables if self._is_member(each, name)]
         chosen = [each for each in members if self._matches(each.path, found["scope"])]
         real = [each for each in chosen if not each.is_slot]
         hides_slots = len(real) < len(chosen)
@@ -111,9 +133,3 @@ class Listings(Layers):
         self.note(found.node, UsesLayers("update_averages()", layers))
         self.visit.does |= Does.ASSIGNS | Does.DECLARES
         return self.computed(gives=Yield.NOTHING)
-
-
-def _is_member(variable: Variable, collection: object) -> bool:
-    if collection == "trainable_variables":
-        return variable.is_trainable is not False
-    return collection in variable.collections

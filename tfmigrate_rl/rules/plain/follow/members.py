@@ -5,6 +5,7 @@ import ast
 from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.tf_api import Role
 from tfmigrate_rl.rules.plain.actions import Assigns, ReadsName, ReadsShape, Replaced
+from tfmigrate_rl.rules.plain.follow.listings import TrainableCollection
 from tfmigrate_rl.rules.plain.follow.operations import Operations
 from tfmigrate_rl.rules.plain.follow.stores import is_config
 from tfmigrate_rl.rules.plain.follow.tensors import touch, yields
@@ -15,7 +16,9 @@ from tfmigrate_rl.rules.plain.graph import (
     Erased,
     Graph,
     Initializer,
+    Label,
     Optimizer,
+    Rate,
     Saver,
     Scope,
     Session,
@@ -33,6 +36,8 @@ class Members(Operations):
     def graph_attribute(self, owner: Value, node: ast.Attribute) -> Value | None:
         name, is_called = node.attr, self.is_called(node)
         match owner:
+            case Label() | Rate():
+                self.require_no_stand_ins(owner)
             case Tensor() if name == "shape":
                 return self._shape(owner, node)
             case Tensor() if name in ("name", "op", "graph", "set_shape", "device"):
@@ -117,6 +122,8 @@ class Members(Operations):
                 return owner
             case Scope() | Graph() if name in ("reuse_variables", "finalize"):
                 return self.vanishes(given.node)
+            case TrainableCollection() if name == "remove":
+                return self.freeze(given)
             case Erased():
                 return self.refuse(given.node, f"`.{name}()` belongs to a graph")
         return None

@@ -2,12 +2,12 @@
 
 import ast
 
-from tfmigrate_rl.rules.plain.actions import ReadsName
+from tfmigrate_rl.rules.plain.actions import ComparesIdentity, ReadsName
 from tfmigrate_rl.rules.plain.follow.builtin_functions import BuiltinFunctions
 from tfmigrate_rl.rules.plain.follow.containers import whole_number
 from tfmigrate_rl.rules.plain.follow.strings import concatenated, interpolated, is_string
 from tfmigrate_rl.rules.plain.follow.tensors import common_yield, tensors_in, touch
-from tfmigrate_rl.rules.plain.graph import Eager, Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.graph import Eager, Label, Rate, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Closure,
@@ -30,7 +30,7 @@ class Operators(BuiltinFunctions):
         if isinstance(operator, ast.Add) and any(isinstance(each, Sequence) for each in pair):
             first, second = map(self.items_of, pair)
             return Sequence(first.items + second.items, first.exact and second.exact)
-        if any_holds(pair, Tensor, Variable, Eager):
+        if any_holds(pair, Tensor, Variable, Eager, Label, Rate):
             return self._operate_on_tensors(left, right, operator)
         if isinstance(operator, ast.Add) and any(map(is_string, pair)):
             return concatenated(pair)
@@ -78,12 +78,24 @@ class Operators(BuiltinFunctions):
             case Variable(), ast.In() | ast.NotIn(), Sequence(items, is_exact=True):
                 self.visit.actions[node] = ReadsName()  # TF2 would compare their values
                 return Constant((left in items) is isinstance(test, ast.In))
+        if any_holds(operands, Label):  # the other side becomes a name too
+            self.seen.labelled.update([node.left, *node.comparators])
         are_shapes = all(each.gives is Yield.PYTHON for each in tensors_in(*operands))
         if are_shapes and not any_holds(operands, Variable, Eager):
             return self.computed(*operands, gives=Yield.PYTHON)
+        if isinstance(test, ast.Eq | ast.NotEq) and _is_tensor_and_number(operands):
+            outcome = isinstance(test, ast.NotEq)
+            self.note(node, ComparesIdentity(outcome))
+            return Constant(outcome)
         if isinstance(test, ast.Eq | ast.NotEq | ast.In | ast.NotIn):
             return self.refuse(node, "`==` and `in` compare tensors by identity in TF1 only")
         return self.computed(*operands)
+
+
+def _is_tensor_and_number(operands: list[Value]) -> bool:
+    tensors = [x for x in operands if isinstance(x, Tensor) and x.gives is Yield.ARRAY and x.symbol]
+    numbers = [x for x in operands if isinstance(x, Constant) and isinstance(x.value, int | float)]
+    return len(operands) == 2 and len(tensors) == len(numbers) == 1
 
 
 def _is_array_like(value: Value) -> bool:

@@ -10,12 +10,13 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import tf1_uses
+from tfmigrate_rl.rules.plain.follow.labels import places_to_label, settle_labelled_runs
 from tfmigrate_rl.rules.plain.follow.tensorflow import TensorFlow
 from tfmigrate_rl.rules.plain.kinds import Decisions
 from tfmigrate_rl.rules.plain.trace import NotPlain, Trace
 from tfmigrate_rl.rules.plain.values import Class, Closure, Instance, Unknown
 
-_MOST_PASSES = 12
+_MOST_PASSES = 16
 _OF_SESSIONS = ("run", "eval", "sess", "session", "save", "restore")
 """The attributes that suggest graph code where TensorFlow is not named."""
 
@@ -36,9 +37,13 @@ def follow(project: Project, files: list[Module], opened: set[ast.AST]) -> Follo
         uncalled = set(_call_the_rest(project, files, followers))
         traces = [each.trace for each in followers]
         seen.open_branches.update(_one_sided(traces))
+        if seen == known:  # earlier passes know too little to tell what changes
+            seen.labelled.update(node for each in traces for node in places_to_label(each))
         if seen == known:
             if failure := next((each.failure for each in traces if each.failure), None):
                 raise failure
+            for trace in traces:
+                settle_labelled_runs(trace)
             return Followed(traces, uncalled)
         known = seen
     raise NotPlain(files[0], files[0].tree, "the program is too tangled to follow")
@@ -50,6 +55,9 @@ def _lasting(known: Decisions) -> Decisions:
         repeated=set(known.repeated),
         computed=set(known.computed),
         eager=set(known.eager),
+        labelled=set(known.labelled),
+        restarts=set(known.restarts),
+        rates=set(known.rates),
         open_branches=set(known.open_branches),
     )
 

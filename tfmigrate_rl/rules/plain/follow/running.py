@@ -4,13 +4,21 @@ import ast
 
 from tfmigrate_rl.analysis.arguments import Arguments, bind
 from tfmigrate_rl.analysis.tf_api import Entry
-from tfmigrate_rl.rules.plain.actions import Fetch, Run, Vanishes, fetched
-from tfmigrate_rl.rules.plain.follow.placeholders import Placeholders
+from tfmigrate_rl.rules.plain.actions import Fetch, Run, fetched
 from tfmigrate_rl.rules.plain.follow.signatures import Bound
-from tfmigrate_rl.rules.plain.graph import Eager, Initializer, Session, Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.follow.starting import Starting
+from tfmigrate_rl.rules.plain.graph import (
+    Eager,
+    Initializer,
+    Label,
+    Session,
+    Tensor,
+    Variable,
+    Yield,
+)
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.reading import tensor_reads
-from tfmigrate_rl.rules.plain.trace import Symbol
+from tfmigrate_rl.rules.plain.trace import Fetching, Symbol
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Constant,
@@ -24,7 +32,7 @@ from tfmigrate_rl.rules.plain.values import (
 )
 
 
-class Running(Placeholders):
+class Running(Starting):
     def open_session(self, known: Entry, given: Arguments[Value]) -> Value:
         if known.form is None:
             return self.refuse(given.node, f"`tf.{known.name}` has no plain counterpart")
@@ -69,6 +77,7 @@ class Running(Placeholders):
     ) -> Value:
         """`node` is what `call` fetches, and `value` the value of that."""
         visit = self.visit
+        self.trace.fetchings.append(Fetching(visit, node, value))
         if self.frame.is_transparent and isinstance(self.frame.node, ast.FunctionDef):
             return self.refuse(call, "a run is inside a function that builds graph")
         is_inline, assigns = visit.is_step, Does.ASSIGNS in visit.does
@@ -77,10 +86,12 @@ class Running(Placeholders):
         visit.calls_out.add(call)
         self.build_by(visit, is_before=True)
         if holds(value, Initializer):
-            return self._initialize(session, call, value)
+            return self.initialize(session, call, value)
         run = Run(visit, call, None, node, self._feeds(call, feed), feed, _gives(value))
         named = [*tensor_reads(visit, node)]
-        if named and is_inline:
+        if holds(value, Label):
+            run.fetches, run.is_labelled = self._labelled(call, value), True
+        elif named and is_inline:
             tensor = visit.values[named[0]]
             if len(named) > 1 or not isinstance(tensor, Tensor) or tensor.symbol is None:
                 return self.refuse(call, "a run builds new graph from several tensors")
@@ -93,9 +104,16 @@ class Running(Placeholders):
         earlier = visit.actions.setdefault(call, run)
         if earlier is run:
             self.trace.runs.append(run)
-        elif isinstance(earlier, Run) and earlier.fetches != run.fetches:
+        elif isinstance(earlier, Run) and earlier.fetches != run.fetches and not run.is_labelled:
             self.refuse(call, "one run fetches different tensors in turn")
         return Unknown()
+
+    def _labelled(self, call: ast.Call, value: Value) -> Fetch:
+        found = [each for each in leaves(value) if not isinstance(each, Constant)]
+        symbols: list[Fetch] = [x.symbol for x in found if isinstance(x, Label) and x.symbol]
+        if not all(isinstance(each, Label) for each in found):
+            self.refuse(call, "fetches that change are not all tensors with names")
+        return symbols
 
     def _fetch(self, call: ast.Call, value: Value) -> Fetch:
         match value:
@@ -129,21 +147,6 @@ class Running(Placeholders):
             self.refuse(call, "a run feeds something that is no named tensor")
         return fed
 
-    def _initialize(self, session: Session, call: ast.Call, value: Value) -> Value:
-        self.initializations += 1
-        for each in leaves(value):
-            if not isinstance(each, Initializer):
-                self.refuse(call, "one run both initializes variables and computes")
-            elif session.changed.keys() & each.variables:
-                self.refuse(call, "variables are initialized again after they were used")
-            elif any(session.changed.keys() & variable.sources for variable in each.variables):
-                self.refuse(call, "a variable starts from another that has been used since")
-        self.note(call, Vanishes())
-        return NONE
-
-    def _changed_elsewhere(self, session: Session) -> set[Variable]:
-        return set[Variable]().union(*(x.changed for x in self.all_sessions if x is not session))
-
     def _note_changes(self, session: Session, run: Run, value: Value, *, assigns: bool) -> None:
         fetches = fetched(run.fetches)
         steps = [each.visit for each in fetches if isinstance(each, Symbol) and each.visit]
@@ -151,9 +154,7 @@ class Running(Placeholders):
             steps += [each for each in step.needs() if each not in steps]
         used = run.visit.variables.union(*(each.variables for each in steps))
         used |= {each for each in leaves(value) if isinstance(each, Variable)}
-        foreign = self._changed_elsewhere(session) - session.changed.keys()
-        if used & foreign and not session.is_restored:
-            self.refuse(run.node, "two sessions hold their own values of the same variables")
+        self.use(session, run.node, used)
         averages = Does.ASSIGNS | Does.MOVES_AVERAGES
         if assigns or not steps or any(averages not in step.does for step in steps):
             self.change(session, used)  # even a read fixes their random first values

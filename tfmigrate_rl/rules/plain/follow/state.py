@@ -11,13 +11,16 @@ from typing import Any
 from tfmigrate_rl.analysis.evaluation.evaluator import Evaluator
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.rules.plain.follow.pairs import drop_unused_gradients
 from tfmigrate_rl.rules.plain.follow.tensors import as_tensor, joined, sources_of, tensors_in
 from tfmigrate_rl.rules.plain.graph import (
     Average,
     Cell,
     Eager,
     Graph,
+    Label,
     Optimizer,
+    Rate,
     Scope,
     Session,
     Tensor,
@@ -46,6 +49,7 @@ from tfmigrate_rl.rules.plain.values import (
     Text,
     Unknown,
     Value,
+    any_holds,
     leaves,
 )
 
@@ -133,6 +137,7 @@ class State(Evaluator[Value, Call]):
         if visit.is_step or visit.call.is_opaque:
             is_graph_loop = visit.is_step and isinstance(visit.node, ast.For | ast.While)
             parts = [visit.node] if is_graph_loop else head_of(visit.node)
+            drop_unused_gradients(visit)
             for part in (*visit.helpers, *parts):
                 visit.reads |= symbols_read(visit, part)
         if not visit.is_step:
@@ -163,6 +168,7 @@ class State(Evaluator[Value, Call]):
 
     def computed(self, *inputs: Value, gives: Yield = Yield.ARRAY, draws: bool = False) -> Value:
         """The result of an op on these."""
+        self.require_no_stand_ins(*inputs)
         found = [each for value in inputs for each in leaves(value)]
         tensors = [each for each in found if isinstance(each, Tensor)]
         variables = {each for each in found if isinstance(each, Variable)}
@@ -187,10 +193,18 @@ class State(Evaluator[Value, Call]):
             result.gives = gives
         return result
 
-    def picked(self, *candidates: Value) -> None:
+    def picked(self, *candidates: Value) -> bool:
         """All the candidates of a choice get computed, which only harmless ones may be."""
-        if any(each.symbol and each.acts for each in tensors_in(*candidates)):
+        is_harmful = any(each.symbol and each.acts for each in tensors_in(*candidates))
+        if is_harmful:
             self.refuse(self.visit.node, "Python picks among ops that change something")
+        return is_harmful
+
+    def require_no_stand_ins(self, *values: Value) -> None:
+        if any_holds(values, Label):
+            self.refuse(self.visit.node, "fetches that change are also used in another way")
+        if any_holds(values, Rate):
+            self.refuse(self.visit.node, "the graph reads the rate of an optimizer from a helper")
 
     def change(self, session: Session, variables: Iterable[Variable]) -> None:
         for variable in variables:

@@ -131,6 +131,7 @@ class Statements(Loops):
             whole, key = self.evaluate(target.value), self.evaluate(target.slice)
             if isinstance(whole, Dictionary):
                 whole.optional.add(key)
+                self.trace.mutations.append((self.visit, whole, key))
             else:
                 self.put_item(whole, key, Unknown())
         else:

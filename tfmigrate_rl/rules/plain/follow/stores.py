@@ -6,7 +6,7 @@ from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.rules.plain.follow.names import Names
 from tfmigrate_rl.rules.plain.follow.state import slots_of
 from tfmigrate_rl.rules.plain.follow.tensors import has_unnamed
-from tfmigrate_rl.rules.plain.graph import Eager, Erased, Tensor, Variable
+from tfmigrate_rl.rules.plain.graph import Eager, Erased, Label, Tensor, Variable
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.trace import Call, Slot, Symbol
 from tfmigrate_rl.rules.plain.values import Instance, Sequence, Unknown, Value, holds, options_of
@@ -55,7 +55,7 @@ class Stores(Names):
         for owner in options_of(self.evaluate(target.value)):
             if isinstance(owner, Instance):
                 self._store_named(owner, target.attr, target, value)
-            elif holds(value, Erased, Variable) and not is_config(owner):
+            elif holds(value, Erased, Label, Variable) and not is_config(owner):
                 self.refuse(target, "a part of the graph is put where it cannot be followed")
 
     def _store_named(
@@ -81,6 +81,8 @@ class Stores(Names):
 
     def _gets_symbol(self, value: Value) -> bool:
         visit = self.visit
+        if holds(value, Label) and not holds(value, Tensor):
+            return False
         if visit.node in self.known.computed or has_unnamed(value):
             return True
         if not visit.is_step:

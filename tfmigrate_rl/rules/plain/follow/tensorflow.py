@@ -21,6 +21,7 @@ from tfmigrate_rl.rules.plain.values import (
     Unknown,
     Value,
     any_holds,
+    holds,
     leaves,
 )
 
@@ -51,6 +52,8 @@ class TensorFlow(Members):
             assert isinstance(given.node, ast.Call)
             self.note(given.node, Replaced("int({0})", (given.node.args[1],)))
             return Unknown()
+        if known.role is not Role.OPTIMIZER:
+            self.require_no_stand_ins(*given.all)
         handler = self._handlers().get(known.role)
         hides_variables = name.startswith("support.") and Effect.CREATES_VARIABLES in known.effects
         if handler is None or hides_variables or name.startswith("keras.backend"):
@@ -77,7 +80,7 @@ class TensorFlow(Members):
             Role.GRAPH_RESET: self._reset,
             Role.CONTROL_DEPENDENCIES: lambda _, given: Dependencies(Sequence(given.all)),
             Role.INITIALIZES_ALL: lambda *_: Initializer([*self.graph.variables]),
-            Role.INITIALIZES_SOME: lambda _, given: Initializer(variables_in(Sequence(given.all))),
+            Role.INITIALIZES_SOME: self._initializer,
             Role.INITIALIZES_NOTHING: lambda *_: Initializer([]),
             Role.OPTIMIZER: self.make_optimizer,
             Role.SCHEDULE: self.schedule,
@@ -102,6 +105,15 @@ class TensorFlow(Members):
             Role.PENALTY_LIST: self.listing,
             Role.PENALTY_SUM: self.listing,
         }
+
+    def _initializer(self, known: Entry, given: Arguments[Value]) -> Value:
+        listed = given.get(0, "var_list") or NONE
+        if holds(listed, Unknown):
+            return self.refuse(given.node, "it cannot be told which variables are initialized")
+        states = [
+            x for each in leaves(listed) if isinstance(each, Initializer) for x in each.variables
+        ]
+        return Initializer([*variables_in(listed), *states])
 
     def _reset(self, known: Entry, given: Arguments[Value]) -> Value:
         self.graph, self.trace.resets_graph = Graph(), True

@@ -1,5 +1,7 @@
 """Optimizers, gradients, assignments and moving averages."""
 
+import ast
+
 from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.tf_api import Entry
 from tfmigrate_rl.rules.plain.actions import (
@@ -15,8 +17,17 @@ from tfmigrate_rl.rules.plain.follow.listings import Listings
 from tfmigrate_rl.rules.plain.follow.signatures import Bound
 from tfmigrate_rl.rules.plain.follow.state import symbols_read
 from tfmigrate_rl.rules.plain.follow.tensors import tensors_in, variables_in
-from tfmigrate_rl.rules.plain.graph import Average, Optimizer, Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.graph import (
+    Average,
+    Initializer,
+    Optimizer,
+    Rate,
+    Tensor,
+    Variable,
+    Yield,
+)
 from tfmigrate_rl.rules.plain.kinds import Does
+from tfmigrate_rl.rules.plain.stages import main_action
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Constant,
@@ -53,14 +64,35 @@ class Training(Listings):
             optimizer.rate = found["learning_rate"]
             if self.is_whole_value(found.node):
                 self.visit.does &= ~Does.COMPUTES  # the rate is computed where it is used
+        if isinstance(rate := found["learning_rate"], Tensor) and self._returns(found.node):
+            self._call_rate_later(rate)
+        optimizer.needs_own_rules = kind == "Momentum" and isinstance(rate, Rate)
         self.note(found.node, MakesOptimizer(optimizer))
         self.visit.does |= Does.CALLS_OUT
         self.graph.optimizers.append(optimizer)
         return optimizer
 
+    def _returns(self, node: ast.Call) -> bool:
+        """Whether the function hands out the optimizer that it makes here."""
+        module, statement = self.module, self.visit.node
+        if not isinstance(statement, ast.Assign) or not isinstance(statement.targets[0], ast.Name):
+            return isinstance(statement, ast.Return) and statement.value is node
+        uses = module.uses(module.namespace(statement), statement.targets[0].id)
+        return any(isinstance(module.parent(each), ast.Return) for each in uses)
+
+    def _call_rate_later(self, rate: Tensor) -> None:
+        symbol = rate.symbol
+        while symbol and symbol.origin:
+            symbol = symbol.origin
+        maker = symbol.visit if symbol else None
+        if maker and not maker.reads and isinstance(main_action(maker), Schedules):
+            self.seen.rates.add(maker.node)
+
     def optimizer_method(self, optimizer: Optimizer, name: str, given: Arguments[Value]) -> Value:
         if name == "apply_gradients":
             return self._apply_gradients(optimizer, given)
+        if name == "variables":
+            return Initializer([*optimizer.variables])  # its only use is to be initialized
         if name not in _DIFFERENTIATING:
             return self.refuse(given.node, f"an optimizer's `{name}` has no plain counterpart")
         parameters = _DIFFERENTIATING[name]
@@ -71,7 +103,7 @@ class Training(Listings):
         if found.has("var_list"):
             chosen = variables_in(found["var_list"])
         else:
-            chosen = [each for each in self.graph.variables if each.is_trainable is not False]
+            chosen = [each for each in self.graph.variables if self.is_listed_as_trainable(each)]
             if name == "minimize":
                 chosen = [each for each in chosen if each in loss.weights]
         if not chosen or holds(found["var_list"], Unknown):
@@ -139,7 +171,10 @@ class Training(Listings):
             paths = [self.scope.path.below(each.path) + "/slot" for each in variables]
             if optimizer.kind == "Adam":
                 paths.append(self.name_scope.below("beta1_power"))
-            self.graph.variables += [Variable(path, False, visit, is_slot=True) for path in paths]
+            slots = [Variable(path, False, visit, slot_of=optimizer) for path in paths]
+            self.graph.variables += slots
+            optimizer.variables += slots
+            visit.variables.update(optimizer.variables)
         visit.does |= Does.ASSIGNS | Does.DECLARES
         return self.without_gradient(pairs)
 
@@ -151,8 +186,9 @@ class Training(Listings):
 
     def schedule(self, known: Entry, given: Arguments[Value]) -> Value:
         found = self.bound(known.parameters, given)
-        self.note(found.node, Schedules(known.target, found.nodes))
-        return self.computed(*given.all)
+        is_called_later = self.visit.node in self.known.rates and self.is_whole_value(found.node)
+        self.note(found.node, Schedules(known.target, found.nodes, is_called_later))
+        return Rate() if is_called_later else self.computed(*given.all)
 
     def assignment(self, known: Entry, given: Arguments[Value]) -> Value:
         found = self.bound(known.parameters, given, "ref value name use_locking")

@@ -9,10 +9,13 @@ from tfmigrate_rl.rules.plain.actions import (
     AppliesPart,
     Assigns,
     Averages,
+    ComparesIdentity,
     Differentiates,
     Draws,
+    DropsGradients,
     FindsVariables,
     Gathers,
+    Labels,
     MakesAverage,
     MakesCell,
     MakesOptimizer,
@@ -23,6 +26,7 @@ from tfmigrate_rl.rules.plain.actions import (
     ReadsShape,
     Renamed,
     Replaced,
+    Restarts,
     Run,
     Schedules,
     Summarizes,
@@ -34,8 +38,14 @@ from tfmigrate_rl.rules.plain.trace import Action, Call, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import Value
 from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.callees import Callees
+from tfmigrate_rl.rules.plain.write.function_names import tensor_name
 from tfmigrate_rl.rules.plain.write.routes import Place
 from tfmigrate_rl.rules.plain.write.wishes import first_written
+
+_NEVER_EQUAL = (
+    "In TF1 a tensor never equalled a number, so this is a constant. "
+    "If its elements were meant, use `tf.equal`."
+)
 
 
 class Actions(Callees):
@@ -102,9 +112,22 @@ class Actions(Callees):
             case ReadsName(), _:
                 message = "a variable's TF1 name is read, or it is looked for in a list"
                 raise visit.refuse(message, node)
+            case Labels(symbol), _:
+                return self.label(visit, symbol) if symbol else "None"
+            case Restarts(), _:
+                return self.restart(visit, action, place)
+            case DropsGradients(), _:
+                weights = self.weight_list(place, action.variables, trainable_only=True)
+                return f"[(None, weight) for weight in {weights}]"
+            case ComparesIdentity(), _:
+                self.edits.notes[node] = visit.module, _NEVER_EQUAL
+                return str(action.outcome)
             case Vanishes(), _:
                 return "None"
         raise visit.refuse("this has no plain counterpart in the middle of graph code", node)
+
+    def label(self, visit: Visit, symbol: Symbol) -> str:
+        return self.quoted(visit, tensor_name(symbol).lstrip("_"))
 
     def _renamed_call(self, visit: Visit, node: ast.Call, action: Renamed, place: Place) -> str:
         if not action.target:

@@ -4,15 +4,15 @@ import ast
 
 from tfmigrate_rl.rules.plain.actions import Fetch, fetched
 from tfmigrate_rl.rules.plain.graph import Variable, Yield
-from tfmigrate_rl.rules.plain.requests import Request
-from tfmigrate_rl.rules.plain.stages import Block, step_key, turn_of
+from tfmigrate_rl.rules.plain.requests import Request, maker_of
+from tfmigrate_rl.rules.plain.stages import Block, all_steps, step_key, turn_of
 from tfmigrate_rl.rules.plain.trace import Symbol, Visit
 from tfmigrate_rl.rules.plain.write.edits import Function
 from tfmigrate_rl.rules.plain.write.feeds import Feeds
 from tfmigrate_rl.rules.plain.write.function_names import entry_wishes
 from tfmigrate_rl.rules.plain.write.functions import returning
 from tfmigrate_rl.rules.plain.write.locals import Locals
-from tfmigrate_rl.rules.plain.write.routes import Place, is_object
+from tfmigrate_rl.rules.plain.write.routes import Place, is_object, module_of
 
 
 class Entries(Feeds):
@@ -35,10 +35,13 @@ class Entries(Feeds):
 
     def _can_be_entry(self, block: Block, request: Request) -> bool:
         """Whether the stage does just what the request asks for."""
+        if request.is_labelled or request.key in self.outline.drawing:
+            return False
         if block.inputs != request.parameters or not all(request.feeds[x] for x in block.inputs):
             return False
         steps = (step for each in self.outline.requests for step in each.steps)
-        if any(step_key(x.unit) in block.stage.keys for step in steps for x in step.after):
+        own = {*map(step_key, all_steps(block))}
+        if any(step_key(x.unit) in own for step in steps for x in step.after):
             return False  # what it leaves for an update must be in the graph of the caller
         alike = self.outline.alike(request)
         if any(each.takes_dict for each in alike):
@@ -54,17 +57,47 @@ class Entries(Feeds):
         anchor = next((x for x in reversed(request.steps) if x.call.owner is owner), request.visit)
         parameters = {x: names.symbols[x] + _default(request, x) for x in request.parameters}
         place = Place(anchor, owner, names.symbols, taken=names.taken)
+        before = self._choose_steps(request, place) if request.is_labelled else []
+        if request.key in self.outline.drawing:
+            before.insert(0, f"{self.step.support(module_of(owner), 'own_random_stream')}()")
         if request.gradients:
             body = self.taped_lines(request, parts, place, names)
         else:
             body = self.lines_of_parts(parts, place, names)
-        body = returning(body, self._fetch_text(request.result, place, is_whole=True))
+        if request.is_labelled and request.result is not None:
+            result = self._picked_results(request, place)
+        else:
+            result = self._fetch_text(request.result, place, is_whole=True)
+        body = returning([*before, *body], result)
         name = self.name(owner, ("function", request.key), entry_wishes(request))
         takes_more = any(x.takes_dict and x.has_spare_feeds for x in self.outline.alike(request))
-        function = self.new_function(owner, name, parameters, body, anchor, takes_more=takes_more)
-        has_work = bool(parameters or takes_more or request.gradients)
+        others = ["fetches"] * request.is_labelled, ["**unused"] * takes_more
+        function = self.new_function(owner, name, parameters, body, anchor, others)
+        has_work = bool(parameters or any(others) or request.gradients)
         function.is_compiled = has_work or is_object(owner) or not _is_repeated(anchor)
         return function
+
+    def _choose_steps(self, request: Request, place: Place) -> list[str]:
+        """The lines that start a function whose caller names what it wants."""
+        labels = {each: self.label(place.visit, each) for each in request.symbols}
+        if len({*labels.values()}) < len(labels) or {"fetches", "wanted"} & {
+            *place.symbols.values()
+        }:
+            raise request.visit.refuse("two of the fetches that change have the same name")
+        for step, symbols in request.optional_steps.items():
+            listed = ", ".join(labels[each] for each in symbols)
+            test = f"{listed} in wanted" if len(symbols) == 1 else f"{{{listed}}} & set(wanted)"
+            place.conditions[step] = test
+        if not place.conditions:
+            return []
+        optional = (x for x in request.symbols if maker_of(x) in place.conditions)
+        unset = [f"{place.symbols[x]} = None" for x in optional if x.gives is not Yield.NOTHING]
+        return [f"wanted = {self.step.tf(self.home(place))}.nest.flatten(fetches)", *unset]
+
+    def _picked_results(self, request: Request, place: Place) -> str:
+        tensors = (each for each in request.symbols if each.gives is not Yield.NOTHING)
+        pairs = ", ".join(f"{self.label(place.visit, x)}: {place.symbols[x]}" for x in tensors)
+        return f"{self.step.tf(self.home(place))}.nest.map_structure({{{pairs}}}.get, fetches)"
 
     def _fetch_text(self, fetch: Fetch | None, place: Place, *, is_whole: bool = False) -> str:
         if fetch is None:

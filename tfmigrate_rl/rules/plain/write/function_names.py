@@ -53,6 +53,8 @@ def _for_updates(
             wishes.append(f"_{caller}")
         if caller != "main":
             wishes.append(f"{caller}_step")
+    if len(acting) > 1 and request.gradients:
+        wishes.append("train_step")
     for symbol in reversed(acting):
         wishes += _for_op(tensor_name(symbol), trains=bool(request.gradients))
     first = tensor_name(acting[0]).lstrip("_")

@@ -1,5 +1,6 @@
 """Write the stages, and what every function has that the graph's statements move into."""
 
+import itertools
 from collections.abc import Iterable
 
 from tfmigrate_rl.rules.plain.graph import Yield
@@ -45,12 +46,15 @@ class Functions(Steps):
 
     def lines_of_parts(self, parts: list[Visit | Block], place: Place, names: Locals) -> list[str]:
         lines = []
-        for part in parts:
-            if isinstance(part, Visit):
-                lines += self._unless_given(part, place, names)
-            else:
-                lines.append(self._stage_line(part, place, names))
+        for test, run in itertools.groupby(parts, lambda x: _condition(x, place)):
+            block = [line for part in run for line in self._lines_of_part(part, place, names)]
+            lines += [f"if {test}:", *self.indented(place, block)] if test and block else block
         return lines
+
+    def _lines_of_part(self, part: Visit | Block, place: Place, names: Locals) -> list[str]:
+        if isinstance(part, Visit):
+            return self._unless_given(part, place, names)
+        return [self._stage_line(part, place, names)]
 
     def _unless_given(self, step: Visit, place: Place, names: Locals) -> list[str]:
         """A tensor that is fed at some times is computed at the others."""
@@ -75,9 +79,9 @@ class Functions(Steps):
         parameters: dict[Symbol, str],
         body: list[str],
         anchor: Visit,
-        *,
-        takes_more: bool = False,
+        others: tuple[Iterable[str], Iterable[str]] = ((), ()),
     ) -> Function:
+        """`others` are the parameters before and after those for tensors."""
         tf, opening = self.step.tf(module_of(owner)), []
         for symbol, spelled in parameters.items():
             variable, _, default = spelled.partition("=")
@@ -85,9 +89,7 @@ class Functions(Steps):
             if not default and self._must_be_tensor(symbol, body):
                 opening.append(f"{variable} = {tf}.convert_to_tensor({variable})")
         accepted = ["self"] if is_object(owner) else []
-        accepted += parameters.values()
-        if takes_more:
-            accepted.append("**unused")
+        accepted += [*others[0], *parameters.values(), *others[1]]
         block = self.indented(Place(anchor, owner), [*opening, *body])
         return Function(owner, name, anchor, [f"def {name}({', '.join(accepted)}):", *block])
 
@@ -109,6 +111,10 @@ class Functions(Steps):
         code = (line.partition("#")[0] for line in body)
         has_only_operators = not any("(" in line or "self." in line for line in code)
         return is_touched or is_watched or has_only_operators
+
+
+def _condition(part: Visit | Block, place: Place) -> str | None:
+    return place.conditions.get(part) if isinstance(part, Visit) else None
 
 
 def returning(body: list[str], result: str) -> list[str]:

@@ -18,7 +18,7 @@ from tfmigrate_rl.rules.plain.write.surroundings import (
     name_of,
     runs_whenever,
 )
-from tfmigrate_rl.rules.plain.write.wishes import under_scopes
+from tfmigrate_rl.rules.plain.write.wishes import optimizer_of, under_scopes
 from tfmigrate_rl.rules.rule import Step
 
 
@@ -120,7 +120,9 @@ def _result_wishes(visit: Visit, node: ast.AST) -> list[str]:
     target = next((each.name for each in visit.writes.values() if each.name), "")
     called = last_name(ast.unparse(node.func if isinstance(node, ast.Call) else node))
     name = f"{target}_{stem(identifier(called))}".strip("_")
-    return ["optimizer", name] if holds(visit.values.get(node), Optimizer) else [name]
+    if holds(visit.values.get(node), Optimizer):
+        return ["optimizer", optimizer_of(target), name]
+    return [name]
 
 
 def _stays_first(node: ast.AST) -> bool:

@@ -1,6 +1,7 @@
 """The expressions that make layers and apply them."""
 
 import ast
+import dataclasses
 from abc import abstractmethod
 
 from tfmigrate_rl.analysis.arguments import is_constant
@@ -114,9 +115,12 @@ class Layers(Expressions):
         slots = (visit.slots[x] for x in ast.walk(node) if x in visit.slots)
         if visit.call is not place.visit.call and not all(map(_is_global_constant, slots)):
             raise visit.refuse("a scope passes its initializer to another function", node)
-        if not visit.calls_out.isdisjoint(ast.walk(node)):
-            raise visit.refuse("a scope's initializer is computed", node)
-        return self.render(visit, node, place)
+        calls = [each for each in ast.walk(node) if each in visit.calls_out]
+        outermost = (x for x in calls if {*visit.module.ancestors(x)}.isdisjoint(calls))
+        kept: dict[ast.AST, str] = {
+            each: self.computed_once(visit, each, place, "initial_values") for each in outermost
+        }
+        return self.render(visit, node, dataclasses.replace(place, instead=place.instead | kept))
 
     def _translate_slim(
         self, visit: Visit, layer: Layer, options: dict[str, str], place: Place

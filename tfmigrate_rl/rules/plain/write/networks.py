@@ -16,6 +16,9 @@ from tfmigrate_rl.rules.plain.write.edits import Role
 from tfmigrate_rl.rules.plain.write.parts import Parts, definition_of
 from tfmigrate_rl.rules.plain.write.routes import Place
 
+_KERAS_KEYWORDS = ("training", "mask")
+"""Keras adds these to a call itself, unless they are given by name."""
+
 
 class Networks(Parts):
     def apply_part(self, visit: Visit, node: ast.Call, action: AppliesPart, place: Place) -> str:
@@ -27,14 +30,15 @@ class Networks(Parts):
         given, arguments, is_in_order = self.given(node, frame), [], True
         for name in self.call_parameters(frame.node):
             is_in_order &= name in frame.parameters and frame.parameters[name].gives is Yield.ARRAY
+            is_in_order &= name not in _KERAS_KEYWORDS
             if name in given:
                 value = self.render(visit, given[name], place)
                 arguments.append(value if is_in_order else f"{name}={value}")
         is_in_order &= not self._has_defaults(frame)
         for symbol, name in self.extra_inputs(frame).items():
             value = self.symbol(visit, symbol, place)
-            is_positional = is_in_order and symbol.gives is Yield.ARRAY
-            arguments.append(value if is_positional else f"{name}={value}")
+            is_in_order &= symbol.gives is Yield.ARRAY and name not in _KERAS_KEYWORDS
+            arguments.append(value if is_in_order else f"{name}={value}")
         return f"{self.holder(place, action.part)}({', '.join(arguments)})"
 
     def _has_defaults(self, frame: Call) -> bool:

@@ -23,6 +23,8 @@ _MIXED = "a list holds both tensors and other things"
 class Remains(Making):
     def remains(self, visit: Visit, place: Place) -> str:
         node, kind = visit.node, visit.call.kind
+        if node in self.inlined_starts:
+            return ""
         if kind is Kind.PURE:
             return self._in_pure_function(visit, place)
         if visit.is_step or (kind is Kind.NETWORK and is_at_run_time(visit)):

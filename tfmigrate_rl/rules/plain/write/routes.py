@@ -1,6 +1,7 @@
 """How code in one place names what another object or function holds."""
 
 import ast
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field
 from tfmigrate_rl.analysis.arguments import positional
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.rules.plain.actions import fetched
 from tfmigrate_rl.rules.plain.graph import Part, Tensor
 from tfmigrate_rl.rules.plain.kinds import Kind
 from tfmigrate_rl.rules.plain.reading import is_erased
@@ -16,7 +18,13 @@ from tfmigrate_rl.rules.plain.trace import Call, Owner, Symbol, Trace, Visit
 from tfmigrate_rl.rules.plain.values import Imported, Instance, Record, Value, holds
 from tfmigrate_rl.rules.plain.write.edits import Edits, position
 from tfmigrate_rl.rules.plain.write.names import Names, identifier, last_name
-from tfmigrate_rl.rules.plain.write.surroundings import is_docstring, is_module, name_of, trace_of
+from tfmigrate_rl.rules.plain.write.surroundings import (
+    is_docstring,
+    is_module,
+    name_of,
+    runs_whenever,
+    trace_of,
+)
 from tfmigrate_rl.rules.plain.write.wishes import for_part
 from tfmigrate_rl.rules.rule import Step
 
@@ -40,6 +48,8 @@ class Place:
     """In a loop, the variable for each of its layers."""
     instead: dict[ast.AST, str] = field(default_factory=dict)
     """The text for some nodes."""
+    conditions: dict[Visit, str] = field(default_factory=dict)
+    """The test under which each optional statement runs."""
     open_size: str = "1"
     """In a call that makes weights, the text for each size that a placeholder left open."""
 
@@ -226,6 +236,7 @@ class Routes:
                     is_visible = frame.holder_of(name) in (outer, None)
                 if is_visible and len(bindings.get(name, [])) == 1:
                     yield name, slot.value
+        yield from _bound_until_reset(trace_of(self.traces, visit), frame, visit)
 
     def _borrow(self, frame: Call, visit: Visit, owner: Owner, name: str) -> str:
         """A parameter that carried a tensor carries the tensor's owner instead."""
@@ -249,6 +260,25 @@ class Routes:
             raise visit.refuse("it would need more objects than its parameters can carry")
         taken[free[0]], self.passed[frame, free[0]] = wanted, given
         return wanted + rest
+
+
+def _bound_until_reset(trace: Trace, frame: Call, visit: Visit) -> Iterator[tuple[str, Value]]:
+    """The variables that a script sets again only once it is done with the present graph."""
+    stores = [
+        slot
+        for each in frame.visits
+        for node, slot in each.slots.items()
+        if slot.target is node and slot.home is frame and slot.visit is each
+    ]
+    current = {x.name: x for x in stores if x.visit and x.visit.number < visit.number}
+    later = (x for x in reversed(stores) if x.visit and x.visit.number >= visit.number)
+    replaced = {x.name: x.visit.number for x in later if x.visit}
+    for name, slot in current.items():
+        runs = (run for run in trace.runs if run.visit.number >= replaced.get(name, math.inf))
+        makers = (x.visit for run in runs for x in fetched(run.fetches) if isinstance(x, Symbol))
+        is_certain = slot.visit is not None and runs_whenever(slot.visit, visit)
+        if is_certain and all(each and each.number > visit.number for each in makers):
+            yield name, slot.value
 
 
 def _can_borrow(frame: Call) -> bool:

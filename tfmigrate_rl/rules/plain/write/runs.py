@@ -48,7 +48,9 @@ class Runs(Entries):
             raise run.visit.refuse("a run only gives back what it is fed", run.node)
         function, names = self.entry(request)
         callee = self.member(place, function.owner, function.name)
-        return f"{callee}({self._entry_arguments(run, request, names, place)})"
+        wanted = self.render(run.visit, run.fetch_node, place) if request.is_labelled else ""
+        arguments = filter(None, [wanted, self._entry_arguments(run, request, names, place)])
+        return f"{callee}({', '.join(arguments)})"
 
     def _entry_arguments(
         self, run: Run, request: Request, names: dict[Symbol, str], place: Place

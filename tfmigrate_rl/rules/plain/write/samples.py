@@ -39,7 +39,9 @@ class Samples(Runs):
             symbols = {each: self._sample(each, place) for each in step.reads}
             inside = dataclasses.replace(place, symbols=symbols, allows_tensors=True)
             return self.render(step, node, inside)
-        block = self.outline.stages.blocks[step]
+        block = self.outline.stages.blocks.get(step)
+        if block is None:
+            raise step.refuse("a layer's input is fed in some runs, so a call cannot build it")
         return self.call_stage(block, place, (self._sample(each, place) for each in block.inputs))
 
     def _sample(self, symbol: Symbol, place: Place) -> str:

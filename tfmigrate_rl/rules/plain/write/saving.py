@@ -5,14 +5,14 @@ from tfmigrate_rl.rules.plain.graph import Layer, Optimizer, Variable
 from tfmigrate_rl.rules.plain.trace import Visit
 from tfmigrate_rl.rules.plain.values import Text
 from tfmigrate_rl.rules.plain.write import text
+from tfmigrate_rl.rules.plain.write.restarts import Restarting
 from tfmigrate_rl.rules.plain.write.routes import Place
 from tfmigrate_rl.rules.plain.write.surroundings import runs_whenever
-from tfmigrate_rl.rules.plain.write.training import Training
 
 _SAVER_OPTIONS = {"max_to_keep", "keep_checkpoint_every_n_hours"}
 
 
-class Saving(Training):
+class Saving(Restarting):
     def summary(self, visit: Visit, action: Summarizes, place: Place) -> str:
         function = self.step.support(self.home(place), f"{action.kind}_event")
         tag = self.quoted(visit, action.tag)

@@ -123,7 +123,11 @@ class Training(Weights):
         count = options.pop("global_step", None) or options.pop("x")
         first = [options.pop("learning_rate")] if "learning_rate" in options else []
         function = self.spelled(self.home(place), action.target)
-        return f"{text.call(function, *first, options=options)}({count})"
+        schedule = text.call(function, *first, options=options)
+        if action.is_called_later:
+            library = self.step.library(self.home(place), "functools", "functools")
+            return f"{library}.partial({schedule}, {count})"
+        return f"{schedule}({count})"
 
     def construct_average(self, visit: Visit, node: ast.Call, action: MakesAverage) -> str:
         """TensorFlow's own does not take Keras's variables."""

@@ -84,8 +84,12 @@ def _is_rebound(visit: Visit) -> bool:
 
 def for_optimizer(optimizer: Optimizer) -> list[str]:
     target = identifier(first_written(optimizer.made_by))
+    return [optimizer_of(target), identifier(optimizer.kind), f"{target}_optimizer"]
+
+
+def optimizer_of(op: str) -> str:
+    """`critic_optimizer` for `critic_train_op`."""
     for word in ("train", "optim"):
-        if len(target.partition(word)[0]) == 1:  # as in `atrain`, for the actor's
-            target = target.replace(word, f"_{word}")
-    own = [x for x in target.split("_") if x and x not in _OP_WORDS]
-    return ["_".join([*own, "optimizer"]), identifier(optimizer.kind), f"{target}_optimizer"]
+        if len(op.partition(word)[0]) == 1:  # as in `atrain`, for the actor's
+            op = op.replace(word, f"_{word}")
+    return "_".join([*(x for x in op.split("_") if x and x not in _OP_WORDS), "optimizer"])
