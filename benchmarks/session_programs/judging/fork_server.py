@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import glob
 import importlib
@@ -11,10 +12,18 @@ import runpy
 import signal
 import sys
 import traceback
+from collections.abc import Iterator
+from typing import Any
 
 import tensorflow as tf
 
 SECONDS = 300
+
+
+def whole_events(path: str) -> Iterator[Any]:
+    """A writer that was never closed may be in the middle of its graph."""
+    with contextlib.suppress(tf.errors.DataLossError):
+        yield from tf.compat.v1.train.summary_iterator(path)
 
 
 def print_logged_scalars() -> None:
@@ -26,7 +35,7 @@ def print_logged_scalars() -> None:
             tf.make_ndarray(value.tensor) if value.HasField("tensor") else value.simple_value,
         )
         for path in glob.glob("**/events.out.*", recursive=True)
-        for event in tf.compat.v1.train.summary_iterator(path)
+        for event in whole_events(path)
         for value in event.summary.value
         if value.HasField("simple_value") or value.metadata.plugin_data.plugin_name == "scalars"
     ]

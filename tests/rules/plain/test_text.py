@@ -116,41 +116,97 @@ def test_the_call_that_makes_the_weights_has_the_rows_of_a_recurrent_state(tmp_p
     assert "tf.zeros([BATCH, 3, 2])" in text
 
 
+def test_a_copy_that_two_runs_need_is_written_once(tmp_path):
+    text = plain(
+        tmp_path,
+        MODEL,
+        """
+        target = tf.Variable([[0.0], [0.0]])
+        copies = [old.assign(new) for old, new in zip([target], [w])]
+        sync = tf.group(*copies)
+        sess.run(sync)
+        print(sess.run([sync, loss], {x: np.eye(2)})[1], sess.run(target))
+        """,
+    )
+    assert text.count("old.assign(new)") == 1
+    assert "def sync():\n    for old, new in zip([target], [w]):\n" in text
+
+
+def test_the_layers_of_two_networks_are_named_alike(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        x = tf.placeholder(tf.float32, [None, 2])
+        with tf.variable_scope("actor"):
+            l1 = tf.layers.dense(x, 2)
+            l2 = tf.layers.dense(l1, 2)
+            action = tf.layers.dense(l2, 1)
+        with tf.variable_scope("critic"):
+            l1 = tf.layers.dense(x, 2)
+            value = tf.layers.dense(l1, 1)
+        print(tf.Session().run([action, value], {x: np.eye(2)}))
+        """,
+    )
+    assert all(f"\n{name} = " in text for name in ("actor_l1", "actor_l2", "critic_l1"))
+
+
+def test_a_method_that_is_indented_unlike_its_file_still_becomes_a_class(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        class Agent:
+             def build(self, x):
+                size = 2
+                return tf.layers.dense(x, size)
+        x = tf.placeholder(tf.float32, [None, 2])
+        y = Agent().build(x)
+        print(tf.Session().run(y, {x: np.eye(2)}))
+        """,
+    )
+    assert "tf.keras.layers.Dense(size)" in text
+
+
+@pytest.mark.parametrize("faithful", [False, True])
+@pytest.mark.parametrize(
+    ("cause", "code"),
+    [
+        ("as a string", "exec('w = tf.get_variable(\"w\", [1])')\nprint(sess.run(tf.ones(2)))"),
+        ("`baselines`", "from baselines import deepq\ndeepq.learn()"),
+    ],
+)
+def test_a_session_stays_for_graph_code_that_is_out_of_sight(tmp_path, faithful, cause, code):
+    start = "sess = tf.InteractiveSession()\nsess.run(tf.global_variables_initializer())\n"
+    result = migrate(tmp_path, HEAD + start + code + "\n", faithful=faithful)
+    assert result.files == {}
+    assert any(cause in finding.message for finding in result.plan.findings)
+
+
 OBSTACLES = {
-    "variables are initialized again": """
-        print(sess.run(w))
-        sess.run(tf.global_variables_initializer())
-    """,
     "two sessions hold their own values": """
         sess.run(train, {x: np.eye(2)})
         other = tf.Session()
         other.run(tf.global_variables_initializer())
-        print(other.run(w))
+        print(other.run(w), sess.run(w))
     """,
-    "what a run fetches changes": """
+    "fetches that change are also used in another way": """
+        fetches = [loss]
         for step in range(100):
-            fetches = {"loss": loss}
-            if step < 50:
-                fetches["train"] = train
+            if step == 50:
+                fetches.append(train)
             sess.run(fetches, {x: np.eye(2)})
+        print(sess.run(fetches[0] * 2, {x: np.eye(2)}))
     """,
-    "two functions would draw the same numbers": """
-        tf.set_random_seed(1)
-        first = tf.random_normal([2])
-        second = tf.random_normal([2])
-        print(sess.run(first), sess.run(second))
+    "its first value cannot be computed again": """
+        noisy = tf.Variable(tf.random_normal([2]) + np.random.rand(2))
+        for trial in range(2):
+            sess.run(noisy.initializer)
+            print(sess.run(noisy))
     """,
     "is changed after the graph has read it": """
         mask = np.ones(2, np.float32)
         masked = x * mask
         mask[0] = 0
         print(sess.run(masked, {x: np.eye(2)}))
-    """,
-    "starts from another that has been used": """
-        anchor = tf.Variable(w, trainable=False)
-        sess.run(train, {x: np.eye(2)})
-        sess.run(anchor.initializer)
-        print(sess.run(anchor))
     """,
 }
 

@@ -55,6 +55,13 @@ class FindsVariables(Action):
 
 
 @dataclass
+class FiltersByName(Action):
+    """A comprehension that computes something for the variables whose names pass its tests."""
+
+    chosen: FindsVariables
+
+
+@dataclass
 class MakesCell(Action):
     cell: Cell
     arguments: dict[str, ast.expr]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import enum
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -59,6 +59,10 @@ class Label(Value):
     symbol: Symbol | None
 
 
+class Outdated(Erased):
+    """A tensor that this turn of a loop, or an earlier one, has built."""
+
+
 class Rate(Value):
     """A schedule of the learning rate, as a function that an optimizer calls."""
 
@@ -73,7 +77,8 @@ class Graph(Erased):
     names: Counter[Text] = field(default_factory=Counter)
     """How often each name of an op has been asked for."""
     optimizers: list[Optimizer] = field(default_factory=list)
-    summaries: list[Tensor] = field(default_factory=list)
+    summaries: dict[object, list[Tensor]] = field(default_factory=lambda: defaultdict(list))
+    """By their collections."""
     updates: list[tuple[Layer, Visit]] = field(default_factory=list)
     """The batch norms that have left the update of their averages for a run to ask for."""
     listings: dict[ast.AST, list[Variable]] = field(default_factory=dict)
@@ -136,6 +141,8 @@ class Variable(Value):
     part: Part | None = None
     """The innermost one that made it."""
     is_keras: bool = False
+    dtype: str | None = None
+    """Known only where its first value is a literal number."""
     slot_of: Optimizer | None = None
     average_of: tuple[Average, Variable] | None = None
     is_repeated: bool = False

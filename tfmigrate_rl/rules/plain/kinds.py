@@ -57,6 +57,8 @@ class Decisions:
     eager: set[ast.AST] = field(default_factory=set)
     """Statements whose tensors are only the first values of variables."""
     loops: dict[ast.AST, Does] = field(default_factory=dict)
+    divided: set[ast.AST] = field(default_factory=set)
+    """Functions of whose results some run needs a part only, and lacks the inputs for the rest."""
     labelled: set[ast.AST] = field(default_factory=set)
     """Expressions that give a tensor's name in the place of the tensor."""
     restarts: set[ast.AST] = field(default_factory=set)

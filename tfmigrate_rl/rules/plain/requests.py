@@ -10,8 +10,16 @@ from dataclasses import dataclass, field
 from tfmigrate_rl.rules.plain.actions import Differentiates, Fetch
 from tfmigrate_rl.rules.plain.graph import Variable
 from tfmigrate_rl.rules.plain.kinds import Does
-from tfmigrate_rl.rules.plain.trace import Owner, Symbol, Visit
+from tfmigrate_rl.rules.plain.trace import NotPlain, Owner, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import Instance
+
+
+class Undivided(NotPlain):
+    """A run needs only some of a function's results, and does not feed what the others need."""
+
+    def __init__(self, run: Visit, message: str, function: ast.AST) -> None:
+        super().__init__(run.module, run.node, message)
+        self.function = function
 
 
 def kind_of(owner: Owner) -> ast.AST:
@@ -138,11 +146,9 @@ class Request:
             raise self.visit.refuse("a run only gives back what it is fed")
         for symbol in self.read:
             if symbol.placeholder and symbol not in self.feeds:
-                is_needed = any(symbol in step.reads and not step.branches for step in self.steps)
-                if is_needed and symbol.placeholder.default is None:
-                    raise self.visit.refuse(
-                        f"`{symbol.name}` is not fed, and a statement that this run needs uses it"
-                    )
+                users = [x for x in self.steps if symbol in x.reads and not x.branches]
+                if users and symbol.placeholder.default is None:
+                    raise self._unfed(symbol, users[0])
             elif self.cut.get(symbol) and symbol.visit and symbol.visit.unit in self.steps:
                 raise self.visit.refuse(
                     f"`{symbol.name}` is fed, and computed together with a tensor that is not"
@@ -151,6 +157,15 @@ class Request:
             # An op such as tanh took its gradient from the fed value.
             if not (symbol.tensor and symbol.tensor.ends_linearly and self.feeds[symbol]):
                 raise self.visit.refuse(f"a gradient flows through `{symbol.name}`, which is fed")
+
+    def _unfed(self, symbol: Symbol, user: Visit) -> NotPlain:
+        message = f"`{symbol.name}` is not fed, and a statement that this run needs uses it"
+        later = (step for step in self.steps if step is user or user in upstream(step.reads, {}))
+        for step in later:
+            calls = [call for each in step.callees.values() for call in each if call.is_opaque]
+            if calls and len(step.writes) > 1:
+                return Undivided(self.visit, message, calls[-1].node)
+        return self.visit.refuse(message)
 
 
 def _passes(gradient: Differentiates, symbol: Symbol) -> bool:

@@ -3,6 +3,7 @@
 import ast
 from pathlib import Path
 
+from tfmigrate_rl.analysis.hidden_graphs import hidden_graph_code
 from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT
@@ -14,6 +15,8 @@ from tfmigrate_rl.model.findings import Note
 from tfmigrate_rl.rules.numpy_names import modernise_numpy
 from tfmigrate_rl.rules.plain.actions import Run, Vanishes
 from tfmigrate_rl.rules.plain.follow.program import Followed, follow
+from tfmigrate_rl.rules.plain.kinds import Decisions
+from tfmigrate_rl.rules.plain.requests import Undivided
 from tfmigrate_rl.rules.plain.spacing import without_gaps
 from tfmigrate_rl.rules.plain.trace import NotPlain
 from tfmigrate_rl.rules.plain.write.edits import Disagreement
@@ -80,6 +83,8 @@ def _rewrite(step: Step, files: list[Module], sharing_code: str) -> None:
             raise NotPlain(module, module.tree, "an earlier run has partly migrated it")
         if not project.editable(module):
             raise NotPlain(module, module.tree, "one of its files was not among the paths given")
+        for call, message in hidden_graph_code(project, module):
+            raise NotPlain(module, call, message)
     followed, writing = _written(step, files)
     texts = {path: without_gaps(text) for path, text in writing.texts().items()}
     written = project.with_texts(texts)
@@ -100,19 +105,26 @@ def _rewrite(step: Step, files: list[Module], sharing_code: str) -> None:
 
 
 def _written(step: Step, files: list[Module]) -> tuple[Followed, Step]:
-    """Objects whose settings take other branches may share a text that keeps the tests."""
-    followed = follow(step.project, files, set())
-    try:
-        return followed, write(step, followed)
-    except Disagreement:
-        ways = (pair for trace in followed.traces for pair in trace.branches.items())
-        decided: set[ast.AST] = {
-            test for test, taken in ways if None not in taken and not is_main_guard(test)
-        }
-        if not decided:
-            raise
-    followed = follow(step.project, files, decided)
-    return followed, write(step, followed)
+    """Two obstacles can be got round by following the program again in another way."""
+    start = Decisions()
+    while True:
+        followed = follow(step.project, files, start)
+        try:
+            return followed, write(step, followed)
+        except Undivided as obstacle:
+            if obstacle.function in start.divided:
+                raise
+            start.divided.add(obstacle.function)
+        except Disagreement:
+            # Objects whose settings take other branches may share a text that keeps the tests.
+            if start.open_branches or not (decided := _decided_tests(followed)):
+                raise
+            start.open_branches = decided
+
+
+def _decided_tests(followed: Followed) -> set[ast.AST]:
+    ways = (pair for trace in followed.traces for pair in trace.branches.items())
+    return {test for test, taken in ways if None not in taken and not is_main_guard(test)}
 
 
 def _require_native(project: Project, module: Module) -> None:

@@ -19,9 +19,9 @@ from tfmigrate_rl.rules.plain.actions import (
     AppliesPart,
     Differentiates,
 )
-from tfmigrate_rl.rules.plain.graph import Optimizer
+from tfmigrate_rl.rules.plain.graph import Optimizer, Yield
 from tfmigrate_rl.rules.plain.kinds import Does
-from tfmigrate_rl.rules.plain.requests import Request, in_order, key_of, kind_of, maker_of
+from tfmigrate_rl.rules.plain.requests import Request, in_order, key_of, kind_of, maker_of, upstream
 from tfmigrate_rl.rules.plain.trace import Action, Owner, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import Instance
 
@@ -127,7 +127,7 @@ class Stages:
     def ordered(self, parts: list[Visit | Block]) -> list[Visit | Block]:
         """Whatever changes nothing comes first, so that it sees the values from before the run."""
         maker = {step: part for part in parts for step in all_steps(part)}
-        waiting = sorted(parts, key=lambda x: (_acts(x), x.number))
+        waiting = sorted(parts, key=lambda x: (acts(x), x.number))
         done: list[Visit | Block] = []
 
         def is_ready(part: Visit | Block) -> bool:
@@ -212,7 +212,7 @@ class Stages:
         found: dict[Stage, list[Symbol]] = defaultdict(list)
         for request in self._requests:
             for _, block, symbol in self._uses(request, request.symbols):
-                if not request.cut.get(symbol):
+                if not request.cut.get(symbol) and symbol.gives is not Yield.NOTHING:
                     found[block.stage].append(symbol)
         for stage, symbols in found.items():
             stage.outputs = [*dict.fromkeys(map(key_of, sorted(symbols, key=_place_in_source)))]
@@ -235,15 +235,30 @@ class Stages:
 
 
 def _left_to_entry(request: Request) -> set[Visit]:
-    """The updates, the gradients, what a feed may replace, and all that follows from those."""
+    """The gradients, what a feed may replace, most updates, and all that follows from those."""
     found = set[Visit]()
-    fed = request.feeds.keys() - request.passed_through
+    fed, copies = request.feeds.keys() - request.passed_through, _copies(request)
     for step in request.steps:
         is_optional = not fed.isdisjoint(step.writes.values())
         follows = not found.isdisjoint(_needs(step))
-        if _acts(step) or gradients_in(step) or is_optional or follows:
+        if (acts(step) and step not in copies) or gradients_in(step) or is_optional or follows:
             found.add(step)
     return found
+
+
+def _copies(request: Request) -> set[Visit]:
+    """Its updates, if they are one op without result or input, as a target network's copy is."""
+    ops = [x for x in request.symbols if x.tensor and x.tensor.acts]
+    if len(ops) != 1 or ops[0].gives is not Yield.NOTHING or request.is_labelled:
+        return set()
+    steps = {*upstream(ops, {})}
+    others = {*upstream((x for x in request.symbols if x is not ops[0]), {})}
+    has_inputs = any(x.placeholder or x in request.feeds for step in steps for x in step.reads)
+    is_apart = others.isdisjoint(steps) and len({id(step.call.owner) for step in steps}) == 1
+    is_simple = not any(optimizers_in(x) or x.after for x in steps) and all(
+        symbol.tensor and symbol.tensor.acts for x in steps for symbol in x.writes.values()
+    )
+    return steps if is_apart and is_simple and not has_inputs else set()
 
 
 def _place_in_source(symbol: Symbol) -> tuple[int, int]:
@@ -251,8 +266,8 @@ def _place_in_source(symbol: Symbol) -> tuple[int, int]:
     return symbol.visit.node.lineno, [*symbol.visit.writes.values()].index(symbol)
 
 
-def _acts(part: Visit | Block) -> bool:
-    return isinstance(part, Visit) and Does.ASSIGNS in part.does
+def acts(part: Visit | Block) -> bool:
+    return any(Does.ASSIGNS in step.does for step in all_steps(part))
 
 
 def all_steps(part: Visit | Block) -> list[Visit]:

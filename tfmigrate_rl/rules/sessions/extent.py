@@ -4,6 +4,7 @@ import ast
 import builtins
 from collections.abc import Iterator
 
+from tfmigrate_rl.analysis.hidden_graphs import hidden_graph_code
 from tfmigrate_rl.analysis.main_guard import main_guard_around
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.programs import is_test
@@ -111,6 +112,10 @@ def first_leftover(project: Project, trace: Trace) -> Declined | None:
     for module, node, name in references(project, trace):
         if _is_left(module, node, name):
             return Declined(module, node, refusals.GRAPH_API, f"tf.{name} stays")
+    for module in dict.fromkeys(trace.executed.values()):
+        for call, message in hidden_graph_code(project, module):
+            if unit_of(module, call)[1] in trace.executed:
+                return Declined(module, call, refusals.ESCAPES, message)
     return None
 
 

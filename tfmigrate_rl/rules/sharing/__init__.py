@@ -30,6 +30,7 @@ from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.rules.rule import Rule, Step
 from tfmigrate_rl.rules.sharing import refusals, stateless
 from tfmigrate_rl.rules.sharing.arguments import arguments_of
+from tfmigrate_rl.rules.sharing.bundles import bundles
 from tfmigrate_rl.rules.sharing.constant_paths import NeedsTable
 from tfmigrate_rl.rules.sharing.construction import Construction
 from tfmigrate_rl.rules.sharing.families import Family, find_families, spread_refusals
@@ -69,7 +70,10 @@ def _run(step: Step, in_graphs: Collection[Path] = ()) -> None:
     migrated = [family for family in families if family.cause is None]
     hoisted = [weights for family in migrated for weights in plain.get(family, ())]
     order = {site: index for index, site in enumerate(found.sites)}
-    for weights in sorted(hoisted, key=lambda each: order[each.sites[0]]):
+    hoisted.sort(key=lambda each: order[each.sites[0]])
+    for bundle in bundles(found, hoisted):
+        hoister.bundle(bundle)
+    for weights in hoisted:
         hoister.hoist(weights)
     for family in migrated:
         _rewrite(step, found, hoister, family)

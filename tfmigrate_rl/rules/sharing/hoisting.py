@@ -12,6 +12,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.editing import layout
 from tfmigrate_rl.rules.rule import Step
+from tfmigrate_rl.rules.sharing.bundles import common_scope
 from tfmigrate_rl.rules.sharing.construction import Construction
 from tfmigrate_rl.rules.sharing.expressions import instance_name
 from tfmigrate_rl.rules.sharing.homes import Home, Weights
@@ -23,6 +24,7 @@ _DEFAULTS = {
     "bias_initializer": '"zeros"',
     "trainable": "True",
 }
+_OF_A_LAYER = ("name", "input", "output", "weights", "losses", "metrics", "dtype", "path", "call")
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Hoister:
     def __init__(self, step: Step, survey: Survey) -> None:
         self._step, self._survey = step, survey
         self.getters: list[Getter] = []
+        self._bundled: dict[Weights, tuple[Getter, str]] = {}
+        """For each, the function that gives its object, and its attribute there."""
         self._definitions = defaultdict[tuple[Module, ast.stmt], list[Callable[[], str]]](list)
         self._attributes = {n.attr for m in survey.project for n in m.nodes(ast.Attribute)}
         self._attributes |= {n.name for m in survey.project for n in m.nodes(ast.FunctionDef)}
@@ -55,10 +59,53 @@ class Hoister:
         if weights.home is Home.INLINE:
             if first.is_tf1:
                 self.inline(first, built[first], _label(weights))
+        elif weights in self._bundled:
+            for site in weights.sites:
+                self._use(site, built[site], partial(self._member, weights, site))
         elif weights.home is Home.GETTER:
             self._to_getter(weights, built)
         else:
             self._to_variable(weights, built)
+
+    def bundle(self, members: list[Weights]) -> None:
+        """To be called before any of them is hoisted."""
+        step, host, scope = self._step, members[0].host, common_scope(members)
+        assert host is not None
+        stem = _identifier(scope or str(getattr(host.function, "name", "shared")))
+        getter = Getter(host.module, step.fresh_name(host.module, f"{stem}_layers"))
+        cls = step.fresh_name(host.module, getter.name.title().replace("_", ""))
+        self.getters.append(getter)
+        for weights in members:
+            name = _identifier(weights.place.path.removeprefix(scope))
+            while name in _OF_A_LAYER or (getter, name) in self._bundled.values():
+                name += "_layer"
+            self._bundled[weights] = getter, name
+        self._define(host, partial(self._bundle_definition, members, getter, cls))
+
+    def _bundle_definition(self, members: list[Weights], getter: Getter, cls: str) -> str:
+        step, module = self._step, getter.module
+        unit = step.editor(module).unit
+        lines = [
+            f"class {cls}({step.tf(module)}.keras.layers.Layer):",
+            f"{unit}def __init__(self):",
+        ]
+        lines.append(f"{unit * 2}super().__init__()")
+        for weights in members:
+            assert weights.host is not None
+            built = Construction(step, self._survey, weights.host, weights.arguments[weights.host])
+            head = f"{unit * 2}self.{self._bundled[weights][1]} = "
+            lines.append(head + built.built(_label(weights), len(head), unit * 2))
+        cache = f"@{step.library(module, 'functools')}.cache"
+        return "\n".join([*lines, "", "", cache, f"def {getter.name}():", f"{unit}return {cls}()"])
+
+    def _member(self, weights: Weights, site: Site) -> str:
+        getter, name = self._bundled[weights]
+        return f"{getter.reference(self._step, site.module)}().{name}"
+
+    def _define(self, host: Site, definition: Callable[[], str]) -> None:
+        top = [host.node, *host.module.ancestors(host.node)][-2]
+        assert isinstance(top, ast.stmt)
+        self._definitions[host.module, top].append(definition)
 
     def inline(self, site: Site, built: Construction, label: str) -> None:
         margin = self._step.editor(site.module).margin(site.node)
@@ -115,9 +162,7 @@ class Hoister:
         taken = wanted in host.module.identifiers or "_" not in wanted
         getter = Getter(host.module, step.fresh_name(host.module, wanted + _suffix(host) * taken))
         self.getters.append(getter)
-        top = [host.node, *host.module.ancestors(host.node)][-2]
-        assert isinstance(top, ast.stmt)
-        self._definitions[host.module, top].append(lambda: self._definition(weights, getter, built))
+        self._define(host, lambda: self._definition(weights, getter, built))
         for site in weights.sites:
             self._use(site, built[site], partial(self._call, weights, getter, site, built[site]))
         for site, conditions in weights.renewals.items():

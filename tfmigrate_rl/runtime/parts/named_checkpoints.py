@@ -27,7 +27,8 @@ class NamedCheckpoint(CheckpointFiles):
                 self.weights |= {f"{name}/{each.name}": tf_variable(each) for each in item.weights}
             else:
                 self.weights[name] = tf_variable(item)
-        self.optimizers = [each if isinstance(each, tuple) else (each, "") for each in optimizers]
+        scoped = (each if isinstance(each, tuple) else (each, "") for each in optimizers)
+        self.optimizers = [each for each in scoped if each[0].slot_starts]
 
     def save(self, save_path: Any, global_step: Any = None) -> str:
         variables = self.weights | dict(self._shared_state())

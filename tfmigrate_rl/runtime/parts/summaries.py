@@ -57,6 +57,7 @@ def made_summaries(scope: str | None = None, key: str = "summaries") -> list[Any
 
 
 def merge_summaries(inputs: Any) -> Any:
+    inputs = [each for each in inputs if each is not None]  # from a branch that was not taken
     return tf.raw_ops.MergeSummary(inputs=inputs) if inputs else tf.constant(b"")
 
 

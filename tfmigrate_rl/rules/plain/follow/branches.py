@@ -7,7 +7,7 @@ from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.rules.plain.follow.expressions import Expressions
 from tfmigrate_rl.rules.plain.follow.state import earlier_symbols
 from tfmigrate_rl.rules.plain.follow.tensors import common_yield, joined
-from tfmigrate_rl.rules.plain.graph import Session, Tensor
+from tfmigrate_rl.rules.plain.graph import Outdated, Session, Tensor
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.reading import is_feed
 from tfmigrate_rl.rules.plain.trace import Building, Guard, Slot, Symbol, Visit
@@ -99,6 +99,8 @@ class Branches(Expressions):
             return self.any_of(values)
         if sum(each != NONE for each in values) == 1 or self.visits_graph_loop:
             return tensors[0]
+        if len({each.visit and each.visit.node for each in slots}) == 1 and slots[0].visit:
+            return Outdated()
         if not isinstance(test.node, ast.If):
             return self.refuse(test.node, f"`{slots[0].name}` is one tensor or another")
         return self._choice(test, slots, tensors)

@@ -4,7 +4,13 @@ import ast
 from collections.abc import Callable
 
 from tfmigrate_rl.analysis.module import Comprehension
-from tfmigrate_rl.rules.plain.actions import FindsVariables, Labels, ReadsEntry, ReadsName
+from tfmigrate_rl.rules.plain.actions import (
+    FiltersByName,
+    FindsVariables,
+    Labels,
+    ReadsEntry,
+    ReadsName,
+)
 from tfmigrate_rl.rules.plain.follow.stores import Stores
 from tfmigrate_rl.rules.plain.follow.strings import as_text, simplest
 from tfmigrate_rl.rules.plain.follow.tensors import common_yield, has_unnamed
@@ -142,13 +148,19 @@ class Expressions(Stores):
                 node, made, lambda: self.put_item(made, self.evaluate(key), self.evaluate(value))
             )
             return made
-        found, element = Sequence([]), node.elt
-        self._fill(node, found, lambda: found.items.append(self.evaluate(element)))
+        found, element, turns = Sequence([]), node.elt, list[Value]()
+
+        def emit() -> None:
+            found.items.append(self.evaluate(element))
+            slot = self.frame.slots.get(ast.unparse(node.generators[0].target))
+            turns.append(slot.value if slot else Unknown())
+
+        self._fill(node, found, emit)
         if found.items and found.items[0] in [each.tensor for each in self.visit.placeholders]:
             return found.items[0]  # one symbol stands for the whole list
         heads = (each for loop in node.generators for each in ast.walk(loop))
         if any(isinstance(self.visit.actions.get(each), ReadsName) for each in heads):
-            self._replace_filter(node, found)
+            self._replace_filter(node, found, turns)
         return found
 
     def _fill(
@@ -158,18 +170,27 @@ class Expressions(Stores):
         frame = Call(self.module, node, self.frame, is_transparent=True)
         found.is_exact &= self.generate(node, frame, over, emit)
         for variable in self.graph.variables[before:]:
-            if variable.layer or variable.part is not self.visit.call.part:
+            if variable.layer or variable.part:
                 self.refuse(node, "a comprehension makes layers")
             variable.is_repeated |= not found.is_exact
 
-    def _replace_filter(self, node: Comprehension, found: Sequence) -> None:
+    def _replace_filter(self, node: Comprehension, found: Sequence, turns: list[Value]) -> None:
         """Variables lose their TF1 names, so a choice by name is made now."""
-        chosen = [each for each in found.items if isinstance(each, Variable)]
-        if found.is_exact and chosen and len(chosen) == len(found.items):
-            for inner in ast.walk(node):
-                self.visit.actions.pop(inner, None)
-            trainable = all(each.is_trainable for each in chosen)
-            self.visit.actions[node] = FindsVariables(chosen, trainable_only=trainable)
+        is_bare = all(isinstance(each, Variable) for each in found.items)
+        source = found.items if is_bare else turns
+        chosen = [each for each in source if isinstance(each, Variable)]
+        loop, *others = node.generators
+        if (
+            not found.is_exact
+            or not chosen
+            or len(chosen) < len(source)
+            or (others and not is_bare)
+        ):
+            return
+        for inner in ast.walk(node if is_bare else loop):
+            self.visit.actions.pop(inner, None)
+        listing = FindsVariables(chosen, trainable_only=all(x.is_trainable for x in chosen))
+        self.visit.actions[node] = listing if is_bare else FiltersByName(listing)
 
     def iterate(self, loop: ast.comprehension, over: Value, body: Callable[[], bool]) -> bool:
         source, is_exact = self.items_of(over), True

@@ -10,7 +10,7 @@ from tfmigrate_rl.rules.plain.actions import FindsVariables, Gathers, UsesLayers
 from tfmigrate_rl.rules.plain.follow.layers import Layers
 from tfmigrate_rl.rules.plain.follow.signatures import Bound
 from tfmigrate_rl.rules.plain.follow.strings import as_text
-from tfmigrate_rl.rules.plain.graph import Erased, Key, Variable, Yield
+from tfmigrate_rl.rules.plain.graph import Erased, Variable, Yield
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.values import NONE, Constant, Sequence, Text, Value
 
@@ -32,7 +32,7 @@ class Listings(Layers):
             return self._updates(found)
         if name == "regularization_losses":
             return self._penalties(found, adds_up=known.name.endswith("loss"))
-        if name == "summaries":
+        if name == "summaries" or self.graph.summaries.get(name):
             return self._summaries(found, "")
         return self._variables(found, name)
 
@@ -111,10 +111,10 @@ class Listings(Layers):
         return self.in_graph(*weights, gives=Yield.ARRAY if adds_up else Yield.STRUCTURE)
 
     def _summaries(self, found: Bound, function: str) -> Value:
-        tensors = self.graph.summaries
+        key = self.collection_name(found["key"]) if found.has("key") else "summaries"
+        tensors = self.graph.summaries[key]
         symbols = [each.symbol for each in tensors if each.symbol]
-        is_all = not found.has("scope") and found["key"] in (NONE, Key("summaries"))
-        if not is_all or not symbols or len(symbols) < len(tensors):
+        if found.has("scope") or not symbols or len(symbols) < len(tensors):
             return self.refuse(found.node, "it cannot be told which summaries are merged")
         self.note(found.node, Gathers(symbols, function))
         self.visit.reads |= dict.fromkeys(symbols)

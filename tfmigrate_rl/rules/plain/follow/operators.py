@@ -7,7 +7,7 @@ from tfmigrate_rl.rules.plain.follow.builtin_functions import BuiltinFunctions
 from tfmigrate_rl.rules.plain.follow.containers import whole_number
 from tfmigrate_rl.rules.plain.follow.strings import concatenated, interpolated, is_string
 from tfmigrate_rl.rules.plain.follow.tensors import common_yield, tensors_in, touch
-from tfmigrate_rl.rules.plain.graph import Eager, Label, Rate, Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.graph import Eager, Label, Outdated, Rate, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Closure,
@@ -30,7 +30,7 @@ class Operators(BuiltinFunctions):
         if isinstance(operator, ast.Add) and any(isinstance(each, Sequence) for each in pair):
             first, second = map(self.items_of, pair)
             return Sequence(first.items + second.items, first.exact and second.exact)
-        if any_holds(pair, Tensor, Variable, Eager, Label, Rate):
+        if any_holds(pair, Tensor, Variable, Eager, Label, Outdated, Rate):
             return self._operate_on_tensors(left, right, operator)
         if isinstance(operator, ast.Add) and any(map(is_string, pair)):
             return concatenated(pair)

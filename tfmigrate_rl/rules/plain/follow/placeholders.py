@@ -8,6 +8,7 @@ from tfmigrate_rl.analysis.tf_api import Entry
 from tfmigrate_rl.rules.plain.actions import Replaced
 from tfmigrate_rl.rules.plain.follow.saving import Saving
 from tfmigrate_rl.rules.plain.follow.signatures import Bound
+from tfmigrate_rl.rules.plain.follow.tensors import literal_dtype
 from tfmigrate_rl.rules.plain.graph import Tensor, Yield
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.trace import Placeholder, Symbol
@@ -16,7 +17,6 @@ from tfmigrate_rl.rules.plain.values import Constant, Library, Value
 _DTYPES = frozenset(
     ["float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8", "uint16", "bool"]
 )
-_LITERALS = {float: "float32", int: "int32", bool: "bool"}
 _SPELLINGS = {"float": "float32", "double": "float64", "half": "float16", "bool_": "bool"}
 
 
@@ -24,7 +24,7 @@ class Placeholders(Saving):
     def placeholder(self, known: Entry, given: Arguments[Value]) -> Value:
         found = self.bound(known.parameters, given)
         if known.name == "placeholder_with_default":
-            dtype = _literal_dtype(found["input"])
+            dtype = literal_dtype(found["input"])
             if dtype is None or not isinstance(found.nodes["input"], ast.Constant):
                 return self._defaulted(found)
         else:
@@ -58,12 +58,8 @@ class Placeholders(Saving):
         self.visit.does |= Does.DECLARES
         result = self.in_graph(default, gives=Yield.ARRAY)
         assert isinstance(result, Tensor)
-        result.dtype = default.dtype if isinstance(default, Tensor) else _literal_dtype(default)
+        result.dtype = default.dtype if isinstance(default, Tensor) else literal_dtype(default)
         return result
-
-
-def _literal_dtype(value: Value) -> str | None:
-    return _LITERALS.get(type(value.value)) if isinstance(value, Constant) else None
 
 
 def _dtype_of(value: Value) -> str | None:

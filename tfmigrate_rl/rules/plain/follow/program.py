@@ -28,9 +28,8 @@ class Followed:
     """The functions and classes that nothing in sight calls."""
 
 
-def follow(project: Project, files: list[Module], opened: set[ast.AST]) -> Followed:
-    """`opened` are tests to follow both ways from the start."""
-    known = Decisions(open_branches=set(opened))
+def follow(project: Project, files: list[Module], start: Decisions) -> Followed:
+    known = _lasting(start)
     for _ in range(_MOST_PASSES):
         seen = _lasting(known)
         followers = [_started(project, main, known, seen) for main in _entry_points(project, files)]
@@ -55,6 +54,7 @@ def _lasting(known: Decisions) -> Decisions:
         repeated=set(known.repeated),
         computed=set(known.computed),
         eager=set(known.eager),
+        divided=set(known.divided),
         labelled=set(known.labelled),
         restarts=set(known.restarts),
         rates=set(known.rates),

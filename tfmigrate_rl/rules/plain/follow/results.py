@@ -60,7 +60,9 @@ class Results(Statements):
         """The result as the caller sees it. `made` are the call's new variables."""
         if frame.site:
             self.visit.callees.setdefault(frame.site, []).append(frame)
-        self._pass_up(frame, closure, _deeds(frame, result))
+        is_divided = frame.node in self.known.divided
+        deeds = _deeds(frame, result) | (Does.DECLARES if is_divided else Does.NOTHING)
+        self._pass_up(frame, closure, deeds)
         if frame.site and frame.kind is Kind.INLINE:
             for each in options_of(result):
                 if isinstance(each, Variable | Optimizer):

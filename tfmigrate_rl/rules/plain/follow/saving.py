@@ -18,6 +18,7 @@ from tfmigrate_rl.rules.plain.values import (
     Unknown,
     Value,
     holds,
+    leaves,
 )
 
 _OF_A_SAVER = "var_list max_to_keep keep_checkpoint_every_n_hours write_version"
@@ -57,7 +58,7 @@ class Saving(Training):
 
     def summary(self, known: Entry, given: Arguments[Value]) -> Value:
         kind = known.name.rpartition(".")[2]
-        found = self.bound(known.parameters, given, "name tensor values")
+        found = self.bound(known.parameters, given, "name tensor values collections")
         name = found["name"]
         if kind not in ("scalar", "histogram") or self.may_repeat or not isinstance(name, Constant):
             return self.refuse(found.node, "a summary is not one named number or histogram")
@@ -68,10 +69,13 @@ class Saving(Training):
         self.note(found.node, Summarizes(kind, tag, value))
         self.visit.does |= Does.DECLARES
         result = self.without_gradient(self.visit.values[value], gives=Yield.ARRAY)
-        assert isinstance(result, Tensor)
+        if not isinstance(result, Tensor):
+            return self.refuse(found.node, "a summary is part of a variable's first value")
         if self.is_whole_value(found.node):
             result = self.named(result, _summary_target(self.visit.node, str(name.value)))
-        self.graph.summaries.append(result)
+        keys = [self.collection_name(x) for x in leaves(found["collections"]) if x != NONE]
+        for key in keys if found.has("collections") else ["summaries"]:
+            self.graph.summaries[key].append(result)
         return result
 
     def make_writer(self, known: Entry, given: Arguments[Value]) -> Value:

@@ -20,6 +20,7 @@ from tfmigrate_rl.rules.plain.graph import (
     Graph,
     Label,
     Optimizer,
+    Outdated,
     Rate,
     Scope,
     Session,
@@ -203,6 +204,8 @@ class State(Evaluator[Value, Call]):
     def require_no_stand_ins(self, *values: Value) -> None:
         if any_holds(values, Label):
             self.refuse(self.visit.node, "fetches that change are also used in another way")
+        if any_holds(values, Outdated):
+            self.refuse(self.visit.node, "a tensor may be left over from an earlier turn of a loop")
         if any_holds(values, Rate):
             self.refuse(self.visit.node, "the graph reads the rate of an optimizer from a helper")
 

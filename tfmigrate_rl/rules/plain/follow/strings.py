@@ -38,7 +38,9 @@ def string_method(text: str, name: str, given: Arguments[Value]) -> Value:
     if name == "format" and not given.named:
         return _formatted(text, given.args)
     strings = [x.value for x in given.args if isinstance(x, Constant) and is_string(x)]
-    if name in ("startswith", "endswith", "find") and len(strings) == len(given.all):
+    if name in ("startswith", "endswith", "find", "lower", "upper") and len(strings) == len(
+        given.all
+    ):
         return Constant(getattr(text, name)(*strings))
     return Unknown()
 

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from tfmigrate_rl.rules.plain.graph import Eager, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.trace import Symbol
-from tfmigrate_rl.rules.plain.values import Sequence, Value, holds, leaves
+from tfmigrate_rl.rules.plain.values import Constant, Sequence, Value, holds, leaves
+
+_LITERALS = {float: "float32", int: "int32", bool: "bool"}
 
 
 def tensors_in(*values: Value) -> list[Tensor]:
@@ -39,11 +41,17 @@ def as_tensor(value: Value) -> Tensor:
         return value
     if isinstance(value, Eager):
         return Tensor(Yield.ARRAY)
+    if isinstance(value, Variable):
+        return Tensor(Yield.ARRAY, frozenset({value}), dtype=value.dtype)
     gives = Yield.STRUCTURE if holds(value, Tensor, Eager) else Yield.PYTHON
     whole = joined(tensors_in(value), gives)
     whole.weights |= {each for each in leaves(value) if isinstance(each, Variable)}
     whole.items = value.items if isinstance(value, Sequence) and value.is_exact else None
     return whole
+
+
+def literal_dtype(value: Value) -> str | None:
+    return _LITERALS.get(type(value.value)) if isinstance(value, Constant) else None
 
 
 def touch(tensor: Tensor) -> None:

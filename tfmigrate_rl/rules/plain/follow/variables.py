@@ -10,7 +10,7 @@ from tfmigrate_rl.analysis.tf_api import Entry
 from tfmigrate_rl.rules.plain.actions import FindsVariables, MakesVariable, Replaced
 from tfmigrate_rl.rules.plain.follow.signatures import Signatures
 from tfmigrate_rl.rules.plain.follow.strings import as_text
-from tfmigrate_rl.rules.plain.follow.tensors import sources_of
+from tfmigrate_rl.rules.plain.follow.tensors import literal_dtype, sources_of
 from tfmigrate_rl.rules.plain.graph import Erased, Key, Scope, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.values import NONE, Constant, Text, Value, leaves, truth
@@ -97,6 +97,7 @@ class Variables(Signatures):
         path = self.unique_name(found["name"] if found.has("name") else "Variable")
         variable = self.add_variable(path, found["trainable"], found["collections"])
         variable.sources = sources_of(found["initial_value"])
+        variable.dtype = None if found.has("dtype") else literal_dtype(found["initial_value"])
         self.note(found.node, MakesVariable(variable, found.nodes, None, None))
         return variable
 

@@ -82,3 +82,21 @@ def for_effect(value: str, unit: str) -> list[str]:
         case ast.Name() | ast.Constant():
             return []
     return [value]
+
+
+def without_unread_lists(body: list[str], unit: str) -> list[str]:
+    """Lists of ops that were only there to be run go, and their items stay as statements."""
+    for line in [*body]:
+        target, _, value = line.partition(" = ")
+        if not (target.isidentifier() and value.startswith("[") and value.endswith("]")):
+            continue
+        others = [_without_append(each, target) for each in body if each is not line]
+        if target not in text.loaded_names(code_of(others)):
+            at = body.index(line)
+            body = [*others[:at], *for_effect(value, unit), *others[at:]]
+    return body
+
+
+def _without_append(line: str, target: str) -> str:
+    margin, call, item = line.partition(f"{target}.append(")
+    return margin + item[:-1] if call and not margin.strip() and item.endswith(")") else line

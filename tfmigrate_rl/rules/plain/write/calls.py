@@ -13,6 +13,7 @@ from tfmigrate_rl.rules.plain.actions import (
     Differentiates,
     Draws,
     DropsGradients,
+    FiltersByName,
     FindsVariables,
     Gathers,
     Labels,
@@ -72,6 +73,10 @@ class Actions(Callees):
                 return self.construct_variable(visit, node, action, place)
             case FindsVariables(), _:
                 return self.listing(place, action, node)
+            case FiltersByName(), ast.ListComp(item, [loop]) | ast.GeneratorExp(item, [loop]):
+                each, target = self.render(visit, item, place), ast.unparse(loop.target)
+                listed = f"[{each} for {target} in {self.listing(place, action.chosen, node)}]"
+                return listed if isinstance(node, ast.ListComp) else f"({listed})"
             case MakesOptimizer(), _:
                 if is_moved:
                     return self.optimizer(place, action.optimizer)

@@ -69,7 +69,9 @@ class Entries(Feeds):
         else:
             result = self._fetch_text(request.result, place, is_whole=True)
         body = returning([*before, *body], result)
-        name = self.name(owner, ("function", request.key), entry_wishes(request))
+        name = self.name(
+            owner, ("function", request.key), entry_wishes(request, self.outline.requests)
+        )
         takes_more = any(x.takes_dict and x.has_spare_feeds for x in self.outline.alike(request))
         others = ["fetches"] * request.is_labelled, ["**unused"] * takes_more
         function = self.new_function(owner, name, parameters, body, anchor, others)

@@ -4,7 +4,7 @@ import ast
 
 from tfmigrate_rl.rules.plain.actions import fetched
 from tfmigrate_rl.rules.plain.requests import Request
-from tfmigrate_rl.rules.plain.stages import Block
+from tfmigrate_rl.rules.plain.stages import Block, acts
 from tfmigrate_rl.rules.plain.trace import Symbol
 from tfmigrate_rl.rules.plain.write.names import identifier
 from tfmigrate_rl.rules.plain.write.routes import is_object
@@ -25,14 +25,16 @@ def tensor_name(symbol: Symbol) -> str:
 def stage_wishes(block: Block, scopes: list[str]) -> list[str]:
     outputs = block.outputs or [*block.steps[-1].writes.values()]
     names = [tensor_name(each) for each in reversed(outputs)]
+    if acts(block):
+        return _for_op(names[0], trains=False)
     computing = [_with_verb("compute", each) for each in names]
     scoped = [f"{scope}_{names[0]}" for scope in scopes]
-    if not is_object(block.owner):
+    if not is_object(block.owner) or names[0][-1].isdigit():  # a layer is called `conv3`
         return [*computing, *(f"compute_{each}" for each in scoped)]
     return [f"{names[0]}_terms" if len(names) > 1 else names[0], *computing, *scoped]
 
 
-def entry_wishes(request: Request) -> list[str]:
+def entry_wishes(request: Request, others: list[Request]) -> list[str]:
     results = fetched(request.result)
     acting = [x for x in request.symbols if x.tensor and x.tensor.acts]
     acting = [x for x in acting if x not in results] or acting
@@ -41,7 +43,8 @@ def entry_wishes(request: Request) -> list[str]:
     caller = identifier(defined_name(request.visit.call.node))
     if acting:
         return _for_updates(request, acting, values, caller)
-    return _for_values(request, values, caller)
+    has_rival = any(x.key != request.key and x.symbols == request.symbols for x in others)
+    return _for_values(request, values, caller, has_rival=has_rival)
 
 
 def _for_updates(
@@ -66,18 +69,21 @@ def _for_op(name: str, *, trains: bool) -> list[str]:
     short = "_".join(start) if last in _OF_AN_OP and any(start) else name
     fallbacks = [name, _with_verb("run", name)]
     if short.lstrip("_") in _OF_AN_OPTIMIZER:
-        return ["train_step", *fallbacks]
+        return ["train_step", "optimize", "apply_gradients", *fallbacks]
+    if trains and any(start) and last in _OF_AN_OPTIMIZER[1:]:
+        return [_with_verb("train", "_".join(start)), *fallbacks]
     if short.endswith("train") or (trains and short != name):
         return [f"{short}_step", short, *fallbacks]
     return [short, *fallbacks]
 
 
-def _for_values(request: Request, values: list[str], caller: str) -> list[str]:
+def _for_values(request: Request, values: list[str], caller: str, *, has_rival: bool) -> list[str]:
+    """A rival gives the same results from other inputs."""
     is_method, wishes = is_object(request.host), []
     if len(values) > 1:
         wishes.append(f"_{caller}" if is_method and caller else "evaluate")
     prefix = "" if is_method and len(values) == 1 else "compute_"
-    if fed := [x for x in request.parameters if not x.placeholder]:
+    if has_rival and (fed := [x for x in request.parameters if not x.placeholder]):
         wishes.append(f"{prefix}{values[0]}_from_{tensor_name(fed[0])}")
     wishes += [f"{prefix}{each}" for each in values]
     return wishes + [_with_verb(verb, each) for verb in ("compute", "evaluate") for each in values]

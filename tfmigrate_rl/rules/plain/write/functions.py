@@ -7,6 +7,7 @@ from tfmigrate_rl.rules.plain.graph import Yield
 from tfmigrate_rl.rules.plain.stages import Block
 from tfmigrate_rl.rules.plain.trace import Owner, Symbol, Visit
 from tfmigrate_rl.rules.plain.write import text
+from tfmigrate_rl.rules.plain.write.blocks import without_unread_lists
 from tfmigrate_rl.rules.plain.write.edits import Function
 from tfmigrate_rl.rules.plain.write.function_names import stage_wishes
 from tfmigrate_rl.rules.plain.write.locals import Locals
@@ -86,11 +87,12 @@ class Functions(Steps):
         for symbol, spelled in parameters.items():
             variable, _, default = spelled.partition("=")
             opening += [f"# {variable}: {each}" for each in self._take_comments(symbol)]
-            if not default and self._must_be_tensor(symbol, body):
+            if not default and self._must_be_tensor(symbol, variable, body):
                 opening.append(f"{variable} = {tf}.convert_to_tensor({variable})")
         accepted = ["self"] if is_object(owner) else []
         accepted += [*others[0], *parameters.values(), *others[1]]
-        block = self.indented(Place(anchor, owner), [*opening, *body])
+        place = Place(anchor, owner)
+        block = self.indented(place, [*opening, *without_unread_lists(body, self.unit(place))])
         return Function(owner, name, anchor, [f"def {name}({', '.join(accepted)}):", *block])
 
     def _take_comments(self, symbol: Symbol) -> list[str]:
@@ -101,13 +103,13 @@ class Functions(Steps):
         self.edits.moved.add(visit.node)
         return [each.lstrip("# ") for each in text.comments_in(visit.module, visit.node)]
 
-    def _must_be_tensor(self, symbol: Symbol, body: list[str]) -> bool:
+    def _must_be_tensor(self, symbol: Symbol, variable: str, body: list[str]) -> bool:
         """Whether the function cannot do with the array that it may be given."""
         if symbol.gives is not Yield.ARRAY:
             return False
         requests = self.outline.requests
         is_touched = symbol.is_touched and any(symbol in each.feeds for each in requests)
-        is_watched = any("tape" in x for x in body) and any(symbol in x.watched for x in requests)
+        is_watched = any(f"tape.watch({variable})" in line for line in body)
         code = (line.partition("#")[0] for line in body)
         has_only_operators = not any("(" in line or "self." in line for line in code)
         return is_touched or is_watched or has_only_operators

@@ -42,7 +42,7 @@ LAYER_MEMBERS = frozenset(
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+", text)
+    return re.findall(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+(?:\dd(?![a-z]))?\d*|\d+", text)
 
 
 def identifier(text: str) -> str:

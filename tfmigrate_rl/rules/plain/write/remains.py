@@ -2,7 +2,13 @@
 
 import ast
 
-from tfmigrate_rl.rules.plain.actions import AppliesPart, FindsVariables, Run, Vanishes
+from tfmigrate_rl.rules.plain.actions import (
+    AppliesPart,
+    FiltersByName,
+    FindsVariables,
+    Run,
+    Vanishes,
+)
 from tfmigrate_rl.rules.plain.building import without_subscripts
 from tfmigrate_rl.rules.plain.graph import Erased
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
@@ -118,9 +124,23 @@ class Remains(Making):
         lists_weights = visit.call.kind is Kind.NETWORK and isinstance(action, FindsVariables)
         if lists_weights and _is_only_returned(visit, target):
             return ""
+        if isinstance(action, FindsVariables) and self._is_only_filtered(visit, target):
+            return ""
         if isinstance(value, Sequence) and _is_mixed(value):
             return self._without_tensors(visit, node, value, place)
         return self.below(visit, node, place)
+
+    def _is_only_filtered(self, visit: Visit, target: ast.expr) -> bool:
+        """Whether the list served only for choices by name, which are now spelled out."""
+        module = visit.module
+        uses = module.uses(module.namespace(target), ast.unparse(target))
+        filters = {
+            node.generators[0].iter
+            for each in visit.call.visits
+            for node, action in each.actions.items()
+            if isinstance(node, ast.ListComp) and isinstance(action, FiltersByName | FindsVariables)
+        }
+        return bool(uses) and filters.issuperset(uses)
 
     def _without_tensors(
         self, visit: Visit, node: ast.Assign, value: Sequence, place: Place

@@ -74,7 +74,8 @@ def set_head(
     editor = page.editor(node)
     returns = f" -> {page.source(node.returns)}" if node.returns and name == node.name else ""
     head = text.one_line(f"def {name}({', '.join(parameters)}){returns}:")
-    lines = page.laid_out([head, *(editor.unit + each for each in opening)], page.level_of(node))
+    inner = editor.margin(node.body[0]).removeprefix(editor.margin(node)) or editor.unit
+    lines = page.laid_out([head, *(inner + each for each in opening)], page.level_of(node))
     editor.replace_span(_head_span(page, node), layout.indent(lines, editor.margin(node)).strip())
 
 

@@ -1,6 +1,7 @@
 """The expressions for optimizers, gradients and moving averages."""
 
 import ast
+import contextlib
 import functools
 
 from tfmigrate_rl.analysis.arguments import is_constant
@@ -13,7 +14,7 @@ from tfmigrate_rl.rules.plain.actions import (
 )
 from tfmigrate_rl.rules.plain.graph import Optimizer, Tensor, Variable
 from tfmigrate_rl.rules.plain.trace import NotPlain, Visit
-from tfmigrate_rl.rules.plain.values import Constant, Sequence
+from tfmigrate_rl.rules.plain.values import Constant, Instance, Sequence
 from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.routes import Place
 from tfmigrate_rl.rules.plain.write.surroundings import all_visits
@@ -172,13 +173,31 @@ class Training(Weights):
             return self._flat_weights(visit, node, place)
         is_watched = action.method == "minimize" and _watches_exactly(visit, {*action.variables})
         if is_watched and sum(not x.is_keras for x in {*action.variables}) > _MOST_LISTED:
-            return _WATCHED
+            return self._short_list(place, {*action.variables}) or _WATCHED
         try:
             return self.weight_list(place, action.variables, trainable_only=True)
         except NotPlain:
             if is_watched:
                 return _WATCHED
             raise
+
+    def _short_list(self, place: Place, variables: set[Variable]) -> str | None:
+        """A list that the program has, or a module's own, with just these in some order."""
+        owner = place.owner
+        for name, slot in owner.attributes.items() if isinstance(owner, Instance) else ():
+            listed = slot.value
+            is_same = (
+                isinstance(listed, Sequence) and listed.is_exact and {*listed.items} == variables
+            )
+            if is_same and owner and self.stability.is_settled(name):
+                return self.member(place, owner, name)
+        part = next(iter(variables)).part
+        if part and {*part.variables} == variables and all(x.part is part for x in variables):
+            is_module = not any(each.is_keras or each.is_repeated for each in variables)
+            if is_module and part.call.node not in self.known.lazy:
+                with contextlib.suppress(NotPlain):
+                    return self.member(place, part.call, "trainable_variables")
+        return None
 
     def _flat_weights(self, visit: Visit, node: ast.expr, place: Place) -> str:
         value, spelled = visit.values[node], self.render(visit, node, place)

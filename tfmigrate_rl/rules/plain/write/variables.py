@@ -20,6 +20,7 @@ from tfmigrate_rl.rules.plain.write.surroundings import (
     name_of,
     with_callers,
 )
+from tfmigrate_rl.rules.plain.write.wishes import first_written
 
 
 class Variables(Layers):
@@ -82,6 +83,8 @@ class Variables(Layers):
     def variable_name(self, visit: Visit, node: ast.AST, variable: Variable) -> str:
         """For one that is made in the middle of a statement that moves."""
         last = scope_words(variable.path, Text())[-1:]
+        if all(each.startswith("variable") for each in last):
+            last = [f"{first_written(visit)}_variable".lstrip("_")]
         return self.name(visit.call.owner, node, [*last, "weight"])
 
     # Reaching them

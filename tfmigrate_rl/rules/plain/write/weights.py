@@ -46,7 +46,7 @@ class Weights(Variables):
         top = next(x for x in module.ancestors(node) if module.parent(x) is module.tree)
         assert isinstance(top, ast.stmt)
         start = f"{name} = []  # of every object made so far, as in TF1's collection"
-        self.edits.add(module, top, node, start, (0, *position(node)))
+        self.edits.add(module, top, node, f"{start}\n\n", (0, *position(node)))
         self.edits.add(module, visit.node, node, f"{name}.extend({own})", position(node))
         self.edits.notes[node] = module, _SHARED_COLLECTION
         return f"list({name})"

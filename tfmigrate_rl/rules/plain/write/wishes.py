@@ -72,7 +72,16 @@ def for_layer(layer: Layer) -> list[str]:
     if base == target and "layer" not in base and not base[-1].isdigit():
         base += "_layer"
     wishes = under_scopes(base, own_scopes(visit))
+    if base[-1].isdigit() and len(wishes) > 1 and _has_namesakes(visit, base):
+        del wishes[0]  # or the third would be the only one of its network without the prefix
     return wishes if base == kind or "layer" in base else [*wishes, f"{base}_layer"]
+
+
+def _has_namesakes(visit: Visit, name: str) -> bool:
+    """Whether the function numbers the layers of another scope in the same way."""
+    stem, scopes = name.rstrip("0123456789"), own_scopes(visit)
+    others = (x for x in visit.call.visits if x.layers and own_scopes(x) != scopes)
+    return any(identifier(first_written(each)).rstrip("0123456789") == stem for each in others)
 
 
 def _is_rebound(visit: Visit) -> bool:
