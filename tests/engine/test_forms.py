@@ -32,8 +32,7 @@ with tf.Session() as sess:
 """
 # Two programs of one project.
 TWO = {"a.py": "import shared\n" + SCRIPT, "b.py": "import shared\n" + SCRIPT, "shared.py": "N = 1"}
-# Each session has its own values of the variables, which no object could own.
-TWO_SESSIONS = (REPOSITORY / "corpus/sessions/fresh-session/src/main.py").read_text()
+NOT_PLAIN = (REPOSITORY / "corpus/sessions/hessian-vector/src/main.py").read_text()
 STUCK = SCRIPT.replace("tf.Session()", "tf.train.MonitoredSession()")
 
 PASSES = Outcome(Verdict.EQUIVALENT)
@@ -94,12 +93,12 @@ def verdicts(monkeypatch):
 
 
 def test_every_report_gives_the_form_and_what_kept_it_from_plain():
-    write(".", {"a.py": SCRIPT, "b.py": TWO_SESSIONS, "c.py": SPELLING})
+    write(".", {"a.py": SCRIPT, "b.py": NOT_PLAIN, "c.py": SPELLING})
     document = report(".")
     assert forms() == {"a.py": "plain", "b.py": "faithful", "c.py": "plain"}
     assert document["summary"]["forms"] == {"plain": 2, "faithful": 1}
     path, line, message = obstacle().values()
-    assert path == "b.py" and line > 1 and "session" in message
+    assert path == "b.py" and line > 1 and "graph" in message
     because = f"faithful form, because of b.py:{line}: {message}"
     said = run("diff", ".", "--html", "page.html").stderr
     assert f"a.py: plain form\nb.py: {because}\n" in said and "c.py: plain" not in said

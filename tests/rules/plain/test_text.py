@@ -182,19 +182,17 @@ def test_a_session_stays_for_graph_code_that_is_out_of_sight(tmp_path, faithful,
 
 
 OBSTACLES = {
-    "two sessions hold their own values": """
-        sess.run(train, {x: np.eye(2)})
-        other = tf.Session()
-        other.run(tf.global_variables_initializer())
-        print(other.run(w), sess.run(w))
-    """,
-    "fetches that change are also used in another way": """
+    "are not all tensors with names": """
         fetches = [loss]
         for step in range(100):
-            if step == 50:
-                fetches.append(train)
             sess.run(fetches, {x: np.eye(2)})
-        print(sess.run(fetches[0] * 2, {x: np.eye(2)}))
+            if step == 50:
+                fetches.append(w)
+    """,
+    "of which this run wants only some": """
+        halve, double = w.assign(w / 2), w.assign(w * 2)
+        sess.run(halve)
+        print(sess.run(w))
     """,
     "its first value cannot be computed again": """
         noisy = tf.Variable(tf.random_normal([2]) + np.random.rand(2))

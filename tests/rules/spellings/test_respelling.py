@@ -200,5 +200,5 @@ def test_layout_and_comments_are_kept(respell):
 
 
 def test_a_fractional_seed_is_cut_as_tf1_cut_it(tmp_path):
-    source = "import tensorflow as tf\n\nstart = tf.initializers.he_uniform(2.7)\n"
+    source = "import tensorflow.compat.v1 as tf\n\nstart = tf.initializers.he_uniform(2.7)\n"
     assert "start = tf.keras.initializers.HeUniform(2)\n" in migrate(tmp_path, source).text

@@ -8,18 +8,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tfmigrate_rl.rules.plain.actions import Differentiates, Fetch
-from tfmigrate_rl.rules.plain.graph import Variable
+from tfmigrate_rl.rules.plain.dividing import obstacle_at
+from tfmigrate_rl.rules.plain.graph import Variable, Yield
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.trace import NotPlain, Owner, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import Instance
-
-
-class Undivided(NotPlain):
-    """A run needs only some of a function's results, and does not feed what the others need."""
-
-    def __init__(self, run: Visit, message: str, function: ast.AST) -> None:
-        super().__init__(run.module, run.node, message)
-        self.function = function
 
 
 def kind_of(owner: Owner) -> ast.AST:
@@ -153,6 +146,8 @@ class Request:
                 raise self.visit.refuse(
                     f"`{symbol.name}` is fed, and computed together with a tensor that is not"
                 )
+        for step in self.steps:
+            self._require_no_other_effects(step)
         for symbol in self.passed_through:
             # An op such as tanh took its gradient from the fed value.
             if not (symbol.tensor and symbol.tensor.ends_linearly and self.feeds[symbol]):
@@ -161,11 +156,22 @@ class Request:
     def _unfed(self, symbol: Symbol, user: Visit) -> NotPlain:
         message = f"`{symbol.name}` is not fed, and a statement that this run needs uses it"
         later = (step for step in self.steps if step is user or user in upstream(step.reads, {}))
-        for step in later:
-            calls = [call for each in step.callees.values() for call in each if call.is_opaque]
-            if calls and len(step.writes) > 1:
-                return Undivided(self.visit, message, calls[-1].node)
-        return self.visit.refuse(message)
+        obstacles = (obstacle_at(step, self.visit, message) for step in later)
+        return next(filter(None, obstacles), None) or self.visit.refuse(message)
+
+    def _require_no_other_effects(self, step: Visit) -> None:
+        """A statement is computed whole, where TF1 ran only the ops that were asked for."""
+        ops = [each for each in step.writes.values() if each.tensor and each.tensor.acts]
+        if isinstance(step.node, ast.For):  # its other variables end with the turn
+            ops = [each for each in ops if each.gives is Yield.STRUCTURE]
+        if len(ops) < 2 or (all(each in self.read for each in ops) and not self.is_labelled):
+            return
+        message = "a statement makes several updates, of which this run wants only some"
+        is_display = isinstance(step.node, ast.Assign) and isinstance(step.node.value, ast.Tuple)
+        if obstacle := obstacle_at(step, self.visit, message):
+            raise obstacle
+        if is_display or isinstance(step.node, ast.For | ast.If | ast.Return):
+            raise self.visit.refuse(message)
 
 
 def _passes(gradient: Differentiates, symbol: Symbol) -> bool:

@@ -14,9 +14,9 @@ from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.model.findings import Note
 from tfmigrate_rl.rules.numpy_names import modernise_numpy
 from tfmigrate_rl.rules.plain.actions import Run, Vanishes
+from tfmigrate_rl.rules.plain.dividing import Undivided, Unnamed
 from tfmigrate_rl.rules.plain.follow.program import Followed, follow
 from tfmigrate_rl.rules.plain.kinds import Decisions
-from tfmigrate_rl.rules.plain.requests import Undivided
 from tfmigrate_rl.rules.plain.spacing import without_gaps
 from tfmigrate_rl.rules.plain.trace import NotPlain
 from tfmigrate_rl.rules.plain.write.edits import Disagreement
@@ -86,6 +86,8 @@ def _rewrite(step: Step, files: list[Module], sharing_code: str) -> None:
         for call, message in hidden_graph_code(project, module):
             raise NotPlain(module, call, message)
     followed, writing = _written(step, files)
+    project = writing.project
+    files = [project.modules[each.path] for each in files]
     texts = {path: without_gaps(text) for path, text in writing.texts().items()}
     written = project.with_texts(texts)
     for module in files:
@@ -105,7 +107,7 @@ def _rewrite(step: Step, files: list[Module], sharing_code: str) -> None:
 
 
 def _written(step: Step, files: list[Module]) -> tuple[Followed, Step]:
-    """Two obstacles can be got round by following the program again in another way."""
+    """Some obstacles can be got round by following the program again in another way."""
     start = Decisions()
     while True:
         followed = follow(step.project, files, start)
@@ -115,6 +117,11 @@ def _written(step: Step, files: list[Module]) -> tuple[Followed, Step]:
             if obstacle.function in start.divided:
                 raise
             start.divided.add(obstacle.function)
+        except Unnamed as obstacle:
+            editing = step.fork(step.project)
+            obstacle.name_results(editing)
+            project = step.project.with_texts(editing.texts())
+            return _written(step.fork(project), [project.modules[x.path] for x in files])
         except Disagreement:
             # Objects whose settings take other branches may share a text that keeps the tests.
             if start.open_branches or not (decided := _decided_tests(followed)):

@@ -49,7 +49,8 @@ class TF1Optimizer(tf.Module):
         with tf.init_scope():
             values = self._restored.pop(str(id(weight)), None) or self._starts(weight)
             self._places[str(id(weight))] = len(self._slots)
-            self._slots.append([tf.Variable(each, trainable=False) for each in values])
+            # Unlike `tf.Variable`, its class may also be called when a function is traced again.
+            self._slots.append([type(weight)(each, trainable=False) for each in values])
         return self.slots(weight)
 
     def _starts(self, weight: tf.Variable) -> list[Any]:

@@ -7,6 +7,8 @@ import functools
 from tfmigrate_rl.analysis.arguments import Arguments, defaults
 from tfmigrate_rl.analysis.evaluation.methods import MethodKind, method_kind
 from tfmigrate_rl.analysis.module import Function, Module
+from tfmigrate_rl.analysis.tf_api import Role, entry
+from tfmigrate_rl.rules.plain.actions import FindsVariables
 from tfmigrate_rl.rules.plain.follow.names import is_session_name
 from tfmigrate_rl.rules.plain.follow.results import Results, is_constructor
 from tfmigrate_rl.rules.plain.follow.tensors import as_tensor
@@ -25,7 +27,7 @@ from tfmigrate_rl.rules.plain.graph import (
     Writer,
 )
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
-from tfmigrate_rl.rules.plain.trace import Call, Symbol
+from tfmigrate_rl.rules.plain.trace import Call, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Class,
@@ -85,13 +87,36 @@ class Functions(Results):
         if self._is_transparent(closure, does, frame):
             return self._invoke_in_place(frame, closure, given, does)
         self.trace.calls.append(frame)
+        if listing := self._listing_by_argument(closure):
+            self.build_by(self.visit, is_before=True)
         before = len(self.graph.variables)
         if frame.kind in (Kind.NETWORK, Kind.MODEL):
             frame.part = self._part(frame, node, given)
         with self.inside(frame):
             self._bind_parameters(frame, closure, given)
             result = self._result_of(frame, self._run_apart(frame, node))
+        if listing and frame.site:
+            self._list_in_caller(frame.site, frame.visits[-1], listing)
         return self.returned(frame, closure, result, self.graph.variables[before:])
+
+    def _listing_by_argument(self, closure: Closure) -> ast.expr | None:
+        """What a helper such as `get_vars(scope)` returns, if it does nothing else."""
+        node, module = closure.node, closure.module
+        if not isinstance(node, ast.FunctionDef) or closure.receiver or not node.args.args:
+            return None
+        match node.body:
+            case [ast.Return(value)] | [ast.Expr(ast.Constant()), ast.Return(value)] if value:
+                roles = {entry(self.project.tf_call(module, x)).role for x in ast.walk(value)}
+                return value if roles & {Role.COLLECTION, Role.VARIABLE_LIST} else None
+        return None
+
+    def _list_in_caller(self, site: ast.Call, last: Visit, listing: ast.expr) -> None:
+        """Each call finds other variables, so the list takes the place of the call."""
+        if isinstance(action := last.actions.get(listing), FindsVariables):
+            self.note(site, action)
+            last.actions.clear()
+            last.calls_out.clear()
+            last.values[listing] = Erased()
 
     def _invoke_in_place(
         self, frame: Call, closure: Closure, given: Arguments[Value], does: Does

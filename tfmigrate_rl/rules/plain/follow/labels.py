@@ -14,6 +14,7 @@ from tfmigrate_rl.rules.plain.kinds import Kind
 from tfmigrate_rl.rules.plain.requests import in_order, key_of
 from tfmigrate_rl.rules.plain.trace import Call, Fetching, Slot, Trace, Visit
 from tfmigrate_rl.rules.plain.values import (
+    Constant,
     Dictionary,
     Either,
     Sequence,
@@ -41,7 +42,10 @@ def settle_labelled_runs(trace: Trace) -> None:
     for run in labelled:
         twins = {x.visit for x in labelled if x.node is run.node and x.feeds == run.feeds}
         values = [x.value for x in trace.fetchings if x.node is run.fetch_node and x.visit in twins]
-        labels = (x for x in leaves(Sequence(values)) if isinstance(x, Label))
+        found = [x for x in leaves(Sequence(values)) if not isinstance(x, Constant)]
+        labels = [each for each in found if isinstance(each, Label)]
+        if len(labels) < len(found):
+            raise run.visit.refuse("fetches that change are not all tensors with names", run.node)
         run.fetches = [*in_order(each.symbol for each in labels if each.symbol)]
 
 

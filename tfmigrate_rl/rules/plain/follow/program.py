@@ -1,6 +1,7 @@
 """Follow every entry point of some files, again and again until nothing new is learnt."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,8 +13,8 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import tf1_uses
 from tfmigrate_rl.rules.plain.follow.labels import places_to_label, settle_labelled_runs
 from tfmigrate_rl.rules.plain.follow.tensorflow import TensorFlow
-from tfmigrate_rl.rules.plain.kinds import Decisions
-from tfmigrate_rl.rules.plain.trace import NotPlain, Trace
+from tfmigrate_rl.rules.plain.kinds import Decisions, Kind
+from tfmigrate_rl.rules.plain.trace import NotPlain, Symbol, Trace
 from tfmigrate_rl.rules.plain.values import Class, Closure, Instance, Unknown
 
 _MOST_PASSES = 16
@@ -43,6 +44,7 @@ def follow(project: Project, files: list[Module], start: Decisions) -> Followed:
                 raise failure
             for trace in traces:
                 settle_labelled_runs(trace)
+                _forget_rival_aliases(trace)
             return Followed(traces, uncalled)
         known = seen
     raise NotPlain(files[0], files[0].tree, "the program is too tangled to follow")
@@ -60,6 +62,19 @@ def _lasting(known: Decisions) -> Decisions:
         rates=set(known.rates),
         open_branches=set(known.open_branches),
     )
+
+
+def _forget_rival_aliases(trace: Trace) -> None:
+    """What one caller calls `q_target` and another `q_online` keeps its name in their class."""
+    twins: dict[object, list[Symbol]] = defaultdict(list)
+    for visit in (each for each in trace.visits if each.call.kind is Kind.MODEL):
+        for target, symbol in visit.writes.items():
+            if target.isidentifier():
+                twins[visit.node, target].append(symbol)
+    for symbols in twins.values():
+        if len({tuple(each.aliases) for each in symbols}) > 1:
+            for each in symbols:
+                each.aliases = [each.name]
 
 
 def _entry_points(project: Project, files: list[Module]) -> list[Module]:

@@ -90,7 +90,8 @@ class Running(Starting):
         run = Run(visit, call, None, node, self._feeds(call, feed), feed, _gives(value))
         named = [*tensor_reads(visit, node)]
         if holds(value, Label):
-            run.fetches, run.is_labelled = self._labelled(call, value), True
+            run.fetches = [x.symbol for x in leaves(value) if isinstance(x, Label) and x.symbol]
+            run.is_labelled = True
         elif named and is_inline:
             tensor = visit.values[named[0]]
             if len(named) > 1 or not isinstance(tensor, Tensor) or tensor.symbol is None:
@@ -107,13 +108,6 @@ class Running(Starting):
         elif isinstance(earlier, Run) and earlier.fetches != run.fetches and not run.is_labelled:
             self.refuse(call, "one run fetches different tensors in turn")
         return Unknown()
-
-    def _labelled(self, call: ast.Call, value: Value) -> Fetch:
-        found = [each for each in leaves(value) if not isinstance(each, Constant)]
-        symbols: list[Fetch] = [x.symbol for x in found if isinstance(x, Label) and x.symbol]
-        if not all(isinstance(each, Label) for each in found):
-            self.refuse(call, "fetches that change are not all tensors with names")
-        return symbols
 
     def _fetch(self, call: ast.Call, value: Value) -> Fetch:
         match value:

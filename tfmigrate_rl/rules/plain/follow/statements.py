@@ -10,7 +10,7 @@ from tfmigrate_rl.analysis.names import Definition, External, Package
 from tfmigrate_rl.rules.plain.follow.loops import Loops
 from tfmigrate_rl.rules.plain.follow.tensors import has_unnamed
 from tfmigrate_rl.rules.plain.graph import Session, Tensor
-from tfmigrate_rl.rules.plain.kinds import Does
+from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.reading import is_feed
 from tfmigrate_rl.rules.plain.trace import Call
 from tfmigrate_rl.rules.plain.values import (
@@ -20,6 +20,7 @@ from tfmigrate_rl.rules.plain.values import (
     Library,
     Unknown,
     Value,
+    any_holds,
     holds,
     tuple_of,
 )
@@ -41,7 +42,10 @@ class Statements(Loops):
     def leave(self, frame: Call) -> None:
         """Its layers get their weights before it ends."""
         own = [each for each in self.unbuilt if each.call is frame]
-        if own:
+        is_given_inputs = frame.kind is Kind.MODEL and any_holds(frame.arguments.values(), Tensor)
+        if own and is_given_inputs and frame.caller:  # only the caller knows their shapes
+            self.build_by(frame.caller, is_before=False, since=own[0].number)
+        elif own:
             last = max((each for each in frame.visits if each.is_step), key=lambda x: x.number)
             self.build_by(last.unit, is_before=False, since=own[0].number)
 

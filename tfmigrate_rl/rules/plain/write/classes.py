@@ -79,6 +79,8 @@ class NewClass:
         made = editor.statement_text(node, with_comments=False)
         if node.decorator_list:
             made = made[made.index("def ") :]
+        if not self._is_lazy and all(writer.is_gone(x) or x is self._docstring for x in node.body):
+            made = made.rstrip().removesuffix("pass")
         body = f"{constructor}{made.rstrip()}\n"
         if self._docstring:
             margin = editor.margin(self._docstring)

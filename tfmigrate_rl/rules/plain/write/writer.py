@@ -122,6 +122,8 @@ class Writer(Statements):
         had_work = any(self.edits.text(each) == "" for each in ast.walk(function))
         if not had_work or not all(self.is_gone(x) or is_docstring(x) for x in function.body):
             return False
+        if all(map(_is_replaced, calls)):
+            return True  # its imports go with their last uses
         is_imported = any(
             x.name == name for module in self.project for x in module.nodes(ast.alias)
         )
@@ -144,8 +146,12 @@ def is_docstring(node: ast.AST) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
+def _is_replaced(call: Call) -> bool:
+    return call.caller is not None and call.site in call.caller.actions
+
+
 def _has_used_result(call: Call) -> bool:
-    if call.caller is None or call.site is None:
+    if call.caller is None or call.site is None or _is_replaced(call):
         return False
     is_statement = isinstance(call.caller.module.parent(call.site), ast.Expr)
     return not is_statement and not is_erased(call.caller.values.get(call.site))
