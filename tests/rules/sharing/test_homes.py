@@ -173,3 +173,21 @@ def test_every_way_to_reach_tensorflow_is_followed(tmp_path, header, scope, dens
 def test_native_code_and_other_libraries_are_not_touched(tmp_path, source):
     result = migrate(tmp_path, TF + source + "\n")
     assert (result.files, result.plan.findings) == ({}, [])
+
+
+def test_layers_that_are_hoisted_together_become_one_object(tmp_path):
+    result = migrated(
+        tmp_path,
+        """
+        def q(x, dueling):
+            with tf.variable_scope("q", reuse=tf.AUTO_REUSE):
+                x = tf.layers.dense(x, 4, name="trunk")
+                if dueling:
+                    x = tf.layers.dense(x, 4, name="value")
+                return tf.layers.dense(x, 2, name="output")
+        """,
+    )
+    assert "class QLayers(tf.keras.layers.Layer):" in result.text
+    assert "q_layers().trunk(x)" in result.text
+    assert "q_layers().output_layer(x)" in result.text  # Keras has an `output` of its own
+    assert "q_value()(x)" in result.text  # it may never be built
