@@ -3,6 +3,7 @@
 from collections.abc import Set
 from pathlib import Path
 
+from tfmigrate_rl.analysis.session_needs import uses_ray
 from tfmigrate_rl.engine.working_copy import WorkingCopy
 from tfmigrate_rl.model.changes import Form
 from tfmigrate_rl.model.findings import Note
@@ -10,7 +11,7 @@ from tfmigrate_rl.rules.for_engine import FALLBACK, LIFTING, SHARING, needs_tabl
 
 _ASKED = "the faithful form was asked for"
 _SCOPES = "its scopes need the layer table, and the plain form takes only programs with a session"
-_RLLIB = "the plain form does not take the sessions of a project that uses RLlib"
+_RLLIB = "the plain form does not take the sessions of a project that uses Ray"
 _GRAPH = "it is part of a program that stays in a graph"
 
 
@@ -30,7 +31,7 @@ def form_of(
         return Form.PLAIN, None
     if obstacle or skipped is True:
         return Form.FAITHFUL, obstacle or Note(first, 0, _ASKED)
-    if working.original.mentions("rllib") and any(f.code == LIFTING.code for f in findings):
+    if any(map(uses_ray, working.original)) and any(f.code == LIFTING.code for f in findings):
         return Form.FAITHFUL, Note(first, 0, _RLLIB)
     scopes = (Note(f.path, f.line, _SCOPES) for f in findings if f.code == SHARING.code)
     return Form.FAITHFUL, next(scopes, Note(first, 0, _SCOPES))

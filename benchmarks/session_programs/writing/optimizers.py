@@ -84,9 +84,9 @@ def _clip_each(draft: Draft) -> str:
     return draft.one_of(
         f"grads_and_vars = [({clipped}, v) for g, v in grads_and_vars if g is not None]",
         f"""
-        for i, (g, v) in enumerate(grads_and_vars):
+        for i, (g, var) in enumerate(grads_and_vars):
             if g is not None:
-                grads_and_vars[i] = ({clipped}, v)
+                grads_and_vars[i] = ({clipped}, var)
         """,
     )
 

@@ -132,6 +132,65 @@ def test_a_copy_that_two_runs_need_is_written_once(tmp_path):
     assert "def sync():\n    for old, new in zip([target], [w]):\n" in text
 
 
+def test_a_feed_that_is_always_added_to_its_dict_is_no_optional_parameter(tmp_path):
+    loop = """
+        import urllib
+
+        for step in range(100):
+            feed = {}
+            feed[x] = np.eye(2)
+            sess.run(train, feed)
+    """
+    assert "def train_step(x):" in plain(tmp_path, MODEL, loop)
+
+
+def test_a_saver_does_not_see_the_variables_of_the_other_branch(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        import sys
+
+        if sys.argv[1:]:
+            trained = tf.Variable(1.0)
+        else:
+            replayed = tf.Variable(2.0)
+            tf.train.Saver().restore(tf.Session(), "old")
+        """,
+    )
+    assert 'NamedCheckpoint({"Variable": replayed})' in text
+
+
+def test_a_variable_that_leaves_the_collection_is_left_out_of_later_lists(tmp_path):
+    text = plain(
+        tmp_path,
+        MODEL,
+        """
+        b = tf.Variable(0.5)
+        tf.get_collection_ref(tf.GraphKeys.TRAINABLE_VARIABLES).remove(w)
+        tune = tf.train.GradientDescentOptimizer(0.1).minimize(loss + b)
+        sess.run(tune, {x: np.eye(2)})
+        """,
+    )
+    assert "weights = [b]" in text
+
+
+def test_a_fetch_that_an_early_return_may_skip_is_not_taken_for_granted(tmp_path):
+    text = plain(
+        tmp_path,
+        MODEL,
+        """
+        def add_update(fetches):
+            if np.random.rand() < 0.5:
+                return
+            fetches.append(train)
+        fetches = [loss]
+        add_update(fetches)
+        sess.run(fetches, {x: np.eye(2)})
+        """,
+    )
+    assert 'if "train" in wanted:' in text
+
+
 def test_the_layers_of_two_networks_are_named_alike(tmp_path):
     text = plain(
         tmp_path,
@@ -188,6 +247,15 @@ OBSTACLES = {
             sess.run(fetches, {x: np.eye(2)})
             if step == 50:
                 fetches.append(w)
+    """,
+    "also draws numbers in Python": """
+        def scaled(value):
+            with tf.variable_scope("scaled", reuse=tf.AUTO_REUSE):
+                return value * tf.get_variable("scale", initializer=np.random.rand(1).astype("f"))
+        once = scaled(x)
+        twice = scaled(once)
+        sess.run(tf.global_variables_initializer())
+        print(sess.run(twice, {x: np.eye(2)}))
     """,
     "of which this run wants only some": """
         halve, double = w.assign(w / 2), w.assign(w * 2)

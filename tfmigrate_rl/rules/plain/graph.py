@@ -6,7 +6,7 @@ import ast
 import enum
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tfmigrate_rl.analysis.tf_api.forms import Layer as LayerForm
 from tfmigrate_rl.rules.plain.values import Text, Value
@@ -60,7 +60,7 @@ class Label(Value):
 
 
 class Outdated(Erased):
-    """A tensor that this turn of a loop, or an earlier one, has built."""
+    """A tensor that a branch may have built anew for its own runs."""
 
 
 class Rate(Value):
@@ -86,6 +86,17 @@ class Graph(Erased):
     global_step: Variable | None = None
     untrained: set[Variable] = field(default_factory=set)
     """Those that the program has taken out of the collection of trainable ones."""
+
+    @property
+    def lists(self) -> tuple[list[Any], ...]:
+        """What a Saver or a collection finds in it."""
+        return (
+            self.variables,
+            self.layers,
+            self.optimizers,
+            self.updates,
+            self.summaries["summaries"],
+        )
 
 
 @dataclass(eq=False, repr=False)

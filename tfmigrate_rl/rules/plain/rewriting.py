@@ -8,6 +8,7 @@ from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.session_needs import uses_ray
 from tfmigrate_rl.analysis.tf_api import Role, entry, is_tf1_name, tf1_uses
 from tfmigrate_rl.analysis.tf_api.forms import Layer, Lifted, Scoped
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
@@ -41,7 +42,7 @@ def rewrite(step: Step, sharing_code: str) -> None:
 def programs(project: Project) -> list[list[Module]]:
     """The files with graph code that change together, each with the files that load them."""
     graphs = {module.path for module in project if _needing_tf1(project, module)}
-    if not graphs or any(module.mentions("rllib") for module in project):
+    if not graphs or any(map(uses_ray, project)):
         return []
     groups: DisjointSets[Path] = DisjointSets()
     for module in project:

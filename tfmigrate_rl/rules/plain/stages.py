@@ -236,14 +236,15 @@ class Stages:
 
 def _left_to_entry(request: Request) -> set[Visit]:
     """The gradients, what a feed may replace, most updates, and all that follows from those."""
-    found = set[Visit]()
+    found, optional = set[Visit](), set[Visit]()
     fed, copies = request.feeds.keys() - request.passed_through, _copies(request)
     for step in request.steps:
-        is_optional = not fed.isdisjoint(step.writes.values())
+        if not fed.isdisjoint(step.writes.values()):
+            optional.add(step)
         follows = not found.isdisjoint(_needs(step))
-        if (acts(step) and step not in copies) or gradients_in(step) or is_optional or follows:
+        if (acts(step) and step not in copies) or gradients_in(step) or follows:
             found.add(step)
-    return found
+    return found | optional
 
 
 def _copies(request: Request) -> set[Visit]:

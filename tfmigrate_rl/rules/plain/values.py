@@ -72,6 +72,7 @@ class Sequence(Value):
     is_tuple: bool = False
     hides_slots: bool = False
     """Whether TF1 had optimizers' variables at its end, which only `zip` may cut off."""
+    made_in: object = None
 
 
 @dataclass(eq=False, repr=False)
@@ -80,6 +81,7 @@ class Dictionary(Value):
     is_exact: bool = True
     optional: set[Value] = field(default_factory=set)
     """The keys that it has at some times only."""
+    made_in: object = None
 
 
 @dataclass(eq=False, repr=False)

@@ -1,13 +1,15 @@
 """Follow both sides of an `if`, and join what they leave."""
 
 import ast
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.rules.plain.follow.expressions import Expressions
 from tfmigrate_rl.rules.plain.follow.state import earlier_symbols
 from tfmigrate_rl.rules.plain.follow.tensors import common_yield, joined
-from tfmigrate_rl.rules.plain.graph import Outdated, Session, Tensor
+from tfmigrate_rl.rules.plain.graph import Graph, Outdated, Session, Tensor
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.reading import is_feed
 from tfmigrate_rl.rules.plain.trace import Building, Guard, Slot, Symbol, Visit
@@ -33,14 +35,19 @@ class Branches(Expressions):
         test, first = self.visit, len(self.trace.visits)
         outcomes: list[_Outcome] = []
         ends: list[tuple[Visit, list[Visit]]] = []
+        graph, sizes = self.graph, [*map(len, self.graph.lists)]
         for is_true in (True, False):
             start = len(self.trace.visits)
-            if (outcome := self._branch(node, Guard(test, is_true))) is not None:
+            with _hiding(graph, sizes):
+                outcome = self._branch(node, Guard(test, is_true))
+            if outcome is not None:
                 outcomes.append(outcome)
             steps = [x for x in self.trace.visits[start:] if x.call is self.frame and x.is_step]
             if steps:
                 ends.append((steps[-1], [x for x in self.unbuilt if x.number >= start]))
         self._join(test, outcomes)
+        if len(outcomes) == 1:  # what follows is skipped by the side that left
+            self.doubt = object()
         if isinstance(test.node, ast.If):
             self._fuse(test, first)
             for last, unbuilt in ends:
@@ -99,7 +106,7 @@ class Branches(Expressions):
             return self.any_of(values)
         if sum(each != NONE for each in values) == 1 or self.visits_graph_loop:
             return tensors[0]
-        if len({each.visit and each.visit.node for each in slots}) == 1 and slots[0].visit:
+        if any(Does.RUNS in each.does for each in self.trace.visits[test.number + 1 :]):
             return Outdated()
         if not isinstance(test.node, ast.If):
             return self.refuse(test.node, f"`{slots[0].name}` is one tensor or another")
@@ -157,6 +164,17 @@ class Branches(Expressions):
         if apart := [each for each in unbuilt if not each.inside]:
             self.unbuilt = [each for each in self.unbuilt if each not in apart]
             self.trace.buildings.append(Building(apart, last, is_before=False))
+
+
+@contextlib.contextmanager
+def _hiding(graph: Graph, sizes: list[int]) -> Iterator[None]:
+    """One side of a test does not find in the graph what the other has put there."""
+    hidden = [each[size:] for each, size in zip(graph.lists, sizes, strict=True)]
+    for each, size in zip(graph.lists, sizes, strict=True):
+        del each[size:]
+    yield
+    for each, size, items in zip(graph.lists, sizes, hidden, strict=True):
+        each[size:size] = items
 
 
 def _only_renames(test: Visit, slot: Slot, own: Symbol, name: str) -> bool:

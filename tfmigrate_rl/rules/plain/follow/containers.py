@@ -39,7 +39,8 @@ class Containers(State):
         return Constant(value)
 
     def sequence(self, items: Items[Value], display: ast.expr | None = None) -> Value:
-        return Sequence(list(items.items), items.exact, isinstance(display, ast.Tuple))
+        is_tuple = isinstance(display, ast.Tuple)
+        return Sequence(list(items.items), items.exact, is_tuple, made_in=self.doubt)
 
     def any_of(self, values: list[Value]) -> Value:
         options = tuple(dict.fromkeys(option for each in values for option in options_of(each)))
@@ -153,10 +154,10 @@ class Containers(State):
     def put_item(self, whole: Value, key: Value, value: Value) -> None:
         self.trace.mutations.append((self.visit, whole, key))
         if isinstance(whole, Dictionary):
-            old = whole.entries.get(key)
-            if self.doubts and old is None:
+            old, may_skip = whole.entries.get(key), self.may_skip_change(whole)
+            if may_skip and old is None:
                 whole.optional.add(key)
-            whole.entries[key] = self.any_of([old, value]) if old and self.doubts else value
+            whole.entries[key] = self.any_of([old, value]) if old and may_skip else value
             whole.is_exact &= isinstance(key, Constant | Tensor)
         elif isinstance(whole, Sequence):
             whole.items.append(value)
@@ -182,7 +183,7 @@ class Containers(State):
             first = given.get(0, "") or NONE
             added = Items([first]) if name == "append" else self.items_of(first)
             whole.items += added.items
-            whole.is_exact &= added.exact and not self.doubts
+            whole.is_exact &= added.exact and not self.may_skip_change(whole)
             return NONE
         if name == "copy":
             return Sequence(list(whole.items), whole.is_exact)

@@ -114,13 +114,12 @@ class Expressions(Stores):
         return simplest(text) if is_plain else Unknown()
 
     def _dictionary(self, node: ast.Dict) -> Value:
-        made, doubts, self.doubts = Dictionary({}), self.doubts, 0
+        made = Dictionary({}, made_in=self.doubt)
         for key, value in zip(node.keys, node.values, strict=True):
             if key is None:
                 self.merge_into(made, self.evaluate(value))
             else:
                 self.put_item(made, self.key(key), self.evaluate(value))
-        self.doubts = doubts
         return made
 
     def _chosen(self, nodes: list[ast.expr]) -> Value:

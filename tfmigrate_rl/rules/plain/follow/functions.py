@@ -200,7 +200,7 @@ class Functions(Results):
 
     def _run_apart(self, frame: Call, node: Function) -> list[Value]:
         """With visits of its own, outside the caller's loops."""
-        guards, loops, self.loops = self.guards, self.loops, 0
+        guards, doubt, loops, self.loops = self.guards, self.doubt, self.loops, 0
         if isinstance(node, ast.Lambda):
             with self.visiting(frame.module.statement(node)):
                 results = self.run_body(node)
@@ -208,7 +208,7 @@ class Functions(Results):
             results = self.run_body(node)
         if not frame.is_opaque:
             self.leave(frame)
-        self.guards, self.loops = guards, loops
+        self.guards, self.doubt, self.loops = guards, doubt, loops
         return results
 
     def _result_of(self, frame: Call, results: list[Value]) -> Value:

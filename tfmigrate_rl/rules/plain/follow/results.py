@@ -9,7 +9,7 @@ from tfmigrate_rl.rules.plain.follow.tensors import as_tensor, common_yield, ten
 from tfmigrate_rl.rules.plain.graph import Optimizer, Part, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.reading import is_alive, is_feed
-from tfmigrate_rl.rules.plain.trace import Call
+from tfmigrate_rl.rules.plain.trace import Call, Visit
 from tfmigrate_rl.rules.plain.values import (
     Closure,
     Constant,
@@ -20,6 +20,7 @@ from tfmigrate_rl.rules.plain.values import (
     Value,
     any_holds,
     holds,
+    is_place,
     options_of,
     tuple_of,
 )
@@ -27,6 +28,7 @@ from tfmigrate_rl.rules.plain.values import (
 _PASSED_UP = (
     Does.CREATES | Does.RUNS | Does.ASSIGNS | Does.DRAWS | Does.CALLS_OUT | Does.MOVES_AVERAGES
 )
+_DRAWING = ("normal", "uniform", "rand", "randn", "random", "standard_normal", "random_sample")
 BUILDS_IN_PLACE = Does.DECLARES | Does.STORES | Does.DELEGATES
 """A function that does one of these is more than a computation on its arguments."""
 
@@ -99,12 +101,21 @@ class Results(Statements):
         shared = {each for visit in inner for each in visit.finds}.difference(made)
         if shared and not made and frame.kind is Kind.NETWORK:
             self._reuse(frame, part, shared)
+            if any(self._draws_in_python(visit, x) for visit in inner for x in visit.calls_out):
+                self.refuse(part.node, "a call that reuses weights also draws numbers in Python")
         elif shared:
             self.refuse(part.node, "a function shares some of its variables with other code")
         part.variables = [each for each in made if not each.is_slot]
         for variable in made:
             variable.part = variable.part or part
         self.note(part.node, AppliesPart(frame.part or part, frame))
+
+    def _draws_in_python(self, visit: Visit, call: ast.AST) -> bool:
+        """From a lasting generator. Leaving that out would shift all its later numbers."""
+        match call:
+            case ast.Call(ast.Attribute(source, method)) if method in _DRAWING:
+                return is_place(source) and not self.project.tf(visit.module, call.func)
+        return False
 
     def _reuse(self, frame: Call, part: Part, shared: set[Variable]) -> None:
         """The call belongs to the part that an earlier call of its function has made."""

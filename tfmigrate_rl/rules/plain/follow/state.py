@@ -79,6 +79,8 @@ class State(Evaluator[Value, Call]):
         self.journal: list[Change] = []
         self.unbuilt: list[Visit] = []
         self.is_eager = False
+        self.doubt = object()
+        """Stands for the innermost block that may or may not run."""
         self.doubts = self.loops = 0
         """How many undecided branches, and how many loops that build graph, are open."""
 
@@ -94,9 +96,15 @@ class State(Evaluator[Value, Call]):
     @contextlib.contextmanager
     def in_doubt(self) -> Iterator[None]:
         """Around code that may or may not run."""
+        outer, self.doubt = self.doubt, object()
         self.doubts += 1
         yield
         self.doubts -= 1
+        self.doubt = outer
+
+    def may_skip_change(self, container: Sequence | Dictionary) -> bool:
+        """Whether code that made the container may go on without reaching the present line."""
+        return container.made_in is not self.doubt if container.made_in else bool(self.doubts)
 
     @property
     def may_repeat(self) -> bool:
@@ -205,7 +213,7 @@ class State(Evaluator[Value, Call]):
         if any_holds(values, Label):
             self.refuse(self.visit.node, "fetches that change are also used in another way")
         if any_holds(values, Outdated):
-            self.refuse(self.visit.node, "a tensor may be left over from an earlier turn of a loop")
+            self.refuse(self.visit.node, "a branch that runs the graph may have replaced a tensor")
         if any_holds(values, Rate):
             self.refuse(self.visit.node, "the graph reads the rate of an optimizer from a helper")
 

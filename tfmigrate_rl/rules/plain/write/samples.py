@@ -6,6 +6,7 @@ import dataclasses
 from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.rules.plain.building import FirstCalls, direct_call, is_direct
 from tfmigrate_rl.rules.plain.requests import upstream
+from tfmigrate_rl.rules.plain.stages import value_of
 from tfmigrate_rl.rules.plain.trace import Placeholder, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import NONE, Sequence
 from tfmigrate_rl.rules.plain.write import text
@@ -49,6 +50,9 @@ class Samples(Runs):
         if symbol.placeholder:
             return self._sample_feed(symbol.visit, symbol.placeholder, place)
         step, blocks = symbol.visit.unit, self.outline.stages.blocks
+        value = value_of(step.node)
+        if value and step not in blocks and not step.reads and len(step.writes) == 1:
+            return self.render(step, value, dataclasses.replace(place, allows_tensors=True))
         made = self._first_call(step, place)
         outputs = [*step.writes.values()] if is_direct(step) else blocks[step].outputs
         return made if len(outputs) == 1 else f"{made}[{outputs.index(symbol)}]"
