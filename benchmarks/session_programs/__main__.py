@@ -6,6 +6,7 @@ python -m benchmarks.session_programs --seeds 0:200 [--keep DIR] [--cache DIR] [
 import argparse
 import functools
 import os
+import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -34,6 +35,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--cache", type=Path, help="a folder for TF1's answers")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--baseline-python", default=os.environ.get("TFMIGRATE_TF1_PYTHON"))
+    parser.add_argument("--python", default=sys.executable, help="runs the migrated programs")
     options = parser.parse_args()
     if options.show is None and not options.baseline_python:
         parser.error("name real TF 1.15 with --baseline-python or $TFMIGRATE_TF1_PYTHON")
@@ -41,7 +43,7 @@ def parse_options() -> argparse.Namespace:
 
 
 def try_seed(options: argparse.Namespace, folder: Path, seed: int) -> Trial:
-    judge = _judge_of_this_process(options.baseline_python, options.cache)
+    judge = _judge_of_this_process(options.baseline_python, options.cache, options.python)
     return judge.try_program(generate(seed).files, folder / str(seed))
 
 

@@ -34,8 +34,10 @@ class Trial:
 
 
 class Judge:
-    def __init__(self, tf1_python: str, cache: Path | None = None) -> None:
-        self._tf1, self._tf2 = Interpreter(tf1_python), Interpreter(sys.executable)
+    def __init__(
+        self, tf1_python: str, cache: Path | None = None, tf2_python: str = sys.executable
+    ) -> None:
+        self._tf1, self._tf2 = Interpreter(tf1_python), Interpreter(tf2_python)
         self._cache = cache
 
     def close(self) -> None:

@@ -191,6 +191,11 @@ def test_a_fetch_that_an_early_return_may_skip_is_not_taken_for_granted(tmp_path
     assert 'if "train" in wanted:' in text
 
 
+def test_none_takes_the_place_of_an_op_that_does_nothing(tmp_path):
+    run = "sess.run(train if np.random.rand() < 0.5 else tf.no_op(), {x: np.eye(2)})\n"
+    assert '"train" if np.random.rand() < 0.5 else None' in plain(tmp_path, MODEL, run)
+
+
 def test_the_layers_of_two_networks_are_named_alike(tmp_path):
     text = plain(
         tmp_path,
