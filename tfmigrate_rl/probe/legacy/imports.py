@@ -68,15 +68,17 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
             keras.__version__ = sys.modules["tf_keras"].__version__
     needs_tf1 = _needs_tf1(dialect)
     keras_numbers.honour_old_optimizer_arguments()
-    if needs_tf1:
-        keras_numbers.correct(dialect["standalone_keras"])
+    is_old = dialect["standalone_keras"] and (
+        needs_tf1 or (dialect["old_keras"] and not _shows_tf2(dialect))
+    )
+    if needs_tf1 or is_old:
+        keras_numbers.correct(is_old)
     if needs_tf1 or not _shows_tf2(dialect):
-        keras = tf1.keras if needs_tf1 else _with_current_gates(tf1.keras)
+        keras = tf1.keras if needs_tf1 or is_old else _with_current_gates(tf1.keras)
         old = Namespace("tensorflow", [tf1], compat=tf.compat, keras=keras, __version__="1.15.5")
         vars(old).update(contrib=contrib.package(keras), VERSION="1.15.5")
         packages = {"tensorflow": old, "keras": keras}
     if dialect["imports_keras"] and "tf_keras" in sys.modules:
-        is_old = dialect["standalone_keras"] and (needs_tf1 or dialect["old_keras"])
         packages["keras"] = standalone_keras.view(packages["keras"], is_old)
     _redirect_imports(packages, packages.get("tensorflow"), dialect)
 

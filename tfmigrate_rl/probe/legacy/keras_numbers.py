@@ -42,6 +42,20 @@ def _defaults(**defaults: Any) -> Correction:
     return construct
 
 
+def _unbiased_again(call: Any, layer: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+    """Batch normalization corrected the variance that it averaged, even an unbiased one."""
+    count = tf.cast(tf.size(inputs) // int(inputs.shape[layer.axis[0]]), tf.float32)
+    average = type(layer)._assign_moving_average
+
+    def corrected(variable: Any, value: Any, *rest: Any) -> Any:
+        if variable is layer.moving_variance:
+            value *= count / (count - (1.0 + layer.epsilon))
+        return average(layer, variable, value, *rest)
+
+    vars(layer)["_assign_moving_average"] = corrected
+    return call(layer, inputs, *args, **kwargs)
+
+
 def _refused(init: Any, layer: Any, *args: Any, **kwargs: Any) -> None:
     init(layer, *args, **kwargs)
     if getattr(layer, "interpolation", None) != "nearest":
@@ -59,7 +73,7 @@ BOTH: Dict[str, Correction] = {
 }
 TF_KERAS: Dict[str, Correction] = {"losses.cosine_similarity": _negated}
 STANDALONE: Dict[str, Correction] = {
-    "layers.BatchNormalization.__init__": _refused,
+    "layers.BatchNormalization.call": _unbiased_again,
     "layers.UpSampling2D.__init__": _refused,
     "metrics.cosine_proximity": _negated,
     "optimizers.Adadelta.__init__": _defaults(learning_rate=1.0),

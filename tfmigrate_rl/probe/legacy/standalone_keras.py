@@ -63,6 +63,10 @@ def view(keras: Any, is_old: bool) -> Any:
         wrap(getattr(keras.layers, name), "__init__", functools.partial(_renaming, renamed))
     if is_old:
         wrap(keras.layers.Conv2D, "__init__", _with_rows_and_columns)
+        optimizer = keras.optimizers.Adam.__base__
+        wrap(optimizer, "get_updates", _with_constraints)
+        wrap(optimizer, "add_weight", _counting_first)
+        wrap(optimizer, "__init__", functools.partial(_renaming, {"clipnorm": "global_clipnorm"}))
     for owner, name in ((keras.Model, "__new__"), (keras.Sequential.__base__, "__init__")):
         wrap(owner, name, functools.partial(_renaming, MODEL_ARGUMENTS))
     for name, method in (("predict_classes", _classes), ("predict_proba", _probabilities)):
@@ -71,13 +75,25 @@ def view(keras: Any, is_old: bool) -> Any:
     packages = {
         name: _package(name, [getattr(keras, name)], modules) for name, modules in MODULES.items()
     }
+    orderings = {new: old for old, new in ORDERINGS.items()}
+    vars(packages["backend"]).update(
+        image_dim_ordering=lambda: orderings[keras.backend.image_data_format()],
+        set_image_dim_ordering=lambda old: keras.backend.set_image_data_format(ORDERINGS[old]),
+    )
+    # Star imports passed these on.
+    leaked = {"K": packages["backend"], "np": np}
+    vars(packages["layers"]).update(leaked, Merge=None)
+    merging = type("Merging", (Namespace,), {"__call__": functools.partial(_merge, keras.layers)})
+    packages["layers"].merge = merging("keras.layers.merge", [keras.layers])
     lower_case = {name.lower(): getattr(keras.optimizers, name) for name in OPTIMIZERS}
     return Namespace(
         "keras",
         [keras],
         engine=_package("engine", [keras.layers, keras.models], ENGINE),
         objectives=keras.losses,
-        optimizers=Namespace("keras.optimizers", [keras.optimizers], **lower_case),
+        losses=Namespace("keras.losses", [keras.losses], huber_loss=keras.losses.get("huber")),
+        models=Namespace("keras.models", [keras.models], Input=keras.Input, **leaked),
+        optimizers=Namespace("keras.optimizers", [keras.optimizers], **lower_case, **leaked),
         **packages,
     )
 
@@ -100,6 +116,31 @@ def _with_rows_and_columns(construct: Any, layer: Any, *args: Any, **kwargs: Any
         rows = kwargs.pop("nb_row") if len(args) < 2 else args[1]
         args, kwargs["kernel_size"] = args[:1], (rows, kwargs.pop("nb_col"))
     construct(layer, *args, **kwargs)
+
+
+def _with_constraints(get_updates: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
+    """Until 2.0.6 the weights came first, and then their constraints."""
+    if len(args) + len(kwargs) == 3:
+        kwargs.update(zip(("params", "constraints", "loss"), args))
+        args, kwargs = (kwargs["loss"], kwargs["params"]), {}
+    return get_updates(optimizer, *args, **kwargs)
+
+
+def _counting_first(add_weight: Any, optimizer: Any, name: str, *args: Any, **kwargs: Any) -> Any:
+    """Keras 2.3 counted a step and read the count in no set order, but nearly always in this."""
+    if name == "iter":
+        kwargs["initializer"] = "ones"
+    return add_weight(optimizer, name, *args, **kwargs)
+
+
+def _merge(layers: Any, inputs: Any, mode: Any = "sum", concat_axis: int = -1, **rest: Any) -> Any:
+    """The function that stood for all of today's merging layers until 2.1."""
+    if callable(mode):
+        return layers.Lambda(mode, **rest)(inputs)
+    if mode == "concat":
+        return layers.concatenate(inputs, concat_axis, **rest)
+    name = {"sum": "add", "mul": "multiply", "ave": "average", "max": "maximum"}[mode]
+    return getattr(layers, name)(inputs, **rest)
 
 
 def _probabilities(model: Any, x: Any, batch_size: int = 32, verbose: int = 0) -> Any:

@@ -14,7 +14,16 @@ from typing import Any, Deque, Dict, List, Set
 
 import numpy as np
 
-from ..context import current_line, defined_at, internal, project_path, tf1, wrap
+from ..context import (
+    current_line,
+    defined_at,
+    internal,
+    is_called_by_project,
+    project_path,
+    tf,
+    tf1,
+    wrap,
+)
 from ..stand_ins.unknown import Unknowns
 from .values import as_array, as_vector, leaves, summary_entries
 from .watch import Watch
@@ -54,6 +63,9 @@ class Results:
         Unknowns.on_handed = self._note_handed
         for owner, name, position in (*SAVERS, (pickle, "dump", 0)):
             wrap(owner, name, functools.partial(self._saving, name, position))
+        for keras in {tf.keras, tf1.keras, sys.modules.get("keras", tf.keras)}:
+            wrap(keras.backend, "set_value", self._setting_rate)
+        wrap(getattr(tf.keras, "Variable", None), "assign", self._setting_rate)
         wrap(tf1.summary.FileWriter, "add_summary", self._adding_summary)
         wrap(internal("ops.gen_summary_ops"), "write_raw_proto_summary", self._writing_summary)
 
@@ -102,7 +114,11 @@ class Results:
             )
         ]
         start = 0 if is_eager or self.watch.printed.is_all else self._printed_before
-        if start >= 0 and self.watch.printed.has_numbers(start):
+        # In graph mode, a script without a graph has computed nothing. Its words are all it gives.
+        is_text = (
+            self.watch.printed.is_all and self.watch.printed.parts and not tf.executing_eagerly()
+        )
+        if start >= 0 and (is_text or self.watch.printed.has_numbers(start)):
             computed += ["printed"] if is_plain or self._printed_a_fetched_number(start) else []
         add = self.watch.arrays.add
         results = {name: {at: add(v) for at, v in found.items()} for name, found in kept.items()}
@@ -116,6 +132,12 @@ class Results:
             return  # a user's container may do anything when it is read
         if vector is not None and np.size(vector) <= MAX_NUMBERS:
             self.values[name][number] = vector
+
+    def _setting_rate(self, assign: Any, variable: Any, value: Any) -> Any:
+        """An optimizer's variables are not compared, and a script may end before this one tells."""
+        if "learning_rate" in variable.name and is_called_by_project():
+            self.add(ASSIGNED + "as a learning rate", value)
+        return assign(variable, value)
 
     def _adding_summary(self, add: Any, writer: Any, summary: Any, *args: Any, **named: Any) -> Any:
         self._note_summary(summary.SerializeToString() if hasattr(summary, "value") else summary)

@@ -21,10 +21,20 @@ TF1_WORDS = frozenset(
     | {"get_collection", "contrib", "register_variables", "get_default_session", "get_session"}
     | {"global_variables_initializer", "make_template"}
 )
-KERAS_1_ARGUMENTS = frozenset(
+OLD_KERAS_ARGUMENTS = frozenset(
     {"border_mode", "subsample", "dim_ordering", "nb_epoch", "nb_filter", "nb_col", "init"}
+    | {"lr", "decay", "batch_input_shape"}
 )
-_OLD_KERAS_MODULE = re.compile(r"keras\.(layers\.[a-z_]+\.|engine|objectives|utils\.np_utils)")
+_OLD_KERAS_MODULE = re.compile(
+    r"keras\.(layers\.[a-z_]+\.|engine|objectives|utils\.\w+_utils|backend|optimizers\.[a-z]+$)"
+)
+_OLD_KERAS_WORDS = frozenset(
+    {"get_updates", "_make_predict_function", "predict_classes", "predict_proba", "fit_generator"}
+)
+_OLD_KERAS_CALL = re.compile(
+    r"save_weights\(.*(?<!\.weights)\.h(df)?5|Model\((in|out)put=|Dense\(.*output_dim="
+)
+_KERAS_FUNCTION = re.compile(r"\b(K|backend)\.function$")
 _SAYS_NOTHING = re.compile(r"^compat|^python|__version__")
 # What code that was left as it was says on today's TensorFlow and Ray.
 OUT_OF_DATE = re.compile(
@@ -62,14 +72,16 @@ def read_dialect(code: Code, paths: Iterable[str]) -> dict[str, Any]:
 
 def runs_in_a_graph(code: Code, paths: Iterable[str]) -> bool:
     trees = [code.tree(path) for path in code.closure(list(paths))]
-    attributes = {n.attr for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Attribute)}
+    nodes = (n for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Attribute))
+    attributes = {n.attr for n in nodes if not _KERAS_FUNCTION.search(dotted(n))}
     return any(map(_speaks_of_graphs, trees)) or EAGER_WORDS.isdisjoint(attributes)
 
 
 def _has_old_keras(tree: ast.Module) -> bool:
     is_imported = any(_OLD_KERAS_MODULE.match(name) for name, _ in imported_modules(tree))
     keywords = {node.arg for node in ast.walk(tree) if isinstance(node, ast.keyword)}
-    return is_imported or not KERAS_1_ARGUMENTS.isdisjoint(keywords)
+    is_said = OLD_KERAS_ARGUMENTS & keywords or _OLD_KERAS_WORDS & set(words(tree))
+    return bool(is_imported or is_said or _OLD_KERAS_CALL.search(ast.unparse(tree)))
 
 
 def _speaks_of_graphs(tree: ast.Module) -> bool:
