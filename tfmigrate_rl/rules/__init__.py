@@ -1,6 +1,6 @@
 """The rules, in the order in which they run. Each sees the text that the one before it left."""
 
-from tfmigrate_rl.rules import sessions, sharing, spellings
+from tfmigrate_rl.rules import keras, numpy_2, sessions, sharing, spellings
 from tfmigrate_rl.rules.rllib import (
     contract,
     imports,
@@ -15,10 +15,13 @@ from tfmigrate_rl.rules.sessions import borrowed
 
 RULES: tuple[Rule, ...] = (
     imports.RULE,
+    *keras.EARLY,
     spellings.RULE,
     sharing.RULE,
     borrowed.RULE,
     sessions.RULE,
+    *keras.LATE,
+    numpy_2.RULE,
     lazy.RULE,
     registration.RULE,
     states.RULE,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.rules import fallback, plain, sessions, sharing, spellings
+from tfmigrate_rl.rules import fallback, keras, numpy_2, plain, sessions, sharing, spellings
 from tfmigrate_rl.rules.fallback.homes import home
 from tfmigrate_rl.rules.fallback.programs import GraphPrograms
 from tfmigrate_rl.rules.fallback.restoring import restored as before_fallback
@@ -66,12 +66,13 @@ class Effect:
 
 def effect_of(codes: Set[str], *, is_tied: bool, falls_back: bool) -> Effect:
     """`codes` are those of the findings that were fixed in the file."""
+    codes = codes - {numpy_2.RULE.code}  # what it writes suits both versions
     if not is_tied:
         codes = codes - {sessions.RULE.code}  # it has only mended NumPy's names here
     # The fallback's table works in a graph too.
     eager = (sessions.RULE, borrowed.RULE, *(() if falls_back else (SHARING,)))
     return Effect(
         only_respells=not is_tied and codes <= {x.code for x in (*RESPELLING, fallback.RULE)},
-        moves_imports=rllib_imports.RULE.code in codes,
+        moves_imports=not codes.isdisjoint((rllib_imports.RULE.code, keras.IMPORTS.code)),
         needs_eager_mode=any(rule.code in codes for rule in eager),
     )

@@ -1,6 +1,7 @@
 """Respell what NumPy has removed, where old and new NumPy both have an exact replacement."""
 
 import ast
+from collections.abc import Callable
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
@@ -60,24 +61,36 @@ _CALLS = {
 
 def respell_numpy(step: Step, module: Module) -> None:
     mend_ragged_arrays(step, module)
+    respell_names(step, module)
+
+
+def respell_names(
+    step: Step, module: Module, skip: Callable[[ast.AST], bool] = lambda _: False
+) -> list[ast.AST]:
+    """The nodes that it has edited."""
+    edited: list[ast.AST] = []
     for node in module.nodes(ast.Attribute):
         is_gone = any(node.attr in x for x in (_BUILTINS, _RENAMED, _CONSTANTS, _STANDARD_MODULES))
-        is_read = isinstance(node.ctx, ast.Load)
-        if is_gone and is_read and step.project.qualified(module, node.value) == "numpy":
+        is_read = is_gone and isinstance(node.ctx, ast.Load) and not skip(node)
+        if is_read and step.project.qualified(module, node.value) == "numpy":
             step.editor(module).replace(node, _new_name(step, module, node))
+            edited.append(node)
     for statement in module.nodes(ast.ImportFrom):
         for alias in statement.names if statement.module == "numpy" and not statement.level else ():
-            if (new := _RENAMED.get(alias.name, "")).isidentifier():
+            if (new := _RENAMED.get(alias.name, "")).isidentifier() and not skip(alias):
                 step.editor(module).replace(alias, f"{new} as {alias.asname or alias.name}")
+                edited.append(alias)
     for call in module.nodes(ast.Call):
         function = call.func
-        if not isinstance(function, ast.Attribute) or function.attr not in _CALLS:
+        if not isinstance(function, ast.Attribute) or function.attr not in _CALLS or skip(call):
             continue
         parameters = _CALLS[function.attr]
         if step.project.qualified(module, function.value) == "numpy" and (
             edit := _call_edit(call, function, bind(call, parameters) or {})
         ):
             step.editor(module).edit_call(call, parameters, edit)
+            edited.append(call)
+    return edited
 
 
 def _new_name(step: Step, module: Module, node: ast.Attribute) -> str:

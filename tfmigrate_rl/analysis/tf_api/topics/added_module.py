@@ -78,6 +78,15 @@ ENTRIES = [
     *_added("scalar_event histogram_event"),
     *_added("StackedCells", Role.CELL_WRAPPER),
     *_added("cell_weights", Role.HOST),
+    # In the place of Keras 2.
+    *_added("array_function", Role.DECORATOR),
+    *_added("ModelWithInputsInLoss load_h5_model", Role.KERAS_MODEL),
+    *_added("Keras2RMSprop Keras2Adagrad Keras2Nadam one_step_ahead predicted_classes", Role.HOST),
+    *_added("save_h5_weights save_h5_model load_any_weights allow_memory_growth", Role.HOST),
+    *_added("positive_cosine PositiveCosine elementwise_huber ElementwiseHuber"),
+    *_added("Keras2BatchNormalization", Role.LAYER_CLASS, effects=Effect.CREATES_VARIABLES),
+    *_added("broadcast_mse broadcast_mae"),
+    *_added("CornerUpSampling2D", Role.KERAS_STATELESS),
     # For RLlib's models, and for programs that keep their graph.
     *_added("build_layers", Role.HOST, effects=Effect.CREATES_VARIABLES),
     *_added("keeps_training_flag", Role.DECORATOR),

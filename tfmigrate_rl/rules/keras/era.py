@@ -1,0 +1,122 @@
+"""Which Keras a file was written for. Code that runs on both gets only the numbers of today."""
+
+import ast
+import builtins
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from tfmigrate_rl.analysis.dialect import Dialect, Dialects
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.programs import Programs
+from tfmigrate_rl.analysis.project import Project, tf_name
+from tfmigrate_rl.analysis.tf_api import is_tf1_name
+from tfmigrate_rl.rules.keras import tables
+from tfmigrate_rl.rules.keras.names import keras_call, method_name
+
+_OLD_METHODS = frozenset(
+    {"get_updates", "_make_predict_function", "predict_classes", "predict_proba"}
+    | {"fit_generator", "predict_generator", "evaluate_generator"}
+)
+
+
+@dataclass(frozen=True)
+class Era:
+    is_keras_2: bool
+    """Whether something in its programs fails on Keras 3."""
+    is_early: bool
+    """Whether that is also a Keras with the old optimizers and a silent `predict`."""
+    is_tf1: bool
+    is_standalone: bool
+    """Whether that is the `keras` package up to 2.3, which had an implementation of its own."""
+
+
+def imported_names(module: Module) -> list[tuple[ast.alias, str]]:
+    """Each absolute import, with the full name of what it reaches."""
+    found = []
+    for alias in module.nodes(ast.alias):
+        statement = module.parent(alias)
+        if not isinstance(statement, ast.ImportFrom):
+            found.append((alias, alias.name))
+        elif not statement.level:
+            found.append((alias, f"{statement.module}.{alias.name}".removesuffix(".*")))
+    return found
+
+
+class Eras:
+    """Reads the project as the user wrote it, since the rules remove the evidence."""
+
+    def __init__(self, original: Project) -> None:
+        self._project, self._programs = original, Programs(original)
+        self._dialects = Dialects(original)
+        self.of = cache(self._find)
+
+    def _find(self, path: Path, *, ran_on_tf1: bool) -> Era:
+        module, dialect = self._project.modules[path], self._dialects.of(path)
+        near = [each for each in self._project if self._programs.can_meet(module, each)]
+        signs = {sign for each in near for sign in self._signs[each]}
+        is_tf1 = dialect is Dialect.TF1 or (ran_on_tf1 and "gone" in signs)
+        is_keras_2 = is_tf1 or bool(signs & {"gone", "lr"})
+        is_early = is_keras_2 and (dialect is not Dialect.TF2 or "lr" in signs)
+        packages = self._signs[module] & {"keras", "tf.keras"} or signs
+        is_standalone = is_early and dialect is not Dialect.TF2 and "keras" in packages
+        return Era(is_keras_2, is_early, is_tf1, is_standalone)
+
+    @cached_property
+    def _signs(self) -> dict[Module, set[str]]:
+        return {module: self._shown_by(module) for module in self._project}
+
+    def _shown_by(self, module: Module) -> set[str]:
+        project = self._project
+        used = (project.qualified(module, node) or "" for node, _ in project.tf_references(module))
+        names = [*used, *(dotted for _, dotted in imported_names(module))]
+        names = [each for each in names if (tf_name(each) or "").startswith("keras")]
+        signs = {"keras" if each.startswith("keras") else "tf.keras" for each in names}
+        signs |= {"gone" for each in names if is_tf1_name(each)}
+        starred = _starred_names(module)
+        # Star imports once gave `K`, `np` and names such as `adam`.
+        signs |= {"gone" for name, home in starred.items() if not home.endswith(f".{name}")}
+        for call in module.nodes(ast.Call) if names or module.mentions("keras") else ():
+            name = starred.get(getattr(call.func, "id", "")) or keras_call(project, module, call)
+            keywords, known = {x.arg for x in call.keywords}, tables.signatures().get(name)
+            old_keywords = {"nb_epoch", "batch_input_shape", *(known.keras_1 if known else ())}
+            is_old_call = method_name(call) in _OLD_METHODS or _names_old_weight_file(call)
+            if name.startswith("optimizers.") and keywords & {"lr", "decay"}:
+                signs.add("lr")
+            elif is_old_call or keywords & old_keywords:
+                signs.add("gone")
+        return signs
+
+
+def _starred_names(module: Module) -> dict[str, str]:
+    """The names that it reads from Keras through `import *`, each with today's."""
+    stars = (dotted for alias, dotted in imported_names(module) if alias.name == "*")
+    files = [name[6:] for dotted in stars if (name := tf_name(dotted) or "").startswith("keras")]
+    is_alone = len(files) == len(module.globals.bindings.get("*", ()))
+    return {
+        name: home or ""
+        for file in files
+        for name, home in tables.homes().get(file, {}).items()
+        if (is_alone or name not in ("K", "np"))
+        and any(not module.bindings(each) for each in module.names_by_id.get(name, ()))
+        and not hasattr(builtins, name)
+    }
+
+
+def _names_old_weight_file(call: ast.Call) -> bool:
+    ending = text_ending(call.args[0]) if method_name(call) == "save_weights" and call.args else ""
+    return ending.endswith((".h5", ".hdf5")) and len(ending) > 3 and "weights.h5" not in ending
+
+
+def text_ending(node: ast.expr) -> str:
+    """The constant text in which a string or path surely ends."""
+    match node:
+        case ast.Constant(str(text)):
+            return text
+        case ast.JoinedStr([*_, last]) | ast.BinOp(_, ast.Add() | ast.Div(), last):
+            return text_ending(last)
+        case ast.BinOp(pattern, ast.Mod()) | ast.Call(ast.Attribute(pattern, "format")):
+            return text_ending(pattern).rpartition("}")[2].rpartition("%")[2]
+        case ast.Call(ast.Attribute(ast.Attribute(attr="path"), "join"), [*_, last]):
+            return text_ending(last)
+    return ""

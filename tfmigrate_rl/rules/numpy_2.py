@@ -1,0 +1,110 @@
+"""A name or argument that NumPy has removed since 1.18, which TensorFlow 1.15 came with.
+
+It is respelled where old and new NumPy both have an exact replacement. The others are listed,
+from a comparison of the two installed versions. Files with no tie to TensorFlow are not read.
+
+```python
+batch = np.reshape(state, newshape=[1, 2]).astype(np.float)
+reward = np.asscalar(value)
+```
+
+becomes
+
+```python
+batch = np.reshape(state, [1, 2]).astype(float)
+reward = value.item()
+```
+"""
+
+import ast
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.tf_api.makers import assigned_values
+from tfmigrate_rl.editing.syntax import call_of
+from tfmigrate_rl.model.findings import Refusal
+from tfmigrate_rl.rules.removed_numpy import respell_names
+from tfmigrate_rl.rules.rule import Rule, Step
+
+GONE = Refusal(
+    "gone-from-numpy",
+    "NumPy 2 has no such name or argument, and no replacement means the same on both versions.",
+    "Write what the message says, or what NumPy's own error says when the line runs.",
+)
+_REMEDIES = {
+    "numpy.trapz": "`np.trapezoid`",
+    "numpy.cast": "`np.asarray(x, dtype)`",
+    "numpy.alen": "`len`",
+    "numpy.find_common_type": "`np.result_type`",
+    "numpy.issubsctype": "`np.issubdtype`",
+    "interpolation=": "`method=`",
+    "normed=": "`density=`",
+    "ndarray.ptp": "`np.ptp(x)`",
+    "ndarray.itemset": "an assignment to the index",
+    "ndarray.tostring": "`tobytes`",
+    "binary `fromstring`": "`np.frombuffer(x).copy()`",
+}
+
+
+@functools.cache
+def _gone() -> dict[str, frozenset[str]]:
+    """What scripts/derive_keras_tables.py found missing from each module, class and function."""
+    lines = Path(__file__).with_name("gone_numpy.tsv").read_text(encoding="utf-8").splitlines()
+    rows = (line.split("\t") for line in lines if not line.startswith("#"))
+    return {owner: frozenset(names.split()) for owner, names in rows}
+
+
+def _uses(step: Step, module: Module) -> Iterator[tuple[ast.AST, str]]:
+    gone, qualified = _gone(), functools.partial(step.project.qualified, module)
+    for node in (*module.nodes(ast.Attribute), *module.nodes(ast.alias)):
+        if isinstance(getattr(node, "ctx", None), ast.Store):
+            continue
+        owner, _, name = (qualified(node) or "").rpartition(".")
+        if name in gone.get(owner, ()) and owner != "ndarray":
+            yield node, f"{owner}.{name}"
+        elif isinstance(node, ast.Attribute) and node.attr in gone["ndarray"]:
+            values = assigned_values(module, node.value) or [node.value]
+            makers = (qualified(x.func) if isinstance(x, ast.Call) else None for x in values)
+            if call_of(module, node) and all((x or "").startswith("numpy.") for x in makers):
+                yield node, f"ndarray.{node.attr}"
+    for call in module.nodes(ast.Call):
+        function, keywords = qualified(call.func), {each.arg or "" for each in call.keywords}
+        yield from ((call, f"{x}=") for x in sorted(keywords & gone.get(f"{function}()", set())))
+        if function == "numpy.fromstring" and "sep" not in keywords and len(call.args) < 4:
+            yield call, "binary `fromstring`"
+
+
+def _is_guarded(module: Module, node: ast.AST) -> bool:
+    """Whether its author has provided for a NumPy that lacks it."""
+    for outer in module.ancestors(node):
+        test = ast.unparse(outer.test) if isinstance(outer, ast.If | ast.IfExp) else ""
+        caught = [ast.unparse(x.type) for x in getattr(outer, "handlers", ()) if x.type]
+        if "version" in test.lower() or "hasattr" in test or isinstance(outer, ast.ExceptHandler):
+            return True
+        if any(word in each for each in caught for word in ("AttributeError", "ImportError")):
+            return True
+    return False
+
+
+def _run(step: Step) -> None:
+    for module in filter(step.project.editable, step.project):
+        if not module.mentions("np") and not module.mentions("numpy"):
+            continue
+        mended = respell_names(step, module, skip=functools.partial(_is_guarded, module))
+        for node in mended:
+            step.fixed(module, node, f"NumPy 2 rejects `{_label(node)}`")
+        covered = {*mended, *(getattr(node, "func", node) for node in mended)}
+        for node, what in _uses(step, module):
+            if node not in covered and not _is_guarded(module, node):
+                remedy = f": use {_REMEDIES[what]}" if what in _REMEDIES else ""
+                label = what if "`" in what else f"`{what}`"
+                step.decline(module, node, GONE, f"NumPy 2 has no {label}{remedy}")
+
+
+def _label(node: ast.AST) -> str:
+    return f"{ast.unparse(node.func)}(...)" if isinstance(node, ast.Call) else ast.unparse(node)
+
+
+RULE = Rule("TFM601", "numpy-2", __doc__, (GONE,), _run)
