@@ -41,12 +41,12 @@ PROGRAMS = {
         """
     import absent_game
     memory = np.zeros((20, 6))
-    for step in range(20):
+    for step in xrange(20):
         memory[step, :] = np.hstack(absent_game.step())
     for step in range(5):
         sess.run(train, {x: memory[:, :4], y: memory[:, 4:]})
         """,
-        "absent_game",
+        "absent_game xrange",
         ("memory[:, :4]", "memory[:, 1:5]"),
     ),
     "a screen that missing packages shrink": (
