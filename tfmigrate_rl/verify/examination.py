@@ -98,6 +98,7 @@ class Examination:
             ruling = rule(model, "script", judgement, [], comparison.is_unaligned)
             self._rulings[model.id] = script_runs.explained(ruling, led, old)
         large = thresholds(self._migration.old, self._migration.new, model.path)
+        work = {**work, **{name: led[name] for name in led.keys() & {"named_size"}}}
         return script_runs.another_course(work, self._rulings[model.id], old, new, large)
 
     def _calls(self, sides: Sides, models: list[Model]) -> None:
