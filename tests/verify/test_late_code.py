@@ -118,6 +118,16 @@ def test_a_schedule_that_a_long_script_reaches_only_late(compare):
     assert "counters moved ahead" in " ".join(model.notes)
 
 
+def test_a_schedule_whose_run_meets_a_limit_does_not_pass(compare):
+    body = "global_step = tf.Variable(0)\nfor step in range(10**7):\n    train(0.001)\n"
+    start = body.replace("for", "sess.run(global_step.initializer)\nfor")
+    old = OLD + start + "    sess.run(global_step.assign_add(1))\nsync(), halve(), [global_step]\n"
+    late = "    if global_step.assign_add(1) > 5000: __import__('os').abort()\n"
+    outcome = compare(old, NEW + body + late + "sync(), halve(), [global_step]\n")
+    assert outcome.verdict is Verdict.UNVERIFIED
+    assert "counters moved ahead" in " ".join(outcome.models[0].notes)
+
+
 def test_the_code_after_a_long_fit(compare):
     old = """
         import numpy as np

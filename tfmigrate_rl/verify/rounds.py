@@ -142,7 +142,7 @@ class Rounds:
             yield from branches.visits(codes, [*dropped, *written], own[0])
 
     def _weigh_forced(self, forced: Ruling, forcing: Forcing) -> None:
-        """A forced run that cannot be judged changes nothing: its lines stay unexecuted."""
+        """A forced run that cannot be judged leaves its lines unexecuted."""
         earlier, result = self._rulings[forced.model.id], forced.result
         missed = len(self._missed())
         self._cover(forced)
@@ -150,6 +150,10 @@ class Rounds:
         if result.verdict is Verdict.DIFFERS and is_telling:
             notes = (*result.notes, f"with {forcing.description}")
             earlier.result = dataclasses.replace(result, notes=notes)
+        elif forcing.is_for_its_own_sake and forced.cause and not forced.cause.is_repeatable:
+            # On a faster machine it might have differed.
+            earlier.cause, earlier.is_cut_short = forced.cause, True
+            earlier.result = dataclasses.replace(result, notes=(f"with {forcing.description}",))
         elif len(self._missed()) < missed or (result.passed and forcing.is_for_its_own_sake):
             notes = (*earlier.result.notes, f"also compared with {forcing.description}")
             used = tuple(dict.fromkeys([*earlier.result.stand_ins, *result.stand_ins]))
@@ -194,6 +198,8 @@ class Rounds:
         # Made-up data may well give NaN.
         if ruling.cause is OPEN_QUESTIONS[Kind.NAN] and ruling.result.stand_ins:
             return True
+        if ruling.is_cut_short:
+            return False
         if model.path not in migration.asked and model.path not in migration.changes.paths:
             return ruling.result.counterexample is None
         if not (ruling.cause and ruling.cause.is_excusable and self._old_lines.loaded(model.path)):
