@@ -95,7 +95,7 @@ def _run(step: Step) -> None:
         mended = respell_names(step, module, skip=functools.partial(_is_guarded, module))
         for node in mended:
             step.fixed(module, node, f"NumPy 2 rejects `{_label(node)}`")
-        covered = {*mended, *(getattr(node, "func", node) for node in mended)}
+        covered = {*mended, *(x for node in mended for x in ast.walk(getattr(node, "func", node)))}
         for node, what in _uses(step, module):
             if node not in covered and not _is_guarded(module, node):
                 remedy = f": use {_REMEDIES[what]}" if what in _REMEDIES else ""

@@ -7,6 +7,7 @@ from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.editing.brackets import operand
 from tfmigrate_rl.editing.calls import Edit, EditableCall
+from tfmigrate_rl.editing.editor import Editor
 from tfmigrate_rl.rules.ragged_arrays import mend_ragged_arrays
 from tfmigrate_rl.rules.rule import Step
 
@@ -82,6 +83,11 @@ def respell_names(
                 edited.append(alias)
     for call in module.nodes(ast.Call):
         function = call.func
+        match call:
+            case ast.Call(ast.Subscript(ast.Attribute(owner, "cast"), dtype), [value], []):
+                if step.project.qualified(module, owner) == "numpy":
+                    _respell_cast(step.editor(module), call, owner, value, dtype)
+                    edited.append(call)
         if not isinstance(function, ast.Attribute) or function.attr not in _CALLS or skip(call):
             continue
         parameters = _CALLS[function.attr]
@@ -91,6 +97,10 @@ def respell_names(
             step.editor(module).edit_call(call, parameters, edit)
             edited.append(call)
     return edited
+
+
+def _respell_cast(editor: Editor, call: ast.Call, *parts: ast.expr) -> None:
+    editor.replace(call, lambda _: "{}.asarray({}, {})".format(*map(editor.text, parts)))
 
 
 def _new_name(step: Step, module: Module, node: ast.Attribute) -> str:

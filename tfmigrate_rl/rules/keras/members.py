@@ -77,6 +77,9 @@ def _new_call(file: KerasFile, call: ast.Call, method: ast.Attribute) -> str | N
             if isinstance(shape, ast.Attribute) and file.is_a(shape.value, Kind.TENSOR):
                 file.editor.replace(owner, f"{file.editor.original(shape.value)}.shape")
                 return "list({})"
+        case "get_input_shape_at" | "get_output_shape_at" if file.is_a(owner, Kind.MODEL):
+            is_first = call.args and is_constant(call.args[0], 0)
+            return "{}." + method.attr[4:-3] if is_first else None
         case "get_input_at" | "get_output_at" if call.args and is_constant(call.args[0], 0):
             return "{}." + method.attr.split("_")[1] if file.is_a(owner, Kind.LAYER) else None
     return None

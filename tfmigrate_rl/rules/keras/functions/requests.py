@@ -56,7 +56,8 @@ def of_function(file: KerasFile, call: ast.Call) -> Request:
     module = file.module
     given = bind(call, ("inputs", "outputs", "updates", "name")) or {}
     inputs = given.get("inputs")
-    if not isinstance(inputs, ast.List | ast.Tuple) or inside(inputs, ast.Starred):
+    listed = _listed(file, inputs) if inputs else None
+    if listed is None:
         raise declined(file, call, "the inputs of this `K.function` are not listed one by one")
     if "outputs" not in given or "**" in given:
         raise declined(file, call, "the arguments of this `K.function` are not visible")
@@ -64,7 +65,25 @@ def of_function(file: KerasFile, call: ast.Call) -> Request:
     is_nested = any(isinstance(x, ast.Lambda | Comprehension) for x in module.ancestors(call))
     if is_nested or not isinstance(statement, ast.Assign | ast.Return | ast.Expr):
         raise declined(file, call, "this `K.function` is made inside another expression")
-    return Request(file, call, inputs.elts, given["outputs"], given.get("updates"), statement)
+    return Request(file, call, listed, given["outputs"], given.get("updates"), statement)
+
+
+def _listed(file: KerasFile, node: ast.expr) -> list[ast.expr] | None:
+    """`model.inputs` stands for itself, where the model is known to have just one."""
+    match node:
+        case ast.List(parts) | ast.Tuple(parts) if not inside(node, ast.Starred):
+            return parts
+        case ast.BinOp(left, ast.Add(), right):
+            first, second = _listed(file, left), _listed(file, right)
+            return None if first is None or second is None else first + second
+        case ast.Attribute(model, "inputs") if file.is_a(model, Kind.MODEL):
+            made = [x for x in file.origins.of(file.module, model) if isinstance(x.node, ast.Call)]
+            ends = (
+                (x.module, argument(x.node, "inputs", 0)) for x in made if type(x.node) is ast.Call
+            )
+            is_single = all(end and file.kinds.of(home, end) == Kind.TENSOR for home, end in ends)
+            return [node] if is_single or file.is_a(model, Kind.SEQUENTIAL) else None
+    return None
 
 
 def runs(file: KerasFile) -> list[ast.Call]:

@@ -252,6 +252,8 @@ class Slice:
             self.gradients.append(call)
         elif method in _OF_GRAPHS or name in ASSIGNMENTS:
             raise declined(self.file, call, f"the result of `{method or name}` is computed with")
+        elif name.endswith(("placeholder", "variable", "Variable")):
+            raise declined(self.file, call, "this would be made anew in each call")
         elif name == "keras.backend.learning_phase":
             raise declined(self.file, call, "the learning phase is not among the inputs")
         for module, inner in self._calls_from(ast.Call(call.func, [], []) if name else call)[1:]:
@@ -358,7 +360,7 @@ class Slice:
                 if is_fed and not is_plain:
                     raise declined(file, each, "this input is computed from a placeholder")
             is_flag = keras_call(file.project, self.module, each) == "backend.learning_phase"
-            if not (is_flag or file.kinds.of(self.module, each) & Kind.SYMBOLIC):
+            if not (is_flag or file.kinds.held(self.module, each) & Kind.SYMBOLIC):
                 raise declined(file, each, f"it is not clear what `{ast.unparse(each)}` is")
         for optimizer in (x.optimizer for x in self.effects if not isinstance(x, Assignment)):
             made = file.origins.of(self.module, optimizer)

@@ -154,7 +154,7 @@ class FunctionText:
             sources = {
                 name: editor.original(node)
                 for name, node in zip(self._parameters, request.inputs, strict=True)
-                if self._file.kinds.of(self._module, node) == Kind.TENSOR
+                if self._file.kinds.held(self._module, node) == Kind.TENSOR
             }
             model, cls = self._fresh("forward", outside=True), self._file.spell("models.Model")
             ends = (_one_or_list([*each.values()]) for each in (sources, others))
@@ -169,7 +169,11 @@ class FunctionText:
         given = dict(zip(texts, self._parameters, strict=True))
         count = sum(text.startswith(f"{model}.input") for text in texts)
         numbered = [f"{model}.input{s}[{index}]" for index in range(count) for s in ("", "s")]
-        names = [given[text] for text in (f"{model}.input", *numbered) if text in given]
+        names = [
+            given[text]
+            for text in (f"{model}.input", f"{model}.inputs", *numbered)
+            if text in given
+        ]
         if not names or len(names) != count or not self._file.is_a(node.value, Kind.MODEL):
             return None
         self._slice.outside.append(node.value)

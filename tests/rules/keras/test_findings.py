@@ -1,0 +1,139 @@
+"""What the Keras and NumPy rules leave alone, respell, and report."""
+
+import pytest
+
+from tests.projects import clean, migrate
+
+MODEL = """
+    import numpy as np
+    import tensorflow as tf
+    from keras import backend as K
+    from keras.layers import Dense, Input, Lambda, merge
+    from keras.models import Model, load_model
+    from keras.optimizers import SGD
+
+    state = Input((3,))
+    hidden = Dense(2)(state)
+    model = Model(state, hidden)
+    optimizer = SGD(lr=0.1)
+    model.compile(optimizer, "mse")
+"""
+RIGHT_ALREADY = """
+    import keras
+    import numpy as np
+    import tensorflow as tf
+    from keras.layers import *
+
+
+    def loss(y_true, y_pred):
+        return tf.reduce_mean(keras.losses.cosine_similarity(y_true, y_pred))
+
+
+    def train(path, metrics):
+        x = keras.Input((3,))
+        y = Lambda(lambda z: tf.exp(z))(keras.ops.mean(BatchNormalization()(x), axis=1))
+        model = keras.Model([x], [y])
+        optimizer = keras.optimizers.RMSprop(0.1, epsilon=0.01, clipnorm=1.0)
+        model.compile(optimizer, loss, metrics=metrics)
+        model.compile("adam", loss, metrics=["accuracy"])
+        x = np.array([(1.0, 2.0, 3.0)])
+        print(model.fit(x, x).history["acc"], tf.reduce_sum(model(x)), model.predict(x))
+        model.save_weights(path)
+        model.save_weights(f"{path}.weights.h5")
+        area = np.trapezoid if hasattr(np, "trapezoid") else np.trapz
+        return keras.models.load_model(path), area, model.output_shape
+"""
+
+
+def with_model(lines):
+    return clean(MODEL) + clean(lines) + "\n"
+
+
+def test_code_that_is_right_for_keras_3_gets_no_finding_and_no_edit(tmp_path):
+    result = migrate(tmp_path, RIGHT_ALREADY)
+    assert (result.files, result.plan.findings) == ({}, [])
+
+
+def test_a_project_of_rllib_stays_on_keras_2(tmp_path):
+    source = """
+        import tensorflow as tf
+        from ray.rllib.utils.annotations import override
+
+        state = tf.keras.Input((3,))
+        model = tf.keras.Model(state, tf.reduce_mean(state, axis=1))
+        model.save_weights("policy.h5")
+    """
+    result = migrate(tmp_path, source)
+    assert (result.files, result.plan.findings) == ({}, [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("both = merge([hidden, hidden], mode='concat')", "both = concatenate([hidden, hidden])"),
+        (
+            "both = merge([hidden, hidden], mode=lambda x: x[0] - x[1], output_shape=(2,))",
+            "both = Lambda(lambda x: x[0] - x[1], output_shape=(2,))([hidden, hidden])",
+        ),
+        ("last = K.image_dim_ordering() == 'tf'", 'K.image_data_format() == "channels_last"'),
+        ("model.fit_generator(batches, 9, workers=2)", "model.fit(batches, steps_per_epoch=9)"),
+        ("width = model.get_output_shape_at(0)[1]", "width = model.output_shape[1]"),
+        ("whole = np.cast['int'](rewards)", "whole = np.asarray(rewards, 'int')"),
+        ("values = K.function(model.inputs, [model.output])", "= model(model_input)"),
+    ],
+)
+def test_an_old_spelling_is_mended(tmp_path, old, new):
+    result = migrate(tmp_path, with_model(old))
+    assert new.replace("'", '"') in result.text.replace("'", '"')
+    assert not result.refusals
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "refusal"),
+    [
+        ("model.add_loss(K.mean(hidden))", "TFM510", "symbolic-tensor"),
+        ("print(model.metrics_names, model.updates)", "TFM510", "gone-from-keras"),
+        ("Dense(2, weights=start)", "TFM502", "gone-from-keras"),
+        ("SGD(decay=0.1); model.optimizer.lr = 0.5", "TFM505", "gone-from-keras"),
+        ("model.trainable = False; model.fit(x, y)", "TFM505", "other-numbers"),
+        (
+            "b = Model(state, state); b.compile(optimizer); b.fit(); model.fit()",
+            "TFM505",
+            "other-numbers",
+        ),
+        ("K.function(inputs, [hidden])", "TFM503", "graph-out-of-sight"),
+        ("K.function([state], [hidden * K.placeholder()])", "TFM503", "graph-out-of-sight"),
+        ("scale = K.variable(1.0); Model(state, hidden * scale)", "TFM507", "symbolic-tensor"),
+        ("model.compile(optimizer, lambda a, b: K.sum(hidden))", "TFM506", "symbolic-tensor"),
+        ("Lambda(abs); load_model('old.h5')", "TFM509", "old-file"),
+    ],
+)
+def test_what_is_not_mended_is_a_finding_and_the_program_stays_whole(tmp_path, line, code, refusal):
+    source = with_model(line)
+    result = migrate(
+        tmp_path, {"model.py": source, "main.py": "import model\nmodel.model.predict(1)\n"}
+    )
+    found = {(f.line, f.code, f.refusal.name) for f in result.plan.findings if f.refusal}
+    assert (source.count("\n"), code, refusal) in found
+    assert result.files == {}
+
+
+@pytest.mark.parametrize(
+    ("call", "remedy"),
+    [
+        ("np.trapz(x)", "np.trapezoid"),
+        ("np.percentile(x, 5, interpolation='lower')", "method="),
+        ("np.zeros(3).tostring()", "tobytes"),
+        ("np.fromstring(x, 'uint8')", "frombuffer"),
+    ],
+)
+def test_what_numpy_removed_is_a_finding_with_its_remedy(tmp_path, call, remedy):
+    result = migrate(tmp_path, f"import numpy as np\nimport tensorflow as tf\n\n{call}\n")
+    (finding,) = result.plan.findings
+    assert (finding.line, finding.code, finding.refusal.name) == (4, "TFM601", "gone-from-numpy")
+    assert remedy in finding.message
+
+
+def test_numpy_is_mended_where_there_is_no_session(tmp_path):
+    source = "import numpy as np\nimport tensorflow as tf\n\ntf.ones(np.asscalar(size), np.float)\n"
+    assert "tf.ones(size.item(), float)" in migrate(tmp_path, source).text
