@@ -48,6 +48,7 @@ _RENAMED = {
     "format_parser": "rec.format_parser",
 }
 _CONSTANTS = {"NINF": "-{numpy}.inf", "NZERO": "-0.0", "PZERO": "0.0"}
+_STACKS = ("stack", "vstack", "hstack", "dstack", "column_stack")
 _STANDARD_MODULES = ("math", "sys", "warnings")
 # The parameters that each function had.
 _CALLS = {
@@ -88,6 +89,10 @@ def respell_names(
                 if step.project.qualified(module, owner) == "numpy":
                     _respell_cast(step.editor(module), call, owner, value, dtype)
                     edited.append(call)
+            case ast.Call(ast.Attribute(owner, name), [rows, *_]) if name in _STACKS:
+                if _is_no_sequence(rows) and step.project.qualified(module, owner) == "numpy":
+                    step.editor(module).replace(rows, _as_list)
+                    edited.append(call)
         if not isinstance(function, ast.Attribute) or function.attr not in _CALLS or skip(call):
             continue
         parameters = _CALLS[function.attr]
@@ -97,6 +102,16 @@ def respell_names(
             step.editor(module).edit_call(call, parameters, edit)
             edited.append(call)
     return edited
+
+
+def _is_no_sequence(node: ast.expr) -> bool:
+    function = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
+    return isinstance(node, ast.GeneratorExp) or function in ("map", "zip")
+
+
+def _as_list(text: str) -> str:
+    """A generator's text has brackets. They are its call's, if it is the only argument."""
+    return f"([{text[1:-1]}])" if text.startswith("(") else f"list({text})"
 
 
 def _respell_cast(editor: Editor, call: ast.Call, *parts: ast.expr) -> None:

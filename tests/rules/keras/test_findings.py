@@ -77,6 +77,7 @@ def test_a_project_of_rllib_stays_on_keras_2(tmp_path):
         ),
         ("last = K.image_dim_ordering() == 'tf'", 'K.image_data_format() == "channels_last"'),
         ("model.fit_generator(batches, 9, workers=2)", "model.fit(batches, steps_per_epoch=9)"),
+        ("y = []; y.append(1.0); model.fit(x, y)", "model.fit(x, np.array(y))"),
         ("width = model.get_output_shape_at(0)[1]", "width = model.output_shape[1]"),
         ("whole = np.cast['int'](rewards)", "whole = np.asarray(rewards, 'int')"),
         ("values = K.function(model.inputs, [model.output])", "= model(model_input)"),

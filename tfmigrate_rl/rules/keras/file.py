@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
+from tfmigrate_rl.analysis.arguments import argument
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT
 from tfmigrate_rl.analysis.project import Project
@@ -62,6 +63,19 @@ class KerasFile:
                 continue
             if self.is_a(method.value, kind) and not self.is_overridden(method):
                 yield call, method
+
+    def has_one(self, model: ast.expr, end: str) -> bool:
+        """Whether a model is known to have just one of its `inputs`, or of its `outputs`."""
+        place, found = ("inputs", "outputs").index(end), []
+        for home, made, _ in self.origins.of(self.module, model):
+            if isinstance(made, ast.Call):
+                given = argument(made, end, place)
+                match given:
+                    case ast.List([only]):
+                        given = only
+                is_sequential = keras_call(self.project, home, made) == "models.Sequential"
+                found.append(is_sequential or (given and self.kinds.of(home, given) == Kind.TENSOR))
+        return bool(found) and all(found)
 
     def is_overridden(self, member: ast.Attribute) -> bool:
         """Whether its owner is of a class of the project, which may have such a member itself."""

@@ -23,7 +23,7 @@ import re
 from tfmigrate_rl.analysis.arguments import argument, bind, is_constant
 from tfmigrate_rl.editing.calls import EditableCall, setting
 from tfmigrate_rl.editing.syntax import call_around, call_of, inside
-from tfmigrate_rl.rules import numpy_2
+from tfmigrate_rl.rules.keras.arrays import mend_arrays
 from tfmigrate_rl.rules.keras.file import KerasFile, on_each_file
 from tfmigrate_rl.rules.keras.kinds import Kind
 from tfmigrate_rl.rules.keras.names import last_word, method_name
@@ -33,6 +33,7 @@ from tfmigrate_rl.rules.rule import Rule
 _WANT_TENSORS = tuple(f"backend.{x}" for x in ("mean", "var", "std", "sqrt", "clip", "relu"))
 _OLD_METRICS = {"acc": "accuracy", "mean_absolute_error": "mae", "mean_squared_error": "mse"}
 _FORMATS = {"tf": "channels_last", "th": "channels_first"}
+_ENDS = ("inputs", "outputs")
 _FEEDING = ("fit", "predict", "evaluate", "train_on_batch", "test_on_batch", "predict_on_batch")
 
 
@@ -179,9 +180,9 @@ def _mend_prediction(file: KerasFile, node: ast.Call, name: str) -> None:
 
 def _mend_lists(file: KerasFile, call: ast.Call, method: ast.Attribute) -> None:
     """Keras 2 made an array of a list of numbers, and of each list in a list of inputs."""
-    is_single = file.is_a(method.value, Kind.SEQUENTIAL)
+
     for index, name in enumerate(("x",) if "predict" in method.attr else ("x", "y")):
-        given = argument(call, name, index)
+        given, is_single = argument(call, name, index), file.has_one(method.value, _ENDS[index])
         parts = given.elts if isinstance(given, ast.List) else []
         lists = [each for each in parts if _is_list(file, each)]
         is_numbers = bool(parts) and all(isinstance(x, ast.Constant) for x in parts)
@@ -192,8 +193,8 @@ def _mend_lists(file: KerasFile, call: ast.Call, method: ast.Attribute) -> None:
 
 def _is_list(file: KerasFile, node: ast.expr) -> bool:
     """A named list of one array was the list of a model's inputs."""
-    found = file.origins.of(file.module, node)
-    return bool(found) and all(
+    found = (x for x in file.origins.of(file.module, node) if not x.path)
+    return any(
         isinstance(x.node, ast.ListComp)
         or (isinstance(x.node, ast.List) and (x.node is node or not x.node.elts))
         for x in found
@@ -258,30 +259,6 @@ def _holds_logs(file: KerasFile, node: ast.expr) -> bool:
     return any(last_word(each) in ("history", "logs") for each in (node, *found))
 
 
-def _mend_transitions(file: KerasFile) -> None:
-    """NumPy made an array of objects of a replay memory's rows, and now raises."""
-    module = file.module
-    for call in module.nodes(ast.Call) if file.era.is_keras_2 else ():
-        name = file.project.qualified(module, call.func)
-        if name not in ("numpy.array", "numpy.asarray") or len(call.args) != 1 or call.keywords:
-            continue
-        rows = [
-            *file.origins.of(module, call.args[0]),
-            *file.origins.of(module, call.args[0], None),
-        ]
-        if any(_is_transition(each.node) for each in rows if not each.path):
-            file.editor.replace(call.func, file.support("ragged_array"))
-            file.step.fixed(
-                module, call, "NumPy 2 rejects rows of unequal fields", numpy_2.RULE.code
-            )
-
-
-def _is_transition(row: ast.expr) -> bool:
-    """A wrong guess costs nothing: `ragged_array` gives what `np.array` does, where that works."""
-    fields = [last_word(each) for each in getattr(row, "elts", ())]
-    return len(fields) > 2 and any(re.fullmatch(r"r|rew|.*reward|done|terminal", x) for x in fields)
-
-
 RULE = Rule(
     "TFM508",
     "keras-member",
@@ -293,6 +270,6 @@ RULE = Rule(
         _mend_methods,
         _mend_models,
         _mend_history_keys,
-        _mend_transitions,
+        mend_arrays,
     ),
 )

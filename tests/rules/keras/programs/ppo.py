@@ -1,3 +1,4 @@
+import numpy as np
 from keras.layers import *
 from keras.models import *
 from keras.optimizers import *
@@ -38,3 +39,13 @@ taken = [[1, 0], [0, 1], [1, 0]]
 for _ in range(2):
     show("ppo", first.train_on_batch([data(3, 3), data(3, 1), 0.5 + data(3, 2) / 9], [[x for x in taken]]))
     show("pg", second.fit([data(3, 3), data(3)], K.eval(K.constant(taken)), verbose=0).history["loss"])
+
+critic = Sequential([Dense(1, input_dim=3, activation="sigmoid")])
+fill(critic)
+value = critic.predict(data(1, 3))[0]
+advantages = np.zeros((1, 2))
+advantages[0][1] = 1.0 + 0.9 * value
+advantages[0, 0] += critic.predict(data(1, 3))
+chance = value[0] / 7
+np.random.seed(0)
+show("numbers", advantages, float(value), np.random.choice(2, p=[1 - chance, chance]))

@@ -76,13 +76,8 @@ def _listed(file: KerasFile, node: ast.expr) -> list[ast.expr] | None:
         case ast.BinOp(left, ast.Add(), right):
             first, second = _listed(file, left), _listed(file, right)
             return None if first is None or second is None else first + second
-        case ast.Attribute(model, "inputs") if file.is_a(model, Kind.MODEL):
-            made = [x for x in file.origins.of(file.module, model) if isinstance(x.node, ast.Call)]
-            ends = (
-                (x.module, argument(x.node, "inputs", 0)) for x in made if type(x.node) is ast.Call
-            )
-            is_single = all(end and file.kinds.of(home, end) == Kind.TENSOR for home, end in ends)
-            return [node] if is_single or file.is_a(model, Kind.SEQUENTIAL) else None
+        case ast.Attribute(model, "inputs") if file.has_one(model, "inputs"):
+            return [node]
     return None
 
 
