@@ -138,3 +138,9 @@ def test_what_numpy_removed_is_a_finding_with_its_remedy(tmp_path, call, remedy)
 def test_numpy_is_mended_where_there_is_no_session(tmp_path):
     source = "import numpy as np\nimport tensorflow as tf\n\ntf.ones(np.asscalar(size), np.float)\n"
     assert "tf.ones(size.item(), float)" in migrate(tmp_path, source).text
+
+
+def test_the_files_of_a_program_are_one_change(tmp_path):
+    files = {"model.py": MODEL, "main.py": "import model\nmodel.model.predict(1)\n"}
+    (change,) = migrate(tmp_path, files).plan.changes
+    assert {path.name for path in change.contents} == set(files)

@@ -10,6 +10,7 @@ model.add_loss(K.mean(K.square(mean)))  # a Keras 3 model takes no symbolic loss
 
 import ast
 
+from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.session_needs import opens_session
 from tfmigrate_rl.analysis.tf_api.makers import own_class
@@ -93,6 +94,18 @@ def _report_subclasses(file: KerasFile) -> None:
                 file.refuse(node, refusals.OTHER_NUMBERS, message)
 
 
+def _tie_program(file: KerasFile) -> None:
+    """Keras 3 runs a program only whole, so that is also how it must be verified."""
+
+    def is_migrated(module: Module) -> bool:
+        is_changed = module.text != file.step.original.modules[module.path].text
+        return is_changed and not opens_session(file.project, module)
+
+    if is_migrated(file.module) and file.era.is_keras_2:
+        for other in filter(is_migrated, file.origins.programs.imported(file.module)):
+            file.step.tie(file.module, other)
+
+
 def _report(file: KerasFile) -> None:
     # Where a session stays, so does all of its graph, and that has its own findings.
     if not any(opens_session(file.project, each) for each in file.near):
@@ -102,4 +115,4 @@ def _report(file: KerasFile) -> None:
 
 
 _REFUSALS = (refusals.GONE, refusals.SYMBOLIC_TENSOR, refusals.OTHER_NUMBERS, refusals.KERAS_STAYS)
-RULE = Rule("TFM510", "keras-2-api", __doc__, _REFUSALS, on_each_file(_report))
+RULE = Rule("TFM510", "keras-2-api", __doc__, _REFUSALS, on_each_file(_report, _tie_program))

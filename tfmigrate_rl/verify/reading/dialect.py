@@ -43,6 +43,7 @@ OUT_OF_DATE = re.compile(
     r"|when eager execution is enabled|not compatible with eager execution"
     r"|removed in the NumPy|keyword argument '(newshape|interpolation|normed)'|inhomogeneous shape"
     r"|arrays to stack must be|Unable to avoid copy|mode of fromstring|np.sum\(generator\)"
+    r"|Argument\(s\) not recognized|Unrecognized keyword arguments passed to|must end in `"
 )
 
 
