@@ -24,7 +24,8 @@ AS_THE_ORIGINAL = """
     from tfmigrate_rl.probe import context
     from tfmigrate_rl.probe.legacy import imports
     context.enter_project()
-    dialect = {"names": ["Session"], "standalone_keras": "standalone" in sys.argv}
+    keys = ("standalone_keras", "imports_keras", "old_keras")
+    dialect = {"names": ["Session"], **dict.fromkeys(keys, "standalone" in sys.argv)}
     imports.install(dialect, graph_mode=True)
 """
 

@@ -73,6 +73,9 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
     )
     if needs_tf1 or is_old:
         keras_numbers.correct(is_old)
+    if dialect["old_keras"] and "tf_keras" in sys.modules:
+        in_graphs = importlib.import_module(tf.keras.Model.__module__ + "_v1").Model
+        wrap(in_graphs, "predict", old_numpy.predicting)
     if needs_tf1 or not _shows_tf2(dialect):
         keras = tf1.keras if needs_tf1 or is_old else _with_current_gates(tf1.keras)
         old = Namespace("tensorflow", [tf1], compat=tf.compat, keras=keras, __version__="1.15.5")

@@ -56,6 +56,12 @@ def _unbiased_again(call: Any, layer: Any, inputs: Any, *args: Any, **kwargs: An
     return call(layer, inputs, *args, **kwargs)
 
 
+def _with_frozen_states(reset: Any, *args: Any, **kwargs: Any) -> Any:
+    """A stateful layer's states were flagged trainable, but no model listed them for training."""
+    with tf.variable_creator_scope(lambda make, **options: make(**dict(options, trainable=False))):
+        return reset(*args, **kwargs)
+
+
 def _refused(init: Any, layer: Any, *args: Any, **kwargs: Any) -> None:
     init(layer, *args, **kwargs)
     if getattr(layer, "interpolation", None) != "nearest":
@@ -68,6 +74,7 @@ def _refused(init: Any, layer: Any, *args: Any, **kwargs: Any) -> None:
 # By the path of a function in Keras. Each correction is given the present function first.
 BOTH: Dict[str, Correction] = {
     "backend._get_logits": _logits_of_its_own_kind,
+    "layers.RNN.reset_states": _with_frozen_states,
     "losses.huber": _elementwise,
     "optimizers.Adagrad.from_config": _named_adagrad,
 }

@@ -113,6 +113,35 @@ def _fromstring(parse: Any, string: Any, dtype: Any = float, count: int = -1, se
     return np.frombuffer(raw, dtype, count).copy()
 
 
+def _choice(a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
+    """In `[1 - p, p]` the first was a float64, and so the sum was one."""
+    if isinstance(p, list) and all(isinstance(each, np.float32) for each in p):
+        p = np.array(p)
+    return np.random.choice(a, size, replace, p)
+
+
+class array(np.ndarray):  # it prints under this name
+    """A model's prediction. With one number in it, it passed for that number."""
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __array_wrap__(self, result: Any, *_: Any) -> Any:
+        result = np.asarray(result)
+        return result.view(array) if result.ndim else result[()]
+
+
+def predicting(predict: Any, *args: Any, **kwargs: Any) -> Any:
+    def lenient(result: Any) -> Any:
+        return result.view(array) if np.shape(result)[-1:] == (1,) else result
+
+    found = predict(*args, **kwargs)
+    return [lenient(each) for each in found] if isinstance(found, list) else lenient(found)
+
+
 def _keyword(old: str, new: str) -> Callable[..., Any]:
     def call(function: Any, *args: Any, **kwargs: Any) -> Any:
         return function(*args, **{new if key == old else key: x for key, x in kwargs.items()})
@@ -143,5 +172,6 @@ def view() -> Any:
     for name in set(RENAMED) - present:
         names[name] = operator.attrgetter(RENAMED[name])(np)
     names.update({name: wrapping(getattr(np, name), call) for name, call in STRICTER.items()})
+    names["random"] = Namespace("numpy.random", [np.random], choice=_choice)
     exported = {*np.__all__, *names}.difference(NEVER_EXPORTED)
     return Namespace("numpy", [np], __all__=sorted(exported), **names)

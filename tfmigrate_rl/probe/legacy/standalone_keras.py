@@ -6,6 +6,7 @@ from typing import Any, Dict
 import numpy as np
 
 from ..context import is_called_by_project, wrap
+from . import old_numpy
 from .keras_numbers import OPTIMIZERS
 from .namespaces import Namespace
 
@@ -81,7 +82,7 @@ def view(keras: Any, is_old: bool) -> Any:
         set_image_dim_ordering=lambda old: keras.backend.set_image_data_format(ORDERINGS[old]),
     )
     # Star imports passed these on.
-    leaked = {"K": packages["backend"], "np": np}
+    leaked = {"K": packages["backend"], "np": old_numpy.view()}
     vars(packages["layers"]).update(leaked, Merge=None)
     merging = type("Merging", (Namespace,), {"__call__": functools.partial(_merge, keras.layers)})
     packages["layers"].merge = merging("keras.layers.merge", [keras.layers])

@@ -33,6 +33,7 @@ _OLD_KERAS_WORDS = frozenset(
 )
 _OLD_KERAS_CALL = re.compile(
     r"save_weights\(.*(?<!\.weights)\.h(df)?5|Model\((in|out)put=|Dense\(.*output_dim="
+    r"|model\.save\(.*\.(?!h5|hdf5|keras)\w+'\)"
 )
 _KERAS_FUNCTION = re.compile(r"\b(K|backend)\.function$")
 _SAYS_NOTHING = re.compile(r"^compat|^python|__version__")
