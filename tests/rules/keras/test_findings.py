@@ -9,7 +9,7 @@ MODEL = """
     import tensorflow as tf
     from keras import backend as K
     from keras.layers import Dense, Input, Lambda, merge
-    from keras.models import Model, load_model
+    from keras.models import Model
     from keras.optimizers import SGD
 
     state = Input((3,))
@@ -106,7 +106,11 @@ def test_an_old_spelling_is_mended(tmp_path, old, new):
         ("K.function([state], [hidden * K.placeholder()])", "TFM503", "graph-out-of-sight"),
         ("scale = K.variable(1.0); Model(state, hidden * scale)", "TFM507", "symbolic-tensor"),
         ("model.compile(optimizer, lambda a, b: K.sum(hidden))", "TFM506", "symbolic-tensor"),
-        ("Lambda(abs); load_model('old.h5')", "TFM509", "old-file"),
+        (
+            "tf.keras.callbacks.ModelCheckpoint('a.h5', save_weights_only=True)",
+            "TFM509",
+            "old-file",
+        ),
     ],
 )
 def test_what_is_not_mended_is_a_finding_and_the_program_stays_whole(tmp_path, line, code, refusal):

@@ -63,7 +63,7 @@ def _mend_probabilities(file: KerasFile, call: ast.Call) -> None:
 
 
 def _mend_element(file: KerasFile, target: ast.expr, value: ast.expr) -> None:
-    indexes = []
+    indexes: list[ast.expr] = []
     while isinstance(target, ast.Subscript):
         indexes += getattr(target.slice, "elts", [target.slice])
         target = target.value

@@ -12,8 +12,10 @@ from tfmigrate_rl.analysis.programs import Programs
 from tfmigrate_rl.analysis.project import Project, tf_name
 from tfmigrate_rl.analysis.tf_api import is_tf1_name
 from tfmigrate_rl.rules.keras import tables
+from tfmigrate_rl.rules.keras.kinds import Kind, Kinds
 from tfmigrate_rl.rules.keras.names import keras_call, method_name
 
+MODEL_FILES = (".h5", ".hdf5", ".keras")
 _OLD_METHODS = frozenset(
     {"get_updates", "_make_predict_function", "predict_classes", "predict_proba"}
     | {"fit_generator", "predict_generator", "evaluate_generator"}
@@ -76,16 +78,30 @@ class Eras:
         starred = _starred_names(module)
         # Star imports once gave `K`, `np` and names such as `adam`.
         signs |= {"gone" for name, home in starred.items() if not home.endswith(f".{name}")}
-        for call in module.nodes(ast.Call) if names or module.mentions("keras") else ():
+        for call in module.nodes(ast.Call):
             name = starred.get(getattr(call.func, "id", "")) or keras_call(project, module, call)
             keywords, known = {x.arg for x in call.keywords}, tables.signatures().get(name)
             old_keywords = {"nb_epoch", "batch_input_shape", *(known.keras_1 if known else ())}
-            is_old_call = method_name(call) in _OLD_METHODS or _names_old_weight_file(call)
+            is_old_call = (
+                bool(names) and method_name(call) in _OLD_METHODS
+            ) or self._names_old_file(module, call)
             if name.startswith("optimizers.") and keywords & {"lr", "decay"}:
                 signs.add("lr")
             elif is_old_call or keywords & old_keywords:
                 signs.add("gone")
         return signs
+
+    def _names_old_file(self, module: Module, call: ast.Call) -> bool:
+        match call:
+            case ast.Call(ast.Attribute(model, "save" | "save_weights" as method), [path, *_]):
+                accepted = (".weights.h5", ".weights.json") if "weights" in method else MODEL_FILES
+                is_rejected = surely_ends_otherwise(text_ending(path), accepted)
+                return is_rejected and self._kinds.is_a(module, model, Kind.MODEL)
+        return False
+
+    @cached_property
+    def _kinds(self) -> Kinds:
+        return Kinds(self._project)
 
 
 def _starred_names(module: Module) -> dict[str, str]:
@@ -103,9 +119,8 @@ def _starred_names(module: Module) -> dict[str, str]:
     }
 
 
-def _names_old_weight_file(call: ast.Call) -> bool:
-    ending = text_ending(call.args[0]) if method_name(call) == "save_weights" and call.args else ""
-    return ending.endswith((".h5", ".hdf5")) and len(ending) > 3 and "weights.h5" not in ending
+def surely_ends_otherwise(ending: str, accepted: tuple[str, ...]) -> bool:
+    return "." in ending and not any(ending.endswith(x) or x.endswith(ending) for x in accepted)
 
 
 def text_ending(node: ast.expr) -> str:

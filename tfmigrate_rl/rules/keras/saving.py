@@ -24,7 +24,7 @@ import ast
 from tfmigrate_rl.analysis.arguments import argument, is_constant
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules.keras import refusals
-from tfmigrate_rl.rules.keras.era import text_ending
+from tfmigrate_rl.rules.keras.era import MODEL_FILES, surely_ends_otherwise, text_ending
 from tfmigrate_rl.rules.keras.file import KerasFile, on_each_file
 from tfmigrate_rl.rules.keras.kinds import Kind
 from tfmigrate_rl.rules.rule import Rule
@@ -33,7 +33,7 @@ from tfmigrate_rl.rules.rule import Rule
 _METHODS = {
     "save_weights": ((".weights.h5", ".weights.json"), "save_h5_weights"),
     "load_weights": ((".h5", ".hdf5", ".keras", ".weights.json"), "load_any_weights"),
-    "save": ((".h5", ".hdf5", ".keras"), "save_h5_model"),
+    "save": (MODEL_FILES, "save_h5_model"),
 }
 
 
@@ -46,7 +46,7 @@ def _endings(file: KerasFile, call: ast.Call) -> list[str]:
 
 def _is_rejected(file: KerasFile, call: ast.Call, accepted: tuple[str, ...]) -> bool:
     others = [each for each in _endings(file, call) if not each.endswith(accepted)]
-    surely = [x for x in others if "." in x and not any(y.endswith(x) for y in accepted)]
+    surely = [each for each in others if surely_ends_otherwise(each, accepted)]
     return bool(others if file.era.is_keras_2 else surely)
 
 
@@ -101,14 +101,22 @@ def _mend_functions(file: KerasFile) -> None:
             file.refuse(call, refusals.OLD_FILE, message)
 
 
-def _mend_load_model(file: KerasFile, call: ast.Call) -> None:
-    if any(name == "layers.Lambda" for x in file.near for _, name in file.beside(x).calls()):
-        message = "Keras 3 does not load the Python code of a `Lambda` layer from a file"
-        file.refuse(call, refusals.OLD_FILE, message)
-        return
-    file.editor.replace(call.func, file.support("load_h5_model"))
-    file.fixed(call, "`load_model` fails on the files of Keras 2, and to train on with its own")
-    file.step.note(file.module, call, "The loaded model's optimizer starts with fresh state.")
+def _mend_load_model(file: KerasFile, node: ast.Call) -> None:
+    has_lambda = any(
+        name == "layers.Lambda" for x in file.near for _, name in file.beside(x).calls()
+    )
+
+    def edit(call: EditableCall) -> None:
+        call.function = file.support("load_h5_model")
+        if has_lambda:
+            call["run_lambdas"] = "True"
+
+    file.edit_call(node, ("filepath",), edit)
+    file.fixed(node, "`load_model` fails on the files of Keras 2, and to train on with its own")
+    message = "The loaded model's optimizer starts with fresh state."
+    if has_lambda:
+        message += " An old file with a `Lambda` layer can be read only by `load_weights`."
+    file.step.note(file.module, node, message)
 
 
 _REFUSALS = (refusals.OLD_FILE, refusals.KERAS_STAYS)

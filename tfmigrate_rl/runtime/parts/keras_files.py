@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import base64
 import json
+import marshal
 import os
 import shutil
 import tempfile
+import types
 from typing import Any
 
 import h5py
+import numpy as np
 import tensorflow as tf
 
 from tfmigrate_rl.runtime.parts.keras_numbers import Keras2Adagrad, Keras2Nadam, Keras2RMSprop
@@ -67,23 +71,58 @@ def save_h5_model(model: Any, filepath: Any, **options: Any) -> None:
         shutil.copy(os.path.join(folder, "model.h5"), filepath)
 
 
-def load_h5_model(filepath: Any, custom_objects: Any = None, compile: bool = True) -> Any:
-    """Reads a whole model that either Keras wrote. Its optimizer starts with fresh state."""
+def load_h5_model(
+    filepath: Any, custom_objects: Any = None, compile: bool = True, *, run_lambdas: bool = False
+) -> Any:
+    """Reads a whole model that either Keras wrote. Its optimizer starts with fresh state.
+
+    With `run_lambdas`, it runs the code of `Lambda` layers in the file, as Keras 2 did.
+    """
+    known = {"steep_hard_sigmoid": steep_hard_sigmoid, **(custom_objects or {})}
     with tempfile.TemporaryDirectory() as folder:
         copy = shutil.copy(filepath, os.path.join(folder, "model.h5"))
         with h5py.File(copy, "r+") as file:
-            config = json.loads(file.attrs["model_config"], object_hook=_for_keras_3)
-            text = json.dumps(config)
+            text = json.dumps(json.loads(file.attrs["model_config"], object_hook=_for_keras_3))
             if not str(file.attrs["keras_version"]).startswith("3"):
-                text = text.replace('"hard_sigmoid"', f'"{steep_hard_sigmoid.__name__}"')
+                if '"function_type": "lambda"' in text:
+                    raise ValueError(
+                        f"{filepath} holds the bytecode of an older Python. "
+                        "Build the model, and give this file to its `load_weights`."
+                    )
+                text = text.replace('"hard_sigmoid"', '"steep_hard_sigmoid"')
             file.attrs["model_config"] = text
             training = json.loads(file.attrs.get("training_config", "{}"))
-        known = {"steep_hard_sigmoid": steep_hard_sigmoid, **(custom_objects or {})}
-        model = tf.keras.models.load_model(copy, known, compile=False)
+        lambdas = {"Lambda": _lambda_reader(known)} if run_lambdas else {}
+        model = tf.keras.models.load_model(copy, known | lambdas, compile=False)
     if compile and training:
         with tf.keras.utils.custom_object_scope(known):
             _compile_as_saved(model, training)
     return model
+
+
+def _lambda_reader(custom_objects: dict[str, Any]) -> Any:
+    """Keras 3 would give the functions no `K`, `np` or `tf`."""
+    names = {"K": tf.keras.backend, "np": np, "tf": tf, "ops": tf.keras.ops, **custom_objects}
+
+    def function(saved: Any) -> Any:
+        if isinstance(saved, list):
+            return tuple(saved)
+        if not isinstance(saved, dict) or saved["class_name"] != "__lambda__":
+            return tf.keras.utils.deserialize_keras_object(saved, custom_objects)
+        parts = saved["config"]
+        code = marshal.loads(base64.b64decode(parts["code"]))
+        cells = tuple(map(types.CellType, parts["closure"] or ()))
+        return types.FunctionType(code, names, None, tuple(parts["defaults"] or ()), cells)
+
+    class Reader(tf.keras.layers.Lambda):
+        @classmethod
+        def from_config(cls, config: dict[str, Any]) -> Any:
+            parts = {
+                key: function(config[key]) for key in ("function", "output_shape") if key in config
+            }
+            return tf.keras.layers.Lambda(**config | parts)
+
+    return Reader
 
 
 def _for_keras_3(entry: dict[str, Any]) -> dict[str, Any]:

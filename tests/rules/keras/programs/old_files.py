@@ -3,7 +3,8 @@ import tempfile
 
 import keras
 import tensorflow as tf
-from keras.layers import Dense
+from keras import backend as K
+from keras.layers import Dense, Lambda
 from keras.models import Sequential, load_model
 
 from helpers import data, fill, show
@@ -28,3 +29,8 @@ show("saved", model.predict(states))
 whole.save(folder + "/whole")
 show("again", load_model(folder + "/whole").train_on_batch(states, data(2, 1)))
 print(sorted(os.listdir(folder)))
+
+centred = Sequential([Dense(2, input_dim=3), Lambda(lambda x: x - K.mean(x), output_shape=(2,))])
+fill(centred)
+centred.save(folder + "/dueling.model")
+show("lambda", load_model(folder + "/dueling.model").predict(states))
