@@ -47,8 +47,6 @@ class _File(Page):
             self._remove(node)
             return
         before, after = edits.beside(node, is_after=False), edits.beside(node, is_after=True)
-        if after:
-            self.quote_moved()
         is_simple = not hasattr(node, "body") or edits.has(node, Role.WHOLE)
         if is_simple and self._changes(node):
             self._replace(node, [*before, edits.text(node) or "", *after])
@@ -56,6 +54,7 @@ class _File(Page):
         if before:
             self.editor(node).insert_before(node, self.statements_at(node, before))
         if after:
+            self.quote_moved()
             self.editor(node).insert_after(node, self.statements_at(node, after))
         self._change_head(node)
         self._apply_inside(node)
@@ -92,8 +91,10 @@ class _File(Page):
         if node in self.edits.moved and self.edits.text(node) == "":
             editor.remove(node)
             editor.forget_comments(node)
+            self.quote_moved()
             editor.insert_before(node, new)
         else:
+            self.quote_moved()
             editor.replace_statement(node, new)
 
     def _remove(self, node: ast.stmt) -> None:
