@@ -196,6 +196,25 @@ def test_none_takes_the_place_of_an_op_that_does_nothing(tmp_path):
     assert '"train" if np.random.rand() < 0.5 else None' in plain(tmp_path, MODEL, run)
 
 
+def test_a_new_session_starts_again_what_its_checkpoint_lacks(tmp_path):
+    text = plain(
+        tmp_path,
+        MODEL,
+        """
+        saver = tf.train.Saver()
+        count = tf.Variable(0)
+        sess.run(train, {x: np.eye(2)})
+        sess.run(count.assign_add(1))
+        saver.save(sess, "./model")
+        with tf.Session() as second:
+            second.run(tf.global_variables_initializer())
+            saver.restore(second, "./model")
+            print(second.run(count), second.run(w))
+        """,
+    )
+    assert "restart(w, count)\nsaver.restore(" in text
+
+
 def test_the_layers_of_two_networks_are_named_alike(tmp_path):
     text = plain(
         tmp_path,

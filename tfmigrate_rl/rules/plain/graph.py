@@ -103,7 +103,6 @@ class Graph(Erased):
 class Session(Erased):
     changed: dict[Variable, bool] = field(default_factory=dict)
     """The variables that it has used, which a new start would therefore change."""
-    is_restored: bool = False
     started_by: dict[Variable, ast.Call] = field(default_factory=dict)
     """The run that last initialized each variable."""
     lost: set[Variable] = field(default_factory=set)
@@ -247,8 +246,9 @@ class Cell(Value):
     holders: list[tuple[Slot, str]] = field(default_factory=list)
 
 
+@dataclass(eq=False, repr=False)
 class Saver(Value):
-    pass
+    variables: list[Variable]
 
 
 class Writer(Value):

@@ -115,7 +115,7 @@ class Members(Operations):
             case Average():
                 return self.average_method(owner, name, given)
             case Saver():
-                return self.saver_method(name, given)
+                return self.saver_method(owner, name, given)
             case Writer():
                 return self.writer_method(name, given)
             case Graph() if name == "as_default":

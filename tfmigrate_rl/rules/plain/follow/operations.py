@@ -6,7 +6,7 @@ from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.tf_api import Effect, Entry, Result, Role, is_tf1_name
 from tfmigrate_rl.rules.plain.actions import Draws, Renamed
 from tfmigrate_rl.rules.plain.follow.recurrent import Recurrent
-from tfmigrate_rl.rules.plain.follow.tensors import tensors_in, yields
+from tfmigrate_rl.rules.plain.follow.tensors import tensors_in, touch, yields
 from tfmigrate_rl.rules.plain.graph import Average, Optimizer, Session, Tensor, Yield
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.values import NONE, Closure, Constant, Value, any_holds, leaves
@@ -99,6 +99,8 @@ class Operations(Recurrent):
                 Tensor(Yield.ARRAY, state.weights, state.through) for _ in range(_arity(function))
             ]
             results.append(self.invoke(function, Arguments(function.node, inputs)))
+        for each in tensors_in(*self.visit.values.values()):
+            touch(each)  # run eagerly, the op may hand an array back as it is
         return results
 
 

@@ -37,21 +37,22 @@ class Saving(Training):
         for optimizer in optimizers:
             optimizer.needs_own_rules |= has_slots(optimizer)
         self.note(found.node, MakesSaver(self._saved(listed), optimizers, found.nodes))
-        return Saver()
+        states = [each for optimizer in optimizers for each in optimizer.variables]
+        return Saver([*(variables_in(listed) or self._saved(listed) or []), *states])
 
     def _saved(self, listed: Value) -> list[Variable] | None:
         if listed != NONE:
             return None if isinstance(listed, Dictionary) else variables_in(listed)
         return [x for x in self.graph.variables if not x.is_slot and "variables" in x.collections]
 
-    def saver_method(self, name: str, given: Arguments[Value]) -> Value:
+    def saver_method(self, saver: Saver, name: str, given: Arguments[Value]) -> Value:
         if name not in ("save", "restore"):
             return self.refuse(given.node, f"a Saver's `{name}` has no plain counterpart")
         found = self.bound(("sess", "save_path", "global_step"), given, _OF_A_SAVE)
         session = found["sess"]
         if name == "restore" and isinstance(session, Session):
-            self.change(session, self.graph.variables)
-            session.is_restored = True
+            self.change(session, saver.variables)
+            session.lost.difference_update(saver.variables)
         self.note(found.node, Renamed("", found.nodes_of("sess", "write_meta_graph")))
         self.visit.does |= Does.CALLS_OUT
         return Unknown()

@@ -34,8 +34,6 @@ class Starting(Placeholders):
         """TF2 has one value for each variable, so sessions can only have it one after another."""
         others = (each.changed for each in self.all_sessions if each is not session)
         foreign = used & set[Variable]().union(*others) - session.changed.keys()
-        if session.is_restored:
-            return
         self.seen.restarts.update(filter(None, map(session.started_by.get, foreign)))
         if foreign or used & session.lost:
             self.refuse(call, "two sessions hold their own values of the same variables")
