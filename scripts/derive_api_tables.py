@@ -6,6 +6,7 @@ python scripts/derive_api_tables.py TF1_PYTHON TF2_PYTHON [--output FOLDER]
 import argparse
 import json
 import os
+import re
 import subprocess
 import tempfile
 from collections import defaultdict
@@ -88,6 +89,14 @@ def lost_parameters(before: str, after: str) -> bool:
     return after.split()[: len(kept)] != kept
 
 
+def moved_parameters(name: str, before: dict[str, Any], after: dict[str, Any]) -> bool:
+    """Whether a function that TF2 kept now has another parameter in some place."""
+    if before["kind"] != "function" or name.startswith("keras."):
+        return False
+    old, new = (re.sub(r"=\S*", "", signature(each)) for each in (before, after))
+    return lost_parameters(old, new)
+
+
 def counterparts(old: Api, compat: Api, new: Api) -> tuple[list[Row], list[Row]]:
     """Names that TF2 has under another name, and those that it has as another function."""
     renames: list[Row] = []
@@ -101,10 +110,12 @@ def counterparts(old: Api, compat: Api, new: Api) -> tuple[list[Row], list[Row]]
             # Constants that are equal by chance are not the same constant.
             last = name.rpartition(".")[2]
             twins = [twin for twin in twins if twin.rpartition(".")[2] == last]
-        if name in twins:
-            continue
-        if name not in new and (twin := nearest(name, twins)):
+        twin = nearest(name, twins) if name in twins or name not in new else None
+        if twin and moved_parameters(name, entry, new[twin]):
+            replaced.append((name, twin))
+        elif twin and twin != name:
             renames.append((name, twin))
+        if twin:
             continue
         aliases = [name, *in_old.get(entry["home"], ())]
         target = nearest(name, [alias for alias in aliases if alias in new])
@@ -136,6 +147,7 @@ def derive(tf1: dict[str, Any], tf2: dict[str, Any]) -> dict[str, str]:
     old, compat, new = tf1["tf"], tf2["v1"], tf2["tf"]
     renames, replaced = counterparts(old, compat, new)
     added = {name for name in new if name not in old and not name.startswith("compat.")}
+    eager = [("EagerTensor", " ".join(tf2["not_eager"]))]
     tables = {
         "namespaces": (
             "namespace, its members",
@@ -145,7 +157,7 @@ def derive(tf1: dict[str, Any], tf2: dict[str, Any]) -> dict[str, str]:
         "counterparts": ("TF1 name, the other function that TF2 has in its place", replaced),
         "tf1_parameters": ("names, their parameters", parameters({**old, **tf1["contrib"]})),
         "tf2_parameters": ("names, their parameters", parameters(new)),
-        "gone_members": ("class, members that it lost", list(gone_members(old, new))),
+        "gone_members": ("class, members that it lost", [*gone_members(old, new), *eager]),
         "private_homes": ("definition, TF1-only name", list(private_homes(old, compat, new))),
         "gone_modules": ("module", list(gone_private_modules(tf1["private"], tf2["private"]))),
         "added": (

@@ -83,6 +83,14 @@ def private_modules() -> "list[str]":
     return found
 
 
+def not_eager(tf: Any) -> "list[str]":
+    """The attributes that a tensor has in a graph, and that raise on an eager one."""
+    value = tf.constant(1.0)
+    with tf.Graph().as_default():
+        names = dir(tf.constant(1.0))
+    return [name for name in names if name[0] != "_" and not hasattr(value, name)]
+
+
 def main() -> None:
     import tensorflow as tf
 
@@ -93,7 +101,7 @@ def main() -> None:
     else:
         import keras
 
-        api.update(v1=walk(tf.compat.v1), keras=walk(keras))
+        api.update(v1=walk(tf.compat.v1), keras=walk(keras), not_eager=not_eager(tf))
     with open(sys.argv[1], "w") as file:
         json.dump(api, file)
 

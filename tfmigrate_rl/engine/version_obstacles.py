@@ -18,7 +18,7 @@ Lines = dict[str, int]
 """The first line in each part that has one."""
 
 _KEPT_IN_TF2 = ("tensorflow.python.", "tf_slim")
-_OF_GRAPHS = ("run(", "eval(", "Tensor.", "Dimension.", "Dataset.")
+_OF_GRAPHS = ("run(", "eval(", "Tensor.", "EagerTensor.", "Dimension.", "Dataset.")
 _CATCHES_ABSENCE = ("ImportError", "ModuleNotFoundError", "AttributeError")
 
 

@@ -1,6 +1,6 @@
 """The rules, in the order in which they run. Each sees the text that the one before it left."""
 
-from tfmigrate_rl.rules import keras, numpy_2, sessions, sharing, spellings
+from tfmigrate_rl.rules import keras, numpy_2, removed_members, sessions, sharing, spellings
 from tfmigrate_rl.rules.rllib import (
     contract,
     imports,
@@ -29,4 +29,5 @@ RULES: tuple[Rule, ...] = (
     settings.RULE,
     contract.RULE,
     spellings.COMPAT_RULE,
+    removed_members.RULE,
 )

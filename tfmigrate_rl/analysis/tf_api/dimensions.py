@@ -1,9 +1,11 @@
 """Find the entries of static shapes, which were `Dimension` objects in TF1 and are now ints."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from tfmigrate_rl.analysis.arguments import bind, positional
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api.makers import assigned_values
 
@@ -23,9 +25,8 @@ def dimension_members(project: Project, module: Module) -> Iterator[ast.Attribut
 class _Shapes:
     """`x.shape[0].value` counts whatever `x` is: no array's shape holds anything with a value."""
 
-    def __init__(self, project: Project, module: Module) -> None:
-        self._project, self._module = project, module
-        self._open: set[ast.expr] = set()
+    def __init__(self, project: Project, module: Module, opened: Iterable[ast.AST] = ()) -> None:
+        self._project, self._module, self._open = project, module, set(opened)
 
     def is_entry(self, node: ast.expr) -> bool:
         match node:
@@ -45,6 +46,8 @@ class _Shapes:
                 found = bool(bindings) and all(map(self._binds_entry, bindings))
                 self._open.discard(node)
                 return found
+            case ast.Call():
+                return self._all_returned(node, entry=True)
         return self._all_assigned(node, entry=True)
 
     def is_shape(self, node: ast.expr) -> bool:
@@ -59,11 +62,18 @@ class _Shapes:
                 return self.is_shape(shape)
             case ast.Call() if self._project.tf_call(self._module, node) == "TensorShape":
                 return True
-            case ast.Call(args=[shape]):
-                function = self._project.qualified(self._module, node.func)
-                return function in ("list", "tuple", "reversed") and self.is_shape(shape)
+            case ast.Call(args=[shape]) if self._project.qualified(self._module, node.func) in (
+                "list",
+                "tuple",
+                "reversed",
+            ):
+                return self.is_shape(shape)
+            case ast.Call():
+                return self._all_returned(node, entry=False)
             case ast.Name() if self._is_shape_parameter(node):
                 return True
+            case ast.Name() if [type(each) for each in self._module.bindings(node)] == [ast.arg]:
+                return self._all_passed(self._module.bindings(node)[0], entry=False)
         return self._all_assigned(node, entry=False)
 
     def _is_shape_parameter(self, name: ast.Name) -> bool:
@@ -85,6 +95,42 @@ class _Shapes:
         self._open.discard(node)
         return found
 
+    def _all_returned(self, call: ast.Call, *, entry: bool) -> bool:
+        called = self._project.resolve(self._module, call.func)
+        if not isinstance(called, Definition):
+            return False
+        home = called.module
+        returns = (each for each in home.nodes(ast.Return) if home.function(each) is called.node)
+        return self._all([(home, each.value) for each in returns], call, entry=entry)
+
+    def _all_passed(self, parameter: ast.AST, *, entry: bool) -> bool:
+        """Whether each call in the project gives the parameter one."""
+        accepted = self._module.parent(parameter)
+        function = self._module.parent(accepted) if accepted else None
+        if not (isinstance(function, ast.FunctionDef) and isinstance(parameter, ast.arg)):
+            return False
+        names = [each.arg for each in positional(function.args)]
+        given = [
+            (home, (bind(call, names) or {}).get(parameter.arg))
+            for home in self._project
+            if home.mentions(function.name)
+            for call in home.nodes(ast.Call)
+            if self._project.resolve(home, call.func) == Definition(self._module, function)
+        ]
+        return not self._module.method_class(function) and self._all(given, function, entry=entry)
+
+    def _all(
+        self, values: list[tuple[Module, ast.expr | None]], by: ast.AST, *, entry: bool
+    ) -> bool:
+        """`by` is the call or function through which they come, which must not recur."""
+        if by in self._open:
+            return False
+        question = _Shapes.is_entry if entry else _Shapes.is_shape
+        return bool(values) and all(
+            value and question(_Shapes(self._project, home, {*self._open, by}), value)
+            for home, value in values
+        )
+
     def _binds_entry(self, target: ast.AST) -> bool:
         module = self._module
         parent = module.parent(target)
@@ -99,7 +145,8 @@ class _Shapes:
                 return self.is_shape(whole)
             return self._is_looped_entry(parent, target)
         if isinstance(parent, ast.arguments):
-            return self._is_mapped_over_shape(module.parent(parent))
+            is_mapped = self._is_mapped_over_shape(module.parent(parent))
+            return is_mapped or self._all_passed(target, entry=True)
         return False
 
     def _is_looped_entry(self, targets: ast.Tuple | ast.List, target: ast.AST) -> bool:

@@ -121,6 +121,8 @@ class Layer:
 
     @property
     def in_support(self) -> bool:
+        if (self.style, self.class_name) == (Style.CLASS, "Dropout"):
+            return True
         is_norm = self.class_name in ("BatchNormalization", "LayerNorm")
         return self.style is Style.CELL or (self.style is not Style.KERAS and is_norm)
 

@@ -52,6 +52,12 @@ def of_counterparts(name: str) -> tuple[Signature, Signature] | None:
     return (old, new) if old and new else None
 
 
+def of_kept(name: str) -> tuple[Signature, Signature] | None:
+    """The old and the new, if TF2 has this very function or class, and it is not Keras's."""
+    old, new = in_tf1(name), of_target(f"tf.{name}")
+    return (old, new) if old and new and new.defaults and not name.startswith("keras.") else None
+
+
 def _parsed(text: str | None) -> Signature | None:
     return None if text is None else Signature.parse(text)
 

@@ -1,6 +1,7 @@
 """The tables that scripts/derive_api_tables.py takes from TensorFlow 1.15 and 2.22."""
 
 import functools
+from collections.abc import Collection
 from pathlib import Path
 from typing import Literal
 
@@ -51,8 +52,17 @@ def gone_modules() -> frozenset[str]:
     return frozenset(row[0] for row in _rows("gone_modules"))
 
 
+def uncompared() -> dict[str, frozenset[str]]:
+    """For a TF1 name, the parameters that no test compares with TF 1.15, or `*` for all of it."""
+    return _members("uncompared")
+
+
 def gone_members(cls: str) -> frozenset[str]:
     return _members("gone_members").get(cls, frozenset())
+
+
+def classes_with_gone_members() -> Collection[str]:
+    return _members("gone_members").keys()
 
 
 def prefixes(dotted: str) -> list[str]:

@@ -12,6 +12,7 @@ from tfmigrate_rl.analysis.project import Project, tf_name
 from tfmigrate_rl.analysis.tf_api import signatures, tables
 from tfmigrate_rl.analysis.tf_api.dimensions import dimension_members
 from tfmigrate_rl.analysis.tf_api.makers import maker, makes_tensor
+from tfmigrate_rl.analysis.tf_api.members import lost_members
 from tfmigrate_rl.sources import magics
 from tfmigrate_rl.sources.source import SourceError, is_notebook
 
@@ -47,6 +48,7 @@ def tf1_uses(project: Project, module: Module) -> Iterator[Use]:
             yield from ((call, f"tf.{name}({fault})") for fault in tf1_arguments(name, call))
     yield from _unused_imports(project, module)
     yield from _methods(project, module)
+    yield from ((node, f"{cls}.{node.attr}") for node, cls in lost_members(project, module))
     if is_notebook(module.path):
         yield from _magics(project, module)
     yield from ((node, f"Dimension.{node.attr}") for node in dimension_members(project, module))
@@ -69,7 +71,7 @@ def tf1_arguments(name: str, call: ast.Call) -> list[str]:
     keywords = [keyword.arg for keyword in call.keywords if keyword.arg]
     hidden = {w for start, ws in _HIDDEN_KEYWORDS.items() if name.startswith(start) for w in ws}
     faults = [f"{keyword}=" for keyword in keywords if keyword in hidden]
-    pair = signatures.of_counterparts(name)
+    pair = signatures.of_counterparts(name) or signatures.of_kept(name)
     if pair is None or pair[1].takes_any:
         return faults
     old, new = pair

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 
 from tfmigrate_rl.analysis.arguments import is_constant
+from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.editing import layout
 from tfmigrate_rl.editing.calls import Edit, EditableCall
@@ -47,6 +48,17 @@ def rename(step: Step, site: Site, more: Edit) -> None:
         )
 
 
+def _is_int(module: Module, node: ast.expr | None) -> bool:
+    match node:
+        case ast.Constant(int()) | ast.Call(ast.Name("int" | "len")):
+            return True
+        case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult() | ast.FloorDiv(), right):
+            return _is_int(module, left) and _is_int(module, right)
+        case ast.Name():
+            return isinstance(value := module.value(node), ast.Constant) and _is_int(module, value)
+    return False
+
+
 class Construction:
     """Its methods render text, so they are called from function edits."""
 
@@ -74,6 +86,9 @@ class Construction:
         """`parameters` are names that stand in for arguments."""
         given = self._arguments.constructor
         values = {key: self.text(each) for key, each in given.items()} | dict(parameters or {})
+        for key in values.keys() & {"units", "filters"} if self._site.is_tf1 else ():
+            if not _is_int(self._site.module, self._arguments.node(key)):
+                values[key] = f"int({values[key]})"  # Keras takes none of NumPy's integers
         if self._site.layer is None:
             function, arguments = self._variable(values, set(parameters or ()))
         else:

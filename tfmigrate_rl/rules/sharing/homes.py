@@ -91,6 +91,9 @@ class Homes:
                 effects = (has_effects(self._project, site.module, v) for v in site.args.values())
                 if not site.with_item or any(effects) or (bound and site.kind is Kind.DEFAULTS):
                     raise NeedsTable
+                listed = getattr(site.args.get("first"), "elts", ())
+                if site.kind is Kind.DEFAULTS and not all(each in survey.at for each in listed):
+                    raise NeedsTable  # the project's own functions get their defaults at run time
             elif site.kind is Kind.STATELESS and site.is_called:
                 arguments_of(survey, site)
         # These layers took their dtype from their inputs, where Keras's would cast them.

@@ -12,7 +12,7 @@ from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import Effect, Role, entry
 from tfmigrate_rl.analysis.tf_api.forms import Layer, Scoped, Style
-from tfmigrate_rl.analysis.tf_api.topics.layers import NOT_SUPPORTED
+from tfmigrate_rl.analysis.tf_api.topics.layers import NOT_SUPPORTED, WRAPPER_PARAMETERS
 from tfmigrate_rl.editing.syntax import call_of, end_position, is_alias, is_set_just_above
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.sharing import refusals
@@ -145,7 +145,6 @@ _KINDS = {
     Role.GRAPH_RESET: Kind.RESET,
     Role.ARG_SCOPE: Kind.DEFAULTS,
     Role.REPEAT: Kind.REPEAT,
-    Role.CELL_WRAPPER: Kind.CELL_HELPER,
     Role.CELL_STATE: Kind.CELL_HELPER,
     Role.RNN_LOOP: Kind.RNN,
 }
@@ -207,6 +206,9 @@ def _site(project: Project, module: Module, node: ast.expr, api: str) -> Site | 
     if isinstance(layer := known.form, Layer):
         kind = Kind.LAYER if layer.weights else Kind.STATELESS
         return Site(module, node, kind, api, known.parameters, layer=layer)
+    if known.role is Role.CELL_WRAPPER:
+        parameters = WRAPPER_PARAMETERS.get(api.rpartition(".")[2], known.parameters)
+        return Site(module, node, Kind.CELL_HELPER, api, parameters)
     if known.role in _KINDS:
         passes_on = known.role in (Role.ARG_SCOPE, Role.REPEAT)
         parameters = _ANY_NUMBER if passes_on else known.parameters
@@ -322,13 +324,21 @@ def _bind(project: Project, site: Site) -> None:
         elif name == "partitioner":
             site.block(refusals.PARTITIONER, "variables here are partitioned")
         elif name == "collections" and site.kind is Kind.VARIABLE:
-            continue
+            if "local_variables" in ast.unparse(value).lower() and _starts_locals(project):
+                site.block(
+                    refusals.UNSUPPORTED_ARGUMENT, "local variables are started on their own"
+                )
         elif name in NOT_SUPPORTED and not _is_default(name, value):
             site.block(refusals.UNSUPPORTED_ARGUMENT, f"`{name}` of tf.{site.api} has no rewrite")
     if site.kind is Kind.CELL_HELPER and is_constant(bound.get("state_is_tuple"), False):
         site.block(refusals.UNSUPPORTED_ARGUMENT, "a stack with `state_is_tuple=False`")
     if site.api == "VariableScope" and bound.keys() - {"reuse", "name"}:
         site.block(refusals.UNSUPPORTED_ARGUMENT, "a VariableScope with options of its own")
+
+
+def _starts_locals(project: Project) -> bool:
+    names = ("local_variables_initializer", "initialize_local_variables")
+    return any(module.mentions(name) for module in project for name in names)
 
 
 def _is_default(name: str, value: ast.expr) -> bool:

@@ -49,7 +49,7 @@ _SUCCESSORS = {
 # These tuned the graph, checked something or worded an error. They never changed a value.
 _WITHOUT_EFFECT = words(
     "use_cudnn_on_gpu optimize verify_shape validate_indices colocate_gradients_with_ops "
-    "use_resource expected_shape data summarize partition_strategy scope outputs_collections "
+    "use_resource expected_shape data summarize scope outputs_collections "
     "loss_collection name"
 )
 
@@ -143,6 +143,8 @@ def _successor(
     site: Site, name: str, value: ast.expr, old: Signature, new: Signature
 ) -> str | None:
     """The argument's new name, or None if it is dropped."""
+    if is_constant(value, None) and old.defaults.get(name) == "None" and _is_number(new, name):
+        return None
     if name in new.defaults or name == "**":
         return name
     for successor, predecessors in _SUCCESSORS.items():
@@ -153,6 +155,11 @@ def _successor(
     if name in _WITHOUT_EFFECT or ast.unparse(value) == old.defaults.get(name):
         return None
     raise site.declined(NO_EQUIVALENT, f"`{name}` of `tf.{site.name}` is gone")
+
+
+def _is_number(new: Signature, name: str) -> bool:
+    """Whether its default has become one, which None no longer stands for."""
+    return (new.defaults.get(name) or "")[:1].isdigit()
 
 
 def _check_required(site: Site, new: Signature, given: set[str | None]) -> None:

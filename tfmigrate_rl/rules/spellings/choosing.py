@@ -15,6 +15,7 @@ from tfmigrate_rl.rules.spellings import (
 )
 from tfmigrate_rl.rules.spellings.carrying import Recipes, carried_over
 from tfmigrate_rl.rules.spellings.keras_api import respell_keras
+from tfmigrate_rl.rules.spellings.loggers import logger_spelling
 from tfmigrate_rl.rules.spellings.refusals import NO_EQUIVALENT
 
 RECIPES: Recipes = {
@@ -30,8 +31,8 @@ def tf2_spelling(site: Site) -> Respelling | None:
     """None if the use is not this rule's. Raises `Declined` if it is, and has to stay."""
     name, form = site.name, site.entry.form
     own = form if isinstance(form, Spelling) else None
-    if flag := flags_and_logging.flag_spelling(site):
-        return flag
+    if found := flags_and_logging.flag_spelling(site) or logger_spelling(site):
+        return found
     if is_alias(site.file.module, site.node) and (own or name not in tables.renames()):
         return None  # its uses are respelled, and then it is dead
     if own and (site.means_tf1 or site.fails_on_tf2):

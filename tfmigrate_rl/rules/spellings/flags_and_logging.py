@@ -61,6 +61,10 @@ def _logger(site: Site, form: Adapted) -> Respelling:
             call.pop("level", shift=True)
 
         return Respelling(f"tf.get_logger().{level.lower()}", ("level",), edit, portable=True)
+    if form.detail == "setLevel" and site.call and site.call.keywords:
+        return Respelling(
+            "tf.get_logger().setLevel", ("v",), lambda call: call.rename("v", "level")
+        )
     return Respelling(f"tf.get_logger().{form.detail}", portable=True)
 
 

@@ -37,9 +37,6 @@ def _initializer(site: Site, form: Adapted, drops: tuple[str, ...] = ()) -> Resp
     if is_constant(given.get("maxval"), None):
         result = then(result, site.entry.parameters, setting({"maxval": "1.0"}))
     is_seeded = isinstance(seed := given.get("seed"), ast.Constant) and seed.value is not None
-    if isinstance(seed, ast.Constant) and isinstance(seed.value, float):
-        # TF1 cut it to a whole number, and Keras refuses it.
-        result = then(result, site.entry.parameters, setting({"seed": str(int(seed.value))}))
     if repeats and not is_seeded and not _is_drawn_once(site):
         why = "a Keras initializer repeats its draw"
         result = replace(result, wrapper="support.Redrawn", why=why)
@@ -109,7 +106,8 @@ def _dtypes_to_add(site: Site) -> tuple[Callable[[], None], ...]:
     assert site.call is not None
     file, parameters = site.file, site.entry.parameters
     given = bind(site.call, parameters) or {}
-    name = file.project.tf(file.module, given["dtype"]) if "dtype" in given else "float32"
+    has_dtype = "dtype" in given and "glorot" not in site.name  # those of TF 1.15 ignored it
+    name = file.project.tf(file.module, given["dtype"]) if has_dtype else "float32"
     # Alone among them, TF2's constant initializer takes its dtype from the value.
     if name == "float32" and (parameters[0] != "value" or _is_float_literal(given.get("value"))):
         return ()

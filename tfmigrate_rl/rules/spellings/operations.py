@@ -3,7 +3,7 @@
 import ast
 from dataclasses import replace
 
-from tfmigrate_rl.analysis.arguments import is_constant
+from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.dialect import Dialect
 from tfmigrate_rl.analysis.tf_api.forms import Adapted, Recipe
 from tfmigrate_rl.analysis.tf_api.tables import words
@@ -213,14 +213,20 @@ def _returns_singleton(site: Site, branch: ast.expr) -> bool:
 
 def _embedding_lookup(site: Site, form: Adapted) -> Respelling:
     """TF1 spread ids over a list of tables by remainder, and TF2 does by range."""
-    tables_given = site.call.args[0] if site.call and site.call.args else None
+    signature = site.entry.signature
+    assert signature is not None
+    given = (bind(site.call, signature.positional) if site.call else None) or {}
+    tables_given, strategy = given.get(signature.positional[0]), given.get("partition_strategy")
+    by_range = (
+        ast.unparse(strategy) if strategy else signature.defaults["partition_strategy"]
+    ) == "'div'"
     if isinstance(tables_given, ast.Name):
         tables_given = site.file.module.value(tables_given)
-    if isinstance(tables_given, ast.List | ast.ListComp):
+    if isinstance(tables_given, ast.List | ast.ListComp) and not by_range:
         raise site.declined(
             NO_EQUIVALENT, "ids are now spread over a list of tables in another order"
         )
-    return carried_over(site, form.target)
+    return carried_over(site, form.target, drops=("partition_strategy",))
 
 
 def _resize(site: Site, form: Adapted) -> Respelling:

@@ -28,11 +28,14 @@ from tfmigrate_rl.rules.name_uses import File, Site, sites
 from tfmigrate_rl.rules.respelling import Respelling, changes_meaning, write
 from tfmigrate_rl.rules.rule import Rule, Step
 from tfmigrate_rl.rules.spellings import refusals
+from tfmigrate_rl.rules.spellings.averages import spell_out_averaged
 from tfmigrate_rl.rules.spellings.choosing import tf2_spelling
 from tfmigrate_rl.rules.spellings.custom_initializers import respell_custom_initializers
+from tfmigrate_rl.rules.spellings.doubts import decline_changed, note_doubts
 from tfmigrate_rl.rules.spellings.flags_and_logging import import_flags
 from tfmigrate_rl.rules.spellings.keras_api import respell_keras_methods
 from tfmigrate_rl.rules.spellings.shapes import respell_dimensions
+from tfmigrate_rl.rules.spellings.sizes import round_sizes
 
 
 def _run(step: Step) -> None:
@@ -41,10 +44,14 @@ def _run(step: Step) -> None:
         return
     for module in filter(step.project.editable, step.project):
         file = File(step, module, dialects)
-        for site in sites(file):
+        found = list(sites(file))
+        for site in found:
             _respell(site)
+            round_sizes(site)
+        note_doubts(file, found)
         import_flags(file)
         respell_dimensions(file)
+        spell_out_averaged(file)
         respell_custom_initializers(file)
         respell_keras_methods(file)
 
@@ -54,6 +61,7 @@ def _respell(site: Site) -> None:
     if _is_use_of_renamed_alias(site):
         return
     try:
+        decline_changed(site)
         found = tf2_spelling(site)
     except Declined as declined:
         step.decline(module, site.node, declined.refusal, str(declined))

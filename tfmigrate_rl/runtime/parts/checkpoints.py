@@ -2,15 +2,29 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import tensorflow as tf
 
 from tfmigrate_rl.runtime.parts.table import current_scope, scoped_variables
+
+
+@contextlib.contextmanager
+def _readable(prefix: Any) -> Iterator[Any]:
+    """TensorFlow's readers take a prefix such as `model/` for a folder that lists checkpoints."""
+    if not str(prefix).endswith(("/", os.sep)):
+        yield prefix
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        listing = f"model_checkpoint_path: {os.path.join(os.path.abspath(prefix), '')!r}"
+        tf.io.write_file(os.path.join(folder, "checkpoint"), listing)
+        yield folder
 
 
 class CheckpointFiles:
@@ -21,20 +35,23 @@ class CheckpointFiles:
         self.period, self.times = keep_checkpoint_every_n_hours * 3600, dict[str, float]()
         self.due = time.time() + self.period  # the first one saved after this is never deleted
 
-    def write(self, variables: dict[str, Any], save_path: Any, global_step: Any) -> str:
+    def write(self, variables: dict[str, Any], save_path: Any, global_step: Any, meta: bool) -> str:
         path = f"{save_path}" if global_step is None else f"{save_path}-{int(global_step)}"
         names, values = list(variables), [tf.identity(each) for each in variables.values()]
         whole, folder = [""] * len(names), os.path.dirname(path) or "."
         tf.raw_ops.SaveV2(prefix=path, tensor_names=names, shape_and_slices=whole, tensors=values)
+        if meta and not tf.io.gfile.exists(f"{path}.meta"):
+            tf.io.write_file(f"{path}.meta", "")  # no graph, but code looks for it before resuming
         kept = self.last_checkpoints = [x for x in self.last_checkpoints if x != path] + [path]
         self.times[path] = time.time()
         while len(kept) > (self.max_to_keep or len(kept)):
             stays = self.times.pop(old := kept.pop(0)) > self.due
             self.due += self.period * stays
-            for file in () if stays else tf.io.gfile.glob([f"{old}.index", f"{old}.data-*"]):
+            patterns = [f"{old}.index", f"{old}.data-*", f"{old}.meta"]
+            for file in () if stays else tf.io.gfile.glob(patterns):
                 tf.io.gfile.remove(file)
         lines = [f"all_model_checkpoint_paths: {os.path.relpath(x, folder)!r}\n" for x in kept]
-        latest = f"model_checkpoint_path: {os.path.basename(path)!r}\n"
+        latest = f"model_checkpoint_path: {os.path.basename(path) or './'!r}\n"
         tf.io.write_file(os.path.join(folder, "checkpoint"), "".join([latest, *lines]))
         return path
 
@@ -42,7 +59,8 @@ class CheckpointFiles:
         """All or nothing: a variable that is missing or does not fit is an error."""
         if not save_path or not tf.io.gfile.glob([f"{save_path}", f"{save_path}.index"]):
             raise ValueError(f"There is no checkpoint at {save_path}")
-        values = {k: tf.constant(tf.train.load_variable(save_path, k)) for k in variables}
+        with _readable(save_path) as source:
+            values = {k: tf.constant(tf.train.load_variable(source, k)) for k in variables}
         for name, value in values.items():
             if not tf.TensorSpec.from_tensor(value).is_compatible_with(variables[name][...]):
                 raise ValueError(f"{name} is {value.shape}, {value.dtype.name} in {save_path}")
@@ -60,8 +78,8 @@ class Saver(CheckpointFiles):
         chosen = scoped_variables() if var_list is None else var_list
         self.variables = chosen if isinstance(chosen, dict) else {v.name[:-2]: v for v in chosen}
 
-    def save(self, save_path: Any, global_step: Any = None) -> str:
-        return self.write(self.variables, save_path, global_step)
+    def save(self, save_path: Any, global_step: Any = None, write_meta_graph: bool = True) -> str:
+        return self.write(self.variables, save_path, global_step, write_meta_graph)
 
     def restore(self, save_path: Any) -> None:
         self.read(self.variables, save_path)

@@ -14,8 +14,11 @@ class Distribution:
     def prob(self: Any, value: Any, name: str | None = None) -> Any:
         return tf.exp(self.log_prob(value), name)
 
-    def stddev(self: Any) -> Any:
+    def stddev(self: Any, name: str | None = None) -> Any:
         return tf.sqrt(self.variance())
+
+    def _sample_n(self: Any, n: Any, seed: int | None = None) -> Any:
+        return self.sample([n], seed)
 
     def __tf_flatten__(self) -> tuple[Any, Any]:
         return tuple(vars(self)), tuple(vars(self).values())
@@ -32,11 +35,9 @@ def kl_divergence(distribution_a: Any, distribution_b: Any) -> Any:
 
 
 def _alike(*values: Any) -> list[Any]:
-    """Tensors of one dtype and shape."""
-    dtype = next((value.dtype for value in values if hasattr(value, "dtype")), tf.float32)
-    tensors = [tf.convert_to_tensor(value, dtype) for value in values]
-    zeros = tf.zeros_like(sum(tensors))
-    return [tensor + zeros for tensor in tensors]
+    """Tensors of one dtype. Each keeps its shape."""
+    typed = [x for x in values if tf.is_tensor(x)] + [x for x in values if hasattr(x, "dtype")]
+    return [tf.convert_to_tensor(x, typed[0].dtype if typed else tf.float32) for x in values]
 
 
 def _draws(sample_shape: Any, one: Any) -> Any:
@@ -49,7 +50,8 @@ class Normal(Distribution):
         self.loc, self.scale = _alike(loc, scale)
 
     def sample(self, sample_shape: Any = (), seed: int | None = None, name: Any = None) -> Any:
-        noise = tf.random.normal(_draws(sample_shape, self.loc), dtype=self.loc.dtype, seed=seed)
+        shape = _draws(sample_shape, self.mean())
+        noise = tf.random.normal(shape, dtype=self.loc.dtype, seed=seed)
         return noise * self.scale + self.loc
 
     def log_prob(self, value: Any, name: str | None = None) -> Any:
@@ -60,7 +62,9 @@ class Normal(Distribution):
         return 0.5 * tf.math.erfc((self.loc - value) / self.scale / math.sqrt(2))
 
     def entropy(self, name: str | None = None) -> Any:
-        return 0.5 * math.log(2 * math.pi * math.e) + tf.math.log(self.scale)
+        return 0.5 * math.log(2 * math.pi * math.e) + tf.math.log(
+            self.scale * tf.ones_like(self.loc)
+        )
 
     def kl_divergence(self, other: Normal) -> Any:
         ratio = tf.square(self.scale / other.scale)
@@ -68,20 +72,20 @@ class Normal(Distribution):
             tf.square((self.loc - other.loc) / other.scale) + ratio - 1 - tf.math.log(ratio)
         )
 
-    def mean(self) -> Any:
-        return self.loc
+    def mean(self, name: str | None = None) -> Any:
+        return self.loc * tf.ones_like(self.scale)
 
     mode = mean
 
-    def variance(self) -> Any:
-        return tf.square(self.scale)
+    def variance(self, name: str | None = None) -> Any:
+        return tf.square(self.scale * tf.ones_like(self.loc))
 
 
 class MultivariateNormalDiag(Normal):
     """Independent normals along the last axis."""
 
-    def __init__(self, loc: Any = 0.0, scale_diag: Any = 1.0) -> None:
-        super().__init__(loc, scale_diag)
+    def __init__(self, loc: Any = None, scale_diag: Any = None) -> None:
+        super().__init__(0.0 if loc is None else loc, 1.0 if scale_diag is None else scale_diag)
 
     def log_prob(self, value: Any, name: str | None = None) -> Any:
         # TF1 took the size of a negative scale.
@@ -92,6 +96,9 @@ class MultivariateNormalDiag(Normal):
 
     def kl_divergence(self, other: Normal) -> Any:
         return tf.reduce_sum(super().kl_divergence(other), -1)
+
+    def variance(self, name: str | None = None) -> Any:
+        return tf.square(self.scale)
 
 
 class Categorical(Distribution):
@@ -117,7 +124,7 @@ class Categorical(Distribution):
         gap = tf.nn.log_softmax(self.logits) - tf.nn.log_softmax(other.logits)
         return tf.reduce_sum(tf.nn.softmax(self.logits) * gap, -1)
 
-    def mode(self) -> Any:
+    def mode(self, name: str | None = None) -> Any:
         return tf.argmax(self.logits, -1, tf.int32)
 
 
@@ -134,7 +141,8 @@ class Bernoulli(Distribution):
         return tf.cast(chance < self.probs, tf.int32)
 
     def log_prob(self, value: Any, name: str | None = None) -> Any:
-        events, logits = _alike(tf.cast(value, self.logits.dtype), self.logits)
+        events = tf.cast(value, self.logits.dtype) * tf.ones_like(self.logits)
+        logits = self.logits * tf.ones_like(events)
         return -tf.nn.sigmoid_cross_entropy_with_logits(events, logits)
 
     def entropy(self, name: str | None = None) -> Any:
@@ -144,13 +152,13 @@ class Bernoulli(Distribution):
         gaps = [self.log_prob(event) - other.log_prob(event) for event in (0, 1)]
         return (1 - self.probs) * gaps[0] + self.probs * gaps[1]
 
-    def mean(self) -> Any:
+    def mean(self, name: str | None = None) -> Any:
         return self.probs
 
-    def mode(self) -> Any:
+    def mode(self, name: str | None = None) -> Any:
         return tf.cast(self.probs > 0.5, tf.int32)
 
-    def variance(self) -> Any:
+    def variance(self, name: str | None = None) -> Any:
         return self.probs * (1 - self.probs)
 
 
@@ -160,7 +168,8 @@ class Beta(Distribution):
         self.total_concentration = self.concentration1 + self.concentration0
 
     def sample(self, sample_shape: Any = (), seed: int | None = None, name: Any = None) -> Any:
-        a, b, shape = self.concentration1, self.concentration0, _draws(sample_shape, 0)
+        ones, shape = tf.ones_like(self.total_concentration), _draws(sample_shape, 0)
+        a, b = self.concentration1 * ones, self.concentration0 * ones
         first = tf.random.gamma(shape, a, dtype=a.dtype, seed=seed)
         second = tf.random.gamma(shape, b, dtype=a.dtype, seed=None if seed is None else seed + 1)
         return first / (first + second)
@@ -176,18 +185,19 @@ class Beta(Distribution):
     def kl_divergence(self, other: Beta) -> Any:
         return self._cross_entropy(other) - self.entropy()
 
-    def mean(self) -> Any:
+    def mean(self, name: str | None = None) -> Any:
         return self.concentration1 / self.total_concentration
 
-    def mode(self) -> Any:
+    def mode(self, name: str | None = None) -> Any:
         a, b = self.concentration1, self.concentration0
         return tf.where((a > 1) & (b > 1), (a - 1) / (a + b - 2), math.nan)
 
-    def variance(self) -> Any:
+    def variance(self, name: str | None = None) -> Any:
         return self.mean() * (1 - self.mean()) / (1 + self.total_concentration)
 
     def _log_beta(self) -> Any:
-        return tf.math.lbeta(tf.stack([self.concentration1, self.concentration0], -1))
+        parts = tf.math.lgamma(self.concentration1) + tf.math.lgamma(self.concentration0)
+        return parts - tf.math.lgamma(self.total_concentration)
 
     def _cross_entropy(self, other: Beta) -> Any:
         total = tf.math.digamma(self.total_concentration)

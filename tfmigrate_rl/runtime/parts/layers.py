@@ -42,6 +42,10 @@ class _ScopedLayer:
         self._default_name = kwargs.pop("default_name", None) or _default_name(kind)
         reused = self._default_name if kwargs.pop("reuse", None) else None
         self._name = kwargs.pop("name", None) or reused
+        if issubclass(kind, tf.keras.layers.Dense) or "Conv" in kind.__name__:
+            # Keras takes neither a float nor one of NumPy's integers for the layer's size.
+            args = (*map(int, args[:1]), *args[1:])
+            kwargs |= {key: int(kwargs[key]) for key in kwargs.keys() & {"units", "filters"}}
         self._kind, self._args, self._kwargs = kind, args, kwargs
         self._layer: Any = None
 

@@ -9,16 +9,22 @@ import tensorflow as tf
 
 def compute_weighted_loss(losses: Any, weights: Any = 1.0, reduction: str = "nonzero_mean") -> Any:
     losses = tf.convert_to_tensor(losses)
+    if losses.dtype.is_integer:
+        loss = compute_weighted_loss(tf.cast(losses, tf.float32), weights, reduction)
+        return tf.cast(loss, losses.dtype)
     weights = tf.cast(weights, losses.dtype) * tf.ones_like(losses)
     if reduction == "none":
         return losses * weights
     total = tf.reduce_sum(losses * weights)
     if reduction in ("sum", "weighted_sum"):
         return total
+    nonzero = tf.cast(tf.not_equal(weights, 0), losses.dtype)
     counted = {
-        "nonzero_mean": tf.cast(tf.not_equal(weights, 0), losses.dtype),
+        "nonzero_mean": nonzero,
+        "weighted_sum_by_nonzero_weights": nonzero,
         "weighted_mean": weights,
         "sum_over_batch_size": tf.ones_like(losses),
+        "weighted_sum_over_batch_size": tf.ones_like(losses),
     }[reduction]
     return tf.math.divide_no_nan(total, tf.reduce_sum(counted))
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tfmigrate_rl.runtime.parts.checkpoints import CheckpointFiles
+from tfmigrate_rl.runtime.parts.checkpoints import CheckpointFiles, _readable
 from tfmigrate_rl.runtime.parts.tf1_optimizers import tf_variable
 
 
@@ -30,19 +30,20 @@ class NamedCheckpoint(CheckpointFiles):
         scoped = (each if isinstance(each, tuple) else (each, "") for each in optimizers)
         self.optimizers = [each for each in scoped if each[0].slot_starts]
 
-    def save(self, save_path: Any, global_step: Any = None) -> str:
+    def save(self, save_path: Any, global_step: Any = None, write_meta_graph: bool = True) -> str:
         variables = self.weights | dict(self._shared_state())
         for optimizer, weight, names in self._slots(lambda each, weight, _: each.slots(weight)):
             variables |= zip(names, optimizer.slots(weight), strict=True)
-        return self.write(variables, save_path, global_step)
+        return self.write(variables, save_path, global_step, write_meta_graph)
 
     def restore(self, save_path: Any) -> None:
         self.read(self.weights | dict(self._shared_state()), save_path)
-        saved = tf.train.load_checkpoint(save_path)
+        with _readable(save_path) as source:
+            saved = tf.train.load_checkpoint(source)
         for optimizer, *_ in self.optimizers:
             for weight in self.weights.values():
                 optimizer.set_slots(weight, [])
-        counts = collections.Counter(name for name, _ in tf.train.list_variables(save_path))
+        counts = collections.Counter(list(saved.get_variable_to_shape_map()))
         for optimizer, weight, names in self._slots(lambda _, __, names: counts[names[0]], counts):
             optimizer.set_slots(weight, [saved.get_tensor(name) for name in names])
 

@@ -69,7 +69,7 @@ class BatchNormalization(tf.keras.layers.Layer):
             count = tf.cast(tf.size(inputs) // inputs.shape[axis], mean.dtype)
             new = mean, variance * count / tf.maximum(count - 1, 1) if fused else variance
             rate = tf.cast(training, mean.dtype) * (1 - self.momentum)
-            for i in (0, 1) if self.update else ():
+            for i in (0, 1) if self.update and self.trainable else ():
                 self.update(old[i], (old[i] - new[i]) * rate)
         shape, parts = [-1] + [1] * (rank - 1 - axis), [mean, variance, self.beta, self.gamma]
         parts = [None if part is None else tf.reshape(part, shape) for part in parts]

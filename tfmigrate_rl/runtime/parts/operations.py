@@ -21,6 +21,12 @@ def divide_by_dtype(x: Any, y: Any, name: str | None = None) -> Any:
     return (tf.math.floordiv if x.dtype.is_integer else tf.realdiv)(x, y, name=name)
 
 
+def batch_gather(params: Any, indices: Any, name: str | None = None) -> Any:
+    """Gathers along the last axis of `indices`, and takes the axes before it as the batch."""
+    indices = tf.convert_to_tensor(indices)
+    return tf.gather(params, indices, batch_dims=indices.shape.rank - 1, name=name)
+
+
 def unpacked(results: Any) -> Any:
     """A lone result without the list around it."""
     is_alone = type(results) in (list, tuple) and len(results) == 1
@@ -41,6 +47,16 @@ def printed(
 
 
 def resize_images(
+    images: Any, size: Any, method: str | int = "bilinear", align_corners: bool = False
+) -> Any:
+    """`resampled`, but images of that size already keep their dtype."""
+    images, wanted = tf.convert_to_tensor(images), tf.get_static_value(tf.cast(size, tf.int32))
+    if wanted is not None and images.shape.rank and images.shape[-3:-1].as_list() == list(wanted):
+        return images
+    return resampled(images, size, method, align_corners)
+
+
+def resampled(
     images: Any,
     size: Any,
     method: str | int = "bilinear",
@@ -50,7 +66,7 @@ def resize_images(
     """Samples at the corners of pixels. `tf.image.resize` samples at their centres."""
     images = tf.convert_to_tensor(images)
     if images.shape.rank == 3:
-        return resize_images(images[None], size, method, align_corners, half_pixel_centers)[0]
+        return resampled(images[None], size, method, align_corners, half_pixel_centers)[0]
     options = {"images": images, "size": size, "align_corners": align_corners}
     if method in ("area", 3):
         return tf.raw_ops.ResizeArea(**options)
@@ -64,3 +80,14 @@ def resize_images(
 def steep_hard_sigmoid(x: Any) -> Any:
     """The `hard_sigmoid` of Keras 2. That of Keras 3 has a slope of 1/6."""
     return tf.clip_by_value(0.2 * x + 0.5, 0.0, 1.0)
+
+
+class Dropout(tf.keras.layers.Dropout):
+    """Unlike Keras's, it has a default rate, and `training` may be a tensor."""
+
+    def __init__(self, rate: Any = 0.5, *args: Any, **options: Any) -> None:
+        super().__init__(rate, *args, **options)
+
+    def call(self, inputs: Any, training: Any = False) -> Any:
+        rate = self.rate * tf.cast(False if training is None else training, inputs.dtype)
+        return tf.nn.dropout(inputs, rate, self.noise_shape, self.seed)

@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfmigrate_rl.runtime.parts.table import _numbered, _unused_path, current_scope
+from tfmigrate_rl.runtime.parts.tf1_optimizers import _setting
 
 
 def own_state(start: Any, name: str) -> tf.Variable:
@@ -51,7 +52,7 @@ class Optimizer:
 
     def _update(self, grad: Any, weight: tf.Variable) -> None:
         inputs = self.settings | {k: x for k, x in self.state.items() if isinstance(k, str)}
-        inputs |= {k: tf.cast(x, weight.dtype) for k, x in inputs.items() if tf.is_tensor(x)}
+        inputs = {name: _setting(value, weight.dtype) for name, value in inputs.items()}
         for slot, start in self.slots.items():
             if (key := (slot, weight.ref())) not in self.state:
                 value = np.full(weight.shape, start, weight.dtype.as_numpy_dtype)
@@ -63,6 +64,8 @@ class Optimizer:
         kernel = f"Resource{'Sparse' if 'indices' in inputs else ''}Apply{self.rule}"
         inputs["grad" if self.slots else "delta"] = grad
         getattr(tf.raw_ops, kernel)(var=weight.handle, **inputs)
+        if weight.constraint is not None:
+            weight.assign(weight.constraint(weight))
 
 
 def gradients(ys: Any, xs: Any, grad_ys: Any = None, **options: Any) -> Any:

@@ -151,13 +151,25 @@ class ResidualWrapper(_Cell):
 
 
 class DropoutWrapper(ResidualWrapper):
-    def __init__(self, cell: Any, input_keep_prob: Any = 1.0, output_keep_prob: Any = 1.0) -> None:
+    def __init__(
+        self,
+        cell: Any,
+        input_keep_prob: Any = 1.0,
+        output_keep_prob: Any = 1.0,
+        *_: Any,
+        seed: Any = None,
+        **__: Any,
+    ) -> None:
+        """The other arguments are for dropout of the state, which is not done here."""
         super().__init__(cell)
+        # One seed for both would drop the same units twice.
+        self._seeds = (None, None) if seed is None else (seed + 1, seed + 2)
         self._input_rate, self._output_rate = 1 - input_keep_prob, 1 - output_keep_prob
 
     def __call__(self, inputs: Any, state: Any) -> Any:
-        outputs, state = self._cell(tf.nn.dropout(inputs, self._input_rate), state)
-        return tf.nn.dropout(outputs, self._output_rate), state
+        inputs = tf.nn.dropout(inputs, self._input_rate, seed=self._seeds[0])
+        outputs, state = self._cell(inputs, state)
+        return tf.nn.dropout(outputs, self._output_rate, seed=self._seeds[1]), state
 
 
 def _advance(cell: Any, inputs: Any, state: Any, time: Any, lengths: Any) -> Any:

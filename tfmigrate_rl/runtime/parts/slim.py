@@ -86,9 +86,12 @@ def convolution(
     data_format: str | None = None,
     rate: Any = 1,
     *args: Any,
+    conv_dims: int | None = None,
     **options: Any,
 ) -> Any:
     inputs = tf.convert_to_tensor(inputs)
+    if conv_dims is not None and conv_dims + 2 != inputs.ndim:
+        raise ValueError(f"A convolution in {conv_dims} dimensions cannot take {inputs.shape}.")
     window = (
         [*kernel_size] if hasattr(kernel_size, "__len__") else [kernel_size] * (inputs.ndim - 2)
     )
@@ -108,22 +111,27 @@ def conv2d_transpose(
     kernel_size: Any,
     stride: Any = 1,
     padding: str = "SAME",
+    data_format: str = "NHWC",
+    *args: Any,
     **options: Any,
 ) -> Any:
+    first = data_format == "NCHW"
     window, strides = ([*x] if hasattr(x, "__len__") else [x, x] for x in (kernel_size, stride))
     extra = [
         max(k - s, 0) * (padding.upper() == "VALID") for k, s in zip(window, strides, strict=True)
     ]
-    size = [
-        (inputs.shape[i + 1] or tf.shape(inputs)[i + 1]) * strides[i] + extra[i] for i in (0, 1)
-    ]
+    sides = [inputs.shape[axis + first] or tf.shape(inputs)[axis + first] for axis in (1, 2)]
+    size = [sides[i] * strides[i] + extra[i] for i in (0, 1)]
 
     def apply(weights: Any) -> Any:
-        result = [tf.shape(inputs)[0], *size, num_outputs]
-        return tf.nn.conv2d_transpose(inputs, weights, result, strides, padding.upper())
+        result = [tf.shape(inputs)[0], *([num_outputs, *size] if first else [*size, num_outputs])]
+        return tf.nn.conv2d_transpose(
+            inputs, weights, result, strides, padding.upper(), data_format
+        )
 
-    shape = [*window, num_outputs, inputs.shape[-1]]
-    return _weighted("Conv2d_transpose", shape, apply, num_outputs, inputs.dtype, **options)
+    shape = [*window, num_outputs, inputs.shape[1 if first else -1]]
+    options["data_format"] = data_format
+    return _weighted("Conv2d_transpose", shape, apply, num_outputs, inputs.dtype, *args, **options)
 
 
 @takes_defaults

@@ -6,7 +6,9 @@ import re
 import types
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
+from tensorflow.core.framework import summary_pb2
 
 from tfmigrate_rl.runtime.parts.pending import pending_updates
 
@@ -15,7 +17,8 @@ def _summary(name: str, collections: Any, make: Any) -> Any:
     with tf.name_scope(re.sub(r"[^-/\w.]", "_", name).lstrip("/")) as scope:
         summary = make(scope.rstrip("/"))
     keys = ["summaries"] if collections is None else collections
-    pending_updates.extend((f"{summary.name} {key}", None, summary) for key in keys)
+    if not tf.executing_eagerly():
+        pending_updates.extend((f"{summary.name} {key}", None, summary) for key in keys)
     return summary
 
 
@@ -61,18 +64,33 @@ def merge_summaries(inputs: Any) -> Any:
     return tf.raw_ops.MergeSummary(inputs=inputs) if inputs else tf.constant(b"")
 
 
-class Summary:
-    """Numbers that were computed in Python, for `SummaryWriter.add_summary`."""
+HistogramProto = summary_pb2.HistogramProto
 
-    Value = types.SimpleNamespace
+
+class _Values(list[Any]):
+    def add(self, **fields: Any) -> Any:
+        self.append(types.SimpleNamespace(**fields))
+        return self[-1]
+
+
+class Summary:
+    """Values from Python, for `SummaryWriter.add_summary`. A number may be an array or a tensor."""
+
+    Value, Image = types.SimpleNamespace, summary_pb2.Summary.Image
 
     def __init__(self, value: Any = ()) -> None:
-        self.entries = list(value)
-        self.value = types.SimpleNamespace(add=self._add)
+        self.value = _Values(value)
 
-    def _add(self, **fields: Any) -> Any:
-        self.entries.append(self.Value(**fields))
-        return self.entries[-1]
+    def ParseFromString(self, serialized: Any) -> None:
+        parsed = summary_pb2.Summary.FromString(tf.constant(serialized).numpy()).value
+        self.value = _Values(self.Value(**{k.name: v for k, v in x.ListFields()}) for x in parsed)
+
+    def SerializeToString(self) -> Any:
+        values = [dict(vars(each)) for each in self.value]
+        for fields in values:
+            if "simple_value" in fields:
+                fields["simple_value"] = float(np.asarray(fields["simple_value"]).item())
+        return summary_pb2.Summary(value=values).SerializeToString()
 
 
 class SummaryWriter:
@@ -81,13 +99,16 @@ class SummaryWriter:
         self._writer = tf.summary.create_file_writer(self._logdir, max_queue, flush_secs * 1000)
         self.flush, self.close = self._writer.flush, self._writer.close
 
+    def __enter__(self) -> SummaryWriter:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self.close()
+
     def get_logdir(self) -> str:
         return self._logdir
 
     def add_summary(self, summary: Any, global_step: Any = None) -> None:
-        events = [summary]
-        if isinstance(summary, Summary):  # one by one, since a merge refuses a repeated tag
-            events = [scalar_event(x.tag, float(x.simple_value)) for x in summary.entries]
+        event = summary.SerializeToString() if hasattr(summary, "SerializeToString") else summary
         with self._writer.as_default():
-            for event in events:
-                tf.summary.experimental.write_raw_pb(event, step=int(global_step or 0))
+            tf.summary.experimental.write_raw_pb(event, step=int(global_step or 0))

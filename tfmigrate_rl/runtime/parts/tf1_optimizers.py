@@ -7,6 +7,14 @@ from typing import Any
 import tensorflow as tf
 
 
+def _setting(value: Any, dtype: Any) -> Any:
+    """A number of an optimizer's, or a function that gives one, as its kernel takes it."""
+    if isinstance(value, bool):
+        return value
+    value = value() if callable(value) else value
+    return tf.cast(value, dtype) if tf.is_tensor(value) else tf.constant(value, dtype)
+
+
 class TF1Optimizer(tf.Module):
     """Applies gradients with the kernel that TensorFlow 1's optimizer of the same name used."""
 
@@ -30,7 +38,7 @@ class TF1Optimizer(tf.Module):
 
     def _update(self, grad: Any, weight: tf.Variable, rate: Any) -> None:
         inputs = self._settings | self.shared_state | {"lr" if self.slot_starts else "alpha": rate}
-        inputs |= {k: tf.cast(x, weight.dtype) for k, x in inputs.items() if tf.is_tensor(x)}
+        inputs = {name: _setting(value, weight.dtype) for name, value in inputs.items()}
         slots = self.slots(weight) or self._add_slots(weight)
         inputs |= {name: slot.handle for name, slot in zip(self.slot_starts, slots, strict=True)}
         if isinstance(grad, tf.IndexedSlices) and self._kernel not in ("Adam", "GradientDescent"):

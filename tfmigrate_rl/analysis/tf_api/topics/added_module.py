@@ -65,7 +65,7 @@ ENTRIES = [
     # In the place of a session.
     *_added("traced in_this_scope", Role.DECORATOR),
     *_added("to_numpy ragged_array overridden seeded_functions", Role.HOST),
-    *_added("simple_save resetter reset_weight Summary", Role.HOST),
+    *_added("simple_save resetter reset_weight Summary HistogramProto", Role.HOST),
     *_added("identical distinct among index_in first_draw run_together", Role.HOST),
     *_added("Optimizer with_settings", Role.OPTIMIZER),
     *_added("own_state listed_state", Role.VARIABLE, effects=Effect.CREATES_VARIABLES),

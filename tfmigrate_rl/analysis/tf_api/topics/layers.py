@@ -144,6 +144,15 @@ PATTERNS = [
     ),
 ]
 
+# TF 1.15's own signatures for these say only `*args, **kwargs`.
+WRAPPER_PARAMETERS = {
+    "MultiRNNCell": ("cells", "state_is_tuple"),
+    "ResidualWrapper": ("cell", "residual_fn"),
+    "DropoutWrapper": (
+        *("cell", "input_keep_prob", "output_keep_prob", "state_keep_prob"),
+        *("variational_recurrent", "input_size", "dtype", "seed", "dropout_state_filter_visitor"),
+    ),
+}
 # Arguments that only tuned how the graph ran.
 WITHOUT_EFFECT = frozenset(
     words(
@@ -159,7 +168,8 @@ NOT_SUPPORTED = frozenset(
         "zero_debias_moving_mean use_peepholes num_proj proj_clip num_unit_shards num_proj_shards "
         "state_keep_prob variational_recurrent residual_fn create_scope_now_ unique_name_ "
         "_scope _reuse kernel_constraint bias_constraint depthwise_constraint "
-        "pointwise_constraint beta_constraint gamma_constraint"
+        "pointwise_constraint beta_constraint gamma_constraint activity_regularizer "
+        "dropout_state_filter_visitor"
     )
 )
 # Arguments that fix the shape of the weights: TF1 raised if two uses of a name disagreed on them.

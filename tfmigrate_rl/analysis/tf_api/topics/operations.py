@@ -13,6 +13,10 @@ _RESIZES = {
     "bicubic": "bicubic",
     "area": "area",
 }
+_PARTITIONED = words(
+    "embedding_lookup embedding_lookup_sparse safe_embedding_lookup_sparse nce_loss "
+    "sampled_softmax_loss"
+)
 _SOFTMAX_LOSS = "tf.nn.softmax_cross_entropy_with_logits"
 MOVED_NAMESPACES = {
     "contrib.signal.": "signal.",
@@ -32,7 +36,7 @@ ENTRIES = [
     Entry("where_v2", form=Adapted("tf.where", Recipe.WHERE_V2)),
     Entry("arg_max", form=Carried("tf.argmax")),
     Entry("arg_min", form=Carried("tf.argmin")),
-    Entry("batch_gather", form=Carried("tf.gather", adds={"batch_dims": "-1"})),
+    Entry("batch_gather", form=Renamed("support.batch_gather")),
     *declare(
         "multinomial random.multinomial",
         form=Carried("tf.random.categorical"),
@@ -56,7 +60,8 @@ ENTRIES = [
     ),
     Entry("nn.xw_plus_b", form=Adapted("tf.nn.bias_add", Recipe.AFFINE)),
     Entry("nn.relu_layer", form=Adapted("tf.nn.relu", Recipe.AFFINE)),
-    Entry("nn.embedding_lookup", form=Adapted("tf.nn.embedding_lookup", Recipe.EMBEDDING_LOOKUP)),
+    *(Entry(f"nn.{x}", form=Adapted(f"tf.nn.{x}", Recipe.EMBEDDING_LOOKUP)) for x in _PARTITIONED),
+    Entry("parallel_stack", form=Renamed("tf.stack")),
     *declare("softmax", form=Carried("tf.nn.softmax"), below=SLIM),
     *declare(
         "one_hot_encoding",
@@ -65,7 +70,7 @@ ENTRIES = [
     ),
     Entry("contrib.framework.sort", form=Renamed("tf.sort")),
     Entry("contrib.framework.argsort", form=Renamed("tf.argsort")),
-    Entry("contrib.eager.Variable", form=Renamed("tf.Variable"), effects=Effect.CREATES_VARIABLES),
+    Entry("contrib.eager.Variable", form=Carried("tf.Variable"), effects=Effect.CREATES_VARIABLES),
     *declare(
         "extract_image_patches image.extract_image_patches",
         form=Carried("tf.image.extract_patches"),
@@ -80,7 +85,7 @@ ENTRIES = [
     *(
         Entry(
             f"image.resize_{name}",
-            form=Carried("support.resize_images", adds={"method": repr(method)}),
+            form=Carried("support.resampled", adds={"method": repr(method)}),
         )
         for name, method in _RESIZES.items()
     ),

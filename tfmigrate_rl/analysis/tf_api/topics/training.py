@@ -13,6 +13,7 @@ _SCHEDULES = {
     "piecewise_constant": "PiecewiseConstantDecay",
     "piecewise_constant_decay": "PiecewiseConstantDecay",
 }
+LOGGED_VALUES = words("Summary Summary.Value Summary.Image HistogramProto")
 
 ENTRIES = [
     *(
@@ -49,7 +50,6 @@ ENTRIES = [
     Entry("summary.merge", form=Lifted("support.merge_summaries")),
     Entry("summary.merge_all", Role.ALL_SUMMARIES, Lifted("support.merge_summaries")),
     Entry("summary.FileWriter", Role.SUMMARY_WRITER, Lifted("support.SummaryWriter")),
-    Entry("Summary", form=Lifted("support.Summary")),
-    Entry("Summary.Value", form=Lifted("support.Summary.Value")),
+    *(Entry(name, form=Lifted(f"support.{name}")) for name in LOGGED_VALUES),
     Entry("GraphKeys.SUMMARIES", Role.HOST, Lifted()),
 ]

@@ -34,7 +34,7 @@ class Layers(Variables):
         if not isinstance(form, LayerForm) or (form.weights and form.class_name not in _LAYERS):
             return self.unsupported(known, given)
         found = self.bound(known.parameters, given)
-        self.refuse_arguments(found, (*NOT_SUPPORTED, "normalizer_fn", "activity_regularizer"))
+        self.refuse_arguments(found, (*NOT_SUPPORTED, "normalizer_fn"))
         is_dropout = form.class_name == "Dropout"
         inputs = [found[name] for name in ("inputs", "training", "is_training")]
         if is_dropout:

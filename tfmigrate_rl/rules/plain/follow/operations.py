@@ -33,10 +33,11 @@ _RESULTS = {Result.SINGLE: Yield.ARRAY, Result.NOTHING: Yield.NOTHING}
 class Operations(Recurrent):
     def operation(self, known: Entry, given: Arguments[Value]) -> Value:
         node, name = given.node, known.name
-        if name.startswith(("Summary", "train.Coordinator", "TensorShape")):
+        if name.startswith(("Summary", "HistogramProto", "train.Coordinator", "TensorShape")):
             return self._python_object(known, given)
         if name == "summary.merge":
-            self.note(node, Renamed(known.target))
+            found = self.bound(known.parameters, given, "inputs name")
+            self.note(node, Renamed(known.target, found.nodes_of("name")))
         elif _needs_more_than_a_call(known):
             return self.unsupported(known, given)
         draws = Effect.RANDOM in known.effects

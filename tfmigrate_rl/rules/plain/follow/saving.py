@@ -28,6 +28,8 @@ _OF_A_SAVE = "sess save_path global_step write_meta_graph"
 class Saving(Training):
     def make_saver(self, known: Entry, given: Arguments[Value]) -> Value:
         found = self.bound(known.parameters, given, _OF_A_SAVER)
+        if not all(ast.unparse(x).endswith("2") for x in found.nodes_of("write_version")):
+            self.refuse(found.node, "its checkpoints may be in the old format")
         self.build_by(self.visit, is_before=True)
         listed = found["var_list"]
         if holds(listed, Unknown):
@@ -53,7 +55,7 @@ class Saving(Training):
         if name == "restore" and isinstance(session, Session):
             self.change(session, saver.variables)
             session.lost.difference_update(saver.variables)
-        self.note(found.node, Renamed("", found.nodes_of("sess", "write_meta_graph")))
+        self.note(found.node, Renamed("", found.nodes_of("sess")))
         self.visit.does |= Does.CALLS_OUT
         return Unknown()
 

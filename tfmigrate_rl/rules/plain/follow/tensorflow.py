@@ -79,9 +79,11 @@ class TensorFlow(Members):
             Role.CURRENT_GRAPH: lambda *_: self.graph,
             Role.GRAPH_RESET: self._reset,
             Role.CONTROL_DEPENDENCIES: lambda _, given: Dependencies(Sequence(given.all)),
-            Role.INITIALIZES_ALL: lambda *_: Initializer([*self.graph.variables]),
+            Role.INITIALIZES_ALL: lambda *_: self._initializer_of("variables"),
             Role.INITIALIZES_SOME: self._initializer,
-            Role.INITIALIZES_NOTHING: lambda *_: Initializer([]),
+            Role.INITIALIZES_NOTHING: lambda known, _: self._initializer_of(
+                "local_variables" if "local" in known.name else None
+            ),
             Role.OPTIMIZER: self.make_optimizer,
             Role.SCHEDULE: self.schedule,
             Role.GLOBAL_STEP: self.global_step,
@@ -105,6 +107,9 @@ class TensorFlow(Members):
             Role.PENALTY_LIST: self.listing,
             Role.PENALTY_SUM: self.listing,
         }
+
+    def _initializer_of(self, collection: str | None) -> Value:
+        return Initializer([x for x in self.graph.variables if collection in x.collections])
 
     def _initializer(self, known: Entry, given: Arguments[Value]) -> Value:
         listed = given.get(0, "var_list") or NONE

@@ -24,6 +24,7 @@ class Opening(Erased):
     default: Value = NONE
     initializer: ast.expr | None = None
     names_variables: bool = True
+    names_ops: bool = True
 
 
 class Variables(Signatures):
@@ -32,7 +33,8 @@ class Variables(Signatures):
     def opening(self, known: Entry, given: Arguments[Value]) -> Value:
         found = self.bound(known.parameters, given, "name_or_scope default_name initializer")
         start = found.nodes["initializer"] if found.has("initializer") else None
-        return Opening(found["name_or_scope"], found["default_name"], start)
+        names_ops = "auxiliary_name_scope" not in found.nodes or found.has("auxiliary_name_scope")
+        return Opening(found["name_or_scope"], found["default_name"], start, names_ops=names_ops)
 
     @contextlib.contextmanager
     def opened(self, opening: Opening) -> Iterator[Scope]:
@@ -49,7 +51,9 @@ class Variables(Signatures):
             self.scope = Scope(path, own_start or scope.initializer)
         if opening.names_variables:
             graph.opened[self.scope.path] += 1
-        self.name_scope = self.unique_name(label) if label.parts else name_scope
+        self.name_scope = (
+            self.unique_name(label) if label.parts and opening.names_ops else name_scope
+        )
         try:
             yield self.scope if opening.names_variables else Scope(self.name_scope, is_name=True)
         finally:

@@ -69,8 +69,10 @@ def for_effect(value: str, unit: str) -> list[str]:
             return each_of(args)
         case ast.List(items) | ast.Tuple(items):
             return each_of(items)
-        case ast.BinOp(ast.List() | ast.ListComp() as left, ast.Add(), right):
-            return each_of([left, right])
+        case ast.BinOp(ast.List() | ast.ListComp() | ast.Constant(None) as left, ast.Add(), right):
+            return each_of([left, right])  # None is what a list of updates has become
+        case ast.BinOp(left, ast.Add(), ast.Constant(None)):
+            return each_of([left])
         case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops):
             lines = each_of([item]) or ["pass"]
             for loop in reversed(loops):

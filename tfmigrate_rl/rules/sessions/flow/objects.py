@@ -72,7 +72,7 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
             state.respell(given.node, "slots")
             state.execution.activities |= {Activity.LISTS_VARIABLES, Activity.LISTS_SLOTS}
             return bag([TfObject(Kind.VARIABLE)])
-        case Kind.AVERAGE if name == "apply":
+        case Kind.AVERAGE if name == "apply" and (given.get(0, "var_list") or NONE) is not NONE:
             state.execution.activities.add(Activity.MAKES_VARIABLES)
             state.trace.has_state = True
             return state.op(*given.all, traits=(Trait.ASSIGNS, Trait.VOID))

@@ -71,8 +71,12 @@ class Respeller:
             self._only(node, name, allowed, lambda call: call.rename("op", "tensor"))
         elif name in ("summary.merge_all", "get_collection"):
             self._gather_summaries(node, name)
+        elif known.role is Role.ITERATOR and call_of(self._module, node):
+            self._iterator(node, name)
         elif helper and known.role not in (Role.INITIALIZES_ALL, Role.INITIALIZES_SOME):
             if name == "saved_model.simple_save":
+                taken = entry("support.simple_save").parameters
+                self._check(self._call(node), known.parameters, taken)
                 self._step.note(self._module, node, _EXPORT)
             self._editor.replace(node, lambda _: self._support(helper))
 
@@ -223,6 +227,17 @@ class Respeller:
         if head is node and (call := call_of(self._module, node)):
             self._editor.edit_call(call, entry(name).parameters, dropping("use_locking"))
 
+    def _iterator(self, node: ast.expr, name: str) -> None:
+        taken = entry(name).parameters[:1] or ("output_types", "output_shapes")
+        parameters = (*taken, "shared_name")
+        self._check(self._call(node), parameters, parameters)
+
+        def change(call: EditableCall) -> None:
+            call.drop("shared_name", "output_classes")
+            call.function = self._support(entry(name).target.removeprefix("support."))
+
+        self._editor.edit_call(self._call(node), parameters, change)
+
     def _add_state(self, call: EditableCall) -> None:
         if self._program.lists_slots:
             call["state"] = self._support("listed_state")
@@ -308,4 +323,3 @@ class Respeller:
 
 def _saver_arguments(call: EditableCall) -> None:
     call.pop("sess", shift=True)
-    call.pop("write_meta_graph")
