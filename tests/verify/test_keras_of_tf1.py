@@ -96,8 +96,9 @@ def test_what_cannot_be_corrected_asks_for_real_tf1(compare):
         import keras
         import tensorflow as tf
 
-        def normalised(x):
-            return keras.layers.BatchNormalization()(tf.log(x * x), training=True)
+        def enlarged(x):
+            image = tf.reshape(tf.log(x * x), [1, -1, 1, 1])
+            return keras.layers.UpSampling2D(interpolation="bilinear")(image)
     """
     (model,) = compare(old, old.replace("tf.log", "tf.math.log")).models
     assert model.verdict is Verdict.UNVERIFIED

@@ -13,6 +13,7 @@ from tfmigrate_rl.verify.branches import Forcing
 from tfmigrate_rl.verify.examination import Examination
 from tfmigrate_rl.verify.finding.discovery import Discovery, Model
 from tfmigrate_rl.verify.judging import accepted, causes
+from tfmigrate_rl.verify.judging.causes import Cause
 from tfmigrate_rl.verify.judging.closeness import Kind
 from tfmigrate_rl.verify.judging.model_verdicts import OPEN_QUESTIONS, Ruling
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
@@ -150,8 +151,7 @@ class Rounds:
         if result.verdict is Verdict.DIFFERS and is_telling:
             notes = (*result.notes, f"with {forcing.description}")
             earlier.result = dataclasses.replace(result, notes=notes)
-        elif forcing.is_for_its_own_sake and forced.cause and not forced.cause.is_repeatable:
-            # On a faster machine it might have differed.
+        elif forcing.is_for_its_own_sake and _leaves_doubt(forced.cause):
             earlier.cause, earlier.is_cut_short = forced.cause, True
             earlier.result = dataclasses.replace(result, notes=(f"with {forcing.description}",))
         elif len(self._missed()) < missed or (result.passed and forcing.is_for_its_own_sake):
@@ -211,3 +211,8 @@ class Rounds:
         if definition is None or self._discovery.survives(model):
             return True
         return self._old_lines.entered(model.path, definition)
+
+
+def _leaves_doubt(cause: Cause | None) -> bool:
+    """Whether a run would have failed for users too, or might differ on a faster machine."""
+    return cause is not None and (cause.is_in_migrated_code or not cause.is_repeatable)

@@ -27,6 +27,7 @@ class Cause:
     is_excusable: bool = True
     """Whether it is enough that other models ran the same lines."""
     is_repeatable: bool = True
+    is_in_migrated_code: bool = False
 
 
 ENTANGLED = Cause(
@@ -68,9 +69,10 @@ def of_unfinished(error: Error) -> Cause:
     if NEEDS_OLD_NUMPY.search(error["message"]):
         reason = f"the migrated code needs an older NumPy: {summary(error)}{where(error)}"
         remedy = "Mend that line in the original, and run again. A ragged array needs dtype=object."
-        return Cause(reason, remedy, is_excusable=False)
+        return Cause(reason, remedy, is_excusable=False, is_in_migrated_code=True)
     reason = f"the migrated code still holds TF1, and stopped with {summary(error)}{where(error)}"
-    return Cause(reason, "Migrate the rest: `tfmigrate-rl check` lists it.", is_excusable=False)
+    remedy = "Migrate the rest: `tfmigrate-rl check` lists it."
+    return Cause(reason, remedy, is_excusable=False, is_in_migrated_code=True)
 
 
 def of_guess(error: Error, names: list[str]) -> Cause:

@@ -65,7 +65,7 @@ class Ruling:
     is_long: bool = False
     """Whether a script trained, and was hurried or stopped."""
     is_cut_short: bool = False
-    """Whether it passed, but a run of its later stages then met a limit."""
+    """Whether it passed, but a run of its later stages then met a limit or unmigrated code."""
     entry: str = ""
     undriven: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """The last error of each method for which no arguments were found."""
