@@ -6,6 +6,7 @@ import contextlib
 import gc
 import glob
 import importlib
+import itertools
 import json
 import os
 import runpy
@@ -43,6 +44,16 @@ def print_logged_scalars() -> None:
         print("logged", tag, step, number)
 
 
+def keep_event_files_apart() -> None:
+    """TF1 names an event file by the second, so a second writer would overwrite the first."""
+    construct, numbers = tf.summary.FileWriter.__init__, itertools.count()
+
+    def numbered(writer: Any, *args: Any, **kwargs: Any) -> None:
+        construct(writer, *args, filename_suffix=f".{next(numbers)}", **kwargs)
+
+    tf.summary.FileWriter.__init__ = numbered
+
+
 def run_main(folder: str, eagerly: bool) -> int:
     os.chdir(folder)
     sys.path[0], sys.argv = folder, ["main.py"]
@@ -70,6 +81,7 @@ def serve() -> None:
     # TensorFlow loads these on first use, which each child would pay for.
     if tf.__version__.startswith("1."):
         importlib.import_module("tensorflow.contrib.slim")
+        keep_event_files_apart()
     else:
         importlib.import_module("keras")
     gc.freeze()
