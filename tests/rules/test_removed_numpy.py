@@ -108,6 +108,8 @@ STEPPING = "state, reward, done, _ = env.step(0)\n"
         (STEPPING + "memory.append((state, 0, reward))\nnp.array(random.sample(memory, 2))", True),
         ("rows = np.stack(rows)\nnp.vstack(rows[:, 0])", True),
         ("rows = np.array(rows).T\nnp.stack(rows[0])", True),
+        ("np.array([np.zeros(each.shape) for each in rows])", True),
+        ("np.array([np.zeros(3) for each in rows])", False),
         ("rows = np.array(rows)\nnp.stack(rows[0])", False),
         ("rows = np.asarray(rows)\nnp.vstack(rows[:, 0])", False),
         ("rows = np.stack(rows, 1)\nnp.vstack(rows[:, 0])", False),
@@ -115,6 +117,6 @@ STEPPING = "state, reward, done, _ = env.step(0)\n"
         (STEPPING + "np.array([state, 0, reward], dtype=object)", False),
     ],
 )
-def test_only_arrays_of_transitions_may_be_ragged(tmp_path, code, is_mended):
+def test_only_arrays_of_transitions_or_weights_may_be_ragged(tmp_path, code, is_mended):
     text = migrate(tmp_path, f"{clean(PROGRAM)}import random, env, memory, rows\n{code}\n").text
     assert ("ragged_array(" in text) == is_mended

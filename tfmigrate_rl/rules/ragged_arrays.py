@@ -1,4 +1,4 @@
-"""Arrays of transitions. NumPy made their unequal fields objects, and since 1.24 it raises.
+"""Arrays of transitions or weights. NumPy made unequal fields objects, and since 1.24 it raises.
 
 Only a run can tell whether the fields are unequal. `ragged_array` gives the old value either way,
 so the signs below decide only where it is worth writing.
@@ -33,7 +33,10 @@ def mend_ragged_arrays(step: Step, module: Module) -> None:
             continue
         is_joined = (module.function(call), _assigned_to(module, call)) in tables
         # `asarray` gives an array back as it is, and code may count on writing to that.
-        if (is_joined and name != "asarray") or _holds_transitions(module, call.args[0]):
+        is_mixed = _holds_transitions(module, call.args[0]) or _has_one_for_each_weight(
+            call.args[0]
+        )
+        if is_mixed or (is_joined and name != "asarray"):
             step.editor(module).replace(call.func, step.support(module, "ragged_array"))
 
 
@@ -60,6 +63,18 @@ def _assigned_to(module: Module, call: ast.Call) -> str | None:
         case ast.Assign([target], value) if _before_transposing(value) is call:
             return ast.unparse(target)
     return None
+
+
+def _has_one_for_each_weight(rows: ast.expr) -> bool:
+    """Whether its items take their shapes from those of a list, or are a run's several results."""
+    match rows:
+        case ast.ListComp(ast.Call(args=[shape, *_]), [ast.comprehension(ast.Name(each))]):
+            return ast.unparse(shape) in (f"{each}.shape", f"{each}.get_shape()")
+        case ast.Call(ast.Name("to_numpy")):
+            return True
+        case ast.Call(function):
+            return "grad" in ast.unparse(function).rpartition(".")[2].lower()
+    return False
 
 
 def _holds_transitions(module: Module, rows: ast.expr) -> bool:
