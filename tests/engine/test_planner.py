@@ -18,7 +18,7 @@ FILES = {
     "a/maths.py": TF + "def log(x):\n    return tf.log(x)\n",
     "a/model.py": TF + "import maths\ndef f(x):\n    return tf.to_float(x), tf.estimator\n",
     "b/keyed.py": TF + "def f(x, name):\n    return tf.layers.dense(x, 2, name=name, reuse=True)\n",
-    "c/old.py": TF + "print 'a'\n",
+    "c/old.py": TF + "x = = 1\n",
     "d/plain.py": "import os\n",
 }
 

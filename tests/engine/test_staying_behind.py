@@ -59,7 +59,7 @@ with tf.Session() as sess:
     print(sess.run(y, {x: [1, 1]}))
 """
 STUCK = SCRIPT + "tf.contrib.training.HParams(a=1)\n"
-PYTHON_2 = "import maths\nprint 'start'\n"
+BROKEN = "import maths\nx = = 1\n"
 
 
 def holders(result, refusal="breaks-program"):
@@ -183,7 +183,7 @@ def test_the_fallback_moves_the_declined_script_instead(tmp_path):
 
 
 def test_an_unparsable_tensorflow_file_holds_what_it_imports(tmp_path):
-    old = PYTHON_2 + "import tensorflow as tf\n"
+    old = BROKEN + "import tensorflow as tf\n"
     plan = planner.plan([write(tmp_path, {"maths.py": NEEDS_TF2, "old.py": old})], Target())
     assert plan.changes == []
     finding = plan.findings[0]
@@ -191,18 +191,12 @@ def test_an_unparsable_tensorflow_file_holds_what_it_imports(tmp_path):
 
 
 def test_an_unparsable_tensorflow_file_holds_what_imports_it(tmp_path):
-    files = {"maths.py": "import old\n" + NEEDS_TF2, "old.py": "import tensorflow\nprint 1\n"}
+    files = {"maths.py": "import old\n" + NEEDS_TF2, "old.py": "import tensorflow\nx = = 1\n"}
     assert planner.plan([write(tmp_path, files)], Target()).changes == []
 
 
-def test_a_python_2_file_without_tensorflow_gets_a_note(tmp_path):
-    result = migrate(tmp_path, {"maths.py": NEEDS_TF2, "old.py": PYTHON_2})
-    assert "maths.py" in result.files and not result.refusals
-    assert any("old.py cannot be parsed as Python 3" in x.message for x in result.plan.notes)
-
-
-def test_a_python_2_file_joins_what_it_imports_into_one_program(tmp_path):
-    old = PYTHON_2 + "import other\n"
+def test_an_unparsable_file_joins_what_it_imports_into_one_program(tmp_path):
+    old = BROKEN + "import other\n"
     other = "from tensorflow.contrib import training\n"
     result = migrate(tmp_path, {"maths.py": NEEDS_TF2, "old.py": old, "other.py": other})
     assert holders(result) == {("maths.py", "other.py", 1)}

@@ -12,17 +12,7 @@ IMPORT = "import tensorflow as tf\n"
 GOOD = IMPORT + "y = tf.log(2.0)\n"
 TOO_DEEP = "is nested deeper than the limit"
 BAD = {
-    "print 'a'": "is Python 2 (it has a print statement); port it to Python 3 with `2to3 -w`",
-    "exec code": "is Python 2",
-    "try: pass\nexcept OSError, error: pass": "is Python 2",
-    "raise ValueError, 'no'": "is Python 2",
-    "a = `b`": "is Python 2",
-    "a = b <> c": "is Python 2",
-    "a = ur'b'": "is Python 2",
-    "a = 10L": "is Python 2",
-    "mode = 0755": "is Python 2",
-    "f = lambda (a, b): a": "is Python 2",
-    "if a:\n        b\n\tc": "is Python 2 (it has tabs and spaces",
+    "print 'a'\nb = (": "is Python 2 (it has a print statement), and could not be ported",
     "x.cuda(async=True)": "uses `async` as a name",
     "a = ('print x' +)  # print y": "cannot be parsed",
     "a = 1\0": "cannot be parsed",
@@ -63,7 +53,7 @@ def test_it_is_an_error_only_with_a_sign_of_tensorflow(tmp_path, code):
         (b"# coding: nothing\n" + GOOD.encode(), "cannot be decoded"),
         (b"# coding: rot13\n" + GOOD.encode(), "cannot be decoded"),
         (b"# coding: cp932\n# \x87\x90\n" + GOOD.encode(), "would not survive cp932"),
-        (b"from utils import *\nprint tf.log(2.0)\n", "is Python 2"),
+        (b"from utils import *\nprint tf.log(2.0\n", "is Python 2"),
     ],
 )
 def test_other_causes(tmp_path, raw, cause):
@@ -104,6 +94,6 @@ def test_a_pipe_and_a_dangling_link_are_named(tmp_path):
 def test_the_run_fails_only_for_the_file_with_tensorflow(tmp_path, run):
     (tmp_path / "setup.py").write_text("print 'a'\n")
     assert run("check", ".").exit_code == 0
-    (tmp_path / "old.py").write_text(IMPORT + "print 'a'\n")
+    (tmp_path / "old.py").write_text(IMPORT + "print 'a' = 1\n")
     result = run("check", ".")
     assert result.exit_code == 2 and "old.py:2: is Python 2" in result.output

@@ -141,7 +141,7 @@ def test_the_commands_name_the_cell_and_the_line_of_the_file(tmp_path, run):
         (b"[" * 100_000 + b"tensorflow", "is not a notebook"),
         (b'{"worksheets": [], "name": "tensorflow"}', "format 3"),
         (notebook(IMPORTS, code("") | {"source": [1]}), "source of cell 2 is not text"),
-        (notebook(IMPORTS, TITLE, "print 'a'"), "cell 3 is Python 2"),
+        (notebook(IMPORTS, TITLE, "print 'a' = 1"), "cell 3 is Python 2"),
         (notebook(IMPORTS, "def f(:"), "cell 2 cannot be parsed"),
         (notebook(IMPORTS, "y = (tf.log(2.0),", "1)"), "past cell 2"),
     ],

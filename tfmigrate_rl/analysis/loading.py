@@ -12,8 +12,10 @@ from tfmigrate_rl.analysis import skimming
 from tfmigrate_rl.analysis.imports import ImportMap, Request
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT
+from tfmigrate_rl.analysis.parsing import Python2Error
 from tfmigrate_rl.analysis.programs import looks_like_script
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.python_2.porting import ported
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.sources import journal
 from tfmigrate_rl.sources.discovery import project_folder, python_files
@@ -45,6 +47,7 @@ class Workspace:
         for path in sorted(files):
             self._read(path, pending.get(path))
         self._imports = ImportMap(files)
+        self._ported: dict[Path, int] = {}
         self._libraries = {
             path: self._library_of(path)
             for path, source in self.sources.items()
@@ -76,7 +79,8 @@ class Workspace:
             if named and any(skimming.names_tensorflow(each.text) for each in members.values()):
                 others = (path for path in group if path in self.sources and path not in members)
                 unparsed = {path: self.sources[path].text for path in others}
-                projects.append(Project(members, self._imports, named, unparsed=unparsed))
+                old = {path: self._ported[path] for path in members.keys() & self._ported.keys()}
+                projects.append(Project(members, self._imports, named, None, unparsed, old))
         return projects
 
     def _read(self, path: Path, pending: bytes | None) -> None:
@@ -133,6 +137,11 @@ class Workspace:
         try:
             return Module(path, self.sources[path].text)
         except SourceError as error:
+            if isinstance(error, Python2Error) and (
+                module := ported(path, self.sources[path].text)
+            ):
+                self._ported[path] = error.line or 1
+                return module
             if path in self.selected and skimming.may_use_tensorflow(self.sources[path].text):
                 errors.append(error)
             return None

@@ -10,6 +10,7 @@ from tfmigrate_rl.sources.notebook import cell_at
 from tfmigrate_rl.sources.source import ContentError, is_notebook
 
 _TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels; split the statement"
+_IS_PYTHON_2 = "is Python 2"
 _DEPTH_MESSAGES = ("too many nested", "too many levels", "too complex", "stack overflow")
 _STRING_OR_COMMENT = re.compile(r"""(['"])(?:\\.|(?!\1).)*\1|#.*""")
 _PYTHON_2 = {
@@ -27,6 +28,10 @@ _PYTHON_2 = {
 _RESERVED = re.compile(r"\b(async|await)\s*[=,):]|\.(async|await)\b")
 
 
+class Python2Error(ContentError):
+    """The line that Python 3 rejects looks like Python 2."""
+
+
 def parse(path: Path, text: str) -> ast.Module:
     try:
         with warnings.catch_warnings():
@@ -34,7 +39,7 @@ def parse(path: Path, text: str) -> ast.Module:
             return ast.parse(text, str(path))
     except SyntaxError as error:
         line = error.lineno or 1
-        raise _refusal(path, text, _cause(path, text, line, error), line) from error
+        raise _refusal(path, text, _cause(text, line, error), line) from error
     except ValueError as error:
         raise _refusal(path, text, f"cannot be parsed: {error}", None) from error
     except (RecursionError, MemoryError) as error:
@@ -47,10 +52,11 @@ def too_deep(path: Path, text: str, line: int | None) -> ContentError:
 
 def _refusal(path: Path, text: str, cause: str, line: int | None) -> ContentError:
     cell = cell_at(text, line) if line and is_notebook(path) else None
-    return ContentError(path, f"cell {cell} {cause}" if cell else cause, line)
+    kind = Python2Error if cause.startswith(_IS_PYTHON_2) else ContentError
+    return kind(path, f"cell {cell} {cause}" if cell else cause, line)
 
 
-def _cause(path: Path, text: str, line: int, error: SyntaxError) -> str:
+def _cause(text: str, line: int, error: SyntaxError) -> str:
     if any(message in error.msg for message in _DEPTH_MESSAGES):
         return _TOO_DEEP
     written = "".join(text.split("\n")[line - 1 : line])[:500]
@@ -59,9 +65,7 @@ def _cause(path: Path, text: str, line: int, error: SyntaxError) -> str:
     if isinstance(error, TabError):
         signs = ["tabs and spaces in one block"]
     if signs:
-        how = "by hand" if is_notebook(path) else "with `2to3 -w` or `futurize -1 -w`"
-        how = "by indenting with spaces only" if isinstance(error, TabError) else how
-        return f"is Python 2 (it has {signs[0]}); port it to Python 3 {how}, then run again"
+        return f"{_IS_PYTHON_2} (it has {signs[0]}), and could not be ported; port it by hand"
     if reserved := _RESERVED.search(code):
         word = reserved[1] or reserved[2]
         return f"uses `{word}` as a name, which Python 3.7 forbade; rename it, then run again"

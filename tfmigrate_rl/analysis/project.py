@@ -49,6 +49,7 @@ class Project:
         selected: frozenset[Path],
         earlier: "Project | None" = None,
         unparsed: Mapping[Path, str] | None = None,
+        ported: Mapping[Path, int] | None = None,
     ) -> None:
         """What `earlier` knows of the files that are still the same need not be found again."""
         self.modules = dict(modules if earlier else sorted(modules.items()))
@@ -57,6 +58,8 @@ class Project:
         """The files that the user named. The others are read for context and never changed."""
         self.unparsed: Mapping[Path, str] = earlier.unparsed if earlier else unparsed or {}
         """The texts of the files that share imports with these, and could not be parsed."""
+        self.ported: Mapping[Path, int] = earlier.ported if earlier else ported or {}
+        """The files that are Python 2 on disk, each with a line that shows it."""
         self.names: Resolver = Resolver(
             self.modules, imports, earlier.names.settled if earlier else None
         )

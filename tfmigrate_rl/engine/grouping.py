@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.reach import Reach
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.editing.support_placement import support_names
 from tfmigrate_rl.engine.forms import form_of
@@ -12,7 +13,7 @@ from tfmigrate_rl.engine.withholding import without_held
 from tfmigrate_rl.engine.working_copy import WorkingCopy
 from tfmigrate_rl.model.changes import Change, Hold, Plan
 from tfmigrate_rl.rules import leftovers
-from tfmigrate_rl.rules.for_engine import rllib_models
+from tfmigrate_rl.rules.for_engine import PORTING, rllib_models
 from tfmigrate_rl.runtime.twins import DISPATCH
 from tfmigrate_rl.sources.discovery import common_folder
 from tfmigrate_rl.sources.source import Source, SourceError
@@ -24,9 +25,10 @@ def plan_of(working: WorkingCopy, sources: dict[Path, Source]) -> Plan:
     plan = Plan(sources, [], 0, rllib_models=[*rllib_models(project, root)])
     plan.plain_programs = working.plain_programs
     changed = working.changed(working.on_disk)
+    changed |= _ported(working, changed)
     groups = sorted(sorted(tied & changed) for tied in working.tied(changed))
     try:
-        plan.changes = [_change(working, root, [sources[x] for x in group]) for group in groups]
+        plan.changes = [_change(working, root, sources, group) for group in groups]
     except SourceError as error:
         plan.errors.append(error)
         return plan
@@ -38,21 +40,33 @@ def plan_of(working: WorkingCopy, sources: dict[Path, Source]) -> Plan:
     for change in () if working.target.partial else plan.changes:
         change.holds = holds.of(change)
     plan.findings += working.findings
-    plan.notes += [*(note for note in working.notes if note.path in changed), *holds.notes]
+    plan.notes += [note for note in working.notes if note.path in changed]
     return without_held(plan, _check_output(working, plan))
 
 
-def _change(working: WorkingCopy, root: Path, files: list[Source]) -> Change:
-    modules = {file.path: working.project.modules[file.path] for file in files}
+def _ported(working: WorkingCopy, edited: set[Path]) -> set[Path]:
+    """The Python 2 files to write. One with no other edit goes with the edits that it runs with."""
+    found = {f.path for f in working.findings if f.code == PORTING.code and not f.refusal}
+    for program in Reach(working.on_disk).programs() if found - edited else ():
+        if not program.parts.keys().isdisjoint(found - edited):
+            working.ties.append(sorted(program.parts.keys() & (found | edited)))
+    return found
+
+
+def _change(
+    working: WorkingCopy, root: Path, sources: dict[Path, Source], paths: list[Path]
+) -> Change:
+    old, modules = working.on_disk, {path: working.project.modules[path] for path in paths}
     names = frozenset().union(*(_support_needed(working, each) for each in modules.values()))
     form, obstacle = form_of(working, modules.keys(), names)
     return Change(
         root,
-        {file.path: file.encode(modules[file.path].text) for file in files},
+        {path: sources[path].encode(module.text) for path, module in modules.items()},
         working.support.path,
         names if working.beside_table.isdisjoint(modules) else names | {DISPATCH},
         texts={path: module.text for path, module in modules.items()},
         form=form,
+        ported={path: sources[path].encode(old.modules[path].text) for path in old.ported},
         obstacle=obstacle,
     )
 

@@ -15,11 +15,8 @@ from tfmigrate_rl.engine import version_obstacles
 from tfmigrate_rl.engine.version_obstacles import Lines, Obstacles
 from tfmigrate_rl.engine.working_copy import WorkingCopy
 from tfmigrate_rl.model.changes import Change, Hold
-from tfmigrate_rl.model.findings import Note
 from tfmigrate_rl.rules import leftovers
 from tfmigrate_rl.rules.for_engine import effect_of
-
-_MUST_PORT = "cannot be parsed as Python 3, and must be ported before it can work with this file."
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,6 @@ class Holds:
         self._before = functools.cache(self._obstacles_before)
         self._after = functools.cache(self._obstacles_after)
         self._found: dict[Path, dict[Path | None, Hold]] = defaultdict(dict)
-        self.notes: list[Note] = []
         if any(edits.tf2_only for edits in self._edits.values()):
             for program in Reach(self._old).programs():
                 self._add(program)
@@ -69,8 +65,6 @@ class Holds:
             for hold, is_of_graph in self._holds_in(path, program.parts[path], ran_on_tf1):
                 for held in eager_only if is_of_graph else tf2_only:
                     self._found[held].setdefault(hold.until, hold)
-            if (text := self._old.unparsed.get(path)) and not skimming.first_tensorflow_line(text):
-                self.notes.append(Note(min(tf2_only), 1, f"{path.name} {_MUST_PORT}"))
 
     def _holds_in(
         self, path: Path, parts: set[str], ran_on_tf1: bool

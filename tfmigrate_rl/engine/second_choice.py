@@ -22,7 +22,8 @@ class Verdicts:
     def of(self, plan: Plan, changes: Iterable[Change]) -> Outcomes:
         keys = {c: (c.root, tuple(plan.files([c, *c.needs]).items())) for c in changes}
         if fresh := [key for key in dict.fromkeys(keys.values()) if key not in self._known]:
-            candidates = [Candidate(root, dict(files)) for root, files in fresh]
+            ported = {key: change.ported for change, key in keys.items()}
+            candidates = [Candidate(key[0], dict(key[1]), ported[key]) for key in fresh]
             self._known.update(zip(fresh, self._verify(candidates), strict=True))
         return {change: self._known[key] for change, key in keys.items()}
 

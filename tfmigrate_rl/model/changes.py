@@ -48,6 +48,8 @@ class Change:
     form: Form = Form.PLAIN
     obstacle: Note | None = None
     """What kept it from the plain form. Its line is 0 where the cause is no one line."""
+    ported: dict[Path, bytes] = field(default_factory=dict)
+    """The project's Python 2 files as Python 3, with no other edit."""
 
     def awaited(self, homes: "Mapping[Path, Change]") -> "list[Change]":
         """Those that it needs, and those that lift its holds."""

@@ -71,6 +71,8 @@ class Candidate:
 
     root: Path
     files: Mapping[Path, bytes]
+    ported: Mapping[Path, bytes] = field(default_factory=dict)
+    """What both sides have in the place of Python 2 files, before `files` is laid over one."""
 
 
 @dataclass(frozen=True)

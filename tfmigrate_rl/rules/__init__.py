@@ -1,6 +1,14 @@
 """The rules, in the order in which they run. Each sees the text that the one before it left."""
 
-from tfmigrate_rl.rules import keras, numpy_2, removed_members, sessions, sharing, spellings
+from tfmigrate_rl.rules import (
+    keras,
+    numpy_2,
+    python_2,
+    removed_members,
+    sessions,
+    sharing,
+    spellings,
+)
 from tfmigrate_rl.rules.rllib import (
     contract,
     imports,
@@ -14,6 +22,7 @@ from tfmigrate_rl.rules.rule import Rule
 from tfmigrate_rl.rules.sessions import borrowed
 
 RULES: tuple[Rule, ...] = (
+    python_2.RULE,
     imports.RULE,
     *keras.EARLY,
     spellings.RULE,

@@ -8,7 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.rules import fallback, keras, numpy_2, plain, sessions, sharing, spellings
+from tfmigrate_rl.rules import (
+    fallback,
+    keras,
+    numpy_2,
+    plain,
+    python_2,
+    sessions,
+    sharing,
+    spellings,
+)
 from tfmigrate_rl.rules.fallback.homes import home
 from tfmigrate_rl.rules.fallback.programs import GraphPrograms
 from tfmigrate_rl.rules.fallback.restoring import restored as before_fallback
@@ -22,6 +31,7 @@ from tfmigrate_rl.runtime import bundle
 
 __all__ = ["GraphPrograms", "before_fallback", "rllib_models", "without_stray_marks"]
 
+PORTING = python_2.RULE
 RENAMING = spellings.RULE
 RESPELLING = (spellings.RULE, spellings.COMPAT_RULE)
 SHARING = sharing.RULE
@@ -66,7 +76,7 @@ class Effect:
 
 def effect_of(codes: Set[str], *, is_tied: bool, falls_back: bool) -> Effect:
     """`codes` are those of the findings that were fixed in the file."""
-    codes = codes - {numpy_2.RULE.code}  # what it writes suits both versions
+    codes = codes - {numpy_2.RULE.code, PORTING.code}  # what they write suits both versions
     if not is_tied:
         codes = codes - {sessions.RULE.code}  # it has only mended NumPy's names here
     # The fallback's table works in a graph too.

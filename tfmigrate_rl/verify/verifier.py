@@ -194,8 +194,9 @@ class _Tally:
 def _merged(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
     """One for each project, with the files of all its changes."""
     for root in dict.fromkeys(candidate.root for candidate in candidates):
-        own = [candidate.files for candidate in candidates if candidate.root == root]
-        yield Candidate(root, {path: text for files in own for path, text in files.items()})
+        own = [candidate for candidate in candidates if candidate.root == root]
+        files = {path: text for each in own for path, text in each.files.items()}
+        yield Candidate(root, files, {path: x for each in own for path, x in each.ported.items()})
 
 
 def _is_part(part: Candidate, whole: Candidate) -> bool:

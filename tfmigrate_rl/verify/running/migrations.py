@@ -37,7 +37,7 @@ class Migration:
 @contextlib.contextmanager
 def proposed(candidate: Candidate) -> Iterator[Migration]:
     root = candidate.root
-    with _staged(root, root, candidate.files) as (trees, old, new, descriptions):
+    with _staged(root, root, candidate.files, candidate.ported) as (trees, old, new, descriptions):
         changes = Changes(old, new, sorted(new.files))
         yield Migration(*trees, old, new, changes, descriptions, asked=())
 
@@ -49,7 +49,7 @@ def on_disk(old_path: Path, new_path: Path) -> Iterator[Migration]:
     only = None
     if not old_root.is_dir():
         only, old_root, new_root, overlay = _around_files(old_root, new_root)
-    with _staged(old_root, new_root, overlay) as (trees, old, new, descriptions):
+    with _staged(old_root, new_root, overlay, {}) as (trees, old, new, descriptions):
         paths = {*old.files, *new.files}
         if only is not None:
             paths = old.closure([only]) | new.closure([only])
@@ -65,12 +65,14 @@ def on_disk(old_path: Path, new_path: Path) -> Iterator[Migration]:
 
 @contextlib.contextmanager
 def _staged(
-    old_root: Path, new_root: Path, overlay: Overlay
+    old_root: Path, new_root: Path, overlay: Overlay, common: Overlay
 ) -> Iterator[tuple[tuple[StagedTree, StagedTree], Code, Code, Descriptions]]:
     descriptions = Descriptions([new_root, old_root])
     with (
-        StagedTree(old_root, descriptions.factories_for(old_root)) as old_tree,
-        StagedTree(new_root, {**descriptions.factories_for(new_root), **overlay}) as new_tree,
+        StagedTree(old_root, {**descriptions.factories_for(old_root), **common}) as old_tree,
+        StagedTree(
+            new_root, {**descriptions.factories_for(new_root), **common, **overlay}
+        ) as new_tree,
     ):
         old = Code(old_tree.python_files(), old_root.name)
         new = Code(new_tree.python_files(), new_root.name)

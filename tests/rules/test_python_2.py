@@ -1,0 +1,89 @@
+"""Python 2 files are ported with the change, and `/` keeps its meaning."""
+
+import pytest
+
+from tests.projects import clean, migrate, run_python, write
+from tfmigrate_rl.engine import planner
+from tfmigrate_rl.engine.second_choice import Verdicts
+from tfmigrate_rl.model.target import Target
+
+NETWORK = "import tensorflow as tf\n\n\ndef scaled(x):\n    return tf.log(x)\n"
+# Each with what Python 2.7 prints.
+PRINTED = {
+    "print 7 / 2, -7 / 2, 7 / 2.0, len('abc') / 2": "3 -4 3.5 1",
+    "f = lambda (a, b): a / b\nprint f((7, 2)), f((7.0, 2))": "3 3.5",
+    "def f(a, b, c):\n    return a / b / c, a / (b / c), (a + 1)/c * 2\nprint f(9, 4, 2)": (
+        "(1, 4, 10)"
+    ),
+    "def f(a, b):\n    a /= b / 2\n    return a\nprint f(7, 5), f(7.0, 5)": "3 3.5",
+    "import numpy as np\ndef f(a, b):\n    a /= b\nx = np.ones(2)\nf(x, 2)\nprint x[0]": "0.5",
+    "import numpy as np\nf = lambda a: a / 2\nprint f(np.arange(4)).tolist()": "[0, 0, 1, 1]",
+    "def f(a):\n    return (a  # one/two\n        / 2)\nprint f(3)": "1",
+    "print 0755, 10L, `1 <> 2`, [x for x in xrange(2)], {1: 2}.keys()[0]": "493 10 True [0, 1] 1",
+    "try:\n    raise KeyError, 'a'\nexcept KeyError, error:\n    print error.args[0]": "a",
+    "if 1:\n        a = '''\n\tb'''\n\tprint len(a)": "3",
+}
+
+
+def ported(folder, code, header=""):
+    files = {"main.py": f"{header}if 0:\n    import network\n{code}\n", "network.py": NETWORK}
+    return migrate(folder, files, in_place=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("code", PRINTED, ids=lambda code: code[:30])
+def test_it_prints_what_python_2_did(tmp_path, code):
+    ported(tmp_path, code)
+    assert run_python(tmp_path, "import main").strip() == PRINTED[code]
+
+
+def test_only_a_doubtful_division_gets_the_helper(tmp_path):
+    text = ported(tmp_path, "SIZE = 8\nprint SIZE / 2, 1.0 / SIZE, SIZE / float(x)").files[
+        "main.py"
+    ]
+    assert (
+        text.endswith("print(SIZE // 2, 1.0 / SIZE, SIZE / float(x))\n") and "old_div" not in text
+    )
+
+
+def test_true_division_that_was_asked_for_stays(tmp_path):
+    result = ported(tmp_path, "print 1 / 2", "from __future__ import division\n")
+    assert result.files["main.py"].endswith("print(1 / 2)\n")
+
+
+def test_findings_are_at_the_lines_on_disk_and_the_program_is_one_change(tmp_path):
+    main = "import network\nimport tensorflow as tf\nprint a / b\nx = tf.to_float(1)\n"
+    files = {"main.py": main, "network.py": "import log\n" + NETWORK, "log.py": "print 'a'\n"}
+    plan = migrate(tmp_path, files).plan
+    found = {(each.path.name, each.line, each.code) for each in plan.findings}
+    assert found >= {("main.py", 3, "TFM602"), ("main.py", 4, "TFM401"), ("log.py", 1, "TFM602")}
+    assert [len(change.contents) for change in plan.changes] == [3]
+
+
+def test_a_file_that_no_python_can_parse_is_a_finding_that_holds_nothing(tmp_path):
+    write(tmp_path, {"main.py": "import network\nx = (\n", "network.py": NETWORK})
+    plan = planner.plan([tmp_path], Target())
+    assert [each.refusal.name for each in plan.findings if each.refusal] == ["unportable"]
+    assert [path.name for path in plan.files(plan.changes)] == ["network.py"]
+
+
+@pytest.mark.tensorflow
+def test_a_python_2_session_is_lifted_and_verified(tmp_path, verifier):
+    script = clean("""
+        import tensorflow as tf
+
+        def width(n):
+            return n / 2
+
+        x = tf.placeholder(tf.float32, [None, 2])
+        loss = tf.reduce_mean(tf.square(tf.layers.dense(x, width(7))))
+        train = tf.train.GradientDescentOptimizer(0.1).minimize(loss)
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            for step in xrange(3):
+                print step, sess.run([loss, train], {x: [[1.0, 2.0]]})[0]
+    """)
+    plan = planner.plan([write(tmp_path, script).resolve()], Target())
+    assert not any(each.refusal for each in plan.findings)
+    (outcome,) = Verdicts(verifier.changes).of(plan, plan.changes).values()
+    assert outcome.passed, str(outcome)

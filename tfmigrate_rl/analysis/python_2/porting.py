@@ -1,0 +1,56 @@
+"""Port syntax and standard names with fissix, which carries on the fixers of 2to3."""
+
+import ast
+import functools
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.python_2.division import with_old_division
+from tfmigrate_rl.sources.origins import MappedText
+from tfmigrate_rl.sources.source import ContentError
+
+# These change style, or imports that a script beside its modules still needs as they are.
+_UNWANTED = ("asserts", "buffer", "future", "idioms", "import", "set_literal", "ws_comma")
+_INDENT = re.compile(r"[ \t]*")
+
+
+def ported(path: Path, text: str) -> Module | None:
+    """None if it is no Python 2 either, or if the result would not be Python 3."""
+    from fissix.pgen2 import parse, tokenize
+
+    try:
+        fixed = str(_fixers().refactor_string(text, str(path)))
+        module = Module(path, MappedText(text).rewritten(_with_one_indent(fixed)))
+    except (parse.ParseError, tokenize.TokenError, SyntaxError, ContentError, RecursionError):
+        return None
+    return Module(path, with_old_division(module))
+
+
+@functools.cache
+def _fixers() -> Any:
+    from fissix import refactor
+
+    names = refactor.get_fixers_from_package("fissix.fixes")
+    return refactor.RefactoringTool([x for x in names if x.partition(".fix_")[2] not in _UNWANTED])
+
+
+def _with_one_indent(text: str) -> str:
+    """Python 2 read a tab as reaching the next multiple of eight. Python 3 rejects such a mix."""
+    try:
+        _parse(text)
+    except TabError:
+        lines = text.split("\n")
+        spaced = [_INDENT.sub(lambda found: found[0].expandtabs(8), x, count=1) for x in lines]
+        for node in ast.walk(_parse("\n".join(spaced))):
+            if isinstance(node, ast.Constant):  # a string's further lines are its content
+                spaced[node.lineno : node.end_lineno] = lines[node.lineno : node.end_lineno]
+        return "\n".join(spaced)
+    return text
+
+
+def _parse(text: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(text)
