@@ -28,6 +28,9 @@ EXPRESSIONS = {
     "np.vstack(x for x in np.stack(map(abs, grid), 1)).tolist()": "[[0, 3], [1, 4], [2, 5]]",
     "(np.mat(grid) * np.mat(grid).T).tolist()": "[[5, 14], [14, 50]]",
     "[np.dtype(x).name for x in (np.bool8, np.cfloat)]": "['bool', 'complex128']",
+    "np.zeros(1, dtype=np.integer).dtype.name": "'int64'",
+    "np.ones(1, np.floating).astype(np.unsignedinteger).dtype.name": "'uint64'",
+    "np.issubdtype(np.int8, np.integer)": "True",
     "int(product([2, 3]))": "6",
 }
 HELPER = (

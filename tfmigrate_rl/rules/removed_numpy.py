@@ -47,6 +47,18 @@ _RENAMED = {
     "compare_chararrays": "char.compare_chararrays",
     "format_parser": "rec.format_parser",
 }
+# These still stand for families of types, but no longer for one.
+_AS_DTYPE = {
+    **dict.fromkeys(("integer", "signedinteger"), "int_"),
+    **dict.fromkeys(("floating", "inexact", "number"), "float64"),
+    "unsignedinteger": "uint",
+    "complexfloating": "complex128",
+}
+_DTYPE_PLACES = {
+    **dict.fromkeys(("astype", "dtype"), 0),
+    **dict.fromkeys(("array", "asarray", "empty", "ones", "zeros", "ones_like", "zeros_like"), 1),
+    "full": 2,
+}
 _CONSTANTS = {"NINF": "-{numpy}.inf", "NZERO": "-0.0", "PZERO": "0.0"}
 _STACKS = ("stack", "vstack", "hstack", "dstack", "column_stack")
 _STANDARD_MODULES = ("math", "sys", "warnings")
@@ -73,6 +85,7 @@ def respell_names(
     edited: list[ast.AST] = []
     for node in module.nodes(ast.Attribute):
         is_gone = any(node.attr in x for x in (_BUILTINS, _RENAMED, _CONSTANTS, _STANDARD_MODULES))
+        is_gone |= node.attr in _AS_DTYPE and _is_dtype_argument(module, node)
         is_read = is_gone and isinstance(node.ctx, ast.Load) and not skip(node)
         if is_read and step.project.qualified(module, node.value) == "numpy":
             step.editor(module).replace(node, _new_name(step, module, node))
@@ -104,6 +117,15 @@ def respell_names(
     return edited
 
 
+def _is_dtype_argument(module: Module, node: ast.expr) -> bool:
+    match module.parent(node):
+        case ast.keyword("dtype"):
+            return True
+        case ast.Call(ast.Attribute(attr=name), arguments) if name in _DTYPE_PLACES:
+            return node in arguments[_DTYPE_PLACES[name] :][:1]
+    return False
+
+
 def _is_no_sequence(node: ast.expr) -> bool:
     function = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
     return isinstance(node, ast.GeneratorExp) or function in ("map", "zip")
@@ -125,7 +147,7 @@ def _new_name(step: Step, module: Module, node: ast.Attribute) -> str:
     if node.attr in _CONSTANTS:
         text, outer = _CONSTANTS[node.attr].format(numpy=numpy), module.parent(node)
         return f"({text})" if isinstance(outer, ast.Attribute | ast.BinOp) else text
-    builtin, own = _BUILTINS.get(node.attr) or ("", _RENAMED[node.attr])
+    builtin, own = _BUILTINS.get(node.attr) or ("", (_RENAMED | _AS_DTYPE)[node.attr])
     is_free = builtin and module.namespace(node).owner_of(builtin) is None
     return builtin if is_free else f"{numpy}.{own}"
 

@@ -54,6 +54,22 @@ def test_code_that_is_right_for_keras_3_gets_no_finding_and_no_edit(tmp_path):
     assert (result.files, result.plan.findings) == ({}, [])
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "odds = classifier.predict_proba(rows)",
+        "loss = keras.losses.mean_absolute_error",
+        "from keras import ops\nclassifier.fit(rows, nb_epoch=2)",
+    ],
+)
+def test_what_only_looks_like_keras_2_changes_no_numbers(tmp_path, code):
+    source = "import keras\nfrom keras.layers import *\n"
+    source += "from mine import classifier, rows\n"
+    source += f"keras.optimizers.RMSprop(0.1), BatchNormalization()\n{code}\n"
+    result = migrate(tmp_path, source)
+    assert (result.files, result.plan.findings) == ({}, [])
+
+
 def test_a_project_of_rllib_stays_on_keras_2(tmp_path):
     source = """
         import tensorflow as tf
@@ -70,6 +86,10 @@ def test_a_project_of_rllib_stays_on_keras_2(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
+        (
+            "values = np.zeros(4)\nhead = Dense(1)\nvalues[0] = edge.stats['Q']",
+            "values = np.zeros(4)\nhead = Dense(1)\nvalues[0] = np.squeeze(edge.stats['Q'])",
+        ),
         ("both = merge([hidden, hidden], mode='concat')", "both = concatenate([hidden, hidden])"),
         (
             "both = merge([hidden, hidden], mode=lambda x: x[0] - x[1], output_shape=(2,))",

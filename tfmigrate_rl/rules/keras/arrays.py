@@ -3,7 +3,7 @@
 import ast
 import re
 
-from tfmigrate_rl.analysis.arguments import argument
+from tfmigrate_rl.analysis.arguments import argument, is_constant
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.rules import numpy_2
 from tfmigrate_rl.rules.keras.file import KerasFile
@@ -73,6 +73,26 @@ def _mend_element(file: KerasFile, target: ast.expr, value: ast.expr) -> None:
     is_number = len(indexes) > 1 or re.search("critic|value|reward", ast.unparse(value))
     if is_number and _is_array(file, target):
         _squeeze(file, value)
+    elif len(indexes) == 1 and _may_store_a_value_head(file, target, value):
+        _squeeze(file, value, is_sure=True)
+
+
+def _may_store_a_value_head(file: KerasFile, target: ast.expr, value: ast.expr) -> bool:
+    """Whether a vector of values is filled from a store, such as a search tree."""
+    is_stored = isinstance(value, ast.Subscript) and isinstance(value.value, ast.Attribute)
+    if not (is_stored and re.search(r"value|\bq|critic", last_word(target).lower())):
+        return False
+    made = [x.node for x in file.origins.of(file.module, target)]
+    is_vector = bool(made) and all(
+        isinstance(x, ast.Call)
+        and last_word(x) in ("zeros", "empty")
+        and not isinstance(argument(x, "shape", 0), ast.Tuple | ast.List)
+        for x in made
+    )
+    layers = (x for module in file.project for x in module.nodes(ast.Call))
+    return is_vector and any(
+        last_word(x) == "Dense" and is_constant(argument(x, "units", 0), 1) for x in layers
+    )
 
 
 def _is_array(file: KerasFile, node: ast.expr) -> bool:
@@ -82,8 +102,8 @@ def _is_array(file: KerasFile, node: ast.expr) -> bool:
     return is_predicted or any(name.startswith("numpy.") for name in names)
 
 
-def _squeeze(file: KerasFile, value: ast.expr) -> None:
-    if _rank(file, file.module, value) > 0:
+def _squeeze(file: KerasFile, value: ast.expr, *, is_sure: bool = False) -> None:
+    if is_sure or _rank(file, file.module, value) > 0:
         numpy = file.step.library(file.module, "numpy", "np")
         file.editor.replace(value, lambda text: f"{numpy}.squeeze({text})")
         _fixed(file, value, "NumPy 2 does not take an array of one number for that number")

@@ -17,9 +17,10 @@ from tfmigrate_rl.rules.keras.names import keras_call, method_name
 
 MODEL_FILES = (".h5", ".hdf5", ".keras")
 _OLD_METHODS = frozenset(
-    {"get_updates", "_make_predict_function", "predict_classes", "predict_proba"}
+    {"get_updates", "_make_predict_function", "predict_classes"}
     | {"fit_generator", "predict_generator", "evaluate_generator"}
 )
+_ONLY_IN_KERAS_3 = ("keras.ops.", "keras.src.ops.", "keras.random.")
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Eras:
         near = [each for each in self._project if self._programs.can_meet(module, each)]
         signs = {sign for each in near for sign in self._signs[each]}
         is_tf1 = dialect is Dialect.TF1 or (ran_on_tf1 and "gone" in signs)
-        is_keras_2 = is_tf1 or bool(signs & {"gone", "lr"})
+        is_keras_2 = is_tf1 or (bool(signs & {"gone", "lr"}) and "keras 3" not in signs)
         is_early = is_keras_2 and (dialect is not Dialect.TF2 or "lr" in signs)
         packages = self._signs[module] & {"keras", "tf.keras"} or signs
         is_standalone = is_early and dialect is not Dialect.TF2 and "keras" in packages
@@ -75,6 +76,7 @@ class Eras:
         names = [each for each in names if (tf_name(each) or "").startswith("keras")]
         signs = {"keras" if each.startswith("keras") else "tf.keras" for each in names}
         signs |= {"gone" for each in names if is_tf1_name(each)}
+        signs |= {"keras 3" for each in names if f"{tf_name(each)}.".startswith(_ONLY_IN_KERAS_3)}
         starred = _starred_names(module)
         # Star imports once gave `K`, `np` and names such as `adam`.
         signs |= {"gone" for name, home in starred.items() if not home.endswith(f".{name}")}
@@ -82,17 +84,18 @@ class Eras:
             name = starred.get(getattr(call.func, "id", "")) or keras_call(project, module, call)
             keywords, known = {x.arg for x in call.keywords}, tables.signatures().get(name)
             old_keywords = {"nb_epoch", "batch_input_shape", *(known.keras_1 if known else ())}
-            is_old_call = (
-                bool(names) and method_name(call) in _OLD_METHODS
-            ) or self._names_old_file(module, call)
+            is_old_method = bool(names) and method_name(call) in _OLD_METHODS
+            is_old_call = is_old_method or self._is_old_use_of_model(module, call)
             if name.startswith("optimizers.") and keywords & {"lr", "decay"}:
                 signs.add("lr")
             elif is_old_call or keywords & old_keywords:
                 signs.add("gone")
         return signs
 
-    def _names_old_file(self, module: Module, call: ast.Call) -> bool:
+    def _is_old_use_of_model(self, module: Module, call: ast.Call) -> bool:
         match call:
+            case ast.Call(ast.Attribute(model, "predict_proba")):  # scikit-learn has it too
+                return self._kinds.is_a(module, model, Kind.MODEL)
             case ast.Call(ast.Attribute(model, "save" | "save_weights" as method), [path, *_]):
                 accepted = (".weights.h5", ".weights.json") if "weights" in method else MODEL_FILES
                 is_rejected = surely_ends_otherwise(text_ending(path), accepted)

@@ -5,7 +5,7 @@ from tfmigrate_rl.model.findings import Refusal
 KERAS_STAYS = Refusal(
     "keras-stays",
     "Other code of this program still needs Keras 2, so half a migration would run on neither.",
-    "Fix the other findings of the Keras rules in this program, or pass `--partial`.",
+    "Fix the other findings of the Keras rules in this program first.",
 )
 GONE = Refusal(
     "gone-from-keras",

@@ -51,6 +51,8 @@ def respell_keras(site: Site) -> Respelling | None:
     if name is None:
         return None
     target = f"tf.{name}"
+    if site.dotted.startswith("keras.") and name != site.name and not site.fails_on_tf2:
+        return None  # the `keras` package has kept some names that `tf.keras` has lost
     if site.call is None or site.dotted.startswith("tf_keras"):
         if site.means_tf1 and _form(name).tf1_defaults and _is_passed_on(site):
             raise site.hidden_arguments()
