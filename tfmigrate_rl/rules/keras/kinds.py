@@ -30,7 +30,7 @@ WEIGHT_LISTS = ("weights", "trainable_weights", "non_trainable_weights", "variab
 WEIGHT_LISTS_AND_TFS = (*WEIGHT_LISTS, "trainable_variables", "non_trainable_variables")
 _MODEL_MAKERS = ("Model", "load_model", "clone_model", "model_from_json", "model_from_config")
 _OWN_CLASSES = {
-    **dict.fromkeys(("ModelWithInputsInLoss", "load_h5_model"), Kind.MODEL),
+    **dict.fromkeys(("ModelWithInputsInLoss", "load_h5_model", "clone_uncompiled"), Kind.MODEL),
     **dict.fromkeys(
         ("Keras2RMSprop", "Keras2Adagrad", "Keras2Nadam", "one_step_ahead"), Kind.OPTIMIZER
     ),

@@ -96,6 +96,9 @@ def _mend_functions(file: KerasFile) -> None:
             x.endswith(".keras") for x in _endings(file, call)
         ):
             _mend_load_model(file, call)
+        elif name == "models.clone_model" and file.program_mentions("compile"):
+            file.editor.replace(call.func, file.support("clone_uncompiled"))
+            file.fixed(call, "`clone_model` now compiles the copy from a saved form of the loss")
         elif name == "models.model_from_json" and not file.program_mentions("to_json"):
             message = "Keras 3 cannot read the JSON of a Keras 2 model"
             file.refuse(call, refusals.OLD_FILE, message)

@@ -64,6 +64,15 @@ def _load_keras_checkpoint(model: Any, reader: Any) -> None:
         raise ValueError(f"The checkpoint has no value for {missing}.")
 
 
+def clone_uncompiled(model: Any, *args: Any, **options: Any) -> Any:
+    """`clone_model` now compiles the copy too, and fails if the loss is a function of your own."""
+    was_compiled, model.compiled = model.compiled, False
+    try:
+        return tf.keras.models.clone_model(model, *args, **options)
+    finally:
+        model.compiled = was_compiled
+
+
 def save_h5_model(model: Any, filepath: Any, **options: Any) -> None:
     """`save` tells the format by the file's name."""
     with tempfile.TemporaryDirectory() as folder:

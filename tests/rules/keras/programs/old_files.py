@@ -34,3 +34,8 @@ centred = Sequential([Dense(2, input_dim=3), Lambda(lambda x: x - K.mean(x), out
 fill(centred)
 centred.save(folder + "/dueling.model")
 show("lambda", load_model(folder + "/dueling.model").predict(states))
+
+centred.compile("sgd", lambda wanted, got: K.sum(K.abs(wanted - got)))
+twin = keras.models.clone_model(centred)
+twin.set_weights(centred.get_weights())
+show("clone", twin.predict(states))

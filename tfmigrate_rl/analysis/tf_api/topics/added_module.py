@@ -80,7 +80,7 @@ ENTRIES = [
     *_added("cell_weights", Role.HOST),
     # In the place of Keras 2.
     *_added("array_function", Role.DECORATOR),
-    *_added("ModelWithInputsInLoss load_h5_model", Role.KERAS_MODEL),
+    *_added("ModelWithInputsInLoss load_h5_model clone_uncompiled", Role.KERAS_MODEL),
     *_added("Keras2RMSprop Keras2Adagrad Keras2Nadam one_step_ahead predicted_classes", Role.HOST),
     *_added("save_h5_weights save_h5_model load_any_weights allow_memory_growth", Role.HOST),
     *_added("positive_cosine PositiveCosine elementwise_huber ElementwiseHuber"),
