@@ -19,19 +19,28 @@ NEEDS = {"tensorflow": "tensorflow", "rllib": "ray"}
 COSTLY = (*NEEDS, "tf1", "tools", "slow")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--exhaustive", action="store_true", help="also the tests marked exhaustive")
+
+
 def pytest_sessionstart():
     # Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the tool anew.
     compileall.compile_dir(tfmigrate_rl.__path__[0], quiet=1)
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """A test is quick unless it has a marker that says what it costs."""
     for item in items:
         if "scripts" in item.fixturenames:  # it starts a fork server
             item.add_marker("slow")
         if not any(map(item.get_closest_marker, COSTLY)):
             item.add_marker("quick")
+    if not config.getoption("--exhaustive"):
+        items[:] = [item for item in items if not item.get_closest_marker("exhaustive")]
+    # Files of quick tests go last, so that the workers finish together.
+    costly = {item.path for item in items if not item.get_closest_marker("quick")}
+    items.sort(key=lambda item: item.path not in costly)
 
 
 def pytest_runtest_setup(item):

@@ -97,4 +97,5 @@ def test_the_tables_are_those_of_the_installed_tensorflows(tmp_path, tf1_python)
     command = [sys.executable, script, tf1_python, sys.executable, "--output", tmp_path]
     subprocess.run(command, check=True, timeout=300)
     stored = {path.name: path.read_text() for path in Path(tables.__file__).parent.glob("*.tsv")}
+    del stored["uncompared.tsv"]  # the API table's own test keeps this one true
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == stored

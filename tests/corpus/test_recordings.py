@@ -1,7 +1,5 @@
 """The numbers of each migration, against those that were recorded from real TF 1.15."""
 
-import os
-
 import pytest
 
 from tests.corpus.programs import PROGRAMS, assert_alike, stored
@@ -22,8 +20,6 @@ def helpers_of(name):
 
 def run_in_faithful_form():
     """Those that have no other form, and enough of the rest to run each added definition."""
-    if os.environ.get("TFMIGRATE_BOTH_FORMS"):
-        return list(PROGRAMS)
     chosen = [name for name in PROGRAMS if name not in PLAIN]
     covered = set().union(*map(helpers_of, chosen))
     for name in sorted(PLAIN, key=lambda name: -len(helpers_of(name))):
@@ -33,12 +29,16 @@ def run_in_faithful_form():
     return chosen
 
 
+def case(name, form, *marks):
+    needs = pytest.mark.rllib if PROGRAMS[name].uses_rllib else pytest.mark.tensorflow
+    return pytest.param(name, form, marks=[needs, *marks])
+
+
+FAITHFUL = run_in_faithful_form()
 CASES = [
-    pytest.param(
-        name, form, marks=pytest.mark.rllib if PROGRAMS[name].uses_rllib else pytest.mark.tensorflow
-    )
-    for form, names in {"plain": PLAIN, "faithful": run_in_faithful_form()}.items()
-    for name in names
+    *(case(name, "plain") for name in PLAIN),
+    *(case(name, "faithful") for name in FAITHFUL),
+    *(case(name, "faithful", pytest.mark.exhaustive) for name in PROGRAMS if name not in FAITHFUL),
 ]
 
 
@@ -61,7 +61,10 @@ def test_the_migrated_program_prints_what_was_recorded(scripts, name, form):
 
 
 @pytest.mark.tf1
-@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(x, marks=[pytest.mark.exhaustive] * (i % 4 > 0)) for i, x in enumerate(PROGRAMS)],
+)
 def test_the_recording_is_what_tf1_prints(scripts, tf1_python, name):
     program = PROGRAMS[name]
     assert_alike(program.printed_on_tf1(scripts, tf1_python), program.recording.read_text())

@@ -18,11 +18,11 @@ VERDICTS = {
 SESSIONS = [
     "dqn",
     "batch-norm",
-    "two-optimizers",
-    "step-with-update",
-    "fed-variables",
     "idle-initializer",
-    "callers-scopes",
+    *(
+        pytest.param(name, marks=pytest.mark.exhaustive)
+        for name in ("two-optimizers", "step-with-update", "fed-variables", "callers-scopes")
+    ),
 ]
 
 

@@ -13,7 +13,15 @@ ON_REAL_TF1 += ("recurrent-layouts", "rollout-network", "rllib-shared")
 
 
 def cases(names):
-    return [pytest.param(name, marks=[pytest.mark.rllib] * ("rllib" in name)) for name in names]
+    """Every third is in the usual run."""
+    return [
+        pytest.param(
+            name,
+            marks=[pytest.mark.rllib] * ("rllib" in name)
+            + [pytest.mark.exhaustive] * (place % 3 > 0),
+        )
+        for place, name in enumerate(names)
+    ]
 
 
 def check(verifier, name):

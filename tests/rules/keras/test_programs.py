@@ -1,6 +1,6 @@
 """Each model-written program prints on TensorFlow 2 what it printed on Keras 2.3.1 and TF 1.15.
 
-TFMIGRATE_RECORD=1 renews the recordings, where there is a real TF 1.15.
+With --exhaustive, TFMIGRATE_RECORD=1 renews the recordings, where there is a real TF 1.15.
 """
 
 import os
@@ -66,6 +66,7 @@ def test_the_rewrite_prints_what_the_original_did(migrated, name):
 
 
 @pytest.mark.tf1
+@pytest.mark.exhaustive
 def test_the_recordings_are_those_of_real_tf1(tmp_path, tf1_python):
     for name, text in printed(tmp_path, tf1_python).items():
         if os.environ.get("TFMIGRATE_RECORD"):

@@ -45,6 +45,7 @@ REGISTERED = {
     "styles.LazyRecurrent": [[4, 5], [5, 5], [5], *dense(5, 3)],
     "model.ActorCritic": [*dense(4, 32, 16, 2), *dense(16, 1)],
 }
+USUALLY_CARRIED = ["styles.Reordered", "styles.Looped", "styles.Child", "styles.LazyRecurrent"]
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +81,7 @@ def test_what_was_registered_is_listed_in_order_and_trains(trained, name):
 
 
 @pytest.fixture(scope="module")
-def carried_over(scripts, trees, tf1_python):
+def carried_over(scripts, trees, tf1_python, pytestconfig):
     """Each style's outputs on Ray 1.0, and on the current Ray with the same weights."""
     old = """
 from policies import *
@@ -91,7 +92,8 @@ for name in given:
     extras = policy.compute_actions(OBSERVATIONS, state_batches=states(policy))[2]
     result[name] = [weight.tolist() for weight in policy.get_weights().values()], outputs(extras)
 """
-    before = scripts.result(old, tree=trees[0], given=list(REGISTERED), python=tf1_python, **OLD)
+    names = list(REGISTERED) if pytestconfig.getoption("--exhaustive") else USUALLY_CARRIED
+    before = scripts.result(old, tree=trees[0], given=names, python=tf1_python, **OLD)
     new = f"""{START}
 result = {{}}
 for name, (weights, expected) in given.items():
@@ -103,7 +105,13 @@ for name, (weights, expected) in given.items():
 
 
 @pytest.mark.tf1
-@pytest.mark.parametrize("name", REGISTERED)
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(x, marks=[pytest.mark.exhaustive] * (x not in USUALLY_CARRIED))
+        for x in REGISTERED
+    ],
+)
 def test_weights_from_ray_1_give_the_same_outputs(carried_over, name):
     np.testing.assert_allclose(*carried_over[name], rtol=1e-4, atol=1e-5)
 

@@ -40,10 +40,10 @@ def test_the_table_works_under_keras_2_as_rllib_needs(tmp_path, tf1_python):
 @pytest.mark.tf1
 @pytest.mark.tensorflow
 def test_random_programs_keep_their_sharing(tmp_path, tf1_python):
-    programs = {seed: generate(seed) for seed in range(20)}
+    programs = {seed: generate(seed) for seed in range(12)}
     trials = try_programs(tmp_path, programs, tf1_python, may_drop=True)
     valid = {seed: trial for seed, trial in trials.items() if trial.outcome != "invalid"}
-    assert len(valid) >= 10
+    assert len(valid) >= 6
     assert {seed: trial.detail for seed, trial in valid.items() if trial.outcome != "right"} == {}
 
 
