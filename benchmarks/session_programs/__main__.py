@@ -15,6 +15,7 @@ from pathlib import Path
 from benchmarks.session_programs.judging.trial import Judge, Outcome, Trial
 from benchmarks.session_programs.writing.generate import generate
 
+UNJUDGED = (Outcome.DECLINED, Outcome.UNSTABLE)
 FAULTS = (Outcome.WRONG, Outcome.TOOL_ERROR, Outcome.INVALID)
 _judge_of_this_process = functools.cache(Judge)
 
@@ -66,7 +67,7 @@ def main() -> None:
     plain = counts[Outcome.PLAIN]
     print(
         f"{counts.total()} programs: {plain + counts[Outcome.NOT_PLAIN]} migrated ({plain} plain), "
-        + ", ".join(f"{counts[outcome]} {outcome}" for outcome in (Outcome.DECLINED, *FAULTS))
+        + ", ".join(f"{counts[outcome]} {outcome}" for outcome in (*UNJUDGED, *FAULTS))
     )
     raise SystemExit(any(counts[outcome] for outcome in FAULTS))
 

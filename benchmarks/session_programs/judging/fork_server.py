@@ -16,6 +16,7 @@ import traceback
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 SECONDS = 300
@@ -54,7 +55,21 @@ def keep_event_files_apart() -> None:
     tf.summary.FileWriter.__init__ = numbered
 
 
-def run_main(folder: str, eagerly: bool) -> int:
+def nudge_feeds() -> None:
+    """Moves each fed float to its neighbour, which is as little as rounding can do."""
+    run = tf.Session.run
+
+    def nudged(value: Any) -> Any:
+        is_float = isinstance(value, np.ndarray) and value.dtype.kind == "f"
+        return np.nextafter(value.astype("float32"), np.float32("inf")) if is_float else value
+
+    def run_nudged(session: Any, fetches: Any, feed_dict: Any = None) -> Any:
+        return run(session, fetches, {key: nudged(x) for key, x in (feed_dict or {}).items()})
+
+    tf.Session.run = run_nudged
+
+
+def run_main(folder: str, eagerly: bool = False, nudged: bool = False) -> int:
     os.chdir(folder)
     sys.path[0], sys.argv = folder, ["main.py"]
     signal.alarm(SECONDS)
@@ -64,6 +79,8 @@ def run_main(folder: str, eagerly: bool) -> int:
     try:
         if eagerly:
             tf.config.run_functions_eagerly(True)
+        if nudged:
+            nudge_feeds()
         runpy.run_path("main.py", run_name="__main__")
         print_logged_scalars()
     except BaseException as error:

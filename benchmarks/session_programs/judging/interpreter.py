@@ -30,10 +30,10 @@ class Interpreter:
         self._python = python
         self._server: subprocess.Popen[str] | None = None
 
-    def run(self, folder: Path, *, eagerly: bool = False) -> Answer:
+    def run(self, folder: Path, *, eagerly: bool = False, nudged: bool = False) -> Answer:
         with tempfile.TemporaryDirectory() as scratch:  # programs write checkpoints and logs
             copy = Path(shutil.copytree(folder, Path(scratch, "program")))
-            status = self._ask({"folder": str(copy), "eagerly": eagerly})
+            status = self._ask({"folder": str(copy), "eagerly": eagerly, "nudged": nudged})
             printed, failure = (copy / "stdout").read_text(), copy / "failure"
             if failure.exists():
                 lines = failure.read_text().strip().splitlines()

@@ -3,6 +3,7 @@
 import enum
 import hashlib
 import json
+import re
 import shutil
 import sys
 from collections.abc import Mapping
@@ -25,6 +26,8 @@ class Outcome(enum.StrEnum):
     WRONG = "wrong"
     TOOL_ERROR = "tool error"
     INVALID = "invalid on TF1"
+    UNSTABLE = "unstable on TF1"
+    """Rounding alone moves its numbers past the tolerance, as Adam does with a gradient of zero."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,12 @@ class Judge:
             return Trial(Outcome.TOOL_ERROR, result.errors[0])
         if result.exit_code:
             return Trial(Outcome.DECLINED, _reasons(result))
-        return self.try_migration(new, expected.printed)
+        trial = self.try_migration(new, expected.printed)
+        if trial.outcome is Outcome.WRONG and _differs_in_numbers_only(old, new):
+            nudged = self._tf1.run(old, nudged=True)
+            if not nudged.failure and first_difference(expected.printed, nudged.printed):
+                return Trial(Outcome.UNSTABLE, trial.detail)
+        return trial
 
     def try_migration(self, folder: Path, expected: str) -> Trial:
         answer = self._tf2.run(folder)
@@ -92,6 +100,11 @@ def _write(folder: Path, files: Mapping[str, str]) -> Path:
     for name, text in files.items():
         (folder / name).write_text(text)
     return folder
+
+
+def _differs_in_numbers_only(*folders: Path) -> bool:
+    texts = ((folder / "printed.txt").read_text() for folder in folders)
+    return len({re.sub(r"[-+.e\d\s]+", " ", text) for text in texts}) == 1
 
 
 def _fault(answer: Answer, expected: str) -> str:
