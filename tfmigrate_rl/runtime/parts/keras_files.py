@@ -68,9 +68,16 @@ def clone_uncompiled(model: Any, *args: Any, **options: Any) -> Any:
     """`clone_model` now compiles the copy too, and fails if the loss is a function of your own."""
     was_compiled, model.compiled = model.compiled, False
     try:
-        return tf.keras.models.clone_model(model, *args, **options)
+        return tf.keras.models.clone_model(model, *args, **{"clone_function": _cloned} | options)
     finally:
         model.compiled = was_compiled
+
+
+def _cloned(layer: Any) -> Any:
+    """A `Lambda` has no weights, and Keras 3 would refuse to read its function back."""
+    if isinstance(layer, tf.keras.layers.Lambda):
+        return layer
+    return type(layer).from_config(layer.get_config())
 
 
 def save_h5_model(model: Any, filepath: Any, **options: Any) -> None:
