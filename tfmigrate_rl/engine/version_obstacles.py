@@ -9,6 +9,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.reach import AS_SCRIPT, AT_IMPORT, part_of
 from tfmigrate_rl.analysis.session_needs import uses_ray
+from tfmigrate_rl.analysis.tf1_libraries import tf1_library_imports
 from tfmigrate_rl.analysis.tf_api import Role, entry, is_tf1_name, signatures, tables, tf1_uses
 from tfmigrate_rl.analysis.tf_api.dimensions import dimension_members
 from tfmigrate_rl.editing.syntax import call_of
@@ -31,6 +32,7 @@ class Obstacles:
 
 def obstacles_in(project: Project, module: Module) -> Obstacles:
     tf1_only, graph_only = list[ast.AST](_lost_imports(module)), []
+    tf1_only += (statement for statement, _ in tf1_library_imports(project, module))
     for node, label in tf1_uses(project, module):
         name = project.tf(module, node)
         if isinstance(node, ast.alias):

@@ -8,6 +8,7 @@ from tfmigrate_rl.rules import (
     sessions,
     sharing,
     spellings,
+    tf1_libraries,
 )
 from tfmigrate_rl.rules.rllib import (
     contract,
@@ -39,4 +40,5 @@ RULES: tuple[Rule, ...] = (
     contract.RULE,
     spellings.COMPAT_RULE,
     removed_members.RULE,
+    tf1_libraries.RULE,
 )

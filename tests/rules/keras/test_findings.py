@@ -90,6 +90,11 @@ def test_a_project_of_rllib_stays_on_keras_2(tmp_path):
             "values = np.zeros(4)\nhead = Dense(1)\nvalues[0] = edge.stats['Q']",
             "values = np.zeros(4)\nhead = Dense(1)\nvalues[0] = np.squeeze(edge.stats['Q'])",
         ),
+        (
+            "paid, q = np.zeros((4, 1)), model.predict(x, verbose=0)\nq[0, 1] = paid[0] + 1",
+            "paid, q = np.zeros((4, 1)), model.predict(x, verbose=0)\n"
+            "q[0, 1] = np.squeeze(paid[0] + 1)",
+        ),
         ("both = merge([hidden, hidden], mode='concat')", "both = concatenate([hidden, hidden])"),
         (
             "both = merge([hidden, hidden], mode=lambda x: x[0] - x[1], output_shape=(2,))",

@@ -41,7 +41,10 @@ def with_old_division(module: Module) -> MappedText:
     if any(alias.name == "division" for each in imports for alias in each.names):
         return module.text
     text = module.text
-    operations = [*module.nodes(ast.BinOp), *module.nodes(ast.AugAssign)]
+    operations: list[ast.BinOp | ast.AugAssign] = [
+        *module.nodes(ast.BinOp),
+        *module.nodes(ast.AugAssign),
+    ]
     edits = [x for each in operations if type(each.op) is ast.Div for x in _edits(module, each)]
     if helpers := [x for name, x in _HELPERS.items() if any(name in new for *_, new in edits)]:
         header = itertools.takewhile(_is_header, module.tree.body)

@@ -110,7 +110,7 @@ def _squeeze(file: KerasFile, value: ast.expr, *, is_sure: bool = False) -> None
 
 
 def _rank(file: KerasFile, module: Module, node: ast.expr, depth: int = _DEEPEST) -> int:
-    """That of a model's prediction or a sized draw, through indexes and arithmetic. Else zero."""
+    """That of a prediction, a sized draw or a column, through indexes and arithmetic. Else 0."""
     ranks = [0]
     for home, source, path in file.origins.of(module, node) if depth else ():
         rank = 0
@@ -124,6 +124,9 @@ def _rank(file: KerasFile, module: Module, node: ast.expr, depth: int = _DEEPEST
                     made = (x.node for x in file.origins.of(home, model))
                     ends = (argument(x, "outputs", 1) for x in made if isinstance(x, ast.Call))
                     rank = 2 + any(len(getattr(end, "elts", ())) > 1 for end in ends)
+            case ast.Call() if last_word(source) in ("zeros", "ones", "empty", "ndarray"):
+                sizes = getattr(argument(source, "shape", 0), "elts", [])
+                rank = len(sizes) if sizes and is_constant(sizes[-1], 1) else 0
             case ast.Call() if (file.project.qualified(home, source.func) or "").startswith(
                 "numpy.random."
             ):

@@ -1,0 +1,30 @@
+"""Imports of libraries that are built on TF1, and cannot be loaded beside today's TensorFlow."""
+
+import ast
+from collections.abc import Iterator
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.project import Project
+
+_AGENTS = "a2c acer acktr ddpg deepq gail her ppo1 ppo2 trpo_mpi common.tf_util"
+_PACKAGES = (
+    *("tflearn", "prettytensor", "keras_contrib", "stable_baselines", "rl.agents"),
+    *(f"baselines.{each}" for each in _AGENTS.split()),
+)
+
+
+def tf1_library_imports(project: Project, module: Module) -> Iterator[tuple[ast.stmt, str]]:
+    """Each with the library's name. A copy of one inside the project is the project's own code."""
+    if not any(module.mentions(each.partition(".")[0]) for each in _PACKAGES):
+        return
+    imports = [(x, [each.name for each in x.names]) for x in module.nodes(ast.Import)]
+    named = [x for x in module.nodes(ast.ImportFrom) if not x.level]
+    for statement, names in (*imports, *((x, _full_names(x)) for x in named)):
+        found = (x for name in names for x in _PACKAGES if f"{name}.".startswith(f"{x}."))
+        library = next(found, "").partition(".")[0]
+        if library and not project.imports.locate(module.path, library, 0):
+            yield statement, library
+
+
+def _full_names(statement: ast.ImportFrom) -> list[str]:
+    return [f"{statement.module}.{each.name}" for each in statement.names]
