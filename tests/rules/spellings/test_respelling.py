@@ -80,6 +80,10 @@ def body(result):
             "flags = tf.app.flags\nflags.DEFINE_float(flag_name='a')\nflags.FLAGS.a",
             "from absl import flags\nflags.DEFINE_float(name='a')\nlazy_flags.a",
         ),
+        (
+            "flags = tf.app.flags\nflags.DEFINE_string('log_dir', 'a', '')",
+            "from absl import flags\nflags.DEFINE_string('log_dir', 'a', '', allow_override=True)",
+        ),
     ],
 )
 def test_spelling(respell, old, new):

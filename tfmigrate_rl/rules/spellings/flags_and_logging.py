@@ -10,6 +10,7 @@ from tfmigrate_rl.rules.respelling import Respelling
 from tfmigrate_rl.rules.spellings.carrying import Recipes
 
 _FLAGS = ("flags", "app.flags", "python.platform.flags")
+_FLAGS_OF_ABSL = ("log_dir", "logtostderr", "verbosity")
 _OLD_FLAG_KEYWORDS = {"flag_name": "name", "default_value": "default", "docstring": "help"}
 
 
@@ -24,14 +25,25 @@ def flag_spelling(site: Site) -> Respelling | None:
         return Respelling("support.lazy_flags" + rest.removeprefix(".FLAGS"))
     by_alias = site.start == home and _flags_alias(site.file, site.root) is not None
     target = f"{ast.unparse(site.root)}{rest}" if by_alias else f"absl.flags{rest}"
-    if site.keywords.keys().isdisjoint(_OLD_FLAG_KEYWORDS):
+    is_taken = rest.startswith(".DEFINE") and _names_a_flag_of_absl(site)
+    if site.keywords.keys().isdisjoint(_OLD_FLAG_KEYWORDS) and not is_taken:
         return Respelling(target)
 
     def edit(call: EditableCall) -> None:
         for old, new in _OLD_FLAG_KEYWORDS.items():
             call.rename(old, new)
+        if is_taken:
+            call["allow_override"] = "True"
 
     return Respelling(target, edit=edit)
+
+
+def _names_a_flag_of_absl(site: Site) -> bool:
+    """Early TF1 had no flags of its own. Defining one of these again now raises."""
+    given = (
+        [*site.call.args[:1], *map(site.keywords.get, ("name", "flag_name"))] if site.call else []
+    )
+    return any(getattr(each, "value", None) in _FLAGS_OF_ABSL for each in given)
 
 
 def _flags_alias(file: File, name: ast.expr) -> ast.Assign | None:
