@@ -89,3 +89,16 @@ def test_draws_of_a_line_that_the_graph_never_needed_are_idle_for_all_its_caller
 def test_a_file_that_only_drives_its_own_object_is_a_script(text, importer, expected):
     files = {"main.py": (clean(MIGRATED) + text).encode(), "other.py": importer.encode()}
     assert is_script(Code(files, "project"), "main.py") is expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_needed"),
+    [
+        ("q = model.predict(x)", "q = model.predict(x, verbose=0)", False),
+        ("model.predict(x, steps=1)", "model.predict(x, steps=1, verbose=0)", False),
+        ("q = model.predict(x)", "q = model.predict(y, verbose=0)", True),
+        ("solve(x)", "solve(x, verbose=0)", True),
+    ],
+)
+def test_a_prediction_that_was_only_silenced_need_not_run(old, new, is_needed):
+    assert bool(Changes(code(old), code(new), ["main.py"]).written) is is_needed

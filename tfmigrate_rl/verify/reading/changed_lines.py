@@ -20,6 +20,8 @@ _NUMPY_ALIAS = re.compile(
     r"Attribute\(value=Name\(id='(?:np|numpy)', ctx=Load\(\)\), "
     r"attr='(int|float|bool|object|str)', ctx=Load\(\)\)"
 )
+# A prediction was silent once, and keeping it so changes no number.
+_QUIET = re.compile(r"(, )?keyword\(arg='verbose', value=Constant\(value=0\)\)")
 _NEVER_NEEDED = (ast.Pass, ast.Raise, ast.Global, ast.Nonlocal, ast.Try, ast.ExceptHandler)
 
 
@@ -116,4 +118,7 @@ def head_text(node: ast.stmt) -> str:
     for name, value in ast.iter_fields(node):
         for item in () if name in BLOCKS else value if isinstance(value, list) else [value]:
             parts.append(ast.dump(item) if isinstance(item, ast.AST) else repr(item))
-    return _NUMPY_ALIAS.sub(r"Name(id='\1', ctx=Load())", " ".join(parts))
+    text = _NUMPY_ALIAS.sub(r"Name(id='\1', ctx=Load())", " ".join(parts))
+    if "attr='predict'" in text:
+        return _QUIET.sub("", text).replace(", keywords=[]", "")
+    return text
