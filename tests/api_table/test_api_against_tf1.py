@@ -8,6 +8,10 @@ from tfmigrate_rl.analysis.tf_api import entry, tables
 
 # TF 1.15 ran these on a GPU only. Their users get the note on what was not compared.
 NEED_A_GPU = {"keras.layers.CuDNNGRU", "keras.layers.CuDNNLSTM"}
+OWN_TEST = {  # in tests/rules/test_mnist.py
+    "examples.tutorials.mnist.input_data.read_data_sets",
+    "contrib.learn.python.learn.datasets.mnist.read_data_sets",
+}
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +36,7 @@ def test_users_are_told_of_all_that_has_no_case(groups):
 
 
 def test_each_declared_mapping_and_each_of_its_arguments_has_a_case():
-    assert {name for name in tables.uncompared() if entry(name).form} == NEED_A_GPU
+    assert {name for name in tables.uncompared() if entry(name).form} == NEED_A_GPU | OWN_TEST
 
 
 @pytest.mark.tensorflow

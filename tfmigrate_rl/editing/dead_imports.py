@@ -47,6 +47,7 @@ def _is_dead(
     target = project.resolve(module, binding)
     dotted = target.dotted if isinstance(target, External) else ""
     is_tf1 = dotted.startswith(("tensorflow.compat.v1", "tensorflow.contrib", "tf_slim"))
+    is_tf1 |= dotted.startswith("tensorflow.examples")
     was_used = any(
         node.id == name and isinstance(node.ctx, ast.Load) for node in original.nodes(ast.Name)
     )

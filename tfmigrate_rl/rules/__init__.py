@@ -1,6 +1,7 @@
 """The rules, in the order in which they run. Each sees the text that the one before it left."""
 
 from tfmigrate_rl.rules import (
+    before_1_0,
     keras,
     numpy_2,
     python_2,
@@ -25,6 +26,7 @@ from tfmigrate_rl.rules.sessions import borrowed
 RULES: tuple[Rule, ...] = (
     python_2.RULE,
     imports.RULE,
+    before_1_0.RULE,
     *keras.EARLY,
     spellings.RULE,
     sharing.RULE,

@@ -8,7 +8,7 @@ import types
 from typing import Any, Dict
 
 from ..context import BaseSession, internal, project_path, tf, tf1, wrap
-from . import contrib, keras_numbers, old_numpy, standalone_keras
+from . import before_1_0, contrib, keras_numbers, old_numpy, standalone_keras
 from .namespaces import Namespace
 
 # Old module, and the module of a newer library that stands in for it.
@@ -43,8 +43,10 @@ def is_real_tf1() -> bool:
 
 def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
     """`dialect` holds what the parent read in the original: see `verify/reading/dialect.py`."""
+    earliest = before_1_0.names() if dialect["before_1_0"] else {}
     if is_real_tf1():
-        _redirect_imports({}, None, dialect)
+        view = {"tensorflow": Namespace("tensorflow", [tf], **earliest)} if earliest else {}
+        _redirect_imports(view, None, dialect)
         return
     if graph_mode and tf.executing_eagerly() and not _is_eager_tf2(dialect):
         tf1.disable_v2_behavior()
@@ -79,7 +81,7 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
     if needs_tf1 or not _shows_tf2(dialect):
         keras = tf1.keras if needs_tf1 or is_old else _with_current_gates(tf1.keras)
         old = Namespace("tensorflow", [tf1], compat=tf.compat, keras=keras, __version__="1.15.5")
-        vars(old).update(contrib=contrib.package(keras), VERSION="1.15.5")
+        vars(old).update(earliest, contrib=contrib.package(keras), VERSION="1.15.5")
         packages = {"tensorflow": old, "keras": keras}
     if dialect["imports_keras"] and "tf_keras" in sys.modules:
         packages["keras"] = standalone_keras.view(packages["keras"], is_old)
@@ -150,7 +152,9 @@ def _with_current_gates(keras: Any) -> Any:
 
 def _needs_tf1(dialect: Dict[str, Any]) -> bool:
     names = dialect["names"]
-    return any(n.startswith("contrib") or (_has(tf1, n) and not _has(tf, n)) for n in names)
+    return dialect["before_1_0"] or any(
+        n.startswith("contrib") or (_has(tf1, n) and not _has(tf, n)) for n in names
+    )
 
 
 def _shows_tf2(dialect: Dict[str, Any]) -> bool:

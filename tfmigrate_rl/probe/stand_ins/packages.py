@@ -6,9 +6,9 @@ import sys
 import types
 from typing import Any, Dict, List, Set
 
-from ..context import callers, project_path
+from ..context import SUPPORT_MODULE, callers, project_path
 from ..course import Course
-from . import gym, images
+from . import gym, images, mnist
 from .unknown import Unknown
 
 IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
@@ -45,8 +45,12 @@ def install(job: Dict[str, Any], course: Course, handled: Dict[Any, Set[str]]) -
         top = name.partition(".")[0]
         if level or not project_path((globals or {}).get("__file__") or ""):
             return real_import(name, globals, locals, fromlist, level)
+        if name.startswith(mnist.HOMES):
+            return mnist.imported(name, bool(fromlist), course)
         if top not in absent:
             module = real_import(name, globals, locals, fromlist, level)
+            if "read_mnist" in (fromlist or ()) and name.endswith(SUPPORT_MODULE[:-3]):
+                vars(module)["read_mnist"] = mnist.reader(course)
             if top == "gym" and "gym" in sys.modules and not job["rllib"]:
                 gym.seed_real(sys.modules["gym"], job, course)
             if top == "scipy" and "scipy.misc" in sys.modules:

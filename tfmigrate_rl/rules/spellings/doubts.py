@@ -10,10 +10,10 @@ from tfmigrate_rl.analysis.tf_api.topics.changes import BY_ARGUMENT, BY_INPUT
 from tfmigrate_rl.rules.name_uses import File, Site
 from tfmigrate_rl.rules.spellings.refusals import NO_EQUIVALENT
 
-# The table has no case for these, but the recorded programs in tests/rules/keras use them.
+# The table has no case for these, but whole programs in tests/rules/ compare them with TF1.
 _COMPARED_IN_PROGRAMS = re.compile(
     r"keras\.((models\.)?(Model|Sequential|load_model|clone_model)|backend\.[gs]et_value"
-    r"|optimizers\.(SGD|Adam|RMSprop|Adagrad|Nadam))"
+    r"|optimizers\.(SGD|Adam|RMSprop|Adagrad|Nadam))|.*\.read_data_sets"
 )
 _PADS = "a list that is too short is no longer filled up with its last value"
 

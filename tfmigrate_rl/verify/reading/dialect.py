@@ -35,6 +35,11 @@ _OLD_KERAS_CALL = re.compile(
     r"save_weights\(.*(?<!\.weights)\.h(df)?5|Model\((in|out)put=|Dense\(.*output_dim="
     r"|model\.save\(.*\.(?!h5|hdf5|keras)\w+'\)"
 )
+_BEFORE_1_0 = re.compile(
+    r"\b(tf|tensorflow)\.((mul|sub|neg|inv|select|(un)?pack|batch_matmul|complex_abs|nn\.rnn)\b"
+    r"|\w+_summar(y|ies)\(|train\.SummaryWriter|(concat|split)\((\d|concat_dim|split_dim))"
+    r"|(?s:\A(?=.*\bplaceholder\().*_cross_entropy_with_logits\((?!\w+=))"
+)
 _KERAS_FUNCTION = re.compile(r"\b(K|backend)\.function$")
 _SAYS_NOTHING = re.compile(r"^compat|^python|__version__")
 # What code that was left as it was says on today's TensorFlow and Ray.
@@ -55,6 +60,7 @@ def read_dialect(code: Code, paths: Iterable[str]) -> dict[str, Any]:
     names = {name for tree in trees for name in _tensorflow_names(tree)}
     return {
         "names": sorted(name for name in names if not _SAYS_NOTHING.search(name)),
+        "before_1_0": any(_BEFORE_1_0.search(ast.unparse(tree)) for tree in trees),
         "knows_tf2": any(name.startswith("compat.v") for name in names)
         or any("tf1" in words(tree) for tree in trees),
         "standalone_keras": "keras" in code.packages(files)

@@ -50,6 +50,15 @@ ENTRIES = [
         Adapted("tf.name_scope", Recipe.NAME_SCOPE),
     ),
     *declare("set_random_seed random.set_random_seed", Role.HOST, Renamed("support.set_seed")),
+    *declare(
+        "read_data_sets",
+        Role.HOST,
+        Renamed("support.read_mnist"),
+        below=[
+            "examples.tutorials.mnist.input_data.",
+            "contrib.learn.python.learn.datasets.mnist.",
+        ],
+    ),
     Entry("Dimension", Role.HOST, Adapted("", Recipe.DIMENSION)),
     Entry("contrib.framework.nest.is_sequence", Role.HOST, Renamed("tf.nest.is_nested")),
     Entry("contrib.framework.is_tensor", Role.HOST, Renamed("tf.is_tensor")),

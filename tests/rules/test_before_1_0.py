@@ -1,0 +1,59 @@
+"""Spellings from before TF 1.0 become those of 1.15, and the verifier can run both."""
+
+import pytest
+
+from tests.projects import migrate
+from tfmigrate_rl.model.verdicts import Candidate, Verdict
+
+HEADER = "import tensorflow as tf\n\n\ndef f(a, b):\n    tf.to_float(a)\n    return "
+SCRIPT = """
+    import numpy as np
+    import tensorflow as tf
+
+    x = tf.placeholder(tf.float32, [None, 4])
+    w = tf.Variable(np.float32(np.arange(8).reshape(4, 2) / 8))
+    left, right = tf.split(1, 2, tf.matmul(x, w))
+    logits = tf.concat(1, [tf.mul(left, right), tf.sub(left, tf.neg(right))])
+    loss = tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits(logits, tf.abs(x[:, :2])))
+    train = tf.train.GradientDescentOptimizer(0.1).minimize(loss)
+    with tf.Session() as sess:
+        sess.run(tf.initialize_all_variables())
+        for _ in range(3):
+            print(sess.run([loss, train], {x: np.sin(np.arange(8)).reshape(2, 4)})[0])
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("tf.mul(a, tf.neg(b))", "tf.multiply(a, tf.negative(b))"),
+        ("tf.pack(tf.unpack(a, axis=1))", "tf.stack(tf.unstack(a, axis=1))"),
+        ("tf.concat(1, [a, b], name='c')", "tf.concat([a, b], 1, name='c')"),
+        ("tf.concat(concat_dim=0, values=a)", "tf.concat(a, 0)"),
+        ("tf.split(1, 3, a)", "tf.split(a, 3, 1)"),
+        ("tf.batch_matmul(a, b, False, True)", "tf.matmul(a, b, adjoint_a=False, adjoint_b=True)"),
+        ("tf.batch_matmul(a, b)", "tf.matmul(a, b)"),
+        (
+            "tf.nn.sigmoid_cross_entropy_with_logits(a, b)",
+            "tf.nn.sigmoid_cross_entropy_with_logits(logits=a, labels=b)",
+        ),
+        ("tf.concat(a, 1), tf.split(a, 3, 1)", "tf.concat(a, 1), tf.split(a, 3, 1)"),
+    ],
+)
+def test_spelling(tmp_path, old, new):
+    assert migrate(tmp_path, f"{HEADER}{old}\n").text.endswith(f"return {new}\n")
+
+
+def test_tf2s_own_order_of_a_loss_stays(tmp_path):
+    source = "import tensorflow as tf\n\ntf.nn.softmax_cross_entropy_with_logits(a, b)\n"
+    assert migrate(tmp_path, source).files == {}
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize("on_tf1", [False, pytest.param(True, marks=pytest.mark.tf1)])
+def test_a_whole_script_is_lifted_and_verified(tmp_path, verifier_with, request, on_tf1):
+    settings = {"baseline_python": request.getfixturevalue("tf1_python")} if on_tf1 else {}
+    result = migrate(tmp_path, SCRIPT, faithful=False)
+    files = {tmp_path / name: text.encode() for name, text in result.files.items()}
+    (outcome,) = verifier_with(**settings).changes([Candidate(tmp_path, files)])
+    assert not result.refusals and outcome.verdict is Verdict.EQUIVALENT, str(outcome)

@@ -1,0 +1,73 @@
+"""The names and orders of arguments that TensorFlow had until 1.0."""
+
+import functools
+from typing import Any, Dict
+
+from ..context import tf1, wrapping
+from .namespaces import Namespace
+
+_CROSS_ENTROPIES = ("softmax", "sparse_softmax", "sigmoid")
+
+
+def _concat(concat: Any, *args: Any, **kwargs: Any) -> Any:
+    if "concat_dim" in kwargs:
+        kwargs["axis"] = kwargs.pop("concat_dim")
+    if args and type(args[0]) is int:
+        kwargs.update(zip(("axis", "values", "name"), args))
+        args = ()
+    return concat(*args, **kwargs)
+
+
+def _split(split: Any, *args: Any, **kwargs: Any) -> Any:
+    if args and type(args[0]) is int:
+        kwargs.update(zip(("axis", "num_or_size_splits", "value", "name"), args))
+        args = ()
+    renamed = {"split_dim": "axis", "num_split": "num_or_size_splits"}
+    return split(*args, **{renamed.get(name, name): value for name, value in kwargs.items()})
+
+
+def _logits_first(function: Any, *args: Any, **kwargs: Any) -> Any:
+    kwargs.update(zip(("logits", "labels"), args))
+    if "targets" in kwargs:
+        kwargs["labels"] = kwargs.pop("targets")
+    return function(**kwargs)
+
+
+def _batch_matmul(
+    x: Any, y: Any, adj_x: bool = False, adj_y: bool = False, name: Any = None
+) -> Any:
+    return tf1.matmul(x, y, adjoint_a=adj_x, adjoint_b=adj_y, name=name)
+
+
+def _late(path: str) -> Any:
+    """Observers wrap some of these after the view is made."""
+    return lambda *args, **kwargs: functools.reduce(getattr, path.split("."), tf1)(*args, **kwargs)
+
+
+def names() -> Dict[str, Any]:
+    losses = [each + "_cross_entropy_with_logits" for each in _CROSS_ENTROPIES]
+    by_position = {name: wrapping(_late("nn." + name), _logits_first) for name in losses}
+    today = {
+        "mul": "multiply",
+        "sub": "subtract",
+        "neg": "negative",
+        "inv": "reciprocal",
+        "select": "where",
+        "pack": "stack",
+        "unpack": "unstack",
+        "complex_abs": "abs",
+        "scalar_summary": "summary.scalar",
+        "histogram_summary": "summary.histogram",
+        "merge_summary": "summary.merge",
+        "merge_all_summaries": "summary.merge_all",
+    }
+    return {
+        **{old: _late(new) for old, new in today.items()},
+        "batch_matmul": _batch_matmul,
+        "concat": wrapping(_late("concat"), _concat),
+        "split": wrapping(_late("split"), _split),
+        "nn": Namespace("tensorflow.nn", [tf1.nn], rnn=_late("nn.static_rnn"), **by_position),
+        "train": Namespace(
+            "tensorflow.train", [tf1.train], SummaryWriter=_late("summary.FileWriter")
+        ),
+    }

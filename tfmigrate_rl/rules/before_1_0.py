@@ -1,0 +1,128 @@
+"""A name or an order of arguments that TensorFlow 1.0 had already dropped.
+
+It gets the spelling of TF 1.15, which the later rules then migrate. An old order is recognised
+where TF 1.15 would have raised: by a number in first place, or by logits without their keyword.
+
+```python
+joined = tf.concat(1, [tf.mul(a, b), tf.sub(a, b)])
+loss = tf.nn.softmax_cross_entropy_with_logits(joined, labels)
+```
+
+becomes
+
+```python
+joined = tf.concat([tf.multiply(a, b), tf.subtract(a, b)], 1)
+loss = tf.nn.softmax_cross_entropy_with_logits(logits=joined, labels=labels)
+```
+"""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from tfmigrate_rl.analysis.arguments import bind
+from tfmigrate_rl.analysis.dialect import Dialect, Dialects
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.editing.syntax import call_of
+from tfmigrate_rl.rules.rule import Rule, Step
+
+
+@dataclass(frozen=True)
+class _Change:
+    name: str
+    parameters: tuple[str, ...] = ()
+    """The old ones, in their order."""
+    keywords: Mapping[str, str] = field(default_factory=dict)
+    positions: tuple[str, ...] = ()
+    """Those that now come first, in their order."""
+
+
+_RENAMED = {
+    "mul": _Change("multiply"),
+    "sub": _Change("subtract"),
+    "neg": _Change("negative"),
+    "inv": _Change("reciprocal"),
+    "complex_abs": _Change("abs"),
+    "pack": _Change("stack"),
+    "unpack": _Change("unstack"),
+    "nn.rnn": _Change("nn.static_rnn"),
+    "select": _Change("where", ("condition", "t", "e"), {"t": "x", "e": "y"}),
+    "batch_matmul": _Change(
+        "matmul",
+        ("x", "y", "adj_x", "adj_y"),
+        {"adj_x": "adjoint_a", "adj_y": "adjoint_b"},
+        ("x", "y"),
+    ),
+    "scalar_summary": _Change("summary.scalar", ("tags", "values"), positions=("tags", "values")),
+    "histogram_summary": _Change("summary.histogram", ("tag", "values"), {"tag": "name"}),
+    "merge_summary": _Change("summary.merge"),
+    "merge_all_summaries": _Change("summary.merge_all"),
+    "train.SummaryWriter": _Change("summary.FileWriter"),
+}
+_REORDERED = {
+    "concat": _Change("concat", ("concat_dim", "values"), positions=("values", "concat_dim")),
+    "split": _Change(
+        "split", ("split_dim", "num_split", "value"), positions=("value", "num_split", "split_dim")
+    ),
+}
+_LOSSES = {
+    (name := f"nn.{kind}_cross_entropy_with_logits"): _Change(
+        name, ("logits", second), {second: "labels"}
+    )
+    for kind, second in (
+        ("softmax", "labels"),
+        ("sparse_softmax", "labels"),
+        ("sigmoid", "targets"),
+    )
+}
+
+
+def _run(step: Step) -> None:
+    dialects = Dialects(step.original)
+    for module in filter(step.project.editable, step.project):
+        for node, name in step.project.tf_references(module):
+            call = call_of(module, node)
+            change = _RENAMED.get(name)
+            if call and name in _REORDERED and _is_in_old_order(call, _REORDERED[name]):
+                change = _REORDERED[name]
+            # TF2 takes these by position again, with the labels first.
+            if call and call.args and name in _LOSSES and dialects.of(module.path) is Dialect.TF1:
+                change = None if "label" in ast.unparse(call.args[0]) else _LOSSES[name]
+            if change and _respell(step, module, node, name, change):
+                step.fixed(module, node, f"`tf.{name}` is spelled as it was before TF 1.0")
+
+
+def _is_in_old_order(call: ast.Call, change: _Change) -> bool:
+    first = call.args[0] if call.args else None
+    is_number = isinstance(first, ast.Constant) and type(first.value) is int
+    return is_number or change.parameters[0] in {each.arg for each in call.keywords}
+
+
+def _respell(step: Step, module: Module, node: ast.expr, old: str, change: _Change) -> bool:
+    root, call = ast.unparse(node).removesuffix(f".{old}"), call_of(module, node)
+    if root == ast.unparse(node):
+        return False  # it was imported by its own name
+    if not change.parameters:
+        step.editor(module).replace(node, f"{root}.{change.name}")
+        return True
+    given = bind(call, change.parameters) if call else None
+    if not (call and given and "**" not in given and given.keys() >= {*change.positions}):
+        return False
+
+    def edit(edited: EditableCall) -> None:
+        edited.function = f"{root}.{change.name}"
+        if old in _LOSSES:
+            edited.to_keyword("logits")
+        for index, name in enumerate(change.positions):
+            edited.to_position(name, index)
+        for name in change.parameters[len(change.positions) :] if change.positions else ():
+            edited.to_keyword(name)
+        for name, new in change.keywords.items():
+            edited.rename(name, new)
+
+    step.editor(module).edit_call(call, change.parameters, edit)
+    return True
+
+
+RULE = Rule("TFM403", "before-1.0", __doc__, (), _run)
