@@ -17,11 +17,12 @@ TIED = {
     "eager-get-variable": "stats/visits",
     "eager-reuse-flag": "gain/w",
 }
+PLAIN = ("seeded-twins", "started-from-another")
 
 
 def rewritten(folder, name):
     old, new = (shutil.copytree(PROGRAMS / name, folder / side) for side in ("old", "new"))
-    assert migrate(new, in_place=True).files
+    assert migrate(new, in_place=True, faithful=name not in PLAIN).files
     return old, new
 
 

@@ -1,5 +1,6 @@
 """Which runs and lines a verdict has to wait for."""
 
+import ast
 from types import SimpleNamespace
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from tests.projects import clean
 from tfmigrate_rl.verify.branches import later_stages
 from tfmigrate_rl.verify.finding.discovery import is_script
+from tfmigrate_rl.verify.finding.positional_arguments import guessed_words
 from tfmigrate_rl.verify.judging.sampling import alignments
 from tfmigrate_rl.verify.reading.changed_lines import Changes
 from tfmigrate_rl.verify.reading.code import Code
@@ -102,3 +104,18 @@ def test_a_file_that_only_drives_its_own_object_is_a_script(text, importer, expe
 )
 def test_a_prediction_that_was_only_silenced_need_not_run(old, new, is_needed):
     assert bool(Changes(code(old), code(new), ["main.py"]).written) is is_needed
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ("if len(sys.argv) != 2 or sys.argv[1] not in ['train', 'test']:\n    raise E", ["train"]),
+        ("path, steps = sys.argv[1], int(sys.argv[2])", ["stand-in", "4"]),
+        ("if len(sys.argv) < 2:\n    exit()\nelse:\n    rate = float(sys.argv[1])", ["0.5"]),
+        ("path = sys.argv[1] if len(sys.argv) > 1 else None", []),
+        ("if len(sys.argv) > 1 and sys.argv[1] == 'play':\n    play()", []),
+        ("print(sys.argv[0])", []),
+    ],
+)
+def test_a_script_gets_the_words_that_it_cannot_start_without(script, words):
+    assert guessed_words(ast.parse(script)) == words

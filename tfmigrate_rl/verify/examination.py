@@ -12,6 +12,7 @@ from tfmigrate_rl.verify import script_runs
 from tfmigrate_rl.verify.branches import Forcing
 from tfmigrate_rl.verify.comparison import Comparison
 from tfmigrate_rl.verify.finding.discovery import Discovery, Model
+from tfmigrate_rl.verify.finding.positional_arguments import guessed_words
 from tfmigrate_rl.verify.judging import causes
 from tfmigrate_rl.verify.judging.causes import Cause
 from tfmigrate_rl.verify.judging.model_verdicts import NOTHING_OBSERVED, Ruling, rule
@@ -69,7 +70,8 @@ class Examination:
         return [self._rulings[model.id] for model in models]
 
     def _script(self, sides: Sides, model: Model) -> None:
-        argv = self._migration.descriptions.models.get(model.id, {}).get("argv", [])
+        argv = self._migration.descriptions.models.get(model.id, {}).get("argv")
+        argv = guessed_words(self._migration.old.tree(model.path)) if argv is None else argv
         work = {"script": model.path, "argv": argv, "updates": SCRIPT_UPDATES}
         if self._forcing is not None:
             work |= {"is_forced": bool(self._forcing.old), **BRIEF, **self._forcing.job}

@@ -60,6 +60,7 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
         wrap(BaseSession, "run", _reading_variables_last)
         wrap(BaseSession, "run", _feeding_variables)
         internal("ops.resource_variable_ops")._UnreadVariable.eval = _eval_assignment
+        internal("ops.resource_variable_ops").BaseResourceVariable.initialized_value = _once_started
         for owner in (tf1.train, internal("training.training_util")):
             wrap(owner, "get_global_step", _global_step_by_name)
     packages: Dict[str, Any] = {"keras": tf.keras}
@@ -126,6 +127,13 @@ def _feeding_variables(
 def _eval_assignment(assignment: Any, feed_dict: Any = None, session: Any = None) -> Any:
     """In TF1 `assign` gave a tensor, whose `eval` takes feeds."""
     return tf.convert_to_tensor(assignment).eval(feed_dict, session)
+
+
+def _once_started(variable: Any) -> Any:
+    """`initialized_value`, which only reference variables have kept."""
+    with tf.init_scope():
+        is_started = tf1.is_variable_initialized(variable)
+        return tf1.cond(is_started, variable.read_value, lambda: variable.initial_value)
 
 
 def _global_step_by_name(get: Any, graph: Any = None) -> Any:

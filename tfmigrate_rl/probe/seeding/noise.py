@@ -60,6 +60,8 @@ class RandomOp:
         self.seeds = seeds
         # Whether the program gave it a seed of its own, and so may count on its numbers.
         self.is_seeded = False
+        # Whether an earlier op had the same key, so that this one took no place in a stream.
+        self.is_repeat = False
         self.draws = 0
         self.site = " ".join(current_stack())
         self.initializes = False
@@ -112,6 +114,8 @@ class Noise:
         source = source or (self.recent[-1] if self.recent else None)
         if source is None or not source.stream.endswith(":{}".format(size)):
             return None
+        if source.is_repeat:
+            return source
         draws = self.log.get(source.stream)
         if not draws or draws[-1][1] != source.number:
             return None
@@ -186,6 +190,7 @@ class Noise:
             source.stream, source.identity = kind, sequence
             name = (str(sequence), 0)
         elif key in self._by_key:
+            source.stream, source.identity, source.is_repeat = kind, key, True
             name = self._by_key[key]
         else:
             source.stream = "{}/{}".format(self.epoch, kind)

@@ -14,7 +14,7 @@ from tfmigrate_rl.rules.plain.actions import (
 )
 from tfmigrate_rl.rules.plain.graph import Optimizer, Tensor, Variable
 from tfmigrate_rl.rules.plain.trace import NotPlain, Visit
-from tfmigrate_rl.rules.plain.values import Constant, Instance, Sequence
+from tfmigrate_rl.rules.plain.values import NONE, Constant, Instance, Sequence
 from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.routes import Place
 from tfmigrate_rl.rules.plain.write.surroundings import all_visits
@@ -115,7 +115,7 @@ class Training(Weights):
             else:
                 place.prelude.append(f"{receiver}.learning_rate.assign({rate})")
         place.prelude.append(f"{receiver}.apply_gradients({pairs})")
-        if count and not is_constant(count, None):
+        if count and visit.values.get(count) != NONE:
             place.prelude.append(f"{text.operand(self.render(visit, count, place))}.assign_add(1)")
         return "None"
 
