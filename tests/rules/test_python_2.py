@@ -51,13 +51,22 @@ def test_true_division_that_was_asked_for_stays(tmp_path):
     assert result.files["main.py"].endswith("print(1 / 2)\n")
 
 
-def test_findings_are_at_the_lines_on_disk_and_the_program_is_one_change(tmp_path):
+def test_findings_are_at_the_lines_on_disk_and_a_change_needs_the_ports_that_it_imports(tmp_path):
     main = "import network\nimport tensorflow as tf\nprint a / b\nx = tf.to_float(1)\n"
     files = {"main.py": main, "network.py": "import log\n" + NETWORK, "log.py": "print 'a'\n"}
     plan = migrate(tmp_path, files).plan
     found = {(each.path.name, each.line, each.code) for each in plan.findings}
     assert found >= {("main.py", 3, "TFM602"), ("main.py", 4, "TFM401"), ("log.py", 1, "TFM602")}
-    assert [len(change.contents) for change in plan.changes] == [3]
+    homes = {path.name: change for path, change in plan.homes().items()}
+    assert homes["network.py"].needs == [homes["log.py"]]
+
+
+@pytest.mark.parametrize(
+    ("header", "is_replaced"), [("", True), ("from six.moves import xrange\n", False)]
+)
+def test_a_file_that_python_3_can_parse_loses_only_what_it_lacks(tmp_path, header, is_replaced):
+    text = migrate(tmp_path, f"{header}{NETWORK}\n\nprint([x / 2 for x in xrange(3)])\n").text
+    assert text.endswith("print([x / 2 for x in range(3)])\n") is is_replaced
 
 
 def test_a_file_that_no_python_can_parse_is_a_finding_that_holds_nothing(tmp_path):

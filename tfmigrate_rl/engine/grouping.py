@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.analysis.reach import Reach
 from tfmigrate_rl.editing.support_placement import NAME as SUPPORT
 from tfmigrate_rl.editing.support_placement import support_names
 from tfmigrate_rl.engine.forms import form_of
@@ -25,7 +24,8 @@ def plan_of(working: WorkingCopy, sources: dict[Path, Source]) -> Plan:
     plan = Plan(sources, [], 0, rllib_models=[*rllib_models(project, root)])
     plan.plain_programs = working.plain_programs
     changed = working.changed(working.on_disk)
-    changed |= _ported(working, changed)
+    # The port of a Python 2 file is already in the text that the rules were given.
+    changed |= {f.path for f in working.findings if f.code == PORTING.code and not f.refusal}
     groups = sorted(sorted(tied & changed) for tied in working.tied(changed))
     try:
         plan.changes = [_change(working, root, sources, group) for group in groups]
@@ -42,15 +42,6 @@ def plan_of(working: WorkingCopy, sources: dict[Path, Source]) -> Plan:
     plan.findings += working.findings
     plan.notes += [note for note in working.notes if note.path in changed]
     return without_held(plan, _check_output(working, plan))
-
-
-def _ported(working: WorkingCopy, edited: set[Path]) -> set[Path]:
-    """The Python 2 files to write. One with no other edit goes with the edits that it runs with."""
-    found = {f.path for f in working.findings if f.code == PORTING.code and not f.refusal}
-    for program in Reach(working.on_disk).programs() if found - edited else ():
-        if not program.parts.keys().isdisjoint(found - edited):
-            working.ties.append(sorted(program.parts.keys() & (found | edited)))
-    return found
 
 
 def _change(

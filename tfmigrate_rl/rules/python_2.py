@@ -3,7 +3,8 @@
 Its syntax and standard names are ported as 2to3 would, and the other rules see the result. `/`
 becomes `//` between integers. Where only a run can tell, it becomes a call of `old_div`, which is
 added to the file. The verifier runs the ported text on both sides, so the port itself is not
-verified. Files that Python 3 can parse are not ported: look at their `/` yourself.
+verified. In a file that Python 3 can parse, only `xrange` and `raw_input` are replaced: it may have
+run on either version, so look at its `/` yourself.
 
 ```python
 for step in xrange(steps):
@@ -19,6 +20,7 @@ for step in range(steps):
 """
 
 from tfmigrate_rl.analysis import skimming
+from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.reach import Reach
 from tfmigrate_rl.model.findings import Finding, Refusal
 from tfmigrate_rl.rules.rule import Rule, Step
@@ -28,10 +30,24 @@ UNPORTABLE = Refusal(
     "A program that loads this file also loads one that is neither Python 2 nor Python 3.",
     "Mend that file, or remove it.",
 )
+_RENAMED = {"xrange": "range", "raw_input": "input"}
+
+
+def _rename_builtins(step: Step, module: Module) -> None:
+    for old, new in _RENAMED.items():
+        for use in module.names_by_id.get(old, ()):
+            # A bare mention may be a test of the version.
+            is_called = getattr(module.parent(use), "func", None) is use
+            is_own = module.bindings(use) or module.namespace(use).owner_of(new)
+            if is_called and not is_own and not step.is_starred(module, old):
+                step.editor(module).replace(use, new)
+                step.fixed(module, use, f"Python 3 has no `{old}`")
 
 
 def _run(step: Step) -> None:
     project = step.project
+    for module in filter(project.editable, project):
+        _rename_builtins(step, module)
     for path, line in project.ported.items():
         if project.editable(project.modules[path]):
             step.findings.append(Finding(path, line, RULE.code, "it is Python 2", None))

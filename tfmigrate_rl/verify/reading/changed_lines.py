@@ -119,6 +119,7 @@ def head_text(node: ast.stmt) -> str:
         for item in () if name in BLOCKS else value if isinstance(value, list) else [value]:
             parts.append(ast.dump(item) if isinstance(item, ast.AST) else repr(item))
     text = _NUMPY_ALIAS.sub(r"Name(id='\1', ctx=Load())", " ".join(parts))
+    text = text.replace("id='xrange'", "id='range'").replace("id='raw_input'", "id='input'")
     if "attr='predict'" in text:
         return _QUIET.sub("", text).replace(", keywords=[]", "")
     return text
