@@ -9,6 +9,7 @@ from tfmigrate_rl.rules import numpy_2
 from tfmigrate_rl.rules.keras.file import KerasFile
 from tfmigrate_rl.rules.keras.kinds import Kind
 from tfmigrate_rl.rules.keras.names import last_word, method_name
+from tfmigrate_rl.rules.ragged_arrays import names_a_transition
 
 _PREDICTIONS = ("predict", "predict_on_batch")
 _DEEPEST = 6
@@ -42,15 +43,9 @@ def _mend_transitions(file: KerasFile, call: ast.Call) -> None:
         rows = (
             x for path in ((), (None,)) for x in file.origins.of(file.module, call.args[0], *path)
         )
-        if any(_is_transition(each.node) for each in rows if not each.path):
+        if any(names_a_transition(each.node) for each in rows if not each.path):
             file.editor.replace(call.func, file.support("ragged_array"))
             _fixed(file, call, "NumPy 2 rejects rows of unequal fields")
-
-
-def _is_transition(row: ast.expr) -> bool:
-    """A wrong guess costs nothing: `ragged_array` gives what `np.array` does, where that works."""
-    fields = [last_word(each) for each in getattr(row, "elts", ())]
-    return len(fields) > 2 and any(re.fullmatch(r"r|rew|.*reward|done|terminal", x) for x in fields)
 
 
 def _mend_probabilities(file: KerasFile, call: ast.Call) -> None:
