@@ -23,7 +23,7 @@ from . import FACTOR, ITEMS, SIZE
 SHARE_TRUE = 0.3
 SIZE_NAME = re.compile(r"n|n[SA]|(n|num|nb)_?(act|feat|state|obs|in|out|class).*|.*_(dims?|size)")
 PROGRESS_BARS = ("tqdm", "progressbar", "progress", "alive_progress", "pyprind")
-SAME_ROWS = ("array", "asarray", "copy", "clip", "float32", "float64", "uint8")
+SAME_ROWS = ("array", "ragged_array", "asarray", "copy", "clip", "float32", "float64", "uint8")
 MAX_DEPTH, MAX_LOOKED_AT = 4, 200
 BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 OTHERS = "neg pos abs invert round floor ceil lt le gt ge eq ne"

@@ -22,7 +22,7 @@ WIDTH_NAME = re.compile(
     r"(?i)(n|num|nb)_?(act|feat|state|obs|input|output|class|word|item|user)[a-z]*|.*_dim"
     r"|(vocab[a-z]*|state|action|obs[a-z]*|input|output|feature)_size"
 )
-KERAS_HELPERS = ("to_categorical", "pad_sequences")
+ARRAY_MAKERS = ("to_categorical", "pad_sequences", "ragged_array")
 # The language and libraries catch what these raise.
 PROTOCOL_METHODS = ("__getattr__", "__getattribute__", "__getitem__", "__next__", "__len__")
 SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Return, ast.Assert, ast.Delete)
@@ -117,7 +117,7 @@ class _Instrumenter(ast.NodeTransformer):
             root = root.value
         name = getattr(root, "id", "")
         is_numpy = name in NUMPY and not getattr(node.func, "attr", "").startswith("save")
-        is_helper = getattr(node.func, "attr", name) in KERAS_HELPERS
+        is_helper = getattr(node.func, "attr", name) in ARRAY_MAKERS
         if is_numpy or is_helper or (root is node.func and name in LENIENT_BUILTINS):
             node.func = _call("lenient", node.func, at=node)
         elif getattr(node.func, "attr", "") in ("now", "utcnow"):
