@@ -306,3 +306,13 @@ def test_what_it_cannot_express_gets_the_faithful_form(tmp_path, reason):
     source = HEAD + clean(MODEL) + clean(OBSTACLES[reason])
     (change,) = migrate(tmp_path, source, faithful=False).plan.changes
     assert reason in change.obstacle.message
+
+
+def test_a_layer_on_float64_is_left_to_the_form_that_keeps_its_type(tmp_path):
+    source = """
+        x = tf.placeholder(tf.float64, [None, 2])
+        y = tf.layers.dense(x, 2)
+        print(tf.Session().run(y, {x: np.ones((1, 2))}))
+    """
+    (change,) = migrate(tmp_path, HEAD + clean(source), faithful=False).plan.changes
+    assert "float64" in change.obstacle.message

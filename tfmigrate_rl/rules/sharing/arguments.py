@@ -80,6 +80,8 @@ def arguments_of(survey: Survey, site: Site) -> Arguments:
         _translate_slim(site, found)
     elif site.is_tf1 and site.kind is Kind.LAYER:
         _inherit_initializer(survey, site, found)
+        if is_constant(found.node("fused"), True):
+            found.drop("fused")  # `tf.layers` took it as a wish, which is its default too
     return found
 
 
@@ -194,6 +196,8 @@ def _translate_slim(site: Site, found: Arguments) -> None:
 def _translate_slim_norm(target: str, form: str, found: Arguments) -> None:
     if target == "LayerNorm":
         return
+    if "trainable" in found.constructor:
+        raise NeedsTable  # whether a frozen one still moves depends on its input's rank
     found.drop("updates_collections")
     found.training = found.training or Argument("training", "True")
     # Unlike tf.layers, slim also fuses the batch norm of a matrix.

@@ -315,6 +315,10 @@ def _bind(project: Project, site: Site) -> None:
     if "**" in bound and site.kind in (Kind.SCOPE, Kind.RNN, Kind.READER, Kind.SCOPE_OBJECT):
         site.block(refusals.UNSUPPORTED_ARGUMENT, "`**` may hide any option")
     for name, value in bound.items():
+        if _is_read_otherwise(site, name, value):
+            site.block(
+                refusals.UNSUPPORTED_ARGUMENT, f"this `{name}` of tf.{site.api} has no rewrite"
+            )
         if is_constant(value, None, False):
             continue
         if name == "custom_getter" and site.kind is Kind.SCOPE and only_redirect(project, value):
@@ -334,6 +338,18 @@ def _bind(project: Project, site: Site) -> None:
         site.block(refusals.UNSUPPORTED_ARGUMENT, "a stack with `state_is_tuple=False`")
     if site.api == "VariableScope" and bound.keys() - {"reuse", "name"}:
         site.block(refusals.UNSUPPORTED_ARGUMENT, "a VariableScope with options of its own")
+
+
+def _is_read_otherwise(site: Site, name: str, value: ast.expr) -> bool:
+    """Values that the layer's TF2 form would take, and give another meaning."""
+    if site.style is Style.CELL:
+        return name == "trainable"
+    is_norm = site.layer is not None and site.layer.class_name == "BatchNormalization"
+    if name == "updates_collections":
+        return isinstance(value, ast.Constant) and value.value not in (None, "update_ops")
+    if name == "axis":
+        return is_norm and len(getattr(value, "elts", ())) > 1
+    return is_norm and name.endswith("_initializer") and is_constant(value, None)
 
 
 def _starts_locals(project: Project) -> bool:

@@ -36,7 +36,9 @@ def rewrite_layer(step: Step, survey: Survey, hoister: Hoister, site: Site) -> N
         if site.style is Style.SLIM and node:
             rate = f"1 - {rate}" if always else f"(1 - {rate})"
         if training is not None and not always and survey.has_sessions(site.module):
-            rate = f"{rate} * {tf}.cast({editor.text(training)}, {tf}.float32)"
+            is_other = survey.mentions(site.module, "float64", "float16", "double")
+            dtype = f"{editor.operand(site.args['inputs'])}.dtype" if is_other else f"{tf}.float32"
+            rate = f"{rate} * {tf}.cast({editor.text(training)}, {dtype})"
         elif training is not None and not always:
             rate = f"{rate} if {editor.operand(training)} else 0.0"
         for name in [name for name in call.names if name != "inputs"]:

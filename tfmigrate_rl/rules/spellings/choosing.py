@@ -24,7 +24,7 @@ RECIPES: Recipes = {
     for recipe, function in topic.RECIPES.items()
 }
 # TF2 has these names too, but they belong to graphs, which other rules take apart.
-_OF_GRAPHS = ("gradients", "hessians", "summary", "saved_model.load", "saved_model.loader", "test")
+_OF_GRAPHS = ("gradients", "summary", "saved_model.load", "saved_model.loader", "test")
 
 
 def tf2_spelling(site: Site) -> Respelling | None:

@@ -162,6 +162,8 @@ def _with_values(site: Site, result: Respelling, parameters: tuple[str, ...]) ->
             values[name] = file.spell(HARD_SIGMOID)
         elif isinstance(value, ast.Constant) and name == "shape" and isinstance(value.value, int):
             values[name] = f"({value.value},)"
+    if site.name.startswith("keras.losses.") and is_constant(given.get("reduction"), "auto"):
+        values["reduction"] = file.string("sum_over_batch_size")
     return then(result, parameters or ("activation",), setting(values)) if values else result
 
 

@@ -33,7 +33,10 @@ class BatchNormalization(tf.keras.layers.Layer):
         **options: Any,
     ) -> None:
         super().__init__(**{key: value for key, value in options.items() if "izer" not in key})
-        self.axis, self.momentum, self.epsilon, self.fused = axis, momentum, epsilon, fused
+        (self.axis,) = tf.nest.flatten(axis)
+        self.momentum, self.epsilon, self.fused = momentum, epsilon, fused
+        # Where Slim made the weights itself, it also moved the averages of a frozen layer.
+        self.moves = self.trainable or beta_first
         self.update, self.option, self.gamma, self.beta = update, options.get, None, None
         self.learned = (["gamma"] * scale + ["beta"] * center)[:: -1 if beta_first else 1]
 
@@ -69,7 +72,7 @@ class BatchNormalization(tf.keras.layers.Layer):
             count = tf.cast(tf.size(inputs) // inputs.shape[axis], mean.dtype)
             new = mean, variance * count / tf.maximum(count - 1, 1) if fused else variance
             rate = tf.cast(training, mean.dtype) * (1 - self.momentum)
-            for i in (0, 1) if self.update and self.trainable else ():
+            for i in (0, 1) if self.update and self.moves else ():
                 self.update(old[i], (old[i] - new[i]) * rate)
         shape, parts = [-1] + [1] * (rank - 1 - axis), [mean, variance, self.beta, self.gamma]
         parts = [None if part is None else tf.reshape(part, shape) for part in parts]

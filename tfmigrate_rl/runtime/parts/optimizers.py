@@ -68,8 +68,9 @@ class Optimizer:
             weight.assign(weight.constraint(weight))
 
 
-def gradients(ys: Any, xs: Any, grad_ys: Any = None, **options: Any) -> Any:
-    """`tf.gradients`, which does not take Keras's variables."""
+def gradients(ys: Any, xs: Any, grad_ys: Any = None, *_: Any, **options: Any) -> Any:
+    """`tf.gradients`, which takes neither Keras's variables nor advice on devices."""
+    options.pop("colocate_gradients_with_ops", None)
     xs = [x.value if hasattr(x, "path") else x for x in tf.nest.flatten(xs)]
     return tf.gradients(ys, xs, grad_ys, **options)
 

@@ -96,7 +96,9 @@ class Summary:
 class SummaryWriter:
     def __init__(self, logdir: Any, max_queue: int = 10, flush_secs: int = 120) -> None:
         self._logdir = str(logdir)
-        self._writer = tf.summary.create_file_writer(self._logdir, max_queue, flush_secs * 1000)
+        self._writer = tf.summary.create_file_writer(
+            self._logdir, int(max_queue), int(flush_secs * 1000)
+        )
         self.flush, self.close = self._writer.flush, self._writer.close
 
     def __enter__(self) -> SummaryWriter:

@@ -19,7 +19,7 @@ class TF1Optimizer(tf.Module):
     """Applies gradients with the kernel that TensorFlow 1's optimizer of the same name used."""
 
     def __init__(self, kernel: str, rate: Any, slots: dict[str, float], **settings: Any) -> None:
-        super().__init__(name=settings.pop("name", None) or kernel)
+        super().__init__(name=settings.pop("name", None) or kernel.removeprefix("Apply"))
         self.learning_rate, self._kernel, self._settings = rate, kernel, settings
         self.slot_starts = slots
         self.shared_state: dict[str, tf.Variable] = {}
@@ -41,10 +41,13 @@ class TF1Optimizer(tf.Module):
         inputs = {name: _setting(value, weight.dtype) for name, value in inputs.items()}
         slots = self.slots(weight) or self._add_slots(weight)
         inputs |= {name: slot.handle for name, slot in zip(self.slot_starts, slots, strict=True)}
-        if isinstance(grad, tf.IndexedSlices) and self._kernel not in ("Adam", "GradientDescent"):
+        if isinstance(grad, tf.IndexedSlices) and self._kernel not in (
+            "ApplyAdam",
+            "ApplyGradientDescent",
+        ):
             inputs["indices"], rows = tf.unique(grad.indices)
             grad = tf.math.unsorted_segment_sum(grad.values, rows, tf.size(inputs["indices"]))
-        kernel = f"Resource{'Sparse' if 'indices' in inputs else ''}Apply{self._kernel}"
+        kernel = f"Resource{'Sparse' if 'indices' in inputs else ''}{self._kernel}"
         inputs["grad" if slots else "delta"] = tf.convert_to_tensor(grad)
         getattr(tf.raw_ops, kernel)(var=weight.handle, **inputs)
 
@@ -89,20 +92,22 @@ def tf_variable(weight: Any) -> tf.Variable:
 
 class GradientDescentOptimizer(TF1Optimizer):
     def __init__(self, learning_rate: Any = None, name: str | None = None) -> None:
-        super().__init__("GradientDescent", learning_rate, {}, name=name)
+        super().__init__("ApplyGradientDescent", learning_rate, {}, name=name)
 
 
 class MomentumOptimizer(TF1Optimizer):
     """The rate multiplies the whole velocity, where Keras's multiplies each new gradient."""
 
     def __init__(self, learning_rate: Any = None, *, momentum: Any, **options: Any) -> None:
-        super().__init__("Momentum", learning_rate, {"accum": 0.0}, momentum=momentum, **options)
+        super().__init__(
+            "ApplyMomentum", learning_rate, {"accum": 0.0}, momentum=momentum, **options
+        )
 
 
 class AdamOptimizer(TF1Optimizer):
     def __init__(self, learning_rate: Any = 0.001, **options: Any) -> None:
         options = {"beta1": 0.9, "beta2": 0.999, "epsilon": 1e-8} | options
-        super().__init__("Adam", learning_rate, {"m": 0.0, "v": 0.0}, **options)
+        super().__init__("ApplyAdam", learning_rate, {"m": 0.0, "v": 0.0}, **options)
         for beta in ("beta1", "beta2"):
             self.shared_state[f"{beta}_power"] = tf.Variable(float(options[beta]), trainable=False)
 
@@ -120,7 +125,7 @@ class RMSPropOptimizer(TF1Optimizer):
     ) -> None:
         options = {"rho": decay, "momentum": 0.0, "epsilon": 1e-10, "name": "RMSProp"} | options
         slots = {"ms": 1.0, "mg": 0.0, "mom": 0.0} if centered else {"ms": 1.0, "mom": 0.0}
-        kernel = "CenteredRMSProp" if centered else "RMSProp"
+        kernel = "ApplyCenteredRMSProp" if centered else "ApplyRMSProp"
         super().__init__(kernel, learning_rate, slots, **options)
 
 
@@ -128,10 +133,14 @@ class AdagradOptimizer(TF1Optimizer):
     def __init__(
         self, learning_rate: Any = None, initial_accumulator_value: float = 0.1, **options: Any
     ) -> None:
-        super().__init__("Adagrad", learning_rate, {"accum": initial_accumulator_value}, **options)
+        super().__init__(
+            "ApplyAdagrad", learning_rate, {"accum": initial_accumulator_value}, **options
+        )
 
 
 class AdadeltaOptimizer(TF1Optimizer):
     def __init__(self, learning_rate: Any = 0.001, **options: Any) -> None:
         options = {"rho": 0.95, "epsilon": 1e-8} | options
-        super().__init__("Adadelta", learning_rate, {"accum": 0.0, "accum_update": 0.0}, **options)
+        super().__init__(
+            "ApplyAdadelta", learning_rate, {"accum": 0.0, "accum_update": 0.0}, **options
+        )

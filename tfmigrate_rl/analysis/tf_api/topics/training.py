@@ -1,7 +1,7 @@
 """Optimizers, schedules, assignments, checkpoints and summaries."""
 
 from tfmigrate_rl.analysis.tf_api.entries import Effect, Entry, Role, declare
-from tfmigrate_rl.analysis.tf_api.forms import Lifted
+from tfmigrate_rl.analysis.tf_api.forms import Lifted, Unlike
 from tfmigrate_rl.analysis.tf_api.tables import words
 
 _SCHEDULES = {
@@ -32,7 +32,7 @@ ENTRIES = [
         below=["train.", "contrib.framework."],
     ),
     Entry("gradients", Role.GRADIENTS, Lifted("support.gradients")),
-    Entry("hessians", Role.GRADIENTS),
+    Entry("hessians", Role.GRADIENTS, Unlike()),
     Entry("train.ExponentialMovingAverage", Role.MOVING_AVERAGE, Lifted("support.MovingAverage")),
     # Each becomes the variable's method of the same name.
     *declare("assign assign_add assign_sub", Role.ASSIGNMENT, Lifted()),

@@ -1,5 +1,9 @@
 """The calls of layer functions, and the weights that each makes or finds."""
 
+import ast
+import re
+from functools import cached_property
+
 from tfmigrate_rl.analysis.arguments import Arguments, is_constant
 from tfmigrate_rl.analysis.tf_api import Entry
 from tfmigrate_rl.analysis.tf_api.forms import Layer as LayerForm
@@ -22,6 +26,7 @@ _LAYERS = (
     "BatchNormalization",
     "LayerNorm",
 )
+_OTHER_FLOATS = re.compile(r"float64|float16|double\b")
 _SWITCHES = {"gamma": "scale", "beta": "center", "bias": "use_bias"}
 """The argument that says whether a layer has each weight."""
 _ROLES = {"weights": "kernel", "biases": "bias"}
@@ -35,6 +40,7 @@ class Layers(Variables):
             return self.unsupported(known, given)
         found = self.bound(known.parameters, given)
         self.refuse_arguments(found, (*NOT_SUPPORTED, "normalizer_fn"))
+        self._refuse_other_numbers(form, found)
         is_dropout = form.class_name == "Dropout"
         inputs = [found[name] for name in ("inputs", "training", "is_training")]
         if is_dropout:
@@ -51,6 +57,28 @@ class Layers(Variables):
         elif isinstance(source := found["inputs"], Tensor):
             touch(source)
         return result
+
+    def _refuse_other_numbers(self, form: LayerForm, found: Bound) -> None:
+        if self._has_other_floats:
+            self.refuse(found.node, "Keras would cast a float64 or float16 input to float32")
+        if form.class_name == "BatchNormalization":
+            if form.style is Style.SLIM and "trainable" in found.nodes:
+                self.refuse(found.node, "whether a frozen batch norm moves depends on its input")
+            if len(getattr(found.nodes.get("axis"), "elts", ())) > 1:
+                self.refuse(found.node, "a batch norm has several axes")
+            if any(found[x] == NONE for x in found.nodes if x.endswith("_initializer")):
+                self.refuse(found.node, "a batch norm's initializer is None")
+
+    @cached_property
+    def _has_other_floats(self) -> bool:
+        """As the type of a placeholder or a cast. A tensor's own type cannot be followed."""
+        return any(
+            _OTHER_FLOATS.search(ast.unparse(call))
+            for module in self.project
+            if _OTHER_FLOATS.search(module.text)
+            for call in module.nodes(ast.Call)
+            if self.project.tf_call(module, call) in ("placeholder", "cast", "to_double")
+        )
 
     def _layer(self, form: LayerForm, found: Bound) -> tuple[Layer, bool]:
         """With whether it is new."""

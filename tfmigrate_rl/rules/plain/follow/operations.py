@@ -37,7 +37,7 @@ class Operations(Recurrent):
             return self._python_object(known, given)
         if name == "summary.merge":
             found = self.bound(known.parameters, given, "inputs name")
-            self.note(node, Renamed(known.target, found.nodes_of("name")))
+            self.note(node, Renamed(known.target, found.nodes_of("collections", "name")))
         elif _needs_more_than_a_call(known):
             return self.unsupported(known, given)
         draws = Effect.RANDOM in known.effects

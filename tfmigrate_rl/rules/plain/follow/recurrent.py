@@ -33,6 +33,8 @@ class Recurrent(Running):
         if not isinstance(form, LayerForm) or form.style is not Style.CELL:
             return self.unsupported(known, given)
         found = self.bound(known.parameters, given, _OF_A_CELL)
+        if "trainable" in found.nodes:
+            self.refuse(found.node, "a recurrent cell is frozen")
         name = as_text(found["name"]) if found.has("name") else Text.of(form.default_name)
         has_pairs = form.class_name == "LSTMCell" and not _has_flat_state(found)
         cell = Cell(form.target, name, form.weights, has_pairs=has_pairs)

@@ -59,6 +59,8 @@ class Layers(Expressions):
         options = self.render_arguments(visit, nodes, place)
         if form.style is Style.SLIM:
             self._translate_slim(visit, layer, options, place)
+        elif options.get("fused") == "True":
+            del options["fused"]  # `tf.layers` took it as a wish, which is its default too
         self._translate_initializers(visit, layer, options, place)
         target = form.target
         if form.class_name == "BatchNormalization" and not layer.moves_averages:

@@ -12,7 +12,7 @@ from tfmigrate_rl.rules.plain.actions import (
     MakesOptimizer,
     Schedules,
 )
-from tfmigrate_rl.rules.plain.graph import Optimizer, Tensor, Variable
+from tfmigrate_rl.rules.plain.graph import Eager, Optimizer, Tensor, Variable
 from tfmigrate_rl.rules.plain.trace import NotPlain, Visit
 from tfmigrate_rl.rules.plain.values import NONE, Constant, Instance, Sequence
 from tfmigrate_rl.rules.plain.write import text
@@ -56,6 +56,11 @@ class Training(Weights):
     def _suits_keras(self, optimizer: Optimizer) -> bool:
         if optimizer.kind not in _IN_KERAS or optimizer.needs_own_rules:
             return False
+        rate = optimizer.made_by.values.get(
+            optimizer.arguments.get("learning_rate", optimizer.node)
+        )
+        if isinstance(rate, Eager) and not optimizer.rate:
+            return False  # Keras takes no tensor
         trained = {variables for _, variables in optimizer.uses}
         if len(trained) > 1 or frozenset() in trained:
             return False

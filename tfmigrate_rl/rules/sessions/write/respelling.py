@@ -63,6 +63,9 @@ class Respeller:
             self._edit(node, name, lambda call: f"int({call['global_step_tensor']})")
         elif name == "summary.FileWriter":
             self._writer(node, name)
+        elif name == "saved_model.simple_save":
+            self._only(node, name, entry("support.simple_save").parameters, None)
+            self._step.note(self._module, node, _EXPORT)
         elif name in _TAKEN:
             more = self._add_state if known.role is Role.MOVING_AVERAGE else None
             self._only(node, name, _TAKEN[name], more)
@@ -74,10 +77,6 @@ class Respeller:
         elif known.role is Role.ITERATOR and call_of(self._module, node):
             self._iterator(node, name)
         elif helper and known.role not in (Role.INITIALIZES_ALL, Role.INITIALIZES_SOME):
-            if name == "saved_model.simple_save":
-                taken = entry("support.simple_save").parameters
-                self._check(self._call(node), known.parameters, taken)
-                self._step.note(self._module, node, _EXPORT)
             self._editor.replace(node, lambda _: self._support(helper))
 
     def initializer(self, node: ast.AST) -> None:
