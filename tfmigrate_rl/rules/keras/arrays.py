@@ -128,5 +128,6 @@ def _rank(file: KerasFile, module: Module, node: ast.expr, depth: int = _DEEPEST
                 size = argument(source, "size", 1 if last_word(source) == "choice" else None)
                 rank = int(size is not None)
         ranks.append(rank - len(path))
-    is_pair = isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Tuple)
+    given = (module.value(node) if isinstance(node, ast.Name) else None) or node
+    is_pair = isinstance(given, ast.Subscript) and isinstance(given.slice, ast.Tuple)
     return 0 if is_pair else max(ranks)

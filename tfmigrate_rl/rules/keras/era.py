@@ -77,6 +77,7 @@ class Eras:
         signs = {"keras" if each.startswith("keras") else "tf.keras" for each in names}
         signs |= {"gone" for each in names if is_tf1_name(each)}
         signs |= {"keras 3" for each in names if f"{tf_name(each)}.".startswith(_ONLY_IN_KERAS_3)}
+        signs |= {"gone" for _, x in project.tf_references(module) if x == "disable_v2_behavior"}
         starred = _starred_names(module)
         # Star imports once gave `K`, `np` and names such as `adam`.
         signs |= {"gone" for name, home in starred.items() if not home.endswith(f".{name}")}
