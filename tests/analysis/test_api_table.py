@@ -147,8 +147,9 @@ def test_only_plain_sessions_are_rewritten():
 def test_tf1_has_each_name_that_has_a_form(tf1_python):
     # tf-slim's `layers` is the `contrib.layers` of TF1.
     names = [x.name.replace("slim.layers.", "layers.") for x in OF_TF1 if x.form]
-    # TensorFlow hides its `python` package, which code imports all the same.
-    names = [name for name in names if not name.startswith("python.")]
+    # TensorFlow hides these packages, which code imports all the same.
+    hidden = ("python.", "examples.", "contrib.learn.python.")
+    names = [name for name in names if not name.startswith(hidden)]
     done = subprocess.run(
         [tf1_python, "-c", MISSING_IN_TF1],
         input=json.dumps(names),

@@ -15,6 +15,7 @@ VERDICTS = {
     "registered-actor-critic": Verdict.EQUIVALENT,
     "pretrained-half-action": Verdict.EQUIVALENT,
 }
+FURTHER_PROJECTS = ("rollout-network", "transfer-script", "pretrained-half-action")
 SESSIONS = [
     "dqn",
     "batch-norm",
@@ -39,7 +40,14 @@ def outcome_of(tmp_path, verifier):
 
 
 @pytest.mark.rllib
-@pytest.mark.parametrize("name", [name for name in PROGRAMS if "/" not in name])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.exhaustive] * (name in FURTHER_PROJECTS))
+        for name in PROGRAMS
+        if "/" not in name
+    ],
+)
 def test_a_project_gets_its_verdict(outcome_of, name):
     outcome = outcome_of(name)
     assert outcome.verdict is VERDICTS[name], outcome

@@ -26,7 +26,7 @@ AS_THE_ORIGINAL = """
     context.enter_project()
     keys = ("standalone_keras", "imports_keras", "old_keras")
     dialect = {"names": ["Session"], **dict.fromkeys(keys, "standalone" in sys.argv)}
-    imports.install(dialect, graph_mode=True)
+    imports.install({**dialect, "before_1_0": False}, graph_mode=True)
 """
 
 

@@ -38,7 +38,9 @@ def edited(folder, name, file, old, new):
     return pair / "old", pair / "new"
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    "kind", [pytest.param(x, marks=[pytest.mark.exhaustive] * (i % 2)) for i, x in enumerate(KINDS)]
+)
 def test_each_kind_of_mistake_differs_even_if_nothing_is_printed(tmp_path, verifier, kind):
     mutant = next(each for each in mutants(SUBJECTS[kind]) if each.kind == kind)
     example = counterexample(verifier.trees(*mutant.write(tmp_path, silent=True)))

@@ -30,6 +30,7 @@ def differences(got, wanted):
 
 
 @pytest.mark.tf1
+@pytest.mark.exhaustive
 def test_the_record_is_what_tf1_computes(tmp_path, tf1_python):
     got = results(write(tmp_path, source()), python=tf1_python)
     assert {case: error for case, error in got.items() if isinstance(error, str)} == {}
