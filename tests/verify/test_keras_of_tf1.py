@@ -46,7 +46,9 @@ def agree(real, default):
 
 
 @pytest.mark.tf1
-@pytest.mark.parametrize("flavour", ["tf.keras", "standalone"])
+@pytest.mark.parametrize(
+    "flavour", [pytest.param("tf.keras", marks=pytest.mark.exhaustive), "standalone"]
+)
 def test_it_gives_the_numbers_of_real_tf1(tf1_python, flavour):
     def survey(setup, **options):
         code = f"import os, sys\nsys.argv[1:] = {[CHOSEN, flavour]}\n{setup}\n{SURVEY}"

@@ -13,12 +13,12 @@ ON_REAL_TF1 += ("recurrent-layouts", "rollout-network", "rllib-shared")
 
 
 def cases(names):
-    """Every third is in the usual run."""
+    """Every fifth is in the usual run."""
     return [
         pytest.param(
             name,
             marks=[pytest.mark.rllib] * ("rllib" in name)
-            + [pytest.mark.exhaustive] * (place % 3 > 0),
+            + [pytest.mark.exhaustive] * (place % 5 > 0),
         )
         for place, name in enumerate(names)
     ]

@@ -195,6 +195,7 @@ def test_an_import_at_the_end_of_the_file_is_not_counted_on(tmp_path):
 
 @pytest.mark.tf1
 @pytest.mark.tensorflow
+@pytest.mark.exhaustive
 def test_code_that_was_not_migrated_shares_with_it_as_on_tf1(tmp_path, tf1_python):
     old = json.loads(run_python(write(tmp_path / "old", LIBRARY), CLIENT, python=tf1_python))
     rewrite(tmp_path / "new", LIBRARY)

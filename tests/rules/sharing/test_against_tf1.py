@@ -24,6 +24,7 @@ def test_outputs_variables_and_listings_are_tf1s(trials, name):
 
 @pytest.mark.tf1
 @pytest.mark.tensorflow
+@pytest.mark.exhaustive
 def test_the_table_works_under_keras_2_as_rllib_needs(tmp_path, tf1_python):
     names = (
         "convolutions-keyed",
