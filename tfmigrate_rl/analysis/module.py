@@ -43,6 +43,17 @@ class Module:
         """The line that the user knows `node` by, whatever has been edited since."""
         return self.text.line_on_disk(line) if (line := getattr(node, "lineno", 0)) else 1
 
+    def span(self, node: ast.AST) -> tuple[int, int]:
+        """Where `node` starts and ends in `text`. Its own columns count bytes."""
+
+        def offset(line: int, byte: int) -> int:
+            start = self.text.line_starts[line - 1]
+            before = self.text[start : start + byte].encode()[:byte]
+            return start + len(before.decode(errors="ignore"))
+
+        place = [getattr(node, x) for x in ("lineno", "col_offset", "end_lineno", "end_col_offset")]
+        return offset(*place[:2]), offset(*place[2:])
+
     def nodes(self, kind: type[_Node]) -> list[_Node]:
         """All nodes of exactly this class, in source order."""
         return self._index.by_kind.get(kind, [])

@@ -64,12 +64,16 @@ def _is_header(statement: ast.stmt) -> bool:
 
 def _edits(module: Module, node: ast.BinOp | ast.AugAssign) -> list[tuple[int, int, str]]:
     is_update = isinstance(node, ast.AugAssign)
-    left, right = (node.target, node.value) if isinstance(node, ast.AugAssign) else _sides(node)
+    if isinstance(node, ast.AugAssign):
+        left: ast.expr = node.target
+        right = node.value
+    else:
+        left, right = node.left, node.right
     kind = _combined(_kind(module, left), _kind(module, right))
     if kind is _Number.FLOAT:
         return []
-    (start, end), text = _span(module, node), module.text
-    sign = _operator_at(text, _span(module, left)[1])
+    (start, end), text = module.span(node), module.text
+    sign = _operator_at(text, module.span(left)[1])
     if kind is _Number.INT:
         return [(sign, sign + 1, "//")]
     before = len(text[:sign].rstrip(" "))
@@ -77,19 +81,6 @@ def _edits(module: Module, node: ast.BinOp | ast.AugAssign) -> list[tuple[int, i
     if is_update:
         return [(before, after, f" = old_div_in_place({text[start:before]}, "), (end, end, ")")]
     return [(start, start, "old_div("), (before, after, ", "), (end, end, ")")]
-
-
-def _sides(node: ast.BinOp) -> tuple[ast.expr, ast.expr]:
-    return node.left, node.right
-
-
-def _span(module: Module, node: ast.expr | ast.stmt) -> tuple[int, int]:
-    def offset(line: int, column: int) -> int:
-        start, end = module.text.line_starts[line - 1 : line + 1]
-        return start + len(module.text[start:end].encode()[:column].decode())
-
-    end = offset(node.end_lineno or 1, node.end_col_offset or 0)
-    return offset(node.lineno, node.col_offset), end
 
 
 def _operator_at(text: str, place: int) -> int:

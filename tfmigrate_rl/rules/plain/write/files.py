@@ -137,8 +137,8 @@ class _File(Page):
 
     def _change_items(self, node: ast.With, new: str) -> None:
         first, last = node.items[0], node.items[-1]
-        start, _ = text.span(self.module, first.context_expr)
-        _, end = text.span(self.module, last.optional_vars or last.context_expr)
+        start, _ = self.module.span(first.context_expr)
+        _, end = self.module.span(last.optional_vars or last.context_expr)
         if not new:
             self.editor(node).unwrap(node)
         elif new != self.module.text[start:end]:

@@ -81,7 +81,7 @@ def set_head(
 
 def _head_span(page: Page, node: ast.FunctionDef) -> tuple[int, int]:
     module = page.module
-    start, body = text.span(module, node)[0], text.span(module, node.body[0])[0]
+    start, body = module.span(node)[0], module.span(node.body[0])[0]
     parts = (x for x in (*ast.walk(node.args), node.returns) if isinstance(x, ast.expr | ast.arg))
-    last = max((text.span(module, each)[1] for each in parts), default=start)
+    last = max((module.span(each)[1] for each in parts), default=start)
     return start, last + len(text.up_to_colon(module.text[last:body]))

@@ -23,18 +23,8 @@ _LAYOUT = (
 )
 
 
-def span(module: Module, node: ast.AST) -> tuple[int, int]:
-    def offset(line: int, byte: int) -> int:
-        start = module.text.line_starts[line - 1]
-        before = module.text[start : start + byte].encode()[:byte]
-        return start + len(before.decode(errors="ignore"))
-
-    place = [getattr(node, x) for x in ("lineno", "col_offset", "end_lineno", "end_col_offset")]
-    return offset(*place[:2]), offset(*place[2:])
-
-
 def source(module: Module, node: ast.AST) -> str:
-    start, end = span(module, node)
+    start, end = module.span(node)
     return str(module.text[start:end])
 
 
@@ -49,10 +39,10 @@ def with_children(module: Module, node: ast.AST, replace: Replacer) -> str:
     """The node's text, with each outermost node below it for which `replace` has a text."""
     if isinstance(node, ast.JoinedStr):
         return _formatted(module, node, replace)
-    position, end = span(module, node)
+    position, end = module.span(node)
     parts = []
     for child in _located_children(node):
-        start, stop = span(module, child)
+        start, stop = module.span(child)
         new = replace(child)
         if new is None:
             new = with_children(module, child, replace)
