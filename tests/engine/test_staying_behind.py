@@ -75,7 +75,7 @@ def test_scopes_do_not_change_beside_a_session_and_a_contrib_import(tmp_path):
 
 
 def test_half_a_migration_can_be_asked_for(tmp_path):
-    assert "weight_scope" in migrate(tmp_path, HALF, partial=True).files["net.py"]
+    assert "weight_scope" in migrate(tmp_path, HALF, may_break=True).files["net.py"]
 
 
 def test_a_declined_script_holds_the_library_and_its_other_users(tmp_path):

@@ -37,7 +37,7 @@ def plan_of(working: WorkingCopy, sources: dict[Path, Source]) -> Plan:
         needed = project.loaded_by(change.contents) & homes.keys() - change.contents.keys()
         change.needs = [*dict.fromkeys(homes[path] for path in sorted(needed))]
     holds = Holds(working, changed)
-    for change in () if working.target.partial else plan.changes:
+    for change in () if working.target.may_break else plan.changes:
         change.holds = holds.of(change)
     plan.findings += working.findings
     plan.notes += [note for note in working.notes if note.path in changed]

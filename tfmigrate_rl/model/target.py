@@ -26,7 +26,9 @@ class Target:
     """Whether the plain form is left untried: for every program, or for those with these files,
     each with the reason."""
     partial: bool = False
-    """Whether a change may leave a program that runs on neither version."""
+    """Whether the lines that hold a program back become to-dos."""
+    may_break: bool = False
+    """Whether a change may leave a program that runs on neither version, to see one rule's work."""
 
     def with_faithful(self, reasons: Mapping[Path, Note]) -> "Target":
         if self.faithful is True or not reasons:

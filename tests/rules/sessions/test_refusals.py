@@ -144,7 +144,7 @@ def test_a_stubborn_script_holds_back_only_those_that_share_a_run_with_it(tmp_pa
     stubborn = script("shared.evaluate(sess, op)", "tf.train.import_meta_graph('m')")
     tied = script("shared.evaluate(sess, op)")
     files = {"shared.py": SHARED, "stubborn.py": stubborn, "tied.py": tied, "free.py": script()}
-    result = migrate(tmp_path, files, partial=True)
+    result = migrate(tmp_path, files, may_break=True)
     assert sorted(result.files) == ["free.py", "shared.py", "tf2_support.py"]
     assert "sess.run(tensor)" in result.files["shared.py"]
     assert any("stubborn.py uses this file" in note.message for note in result.plan.notes)
@@ -160,7 +160,9 @@ def test_a_stubborn_script_holds_back_only_those_that_share_a_run_with_it(tmp_pa
 def test_a_test_or_a_draft_keeps_no_session_for_others(tmp_path, name, fault):
     run = "shared.evaluate(sess, op)"
     result = migrate(
-        tmp_path, {"shared.py": SHARED, name: script(run, fault), "a.py": script(run)}, partial=True
+        tmp_path,
+        {"shared.py": SHARED, name: script(run, fault), "a.py": script(run)},
+        may_break=True,
     )
     assert sorted(result.files) == ["a.py", "shared.py", "tf2_support.py"]
     assert any(f"{name} uses this file" in note.message for note in result.plan.notes)
@@ -198,10 +200,10 @@ def test_a_test_case_that_keeps_its_session_is_left_on_every_run(tmp_path, fault
             print(net.act(sess))
     """
     first = rewrite(
-        tmp_path, {"model.py": model, "model_test.py": case}, fallback=False, partial=True
+        tmp_path, {"model.py": model, "model_test.py": case}, fallback=False, may_break=True
     )
     assert sorted(first.files) == ["model.py", "tf2_support.py"]
-    assert rewrite(tmp_path, fallback=False, partial=True).files == {}
+    assert rewrite(tmp_path, fallback=False, may_break=True).files == {}
 
 
 def test_a_file_that_was_not_named_holds_its_program_back(tmp_path):
@@ -256,9 +258,9 @@ def test_a_class_stays_whole_after_its_base_has_lost_the_session(tmp_path):
         "good.py": agent.format(name="Good", fetch="self.y"),
         "stubborn.py": agent.format(name="Stubborn", fetch="elsewhere.op"),
     }
-    first = rewrite(tmp_path, files, fallback=False, partial=True)
+    first = rewrite(tmp_path, files, fallback=False, may_break=True)
     assert sorted(first.files) == ["base.py", "good.py", "tf2_support.py"]
-    assert rewrite(tmp_path, fallback=False, partial=True).files == {}
+    assert rewrite(tmp_path, fallback=False, may_break=True).files == {}
     stubborn = tmp_path / "stubborn.py"
     stubborn.write_text(stubborn.read_text().replace("elsewhere.op", "self.y"))
     assert "return self.y(1)" in rewrite(tmp_path, fallback=False).files["stubborn.py"]

@@ -11,7 +11,7 @@ def respell(tmp_path):
     """Runs the spelling rules in place."""
 
     def run(files, **options):
-        options["partial"] = True  # the other rules' TF1 stays
+        options["may_break"] = True  # the other rules' TF1 stays
         return migrate(tmp_path, files, rules=RULES, in_place=True, **options)
 
     return run

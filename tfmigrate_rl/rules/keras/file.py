@@ -154,7 +154,7 @@ class KerasFile:
     def refuse(self, node: ast.AST, refusal: Refusal, message: str) -> None:
         """Report code that stays, and keep the programs that load it on Keras 2 meanwhile."""
         self.step.decline(self.module, node, refusal, message)
-        if self.step.target.partial or self.step.target.compat_fallback:
+        if self.step.target.may_break or self.step.target.compat_fallback:
             return
         imported = self.origins.programs.imported
         users = [self.module, *(each for each in self.project if self.module in imported(each))]
