@@ -228,6 +228,8 @@ class Editor:
     def unwrap(self, statement: ast.With | ast.If) -> None:
         """Drop the header, and move the body one level out."""
         self._statement(statement).unwrapped = statement.body
+        if self.is_alone(statement):  # or each level would render all the levels inside it twice
+            self._overwritten.add(self._line_span(statement))
 
     def remove_with_items(self, statement: ast.With, items: Iterable[ast.withitem]) -> None:
         dropped = set(items)
