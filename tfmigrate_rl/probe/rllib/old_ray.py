@@ -1,12 +1,14 @@
 """Makes a current RLlib treat the original's models and configs as Ray 1.0 did."""
 
-import copy
+import contextlib
 import importlib
+import json
+import os
 import sys
 from typing import Any, Dict, List
 
 from ..context import wrap
-from .policies import OLD_STACK, algorithms, is_ray_2
+from .policies import OLD_STACK, algorithms, is_ray_2, trainable
 from .spaces import from_rllib
 
 # RLlib's own models, and the attributes whose variables they used to register.
@@ -16,7 +18,17 @@ REGISTERED = (
     ("algorithms.dqn.distributional_q_tf_model", "DistributionalQTFModel", ("q_value_head",)),
     ("algorithms.dqn.distributional_q_tf_model", "DistributionalQTFModel", ("state_value_head",)),
 )
-TRAINERS = {"ppo": "PPO", "dqn": "DQN", "sac": "SAC"}
+# Each trainer's old name, by the package and the class that it has now.
+TRAINERS = {
+    ("ppo", "PPO"): "PPOTrainer",
+    ("appo", "APPO"): "APPOTrainer",
+    ("dqn", "DQN"): "DQNTrainer",
+    ("sac", "SAC"): "SACTrainer",
+    ("impala", "Impala"): "ImpalaTrainer",
+    ("marwil", "MARWIL"): "MARWILTrainer",
+}
+# Those that shape a policy's networks, and were renamed.
+RENAMED = {"Q_model": "q_model_config", "policy_model": "policy_model_config"}
 
 
 class _Unchecked(List[Any]):
@@ -32,12 +44,7 @@ def install(registers: bool) -> None:
     _register_without_pickling()
     if not is_ray_2():
         return
-    for package, name in TRAINERS.items():
-        trainer = algorithms(package, name)
-        module = sys.modules[trainer.__module__]
-        for each in (module, sys.modules[module.__package__ or ""]):
-            vars(each).setdefault(name + "Trainer", trainer)
-            vars(each).setdefault("DEFAULT_CONFIG", {"model": _model_defaults()})
+    _restore_agents()
     if registers:
         wrap(from_rllib("models.tf.tf_modelv2", "TFModelV2"), "__init__", _with_unchecked_list)
         for module_name, name, attributes in REGISTERED:
@@ -53,8 +60,29 @@ def _register_without_pickling() -> None:
     wrap(registry, "get", lambda get, *key: own[key] if key in own else get(*key))
 
 
-def _model_defaults() -> Dict[str, Any]:
-    return dict(copy.deepcopy(from_rllib("models", "MODEL_DEFAULTS")), vf_share_layers=False)
+def _restore_agents() -> None:
+    """`legacy/imports.py` sends the project's imports of `agents` to `algorithms`."""
+    agents = importlib.import_module("ray.rllib.algorithms")
+    vars(sys.modules["ray.rllib"]).setdefault("agents", agents)
+    for (package, name), old_name in TRAINERS.items():
+        trainer = algorithms(package, name)
+        module = sys.modules[trainer.__module__]
+        for each in (module, sys.modules[module.__package__ or ""]):
+            vars(each).setdefault(old_name, trainer)
+            vars(each).setdefault("DEFAULT_CONFIG", _defaults(package))
+    vars(agents.ppo).update(appo=agents.appo.appo, APPOTrainer=agents.appo.APPO)
+    vars(agents).update(trainer=agents.algorithm, Trainer=agents.Algorithm)
+    vars(agents.algorithm).update(Trainer=agents.Algorithm, COMMON_CONFIG=_defaults("common"))
+    sys.modules[agents.__name__ + ".ppo.appo"] = agents.appo.appo
+    sys.modules[agents.__name__ + ".trainer"] = agents.algorithm
+    vars(agents.registry).update(get_agent_class=trainable, get_trainer_class=trainable)
+
+
+def _defaults(package: str) -> Dict[str, Any]:
+    """Ray 1.0's, as `scripts/list_ray_1_defaults.py` wrote them."""
+    with open(os.path.join(os.path.dirname(__file__), "ray_1_defaults.json")) as file:
+        tables = json.load(file)
+    return dict(tables["common"], **tables.get(package, {}))
 
 
 def _with_unchecked_list(construct: Any, model: Any, *args: Any, **kwargs: Any) -> None:
@@ -71,10 +99,13 @@ def _registering(attributes: Any) -> Any:
     return construct
 
 
-def current_config(config: Any) -> Any:
+def current_config(trainer_class: Any, config: Any) -> Any:
+    """The original's config, as far as this Ray takes it. Only its policies are built from it."""
     if hasattr(config, "validate"):
         return config.api_stack(**OLD_STACK)
-    config = dict(config or {}, **OLD_STACK)
+    packages = (key[0] for key in TRAINERS if algorithms(*key) in trainer_class.__mro__)
+    defaults = _defaults(next(packages, "common"))
+    config = {RENAMED.get(k, k): x for k, x in _changed(config or {}, defaults).items()}
     is_eager = config.pop("eager", False) or config.get("framework") in ("tfe", "tf2")
     config["framework"] = "tf2" if is_eager else "tf"
     config["model"] = model = dict(config.get("model", {}))
@@ -82,4 +113,19 @@ def current_config(config: Any) -> Any:
         model["vf_share_layers"] = config.pop("vf_share_layers")
     if "custom_options" in model:
         model["custom_model_config"] = model["custom_options"]
-    return config
+    if model.pop("lstm_use_prev_action_reward", False):
+        model.update(lstm_use_prev_action=True, lstm_use_prev_reward=True)
+    current = trainer_class.get_default_config().api_stack(**OLD_STACK)
+    for key, value in config.items():
+        with contextlib.suppress(Exception):
+            current.update_from_dict({key: value})
+    return current
+
+
+def _changed(config: Dict[str, Any], defaults: Dict[str, Any]) -> Dict[str, Any]:
+    """Less the defaults that a copy of `DEFAULT_CONFIG` brought, many of which now raise."""
+    return {
+        key: _changed(value, defaults[key]) if key in ("model", "multiagent") else value
+        for key, value in config.items()
+        if key not in defaults or repr(value) != repr(defaults[key])
+    }

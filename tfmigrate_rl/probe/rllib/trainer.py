@@ -5,6 +5,7 @@ and validated by RLlib's code, as a trainer would have it done. Nothing is sampl
 """
 
 import collections
+import contextlib
 import copy
 import importlib
 import inspect
@@ -41,13 +42,19 @@ class Trainers:
         """One trial, with the first value of each grid."""
         trainable = trainable or named["run_or_experiment"]
         if isinstance(trainable, str):
-            trainable = _tune("registry").get_trainable_cls(trainable)
-        config = _first_trial(config or {})
+            trainable = rllib_policies.trainable(trainable)
+        config = config if hasattr(config, "validate") else _first_trial(config or {})
         if inspect.isclass(trainable) and issubclass(trainable, _trainer_base()):
             self.new(trainable, config)
         elif self.adopt is not None and inspect.isfunction(trainable):
             reporter = [lambda **_: None] * (len(inspect.signature(trainable).parameters) > 1)
             trainable(config, *reporter)
+        return _Unfinished(self)
+
+    def experiments(self, experiments: Any, *_: Any, **__: Any) -> Any:
+        for spec in experiments.values() if isinstance(experiments, dict) else ():
+            env = {"env": spec["env"]} if "env" in spec else {}
+            self.tune(spec["run"], config=dict(spec.get("config", {}), **env))
         return _Unfinished(self)
 
     def end(self, wanted: str) -> BaseException:
@@ -70,7 +77,8 @@ def install(adopt: Any = None, is_original: bool = False) -> Trainers:
     """Without `adopt`, no policy is built: that is for importing a script's model classes."""
     trainers, ray = Trainers(adopt, is_original), sys.modules["ray"]
     vars(ray).update(init=lambda *_, **__: None, shutdown=lambda *_, **__: None)
-    vars(importlib.import_module("ray.tune"))["run"] = trainers.tune
+    for module in (importlib.import_module("ray.tune"), _tune("tune")):
+        vars(module).update(run=trainers.tune, run_experiments=trainers.experiments)
     base = _trainer_base()
     # What `__new__` gives is no instance of the class, so Python does not call its `__init__`.
     base.__new__ = staticmethod(lambda cls, *args, **named: trainers.new(cls, *args[:2], **named))
@@ -118,9 +126,7 @@ class StandIn:
         self._observed: Dict[str, Any] = {}
         if owner.adopt is None:
             return
-        if owner.is_original and is_ray_2():
-            config = old_ray.current_config(config)
-        self.config, default_class = _resolved(trainer_class, config, env)
+        self.config, default_class = _resolved(trainer_class, config, env, owner.is_original)
         settings = self.config.to_dict() if is_ray_2() else self.config
         for name, (chosen, observed, actions, own) in _policy_specs(settings).items():
             merged = from_rllib("utils", "merge_dicts")(settings, dict(own or {}))
@@ -186,15 +192,19 @@ class StandIn:
 _OLD_ATTRIBUTES = ("workers", "optimizer", "logdir", "env_creator", "env_runner_group")
 
 
-def _resolved(trainer_class: Any, config: Any, env: Any) -> Any:
+def _resolved(trainer_class: Any, config: Any, env: Any, is_original: bool) -> Any:
     """The whole config, and the class of its policies."""
     if is_ray_2():
-        if not hasattr(config, "validate"):
+        if is_original:
+            config = old_ray.current_config(trainer_class, config)
+        elif not hasattr(config, "validate"):
             config = trainer_class.get_default_config().update_from_dict(dict(config or {}))
         config = config.copy(copy_frozen=False)
         if env is not None:
             config.environment(env)
-        config.resources(num_gpus=0).validate()
+        # The original was written for the checks of another Ray.
+        with contextlib.suppress(*[Exception] * is_original):
+            config.resources(num_gpus=0).validate()
         return config, trainer_class.get_default_policy_class(config)
     config = trainer_class.merge_trainer_configs(trainer_class._default_config, dict(config or {}))
     config["env"] = env or config["env"]

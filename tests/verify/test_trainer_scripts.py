@@ -1,0 +1,46 @@
+"""Scripts that end in Tune, on the default baseline. No cluster or trainer is ever started."""
+
+import pytest
+
+from tests.projects import clean
+from tfmigrate_rl.model.verdicts import Verdict
+
+pytestmark = pytest.mark.rllib
+
+OLD = clean("""
+    import ray
+    import ray.rllib.agents.ppo as ppo
+    from ray import tune
+
+    if __name__ == "__main__":
+        ray.init()
+        config = ppo.DEFAULT_CONFIG.copy()
+        config.update({"env": "CartPole-v0", "evaluation_num_episodes": 3})
+        config["train_batch_size"] = config["num_workers"] * config["rollout_fragment_length"]
+        config["multiagent"]["policies_to_train"] = None
+        config["model"].update({"fcnet_hiddens": [5]})
+        tune.run(ppo.PPOTrainer, config=config, local_dir="out")
+    """)
+NEW = clean("""
+    import ray
+    import ray.rllib.algorithms.ppo as ppo
+    from ray import tune
+
+    if __name__ == "__main__":
+        ray.init()
+        config = ppo.PPOConfig().framework("tf2", eager_tracing=False).environment("CartPole-v0")
+        config.training(model={"fcnet_hiddens": [5]})
+        config.api_stack(False, False)
+        tune.run_experiments({"pole": {"run": "PPO", "config": config.to_dict()}})
+    """)
+
+
+def test_a_copy_of_the_old_defaults_builds_the_same_policy(compare):
+    outcome = compare(OLD, NEW)
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome.cause
+    assert (4, 5) in [row.shape for row in outcome.models[0].variables]
+
+
+@pytest.mark.exhaustive
+def test_another_network_differs(compare):
+    assert compare(OLD, NEW.replace("[5]", "[6]")).verdict is Verdict.DIFFERS
