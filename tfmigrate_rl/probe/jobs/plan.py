@@ -111,7 +111,7 @@ class Planner:
             return
         opened = set(self.bench.watch.updates.sessions.values()) - sessions
         has_own_session = not all(map(self.bench.driver.owns, opened))
-        self._built = self._lines_run(first)
+        self._built = self.bench.watch.lines.run_in(first["id"])
         uses = self._follow(first, depth=1)
         is_trained = self.model["session"] or self.bench.watch.updates.count > 0
         self._repeat(uses, first, first, ROUNDS[0] - 1 if is_trained else 0)
@@ -149,11 +149,6 @@ class Planner:
             step = {"model": first["model"], "on": {"step": first["id"], "leaf": None}}
             step.update(member="close", label=first["label"].rstrip("()") + ".close()")
             self.bench.attempt(dict(step, kind="call", arguments=[], required=[]), is_stateful=True)
-
-    def _lines_run(self, step: Step) -> Set[Tuple[str, int]]:
-        return {
-            (file, line) for at, file, line in list(self.bench.watch.lines.hits) if at == step["id"]
-        }
 
     def _is_builder(self, owner: Any, name: str) -> bool:
         """Whether the constructor ran this method, and nothing outside the class calls it."""

@@ -127,6 +127,9 @@ class Results:
 
     def _store(self, name: str, number: str, value: Any, read: Any) -> None:
         try:
+            # A replay buffer takes no memory until it is copied.
+            if any(x.size > MAX_NUMBERS for _, x in leaves(value) if isinstance(x, np.ndarray)):
+                return
             vector = read(value)
         except Exception:
             return  # a user's container may do anything when it is read

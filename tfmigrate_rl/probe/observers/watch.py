@@ -47,7 +47,7 @@ class Watch:
         self.printed = Printed()
         self.trainers: Any = None
         self.course = Course(job.get("follow"), self.is_original)
-        self.pilot = Pilot(job, self.course, self.updates)
+        self.pilot = Pilot(job, self.course, self.updates, self.lines)
         self.updates.may_shorten = self.course.leads and "script" in job
         if "script" in job and self.course.comes_to_an_end:
             # The original may have ended just past the mark, and a restore counts on one side only.
@@ -85,7 +85,6 @@ class Watch:
         if not self.ledger.frozen:
             self.updates.read_eager()
         self.ledger.frozen = self.printed.closed = True
-        sys.settrace(None)
         stopped, self.updates.stopped = self.updates.stopped, None
         return {
             "variables": [self._describe(record) for record in self.ledger.records],

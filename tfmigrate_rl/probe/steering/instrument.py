@@ -7,14 +7,25 @@ in the original. Line numbers stay as they are.
 import ast
 import builtins
 import importlib.machinery
+import os
 import re
 from typing import Any, Dict, Iterator, List, Optional, Set, Tuple
 
 from ..context import SUPPORT_MODULE, origins, project_path, wrap
+from ..observers.lines import Lines
 from . import LARGE, LOWERED, PATH, keras_calls
-from .sites import Site, handled_errors, head_lines, is_generator_loop, literal, names_bound
+from .sites import (
+    Site,
+    handled_errors,
+    head_lines,
+    is_generator,
+    literal,
+    names_bound,
+    statements_at,
+)
 
 PILOT = "_verifier_pilot"
+GENERATED = "__autograph_generated_file"
 NUMPY = ("np", "numpy")
 LENGTHS_OF_FIT = ("epochs", "nb_epoch", "steps_per_epoch")
 LENIENT_BUILTINS = ("len", "int", "float")
@@ -31,7 +42,8 @@ HEADS = {ast.If: "test", ast.For: "iter"}
 
 
 class Instruments:
-    def __init__(self, job: Dict[str, Any]) -> None:
+    def __init__(self, job: Dict[str, Any], lines: Lines) -> None:
+        self._lines = lines
         # For each changed file, the original's number of each statement that both sides have.
         self.shared: Dict[str, Dict[str, int]] = job["shared"]
         self.is_script = "script" in job
@@ -55,23 +67,29 @@ class Instruments:
         return [site.name for site in self.sites.values() if site.place in places]
 
     def _source_to_code(self, plain: Any, loader: Any, data: Any, path: Any, **options: Any) -> Any:
-        return (
-            self.compile(data, path) if project_path(path) else plain(loader, data, path, **options)
-        )
+        if project_path(path):
+            return self.compile(data, path)
+        if os.path.basename(path).startswith(GENERATED):
+            data = self._lines.mark(ast.parse(data, path), path)
+        return plain(loader, data, path, **options)
 
     def compile(self, source: Any, filename: str) -> Any:
         plain = compile(source, filename, "exec", dont_inherit=True)
         path = project_path(filename) or ""
         if path.endswith(SUPPORT_MODULE):
             return plain
-        tree = ast.parse(source, filename)
+        tree: Any = ast.parse(source, filename)
         for line, errors in handled_errors(tree):
             self.handled.setdefault((filename, line), set()).update(errors)
-        tree = _Instrumenter(self, tree, filename).visit(tree)
+        # Sites are numbered before any statement is added.
+        instrumenter = _Instrumenter(self, tree, filename)
+        tree = instrumenter.visit(self._lines.mark(tree, filename))
         try:
             return compile(ast.fix_missing_locations(tree), filename, "exec", dont_inherit=True)
         except SyntaxError:
-            return plain  # too deeply nested for Python, now that each loop is in a block
+            # Too deeply nested for Python, now that each loop is in a block.
+            tree = self._lines.mark(ast.parse(source, filename), filename)
+            return compile(tree, filename, "exec", dont_inherit=True)
 
 
 class _Instrumenter(ast.NodeTransformer):
@@ -111,7 +129,7 @@ class _Instrumenter(ast.NodeTransformer):
         self.generic_visit(node)
         if self._instruments.fits_briefly and getattr(node.func, "attr", "").startswith("fit"):
             for keyword in (each for each in node.keywords if each.arg in LENGTHS_OF_FIT):
-                keyword.value = _code("2", node)[0].value
+                keyword.value = statements_at("2", node)[0].value
         root = node.func
         while isinstance(root, ast.Attribute):
             root = root.value
@@ -153,7 +171,11 @@ class _Instrumenter(ast.NodeTransformer):
             for name in names_bound(node)
             if name != "_"
         ]
-        return [*_code(PILOT + ".assigning()", node), node, *_code("\n".join(notes), node)]
+        return [
+            *statements_at(PILOT + ".assigning()", node),
+            node,
+            *statements_at("\n".join(notes), node),
+        ]
 
     def _steered(self, node: Any, site: Site) -> List[ast.stmt]:
         before: List[ast.stmt] = []
@@ -161,7 +183,7 @@ class _Instrumenter(ast.NodeTransformer):
         if isinstance(node, ast.With):
             holder, field = node.items[0], "context_expr"
         if isinstance(node, ast.If):
-            before = _code("\n".join(self._path_assignments(node.test)), node)
+            before = statements_at("\n".join(self._path_assignments(node.test)), node)
         if field is not None:
             hold = "test" if isinstance(node, ast.If) else "hold"
             held = ast.copy_location(ast.Expr(_call(hold, getattr(holder, field), at=node)), node)
@@ -169,7 +191,7 @@ class _Instrumenter(ast.NodeTransformer):
             setattr(holder, field, _call("held", at=node))
         if isinstance(node, ast.If) and site.is_branch:
             node.test = _call("branch", site.name, at=node)
-        elif isinstance(node, (ast.For, ast.While)) and not is_generator_loop(node):
+        elif isinstance(node, (ast.For, ast.While)) and not is_generator(node):
             if isinstance(node, ast.For):
                 node.iter = _call("over", at=node)
             else:
@@ -177,7 +199,7 @@ class _Instrumenter(ast.NodeTransformer):
                 subject = vars(node.test)["operand"] if is_negated else node.test
                 test = _call("goes_on_unless" if is_negated else "goes_on", subject, at=node)
                 node.test = ast.BoolOp(ast.And(), [_call("turn", at=node), test])
-            block: Any = _code("with {}.loop({!r}): pass".format(PILOT, site.name), node)[0]
+            block: Any = statements_at("with {}.loop({!r}): pass".format(PILOT, site.name), node)[0]
             block.body, node = [node], block
         elif isinstance(node, SIMPLE + IMPORTS) and site.can_fail:
             instead = ["return {}"] if isinstance(node, ast.Return) else []
@@ -198,7 +220,9 @@ class _Instrumenter(ast.NodeTransformer):
             return [node]
         unknown = "{}.unknown({!r})".format(PILOT, site.name)
         text = "try: pass\nexcept Exception:\n if not {}.skips({!r}): raise\n {}"
-        block: Any = _code(text.format(PILOT, site.name, instead.replace("{}", unknown)), node)[0]
+        block: Any = statements_at(
+            text.format(PILOT, site.name, instead.replace("{}", unknown)), node
+        )[0]
         block.body = [node]
         return [block]
 
@@ -206,20 +230,11 @@ class _Instrumenter(ast.NodeTransformer):
 def _lower(assignment: Any) -> None:
     value = literal(getattr(assignment, "value", None))
     if type(value) in (int, float) and value >= LARGE:
-        assignment.value = _code(repr(type(value)(LOWERED)), assignment)[0].value
-
-
-def _code(text: str, at: Optional[ast.AST]) -> List[Any]:
-    tree = ast.parse(text)
-    for node in ast.walk(tree):
-        for field in ("lineno", "col_offset"):
-            for name in (field, "end_" + field) if hasattr(node, field) else ():
-                setattr(node, name, getattr(at, field))
-    return tree.body
+        assignment.value = statements_at(repr(type(value)(LOWERED)), assignment)[0].value
 
 
 def _call(method: str, argument: Any = None, at: Optional[ast.AST] = None) -> Any:
     text = repr(argument) if isinstance(argument, str) else ""
-    call = _code("{}.{}({})".format(PILOT, method, text), at)[0].value
+    call = statements_at("{}.{}({})".format(PILOT, method, text), at)[0].value
     call.args += [argument] if isinstance(argument, ast.AST) else []
     return call

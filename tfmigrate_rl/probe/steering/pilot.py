@@ -9,6 +9,7 @@ import numpy as np
 
 from ..context import Stop
 from ..course import Course
+from ..observers.lines import Lines
 from ..observers.updates import Updates
 from ..seeding.determinism import on_the_projects_clock
 from ..stand_ins import unknown
@@ -56,8 +57,8 @@ class Pilot:
     storing = staticmethod(unknown.storing)
     dated = staticmethod(on_the_projects_clock)
 
-    def __init__(self, job: Dict[str, Any], course: Course, updates: Updates) -> None:
-        self.instruments = Instruments(job)
+    def __init__(self, job: Dict[str, Any], course: Course, updates: Updates, lines: Lines) -> None:
+        self.instruments = Instruments(job, lines)
         self.keras = KerasCalls()
         self.on_model = self.keras.prepared
         self.pace = Pace(job, updates, course, self.keras)

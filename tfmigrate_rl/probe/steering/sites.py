@@ -116,9 +116,19 @@ def _packages(node: Any) -> List[str]:
     return [x.name.partition(".")[0] for x in node.names] if isinstance(node, ast.Import) else []
 
 
-def is_generator_loop(node: ast.AST) -> bool:
-    """It runs only as far as its consumer asks, and must not run dry before that."""
+def is_generator(node: ast.AST) -> bool:
+    """Such a loop runs only as far as its consumer asks, and must not run dry before that."""
     return any(isinstance(part, (ast.Yield, ast.YieldFrom)) for part in _own_nodes(node))
+
+
+def statements_at(text: str, at: Any) -> List[Any]:
+    """Code to add, which tracebacks show at the place of `at`."""
+    tree = ast.parse(text)
+    for node in ast.walk(tree):
+        for field in ("lineno", "col_offset"):
+            for name in (field, "end_" + field) if hasattr(node, field) else ():
+                setattr(node, name, getattr(at, field))
+    return tree.body
 
 
 def head_lines(node: Any) -> Set[int]:
