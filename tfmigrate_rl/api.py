@@ -134,6 +134,9 @@ class _Listener:
     def judged(self, files: Sequence[Path], outcome: Outcome, total: int) -> None:
         pass
 
+    def mending(self) -> None:
+        pass
+
     def retrying(self, programs: int) -> None:
         pass
 

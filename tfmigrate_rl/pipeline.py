@@ -9,6 +9,7 @@ from tfmigrate_rl.engine.applying import write
 from tfmigrate_rl.engine.command_result import CLEAN, WORK_LEFT, Audience, Command, CommandResult
 from tfmigrate_rl.engine.formatting import FormatterError, configured_formatter, run_formatter
 from tfmigrate_rl.engine.ignoring import kept_from_plain, restricted
+from tfmigrate_rl.engine.numpy_mending import mending_target
 from tfmigrate_rl.engine.rllib_review import review
 from tfmigrate_rl.engine.second_choice import Verdicts, better_target, failed_programs
 from tfmigrate_rl.engine.verdict_gate import Outcomes, accepted
@@ -107,13 +108,22 @@ class _Run:
         ):
             terminal.interpreters(*verifier.interpreters)
             verdicts = Verdicts(verifier.changes)
-            outcomes = verdicts.of(plan, plan.changes)
+            target, plan, outcomes = self._mended(target, plan, verdicts)
             if budget.left and (failed := failed_programs(plan, outcomes)):
                 terminal.retrying(len(set(failed.values())))
                 target = better_target(target, plan, failed, self._plan, verdicts)
-                plan = self._plan(target)
-                outcomes = verdicts.of(plan, plan.changes)
+                target, plan, outcomes = self._mended(target, self._plan(target), verdicts)
             return review(verifier.contracts, target, plan, outcomes, self._plan)
+
+    def _mended(
+        self, target: Target, plan: Plan, verdicts: Verdicts
+    ) -> tuple[Target, Plan, Outcomes]:
+        outcomes = verdicts.of(plan, plan.changes)
+        while self._budget.left and (mending := mending_target(target, outcomes)):
+            self._terminal.mending()
+            target, plan = mending, self._plan(mending)
+            outcomes = verdicts.of(plan, plan.changes)
+        return target, plan, outcomes
 
 
 def _format(terminal: Audience, request: Request, files: Mapping[Path, bytes]) -> dict[Path, bytes]:

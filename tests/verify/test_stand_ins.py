@@ -237,6 +237,21 @@ PROGRAMS = {
         "the argument steps",
         ("0.01", "0.011"),
     ),
+    "a size, and a batch of a fixed length": (
+        """
+    import absent_game
+    choices = len(absent_game.legal_moves())
+    head = tf.Variable(tf.truncated_normal([2, choices + 1]))
+    noisy = tf.matmul(q + tf.ones([16, 2]), head) + tf.zeros([choices + 1])
+    sess.run(head.initializer)
+    for step in range(3):
+        states, targets = absent_game.next_batch(16)
+        sess.run(train, {x: states, y: targets})
+        print(sess.run(noisy, {x: absent_game.load()[step : step + 16]}))
+        """,
+        "absent_game",
+        ("tf.ones([16, 2])", "2 * tf.ones([16, 2])"),
+    ),
 }
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tfmigrate_rl.model.contract_faults import ContractFault
 from tfmigrate_rl.model.findings import Note
+from tfmigrate_rl.model.numpy_uses import OldNumpyUse
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Target:
     """Whether the user has named a real TF 1.x as the original's environment."""
     contract_faults: tuple[ContractFault, ...] = ()
     """What running the RLlib models of an earlier plan there showed."""
+    numpy_uses: tuple[OldNumpyUse, ...] = ()
+    """What running the programs of earlier plans there showed to need an older NumPy."""
     additions: frozenset[str] = frozenset()
     """The fixes that add weights to a model, of those that were asked for."""
     compat_fallback: bool = False

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from tfmigrate_rl.model.numpy_uses import OldNumpyUse
+
 Progress = Callable[[int, int, str], None]
 ACCEPTED = "accepted"
 _ORIGINAL_FAILED = tuple(
@@ -146,6 +148,7 @@ class Outcome:
     target: str = ""
     warnings: tuple[str, ...] = ()
     """Those of the whole run, in what `api.verify` returns."""
+    numpy_uses: tuple[OldNumpyUse, ...] = ()
 
     @property
     def accepted(self) -> bool:
@@ -189,7 +192,9 @@ class Outcome:
         try:
             models = tuple(map(_model, fields["models"]))
             lines = {path: tuple(found) for path, found in fields["unexecuted"].items()}
-            return cls(**{**_tupled(fields), "models": models, "unexecuted": lines})
+            uses = tuple(OldNumpyUse(**use) for use in fields["numpy_uses"])
+            parts = {"models": models, "unexecuted": lines, "numpy_uses": uses}
+            return cls(**{**_tupled(fields), **parts})
         except (AttributeError, KeyError, TypeError, ValueError):
             return None
 

@@ -4,6 +4,7 @@ import functools
 import importlib
 import inspect
 import os
+import re
 import sys
 import traceback
 from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
@@ -20,6 +21,8 @@ FRAMEWORKS = ("tensorflow", "tensorflow_core", "keras", "tf_keras")
 _root = ""
 _PROBE = os.path.dirname(__file__)
 _FIRST_LINES = 1200
+# An op that fails tells where it was made before it tells why.
+_NODE_STACK = re.compile(r"Detected at node .*\n(\s+.*\n)*(Node: .*\n)?")
 
 
 class Stop(BaseException):
@@ -103,7 +106,7 @@ def describe_error(error: BaseException) -> Dict[str, Any]:
     missing = getattr(error, "name", None) if isinstance(error, ModuleNotFoundError) else None
     return {
         "type": type(error).__name__,
-        "message": str(error).replace(_root, "")[:_FIRST_LINES],
+        "message": _NODE_STACK.sub("", str(error)).replace(_root, "")[:_FIRST_LINES],
         "lines": [line for line in lines if line],
         "missing": missing,
     }

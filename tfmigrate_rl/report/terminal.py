@@ -104,6 +104,10 @@ class Terminal:
             number = wording.count(programs, "program")
             self._lines.another_round(f"trying the faithful form of {number}")
 
+    def mending(self) -> None:
+        if not self._err.is_terminal:
+            self._lines.another_round("mending what the runs showed to need an older NumPy")
+
     def examining(self, files: Sequence[Path]) -> None:
         if not self._err.is_terminal:
             self._lines.examining(files)

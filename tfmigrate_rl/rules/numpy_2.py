@@ -14,6 +14,16 @@ becomes
 batch = np.reshape(state, [1, 2]).astype(float)
 reward = value.item()
 ```
+
+Some faults show only in a run: a list whose items differ in shape, or an array of one number that
+is used as that number. Where verification meets one, it is mended and verified again.
+
+```diff
+-targets = np.reshape(targets, (32, 1))
+-errors[i] = reward + gamma * q[i]
++targets = np.reshape([np.squeeze(each) for each in targets], (32, 1))
++errors[i] = np.squeeze(reward + gamma * q[i])
+```
 """
 
 import ast
@@ -27,6 +37,7 @@ from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.removed_numpy import respell_names
 from tfmigrate_rl.rules.rule import Rule, Step
+from tfmigrate_rl.rules.seen_numpy import mend_seen_uses
 
 GONE = Refusal(
     "gone-from-numpy",
@@ -90,6 +101,7 @@ def _is_guarded(module: Module, node: ast.AST) -> bool:
 
 def _run(step: Step) -> None:
     for module in filter(step.project.editable, step.project):
+        mend_seen_uses(step, module)
         if not module.mentions("np") and not module.mentions("numpy"):
             continue
         mended = respell_names(step, module, skip=functools.partial(_is_guarded, module))

@@ -9,11 +9,13 @@ from __future__ import annotations
 import ast
 import importlib.util
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tfmigrate_rl.probe.steering import PATH_NAME
+from tfmigrate_rl.probe.steering.sites import caught_name
 from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE, Coverage, Statement
 from tfmigrate_rl.verify.reading.code import Code, dotted, is_main_guard, last_name, words
 from tfmigrate_rl.verify.script_runs import SCRIPT_UPDATES
@@ -33,13 +35,19 @@ class Forcing:
     description: str
     job: Mapping[str, Any] = field(default_factory=dict)
     """What the probe is told besides, if it runs a script."""
-    old: Mapping[str, bytes] = field(default_factory=dict)
-    new: Mapping[str, bytes] = field(default_factory=dict)
-    """Files to run in place of each side's own."""
+    edits: tuple[_Edit, ...] = ()
     is_for_its_own_sake: bool = False
     """Whether it is run for what it compares, and not to reach some line."""
     is_one_sided: bool = False
     """Whether the migration dropped a condition, so that a difference may come from forcing it."""
+
+    def after(self, base: Forcing) -> Forcing:
+        """With the edits too without which the script does nothing."""
+        return replace(self, job={**base.job, **self.job}, edits=(*base.edits, *self.edits))
+
+    def files(self, code: Code) -> dict[str, bytes]:
+        """Those to run in place of one side's own."""
+        return _edited(code, self.edits)
 
 
 @dataclass(frozen=True)
@@ -83,14 +91,34 @@ def forcings(
                 plans.append(edits)
             elif edits and loops and ran.loaded(path):
                 plans.append([*loops, *edits])
-    for edits in (_with_rival_modes(codes[1], plan) for plan in plans):
+    # Those that lead to the most lines come first.
+    for plan, _ in Counter(map(tuple, plans)).most_common():
+        edits = _with_rival_modes(codes[1], list(plan))
         is_common = [all(_same_heads(code, edit) for edit in edits) for code in codes]
         if paths := [name for edit in edits if (name := _optional_path(edit))]:
             yield Forcing(f"a path for `{'`, `'.join(paths)}`", {"paths": paths})
         if is_common[0]:
             description = " and ".join(dict.fromkeys(edit.describe() for edit in edits))
-            old, new = (_edited(code, edits) for code in codes)
-            yield Forcing(description, old=old, new=new, is_one_sided=not is_common[1])
+            yield Forcing(description, edits=tuple(edits), is_one_sided=not is_common[1])
+
+
+def handlers(
+    codes: tuple[Code, Code], missed: Sequence[Statement], ran: Coverage
+) -> Iterator[Forcing]:
+    """For missed lines of the migrated code that only an error leads to, such as Ctrl-C."""
+    for statement in (each for each in missed if ran.loaded(each.path)):
+        old, new = (_handlers(code.tree(statement.path)) for code in codes)
+        for handler in (x for x in new if statement.lines.start in _lines(x)):
+            name = caught_name(handler)
+            counts = [list(map(caught_name, side)).count(name) for side in (old, new)]
+            if counts[0] == counts[1]:
+                what = ast.unparse(handler.type) if handler.type else "an error"
+                job = {"raised": [statement.path, name]}
+                yield Forcing(f"{what} raised in {statement.path}", job)
+
+
+def _handlers(tree: ast.Module) -> list[ast.ExceptHandler]:
+    return [node for node in ast.walk(tree) if isinstance(node, ast.ExceptHandler)]
 
 
 def visits(
@@ -202,7 +230,7 @@ def _loops_around(code: Code, place: str) -> list[_Edit]:
     return [_Edit(path, loop) for loop in loops if int(line) in _lines(loop)]
 
 
-def _lines(node: ast.stmt | ast.expr) -> range:
+def _lines(node: ast.stmt | ast.expr | ast.ExceptHandler) -> range:
     return range(node.lineno, (node.end_lineno or node.lineno) + 1)
 
 

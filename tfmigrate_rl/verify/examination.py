@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from tfmigrate_rl.model.numpy_uses import OldNumpyUse
 from tfmigrate_rl.model.verdicts import Counterexample, ModelResult, Verdict
 from tfmigrate_rl.verify import script_runs
 from tfmigrate_rl.verify.branches import Forcing
@@ -48,6 +49,7 @@ class Examination:
         # A call that no caller makes, in which each model differed.
         self._set_aside: dict[str, str] = {}
         self._entangled: set[str] = set()
+        self.numpy_uses: set[OldNumpyUse] = set()
 
     def run(self, models: Sequence[Model]) -> list[Ruling]:
         for model in models:
@@ -58,7 +60,8 @@ class Examination:
             paths = self._discovery.paths(left)
             with Sides(self._machines, self._migration, paths) as sides:
                 if self._forcing is not None:
-                    sides.replaced = self._forcing.old, self._forcing.new
+                    old, new = self._migration.old, self._migration.new
+                    sides.replaced = self._forcing.files(old), self._forcing.files(new)
                 try:
                     if left[0].is_script:
                         self._script(sides, left[0])
@@ -67,6 +70,7 @@ class Examination:
                 except Faulted as error:
                     for model in [model for model in left if model.id == error.model] or left:
                         self._give_up(model, causes.of_fault(error))
+                self.numpy_uses |= sides.numpy_uses
         return [self._rulings[model.id] for model in models]
 
     def _script(self, sides: Sides, model: Model) -> None:
@@ -74,7 +78,7 @@ class Examination:
         argv = guessed_words(self._migration.old.tree(model.path)) if argv is None else argv
         work = {"script": model.path, "argv": argv, "updates": SCRIPT_UPDATES}
         if self._forcing is not None:
-            work |= {"is_forced": bool(self._forcing.old), **BRIEF, **self._forcing.job}
+            work |= {"is_forced": bool(self._forcing.edits), **BRIEF, **self._forcing.job}
         tried = [work]
         while (other := self._run_script(sides, model, tried[-1])) and other not in tried:
             tried.append(other)
@@ -87,6 +91,7 @@ class Examination:
         led, old = script_runs.lead(sides, work)
         if cause := script_runs.obstacle(old):
             self._give_up(model, cause)
+            self._rulings[model.id].executed = old.executed_by(()), set()
             return None
         comparison = Comparison(sides, {**led, "follow": str(old.folder), "updates": old.limit})
         new = comparison.run_migrated(old)
@@ -100,7 +105,7 @@ class Examination:
             ruling = rule(model, "script", judgement, [], comparison.is_unaligned)
             self._rulings[model.id] = script_runs.explained(ruling, led, old)
         large = thresholds(self._migration.old, self._migration.new, model.path)
-        work = {**work, **{name: led[name] for name in led.keys() & {"named_size"}}}
+        work = {**work, **{name: led[name] for name in led.keys() & {"named_size", "sizes"}}}
         return script_runs.another_course(work, self._rulings[model.id], old, new, large)
 
     def _calls(self, sides: Sides, models: list[Model]) -> None:

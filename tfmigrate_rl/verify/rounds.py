@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 
-from tfmigrate_rl.model.verdicts import ModelResult, Outcome, Verdict, overall
+from tfmigrate_rl.model.numpy_uses import OldNumpyUse
+from tfmigrate_rl.model.verdicts import ModelResult, Outcome, Verdict, overall, worst
 from tfmigrate_rl.verify import branches
 from tfmigrate_rl.verify.branches import Forcing
 from tfmigrate_rl.verify.examination import Examination
@@ -15,12 +17,12 @@ from tfmigrate_rl.verify.finding.discovery import Discovery, Model
 from tfmigrate_rl.verify.judging import accepted, causes
 from tfmigrate_rl.verify.judging.causes import Cause
 from tfmigrate_rl.verify.judging.closeness import Kind
-from tfmigrate_rl.verify.judging.model_verdicts import OPEN_QUESTIONS, Ruling
+from tfmigrate_rl.verify.judging.model_verdicts import NOTHING_OBSERVED, OPEN_QUESTIONS, Ruling
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
 from tfmigrate_rl.verify.running.migrations import Migration
 from tfmigrate_rl.verify.running.sides import Machines
 
-MAX_FORCINGS = 12
+MAX_FORCINGS, MAX_OTHER_MODES = 12, 3
 
 
 class Rounds:
@@ -40,7 +42,10 @@ class Rounds:
         self._rulings: dict[str, Ruling] = {}
         self._groups: list[Sequence[Model]] = []
         self._forced: set[tuple[str, str]] = set()
+        # For a script that gives nothing as it stands, what makes it do its work.
+        self._modes: dict[str, Forcing] = {}
         self._old_lines, self._new_lines = Coverage(), Coverage()
+        self._numpy_uses: set[OldNumpyUse] = set()
 
     @property
     def is_repeatable(self) -> bool:
@@ -54,9 +59,9 @@ class Rounds:
             # Guessed calls are for what the project's own scripts leave open.
             self._examine([model for model in models if not self._discovery.is_guessed(model)])
             self._force_branches()
-            if not self._differs():
+            if not self._has_failed():
                 self._examine([model for model in models if self._is_open(model)])
-        if not self._differs():
+        if not self._has_failed():
             tried = [ruling.model for ruling in self._rulings.values()]
             self._examine(self._discovery.around(self._missed(), tried))
         self._force_branches()
@@ -75,6 +80,35 @@ class Rounds:
             for ruling in rulings:
                 self._rulings[ruling.model.id] = ruling
                 self._cover(ruling)
+        for model in (model for model in models if model.is_script):
+            self._try_other_modes(model)
+
+    def _try_other_modes(self, script: Model) -> None:
+        """Many scripts do nothing, or fail, unless a flag or a constant chooses a mode."""
+        stuck, migration = self._rulings[script.id], self._migration
+        if self._has_failed() or not (
+            stuck.cause is NOTHING_OBSERVED or stuck.result.original_failed
+        ):
+            return
+        ran = Coverage()
+        ran.add(stuck.executed[0])
+        unrun = [s for s in self._unrun_in_the_original() if not ran.ran(s.path, s.lines)]
+        codes = migration.old, migration.new
+        found = branches.forcings(codes, (unrun, []), (ran, Coverage()), [])
+        for forcing in itertools.islice((x for x in found if not x.is_one_sided), MAX_OTHER_MODES):
+            self._forced.add((script.id, forcing.description))
+            (ruling,) = self._run_group(self._counted([[script]])[0], forcing)
+            if ruling.result.passed or ruling.result.verdict is Verdict.DIFFERS:
+                note = f"with {forcing.description}, since otherwise {stuck.result.reason}"
+                notes = (*ruling.result.notes, note)
+                ruling.result = dataclasses.replace(ruling.result, notes=notes)
+                self._rulings[script.id], self._modes[script.id] = ruling, forcing
+                self._cover(ruling)
+                return
+
+    def _unrun_in_the_original(self) -> list[Statement]:
+        removed = self._migration.changes.removed
+        return [each for each in removed if not self._old_lines.ran(each.path, each.lines)]
 
     def _counted(self, groups: Sequence[Sequence[Model]]) -> Sequence[Sequence[Model]]:
         for group in groups[:1]:
@@ -84,6 +118,7 @@ class Rounds:
     def _run_group(self, models: Sequence[Model], forcing: Forcing | None = None) -> list[Ruling]:
         examination = Examination(self._migration, self._machines, self._discovery, forcing)
         rulings = examination.run(models)
+        self._numpy_uses |= examination.numpy_uses
         for ruling in rulings:
             ruling.result = accepted.review(self._migration, ruling.result)
         self._count(len(models), 0, models[-1].title)
@@ -93,6 +128,10 @@ class Rounds:
         if ruling.result.passed:
             self._old_lines.add(ruling.executed[0])
             self._new_lines.add(ruling.executed[1])
+
+    def _has_failed(self) -> bool:
+        """Whether it is of no use to run more."""
+        return bool(self._numpy_uses) or self._differs()
 
     def _differs(self) -> bool:
         results = (ruling.result for ruling in self._rulings.values())
@@ -104,7 +143,7 @@ class Rounds:
     def _force_branches(self) -> None:
         tried = self._forced
         limit = len(tried) + MAX_FORCINGS
-        while len(tried) < limit and not self._differs():
+        while len(tried) < limit and not self._has_failed():
             options = (
                 (group, forcing)
                 for group in self._groups
@@ -117,6 +156,8 @@ class Rounds:
             tried.add((group[0].id, forcing.description))
             job = {**self._rulings[group[0].id].learned, **forcing.job}
             forcing = dataclasses.replace(forcing, job=job)
+            if mode := self._modes.get(group[0].id):
+                forcing = forcing.after(mode)
             passing = [model for model in group if self._rulings[model.id].result.passed]
             for ruling in self._run_group(self._counted([passing])[0], forcing) if passing else ():
                 self._weigh_forced(ruling, forcing)
@@ -135,11 +176,11 @@ class Rounds:
         if rulings[0].is_long and rulings[0].result.passed:
             yield from branches.later_stages(codes, group[0].path, bool(stopped_at))
         if group[0].is_script:
-            unrun = [s for s in changes.removed if not self._old_lines.ran(s.path, s.lines)]
-            yield from branches.checkpoints(unrun, own[0])
+            yield from branches.checkpoints(self._unrun_in_the_original(), own[0])
         forcings = branches.forcings(codes, (dropped, written), own, stopped_at)
-        yield from (each for each in forcings if each.old or group[0].is_script)
+        yield from (each for each in forcings if each.edits or group[0].is_script)
         if group[0].is_script:
+            yield from branches.handlers(codes, written, own[1])
             yield from branches.visits(codes, [*dropped, *written], own[0])
 
     def _weigh_forced(self, forced: Ruling, forcing: Forcing) -> None:
@@ -160,11 +201,14 @@ class Rounds:
             earlier.result = dataclasses.replace(earlier.result, notes=notes, stand_ins=used)
 
     def _outcome(self) -> Outcome:
-        missed = [] if self._differs() else self._missed()
+        missed = [] if self._has_failed() else self._missed()
         models = tuple(self._final(ruling, missed) for ruling in self._rulings.values())
         verdict = overall(models)
         if not models:
             return Outcome(verdict, reason="no model was found")
+        if uses := tuple(sorted(self._numpy_uses)):
+            verdict = worst([verdict, Verdict.UNVERIFIED])
+            return Outcome(verdict, models, causes.of_old_numpy(uses), numpy_uses=uses)
         if not missed or not any(model.passed for model in models):
             return Outcome(verdict, models)
         lines: dict[str, set[int]] = defaultdict(set)

@@ -28,7 +28,7 @@ LAST_AXIS = re.compile(r"[(\[][\d?, ]+, ?(\d+)[)\]]")
 Work = dict[str, Any]
 # A script whose loops cannot be hurried is stopped after so many.
 SCRIPT_UPDATES = 1500
-LEARNED = ("lowered", "named_size", "barred")
+LEARNED = ("lowered", "named_size", "sizes", "barred")
 BRIEF: Work = {"pace": "brief", "updates": 100}
 
 
@@ -56,6 +56,8 @@ def another_course(
     work: Work, ruling: Ruling, old: Trace, new: Trace, thresholds: list[str]
 ) -> Work | None:
     """A job that may settle what this one has left open."""
+    if new.error and (sizes := _more_sizes(work, old, new)):
+        return work | sizes
     # Training that was forced to begin early may divide by an empty buffer.
     is_untrained = old.updates < MIN_UPDATES or ruling.cause is OPEN_QUESTIONS[Kind.NAN]
     is_open = ruling.result.verdict is not Verdict.DIFFERS
@@ -90,6 +92,8 @@ def _mended(work: Work, old: Trace) -> Work:
         return {"checkpoints": [*made, old.checkpoint]} if len(made) < MAX_CHECKPOINTS else {}
     if "named_size" not in work and (size := _size_wanted(old)):
         return {"named_size": size}
+    if old.error and (sizes := _more_sizes(work, old)):
+        return sizes
     # An error that outlives the last branch that was barred did not come from forcing.
     is_new = old.error and old.error["lines"] != work.get("barred_for")
     if old.error and is_new and old.last_forced and len(barred) < MAX_BARRED:
@@ -100,6 +104,13 @@ def _mended(work: Work, old: Trace) -> Work:
         visits = [visit for visit in work["visits"] if list(visit) not in old.failed_visits]
         return {"visits": visits} if visits else {}
     return {}
+
+
+def _more_sizes(work: Work, *traces: Trace) -> Work:
+    """A size that is unknown suits only some of TensorFlow's functions, and a number suits all."""
+    known = work.get("sizes", [])
+    found = sorted({*known, *(key for trace in traces for key in trace.taken_for_sizes)})
+    return {"sizes": found} if found != known else {}
 
 
 def _size_wanted(old: Trace) -> int | None:

@@ -4,12 +4,13 @@ Methods of arrays and the rules of casting belong to compiled types, and stay as
 """
 
 import builtins
+import collections
 import collections.abc
 import math
 import operator
 import types
 import warnings
-from typing import Any, Callable, Dict
+from typing import Any, Callable, Dict, Optional
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from .namespaces import Namespace
 BUILT_IN = ("bool", "complex", "float", "int", "object", "str")
 # `from numpy import *` left Python's own alone.
 NEVER_EXPORTED = (*BUILT_IN, "abs", "max", "min", "pow", "round")
+JOINERS = ("stack", "vstack", "hstack", "dstack", "column_stack")
 # Removed name, and its path in the present module.
 RENAMED = {
     **dict.fromkeys(("Inf", "Infinity", "PINF", "infty"), "inf"),
@@ -73,6 +75,37 @@ REMOVED: Dict[str, Any] = {
 }
 
 
+def is_rejection(error: BaseException) -> bool:
+    return any(x in str(error) for x in ("element with a sequence", "only 0-dimensional arrays"))
+
+
+def has_one_number(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.ndim > 0 and value.size == 1
+
+
+def mending_of(items: Any) -> Optional[str]:
+    """What a sequence that NumPy now rejects was as good as: "numbers", or else "objects"."""
+    is_row = isinstance(items, np.ndarray) and items.dtype == object and items.ndim == 1
+    if not (is_row or isinstance(items, (list, tuple, collections.deque))):
+        return None
+    try:
+        np.shape(items)
+        is_ragged = False
+    except ValueError:
+        is_ragged = True
+    are_numbers = all(np.isscalar(each) or getattr(each, "size", 0) == 1 for each in items)
+    if are_numbers and (is_ragged or (is_row and any(map(has_one_number, items)))):
+        return "numbers"
+    return "objects" if is_ragged else None
+
+
+def without_ragging(items: Any) -> Any:
+    how = mending_of(items)
+    if how == "numbers":
+        return [np.squeeze(each) for each in items]
+    return np.array(items, dtype=object) if how else items
+
+
 def _ragged(make: Any, *args: Any, **kwargs: Any) -> Any:
     """Rows of unequal length, such as a transition's fields, made an array of objects."""
     if "copy" in kwargs and not kwargs["copy"] and not np.__version__.startswith("1."):
@@ -80,9 +113,9 @@ def _ragged(make: Any, *args: Any, **kwargs: Any) -> Any:
     try:
         return make(*args, **kwargs)
     except ValueError as error:
-        if "inhomogeneous" not in str(error) or args[1:] or kwargs.get("dtype") is not None:
+        if not (args and is_rejection(error)):
             raise
-    return make(*args, **dict(kwargs, dtype=object))
+    return make(without_ragging(args[0]), *args[1:], **kwargs)
 
 
 def _reshape(reshape: Any, a: Any, *args: Any, **kwargs: Any) -> Any:
@@ -152,7 +185,7 @@ def _keyword(old: str, new: str) -> Callable[..., Any]:
 # Functions that took more than they do now. Each of these is given the present one first.
 STRICTER: Dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("array", "asarray", "asanyarray"), _ragged),
-    **dict.fromkeys(("stack", "vstack", "hstack", "dstack", "column_stack"), _joining),
+    **dict.fromkeys(JOINERS, _joining),
     **dict.fromkeys(
         ("percentile", "quantile", "nanpercentile", "nanquantile"),
         _keyword("interpolation", "method"),

@@ -67,6 +67,7 @@ class Watch:
         determinism.install(self.course)
         Unknowns.shapes = self.course.shapes
         Unknowns.named_size = self.job.get("named_size", Unknowns.named_size)
+        Unknowns.sizes = self.job.get("sizes", [])
         feeds.install()
         python2.install(self.course)
         packages.install(self.job, self.course, self.pilot.instruments.handled)
@@ -104,6 +105,8 @@ class Watch:
             "last_turn": self.pilot.last_turn,
             "counters": self.pilot.counters.seen,
             "converted": self.pilot.instruments.converted_sites(),
+            "numpy_uses": list(self.pilot.tolerance.needed),
+            "taken_for_sizes": list(Unknowns.taken_for_sizes),
             "limit": self.updates.limit,
             "stopped": stopped,
             "stopped_at": self.updates.stopped_at,

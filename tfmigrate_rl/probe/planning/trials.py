@@ -132,8 +132,6 @@ class Bench:
             return Trial(None, watch.lines.count - lines)
         except TooLong:
             return Trial(describe_error(TimeoutError("it took too long")), 0)
-        except MemoryError:
-            raise
         except (Exception, SystemExit) as error:
             failed = Trial(_explained(error), watch.lines.count - lines)
             failed.unmade = self.driver.making

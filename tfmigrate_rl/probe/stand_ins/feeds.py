@@ -9,6 +9,7 @@ from typing import Any, Dict, List, Optional
 import numpy as np
 
 from ..context import BaseSession, tf, wrap
+from ..legacy.old_numpy import is_rejection, without_ragging
 from . import FACTOR, ITEMS, SIZE
 from .unknown import Unknown, Unknowns, holds, is_unknown, numbers
 
@@ -49,7 +50,13 @@ def _run(
                 sizes = [size or (SIZE if axis else batch) for axis, size in enumerate(shape)]
                 dtype = session.graph.as_graph_element(key).dtype.base_dtype.as_numpy_dtype
                 feed_dict[key] = _filled(feed_dict[key], sizes, np.dtype(dtype).name)
-    return run(session, fetches, feed_dict, *args, **kwargs)
+    try:
+        return run(session, fetches, feed_dict, *args, **kwargs)
+    except ValueError as error:
+        if not (feed_dict and is_rejection(error)):
+            raise
+    mended = {key: without_ragging(value) for key, value in feed_dict.items()}
+    return run(session, fetches, mended, *args, **kwargs)
 
 
 def fill_for_keras(model: Any, given: Dict[str, Any]) -> None:

@@ -17,14 +17,15 @@ from typing import Any, Callable, Dict, List, Optional
 
 import numpy as np
 
-from ..context import as_variable, is_symbolic, tf1
+from ..context import FRAMEWORKS, as_variable, callers, is_symbolic, package_of, tf1
 from . import FACTOR, ITEMS, SIZE
 
 SHARE_TRUE = 0.3
 SIZE_NAME = re.compile(r"n|n[SA]|(n|num|nb)_?(act|feat|state|obs|in|out|class).*|.*_(dims?|size)")
 PROGRESS_BARS = ("tqdm", "progressbar", "progress", "alive_progress", "pyprind")
 SAME_ROWS = ("array", "ragged_array", "asarray", "copy", "clip", "float32", "float64", "uint8")
-MAX_DEPTH, MAX_LOOKED_AT = 4, 200
+BATCH_MAKER = re.compile(r"(?i)(batch|sample)\w*$")
+MAX_DEPTH, MAX_LOOKED_AT, MAX_ROWS = 4, 200, 512
 BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 OTHERS = "neg pos abs invert round floor ceil lt le gt ge eq ne"
 
@@ -40,6 +41,9 @@ class Unknowns:
     # What an attribute such as `n_actions` holds.
     named_size = SIZE
     shapes: Dict[str, List[Any]] = {}  # noqa: RUF012
+    # The keys of those that are given as plain numbers, and of those that a model took for sizes.
+    sizes: List[str] = []  # noqa: RUF012
+    taken_for_sizes: Dict[str, None] = {}  # noqa: RUF012
     on_handed: Optional[Callable[[str, Any], None]] = None
 
 
@@ -55,6 +59,10 @@ class Unknown:
     __array_ufunc__ = None
     # Whether it was taken from another by a number, so that its length is a width.
     _is_row = False
+    # The value that it was computed from by arithmetic.
+    _root: Optional[str] = None
+    # How many rows its items have, if it is a batch of several fields.
+    _item_rows = 0
 
     def __init__(self, source: str, key: Optional[str] = None) -> None:
         """`source` is the dotted name, or the line, that it comes from."""
@@ -63,13 +71,18 @@ class Unknown:
         # For a subclass's `Base.__init__(self, ...)`, which must not make this value anew.
         vars(self)["__init__"] = lambda *_, **__: None
 
-    def _derive(self, how: str, *handed: Any) -> "Unknown":
+    def _derive(self, how: str, *handed: Any) -> Any:
         count = self._uses[how] = self._uses.get(how, 0) + 1
         text = "{} {} {}".format(self._key, how, count).encode()
         made = Unknown(self._source, "{:08x}{:08x}".format(zlib.crc32(text), zlib.adler32(text)))
         if handed and Unknowns.on_handed is not None:
             Unknowns.on_handed(made._key, handed)
-        return made
+        return _Size(Unknowns.named_size) if made._key in Unknowns.sizes else made
+
+    def _note_as_size(self) -> None:
+        caller = next(x for x in callers() if x.f_code.co_filename != __file__)
+        if package_of(caller) in (*FRAMEWORKS, "tf_slim"):
+            Unknowns.taken_for_sizes[self._root or self._key] = None
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") and not (name == "__version__" or name[1:2].isupper()):
@@ -99,13 +112,17 @@ class Unknown:
             vars(made)["_items"] = range(*args) if self._source.endswith("range") else args[0]
         if self._source.endswith(".reshape"):
             return _with_rows(made, _first_size(given))
+        if BATCH_MAKER.search(self._source):
+            rows = next((x for x in given if type(x) is int and 0 < x <= MAX_ROWS), 0)
+            vars(made)["_item_rows"] = rows
+            return _with_rows(made, rows)
         return _with_rows(made, self._rows)
 
     def __getitem__(self, index: Any) -> Any:
         if self._source.endswith(".shape") and type(index) is int and index:
             return SIZE
-        is_widened = index is None or (type(index) is tuple and index and index[0] is None)
-        item = _with_rows(self._derive("item"), int(bool(is_widened)))
+        rows = _rows_picked(index[0] if type(index) is tuple and index else index)
+        item = _with_rows(self._derive("item"), self._item_rows or rows)
         vars(item)["_is_row"] = type(index) is int
         return item
 
@@ -118,7 +135,7 @@ class Unknown:
         count = _wanted_items(sys._getframe(1))
         if self._source.endswith(".shape"):
             return iter([ITEMS, *[SIZE] * (count - 1)])
-        return iter([self._derive("item") for _ in range(count)])
+        return iter([_with_rows(self._derive("item"), self._item_rows) for _ in range(count)])
 
     def __next__(self) -> Any:
         return self._derive("item")
@@ -131,6 +148,7 @@ class Unknown:
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         if self._key not in Unknowns.shapes:
+            self._note_as_size()
             raise StandInError("the shape of a stand-in for {} is not known".format(self._source))
         return np.asarray(numbers(self, *Unknowns.shapes[self._key]), dtype)
 
@@ -156,6 +174,7 @@ class Unknown:
         return ITEMS
 
     def __index__(self) -> int:
+        self._note_as_size()
         return SIZE
 
     def __float__(self) -> float:
@@ -189,7 +208,9 @@ def _binary(name: str, is_reflected: bool) -> Any:
             own = repr(self) if isinstance(other, str) else FACTOR
             operate = getattr(operator, "__{}__".format(name))
             return operate(other, own) if is_reflected else operate(own, other)
-        return _with_rows(self._derive(name, other), self._rows)
+        made = _with_rows(self._derive(name, other), self._rows)
+        vars(made)["_root"] = self._root or self._key
+        return made
 
     return apply
 
@@ -262,6 +283,16 @@ def _rows_from(function: str, args: Any, kwargs: Any) -> int:
     return 0
 
 
+def _rows_picked(index: Any) -> int:
+    """By an index of the first axis, or 0 if that is not known."""
+    if isinstance(index, slice) and type(index.stop) is int and not is_unknown(index.start):
+        rows = index.stop - (index.start or 0)
+    else:
+        is_listed = isinstance(index, list) or (isinstance(index, np.ndarray) and index.ndim == 1)
+        rows = len(index) if is_listed else int(index is None)
+    return int(rows) if 0 < rows <= MAX_ROWS else 0
+
+
 def _first_size(sizes: Any) -> int:
     first = holds(sizes, lambda _: True)
     return max(first[0], 0) if first and isinstance(first[0], int) else 0
@@ -278,26 +309,15 @@ def as_width(value: Any) -> Any:
     return _Size(Unknowns.named_size) if is_unknown(value) else value
 
 
-def storing(target: Any) -> Any:
-    """The target of an assignment by index. An array takes an unknown value as numbers."""
-    return _Store(target) if Unknowns.exist and isinstance(target, np.ndarray) else target
-
-
-class _Store:
-    def __init__(self, array: Any) -> None:
-        self._array = array
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._array[index]
-
-    def __setitem__(self, index: Any, value: Any) -> None:
-        if holds([index]):
-            Unknown._derive(holds([index])[0], "index", value)
-        elif holds(value) and self._array.dtype != object:
-            made = holds(value)[0]._derive("stored", value)
-            self._array[index] = numbers(made, np.shape(self._array[index]), self._array.dtype)
-        else:
-            self._array[index] = value
+def store(array: Any, index: Any, value: Any) -> None:
+    """An array takes an unknown value as numbers."""
+    if Unknowns.exist and holds([index]):
+        Unknown._derive(holds([index])[0], "index", value)
+    elif Unknowns.exist and holds(value) and array.dtype != object:
+        made = holds(value)[0]._derive("stored", value)
+        array[index] = numbers(made, np.shape(array[index]), array.dtype)
+    else:
+        array[index] = value
 
 
 def _is_graph_part(value: Any) -> bool:

@@ -16,6 +16,7 @@ from ..observers.lines import Lines
 from . import LARGE, LOWERED, PATH, keras_calls
 from .sites import (
     Site,
+    caught_name,
     handled_errors,
     head_lines,
     is_generator,
@@ -23,6 +24,7 @@ from .sites import (
     names_bound,
     statements_at,
 )
+from .tolerance import Construct
 
 PILOT = "_verifier_pilot"
 GENERATED = "__autograph_generated_file"
@@ -42,7 +44,8 @@ HEADS = {ast.If: "test", ast.For: "iter"}
 
 
 class Instruments:
-    def __init__(self, job: Dict[str, Any], lines: Lines) -> None:
+    def __init__(self, job: Dict[str, Any], lines: Lines, constructs: List[Construct]) -> None:
+        self.constructs = constructs
         self._lines = lines
         # For each changed file, the original's number of each statement that both sides have.
         self.shared: Dict[str, Dict[str, int]] = job["shared"]
@@ -51,6 +54,8 @@ class Instruments:
         self.fits_briefly = job.get("fits_briefly", False)
         # Names that are given a path where a test finds them empty.
         self.paths: List[str] = job.get("paths", [])
+        # The file and the error of the handlers that are to run, once their `try` is through.
+        self.raised: List[str] = job.get("raised", [])
         self.lowered: List[str] = job.get("lowered", [])
         self.sites: Dict[str, Site] = {}
         self.changed_lines: Set[Tuple[str, int]] = set()
@@ -82,7 +87,7 @@ class Instruments:
         for line, errors in handled_errors(tree):
             self.handled.setdefault((filename, line), set()).update(errors)
         # Sites are numbered before any statement is added.
-        instrumenter = _Instrumenter(self, tree, filename)
+        instrumenter = _Instrumenter(self, tree, filename, source)
         tree = instrumenter.visit(self._lines.mark(tree, filename))
         try:
             return compile(ast.fix_missing_locations(tree), filename, "exec", dont_inherit=True)
@@ -93,8 +98,10 @@ class Instruments:
 
 
 class _Instrumenter(ast.NodeTransformer):
-    def __init__(self, instruments: Instruments, tree: ast.AST, filename: str) -> None:
+    def __init__(self, instruments: Instruments, tree: ast.AST, filename: str, source: Any) -> None:
         self._instruments = instruments
+        self._source = source
+        self._statement: Any = None
         self._path = path = project_path(filename) or ""
         self._owners: List[Any] = []
         self._sites: Dict[ast.AST, Site] = {}
@@ -112,6 +119,7 @@ class _Instrumenter(ast.NodeTransformer):
     def visit(self, node: Any) -> Any:
         is_owner = isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef))
         self._owners += [node] * is_owner
+        self._statement = node if isinstance(node, ast.stmt) else self._statement
         node = super().visit(node)
         del self._owners[len(self._owners) - is_owner :]
         if not isinstance(node, ast.stmt) or is_owner:
@@ -126,6 +134,7 @@ class _Instrumenter(ast.NodeTransformer):
         return node
 
     def visit_Call(self, node: Any) -> Any:
+        operands = [each for each in node.args if not isinstance(each, ast.Starred)]
         self.generic_visit(node)
         if self._instruments.fits_briefly and getattr(node.func, "attr", "").startswith("fit"):
             for keyword in (each for each in node.keywords if each.arg in LENGTHS_OF_FIT):
@@ -136,13 +145,38 @@ class _Instrumenter(ast.NodeTransformer):
         name = getattr(root, "id", "")
         is_numpy = name in NUMPY and not getattr(node.func, "attr", "").startswith("save")
         is_helper = getattr(node.func, "attr", name) in ARRAY_MAKERS
-        if is_numpy or is_helper or (root is node.func and name in LENIENT_BUILTINS):
-            node.func = _call("lenient", node.func, at=node)
+        is_builtin = root is node.func and name in LENIENT_BUILTINS
+        if is_numpy or is_helper or is_builtin or (root is not node.func and name == "math"):
+            node.func = self._tolerant("lenient", node, operands, node.func)
         elif getattr(node.func, "attr", "") in ("now", "utcnow"):
             node.func = _call("dated", node.func, at=node)
         elif getattr(node.func, "attr", "") in keras_calls.METHODS:
             node.func = _call("on_model", node.func, at=node)
         return node
+
+    def visit_Try(self, node: Any) -> Any:
+        self.generic_visit(node)
+        for handler in node.handlers:
+            if [self._path, caught_name(handler)] == self._instruments.raised:
+                error = _call("error", handler.type or ast.Name("Exception", ast.Load()), at=node)
+                node.body.append(ast.copy_location(ast.Raise(error, None), node))
+        return node
+
+    def visit_BinOp(self, node: Any) -> Any:
+        operands = [node.right]
+        is_formatting = isinstance(node.op, ast.Mod) and isinstance(literal(node.left), str)
+        self.generic_visit(node)
+        if is_formatting:
+            return self._tolerant("formatted", node, operands, node.left, node.right)
+        return node
+
+    def _tolerant(self, method: str, construct: Any, operands: List[Any], *arguments: Any) -> Any:
+        constructs = self._instruments.constructs
+        text = "{}.{}({})".format(PILOT, method, len(constructs))
+        constructs.append(Construct(self._path, self._source, construct, operands))
+        call = statements_at(text, construct)[0].value
+        call.args += arguments
+        return call
 
     def visit_Assign(self, node: Any) -> Any:
         self.generic_visit(node)
@@ -155,7 +189,10 @@ class _Instrumenter(ast.NodeTransformer):
     def visit_Subscript(self, node: Any) -> Any:
         self.generic_visit(node)
         if isinstance(node.ctx, ast.Store):
-            node.value = _call("storing", node.value, at=node)
+            whole = self._statement
+            is_alone = getattr(whole, "targets", None) == [node] or isinstance(whole, ast.AugAssign)
+            operands = [whole.value] if is_alone else []
+            node.value = self._tolerant("storing", whole, operands, node.value)
         elif self._instruments.is_forced and isinstance(node.ctx, ast.Load):
             node.value = _call("settings", node.value, at=node)
         return node

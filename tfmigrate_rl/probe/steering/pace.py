@@ -6,7 +6,7 @@ progress that has always gone one way is sent the other. So the script comes to 
 """
 
 import collections
-from typing import Any, Dict, List, NamedTuple, Optional, Set
+from typing import Any, Dict, List, NamedTuple, Optional, Set, Tuple
 
 from ..context import callers
 from ..course import Course
@@ -34,7 +34,9 @@ FEW_TURNS, MORE_TURNS, TURNS_TO_TRAIN = 2, 10, 24
 CHEAP_RUNS = 80
 LARGEST_BATCH, RUNS_PER_ITEM = 128, 4
 ENOUGH_UPDATES, ENOUGH_VISITS = 16, 2
-IDLE_SECONDS, IDLE_TURNS = 6, 50
+IDLE_SECONDS, IDLE_TURNS = 4, 50
+# Once a script has taken the first, a loop without the model gets only the second.
+LATE_SECONDS, LATE_IDLE_SECONDS = 10, 0.2
 # What Keras 3 will spend on setting up a `fit`, and the original does not.
 SECONDS_PER_FIT = 0.1
 CUT = -1
@@ -50,6 +52,8 @@ class Loop:
         # How many items a loop over a sequence has still to come.
         self.left: Optional[int] = None
         self.start: Optional[Work] = None
+        # The CPU time since which it has made no variable, and how many there were.
+        self.idle_since: Optional[Tuple[float, int]] = None
         self.hurried_turns = 0
         self.runs_at_hurry = 0
         self.is_ending = False
@@ -81,7 +85,7 @@ class Pace:
         if loop.site.name in self._barred:
             return None
         if self._updates.runs == loop.runs_at_entry:
-            return CUT if loop.turns % IDLE_TURNS == 1 and self._is_idling(loop) else None
+            return self._without_the_model(loop)
         now = self._work()
         self._start = self._start or now
         loop.start = loop.start or now
@@ -118,11 +122,19 @@ class Pace:
     def _has_trained(self) -> bool:
         return self._updates.count >= ENOUGH_UPDATES
 
-    def _is_idling(self, loop: Loop) -> bool:
-        """Whether a loop that does without the model, as in filling a buffer, has gone on long."""
-        now = self._work()
-        loop.start = loop.start or now
-        return loop.turns > IDLE_TURNS and now.seconds - loop.start.seconds > IDLE_SECONDS
+    def _without_the_model(self, loop: Loop) -> Optional[int]:
+        """Ends a loop that has gone on long, as in filling a buffer or solving a game exactly."""
+        now, variables = cpu_time(), len(self._updates.ledger.records)
+        if loop.idle_since is None or loop.idle_since[1] != variables:
+            loop.idle_since = now, variables
+        seconds = now - loop.idle_since[0]
+        is_late = now > LATE_SECONDS and loop.turns > FEW_TURNS and seconds > LATE_IDLE_SECONDS
+        if not (is_late or (loop.turns > IDLE_TURNS and seconds > IDLE_SECONDS)):
+            return None
+        if loop.left is None:
+            return CUT
+        # Its last turns may be past a warm-up.
+        return FEW_TURNS if loop.left > FEW_TURNS else None
 
     def _is_long(self, done: Work, now: Work, loops: List[Loop]) -> bool:
         if _exceeds(done, self._short):

@@ -1,6 +1,7 @@
 """What the instrumented code calls. It asks the pace in the first run, and repeats it in others."""
 
 import contextlib
+import functools
 import sys
 import threading
 from typing import Any, Dict, Iterator, List, Optional
@@ -20,6 +21,7 @@ from .keras_calls import KerasCalls
 from .pace import CUT, Loop, Pace
 from .skipping import Skipping
 from .threads import Threads
+from .tolerance import Tolerance
 
 TURNS_ON_UNKNOWN = 12
 SEQUENCES = (range, list, tuple, np.ndarray)
@@ -51,14 +53,28 @@ class _Settings:
         return Unknown(label)
 
 
+class _Store:
+    def __init__(self, array: Any, construct: int, tolerance: Tolerance) -> None:
+        self._array = array
+        self._construct = construct
+        self._tolerance = tolerance
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._array[index]
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        store = functools.partial(unknown.store, self._array, index)
+        self._tolerance.stored(self._construct, store, value)
+
+
 class Pilot:
-    lenient = staticmethod(unknown.lenient)
     width = staticmethod(unknown.as_width)
-    storing = staticmethod(unknown.storing)
     dated = staticmethod(on_the_projects_clock)
 
     def __init__(self, job: Dict[str, Any], course: Course, updates: Updates, lines: Lines) -> None:
-        self.instruments = Instruments(job, lines)
+        self.tolerance = Tolerance(is_noted=not course.is_original)
+        self.formatted = self.tolerance.formatted
+        self.instruments = Instruments(job, lines, self.tolerance.constructs)
         self.keras = KerasCalls()
         self.on_model = self.keras.prepared
         self.pace = Pace(job, updates, course, self.keras)
@@ -92,8 +108,22 @@ class Pilot:
     def skips(self, name: str) -> bool:
         return self._skipping.allows(self.instruments.sites[name])
 
-    def unknown(self, name: str) -> Unknown:
+    def unknown(self, name: str) -> Any:
         return self._failed.setdefault(name, Unknown("a skipped line", name))._derive("result")
+
+    def lenient(self, construct: int, function: Any) -> Any:
+        name = getattr(function, "__name__", "")
+        return self.tolerance.calling(construct, unknown.lenient(function), name)
+
+    def storing(self, construct: int, target: Any) -> Any:
+        """The target of an assignment by index."""
+        is_array = isinstance(target, np.ndarray)
+        return _Store(target, construct, self.tolerance) if is_array else target
+
+    def error(self, kinds: Any) -> Any:
+        """Made without arguments, whichever its class asks for."""
+        kind = kinds[0] if isinstance(kinds, tuple) else kinds
+        return kind.__new__(kind)
 
     def settings(self, value: Any) -> Any:
         """A forced branch may read settings that only come with the mode that it belongs to."""

@@ -153,6 +153,10 @@ def names_bound(node: Any) -> List[str]:
     return found
 
 
+def caught_name(handler: Any) -> str:
+    return " ".join(sorted(_words(handler.type))) if handler.type else ""
+
+
 def handled_errors(tree: ast.AST) -> Iterator[Tuple[int, Set[str]]]:
     """Each line in a `try`, with the names of the errors that it catches."""
     for node in ast.walk(tree):

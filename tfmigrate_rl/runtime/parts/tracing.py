@@ -166,7 +166,15 @@ def _cast(spec: Any, value: Any) -> list[Any]:
     value = getattr(spec, "default", None) if value is None else value
     pairs = () if value is None else _paired(spec, value)
     typed = [(x, each.dtype.as_numpy_dtype) for each, x in pairs if isinstance(each, tf.TensorSpec)]
-    return [x if tf.is_tensor(x) else tf.constant(np.asarray(x, dtype)) for x, dtype in typed]
+    return [x if tf.is_tensor(x) else tf.constant(_as_array(x, dtype)) for x, dtype in typed]
+
+
+def _as_array(value: Any, dtype: Any) -> Any:
+    """A feed could mix numbers with arrays of one number, which NumPy now rejects."""
+    try:
+        return np.asarray(value, dtype)
+    except ValueError:
+        return np.asarray([np.squeeze(each) for each in value], dtype)
 
 
 def _paired(spec: Any, value: Any) -> list[tuple[Any, Any]]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tfmigrate_rl.model.numpy_uses import OldNumpyUse
 from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE
 from tfmigrate_rl.verify.running import budget
 from tfmigrate_rl.verify.running.sides import Faulted
@@ -73,6 +75,11 @@ def of_unfinished(error: Error) -> Cause:
     reason = f"the migrated code still holds TF1, and stopped with {summary(error)}{where(error)}"
     remedy = "Migrate the rest: `tfmigrate-rl check` lists it."
     return Cause(reason, remedy, is_excusable=False, is_in_migrated_code=True)
+
+
+def of_old_numpy(uses: Sequence[OldNumpyUse]) -> str:
+    places = (f"`{' '.join(use.construct.split())}` in {use.path}" for use in uses)
+    return "the migrated code needs an older NumPy for " + ", ".join(dict.fromkeys(places))
 
 
 def of_guess(error: Error, names: list[str]) -> Cause:

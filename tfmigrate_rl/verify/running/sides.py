@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from tfmigrate_rl.model.numpy_uses import OldNumpyUse
 from tfmigrate_rl.model.verdicts import VerifierSettings
 from tfmigrate_rl.verify.reading import dialect
 from tfmigrate_rl.verify.reading.common_code import kept_statements
@@ -92,6 +93,7 @@ class Sides:
         """The job that the planner has already done by trying it, and where its trace is."""
         self.replaced: tuple[Mapping[str, bytes], Mapping[str, bytes]] = {}, {}
         """Files to run in place of the original's and the migrated code's own."""
+        self.numpy_uses: set[OldNumpyUse] = set()
         old = migration.old
         has_rllib = dialect.needs_rllib(old, paths)
         self._kept = kept_statements(old, migration.new, migration.changes.paths)
@@ -127,7 +129,9 @@ class Sides:
         return Trace(self._run(True, "observe", job))
 
     def migrated(self, **job: Any) -> Trace:
-        return Trace(self._run(False, "observe", job))
+        trace = Trace(self._run(False, "observe", job))
+        self.numpy_uses |= trace.numpy_uses
+        return trace
 
     def store(self, arrays: Mapping[str, Array]) -> str:
         """Save arrays where a later job can read them."""

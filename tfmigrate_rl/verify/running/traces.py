@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tfmigrate_rl.model.numpy_uses import OldNumpyUse
+
 Array = NDArray[Any]
 # As the probe wrote them.
 Step = Mapping[str, Any]
@@ -116,6 +118,9 @@ class Trace:
         """The sites that ran as AutoGraph's code, and so could not follow a course."""
         self.counters: set[int] = set(self._data["counters"])
         """What its step counters held when they were first moved ahead."""
+        self.numpy_uses = {OldNumpyUse(*use) for use in self._data["numpy_uses"]}
+        self.taken_for_sizes: list[str] = self._data["taken_for_sizes"]
+        """The unknown values that TensorFlow was given in the place of a whole number."""
         self.hurried: bool = self._data["hurried"]
         self.last_forced: str | None = self._data["last_forced"]
         self.last_turn: list[str] | None = self._data["last_turn"]
