@@ -1,0 +1,1 @@
+"""Migrate copies of whole repositories, and count what became of them."""
