@@ -82,6 +82,12 @@ _code_options = _together(
         "as work left.",
     ),
     click.option(
+        "--partial/--no-partial",
+        default=None,
+        help="Where a few lines hold a program back, migrate the rest, unverified, and leave a "
+        "to-do at each, which raises when it is reached.",
+    ),
+    click.option(
         "--faithful/--no-faithful",
         default=None,
         help="Leave the plain form untried: keep the code's structure, with a layer table and "

@@ -7,7 +7,7 @@ from pathlib import Path
 from tfmigrate_rl.analysis.imports import Request
 from tfmigrate_rl.sources.limits import MAX_NOTEBOOK_BYTES
 
-_LIBRARIES = ("tensorflow", "keras", "tf_slim", "rllib", "tflearn")
+_LIBRARIES = ("tensorflow", "keras", "tf_slim", "rllib", "tflearn", "tf2_support")
 _ALIAS = re.compile(r"tf(?<!\wtf)1?\.\w")
 _BY_NAME = (
     "variable_scope",

@@ -1,5 +1,6 @@
 """Plan one project with the plain form first, so that a fault in it costs only that form."""
 
+import functools
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,11 +8,13 @@ from pathlib import Path
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.engine.grouping import plan_of
 from tfmigrate_rl.engine.rule_runner import run_rules
+from tfmigrate_rl.engine.to_do_search import plan_with_to_dos
 from tfmigrate_rl.engine.working_copy import WorkingCopy
 from tfmigrate_rl.model.changes import Plan
 from tfmigrate_rl.model.findings import Note
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.rules import leftovers
+from tfmigrate_rl.rules.for_engine import LISTING_TO_DOS
 from tfmigrate_rl.rules.rule import Rule
 from tfmigrate_rl.sources.source import Source
 
@@ -19,6 +22,16 @@ _HELD = "the plain rewrite would break a program that stays behind"
 
 
 def plan_project(
+    project: Project, target: Target, rules: Sequence[Rule], sources: dict[Path, Source]
+) -> Plan:
+    rules = (*rules, LISTING_TO_DOS)
+    if target.partial:
+        make_plan = functools.partial(_best, project, sources=sources)
+        return plan_with_to_dos(project, target, rules, make_plan)
+    return _best(project, target, rules, sources)
+
+
+def _best(
     project: Project, target: Target, rules: Sequence[Rule], sources: dict[Path, Source]
 ) -> Plan:
     plan = _faultless(project, target, rules, sources)

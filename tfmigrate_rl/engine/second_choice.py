@@ -10,6 +10,9 @@ from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.model.verdicts import Candidate, Outcome, Verdict
 
 _Key = tuple[Path, tuple[tuple[Path, bytes], ...]]
+_NOT_RUN = Outcome(
+    Verdict.UNVERIFIED, reason="its program has to-dos; once they are done, run `verify OLD NEW`"
+)
 
 
 class Verdicts:
@@ -21,6 +24,7 @@ class Verdicts:
 
     def of(self, plan: Plan, changes: Iterable[Change]) -> Outcomes:
         keys = {c: (c.root, tuple(plan.files([c, *c.needs]).items())) for c in changes}
+        self._known |= {key: _NOT_RUN for change, key in keys.items() if change.awaits_to_dos}
         if fresh := [key for key in dict.fromkeys(keys.values()) if key not in self._known]:
             ported = {key: change.ported for change, key in keys.items()}
             candidates = [Candidate(key[0], dict(key[1]), ported[key]) for key in fresh]

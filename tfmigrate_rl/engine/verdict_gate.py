@@ -15,7 +15,8 @@ def accepted(plan: Plan, outcomes: Outcomes, *, allow_unverified: bool) -> list[
 
     def allowed(change: Change) -> bool:
         outcome = outcomes.get(change, Outcome(Verdict.UNVERIFIED))
-        return outcome.passed or (allow_unverified and outcome.verdict is Verdict.UNVERIFIED)
+        is_lenient = allow_unverified or change.awaits_to_dos
+        return outcome.passed or (is_lenient and outcome.verdict is Verdict.UNVERIFIED)
 
     chosen = [change for change in plan.changes if allowed(change)]
     while True:

@@ -50,6 +50,8 @@ class Change:
     """What kept it from the plain form. Its line is 0 where the cause is no one line."""
     ported: dict[Path, bytes] = field(default_factory=dict)
     """The project's Python 2 files as Python 3, with no other edit."""
+    awaits_to_dos: bool = False
+    """Whether it can be made only because its program has to-dos, and so cannot be run."""
 
     def awaited(self, homes: "Mapping[Path, Change]") -> "list[Change]":
         """Those that it needs, and those that lift its holds."""

@@ -11,6 +11,7 @@ from tfmigrate_rl.model.findings import Finding
 from tfmigrate_rl.model.verdicts import Outcome, VariableRow, Verdict
 from tfmigrate_rl.report.patch import relative
 from tfmigrate_rl.report.summary import Amount, Blocker, Summary
+from tfmigrate_rl.rules.to_dos import TO_DO
 from tfmigrate_rl.sources.backups import Backup
 from tfmigrate_rl.sources.source import SourceError
 
@@ -154,5 +155,7 @@ def last_line(run: CommandResult, summary: Summary) -> str:
         verb = "changed" if run.command == "rewrite" else "would change"
         state = f"{len(run.files)} {verb}, {rest} left"
         state += " in the others" if plan.errors and not left else ""
+    if to_dos := summary.reasons.get(TO_DO):
+        state += f", with {count(to_dos.findings, 'to-do')} among them"
     state += f", besides {besides}" if besides else ""
     return f"{count(plan.files_named, 'Python file')}{failed}, {state}."

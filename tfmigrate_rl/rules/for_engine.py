@@ -17,6 +17,7 @@ from tfmigrate_rl.rules import (
     sessions,
     sharing,
     spellings,
+    to_dos,
 )
 from tfmigrate_rl.rules.fallback.homes import home
 from tfmigrate_rl.rules.fallback.programs import GraphPrograms
@@ -27,9 +28,20 @@ from tfmigrate_rl.rules.rllib import imports as rllib_imports
 from tfmigrate_rl.rules.rllib.contract import model_classes as rllib_models
 from tfmigrate_rl.rules.rule import Rule
 from tfmigrate_rl.rules.sessions import borrowed
+from tfmigrate_rl.rules.to_dos.cuts import Cut
+from tfmigrate_rl.rules.to_dos.cuts import choices as cut_choices
+from tfmigrate_rl.rules.to_dos.writing import rule_for as to_do_rule
 from tfmigrate_rl.runtime import bundle
 
-__all__ = ["GraphPrograms", "before_fallback", "rllib_models", "without_stray_marks"]
+__all__ = [
+    "Cut",
+    "GraphPrograms",
+    "before_fallback",
+    "cut_choices",
+    "rllib_models",
+    "to_do_rule",
+    "without_stray_marks",
+]
 
 PORTING = python_2.RULE
 RENAMING = spellings.RULE
@@ -40,6 +52,9 @@ PLAIN = plain.rule(sessions.RULE.code, sharing.RULE.code)
 FALLBACK = fallback.RULE
 PLAIN_CODES = frozenset(rule.code for rule in (SHARING, borrowed.RULE, LIFTING))
 """Those of the rules whose work the plain form does."""
+LISTING_TO_DOS, TO_DO = to_dos.RULE, to_dos.TO_DO
+ONLY_WAITING = (TO_DO, keras.refusals.KERAS_STAYS)
+"""Refusals that no edit of their own line would lift, besides those that name another."""
 sharing_in_graphs = sharing.for_graph_programs
 fell_back = fallback.was_applied
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from tfmigrate_rl.rules import RULES, fallback, leftovers
+from tfmigrate_rl.rules import RULES, fallback, leftovers, to_dos
 
-ALL_RULES = tuple(sorted({*RULES, fallback.RULE, leftovers.RULE}, key=lambda rule: rule.code))
+_RUN_BY_THE_ENGINE = (fallback.RULE, leftovers.RULE, to_dos.RULE)
+ALL_RULES = tuple(sorted({*RULES, *_RUN_BY_THE_ENGINE}, key=lambda rule: rule.code))
 ALL_CODES = frozenset(rule.code for rule in ALL_RULES)
 
 

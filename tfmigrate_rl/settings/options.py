@@ -34,6 +34,7 @@ class Options:
     time_budget: float | None = None
     faithful: bool | None = None
     formatter: str | None = None
+    partial: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ def for_migrating(
         additions=frozenset(options.add),
         compat_fallback=bool(_value("compat-fallback", options, configs)),
         faithful=bool(_value("faithful", options, configs)),
+        partial=bool(_value("partial", options, configs)),
     )
     formatter = _value("formatter", options, configs) if writing else None
     return Request(_settings(options, configs), target, selection, verifying, formatter)

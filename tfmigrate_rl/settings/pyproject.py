@@ -133,6 +133,7 @@ SETTINGS: Mapping[str, Callable[[Any], Any]] = {
     "baseline": _file_name,
     "compat-fallback": _switch,
     "faithful": _switch,
+    "partial": _switch,
     "formatter": _command,
     "target-ray": version,
     "timeout": _seconds,

@@ -91,4 +91,7 @@ ENTRIES = [
     *_added("build_layers", Role.HOST, effects=Effect.CREATES_VARIABLES),
     *_added("keeps_training_flag", Role.DECORATOR),
     *_added(" ".join(STAND_INS), Role.STAND_IN),
+    # In the place of code that has yet to be ported.
+    *_added("todo", Role.HOST),
+    *_added("todo_tensor", effects=Effect.CREATES_VARIABLES),
 ]
