@@ -129,7 +129,9 @@ _verifier_options = _together(
         "--memory-mb", metavar="MB", type=click.IntRange(min=1), help="Memory limit for one run."
     ),
     click.option("--jobs", metavar="N", type=click.IntRange(min=1), help="Processes at a time."),
-    click.option("--no-cache", is_flag=True, help="Verify again even if nothing has changed."),
+    click.option(
+        "--no-cache", is_flag=True, help="Plan and verify again even if nothing has changed."
+    ),
     click.option("-v", "--verbose", is_flag=True, help="Show each model's variables."),
 )
 _verify_too = click.option("--verify", is_flag=True, help="Also run the old and the new code.")
