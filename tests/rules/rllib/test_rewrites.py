@@ -6,7 +6,7 @@ from tests.projects import REPOSITORY, clean, migrate
 from tests.rules.rllib.children import CURRENT
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.model.target import Target
-from tfmigrate_rl.rules.rllib.moves import MOVES, ROOT
+from tfmigrate_rl.rules.rllib.moves import MOVES
 
 BASE = "import tensorflow as tf\nfrom ray.rllib.models.tf.tf_modelv2 import TFModelV2\n\n"
 PLAIN = (REPOSITORY / "corpus/registered-actor-critic/src/model.py").read_text()
@@ -65,7 +65,7 @@ def test_an_old_name_or_setting_becomes_todays(tmp_path, old, new):
 
 @pytest.mark.rllib
 def test_every_new_name_exists_on_the_current_ray(scripts):
-    names = sorted({ROOT + move.new for move in MOVES.values() if move.new})
+    names = sorted({move.dotted for move in MOVES.values() if move.new})
     names = [name for name in names if "torch" not in name]
     code = "import pydoc\nresult = [name for name in given if pydoc.locate(name) is None]"
     assert scripts.result(code, given=names, **CURRENT) == []

@@ -29,6 +29,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.editing.imports import from_import
+from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.rllib.moves import ROOT, moved
 from tfmigrate_rl.rules.rule import Rule, Step
@@ -52,7 +53,10 @@ Reference = tuple[ast.expr, str]
 def rllib_modules(project: Project) -> list[Module]:
     """The files to change that use RLlib, unless their project is PyTorch's alone."""
     marks = ("tensorflow", "try_import_tf", ".models.tf", "TFModel", "tfe", "eager")
-    if not any(map(project.mentions, marks)):
+    # TensorFlow was the default for as long as RLlib had `agents`.
+    is_default = project.mentions("rllib.agents") and not project.mentions("torch")
+    is_chosen = project.mentions("framework") and project.mentions("tf")
+    if not (is_default or is_chosen or any(map(project.mentions, marks))):
         return []
     return [
         module
@@ -166,7 +170,10 @@ class _Import:
             source, _, name = new.rpartition(".")
             text = self._step.imported(self._module, source, name)
         text += f"().to_dict(){tail}" if defaults and new != head + defaults else tail
-        if text != ast.unparse(node):
+        call = call_of(self._module, node)
+        if call and text.endswith("().to_dict().copy"):
+            self._editor.replace(call, text.removesuffix(".copy"))
+        elif text != ast.unparse(node):
             self._editor.replace(node, text)
 
 

@@ -1,4 +1,4 @@
-"""Where RLlib's names went. Paths are below `ray.rllib`."""
+"""Where RLlib's names went. Paths are below `ray.rllib`, unless they start with `ray`."""
 
 from dataclasses import dataclass
 
@@ -14,6 +14,10 @@ class Move:
     """None if nothing took its place."""
     members: frozenset[str] | None = None
     """For a module that kept only some of its names, those names."""
+
+    @property
+    def dotted(self) -> str:
+        return f"{'' if str(self.new).startswith('ray.') else ROOT}{self.new}"
 
 
 def _some(since: Version, new: str, members: str) -> Move:
@@ -41,6 +45,16 @@ MOVES: dict[str, Move] = {
     "agents.dqn.dqn_torch_model": Move(_ALGORITHMS, "algorithms.dqn.dqn_torch_model"),
     "agents.sac.sac_tf_model": Move(_ALGORITHMS, "algorithms.sac.sac_tf_model"),
     "agents.sac.sac_torch_model": Move(_ALGORITHMS, "algorithms.sac.sac_torch_model"),
+    "agents.registry.get_agent_class": Move(_ALGORITHMS, "ray.tune.registry.get_trainable_cls"),
+    "agents.registry.get_trainer_class": Move(_ALGORITHMS, "ray.tune.registry.get_trainable_cls"),
+    "agents.marwil.BCTrainer": Move(_ALGORITHMS, "algorithms.bc.BC"),
+    "agents.marwil.bc.BCTrainer": Move(_ALGORITHMS, "algorithms.bc.BC"),
+    "agents.ppo.appo": _some(_ALGORITHMS, "algorithms.appo", ""),
+    "agents.ppo.appo.DEFAULT_CONFIG": Move(_ALGORITHMS, "algorithms.appo.APPOConfig"),
+    "evaluation.MultiAgentEpisode": Move((2, 40), "evaluation.episode_v2.EpisodeV2"),
+    "evaluation.episode.MultiAgentEpisode": Move((2, 40), "evaluation.episode_v2.EpisodeV2"),
+    "evaluation.Episode": Move((2, 40), "evaluation.episode_v2.EpisodeV2"),
+    "evaluation.episode.Episode": Move((2, 40), "evaluation.episode_v2.EpisodeV2"),
     "agents.ppo.APPOTrainer": Move(_ALGORITHMS, "algorithms.appo.APPO"),
     "agents.ppo.appo.APPOTrainer": Move(_ALGORITHMS, "algorithms.appo.APPO"),
     "models.Model": Move((1, 0), None),
@@ -92,5 +106,5 @@ def moved(dotted: str, ray: Version | None) -> str | None:
             break
         if move.new is None or (rest and move.members is not None and rest[0] not in move.members):
             return None
-        return ".".join([ROOT + move.new, *rest])
+        return ".".join([move.dotted, *rest])
     return dotted

@@ -31,7 +31,7 @@ from tfmigrate_rl.analysis.trainers import Trainer, find_trainers
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import OUTSIDE_PATHS, Rule, Step
 from tfmigrate_rl.rules.sessions.borrowed import refusals
-from tfmigrate_rl.rules.sessions.borrowed.framework import make_eager
+from tfmigrate_rl.rules.sessions.borrowed.framework import files_to_edit, make_eager
 from tfmigrate_rl.rules.sessions.borrowed.sites import Sites
 
 _SIGNS = ("_sess", "set_value")
@@ -66,11 +66,11 @@ def _run(step: Step) -> None:
         return
     for module, sites in planned:
         _apply(step, module, sites, guard=not trainers)
-    for trainer in trainers if planned else ():
-        if not trainer.is_eager:
-            make_eager(step.editor(trainer.module), trainer)
-            step.fixed(trainer.module, trainer.call, 'the trainer needs framework="tf2"')
-            step.tie(trainer.module, *(module for module, _ in planned))
+    in_graphs = [each for each in trainers if planned and not each.is_eager]
+    make_eager(step, in_graphs)
+    for trainer in in_graphs:
+        step.fixed(trainer.module, trainer.call, 'the trainer needs framework="tf2"')
+        step.tie(*files_to_edit(trainer), *(module for module, _ in planned))
 
 
 def _has_own_graph(step: Step, module: Module) -> bool:
@@ -94,7 +94,7 @@ def _check_eager(step: Step, module: Module, sites: Sites, trainers: list[Traine
             raise Declined(
                 module, first, refusals.FRAMEWORK_UNKNOWN, f"the config of {where} is not known"
             )
-        if not trainer.is_eager and not project.editable(trainer.module):
+        if not trainer.is_eager and not all(map(project.editable, files_to_edit(trainer))):
             raise Declined(module, first, OUTSIDE_PATHS, f"{where} must change too")
 
 

@@ -2,36 +2,45 @@
 
 import ast
 
-from tfmigrate_rl.analysis.trainers import EAGER, FRAMEWORK, Trainer
+from tfmigrate_rl.analysis.dict_flow import Thing
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.trainers import EAGER, FRAMEWORK, Ray, Trainer
+from tfmigrate_rl.editing import dicts
 from tfmigrate_rl.editing.calls import setting
-from tfmigrate_rl.editing.editor import Editor
+from tfmigrate_rl.rules.rule import Step
 
 
-def make_eager(editor: Editor, trainer: Trainer) -> None:
-    key, value, config = editor.string(FRAMEWORK), editor.string(EAGER), trainer.config
-    if trainer.settings:
-        for each in trainer.settings:
-            editor.replace(each, value)
-    elif config is trainer.call:
-        editor.edit_call(trainer.call, (), setting({"config": f"{{{key}: {value}}}"}))
-    elif isinstance(config, ast.Dict):
-        _add_entry(editor, config, f"{key}: {value}")
-    elif isinstance(config, ast.Call) and ast.unparse(config.func) == "dict":
-        editor.edit_call(config, (), setting({FRAMEWORK: value}))
-    elif config is not None:
-        statement = trainer.module.statement(config)
-        if isinstance(statement, ast.Assign) and statement.value is config:
-            editor.insert_after(
-                statement, f"{editor.original(statement.targets[0])}[{key}] = {value}"
-            )
-        else:
-            editor.replace(config, lambda text: f"{{**{text}, {key}: {value}}}")
+def files_to_edit(trainer: Trainer) -> set[Module]:
+    if trainer.frameworks:
+        return {each.module for each in trainer.frameworks}
+    return {each.module for each in trainer.things} or {trainer.module}
 
 
-def _add_entry(editor: Editor, config: ast.Dict, entry: str) -> None:
-    if not config.values:
-        editor.replace(config, f"{{{entry}}}")
-        return
-    last = config.keys[-1] or config.values[-1]
-    gap = f"\n{editor.margin(last)}" if last.lineno > config.lineno else " "
-    editor.replace(config.values[-1], lambda text: f"{text},{gap}{entry}")
+def make_eager(step: Step, trainers: list[Trainer]) -> None:
+    for entry in {each for trainer in trainers for each in trainer.frameworks}:
+        editor = step.editor(entry.module)
+        editor.replace(entry.value, editor.string(EAGER))
+    for thing in {x for trainer in trainers if not trainer.frameworks for x in trainer.things}:
+        _add_framework(step, thing)
+    for trainer in (each for each in trainers if not each.things):
+        assert isinstance(trainer.call, ast.Call)
+        editor = step.editor(trainer.module)
+        config = f"{{{editor.string(FRAMEWORK)}: {editor.string(EAGER)}}}"
+        editor.edit_call(trainer.call, ("config",), setting({"config": config}))
+
+
+def _add_framework(step: Step, config: Thing) -> None:
+    editor, node = step.editor(config.module), config.node
+    key, value = editor.string(FRAMEWORK), editor.string(EAGER)
+    statement = config.module.statement(node)
+    if isinstance(node, ast.Dict):
+        place = node.col_offset, editor.margin(node), editor.unit
+        editor.replace(node, lambda text: dicts.with_entries(text, (), [f"{key}: {value}"], *place))
+    elif config.kind is Ray.BUILDER:
+        editor.replace(node, lambda text: f"{text}.framework({value})")
+    elif isinstance(node, ast.Call) and ast.unparse(node.func) == "dict":
+        editor.edit_call(node, (), setting({FRAMEWORK: value}))
+    elif isinstance(statement, ast.Assign) and statement.value is node:
+        editor.insert_after(statement, f"{editor.original(statement.targets[0])}[{key}] = {value}")
+    else:
+        editor.replace(node, lambda text: f"{{**{text}, {key}: {value}}}")

@@ -1,0 +1,58 @@
+"""Which Ray a project was written for, as far as that decides what its configs left unsaid."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfmigrate_rl.sources.discovery import project_folder
+
+_ACTIONS_NORMALIZED, _BUILDERS = (1, 5), (2, 0)
+_MANIFESTS = ("requirements*.txt", "environment*.y*ml", "setup.py", "pyproject.toml")
+_PIN = re.compile(r"""(?:^|[\s"'])ray(?:\[[^]]*])?\s*[=~]=?\s*["^]*(\d+)\.(\d+)""", re.MULTILINE)
+_SIGNS = (
+    (
+        _BUILDERS,
+        re.compile(r"rllib\.algorithms|num_rollout_workers|replay_buffer_config|\bTuner\("),
+    ),
+    (
+        _ACTIONS_NORMALIZED,
+        re.compile(r"PolicySpec|evaluation_duration|disable_env_checking|_per_reporting|tf_utils"),
+    ),
+)
+_EAGER = re.compile(r"""\b(tfe|tf2)["'\n\]]|\beager["']?]?\s*[:=]""")
+
+
+@dataclass(frozen=True)
+class Era:
+    version: tuple[int, int]
+    ran_eagerly: bool
+    """Whether any config asked for eager mode before the rules ran."""
+    needs_eager: bool = False
+    """Whether the migrated code would do the wrong thing in a graph."""
+
+    @property
+    def has_ray_1_defaults(self) -> bool:
+        return self.version < _BUILDERS
+
+    @property
+    def has_raw_actions(self) -> bool:
+        return self.version < _ACTIONS_NORMALIZED
+
+
+def era_of(path: Path, texts: Iterable[str], *, needs_eager: bool = False) -> Era:
+    """By a name that only a later Ray has, or by the pinned version. Failing both, Ray 1.0."""
+    text = "\n".join(texts)
+    shown = (version for version, sign in _SIGNS if sign.search(text))
+    # A pin of a current Ray beside old code says where the project is going.
+    pins = (version for version in _pinned(path) if version < _BUILDERS)
+    version = max(next(shown, (1, 0)), next(pins, (1, 0)))
+    return Era(version, bool(_EAGER.search(text)), needs_eager)
+
+
+def _pinned(path: Path) -> Iterable[tuple[int, int]]:
+    top = project_folder(path)
+    for folder in (each for each in path.parents if each.is_relative_to(top)):
+        for manifest in (file for name in _MANIFESTS for file in sorted(folder.glob(name))):
+            if manifest.is_file() and (pin := _PIN.search(manifest.read_text(errors="replace"))):
+                yield int(pin[1]), int(pin[2])
