@@ -17,6 +17,7 @@ _BY_NAME = (
     "reset_default_graph",
 )
 _LISTS = re.compile(r"\b(?:trainable|global|all)_variables\(")
+_FRAMEWORK = re.compile(r"""framework["']?]?\s*[:=(]\s*["']tf[2e]?["']""")
 _REUSE = re.compile(r"reuse\s*=")
 # Looks ahead only, so that the word in a comment cannot swallow a statement below it.
 _IMPORT = re.compile(r"import(?<!\wimport)\b(?=[ \t]*(\((?:#.*+|[^()#])*+\)|[^\n#;]{0,2000}))")
@@ -25,7 +26,12 @@ _DOTTED = re.compile(r"#.*|\bas\s+\w+|(\w+(?:[ \t]*\.[ \t]*\w+)*)")
 
 
 def names_tensorflow(text: str) -> bool:
-    return any(name in text for name in _LIBRARIES)
+    return any(name in text for name in _LIBRARIES) or chooses_tensorflow(text)
+
+
+def chooses_tensorflow(text: str) -> bool:
+    """As an RLlib config does."""
+    return "framework" in text and bool(_FRAMEWORK.search(text))
 
 
 def may_use_tensorflow(text: str) -> bool:

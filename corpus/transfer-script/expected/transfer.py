@@ -47,12 +47,15 @@ def main():
     ray.init()
     ModelCatalog.register_custom_model("conv_net", ConvNet)
     trainer = PPO(env=Arcade, config={
-        "num_workers": 0,
+        "num_env_runners": 0,
         "minibatch_size": 64,
         "model": {"custom_model": "conv_net", "custom_model_config": {"filters": [4, 8]}},
         "framework": "tf2",
         "enable_rl_module_and_learner": False,
         "enable_env_runner_and_connector_v2": False,
+        "rollout_fragment_length": 200,
+        "clip_actions": True,
+        "normalize_actions": False,
     })
     trainer.restore(args.checkpoint)
 

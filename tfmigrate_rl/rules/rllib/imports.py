@@ -28,6 +28,7 @@ from collections.abc import Iterator
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.skimming import chooses_tensorflow
 from tfmigrate_rl.editing.imports import from_import
 from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.model.findings import Refusal
@@ -55,7 +56,7 @@ def rllib_modules(project: Project) -> list[Module]:
     marks = ("tensorflow", "try_import_tf", ".models.tf", "TFModel", "tfe", "eager")
     # TensorFlow was the default for as long as RLlib had `agents`.
     is_default = project.mentions("rllib.agents") and not project.mentions("torch")
-    is_chosen = project.mentions("framework") and project.mentions("tf")
+    is_chosen = any(chooses_tensorflow(module.text) for module in project)
     if not (is_default or is_chosen or any(map(project.mentions, marks))):
         return []
     return [

@@ -167,7 +167,7 @@ class Migration:
                 step.note(module, node, KERAS_2)
             self._tie(module, thing)
         if not all(added):
-            handed = [(each.module, each.call) for each in found.trainers]
+            handed: list[tuple[Module, ast.AST]] = [(x.module, x.call) for x in found.trainers]
             for module, node in handed or [(thing.module, thing.node)]:
                 why = (
                     refusals.COMPUTED_SETTING
