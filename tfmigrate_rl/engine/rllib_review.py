@@ -1,4 +1,7 @@
-"""Check the planned RLlib models by running them, and keep the fixes that a second run confirms."""
+"""Check the planned RLlib models by running them, and keep the fixes that a second run confirms.
+
+Then train a batch with each config that the planned scripts give to RLlib.
+"""
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +17,7 @@ from tfmigrate_rl.model.verdicts import ModelResult, Outcome, Verdict, worst
 if TYPE_CHECKING:
     from tfmigrate_rl.verify.rllib_contracts import Contracts, Report
 
+STOP_A_POLICY = ("missing-value", "value-shape", "keras-3", "untrainable")
 Reports = Mapping[ModelClass, "Report"]
 
 
@@ -29,18 +33,41 @@ def review(
 
     kept = accepted(plan, outcomes, allow_unverified=True)
     withheld = {path for change in plan.changes if change not in kept for path in change.contents}
-    models = [model for model in plan.rllib_models if model.path not in withheld]
-    before = contracts.check(models, plan.files(kept))
+    listed = [model for model in plan.rllib_models if model.path not in withheld]
+
+    def files_of(other: Plan) -> dict[Path, bytes]:
+        return other.files([x for x in other.changes if withheld.isdisjoint(x.contents)])
+
+    models = [model for model in listed if model.name]
+    fixed, faults, fixes = _mended(contracts, target, plan, models, replan, files_of)
+    # A model that no policy can use would only fail again in each script.
+    unusable = {x.model.root for x in faults if x.kind in STOP_A_POLICY and x not in fixes}
+    scripts = [model for model in listed if not model.name and model.root not in unusable]
+    reports = contracts.check(scripts, files_of(fixed)).values()
+    if more := [fault for report in reports for fault in report.faults]:
+        fixed = replan([*faults, *more])
+    return (plan, outcomes) if fixed is plan else (fixed, _carried_over(outcomes, fixed, fixes))
+
+
+def _mended(
+    contracts: "Contracts",
+    target: Target,
+    plan: Plan,
+    models: Sequence[ModelClass],
+    replan: Callable[[Sequence[ContractFault]], Plan],
+    files_of: Callable[[Plan], Mapping[Path, bytes]],
+) -> tuple[Plan, list[ContractFault], list[ContractFault]]:
+    """The plan with the models' faults, those faults, and the ones among them that it fixes."""
+    before = contracts.check(models, files_of(plan))
     faults = [fault for report in before.values() for fault in report.faults]
     if not faults:
-        return plan, outcomes
+        return plan, [], []
     while True:
         fixes = [each for each in faults if each.is_to_fix(target.additions)]
         fixed = replan(faults)
-        changes = [change for change in fixed.changes if withheld.isdisjoint(change.contents)]
-        if fixed.files(changes) == plan.files(kept):
-            return fixed, _carried_over(outcomes, fixed, [])
-        after = contracts.check(models, fixed.files(changes))
+        if files_of(fixed) == files_of(plan):
+            return fixed, faults, []
+        after = contracts.check(models, files_of(fixed))
         failed = {each.site for each in fixes if not _is_confirmed(each, before, after)}
         # A fix to a base class must also suit the subclasses that had no such fault.
         if not failed and not all(_is_intact(model, before, after) for model in before):
@@ -52,8 +79,7 @@ def review(
     known = {(each.model, each.kind) for each in faults}
     found = (each for report in after.values() for each in report.faults)
     more = [dataclasses.replace(b, fixable=False) for b in found if (b.model, b.kind) not in known]
-    fixed = replan([*faults, *more]) if more else fixed
-    return fixed, _carried_over(outcomes, fixed, fixes)
+    return replan([*faults, *more]) if more else fixed, [*faults, *more], fixes
 
 
 def _is_intact(model: ModelClass, before: Reports, after: Reports) -> bool:

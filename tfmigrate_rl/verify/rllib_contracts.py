@@ -1,4 +1,4 @@
-"""Runs migrated RLlib models by themselves, to check them against what RLlib needs."""
+"""Runs migrated RLlib models and training scripts alone, to check them against what RLlib needs."""
 
 from __future__ import annotations
 
@@ -18,13 +18,18 @@ from tfmigrate_rl.model.contract_faults import NOTE, ContractFault, ModelClass
 from tfmigrate_rl.sources.source import Source
 from tfmigrate_rl.verify.cache import VerdictCache
 from tfmigrate_rl.verify.finding import discovery, rllib_hints
-from tfmigrate_rl.verify.judging import causes
+from tfmigrate_rl.verify.finding.positional_arguments import guessed_words
+from tfmigrate_rl.verify.judging import causes, rllib_batches
 from tfmigrate_rl.verify.reading.code import Code
 from tfmigrate_rl.verify.reading.descriptions import Descriptions
+from tfmigrate_rl.verify.running import stand_ins
 from tfmigrate_rl.verify.running.sides import Machines
 from tfmigrate_rl.verify.running.staging import StagedTree
 
 _NEEDS_KERAS_2 = "run this with TF_USE_LEGACY_KERAS=1: RLlib cannot train Keras 3"
+# From this version on RLlib's sampler needs no more than the probe gives it.
+SAMPLER = (2, 40)
+Job = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,10 @@ class Contracts:
     def check(
         self, models: Sequence[ModelClass], files: Mapping[Path, bytes]
     ) -> dict[ModelClass, Report]:
-        """`files` replace those on disk. A model that cannot be built and called has no report."""
+        """`files` replace those on disk. A model that cannot be built and called has no report.
+
+        Either none of them has a name or all have. Those without are scripts.
+        """
         reports: dict[ModelClass, Report] = {}
         for root in dict.fromkeys(m.root for m in models if self._machines.target.version("ray")):
             overlay = {path: text for path, text in files.items() if path.is_relative_to(root)}
@@ -76,6 +84,11 @@ class Contracts:
         self, models: list[ModelClass], tree: StagedTree, code: Code, described: Mapping[str, Any]
     ) -> dict[ModelClass, Report]:
         path = models[0].path.relative_to(models[0].root).as_posix()
+        common = {"rllib": True, "path": path, **stand_ins.alone(code, path, self._machines.target)}
+        if not models[0].name:
+            argv = described.get(path, {}).get("argv")
+            job = {**common, "argv": guessed_words(code.tree(path)) if argv is None else argv}
+            return {models[0]: self._train(models[0], tree, code, job)}
         jobs: list[dict[str, Any]] = [
             {
                 "name": model.name,
@@ -85,9 +98,10 @@ class Contracts:
             for model in models
         ]
         is_script = discovery.is_script(code, path)
-        found = self._run(
-            tree, {"rllib": True, "path": path, "is_script": is_script, "models": jobs}
-        )
+        found = self._run(tree, "contract", {**common, "is_script": is_script, "models": jobs})
+        if isinstance(found, str):
+            message = f"what RLlib needs of it was not checked: {found}"
+            return {models[0]: Report((ContractFault(models[0], NOTE, message),), None)}
         reports: dict[ModelClass, Report] = {}
         for model in (model for model in models if model.name in found):
             faults = [_fault(model, code, each) for each in found[model.name]["faults"]]
@@ -95,18 +109,24 @@ class Contracts:
             reports[model] = Report(tuple(faults), found[model.name]["sample"])
         return reports
 
-    def _run(self, tree: StagedTree, job: Mapping[str, Any]) -> dict[str, Any]:
+    def _train(self, script: ModelClass, tree: StagedTree, code: Code, job: Job) -> Report:
+        ray = self._machines.target.version("ray")
+        found = self._run(tree, "training", job) if ray and ray >= SAMPLER else {"reports": []}
+        if isinstance(found, str):
+            return Report((ContractFault(script, NOTE, f"no batch was trained: {found}"),), None)
+        return Report(tuple(_fault(script, code, x) for x in rllib_batches.faults(found)), None)
+
+    def _run(self, tree: StagedTree, name: str, job: Job) -> dict[str, Any] | str:
+        """What the job wrote, or why it ended without that."""
         machines, cache = self._machines, self._cache
-        key = cache.key("contract", tree.digest, job, machines.fingerprint()) if cache else ""
+        key = cache.key(name, tree.digest, job, machines.fingerprint()) if cache else ""
         found: dict[str, Any] | None = cache.get(key) if cache else None
         if found is not None:
             return found
-        done = machines.run(False, tree, "rllib_contract", job)
+        done = machines.run(False, tree, f"rllib_{name}", job)
         if done.fault is not None:
-            message = f"what RLlib needs of it was not checked: {done.fault.message}"
-            report = {"faults": [{"kind": NOTE, "message": message}], "sample": None}
-            return {job["models"][0]["name"]: report}
-        found = dict(json.loads((done.out_dir / "contract.json").read_bytes()))
+            return done.fault.message
+        found = dict(json.loads((done.out_dir / f"{name}.json").read_bytes()))
         shutil.rmtree(done.out_dir.parent, ignore_errors=True)
         if cache:
             cache.put(key, found)

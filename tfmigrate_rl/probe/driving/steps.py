@@ -10,7 +10,7 @@ from ..legacy import imports
 from ..observers.values import leaves
 from ..observers.watch import Watch
 from ..planning import guesses
-from ..rllib import model_steps
+from ..rllib import environment_steps, model_steps, old_gym
 from ..seeding import determinism
 from ..stand_ins.unknown import Unknown
 from . import arguments, evaluation, modules
@@ -159,6 +159,8 @@ class Driver:
             return model_steps.build(target, step, self.watch.is_original), {}
         if kind == "rllib_forward":
             return model_steps.forward(target, step, self.watch.ledger), {}
+        if kind == "transitions":
+            return environment_steps.take(target, step, dict(given), self.watch.is_original), {}
         if kind == "read":
             return target, {}
         if kind == "run" and not callable(target):
@@ -288,7 +290,9 @@ class Driver:
         if spec["fixture"] == "session":
             return None if tf.executing_eagerly() else self._session(tf1.get_default_graph())
         if spec["fixture"] == "environment":
-            return arguments.environment(spec)
+            made = arguments.environment(spec)
+            is_ported = self.watch.job["is_ported"] and not self.watch.is_original
+            return old_gym.as_current(made) if is_ported else made
         if spec["fixture"] == "listener":
             return Unknown("listener")
         key = repr(sorted(spec.items()))

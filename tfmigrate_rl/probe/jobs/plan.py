@@ -17,7 +17,7 @@ from ..planning import members, trials
 from ..planning.calls import Calls
 from ..planning.search import Arguments, Trial
 from ..planning.trials import Bench
-from ..rllib import planning, policies
+from ..rllib import environment_steps, planning, policies
 
 Model = Dict[str, Any]
 
@@ -89,6 +89,9 @@ class Planner:
         if not name:
             self.report["kind"] = "module"
             self._plan_module(dict(base, label=path), target)
+        elif model["env_configs"] is not None and "factory" not in description:
+            trial = environment_steps.plan(self.bench, base, target, model)
+            self.report.update(error=trial.error, kind="environment")
         elif policies.is_model_class(target):
             trial, setup = planning.plan(self.bench, base, target, model)
             self.report.update(error=trial.error, rllib=setup, kind="RLlib model")

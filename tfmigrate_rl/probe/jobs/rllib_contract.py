@@ -9,11 +9,13 @@ import numpy as np
 
 from .. import context
 from ..context import describe_error, tf, tf1
+from ..course import Course
 from ..driving import modules
 from ..rllib import checks, copies, policies, trainer
 from ..rllib.checks import BuiltModel, Fault
 from ..rllib.policies import ROWS, Setup, listed
 from ..rllib.setups import Attempt, SetupSearch
+from ..stand_ins import packages
 
 # A model with a batch size written into it most often has one of these.
 OTHER_ROWS = (1, 32)
@@ -33,6 +35,7 @@ def _reports(job: Dict[str, Any]) -> Dict[str, Any]:
         report = {"faults": [checks.fault("keras-3", message)], "sample": None}
         return {model["name"]: report for model in job["models"]}
     context.enter_project()
+    packages.install(job, Course(None, is_original=False), {})
     trainer.install()
     try:
         module = modules.load(job["path"])

@@ -62,7 +62,7 @@ class Watch:
         if self.is_original:
             imports.install(self.job["dialect"], self.job["graph_mode"])
         if self.job["rllib"] and "ray.rllib" in sys.modules:
-            self.trainers = model_steps.install(self.job, self.ledger)
+            self.trainers = model_steps.install(self.job, self.ledger, self.course)
         self.updates.on_mark = self.printed.set_mark
         determinism.install(self.course)
         Unknowns.shapes = self.course.shapes

@@ -5,18 +5,19 @@ import inspect
 from typing import Any, Dict, Iterator, List
 
 from ..context import describe_error, tf, tf1
+from ..course import Course
 from ..observers.variables import Ledger
 from . import old_ray, policies, trainer
 from .policies import Setup, listed
 from .spaces import from_rllib
 
 
-def install(job: Dict[str, Any], ledger: Ledger) -> trainer.Trainers:
+def install(job: Dict[str, Any], ledger: Ledger, course: Course) -> trainer.Trainers:
     is_original = job["side"] == "original"
     if is_original:
-        old_ray.install(job["dialect"]["registers"])
+        old_ray.install(job["dialect"]["registers"], bool(job["old_gym"]))
     adopt = trainer.adopter(ledger) if "script" in job else None
-    return trainer.install(adopt, is_original)
+    return trainer.install(adopt, is_original, course)
 
 
 def build(model_class: Any, step: Dict[str, Any], is_original: bool) -> Any:

@@ -39,12 +39,17 @@ class _Unchecked(List[Any]):
         return iter(()) if is_catalog else super().__iter__()
 
 
-def install(registers: bool) -> None:
+def install(registers: bool, has_old_environments: bool) -> None:
     """`registers` says whether the original calls `register_variables`."""
     _register_without_pickling()
     if not is_ray_2():
         return
     _restore_agents()
+    if has_old_environments:
+        # It had no base class, and no properties that its subclasses could not set.
+        plain = type("MultiAgentEnv", (), {})
+        for name in ("ray.rllib", "ray.rllib.env", "ray.rllib.env.multi_agent_env"):
+            vars(sys.modules[name])["MultiAgentEnv"] = plain
     if registers:
         wrap(from_rllib("models.tf.tf_modelv2", "TFModelV2"), "__init__", _with_unchecked_list)
         for module_name, name, attributes in REGISTERED:

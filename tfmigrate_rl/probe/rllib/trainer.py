@@ -1,22 +1,27 @@
 """Lets a training script run with no cluster: its trainer is handed real policies, built directly.
 
 RLlib's own `ray.init`, `tune.run` and trainer constructors are never reached. The config is merged
-and validated by RLlib's code, as a trainer would have it done. Nothing is sampled or trained.
+and validated by RLlib's code, as a trainer would have it done. Its environment is stepped with
+fixed actions. Nothing is trained here: `sampling.py` does that, for the migrated side alone.
 """
 
 import collections
 import contextlib
 import copy
+import functools
 import importlib
+import importlib.util
 import inspect
 import os
 import sys
+import types
 from typing import Any, Callable, Dict, List, Optional
 
 import numpy as np
 
 from ..context import Stop, tf, tf1
-from . import old_ray
+from ..course import Course
+from . import old_ray, transitions
 from . import policies as rllib_policies
 from . import spaces as rllib_spaces
 from .policies import algorithms, is_ray_2, listed, ray_version
@@ -24,14 +29,20 @@ from .spaces import from_rllib
 
 DEFAULT_POLICY = "default_policy"
 MAX_ITERATIONS = 200
+_GROUPS_OF_METRICS = (
+    *("env_runners", "sampler_results", "evaluation", "info", "learner", "learner_stats"),
+    *("timers", "custom_metrics", "policy_reward_mean", DEFAULT_POLICY),
+)
 Config = Dict[str, Any]
 
 
 class Trainers:
     """The stand-ins of one run. `adopt` is given a function that builds a policy, to call it."""
 
-    def __init__(self, adopt: Optional[Callable[[Callable[[], Any]], Any]], is_original: bool):
+    def __init__(self, adopt: Any, is_original: bool, course: Optional[Course] = None) -> None:
         self.adopt, self.is_original = adopt, is_original
+        self.course = course or Course(None, is_original)
+        self.runs_functions = adopt is not None
         self.made: List[StandIn] = []
 
     def new(self, trainer_class: Any, config: Any = None, env: Any = None, **_: Any) -> "StandIn":
@@ -46,7 +57,7 @@ class Trainers:
         config = config if hasattr(config, "validate") else _first_trial(config or {})
         if inspect.isclass(trainable) and issubclass(trainable, _trainer_base()):
             self.new(trainable, config)
-        elif self.adopt is not None and inspect.isfunction(trainable):
+        elif self.runs_functions and inspect.isfunction(trainable):
             reporter = [lambda **_: None] * (len(inspect.signature(trainable).parameters) > 1)
             trainable(config, *reporter)
         return _Unfinished(self)
@@ -66,16 +77,24 @@ class Trainers:
 
     def outputs(self) -> Dict[str, Any]:
         """What each policy gives for the same observations, with the weights that it now has."""
-        return {
-            "the outputs of {} in trainer {}".format(name, number): trainer.outputs(name)
-            for number, trainer in enumerate(self.made, 1)
-            for name in trainer.policies
-        }
+        found = {}
+        for number, trainer in enumerate(self.made, 1):
+            for name in trainer.policies:
+                found["the outputs of {} in trainer {}".format(name, number)] = trainer.outputs(
+                    name
+                )
+            for name, rows in trainer.transitions.items():
+                found["the {} in the environment of trainer {}".format(name, number)] = rows
+        return found
 
 
-def install(adopt: Any = None, is_original: bool = False) -> Trainers:
+def install(adopt: Any = None, is_original: bool = False, course: Any = None) -> Trainers:
     """Without `adopt`, no policy is built: that is for importing a script's model classes."""
-    trainers, ray = Trainers(adopt, is_original), sys.modules["ray"]
+    return replace_entry_points(Trainers(adopt, is_original, course))
+
+
+def replace_entry_points(trainers: Trainers) -> Trainers:
+    ray = sys.modules["ray"]
     vars(ray).update(init=lambda *_, **__: None, shutdown=lambda *_, **__: None)
     for module in (importlib.import_module("ray.tune"), _tune("tune")):
         vars(module).update(run=trainers.tune, run_experiments=trainers.experiments)
@@ -114,8 +133,16 @@ class _Unfinished:
 
 
 class _Metrics(Dict[str, Any]):
-    def __missing__(self, key: str) -> float:
-        return 0.0
+    def __missing__(self, key: str) -> Any:
+        return _Metrics() if key in _GROUPS_OF_METRICS else 0.0
+
+
+class _Saved(str):
+    """The path that `save` once gave, and that is now part of what it gives."""
+
+    @property
+    def checkpoint(self) -> Any:
+        return types.SimpleNamespace(path=str(self))
 
 
 class StandIn:
@@ -124,16 +151,30 @@ class StandIn:
         self.iteration = 0
         self.policies: Dict[str, Any] = collections.OrderedDict()
         self._observed: Dict[str, Any] = {}
+        self.transitions: Dict[str, Any] = {}
         if owner.adopt is None:
             return
-        self.config, default_class = _resolved(trainer_class, config, env, owner.is_original)
+        self.config, default_class = resolved(trainer_class, config, env, owner.is_original)
         settings = self.config.to_dict() if is_ray_2() else self.config
-        for name, (chosen, observed, actions, own) in _policy_specs(settings).items():
+        made = functools.lru_cache(None)(lambda: environment(settings, owner.is_original))
+        specs = _policy_specs(settings, made)
+        for name, (chosen, observed, actions, own) in specs.items():
             merged = from_rllib("utils", "merge_dicts")(settings, dict(own or {}))
             merged.update(num_workers=0, num_env_runners=0, worker_index=0, num_gpus=0)
             self._observed[name] = observed
             build = _builder(name, chosen or default_class, observed, actions, merged)
             self.policies[name] = owner.adopt(build)
+        self._step_environment(made, next(iter(specs.values()))[2])
+
+    def _step_environment(self, made: Callable[[], Any], actions: Any) -> None:
+        """As far as the original could. What stops that is no fault of the script's."""
+        course = self._owner.course
+        key = "the environment of trainer {}".format(len(self._owner.made))
+        if course.leads:
+            with contextlib.suppress(Exception):
+                course.spaces[key], self.transitions = transitions.rehearse(made(), actions)
+        elif key in course.spaces:
+            self.transitions = transitions.follow(made(), course.spaces[key], actions)
 
     def __getattr__(self, name: str) -> Any:
         """What the real class lacks is an error. What it has and this lacks ends the run."""
@@ -162,7 +203,7 @@ class StandIn:
         return _Metrics(training_iteration=self.iteration)
 
     def save(self, checkpoint_dir: Any = None) -> str:
-        return os.path.join(str(checkpoint_dir or "."), "checkpoint")
+        return _Saved(os.path.join(str(checkpoint_dir or "."), "checkpoint"))
 
     def restore(self, checkpoint_path: Any) -> None:
         """The weights stay those that both sides were started from."""
@@ -192,7 +233,7 @@ class StandIn:
 _OLD_ATTRIBUTES = ("workers", "optimizer", "logdir", "env_creator", "env_runner_group")
 
 
-def _resolved(trainer_class: Any, config: Any, env: Any, is_original: bool) -> Any:
+def resolved(trainer_class: Any, config: Any, env: Any, is_original: bool) -> Any:
     """The whole config, and the class of its policies."""
     if is_ray_2():
         if is_original:
@@ -211,7 +252,7 @@ def _resolved(trainer_class: Any, config: Any, env: Any, is_original: bool) -> A
     return config, getattr(trainer_class, "_policy_class", None) or trainer_class._policy
 
 
-def _policy_specs(config: Config) -> Dict[str, Any]:
+def _policy_specs(config: Config, made: Callable[[], Any]) -> Dict[str, Any]:
     """Each policy's class, spaces and own settings."""
     given = config.get("multiagent", {}).get("policies") or config.get("policies")
     specs: Dict[str, Any] = collections.OrderedDict()
@@ -225,18 +266,23 @@ def _policy_specs(config: Config) -> Dict[str, Any]:
             if spaces[place] is None:
                 spaces[place] = config.get(field)
             if spaces[place] is None:
-                spaces[place] = getattr(_environment(config), field)
+                spaces[place] = getattr(made(), field)
         specs[name] = (spec[0], spaces[0], spaces[1], spec[3])
     return specs
 
 
-def _environment(config: Config) -> Any:
+def environment(config: Config, is_original: bool) -> Any:
     env, registry = config["env"], _tune("registry")
-    if isinstance(env, str) and registry._global_registry.contains(registry.ENV_CREATOR, env):
-        env = registry._global_registry.get(registry.ENV_CREATOR, env)
-    if isinstance(env, str):
-        return importlib.import_module("gymnasium" if ray_version() >= (2, 3) else "gym").make(env)
-    return env(from_rllib("env.env_context", "EnvContext")(config["env_config"], worker_index=0))
+    given = from_rllib("env.env_context", "EnvContext")(config["env_config"], worker_index=0)
+    if not isinstance(env, str):
+        return env(given)
+    if registry._global_registry.contains(registry.ENV_CREATOR, env):
+        return registry._global_registry.get(registry.ENV_CREATOR, env)(given)
+    if "." in env and ":" not in env:
+        return from_rllib("utils.from_config", "from_config")(env, given)
+    if ray_version() < (2, 3) or (is_original and importlib.util.find_spec("gym")):
+        return importlib.import_module("gym").make(env)
+    return importlib.import_module("gymnasium").make(env, **given)
 
 
 def _builder(name: str, chosen: Any, observed: Any, actions: Any, config: Config) -> Any:

@@ -8,6 +8,7 @@ from typing import Any, Dict, List, Set
 
 from ..context import SUPPORT_MODULE, callers, project_path
 from ..course import Course
+from ..rllib import old_gym
 from . import gym, images, mnist
 from .unknown import Unknown
 
@@ -35,6 +36,8 @@ def install(job: Dict[str, Any], course: Course, handled: Dict[Any, Set[str]]) -
         modules = _linked(gym.modules(job, course))
         # The probe's own fixtures, and a project's entry points, are imported by name.
         sys.modules.update({name: modules[name] for name in modules if name not in sys.modules})
+    if job["old_gym"]:
+        old_gym.install(job, course)
     pictures = images.modules()
     modules.update(_linked(pictures))
     real_import = builtins.__import__
@@ -51,7 +54,7 @@ def install(job: Dict[str, Any], course: Course, handled: Dict[Any, Set[str]]) -
             module = real_import(name, globals, locals, fromlist, level)
             if "read_mnist" in (fromlist or ()) and name.endswith(SUPPORT_MODULE[:-3]):
                 vars(module)["read_mnist"] = mnist.reader(course)
-            if top == "gym" and "gym" in sys.modules and not job["rllib"]:
+            if top == "gym" and "gym" in sys.modules and not (job["rllib"] or job["old_gym"]):
                 gym.seed_real(sys.modules["gym"], job, course)
             if top == "scipy" and "scipy.misc" in sys.modules:
                 _restore(sys.modules["scipy.misc"], pictures["scipy.misc"], course)

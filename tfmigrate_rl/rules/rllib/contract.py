@@ -137,14 +137,21 @@ def _report(step: Step, cls: Definition, fault: ContractFault) -> None:
         step.decline(module, node, refusal, message)
 
 
-def _place(step: Step, cls: Definition, fault: ContractFault) -> tuple[Module, ast.AST]:
-    """The innermost statement at the fault's line, or else the nearest thing in the class."""
+def statement_at(step: Step, fault: ContractFault) -> tuple[Module, ast.AST] | None:
+    """The innermost one at the fault's line."""
     module = step.project.modules.get(fault.path) if fault.path else None
     if module and step.project.editable(module):
         line = MappedText(fault.text).rewritten(str(module.text)).line_now(fault.line)
         around = [node for node in ast.walk(module.tree) if line in _lines(node)]
         if around:
             return module, min(around, key=lambda node: len(_lines(node)))
+    return None
+
+
+def _place(step: Step, cls: Definition, fault: ContractFault) -> tuple[Module, ast.AST]:
+    """Without a line, the nearest thing in the class."""
+    if found := statement_at(step, fault):
+        return found
     named = (
         node
         for node in ast.walk(cls.node)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -33,6 +34,9 @@ SESSION_WORDS = frozenset(
 WORKING_CALLS = frozenset({"Session", "InteractiveSession", "run", "eval", "fit", "train_on_batch"})
 # Unchanged files that use a changed one are run too, the nearest first.
 MAX_IMPORTERS = 6
+_ENVIRONMENT_BASE = re.compile(
+    r"\w*(?<!External)(?<!Vector)Env|(Observation|Reward|Action)?Wrapper"
+)
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,7 @@ class Discovery:
             else:
                 entry_points = _called_as_main(self.old.tree(path))
                 names = [name for name in self._relevant(path) if name not in entry_points]
+            names += [n for n in self.old.definitions(path) if self._is_environment(path, n)]
             names += [
                 key.partition(":")[2] for key in self.descriptions if key.startswith(f"{path}:")
             ]
@@ -88,7 +93,8 @@ class Discovery:
 
     def is_guessed(self, model: Model) -> bool:
         """Whether only the verifier's own guesses say how it is called."""
-        is_rllib = self._is_rllib(model.path, model.name)
+        tests = (self._is_rllib, self._is_environment)
+        is_rllib = any(test(model.path, model.name) for test in tests)
         return not (model.is_script or is_rllib or model.id in self.descriptions)
 
     def groups(self, models: Sequence[Model]) -> list[list[Model]]:
@@ -135,6 +141,9 @@ class Discovery:
             "numbers": numbers,
             "texts": texts,
             "rllib": rllib_hints.hints(self.old, model.path, model.name),
+            "env_configs": rllib_hints.environment_configs(self.old)
+            if self._is_environment(model.path, model.name)
+            else None,
         }
 
     def surviving_names(self, paths: list[str]) -> list[str]:
@@ -161,7 +170,24 @@ class Discovery:
             reached.update(more)
             importers += [path for path in more if self._can_run_migrated(path)]
         files = [*chosen, *importers[:MAX_IMPORTERS]]
-        return [p for p in files if self.old.uses_tensorflow(p) and not p.endswith(SUPPORT_MODULE)]
+        files = [p for p in files if self.old.uses_tensorflow(p) or self._is_for_gymnasium(p)]
+        return [p for p in files if not p.endswith(SUPPORT_MODULE)]
+
+    def _is_for_gymnasium(self, path: str) -> bool:
+        return not {"gymnasium", "ray"}.isdisjoint(self.new.packages(self.new.closure([path])))
+
+    def _is_environment(self, path: str, name: str) -> bool:
+        """One that the change may have ported, or a wrapper."""
+        definition = self.old.definitions(path).get(name)
+        if not isinstance(definition, ast.ClassDef) or not self._is_for_gymnasium(path):
+            return False
+        if path not in self._whole and self.old.closure([path]).isdisjoint(self.changes.paths):
+            return False
+        own = {each.name for each in definition.body if isinstance(each, ast.FunctionDef)}
+        bases = {word for base in definition.bases for word in self._reach(path, base)}
+        return any(map(_ENVIRONMENT_BASE.fullmatch, bases)) or (
+            {"reset", "step"} <= own and "action_space" in words(definition)
+        )
 
     def _can_run_migrated(self, path: str) -> bool:
         return not (_is_test(path) or holds_tf1(self.new, path))
@@ -205,7 +231,7 @@ class Discovery:
                         names.update(_bound_names(node))
         return names
 
-    def _reach(self, path: str, definition: Definition) -> set[str]:
+    def _reach(self, path: str, definition: ast.AST) -> set[str]:
         """The words of a definition and of every definition that it names, in any file."""
         known: dict[str, list[Definition]] = {}
         for file in self.old.closure([path]):

@@ -70,7 +70,7 @@ def _of_project(code: Code) -> dict[str, Any]:
     return {
         "stated": [pair for pair in pairs if pair[1]][:MAX_STATED],
         "states_every_space": 0 < len(pairs) <= MAX_STATED and all(pair[1] for pair in pairs),
-        "options": [options for tree in trees for options in _stated_options(tree)],
+        "options": [options for tree in trees for options in _stated(tree, _OPTION_KEYS)],
         "needs_critic": not algorithms or not algorithms <= _WITHOUT_CRITIC,
         "uses_dqn": bool(algorithms & {"dqn", "apex"}),
         "graph_policy": bool(re.search(r"""framework["']?\W{0,4}(default=)?["']tf["']""", text)),
@@ -172,17 +172,33 @@ def _standalone(value: ast.AST, scopes: list[ast.AST]) -> str | None:
     return None
 
 
-def _stated_options(tree: ast.Module) -> Iterator[dict[str, Any]]:
-    for display in (node for node in ast.walk(tree) if isinstance(node, ast.Dict)):
-        for key, value in zip(display.keys, display.values, strict=True):
-            if getattr(key, "value", None) in _OPTION_KEYS and isinstance(value, ast.Dict):
-                options = {}
-                for name, item in zip(value.keys, value.values, strict=True):
-                    with contextlib.suppress(_Computed, ValueError, TypeError):
-                        literal = ast.literal_eval(_inlined(item, [tree]))
-                        if isinstance(name, ast.Constant) and not isinstance(literal, set | bytes):
-                            options[str(name.value)] = literal
-                yield options
+@functools.lru_cache(maxsize=4)
+def environment_configs(code: Code) -> list[dict[str, Any]]:
+    trees = [code.tree(path) for path, text in code.files.items() if b"env_config" in text]
+    found = [config for tree in trees for config in _stated(tree, ("env_config",)) if config]
+    return [x for place, x in enumerate(found) if x not in found[:place]][:MAX_STATED]
+
+
+def _stated(tree: ast.Module, keys: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+    """The constant entries of each dict that is stored under one of these keys or names."""
+    for node in ast.walk(tree):
+        pairs: list[tuple[ast.expr | None, ast.expr]] = []
+        if isinstance(node, ast.Dict):
+            pairs = list(zip(node.keys, node.values, strict=True))
+        elif isinstance(node, ast.Assign):
+            pairs = [(getattr(node.targets[0], "slice", node.targets[0]), node.value)]
+        for key, value in pairs:
+            name = key.value if isinstance(key, ast.Constant) else getattr(key, "id", None)
+            if name in keys and isinstance(value, ast.Dict):
+                yield dict(_constants(value, tree))
+
+
+def _constants(display: ast.Dict, tree: ast.Module) -> Iterator[tuple[str, Any]]:
+    for name, item in zip(display.keys, display.values, strict=True):
+        with contextlib.suppress(_Computed, ValueError, TypeError):
+            literal = ast.literal_eval(_inlined(item, [tree]))
+            if isinstance(name, ast.Constant) and not isinstance(literal, set | bytes):
+                yield str(name.value), literal
 
 
 def _shape(node: ast.AST) -> tuple[int, ...] | None:

@@ -15,8 +15,8 @@ SPACES = ("Box", "Discrete", "MultiDiscrete", "MultiBinary", "Tuple", "Dict")
 WRAPPERS = ("Wrapper", "ObservationWrapper", "RewardWrapper", "ActionWrapper")
 
 
-def modules(job: Dict[str, Any], course: Course) -> Dict[str, Dict[str, Any]]:
-    """The names in each module of the stand-in."""
+def modules(job: Dict[str, Any], course: Course, real: Any = None) -> Dict[str, Dict[str, Any]]:
+    """The names in each module of the stand-in. `real` makes all but the project's own."""
     registry: Dict[str, Any] = {}
 
     def register(id: str, entry_point: Any = None, **options: Any) -> None:
@@ -25,7 +25,7 @@ def modules(job: Dict[str, Any], course: Course) -> Dict[str, Dict[str, Any]]:
     def make(id: str, **options: Any) -> Any:
         if id in registry:
             return _own_environment(id, *registry[id], **options)
-        return _simulated(str(id), job, course, spaces)
+        return real(id, **options) if real else simulated(str(id), job, course, spaces)
 
     classes = {name: getattr(core, name) for name in ("Env", *WRAPPERS)}
     kinds = {name: getattr(spaces, name) for name in ("Space", *SPACES)}
@@ -56,7 +56,7 @@ def seed_real(gym: Any, job: Dict[str, Any], course: Course) -> None:
         try:
             environment = real_make(id, *args, **kwargs)
         except (gym.error.Error, ImportError, AttributeError):
-            return _simulated(str(id), job, course, sys.modules["gym.spaces"])
+            return simulated(str(id), job, course, sys.modules["gym.spaces"])
         made.append(id)
         for part in (environment, environment.action_space, environment.observation_space):
             getattr(part, "seed", int)(len(made))
@@ -65,7 +65,7 @@ def seed_real(gym: Any, job: Dict[str, Any], course: Course) -> None:
     wrap(gym, "make", make)
 
 
-def _simulated(name: str, job: Dict[str, Any], course: Course, kinds: Any) -> Any:
+def simulated(name: str, job: Dict[str, Any], course: Course, kinds: Any) -> Any:
     if name not in course.spaces:
         course.spaces[name] = catalogue.look_up(name, job["has_discrete_actions"])
     entry = course.spaces[name]

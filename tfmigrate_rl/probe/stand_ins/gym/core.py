@@ -101,7 +101,9 @@ class TimeLimit(Wrapper):
     def _step(self, action: Any) -> Any:
         observation, reward, done, info = self.env.step(action)
         self._elapsed_steps += 1
-        return observation, reward, done or self._elapsed_steps >= self._max_episode_steps, info
+        if self._elapsed_steps >= self._max_episode_steps:
+            return observation, reward, True, {**info, "TimeLimit.truncated": not done}
+        return observation, reward, done, info
 
     def _reset(self, **options: Any) -> Any:
         self._elapsed_steps = 0
