@@ -71,7 +71,9 @@ class _Run:
         ray = request.target.ray or python.version("ray")
         target = dataclasses.replace(request.target, ray=ray, ran_on_tf1=ran_on_tf1)
         with terminal.waiting("analysing..."):
-            self._planner = planner.Planner(selection.paths, jobs=settings.jobs)
+            self._planner = planner.Planner(
+                selection.paths, jobs=settings.jobs, cache=settings.cache
+            )
             plan = self._planner.plan
             kept = kept_from_plain(plan(target), selection, lambda x: plan(target.with_faithful(x)))
             self._target = target.with_faithful(kept)
@@ -87,7 +89,8 @@ class _Run:
 
     def other_findings(self) -> list[Finding]:
         """Every use of TF1, and what would be found without the plain form."""
-        found = planner.plan(self._request.selection.paths, Target(), rules=()).findings
+        paths, cache = self._request.selection.paths, self._request.settings.cache
+        found = planner.Planner(paths, rules=(), cache=cache).plan(Target()).findings
         if self._first_plan.plain_programs:
             found += self._plan(dataclasses.replace(self._target, faithful=True)).findings
         return found

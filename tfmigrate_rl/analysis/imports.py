@@ -51,6 +51,11 @@ class ImportMap:
     def exists(self, location: Path) -> bool:
         return str(location) in self._files or str(location) in self._folders
 
+    def layout(self) -> tuple[list[str], list[str]]:
+        """All that its answers depend on: the files, and the packages among their folders."""
+        packages = (x for x in self._folders if os.path.exists(os.path.join(x, "__init__.py")))
+        return sorted(map(str, self._files.values())), sorted(packages)
+
     def root_of(self, path: Path) -> Path:
         folder = path.parent
         if is_notebook(path):

@@ -46,7 +46,7 @@ class Workspace:
         pending = {path: raw for each in self.interrupted for path, raw in each.pending().items()}
         for path in sorted(files):
             self._read(path, pending.get(path))
-        self._imports = ImportMap(files)
+        self.imports = ImportMap(files)
         self._ported: dict[Path, int] = {}
         self._libraries = {
             path: self._library_of(path)
@@ -59,7 +59,7 @@ class Workspace:
         """Those that hold a named file and a sign of TensorFlow."""
         sets: DisjointSets[Path] = DisjointSets()
         for path in self.sources:
-            reached = self._imports.reached(path, self._requests(path))
+            reached = self.imports.reached(path, self._requests(path))
             sets.join(path, self._libraries.get(path, path), *(file for file, _ in reached))
         found = ([path for path in group if path in self.sources] for group in sets.groups())
         return [
@@ -80,7 +80,7 @@ class Workspace:
                 others = (path for path in group if path in self.sources and path not in members)
                 unparsed = {path: self.sources[path].text for path in others}
                 old = {path: self._ported[path] for path in members.keys() & self._ported.keys()}
-                projects.append(Project(members, self._imports, named, None, unparsed, old))
+                projects.append(Project(members, self.imports, named, None, unparsed, old))
         return projects
 
     def _read(self, path: Path, pending: bytes | None) -> None:
@@ -115,9 +115,9 @@ class Workspace:
         for path in queue:
             if module := self._module(path, errors):
                 modules[path] = module
-                imported = [found for found, _ in self._imports.imported_by(module)]
+                imported = [found for found, _ in self.imports.imported_by(module)]
             elif path in self.sources:
-                imported = [found for found, _ in self._imports.reached(path, self._requests(path))]
+                imported = [found for found, _ in self.imports.reached(path, self._requests(path))]
             else:
                 continue
             groups.join(path, *imported)
@@ -148,5 +148,5 @@ class Workspace:
 
     def _library_of(self, path: Path) -> Path:
         """The file's outermost package, or else its folder."""
-        packages = (folder for folder in reversed(path.parents) if self._imports.file(folder))
+        packages = (folder for folder in reversed(path.parents) if self.imports.file(folder))
         return next(packages, path.parent)

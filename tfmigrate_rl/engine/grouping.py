@@ -28,7 +28,9 @@ def plan_of(working: WorkingCopy, sources: dict[Path, Source]) -> Plan:
     changed |= {f.path for f in working.findings if f.code == PORTING.code and not f.refusal}
     groups = sorted(sorted(tied & changed) for tied in working.tied(changed))
     try:
-        plan.changes = [_change(working, root, sources, group) for group in groups]
+        old = working.on_disk
+        ported = {x: sources[x].encode(old.modules[x].text) for x in old.ported if groups}
+        plan.changes = [_change(working, root, sources, group, ported) for group in groups]
     except SourceError as error:
         plan.errors.append(error)
         return plan
@@ -45,9 +47,13 @@ def plan_of(working: WorkingCopy, sources: dict[Path, Source]) -> Plan:
 
 
 def _change(
-    working: WorkingCopy, root: Path, sources: dict[Path, Source], paths: list[Path]
+    working: WorkingCopy,
+    root: Path,
+    sources: dict[Path, Source],
+    paths: list[Path],
+    ported: dict[Path, bytes],
 ) -> Change:
-    old, modules = working.on_disk, {path: working.project.modules[path] for path in paths}
+    modules = {path: working.project.modules[path] for path in paths}
     names = frozenset().union(*(_support_needed(working, each) for each in modules.values()))
     form, obstacle = form_of(working, modules.keys(), names)
     return Change(
@@ -57,7 +63,7 @@ def _change(
         names if working.beside_table.isdisjoint(modules) else names | {DISPATCH},
         texts={path: module.text for path, module in modules.items()},
         form=form,
-        ported={path: sources[path].encode(old.modules[path].text) for path in old.ported},
+        ported=ported,
         obstacle=obstacle,
     )
 

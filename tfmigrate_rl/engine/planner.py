@@ -5,7 +5,6 @@ import dataclasses
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from tfmigrate_rl.analysis.loading import Cluster, Workspace
@@ -13,6 +12,8 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.engine import gc_tuning
 from tfmigrate_rl.engine.parallel import forked_map, usable_cores
 from tfmigrate_rl.engine.plain_attempt import must_be_shown, plan_project
+from tfmigrate_rl.engine.plan_cache import PlanCache
+from tfmigrate_rl.engine.plan_parts import Part
 from tfmigrate_rl.model.changes import Plan
 from tfmigrate_rl.model.findings import Note
 from tfmigrate_rl.model.target import Target
@@ -35,7 +36,12 @@ class Planner:
     """Reads the files once. For another target, it plans again only those that it concerns."""
 
     def __init__(
-        self, paths: Sequence[Path], rules: Sequence[Rule] = RULES, jobs: int | None = None
+        self,
+        paths: Sequence[Path],
+        rules: Sequence[Rule] = RULES,
+        jobs: int | None = None,
+        *,
+        cache: bool = False,
     ) -> None:
         """Independent projects are planned `jobs` at a time. None chooses by their size."""
         self._rules, self._jobs = rules, jobs
@@ -44,8 +50,10 @@ class Planner:
             self._clusters = sorted(self._workspace.clusters(), key=self._size, reverse=True)
         unsettled = (each for each in self._workspace.interrupted if each.problem())
         self._half_written = {entry.path for each in unsettled for entry in each.entries}
-        self._planned: dict[Path, list[tuple[Target, list[_Part]]]] = defaultdict(list)
+        self._planned: dict[Path, list[tuple[Target, list[Part]]]] = defaultdict(list)
         """By the first file of each cluster."""
+        is_cached = cache and self._clusters and not self._half_written
+        self._cache = PlanCache(self._workspace, rules) if is_cached else None
 
     def plan(self, target: Target) -> Plan:
         workspace = self._workspace
@@ -61,12 +69,15 @@ class Planner:
         result.notes = sorted(notes, key=lambda note: (note.path.parts, note.line))
         return result
 
-    def _all_parts(self, target: Target) -> "list[_Part]":
+    def _all_parts(self, target: Target) -> list[Part]:
         parts, fresh = [], []
         for cluster in self._clusters:
             own = _narrowed(target, cluster)
             if earlier := [found for each, found in self._planned[cluster[0]] if each == own]:
                 parts += earlier[0]
+            elif self._cache and (stored := self._cache.get(cluster, own)):
+                self._planned[cluster[0]].append((own, stored))
+                parts += stored
             else:
                 fresh.append((cluster, own))
         spare = sum(self._size(cluster) for cluster, _ in fresh[1:])
@@ -81,52 +92,27 @@ class Planner:
     def _size(self, cluster: Cluster) -> int:
         return sum(len(self._workspace.sources[path].text) for path in cluster)
 
-    def _parts(self, cluster: Cluster, target: Target) -> "list[_Part]":
+    def _parts(self, cluster: Cluster, target: Target) -> list[Part]:
         gc_tuning.make_room(self._size(cluster))
         unparsed = Plan({}, [], 0)
         projects = self._workspace.parse(cluster, unparsed.errors)
-        return [_Part.of(cluster[0], unparsed), *(self._part(each, target) for each in projects)]
+        parts = [Part.of(cluster[0], unparsed), *(self._part(each, target) for each in projects)]
+        if self._cache:
+            self._cache.put(cluster, target, parts)
+        return parts
 
-    def _part(self, project: Project, target: Target) -> "_Part":
-        result = Plan(self._workspace.sources, [], 0)
+    def _part(self, project: Project, target: Target) -> Part:
         try:
-            result = plan_project(project, target, self._rules, result.sources)
+            result = plan_project(project, target, self._rules, self._workspace.sources)
         except Exception as error:
             if must_be_shown(error):
                 raise
-            result.errors.append(_as_source_error(project, error))
+            result = Plan({}, [_as_source_error(project, error)], 0)
+            return Part(min(project.selected), result, [], {}, has_crashed=True)
         if not self._half_written.isdisjoint(project.modules):
             # The verifier would take the half-written files on disk for the original.
             result.changes, result.rllib_models = [], []
-        return _Part.of(min(project.selected), result)
-
-
-@dataclass
-class _Part:
-    """One project's plan, in a form that is cheap to send between processes."""
-
-    first_file: Path
-    plan: Plan
-    needs: list[list[int]]
-    """By index, since pickling a long chain of changes would overflow the stack."""
-
-    @classmethod
-    def of(cls, first_file: Path, whole: Plan) -> "_Part":
-        places = {change: place for place, change in enumerate(whole.changes)}
-        needs = [[places[needed] for needed in change.needs] for change in whole.changes]
-        changes = [dataclasses.replace(change, needs=[]) for change in whole.changes]
-        return cls(first_file, dataclasses.replace(whole, sources={}, changes=changes), needs)
-
-    def add_to(self, result: Plan) -> None:
-        changes = [dataclasses.replace(change) for change in self.plan.changes]
-        for change, needs in zip(changes, self.needs, strict=True):
-            change.needs = [changes[place] for place in needs]
-        result.changes += changes
-        result.plain_programs += self.plan.plain_programs
-        result.errors += self.plan.errors
-        result.findings += self.plan.findings
-        result.notes += self.plan.notes
-        result.rllib_models += self.plan.rllib_models
+        return Part.of(min(project.selected), result)
 
 
 def _narrowed(target: Target, cluster: Cluster) -> Target:
