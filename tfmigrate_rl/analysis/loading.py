@@ -18,7 +18,8 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.python_2.porting import ported
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.sources import journal
-from tfmigrate_rl.sources.discovery import project_folder, python_files
+from tfmigrate_rl.sources.discovery import entries, project_folder, python_files, resolved
+from tfmigrate_rl.sources.experiment_files import is_yaml
 from tfmigrate_rl.sources.source import ContentError, Source, SourceError, is_notebook
 
 Cluster = list[Path]
@@ -35,12 +36,12 @@ class Workspace:
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.errors: list[SourceError] = []
-        self.selected = frozenset(
-            file for path in paths for file in python_files(path, self.errors)
-        )
+        named = {resolved(entry) for path in paths for entry in entries(path, self.errors)}
+        self.experiments = sorted(filter(is_yaml, named))
+        self.selected = frozenset(named).difference(self.experiments)
         folders = {project_folder(path) for path in paths} - {path.resolve() for path in paths}
         files = self.selected.union(*(python_files(folder, []) for folder in folders))
-        self.interrupted = journal.interrupted(self.selected)
+        self.interrupted = journal.interrupted(named)
         self.sources: dict[Path, Source] = {}
         """As they will be once the interrupted writes are finished."""
         pending = {path: raw for each in self.interrupted for path, raw in each.pending().items()}

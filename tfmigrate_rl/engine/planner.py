@@ -10,6 +10,7 @@ from pathlib import Path
 from tfmigrate_rl.analysis.loading import Cluster, Workspace
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.engine import gc_tuning
+from tfmigrate_rl.engine.experiment_plans import add_experiments
 from tfmigrate_rl.engine.parallel import forked_map, usable_cores
 from tfmigrate_rl.engine.plain_attempt import must_be_shown, plan_project
 from tfmigrate_rl.engine.plan_cache import PlanCache
@@ -60,6 +61,8 @@ class Planner:
         result = Plan(workspace.sources, [*workspace.errors], len(workspace.selected))
         for part in sorted(self._all_parts(target), key=lambda part: part.first_file):
             part.add_to(result)
+        if workspace.experiments and self._rules:
+            add_experiments(result, workspace.experiments, target)
         result.interrupted = {journal: journal.problem() for journal in workspace.interrupted}
         result.errors += filter(None, result.interrupted.values())
         result.errors.sort(key=lambda error: error.path)

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tfmigrate_rl.sources import git
+from tfmigrate_rl.sources.experiment_files import YAML_SUFFIXES, is_yaml, may_be_experiment
 from tfmigrate_rl.sources.source import SUFFIXES, SourceError
 
+_WANTED = (*SUFFIXES, *YAML_SUFFIXES)
 _PROJECT_MARKERS = (".git", "pyproject.toml", "setup.py")
 _SKIPPED_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages"})
 # The virtualenv of TF1's time wrote no pyvenv.cfg.
@@ -20,7 +22,7 @@ _ENVIRONMENT_MARKERS = (
 
 def python_files(path: Path, errors: list[SourceError]) -> Iterator[Path]:
     """`path` itself if it is a file, else the Python files below it. Links are resolved."""
-    return map(resolved, entries(path, errors))
+    return (resolved(each) for each in entries(path, errors) if not is_yaml(each))
 
 
 def resolved(entry: Path) -> Path:
@@ -29,7 +31,7 @@ def resolved(entry: Path) -> Path:
 
 
 def entries(path: Path, errors: list[SourceError]) -> Iterator[Path]:
-    """Passes over hidden folders, virtual environments and what .gitignore names."""
+    """With RLlib's YAML files. Passes over hidden folders, environments and what git ignores."""
     if not path.is_dir():
         yield path.resolve()
         return
@@ -44,8 +46,9 @@ def entries(path: Path, errors: list[SourceError]) -> Iterator[Path]:
         hidden = gitignore.hidden_in(folder)
         kept = (each for each in folders if folder / each not in hidden)
         folders[:] = sorted(each for each in kept if not _is_skipped(name, each))
-        files = [each for each in files if each.endswith(SUFFIXES) and not each.startswith(".")]
-        yield from (folder / each for each in sorted(files) if folder / each not in hidden)
+        files = [each for each in files if each.endswith(_WANTED) and not each.startswith(".")]
+        found = (folder / each for each in sorted(files) if folder / each not in hidden)
+        yield from (each for each in found if not is_yaml(each) or may_be_experiment(each))
 
 
 class _Gitignore:

@@ -17,6 +17,8 @@ from tfmigrate_rl.model.verdicts import (
     Verdict,
     VerifierSettings,
 )
+from tfmigrate_rl.sources.experiment_files import is_yaml
+from tfmigrate_rl.verify import rllib_experiments
 from tfmigrate_rl.verify.cache import VerdictCache
 from tfmigrate_rl.verify.judging import accepted
 from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE
@@ -126,6 +128,8 @@ class Verifier:
     def _change(self, candidate: Candidate, turn: Turn) -> Outcome:
         if self._budget.overrun > (GRACE_SECONDS if self._cache else 0):
             return self._not_reached(turn)
+        if all(map(is_yaml, candidate.files)):
+            return self._with_interpreters(rllib_experiments.validate(self._in(turn), candidate))
         with migrations.proposed(candidate) as migration:
             return self._verify(migration, turn, _shown(candidate))
 

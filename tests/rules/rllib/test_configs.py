@@ -168,7 +168,10 @@ def test_no_key_of_ray_1_is_silently_ignored(name):
             "ppo.PPOTrainer(load())",
             "'normalize_actions': False,\n    **load()",
         ),
-        ("tune.run('PPO', config={'use_pytorch': x})", "'torch' if x else 'tf2'"),
+        (
+            "import tensorflow\ntune.run('PPO', config={'use_pytorch': x})",
+            "'torch' if x else 'tf2'",
+        ),
         ("tune.run('PPO', config={'framework': 'tfe'})", "'eager_tracing': False"),
         ("tune.run('PPO', config={'num_gpus': 2})", "'framework': 'tf',"),
         ("tune.run('DQN', config={'n_step': 5, 'sample_batch_size': 1})", "fragment_length': 5"),

@@ -31,7 +31,8 @@ tune.run("PPO", config=config, stop={"env_runners/episode_reward_mean": 150})
 """
 
 import ast
-from collections.abc import Container
+from collections.abc import Container, Sequence
+from typing import TYPE_CHECKING
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
@@ -39,16 +40,23 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import tf1_uses
 from tfmigrate_rl.analysis.trainers import RayFlow, ray_flow
 from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.model.findings import Finding
+from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.rules.rllib.configs import hooks, lookups, methods, refusals
 from tfmigrate_rl.rules.rllib.configs.era import era_of
 from tfmigrate_rl.rules.rllib.configs.migrating import Migration
 from tfmigrate_rl.rules.rllib.configs.refusals import COMPUTED_SETTING
 from tfmigrate_rl.rules.rllib.imports import rllib_modules
 from tfmigrate_rl.rules.rule import OUTSIDE_PATHS, Rule, Step
+from tfmigrate_rl.sources.source import Source
+
+if TYPE_CHECKING:
+    from tfmigrate_rl.rules.rllib.configs.yaml_files import YamlFile
 
 CUSTOM_MODEL_CONFIG = (1, 0)
 SEQ_LENS_KEYWORD = (2, 1)
 NEW_STACK_BY_DEFAULT = (2, 40)
+_RLLIB_CODES = "TFM2"
 
 
 def _run(step: Step) -> None:
@@ -84,6 +92,19 @@ def _update_surroundings(step: Step, flow: RayFlow, migration: Migration, *, is_
         results.follow(module)
         methods.update(step, flow, module, is_old=is_old)
         hooks.report_episode_members(step, module)
+
+
+def migrate_yaml(
+    source: Source, old: Sequence[str], new: Sequence[str], left: Sequence[Finding], target: Target
+) -> "YamlFile":
+    """Given the project's Python before and after the rules, and what they declined in it."""
+    from tfmigrate_rl.rules.rllib.configs.yaml_files import YamlFile  # most runs need no YAML
+
+    file = YamlFile(source.path, source.text, RULE.code)
+    if target.ray is None or target.ray >= NEW_STACK_BY_DEFAULT:
+        has_tf1 = any(not each.code.startswith(_RLLIB_CODES) for each in left)
+        file.migrate(old, new, "tf" if has_tf1 else "tf2")
+    return file
 
 
 def _at_least(step: Step, version: tuple[int, ...]) -> bool:

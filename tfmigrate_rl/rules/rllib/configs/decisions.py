@@ -8,6 +8,8 @@ from tfmigrate_rl.model.findings import Refusal
 
 Key = tuple[str, ...]
 """The sections that a setting is in, and its name."""
+Tree = dict[str, object]
+"""Settings, with a `Tree` for each section."""
 
 
 class Value(enum.Enum):
@@ -19,6 +21,14 @@ class Value(enum.Enum):
 
 def key(path: str) -> Key:
     return tuple(path.split("/"))
+
+
+def plant(tree: Tree, name: Key, value: object) -> None:
+    for section in name[:-1]:
+        inner = tree.setdefault(section, {})
+        assert isinstance(inner, dict)
+        tree = inner
+    tree.setdefault(name[-1], value)
 
 
 def shown(name: Key) -> str:

@@ -10,10 +10,10 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.trainers import ANY_ALGORITHM, Ray, RayFlow, Trainer, lineage, starts_as
 from tfmigrate_rl.rules.rllib.configs import algorithm, reading, refusals, tuning
 from tfmigrate_rl.rules.rllib.configs.algorithm import Config
-from tfmigrate_rl.rules.rllib.configs.decisions import Decisions, Key, Setting
+from tfmigrate_rl.rules.rllib.configs.decisions import Decisions, Key, Setting, Tree, plant
 from tfmigrate_rl.rules.rllib.configs.era import Era
 from tfmigrate_rl.rules.rllib.configs.reading import Found, Written
-from tfmigrate_rl.rules.rllib.configs.writing import Tree, Writer, plant
+from tfmigrate_rl.rules.rllib.configs.writing import Writer
 from tfmigrate_rl.rules.rule import OUTSIDE_PATHS, Step
 
 KERAS_2 = "run this with TF_USE_LEGACY_KERAS=1: RLlib cannot train Keras 3"

@@ -19,14 +19,15 @@ from tfmigrate_rl.rules.rllib.configs.decisions import (
     Edit,
     Key,
     Reworded,
+    Tree,
     Value,
+    plant,
 )
 from tfmigrate_rl.rules.rllib.configs.reading import Written, spelled
 from tfmigrate_rl.rules.rule import Step
 
-Tree = dict[str, object]
-"""New entries. A value is a constant, a `Tree`, or a function that gives source text."""
 SPREAD = "**"
+"""In a tree of new entries, whose values may also be functions that give source text."""
 RENAMED_METHODS = {"rollouts": "env_runners", "exploration": "env_runners"}
 
 
@@ -34,14 +35,6 @@ RENAMED_METHODS = {"rollouts": "env_runners", "exploration": "env_runners"}
 class _Pending:
     removed: list[Entry] = field(default_factory=list)
     added: Tree = field(default_factory=dict)
-
-
-def plant(tree: Tree, name: Key, value: object) -> None:
-    for section in name[:-1]:
-        inner = tree.setdefault(section, {})
-        assert isinstance(inner, dict)
-        tree = inner
-    tree.setdefault(name[-1], value)
 
 
 def method_of(call: ast.AST) -> str:
