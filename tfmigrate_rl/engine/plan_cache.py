@@ -19,7 +19,7 @@ from tfmigrate_rl.sources.origins import MappedText
 from tfmigrate_rl.sources.source import ContentError, SourceError
 from tfmigrate_rl.sources.store import Store, code_digest, digest
 
-_LIBRARIES = ("fissix", "libcst", "msgspec", "pyflakes")
+_LIBRARIES = ("fissix", "msgspec", "pyflakes")
 _ERRORS = {kind.__name__: kind for kind in (SourceError, ContentError, Python2Error)}
 
 
