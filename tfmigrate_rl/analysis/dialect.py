@@ -2,6 +2,7 @@
 
 import ast
 import enum
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -37,15 +38,17 @@ class Dialects:
         own = self._own[path]
         if own is Dialect.UNKNOWN:
             # A file that shows neither runs in the same process as the files that do.
-            module = self._project.modules[path]
-            near = (other for other in self._project if self._programs.can_meet(module, other))
-            shown = {self._own[other.path] for other in near}
+            shown = self._near(self._project.modules[path])
             return next((each for each in Dialect if each in shown), own)
         return own
 
     @cached_property
     def _own(self) -> dict[Path, Dialect]:
         return {module.path: self._shown_by(module) for module in self._project}
+
+    @cached_property
+    def _near(self) -> Callable[[Module], set[Dialect]]:
+        return self._programs.gathering({each: {self._own[each.path]} for each in self._project})
 
     def _shown_by(self, module: Module) -> Dialect:
         project = self._project

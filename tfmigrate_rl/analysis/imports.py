@@ -142,6 +142,18 @@ class ImportMap:
                 yield folder
 
 
+def imported_names(module: Module) -> list[tuple[ast.alias, str]]:
+    """Each absolute import, with the full name of what it reaches."""
+    found = []
+    for alias in module.nodes(ast.alias):
+        statement = module.parent(alias)
+        if not isinstance(statement, ast.ImportFrom):
+            found.append((alias, alias.name))
+        elif not statement.level:
+            found.append((alias, f"{statement.module}.{alias.name}".removesuffix(".*")))
+    return found
+
+
 def _is_package(path: Path) -> bool:
     return path.name == "__init__.py"
 

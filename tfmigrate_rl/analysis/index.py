@@ -136,6 +136,13 @@ class Index:
                     owner.bindings.setdefault(name, []).extend(moved)
 
 
+def children_of(node: ast.AST) -> list[ast.AST]:
+    kind: type = type(node)
+    values = (getattr(node, name, None) for name in _child_fields(kind))
+    items = (each for value in values for each in (value if type(value) is list else [value]))
+    return [each for each in items if isinstance(each, ast.AST)]
+
+
 @functools.cache
 def _child_fields(kind: Any) -> tuple[str, ...]:
     return tuple(name for name in kind._fields if name not in _LEAF_FIELDS)

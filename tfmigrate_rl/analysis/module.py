@@ -5,9 +5,16 @@ from collections import defaultdict
 from collections.abc import Container, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from tfmigrate_rl.analysis.index import Comprehension, Function, Index, Namespace, TooDeep
+from tfmigrate_rl.analysis.index import (
+    Comprehension,
+    Function,
+    Index,
+    Namespace,
+    TooDeep,
+    children_of,
+)
 from tfmigrate_rl.analysis.parsing import parse, too_deep
 from tfmigrate_rl.analysis.transitive import reachable
 from tfmigrate_rl.sources.origins import MappedText
@@ -15,6 +22,8 @@ from tfmigrate_rl.sources.origins import MappedText
 __all__ = ["Comprehension", "Function", "Module", "Namespace"]
 
 _Node = TypeVar("_Node", bound=ast.AST)
+_NAMED_FUNCTION = ast.FunctionDef | ast.AsyncFunctionDef
+_ASSIGNMENT = ast.Assign | ast.AnnAssign | ast.NamedExpr
 
 
 class Module:
@@ -28,6 +37,8 @@ class Module:
         except TooDeep as error:
             raise too_deep(path, text, error.line) from None
         self._mentions: dict[str, bool] = {}
+        self._children: dict[ast.AST, list[ast.AST]] = {}
+        self._unparsed: dict[ast.AST, str] = {}
         self.globals = self._index.namespaces[self.tree]
 
     def __repr__(self) -> str:
@@ -45,18 +56,32 @@ class Module:
 
     def span(self, node: ast.AST) -> tuple[int, int]:
         """Where `node` starts and ends in `text`. Its own columns count bytes."""
+        at: Any = node
+        return self._offset(at.lineno, at.col_offset), self._offset(
+            at.end_lineno, at.end_col_offset
+        )
 
-        def offset(line: int, byte: int) -> int:
-            start = self.text.line_starts[line - 1]
-            before = self.text[start : start + byte].encode()[:byte]
-            return start + len(before.decode(errors="ignore"))
-
-        place = [getattr(node, x) for x in ("lineno", "col_offset", "end_lineno", "end_col_offset")]
-        return offset(*place[:2]), offset(*place[2:])
+    def _offset(self, line: int, byte: int) -> int:
+        start = self.text.line_starts[line - 1]
+        if self.text.isascii():
+            return start + byte
+        return start + len(self.text[start : start + byte].encode()[:byte].decode(errors="ignore"))
 
     def nodes(self, kind: type[_Node]) -> list[_Node]:
         """All nodes of exactly this class, in source order."""
         return self._index.by_kind.get(kind, [])
+
+    def children(self, node: ast.AST) -> list[ast.AST]:
+        """Operators and contexts apart. For code that passes the same nodes again and again."""
+        if node not in self._children:
+            self._children[node] = children_of(node)
+        return self._children[node]
+
+    def unparsed(self, node: ast.AST) -> str:
+        """`ast.unparse`, remembered."""
+        if node not in self._unparsed:
+            self._unparsed[node] = ast.unparse(node)
+        return self._unparsed[node]
 
     def parent(self, node: ast.AST) -> ast.AST | None:
         return self._index.parents.get(node)
@@ -107,7 +132,7 @@ class Module:
 
     def method_class(self, function: ast.AST | None) -> ast.ClassDef | None:
         """The class that `function` is a method of."""
-        if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
+        if not isinstance(function, _NAMED_FUNCTION):
             return None
         owner = self.namespace(function).node
         return owner if isinstance(owner, ast.ClassDef) else None
@@ -128,7 +153,7 @@ class Module:
     def assigned(self, target: ast.AST) -> ast.expr | None:
         """The expression that a plain assignment gives to this stored name or attribute."""
         parent = self.parent(target)
-        if isinstance(parent, ast.Assign | ast.AnnAssign | ast.NamedExpr):
+        if isinstance(parent, _ASSIGNMENT):
             return parent.value if parent.value is not target else None
         if isinstance(parent, ast.Tuple | ast.List):
             whole = self.assigned(parent)

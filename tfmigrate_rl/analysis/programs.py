@@ -3,8 +3,10 @@
 import ast
 import builtins
 import functools
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Set
 from functools import cached_property
+from typing import TypeVar
 
 from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Comprehension, Module
@@ -13,6 +15,7 @@ from tfmigrate_rl.analysis.tf_api import Role, names_of
 from tfmigrate_rl.analysis.transitive import reachable
 from tfmigrate_rl.sources.source import is_notebook
 
+_Sign = TypeVar("_Sign")
 _MAY_SKIP = ast.Lambda | ast.IfExp | ast.BoolOp | Comprehension
 _STARTS_WORK = (".run", ".placeholder", *(x.rpartition(".")[2] for x in names_of(Role.SESSION)))
 _PYTHON_2_BUILTINS = (
@@ -81,6 +84,23 @@ class Programs:
         if first not in self._meetings:
             self._meetings[first] = functools.cache(functools.partial(self.can_meet, first))
         return self._meetings[first]
+
+    def gathering(self, shown: Mapping[Module, Set[_Sign]]) -> Callable[[Module], set[_Sign]]:
+        """For each file, all that is shown by those that it can meet."""
+        common = {
+            x for module in self._project if module not in self.scripts for x in shown[module]
+        }
+        from_scripts: dict[Module, set[_Sign]] = defaultdict(set)
+        for script in (each for each in self.scripts if shown[each]):
+            for module in self.imported(script):
+                from_scripts[module] |= shown[script]
+
+        def gathered(module: Module) -> set[_Sign]:
+            if module in self.scripts:
+                return {sign for each in (module, *self.imported(module)) for sign in shown[each]}
+            return common | from_scripts[module]
+
+        return gathered
 
     def imported(self, module: Module) -> set[Module]:
         """What importing `module` imports, however indirectly."""

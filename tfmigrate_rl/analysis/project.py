@@ -25,6 +25,7 @@ _TENSORFLOW_ROOTS = (
     ("keras", "keras"),
 )
 
+_IMPORTED = External | Package
 _Uses = list[tuple[ast.Name, ast.expr, str | None]]
 """Names, each with the longest expression on it and its symbol, or None if other files decide."""
 
@@ -65,6 +66,8 @@ class Project:
         )
         self._module_names: dict[Module, str] = earlier._module_names if earlier else {}
         self._uses: dict[Module, _Uses] = earlier._uses if earlier else {}
+        self._run_by: dict[Module, list[Module]] = {}
+        self._methods: dict[tuple[Definition, str], Definition | None] = {}
         self._lineages: dict[Definition, list[Target | None]] = {}
         self._tf_references: dict[Module, list[tuple[ast.expr, str]]] = {}
 
@@ -84,7 +87,9 @@ class Project:
     def with_texts(self, texts: Mapping[Path, str]) -> "Project":
         """A plain string counts as one edit of the whole file. An editor's text has its origins."""
         mapped = {path: self.modules[path].text.rewritten(text) for path, text in texts.items()}
-        changed = {path: Module(path, text) for path, text in mapped.items()}
+        return self.with_modules({path: Module(path, text) for path, text in mapped.items()})
+
+    def with_modules(self, changed: dict[Path, Module]) -> "Project":
         return Project(self.modules | changed, self.imports, self.selected, self)
 
     def narrowed(self, paths: Iterable[Path]) -> "Project":
@@ -93,8 +98,35 @@ class Project:
 
     def loaded_by(self, paths: Iterable[Path]) -> set[Path]:
         """These files, and those that importing them runs."""
-        modules, run_by = self.modules, self.imports.run_by
-        return set(reachable(paths, lambda path: modules.keys() & run_by(modules[path])))
+        starts = (self.modules[path] for path in paths)
+        return {module.path for module in reachable(starts, self.run_by)}
+
+    def loading(self, modules: Iterable[Module]) -> set[Module]:
+        """These files, and those whose import runs one of them."""
+        return set(reachable(modules, self.importers))
+
+    def run_by(self, module: Module) -> list[Module]:
+        """The files that it imports, and its own packages."""
+        if module not in self._run_by:
+            found = map(self.modules.get, self.imports.run_by(module))
+            self._run_by[module] = [each for each in found if each]
+        return self._run_by[module]
+
+    def importers(self, module: Module) -> list[Module]:
+        """The reverse of `run_by`, in the order of the files."""
+        return self._importers.get(module, [])
+
+    @cached_property
+    def with_star_imports(self) -> list[Module]:
+        return [module for module in self if "*" in module.globals.bindings]
+
+    @cached_property
+    def _importers(self) -> dict[Module, list[Module]]:
+        found: dict[Module, list[Module]] = {}
+        for module in self:
+            for each in self.run_by(module):
+                found.setdefault(each, []).append(module)
+        return found
 
     def resolve(self, module: Module, node: ast.AST) -> Target | None:
         return self.names.resolve(module, node)
@@ -162,7 +194,7 @@ class Project:
         return found
 
     def _symbol(self, module: Module, name: ast.Name, node: ast.expr) -> str | None:
-        is_import = isinstance(self.resolve(module, name), External | Package)
+        is_import = isinstance(self.names.resolve(module, name), _IMPORTED)
         return self.tf(module, node) if is_import else None
 
     def classes(self) -> Iterator[Definition]:
@@ -200,6 +232,11 @@ class Project:
 
     def method(self, cls: Definition, name: str) -> Definition | None:
         """The method that instances of `cls` have under `name`, if the project defines it."""
+        if (cls, name) not in self._methods:
+            self._methods[cls, name] = self._find_method(cls, name)
+        return self._methods[cls, name]
+
+    def _find_method(self, cls: Definition, name: str) -> Definition | None:
         for base in filter(is_class, self.lineage(cls)):
             for node in base.module.namespace_of(base.node).bindings.get(name, ())[::-1]:
                 if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):

@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from tfmigrate_rl.analysis import skimming
@@ -29,6 +29,7 @@ def part_of(module: Module, node: ast.AST) -> str:
     return AS_SCRIPT if main_guard_around(module, node) else AT_IMPORT
 
 
+@lru_cache(maxsize=256)  # one function's nodes are asked about in a row
 def _part_with(space: Namespace | None) -> str | None:
     owners: list[ast.AST] = []
     while space:

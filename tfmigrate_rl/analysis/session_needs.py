@@ -31,7 +31,7 @@ def feeds_or_runs(project: Project, module: Module) -> bool:
 
 def uses_ray(module: Module) -> bool:
     """Its sessions are RLlib's, and so not the program's to lift."""
-    return _RAY.search(module.text) is not None
+    return module.mentions(" ray") and _RAY.search(module.text) is not None
 
 
 def lists_all_variables(project: Project) -> bool:

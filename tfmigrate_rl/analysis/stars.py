@@ -21,7 +21,7 @@ def star_sources(project: Project, module: Module) -> Iterator[tuple[ast.stmt, M
 
 def star_importers(project: Project, module: Module) -> Iterator[tuple[Module, ast.stmt]]:
     """Each star import that brings the module's names, however indirectly, with its file."""
-    edges = [(other, *each) for other in project for each in star_sources(project, other)]
+    edges = [(x, *each) for x in project.with_star_imports for each in star_sources(project, x)]
     carriers = [module]
     for carrier in carriers:
         for importer, statement, source in edges:

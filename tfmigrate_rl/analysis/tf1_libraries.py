@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from tfmigrate_rl.analysis.imports import imported_names
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 
@@ -17,14 +18,10 @@ def tf1_library_imports(project: Project, module: Module) -> Iterator[tuple[ast.
     """Each with the library's name. A copy of one inside the project is the project's own code."""
     if not any(module.mentions(each.partition(".")[0]) for each in _PACKAGES):
         return
-    imports = [(x, [each.name for each in x.names]) for x in module.nodes(ast.Import)]
-    named = [x for x in module.nodes(ast.ImportFrom) if not x.level]
-    for statement, names in (*imports, *((x, _full_names(x)) for x in named)):
-        found = (x for name in names for x in _PACKAGES if f"{name}.".startswith(f"{x}."))
-        library = next(found, "").partition(".")[0]
-        if library and not project.imports.locate(module.path, library, 0):
+    libraries: dict[ast.stmt, str] = {}
+    for alias, name in imported_names(module):
+        for package in (each for each in _PACKAGES if f"{name}.".startswith(f"{each}.")):
+            libraries.setdefault(module.statement(alias), package.partition(".")[0])
+    for statement, library in libraries.items():
+        if not project.imports.locate(module.path, library, 0):
             yield statement, library
-
-
-def _full_names(statement: ast.ImportFrom) -> list[str]:
-    return [f"{statement.module}.{each.name}" for each in statement.names]

@@ -58,9 +58,7 @@ class Editor:
     # Reading
 
     def span(self, node: ast.AST) -> Span:
-        assert isinstance(node, _Located)
-        end = self._offset(node.end_lineno or 0, node.end_col_offset or 0)
-        return self._offset(node.lineno, node.col_offset), end
+        return self.module.span(node)
 
     def original(self, node: ast.AST) -> str:
         return self._quote(self._source.part(*self.span(node)))
@@ -375,12 +373,6 @@ class Editor:
         return node is block[-1] and all(map(self.is_removed, block))
 
     # Positions
-
-    def _offset(self, line: int, byte: int) -> int:
-        text = self._lines[line - 1]
-        return self._starts[line - 1] + (
-            byte if text.isascii() else len(text.encode()[:byte].decode())
-        )
 
     def _first_line(self, node: ast.stmt) -> int:
         return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))

@@ -38,6 +38,8 @@ class Holds:
         self._codes: dict[Path, set[str]] = defaultdict(set)
         for finding in (each for each in working.findings if each.refusal is None):
             self._codes[finding.path].add(finding.code)
+        last_first = sorted(working.findings, key=lambda finding: -finding.line)
+        self._first_lines = {finding.path: finding.line for finding in last_first}
         self._edits = {path: self._edits_of(path) for path in changed}
         self._before = functools.cache(self._obstacles_before)
         self._after = functools.cache(self._obstacles_after)
@@ -85,10 +87,10 @@ class Holds:
                     yield Hold((path, line), until, leftovers.BREAKS_PROGRAM), is_of_graph
         if path in self._edits and self._edits[path].edited & parts:
             # Some edits change only a meaning, as of `dropout`'s second argument.
-            yield Hold((path, self._first_fix(path)), path, leftovers.BREAKS_PROGRAM), False
-
-    def _first_fix(self, path: Path) -> int:
-        return min((f.line for f in self._working.findings if f.path == path), default=1)
+            yield (
+                Hold((path, self._first_lines.get(path, 1)), path, leftovers.BREAKS_PROGRAM),
+                False,
+            )
 
     def _obstacles_before(self, path: Path) -> Obstacles:
         return version_obstacles.obstacles_in(self._old, self._old.modules[path])

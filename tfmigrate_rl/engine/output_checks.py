@@ -105,7 +105,7 @@ class _Check:
         after, new = self._after, self._new
         lost = {name for name in self._removed if new.names.global_name(after, name) is None}
         problem = f"would be gone from {after.path.name}"
-        for other in new if lost else ():
+        for other in new.importers(after) if lost else ():
             if other is after or all(p != after.path for p, _ in new.imports.imported_by(other)):
                 continue
             for statement in other.nodes(ast.ImportFrom):

@@ -1,10 +1,13 @@
 """Run the rules over one project in memory, and take back the edits that cannot stand."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 from tfmigrate_rl.analysis.session_needs import opens_session
 from tfmigrate_rl.engine.fallback_steps import fall_back, settle_renamings
 from tfmigrate_rl.engine.working_copy import WorkingCopy
+from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules import leftovers
 from tfmigrate_rl.rules.for_engine import LIFTING, PLAIN, SHARING, before_fallback, plain_programs
 from tfmigrate_rl.rules.rule import Rule
@@ -50,13 +53,16 @@ def _undo_useless_edits(working: WorkingCopy) -> None:
         working.ties = [tie for tie in ties if tie]
         working.undo({path}, *why)
     changed = working.changed(working.original)
+    useless: dict[Refusal, set[Path]] = defaultdict(set)
     for group in working.tied(changed):
         project = working.project
         refusal = next(filter(None, map(working.withdrawn.get, sorted(group))), None)
         if all(opens_session(project, project.modules[p]) for p in group & changed):
             refusal = leftovers.SESSION_STAYS
         if refusal:
-            working.undo(group, refusal)
+            useless[refusal] |= group
+    for refusal, paths in useless.items():
+        working.undo(paths, refusal)
 
 
 def _add_leftovers(working: WorkingCopy) -> None:

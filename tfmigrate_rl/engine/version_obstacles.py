@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from tfmigrate_rl.analysis.imports import imported_names
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.reach import AS_SCRIPT, AT_IMPORT, part_of
@@ -86,10 +87,7 @@ def _is_lost(dotted: str, name: str) -> bool:
 
 def _lost_imports(module: Module) -> Iterator[ast.alias]:
     """Such an import fails whether or not its name is used."""
-    for alias in module.nodes(ast.alias):
-        statement, dotted = module.parent(alias), alias.name
-        if isinstance(statement, ast.ImportFrom):
-            dotted = "" if statement.level else f"{statement.module}.{dotted}".rstrip(".*")
+    for alias, dotted in imported_names(module):
         if is_tf1_name(dotted) and _is_lost(dotted, dotted.partition(".compat.v1.")[2]):
             yield alias
 

@@ -83,8 +83,7 @@ class WorkingCopy:
                 return finding.held(refusal, held_by)
             return dataclasses.replace(finding, refusal=refusal)
 
-        texts = {path: self.original.modules[path].text for path in group}
-        self.project = self.project.with_texts(texts)
+        self.project = self.project.with_modules({x: self.original.modules[x] for x in group})
         self.ties = [tie for tie in self.ties if group.isdisjoint(tie)]
         self.notes = [note for note in self.notes if note.path not in group]
         self.findings = [

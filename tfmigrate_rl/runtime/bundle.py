@@ -18,9 +18,17 @@ _ONCE_OPTIONAL = {"active", "reuse_variables", "trainable_variables", "global_va
 @dataclass(frozen=True)
 class _Piece:
     text: str
-    needs: frozenset[str]
+    node: ast.AST
     origin: str | None = None
     """For an import, the module that it comes from."""
+
+    @functools.cached_property
+    def needs(self) -> frozenset[str]:
+        nodes = [*ast.walk(self.node)]
+        names = [each for each in nodes if isinstance(each, ast.Name)]
+        local = {each.arg for each in nodes if isinstance(each, ast.arg)}
+        local |= {each.id for each in names if isinstance(each.ctx, ast.Store)}
+        return frozenset(each.id for each in names) - local
 
 
 def render(names: Collection[str], existing: str | None = None) -> str:
@@ -133,9 +141,9 @@ def _imports(node: ast.Import | ast.ImportFrom) -> dict[str, _Piece]:
     pieces = {}
     for alias, name in zip(node.names, _names_of(node), strict=True):
         if isinstance(node, ast.Import):
-            pieces[name] = _Piece(f"import {ast.unparse(alias)}", frozenset(), alias.name)
+            pieces[name] = _Piece(f"import {ast.unparse(alias)}", alias, alias.name)
         elif node.module != "__future__":
-            pieces[name] = _Piece(ast.unparse(alias), frozenset(), node.module)
+            pieces[name] = _Piece(ast.unparse(alias), alias, node.module)
     return pieces
 
 
@@ -143,11 +151,7 @@ def _definition(node: ast.stmt, lines: list[str]) -> _Piece:
     first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))) - 1
     while lines[first - 1].startswith("#"):
         first -= 1
-    names = [each for each in ast.walk(node) if isinstance(each, ast.Name)]
-    local = {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
-    local |= {each.id for each in names if isinstance(each.ctx, ast.Store)}
-    needs = frozenset(each.id for each in names) - local
-    return _Piece("".join(lines[first : node.end_lineno]), needs)
+    return _Piece("".join(lines[first : node.end_lineno]), node)
 
 
 def _names_of(node: ast.stmt) -> list[str]:

@@ -9,6 +9,8 @@ from tfmigrate_rl.analysis.evaluation.containers import Items
 from tfmigrate_rl.analysis.evaluation.domain import Domain, F, V
 from tfmigrate_rl.analysis.module import Comprehension, Function, Module
 
+_UNPACKING = ast.Tuple | ast.List
+
 
 class Evaluator(Domain[V, F]):
     def __init__(self, start: F) -> None:
@@ -20,7 +22,7 @@ class Evaluator(Domain[V, F]):
 
     @property
     def module(self) -> Module:
-        return self.frame.module
+        return self.stack[-1].module
 
     @contextlib.contextmanager
     def inside(self, frame: F) -> Iterator[None]:
@@ -31,13 +33,14 @@ class Evaluator(Domain[V, F]):
             self.stack.pop()
 
     def frame_of(self, name: str) -> F:
-        return self.frame.holder_of(name) or self.module_frame(self.module)
+        frame = self.stack[-1]
+        return frame.holder_of(name) or self.module_frame(frame.module)
 
     # Statements
 
     def block(self, statements: list[ast.stmt]) -> bool:
         """Whether control may reach its end."""
-        return all(self.execute(each) for each in statements)
+        return all(map(self.execute, statements))
 
     def execute(self, node: ast.stmt) -> bool:
         match node:
@@ -70,7 +73,7 @@ class Evaluator(Domain[V, F]):
         self.store(target, value)
 
     def store(self, target: ast.expr, value: V) -> None:
-        if not isinstance(target, ast.Tuple | ast.List):
+        if not isinstance(target, _UNPACKING):
             self.store_single(target, value)
             return
         source = self.items_of(value)
@@ -83,14 +86,14 @@ class Evaluator(Domain[V, F]):
 
     def evaluate(self, node: ast.expr) -> V:
         match node:
-            case ast.Constant():
-                return self.constant(node.value)
             case ast.Name():
                 return self.load(node)
             case ast.Attribute():
                 return self.evaluate_attribute(node)
             case ast.Call():
                 return self.evaluate_call(node)
+            case ast.Constant():
+                return self.constant(node.value)
             case ast.Subscript():
                 return self.evaluate_subscript(node)
             case ast.List() | ast.Tuple():
@@ -107,11 +110,11 @@ class Evaluator(Domain[V, F]):
         return self.evaluate_other(node)
 
     def operands(self, node: ast.AST) -> list[V]:
-        return [self.evaluate(x) for x in ast.iter_child_nodes(node) if isinstance(x, ast.expr)]
+        return [self.evaluate(x) for x in self.module.children(node) if isinstance(x, ast.expr)]
 
     def spread(self, nodes: list[ast.expr]) -> Items[V]:
         """The items of a display, with those of its starred elements."""
-        found = Items[V]([])
+        found: Items[V] = Items([])
         for node in nodes:
             if isinstance(node, ast.Starred):
                 inner = self.items_of(self.evaluate(node.value))
@@ -138,11 +141,14 @@ class Evaluator(Domain[V, F]):
     # Calls
 
     def arguments(self, node: ast.Call) -> Arguments[V]:
-        given = Arguments[V](node)
+        given: Arguments[V] = Arguments(node)
         unplaced: list[V] = []
         for argument in node.args:
             source = argument.value if isinstance(argument, ast.Starred) else argument
             value = given.sources[source] = self.evaluate(source)
+            if source is argument and given.rest is None:
+                given.args.append(value)
+                continue
             parts = Items([value]) if source is argument else self.items_of(value)
             if parts.exact and given.rest is None:
                 given.args += parts.items
@@ -151,7 +157,10 @@ class Evaluator(Domain[V, F]):
                 given.rest = self.any_of(unplaced)
         for keyword in node.keywords:
             value = given.sources[keyword.value] = self.evaluate(keyword.value)
-            named, exact = ({keyword.arg: value}, True) if keyword.arg else self.keywords_of(value)
+            if keyword.arg:
+                given.named[keyword.arg] = value
+                continue
+            named, exact = self.keywords_of(value)
             given.named |= named
             given.is_open |= not exact
         return given

@@ -45,6 +45,7 @@ def added_entry(name: str) -> Entry:
     return _DECLARED.get(key) or Entry(key, effects=Effect.CREATES_VARIABLES)
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def entry_of(dotted: str | None) -> Entry | None:
     """For a full name, if that is TensorFlow's or the added module's."""
     if (name := tf_name(dotted)) is not None:

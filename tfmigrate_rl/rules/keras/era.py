@@ -2,11 +2,13 @@
 
 import ast
 import builtins
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
 from tfmigrate_rl.analysis.dialect import Dialect, Dialects
+from tfmigrate_rl.analysis.imports import imported_names
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.programs import Programs
 from tfmigrate_rl.analysis.project import Project, tf_name
@@ -34,18 +36,6 @@ class Era:
     """Whether that is the `keras` package up to 2.3, which had an implementation of its own."""
 
 
-def imported_names(module: Module) -> list[tuple[ast.alias, str]]:
-    """Each absolute import, with the full name of what it reaches."""
-    found = []
-    for alias in module.nodes(ast.alias):
-        statement = module.parent(alias)
-        if not isinstance(statement, ast.ImportFrom):
-            found.append((alias, alias.name))
-        elif not statement.level:
-            found.append((alias, f"{statement.module}.{alias.name}".removesuffix(".*")))
-    return found
-
-
 class Eras:
     """Reads the project as the user wrote it, since the rules remove the evidence."""
 
@@ -56,8 +46,7 @@ class Eras:
 
     def _find(self, path: Path, *, ran_on_tf1: bool) -> Era:
         module, dialect = self._project.modules[path], self._dialects.of(path)
-        near = [each for each in self._project if self._programs.can_meet(module, each)]
-        signs = {sign for each in near for sign in self._signs[each]}
+        signs = self._near(module)
         is_tf1 = dialect is Dialect.TF1 or (ran_on_tf1 and "gone" in signs)
         is_keras_2 = is_tf1 or (bool(signs & {"gone", "lr"}) and "keras 3" not in signs)
         is_early = is_keras_2 and (dialect is not Dialect.TF2 or "lr" in signs)
@@ -68,6 +57,10 @@ class Eras:
     @cached_property
     def _signs(self) -> dict[Module, set[str]]:
         return {module: self._shown_by(module) for module in self._project}
+
+    @cached_property
+    def _near(self) -> Callable[[Module], set[str]]:
+        return self._programs.gathering(self._signs)
 
     def _shown_by(self, module: Module) -> set[str]:
         project = self._project
