@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from benchmarks.session_programs.writing import checkpoints, extras, files, starts, weak_points
 from benchmarks.session_programs.writing.draft import Draft
+from benchmarks.session_programs.writing.idioms import a3c, estimators, helper_ops, regression
 from benchmarks.session_programs.writing.layout import Layout
 from benchmarks.session_programs.writing.tasks import (
     dataset,
@@ -26,6 +27,13 @@ TASKS = {
     "workers": (workers.write, 5),
     "dataset": (dataset.write, 4),
 }
+IDIOMS = {
+    "a3c": a3c.write,
+    "estimators": estimators.write,
+    "helper_ops": helper_ops.write,
+    "regression": regression.write,
+}
+_IDIOM_EVERY = 5
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,9 @@ class Program:
 
 def generate(seed: int) -> Program:
     draft = Draft(seed)
+    if seed % _IDIOM_EVERY == _IDIOM_EVERY - 1:
+        idiom = draft.pick("idiom", a3c=3, estimators=2, helper_ops=2, regression=4)
+        return Program({"main.py": IDIOMS[idiom](draft) + "\n"}, sorted(draft.features))
     task = draft.pick("task", **{name: weight for name, (_, weight) in TASKS.items()})
     learner = TASKS[task][0](draft)
     weak_points.add_some(draft, learner)

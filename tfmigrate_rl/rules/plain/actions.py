@@ -16,7 +16,7 @@ from tfmigrate_rl.rules.plain.graph import (
     Yield,
 )
 from tfmigrate_rl.rules.plain.trace import Action, Call, Symbol, Visit
-from tfmigrate_rl.rules.plain.values import Value
+from tfmigrate_rl.rules.plain.values import Text, Value
 
 
 @dataclass
@@ -115,7 +115,7 @@ class MakesSaver(Action):
 @dataclass
 class Summarizes(Action):
     kind: str
-    tag: str
+    tag: Text
     value: ast.expr
 
 
@@ -133,6 +133,8 @@ class UsesLayers(Action):
     """`losses` or `update_averages()`."""
     layers: list[Layer]
     adds_up: bool = False
+    variables: list[Variable] = field(default_factory=list)
+    """Those with a regularizer that belong to no layer."""
 
 
 @dataclass
@@ -185,6 +187,8 @@ class DropsGradients(Action):
     """Pairs of gradients and variables, of which the statement uses only the variables."""
 
     variables: list[Variable]
+    is_bare: bool
+    """Whether its reader has been changed to take the variables by themselves."""
     reads_arguments = False
 
 
@@ -243,5 +247,17 @@ class ReadsName(Action):
     """A variable's TF1 name, which only a choice among variables can do without."""
 
 
+@dataclass
 class Vanishes(Action):
     """A call that has no work in TF2, and no result."""
+
+    note: str = ""
+    reads_arguments = False
+
+
+@dataclass
+class MeasuresShape(Action):
+    """The shape of a computed tensor, which variables need. A call on a sample tells it."""
+
+    symbol: Symbol
+    reads_arguments = False

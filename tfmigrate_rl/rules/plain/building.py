@@ -6,7 +6,7 @@ A Keras layer has no weights before its first call, and a copy of none copies no
 import ast
 from dataclasses import dataclass, field
 
-from tfmigrate_rl.rules.plain.actions import AppliesLayer, AppliesPart
+from tfmigrate_rl.rules.plain.actions import AppliesLayer, AppliesPart, MeasuresShape
 from tfmigrate_rl.rules.plain.graph import Tensor
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.requests import Request, maker_of, upstream
@@ -44,9 +44,10 @@ def direct_call(step: Visit) -> ast.Call | None:
     return node if applies and is_named else None
 
 
-def first_calls(trace: Trace, building: Building) -> FirstCalls:
+def first_calls(trace: Trace, building: Building, *, is_exact: bool = False) -> FirstCalls:
+    """`is_exact` asks for the results of these very steps."""
     due = [*dict.fromkeys(each.unit for each in building.steps)]
-    limit = building.anchor.number - building.is_before
+    limit = 0 if is_exact else building.anchor.number - building.is_before
     covered = {x for step in due for x in upstream(step.reads, {})}
     ends = [x if _is_short(x) else _extended(trace, x, limit) for x in due if x not in covered]
     found = FirstCalls(building, [*dict.fromkeys(ends)])
@@ -61,6 +62,16 @@ def first_calls(trace: Trace, building: Building) -> FirstCalls:
                     "a layer's input changes a variable, so it cannot be built by a call"
                 )
     return found
+
+
+def requests_for_shapes(trace: Trace) -> list[Request]:
+    """For the tensors whose shapes are read from a call on a sample."""
+    actions = ((visit, action) for visit in trace.visits for action in visit.actions.values())
+    requests = []
+    for visit, action in actions:
+        if isinstance(action, MeasuresShape) and (step := maker_of(action.symbol)):
+            requests += first_calls(trace, Building([step], visit, True), is_exact=True).requests
+    return requests
 
 
 def _are_neighbours(one: Visit, other: Visit) -> bool:

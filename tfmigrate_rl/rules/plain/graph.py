@@ -48,6 +48,8 @@ class Tensor(Erased):
     """Whether the gradient of its last op does without that op's result."""
     acts: bool = False
     """Whether computing it changes something."""
+    shapes: frozenset[ast.AST] = frozenset()
+    """The reads of other tensors' shapes that it was computed from."""
     is_picked: bool = False
     """Whether Python chose it among tensors that have names, of which one changes something."""
 
@@ -79,6 +81,10 @@ class Graph(Erased):
     optimizers: list[Optimizer] = field(default_factory=list)
     summaries: dict[object, list[Tensor]] = field(default_factory=lambda: defaultdict(list))
     """By their collections."""
+    tensors: dict[object, list[tuple[Tensor, Visit]]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
+    """The program's own collections, with the statement that added each item."""
     updates: list[tuple[Layer, Visit]] = field(default_factory=list)
     """The batch norms that have left the update of their averages for a run to ask for."""
     listings: dict[ast.AST, list[Variable]] = field(default_factory=dict)
@@ -114,6 +120,16 @@ class Initializer(Erased):
     """The op that gives variables their first values."""
 
     variables: list[Variable]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The end of `path`, from `start` on, which the expression `node` has given."""
+
+    visit: Visit
+    node: ast.expr
+    path: Text
+    start: int
 
 
 @dataclass(frozen=True)
@@ -164,6 +180,8 @@ class Variable(Value):
     results: list[tuple[Visit, ast.Call]] = field(default_factory=list)
     """The calls that returned it."""
     cell: Cell | None = None
+    penalty: ast.expr | None = None
+    """Its regularizer, in the statement that made it."""
     sources: frozenset[Variable] = frozenset()
     """The variables from which it has its first value."""
 

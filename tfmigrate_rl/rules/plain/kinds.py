@@ -65,5 +65,7 @@ class Decisions:
     """Runs of initializers that come after a use."""
     rates: set[ast.AST] = field(default_factory=set)
     """Schedules that an optimizer calls, since no one function has both them and its step."""
+    measured: set[ast.AST] = field(default_factory=set)
+    """Reads of a tensor's shape that variables or layers need before any run."""
     open_branches: set[ast.AST] = field(default_factory=set)
     """Tests that are followed both ways, although this program's constants decide them."""

@@ -3,7 +3,7 @@
 import ast
 
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.rules.plain.building import first_calls
+from tfmigrate_rl.rules.plain.building import first_calls, requests_for_shapes
 from tfmigrate_rl.rules.plain.follow.program import Followed
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.plans import plan_run, share_entries
@@ -23,6 +23,7 @@ class Outline:
         self.first_calls = [first_calls(trace, x) for trace in self.traces for x in trace.buildings]
         self.requests = [request for each in self.plans.values() for request in each.requests]
         self.requests += [request for each in self.first_calls for request in each.requests]
+        self.requests += [request for each in self.traces for request in requests_for_shapes(each)]
         self.drawing = {x for trace in self.traces for x in _drawing(project, trace, self.requests)}
         """The keys of the entries that need random streams of their own."""
         self.stages = Stages(self.requests)

@@ -11,7 +11,7 @@ from tfmigrate_rl.rules.plain.actions import Differentiates, Fetch
 from tfmigrate_rl.rules.plain.dividing import obstacle_at
 from tfmigrate_rl.rules.plain.graph import Variable, Yield
 from tfmigrate_rl.rules.plain.kinds import Does
-from tfmigrate_rl.rules.plain.trace import NotPlain, Owner, Symbol, Visit
+from tfmigrate_rl.rules.plain.trace import Call, NotPlain, Owner, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import Instance
 
 
@@ -71,7 +71,7 @@ class Request:
         gradients = _gradients(upstream(self.symbols, self.feeds))
         return [x for x in self.feeds if any(_passes(each, x) for each in gradients)]
 
-    @property
+    @functools.cached_property
     def cut(self) -> dict[Symbol, bool]:
         return {
             x: is_always and x not in self.passed_through for x, is_always in self.feeds.items()
@@ -79,8 +79,20 @@ class Request:
 
     @functools.cached_property
     def host(self) -> Owner:
-        """The owner of the tensor that was made last."""
-        return (self.steps[-1] if self.steps else self.visit).call.owner
+        """The owner of the tensor that was made last, or of that owner if it needs its tensors."""
+        host = (self.steps[-1] if self.steps else self.visit).call.owner
+        owners = {step.call.owner for step in self.steps}
+        while isinstance(host, Call) and host.part:
+            outer = host.part.made_by.call.owner
+            if outer not in owners or isinstance(kind_of(outer), ast.Module):
+                break
+            host = outer
+        return host
+
+    def place_of(self, step: Visit | None) -> object:
+        """Tells apart the objects of one class that the host has."""
+        part = step.call.part if step and step.call.owner is not self.host else None
+        return part.node if part else None
 
     @functools.cached_property
     def read(self) -> list[Symbol]:
@@ -103,16 +115,16 @@ class Request:
     def gradients(self) -> list[Differentiates]:
         return _gradients(self.steps)
 
-    @property
+    @functools.cached_property
     def acting(self) -> set[Visit]:
         """The steps that change something."""
         return {step for step in self.steps if Does.ASSIGNS in step.does}
 
-    @property
+    @functools.cached_property
     def work(self) -> object:
         """The same for requests that take the same inputs and change the same things."""
         inputs = tuple((key_of(x), self.feeds[x]) for x in self.parameters)
-        changes = frozenset(step.node for step in self.acting)
+        changes = frozenset((step.node, self.place_of(step)) for step in self.acting)
         return kind_of(self.host), changes, inputs, self.is_labelled
 
     @functools.cached_property
@@ -129,10 +141,11 @@ class Request:
                 raise step.refuse("a batch norm's averages move for some fetches only")
         return found
 
-    @property
+    @functools.cached_property
     def key(self) -> object:
         offered = key_of([*self.symbols]) if self.is_labelled else None
-        return self.work, key_of(self.result), offered, self.is_for_building
+        places = frozenset(filter(None, (self.place_of(x.visit) for x in self.symbols)))
+        return self.work, key_of(self.result), places, offered, self.is_for_building
 
     def check(self) -> None:
         if not self.steps:

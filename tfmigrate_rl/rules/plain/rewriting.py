@@ -1,6 +1,8 @@
 """Try the plain form on each program that runs a session, and keep it where all of it fits."""
 
 import ast
+import functools
+from collections.abc import Callable
 from pathlib import Path
 
 from tfmigrate_rl.analysis.hidden_graphs import hidden_graph_code
@@ -15,9 +17,10 @@ from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.model.findings import Note
 from tfmigrate_rl.rules.numpy_names import modernise_numpy
 from tfmigrate_rl.rules.plain.actions import Run, Vanishes
-from tfmigrate_rl.rules.plain.dividing import Undivided, Unnamed
+from tfmigrate_rl.rules.plain.dividing import Remediable, Undivided
 from tfmigrate_rl.rules.plain.follow.program import Followed, follow
 from tfmigrate_rl.rules.plain.kinds import Decisions
+from tfmigrate_rl.rules.plain.slim import SPELLING_OUT
 from tfmigrate_rl.rules.plain.spacing import without_gaps
 from tfmigrate_rl.rules.plain.trace import NotPlain
 from tfmigrate_rl.rules.plain.write.edits import Disagreement
@@ -86,7 +89,10 @@ def _rewrite(step: Step, files: list[Module], sharing_code: str) -> None:
             raise NotPlain(module, module.tree, "one of its files was not among the paths given")
         for call, message in hidden_graph_code(project, module):
             raise NotPlain(module, call, message)
-    followed, writing = _written(step, files)
+    spelled = step, files
+    for edit in SPELLING_OUT:
+        spelled = _edited(*spelled, functools.partial(edit, files=spelled[1]))
+    followed, writing = _written(*spelled)
     project = writing.project
     files = [project.modules[each.path] for each in files]
     texts = {path: without_gaps(text) for path, text in writing.texts().items()}
@@ -107,27 +113,41 @@ def _rewrite(step: Step, files: list[Module], sharing_code: str) -> None:
     step.adopt(writing, texts | mended)
 
 
-def _written(step: Step, files: list[Module]) -> tuple[Followed, Step]:
+def _written(
+    step: Step, files: list[Module], start: Decisions | None = None
+) -> tuple[Followed, Step]:
     """Some obstacles can be got round by following the program again in another way."""
-    start = Decisions()
+    start = start or Decisions()
     while True:
-        followed = follow(step.project, files, start)
         try:
+            followed = follow(step.project, files, start)
             return followed, write(step, followed)
         except Undivided as obstacle:
             if obstacle.function in start.divided:
                 raise
             start.divided.add(obstacle.function)
-        except Unnamed as obstacle:
-            editing = step.fork(step.project)
-            obstacle.name_results(editing)
-            project = step.project.with_texts(editing.texts())
-            return _written(step.fork(project), [project.modules[x.path] for x in files])
-        except Disagreement:
+        except Remediable as obstacle:
+            return _written(*_edited(step, files, obstacle.remedy))
+        except Disagreement as obstacle:
             # Objects whose settings take other branches may share a text that keeps the tests.
             if start.open_branches or not (decided := _decided_tests(followed)):
                 raise
             start.open_branches = decided
+            try:
+                return _written(step, files, start)
+            except NotPlain:
+                raise obstacle from None
+
+
+def _edited(
+    step: Step, files: list[Module], edit: Callable[[Step], None]
+) -> tuple[Step, list[Module]]:
+    editing = step.fork(step.project)
+    edit(editing)
+    if not (texts := editing.texts()):
+        return step, files
+    project = step.project.with_texts(texts)
+    return step.fork(project), [project.modules[each.path] for each in files]
 
 
 def _decided_tests(followed: Followed) -> set[ast.AST]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tfmigrate_rl.analysis.evaluation.frames import Frame
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.rules.plain.graph import Layer, Part, Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.graph import Layer, Part, Piece, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.values import Instance, Text, Value
 
@@ -219,6 +219,10 @@ class Trace:
     fetchings: list[Fetching] = field(default_factory=list)
     buildings: list[Building] = field(default_factory=list)
     instances: list[Instance] = field(default_factory=list)
+    pieces: list[Piece] = field(default_factory=list)
+    """The names of scopes that are no literals."""
+    variables: list[Variable] = field(default_factory=list)
+    """Of all its graphs, without the optimizers' own."""
     modules: dict[Module, Call] = field(default_factory=dict)
     branches: dict[ast.If, set[bool | None]] = field(default_factory=dict)
     """The ways that each test went. None is both."""
@@ -226,3 +230,11 @@ class Trace:
     """Each change of a container or array in place, with the key."""
     resets_graph: bool = False
     failure: NotPlain | None = None
+
+
+def with_callers(visit: Visit) -> list[Visit]:
+    """Innermost first."""
+    found = [visit]
+    while found[-1].call.caller:
+        found.append(found[-1].call.caller)
+    return found

@@ -21,7 +21,9 @@ class Value:
 class Unknown(Value):
     """Each is equal to itself alone, so that a scope's unknown name can be recognised."""
 
-    def __init__(self, *, is_array: bool = False) -> None:
+    def __init__(self, *, is_array: bool = False, is_index: bool = False) -> None:
+        self.is_index = is_index
+        """Whether it is known to come from a `range`."""
         self.is_array = is_array
         """Whether it is known to come from NumPy."""
         self._members: dict[object, Unknown] = {}
@@ -73,6 +75,8 @@ class Sequence(Value):
     hides_slots: bool = False
     """Whether TF1 had optimizers' variables at its end, which only `zip` may cut off."""
     made_in: object = None
+    order: tuple[int, ...] = ()
+    """How TF1 had its variables sorted, which a `zip` with a list sorted alike does not need."""
 
 
 @dataclass(eq=False, repr=False)

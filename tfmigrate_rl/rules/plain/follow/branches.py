@@ -58,6 +58,7 @@ class Branches(Expressions):
         """Follow one side and take its changes back. None if control does not reach its end."""
         graph, guards, mark = self.graph, self.guards, len(self.journal)
         before, numbering = len(graph.variables), (graph.opened.copy(), graph.names.copy())
+        objects, calls = len(self.trace.instances), len(self.trace.calls)
         self.guards = (*guards, guard)
         with self.in_doubt():
             goes_on = self.block(node.body if guard.is_true else node.orelse)
@@ -67,7 +68,15 @@ class Branches(Expressions):
         if guard.is_true and node.orelse:  # the other side numbers its names from the same start
             graph.opened, graph.names = numbering
         outcome = self.take_back(mark)
-        return outcome if goes_on else None
+        if goes_on:
+            return outcome
+        # What it has made lives on, since it may have returned that.
+        tables = {id(each.attributes) for each in self.trace.instances[objects:]}
+        tables |= {id(each.slots) for each in self.trace.calls[calls:]}
+        for (identity, key), (table, entry) in outcome.items():
+            if identity in tables:
+                self.put(table, key, entry)
+        return None
 
     def take_back(self, mark: int) -> _Outcome:
         """Undo the changes from that place of the journal on."""

@@ -1,10 +1,11 @@
 """The functions of Python's own that make, convert and count containers."""
 
 import ast
+import itertools
 
 from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.evaluation.containers import Items
-from tfmigrate_rl.rules.plain.actions import FindsVariables
+from tfmigrate_rl.rules.plain.actions import FindsVariables, Replaced
 from tfmigrate_rl.rules.plain.follow.containers import Containers, whole_number
 from tfmigrate_rl.rules.plain.follow.strings import simplest
 from tfmigrate_rl.rules.plain.graph import Count, Erased, Tensor, Variable, Yield
@@ -51,6 +52,29 @@ class BuiltinFunctions(Containers):
                 return simplest(Text.of(value))
         return None
 
+    def sorted_by_name(self, source: Sequence, call: ast.AST) -> Value | None:
+        """`sorted(variables, key=lambda v: v.name)`, where that only serves to pair them."""
+        match call:
+            case ast.Call(
+                _,
+                [listed],
+                [ast.keyword("key", ast.Lambda(body=ast.Attribute(ast.Name(), "name")))],
+            ):
+                order = _name_order(self.items_of(source).items)
+                if order and self._is_only_zipped(call):
+                    self.note(call, Replaced("{0}", (listed,)))
+                    return Sequence([*source.items], order=order)
+        return None
+
+    def _is_only_zipped(self, call: ast.Call) -> bool:
+        module, statement, uses = self.module, self.visit.node, list[ast.expr]([call])
+        match statement:
+            case ast.Assign([ast.Name(name)], value) if value is call:
+                every = module.uses(module.namespace(statement), name)
+                uses = [each for each in every if module.parent(each) is not call]
+        outer = map(module.parent, uses)
+        return all(isinstance(x, ast.Call) and ast.unparse(x.func) == "zip" for x in outer)
+
     def _length(self, counted: Sequence, call: ast.AST) -> Value:
         found = self.items_of(counted)
         node = call.args[0] if isinstance(call, ast.Call) else call
@@ -59,6 +83,8 @@ class BuiltinFunctions(Containers):
         return Constant(len(found.items)) if found.exact and holds(counted, Variable) else Unknown()
 
     def _zipped(self, columns: list[Value]) -> Value:
+        if len({each.order if isinstance(each, Sequence) else () for each in columns}) > 1:
+            self.refuse(self.visit.node, "variables are paired by the order of their TF1 names")
         lists = [each for each in columns if isinstance(each, Sequence) and each.is_exact]
         shortest = min((len(each.items) for each in lists if not each.hides_slots), default=None)
         sources = [self._column(each, shortest) for each in columns]
@@ -83,6 +109,17 @@ def _converted(name: str, source: Items[Value]) -> Sequence:
             for index, item in enumerate(items)
         ]
     return Sequence(items, source.exact, is_tuple=name == "tuple")
+
+
+def _name_order(items: list[Value]) -> tuple[int, ...]:
+    """Their places once sorted. Empty if that depends on a part of a name that is not known."""
+    paths = [each.path + ":0" for each in items if isinstance(each, Variable)]
+    if len(paths) < len(items):
+        return ()
+    columns = zip(*(each.parts for each in paths), strict=False)
+    shared = sum(1 for _ in itertools.takewhile(lambda parts: len({*parts}) == 1, columns))
+    tails = [Text(each.parts[shared:]).known for each in paths]
+    return () if None in tails else tuple(sorted(range(len(tails)), key=lambda at: str(tails[at])))
 
 
 def _dict_of(pairs: Sequence) -> Dictionary | None:

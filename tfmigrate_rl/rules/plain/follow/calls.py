@@ -7,9 +7,11 @@ from tfmigrate_rl.analysis.arguments import Arguments, all_arguments
 from tfmigrate_rl.analysis.evaluation.methods import after_own_class
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.tf_api import Entry, entry_of
+from tfmigrate_rl.rules.plain.actions import Vanishes
 from tfmigrate_rl.rules.plain.follow.functions import OF_GRAPH, Functions
 from tfmigrate_rl.rules.plain.follow.tensors import common_yield
 from tfmigrate_rl.rules.plain.graph import Cell, Optimizer, Session, Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.reading import zipped_feed
 from tfmigrate_rl.rules.plain.values import (
     NONE,
@@ -23,11 +25,15 @@ from tfmigrate_rl.rules.plain.values import (
     Sequence,
     Unknown,
     Value,
+    any_holds,
     holds,
     leaves,
 )
 
-_ON_SHAPES = ("int", "len", "float", "max", "min", "range", "numpy.prod", "numpy.sqrt", "math.sqrt")
+_ON_SHAPES = (
+    *("int", "len", "float", "max", "min", "range"),
+    *("numpy.prod", "numpy.product", "numpy.sqrt", "math.sqrt"),
+)
 _REPEATABLE = ("math.", "numpy.", "os.path.", "operator.", "functools.")
 _CHANGING = ("numpy.random.", "numpy.load", "numpy.genfromtxt", "numpy.empty")
 _PURE_BUILTINS = (
@@ -41,6 +47,7 @@ _PURE_METHODS = (
     *("format", "lower", "split", "upper"),
     *("get", "items", "keys", "values"),
 )
+_PRINTED_GRAPH = "This printed a part of the graph while that was built, so it is gone."
 
 
 def is_repeatable(dotted: str) -> bool:
@@ -148,10 +155,33 @@ class Calls(Functions):
             or self.call_unseen(given, is_repeatable=method.name in _PURE_METHODS)
         )
 
+    def _on_graph(self, dotted: str, given: Arguments[Value]) -> Value | None:
+        """Python's own functions, where they are given tensors or variables."""
+        match dotted, given.args:
+            case "map", [Closure() as function, *columns] if any_holds(columns, Tensor, Variable):
+                rows = self.items_of(self._zipped(columns))
+                calls = (Arguments(function.node, self.items_of(row).items) for row in rows.items)
+                return Sequence([self.invoke(function, each) for each in calls], rows.exact)
+            case "functools.reduce" | "reduce", [
+                Closure() | Library(),
+                Tensor(Yield.PYTHON) as sizes,
+                *_,
+            ]:
+                return self.computed(sizes, gives=Yield.PYTHON)
+            case "sorted", [Sequence(is_exact=True) as source] if holds(source, Variable):
+                return self.sorted_by_name(source, given.node)
+            case "print", shown if any_holds(shown, Tensor) and self.prints_only():
+                self.visit.does &= ~Does.COMPUTES
+                self.note(given.node, Vanishes(_PRINTED_GRAPH))
+                return NONE
+        return None
+
     def _call_library(self, dotted: str, given: Arguments[Value]) -> Value:
         values = Sequence(given.all)
-        if dotted == "sum" and holds(values, Tensor):
+        if dotted in ("sum", "abs") and holds(values, Tensor):
             return self.computed(values)
+        if result := self._on_graph(dotted, given):
+            return result
         if dotted in (*_ON_SHAPES, "isinstance") and holds(values, Tensor):
             return self.computed(values, gives=Yield.PYTHON)
         if dotted in ("len", "isinstance", "type"):

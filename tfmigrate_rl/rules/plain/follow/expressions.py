@@ -14,9 +14,18 @@ from tfmigrate_rl.rules.plain.actions import (
 from tfmigrate_rl.rules.plain.follow.stores import Stores
 from tfmigrate_rl.rules.plain.follow.strings import as_text, simplest
 from tfmigrate_rl.rules.plain.follow.tensors import common_yield, has_unnamed
-from tfmigrate_rl.rules.plain.graph import Eager, Erased, Label, Session, Tensor, Variable
+from tfmigrate_rl.rules.plain.graph import (
+    Count,
+    Eager,
+    Erased,
+    Label,
+    Scope,
+    Session,
+    Tensor,
+    Variable,
+)
 from tfmigrate_rl.rules.plain.reading import is_erased, is_inner, symbols_in
-from tfmigrate_rl.rules.plain.trace import Call
+from tfmigrate_rl.rules.plain.trace import Call, with_callers
 from tfmigrate_rl.rules.plain.values import (
     Closure,
     Constant,
@@ -67,6 +76,10 @@ class Expressions(Stores):
         found = self.item(whole, key, node.slice)
         match self.visit.actions.get(node.value), found:
             case FindsVariables() as listing, Sequence(items, is_exact=True) if items:
+                bounds = map(self.visit.values.get, ast.iter_child_nodes(node.slice))
+                is_counted = all(isinstance(each, Count) for each in bounds)
+                if any(each.is_optional for each in listing.variables) and not is_counted:
+                    return found  # only Python can tell which these are
                 chosen = [each for each in items if isinstance(each, Variable)]
                 self.note(node, FindsVariables(chosen, trainable_only=listing.trainable_only))
         return found
@@ -92,6 +105,8 @@ class Expressions(Stores):
             case ast.IfExp():
                 self.evaluate(node.test)
                 return self._chosen([node.body, node.orelse])
+            case ast.BoolOp(ast.Or(), [given, ast.Constant(str()) as usual]):
+                return self._name_or(given, usual)
             case ast.BoolOp():
                 return self._chosen(node.values)
             case ast.UnaryOp(ast.Not()):
@@ -121,6 +136,16 @@ class Expressions(Stores):
             else:
                 self.put_item(made, self.key(key), self.evaluate(value))
         return made
+
+    def _name_or(self, given: ast.expr, usual: ast.expr) -> Value:
+        """`scope or "linear"`."""
+        either = self._chosen([given, usual])
+        match self.visit.values[given]:
+            case Constant(value) as first if not self.may_repeat:
+                return first if value else self.visit.values[usual]
+            case Text() | Scope() as first if not self.may_repeat:
+                return first
+        return either
 
     def _chosen(self, nodes: list[ast.expr]) -> Value:
         before = len(self.graph.variables)
@@ -167,9 +192,12 @@ class Expressions(Stores):
     ) -> None:
         over, before = self.evaluate(node.generators[0].iter), len(self.graph.variables)
         frame = Call(self.module, node, self.frame, is_transparent=True)
+        objects = len(self.trace.instances)
         found.is_exact &= self.generate(node, frame, over, emit)
+        made = self.trace.instances[objects:]
         for variable in self.graph.variables[before:]:
-            if variable.layer or variable.part:
+            is_objects = any(x.call.owner in made for x in with_callers(variable.made_by))
+            if (variable.layer or variable.part) and not is_objects:
                 self.refuse(node, "a comprehension makes layers")
             variable.is_repeated |= not found.is_exact
 

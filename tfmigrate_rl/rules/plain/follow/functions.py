@@ -4,11 +4,11 @@ import ast
 import dataclasses
 import functools
 
-from tfmigrate_rl.analysis.arguments import Arguments, defaults
+from tfmigrate_rl.analysis.arguments import Arguments, argument, defaults
 from tfmigrate_rl.analysis.evaluation.methods import MethodKind, method_kind
 from tfmigrate_rl.analysis.module import Function, Module
 from tfmigrate_rl.analysis.tf_api import Role, entry
-from tfmigrate_rl.rules.plain.actions import FindsVariables
+from tfmigrate_rl.rules.plain.actions import FindsVariables, Replaced
 from tfmigrate_rl.rules.plain.follow.names import is_session_name
 from tfmigrate_rl.rules.plain.follow.results import Results, is_constructor
 from tfmigrate_rl.rules.plain.follow.tensors import as_tensor
@@ -51,13 +51,28 @@ class Functions(Results):
         if not is_repeatable:
             self.visit.does |= Does.CALLS_OUT
             self.visit.calls_out.add(given.node)
-        if any_holds(given.all, *OF_GRAPH):
+        passed_on = self._for_thread(given)
+        if any_holds((each for each in given.all if each is not passed_on), *OF_GRAPH):
             message = "a part of the graph is given to code that is not in sight"
             return self.refuse(given.node, message)
         for each in leaves(Sequence(given.all)):
             if isinstance(each, Closure):
                 self._call_back(each, given.named.get("args"))
         return Unknown()
+
+    def _for_thread(self, given: Arguments[Value]) -> Value | None:
+        """The `args` that a thread only hands to its function. A session among them is None now."""
+        call, passed = given.node, given.named.get("args")
+        if not isinstance(call, ast.Call) or not holds(given.named.get("target"), Closure):
+            return None
+        listed = argument(call, "args")
+        is_thread = self.project.qualified(self.module, call.func) == "threading.Thread"
+        if not is_thread or not isinstance(listed, ast.Tuple | ast.List):
+            return None
+        for each in listed.elts:
+            if isinstance(self.visit.values.get(each), Session):
+                self.note(each, Replaced("None"))
+        return passed
 
     def _call_back(self, callback: Closure, passed: Value | None) -> None:
         """`passed` is the `args` of a thread or the like."""

@@ -15,7 +15,7 @@ from tfmigrate_rl.rules.plain.follow.tensors import touch
 from tfmigrate_rl.rules.plain.follow.variables import Opening, Variables
 from tfmigrate_rl.rules.plain.graph import Key, Layer, Scope, Tensor
 from tfmigrate_rl.rules.plain.kinds import Does
-from tfmigrate_rl.rules.plain.values import NONE, Constant, Value, holds, truth
+from tfmigrate_rl.rules.plain.values import NONE, Constant, Value, any_holds, truth
 
 _LAYERS = (
     "Dense",
@@ -45,7 +45,9 @@ class Layers(Variables):
         inputs = [found[name] for name in ("inputs", "training", "is_training")]
         if is_dropout:
             inputs += [found["rate"], found["keep_prob"]]
-        if any(holds(found[name], Tensor) for name in found.nodes if found[name] not in inputs):
+        settings = [found[name] for name in found.nodes if found[name] not in inputs]
+        if any_holds(settings, Tensor):
+            self.measure(*settings)
             self.refuse(found.node, "a layer's settings come from the graph")
         layer, is_new = self._layer(form, found)
         self.note(found.node, AppliesLayer(layer, found.nodes, is_new))

@@ -6,13 +6,16 @@ import re
 from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.tf_api import Entry
 from tfmigrate_rl.analysis.tf_api.forms import Scoped
-from tfmigrate_rl.rules.plain.actions import FindsVariables, Gathers, UsesLayers
+from tfmigrate_rl.rules.plain.actions import FindsVariables, Gathers, Replaced, UsesLayers
 from tfmigrate_rl.rules.plain.follow.layers import Layers
 from tfmigrate_rl.rules.plain.follow.signatures import Bound
 from tfmigrate_rl.rules.plain.follow.strings import as_text
-from tfmigrate_rl.rules.plain.graph import Erased, Variable, Yield
+from tfmigrate_rl.rules.plain.graph import Erased, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.kinds import Does
-from tfmigrate_rl.rules.plain.values import NONE, Constant, Sequence, Text, Value
+from tfmigrate_rl.rules.plain.trace import Visit, with_callers
+from tfmigrate_rl.rules.plain.values import NONE, Constant, Sequence, Text, Unknown, Value
+
+_OF_TF1 = ("variables", "trainable_variables", "update_ops", "regularization_losses", "summaries")
 
 
 class TrainableCollection(Erased):
@@ -34,7 +37,57 @@ class Listings(Layers):
             return self._penalties(found, adds_up=known.name.endswith("loss"))
         if name == "summaries" or self.graph.summaries.get(name):
             return self._summaries(found, "")
+        if name in self.graph.tensors:
+            return self._tensors(found, self.graph.tensors[name])
         return self._variables(found, name)
+
+    def add_to_collection(self, given: Arguments[Value]) -> Value:
+        """To one of the program's own. Those who read it get its items spelled out."""
+        found = self.bound(("name", "value"), given)
+        key, item = found["name"], found["value"]
+        is_own = isinstance(key, Constant) and key.value not in _OF_TF1
+        if (
+            not (isinstance(key, Constant) and is_own)
+            or self.may_repeat
+            or not self.is_whole_value(found.node)
+        ):
+            return self.refuse(found.node, "a collection is changed")
+        if isinstance(item, Variable) and key.value not in self.graph.tensors:
+            later = self.graph.variables[self.graph.variables.index(item) :]
+            is_in_order = not any(key.value in each.collections for each in later)
+            if is_in_order and item.made_by.guards == self.guards:
+                item.collections |= {key.value}
+                return self.vanishes(found.node)
+        elif isinstance(item, Tensor) and not any(
+            key.value in x.collections for x in self.graph.variables
+        ):
+            self.visit.does |= Does.DECLARES
+            if item.symbol:
+                self.graph.tensors[key.value].append((item, self.visit))
+                return self.vanishes(found.node)
+            self.note(found.node, Replaced("{0}", (found.nodes["value"],)))
+            item = self.named(item, f"#.{re.sub(r'[^a-z]+', '_', str(key.value).lower())}_item")
+            self.graph.tensors[key.value].append((item, self.visit))
+            return item
+        return self.refuse(found.node, "a collection is changed")
+
+    def _tensors(self, found: Bound, added: list[tuple[Tensor, Visit]]) -> Value:
+        are_sure = all(x in self.guards for _, visit in added for x in visit.guards)
+        in_loops = (
+            x for _, y in added for z in with_callers(y) for x in z.module.ancestors(z.node)
+        )
+        if (
+            found.has("scope")
+            or not are_sure
+            or any(isinstance(x, ast.For | ast.While) for x in in_loops)
+        ):
+            return self.refuse(found.node, "it cannot be told what a collection holds")
+        tensors = [tensor for tensor, _ in added]
+        symbols = [each.symbol for each in tensors if each.symbol]
+        self.note(found.node, Gathers(symbols))
+        self.visit.reads |= dict.fromkeys(symbols)
+        self.visit.does |= Does.DECLARES
+        return self.computed(*tensors, gives=Yield.STRUCTURE)
 
     def is_listed_as_trainable(self, variable: Variable) -> bool:
         return variable.is_trainable is not False and variable not in self.graph.untrained
@@ -61,7 +114,8 @@ class Listings(Layers):
         chosen = [each for each in members if self._matches(each.path, found["scope"])]
         real = [each for each in chosen if not each.is_slot]
         hides_slots = len(real) < len(chosen)
-        if not real and not self._is_counted(found.node):
+        is_certain = bool(members) and all(each.path.known for each in members)
+        if not real and not is_certain and not self._is_counted(found.node):
             self.refuse(found.node, "a list of variables is empty")
         if hides_slots and not self._may_hide_slots(found, are_last=chosen[: len(real)] == real):
             self.refuse(found.node, "a list of variables has an optimizer's among them")
@@ -97,6 +151,9 @@ class Listings(Layers):
                 return bool(self.refuse(self.visit.node, "a scope is no valid pattern"))
         for own, wanted in zip(path.parts, pattern.parts, strict=False):
             if own != wanted:
+                is_index = isinstance(own, Unknown) and own.is_index
+                if is_index and str(wanted).isalpha():
+                    return False
                 if isinstance(wanted, str) and not isinstance(own, str):
                     self.refuse(self.visit.node, "it cannot be told which variables are listed")
                 return False
@@ -105,10 +162,15 @@ class Listings(Layers):
     def _penalties(self, found: Bound, *, adds_up: bool) -> Value:
         priced = (each for each in self.graph.layers if each.has_penalty)
         layers = [each for each in priced if self._matches(each.scope.path, found["scope"])]
-        self.note(found.node, UsesLayers("losses", layers, adds_up))
+        variables = [
+            x for x in self.graph.variables if x.penalty and self._matches(x.path, found["scope"])
+        ]
+        self.note(found.node, UsesLayers("losses", layers, adds_up, variables))
         self.build_by(self.visit, is_before=True)
         weights = [each for layer in layers for each in layer.variables]
-        return self.in_graph(*weights, gives=Yield.ARRAY if adds_up else Yield.STRUCTURE)
+        return self.in_graph(
+            *weights, *variables, gives=Yield.ARRAY if adds_up else Yield.STRUCTURE
+        )
 
     def _summaries(self, found: Bound, function: str) -> Value:
         key = self.collection_name(found["key"]) if found.has("key") else "summaries"

@@ -2,10 +2,11 @@
 
 import ast
 from abc import abstractmethod
+from collections import Counter
 
 from tfmigrate_rl.rules.plain.follow.branches import Branches
 from tfmigrate_rl.rules.plain.follow.state import earlier_symbols
-from tfmigrate_rl.rules.plain.graph import Tensor
+from tfmigrate_rl.rules.plain.graph import Layer, Part, Tensor, Variable
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.trace import Slot
 from tfmigrate_rl.rules.plain.values import Constant, Text, Unknown, Value, holds, leaves
@@ -44,27 +45,48 @@ class Loops(Branches):
         visit, variables, layers = self.visit, len(self.graph.variables), len(self.graph.layers)
         visit.does |= Does.COMPUTES
         self.loops += 1
-        self._turns(node)
+        first = len(self.trace.visits) - 1
+        self._forget_counters(node)
+        if not self._turns(node) and len(self.graph.variables) > variables:
+            self._turns(node)  # let one turn meet what another has left
         self.loops -= 1
+        # A later turn that finds them by name has the same ones.
+        shared = {each for later in self.trace.visits[first:] for each in later.finds}
         for variable in self.graph.variables[variables:]:
-            variable.is_repeated |= variable.cell is None
+            variable.is_repeated |= variable.cell is None and variable not in shared
+            if variable in shared and not (variable.layer or variable.part or variable.cell):
+                self.refuse(node, "the turns of a loop share a variable by its name")
         for layer in self.graph.layers[layers:]:
-            layer.is_repeated = True
+            layer.is_repeated = shared.isdisjoint(layer.variables)
+        for part in (x.part for calls in visit.callees.values() for x in calls if x.part):
+            part.is_repeated &= shared.isdisjoint(part.variables)
+        self._require_alike_turns(node, shared)
         visit.reads |= earlier_symbols(visit)
         for name, symbol in visit.writes.items():
             slot = self.frame.slots.get(name)
             if slot and symbol.tensor and not holds(slot.value, Tensor):
                 self.bind(self.frame, name, None, symbol.tensor)  # only the new function has it now
 
-    def _turns(self, node: ast.For | ast.While) -> None:
+    def _require_alike_turns(self, loop: ast.For | ast.While, shared: set[Variable]) -> None:
+        """A call has either one object for all turns, or one for each."""
+        visit = self.visit
+        parts = {x.part: None for calls in visit.callees.values() for x in calls if x.part}
+        made: list[Layer | Part] = [*visit.layers, *parts]
+        counts = Counter(each.node for each in made)
+        if any(counts[x.node] > 1 and not shared.isdisjoint(x.variables) for x in made):
+            self.refuse(loop, "some turns of a loop share their layers")
+
+    def _turns(self, node: ast.For | ast.While) -> bool:
+        """Whether those were all."""
         if isinstance(node, ast.While):
             self.refuse(node, "a `while` loop builds graph")
-            return
+            return True
         source = self.items_of(self.evaluate(node.iter))
         with self.in_doubt():
             for item in source.items or [Unknown()]:
                 self.store(node.target, item)
                 self.block(node.body)
+        return source.exact
 
     def _host_loop(self, node: ast.For | ast.While) -> None:
         self._forget_counters(node)
@@ -75,11 +97,18 @@ class Loops(Branches):
                 for item in source.items:
                     self._host_turn(node, item, is_repeated=not source.exact)
             else:
-                before = self.growth()
-                self._host_turn(node, Unknown(), is_repeated=True)
+                before, counts = self.growth(), self._counts(node)
+                self._host_turn(node, Unknown(is_index=counts), is_repeated=True)
                 if self.growth() != before:  # let one turn meet what another has left
-                    self._host_turn(node, Unknown(), is_repeated=True)
+                    self._host_turn(node, Unknown(is_index=counts), is_repeated=True)
         self.block(node.orelse)
+
+    def _counts(self, node: ast.For | ast.While) -> bool:
+        source = node.iter if isinstance(node, ast.For) else None
+        return (
+            isinstance(source, ast.Call)
+            and self.project.qualified(self.module, source.func) == "range"
+        )
 
     def _host_turn(self, node: ast.For | ast.While, item: Value, *, is_repeated: bool) -> None:
         if isinstance(node, ast.For):

@@ -4,7 +4,7 @@ import ast
 
 from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.tf_api import Role
-from tfmigrate_rl.rules.plain.actions import Assigns, ReadsName, ReadsShape, Replaced
+from tfmigrate_rl.rules.plain.actions import Assigns, MeasuresShape, ReadsName, ReadsShape, Replaced
 from tfmigrate_rl.rules.plain.follow.listings import TrainableCollection
 from tfmigrate_rl.rules.plain.follow.operations import Operations
 from tfmigrate_rl.rules.plain.follow.stores import is_config
@@ -81,8 +81,17 @@ class Members(Operations):
             self.visit.call.shapes_read.add(symbol.name)
             self.note(node, ReadsShape(symbol))
             return Unknown()
+        can_measure = symbol and symbol.visit and symbol.gives is Yield.ARRAY
+        can_measure = can_measure and not (self.may_repeat or self.frame.is_opaque)
+        if symbol and can_measure and node in self.known.measured:
+            self.build_by(self.visit, is_before=True)
+            self.note(node, MeasuresShape(symbol))
+            return Unknown()
         touch(tensor)
-        return self.computed(tensor, gives=Yield.PYTHON)
+        found = self.computed(tensor, gives=Yield.PYTHON)
+        assert isinstance(found, Tensor)
+        found.shapes = frozenset({node})
+        return found
 
     def _has_declared_shape(self, symbol: Symbol) -> bool:
         is_declared = symbol.placeholder is not None and symbol.placeholder.shape is not None

@@ -1,6 +1,7 @@
 """Arithmetic and comparisons, on Python's values and on tensors."""
 
 import ast
+import functools
 
 from tfmigrate_rl.rules.plain.actions import ComparesIdentity, ReadsName
 from tfmigrate_rl.rules.plain.follow.builtin_functions import BuiltinFunctions
@@ -41,12 +42,21 @@ class Operators(BuiltinFunctions):
                 return Constant(one + other)
             case int(one), ast.Sub(), int(other):
                 return Constant(one - other)
+        if any(each.is_opaque for each in self.stack):
+            # A network that is called again computes the same sizes from the same arguments.
+            return self._arithmetic.member((left, type(operator), right))
+        return Unknown()
+
+    @functools.cached_property
+    def _arithmetic(self) -> Unknown:
         return Unknown()
 
     def _operate_on_tensors(self, left: Value, right: Value, operator: ast.operator) -> Value:
         if isinstance(left, Sequence) and isinstance(operator, ast.Mult):
             return Sequence(left.items, is_exact=False)
         if is_string(left) or is_string(right):
+            if self.prints_only():
+                return self.computed(left, right, gives=Yield.PYTHON)
             return self.refuse(self.visit.node, "a tensor is made into text")
         for one, other in ((left, right), (right, left)):
             if isinstance(one, Tensor) and not one.weights and _is_array_like(other):

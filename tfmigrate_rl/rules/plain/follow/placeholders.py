@@ -67,6 +67,8 @@ def _dtype_of(value: Value) -> str | None:
         name = (tf_name(value.dotted) or value.dotted.removeprefix("numpy.")).removeprefix(
             "dtypes."
         )
+    elif value in (Library("bool"), Library("float")):
+        name = "bool" if value == Library("bool") else "float32"
     elif isinstance(value, Constant) and isinstance(value.value, str):
         name = value.value
     else:

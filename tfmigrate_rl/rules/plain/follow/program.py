@@ -60,6 +60,7 @@ def _lasting(known: Decisions) -> Decisions:
         labelled=set(known.labelled),
         restarts=set(known.restarts),
         rates=set(known.rates),
+        measured=set(known.measured),
         open_branches=set(known.open_branches),
     )
 
@@ -158,11 +159,42 @@ def _make_instance(project: Project, homes: list[TensorFlow], cls: Definition) -
 def _call_function(
     project: Project, homes: list[TensorFlow], module: Module, node: ast.FunctionDef
 ) -> Iterator[ast.AST]:
+    if _is_stale(project, module, node):
+        return
     if found := next(_closures(project, homes, module, node), None):
         follower, closure = found
         with follower.inside(follower.module_frame(module)), follower.visiting(ast.Pass()):
             follower.invoke(closure, Arguments(node, rest=Unknown()))
         yield node
+
+
+def _is_stale(project: Project, module: Module, method: ast.FunctionDef) -> bool:
+    """Whether it runs an attribute that its object never has, and so fails in TF1 too."""
+    cls = module.method_class(method)
+    runs = (x for x in module.calls_in(method) if getattr(x.func, "attr", "") == "run" and x.args)
+    fetched = {
+        x.attr
+        for run in runs
+        for x in ast.walk(run.args[0])
+        if _is_on_self(x) and isinstance(x, ast.Attribute)
+    }
+    if cls is None or not fetched or project.mentions("setattr") or project.mentions("__getattr__"):
+        return False
+    own = Definition(module, cls)
+    relatives = (x for each in (own, *project.subclasses(own)) for x in project.lineage(each))
+    family = [each for each in relatives if project.dotted(each) != "object"]
+    members = [each for each in family if isinstance(each, Definition)]
+    inside = {node for each in members for node in ast.walk(each.node)}
+    stores = (
+        x for each in project for x in each.nodes(ast.Attribute) if isinstance(x.ctx, ast.Store)
+    )
+    known = {x.attr for x in stores if x in inside or not _is_on_self(x)}
+    known.update(*(each.module.namespace_of(each.node).bindings for each in members))
+    return len(members) == len(family) and not fetched <= known
+
+
+def _is_on_self(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "self"
 
 
 def _closures(

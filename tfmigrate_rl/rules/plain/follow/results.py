@@ -97,7 +97,7 @@ class Results(Statements):
                 self.refuse(place, "one object builds the same graph several times")
 
     def _keep_part(self, frame: Call, part: Part, made: list[Variable]) -> None:
-        inner = self.trace.visits[part.made_by.number + 1 :]
+        inner = self.trace.visits[frame.visits[0].number :]
         shared = {each for visit in inner for each in visit.finds}.difference(made)
         if shared and not made and frame.kind is Kind.NETWORK:
             self._reuse(frame, part, shared)

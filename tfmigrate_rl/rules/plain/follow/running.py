@@ -5,8 +5,10 @@ import ast
 from tfmigrate_rl.analysis.arguments import Arguments, bind
 from tfmigrate_rl.analysis.tf_api import Entry
 from tfmigrate_rl.rules.plain.actions import Fetch, Run, fetched
+from tfmigrate_rl.rules.plain.dividing import Unhoisted
 from tfmigrate_rl.rules.plain.follow.signatures import Bound
 from tfmigrate_rl.rules.plain.follow.starting import Starting
+from tfmigrate_rl.rules.plain.follow.tensors import has_unnamed
 from tfmigrate_rl.rules.plain.graph import (
     Eager,
     Initializer,
@@ -94,9 +96,10 @@ class Running(Starting):
             run.is_labelled = True
         elif named and is_inline:
             tensor = visit.values[named[0]]
-            if len(named) > 1 or not isinstance(tensor, Tensor) or tensor.symbol is None:
-                return self.refuse(call, "a run builds new graph from several tensors")
-            run.fetches, run.inner = tensor.symbol, named[0]
+            symbol = tensor.symbol if isinstance(tensor, Tensor) else None
+            if len(named) > 1 or symbol is None or symbol in run.feeds:
+                return self._refuse_inline(call, node)
+            run.fetches, run.inner = symbol, named[0]
         elif named or (holds(value, Tensor) and not is_inline):
             run.fetches = self._fetch(call, value)
         elif run.feeds or not _is_computable(value):
@@ -108,6 +111,16 @@ class Running(Starting):
         elif isinstance(earlier, Run) and earlier.fetches != run.fetches and not run.is_labelled:
             self.refuse(call, "one run fetches different tensors in turn")
         return Unknown()
+
+    def _refuse_inline(self, call: ast.Call, fetches: ast.expr) -> Value:
+        message, statement = "a run builds new graph from several tensors", self.visit.node
+        parts = fetches.elts if isinstance(fetches, ast.List | ast.Tuple) else [fetches]
+        built = [each for each in parts if has_unnamed(self.visit.values.get(each, NONE))]
+        is_simple = isinstance(statement, ast.Expr | ast.Assign | ast.AugAssign | ast.Return)
+        is_early = self.is_whole_value(call) or self.visit.calls_out.isdisjoint(ast.walk(fetches))
+        if built and is_simple and is_early and not self.frame.is_transparent:
+            self.trace.failure = self.trace.failure or Unhoisted(self.visit, message, built)
+        return self.refuse(call, message)
 
     def _fetch(self, call: ast.Call, value: Value) -> Fetch:
         match value:

@@ -65,10 +65,8 @@ class Saving(Training):
         name = found["name"]
         if kind not in ("scalar", "histogram") or self.may_repeat or not isinstance(name, Constant):
             return self.refuse(found.node, "a summary is not one named number or histogram")
-        tag = self.unique_name(re.sub(r"[^-/\w.]", "_", str(name.value)).lstrip("/")).known
+        tag = self.unique_name(re.sub(r"[^-/\w.]", "_", str(name.value)).lstrip("/"))
         value = found.nodes["tensor" if kind == "scalar" else "values"]
-        if tag is None:
-            return self.refuse(found.node, "a summary's tag depends on a scope that is computed")
         self.note(found.node, Summarizes(kind, tag, value))
         self.visit.does |= Does.DECLARES
         result = self.without_gradient(self.visit.values[value], gives=Yield.ARRAY)

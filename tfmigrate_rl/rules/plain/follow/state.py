@@ -11,6 +11,7 @@ from typing import Any
 from tfmigrate_rl.analysis.evaluation.evaluator import Evaluator
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.rules.plain.actions import ReadsShape
 from tfmigrate_rl.rules.plain.follow.pairs import drop_unused_gradients
 from tfmigrate_rl.rules.plain.follow.tensors import as_tensor, joined, sources_of, tensors_in
 from tfmigrate_rl.rules.plain.graph import (
@@ -124,6 +125,15 @@ class State(Evaluator[Value, Call]):
         statement = self.visit.node
         with_value = ast.Expr | ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Return
         return isinstance(statement, with_value) and statement.value is node
+
+    def prints_only(self) -> bool:
+        """Whether the current statement is a `print` that has done nothing else so far."""
+        visit = self.visit
+        match visit.node:
+            case ast.Expr(ast.Call(ast.Name("print"))):
+                are_shapes = all(isinstance(x, ReadsShape) for x in visit.actions.values())
+                return are_shapes and not visit.calls_out and not visit.callees
+        return False
 
     # Visits
 

@@ -10,7 +10,15 @@ from tfmigrate_rl.rules.plain.actions import Renamed, Replaced
 from tfmigrate_rl.rules.plain.follow.members import Members
 from tfmigrate_rl.rules.plain.follow.tensors import variables_in
 from tfmigrate_rl.rules.plain.follow.variables import Opening
-from tfmigrate_rl.rules.plain.graph import Eager, Erased, Graph, Initializer, Session, Tensor
+from tfmigrate_rl.rules.plain.graph import (
+    Eager,
+    Erased,
+    Graph,
+    Initializer,
+    Session,
+    Tensor,
+    Variable,
+)
 from tfmigrate_rl.rules.plain.reading import symbols_in
 from tfmigrate_rl.rules.plain.trace import Visit
 from tfmigrate_rl.rules.plain.values import (
@@ -46,6 +54,8 @@ class TensorFlow(Members):
         name = known.name
         if name == "get_variable_scope":
             return self.scope
+        if name == "add_to_collection":
+            return self.add_to_collection(given)
         if known.role is Role.SWITCH and known.form:
             return self.vanishes(given.node)
         if name == "train.global_step" and len(given.args) == 2:
@@ -169,6 +179,7 @@ class TensorFlow(Members):
         if self.visit.is_step:
             return [*self.dependencies, self.visit]
         steps = [each.visit for each in symbols_in(value) if each.visit]
-        if not steps or len(steps) < len([*leaves(value)]):
+        # To wait for a variable is only to wait until it has been read.
+        if len(steps) < sum(not isinstance(each, Variable) for each in leaves(value)):
             self.refuse(item.context_expr, "it cannot be told what a block waits for")
         return [*self.dependencies, *steps]

@@ -1,5 +1,6 @@
 """Find the tensors in a value, and make one tensor stand for several."""
 
+import ast
 from collections.abc import Iterable
 
 from tfmigrate_rl.rules.plain.graph import Eager, Tensor, Variable, Yield
@@ -32,7 +33,8 @@ def joined(tensors: list[Tensor], gives: Yield) -> Tensor:
     """A tensor with the gradients and the effects of all of these."""
     weights = frozenset[Variable]().union(*(each.weights for each in tensors))
     through = frozenset[Symbol]().union(*(each.through for each in tensors))
-    return Tensor(gives, weights, through, acts=any(each.acts for each in tensors))
+    shapes = frozenset[ast.AST]().union(*(each.shapes for each in tensors))
+    return Tensor(gives, weights, through, acts=any(each.acts for each in tensors), shapes=shapes)
 
 
 def as_tensor(value: Value) -> Tensor:

@@ -10,10 +10,19 @@ from tfmigrate_rl.analysis.tf_api import Entry
 from tfmigrate_rl.rules.plain.actions import FindsVariables, MakesVariable, Replaced
 from tfmigrate_rl.rules.plain.follow.signatures import Signatures
 from tfmigrate_rl.rules.plain.follow.strings import as_text
-from tfmigrate_rl.rules.plain.follow.tensors import literal_dtype, sources_of
-from tfmigrate_rl.rules.plain.graph import Erased, Key, Scope, Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.follow.tensors import literal_dtype, sources_of, tensors_in
+from tfmigrate_rl.rules.plain.graph import Erased, Key, Piece, Scope, Variable, Yield
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
-from tfmigrate_rl.rules.plain.values import NONE, Constant, Text, Value, leaves, truth
+from tfmigrate_rl.rules.plain.values import (
+    NONE,
+    Constant,
+    Member,
+    Text,
+    Unknown,
+    Value,
+    leaves,
+    truth,
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -25,6 +34,8 @@ class Opening(Erased):
     initializer: ast.expr | None = None
     names_variables: bool = True
     names_ops: bool = True
+    node: ast.expr | None = None
+    """The expression for `name`."""
 
 
 class Variables(Signatures):
@@ -34,7 +45,13 @@ class Variables(Signatures):
         found = self.bound(known.parameters, given, "name_or_scope default_name initializer")
         start = found.nodes["initializer"] if found.has("initializer") else None
         names_ops = "auxiliary_name_scope" not in found.nodes or found.has("auxiliary_name_scope")
-        return Opening(found["name_or_scope"], found["default_name"], start, names_ops=names_ops)
+        return Opening(
+            found["name_or_scope"],
+            found["default_name"],
+            start,
+            names_ops=names_ops,
+            node=found.nodes.get("name_or_scope"),
+        )
 
     @contextlib.contextmanager
     def opened(self, opening: Opening) -> Iterator[Scope]:
@@ -49,6 +66,15 @@ class Variables(Signatures):
             path = scope.path.below(label)
             path = self._unused_scope(path) if name == NONE else path
             self.scope = Scope(path, own_start or scope.initializer)
+            is_string = isinstance(name, Text | Unknown | Constant) and name != NONE
+            if (
+                opening.node
+                and is_string
+                and not self.may_repeat
+                and not isinstance(opening.node, ast.Constant)
+            ):
+                start = len(path.parts) - len(label.parts)
+                self.trace.pieces.append(Piece(self.visit, opening.node, path, start))
         if opening.names_variables:
             graph.opened[self.scope.path] += 1
         self.name_scope = (
@@ -81,6 +107,7 @@ class Variables(Signatures):
         variable = Variable(path, trainable == NONE or truth(trainable), self.visit)
         variable.collections = frozenset(keys or ["variables"])
         self.graph.variables.append(variable)
+        self.trace.variables.append(variable)
         self.put(self.graph.by_path, path, variable)
         self.visit.does |= Does.CREATES | Does.CALLS_OUT
         return variable
@@ -107,7 +134,9 @@ class Variables(Signatures):
 
     def get_variable(self, known: Entry, given: Arguments[Value]) -> Value:
         found = self.bound(
-            known.parameters, given, "name shape dtype initializer trainable collections"
+            known.parameters,
+            given,
+            "name shape dtype initializer regularizer trainable collections",
         )
         path = self.scope.path.below(as_text(found["name"]))
         if old := self.graph.by_path.get(path):
@@ -119,16 +148,28 @@ class Variables(Signatures):
         variable = self.add_variable(path, found["trainable"], found["collections"])
         variable.is_keras = found.has("shape") and self.frame.kind in (Kind.NETWORK, Kind.MODEL)
         variable.sources = sources_of(found["initializer"])
+        if isinstance(found["regularizer"], Member):
+            variable.penalty = found.nodes["regularizer"]
+        elif found.has("regularizer"):
+            self.refuse(found.node, "it cannot be told whether a variable has a regularizer")
         inherited = None if found.has("initializer") else self.scope.initializer
         action = MakesVariable(variable, found.nodes, inherited, found["initializer"])
         self.note(found.node, action)
         return variable
 
+    def measure(self, *values: Value) -> bool:
+        """Have the next pass know the shapes that these were computed from, if there are any."""
+        shapes = {node for each in tensors_in(*values) for node in each.shapes}
+        self.seen.measured |= shapes
+        return bool(shapes)
+
     def _require_eager(self, *values: Value) -> None:
         """The statements behind a first value stay where they are."""
-        queue = [x.symbol for each in values for x in leaves(each) if isinstance(x, Tensor)]
+        queue = [each.symbol for each in tensors_in(*values)]
         if queue:
             self.refuse(self.visit.node, "a variable's shape or first value comes from the graph")
+        if self.measure(*values):
+            return
         for symbol in queue:
             if symbol is None or symbol.placeholder or symbol.gives is Yield.PYTHON:
                 return

@@ -5,12 +5,15 @@ import itertools
 from abc import abstractmethod
 
 from tfmigrate_rl.analysis.arguments import positional
+from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.rules.plain.actions import FindsVariables
 from tfmigrate_rl.rules.plain.graph import Tensor
 from tfmigrate_rl.rules.plain.kinds import Kind
 from tfmigrate_rl.rules.plain.reading import is_erased
+from tfmigrate_rl.rules.plain.stages import value_of
 from tfmigrate_rl.rules.plain.trace import Call, Symbol, Visit
-from tfmigrate_rl.rules.plain.values import Constant, holds, leaves
-from tfmigrate_rl.rules.plain.write.routes import Place
+from tfmigrate_rl.rules.plain.values import Constant, Text, holds, leaves
+from tfmigrate_rl.rules.plain.write.routes import Place, Supply, is_object
 from tfmigrate_rl.rules.plain.write.saving import Saving
 
 
@@ -40,7 +43,7 @@ class Callees(Saving):
             raise visit.refuse("it calls functions that lose different parameters", node)
         given = self.given(node, callee)
         gone, borrowed = given.keys() & lost.pop(), self.known.borrowed[callee.node]
-        if not gone and not borrowed:
+        if not gone and not borrowed and not self.supplied_parameters(callee.node):
             return None
         if borrowed.keys() - given.keys():
             raise visit.refuse("a caller leaves out a parameter that has to carry an object", node)
@@ -50,7 +53,47 @@ class Callees(Saving):
         call = self.editable(visit, node, place, dropped, instead)
         for old, new in borrowed.items():
             call.rename(old, new)
+        self._pass_supplies(call, node, callee, place)
         return call.code(wrap=False)
+
+    def handed_in(self, visit: Visit, node: ast.AST, action: FindsVariables, place: Place) -> str:
+        """A function that took a scope's name only to list its variables is given the list."""
+        frame = visit.call
+        target = visit.node.targets[0] if isinstance(visit.node, ast.Assign) else None
+        if not isinstance(target, ast.Name) or value_of(visit.node) is not node or place.owner:
+            return ""
+        scope = _scope_parameter(visit, node)
+        is_older = frame.caller and all(
+            x.made_by.number < frame.caller.number for x in action.variables
+        )
+        is_only_binding = len(visit.module.bindings(target)) == 1
+        if not (scope and is_older and is_only_binding and frame.site and not frame.part):
+            return ""
+        self.demands.supplied[frame][target.id] = Supply(action, scope)
+        return target.id
+
+    def supplied_parameters(self, function: ast.AST) -> dict[str, str]:
+        """The new ones, each with the parameter that it replaces, or ""."""
+        supplies = (self.known.supplied.get(call, {}) for call in self.calls_of(function))
+        return {name: supply.replaces for each in supplies for name, supply in each.items()}
+
+    def _pass_supplies(
+        self, call: EditableCall, node: ast.Call, callee: Call, place: Place
+    ) -> None:
+        given = self.given(node, callee)
+        for name, supply in self.known.supplied.get(callee, {}).items():
+            if isinstance(supply.wanted, FindsVariables):
+                value = self.listing(place, supply.wanted, node)
+            else:
+                owner, member = supply.wanted
+                value = self.member(place, owner, member)
+                value = value.removesuffix(f".{member}") if is_object(owner) else value
+            if (old := given.get(supply.replaces)) in node.args:
+                call[f"#{node.args.index(old)}"] = value
+                continue
+            if old:
+                call.rename(supply.replaces, name)
+            call[name] = value
 
     def given(self, node: ast.Call, callee: Call) -> dict[str, ast.expr]:
         """The call's arguments, by the callee's parameters."""
@@ -71,11 +114,12 @@ class Callees(Saving):
         extra = self.extra_inputs(callee)
         values = {x: visit.values.get(x) for x in (*node.args, *(y.value for y in node.keywords))}
         erased = [x for x, value in values.items() if is_erased(value) and not holds(value, Tensor)]
-        if not extra and not erased:
+        if not extra and not erased and not self.supplied_parameters(callee.node):
             return None
         call = self.editable(visit, node, place, (), dict.fromkeys(erased, "None"))
         for symbol, name in extra.items():
             call[name] = self.symbol(visit, symbol, place)
+        self._pass_supplies(call, node, callee, place)
         return call.code(wrap=False)
 
     def symbol(self, visit: Visit, symbol: Symbol, place: Place) -> str:
@@ -95,6 +139,22 @@ class Callees(Saving):
             found[symbol] = name
             taken.add(name)
         return found
+
+
+def _scope_parameter(visit: Visit, listing: ast.AST) -> str:
+    """The parameter that the listing reads, if it holds a string and nothing else reads it."""
+    module, frame = visit.module, visit.call
+    for node in ast.walk(listing):
+        slot = visit.slots.get(node)
+        if slot and slot.home is frame and isinstance(slot.target, ast.arg):
+            uses = module.uses(module.namespace_of(frame.node), slot.name)
+            if (
+                isinstance(slot.value, Constant | Text)
+                and [*uses] == [node]
+                and not visit.guards[len(frame.visits[0].guards) :]
+            ):
+                return slot.name
+    return ""
 
 
 def _unpacks_graph(visit: Visit, node: ast.Call, callee: Call) -> bool:

@@ -22,6 +22,7 @@ from tfmigrate_rl.rules.plain.actions import (
     MakesOptimizer,
     MakesSaver,
     MakesVariable,
+    MeasuresShape,
     ReadsEntry,
     ReadsName,
     ReadsShape,
@@ -58,8 +59,13 @@ class Actions(Callees):
         self, visit: Visit, node: ast.Call, action: AppliesPart, place: Place
     ) -> str: ...
 
+    @abstractmethod
+    def measured_shape(self, visit: Visit, node: ast.AST, symbol: Symbol, place: Place) -> str: ...
+
     def action(self, visit: Visit, node: ast.AST, action: Action, place: Place) -> str | None:
         is_moved = place.owner is not None or (visit.is_step and visit.call.kind is not Kind.PURE)
+        if isinstance(visit.node, ast.For) and isinstance(action, MakesVariable):
+            is_moved = place.owner is not None  # the loop that stays makes it
         match action, node:
             case Run(), _:
                 return self.run(action, place)
@@ -72,7 +78,9 @@ class Actions(Callees):
                     return self.variable(place, action.variable)
                 return self.construct_variable(visit, node, action, place)
             case FindsVariables(), _:
-                return self.listing(place, action, node)
+                return self.handed_in(visit, node, action, place) or self.listing(
+                    place, action, node
+                )
             case FiltersByName(), ast.ListComp(item, [loop]) | ast.GeneratorExp(item, [loop]):
                 each, target = self.render(visit, item, place), ast.unparse(loop.target)
                 listed = f"[{each} for {target} in {self.listing(place, action.chosen, node)}]"
@@ -112,6 +120,8 @@ class Actions(Callees):
                 return self.use_layers(action, place)
             case ReadsShape(), _:
                 return self._shape(visit, node, action.symbol, place)
+            case MeasuresShape(symbol), _:
+                return self.measured_shape(visit, node, symbol, place)
             case ReadsEntry(), ast.Subscript():
                 return self._record_entry(visit, node, action, place)
             case ReadsName(), _:
@@ -123,7 +133,7 @@ class Actions(Callees):
                 return self.restart(visit, action, place)
             case DropsGradients(), _:
                 weights = self.weight_list(place, action.variables, trainable_only=True)
-                return f"[(None, weight) for weight in {weights}]"
+                return weights if action.is_bare else f"[(None, weight) for weight in {weights}]"
             case ComparesIdentity(), _:
                 self.edits.notes[node] = visit.module, _NEVER_EQUAL
                 return str(action.outcome)

@@ -40,6 +40,7 @@ class Function:
     """Its last statement, where a function that is no method is defined."""
     lines: list[str]
     is_compiled: bool = False
+    is_property: bool = False
 
 
 _Beside = dict[ast.stmt, dict[object, tuple[tuple[int, ...], str]]]

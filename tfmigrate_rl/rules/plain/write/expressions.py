@@ -86,7 +86,10 @@ class Expressions(References):
                 return _tensors(visit, node, value, place)
         if (found := self.feed_dict(visit, node, place)) is not None:
             return found
-        if _needs_graph(node, value, place):
+        is_respelled = isinstance(node, ast.Tuple | ast.List) and all(
+            x in visit.actions for x in node.elts
+        )
+        if _needs_graph(node, value, place) and not is_respelled:
             message = f"`{ast.unparse(node)[:40]}` is used in a way that needs a graph"
             raise visit.refuse(message, node)
         is_moved = place.owner is not None or place.visit.call is not visit.call

@@ -52,7 +52,7 @@ def _for_updates(
 ) -> list[str]:
     wishes = []
     if len(acting) > 1 and caller:
-        if is_object(request.host):
+        if _is_private(request):
             wishes.append(f"_{caller}")
         if caller != "main":
             wishes.append(f"{caller}_step")
@@ -81,12 +81,17 @@ def _for_values(request: Request, values: list[str], caller: str, *, has_rival: 
     """A rival gives the same results from other inputs."""
     is_method, wishes = is_object(request.host), []
     if len(values) > 1:
-        wishes.append(f"_{caller}" if is_method and caller else "evaluate")
+        wishes.append(f"_{caller}" if _is_private(request) and caller else "evaluate")
     prefix = "" if is_method and len(values) == 1 else "compute_"
     if has_rival and (fed := [x for x in request.parameters if not x.placeholder]):
         wishes.append(f"{prefix}{values[0]}_from_{tensor_name(fed[0])}")
     wishes += [f"{prefix}{each}" for each in values]
     return wishes + [_with_verb(verb, each) for verb in ("compute", "evaluate") for each in values]
+
+
+def _is_private(request: Request) -> bool:
+    """Whether the run is in a method of the object that gets the function."""
+    return is_object(request.host) and request.visit.call.receiver is request.host
 
 
 def _with_verb(verb: str, name: str) -> str:

@@ -1,9 +1,11 @@
 """Write the stages, and what every function has that the graph's statements move into."""
 
+import functools
 import itertools
 from collections.abc import Iterable
 
 from tfmigrate_rl.rules.plain.graph import Yield
+from tfmigrate_rl.rules.plain.requests import key_of
 from tfmigrate_rl.rules.plain.stages import Block
 from tfmigrate_rl.rules.plain.trace import Owner, Symbol, Visit
 from tfmigrate_rl.rules.plain.write import text
@@ -103,13 +105,17 @@ class Functions(Steps):
         self.edits.moved.add(visit.node)
         return [each.lstrip("# ") for each in text.comments_in(visit.module, visit.node)]
 
+    @functools.cached_property
+    def _touched_feeds(self) -> set[object]:
+        """By their keys, since an object that nothing runs has the same methods as the others."""
+        return {key_of(x) for each in self.outline.requests for x in each.feeds if x.is_touched}
+
     def _must_be_tensor(self, symbol: Symbol, variable: str, body: list[str]) -> bool:
         """Whether the function cannot do with the array that it may be given."""
         if symbol.gives is not Yield.ARRAY:
             return False
-        requests = self.outline.requests
-        is_touched = symbol.is_touched and any(symbol in each.feeds for each in requests)
-        is_watched = any(f"tape.watch({variable})" in line for line in body)
+        is_touched = key_of(symbol) in self._touched_feeds
+        is_watched = any(f".watch({variable})" in line for line in body)
         code = (line.partition("#")[0] for line in body)
         has_only_operators = not any("(" in line or "self." in line for line in code)
         return is_touched or is_watched or has_only_operators

@@ -7,7 +7,7 @@ from abc import abstractmethod
 from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.analysis.tf_api.forms import Style
 from tfmigrate_rl.analysis.tf_api.topics.layers import NOT_SUPPORTED, WITHOUT_EFFECT
-from tfmigrate_rl.rules.plain.actions import AppliesLayer, MakesCell, UsesLayers
+from tfmigrate_rl.rules.plain.actions import AppliesLayer, MakesCell
 from tfmigrate_rl.rules.plain.graph import Layer
 from tfmigrate_rl.rules.plain.trace import Call, Slot, Visit
 from tfmigrate_rl.rules.plain.values import NONE, Constant, Library, Member
@@ -213,19 +213,6 @@ class Layers(Expressions):
         if "noise_shape" in given:
             options["noise_shape"] = self.render(visit, given["noise_shape"], place)
         return text.call(f"{tf}.nn.dropout", inputs, options=options)
-
-    def use_layers(self, action: UsesLayers, place: Place) -> str:
-        if any(each.is_repeated for each in action.layers):
-            raise place.visit.refuse("the layers that a loop makes are needed one by one")
-        uses = [f"{self.layer(place, each)}.{action.member}" for each in action.layers]
-        if action.member != "losses":
-            place.prelude += uses
-            return "None"
-        listed = uses[0] if len(uses) == 1 else f"[{', '.join(f'*{each}' for each in uses)}]"
-        tf = self.step.tf(self.home(place))
-        if not action.adds_up:
-            return listed
-        return f"{tf}.add_n({listed})" if uses else f"{tf}.constant(0.0)"
 
 
 def _keras_arguments(layer: Layer) -> dict[str, ast.expr]:

@@ -12,13 +12,15 @@ from tfmigrate_rl.rules.plain.actions import (
     MakesVariable,
 )
 from tfmigrate_rl.rules.plain.building import arguments_of
+from tfmigrate_rl.rules.plain.dividing import MIXED, Unsplit
 from tfmigrate_rl.rules.plain.graph import Erased, Tensor, Variable
 from tfmigrate_rl.rules.plain.trace import Visit
 from tfmigrate_rl.rules.plain.values import NONE, Sequence, Value, holds, leaves
+from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.edits import position
 from tfmigrate_rl.rules.plain.write.networks import Networks
 from tfmigrate_rl.rules.plain.write.routes import Place
-from tfmigrate_rl.rules.plain.write.steps import applied_parts
+from tfmigrate_rl.rules.plain.write.steps import applied_parts, is_shared
 
 _MAKERS = AppliesLayer, AppliesPart, MakesVariable, MakesOptimizer
 
@@ -54,10 +56,12 @@ class Making(Networks):
         return None
 
     def _keep_object(self, visit: Visit, node: ast.AST, name: str, value: str) -> None:
-        if isinstance(visit.node, ast.For):
+        if isinstance(visit.node, ast.For) and not is_shared(visit.actions[node]):
             own, statement = self.own(visit.call, name), visit.module.statement(node)
             self._add_line(visit, node, f"{own} = []")
             self.edits.add(visit.module, statement, node, f"{own}.append({value})", position(node))
+        elif isinstance(visit.node, ast.For) and _reads_turn(visit, value):
+            raise visit.refuse("the turns of a loop share a layer whose settings they compute")
         else:
             self.define(visit, node, name, value)
 
@@ -84,11 +88,20 @@ class Making(Networks):
     def _from_object(self, visit: Visit, target: ast.expr, value: Value) -> str:
         found = [each for each in leaves(value) if isinstance(each, Variable)]
         is_list = isinstance(value, Sequence) and value.is_exact and value.items == found
+        if not applied_parts(visit):
+            raise Unsplit(visit.module, visit.node, MIXED)
         call = applied_parts(visit)[0].call
         if found and (is_list or isinstance(value, Variable)):
             action = FindsVariables(found, is_list, all(x.is_trainable for x in found))
             return self.listing(Place(visit), action, target)
         return self.member(Place(visit), call, self.returned(call, value))
+
+
+def _reads_turn(loop: Visit, code: str) -> bool:
+    names = (each for each in ast.walk(loop.node) if isinstance(each, ast.Name))
+    return not text.loaded_names(code).isdisjoint(
+        x.id for x in names if isinstance(x.ctx, ast.Store)
+    )
 
 
 def _is_python_call(visit: Visit, node: ast.AST) -> bool:

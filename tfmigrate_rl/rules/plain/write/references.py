@@ -93,6 +93,9 @@ class References(Keeping):
                 return self._kept_parameter(frame, node.id, place)
             return self.member(place, home.owner, self.kept(slot, visit))
         if self.stability.is_stable(visit, node):
+            is_starred = is_module(home) and home.module is not visit.module
+            if is_starred and self.home(place) is visit.module:
+                return node.id
             return self.member(place, home, node.id)
         if holds(visit.values[node], *_STATEFUL) and self.stability.can_rename(slot):
             return self.member(place, home, self.kept(slot, visit))

@@ -10,6 +10,7 @@ from tfmigrate_rl.rules.plain.actions import (
     Vanishes,
 )
 from tfmigrate_rl.rules.plain.building import without_subscripts
+from tfmigrate_rl.rules.plain.dividing import MIXED
 from tfmigrate_rl.rules.plain.graph import Erased
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.plans import Use
@@ -23,13 +24,14 @@ from tfmigrate_rl.rules.plain.write.networks import is_at_run_time
 from tfmigrate_rl.rules.plain.write.routes import Place
 from tfmigrate_rl.rules.plain.write.steps import applied_parts
 
-_MIXED = "a list holds both tensors and other things"
-
 
 class Remains(Making):
     def remains(self, visit: Visit, place: Place) -> str:
         node, kind = visit.node, visit.call.kind
         if node in self.inlined_starts:
+            return ""
+        if isinstance(action := main_action(visit), Vanishes) and action.note:
+            self.edits.notes[node] = visit.module, action.note
             return ""
         if kind is Kind.PURE:
             return self._in_pure_function(visit, place)
@@ -60,7 +62,12 @@ class Remains(Making):
             return ""
         if isinstance(visit.node, ast.Expr) and isinstance(main_action(visit), Vanishes):
             return ""
-        return self.below(visit, visit.node, place)
+        return self._unless_idle(visit, self.below(visit, visit.node, place))
+
+    def _unless_idle(self, visit: Visit, spelled: str) -> str:
+        """An assignment may have come to give a variable the value that it has."""
+        left, _, right = spelled.partition(" = ")
+        return "" if main_action(visit) and left == right else spelled
 
     def _left_of_model_call(self, visit: Visit, place: Place) -> str:
         node = visit.node
@@ -82,7 +89,7 @@ class Remains(Making):
         if visit.call.kind is not Kind.INLINE:
             return bare
         if value is None:
-            return "return"
+            return "" if self._ends_moved_code(visit) else "return"
         if is_erased(visit.values[value]) or isinstance(visit.actions.get(value), Vanishes):
             return "\n".join(filter(None, [self._for_its_calls(visit, value, place), bare]))
         if isinstance(value, ast.Tuple):
@@ -90,8 +97,11 @@ class Remains(Making):
             if kept != value.elts:
                 return f"return {self._in_a_row(visit, kept, place)}"
         if _is_mixed(visit.values[value]) and value not in visit.callees:
-            raise visit.refuse(_MIXED)
+            raise visit.refuse(MIXED)
         return self.below(visit, node, place)
+
+    def _ends_moved_code(self, visit: Visit) -> bool:
+        return _is_last(visit) and any(each.is_step for each in visit.call.visits)
 
     def _left_of_expression(self, visit: Visit, node: ast.Expr, place: Place) -> str:
         value, run = node.value, main_action(visit)
@@ -128,7 +138,7 @@ class Remains(Making):
             return ""
         if isinstance(value, Sequence) and _is_mixed(value):
             return self._without_tensors(visit, node, value, place)
-        return self.below(visit, node, place)
+        return self._unless_idle(visit, self.below(visit, node, place))
 
     def _is_only_filtered(self, visit: Visit, target: ast.expr) -> bool:
         """Whether the list served only for choices by name, which are now spelled out."""
@@ -148,7 +158,7 @@ class Remains(Making):
         """An assignment that unpacks tensors and other things keeps the other things."""
         target = node.targets[0]
         if not isinstance(target, ast.Tuple | ast.List):
-            raise visit.refuse(_MIXED)
+            raise visit.refuse(MIXED)
         if len(target.elts) != len(value.items) or len(node.targets) > 1:
             raise visit.refuse("tensors and other things are unpacked together")
         kept = [at for at, each in enumerate(value.items) if not is_erased(each)]
@@ -158,7 +168,7 @@ class Remains(Making):
         elif node.value in visit.callees:
             values = [node.value]
         else:
-            raise visit.refuse(_MIXED)
+            raise visit.refuse(MIXED)
         return f"{targets} = {self._in_a_row(visit, values, place)}"
 
     def _in_a_row(self, visit: Visit, nodes: list[ast.expr], place: Place) -> str:

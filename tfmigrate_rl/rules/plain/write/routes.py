@@ -1,6 +1,7 @@
 """How code in one place names what another object or function holds."""
 
 import ast
+import contextlib
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -9,12 +10,12 @@ from dataclasses import dataclass, field
 from tfmigrate_rl.analysis.arguments import positional
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
-from tfmigrate_rl.rules.plain.actions import fetched
+from tfmigrate_rl.rules.plain.actions import FindsVariables, fetched
 from tfmigrate_rl.rules.plain.graph import Part, Tensor
 from tfmigrate_rl.rules.plain.kinds import Kind
 from tfmigrate_rl.rules.plain.reading import is_erased
 from tfmigrate_rl.rules.plain.requests import kind_of
-from tfmigrate_rl.rules.plain.trace import Call, Owner, Symbol, Trace, Visit
+from tfmigrate_rl.rules.plain.trace import Call, Guard, NotPlain, Owner, Symbol, Trace, Visit
 from tfmigrate_rl.rules.plain.values import Imported, Instance, Record, Value, holds
 from tfmigrate_rl.rules.plain.write.edits import Edits, position
 from tfmigrate_rl.rules.plain.write.names import Names, identifier, last_name
@@ -50,8 +51,30 @@ class Place:
     """The text for some nodes."""
     conditions: dict[Visit, str] = field(default_factory=dict)
     """The test under which each optional statement runs."""
+    tapes: dict[Visit, str] = field(default_factory=dict)
+    """The name of the tape for each statement that takes gradients."""
+    assumed: tuple[Guard, ...] | None = None
+    """The branches that are known to be taken, if they are not those around `visit`."""
     open_size: str = "1"
     """In a call that makes weights, the text for each size that a placeholder left open."""
+
+    @property
+    def guards(self) -> tuple[Guard, ...]:
+        return self.visit.guards if self.assumed is None else self.assumed
+
+    def is_sure_of(self, visit: Visit) -> bool:
+        """Whether that statement has run whenever this does."""
+        return all(each in self.guards for each in visit.guards)
+
+
+@dataclass
+class Supply:
+    """What a function found through TF1's graph, and its caller now has to pass."""
+
+    wanted: FindsVariables | tuple[Owner, str]
+    """A list of weights, or an owner and one of its members."""
+    replaces: str = ""
+    """The parameter that only named the scope of that list."""
 
 
 @dataclass
@@ -62,6 +85,8 @@ class Demands:
     """The targets of local variables that become attributes, with the space and the wishes."""
     borrowed: dict[ast.AST, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
     """For a function, the new names of parameters that carried tensors, and now carry an object."""
+    supplied: dict[Call, dict[str, Supply]] = field(default_factory=lambda: defaultdict(dict))
+    """For a call of a function that stays, what it gets in each new parameter."""
     outside: dict[ast.AST, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
     """For a function that becomes a class, what it read from around it."""
     lazy: set[ast.AST] = field(default_factory=set)
@@ -72,6 +97,8 @@ class Demands:
     """Those of them that its methods read."""
     called_with: dict[ast.AST, set[str]] = field(default_factory=lambda: defaultdict(set))
     """The parameters that its `call` reads."""
+    listing: set[tuple[ast.AST, str]] = field(default_factory=set)
+    """The classes that get a property for their weights, each with its kind."""
     emptied: set[ast.AST] = field(default_factory=set)
     """The functions of which nothing is left."""
     read: set[ast.AST] = field(default_factory=set)
@@ -100,6 +127,16 @@ class Routes:
         """What the caller gives for a borrowed parameter."""
         self.outside_reads: dict[tuple[Call, str], tuple[Visit, ast.AST]] = {}
         """Where a function that becomes a class first read each thing from around it."""
+        self._named: list[tuple[str, Value]] = []
+
+    @contextlib.contextmanager
+    def naming(self, spelling: str, value: Value) -> Iterator[None]:
+        """Around text in which an object goes by a name that the program does not have for it."""
+        self._named.append((spelling, value))
+        try:
+            yield
+        finally:
+            self._named.pop()
 
     def space(self, owner: Owner) -> ast.AST:
         """Classes with a common base share their names."""
@@ -178,6 +215,7 @@ class Routes:
         route = self._while_building(frame, visit, owner, name)
         root, dot, rest = route.partition(".")
         is_borrowed = root in self.demands.borrowed[frame.node].values()
+        is_borrowed |= root in self.demands.supplied[frame]
         if not is_borrowed and self._is_fixed_global(frame, root):
             return route
         kept = self.name(keeper, ("kept", root), [root, f"other_{root}"])
@@ -210,7 +248,26 @@ class Routes:
                 return f"{spelling}.{found}"
             if isinstance(value, Imported) and value.module and kind_of(owner) is value.module.tree:
                 return f"{spelling}.{name}"
-        return self._borrow(frame, visit, owner, name)
+        try:
+            return self._borrow(frame, visit, owner, name)
+        except NotPlain:
+            if not (frame.caller and frame.site) or isinstance(frame.node, ast.Lambda):
+                raise
+            return self._supply(frame, frame.caller, owner, name)
+
+    def _supply(self, frame: Call, caller: Visit, owner: Owner, name: str) -> str:
+        """The function gains a parameter, which is called what its caller calls the object."""
+        route = self._while_building(caller.call, caller, owner, name)
+        holder = route.removesuffix(f".{name}") if is_object(owner) else route
+        wanted = identifier(last_name(holder).partition("[")[0])
+        wanted = wanted.replace("self", identifier(name_of(kind_of(owner))))
+        supplied, supply = self.demands.supplied[frame], Supply((owner, name))
+        used = {x.id for x in ast.walk(frame.node) if isinstance(x, ast.Name)} | {*frame.arguments}
+        for each in (x for x in (wanted, f"shared_{wanted}") if x not in used):
+            match supplied.setdefault(each, supply).wanted:
+                case (other, member) if other is owner and (is_object(owner) or member == name):
+                    return f"{each}.{name}" if is_object(owner) else each
+        raise caller.refuse(f"no name is left for `{wanted}` as a parameter")
 
     def _lexical(self, frame: Call, visit: Visit) -> list[Call]:
         """The frame, those that it is defined in, and its module's."""
@@ -221,6 +278,7 @@ class Routes:
 
     def _in_sight(self, frame: Call, visit: Visit) -> Iterator[tuple[str, Value]]:
         """First what the statement itself names, which is surely what it means."""
+        yield from self._named
         if visit.call is frame:
             for node, value in visit.values.items():
                 if isinstance(value, Instance | Imported | Record) and _is_plain_read(node):

@@ -17,11 +17,38 @@ from tfmigrate_rl.rules.plain.write.runs import Runs
 class Samples(Runs):
     def add_first_calls(self, calls: FirstCalls) -> None:
         anchor, is_after = calls.building.anchor, not calls.building.is_before
-        lines = [self._first_call(step, self._place_for(step, anchor)) for step in calls.steps]
+        lines, named = [], dict[Symbol, str]()
+        for step in calls.steps:
+            place = dataclasses.replace(self._place_for(step, anchor), symbols=named)
+            for symbol in self._shared_inputs(step, calls.steps):
+                name = f"sample_{symbol.name.lstrip('_')}"
+                if symbol not in named and name not in {
+                    *anchor.module.identifiers,
+                    *named.values(),
+                }:
+                    lines.append(f"{name} = {self._sample(symbol, place)}")
+                    named[symbol] = name
+            lines.append(self._first_call(step, place))
         lines[0] += "  # makes the weights"
         for at, line in enumerate(lines):
             key, order = ("first call", at), (2 if is_after else -1, at)
             self.edits.add(anchor.module, anchor.node, key, line, order, is_after=is_after)
+
+    def _shared_inputs(self, step: Visit, steps: list[Visit]) -> list[Symbol]:
+        """Those that take a call to compute, and that another of the steps needs too."""
+        others = {x for each in steps if each is not step for x in self._inputs_of(each)}
+        return [x for x in self._inputs_of(step) if x in others and not x.placeholder]
+
+    def _inputs_of(self, step: Visit) -> list[Symbol]:
+        block = None if is_direct(step) else self.outline.stages.blocks.get(step)
+        return block.inputs if block else [*step.reads]
+
+    def measured_shape(self, visit: Visit, node: ast.AST, symbol: Symbol, place: Place) -> str:
+        """A size that a placeholder left open is 1 in it, where no variable could depend on it."""
+        if place.owner is not None:
+            return self.computed_once(visit, node, place, f"{symbol.name}_shape".lstrip("_"))
+        assert symbol.visit
+        return f"{self._sample(symbol, self._place_for(symbol.visit.unit, visit))}.shape"
 
     def _place_for(self, step: Visit, anchor: Visit) -> Place:
         """A recurrent state of a fixed size decides how many rows the samples have."""
@@ -47,6 +74,8 @@ class Samples(Runs):
 
     def _sample(self, symbol: Symbol, place: Place) -> str:
         assert symbol.visit
+        if symbol in place.symbols:
+            return place.symbols[symbol]
         if symbol.placeholder:
             return self._sample_feed(symbol.visit, symbol.placeholder, place)
         step, blocks = symbol.visit.unit, self.outline.stages.blocks

@@ -13,14 +13,40 @@ from tfmigrate_rl.rules.plain.write.pages import Page
 
 def change_signature(page: Page, node: ast.FunctionDef) -> None:
     extra, gone = _extra_inputs(page, node), _gone_parameters(page, node)
-    borrowed = page.writer.known.borrowed[node]
-    if not (gone or borrowed or extra):
+    borrowed, supplied = page.writer.known.borrowed[node], _supplied(page, node)
+    if not (gone or borrowed or extra or supplied):
         return
+    replaced = {old: name for name, old in supplied.items() if old}
     kept = (each for each in _all_parameters(node.args) if each not in gone)
-    names = [borrowed.get(x, x) + after_name(page, node, x) for x in kept]
-    if extra and any("=" in x for x in names) and not any(x.startswith("*") for x in names):
-        names.append("*")
-    set_head(page, node, node.name, [*names, *extra])
+    names = [replaced.get(x) or borrowed.get(x, x) + after_name(page, node, x) for x in kept]
+    added = [
+        *extra,
+        *(name + _default(page, node, name) for name, old in supplied.items() if not old),
+    ]
+    rest = [names.pop()] if node.args.kwarg else []
+    names += added
+    for at, name in enumerate(names):
+        if name.startswith("*"):
+            break
+        if "=" not in name and name != "/" and any("=" in each for each in names[:at]):
+            names.insert(at, "*")
+            break
+    set_head(page, node, node.name, [*names, *rest])
+
+
+def _supplied(page: Page, node: ast.FunctionDef) -> dict[str, str]:
+    writer = page.writer
+    found = writer.supplied_parameters(node)
+    if found and writer.keeps_signature(node):
+        message = "a function needs another parameter, and its callers are not all in sight"
+        raise page.refuse(node, message)
+    return found
+
+
+def _default(page: Page, node: ast.FunctionDef, name: str) -> str:
+    """A new parameter is optional if some calls do without it."""
+    supplied = page.writer.known.supplied
+    return "" if all(name in supplied[x] for x in page.writer.calls_of(node)) else "=None"
 
 
 def _extra_inputs(page: Page, node: ast.FunctionDef) -> tuple[str, ...]:

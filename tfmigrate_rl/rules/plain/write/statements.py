@@ -2,7 +2,7 @@
 
 import ast
 
-from tfmigrate_rl.rules.plain.actions import Run
+from tfmigrate_rl.rules.plain.actions import AppliesPart, Run
 from tfmigrate_rl.rules.plain.follow.tensorflow import Dependencies
 from tfmigrate_rl.rules.plain.kinds import Kind
 from tfmigrate_rl.rules.plain.reading import is_erased
@@ -11,7 +11,7 @@ from tfmigrate_rl.rules.plain.trace import Visit
 from tfmigrate_rl.rules.plain.write.edits import Role
 from tfmigrate_rl.rules.plain.write.remains import Remains
 from tfmigrate_rl.rules.plain.write.routes import Place
-from tfmigrate_rl.rules.plain.write.steps import layer_makers
+from tfmigrate_rl.rules.plain.write.steps import is_divided
 
 Headed = ast.If | ast.While | ast.For
 
@@ -78,9 +78,10 @@ class Statements(Remains):
 
     def _leave_loop(self, visit: Visit, loop: ast.For) -> None:
         """A loop that builds graph stays only to make its layers."""
-        if not layer_makers(visit):
-            if visit.calls_out:
+        if not is_divided(visit):
+            if any(not isinstance(visit.actions.get(x), AppliesPart) for x in visit.calls_out):
                 raise visit.refuse("a loop that builds graph calls Python whose result may change")
+            self.make_objects(visit, loop)
             self._replace_loop(visit, "")
             return
         module = visit.module

@@ -7,15 +7,16 @@ from collections.abc import Collection
 from tfmigrate_rl.editing import layout
 from tfmigrate_rl.rules.plain.actions import AppliesLayer, AppliesPart, MakesVariable
 from tfmigrate_rl.rules.plain.follow.tensorflow import Dependencies
-from tfmigrate_rl.rules.plain.graph import Tensor, Yield
-from tfmigrate_rl.rules.plain.kinds import Does
+from tfmigrate_rl.rules.plain.graph import Tensor, Variable, Yield
+from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.outline import Outline
 from tfmigrate_rl.rules.plain.stages import with_branches
-from tfmigrate_rl.rules.plain.trace import Symbol, Visit
-from tfmigrate_rl.rules.plain.values import holds
+from tfmigrate_rl.rules.plain.trace import Action, Symbol, Visit
+from tfmigrate_rl.rules.plain.values import Dictionary, Sequence, holds
 from tfmigrate_rl.rules.plain.write import blocks, text
 from tfmigrate_rl.rules.plain.write.calls import Actions
 from tfmigrate_rl.rules.plain.write.comments import commented
+from tfmigrate_rl.rules.plain.write.edits import position
 from tfmigrate_rl.rules.plain.write.names import Names
 from tfmigrate_rl.rules.plain.write.routes import Demands, Place, same_owner
 from tfmigrate_rl.rules.rule import Step
@@ -165,7 +166,8 @@ class Steps(Actions):
 
     def loop_lines(self, step: Visit, loop: ast.For, place: Place) -> list[str]:
         """If it made layers, it now goes through the lists of them."""
-        if any(isinstance(each, MakesVariable) for each in step.actions.values()):
+        made = (x for x, action in step.actions.items() if isinstance(action, MakesVariable))
+        if any(step.module.statement(each) in step.graph_statements for each in made):
             raise step.refuse("a loop makes variables and uses them in the same turn")
         makers = layer_makers(step)
         sources = [self._list_of(each, place) for each in makers.values()]
@@ -177,38 +179,55 @@ class Steps(Actions):
             raise step.refuse("a loop makes layers on some turns only")
         layers = place.layers | dict(zip(makers, targets, strict=True))
         inside = dataclasses.replace(place, layers=layers)
-        body = self._loop_body(step, loop, inside, is_divided=bool(makers))
+        body = self._loop_body(step, loop, inside, is_split=is_divided(step))
         used = text.loaded_names(blocks.code_of(body))
-        if makers and used & _python_variables(step, loop):
-            raise step.refuse("a loop that makes layers also computes Python values for the graph")
-        if not makers or used & {x.id for x in ast.walk(loop.target) if isinstance(x, ast.Name)}:
+        if is_divided(step) and (
+            carried := [x for x in _python_variables(step, loop) if x in used]
+        ):
+            targets.append(", ".join(carried))
+            sources.append(self._kept_turns(step, loop, carried, place))
+        if not sources or used & {x.id for x in ast.walk(loop.target) if isinstance(x, ast.Name)}:
             target = text.one_line(self.render(step, loop.target, inside))
-            needs_brackets = makers and "," in target and not target.startswith("(")
-            targets.insert(0, f"({target})" if needs_brackets else target)
+            targets.insert(0, target)
             sources.insert(0, blocks.flat(self.render(step, loop.iter, inside)))
+        if len(sources) > 1:
+            targets = [f"({x})" if "," in x and not x.startswith("(") else x for x in targets]
         source = sources[0] if len(sources) == 1 else f"zip({', '.join(sources)})"
         lines = [f"for {', '.join(targets)} in {source}:", *self.indented(place, body)]
         return commented(self.edits, step, loop, lines)
+
+    def _kept_turns(self, step: Visit, loop: ast.For, names: list[str], place: Place) -> str:
+        """The list in which the loop that stays leaves the values that each turn's ops need."""
+        _require_set_first(step, loop, names)
+        stores = (x for x in ast.walk(loop) if isinstance(x, ast.Name) and x.id in names)
+        are_weights = all(isinstance(step.values.get(x), Variable) for x in stores)
+        name = self.name(
+            step.call.owner, (loop, "turns"), ["layer_weights" if are_weights else "layer_values"]
+        )
+        own, row = self.own(step.call, name), ", ".join(names)
+        if not step.call.is_reuse:
+            line = f"{own}.append({f'({row})' if len(names) > 1 else row})"
+            self.edits.add(step.module, loop, name, f"{own} = []", (1,))
+            self.edits.add(step.module, loop.body[-1], name, line, (4,), is_after=True)
+        return self.member(place, step.call.owner, name)
 
     def _list_of(self, maker: AppliesPart | AppliesLayer, place: Place) -> str:
         if isinstance(maker, AppliesPart):
             return self.holder(place, maker.part)
         return self.layer(place, maker.layer)
 
-    def _loop_body(
-        self, step: Visit, loop: ast.For, place: Place, *, is_divided: bool
-    ) -> list[str]:
+    def _loop_body(self, step: Visit, loop: ast.For, place: Place, *, is_split: bool) -> list[str]:
         """The Python of a divided loop stays behind, in the loop that makes the layers."""
 
         def lines_of(node: ast.stmt) -> list[str] | None:
             if isinstance(node, ast.If | ast.With):
                 return None
             if isinstance(node, ast.For):
-                body = self._loop_body(step, node, place, is_divided=is_divided)
+                body = self._loop_body(step, node, place, is_split=is_split)
                 target, source = (self.render(step, x, place) for x in (node.target, node.iter))
                 return [f"for {target} in {source}:", *self.indented(place, body)] if body else []
             moves = node in step.graph_statements or isinstance(node, ast.Break | ast.Continue)
-            return self.simple_lines(step, node, place) if moves or not is_divided else []
+            return self.simple_lines(step, node, place) if moves or not is_split else []
 
         def head_of(node: ast.If) -> str:
             return self.render(step, node.test, place)
@@ -225,9 +244,49 @@ def layer_makers(visit: Visit) -> dict[ast.AST, AppliesPart | AppliesLayer]:
     return {
         node: each
         for node, each in visit.actions.items()
-        if isinstance(each, AppliesPart)
-        or (isinstance(each, AppliesLayer) and each.layer.variables)
+        if isinstance(each, AppliesPart | AppliesLayer)
+        and _has_weights(each)
+        and not is_shared(each)
     }
+
+
+def _has_weights(action: AppliesPart | AppliesLayer) -> bool:
+    return isinstance(action, AppliesPart) or bool(action.layer.variables)
+
+
+def is_shared(action: Action) -> bool:
+    """Whether all the turns of a loop apply one layer."""
+    if isinstance(action, AppliesPart):
+        return not action.part.is_repeated
+    return isinstance(action, AppliesLayer) and not action.layer.is_repeated
+
+
+def is_divided(loop: Visit) -> bool:
+    """Whether a loop that builds graph also stays, to make something in each turn."""
+    calls = (call for each in loop.callees.values() for call in each if call.kind is Kind.INLINE)
+    has_helpers = any(Does.CREATES in visit.does for call in calls for visit in call.visits)
+    makes = any(isinstance(each, MakesVariable) for each in loop.actions.values())
+    return makes or has_helpers or bool(layer_makers(loop))
+
+
+def _require_set_first(step: Visit, loop: ast.For, names: list[str]) -> None:
+    """Each turn has to set these before its ops read them, and then to leave them."""
+    inner = [x for each in loop.body for x in ast.walk(each)]
+    always, statement = _unconditional(loop.body), step.module.statement
+    for name in names:
+        uses = [x for x in inner if isinstance(x, ast.Name) and x.id == name]
+        stores = [x for x in uses if isinstance(x.ctx, ast.Store)]
+        reads = [x for x in uses if statement(x) in step.graph_statements]
+        is_first = all(x.lineno < y.lineno for x in stores for y in reads)
+        is_simple = all(statement(x) in always for x in stores) and not any(
+            isinstance(x, ast.Break | ast.Continue) for x in inner
+        )
+        if (
+            not is_first
+            or not is_simple
+            or any(isinstance(step.values.get(x), Sequence | Dictionary) for x in stores)
+        ):
+            raise step.refuse("a loop that makes layers also computes Python values for the graph")
 
 
 def _carried_over(step: Visit, names: dict[Symbol, str]) -> list[str]:
@@ -243,15 +302,16 @@ def _carried_over(step: Visit, names: dict[Symbol, str]) -> list[str]:
     ]
 
 
-def _python_variables(step: Visit, loop: ast.For) -> set[str]:
+def _python_variables(step: Visit, loop: ast.For) -> list[str]:
     """Those that the loop's body sets to anything but a tensor."""
     names = (x for node in loop.body for x in ast.walk(node) if isinstance(x, ast.Name))
     stores = (x for x in names if isinstance(x.ctx, ast.Store) and x.id not in step.writes)
-    return {
-        x.id
+    outer = (
+        x
         for x in stores
-        if not any(isinstance(each, ast.comprehension) for each in step.module.ancestors(x))
-    }
+        if not any(isinstance(y, ast.comprehension) for y in step.module.ancestors(x))
+    )
+    return [*dict.fromkeys(x.id for x in sorted(outer, key=position))]
 
 
 def _unconditional(block: list[ast.stmt]) -> list[ast.stmt]:

@@ -2,7 +2,7 @@
 
 import ast
 
-from tfmigrate_rl.rules.plain.trace import Call, Trace, Visit
+from tfmigrate_rl.rules.plain.trace import Call, Trace, Visit, with_callers
 from tfmigrate_rl.rules.plain.values import Text
 from tfmigrate_rl.rules.plain.write.names import identifier
 
@@ -39,14 +39,6 @@ def trace_of(traces: list[Trace], visit: Visit) -> Trace:
 def runs_whenever(first: Visit, second: Visit) -> bool:
     """Whether every branch that `first` is in also holds `second`."""
     return first.guards == second.guards[: len(first.guards)]
-
-
-def with_callers(visit: Visit) -> list[Visit]:
-    """Innermost first."""
-    found = [visit]
-    while found[-1].call.caller:
-        found.append(found[-1].call.caller)
-    return found
 
 
 def loops_around(visit: Visit) -> list[ast.AST]:

@@ -14,6 +14,7 @@ from tfmigrate_rl.rules.plain.write.functions import Functions
 from tfmigrate_rl.rules.plain.write.locals import Locals
 from tfmigrate_rl.rules.plain.write.routes import Place, module_of
 
+_INNER_TAPES = ("inner_tape", "innermost_tape", "first_tape")
 _LOSS_NAMES = ("loss", "objective", "total_loss", "full_loss")
 _PASSED_THROUGH = "# The value is the one given, but its gradient goes on to what computes `{}`."
 
@@ -22,25 +23,36 @@ class Tapes(Functions):
     def taped_lines(
         self, request: Request, parts: list[Visit | Block], place: Place, names: Locals
     ) -> list[str]:
-        taped = _recorded(request, parts)
-        tf = self.step.tf(module_of(request.host))
+        """A gradient that a loss depends on has a tape of its own, inside that of the loss."""
+        tf, lines, done = self.step.tf(module_of(request.host)), list[str](), list[Visit | Block]()
+        levels = _by_order(request)
+        tapes = [*_INNER_TAPES[: len(levels) - 1][::-1], "tape"]
+        if len(tapes) < len(levels) or not place.taken.isdisjoint(tapes[:-1]):
+            raise request.visit.refuse("no name is left for a tape")
+        place.tapes |= {x: tape for tape, steps in zip(tapes, levels, strict=True) for x in steps}
         fed = request.feeds.keys() - request.passed_through
-        inside = [
-            f"tape.watch({names.symbols[x]})" for x in dict.fromkeys(request.watched) if x in fed
-        ]
-        for part in taped:
-            inside += self._recorded_lines(request, part, place, names)
-        for step in request.steps:
-            inside += self._loss_lines(step, place)
-        options = "persistent=True" if len(request.gradients) > 1 else ""
-        return [
-            f"with {tf}.GradientTape({options}) as tape:",
-            *self.indented(place, inside or ["pass"]),
-            *self.lines_of_parts([x for x in parts if x not in taped], place, names),
-        ]
+        for at, (tape, steps) in enumerate(zip(tapes, levels, strict=True)):
+            watched = {x: _sources(y) for x, y in zip(tapes[at:], levels[at:], strict=True)}
+            inside = [f"{tape}.watch({names.symbols[x]})" for x in watched[tape] if x in fed]
+            inside += lines
+            for part in _recorded(request, steps, parts):
+                if part not in done:
+                    inside += self._recorded_lines(request, part, place, names, watched)
+                    done.append(part)
+            for step in steps:
+                inside += self._loss_lines(step, place)
+            is_persistent = sum(len(gradients_in(each)) for each in steps) > 1
+            head = f"with {tf}.GradientTape({'persistent=True' * is_persistent}) as {tape}:"
+            lines = [head, *self.indented(place, inside or ["pass"])]
+        return [*lines, *self.lines_of_parts([x for x in parts if x not in done], place, names)]
 
     def _recorded_lines(
-        self, request: Request, part: Visit | Block, place: Place, names: Locals
+        self,
+        request: Request,
+        part: Visit | Block,
+        place: Place,
+        names: Locals,
+        watched: dict[str, list[Symbol]],
     ) -> list[str]:
         made = part.outputs if isinstance(part, Block) else written_by(part)
         computed = {x: f"computed_{names.symbols[x]}" for x in made if x in request.passed_through}
@@ -51,7 +63,12 @@ class Tapes(Functions):
             given, tf = names.symbols[symbol], self.step.tf(module_of(request.host))
             lines.append(_PASSED_THROUGH.format(given))
             lines.append(f"{given} = {given} + ({own} - {tf}.stop_gradient({own}))")
-        return lines + [f"tape.watch({names.symbols[x]})" for x in made if x in request.watched]
+        return lines + [
+            f"{tape}.watch({names.symbols[x]})"
+            for tape in watched
+            for x in made
+            if x in watched[tape]
+        ]
 
     def _loss_lines(self, step: Visit, place: Place) -> list[str]:
         """A loss that is computed in the middle of a statement gets a name, under the tape."""
@@ -73,13 +90,30 @@ class Tapes(Functions):
         return lines
 
 
-def _recorded(request: Request, parts: list[Visit | Block]) -> list[Visit | Block]:
-    """The parts that the losses depend on."""
-    losses = [x for step in request.steps for x in _differentiated(step)]
-    needed = {*upstream(losses, request.cut)}
+def _by_order(request: Request) -> list[list[Visit]]:
+    """The steps that take gradients: first those whose losses depend on no other gradient."""
+    orders: dict[Visit, int] = {}
+    for step in filter(gradients_in, request.steps):
+        earlier = upstream(_differentiated(step), request.cut)
+        orders[step] = max((orders[x] + 1 for x in earlier if x in orders), default=0)
+    return [[x for x in orders if orders[x] == order] for order in range(max(orders.values()) + 1)]
+
+
+def _sources(steps: list[Visit]) -> list[Symbol]:
+    return [
+        *dict.fromkeys(x for step in steps for each in gradients_in(step) for x in each.sources)
+    ]
+
+
+def _recorded(
+    request: Request, steps: list[Visit], parts: list[Visit | Block]
+) -> list[Visit | Block]:
+    """The parts that the losses of these steps depend on."""
+    needed = {*upstream([x for step in steps for x in _differentiated(step)], request.cut)}
     found = [x for x in parts if not needed.isdisjoint(x.steps if isinstance(x, Block) else [x])]
-    if any(Does.ASSIGNS in x.does or gradients_in(x) for x in found if isinstance(x, Visit)):
-        raise request.visit.refuse("a loss depends on an update or on another gradient")
+    for each in (x for x in found if isinstance(x, Visit)):
+        if Does.ASSIGNS in each.does or each in steps:
+            raise request.visit.refuse("a loss depends on an update or on another gradient")
     return found
 
 

@@ -18,7 +18,7 @@ from tfmigrate_rl.rules.plain.values import NONE, Constant, Instance, Sequence
 from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.routes import Place
 from tfmigrate_rl.rules.plain.write.surroundings import all_visits
-from tfmigrate_rl.rules.plain.write.weights import Weights
+from tfmigrate_rl.rules.plain.write.weights import Weights, may_be_missing
 from tfmigrate_rl.rules.plain.write.wishes import for_optimizer
 
 _IN_KERAS = {"GradientDescent": "SGD", "Adam": "Adam", "Momentum": "SGD"}
@@ -152,15 +152,16 @@ class Training(Weights):
     ) -> str:
         given = action.arguments
         target = self.render(visit, given.get("loss") or given["ys"], place)
+        tape = place.tapes.get(visit.unit, "tape")
         if action.method == "gradients":
             sources, options = self.render(visit, given["xs"], place), {}
             if _has_one_source(visit, action) and not self.first_of(visit, node):
                 sources = f"[{sources}]"
             if "grad_ys" in given and not is_constant(given["grad_ys"], None):
                 options["output_gradients"] = self.render(visit, given["grad_ys"], place)
-            return text.call("tape.gradient", target, sources, options=options)
+            return text.call(f"{tape}.gradient", target, sources, options=options)
         weights = _named(place, self._trained(visit, action, place))
-        pairs = f"zip(tape.gradient({target}, {weights}), {weights})"
+        pairs = f"zip({tape}.gradient({target}, {weights}), {weights})"
         if action.method == "minimize":
             return self._update_weights(visit, node, action, pairs, place)
         is_iterated = isinstance(visit.module.parent(node), ast.Starred | ast.comprehension)
@@ -176,9 +177,14 @@ class Training(Weights):
         node = action.arguments.get("var_list")
         if node and not is_constant(node, None):
             return self._flat_weights(visit, node, place)
-        is_watched = action.method == "minimize" and _watches_exactly(visit, {*action.variables})
+        is_watched = action.method == "minimize" and place.tapes.get(visit.unit) == "tape"
+        is_watched = is_watched and _watches_exactly(visit, {*action.variables})
         if is_watched and sum(not x.is_keras for x in {*action.variables}) > _MOST_LISTED:
             return self._short_list(place, {*action.variables}) or _WATCHED
+        if is_watched and any(
+            may_be_missing(each, place) and not each.part for each in action.variables
+        ):
+            return _WATCHED
         try:
             return self.weight_list(place, action.variables, trainable_only=True)
         except NotPlain:

@@ -7,19 +7,13 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.tf_api.topics.layers import WITHOUT_EFFECT
 from tfmigrate_rl.rules.plain.actions import MakesVariable
 from tfmigrate_rl.rules.plain.graph import Average, Cell, Optimizer, Variable
-from tfmigrate_rl.rules.plain.trace import NotPlain, Slot, Visit
+from tfmigrate_rl.rules.plain.trace import NotPlain, Slot, Visit, with_callers
 from tfmigrate_rl.rules.plain.values import Instance, Member, Text
 from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.layers import Layers
 from tfmigrate_rl.rules.plain.write.names import scope_words
 from tfmigrate_rl.rules.plain.write.routes import Place, is_object, same_owner
-from tfmigrate_rl.rules.plain.write.surroundings import (
-    is_loop,
-    is_module,
-    loops_around,
-    name_of,
-    with_callers,
-)
+from tfmigrate_rl.rules.plain.write.surroundings import is_loop, is_module, loops_around, name_of
 from tfmigrate_rl.rules.plain.write.wishes import first_written
 
 

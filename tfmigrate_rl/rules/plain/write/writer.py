@@ -33,7 +33,9 @@ class Writer(Statements):
             with edits.attempt():
                 self.leave(visit)
         self.define_kept_values()
-        for function in sorted(edits.functions.values(), key=lambda each: each.anchor.number):
+        for function in sorted(
+            edits.functions.values(), key=lambda x: (not x.is_property, x.anchor.number)
+        ):
             self._place_function(function)
         self._note_dead_code()
         self.demands.emptied = self._emptied()
@@ -45,6 +47,8 @@ class Writer(Statements):
         namesakes = (x for x in self.edits.functions.values() if x.name == function.name)
         if any(each.is_compiled for each in namesakes if kind_of(each.owner) is kind):
             function.lines.insert(0, self._decorator(function))
+        if function.is_property:
+            function.lines.insert(0, "@property")
         if is_object(function.owner):
             self.edits.methods[kind].setdefault(function.name, function)
             self.edits.agree(module, kind, blocks.code_of(function.lines), function.name)

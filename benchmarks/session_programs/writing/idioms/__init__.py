@@ -1,0 +1,1 @@
+"""Whole programs in the styles that are copied from repository to repository."""
