@@ -282,7 +282,8 @@ OBSTACLES = {
         print(sess.run(twice, {x: np.eye(2)}))
     """,
     "of which this run wants only some": """
-        halve, double = w.assign(w / 2), w.assign(w * 2)
+        for _ in range(2):
+            halve, double = [w.assign(w / 2)], [w.assign(w * 2)]
         sess.run(halve)
         print(sess.run(w))
     """,

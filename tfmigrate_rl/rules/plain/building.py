@@ -48,7 +48,7 @@ def first_calls(trace: Trace, building: Building, *, is_exact: bool = False) -> 
     """`is_exact` asks for the results of these very steps."""
     due = [*dict.fromkeys(each.unit for each in building.steps)]
     limit = 0 if is_exact else building.anchor.number - building.is_before
-    covered = {x for step in due for x in upstream(step.reads, {})}
+    covered = {*upstream((x for step in due for x in step.reads), {})}
     ends = [x if _is_short(x) else _extended(trace, x, limit) for x in due if x not in covered]
     found = FirstCalls(building, [*dict.fromkeys(ends)])
     last = max(found.steps, key=lambda step: step.number)
@@ -119,8 +119,9 @@ def _extended(trace: Trace, step: Visit, limit: int) -> Visit:
 
 def _only_reader(trace: Trace, step: Visit) -> Visit | None:
     own = {*step.writes.values()}
-    later = (x for x in trace.visits[step.number + 1 :] if x.is_step and not x.inside)
-    readers = [each for each in later if not own.isdisjoint(each.reads)]
+    readers = [
+        *dict.fromkeys(x for each in own for x in trace.readers[each] if x.number > step.number)
+    ]
     return readers[0] if len(readers) == 1 and not any(each.aliases for each in own) else None
 
 

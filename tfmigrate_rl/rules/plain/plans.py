@@ -3,6 +3,7 @@
 import ast
 import dataclasses
 import enum
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from tfmigrate_rl.rules.plain.actions import Fetch, Run, fetched
@@ -108,11 +109,13 @@ def _is_unused(visit: Visit, target: ast.expr) -> bool:
 
 def share_entries(plans: list[RunPlan]) -> None:
     """A run that drops its results calls the entry of one that does the same and keeps them."""
-    requests = [request for plan in plans for request in plan.requests]
+    by_work: dict[object, list[Request]] = defaultdict(list)
+    for request in (each for plan in plans for each in plan.requests):
+        by_work[request.work].append(request)
     for plan in plans:
         own = plan.requests[0]
         if plan.use is Use.DROPS and own.acting and not own.is_labelled:
-            other = next((each for each in requests if _can_stand_in(each, own)), None)
+            other = next((each for each in by_work[own.work] if _can_stand_in(each, own)), None)
             if other:
                 plan.requests = [
                     dataclasses.replace(own, symbols=other.symbols, result=other.result)
@@ -120,6 +123,6 @@ def share_entries(plans: list[RunPlan]) -> None:
 
 
 def _can_stand_in(other: Request, own: Request) -> bool:
-    if other.result is None or not own.acting <= other.acting or other.work != own.work:
+    if other.result is None or not own.acting <= other.acting:
         return False
     return not any(Does.MOVES_AVERAGES in step.does for step in {*other.steps} - {*own.steps})

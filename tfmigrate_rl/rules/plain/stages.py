@@ -8,6 +8,7 @@ both, and passes the results on.
 from __future__ import annotations
 
 import ast
+import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -35,10 +36,9 @@ def step_key(step: Visit) -> _StepKey:
 
 def turn_of(step: Visit) -> int:
     """How often its owner had built it before, as a sweep over settings does."""
-    earlier = [x for x in step.call.visits if x.node is step.node and x.number < step.number]
-    if earlier and isinstance(step.call.owner, Instance):
+    if step.turn and isinstance(step.call.owner, Instance):
         raise step.refuse("one object builds the same graph several times")
-    return len(earlier)
+    return step.turn
 
 
 def value_of(statement: ast.AST) -> ast.expr | None:
@@ -102,7 +102,12 @@ class Block:
             raise self.steps[0].refuse(f"objects of one class differ in {len(missing)} tensors")
         return [own[key] for key in self.stage.outputs]
 
-    @property
+    @functools.cached_property
+    def all_steps(self) -> list[Visit]:
+        """With those of its inner blocks. Like `inputs`, it is read once those are settled."""
+        return [*self.steps, *(step for each in self.inner for step in each.all_steps)]
+
+    @functools.cached_property
     def inputs(self) -> list[Symbol]:
         read = [x for step in self.steps for x in step.reads]
         read += [x for block in self.inner for x in block.inputs]
@@ -113,25 +118,32 @@ class Block:
 class Stages:
     def __init__(self, requests: list[Request]) -> None:
         self._requests = requests
+        self.needed = {step for each in requests for step in each.steps}
         self.blocks: dict[Visit, Block] = {}
+        self._parts: dict[Request, list[Visit | Block]] = {}
         self._form(self._shared())
         self._find_outputs()
         self._nest()
 
     def parts_of(self, request: Request) -> list[Visit | Block]:
         """What its entry consists of, in an order in which it can be computed."""
-        parts = [*dict.fromkeys(self.blocks.get(step, step) for step in request.steps)]
-        called = {x for each in parts if isinstance(each, Block) for x in each.inner}
-        return self.ordered([each for each in parts if each not in called])
+        if request not in self._parts:
+            parts = [*dict.fromkeys(self.blocks.get(step, step) for step in request.steps)]
+            called = {x for each in parts if isinstance(each, Block) for x in each.inner}
+            self._parts[request] = self.ordered([each for each in parts if each not in called])
+        return self._parts[request]
 
     def ordered(self, parts: list[Visit | Block]) -> list[Visit | Block]:
         """Whatever changes nothing comes first, so that it sees the values from before the run."""
+        if len(parts) < 2:
+            return parts
         maker = {step: part for part in parts for step in all_steps(part)}
         waiting = sorted(parts, key=lambda x: (acts(x), x.number))
-        done: list[Visit | Block] = []
+        done: dict[Visit | Block, None] = {}
 
         def is_ready(part: Visit | Block) -> bool:
-            return all(maker.get(step, part) in (*done, part) for step in _needs(part))
+            makers = (maker.get(step, part) for step in _needs(part))
+            return all(each is part or each in done for each in makers)
 
         while waiting:
             ready = next(filter(is_ready, waiting), None)
@@ -139,8 +151,8 @@ class Stages:
                 first = all_steps(waiting[0])[0]
                 raise first.refuse("two objects compute each other's inputs in turn")
             waiting.remove(ready)
-            done.append(ready)
-        return done
+            done[ready] = None
+        return [*done]
 
     def _shared(self) -> dict[_StepKey, set[object]]:
         """For each statement that belongs in a stage, who needs it."""
@@ -159,8 +171,7 @@ class Stages:
         return {key: users[key] for key in wanted - inline}
 
     def _form(self, shared: dict[_StepKey, set[object]]) -> None:
-        needed = {step for each in self._requests for step in each.steps}
-        steps = sorted((x for x in needed if step_key(x) in shared), key=lambda x: x.number)
+        steps = sorted((x for x in self.needed if step_key(x) in shared), key=lambda x: x.number)
         stages: dict[_StepKey, Stage] = {}
         for group in self._groups(steps, shared).groups():
             stages |= dict.fromkeys(group, Stage(frozenset(group)))
@@ -169,8 +180,13 @@ class Stages:
             stage, owner = stages[step_key(step)], step.call.owner
             block = found.setdefault((stage, id(owner), turn_of(step)), Block(stage, owner, []))
             block.steps.append(step)
+        ends = {x.steps[-1] for x in self._requests if x.steps and not x.is_for_building}
+        ends |= {x for each in self._requests if each.is_for_building for x in each.steps}
+        worthwhile = {
+            x.stage for x in found.values() if x.steps[0] in ends or not _is_just_a_call(x)
+        }
         for block in found.values():
-            if not self._is_just_a_call(block.stage, found.values()):
+            if block.stage in worthwhile:
                 self.blocks |= dict.fromkeys(block.steps, block)
 
     def _groups(
@@ -187,15 +203,6 @@ class Stages:
                 if other.call.owner is step.call.owner and shared.get(key) == shared[own]:
                     groups.join(own, key)
         return groups
-
-    def _is_just_a_call(self, stage: Stage, blocks: Iterable[Block]) -> bool:
-        """Calling a network or layer is as short as calling a method that does."""
-        steps = [each.steps[0] for each in blocks if each.stage is stage]
-        if len(stage.keys) > 1 or not isinstance(main_action(steps[0]), AppliesPart | AppliesLayer):
-            return False
-        last = {x.steps[-1] for x in self._requests if x.steps and not x.is_for_building}
-        built = {x for each in self._requests if each.is_for_building for x in each.steps}
-        return (last | built).isdisjoint(steps)
 
     def _uses(
         self, request: Request, own: Iterable[Symbol]
@@ -232,6 +239,12 @@ class Stages:
         for user, block in sorted(pairs, key=lambda pair: pair[1].number):
             if (user.stage, block.stage) not in barred:
                 user.inner.append(block)
+
+
+def _is_just_a_call(block: Block) -> bool:
+    """Calling a network or layer is as short as calling a method that does."""
+    applies = isinstance(main_action(block.steps[0]), AppliesPart | AppliesLayer)
+    return applies and len(block.stage.keys) == 1
 
 
 def _left_to_entry(request: Request) -> set[Visit]:
@@ -272,9 +285,7 @@ def acts(part: Visit | Block) -> bool:
 
 
 def all_steps(part: Visit | Block) -> list[Visit]:
-    if isinstance(part, Visit):
-        return [part]
-    return [*part.steps, *(step for each in part.inner for step in all_steps(each))]
+    return [part] if isinstance(part, Visit) else part.all_steps
 
 
 def _needs(part: Visit | Block) -> list[Visit]:

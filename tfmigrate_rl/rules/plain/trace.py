@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import functools
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -59,6 +61,7 @@ class Call(Frame[Value, Slot]):
     """Whether an earlier call has made its variables."""
     arguments: dict[str, Value] = field(default_factory=dict)
     visits: list[Visit] = field(default_factory=list)
+    turns: Counter[ast.stmt] = field(default_factory=Counter)
     outside: dict[Symbol, Symbol] = field(default_factory=dict)
     """For a network: each tensor that it uses without being given it, and its own symbol."""
     parameters: dict[str, Symbol] = field(default_factory=dict)
@@ -134,6 +137,8 @@ class Visit:
     number: int
     guards: tuple[Guard, ...]
     scope: Text
+    turn: int = 0
+    """How often its call had visited the statement before."""
     does: Does = Does.NOTHING
     values: dict[ast.AST, Value] = field(default_factory=dict)
     slots: dict[ast.AST, Slot] = field(default_factory=dict)
@@ -215,10 +220,14 @@ class Fetching:
 class Trace:
     visits: list[Visit] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
+    calls_of: dict[ast.AST, list[Call]] = field(default_factory=lambda: defaultdict(list))
+    """By their function or module."""
     runs: list[Run] = field(default_factory=list)
     fetchings: list[Fetching] = field(default_factory=list)
     buildings: list[Building] = field(default_factory=list)
     instances: list[Instance] = field(default_factory=list)
+    instances_of: dict[object, list[Instance]] = field(default_factory=lambda: defaultdict(list))
+    """By their class and each of its bases."""
     pieces: list[Piece] = field(default_factory=list)
     """The names of scopes that are no literals."""
     variables: list[Variable] = field(default_factory=list)
@@ -231,6 +240,19 @@ class Trace:
     resets_graph: bool = False
     failure: NotPlain | None = None
 
+    def add_call(self, call: Call) -> None:
+        self.calls.append(call)
+        self.calls_of[call.node].append(call)
+
+    @functools.cached_property
+    def readers(self) -> dict[Symbol, list[Visit]]:
+        """The steps that read each tensor, once the program has been followed."""
+        found = defaultdict(list)
+        for visit in (each for each in self.visits if each.is_step and not each.inside):
+            for symbol in visit.reads:
+                found[symbol].append(visit)
+        return found
+
 
 def with_callers(visit: Visit) -> list[Visit]:
     """Innermost first."""
@@ -238,3 +260,13 @@ def with_callers(visit: Visit) -> list[Visit]:
     while found[-1].call.caller:
         found.append(found[-1].call.caller)
     return found
+
+
+def with_needs(steps: list[Visit]) -> list[Visit]:
+    """These, and all that has to be computed before them."""
+    queue, seen = [*steps], {*steps}
+    for step in queue:
+        fresh = [each for each in dict.fromkeys(step.needs()) if each not in seen]
+        seen.update(fresh)
+        queue += fresh
+    return queue

@@ -17,6 +17,10 @@ class Qnetwork():
         self.W = tf.Variable(np.float32(rng.randn(2, 2)))
         self.trainer = tf.keras.optimizers.Adam(0.01, epsilon=1e-8)
 
+    @property
+    def trainable_weights(self):
+        return [*self.hidden_layer.trainable_weights, self.W]
+
     @tf.function(reduce_retracing=True)
     def Qout(self, inputs):
         hidden = self.hidden_layer(inputs)
@@ -34,7 +38,7 @@ class Qnetwork():
         with tf.GradientTape() as tape:
             Qout = self.Qout(inputs)
             loss = tf.reduce_sum(tf.square(nextQ - Qout))
-        weights = [*self.hidden_layer.trainable_weights, self.W]
+        weights = self.trainable_weights
         self.trainer.apply_gradients(zip(tape.gradient(loss, weights), weights))
 
 
@@ -58,15 +62,7 @@ main, target = Qnetwork(), Qnetwork()
 
 @tf.function
 def target_ops():
-    target_graph(
-        [
-            *main.hidden_layer.trainable_weights,
-            main.W,
-            *target.hidden_layer.trainable_weights,
-            target.W,
-        ],
-        0.3,
-    )
+    target_graph([*main.trainable_weights, *target.trainable_weights], 0.3)
 
 
 for _ in range(3):

@@ -52,8 +52,9 @@ def evaluate(obs):
     return [features, logits, value]
 
 
-compute_logits(features_layer(tf.zeros((1, 3))))  # makes the weights
-compute_value(features_layer(tf.zeros((1, 3))))
+sample_features = features_layer(tf.zeros((1, 3)))  # makes the weights
+compute_logits(sample_features)
+compute_value(sample_features)
 
 
 def snapshot():

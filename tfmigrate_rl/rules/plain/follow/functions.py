@@ -85,6 +85,8 @@ class Functions(Results):
     def instantiate(self, cls: Class, given: Arguments[Value]) -> Value:
         instance = Instance(cls.definition)
         self.trace.instances.append(instance)
+        for base in self.project.lineage(cls.definition):
+            self.trace.instances_of[base].append(instance)
         method = self.project.method(cls.definition, "__init__")
         if method and isinstance(method.node, ast.FunctionDef):
             self.invoke(Closure(method.module, method.node, None, instance), given)
@@ -101,7 +103,7 @@ class Functions(Results):
         frame = self._frame_for(closure, given, does)
         if self._is_transparent(closure, does, frame):
             return self._invoke_in_place(frame, closure, given, does)
-        self.trace.calls.append(frame)
+        self.trace.add_call(frame)
         if listing := self._listing_by_argument(closure):
             self.build_by(self.visit, is_before=True)
         before = len(self.graph.variables)

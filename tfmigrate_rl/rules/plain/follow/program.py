@@ -17,6 +17,7 @@ from tfmigrate_rl.rules.plain.kinds import Decisions, Kind
 from tfmigrate_rl.rules.plain.trace import NotPlain, Symbol, Trace
 from tfmigrate_rl.rules.plain.values import Class, Closure, Instance, Unknown
 
+_Definition = ast.ClassDef | ast.FunctionDef
 _MOST_PASSES = 16
 _OF_SESSIONS = ("run", "eval", "sess", "session", "save", "restore")
 """The attributes that suggest graph code where TensorFlow is not named."""
@@ -30,11 +31,12 @@ class Followed:
 
 
 def follow(project: Project, files: list[Module], start: Decisions) -> Followed:
-    known = _lasting(start)
+    known, mains = _lasting(start), _entry_points(project, files)
+    definitions = {each: _graph_definitions(project, each) for each in files}
     for _ in range(_MOST_PASSES):
         seen = _lasting(known)
-        followers = [_started(project, main, known, seen) for main in _entry_points(project, files)]
-        uncalled = set(_call_the_rest(project, files, followers))
+        followers = [_started(project, main, known, seen) for main in mains]
+        uncalled = set(_call_the_rest(project, definitions, followers))
         traces = [each.trace for each in followers]
         seen.open_branches.update(_one_sided(traces))
         if seen == known:  # earlier passes know too little to tell what changes
@@ -109,30 +111,30 @@ def _is_trivial(node: ast.stmt) -> bool:
 
 
 def _call_the_rest(
-    project: Project, files: list[Module], followers: list[TensorFlow]
+    project: Project, definitions: dict[Module, list[_Definition]], followers: list[TensorFlow]
 ) -> Iterator[ast.AST]:
     """With unknown arguments, and on the objects that the scripts have made where there are any."""
-    for module in sorted(files, key=lambda each: -len(project.loaded_by([each.path]))):
+    for module in sorted(definitions, key=lambda each: -len(project.loaded_by([each.path]))):
         homes = [each for each in followers if module in each.trace.modules]
         if not homes:
             continue
-        for node in sorted(_graph_definitions(project, module), key=_callers_first):
+        for node in definitions[module]:
             if isinstance(node, ast.ClassDef):
-                yield from _make_instance(project, homes, Definition(module, node))
-            elif not any(call.node is node for each in followers for call in each.trace.calls):
+                yield from _make_instance(homes, Definition(module, node))
+            elif not any(each.trace.calls_of[node] for each in followers):
                 yield from _call_function(project, homes, module, node)
 
 
-def _graph_definitions(project: Project, module: Module) -> list[ast.ClassDef | ast.FunctionDef]:
+def _graph_definitions(project: Project, module: Module) -> list[_Definition]:
     signs: list[ast.AST] = [node for node, _ in tf1_uses(project, module)]
     signs += [each for each in module.nodes(ast.Attribute) if each.attr in _OF_SESSIONS]
     around = {each for node in signs for each in module.ancestors(node)}
-    definitions: list[ast.ClassDef | ast.FunctionDef] = [*module.nodes(ast.ClassDef)]
+    definitions: list[_Definition] = [*module.nodes(ast.ClassDef)]
     definitions += module.nodes(ast.FunctionDef)
-    return [each for each in definitions if each in around]
+    return sorted((each for each in definitions if each in around), key=_callers_first)
 
 
-def _callers_first(node: ast.ClassDef | ast.FunctionDef) -> tuple[bool, bool, int]:
+def _callers_first(node: _Definition) -> tuple[bool, bool, int]:
     return (
         node.name.startswith("_"),
         isinstance(node, ast.FunctionDef),
@@ -140,16 +142,12 @@ def _callers_first(node: ast.ClassDef | ast.FunctionDef) -> tuple[bool, bool, in
     )
 
 
-def _instances(
-    project: Project, homes: list[TensorFlow], cls: Definition
-) -> list[tuple[TensorFlow, Instance]]:
-    return [
-        (each, x) for each in homes for x in each.trace.instances if cls in project.lineage(x.cls)
-    ]
+def _instances(homes: list[TensorFlow], cls: Definition) -> list[tuple[TensorFlow, Instance]]:
+    return [(each, instance) for each in homes for instance in each.trace.instances_of[cls]]
 
 
-def _make_instance(project: Project, homes: list[TensorFlow], cls: Definition) -> Iterator[ast.AST]:
-    if not _instances(project, homes, cls):
+def _make_instance(homes: list[TensorFlow], cls: Definition) -> Iterator[ast.AST]:
+    if not _instances(homes, cls):
         follower = homes[0]
         with follower.inside(follower.module_frame(cls.module)), follower.visiting(ast.Pass()):
             follower.instantiate(Class(cls), Arguments(cls.node, rest=Unknown()))
@@ -161,7 +159,7 @@ def _call_function(
 ) -> Iterator[ast.AST]:
     if _is_stale(project, module, node):
         return
-    if found := next(_closures(project, homes, module, node), None):
+    if found := next(_closures(homes, module, node), None):
         follower, closure = found
         with follower.inside(follower.module_frame(module)), follower.visiting(ast.Pass()):
             follower.invoke(closure, Arguments(node, rest=Unknown()))
@@ -198,15 +196,15 @@ def _is_on_self(node: ast.AST) -> bool:
 
 
 def _closures(
-    project: Project, homes: list[TensorFlow], module: Module, node: ast.FunctionDef
+    homes: list[TensorFlow], module: Module, node: ast.FunctionDef
 ) -> Iterator[tuple[TensorFlow, Closure]]:
     """The function, with each object or frame that a program could call it on."""
     if cls := module.method_class(node):
         is_static = any(ast.unparse(each) == "staticmethod" for each in node.decorator_list)
-        for follower, instance in _instances(project, homes, Definition(module, cls)):
+        for follower, instance in _instances(homes, Definition(module, cls)):
             yield follower, Closure(module, node, None, None if is_static else instance)
         return
     outer = module.function(node) or module.tree
     for follower in homes:
-        frames = (each for each in follower.trace.calls if each.node is outer)
+        frames = follower.trace.calls_of[outer]
         yield from ((follower, Closure(module, node, frame)) for frame in frames)

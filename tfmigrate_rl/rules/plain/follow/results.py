@@ -89,7 +89,7 @@ class Results(Statements):
                 self._note_repetition(frame)
 
     def _note_repetition(self, frame: Call) -> None:
-        others = (x for x in self.trace.calls if x.node is frame.node and x is not frame)
+        others = (each for each in self.trace.calls_of[frame.node] if each is not frame)
         if any(each.receiver is frame.receiver for each in others):
             self.seen.repeated.add(frame.node)
             if frame.owner is frame.receiver:
@@ -119,7 +119,7 @@ class Results(Statements):
 
     def _reuse(self, frame: Call, part: Part, shared: set[Variable]) -> None:
         """The call belongs to the part that an earlier call of its function has made."""
-        for other in (each.part for each in self.trace.calls if each.node is frame.node):
+        for other in (each.part for each in self.trace.calls_of[frame.node]):
             if other and other is not part and shared.issubset(other.variables):
                 frame.part, frame.is_reuse = other, True
                 other.later_calls.append(frame)

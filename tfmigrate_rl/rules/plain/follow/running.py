@@ -20,7 +20,7 @@ from tfmigrate_rl.rules.plain.graph import (
 )
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.reading import tensor_reads
-from tfmigrate_rl.rules.plain.trace import Fetching, Symbol
+from tfmigrate_rl.rules.plain.trace import Fetching, Symbol, with_needs
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Constant,
@@ -157,8 +157,7 @@ class Running(Starting):
     def _note_changes(self, session: Session, run: Run, value: Value, *, assigns: bool) -> None:
         fetches = fetched(run.fetches)
         steps = [each.visit for each in fetches if isinstance(each, Symbol) and each.visit]
-        for step in steps:
-            steps += [each for each in step.needs() if each not in steps]
+        steps = with_needs(steps)
         used = run.visit.variables.union(*(each.variables for each in steps))
         used |= {each for each in leaves(value) if isinstance(each, Variable)}
         self.use(session, run.node, used)

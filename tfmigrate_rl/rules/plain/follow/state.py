@@ -144,6 +144,8 @@ class State(Evaluator[Value, Call]):
             raise NotPlain(self.module, node, "the program is too long to follow")
         visit = self.visit = Visit(self.frame, node, len(visits), self.guards, self.scope.path)
         self.is_eager |= node in self.known.eager
+        visit.turn = self.frame.turns[node]
+        self.frame.turns[node] += 1
         visits.append(visit)
         self.frame.visits.append(visit)
         try:

@@ -33,7 +33,7 @@ class Statements(Loops):
     def module_frame(self, module: Module) -> Call:
         if module not in self.trace.modules:
             frame = self.trace.modules[module] = Call(module, module.tree)
-            self.trace.calls.append(frame)
+            self.trace.add_call(frame)
             with self.inside(frame):
                 self.block(module.tree.body)
                 self.leave(frame)

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 from collections.abc import Callable, Iterator
 
 from tfmigrate_rl.analysis.arguments import Arguments
@@ -64,12 +65,13 @@ class TensorFlow(Members):
             return Unknown()
         if known.role is not Role.OPTIMIZER:
             self.require_no_stand_ins(*given.all)
-        handler = self._handlers().get(known.role)
+        handler = self._handlers.get(known.role)
         hides_variables = name.startswith("support.") and Effect.CREATES_VARIABLES in known.effects
         if handler is None or hides_variables or name.startswith("keras.backend"):
             return self.unsupported(known, given)
         return handler(known, given)
 
+    @functools.cached_property
     def _handlers(self) -> dict[Role, _Handler]:
         return {
             Role.OPERATION: self.operation,

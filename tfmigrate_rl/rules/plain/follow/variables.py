@@ -57,8 +57,9 @@ class Variables(Signatures):
     def opened(self, opening: Opening) -> Iterator[Scope]:
         scope, name_scope, graph, name = self.scope, self.name_scope, self.graph, opening.name
         own_start = (self.visit, opening.initializer) if opening.initializer else None
-        counts, label = graph.opened.copy(), as_text(opening.default if name == NONE else name)
+        label = as_text(opening.default if name == NONE else name)
         reentered = name if isinstance(name, Scope) and not name.is_name else None
+        counts = graph.opened.copy() if reentered else graph.opened
         if reentered:
             self.scope = Scope(reentered.path, own_start or reentered.initializer)
             label = _last_name(label)
@@ -86,7 +87,8 @@ class Variables(Signatures):
             if reentered:
                 graph.opened = counts
             elif opening.names_variables:
-                for inner in [x for x in graph.opened if x.starts_with(self.scope.path + "/")]:
+                prefix = self.scope.path + "/"
+                for inner in [each for each in graph.opened if each.starts_with(prefix)]:
                     del graph.opened[inner]
             self.scope, self.name_scope = scope, name_scope
 

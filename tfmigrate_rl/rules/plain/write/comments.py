@@ -10,19 +10,24 @@ from tfmigrate_rl.rules.plain.actions import (
 )
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.reading import is_erased
+from tfmigrate_rl.rules.plain.requests import kind_of
 from tfmigrate_rl.rules.plain.stages import value_of
 from tfmigrate_rl.rules.plain.trace import Action, Visit
 from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.edits import Edits
+from tfmigrate_rl.rules.plain.write.routes import Place
 
 
-def commented(edits: Edits, step: Visit, node: ast.stmt, lines: list[str]) -> list[str]:
+def commented(
+    edits: Edits, step: Visit, node: ast.stmt, lines: list[str], place: Place
+) -> list[str]:
     if not lines or _leaves_lines(step, node):
         return lines
     module, leaders = step.module, _leaders(step, node)
     numbers_above = [x for each in leaders for x in text.lines_above(module, each)]
     numbers_below = range(0) if hasattr(node, "body") else text.lines_below(module, node)
     edits.moved.add(node)
+    edits.moved_into[kind_of(place.owner or step.call.owner)][node] = None
     edits.taken_lines[module].update(numbers_above, numbers_below)
     gap = [""] if text.follows_gap(module, leaders[0]) else []
     above, below = text.stripped(module, numbers_above), text.stripped(module, numbers_below)

@@ -61,6 +61,10 @@ class Edits:
     """For each function that becomes a network, the lines of its `call`."""
     moved: set[ast.stmt] = field(default_factory=set)
     """The statements whose comments have gone with them into a function."""
+    moved_into: dict[ast.AST, dict[ast.stmt, None]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+    """The same, by the class, function or module that has the new function."""
     taken_lines: dict[Module, set[int]] = field(default_factory=lambda: defaultdict(set))
     """The lines that hold only a comment, which has moved or is about code that goes."""
     notes: dict[ast.AST, tuple[Module, str]] = field(default_factory=dict)

@@ -1,6 +1,7 @@
 """Write the function that a run calls."""
 
 import ast
+import functools
 
 from tfmigrate_rl.rules.plain.actions import Fetch, fetched
 from tfmigrate_rl.rules.plain.graph import Variable, Yield
@@ -18,6 +19,15 @@ from tfmigrate_rl.rules.plain.write.routes import Place, is_object, module_of
 class Entries(Feeds):
     def entry(self, request: Request) -> tuple[Function, dict[Symbol, str]]:
         """With the names of its variables."""
+        if request not in self._entries:
+            self._entries[request] = self._entry(request)
+        return self._entries[request]
+
+    @functools.cached_property
+    def _entries(self) -> dict[Request, tuple[Function, dict[Symbol, str]]]:
+        return {}
+
+    def _entry(self, request: Request) -> tuple[Function, dict[Symbol, str]]:
         parts = self.outline.stages.parts_of(request)
         match parts:
             case [Block() as block] if self._can_be_entry(block, request):
@@ -39,9 +49,9 @@ class Entries(Feeds):
             return False
         if block.inputs != request.parameters or not all(request.feeds[x] for x in block.inputs):
             return False
-        steps = (step for each in self.outline.requests for step in each.steps)
-        own = {*map(step_key, all_steps(block))}
-        if any(step_key(x.unit) in own for step in steps for x in step.after):
+        if (awaited := self.outline.awaited) and not awaited.isdisjoint(
+            map(step_key, all_steps(block))
+        ):
             return False  # what it leaves for an update must be in the graph of the caller
         alike = self.outline.alike(request)
         if any(each.takes_dict for each in alike):
@@ -70,7 +80,9 @@ class Entries(Feeds):
             result = self._fetch_text(request.result, place, is_whole=True)
         body = returning([*before, *body], result)
         name = self.name(
-            owner, ("function", request.key), entry_wishes(request, self.outline.requests)
+            owner,
+            ("function", request.key),
+            entry_wishes(request, has_rival=self.outline.has_rival(request)),
         )
         takes_more = any(x.takes_dict and x.has_spare_feeds for x in self.outline.alike(request))
         others = ["fetches"] * request.is_labelled, ["**unused"] * takes_more

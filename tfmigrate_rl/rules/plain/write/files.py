@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+from collections import defaultdict
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
@@ -30,6 +31,9 @@ class _File(Page):
     def __init__(self, writer: Writer, module: Module) -> None:
         super().__init__(writer, module)
         self._steps = {visit.node for visit in writer.outline.visits if visit.is_step}
+        self._lambdas: dict[ast.stmt, list[ast.Lambda]] = defaultdict(list)
+        for each in module.nodes(ast.Lambda):
+            self._lambdas[module.statement(each)].append(each)
 
     def apply_block(self, block: list[ast.stmt]) -> None:
         for node in block:
@@ -54,7 +58,7 @@ class _File(Page):
         if before:
             self.editor(node).insert_before(node, self.statements_at(node, before))
         if after:
-            self.quote_moved()
+            self.quote_defined(node)
             self.editor(node).insert_after(node, self.statements_at(node, after))
         self._change_head(node)
         self._apply_inside(node)
@@ -64,13 +68,9 @@ class _File(Page):
         return new is not None and new != self.source(node)
 
     def _change_lambdas(self, node: ast.stmt) -> None:
-        for each in self.module.nodes(ast.Lambda):
+        for each in self._lambdas[node]:
             new = self.edits.text(each, Role.LAMBDA)
-            if (
-                new is None
-                or self.module.statement(each) is not node
-                or new == self.source(each.body)
-            ):
+            if new is None or new == self.source(each.body):
                 continue
             if self._changes(node):
                 raise self.refuse(node, "a lambda and the statement around it both have to change")
@@ -91,10 +91,10 @@ class _File(Page):
         if node in self.edits.moved and self.edits.text(node) == "":
             editor.remove(node)
             editor.forget_comments(node)
-            self.quote_moved()
+            self.quote_defined(node)
             editor.insert_before(node, new)
         else:
-            self.quote_moved()
+            self.quote_defined(node)
             editor.replace_statement(node, new)
 
     def _remove(self, node: ast.stmt) -> None:

@@ -34,7 +34,7 @@ def stage_wishes(block: Block, scopes: list[str]) -> list[str]:
     return [f"{names[0]}_terms" if len(names) > 1 else names[0], *computing, *scoped]
 
 
-def entry_wishes(request: Request, others: list[Request]) -> list[str]:
+def entry_wishes(request: Request, *, has_rival: bool) -> list[str]:
     results = fetched(request.result)
     acting = [x for x in request.symbols if x.tensor and x.tensor.acts]
     acting = [x for x in acting if x not in results] or acting
@@ -43,7 +43,6 @@ def entry_wishes(request: Request, others: list[Request]) -> list[str]:
     caller = identifier(defined_name(request.visit.call.node))
     if acting:
         return _for_updates(request, acting, values, caller)
-    has_rival = any(x.key != request.key and x.symbols == request.symbols for x in others)
     return _for_values(request, values, caller, has_rival=has_rival)
 
 

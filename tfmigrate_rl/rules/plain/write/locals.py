@@ -29,6 +29,9 @@ class Locals:
         self._last_use = _last_uses(parts, results)
         self.wanted = {*self._last_use, *(x for step in self.steps for x in step.reads)}
         self._reserved = {"self", "tape", "unused", *self._other_names()}
+        self._reserved |= writer.imported_names(module_of(owner))
+        if not is_object(owner):
+            self._reserved |= writer.names.in_use(writer.space(owner))
         self._holders: dict[str, Symbol] = {}
         self.symbols: dict[Symbol, str] = {}
         for symbol in parameters:
@@ -47,9 +50,6 @@ class Locals:
 
     def _other_names(self) -> Iterator[str]:
         """The names that the statements use for anything but a tensor, and that stay."""
-        yield from self._writer.step.imported_names(module_of(self._owner))
-        if not is_object(self._owner):
-            yield from self._writer.names.in_use(self._writer.space(self._owner))
         for step in self.steps:
             reads = (x for part in (step.node, *step.helpers) for x in tensor_reads(step, part))
             tensors = {x for read in reads for x in ast.walk(read)}

@@ -80,6 +80,7 @@ class Names:
         self._taken = taken
         self._wishes: dict[ast.AST, dict[object, list[str]]] = defaultdict(dict)
         self._granted: dict[tuple[ast.AST, object], str] = {}
+        self._in_use: dict[ast.AST, set[str]] = defaultdict(set)
 
     def get(self, space: ast.AST, key: object, wishes: Iterable[str]) -> str:
         """The first of `wishes` that is free in `space`. Rivals for one all take their next."""
@@ -87,7 +88,7 @@ class Names:
         return self._granted.get((space, key)) or own[0]
 
     def in_use(self, space: ast.AST) -> set[str]:
-        return {name for (home, _), name in self._granted.items() if home is space}
+        return self._in_use[space]
 
     def grant(self) -> bool:
         """Whether any name has changed."""
@@ -98,6 +99,9 @@ class Names:
         }
         has_changed = granted != self._granted
         self._granted, self._wishes = granted, defaultdict(dict)
+        self._in_use.clear()
+        for (space, _), name in granted.items():
+            self._in_use[space].add(name)
         return has_changed
 
 

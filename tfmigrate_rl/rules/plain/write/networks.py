@@ -113,7 +113,7 @@ class Networks(Parts):
                     self.render(visit, x, place) for x in items if holds(visit.values[x], Tensor)
                 )
                 line = text.one_line(f"return {', '.join(kept)}")
-                return commented(self.edits, visit, node, [line])
+                return commented(self.edits, visit, node, [line], place)
         return self.simple_lines(visit, node, place)
 
 

@@ -68,14 +68,19 @@ class Page:
     def statements_at(self, node: ast.stmt, statements: Iterable[str]) -> str:
         return self.laid_out(map(_flat, statements), self.level_of(node))
 
-    def quote_moved(self) -> None:
+    def quote_defined(self, node: ast.stmt) -> None:
+        """For the functions that are defined after this statement."""
+        if any("\ndef " in each for each in self.edits.beside(node, is_after=True)):
+            self._quote_moved(self.module.function(node) or self.module.tree)
+
+    def _quote_moved(self, kind: ast.AST) -> None:
         """So that the lines which the next edit brings keep their origins."""
-        for statement in self.edits.moved:
+        for statement in self.edits.moved_into[kind]:
             if self.module.parent(statement):
                 self.writer.step.editor(self.module).original(statement)
 
     def new_methods(self, kind: ast.AST) -> str:
-        self.quote_moved()
+        self._quote_moved(kind)
         methods = self.edits.methods.get(kind, {}).values()
         return "".join("\n" + self.laid_out(each.lines, 1) for each in methods)
 

@@ -7,7 +7,7 @@ from tfmigrate_rl.rules.plain.outline import Outline
 from tfmigrate_rl.rules.plain.write.files import apply_edits
 from tfmigrate_rl.rules.plain.write.names import Names
 from tfmigrate_rl.rules.plain.write.routes import Demands
-from tfmigrate_rl.rules.plain.write.taken import taken_names
+from tfmigrate_rl.rules.plain.write.taken import Taken
 from tfmigrate_rl.rules.plain.write.writer import Writer
 from tfmigrate_rl.rules.rule import Step
 
@@ -17,7 +17,7 @@ _MOST_PASSES = 8
 def write(step: Step, followed: Followed) -> Step:
     """A fork of the step that has the edits. Each pass provides what the last one found wanting."""
     outline, known = Outline(step.project, followed), Demands()
-    names = Names(functools.cache(functools.partial(taken_names, step.project, outline)))
+    names = Names(functools.cache(Taken(step.project, outline).names_in))
     for _ in range(_MOST_PASSES):
         writer = Writer(step.fork(step.project), outline, names, known)
         writer.gather()

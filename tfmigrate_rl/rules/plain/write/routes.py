@@ -127,6 +127,7 @@ class Routes:
         """What the caller gives for a borrowed parameter."""
         self.outside_reads: dict[tuple[Call, str], tuple[Visit, ast.AST]] = {}
         """Where a function that becomes a class first read each thing from around it."""
+        self._imported: dict[Module, set[str]] = {}
         self._named: list[tuple[str, Value]] = []
 
     @contextlib.contextmanager
@@ -137,6 +138,11 @@ class Routes:
             yield
         finally:
             self._named.pop()
+
+    def imported_names(self, module: Module) -> set[str]:
+        if module not in self._imported:
+            self._imported[module] = self.step.imported_names(module)
+        return self._imported[module]
 
     def space(self, owner: Owner) -> ast.AST:
         """Classes with a common base share their names."""

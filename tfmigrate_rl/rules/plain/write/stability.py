@@ -15,9 +15,10 @@ from tfmigrate_rl.rules.plain.values import (
     Imported,
     Instance,
     Library,
+    Value,
     is_place,
 )
-from tfmigrate_rl.rules.plain.write.surroundings import all_visits, is_loop, trace_of
+from tfmigrate_rl.rules.plain.write.surroundings import all_visits, is_loop
 
 
 class Stability:
@@ -48,11 +49,19 @@ class Stability:
         outer, key = visit.module.parent(node), None
         if isinstance(outer, ast.Subscript) and outer.value is node:
             key = visit.values.get(outer.slice)
-        for later, changed, at in trace_of(self._traces, visit).mutations:
+        for later, at in self._mutations.get(id(visit.values[node]), ()):
             is_other_key = isinstance(key, Constant) and isinstance(at, Constant) and key != at
-            if changed is visit.values[node] and later.number > visit.number and not is_other_key:
+            if later.number > visit.number and not is_other_key:
                 message = f"`{ast.unparse(node)}` is changed after the graph has read it"
                 raise visit.refuse(message, node)
+
+    @functools.cached_property
+    def _mutations(self) -> dict[int, list[tuple[Visit, Value]]]:
+        """By the identity of what is changed."""
+        found = defaultdict(list)
+        for visit, changed, key in (each for trace in self._traces for each in trace.mutations):
+            found[id(changed)].append((visit, key))
+        return found
 
     def can_rename(self, slot: Slot) -> bool:
         """Whether one binding can get a name of its own, since no read also sees another."""

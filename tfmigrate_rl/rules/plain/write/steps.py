@@ -73,7 +73,7 @@ class Steps(Actions):
             lines = self._value_lines(step, node, place, wanted)
         else:
             lines = [text.one_line(self.below(step, node, place))]
-        return commented(self.edits, step, node, [*place.prelude, *lines])
+        return commented(self.edits, step, node, [*place.prelude, *lines], place)
 
     def _awaited_lines(self, step: Visit, node: ast.With, place: Place) -> list[str]:
         """What the ops under a `with` had to wait for."""
@@ -91,11 +91,16 @@ class Steps(Actions):
                 parts = values
             case value:
                 parts = [value] if value else []
-        return [
-            text.one_line(f"{place.symbols[symbol]} = {self.render(step, part, place)}")
-            for part in parts
-            if (symbol := step.writes.get(f"#{part.lineno}:{part.col_offset}"))
-        ]
+        lines = []
+        for part in parts:
+            if symbol := step.writes.get(f"#{part.lineno}:{part.col_offset}"):
+                value = blocks.flat(self.render(step, part, place))
+                if symbol.gives is Yield.NOTHING:
+                    lines += blocks.for_effect(value, self.unit(place))
+                    place.symbols[symbol] = "None"
+                else:
+                    lines.append(f"{place.symbols[symbol]} = {value}")
+        return lines
 
     def _value_lines(
         self,
@@ -160,7 +165,7 @@ class Steps(Actions):
         return [*unset, *lines]
 
     def _is_requested(self, symbol: Symbol) -> bool:
-        return any(symbol in each.read for each in self.outline.requests)
+        return symbol in self.outline.read
 
     # Loops
 
@@ -194,7 +199,7 @@ class Steps(Actions):
             targets = [f"({x})" if "," in x and not x.startswith("(") else x for x in targets]
         source = sources[0] if len(sources) == 1 else f"zip({', '.join(sources)})"
         lines = [f"for {', '.join(targets)} in {source}:", *self.indented(place, body)]
-        return commented(self.edits, step, loop, lines)
+        return commented(self.edits, step, loop, lines, place)
 
     def _kept_turns(self, step: Visit, loop: ast.For, names: list[str], place: Place) -> str:
         """The list in which the loop that stays leaves the values that each turn's ops need."""

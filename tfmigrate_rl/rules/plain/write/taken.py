@@ -1,6 +1,7 @@
 """The names that stay in the program, and that no new one may have."""
 
 import ast
+from collections import defaultdict
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
@@ -12,14 +13,31 @@ from tfmigrate_rl.rules.plain.write.names import BUILTINS, LAYER_MEMBERS
 from tfmigrate_rl.rules.plain.write.remains import ends_erased
 
 
-def taken_names(project: Project, outline: Outline, space: ast.AST) -> set[str]:
-    """In a class and its subclasses, a function or a file."""
-    if isinstance(space, ast.ClassDef):
-        return _in_class(project, space, _gone(outline))
-    call = next(each for each in outline.calls if each.node is space)
-    if call.part:
-        return set(LAYER_MEMBERS)
-    return _in_scope(call.module, space, _gone(outline)) | BUILTINS | {"tape", "np", "tf"}
+class Taken:
+    def __init__(self, project: Project, outline: Outline) -> None:
+        self._gone = _gone(outline)
+        self._calls = {each.node: each for each in reversed(outline.calls)}
+        self._families: dict[ast.AST, list[Definition]] = defaultdict(list)
+        for cls in project.classes():
+            for base in (each for each in project.lineage(cls) if isinstance(each, Definition)):
+                self._families[base.node].append(cls)
+        attributes = (node for module in project for node in module.nodes(ast.Attribute))
+        self._stores = {x for x in attributes if isinstance(x.ctx, ast.Store)} - self._gone
+        self._set_from_outside = {x.attr for x in self._stores if ast.unparse(x.value) != "self"}
+
+    def names_in(self, space: ast.AST) -> set[str]:
+        """In a class and its subclasses, a function or a file."""
+        if isinstance(space, ast.ClassDef):
+            return self._in_class(self._families[space])
+        call = self._calls[space]
+        if call.part:
+            return set(LAYER_MEMBERS)
+        return _in_scope(call.module, space, self._gone) | BUILTINS | {"tape", "np", "tf"}
+
+    def _in_class(self, family: list[Definition]) -> set[str]:
+        stores = self._stores.intersection(node for each in family for node in ast.walk(each.node))
+        found = self._set_from_outside | {each.attr for each in stores}
+        return found.union(*(_bound_in(each.module, each.node, self._gone) for each in family))
 
 
 def _gone(outline: Outline) -> set[ast.AST]:
@@ -31,19 +49,6 @@ def _gone(outline: Outline) -> set[ast.AST]:
                 goes = is_erased(slot.value) or (slot.value == NONE and ends_erased(slot))
                 (going if goes else staying).add(node)
     return (going - staying) | {call.node for call in outline.calls if call.part}
-
-
-def _in_class(project: Project, cls: ast.ClassDef, gone: set[ast.AST]) -> set[str]:
-    family = [
-        each
-        for each in project.classes()
-        if any(isinstance(x, Definition) and x.node is cls for x in project.lineage(each))
-    ]
-    inside = {node for each in family for node in ast.walk(each.node)}
-    attributes = (node for module in project for node in module.nodes(ast.Attribute))
-    stores = (x for x in attributes if isinstance(x.ctx, ast.Store) and x not in gone)
-    found = {x.attr for x in stores if x in inside or ast.unparse(x.value) != "self"}
-    return found.union(*(_bound_in(each.module, each.node, gone) for each in family))
 
 
 def _in_scope(module: Module, space: ast.AST, gone: set[ast.AST]) -> set[str]:

@@ -1,6 +1,7 @@
 """Take text from the source with some of its nodes replaced, and lay new statements out."""
 
 import ast
+import functools
 import io
 import itertools
 import tokenize
@@ -26,6 +27,11 @@ _LAYOUT = (
 def source(module: Module, node: ast.AST) -> str:
     start, end = module.span(node)
     return str(module.text[start:end])
+
+
+@functools.lru_cache(maxsize=8)
+def _lines(module: Module) -> list[str]:
+    return str(module.text).split("\n")
 
 
 def _located_children(node: ast.AST) -> list[ast.AST]:
@@ -118,7 +124,7 @@ def one_line(text: str) -> str:
 
 def width_of(module: Module) -> int:
     """The length that the file's own lines keep to, but for a few."""
-    lengths = sorted(len(line.expandtabs(4)) for line in module.text.split("\n"))
+    lengths = sorted(len(line.expandtabs(4)) for line in _lines(module))
     return min(max(lengths[len(lengths) * 98 // 100], _NARROWEST), _WIDEST)
 
 
@@ -190,16 +196,19 @@ def _is_among(token: tokenize.TokenInfo, operators: tuple[str, ...]) -> bool:
 def _bracketed(line: str) -> list[tuple[int, list[int], int]]:
     """Each outermost pair of brackets, with the commas that may start a new line."""
     found, start, commas, is_list = [], 0, list[int](), True
+    in_lambda = False  # among its parameters
     for token, depth in _with_depths(line):
         at = token.start[1]
         if depth == 1 and _is_among(token, _OPENERS):
             start, commas, is_list = at, [], True
         elif depth == 0 and _is_among(token, _CLOSERS) and at > start + 1:
             found.append((start, commas if is_list else [], at))
-        elif depth == 1 and token.string == ",":
+        elif depth == 1 and token.string == "," and not in_lambda:
             commas.append(at)
-        elif depth == 1 and token.string in ("for", "lambda"):
-            is_list = is_list and line.startswith("lambda:", at)
+        elif depth == 1 and token.string in ("lambda", ":"):
+            in_lambda = token.string == "lambda"
+        elif depth == 1 and token.string == "for":
+            is_list = False
     return found
 
 
@@ -212,7 +221,7 @@ def up_to_colon(rest: str) -> str:
 
 def lines_above(module: Module, statement: ast.stmt) -> range:
     """The numbers of the lines of comment just above it, unless they open the file."""
-    lines, block = module.text.split("\n"), module.block(statement)
+    lines, block = _lines(module), module.block(statement)
     first = min(each.lineno for each in (statement, *getattr(statement, "decorator_list", ())))
     index, line = block.index(statement), first - 1
     floor = (block[index - 1].end_lineno or 0) if index else 0
@@ -226,12 +235,12 @@ def lines_above(module: Module, statement: ast.stmt) -> range:
 def lines_below(module: Module, statement: ast.stmt) -> range:
     """Those between it and a blank line, such as a line of code that is switched off."""
     end = statement.end_lineno or 0
-    lines, column = module.text.split("\n")[end:], statement.col_offset
-    count = 0
+    lines, column = _lines(module), statement.col_offset
+    count = end
     while count < len(lines) and _is_comment_at(lines[count], column):
         count += 1
     is_before_code = count < len(lines) and lines[count].strip()
-    return range(0) if is_before_code else range(end + 1, end + 1 + count)
+    return range(0) if is_before_code else range(end + 1, count + 1)
 
 
 def _is_comment_at(line: str, column: int) -> bool:
@@ -239,7 +248,7 @@ def _is_comment_at(line: str, column: int) -> bool:
 
 
 def stripped(module: Module, numbers: Iterable[int]) -> list[str]:
-    lines = module.text.split("\n")
+    lines = _lines(module)
     return [lines[number - 1].strip() for number in numbers]
 
 
@@ -254,14 +263,14 @@ def is_banner(module: Module, statement: ast.stmt) -> bool:
 
 def follows_gap(module: Module, statement: ast.stmt) -> bool:
     line = statement.lineno - len(lines_above(module, statement)) - 1
-    return line > 0 and not module.text.split("\n")[line - 1].strip()
+    return line > 0 and not _lines(module)[line - 1].strip()
 
 
 def comments_in(module: Module, statement: ast.stmt) -> list[str]:
     """Those on the statement's own lines, or on the head of a compound one."""
     body = getattr(statement, "body", None)
     last = statement.lineno if body else statement.end_lineno
-    return layout.comments("\n".join(module.text.split("\n")[statement.lineno - 1 : last]))
+    return layout.comments("\n".join(_lines(module)[statement.lineno - 1 : last]))
 
 
 def loaded_names(text: str) -> set[str]:

@@ -13,7 +13,7 @@ from tfmigrate_rl.rules.plain.actions import (
     Schedules,
 )
 from tfmigrate_rl.rules.plain.graph import Eager, Optimizer, Tensor, Variable
-from tfmigrate_rl.rules.plain.trace import NotPlain, Visit
+from tfmigrate_rl.rules.plain.trace import NotPlain, Visit, with_needs
 from tfmigrate_rl.rules.plain.values import NONE, Constant, Instance, Sequence
 from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.routes import Place
@@ -238,10 +238,7 @@ def _has_one_source(visit: Visit, action: Differentiates) -> bool:
 
 def _watches_exactly(visit: Visit, variables: set[Variable]) -> bool:
     """Whether a tape around all that the statement needs would watch these and no others."""
-    steps = [visit]
-    for step in steps:
-        steps += [each for each in step.needs() if each not in steps]
-    watched = {x for step in steps for x in step.variables if _may_be_watched(x)}
+    watched = {x for step in with_needs([visit]) for x in step.variables if _may_be_watched(x)}
     return watched == variables and all(x.is_trainable for x in watched if x.is_keras)
 
 

@@ -39,7 +39,11 @@ def for_part(part: Part) -> list[str]:
     wishes = [scope, f"{scope}_{function}"] if len(scope) > 1 else []
     if len(function) > 2:
         wishes.append(function)
-    if target := identifier(first_written(visit)):
+    assigned = visit.node.targets[0] if isinstance(visit.node, ast.Assign) else None
+    kept = (
+        last_name(ast.unparse(assigned)) if isinstance(assigned, ast.Name | ast.Attribute) else ""
+    )
+    if target := identifier(first_written(visit) or kept.removesuffix("_op")):
         wishes.append(f"{target}_{function}")
     wishes.append(f"{function}_layer")
     return [f"{each}s" for each in wishes] if part.is_repeated else wishes

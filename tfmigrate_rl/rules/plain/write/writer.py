@@ -1,6 +1,7 @@
 """One pass over the program, which gathers all its edits and finds what they leave empty."""
 
 import ast
+import functools
 
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.reading import is_erased
@@ -33,19 +34,19 @@ class Writer(Statements):
             with edits.attempt():
                 self.leave(visit)
         self.define_kept_values()
+        compiled = {(kind_of(x.owner), x.name) for x in edits.functions.values() if x.is_compiled}
         for function in sorted(
             edits.functions.values(), key=lambda x: (not x.is_property, x.anchor.number)
         ):
-            self._place_function(function)
+            self._place_function(function, compiled)
         self._note_dead_code()
         self.demands.emptied = self._emptied()
         for frame in self.part_functions.values():
             self.class_name(frame)
 
-    def _place_function(self, function: Function) -> None:
+    def _place_function(self, function: Function, compiled: set[tuple[ast.AST, str]]) -> None:
         module, kind = module_of(function.owner), kind_of(function.owner)
-        namesakes = (x for x in self.edits.functions.values() if x.name == function.name)
-        if any(each.is_compiled for each in namesakes if kind_of(each.owner) is kind):
+        if (kind, function.name) in compiled:
             function.lines.insert(0, self._decorator(function))
         if function.is_property:
             function.lines.insert(0, "@property")
@@ -64,8 +65,7 @@ class Writer(Statements):
         return f"@{self.step.tf(module_of(function.owner))}.function{options}"
 
     def _note_dead_code(self) -> None:
-        steps = (step for each in self.outline.requests for step in each.steps)
-        needed = {each.node for step in steps for each in with_branches(step)}
+        needed = {each.node for step in self.outline.stages.needed for each in with_branches(step)}
         for visit in self.outline.visits:
             if not visit.is_step or visit.node in needed or visit.call.is_opaque:
                 continue
@@ -87,15 +87,20 @@ class Writer(Statements):
         module = calls[0].module
         if name == "__init__":
             name = defined_name(module.method_class(function))
-        followed = {each.site for each in self.outline.calls}
-        sites = (node for each in self.project for node in each.nodes(ast.Call))
         root = self.project.imports.root_of(module.path)
         return (
             any((root / each).exists() for each in ("setup.py", "setup.cfg"))
             or any(each.site is None for each in calls)
-            or any(_called_name(each) == name and each not in followed for each in sites)
+            or name in self._called_unseen
             or any(name in each for each in self.project.unparsed.values())
         )
+
+    @functools.cached_property
+    def _called_unseen(self) -> set[str | None]:
+        """The names in the calls that were not followed."""
+        followed = {each.site for each in self.outline.calls}
+        sites = (node for each in self.project for node in each.nodes(ast.Call))
+        return {_called_name(each) for each in sites if each not in followed}
 
     # What is left empty
 
