@@ -156,12 +156,12 @@ def _is_closed(step: Step, module: Module, scope: ast.Call) -> bool:
     for node in inside:
         if isinstance(node, ast.FunctionDef | ast.Lambda):
             return False
-        if isinstance(node, ast.Call) and not _hides_no_layer(project, module, node, layers):
+        if isinstance(node, ast.Call) and not _hides_no_layer(project, module, node):
             return False
     return True
 
 
-def _hides_no_layer(project: Project, module: Module, call: ast.Call, layers: list[object]) -> bool:
+def _hides_no_layer(project: Project, module: Module, call: ast.Call) -> bool:
     if name := project.tf_call(module, call):
         is_open = any(each.arg is None for each in call.keywords)
         return entry(name).role is not Role.REPEAT and not (

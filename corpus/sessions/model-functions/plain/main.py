@@ -38,7 +38,6 @@ def run_training():
             zip(tape.gradient(loss, weights), weights), learning_rate=rate
         )
         training.global_step.assign_add(1)
-        train_op = None
         return loss
 
     training = model.Training(0.2)

@@ -15,6 +15,7 @@ from tfmigrate_rl.rules.plain.write.holdings import Holdings, makers_of
 from tfmigrate_rl.rules.plain.write.names import identifier
 from tfmigrate_rl.rules.plain.write.restarts import Restarting
 from tfmigrate_rl.rules.plain.write.routes import Place
+from tfmigrate_rl.rules.plain.write.surroundings import name_of
 from tfmigrate_rl.rules.plain.write.weights import may_be_missing
 
 _SAVER_OPTIONS = {"max_to_keep", "keep_checkpoint_every_n_hours"}
@@ -72,7 +73,7 @@ class Saving(Restarting):
     @functools.cached_property
     def _lists_of_objects(self) -> dict[Instance, tuple[Slot, list[Instance]]]:
         """For each object in a list that gets all that some place makes, the list."""
-        found = {}
+        found: dict[Instance, tuple[Slot, list[Instance]]] = {}
         for trace in self.traces:
             slots = [x for each in trace.calls for x in each.slots.values()]
             slots += [x for each in trace.instances for x in each.attributes.values()]
@@ -101,7 +102,7 @@ class Saving(Restarting):
         own = [x for each in members for x in self.holdings.variables[each]]
         if own != variables[: len(own)]:
             return None
-        item, texts = identifier(members[0].cls.node.name), set()
+        item, texts = identifier(name_of(members[0].cls.node)), set()
         for member in members:
             with self.naming(item, member):
                 texts.add(self._named_weights(place, self.holdings.innermost(member)))
@@ -135,7 +136,7 @@ class Saving(Restarting):
 
     def _state_of(self, optimizer: Optimizer, place: Place) -> str:
         """TF1 put an optimizer's state under the scopes that were open where it was first used."""
-        seen, firsts = set[Variable](), []
+        seen, firsts = set[Variable](), list[tuple[Visit, Text, Text]]()
         for (user, trained), scopes in zip(optimizer.uses, optimizer.scopes, strict=True):
             if not firsts or not trained or not trained <= seen:
                 firsts.append((user, *scopes))

@@ -94,12 +94,12 @@ class Steps(Actions):
         lines = []
         for part in parts:
             if symbol := step.writes.get(f"#{part.lineno}:{part.col_offset}"):
-                value = blocks.flat(self.render(step, part, place))
+                spelled = blocks.flat(self.render(step, part, place))
                 if symbol.gives is Yield.NOTHING:
-                    lines += blocks.for_effect(value, self.unit(place))
+                    lines += blocks.for_effect(spelled, self.unit(place))
                     place.symbols[symbol] = "None"
                 else:
-                    lines.append(f"{place.symbols[symbol]} = {value}")
+                    lines.append(f"{place.symbols[symbol]} = {spelled}")
         return lines
 
     def _value_lines(

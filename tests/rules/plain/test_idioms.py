@@ -1,0 +1,155 @@
+"""The styles that are copied from repository to repository. The generator has their numbers."""
+
+import contextlib
+
+import pytest
+
+from benchmarks.session_programs.judging.trial import Judge, Outcome
+from benchmarks.session_programs.writing.generate import generate
+from tests.projects import clean, migrate
+from tests.rules.plain.test_text import HEAD, MODEL, plain
+
+SEEDS = {
+    "a3c": 4,
+    "helper_ops": 29,
+    "estimators": 44,
+    "regression": 74,
+}
+
+
+def text_of(tmp_path, idiom):
+    program = generate(SEEDS[idiom])
+    assert f"idiom={idiom}" in program.features
+    result = migrate(tmp_path, program.files["main.py"], faithful=False)
+    assert [change.obstacle for change in result.plan.changes] == [None]
+    return result.text
+
+
+def test_workers_are_given_the_network_that_they_found_by_its_scope(tmp_path):
+    text = text_of(tmp_path, "a3c")
+    assert "def __init__(self, scope, trainer, master=None):" in text
+    assert "Worker(i, trainer, master=master)" in text
+    assert "def update_target_graph(from_vars, to_vars):" in text
+    assert "self.global_vars = master.trainable_weights" in text
+    assert "worker.local.weights_by_tf1_name.items()" in text
+
+
+def test_variables_that_were_sorted_only_to_be_paired_keep_their_order(tmp_path):
+    text = text_of(tmp_path, "estimators")
+    assert "sources = source.trainable_weights" in text
+    assert "sorted" not in text
+
+
+def test_a_loop_that_makes_variables_keeps_those_of_each_turn(tmp_path):
+    text = text_of(tmp_path, "regression")
+    assert "self.layer_weights.append((w, b))" in text
+    assert "for w, b in self.layer_weights:" in text
+
+
+def test_a_layer_that_every_turn_finds_by_name_is_made_once(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        h = x = tf.placeholder(tf.float32, [None, 2])
+        for _ in range(20):
+            h = tf.layers.dense(h, 2, name="step", reuse=tf.AUTO_REUSE)
+        print(tf.Session().run(h, {x: np.eye(2)}))
+        """,
+    )
+    assert "\nstep = tf.keras.layers.Dense(2" in text
+    assert "append" not in text
+
+
+def test_a_test_that_chose_the_layers_chooses_the_listed_weights(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        DEEP = False
+        x = tf.placeholder(tf.float32, [None, 2])
+        h = tf.layers.dense(x, 2, name="first")
+        if DEEP:
+            h = tf.layers.dense(h, 2, name="second")
+        last = tf.trainable_variables()[-2:]
+        print(tf.Session().run(h, {x: np.eye(2)}), len(last))
+        """,
+    )
+    assert "second.trainable_weights if DEEP else []" in text
+    assert "[-2:]" in text
+
+
+def test_gathered_gradients_are_applied_to_the_weights_themselves(tmp_path):
+    text = plain(
+        tmp_path,
+        MODEL,
+        """
+        optimizer = tf.train.GradientDescentOptimizer(0.1)
+        pairs = optimizer.compute_gradients(loss)
+        sums = [tf.placeholder(tf.float32, [2, 1]) for _ in range(1)]
+        step = optimizer.apply_gradients([(sums[i], pair[1]) for i, pair in enumerate(pairs)])
+        sess.run(step, dict(zip(sums, [np.ones((2, 1))])))
+        """,
+    )
+    assert "(sums[i], weight) for i, weight in enumerate([w])" in text
+
+
+def test_an_object_that_a_branch_returns_keeps_its_attributes(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        class Agent:
+            def __init__(self):
+                self.x = tf.placeholder(tf.float32, [None])
+                self.y = 2 * self.x
+            def act(self):
+                return tf.Session().run(self.y, {self.x: [1.0]})
+        def make(kind):
+            if kind == "agent":
+                return Agent()
+            raise ValueError(kind)
+        print(make(input()).act())
+        """,
+    )
+    assert "self.y(np.float32([1.0])).numpy()" in text
+
+
+OBSTACLES = {
+    "lists that sort differently": """
+        b, a = tf.Variable(1.0, name="b"), tf.Variable(2.0, name="a")
+        c, d = tf.Variable(3.0, name="c"), tf.Variable(4.0, name="d")
+        old = sorted([b, a], key=lambda v: v.name)
+        new = sorted([c, d], key=lambda v: v.name)
+        sess.run(tf.global_variables_initializer())
+        sess.run([one.assign(other) for one, other in zip(old, new)])
+    """,
+    "a collection that a branch adds to": """
+        tf.add_to_collection("losses", loss)
+        if input():
+            tf.add_to_collection("losses", 2 * loss)
+        total = tf.add_n(tf.get_collection("losses"))
+        print(sess.run(total, {x: np.eye(2)}))
+    """,
+    "an arg_scope around a helper": """
+        slim = tf.contrib.slim
+        def head(value):
+            return slim.fully_connected(value, 1)
+        with slim.arg_scope([slim.fully_connected], activation_fn=None):
+            y = head(x)
+        sess.run(tf.global_variables_initializer())
+        print(sess.run(y, {x: np.eye(2)}))
+    """,
+}
+
+
+@pytest.mark.parametrize("reason", OBSTACLES)
+def test_what_only_looks_like_them_is_not_written_in_the_plain_form(tmp_path, reason):
+    source = HEAD + clean(MODEL) + clean(OBSTACLES[reason])
+    assert migrate(tmp_path, source, faithful=False).plan.plain_programs == []
+
+
+@pytest.mark.exhaustive
+@pytest.mark.tensorflow
+@pytest.mark.tf1
+def test_each_prints_what_it_did_on_tf1(tmp_path, tf1_python):
+    with contextlib.closing(Judge(tf1_python)) as judge:
+        trials = [judge.try_program(generate(x).files, tmp_path / str(x)) for x in SEEDS.values()]
+    assert [(each.outcome, each.detail) for each in trials] == [(Outcome.PLAIN, "")] * len(SEEDS)
