@@ -6,12 +6,16 @@ import json
 import os
 import sys
 import types
+from operator import attrgetter
 from typing import Any
 
 # Namespaces that repeat the API, or that hold generated or internal names.
 NOT_ENTERED = {"compat.v1", "compat.v2", "contrib", "raw_ops", "pywrap_tensorflow", "tools"}
 # The parts of TF1's `contrib` whose signatures the rules need.
-CONTRIB = ("layers", "slim", "framework", "rnn", "distributions", "eager", "util")
+CONTRIB = (
+    *("layers", "slim", "framework", "rnn", "distributions", "eager", "util", "legacy_seq2seq"),
+    *("seq2seq", "losses", "slim.losses", "slim.model_analyzer", "metrics", "learn.preprocessing"),
+)
 
 
 def parameters(symbol: Any) -> "list[str] | None":
@@ -96,7 +100,7 @@ def main() -> None:
 
     api = {"version": tf.__version__, "tf": walk(tf), "private": private_modules()}
     if tf.__version__.startswith("1."):
-        parts = [walk(getattr(tf.contrib, name), f"contrib.{name}.") for name in CONTRIB]
+        parts = [walk(attrgetter(name)(tf.contrib), f"contrib.{name}.") for name in CONTRIB]
         api["contrib"] = {name: entry for part in parts for name, entry in part.items()}
     else:
         import keras

@@ -106,7 +106,7 @@ def test_each_role_is_held_by_some_name():
         ("train.AdamOptimizer.minimize", Role.OPTIMIZER, Effect.NONE, "support.Adam"),
         ("train.Supervisor", Role.SESSION, Effect.NONE, ""),
         ("contrib.slim.dropout", Role.LAYER_FUNCTION, Effect.RANDOM, "tf.keras.layers.Dropout"),
-        ("contrib.rnn.NASCell", Role.LAYER_CLASS, Effect.CREATES_VARIABLES | Effect.BY_SCOPE, ""),
+        ("contrib.rnn.UGRNNCell", Role.LAYER_CLASS, Effect.CREATES_VARIABLES | Effect.BY_SCOPE, ""),
         ("keras.layers.GaussianNoise", Role.KERAS_STATELESS, Effect.RANDOM, ""),
         (
             "contrib.framework.nest.map_structure",

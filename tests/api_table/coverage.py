@@ -26,6 +26,7 @@ WITHOUT_EFFECT = frozenset(
 _UNSEEN = {
     "TF 1.15 ignored it": (
         "contrib.framework.argsort(stable) nn.sampled_softmax_loss(seed) "
+        "contrib.rnn.LayerNormBasicLSTMCell(input_size) "
         "glorot_normal_initializer(dtype) glorot_uniform_initializer(dtype)"
     ),
     "it acts only beside `renorm`, which is declined": (

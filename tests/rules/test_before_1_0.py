@@ -32,6 +32,8 @@ SCRIPT = """
         ("tf.concat(concat_dim=0, values=a)", "tf.concat(a, 0)"),
         ("tf.split(1, 3, a)", "tf.split(a, 3, 1)"),
         ("tf.batch_matmul(a, b, False, True)", "tf.matmul(a, b, adjoint_a=False, adjoint_b=True)"),
+        ("tf.batch_matrix_inverse(tf.concat_v2(a, 1))", "tf.linalg.inv(tf.concat(a, 1))"),
+        ("tf.op_scope([a], 'n', 'default')", "tf.name_scope('n')"),
         ("tf.batch_matmul(a, b)", "tf.matmul(a, b)"),
         (
             "tf.nn.sigmoid_cross_entropy_with_logits(a, b)",

@@ -2,6 +2,7 @@
 
 from tfmigrate_rl.rules import (
     before_1_0,
+    indirect_names,
     keras,
     numpy_2,
     python_2,
@@ -10,6 +11,7 @@ from tfmigrate_rl.rules import (
     sharing,
     spellings,
     tf1_libraries,
+    version_checks,
 )
 from tfmigrate_rl.rules.rllib import (
     contract,
@@ -26,6 +28,8 @@ from tfmigrate_rl.rules.sessions import borrowed
 RULES: tuple[Rule, ...] = (
     python_2.RULE,
     imports.RULE,
+    version_checks.RULE,
+    indirect_names.RULE,
     before_1_0.RULE,
     *keras.EARLY,
     spellings.RULE,

@@ -23,6 +23,8 @@ from dataclasses import dataclass, field
 from tfmigrate_rl.analysis.arguments import bind
 from tfmigrate_rl.analysis.dialect import Dialect, Dialects
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.tf_api import entry
+from tfmigrate_rl.analysis.tf_api.tables import words
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.rules.rule import Rule, Step
@@ -46,7 +48,27 @@ _RENAMED = {
     "complex_abs": _Change("abs"),
     "pack": _Change("stack"),
     "unpack": _Change("unstack"),
+    "concat_v2": _Change("concat"),
+    "list_diff": _Change("setdiff1d"),
+    "initialize_all_tables": _Change("tables_initializer"),
+    **{
+        f"batch_{name}": _Change(name)
+        for name in words(
+            "cholesky cholesky_solve matrix_band_part matrix_determinant matrix_diag "
+            "matrix_diag_part matrix_inverse matrix_solve matrix_transpose matrix_triangular_solve"
+        )
+    },
     "nn.rnn": _Change("nn.static_rnn"),
+    "nn.bidirectional_rnn": _Change("nn.static_bidirectional_rnn"),
+    "nn.deconv2d": _Change("nn.conv2d_transpose"),
+    **{
+        f"nn.seq2seq.{name}": _Change(f"contrib.legacy_seq2seq.{name}")
+        for name in words("rnn_decoder sequence_loss sequence_loss_by_example")
+    },
+    "variable_op_scope": _Change(
+        "variable_scope", ("values", "name_or_scope", "default_name"), positions=("name_or_scope",)
+    ),
+    "op_scope": _Change("name_scope", ("values", "name", "default_name"), positions=("name",)),
     "select": _Change("where", ("condition", "t", "e"), {"t": "x", "e": "y"}),
     "batch_matmul": _Change(
         "matmul",
@@ -56,10 +78,15 @@ _RENAMED = {
     ),
     "scalar_summary": _Change("summary.scalar", ("tags", "values"), positions=("tags", "values")),
     "histogram_summary": _Change("summary.histogram", ("tag", "values"), {"tag": "name"}),
+    "image_summary": _Change(
+        "summary.image", ("tag", "tensor"), {"tag": "name", "max_images": "max_outputs"}
+    ),
     "merge_summary": _Change("summary.merge"),
     "merge_all_summaries": _Change("summary.merge_all"),
     "train.SummaryWriter": _Change("summary.FileWriter"),
 }
+DROPPED = frozenset(name for name in _RENAMED if not entry(name).signature)
+"""The names that TF 1.15 no longer had."""
 _REORDERED = {
     "concat": _Change("concat", ("concat_dim", "values"), positions=("values", "concat_dim")),
     "split": _Change(
@@ -116,8 +143,9 @@ def _respell(step: Step, module: Module, node: ast.expr, old: str, change: _Chan
             edited.to_keyword("logits")
         for index, name in enumerate(change.positions):
             edited.to_position(name, index)
-        for name in change.parameters[len(change.positions) :] if change.positions else ():
-            edited.to_keyword(name)
+        for name in change.parameters if change.positions else ():
+            if name not in change.positions:
+                edited.to_keyword(name)
         for name, new in change.keywords.items():
             edited.rename(name, new)
 

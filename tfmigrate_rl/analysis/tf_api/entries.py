@@ -58,6 +58,8 @@ class Role(enum.Enum):
     PENALTY_LIST = "lists the regularizers' penalties"
     PENALTY_SUM = "adds up the regularizers' penalties"
     UPDATE_LIST = "lists the pending updates of moving averages"
+    TERM = "leaves a tensor for a later statement to add up"
+    TERM_LIST = "lists the tensors that were left to be added up"
     COLLECTION_USER = "does something else with a collection"
 
     LAYER_FUNCTION = "makes a layer and applies it"
@@ -66,6 +68,7 @@ class Role(enum.Enum):
     LAYER_WRAPPER = "gives a layer that its caller goes on to own"
     REPEAT = "applies a layer function several times"
     CELL_WRAPPER = "makes a cell out of others"
+    CELL_BASE = "is what a project's own cells derive from"
     CELL_STATE = "holds a cell's state"
     RNN_LOOP = "runs a cell over a sequence"
 

@@ -4,9 +4,14 @@ import functools
 from typing import Any, Dict
 
 from ..context import tf1, wrapping
+from . import sequences
 from .namespaces import Namespace
 
 _CROSS_ENTROPIES = ("softmax", "sparse_softmax", "sigmoid")
+_BATCHED = (
+    "cholesky cholesky_solve matrix_band_part matrix_determinant matrix_diag matrix_diag_part "
+    "matrix_inverse matrix_solve matrix_transpose matrix_triangular_solve"
+)
 
 
 def _concat(concat: Any, *args: Any, **kwargs: Any) -> Any:
@@ -39,6 +44,10 @@ def _batch_matmul(
     return tf1.matmul(x, y, adjoint_a=adj_x, adjoint_b=adj_y, name=name)
 
 
+def _image_summary(tag: Any, tensor: Any, max_images: int = 3, collections: Any = None) -> Any:
+    return tf1.summary.image(tag, tensor, max_images, collections)
+
+
 def _late(path: str) -> Any:
     """Observers wrap some of these after the view is made."""
     return lambda *args, **kwargs: functools.reduce(getattr, path.split("."), tf1)(*args, **kwargs)
@@ -56,17 +65,27 @@ def names() -> Dict[str, Any]:
         "pack": "stack",
         "unpack": "unstack",
         "complex_abs": "abs",
+        "concat_v2": "concat",
+        "list_diff": "setdiff1d",
         "scalar_summary": "summary.scalar",
         "histogram_summary": "summary.histogram",
         "merge_summary": "summary.merge",
         "merge_all_summaries": "summary.merge_all",
     }
+    today.update(("batch_" + name, name) for name in _BATCHED.split())
+    in_nn = {
+        "rnn": _late("nn.static_rnn"),
+        "bidirectional_rnn": _late("nn.static_bidirectional_rnn"),
+        "deconv2d": _late("nn.conv2d_transpose"),
+        "seq2seq": sequences,
+    }
     return {
         **{old: _late(new) for old, new in today.items()},
         "batch_matmul": _batch_matmul,
+        "image_summary": _image_summary,
         "concat": wrapping(_late("concat"), _concat),
         "split": wrapping(_late("split"), _split),
-        "nn": Namespace("tensorflow.nn", [tf1.nn], rnn=_late("nn.static_rnn"), **by_position),
+        "nn": Namespace("tensorflow.nn", [tf1.nn], **in_nn, **by_position),
         "train": Namespace(
             "tensorflow.train", [tf1.train], SummaryWriter=_late("summary.FileWriter")
         ),

@@ -5,11 +5,14 @@ import importlib
 from typing import Any, Dict, Tuple
 
 from ..context import internal, tf1
+from . import cells, sequences
 from .hparams import HParams
 from .namespaces import Namespace
+from .vocabulary import VocabularyProcessor
 
 ROOT = "tensorflow.contrib"
-_CELLS = ("tf.nn.rnn_cell", "tf.nn")
+_CELLS = ("tf.nn.rnn_cell", "tf.nn", "cells")
+_OWN_HOMES = {"tf": tf1, "cells": cells, "sequences": sequences}
 _FRAMEWORK = ("tf_slim", "tf.train", "tf")
 # A package, and where its names are now. Its modules are found under a home in tf-slim.
 HOMES: Dict[str, Tuple[str, ...]] = {
@@ -21,6 +24,8 @@ HOMES: Dict[str, Tuple[str, ...]] = {
     "framework.python.ops": ("tf_slim", "tf_slim.ops"),
     "layers": ("tf_slim", "tf_slim.layers"),
     "layers.python.layers": ("tf_slim.layers",),
+    "learn.preprocessing": (),
+    "legacy_seq2seq": ("sequences",),
     "losses": ("tf_slim.losses",),
     "losses.python.losses": ("tf_slim.losses",),
     "metrics": ("tf_slim.metrics",),
@@ -28,6 +33,7 @@ HOMES: Dict[str, Tuple[str, ...]] = {
     "rnn.python.ops.core_rnn": _CELLS,
     "rnn.python.ops.core_rnn_cell": _CELLS,
     "rnn.python.ops.rnn_cell": _CELLS,
+    "seq2seq": (),
     "slim": ("tf_slim",),
     "slim.nets": ("tf_slim.nets",),
     "slim.python.slim": ("tf_slim",),
@@ -36,6 +42,8 @@ HOMES: Dict[str, Tuple[str, ...]] = {
 }
 OWN_NAMES: Dict[str, Dict[str, Any]] = {
     "framework": {"nest": getattr(tf1, "nest", None)},
+    "learn.preprocessing": {"VocabularyProcessor": VocabularyProcessor},
+    "seq2seq": {"sequence_loss": sequences.sequence_loss_of_tensors},
     "training": {"HParams": HParams},
     "training.python.training.hparam": {"HParams": HParams},
 }
@@ -108,7 +116,9 @@ def _in_slim(path: str) -> Any:
 
 def _home(name: str) -> Any:
     top, *rest = name.split(".")
-    return functools.reduce(getattr, rest, tf1) if top == "tf" else _slim_module(name)
+    return (
+        _slim_module(name) if top == "tf_slim" else functools.reduce(getattr, rest, _OWN_HOMES[top])
+    )
 
 
 @functools.lru_cache(maxsize=None)

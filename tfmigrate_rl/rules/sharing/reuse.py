@@ -68,6 +68,8 @@ class ScopeUses:
         """Scopes that are, or may be, asked for their variables."""
         self.fully_listed: set[Site] = set()
         """Those among them that are asked for the untrainable ones too."""
+        self.asked: set[Site] = set()
+        """Scopes whose `reuse` the code tests."""
         self.reenters: dict[Site, Site] = {}
         """Scopes that are opened on the object of an earlier one in the same function."""
         self.objects_travel = self.root_reuses = False
@@ -79,6 +81,10 @@ class ScopeUses:
             elif site.kind is Kind.SCOPE and (item := site.with_item) and item.optional_vars:
                 self._follow_target(site, site.module, item.optional_vars)
         self._follow_unknown_objects()
+        # The table does not record when these began to reuse.
+        hiders = (x for x in sites if x.kind in (Kind.TEMPLATE, Kind.DEFAULTS) or x.is_base)
+        for site in self.asked if self.root_reuses or any(hiders) else ():
+            site.block(refusals.SCOPE_STATE, "the code tests its `reuse`")
 
     def reuse(self, site: Site) -> Reuse:
         found = [reuse_of(self._project, site)]
@@ -134,6 +140,9 @@ class ScopeUses:
             self.switches[site].append(Switch(module, statement))
         elif node.attr == "reuse" and self._is_reuse_argument(module, node):
             return
+        elif node.attr == "reuse" and _is_tested(module, node):
+            self.held.add(site)
+            self.asked.add(site)
         elif node.attr in (*_STATE, "reuse_variables") or node.attr.startswith(("set_", "_")):
             site.block(refusals.SCOPE_STATE, f"line {node.lineno} uses its `{node.attr}`")
         else:
@@ -179,6 +188,16 @@ class ScopeUses:
                 if (is_method or node.attr in _ONLY_OF_SCOPES) and not known:
                     for site in self._escaped:
                         self._attribute(site, module, node)
+
+
+def _is_tested(module: Module, node: ast.AST) -> bool:
+    """Whether only its truth matters, since `AUTO_REUSE` becomes True."""
+    match parent := module.parent(node):
+        case ast.UnaryOp(ast.Not()):
+            return True
+        case ast.BoolOp():
+            return _is_tested(module, parent)
+    return isinstance(parent, ast.If | ast.IfExp) and parent.test is node
 
 
 def _may_see(module: Module, target: ast.Name, use: ast.Name) -> bool:

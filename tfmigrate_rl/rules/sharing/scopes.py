@@ -259,6 +259,8 @@ def _functions(module: Module) -> list[ast.AST]:
 
 
 def _floats(site: Site) -> bool:
+    if site.is_base:  # loops and wrappers call such a cell, under scopes of their own
+        return True
     if site.kind not in (Kind.SCOPE, Kind.DEFAULTS) or site.api.endswith("add_arg_scope"):
         return False
     if site.with_item is None:

@@ -4,7 +4,7 @@ import ast
 import enum
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
@@ -12,10 +12,15 @@ from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import Effect, Role, entry
 from tfmigrate_rl.analysis.tf_api.forms import Layer, Scoped, Style
-from tfmigrate_rl.analysis.tf_api.topics.layers import NOT_SUPPORTED, WRAPPER_PARAMETERS
+from tfmigrate_rl.analysis.tf_api.topics.layers import (
+    NOT_SUPPORTED,
+    OF_PROJECTED_CELLS,
+    WRAPPER_PARAMETERS,
+)
 from tfmigrate_rl.editing.syntax import call_of, end_position, is_alias, is_set_just_above
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.sharing import refusals
+from tfmigrate_rl.rules.sharing.cell_classes import is_called_plainly, lacking_member
 from tfmigrate_rl.rules.sharing.custom_getters import only_redirect
 
 
@@ -96,6 +101,10 @@ class Site:
         return self.style in (Style.CLASS, Style.CELL, Style.KERAS)
 
     @property
+    def is_base(self) -> bool:
+        return isinstance(self.module.parent(self.node), ast.ClassDef)
+
+    @property
     def is_applied(self) -> bool:
         """Whether the layer is called on the spot."""
         return call_of(self.module, self.node) is not None
@@ -146,6 +155,7 @@ _KINDS = {
     Role.ARG_SCOPE: Kind.DEFAULTS,
     Role.REPEAT: Kind.REPEAT,
     Role.CELL_STATE: Kind.CELL_HELPER,
+    Role.CELL_BASE: Kind.CELL_HELPER,
     Role.RNN_LOOP: Kind.RNN,
 }
 _READS = (Role.COLLECTION, Role.VARIABLE_LIST, Role.PENALTY_LIST, Role.PENALTY_SUM)
@@ -298,12 +308,10 @@ def _other_sites(project: Project, module: Module) -> Iterator[Site]:
 
 def _bind(project: Project, site: Site) -> None:
     if not isinstance(site.node, ast.Call):
-        usable = site.kind in (Kind.CELL_HELPER, Kind.DEFAULTS, Kind.VARIABLE) or (
-            site.style is Style.SLIM or (site.style is Style.FUNCTION and site.kind is Kind.LAYER)
-        )
-        if not usable or isinstance(site.module.parent(site.node), ast.ClassDef):
-            site.block(refusals.UNSUPPORTED_CREATOR, f"tf.{site.api} is used other than by a call")
+        _check_reference(project, site)
         return
+    if entry(site.api).role is Role.CELL_BASE:
+        site.block(refusals.UNSUPPORTED_CREATOR, f"tf.{site.api} is no cell by itself")
     bound = bind(site.node, site.parameters)
     if bound is None:
         if site.is_tf1 and site.kind not in (Kind.REPEAT, Kind.CELL_HELPER):
@@ -312,6 +320,8 @@ def _bind(project: Project, site: Site) -> None:
     site.args = bound
     if site.style is Style.KERAS or site.kind is Kind.OTHER_CREATOR:
         return
+    if site.layer and site.api.endswith(".LSTMCell") and bound.keys() & {"**", *OF_PROJECTED_CELLS}:
+        site.layer = replace(site.layer, class_name="ProjectedLSTMCell")
     if "**" in bound and site.kind in (Kind.SCOPE, Kind.RNN, Kind.READER, Kind.SCOPE_OBJECT):
         site.block(refusals.UNSUPPORTED_ARGUMENT, "`**` may hide any option")
     for name, value in bound.items():
@@ -340,10 +350,28 @@ def _bind(project: Project, site: Site) -> None:
         site.block(refusals.UNSUPPORTED_ARGUMENT, "a VariableScope with options of its own")
 
 
+def _check_reference(project: Project, site: Site) -> None:
+    """For a name that is not called where it stands."""
+    is_cell_base = entry(site.api).role is Role.CELL_BASE
+    if is_cell_base and site.is_base:
+        if member := lacking_member(project, site.module, site.node):
+            site.block(refusals.UNSUPPORTED_CREATOR, f"the cell uses `{member}` of TF1's layers")
+        return
+    if is_cell_base or site.style is Style.CELL:
+        usable = is_called_plainly(site.module, site.node)
+    else:
+        usable = site.kind in (Kind.CELL_HELPER, Kind.DEFAULTS, Kind.VARIABLE) or (
+            site.style is Style.SLIM or (site.style is Style.FUNCTION and site.kind is Kind.LAYER)
+        )
+    if not usable or site.is_base:
+        site.block(refusals.UNSUPPORTED_CREATOR, f"tf.{site.api} is used other than by a call")
+
+
 def _is_read_otherwise(site: Site, name: str, value: ast.expr) -> bool:
     """Values that the layer's TF2 form would take, and give another meaning."""
     if site.style is Style.CELL:
-        return name == "trainable"
+        is_projected = name in OF_PROJECTED_CELLS and not is_constant(value, None, False)
+        return name == "trainable" or (is_projected and not site.api.endswith(".LSTMCell"))
     is_norm = site.layer is not None and site.layer.class_name == "BatchNormalization"
     if name == "updates_collections":
         return isinstance(value, ast.Constant) and value.value not in (None, "update_ops")

@@ -61,7 +61,7 @@ def rewrite_helper(step: Step, site: Site) -> None:
 def rewrite_loop(step: Step, site: Site, *, by_scope: bool) -> None:
     def change(call: EditableCall) -> None:
         call.drop("parallel_iterations", "swap_memory")
-        if site.support_name == "bidirectional_rnn":
+        if not site.support_name.endswith(("dynamic_rnn", "static_rnn")):  # it opens its scope
             return
         if by_scope:
             call.to_keyword("scope")

@@ -108,6 +108,8 @@ class TableWriter:
         """A Keras layer in a constructor is new unless that call says reuse. Elsewhere eager
         callers repeat `reuse=False` on every step, so that it is got or created."""
         in_constructor = getattr(site.function, "name", "") == "__init__"
+        if not self._survey.uses.asked.isdisjoint(self._family.sites):
+            return True
         return bool(self._family.shared) and (in_constructor or site.kind is Kind.SCOPE_OBJECT)
 
     def _absolute_scope(self, site: Site, call: EditableCall) -> str:
@@ -196,6 +198,11 @@ class TableWriter:
             preset = f", update={update}" if update else ""
             return f"{self._support(site, 'layer_function')}({class_name(step, site)}{preset})"
 
+        def as_class(_: str) -> str:
+            parts = [self._support(site, "scoped_layer"), class_name(step, site)]
+            parts += [f"default_name={name}"] if (name := self._other_name(site)) else []
+            return f"{step.library(site.module, 'functools')}.partial({', '.join(parts)})"
+
         def change(call: EditableCall) -> str | None:
             leading = [name for name in site.parameters if name != "inputs"]
             call.to_keyword(leading[layer.same_order])
@@ -222,13 +229,19 @@ class TableWriter:
         if site.is_called:
             self._edit(site, change)
         else:
-            step.editor(site.module).replace(site.node, as_function)
+            step.editor(site.module).replace(site.node, as_class if site.is_object else as_function)
 
     def _name_object(self, site: Site, call: EditableCall) -> None:
         """TF1 numbered an object's name if the scope already had it."""
         call.rename("name", "default_name")
-        if site.api.endswith("BasicLSTMCell") and site.name is None:
-            call["default_name"] = self._step.editor(site.module).string("basic_lstm_cell")
+        if site.name is None and (name := self._other_name(site)):
+            call["default_name"] = name
+
+    def _other_name(self, site: Site) -> str | None:
+        """A cell's default name, where the new class's own name does not give it."""
+        if not site.layer or site.api.endswith(f".{site.layer.class_name}"):
+            return None
+        return self._step.editor(site.module).string(site.layer.default_name)
 
     def _order_matters(self, site: Site) -> bool:
         """Whether the inputs must stay the first argument to be evaluated, or are hidden."""

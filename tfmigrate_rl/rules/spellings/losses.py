@@ -4,10 +4,12 @@ import ast
 
 from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.analysis.dialect import Dialect
+from tfmigrate_rl.analysis.tf_api import Role, entry_of
 from tfmigrate_rl.analysis.tf_api.forms import Adapted, Recipe
 from tfmigrate_rl.analysis.tf_api.tables import words
 from tfmigrate_rl.editing.brackets import operand
 from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.editing.syntax import call_around
 from tfmigrate_rl.rules.name_uses import Site
 from tfmigrate_rl.rules.respelling import Respelling, take
 from tfmigrate_rl.rules.spellings.carrying import Recipes, carried_over
@@ -24,6 +26,9 @@ _LOSS_READERS = (
 _PENALTY_READERS = (
     *words("GraphKeys.REGULARIZATION_LOSSES losses.get_total_loss"),
     *words("losses.get_regularization_loss losses.get_regularization_losses"),
+    *words(
+        "contrib.losses.get_regularization_losses contrib.slim.losses.get_regularization_losses"
+    ),
 )
 
 
@@ -38,6 +43,9 @@ def _loss(site: Site, form: Adapted) -> Respelling:
                 UNKNOWN_VERSION, "TF1's gave one number, and TF2's one for each row"
             )
     given = site.arguments() if site.call else {}
+    weights = given.get("weights")
+    if site.name.startswith("contrib.") and weights and not isinstance(weights, ast.Constant):
+        raise site.declined(NO_EQUIVALENT, "contrib matched `weights` to the leading axes")
     collection = given.get("loss_collection")
     if not is_constant(collection, None) and (collection or site.file.project_uses(*_LOSS_READERS)):
         raise site.declined(COLLECTED_LOSS, f"`tf.{site.name}` adds its result to a collection")
@@ -77,7 +85,10 @@ def _apply_regularization(site: Site, form: Adapted) -> Respelling:
     given = site.arguments()
     if "weights_list" not in given or isinstance(given["weights_list"], ast.Constant):
         raise site.declined(NO_EQUIVALENT, "it takes its weights from a collection")
-    if site.file.project_uses(*_PENALTY_READERS):
+    outer = site.call and call_around(site.file.module, site.call)
+    handed_to = outer and entry_of(site.file.project.qualified(site.file.module, outer.func))
+    is_collected = handed_to and handed_to.role is Role.TERM
+    if site.file.project_uses(*_PENALTY_READERS) and not is_collected:
         raise site.declined(
             COLLECTED_LOSS, "`apply_regularization` adds its result to a collection"
         )

@@ -91,3 +91,24 @@ class Dropout(tf.keras.layers.Dropout):
     def call(self, inputs: Any, training: Any = False) -> Any:
         rate = self.rate * tf.cast(False if training is None else training, inputs.dtype)
         return tf.nn.dropout(inputs, rate, self.noise_shape, self.seed)
+
+
+def accuracy(predictions: Any, labels: Any, weights: Any = None) -> Any:
+    right = tf.cast(tf.equal(predictions, labels), tf.float32)
+    weights = tf.ones_like(right) * (1.0 if weights is None else weights)
+    return tf.reduce_sum(right * weights) / tf.reduce_sum(weights)
+
+
+def analyze_vars(variables: Any, print_info: bool = False) -> tuple[int, int]:
+    """How many numbers the variables hold, and how many bytes."""
+    lines, size, space = ["---------", "Variables: name (type shape) [size]", "---------"], 0, 0
+    for each in variables:
+        count, shape = each.shape.num_elements(), "x".join(map(str, each.shape))
+        size, space = size + count, space + count * each.dtype.size
+        lines.append(
+            f"{each.name} ({each.dtype.name} {shape}) [{count}, bytes: {count * each.dtype.size}]"
+        )
+    lines += [f"Total size of variables: {size}", f"Total bytes of variables: {space}"]
+    if print_info:
+        print("\n".join(lines))
+    return size, space

@@ -8,9 +8,14 @@ from typing import Any
 
 import tensorflow as tf
 
+from tfmigrate_rl.runtime.parts.operations import where_rows
 from tfmigrate_rl.runtime.parts.table import initial_value, weight_scope
 
 LSTMStateTuple = collections.namedtuple("LSTMStateTuple", ["c", "h"])
+
+
+def _zero_state(sizes: Any, batch_size: Any, dtype: Any) -> Any:
+    return tf.nest.map_structure(lambda n: tf.zeros([batch_size, *tf.TensorShape(n)], dtype), sizes)
 
 
 class _Cell(tf.Module):
@@ -30,7 +35,7 @@ class _Cell(tf.Module):
         return self.output_size
 
     def zero_state(self, batch_size: Any, dtype: Any) -> Any:
-        return tf.nest.map_structure(lambda n: tf.zeros([batch_size, n], dtype), self.state_size)
+        return _zero_state(self.state_size, batch_size, dtype)
 
     def _affine(self, prefix: str, parts: list[Any], width: int, bias: str = "zeros") -> Any:
         inputs = tf.concat(parts, 1)
@@ -177,10 +182,10 @@ def _advance(cell: Any, inputs: Any, state: Any, time: Any, lengths: Any) -> Any
     outputs, after = cell(inputs, state)
     if lengths is None:
         return outputs, after
-    live = (time < tf.cast(lengths, tf.int32))[:, None]
+    live = time < tf.cast(lengths, tf.int32)
     pairs = zip(tf.nest.flatten(after), tf.nest.flatten(state), strict=True)
-    kept = [tf.where(live, new, old) for new, old in pairs]
-    return tf.where(live, outputs, tf.zeros_like(outputs)), tf.nest.pack_sequence_as(after, kept)
+    kept = [where_rows(live, new, old) for new, old in pairs]
+    return where_rows(live, outputs, tf.zeros_like(outputs)), tf.nest.pack_sequence_as(after, kept)
 
 
 def dynamic_rnn(
@@ -192,7 +197,11 @@ def dynamic_rnn(
     time_major: bool = False,
 ) -> Any:
     """Run `cell` over a [batch, time, features] tensor. Returns all outputs and the last state."""
-    steps = tf.convert_to_tensor(inputs) if time_major else tf.transpose(inputs, [1, 0, 2])
+
+    def swapped(x: Any) -> Any:
+        return x if time_major else tf.transpose(x, [1, 0, *range(2, x.shape.rank or 3)])
+
+    steps = swapped(tf.convert_to_tensor(inputs))
     start = cell.zero_state(tf.shape(steps)[1], steps.dtype)
     if initial_state is not None:
         given = [tf.convert_to_tensor(part, steps.dtype) for part in tf.nest.flatten(initial_state)]
@@ -203,15 +212,15 @@ def dynamic_rnn(
         return time + 1, outputs.write(time, output), state
 
     length = tf.shape(steps)[0]
-    loose = tf.nest.map_structure(lambda part: tf.TensorShape([None, part.shape[1]]), start)
+    loose = tf.nest.map_structure(lambda part: tf.TensorShape([None, *part.shape[1:]]), start)
     _, outputs, state = tf.while_loop(
         lambda time, *_: time < length,
         step,
         (0, tf.TensorArray(steps.dtype, length), start),
         shape_invariants=(tf.TensorShape([]), tf.TensorShape(None), loose),
     )
-    outputs = tf.ensure_shape(outputs.stack(), [*steps.shape[:2], cell.output_size])
-    return outputs if time_major else tf.transpose(outputs, [1, 0, 2]), state
+    shape = [*steps.shape[:2], *tf.TensorShape(cell.output_size)]
+    return swapped(tf.ensure_shape(outputs.stack(), shape)), state
 
 
 def static_rnn(

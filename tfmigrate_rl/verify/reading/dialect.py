@@ -36,7 +36,8 @@ _OLD_KERAS_CALL = re.compile(
     r"|model\.save\(.*\.(?!h5|hdf5|keras)\w+'\)"
 )
 _BEFORE_1_0 = re.compile(
-    r"\b(tf|tensorflow)\.((mul|sub|neg|inv|select|(un)?pack|batch_matmul|complex_abs|nn\.rnn)\b"
+    r"\b(tf|tensorflow)\.((mul|sub|neg|inv|select|(un)?pack|batch_mat\w+|complex_abs|nn\.rnn)\b"
+    r"|batch_cholesky|concat_v2|list_diff|nn\.(bidirectional_rnn|deconv2d|seq2seq)"
     r"|\w+_summar(y|ies)\(|train\.SummaryWriter|(concat|split)\((\d|concat_dim|split_dim))"
     r"|(?s:\A(?=.*\bplaceholder\().*_cross_entropy_with_logits\((?!\w+=))"
 )

@@ -30,7 +30,9 @@ _added = functools.partial(declare, below=["support."])
 ENTRIES = [
     # In the place of TF1's spellings.
     *_added("unpacked"),
-    *_added("lazy_flags", Role.HOST),
+    *_added("lazy_flags Vocabulary", Role.HOST),
+    *_added("collect", Role.TERM),
+    *_added("collected", Role.TERM_LIST),
     *_added("Redrawn", Role.INITIALIZER),
     *_added("penalty", Role.REGULARIZER),
     *_added("Distribution", Role.DISTRIBUTION),
@@ -49,11 +51,13 @@ ENTRIES = [
     *_added("really_frozen", Role.LAYER_WRAPPER),
     *_added("BatchNormalization LayerNorm", Role.LAYER_CLASS, effects=Effect.CREATES_VARIABLES),
     *_added(
-        "scoped_rnn bidirectional_rnn",
+        "scoped_rnn bidirectional_rnn rnn_decoder",
         Role.RNN_LOOP,
         effects=_IN_TABLE,
         result=Result.OUTPUTS_AND_STATE,
     ),
+    *_added("static_bidirectional_rnn", Role.RNN_LOOP, effects=_IN_TABLE, result=Result.LIST),
+    *_added("ProjectedLSTMCell", Role.LAYER_CLASS, effects=Effect.CREATES_VARIABLES),
     *_added(
         "fully_connected convolution conv2d_transpose batch_norm layer_norm",
         Role.LAYER_FUNCTION,

@@ -59,6 +59,12 @@ ENTRIES = [
             "contrib.learn.python.learn.datasets.mnist.",
         ],
     ),
+    Entry("contrib.training.HParams", Role.HOST, Renamed("support.HParams")),
+    Entry("contrib.slim.model_analyzer.analyze_vars", Role.HOST, Renamed("support.analyze_vars")),
+    *(
+        Entry(f"contrib.learn.preprocessing.{name}", Role.HOST, Renamed(f"support.{name}"))
+        for name in ("VocabularyProcessor", "VocabularyProcessor.restore")
+    ),
     Entry("Dimension", Role.HOST, Adapted("", Recipe.DIMENSION)),
     Entry("contrib.framework.nest.is_sequence", Role.HOST, Renamed("tf.nest.is_nested")),
     Entry("contrib.framework.is_tensor", Role.HOST, Renamed("tf.is_tensor")),

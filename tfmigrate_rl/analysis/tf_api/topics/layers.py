@@ -13,6 +13,11 @@ _SEPARABLE = ("depthwise_kernel", "pointwise_kernel", "bias")
 _NORM = ("gamma", "beta", "moving_mean", "moving_variance")
 _SLIM_KERNEL = ("weights", "biases")
 _GRU = ("gates/kernel", "gates/bias", "candidate/kernel", "candidate/bias")
+_NORMED_GATES = tuple(
+    f"{gate}/{weight}"
+    for gate in words("input transform forget output state")
+    for weight in ("gamma", "beta")
+)
 _SLIM_RENAMES = {
     "activation_fn": "activation",
     "weights_initializer": "kernel_initializer",
@@ -30,7 +35,8 @@ _SLIM_RENAMES = {
 def _layer(names: str, layer: Layer, below: tuple[str, ...]) -> list[Entry]:
     role = Role.LAYER_CLASS if layer.style in (Style.CLASS, Style.CELL) else Role.LAYER_FUNCTION
     effects = _CREATES if layer.weights else Effect.NONE
-    effects |= Effect.RANDOM if layer.class_name == "Dropout" else Effect.NONE
+    drops_out = layer.class_name in ("Dropout", "StandardizedLSTMCell")
+    effects |= Effect.RANDOM if drops_out else Effect.NONE
     return declare(names, role, layer, effects, below=below)
 
 
@@ -58,10 +64,14 @@ def _slim(
 
 
 def _cell(
-    name: str, cls: str, default_name: str, weights: tuple[str, ...] = _KERNEL
+    name: str,
+    cls: str,
+    default_name: str,
+    weights: tuple[str, ...] = _KERNEL,
+    below: tuple[str, ...] = _CELLS,
 ) -> list[Entry]:
     renames = {"initializer": "kernel_initializer"}
-    return _layer(name, Layer(Style.CELL, cls, default_name, weights, 1, renames), _CELLS)
+    return _layer(name, Layer(Style.CELL, cls, default_name, weights, 1, renames), below)
 
 
 def _of_rank(n: int) -> list[Entry]:
@@ -117,6 +127,15 @@ ENTRIES = [
     *_cell("BasicLSTMCell", "LSTMCell", "basic_lstm_cell"),
     *_cell("LSTMCell", "LSTMCell", "lstm_cell"),
     *_cell("GRUCell", "GRUCell", "gru_cell", _GRU),
+    *_cell("NASCell", "NASCell", "nas_cell", ("recurrent_kernel", "kernel"), _CELLS[1:]),
+    *_cell(
+        "LayerNormBasicLSTMCell",
+        "StandardizedLSTMCell",
+        "layer_norm_basic_lstm_cell",
+        ("kernel", *_NORMED_GATES),
+        _CELLS[1:],
+    ),
+    *declare("RNNCell", Role.CELL_BASE, Scoped("support.RNNCell"), below=_CELLS),
     *declare("LSTMStateTuple", Role.CELL_STATE, Scoped("support.LSTMStateTuple"), below=_CELLS),
     *declare("MultiRNNCell", Role.CELL_WRAPPER, Scoped("support.MultiRNNCell"), below=_CELLS),
     *declare("ResidualWrapper", Role.CELL_WRAPPER, Scoped("support.ResidualWrapper"), below=_CELLS),
@@ -130,6 +149,15 @@ ENTRIES = [
     *_loop("dynamic_rnn", "dynamic_rnn"),
     *_loop("static_rnn", "static_rnn", ("nn.", "contrib.rnn.")),
     *_loop("bidirectional_dynamic_rnn", "bidirectional_rnn"),
+    *_loop("rnn_decoder", "rnn_decoder", ("contrib.legacy_seq2seq.",)),
+    *declare(
+        "static_bidirectional_rnn",
+        Role.RNN_LOOP,
+        Scoped("support.static_bidirectional_rnn"),
+        _CREATES,
+        Result.LIST,
+        below=("nn.", "contrib.rnn."),
+    ),
 ]
 PATTERNS = [
     NamePattern(r"(layers|nn\.rnn_cell|contrib\.rnn)\.[A-Z]\w*", Role.LAYER_CLASS),
@@ -153,11 +181,13 @@ WRAPPER_PARAMETERS = {
         *("variational_recurrent", "input_size", "dtype", "seed", "dropout_state_filter_visitor"),
     ),
 }
+# With one of these, `LSTMCell` takes another class. No other cell has a rewrite for them.
+OF_PROJECTED_CELLS = frozenset(words("use_peepholes num_proj proj_clip use_bias"))
 # Arguments that only tuned how the graph ran.
 WITHOUT_EFFECT = frozenset(
     words(
         "values caching_device use_resource auxiliary_name_scope validate_shape synchronization "
-        "aggregation parallel_iterations swap_memory renorm_momentum renorm_decay"
+        "aggregation parallel_iterations swap_memory renorm_momentum renorm_decay input_size"
     )
 )
 # Arguments that must be absent, None or False.
@@ -165,7 +195,7 @@ NOT_SUPPORTED = frozenset(
     words(
         "renorm renorm_clipping virtual_batch_size adjustment variables_collections collections "
         "outputs_collections param_initializers param_regularizers batch_weights constraint "
-        "zero_debias_moving_mean use_peepholes num_proj proj_clip num_unit_shards num_proj_shards "
+        "zero_debias_moving_mean num_unit_shards num_proj_shards "
         "state_keep_prob variational_recurrent residual_fn create_scope_now_ unique_name_ "
         "_scope _reuse kernel_constraint bias_constraint depthwise_constraint "
         "pointwise_constraint beta_constraint gamma_constraint activity_regularizer "

@@ -1,7 +1,7 @@
 """`tf.losses`, and `tf.distributions`, which left TensorFlow for a package of its own."""
 
 from tfmigrate_rl.analysis.tf_api.entries import Entry, Role
-from tfmigrate_rl.analysis.tf_api.forms import Adapted, Recipe
+from tfmigrate_rl.analysis.tf_api.forms import Adapted, Carried, Recipe
 from tfmigrate_rl.analysis.tf_api.tables import words
 
 _LOSSES = words(
@@ -27,6 +27,21 @@ ENTRIES = [
     *(
         Entry(f"losses.{name}", Role.LOSS, Adapted(f"support.{name}", Recipe.LOSS))
         for name in _LOSSES
+    ),
+    *(
+        Entry(f"contrib.{home}.{name}", Role.LOSS, Adapted(f"support.{name}", Recipe.LOSS))
+        for home in ("losses", "slim.losses")
+        for name in _LOSSES
+        if name not in ("compute_weighted_loss", "cosine_distance", "hinge_loss", "huber_loss")
+    ),
+    *(
+        Entry(f"contrib.{old}", form=Carried(f"support.{new}"))
+        for old, new in {
+            "legacy_seq2seq.sequence_loss_by_example": "sequence_loss_by_example",
+            "legacy_seq2seq.sequence_loss": "sequence_loss_of_steps",
+            "seq2seq.sequence_loss": "sequence_loss",
+            "metrics.accuracy": "accuracy",
+        }.items()
     ),
     *(
         Entry(f"losses.Reduction.{old}", Role.HOST, Adapted("", Recipe.REDUCTION, detail=new))

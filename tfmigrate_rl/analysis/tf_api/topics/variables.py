@@ -28,10 +28,11 @@ ENTRIES = [
     *declare("get_variables", Role.VARIABLE_LIST, _ALL, below=_FRAMEWORK),
     Entry("trainable_variables", Role.VARIABLE_LIST, _TRAINABLE),
     *declare("get_trainable_variables", Role.VARIABLE_LIST, _TRAINABLE, below=_FRAMEWORK),
-    Entry(
+    *declare(
         "losses.get_regularization_losses",
         Role.PENALTY_LIST,
         Scoped("support.regularization_losses", _PENALTIES),
+        below=("", "contrib.", "contrib.slim."),
     ),
     Entry(
         "losses.get_regularization_loss",

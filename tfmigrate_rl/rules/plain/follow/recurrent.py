@@ -36,7 +36,7 @@ class Recurrent(Running):
         if "trainable" in found.nodes:
             self.refuse(found.node, "a recurrent cell is frozen")
         name = as_text(found["name"]) if found.has("name") else Text.of(form.default_name)
-        has_pairs = form.class_name == "LSTMCell" and not _has_flat_state(found)
+        has_pairs = form.class_name.endswith(("LSTMCell", "NASCell")) and not _has_flat_state(found)
         cell = Cell(form.target, name, form.weights, has_pairs=has_pairs)
         kept = {key: node for key, node in found.nodes.items() if key in _OF_A_CELL.split()}
         return self._made(cell, found.node, kept, given)

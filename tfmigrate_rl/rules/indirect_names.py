@@ -1,0 +1,81 @@
+"""A TF1 name that is reached through TensorFlow's private modules, or kept under an alias.
+
+It gets its public spelling where it is used, which the later rules then migrate. An alias is
+replaced only if its function goes with the session, so that nothing is left for it to name.
+
+```python
+from tensorflow.contrib.layers.python.layers import batch_norm
+from tensorflow.python.layers.core import dense
+
+log_number = tf.summary.scalar
+log_number("loss", batch_norm(dense(x, 8)))
+```
+
+becomes
+
+```python
+tf.summary.scalar("loss", tf.contrib.layers.batch_norm(tf.layers.dense(x, 8)))
+```
+"""
+
+import ast
+import re
+
+from tfmigrate_rl.analysis.tf_api import entry, tables
+from tfmigrate_rl.analysis.tf_api.forms import Layer, Lifted, Scoped
+from tfmigrate_rl.editing.syntax import is_alias
+from tfmigrate_rl.rules.rule import Rule, Step
+
+_PUBLIC_HOMES = {
+    r"contrib\.layers\.(python\.layers\.(\w+\.)?|(initializers|regularizers)\.)": "contrib.layers.",
+    r"contrib\.slim\.(initializers|regularizers|variables)\.": "contrib.slim.",
+    r"contrib\.rnn\.(python\.ops\.\w+|core_rnn_cell)\.": "contrib.rnn.",
+    r"contrib\.(framework|distributions|legacy_seq2seq|seq2seq)\.python\.ops\.(\w+\.)?": (
+        r"contrib.\1."
+    ),
+    r"contrib\.training\.python\.training\.hparam\.": "contrib.training.",
+    r"contrib\.learn\.python\.learn\.preprocessing\.(text\.)?": "contrib.learn.preprocessing.",
+    r"python\.ops\.rnn_cell_impl\.": "nn.rnn_cell.",
+    r"python\.layers\.(core|convolutional|pooling|normalization|layers)\.": "layers.",
+    r"python\.framework\.ops\.(?=GraphKeys\.|get_collection$|add_to_collection$)": "",
+}
+
+
+def _run(step: Step) -> None:
+    project = step.project
+    is_whole = all(map(project.editable, project))
+    aliases = [
+        (module, node, name)
+        for module in project
+        for node, name in project.tf_references(module)
+        if is_whole and isinstance(entry(name).form, Lifted) and is_alias(module, node)
+    ]
+    for module, node, name in aliases:
+        step.editor(module).delete(module.statement(node))
+        step.fixed(module, node, f"this is another name for `tf.{name}`")
+    dropped, aliased = {node for _, node, _ in aliases}, {name for _, _, name in aliases}
+    for module in filter(project.editable, project):
+        for node, name in project.tf_references(module):
+            public = _public(name)
+            is_indirect = name in aliased and not ast.unparse(node).endswith(f".{name}")
+            if (public or is_indirect) and node not in dropped:
+                step.editor(module).replace(node, f"{step.tf(module)}.{public or name}")
+                step.fixed(module, node, f"`{ast.unparse(node)}` is `tf.{public or name}`")
+
+
+def _public(name: str) -> str | None:
+    """Only if it has a rewrite. The spelling rule follows private names of its own forms."""
+    if not name.startswith(("python.", "contrib.")):
+        return None
+    defined = tables.private_homes().get(f"tensorflow.{name}")
+    if defined and isinstance(entry(defined).form, Layer | Lifted | Scoped):
+        return defined
+    for private, home in _PUBLIC_HOMES.items():
+        public, is_private = re.subn(f"^{private}", home, name)
+        is_constant = public == "AUTO_REUSE" or public.startswith("GraphKeys.")
+        if is_private and (entry(public).form or is_constant or public == "add_to_collection"):
+            return public
+    return None
+
+
+RULE = Rule("TFM405", "indirect-name", __doc__, (), _run)
