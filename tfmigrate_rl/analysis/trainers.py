@@ -71,13 +71,23 @@ class Trainer:
 
     @property
     def is_eager(self) -> bool:
-        return bool(self.frameworks) and all(is_constant(x.value, EAGER) for x in self.frameworks)
+        is_said = bool(self.frameworks) and (self.is_in_sight or self._ends_with_framework)
+        return is_said and all(is_constant(each.value, EAGER) for each in self.frameworks)
+
+    @property
+    def is_in_sight(self) -> bool:
+        """Whether all of its config is."""
+        return all(each.kind is not Kind.UNKNOWN for each in parts(self.things or [self.owner]))
+
+    @property
+    def _ends_with_framework(self) -> bool:
+        own = (entry for thing in self.things for entry in thing.entries.values())
+        return any(entry.key == FRAMEWORK for entry in own)
 
     @property
     def can_be_eager(self) -> bool:
-        if any(each.kind is Kind.UNKNOWN for each in parts(self.things or [self.owner])):
-            return False
-        return all(is_constant(each.value, "tf", "tfe", EAGER) for each in self.frameworks)
+        is_plain = all(is_constant(each.value, "tf", "tfe", EAGER) for each in self.frameworks)
+        return is_plain and (self.is_in_sight or self.config is not None)
 
 
 class RayFlow(DictFlow):

@@ -3,6 +3,7 @@
 import contextlib
 import importlib.metadata
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,10 +17,12 @@ from tfmigrate_rl.engine.plan_parts import Part
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.rules.rule import Rule
 from tfmigrate_rl.sources.origins import MappedText
+from tfmigrate_rl.sources.pins import pinned_rays
 from tfmigrate_rl.sources.source import ContentError, SourceError
 from tfmigrate_rl.sources.store import Store, code_digest, digest
 
 _LIBRARIES = ("fissix", "msgspec", "pyflakes")
+_RAY = re.compile(r"ray(?<!\wray)\b")
 _ERRORS = {kind.__name__: kind for kind in (SourceError, ContentError, Python2Error)}
 
 
@@ -53,7 +56,11 @@ class PlanCache:
             k: sorted(v) if isinstance(v, frozenset) else v for k, v in vars(target).items()
         }
         contents = [digest(workspace.sources[path].raw) for path in cluster]
-        return _digest(files, settings, self._rules), _digest(self._common, contents).encode()
+        # What a config leaves unsaid depends on the Ray that it was written for.
+        pins = [
+            [*pinned_rays(path)] for path in cluster if _RAY.search(workspace.sources[path].text)
+        ]
+        return _digest(files, settings, self._rules), _digest(self._common, contents, pins).encode()
 
 
 def _digest(*values: object) -> str:

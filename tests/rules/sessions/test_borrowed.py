@@ -38,6 +38,11 @@ def rewritten(folder, files, **options):
         ),
         ("op = v.assign(x)\npolicy._sess.run(op)", "v.assign(x)"),
         (
+            "v.assign(tf.initializers.glorot_uniform()(v.shape))\n"
+            "print(v.eval(session=policy._sess))",
+            "v.assign(tf.initializers.glorot_uniform()(v.shape))\nprint(v.numpy())",
+        ),
+        (
             "ops = []\nfor w in weights:\n    ops.append(w.assign(x))\npolicy._sess.run(ops)",
             "for w in weights:\n    w.assign(x)",
         ),
@@ -62,6 +67,8 @@ def test_each_spelling_becomes_eager(tmp_path, before, after):
         ("t = ppo.PPOTrainer(env='e')", "ppo.PPOTrainer(env='e', config={'framework': 'tf2'})"),
         ("t = ppo.PPOTrainer({'lr': 1})", "{'lr': 1, 'framework': 'tf2'}"),
         ("c = {'framework': 'tf'}\nt = ppo.PPOTrainer(c)", "c = {'framework': 'tf2'}"),
+        ("t = ppo.PPOTrainer(load())", '{**load(), "framework": "tf2"}'),
+        ("def make():\n    return {}\nt = ppo.PPOTrainer(make())", 'return {"framework": "tf2"}'),
         ("t = ppo.PPOTrainer(config=dict(env='e'))", "dict(env='e', framework='tf2')"),
         (
             "c = ppo.DEFAULT_CONFIG.copy()\nc['lr'] = 1\nt = ppo.PPOTrainer(c)",
@@ -86,7 +93,8 @@ def test_a_visible_config_is_made_eager(tmp_path, setup, wanted):
         ("op = v.assign(x)\nold = policy._sess.run(v)\npolicy._sess.run(op)", "stored-op"),
         ("policy._sess.run(v.initializer)", "initializer-unknown"),
         ("x = tf.placeholder(tf.float32)\nv.load(1, policy._sess)", "graph-mode"),
-        ("ppo.PPOTrainer(load_config())\nv.load(1, policy._sess)", "framework-unknown"),
+        ("ppo.PPOTrainer(**given)\nv.load(1, policy._sess)", "framework-unknown"),
+        ("with policy._sess.graph.as_default():\n    v.assign(tf.zeros(2))", "stored-op"),
         ("ppo.PPOTrainer({'framework': mode})\nv.load(1, policy._sess)", "framework-unknown"),
     ],
 )

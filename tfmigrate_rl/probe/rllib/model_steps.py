@@ -1,13 +1,14 @@
 """The steps that are taken with an RLlib model class, on either side."""
 
 import contextlib
+import functools
 import inspect
 from typing import Any, Dict, Iterator, List
 
 from ..context import describe_error, tf, tf1
 from ..course import Course
 from ..observers.variables import Ledger
-from . import old_ray, policies, trainer
+from . import old_ray, policies, stray_assignments, trainer
 from .policies import Setup, listed
 from .spaces import from_rllib
 
@@ -17,6 +18,8 @@ def install(job: Dict[str, Any], ledger: Ledger, course: Course) -> trainer.Trai
     if is_original:
         old_ray.install(job["dialect"]["registers"], bool(job["old_gym"]))
     adopt = trainer.adopter(ledger) if "script" in job else None
+    if adopt is not None and is_original:
+        adopt = functools.partial(stray_assignments.allowing, adopt, course)
     return trainer.install(adopt, is_original, course)
 
 

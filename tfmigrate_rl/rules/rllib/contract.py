@@ -1,8 +1,10 @@
 """An RLlib model that breaks what RLlib needs of it, often with no error.
 
-These findings come from running the migrated model, so they need `rewrite` or `--verify`. Three
-are fixed: a value of shape `[B, 1]`, a batch size read from `.shape[0]`, and a needless override
-that keys variables by name. `--add log-std` and `--add value-head` fix two more, by adding weights.
+`rewrite` and `--verify` find these by running the migrated model. Plain `check` reports those that
+its text shows, and cannot see `overwritten`, `lost-sharing`, `untrainable` or a width that is
+computed or loaded. After a run, three are fixed: a value of shape `[B, 1]`, a batch size read
+from `.shape[0]`, and a needless override that keys variables by name. `--add log-std` and
+`--add value-head` fix two more, by adding weights.
 A fix is kept only if the model, run again, gives what it gave before.
 
 ```python
@@ -27,6 +29,7 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.model.contract_faults import NOTE, ContractFault, ModelClass
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.rllib import catalogue, mending
+from tfmigrate_rl.rules.rllib.visible_faults import visible_faults
 from tfmigrate_rl.rules.rule import Rule, Step
 from tfmigrate_rl.sources.origins import MappedText
 from tfmigrate_rl.sources.source import is_notebook
@@ -121,6 +124,18 @@ def _run(step: Step) -> None:
             is_at_top = cls.module.namespace(cls.node) is cls.module.globals
             if is_at_top and (cls.module.path, cls.name) == (fault.model.path, fault.model.name):
                 _report(step, cls, fault)
+    for cls in filter(step.project.is_rllib_model, catalogue.editable_models(step.project)):
+        family = {(x.module.path, x.name) for x in (cls, *step.project.subclasses(cls))}
+        shown = {
+            x.kind for x in step.target.contract_faults if (x.model.path, x.model.name) in family
+        }
+        for kind, node, message in visible_faults(step.project, cls):
+            if kind not in shown:
+                step.decline(cls.module, node, _refusal(kind), f"{cls.name}: {message}")
+
+
+def _refusal(kind: str) -> Refusal:
+    return next(each for each in REFUSALS if each.name == kind)
 
 
 def _report(step: Step, cls: Definition, fault: ContractFault) -> None:
@@ -133,8 +148,7 @@ def _report(step: Step, cls: Definition, fault: ContractFault) -> None:
     if fix and fix(step, cls, Definition(module, node)):
         step.fixed(module, node, message)
     else:
-        refusal = next(each for each in REFUSALS if each.name == fault.kind)
-        step.decline(module, node, refusal, message)
+        step.decline(module, node, _refusal(fault.kind), message)
 
 
 def statement_at(step: Step, fault: ContractFault) -> tuple[Module, ast.AST] | None:

@@ -35,7 +35,7 @@ def _open_batch_size(step: Step, _: Definition, place: Definition) -> bool:
     sizes = {
         node: tensor
         for node in (ast.walk(function) if function else ())
-        if (tensor := _whose_first_size(node)) and "space" not in ast.unparse(tensor)
+        if (tensor := whose_first_size(node)) and "space" not in ast.unparse(tensor)
     }
     editor = step.editor(module)
     for node, tensor in sizes.items():
@@ -44,10 +44,10 @@ def _open_batch_size(step: Step, _: Definition, place: Definition) -> bool:
     return bool(sizes)
 
 
-def _whose_first_size(node: ast.AST) -> ast.expr | None:
+def whose_first_size(node: ast.AST) -> ast.expr | None:
     match node:
         case ast.Call(ast.Name("int"), [size]):
-            return _whose_first_size(size)
+            return whose_first_size(size)
         case ast.Subscript(shape, ast.Constant(0)):
             return _whose_shape(shape)
     return None

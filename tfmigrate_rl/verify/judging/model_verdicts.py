@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tfmigrate_rl.model.verdicts import ModelResult, VariableRow, Verdict
+from tfmigrate_rl.probe.rllib import CARRIED_OUT
 from tfmigrate_rl.verify.finding.discovery import Model
 from tfmigrate_rl.verify.judging import causes, printing, rllib_training
 from tfmigrate_rl.verify.judging.causes import Cause
@@ -88,7 +89,7 @@ def rule(
     result = ModelResult(
         model.title,
         kind,
-        Verdict.REPAIRED if tied else Verdict.EQUIVALENT,
+        Verdict.REPAIRED if tied or CARRIED_OUT in runs.old.stand_ins else Verdict.EQUIVALENT,
         variables=tuple(_rows(judgement, checks, own)),
         tied=tuple(dict.fromkeys(map(_without_policy, tied))),
         notes=tuple(

@@ -5,11 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfmigrate_rl.sources.discovery import project_folder
+from tfmigrate_rl.sources.pins import pinned_rays
 
 _ACTIONS_NORMALIZED, _BUILDERS = (1, 5), (2, 0)
-_MANIFESTS = ("requirements*.txt", "environment*.y*ml", "setup.py", "pyproject.toml")
-_PIN = re.compile(r"""(?:^|[\s"'])ray(?:\[[^]]*])?\s*[=~]=?\s*["^]*(\d+)\.(\d+)""", re.MULTILINE)
 _SIGNS = (
     (
         _BUILDERS,
@@ -45,14 +43,6 @@ def era_of(path: Path, texts: Iterable[str], *, needs_eager: bool = False) -> Er
     text = "\n".join(texts)
     shown = (version for version, sign in _SIGNS if sign.search(text))
     # A pin of a current Ray beside old code says where the project is going.
-    pins = (version for version in _pinned(path) if version < _BUILDERS)
+    pins = (version for version in pinned_rays(path) if version < _BUILDERS)
     version = max(next(shown, (1, 0)), next(pins, (1, 0)))
     return Era(version, bool(_EAGER.search(text)), needs_eager)
-
-
-def _pinned(path: Path) -> Iterable[tuple[int, int]]:
-    top = project_folder(path)
-    for folder in (each for each in path.parents if each.is_relative_to(top)):
-        for manifest in (file for name in _MANIFESTS for file in sorted(folder.glob(name))):
-            if manifest.is_file() and (pin := _PIN.search(manifest.read_text(errors="replace"))):
-                yield int(pin[1]), int(pin[2])

@@ -6,6 +6,8 @@ has neither a session nor a working `set_value`. The rule rewrites `sess.run(v.a
 `graph.as_default()`. A session that is fed, or that runs anything else, is left whole. One that
 the program opens itself is lifted by TFM302.
 
+An assignment of a fresh initializer from outside the policy's graph, which TF1 refused, now works.
+
 In graph mode the new code would silently do nothing. So a trainer whose config is in sight gets
 `framework="tf2"`, and code that is given a policy asserts that it runs eagerly.
 

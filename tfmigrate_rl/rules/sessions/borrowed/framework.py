@@ -7,10 +7,13 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.trainers import EAGER, FRAMEWORK, Ray, Trainer
 from tfmigrate_rl.editing import dicts
 from tfmigrate_rl.editing.calls import setting
+from tfmigrate_rl.editing.editor import Editor
 from tfmigrate_rl.rules.rule import Step
 
 
 def files_to_edit(trainer: Trainer) -> set[Module]:
+    if trainer.config and not trainer.is_in_sight:
+        return {trainer.config[0], *(each.module for each in trainer.frameworks)}
     if trainer.frameworks:
         return {each.module for each in trainer.frameworks}
     return {each.module for each in trainer.things} or {trainer.module}
@@ -20,8 +23,11 @@ def make_eager(step: Step, trainers: list[Trainer]) -> None:
     for entry in {each for trainer in trainers for each in trainer.frameworks}:
         editor = step.editor(entry.module)
         editor.replace(entry.value, editor.string(EAGER))
-    for thing in {x for trainer in trainers if not trainer.frameworks for x in trainer.things}:
+    unsaid = (each for each in trainers if each.is_in_sight and not each.frameworks)
+    for thing in {thing for trainer in unsaid for thing in trainer.things}:
         _add_framework(step, thing)
+    for module, node in {x.config for x in trainers if x.config and not x.is_in_sight}:
+        _override(step.editor(module), node)
     for trainer in (each for each in trainers if not each.things):
         assert isinstance(trainer.call, ast.Call)
         editor = step.editor(trainer.module)
@@ -43,4 +49,10 @@ def _add_framework(step: Step, config: Thing) -> None:
     elif isinstance(statement, ast.Assign) and statement.value is node:
         editor.insert_after(statement, f"{editor.original(statement.targets[0])}[{key}] = {value}")
     else:
-        editor.replace(node, lambda text: f"{{**{text}, {key}: {value}}}")
+        _override(editor, node)
+
+
+def _override(editor: Editor, config: ast.AST) -> None:
+    entry = f"{editor.string(FRAMEWORK)}: {editor.string(EAGER)}"
+    spread = "**({})" if isinstance(config, ast.IfExp | ast.BoolOp) else "**{}"
+    editor.replace(config, lambda text: f"{{{spread.format(text)}, {entry}}}")

@@ -20,7 +20,7 @@ GRAPH_MODE = Refusal(
 FRAMEWORK_UNKNOWN = Refusal(
     "framework-unknown",
     'The trainer must be built with framework="tf2", and its config cannot be read here.',
-    'Set config["framework"] = "tf2" on a config that is made in this file, then run again.',
+    'Set config["framework"] = "tf2" on the config that the trainer is given, then run again.',
 )
 INITIALIZER_UNKNOWN = Refusal(
     "initializer-unknown",

@@ -38,7 +38,18 @@ class Sites:
         for call in calls:
             is_op = self._variables.is_write(call) and self.sessions.sources
             if is_op and call not in self._understood:
-                raise self._declined(call, refusals.STORED_OP, "this op is built, but not run here")
+                self._plan_stray(call)
+
+    def _plan_stray(self, call: ast.Call) -> None:
+        """A draw that is made outside the policy's graph made TF1 raise, so no run is changed."""
+        is_bare = isinstance(self._module.parent(call), ast.Expr) and not self.sessions.covers(call)
+        is_drawn = bool(call.args) and self._variables.is_fresh_value(call, call.args[-1])
+        if not (is_bare and is_drawn and self.sessions.of_policies):
+            raise self._declined(call, refusals.STORED_OP, "this op is built, but not run here")
+        self._plan_ops(self._module.statement(call), call)
+        note = "TF1 refused this value, which was of another graph. Now the assignment is made"
+        tell = partial(self._step.note, self._module, call, note)
+        self._edit(call, "an assignment from outside the graph", tell)
 
     def _plan_call(self, call: ast.Call) -> None:
         name = self._project.tf_call(self._module, call)
