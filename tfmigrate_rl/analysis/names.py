@@ -188,7 +188,8 @@ class Resolver:
     def _source(self, module: Module, statement: ast.ImportFrom) -> Target | None:
         if location := self._imports.locate(module.path, statement.module, statement.level):
             return Package(location)
-        return None if statement.level else External(statement.module or "")
+        is_known = not statement.level or statement.module == SUPPORT  # it is written last
+        return External(statement.module or "") if is_known else None
 
     def _starred(self, module: Module, name: str) -> Target | None:
         statements = [module.parent(alias) for alias in module.globals.bindings.get("*", ())]

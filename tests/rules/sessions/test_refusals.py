@@ -28,31 +28,10 @@ nets = [Net() for _ in elsewhere.names]
 @pytest.mark.parametrize(
     ("lines", "refusal"),
     [
-        (NETS + "gap = nets[0].out - nets[1].out  # here", "tangled"),
-        (NETS + "a, b = nets[:2]\nsess.run([a.out, b.out], {x: [1, 2]})  # here", "tangled"),
-        (NETS + "total = 0\nfor net in nets:\n  total += net.out  # here", "tangled"),
-        (NETS + "sess.run(y, {net.scale: 1 for net in nets})  # here", "unknown-feed"),
-        (NETS + "f = {}\nfor net in nets:\n  f[net.scale] = 1  # here", "unknown-feed"),
-        (
-            NETS + "nets = list(map(lambda _: Net(), elsewhere.names))\n"
-            "gap = nets[0].out - nets[1].out  # here",
-            "tangled",
-        ),
-        (
-            "def times(k):\n  return x * k\nt = times(2)\na = t + 1  # here\nb = a + t\n"
-            "t = times(3)\nc = a + t\nsess.run([b, c], {x: [1, 2]})\nsess.run(a, {x: [1, 2]})\n"
-            "elsewhere.register(times)",
-            "tangled",
-        ),
         ("sess.run(elsewhere.op)  # here", "unknown-fetch"),
         ("sess.run('mul:0')  # here", "unknown-fetch"),
         ("sess.run(y, elsewhere.feeds())  # here", "unknown-feed"),
         ("sess.run(y, {'x:0': [1, 2]})  # here", "unknown-feed"),
-        (
-            "z = bump + 1\nf = {}\nif elsewhere.a:\n  f[bump] = 1\nsess.run(z, f)  # here",
-            "unknown-feed",
-        ),
-        ("seen = set(tf.trainable_variables())  # here", "escapes"),
         ("rates = {w: 0.5}  # here", "escapes"),
         ("print(x == y == w)  # here", "tangled"),
         (
@@ -75,11 +54,13 @@ nets = [Net() for _ in elsewhere.names]
             "sess.run(tf.summary.merge(tf.get_collection('a')), {x: [1, 2]})  # here",
             "graph-api",
         ),
-        (
-            "z = -y\nif elsewhere.a:  # here\n  z = tf.add(z, bump)\nz = z * 2\nsess.run(z)",
-            "tangled",
-        ),
         ("sess.run(y, {x: elsewhere.draw(), w: elsewhere.draw()})  # here", "unknown-feed"),
+        (
+            "sess.run([w.initializer, y], {x: [1, 2]})  # here\n"
+            + NETS
+            + "nets[0].out - nets[1].out",
+            "mixed-start",
+        ),
         ("elsewhere.train(sess)  # here", "escapes"),
         ("elsewhere.keep(y)  # here", "escapes"),
         ("elsewhere.model.out = y  # here", "escapes"),
@@ -89,14 +70,6 @@ nets = [Net() for _ in elsewhere.names]
         ("tf.Session('grpc://localhost')  # here", "graph-api"),
         ("t = tf.train.FtrlOptimizer(0.1).minimize(y)  # here", "graph-api"),
         ("z = tf.keras.layers.BatchNormalization()(y, training=True)  # here", "graph-api"),
-        ("z = tf.group([bump] if elsewhere.a else [])  # here\nsess.run(z)", "tangled"),
-        ("ops = [w.assign_add(v) for v in elsewhere.vs]\nsess.run(ops[0])  # here", "tangled"),
-        ("a, b = [w.assign(v) for v in elsewhere.vs]  # here\nsess.run(a)", "tangled"),
-        (
-            "def pick(c):\n  a, b = w.assign(-w), w.assign(w)\n  return a if c else b\n"
-            "op = pick(elsewhere.c)  # here\nsess.run(op)",
-            "tangled",
-        ),
         ("other = tf.Session()\nother.run(bump)\nsess.run(bump)  # here", "session-state"),
         (
             "m = tf.keras.models.load_model('m')\nsess.run(w.initializer)  # here",
@@ -114,6 +87,48 @@ def test_it_is_left_whole(tmp_path, lines, refusal):
         if finding.code == "TFM302" and not finding.held_by
     ]
     assert (result.files, causes) == ({}, [(line, refusal)])
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        (NETS + "gap = nets[0].out - nets[1].out"),
+        (NETS + "a, b = nets[:2]\nsess.run([a.out, b.out], {x: [1, 2]})"),
+        (NETS + "total = 0\nfor net in nets:\n  total += net.out"),
+        (NETS + "sess.run(y, {net.scale: 1 for net in nets})"),
+        (NETS + "f = {}\nfor net in nets:\n  f[net.scale] = 1"),
+        (
+            NETS + "nets = list(map(lambda _: Net(), elsewhere.names))\n"
+            "gap = nets[0].out - nets[1].out"
+        ),
+        (
+            "def times(k):\n  return x * k\nt = times(2)\na = t + 1\nb = a + t\n"
+            "t = times(3)\nc = a + t\nsess.run([b, c], {x: [1, 2]})\nsess.run(a, {x: [1, 2]})\n"
+            "elsewhere.register(times)"
+        ),
+        ("z = bump + 1\nf = {}\nif elsewhere.a:\n  f[bump] = 1\nsess.run(z, f)"),
+        ("z = -y\nif elsewhere.a:\n  z = tf.add(z, bump)\nz = z * 2\nsess.run(z)"),
+        ("z = tf.group([bump] if elsewhere.a else [])\nsess.run(z)"),
+        ("ops = [w.assign_add(v) for v in elsewhere.vs]\nsess.run(ops[0])"),
+        ("a, b = [w.assign(v) for v in elsewhere.vs]\nsess.run(a)"),
+        (
+            "def pick(c):\n  a, b = w.assign(-w), w.assign(w)\n  return a if c else b\n"
+            "op = pick(elsewhere.c)\nsess.run(op)"
+        ),
+    ],
+)
+def test_what_no_fixed_functions_can_give_is_put_together_at_run_time(tmp_path, lines):
+    result = migrate(tmp_path, clean(HEAD + lines + "\n"))
+    assert result.refusals == set()
+    assert "functions_of(" in result.text and "sess" not in result.text
+    assert sum("put together at run time" in each.message for each in result.plan.notes) == 1
+
+
+def test_new_functions_do_not_train_with_the_optimizer_of_an_earlier_release(tmp_path):
+    old = "class Optimizer:\n    def apply_gradients(self, pairs):\n        return tf.no_op()\n"
+    lines = "from tf2_support import Optimizer\n" + NETS + "gap = nets[0].out - nets[1].out\n"
+    result = migrate(tmp_path, {"model.py": HEAD + lines, "tf2_support.py": old})
+    assert "model.py" not in result.files and "old-support" in result.refusals
 
 
 SHARED = """

@@ -280,6 +280,46 @@ class RunSite:
     notes: tuple[str, ...]
 
 
+# Functions that are put together at run time
+
+
+@dataclass(frozen=True)
+class Builder:
+    """Statements that become the body of a function. Variables and attributes go by their text."""
+
+    module: Module
+    scope: ast.AST
+    span: tuple[ast.stmt, ...]
+    inputs: Mapping[str, list[ast.expr]]
+    """Each with the reads that then mean its parameter."""
+    outputs: tuple[str, ...]
+    local: frozenset[str]
+    """What is a variable of the new function, wherever the statements name it."""
+    shared: tuple[str, ...]
+    """The variables that other functions read while it runs."""
+
+
+@dataclass(frozen=True)
+class Inline:
+    """An expression, or the operator of `x += y`, that becomes a lambda."""
+
+    module: Module
+    node: ast.expr | ast.AugAssign
+    inputs: tuple[tuple[ast.expr, ...], ...]
+    """For each parameter, the expressions that it stands for."""
+
+
+@dataclass(frozen=True)
+class Composition:
+    builders: list[Builder]
+    inlines: list[Inline]
+    """Each after those inside of it."""
+    looked_up: set[Place]
+    """Where traced code reads functions that it is not passed."""
+    waits: list[Place]
+    """The calls of `control_dependencies` whose blocks are in no one function."""
+
+
 # The code around them
 
 
@@ -332,6 +372,8 @@ class Program:
     changed: tuple[Module, ...]
     called: frozenset[Module]
     """The files whose functions it calls."""
+    composition: Composition | None = None
+    """In the place of `functions`, if no fixed set of those can stand for the runs."""
 
     def callers(self, function: Function) -> list[Function]:
         """Those in the same execution of its scope."""

@@ -52,6 +52,8 @@ def changed_units(project: Project, trace: Trace) -> dict[Unit, ast.AST]:
     places += [(frame.module, each.statement) for frame in trace.frames for each in frame.built]
     places += [(module, node) for node, module in trace.session_expressions.items()]
     places += [(module, node) for node, (module, _) in (trace.keys | trace.respellings).items()]
+    built = (stretch for stretch in trace.stretches if stretch.building)
+    places += [(x[0].module, node) for each in built for node, x in each.reads.items()]
     found: dict[Unit, ast.AST] = {}
     for module, node in places:
         found.setdefault(unit_of(module, node), node)

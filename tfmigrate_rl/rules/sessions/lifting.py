@@ -12,6 +12,8 @@ from tfmigrate_rl.rules.sessions.settling import settle
 from tfmigrate_rl.rules.sessions.write.program import write
 from tfmigrate_rl.rules.tf1_words import rename_tf1_words
 
+_COMPOSED = "The functions of this program are put together at run time. A fixed set stops here"
+
 
 def lift(step: Step) -> None:
     # Follow, prepare and plan, which gives a description of each program that can be lifted.
@@ -21,6 +23,8 @@ def lift(step: Step) -> None:
     writing, texts = step.fork(settled.project), dict[Path, str]()
     if settled.programs:
         note_new_parameters(writing, step.project)
+        if cause := settled.obstacle:
+            step.note(cause.module, cause.node, f"{_COMPOSED}: {cause.message}.")
         texts = _mended(step, writing, write(writing, settled.programs, Needs()))
 
     # Say why the others stay, and keep them whole.

@@ -23,6 +23,26 @@ TANGLED = Refusal(
     "One statement builds things that different runs need apart, or its result has no one source.",
     "Give each op a statement and a name of its own.",
 )
+TOO_LONG = Refusal(
+    "too-long",
+    "Following the program takes more steps than the tool allows itself.",
+    "Run it on one script at a time, with the files which that script imports.",
+)
+BUILDS_OR_RUNS = Refusal(
+    "builds-or-runs",
+    "One call may go to a function that builds graph, or to another that runs it.",
+    "Call the two from separate statements.",
+)
+MIXED_START = Refusal(
+    "mixed-start",
+    "One run both gives variables their first values and does other work.",
+    "Run the initializer by itself.",
+)
+OLD_SUPPORT = Refusal(
+    "old-support",
+    "An earlier release wrote this tf2_support.py, and new functions cannot use its optimizers.",
+    "Delete that class from the file, with those that derive from it. The tool adds today's.",
+)
 GRAPH_API = Refusal(
     "graph-api",
     "The program uses a part of TF1 that has no rewrite, and that works only with its session.",
@@ -39,6 +59,19 @@ TIED = Refusal(
     "Fix the finding that it names.",
 )
 
-ALL = (UNKNOWN_FETCH, UNKNOWN_FEED, ESCAPES, TANGLED, GRAPH_API, SHARED_STATE, OUTSIDE_PATHS, TIED)
+ALL = (
+    UNKNOWN_FETCH,
+    UNKNOWN_FEED,
+    ESCAPES,
+    TANGLED,
+    TOO_LONG,
+    BUILDS_OR_RUNS,
+    MIXED_START,
+    OLD_SUPPORT,
+    GRAPH_API,
+    SHARED_STATE,
+    OUTSIDE_PATHS,
+    TIED,
+)
 
 NO_ONE_CALL = "it runs different things each time, which no one call can stand for"

@@ -5,7 +5,7 @@ source has to be prepared first. This is the one place where the lifter goes bac
 """
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
@@ -17,7 +17,10 @@ from tfmigrate_rl.rules.sessions.description import Program
 from tfmigrate_rl.rules.sessions.flow.entries import Entries
 from tfmigrate_rl.rules.sessions.flow.needs import Decisions, Needs
 from tfmigrate_rl.rules.sessions.flow.records import Trace
+from tfmigrate_rl.rules.sessions.flow.statements import SessionEvaluator
+from tfmigrate_rl.rules.sessions.flow.stretches import StretchEvaluator
 from tfmigrate_rl.rules.sessions.helpers import Helper, find_helpers, is_private, pass_tensors
+from tfmigrate_rl.rules.sessions.plan.composed import plan_composed
 from tfmigrate_rl.rules.sessions.plan.program import plan
 from tfmigrate_rl.rules.sessions.preparing import prepare
 from tfmigrate_rl.rules.sessions.write.program import write
@@ -41,11 +44,34 @@ class Settled:
     """The prepared source, which `programs` describe."""
     programs: list[Program]
     failures: list[Failure]
+    obstacle: Declined | None = None
+    """What kept the programs from having a fixed set of functions."""
 
 
 def settle(step: Step) -> Settled:
+    """With a fixed set of functions if that lifts as much, and else with composed ones."""
+    fixed = _settle(step, _Search(step))
+    stuck = [x for x in fixed.failures if any(_may_compose(x.project, t) for t in x.traces)]
+    if not stuck:
+        return fixed
+    composed = _settle(step, _ComposingSearch(step))
+    before, after = _failed(fixed), _failed(composed)
+    if composed.programs and (not fixed.programs or after < before):
+        return replace(composed, obstacle=stuck[0].cause)
+    # What stands in the way even of composed functions is what the user has to see to.
+    return replace(fixed, failures=composed.failures) if after == before else fixed
+
+
+def _may_compose(project: Project, trace: Trace) -> bool:
+    return extent.first_leftover(project, trace) is None
+
+
+def _failed(settled: Settled) -> set[_Key]:
+    return {_key(*trace.entry) for each in settled.failures for trace in each.traces}
+
+
+def _settle(step: Step, search: "_Search") -> Settled:
     """Each round tries the remedies from the cheapest up, and the first that applies ends it."""
-    search = _Search(step)
     if not search.entries:
         return Settled(step.project, [], [])
     for _ in range(_MOST_ROUNDS):
@@ -58,13 +84,15 @@ def settle(step: Step) -> Settled:
         if not (programs and search.undo_wasted_preparations()):
             return Settled(search.project, programs, search.failures)
     for trace in search.follow()[0]:
-        cause = Declined(*trace.entry, refusals.TANGLED, "the program is too long to follow")
+        cause = Declined(*trace.entry, refusals.TOO_LONG, "the program is too long to follow")
         search.failures.append(Failure(cause, search.project, [trace]))
     return Settled(step.project, [], search.failures)
 
 
 class _Search:
     """What is known between two rounds. A remedy returns whether it has changed that."""
+
+    _evaluator = SessionEvaluator
 
     def __init__(self, step: Step) -> None:
         self._step = step
@@ -80,7 +108,7 @@ class _Search:
 
     def _turn_to(self, project: Project) -> None:
         self.project, self._decisions = project, Decisions()
-        self.entries = Entries(project, lambda x: extent.first_leftover(project, x) is not None)
+        self.entries = Entries(project, lambda x: not _may_compose(project, x), self._evaluator)
 
     # One attempt
 
@@ -112,11 +140,14 @@ class _Search:
         """Writing finds some faults too, so it is tried on a step that is thrown away."""
         trial = self._step.fork(self.project)
         try:
-            program = plan(trial, group, self._decisions, needs)
+            program = self._describe(trial, group, needs)
             write(trial, [program], needs)
         except Declined as cause:
             return cause
         return program
+
+    def _describe(self, trial: Step, group: list[Trace], needs: Needs) -> Program:
+        return plan(trial, group, self._decisions, needs)
 
     # Remedies
 
@@ -184,6 +215,22 @@ class _Search:
         for trace in (trace for failure in failures for trace in failure.traces):
             self._given_up.add(_key(*trace.entry))
             self._given_up.update(_key(m, x) for x, m in trace.executed.items() if x is not m.tree)
+
+
+class _ComposingSearch(_Search):
+    """For functions that are put together at run time, where only a fed variable needs an edit."""
+
+    _evaluator = StretchEvaluator
+
+    def _describe(self, trial: Step, group: list[Trace], needs: Needs) -> Program:
+        return plan_composed(trial, group, needs)
+
+    def prepare(self, traces: list[Trace], failures: list[Failure], needs: Needs) -> bool:
+        needs.edits.callbacks.clear()
+        if self._edit(traces, needs):
+            return True
+        self._give_up(failures)
+        return False
 
 
 def _key(module: Module, node: ast.AST) -> _Key:

@@ -28,13 +28,15 @@ class MovingAverage:
         if self.num_updates is not None:
             count = tf.cast(self.num_updates, tf.float32)
             decay = tf.minimum(decay, (1 + count) / (10 + count))
+        updates = []
         for value in var_list:
             if self.average(value) is None:
                 state = self.new_state(_start_of(value), self.average_name(value))
                 self.averages[id(_plain(value))] = value, state
             average = self.averages[id(_plain(value))][1]
-            average.assign_sub((average - value) * tf.cast(1 - decay, average.dtype))
-        return tf.no_op()
+            amount = (average - value) * tf.cast(1 - decay, average.dtype)
+            updates.append(average.assign_sub(amount))
+        return tf.group(updates)
 
     def average(self, value: Any) -> tf.Variable | None:
         return self.averages.get(id(_plain(value)), (None, None))[1]

@@ -27,3 +27,32 @@ def among(item: Any, items: Any) -> bool:
 
 def index_in(items: Any, item: Any) -> int:
     return [among(item, [each]) for each in items].index(True)
+
+
+class VariableSet(list[Any]):
+    """A set of variables, which TF2 cannot hash. It keeps their order."""
+
+    def __init__(self, items: Any = ()) -> None:
+        self.update(items)
+
+    def update(self, *others: Any) -> None:
+        self[:] = {id(x): x for items in (self, *others) for x in items}.values()
+
+    def add(self, item: Any) -> None:
+        self.update([item])
+
+    def __contains__(self, item: object) -> bool:
+        return any(item is each for each in self)
+
+    def difference(self, other: Any) -> VariableSet:
+        dropped = {id(each) for each in other}
+        return VariableSet(each for each in self if id(each) not in dropped)
+
+    def intersection(self, other: Any) -> VariableSet:
+        return self.difference(self.difference(other))
+
+    def union(self, other: Any) -> VariableSet:
+        return VariableSet([*self, *other])
+
+    __sub__, __and__, __or__ = difference, intersection, union
+    __ror__ = union

@@ -46,11 +46,11 @@ class Optimizer:
     def apply_gradients(self, grads_and_vars: Any, global_step: Any = None, name: Any = "") -> Any:
         if not (pairs := [pair for pair in grads_and_vars if pair[0] is not None]):
             raise ValueError("No variable has a gradient.")
-        for gradient, weight in pairs:
-            self._update(gradient, weight if isinstance(weight, tf.Variable) else weight.value)
-        return tf.group([] if global_step is None else global_step.assign_add(1))
+        updates = [self._update(x, w if isinstance(w, tf.Variable) else w.value) for x, w in pairs]
+        with tf.control_dependencies(updates):
+            return tf.group([] if global_step is None else global_step.assign_add(1))
 
-    def _update(self, grad: Any, weight: tf.Variable) -> None:
+    def _update(self, grad: Any, weight: tf.Variable) -> Any:
         inputs = self.settings | {k: x for k, x in self.state.items() if isinstance(k, str)}
         inputs = {name: _setting(value, weight.dtype) for name, value in inputs.items()}
         for slot, start in self.slots.items():
@@ -63,9 +63,11 @@ class Optimizer:
             grad = tf.math.unsorted_segment_sum(grad.values, rows, tf.size(inputs["indices"]))
         kernel = f"Resource{'Sparse' if 'indices' in inputs else ''}Apply{self.rule}"
         inputs["grad" if self.slots else "delta"] = grad
-        getattr(tf.raw_ops, kernel)(var=weight.handle, **inputs)
-        if weight.constraint is not None:
-            weight.assign(weight.constraint(weight))
+        update = getattr(tf.raw_ops, kernel)(var=weight.handle, **inputs)
+        if weight.constraint is None:
+            return update
+        with tf.control_dependencies([update]):
+            return weight.assign(weight.constraint(weight))
 
 
 def gradients(ys: Any, xs: Any, grad_ys: Any = None, *_: Any, **options: Any) -> Any:
@@ -103,8 +105,8 @@ class Adam(Optimizer):
     def apply_gradients(self, grads_and_vars: Any, global_step: Any = None, name: Any = "") -> Any:
         betas = {f"{name}_power": self.settings[name] for name in ("beta1", "beta2")}
         self.state |= {k: self.new_state(x, k) for k, x in betas.items() if k not in self.state}
-        step = super().apply_gradients(grads_and_vars, global_step)
-        return tf.group(step, [self.state[k].assign(self.state[k] * x) for k, x in betas.items()])
+        with tf.control_dependencies([super().apply_gradients(grads_and_vars, global_step)]):
+            return tf.group([self.state[k].assign(self.state[k] * x) for k, x in betas.items()])
 
 
 class RMSProp(Optimizer):

@@ -87,7 +87,7 @@ class TF1Optimizer(tf.Module):
 
 def tf_variable(weight: Any) -> tf.Variable:
     """The `tf.Variable` inside a Keras variable."""
-    return weight if isinstance(weight, tf.Variable) else weight.value
+    return weight.value if hasattr(weight, "path") else weight
 
 
 class GradientDescentOptimizer(TF1Optimizer):

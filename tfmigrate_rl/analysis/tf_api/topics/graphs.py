@@ -20,8 +20,14 @@ ENTRIES = [
     Entry("placeholder", Role.PLACEHOLDER, Lifted("tf.TensorSpec")),
     Entry("placeholder_with_default", Role.PLACEHOLDER, Lifted("support.OptionalInput")),
     *declare(
-        "sparse_placeholder sparse.placeholder ragged.placeholder keras.backend.placeholder",
-        Role.PLACEHOLDER,
+        "sparse_placeholder sparse.placeholder", Role.PLACEHOLDER, Lifted("support.SparseInput")
+    ),
+    *declare("ragged.placeholder keras.backend.placeholder", Role.PLACEHOLDER),
+    *declare(
+        "Input functions_of result_of compute waiting_for VariableSet TENSOR_TYPES "
+        "collected_updates forget_collections",
+        Role.HOST,
+        below=["support."],
     ),
     Entry("Graph", Role.GRAPH, _GOES),
     Entry("get_default_graph", Role.CURRENT_GRAPH, _GOES),

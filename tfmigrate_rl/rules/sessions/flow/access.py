@@ -132,7 +132,7 @@ class Access(State):
             return UNKNOWN
         if name == "graph":
             return TfObject(Kind.GRAPH)
-        return self.op(tensor, traits=(Trait.VOID,) if name == "op" else ())
+        return self.part_of(tensor, (Trait.VOID,) if name == "op" else ())
 
     def _of_tf_object(self, tf_object: TfObject, name: str, node: ast.Attribute) -> Value:
         match tf_object.kind, name:

@@ -155,7 +155,7 @@ class Calls(Access):
             case "getattr", ast.expr() as node, [Instance(slots=slots), key, *default]:
                 slot = slots.get(str(key.value)) if isinstance(key, Const) else None
                 return self.read(slot, node) if slot else join([UNKNOWN, *default])
-        if dotted in ("dict", "collections.OrderedDict"):
+        if dotted in ("dict", "collections.OrderedDict") and not self.composes:
             running.note_zipped_keys(self, given)
         return containers.call_builtin(self, dotted, given) or call_unseen(self, dotted, given)
 
@@ -215,7 +215,7 @@ class Calls(Access):
             return self.inert_results[key]
         tf_events, known = self.tf_events, len(self.instances)
         result = self._follow(function, given)
-        if (tf_events, known) == (self.tf_events, len(self.instances)) and _is_inert(result):
+        if (tf_events, known) == (self.tf_events, len(self.instances)) and is_inert(result):
             self.inert_results[key] = result
         return result
 
@@ -247,7 +247,7 @@ class Calls(Access):
 
     def _hoist_new_tensors(self, given: Arguments) -> None:
         for source, value in given.sources.items():
-            if new_tensors(value) and self.at_level:
+            if new_tensors(value) and self.at_level and not self.composes:
                 self.needs.edits.hoists[source] = self.module
                 raise self.declined(source, refusals.TANGLED, "this tensor needs a name of its own")
 
@@ -274,7 +274,7 @@ def _may_touch_graph(value: Value) -> bool:
     return bool(tensors(value) or tf_objects(value, *SESSION_KINDS, Kind.VARIABLE, Kind.SAVER))
 
 
-def _is_inert(value: Value) -> bool:
+def is_inert(value: Value) -> bool:
     return all(each is UNKNOWN or isinstance(each, Const) for each in leaves(value))
 
 

@@ -35,6 +35,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
 MUTATORS = ("append", "extend", "insert", "add", "update", "setdefault", "appendleft")
 REMOVERS = ("pop", "popitem", "popleft", "remove", "clear")
 ANY_SLICE = Const(slice(None))
+_SET_METHODS = ("difference", "intersection", "union")
 _LONGEST = 64
 _COPIES = ("list", "tuple", "iter", "copy.copy", "collections.deque")
 _SHUFFLES = ("sorted", "reversed", "set", "frozenset", "itertools.cycle")
@@ -55,7 +56,7 @@ def items_of(state: State, value: Value) -> Seq:
             merged = join(parts)
             return merged if isinstance(merged, Seq) else bag(x for p in parts for x in p.items)
         case Tensor():
-            return bag([state.op(value)])
+            return bag([state.part_of(value)])
     return bag([UNKNOWN])
 
 
@@ -76,7 +77,9 @@ def item(state: State, container: Value, key: Value) -> Value:
             return same[-1] if same else join(value for _, value in container.entries)
         case Instance(is_tuple=True):
             return item(state, items_of(state, container), key)
-    if isinstance(container, Tensor) or is_a(container, Kind.VARIABLE) or tensors(key):
+    if isinstance(container, Tensor) and not tensors(key):
+        return state.part_of(container)
+    if is_a(container, Kind.VARIABLE) or tensors(key):
         return state.op(container, key)
     return container if is_a(container, Kind.CONSTANT, Kind.SYMBOL) else UNKNOWN
 
@@ -115,8 +118,10 @@ def call_method(state: State, receiver: Seq | Map, name: str, given: Arguments) 
     if isinstance(receiver, Seq):
         if name in ("index", "remove") and len(given.args) == 1 and is_tensor_like(first):
             state.respell(given.node, "searched")
-        if name == "add":
-            state.note_hashed(given.node, first)
+        if name in ("add", "update"):
+            _put_in_set(state, receiver, given, first if name == "add" else items_of(state, first))
+        if name in _SET_METHODS and receiver.set_call:
+            return _combined_sets(state, receiver, first)
         if name in MUTATORS:
             added = items_of(state, first) if name in ("extend", "update") else Seq(given.args[-1:])
             receiver.exact = added.exact and name != "insert" and grows_in_order(state, receiver)
@@ -152,10 +157,12 @@ def call_builtin(state: State, name: str, given: Arguments) -> Value | None:
     first = given.args[0] if given.args else given.rest or Seq([])
     if name in _COPIES or name in _SHUFFLES or name == "filter":
         source = items_of(state, given.args[-1] if name == "filter" and given.args else first)
-        if name.endswith("set"):
-            state.note_hashed(given.node, *source.items)
         exact = source.exact and name in _COPIES
-        return Seq([*source.items], exact, source.literal if exact else None, state.depth)
+        result = Seq([*source.items], exact, source.literal if exact else None, state.depth)
+        if name.endswith("set"):
+            result.set_call = (state.module, given.node) if name == "set" else None
+            _put_in_set(state, result, given, source)
+        return result
     if name in _MAPS:
         return _as_map(state, given)
     if name in ("zip", "itertools.zip_longest"):
@@ -184,7 +191,23 @@ def call_builtin(state: State, name: str, given: Arguments) -> Value | None:
     return None
 
 
+def _put_in_set(state: State, receiver: Seq, given: Arguments, items: Value) -> None:
+    if receiver.set_call and any(is_a(x, Kind.VARIABLE) for x in getattr(items, "items", [items])):
+        module, call = receiver.set_call
+        state.trace.respellings[call] = module, "variable_set"
+    else:
+        state.note_hashed(given.node, *getattr(items, "items", [items]))
+
+
+def _combined_sets(state: State, left: Seq, right: Value) -> Seq:
+    result = bag([*left.items, *items_of(state, right).items])
+    result.set_call = left.set_call
+    return result
+
+
 def concatenated(state: State, left: Value, right: Value, operator: ast.operator) -> Value | None:
+    if isinstance(left, Seq) and left.set_call:
+        return _combined_sets(state, left, right)
     sides = [state.opened(side) if _holds_list(side) else side for side in (left, right)]
     lists = [side for side in sides if any(isinstance(each, Seq) for each in options(side))]
     if not lists or any(isinstance(side, Tensor) or is_a(side, Kind.VARIABLE) for side in sides):
@@ -251,6 +274,10 @@ def _as_map(state: State, given: Arguments) -> Map:
 
 def _note_pairs(state: State, rows: Seq, given: Arguments) -> None:
     """Tensors that become keys by way of pairs. `dict(zip(...))` is known as a whole."""
+    if state.composes:
+        if tensors(*(item(state, row, Const(0)) for row in rows.items)):
+            state.lift()
+        return
     is_zipped = re.match(r"[\w.]*[dD]ict\(zip\(", ast.unparse(given.node))
     for row in rows.items:
         keys = tensors(*row.items[:1]) if isinstance(row, Seq) else []

@@ -44,8 +44,10 @@ class _Round:
 
 
 class Entries:
-    def __init__(self, project: Project, keeps_tf1: Callable[[Trace], bool]) -> None:
-        self._project, self._keeps_tf1 = project, keeps_tf1
+    def __init__(
+        self, project: Project, keeps_tf1: Callable[[Trace], bool], kind: type[SessionEvaluator]
+    ) -> None:
+        self._project, self._keeps_tf1, self._kind = project, keeps_tf1, kind
         self._staying_tf1: dict[ast.AST, list[Trace]] = {}
         """No decision will help these, so they are followed once."""
         self._sessionless: set[ast.AST] = set()
@@ -120,7 +122,7 @@ class Entries:
         return traces, current.needs
 
     def _begin(self, trace: Trace, current: _Round) -> SessionEvaluator:
-        evaluator = SessionEvaluator(self._project, trace, self._followed)
+        evaluator = self._kind(self._project, trace, self._followed)
         self._run(evaluator, _start, current)
         return evaluator
 
@@ -155,7 +157,7 @@ class Entries:
             trace.failure = trace.failure or failure
         except RecursionError:
             message = "the program is too long to follow"
-            trace.failure = trace.failure or Declined(*trace.entry, refusals.TANGLED, message)
+            trace.failure = trace.failure or Declined(*trace.entry, refusals.TOO_LONG, message)
             trace.abandoned = self._loaded[trace.entry[0]] & self._with_graphs
             self._abandoned |= dict.fromkeys(trace.abandoned, trace.failure)
             self._exhausted.append(trace)

@@ -48,6 +48,12 @@ def evaluate_key(state: State, node: ast.expr) -> Value:
             state.needs.decide(Decision.GRAPH, constant.execution.statement)
     state.note_hashed(node, key)
     found = tensors(key)
+    if state.composes:
+        if found:
+            state.lift()  # a function can be a key, and its tensor cannot
+            unmade = (x for x in found if not x.parents and not isinstance(x, Placeholder))
+            state.needs.decide(Decision.GRAPH, *(each.execution.statement for each in unmade))
+        return key
     if isinstance(key, Placeholder) and key.is_whole:
         _note_pairing(state, node, key)
         return key

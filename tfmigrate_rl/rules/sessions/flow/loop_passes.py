@@ -18,6 +18,8 @@ from tfmigrate_rl.rules.sessions.flow.values import (
 
 def check_apart(state: State, mentions: Iterable[tuple[ast.expr, Value]]) -> None:
     """Raises if two of these may lead into different passes, as `nets[0].q` and `nets[1].q` do."""
+    if state.composes:
+        return
     found = [
         (node, each)
         for node, value in mentions
@@ -63,7 +65,7 @@ def _root(node: ast.expr) -> str:
 
 def check_key(state: State, feeds: Map, key: Value) -> None:
     """Keys become names, and the placeholders of all passes have the same one."""
-    for each in tensors(key):
+    for each in () if state.composes else tensors(key):
         if not each.execution.nesting.passes or (isinstance(each, Placeholder) and each.is_whole):
             continue
         is_repeated = any(each in tensors(known) for known, _ in feeds.entries)

@@ -33,6 +33,8 @@ class Decision(Enum):
     """A fork whose sides build rival graphs. The program is followed once for each side."""
     JOINT = auto()
     """A run that is given a function for each tensor, and joins those when it is executed."""
+    APART = auto()
+    """A statement that cannot be, or need not be, in one function with its neighbours."""
     REPLACED = auto()
     """A tensor that is fed only sometimes. Its function is the key, and such runs are joint."""
 

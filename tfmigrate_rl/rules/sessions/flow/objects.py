@@ -13,6 +13,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     UNKNOWN,
     Const,
     Kind,
+    Placeholder,
     Seq,
     StoredTensor,
     Tensor,
@@ -99,6 +100,10 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
             return UNKNOWN
     if kind in _WITH_KNOWN_METHODS and (kind, name) != (Kind.AVERAGE, "average_name"):
         raise state.declined(method, refusals.GRAPH_API, f"`{ast.unparse(method)}` has no rewrite")
+    if isinstance(receiver, Tensor) and name in ("keys", "values") and not given.all:
+        return bag([state.part_of(receiver) if name == "values" else UNKNOWN])
+    if isinstance(receiver, Placeholder) and name != "set_shape":
+        return UNKNOWN  # a branch that is there for another kind of object
     if isinstance(receiver, Tensor):
         result = state.op(receiver, *given.all, traits=(Trait.RANDOM,) if name == "sample" else ())
         if name == "set_shape" and isinstance(method.value, ast.Name | ast.Attribute):

@@ -170,6 +170,41 @@ class Execution:
         return any(isinstance(x, ast.If | ast.IfExp | ast.BoolOp | ast.Try) for x in inside)
 
 
+@dataclass(frozen=True)
+class Read:
+    """Of a variable or attribute that holds tensors from outside of a `Stretch`."""
+
+    module: Module
+    anchor: ast.AST
+    """The stretch's own expression that was being evaluated."""
+    is_level: bool
+    is_certain: bool
+
+
+@dataclass(eq=False)
+class Stretch:
+    """One execution of neighbouring statements, or of one that is `Decision.APART`."""
+
+    execution: Execution
+    statements: tuple[ast.stmt, ...]
+    is_apart: bool
+    anchors: list[ast.AST] = field(default_factory=list)
+    """Its own statement and expressions that are being evaluated."""
+    building: dict[Tensor, ast.AST] = field(default_factory=dict)
+    """What it makes, each with its anchor."""
+    starts: dict[Tensor, ast.AST] = field(default_factory=dict)
+    """What it makes only to start a variable."""
+    lifting: set[ast.AST] = field(default_factory=set)
+    """The anchors of what cannot be inside a traced function."""
+    reads: dict[ast.expr, list[Read]] = field(default_factory=lambda: defaultdict(list))
+    own: dict[ast.expr, tuple[frozenset[ast.AST], bool]] = field(default_factory=dict)
+    """The reads of what it has set itself: the bindings, and whether they are written in it."""
+    set_from_afar: set[str] = field(default_factory=set)
+    """The attributes that the functions which it calls set."""
+    left: dict[ast.expr, tuple[Slot | None, Slot | None]] = field(default_factory=dict)
+    """What each of its targets held before and after it."""
+
+
 @dataclass(eq=False)
 class Fetch:
     """One expression among the fetches of a run."""
@@ -192,6 +227,8 @@ class Run:
     """What the feed dict may be."""
     keys: dict[ast.expr, Value] = field(default_factory=dict)
     """The keys that the call itself spells out."""
+    is_made_up: bool = False
+    """Whether it was reached from a call whose arguments are not in sight."""
 
 
 @dataclass(eq=False)
@@ -212,6 +249,7 @@ class Trace:
     """The side that it takes at each fork that is split into `Decision.CASES`."""
     other_cases: list[dict[ast.AST, int]] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)
+    stretches: list[Stretch] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
     events: list[Run | Restore] = field(default_factory=list)
     """In order."""

@@ -110,7 +110,7 @@ def _record(
 ) -> None:
     sessions: list[TfObject] = tf_objects(session, Kind.SESSION)
     run = Run(state.module, call, state.frame, next(iter(sessions), None), node, fetches, feed_node)
-    earlier = len(state.trace.runs)
+    run.is_made_up, earlier = state.is_made_up, len(state.trace.runs)
     feed = state.evaluate(feed_node) if feed_node else NONE
     has_inner_run = len(state.trace.runs) > earlier
     if feed_node:

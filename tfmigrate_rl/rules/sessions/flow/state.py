@@ -7,7 +7,7 @@ import ast
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from typing import TypeVar
 
 from tfmigrate_rl.analysis import arguments
@@ -61,6 +61,9 @@ _Result = TypeVar("_Result")
 
 
 class State(Evaluator[Value, Frame]):
+    composes = False
+    """Whether the functions are put together at run time, so that a tensor needs no one source."""
+
     def __init__(self, project: Project, trace: Trace, followed: set[Module]) -> None:
         super().__init__(Frame(trace.entry[0], ast.Pass(), lifted=True))
         self.project, self.trace = project, trace
@@ -95,6 +98,11 @@ class State(Evaluator[Value, Frame]):
     def at_level(self) -> bool:
         """Whether the code being followed is written in the statement that is at work."""
         return self.frame is self.execution.frame or self.frame.inside is self.execution
+
+    @property
+    def is_made_up(self) -> bool:
+        """Whether the outermost call is one that nothing in sight makes."""
+        return len(self.stack) > 1 and not isinstance(self.stack[1].node, ast.Module)
 
     def declined(self, node: ast.AST, refusal: Refusal, message: str) -> Declined:
         return Declined(self.module, node, refusal, message)
@@ -278,6 +286,18 @@ class State(Evaluator[Value, Frame]):
                 each.is_used = True
         site, own = (*self.path,), frozenset(traits + reads)
         return self._add(Tensor(self.execution, parents, own, site, self.builders(), self.depth))
+
+    def part_of(self, whole: Value, traits: tuple[Trait, ...] = ()) -> Value:
+        """An item or attribute of a tensor, or of what may be a structure of them."""
+        return self.op(whole, traits=traits)
+
+    def fixed_tensor(self, inputs: list[Value]) -> Value:
+        return constant_from(inputs, execution=self.execution)
+
+    def note_start(self, sources: Set[Tensor]) -> None:
+        """A variable's start is computed from these."""
+        named = (each for each in sources if isinstance(each, StoredTensor))
+        self.needs.decide(Decision.EAGER, *(each.execution.statement for each in named))
 
     def _add(self, tensor: Tensor) -> Tensor:
         self.execution.graph.tensors.append(tensor)

@@ -52,10 +52,13 @@ class SessionEvaluator(Expressions):
                 self.stack, self.depth, self.controls, self.sides, self.passes = outer
         return self.modules[module]
 
-    def execute(self, node: ast.stmt) -> bool:
+    def take_step(self) -> None:
         self.steps_left -= 1
         if self.steps_left < 0:
             raise RecursionError
+
+    def execute(self, node: ast.stmt) -> bool:
+        self.take_step()
         frame = self.frame
         if frame.in_atomic and isinstance(node, ast.Return):
             self.operands(node)  # if it is given what this reads, it may be a builder again

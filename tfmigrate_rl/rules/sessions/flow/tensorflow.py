@@ -21,7 +21,6 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     Partial,
     Placeholder,
     Seq,
-    StoredTensor,
     Tensor,
     TfObject,
     Value,
@@ -244,9 +243,7 @@ def _variable(state: State, given: Arguments) -> Value:
     sources = ancestry(tensors(*given.all))
     if any(isinstance(each, Placeholder) for each in sources):
         raise state.declined(given.node, refusals.GRAPH_API, "a variable starts from a feed")
-    state.needs.decide(
-        Decision.EAGER, *(x.execution.statement for x in sources if isinstance(x, StoredTensor))
-    )
+    state.note_start(sources)
     traits = constant_from(tf_objects(given.all, Kind.CONSTANT)).traits
     if has(sources, Trait.RANDOM, Trait.READS) or traits & {Trait.RANDOM, Trait.READS}:
         state.trace.redrawn.append((state.module, given.node))
@@ -263,7 +260,7 @@ def _operation(state: State, api: Entry, given: Arguments, traits: tuple[Trait, 
         and api.role is Role.CONSTANT
         and not state.is_decided(Decision.GRAPH, state.execution.statement)
     ):
-        return constant_from(inputs, execution=state.execution)
+        return state.fixed_tensor(inputs)
     if Effect.CALLS_BACK in api.effects or traits:
         operand = state.op(*inputs)
         _note_callbacks(state, given)

@@ -45,6 +45,8 @@ class Seq(Value, Items[Value]):
     depth: int = 0
     """How many loops and branches were open where it was made."""
     was_fetched: bool = False
+    set_call: Place | None = None
+    """For a set, the call that made it."""
 
 
 @dataclass(eq=False)

@@ -9,7 +9,7 @@ from tfmigrate_rl.rules.sessions.flow.values import Placeholder, tensors
 from tfmigrate_rl.rules.sessions.plan.slices import Slicer
 from tfmigrate_rl.rules.sessions.plan.tensors import stored_in
 
-_NEED_A_GRAPH = (Activity.TRACES_BACK, Activity.MAKES_SLOTS, Activity.LEAVES_SUMMARIES)
+NEED_A_GRAPH = (Activity.TRACES_BACK, Activity.MAKES_SLOTS, Activity.LEAVES_SUMMARIES)
 
 
 def eager_statements(run: Run, slicer: Slicer, uses: Uses) -> list[ast.stmt]:
@@ -30,7 +30,7 @@ def eager_statements(run: Run, slicer: Slicer, uses: Uses) -> list[ast.stmt]:
     targets = [x.target for each in part.executions for x in each.writes.stores.values()]
     if (
         any(x.has_run or x.lifted_calls for k, x in run.frame.executions.items() if k in between)
-        or any(each.has(*_NEED_A_GRAPH) for each in part.executions)
+        or any(each.has(*NEED_A_GRAPH) for each in part.executions)
         or not all(isinstance(x, ast.Name) and inside.issuperset(uses.get(x, ())) for x in targets)
     ):
         return []

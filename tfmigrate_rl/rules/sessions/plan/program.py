@@ -2,6 +2,7 @@
 
 import ast
 from collections import defaultdict
+from dataclasses import replace
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.tf_api import Role
@@ -31,7 +32,7 @@ from tfmigrate_rl.rules.sessions.plan.slices import Slicer
 
 def plan(step: Step, traces: list[Trace], decisions: Decisions, needs: Needs) -> Program:
     """Raises `Declined`, and adds to `needs` whatever might help."""
-    uses, slicer = _uses(traces), Slicer(decisions, needs)
+    uses, slicer = all_uses(traces), Slicer(decisions, needs)
     runs = [run for trace in traces for run in trace.runs]
 
     # Sort each scope's statements into graph code, eager ops and plain Python.
@@ -43,37 +44,49 @@ def plan(step: Step, traces: list[Trace], decisions: Decisions, needs: Needs) ->
     requests = Requests(scopes, slicer, traces)
     planned = _plan_runs(runs, requests, uses, eager)
     requests.complete(eager)
-    if hashed := next((trace.hashed for trace in traces if trace.hashed), None):
-        message = "TF2's variables cannot be keys or members of a set; use their names"
-        raise Declined(*hashed, refusals.ESCAPES, message)
 
     # Compose the functions that answer those requests.
     mentions = Mentions(requests, eager)
     outlines = _compose_until_shapes_are_known(requests, mentions, uses, needs)
     slicer.check_repeats(_untraced(outlines))
 
-    # Tell resets from first values.
+    # Describe it all in terms of the source.
     resetting = set[ast.Call]().union(*map(resetting_runs, traces))
+    around = surroundings(step, traces, uses, resetting)
+    describer = Describer(requests, outlines, planned)
+    return replace(
+        around,
+        functions=describer.functions(),
+        calls=describer.calls(),
+        runs=tuple(describer.site(cases, call in resetting) for call, cases in planned.items()),
+        keys=name_keys(traces, scopes, uses, planned),
+        mentions=mentions.outside(_bodies(outlines)),
+        spellings=scopes.spellings(),
+    )
+
+
+def surroundings(step: Step, traces: list[Trace], uses: Uses, resetting: set[ast.Call]) -> Program:
+    """A description without functions and runs."""
+    if hashed := next((trace.hashed for trace in traces if trace.hashed), None):
+        message = "TF2's variables cannot be keys or members of a set; use their names"
+        raise Declined(*hashed, refusals.ESCAPES, message)
     resets = find_resets(step.project, traces, resetting)
     references = dict.fromkeys(x for each in traces for x in extent.references(step.project, each))
     needs_list = bool(resets.initializers) or any(x == "train.Saver" for *_, x in references)
     if needs_list:
         check_listed(step.original, traces, resets)
-
-    # Describe it all in terms of the source.
-    describer = Describer(requests, outlines, planned)
     modules = {module for trace in traces for module in trace.executed.values()}
     listings = [call for module in modules for call in _listings(module)]
     removed = {k: x for trace in traces for k, x in trace.session_expressions.items()}
     return Program(
-        functions=describer.functions(),
-        calls=describer.calls(),
-        runs=tuple(describer.site(cases, call in resetting) for call, cases in planned.items()),
-        keys=name_keys(traces, scopes, uses, planned),
+        functions={},
+        calls={},
+        runs=(),
+        keys={},
         resets=resets,
         removed=removed | unused_initializers(traces, resets),
-        mentions=mentions.outside(_bodies(outlines)),
-        spellings=scopes.spellings(),
+        mentions={},
+        spellings={},
         uses=uses,
         references=tuple(references),
         respellings={k: x for trace in traces for k, x in trace.respellings.items()},
@@ -106,7 +119,7 @@ def _untraced(outlines: dict[FollowedScope, list[Outline]]) -> set[ast.stmt]:
     return {built.node for body in bodies for built in body.statements}
 
 
-def _uses(traces: list[Trace]) -> Uses:
+def all_uses(traces: list[Trace]) -> Uses:
     found: dict[ast.AST, frozenset[ast.AST]] = {}
     for binding, readers in (each for trace in traces for each in trace.uses.items()):
         found[binding] = found.get(binding, frozenset()) | readers

@@ -9,6 +9,7 @@ from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.description import Program, Purpose
 from tfmigrate_rl.rules.sessions.flow.needs import Needs
 from tfmigrate_rl.rules.sessions.write.api import respell_api
+from tfmigrate_rl.rules.sessions.write.composition import write_composition
 from tfmigrate_rl.rules.sessions.write.context import Writing
 from tfmigrate_rl.rules.sessions.write.definitions import Definitions
 from tfmigrate_rl.rules.sessions.write.names import Names
@@ -48,6 +49,7 @@ def _edit(writing: Writing) -> None:
     for scope in program.functions:
         check_routes(program, scope, names, writing.needs)
         Definitions(writing, scope).write()
+    write_composition(step, program)
     step.tie(*program.changed)
 
 

@@ -48,9 +48,22 @@ def remove(step: Step, program: Program) -> None:
     for block, dropped in items.items():
         step.editor(gone[dropped[0].context_expr]).remove_with_items(block, dropped)
     for branch, module in sorted(tests.items(), key=lambda each: -each[0].lineno):
-        if not step.editor(module).is_emptied(branch):
+        if not (step.editor(module).is_emptied(branch) or _demands_session(branch, gone)):
             raise Declined(module, branch, refusals.ESCAPES, "a choice depends on the session")
         _remove(step, module, branch)
+
+
+def _demands_session(branch: ast.If, gone: Container[ast.expr]) -> bool:
+    """As in `if not sess: raise ValueError`."""
+    match branch:
+        case ast.If(
+            ast.UnaryOp(ast.Not(), tested)
+            | ast.Compare(tested, [ast.Is() | ast.Eq()], [ast.Constant(None)]),
+            [ast.Raise()],
+            [],
+        ):
+            return tested in gone
+    return False
 
 
 def _remove(step: Step, module: Module, statement: ast.stmt) -> None:

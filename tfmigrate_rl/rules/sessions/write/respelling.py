@@ -66,6 +66,8 @@ class Respeller:
         elif name == "saved_model.simple_save":
             self._only(node, name, entry("support.simple_save").parameters, None)
             self._step.note(self._module, node, _EXPORT)
+        elif name == "summary.merge" and not self._gathers():
+            self._only(node, name, ("inputs", "collections"), dropping("collections"))
         elif name in _TAKEN:
             more = self._add_state if known.role is Role.MOVING_AVERAGE else None
             self._only(node, name, _TAKEN[name], more)
@@ -144,6 +146,8 @@ class Respeller:
         }
         if how == "get_shape":
             editor.replace(node, lambda _: f"{editor.operand(receiver)}.shape")
+        elif how == "variable_set":
+            editor.replace(node.func, self._support("VariableSet"))
         elif how == "slots":
             editor.replace(node, lambda _: f"list({editor.operand(receiver)}.state.values())")
         elif how == "value":
@@ -199,11 +203,18 @@ class Respeller:
         def change(call: EditableCall) -> str | None:
             if how == "computed_default":
                 return f"{self._tf(node)}.ensure_shape({call['input']}, {call['shape']})"
-            if name != "placeholder":
-                call.function = self._support("OptionalInput")
+            is_key = self._program.composition is not None
+            if name == "placeholder_with_default":
+                call.function = self._support("Input" if is_key else "OptionalInput")
+                for each in ("name", "shape", "input"):
+                    if is_key and each in call:
+                        call.to_keyword(each)
                 call.rename("input", "default")
                 return None
-            call.function = f"{self._tf(node)}.TensorSpec"
+            if name != "placeholder" and not is_key:
+                raise self._declined(node, "a sparse input has no spec")
+            helper = "Input" if name == "placeholder" else "SparseInput"
+            call.function = self._support(helper) if is_key else f"{self._tf(node)}.TensorSpec"
             if "shape" not in call:
                 call["shape"] = "None"
             call.to_position("shape", 0)
@@ -259,6 +270,11 @@ class Respeller:
         if (bind(self._call(node), entry(name).parameters) or {}).keys() & {"graph", "graph_def"}:
             self._step.note(self._module, node, "The log no longer holds a picture of the graph.")
         self._only(node, name, _TAKEN[name], dropping("graph", "graph_def"))
+
+    def _gathers(self) -> bool:
+        return any(
+            x in ("summary.merge_all", "get_collection") for *_, x in self._program.references
+        )
 
     def _gather_summaries(self, node: ast.expr, name: str) -> None:
         merges = name != "get_collection"

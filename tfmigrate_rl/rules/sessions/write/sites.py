@@ -65,7 +65,8 @@ class Site:
         for invocation in piece.invocations:
             self._call(invocation, by_name=True)  # raises if the names of its inputs are unclear
         args = tuple(("", each) for each in (run.fetches, run.feeds) if each)
-        return {piece: _Call(self._step.support(run.module, "run_together"), args)}
+        helper = "compute" if self._writing.program.composition else "run_together"
+        return {piece: _Call(self._step.support(run.module, helper), args)}
 
     def _call(self, invocation: Invocation, by_name: bool) -> _Call:
         run, feeds, variables = self._run, invocation.feeds, self._writing.variables
