@@ -197,6 +197,18 @@ class Project:
         is_import = isinstance(self.names.resolve(module, name), _IMPORTED)
         return self.tf(module, node) if is_import else None
 
+    def attributes(self, name: str) -> list[tuple[Module, ast.Attribute]]:
+        """Every `anything.name`, read or stored."""
+        return self._attributes.get(name, [])
+
+    @cached_property
+    def _attributes(self) -> dict[str, list[tuple[Module, ast.Attribute]]]:
+        found: dict[str, list[tuple[Module, ast.Attribute]]] = {}
+        for module in self:
+            for node in module.nodes(ast.Attribute):
+                found.setdefault(node.attr, []).append((module, node))
+        return found
+
     def classes(self) -> Iterator[Definition]:
         for module in self:
             yield from (Definition(module, node) for node in module.nodes(ast.ClassDef))

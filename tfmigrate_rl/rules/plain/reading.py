@@ -7,10 +7,12 @@ from tfmigrate_rl.analysis.tf_api import is_tf1_name
 from tfmigrate_rl.rules.plain.graph import Erased, Tensor
 from tfmigrate_rl.rules.plain.trace import Symbol, Visit
 from tfmigrate_rl.rules.plain.values import (
+    PART_OF_PLACE,
     Constant,
     Dictionary,
     Library,
     Value,
+    holds,
     is_place,
     leaves,
     options_of,
@@ -63,7 +65,7 @@ def symbols_in(value: Value) -> list[Symbol]:
 
 
 def root_of(node: ast.AST) -> ast.AST:
-    while isinstance(node, ast.Attribute | ast.Subscript):
+    while isinstance(node, PART_OF_PLACE):
         node = node.value
     return node
 
@@ -79,14 +81,14 @@ def is_inner(visit: Visit, node: ast.AST) -> bool:
 def is_tensor_read(visit: Visit, node: ast.AST) -> bool:
     """Whether the expression as a whole gives tensors that earlier statements have named."""
     value = visit.values.get(node)
-    if value is None or node in visit.actions or is_inner(visit, node):
+    if value is None or node in visit.actions or not holds(value, Tensor):
+        return False
+    if not (is_place(node) or node in visit.callees) or is_inner(visit, node):
         return False
     if isinstance(node, ast.Subscript) and not _is_literal(node.slice):
         return False
-    if not (is_place(node) or node in visit.callees):
-        return False
-    tensors = [each for each in leaves(value) if isinstance(each, Tensor)]
-    return bool(tensors) and all(x.symbol and x.symbol.visit is not visit for x in tensors)
+    tensors = (each for each in leaves(value) if isinstance(each, Tensor))
+    return all(x.symbol and x.symbol.visit is not visit for x in tensors)
 
 
 def _is_literal(node: ast.AST) -> bool:
@@ -97,7 +99,7 @@ def tensor_reads(visit: Visit, node: ast.AST) -> Iterator[ast.AST]:
     if is_tensor_read(visit, node):
         yield node
     elif node not in visit.actions or visit.actions[node].reads_arguments:
-        for child in ast.iter_child_nodes(node):
+        for child in visit.module.children(node):
             yield from tensor_reads(visit, child)
 
 

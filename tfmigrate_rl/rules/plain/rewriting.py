@@ -18,6 +18,7 @@ from tfmigrate_rl.model.findings import Note
 from tfmigrate_rl.rules.numpy_names import modernise_numpy
 from tfmigrate_rl.rules.plain.actions import Run, Vanishes
 from tfmigrate_rl.rules.plain.dividing import Remediable, Undivided
+from tfmigrate_rl.rules.plain.follow.effort import Effort
 from tfmigrate_rl.rules.plain.follow.program import Followed, follow
 from tfmigrate_rl.rules.plain.kinds import Decisions
 from tfmigrate_rl.rules.plain.slim import SPELLING_OUT
@@ -44,13 +45,13 @@ def rewrite(step: Step, sharing_code: str) -> None:
 
 def programs(project: Project) -> list[list[Module]]:
     """The files with graph code that change together, each with the files that load them."""
-    graphs = {module.path for module in project if _needing_tf1(project, module)}
+    graphs = [module for module in project if _needing_tf1(project, module)]
     if not graphs or any(map(uses_ray, project)):
         return []
     groups: DisjointSets[Path] = DisjointSets()
-    for module in project:
-        if loaded := graphs & project.loaded_by([module.path]):
-            groups.join(module.path, *loaded)
+    loading = project.loading(graphs)
+    for module in (each for each in project if each in loading):
+        groups.join(module.path, *(x.path for x in project.run_by(module) if x in loading))
     found = ([project.modules[path] for path in sorted(group)] for group in groups.groups())
     return [files for files in found if any(_has_session(project, each) for each in files)]
 
@@ -92,7 +93,7 @@ def _rewrite(step: Step, files: list[Module], sharing_code: str) -> None:
     spelled = step, files
     for edit in SPELLING_OUT:
         spelled = _edited(*spelled, functools.partial(edit, files=spelled[1]))
-    followed, writing = _written(*spelled)
+    followed, writing = _written(*spelled, Effort(files))
     project = writing.project
     files = [project.modules[each.path] for each in files]
     texts = {path: without_gaps(text) for path, text in writing.texts().items()}
@@ -114,27 +115,27 @@ def _rewrite(step: Step, files: list[Module], sharing_code: str) -> None:
 
 
 def _written(
-    step: Step, files: list[Module], start: Decisions | None = None
+    step: Step, files: list[Module], effort: Effort, start: Decisions | None = None
 ) -> tuple[Followed, Step]:
     """Some obstacles can be got round by following the program again in another way."""
     start = start or Decisions()
     while True:
         try:
-            followed = follow(step.project, files, start)
+            followed = follow(step.project, files, start, effort)
             return followed, write(step, followed)
         except Undivided as obstacle:
             if obstacle.function in start.divided:
                 raise
             start.divided.add(obstacle.function)
         except Remediable as obstacle:
-            return _written(*_edited(step, files, obstacle.remedy))
+            return _written(*_edited(step, files, obstacle.remedy), effort)
         except Disagreement as obstacle:
             # Objects whose settings take other branches may share a text that keeps the tests.
             if start.open_branches or not (decided := _decided_tests(followed)):
                 raise
             start.open_branches = decided
             try:
-                return _written(step, files, start)
+                return _written(step, files, effort, start)
             except NotPlain:
                 raise obstacle from None
 

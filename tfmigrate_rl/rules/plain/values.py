@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -29,7 +30,9 @@ class Unknown(Value):
         self._members: dict[object, Unknown] = {}
 
     def member(self, key: object) -> Unknown:
-        return self._members.setdefault(key, Unknown(is_array=key in ("high", "low")))
+        if key not in self._members:
+            self._members[key] = Unknown(is_array=key in ("high", "low"))
+        return self._members[key]
 
 
 @dataclass(frozen=True)
@@ -144,19 +147,27 @@ class Either(Value):
 
 
 NONE = Constant(None)
+PART_OF_PLACE = ast.Attribute | ast.Subscript
 
 
-def leaves(value: Value) -> Iterator[Value]:
+_CONTAINERS = (Sequence, Dictionary, Either)
+
+
+def leaves(value: Value) -> list[Value]:
     """What it holds, through any containers. The keys of a dict come first."""
-    queue, seen = [value], set[int]()
+    if not isinstance(value, _CONTAINERS):
+        return [value]
+    found: list[Value] = []
+    queue: list[Value] = [value]
+    seen: set[int] = set()
     while queue:
         current = queue.pop()
-        if isinstance(current, Sequence | Dictionary | Either):
-            if id(current) not in seen:
-                seen.add(id(current))
-                queue += reversed(_contents(current))
-        else:
-            yield current
+        if not isinstance(current, _CONTAINERS):
+            found.append(current)
+        elif id(current) not in seen:
+            seen.add(id(current))
+            queue += reversed(_contents(current))
+    return found
 
 
 def _contents(value: Sequence | Dictionary | Either) -> list[Value]:
@@ -166,11 +177,13 @@ def _contents(value: Sequence | Dictionary | Either) -> list[Value]:
 
 
 def holds(value: Value | None, *kinds: type) -> bool:
-    return value is not None and any(isinstance(each, kinds) for each in leaves(value))
+    if not isinstance(value, _CONTAINERS):
+        return isinstance(value, kinds)
+    return any(map(isinstance, leaves(value), itertools.repeat(kinds)))
 
 
 def any_holds(values: Iterable[Value], *kinds: type) -> bool:
-    return any(holds(each, *kinds) for each in values)
+    return holds(Sequence([*values]), *kinds)
 
 
 def options_of(value: Value) -> tuple[Value, ...]:
@@ -189,6 +202,6 @@ def truth(value: Value) -> bool | None:
 
 def is_place(node: ast.AST) -> bool:
     """Whether the expression only names something: a variable, or an attribute or item of one."""
-    while isinstance(node, ast.Attribute | ast.Subscript):
+    while isinstance(node, PART_OF_PLACE):
         node = node.value
     return isinstance(node, ast.Name)

@@ -42,20 +42,21 @@ from tfmigrate_rl.rules.plain.values import (
 
 class Expressions(Stores):
     def evaluate(self, node: ast.expr) -> Value:
-        value = Label(None) if self._is_spare_no_op(node) else super().evaluate(node)
+        is_spare = type(node) is ast.Call and self._is_spare_no_op(node)
+        value = Label(None) if is_spare else super().evaluate(node)
         if node in self.known.labelled and isinstance(value, Tensor) and value.symbol:
             value = Label(value.symbol)
             if self.visit.actions.setdefault(node, Labels(value.symbol)) != Labels(value.symbol):
                 self.refuse(node, "one statement takes tensors from several objects in turn")
         self.visit.values.setdefault(node, value)
         slot = self.visit.slots.get(node) if isinstance(node, ast.Attribute) else None
-        if slot and symbols_in(value) and is_inner(self.visit, node):
+        if slot and is_inner(self.visit, node) and symbols_in(value):
             self.refuse(node, "one statement takes tensors from several objects in turn")
         return value
 
-    def _is_spare_no_op(self, node: ast.expr) -> bool:
+    def _is_spare_no_op(self, node: ast.Call) -> bool:
         """A `tf.no_op()` that fills a place among fetches, where None will do."""
-        if not isinstance(node, ast.Call) or self.project.tf_call(self.module, node) != "no_op":
+        if self.project.tf(self.module, node.func) != "no_op":
             return False
         outer = self.module.parent(node)
         outer = self.module.parent(outer) if isinstance(outer, ast.keyword) else outer
@@ -176,7 +177,7 @@ class Expressions(Stores):
 
         def emit() -> None:
             found.items.append(self.evaluate(element))
-            slot = self.frame.slots.get(ast.unparse(node.generators[0].target))
+            slot = self.frame.slots.get(self.module.unparsed(node.generators[0].target))
             turns.append(slot.value if slot else Unknown())
 
         self._fill(node, found, emit)
@@ -222,6 +223,7 @@ class Expressions(Stores):
     def iterate(self, loop: ast.comprehension, over: Value, body: Callable[[], bool]) -> bool:
         source, is_exact = self.items_of(over), True
         for item in source.items:
+            self.effort.spend(self.module, loop.iter)
             self.store(loop.target, item)
             tests = [truth(self.evaluate(test)) for test in loop.ifs]
             if False not in tests:

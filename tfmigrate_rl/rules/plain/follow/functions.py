@@ -153,8 +153,9 @@ class Functions(Results):
     @functools.cached_property
     def _graph_modules(self) -> set[Module]:
         project = self.project
-        direct = {m.path for m in project if project.tf_references(m) or m.mentions(".run(")}
-        return {m for m in project if not direct.isdisjoint(project.loaded_by([m.path]))}
+        return project.loading(
+            m for m in project if project.tf_references(m) or m.mentions(".run(")
+        )
 
     def _matters(self, closure: Closure, given: Arguments[Value]) -> bool:
         if closure.module in self._graph_modules or is_constructor(closure.node):

@@ -1,6 +1,7 @@
 """Read variables and attributes."""
 
 import ast
+import functools
 from abc import abstractmethod
 
 from tfmigrate_rl.analysis.arguments import Arguments
@@ -34,6 +35,14 @@ def is_session_name(name: str) -> bool:
     return name.strip("_") in ("sess", "session")
 
 
+@functools.lru_cache(maxsize=1 << 12)
+def _of_library(dotted: str) -> Value | None:
+    if dotted.startswith("None"):
+        return None
+    owner, _, name = (tf_name(dotted) or "").partition(".")
+    return Key(_KEYS.get(name, name.lower())) if owner == "GraphKeys" and name else Library(dotted)
+
+
 class Names(Operators):
     @abstractmethod
     def call(self, callee: Value, given: Arguments[Value]) -> Value: ...
@@ -44,12 +53,7 @@ class Names(Operators):
 
     def _library(self, node: ast.expr) -> Value | None:
         target = self.project.resolve(self.module, node)
-        if not isinstance(target, External) or target.dotted.startswith("None"):
-            return None
-        owner, _, name = (tf_name(target.dotted) or "").partition(".")
-        if owner == "GraphKeys" and name:
-            return Key(_KEYS.get(name, name.lower()))
-        return Library(target.dotted)
+        return _of_library(target.dotted) if isinstance(target, External) else None
 
     def load(self, node: ast.Name) -> Value:
         if node.id == "__name__":
@@ -78,7 +82,7 @@ class Names(Operators):
     def evaluate_attribute(self, node: ast.Attribute) -> Value:
         if (found := self._library(node)) is not None:
             return found
-        if slot := self.frame.slots.get(ast.unparse(node)):
+        if slot := self.frame.slots.get(self.module.unparsed(node)):
             return self._read(node, slot)
         return self.attribute(self.evaluate(node.value), node)
 

@@ -18,6 +18,8 @@ from tfmigrate_rl.rules.plain.values import Sequence, Value
 def drop_unused_gradients(visit: Visit) -> None:
     if not isinstance(visit.node, ast.Assign) or not visit.writes:
         return
+    if not any(type(each) is Tensor and each.items for each in visit.values.values()):
+        return
     for node in [*tensor_reads(visit, visit.node)]:
         pairs = visit.values[node]
         if not isinstance(pairs, Tensor) or not pairs.items or not all(map(_is_pair, pairs.items)):

@@ -11,6 +11,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import tf1_uses
+from tfmigrate_rl.rules.plain.follow.effort import Effort
 from tfmigrate_rl.rules.plain.follow.labels import places_to_label, settle_labelled_runs
 from tfmigrate_rl.rules.plain.follow.tensorflow import TensorFlow
 from tfmigrate_rl.rules.plain.kinds import Decisions, Kind
@@ -30,12 +31,16 @@ class Followed:
     """The functions and classes that nothing in sight calls."""
 
 
-def follow(project: Project, files: list[Module], start: Decisions) -> Followed:
+def follow(project: Project, files: list[Module], start: Decisions, effort: Effort) -> Followed:
     known, mains = _lasting(start), _entry_points(project, files)
-    definitions = {each: _graph_definitions(project, each) for each in files}
+    importers_first = sorted(files, key=lambda each: -len(project.loaded_by([each.path])))
+    definitions = {each: _graph_definitions(project, each) for each in importers_first}
     for _ in range(_MOST_PASSES):
+        effort.start_pass()
         seen = _lasting(known)
-        followers = [_started(project, main, known, seen) for main in mains]
+        followers = [TensorFlow(project, main, known, seen, effort) for main in mains]
+        for follower in followers:
+            follower.module_frame(follower.main)
         uncalled = set(_call_the_rest(project, definitions, followers))
         traces = [each.trace for each in followers]
         seen.open_branches.update(_one_sided(traces))
@@ -81,14 +86,8 @@ def _forget_rival_aliases(trace: Trace) -> None:
 
 
 def _entry_points(project: Project, files: list[Module]) -> list[Module]:
-    imported = {path for each in files for path in project.loaded_by([each.path]) - {each.path}}
-    return [x for x in files if x.path not in imported or any(map(is_main_guard, x.tree.body))]
-
-
-def _started(project: Project, main: Module, known: Decisions, seen: Decisions) -> TensorFlow:
-    follower = TensorFlow(project, main, known, seen)
-    follower.module_frame(main)
-    return follower
+    imported = {other for each in files for other in project.run_by(each) if other is not each}
+    return [x for x in files if x not in imported or any(map(is_main_guard, x.tree.body))]
 
 
 def _one_sided(traces: list[Trace]) -> Iterator[ast.If]:
@@ -114,7 +113,7 @@ def _call_the_rest(
     project: Project, definitions: dict[Module, list[_Definition]], followers: list[TensorFlow]
 ) -> Iterator[ast.AST]:
     """With unknown arguments, and on the objects that the scripts have made where there are any."""
-    for module in sorted(definitions, key=lambda each: -len(project.loaded_by([each.path]))):
+    for module in definitions:
         homes = [each for each in followers if module in each.trace.modules]
         if not homes:
             continue

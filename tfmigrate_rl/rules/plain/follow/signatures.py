@@ -8,6 +8,7 @@ from tfmigrate_rl.analysis.tf_api import Entry
 from tfmigrate_rl.analysis.tf_api.topics.layers import WITHOUT_EFFECT
 from tfmigrate_rl.rules.plain.actions import Vanishes
 from tfmigrate_rl.rules.plain.follow.calls import Calls
+from tfmigrate_rl.rules.plain.trace import NotPlain
 from tfmigrate_rl.rules.plain.values import NONE, Constant, Value
 
 _IGNORED = WITHOUT_EFFECT | {"reuse"}
@@ -51,7 +52,8 @@ class Signatures(Calls):
                 self.refuse(found.node, f"the argument `{name}` has no plain counterpart")
 
     def unsupported(self, known: Entry, given: Arguments[Value]) -> Value:
-        return self.refuse(given.node, f"`tf.{known.name}` has no plain counterpart yet")
+        """No later pass can get round this."""
+        raise NotPlain(self.module, given.node, f"`tf.{known.name}` has no plain counterpart yet")
 
     def vanishes(self, node: ast.AST) -> Value:
         self.note(node, Vanishes())

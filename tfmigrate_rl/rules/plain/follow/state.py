@@ -3,8 +3,6 @@
 import ast
 import contextlib
 import dataclasses
-import functools
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -12,6 +10,7 @@ from tfmigrate_rl.analysis.evaluation.evaluator import Evaluator
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.rules.plain.actions import ReadsShape
+from tfmigrate_rl.rules.plain.follow.effort import Effort
 from tfmigrate_rl.rules.plain.follow.pairs import drop_unused_gradients
 from tfmigrate_rl.rules.plain.follow.tensors import as_tensor, joined, sources_of, tensors_in
 from tfmigrate_rl.rules.plain.graph import (
@@ -55,7 +54,6 @@ from tfmigrate_rl.rules.plain.values import (
     leaves,
 )
 
-MOST_VISITS = 30_000
 _MOST_SUBSCRIPTS = 3
 Change = tuple[dict[Any, Any], object, object]
 """A dict, a key, and what that held before or None."""
@@ -63,12 +61,14 @@ _Held = Variable | Optimizer | Average | Cell
 
 
 class State(Evaluator[Value, Call]):
-    def __init__(self, project: Project, main: Module, known: Decisions, seen: Decisions) -> None:
+    def __init__(
+        self, project: Project, main: Module, known: Decisions, seen: Decisions, effort: Effort
+    ) -> None:
         """`known` is what the last pass showed, and `seen` gathers what this one does."""
         start = Call(main, main.tree)
         super().__init__(start)
         self.project, self.main, self.known, self.seen = project, main, known, seen
-        self.trace = Trace()
+        self.effort, self.trace = effort, Trace()
         self.visit = Visit(start, ast.Pass(), 0, (), Text())
         self.graph = Graph()
         self.scope, self.name_scope = Scope(Text()), Text()
@@ -88,6 +88,7 @@ class State(Evaluator[Value, Call]):
     def refuse(self, node: ast.AST, message: str) -> Value:
         """Following goes on, since a later pass may not meet the same obstacle."""
         self.trace.failure = self.trace.failure or NotPlain(self.module, node, message)
+        self.effort.obstacle = self.effort.obstacle or self.trace.failure
         return Unknown()
 
     def note(self, node: ast.AST, action: Action) -> None:
@@ -140,8 +141,6 @@ class State(Evaluator[Value, Call]):
     @contextlib.contextmanager
     def visiting(self, node: ast.stmt) -> Iterator[Visit]:
         outer, visits = (self.visit, self.is_eager), self.trace.visits
-        if len(visits) > MOST_VISITS:
-            raise NotPlain(self.module, node, "the program is too long to follow")
         visit = self.visit = Visit(self.frame, node, len(visits), self.guards, self.scope.path)
         self.is_eager |= node in self.known.eager
         visit.turn = self.frame.turns[node]
@@ -222,6 +221,8 @@ class State(Evaluator[Value, Call]):
         return is_harmful
 
     def require_no_stand_ins(self, *values: Value) -> None:
+        if not any_holds(values, Label, Outdated, Rate):
+            return
         if any_holds(values, Label):
             self.refuse(self.visit.node, "fetches that change are also used in another way")
         if any_holds(values, Outdated):
@@ -273,13 +274,8 @@ class State(Evaluator[Value, Call]):
     def _may_change_unseen(self, home: Call | Instance, name: str) -> bool:
         """Whether code that was not followed may assign to it."""
         if isinstance(home, Instance):
-            return self._attribute_stores[name] > 1
+            return sum(type(x.ctx) is ast.Store for _, x in self.project.attributes(name)) > 1
         return home is not self.frame
-
-    @functools.cached_property
-    def _attribute_stores(self) -> Counter[str]:
-        nodes = (node for module in self.project for node in module.nodes(ast.Attribute))
-        return Counter(node.attr for node in nodes if isinstance(node.ctx, ast.Store))
 
     def put(self, table: dict[Any, Any], key: object, entry: object) -> None:
         """A change that the end of a branch can take back."""

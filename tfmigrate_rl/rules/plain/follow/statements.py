@@ -50,6 +50,7 @@ class Statements(Loops):
             self.build_by(last.unit, is_before=False, since=own[0].number)
 
     def execute(self, node: ast.stmt) -> bool:
+        self.effort.spend(self.module, node)
         visit = self.visit
         in_graph_loop = self.loops and self.visits_graph_loop and visit.call is self.frame
         if self.frame.is_transparent or in_graph_loop:

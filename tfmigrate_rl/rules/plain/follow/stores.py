@@ -18,7 +18,7 @@ class Stores(Names):
             case ast.Name():
                 self._store_named(self.frame_of(target.id), target.id, target, value)
             case ast.Attribute() if isinstance(value, Tensor) and self._is_as_good_as_local(target):
-                self._store_named(self.frame, ast.unparse(target), target, value)
+                self._store_named(self.frame, self.module.unparsed(target), target, value)
             case ast.Attribute():
                 self._store_attribute(target, value)
             case ast.Subscript():
@@ -54,9 +54,7 @@ class Stores(Names):
             return False
         return all(
             module.function(use) is function and isinstance(use.value, ast.Name)
-            for module in self.project
-            for use in module.nodes(ast.Attribute)
-            if use.attr == target.attr
+            for module, use in self.project.attributes(target.attr)
         )
 
     def _store_attribute(self, target: ast.Attribute, value: Value) -> None:
@@ -71,7 +69,7 @@ class Stores(Names):
     ) -> None:
         is_transient = isinstance(home, Call) and home.is_transparent
         if not is_transient and self._gets_symbol(value):
-            tensor = self.named(value, ast.unparse(target), self._carried(home, name))
+            tensor = self.named(value, self.module.unparsed(target), self._carried(home, name))
             if not self.loops or holds(value, Tensor):
                 value = tensor
         elif not is_transient and isinstance(value, Tensor) and value.symbol:

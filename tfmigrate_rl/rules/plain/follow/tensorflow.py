@@ -48,7 +48,7 @@ class TensorFlow(Members):
         return known is not None and known.role in (Role.VARIABLE, Role.NAMED_VARIABLE)
 
     def growth(self) -> object:
-        steps = sum(each.is_step for each in self.trace.visits)
+        steps = sum(each.is_step for each in self.trace.visits[self.visit.number :])
         return steps, self.graph, len(self.graph.variables), self.initializations
 
     def call_tensorflow(self, known: Entry, given: Arguments[Value]) -> Value:
