@@ -170,6 +170,12 @@ class Calls(Access):
         if any(entry(tf_name(name)).role is Role.OPTIMIZER for name in project.base_names(cls)):
             self._take_as_it_is(cls)
             return tensorflow.make_optimizer(self, given)
+        bases = filter(None, map(entry_of, project.base_names(cls)))
+        if any(base.is_added and base.role is Role.CELL_BASE for base in bases):
+            self._take_as_it_is(cls)
+            if tensors(*given.all):
+                return self.op(*given.all, traits=(Trait.RANDOM,))
+            return TfObject(Kind.LAYER, traits=frozenset({Trait.RANDOM}))
         if project.is_keras_layer(cls):
             return TfObject(Kind.LAYER, traits=frozenset({Trait.RANDOM}))
         instance = Instance(cls, reference.outer, passes=self.passes)
@@ -185,7 +191,7 @@ class Calls(Access):
         return instance
 
     def _take_as_it_is(self, cls: Definition) -> None:
-        """An optimizer's methods only ever run inside a traced function, as builders do."""
+        """An optimizer's or a cell's methods only run inside a traced function, as builders do."""
         for base in self.project.lineage(cls):
             if isinstance(base, Definition) and base.node not in self.trace.executed:
                 self.trace.executed[base.node] = base.module

@@ -5,7 +5,7 @@ import ast
 from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.analysis.tf_api import Effect, Entry, Result, Role, entry_of
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.flow import objects, summaries
+from tfmigrate_rl.rules.sessions.flow import objects, summaries, terms
 from tfmigrate_rl.rules.sessions.flow.access import Access
 from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
@@ -200,6 +200,8 @@ def call_support(state: Access, api: Entry, given: Arguments) -> Value:
             sources = objects.collect_pending(state, Activity.LEAVES_UPDATES)
             state.execution.activities.update([Activity.FILTERS_UPDATES] if given.all else [])
             return bag([state.op(*sources, traits=(Trait.ASSIGNS,))])
+        case Role.TERM | Role.TERM_LIST:
+            return terms.follow(state, api, given)
         case Role.PENALTY_LIST:
             state.execution.activities.add(Activity.LISTS_VARIABLES)
             return bag([state.op(traits=(Trait.READS,))])
