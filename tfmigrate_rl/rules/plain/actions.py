@@ -167,8 +167,14 @@ class Run(Action):
     gives: Yield = Yield.STRUCTURE
     inner: ast.AST | None = None
     """Where the one tensor stands, if the run computes an expression around it."""
+    items: set[Symbol] = field(default_factory=set)
+    """The lists of placeholders of which it feeds one item only."""
     is_labelled: bool = False
     """Whether it is given names, and `fetches` lists all that they may stand for."""
+
+
+class FeedsItem(Action):
+    """A key that is one item of a list of placeholders. The list's symbol stands for it."""
 
 
 @dataclass
@@ -243,8 +249,11 @@ class ComparesIdentity(Action):
     reads_arguments = False
 
 
+@dataclass
 class ReadsName(Action):
-    """A variable's TF1 name, which only a choice among variables can do without."""
+    """A variable's TF1 name, which only a choice among variables or a `print` can do without."""
+
+    is_printed: bool = False
 
 
 @dataclass

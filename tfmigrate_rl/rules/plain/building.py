@@ -69,7 +69,11 @@ def requests_for_shapes(trace: Trace) -> list[Request]:
     actions = ((visit, action) for visit in trace.visits for action in visit.actions.values())
     requests = []
     for visit, action in actions:
-        if isinstance(action, MeasuresShape) and (step := maker_of(action.symbol)):
+        if (
+            isinstance(action, MeasuresShape)
+            and not visit.call.is_opaque
+            and (step := maker_of(action.symbol))
+        ):
             requests += first_calls(trace, Building([step], visit, True), is_exact=True).requests
     return requests
 

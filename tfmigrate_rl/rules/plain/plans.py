@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from tfmigrate_rl.rules.plain.actions import Fetch, Run, fetched
 from tfmigrate_rl.rules.plain.graph import Yield
 from tfmigrate_rl.rules.plain.kinds import Does
-from tfmigrate_rl.rules.plain.reading import feed_pairs, symbols_in
+from tfmigrate_rl.rules.plain.reading import feed_pairs, symbols_in, tensor_reads
 from tfmigrate_rl.rules.plain.requests import Request
 from tfmigrate_rl.rules.plain.stages import optimizers_in
 from tfmigrate_rl.rules.plain.trace import Symbol, Visit
+from tfmigrate_rl.rules.plain.values import Sequence
 
 
 class Use(enum.Enum):
@@ -38,6 +39,8 @@ def plan_run(run: Run) -> RunPlan:
     use, targets, wanted = _use_of_labelled(run) if run.is_labelled else _use_of(run)
     symbols = [each for each in fetched(run.fetches) if isinstance(each, Symbol)]
     pairs = feed_pairs(run.feed_node)
+    if pairs and isinstance(run.visit.values.get(pairs[0][0]), Sequence):
+        pairs = None  # it zips several placeholders, each with a name of its own
     kept = [
         symbols_in(run.visit.values[key])[0]
         for key, value in pairs or ()
@@ -46,11 +49,24 @@ def plan_run(run: Run) -> RunPlan:
     whole = Request(run.visit, symbols, run.feeds, wanted, takes_dict=pairs is None, kept=kept)
     whole.is_labelled = run.is_labelled
     whole.check()
+    _require_indexed(run, whole)
     for step in whole.optional_steps:
         for optimizer in optimizers_in(step):
             # Keras's makes its state at its first step, which a second trace may not do.
             optimizer.needs_own_rules |= bool(optimizer.variables)
     return RunPlan(run, use, _split(whole), targets)
+
+
+def _require_indexed(run: Run, request: Request) -> None:
+    """A list of which one item is fed becomes a dict, which only an index reads as a list."""
+    for step in request.steps if run.items else ():
+        for node in tensor_reads(step, step.node):
+            outer = step.module.parent(node)
+            is_indexed = isinstance(outer, ast.Subscript) and isinstance(
+                outer.slice, ast.Name | ast.Constant
+            )
+            if not is_indexed and not run.items.isdisjoint(symbols_in(step.values[node])):
+                raise run.visit.refuse("a run feeds one placeholder of a list, and needs the list")
 
 
 def _split(whole: Request) -> list[Request]:

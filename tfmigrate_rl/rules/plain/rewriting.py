@@ -21,7 +21,7 @@ from tfmigrate_rl.rules.plain.dividing import Remediable, Undivided
 from tfmigrate_rl.rules.plain.follow.effort import Effort
 from tfmigrate_rl.rules.plain.follow.program import Followed, follow
 from tfmigrate_rl.rules.plain.kinds import Decisions
-from tfmigrate_rl.rules.plain.slim import SPELLING_OUT
+from tfmigrate_rl.rules.plain.rewording import REWORDINGS
 from tfmigrate_rl.rules.plain.spacing import without_gaps
 from tfmigrate_rl.rules.plain.trace import NotPlain
 from tfmigrate_rl.rules.plain.write.edits import Disagreement
@@ -91,7 +91,7 @@ def _rewrite(step: Step, files: list[Module], sharing_code: str) -> None:
         for call, message in hidden_graph_code(project, module):
             raise NotPlain(module, call, message)
     spelled = step, files
-    for edit in SPELLING_OUT:
+    for edit in REWORDINGS:
         spelled = _edited(*spelled, functools.partial(edit, files=spelled[1]))
     followed, writing = _written(*spelled, Effort(files))
     project = writing.project

@@ -270,3 +270,9 @@ def with_needs(steps: list[Visit]) -> list[Visit]:
         seen.update(fresh)
         queue += fresh
     return queue
+
+
+def inputs_behind(symbol: Symbol) -> list[Symbol]:
+    """The parameters of its function that a tensor was computed from."""
+    steps = with_needs([symbol.visit] if symbol.visit else [])
+    return [*dict.fromkeys(each for step in steps for each in step.reads if each.visit is None)]

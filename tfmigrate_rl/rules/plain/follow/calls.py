@@ -3,7 +3,7 @@
 import ast
 from abc import abstractmethod
 
-from tfmigrate_rl.analysis.arguments import Arguments, all_arguments
+from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.evaluation.methods import after_own_class
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.tf_api import Entry, entry_of
@@ -12,12 +12,11 @@ from tfmigrate_rl.rules.plain.follow.functions import OF_GRAPH, Functions
 from tfmigrate_rl.rules.plain.follow.tensors import common_yield
 from tfmigrate_rl.rules.plain.graph import Cell, Optimizer, Session, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.kinds import Does
-from tfmigrate_rl.rules.plain.reading import zipped_feed
 from tfmigrate_rl.rules.plain.values import (
     NONE,
     Class,
     Closure,
-    Dictionary,
+    Constant,
     Either,
     Instance,
     Library,
@@ -71,24 +70,16 @@ class Calls(Functions):
     def starts_variable(self, callee: Value) -> bool: ...
 
     def evaluate_call(self, node: ast.Call) -> Value:
+        if feed := self.zipped(node):
+            return feed
         callee = self._callee(node.func)
         match callee:
             case Member(Session(), "run"):
                 return self.call(callee, Arguments(node))  # it evaluates its arguments itself
-            case Member(Tensor()) if feed := next(filter(zipped_feed, all_arguments(node)), None):
-                return self.call(callee, Arguments(node, sources={feed: self.evaluate_feed(feed)}))
         was_eager, self.is_eager = self.is_eager, self.is_eager or self.starts_variable(callee)
         given = self.arguments(node)
         self.is_eager = was_eager
         return self.call(callee, given)
-
-    def evaluate_feed(self, node: ast.expr) -> Value:
-        """Two zipped lists count as one entry, since one symbol names all the placeholders."""
-        if pair := zipped_feed(node):
-            keys, values = map(self.evaluate, pair)
-            self.visit.values[node] = Dictionary({keys: values})
-            return self.visit.values[node]
-        return self.evaluate(node)
 
     def _callee(self, function: ast.expr) -> Value:
         match function:
@@ -120,6 +111,8 @@ class Calls(Functions):
                 return self.call_tensorflow(known, given)
             case Library(dotted):
                 return self.builtin(dotted, given) or self._call_library(dotted, given)
+            case Constant(None):  # `x if f is None else f(x)`
+                return Unknown()
             case Cell():
                 return self.call_cell(callee, given)
             case Member():

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from tfmigrate_rl.analysis.module import Comprehension
 from tfmigrate_rl.rules.plain.actions import (
+    FeedsItem,
     FiltersByName,
     FindsVariables,
     Labels,
@@ -23,8 +24,9 @@ from tfmigrate_rl.rules.plain.graph import (
     Session,
     Tensor,
     Variable,
+    Yield,
 )
-from tfmigrate_rl.rules.plain.reading import is_erased, is_inner, symbols_in
+from tfmigrate_rl.rules.plain.reading import is_erased, is_inner, symbols_in, zipped_feed
 from tfmigrate_rl.rules.plain.trace import Call, with_callers
 from tfmigrate_rl.rules.plain.values import (
     Closure,
@@ -36,6 +38,8 @@ from tfmigrate_rl.rules.plain.values import (
     Unknown,
     Value,
     any_holds,
+    holds,
+    is_place,
     truth,
 )
 
@@ -135,7 +139,9 @@ class Expressions(Stores):
             if key is None:
                 self.merge_into(made, self.evaluate(value))
             else:
-                self.put_item(made, self.key(key), self.evaluate(value))
+                self.put_item(
+                    made, self._item_key(node, key) or self.key(key), self.evaluate(value)
+                )
         return made
 
     def _name_or(self, given: ast.expr, usual: ast.expr) -> Value:
@@ -147,6 +153,35 @@ class Expressions(Stores):
             case Text() | Scope() as first if not self.may_repeat:
                 return first
         return either
+
+    def zipped(self, node: ast.expr) -> Value | None:
+        """The feed dict that zips placeholders and values. One symbol may name all of the first."""
+        pair = zipped_feed(node)
+        if not pair or not all(is_place(x) for x in getattr(pair[0], "elts", [pair[0]])):
+            return None
+        keys = self.evaluate(pair[0])
+        if not holds(keys, Tensor):
+            return None
+        values = self.evaluate(pair[1])
+        if isinstance(keys, Sequence):
+            entries: dict[Value, Value] = {each: Unknown() for each in keys.items}
+            return Dictionary(entries, keys.is_exact, made_in=self.doubt)
+        return Dictionary({keys: values}, made_in=self.doubt)
+
+    def _item_key(self, feed: ast.Dict, key: ast.expr) -> Value | None:
+        """The list, for `sess.run(..., {inputs[0]: value})`."""
+        if not (isinstance(key, ast.Subscript) and is_place(key) and self.is_feed_key(key)):
+            return None
+        whole = self.evaluate(key.value)
+        if not isinstance(whole, Tensor) or not (whole.symbol and whole.symbol.placeholder):
+            return None
+        lists = [ast.unparse(x.value) for x in feed.keys if isinstance(x, ast.Subscript)]
+        if whole.gives is not Yield.STRUCTURE or lists.count(ast.unparse(key.value)) > 1:
+            return None
+        self.evaluate(key.slice)
+        self.note(key, FeedsItem())
+        self.visit.values[key] = whole
+        return whole
 
     def _chosen(self, nodes: list[ast.expr]) -> Value:
         before = len(self.graph.variables)
@@ -167,6 +202,8 @@ class Expressions(Stores):
     # Comprehensions
 
     def evaluate_comprehension(self, node: Comprehension) -> Value:
+        if feed := self.zipped(node):
+            return feed
         if isinstance(node, ast.DictComp):
             made, key, value = Dictionary({}), node.key, node.value
             self._fill(

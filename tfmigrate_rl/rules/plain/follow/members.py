@@ -28,8 +28,10 @@ from tfmigrate_rl.rules.plain.graph import (
     Yield,
 )
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
-from tfmigrate_rl.rules.plain.trace import Symbol
+from tfmigrate_rl.rules.plain.trace import Symbol, inputs_behind, with_needs
 from tfmigrate_rl.rules.plain.values import NONE, Constant, Member, Unknown, Value
+
+_CHANGES = Does.ASSIGNS | Does.MOVES_AVERAGES
 
 
 class Members(Operations):
@@ -47,7 +49,7 @@ class Members(Operations):
                 is_python = name in ("dtype", "ndims", "rank") or owner.gives is Yield.PYTHON
                 return self.computed(owner, gives=Yield.PYTHON if is_python else Yield.STRUCTURE)
             case Variable() if name == "name":
-                self.visit.actions[node] = ReadsName()
+                self.visit.actions[node] = ReadsName(is_printed=self._is_printed(node))
                 known = owner.path.known
                 return Unknown() if known is None else Constant(f"{known}:0")
             case Variable() if name == "initializer":
@@ -72,6 +74,19 @@ class Members(Operations):
                 return self.graph
         return owner if is_config(owner) else None
 
+    def _is_printed(self, node: ast.expr) -> bool:
+        """Whether it goes straight into the text of a `print`."""
+        for outer in self.module.ancestors(node):
+            match outer:
+                case ast.Call(ast.Name("print")):
+                    return True
+                case ast.BinOp() | ast.Tuple() | ast.JoinedStr() | ast.FormattedValue():
+                    continue
+                case ast.Call(ast.Attribute(ast.Constant(), "format")):
+                    continue
+            break
+        return False
+
     def _shape(self, tensor: Tensor, node: ast.expr) -> Value:
         symbol = tensor.symbol
         if symbol and self._has_declared_shape(symbol):
@@ -81,10 +96,11 @@ class Members(Operations):
             self.visit.call.shapes_read.add(symbol.name)
             self.note(node, ReadsShape(symbol))
             return Unknown()
-        can_measure = symbol and symbol.visit and symbol.gives is Yield.ARRAY
-        can_measure = can_measure and not (self.may_repeat or self.frame.is_opaque)
-        if symbol and can_measure and node in self.known.measured:
-            self.build_by(self.visit, is_before=True)
+        if symbol and node in self.known.measured and self._can_measure(symbol):
+            if self.frame.is_opaque:
+                self.frame.shapes_read.update(each.name for each in inputs_behind(symbol))
+            else:
+                self.build_by(self.visit, is_before=True)
             self.note(node, MeasuresShape(symbol))
             return Unknown()
         touch(tensor)
@@ -92,6 +108,19 @@ class Members(Operations):
         assert isinstance(found, Tensor)
         found.shapes = frozenset({node})
         return found
+
+    def _can_measure(self, symbol: Symbol) -> bool:
+        """A network's `build` needs a sample, which it can make for one input of its own."""
+        if symbol.visit is None or symbol.gives is not Yield.ARRAY or self.may_repeat:
+            return False
+        if not self.frame.is_opaque:
+            return True
+        steps, inputs = with_needs([symbol.visit]), inputs_behind(symbol)
+        are_own = all(x.call is self.frame and not x.does & _CHANGES for x in steps)
+        is_one = (
+            len(inputs) == 1 and inputs[0].call is self.frame and inputs[0].gives is Yield.ARRAY
+        )
+        return self.frame.kind is Kind.NETWORK and are_own and is_one
 
     def _has_declared_shape(self, symbol: Symbol) -> bool:
         is_declared = symbol.placeholder is not None and symbol.placeholder.shape is not None

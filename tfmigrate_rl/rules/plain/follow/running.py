@@ -4,7 +4,7 @@ import ast
 
 from tfmigrate_rl.analysis.arguments import Arguments, bind
 from tfmigrate_rl.analysis.tf_api import Entry
-from tfmigrate_rl.rules.plain.actions import Fetch, Run, fetched
+from tfmigrate_rl.rules.plain.actions import FeedsItem, Fetch, Run, fetched
 from tfmigrate_rl.rules.plain.dividing import Unhoisted
 from tfmigrate_rl.rules.plain.follow.signatures import Bound
 from tfmigrate_rl.rules.plain.follow.starting import Starting
@@ -19,7 +19,7 @@ from tfmigrate_rl.rules.plain.graph import (
     Yield,
 )
 from tfmigrate_rl.rules.plain.kinds import Does
-from tfmigrate_rl.rules.plain.reading import tensor_reads
+from tfmigrate_rl.rules.plain.reading import feed_pairs, symbols_in, tensor_reads
 from tfmigrate_rl.rules.plain.trace import Fetching, Symbol, with_needs
 from tfmigrate_rl.rules.plain.values import (
     NONE,
@@ -104,6 +104,11 @@ class Running(Starting):
             run.fetches = self._fetch(call, value)
         elif run.feeds or not _is_computable(value):
             return self.refuse(call, "it cannot be told what a run fetches")
+        run.items = {
+            symbols_in(visit.values[key])[0]
+            for key, _ in feed_pairs(feed) or ()
+            if isinstance(visit.actions.get(key), FeedsItem)
+        }
         self._note_changes(session, run, value, assigns=assigns)
         earlier = visit.actions.setdefault(call, run)
         if earlier is run:
@@ -139,7 +144,7 @@ class Running(Starting):
         return []
 
     def _feeds(self, call: ast.Call, node: ast.expr | None) -> dict[Symbol, bool]:
-        value = (self.visit.values.get(node) or self.evaluate_feed(node)) if node else NONE
+        value = (self.visit.values.get(node) or self.evaluate(node)) if node else NONE
         if value == NONE:
             return {}
         if not isinstance(value, Dictionary) or not value.is_exact:

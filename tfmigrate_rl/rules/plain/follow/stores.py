@@ -35,11 +35,11 @@ class Stores(Names):
         slot = self.visit.slots.get(node)
         if isinstance(value, Eager) and slot and slot.visit:
             self.seen.computed.add(slot.visit.node)
-        elif isinstance(value, Variable) and value.dtype and self._is_feed_key(node):
+        elif isinstance(value, Variable) and value.dtype and self.is_feed_key(node):
             self.seen.computed.add(value.made_by.node)
         return value
 
-    def _is_feed_key(self, node: ast.expr) -> bool:
+    def is_feed_key(self, node: ast.expr) -> bool:
         outer = self.module.parent(self.module.parent(node) or node)
         if isinstance(outer, ast.keyword):
             return outer.arg == "feed_dict"

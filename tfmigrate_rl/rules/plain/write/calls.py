@@ -13,6 +13,7 @@ from tfmigrate_rl.rules.plain.actions import (
     Differentiates,
     Draws,
     DropsGradients,
+    FeedsItem,
     FiltersByName,
     FindsVariables,
     Gathers,
@@ -48,6 +49,7 @@ _NEVER_EQUAL = (
     "In TF1 a tensor never equalled a number, so this is a constant. "
     "If its elements were meant, use `tf.equal`."
 )
+_OTHER_NAMES = "Variables have no scopes now, so this prints shorter names."
 
 
 class Actions(Callees):
@@ -124,6 +126,11 @@ class Actions(Callees):
                 return self.measured_shape(visit, node, symbol, place)
             case ReadsEntry(), ast.Subscript():
                 return self._record_entry(visit, node, action, place)
+            case ReadsName(is_printed=True), _:
+                self.edits.notes[node] = visit.module, _OTHER_NAMES
+                return None
+            case FeedsItem(), _:
+                return None
             case ReadsName(), _:
                 message = "a variable's TF1 name is read, or it is looked for in a list"
                 raise visit.refuse(message, node)

@@ -5,10 +5,12 @@ import functools
 from collections.abc import Callable
 
 from tfmigrate_rl.analysis.arguments import is_constant
+from tfmigrate_rl.rules.plain.actions import FeedsItem
 from tfmigrate_rl.rules.plain.graph import Tensor, Yield
 from tfmigrate_rl.rules.plain.reading import symbols_in
 from tfmigrate_rl.rules.plain.requests import Request, in_order, key_of
 from tfmigrate_rl.rules.plain.trace import Symbol, Visit
+from tfmigrate_rl.rules.plain.values import Sequence
 from tfmigrate_rl.rules.plain.write import text
 from tfmigrate_rl.rules.plain.write.routes import Place
 from tfmigrate_rl.rules.plain.write.surroundings import own_scopes
@@ -21,25 +23,50 @@ class Feeds(Tapes):
     def fed(self, visit: Visit, key: ast.expr, value: ast.expr, place: Place) -> str:
         if not is_feed_key(visit, key):
             raise visit.refuse("a feed dict has a key that is no tensor", key)
-        return self.cast_feed(visit, symbols_in(visit.values[key])[0], value, place)
+        symbol = symbols_in(visit.values[key])[0]
+        if isinstance(visit.actions.get(key), FeedsItem) and isinstance(key, ast.Subscript):
+            index, item = (self.render(visit, each, place) for each in (key.slice, value))
+            return f"{{{index}: {self._cast(visit, symbol, value)}({item})}}"
+        return self.cast_feed(visit, symbol, value, place)
+
+    def zipped_items(self, visit: Visit, keys: ast.expr, values: ast.expr, place: Place) -> str:
+        listed = visit.values[keys]
+        if not isinstance(listed, Sequence):
+            name = self.quoted(visit, self.key_name(visit, keys))
+            return f"{{{name}: {self.fed(visit, keys, values, place)}}}"
+        symbols = symbols_in(listed)
+        if len(symbols) < len(listed.items) or any(x.gives is not Yield.ARRAY for x in symbols):
+            raise visit.refuse("a feed dict has a key that is no tensor", keys)
+        names = ", ".join(self.quoted(visit, self._key_of(each)) for each in symbols)
+        casts, given = (
+            [self._cast(visit, x, values) for x in symbols],
+            self.render(visit, values, place),
+        )
+        if len({*casts}) == 1:
+            return f"dict(zip([{names}], map({casts[0]}, {given})))"
+        rows = f"zip([{names}], [{', '.join(casts)}], {given})"
+        return f"{{name: cast(value) for name, cast, value in {rows}}}"
 
     def cast_feed(self, visit: Visit, symbol: Symbol, node: ast.expr, place: Place) -> str:
         """A feed was cast to its tensor's type."""
         value = self.render(visit, node, place)
         if is_constant(node, None):
             return value
+        cast = self._cast(visit, symbol, node)
+        if symbol.gives is not Yield.STRUCTURE:
+            return f"{cast}({value})"
+        if symbol.placeholder:
+            return f"[{cast}(each) for each in {value}]"
+        return f"{self.step.tf(visit.module)}.nest.map_structure({cast}, {value})"
+
+    def _cast(self, visit: Visit, symbol: Symbol, node: ast.expr) -> str:
         dtype = self._dtype_of(symbol)
         if dtype is None and isinstance(node, ast.Constant) and isinstance(node.value, float):
             dtype = "float32"
         if dtype is None:
             raise visit.refuse(f"the type of `{symbol.name}`, which is fed, is not known", node)
         numpy = self.step.library(visit.module, "numpy", "np")
-        cast = f"{numpy}.{'bool_' if dtype == 'bool' else dtype}"
-        if symbol.gives is not Yield.STRUCTURE:
-            return f"{cast}({value})"
-        if symbol.placeholder:
-            return f"[{cast}(each) for each in {value}]"
-        return f"{self.step.tf(visit.module)}.nest.map_structure({cast}, {value})"
+        return f"{numpy}.{'bool_' if dtype == 'bool' else dtype}"
 
     def _dtype_of(self, symbol: Symbol) -> str | None:
         tensor = symbol.tensor
@@ -79,7 +106,9 @@ class Feeds(Tapes):
         return {symbol: name for symbol, name in names.items() if name}
 
     def key_name(self, visit: Visit, node: ast.expr) -> str:
-        symbol = symbols_in(visit.values[node])[0]
+        return self._key_of(symbols_in(visit.values[node])[0])
+
+    def _key_of(self, symbol: Symbol) -> str:
         return self._feed_keys.get(symbol) or symbol.name.lstrip("_")
 
     def feed_items(

@@ -8,13 +8,15 @@ from tfmigrate_rl.rules.plain.actions import AppliesPart
 from tfmigrate_rl.rules.plain.graph import Tensor, Yield
 from tfmigrate_rl.rules.plain.kinds import Kind
 from tfmigrate_rl.rules.plain.reading import is_alive
-from tfmigrate_rl.rules.plain.trace import Call, Visit
+from tfmigrate_rl.rules.plain.stages import with_branches
+from tfmigrate_rl.rules.plain.trace import Call, Symbol, Visit, inputs_behind, with_needs
 from tfmigrate_rl.rules.plain.values import holds
 from tfmigrate_rl.rules.plain.write import blocks, text
 from tfmigrate_rl.rules.plain.write.comments import commented
 from tfmigrate_rl.rules.plain.write.edits import Role
 from tfmigrate_rl.rules.plain.write.parts import Parts, definition_of
 from tfmigrate_rl.rules.plain.write.routes import Place
+from tfmigrate_rl.rules.plain.write.surroundings import is_docstring
 
 _KERAS_KEYWORDS = ("training", "mask")
 """Keras adds these to a call itself, unless they are given by name."""
@@ -40,6 +42,31 @@ class Networks(Parts):
             is_in_order &= symbol.gives is Yield.ARRAY and name not in _KERAS_KEYWORDS
             arguments.append(value if is_in_order else f"{name}={value}")
         return f"{self.holder(place, action.part)}({', '.join(arguments)})"
+
+    def measured_shape(self, visit: Visit, node: ast.AST, symbol: Symbol, place: Place) -> str:
+        if not visit.call.is_opaque:
+            return super().measured_shape(visit, node, symbol, place)
+        if place.owner is None:
+            self._compute_in_build(visit.call, symbol)
+        return f"{symbol.name}.shape"
+
+    def _compute_in_build(self, frame: Call, symbol: Symbol) -> None:
+        """From a sample of the input, and with each statement beside the making of its layers."""
+        assert symbol.visit
+        self.demands.lazy.add(frame.node)
+        (given,), tf = inputs_behind(symbol), self.step.tf(frame.module)
+        dtype = given.tensor.dtype if given.tensor else None
+        typed = "" if dtype in (None, "float", "float32") else f", {tf}.{dtype}"
+        sample = f"{tf}.zeros([size or 1 for size in {given.name}_shape]{typed})"
+        first = next(each.node for each in frame.visits if not is_docstring(each.node))
+        line = f"{given.name} = {sample}  # to find the shapes that the weights need"
+        self.edits.add(frame.module, first, "sample", line, (-2,))
+        for step in (x for each in with_needs([symbol.visit]) for x in with_branches(each)):
+            if not isinstance(step.node, ast.If):
+                code = blocks.code_of(self._network_lines(step, Place(step, frame)))
+                self.edits.add(
+                    frame.module, step.node, "first pass", code.strip(), (5,), is_after=True
+                )
 
     def _has_defaults(self, frame: Call) -> bool:
         usual = defaults(definition_of(frame).args)

@@ -6,7 +6,7 @@ import dataclasses
 from tfmigrate_rl.rules.plain.actions import Fetch, Run
 from tfmigrate_rl.rules.plain.graph import Variable, Yield
 from tfmigrate_rl.rules.plain.plans import Use
-from tfmigrate_rl.rules.plain.reading import feed_pairs, is_feed, symbols_in
+from tfmigrate_rl.rules.plain.reading import feed_pairs, is_feed, symbols_in, zipped_feed
 from tfmigrate_rl.rules.plain.requests import Request
 from tfmigrate_rl.rules.plain.trace import Symbol, Visit
 from tfmigrate_rl.rules.plain.values import Dictionary
@@ -60,8 +60,8 @@ class Runs(Entries):
             return self.feed_items(visit, feed, place, lambda name: f"{name}=")
         if request.takes_dict and feed:
             return f"**{text.operand(self.render(visit, feed, place))}"
-        given = {symbols_in(visit.values[key])[0]: value for key, value in feed_pairs(feed) or ()}
-        spelled = {x: self.cast_feed(visit, x, given[x], place) for x in request.parameters}
+        given = {symbols_in(visit.values[pair[0]])[0]: pair for pair in feed_pairs(feed) or ()}
+        spelled = {each: self.fed(visit, *given[each], place) for each in request.parameters}
         if [x for x in given if x in request.kept] == [x for x in spelled if x in request.kept]:
             return ", ".join(spelled.values())
         # Keywords keep the old order of the values that have effects.
@@ -71,6 +71,8 @@ class Runs(Entries):
         if isinstance(node, ast.Dict) and is_feed(visit.values.get(node)):
             items = self.feed_items(visit, node, place, lambda x: f"{self.quoted(visit, x)}: ")
             return f"{{{items}}}"
+        if (pair := zipped_feed(node)) and is_feed(visit.values.get(node)):
+            return self.zipped_items(visit, *pair, place)
         if not isinstance(node, ast.Subscript):
             return None
         run, plans = visit.actions.get(node.value), self.outline.plans

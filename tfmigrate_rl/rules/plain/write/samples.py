@@ -4,14 +4,20 @@ import ast
 import dataclasses
 
 from tfmigrate_rl.analysis.arguments import is_constant
+from tfmigrate_rl.rules.plain.actions import AppliesLayer
 from tfmigrate_rl.rules.plain.building import FirstCalls, direct_call, is_direct
+from tfmigrate_rl.rules.plain.graph import Layer, Tensor, Yield
+from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.requests import upstream
-from tfmigrate_rl.rules.plain.stages import value_of
+from tfmigrate_rl.rules.plain.stages import value_of, with_branches
 from tfmigrate_rl.rules.plain.trace import Placeholder, Symbol, Visit
-from tfmigrate_rl.rules.plain.values import NONE, Sequence
-from tfmigrate_rl.rules.plain.write import text
+from tfmigrate_rl.rules.plain.values import NONE, Constant, Sequence
+from tfmigrate_rl.rules.plain.write import blocks, text
 from tfmigrate_rl.rules.plain.write.routes import Place
 from tfmigrate_rl.rules.plain.write.runs import Runs
+from tfmigrate_rl.rules.plain.write.surroundings import trace_of
+
+_MOVES_AVERAGES = "a call on a sample would move the averages of a batch norm"
 
 
 class Samples(Runs):
@@ -30,9 +36,28 @@ class Samples(Runs):
                     named[symbol] = name
             lines.append(self._first_call(step, place))
         lines[0] += "  # makes the weights"
+        lines += self._undoing(calls.steps, anchor)
         for at, line in enumerate(lines):
             key, order = ("first call", at), (2 if is_after else -1, at)
             self.edits.add(anchor.module, anchor.node, key, line, order, is_after=is_after)
+
+    def _undoing(self, steps: list[Visit], anchor: Visit) -> list[str]:
+        """A batch norm that always trains has moved its averages by the sample."""
+        layers, place = _moved_by(steps), Place(anchor)
+        if not layers:
+            return []
+        visits = trace_of(self.traces, anchor).visits[layers[0].made_by.number : anchor.number]
+        is_late = any(Does.RUNS in each.does for each in visits)
+        if is_late or any(
+            x.is_repeated
+            or (x.variables[0].is_repeated and x.variables[0].part)
+            or not place.is_sure_of(x.made_by)
+            for x in layers
+        ):
+            raise anchor.refuse(_MOVES_AVERAGES)
+        restart = self.step.support(anchor.module, "restart")
+        call = text.call(restart, *(self.layer(place, each) for each in layers))
+        return [f"{call}  # the sample has moved their averages"]
 
     def _shared_inputs(self, step: Visit, steps: list[Visit]) -> list[Symbol]:
         """Those that take a call to compute, and that another of the steps needs too."""
@@ -48,6 +73,8 @@ class Samples(Runs):
         if place.owner is not None:
             return self.computed_once(visit, node, place, f"{symbol.name}_shape".lstrip("_"))
         assert symbol.visit
+        if _moved_by([symbol.visit.unit]):
+            raise visit.refuse(_MOVES_AVERAGES)
         return f"{self._sample(symbol, self._place_for(symbol.visit.unit, visit))}.shape"
 
     def _place_for(self, step: Visit, anchor: Visit) -> Place:
@@ -77,13 +104,22 @@ class Samples(Runs):
         if symbol in place.symbols:
             return place.symbols[symbol]
         if symbol.placeholder:
-            return self._sample_feed(symbol.visit, symbol.placeholder, place)
-        step, blocks = symbol.visit.unit, self.outline.stages.blocks
+            sample, node = (
+                self._sample_feed(symbol.visit, symbol.placeholder, place),
+                symbol.placeholder.node,
+            )
+            if symbol.gives is not Yield.STRUCTURE:
+                return sample
+            listed = dataclasses.replace(place, instead={node: sample}, allows_tensors=True)
+            return blocks.flat(
+                self.below(symbol.visit, symbol.visit.module.parent(node) or node, listed)
+            )
+        step, stages = symbol.visit.unit, self.outline.stages.blocks
         value = value_of(step.node)
-        if value and step not in blocks and not step.reads and len(step.writes) == 1:
+        if value and step not in stages and not step.reads and len(step.writes) == 1:
             return self.render(step, value, dataclasses.replace(place, allows_tensors=True))
         made = self._first_call(step, place)
-        outputs = [*step.writes.values()] if is_direct(step) else blocks[step].outputs
+        outputs = [*step.writes.values()] if is_direct(step) else stages[step].outputs
         return made if len(outputs) == 1 else f"{made}[{outputs.index(symbol)}]"
 
     def _sample_feed(self, visit: Visit, placeholder: Placeholder, place: Place) -> str:
@@ -112,3 +148,18 @@ class Samples(Runs):
         if not isinstance(shape, Sequence) or shape.items.count(NONE) > len(ones):
             spelled = f"[size or {place.open_size} for size in {spelled}]"
         return text.one_line(spelled)
+
+
+def _moved_by(steps: list[Visit]) -> list[Layer]:
+    """The batch norms whose averages move when these are computed. A fed flag would be False."""
+    needed = dict.fromkeys([*upstream((x for step in steps for x in step.reads), {}), *steps])
+    queue = [x for step in needed if Does.MOVES_AVERAGES in step.does for x in with_branches(step)]
+    found = {}
+    for visit in queue:
+        queue += [x for calls in visit.callees.values() for call in calls for x in call.visits]
+        for action in visit.actions.values():
+            if isinstance(action, AppliesLayer) and action.layer.moves_averages:
+                flag = visit.values.get(action.arguments.get("is_training", visit.node))
+                if not isinstance(flag, Tensor) and flag != Constant(False):
+                    found[action.layer] = None
+    return sorted(found, key=lambda layer: layer.made_by.number)

@@ -29,6 +29,10 @@ def source(module: Module, node: ast.AST) -> str:
     return str(module.text[start:end])
 
 
+def flat_source(module: Module, node: ast.expr) -> str:
+    return one_line(f"({source(module, node)}\n)")[1:-1]
+
+
 @functools.lru_cache(maxsize=8)
 def _lines(module: Module) -> list[str]:
     return str(module.text).split("\n")

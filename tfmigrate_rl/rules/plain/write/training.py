@@ -64,6 +64,10 @@ class Training(Weights):
         trained = {variables for _, variables in optimizer.uses}
         if len(trained) > 1 or frozenset() in trained:
             return False
+        if len({visit.call.owner for visit, _ in optimizer.uses}) > 1 and self.project.mentions(
+            "Thread"
+        ):
+            return optimizer.kind == "GradientDescent"  # two threads may both make Keras's state
         if optimizer.kind == "Momentum" and optimizer.rate:
             return False
         return optimizer.kind == "GradientDescent" or not self._has_sparse_gradients

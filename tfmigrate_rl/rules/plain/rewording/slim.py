@@ -1,7 +1,4 @@
-"""Spell out slim's shorthands in TF1's own terms, so that each layer is one call with its settings.
-
-What does not fit is left as it is, and following the program then refuses it.
-"""
+"""Spell out slim's shorthands, so that each layer is one call with its settings."""
 
 import ast
 from collections.abc import Iterator
@@ -35,10 +32,6 @@ def _assignment(module: Module, call: ast.Call) -> tuple[ast.Assign, str] | None
         case ast.Assign([ast.Name() | ast.Attribute(ast.Name()) as target]) as statement:
             return statement, ast.unparse(target)
     return None
-
-
-def _flat(module: Module, node: ast.expr) -> str:
-    return text.one_line(f"({text.source(module, node)}\n)")[1:-1]
 
 
 def _in_scope(step: Step, module: Module, arguments: str, lines: list[str], name: str = "") -> str:
@@ -83,12 +76,14 @@ def _unrolled(step: Step, module: Module, call: ast.Call, is_stack: bool, target
     stem = label or {"Conv2D": "convolution2d", "Dense": "fully_connected"}.get(form.class_name)
     if stem is None:
         return ""
-    lines, given = [], _flat(module, inputs)
+    lines, given = [], text.flat_source(module, inputs)
     for number, turn in enumerate(turns, 1):
-        named = {str(name): _flat(module, value) for name, value in options.items()}
+        named = {str(name): text.flat_source(module, value) for name, value in options.items()}
         named["scope"] = string(f"{stem}_{number}")
-        arguments = (given, *(_flat(module, each) for each in turn))
-        lines.append(f"{target} = {text.call(_flat(module, layer), *arguments, options=named)}")
+        arguments = (given, *(text.flat_source(module, each) for each in turn))
+        lines.append(
+            f"{target} = {text.call(text.flat_source(module, layer), *arguments, options=named)}"
+        )
         given = target
     name = string(label) if label else f"None, {string('Stack' if is_stack else 'Repeat')}"
     return _in_scope(step, module, name, lines)
@@ -124,7 +119,9 @@ def give_defaults(step: Step, files: list[Module]) -> None:
         listed = {_layer_of(step.project, module, x) for x in getattr(scope.args[0], "elts", ())}
         for call in (x for each in block.body for x in ast.walk(each) if isinstance(x, ast.Call)):
             if _layer_of(step.project, module, call.func) in listed:
-                settings = {str(each.arg): _flat(module, each.value) for each in scope.keywords}
+                settings = {
+                    str(each.arg): text.flat_source(module, each.value) for each in scope.keywords
+                }
                 added.setdefault((module, call), {}).update(settings)
     for (module, call), settings in added.items():
         _add_settings(step, module, call, settings)
@@ -224,7 +221,7 @@ def _unread_dicts(spent: dict[ast.expr, Module]) -> dict[ast.expr, Module]:
 def _split(step: Step, module: Module, call: ast.Call, known: Entry, target: str) -> str:
     assert isinstance(known.form, Layer)
     given = bind(call, known.parameters) or {}
-    options = {name: _flat(module, value) for name, value in given.items()}
+    options = {name: text.flat_source(module, value) for name, value in given.items()}
     kind = _layer_of(step.project, module, given["normalizer_fn"])
     settings = _settings(step, module, given.get("normalizer_params"))
     if not kind or "Norm" not in kind[0] or settings is None or "activation_fn" in settings:
@@ -239,7 +236,7 @@ def _split(step: Step, module: Module, call: ast.Call, known: Entry, target: str
         options.pop(name, None)
     options |= {"activation_fn": "None", "biases_initializer": "None", "scope": "layer_scope"}
     lines = [
-        f"{target} = {text.call(_flat(module, call.func), options=options)}",
+        f"{target} = {text.call(text.flat_source(module, call.func), options=options)}",
         f"{target} = {text.call(normalizer, target, options=settings)}",
     ]
     return _in_scope(step, module, opening, lines, " as layer_scope")
@@ -260,7 +257,4 @@ def _settings(step: Step, module: Module, node: ast.expr | None) -> dict[str, st
     if not _is_repeatable(step, module, node) or any(len(module.bindings(x)) > 1 for x in names):
         return None
     pairs = zip(node.keys, node.values, strict=True)
-    return {ast.literal_eval(key): _flat(module, value) for key, value in pairs if key}
-
-
-SPELLING_OUT = unroll, give_defaults, split_normalizers
+    return {ast.literal_eval(key): text.flat_source(module, value) for key, value in pairs if key}
