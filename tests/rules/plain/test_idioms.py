@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.session_programs.judging.trial import Judge, Outcome
 from benchmarks.session_programs.writing.generate import generate
-from tests.projects import clean, migrate
+from tests.projects import clean, migrate, run_python
 from tests.rules.plain.test_text import HEAD, MODEL, plain
 
 SEEDS = {
@@ -110,6 +110,61 @@ def test_an_object_that_a_branch_returns_keeps_its_attributes(tmp_path):
         """,
     )
     assert "self.y(np.float32([1.0])).numpy()" in text
+
+
+def test_placeholders_that_a_loop_lists_and_feeds_are_one_parameter(tmp_path):
+    text = plain(
+        tmp_path,
+        MODEL,
+        """
+        holders = []
+        for variable in tf.trainable_variables():
+            holders.append(tf.placeholder(tf.float32))
+        step = tf.train.GradientDescentOptimizer(0.1).apply_gradients(zip(holders, [w]))
+        sess.run(step, dict(zip(holders, [np.ones((2, 1))])))
+        feed = {x: np.eye(2)}
+        gradients = [np.ones((2, 1))]
+        for holder, gradient in zip(holders, gradients):
+            feed[holder] = gradient
+        sess.run(step, feed)
+        """,
+    )
+    assert "[np.float32(each) for each in gradients]" in text
+    assert "def step(holders, x=None):" in text  # with `**unused`, the second call would fail
+
+
+def test_a_network_finds_an_inner_shape_by_a_first_pass(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        def network(x):
+            h = tf.layers.conv2d(x, 2, 2)
+            size = np.prod(h.get_shape().as_list()[1:])
+            return tf.matmul(tf.reshape(h, [-1, size]), tf.get_variable("w", [size, 2]))
+        x = tf.placeholder(tf.float32, [None, 3, 3, 1])
+        y = network(x)
+        print(tf.Session().run(y, {x: np.ones((2, 3, 3, 1))}))
+        """,
+    )
+    build = text[text.index("def build(") : text.index("def call(")]
+    assert "h = self.h_layer(x)" in build
+    assert "self.size = np.prod(h.shape.as_list()[1:])" in build
+
+
+@pytest.mark.tensorflow
+def test_the_call_that_makes_the_weights_leaves_the_averages_as_they_were(tmp_path):
+    source = """
+        x = tf.placeholder(tf.float32, [None, 2])
+        y = tf.contrib.slim.batch_norm(x, decay=0.5, updates_collections=None)
+        variance = tf.global_variables()[-1]
+        sess = tf.Session()
+        sess.run(tf.global_variables_initializer())
+        print(sess.run(variance))
+        sess.run(y, {x: np.eye(2)})
+    """
+    result = migrate(tmp_path, HEAD + clean(source), faithful=False, in_place=True)
+    assert [change.obstacle for change in result.plan.changes] == [None]
+    assert run_python(tmp_path, "import model").strip() == "[1. 1.]"
 
 
 OBSTACLES = {

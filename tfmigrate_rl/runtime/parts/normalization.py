@@ -46,10 +46,9 @@ class BatchNormalization(tf.keras.layers.Layer):
             options = {
                 role: self.option(f"{name}_{role}") for role in ("initializer", "regularizer")
             }
-            options |= {
-                "initializer": options["initializer"] or usual,
-                "shape": (shape[self.axis],),
-            }
+            start = tf.keras.initializers.get(options["initializer"] or usual)
+            options |= {"initializer": start, "shape": (shape[self.axis],)}
+            setattr(self, f"{name}_initializer", start)  # as Keras's own layers keep it
             setattr(
                 self, name, self.add_weight(name=name, trainable=name in self.learned, **options)
             )

@@ -8,6 +8,7 @@ from tfmigrate_rl.rules.plain.graph import Variable, Yield
 from tfmigrate_rl.rules.plain.requests import Request, maker_of
 from tfmigrate_rl.rules.plain.stages import Block, all_steps, step_key, turn_of
 from tfmigrate_rl.rules.plain.trace import Symbol, Visit
+from tfmigrate_rl.rules.plain.write import blocks, text
 from tfmigrate_rl.rules.plain.write.edits import Function
 from tfmigrate_rl.rules.plain.write.feeds import Feeds
 from tfmigrate_rl.rules.plain.write.function_names import entry_wishes
@@ -84,12 +85,31 @@ class Entries(Feeds):
             ("function", request.key),
             entry_wishes(request, has_rival=self.outline.has_rival(request)),
         )
-        takes_more = any(x.takes_dict and x.has_spare_feeds for x in self.outline.alike(request))
-        others = ["fetches"] * request.is_labelled, ["**unused"] * takes_more
+        others = ["fetches"] * request.is_labelled, self._spare_parameters(request, body, names)
         function = self.new_function(owner, name, parameters, body, anchor, others)
         has_work = bool(parameters or any(others) or request.gradients)
         function.is_compiled = has_work or is_object(owner) or not _is_repeated(anchor)
         return function
+
+    def _spare_parameters(self, request: Request, body: list[str], names: Locals) -> list[str]:
+        """For what a feed dict holds besides. TensorFlow fails on a `**` whose keys change."""
+        spares = [
+            {
+                self._key_of(x): is_always
+                for x, is_always in each.feeds.items()
+                if x not in each.parameters
+            }
+            if each.takes_dict
+            else {}
+            for each in self.outline.alike(request)
+        ]
+        if all(each == spares[0] and all(each.values()) for each in spares):
+            return ["**unused"] * bool(spares[0])
+        keys = dict.fromkeys(key for each in spares for key in each)
+        outer = text.loaded_names(blocks.code_of(body)) - {*names.symbols.values()}
+        if not outer.isdisjoint(keys) or any(names.symbols[x] in keys for x in request.parameters):
+            raise request.visit.refuse("a key of a feed dict would hide another name")
+        return [f"{key}=None" for key in keys]
 
     def _choose_steps(self, request: Request, place: Place) -> list[str]:
         """The lines that start a function whose caller names what it wants."""

@@ -154,7 +154,7 @@ def _moved_by(steps: list[Visit]) -> list[Layer]:
     """The batch norms whose averages move when these are computed. A fed flag would be False."""
     needed = dict.fromkeys([*upstream((x for step in steps for x in step.reads), {}), *steps])
     queue = [x for step in needed if Does.MOVES_AVERAGES in step.does for x in with_branches(step)]
-    found = {}
+    found: dict[Layer, None] = {}
     for visit in queue:
         queue += [x for calls in visit.callees.values() for call in calls for x in call.visits]
         for action in visit.actions.values():
