@@ -2,6 +2,7 @@
 
 from tfmigrate_rl.rules import (
     before_1_0,
+    collected_terms,
     indirect_names,
     keras,
     numpy_2,
@@ -11,6 +12,7 @@ from tfmigrate_rl.rules import (
     sharing,
     spellings,
     tf1_libraries,
+    tflearn,
     version_checks,
 )
 from tfmigrate_rl.rules.rllib import (
@@ -30,7 +32,9 @@ RULES: tuple[Rule, ...] = (
     imports.RULE,
     version_checks.RULE,
     indirect_names.RULE,
+    tflearn.RULE,
     before_1_0.RULE,
+    collected_terms.RULE,
     *keras.EARLY,
     spellings.RULE,
     sharing.RULE,

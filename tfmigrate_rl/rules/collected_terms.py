@@ -98,6 +98,7 @@ def _run(step: Step) -> None:
         return
     if not all(_fits(project, use) for uses in chosen.values() for use in uses):
         return
+    _remove_key_names(step, [use for uses in chosen.values() for use in uses])
     step.tie(*(use.module for uses in chosen.values() for use in uses))
     for key, uses in chosen.items():
         for use in uses:
@@ -179,6 +180,19 @@ def _is_summed(project: Project, module: Module, terms: ast.expr) -> bool:
     call = call_around(module, terms)
     function = project.qualified(module, call.func) if call else None
     return function in ("sum", "len") or project.tf_call(module, call) in _SUMS
+
+
+def _remove_key_names(step: Step, uses: list[_Use]) -> None:
+    """Such as `key = tf.GraphKeys.LOSSES`, if only these calls read it."""
+    keys = {node: use.module for use in uses for node in use.given.values()}
+    named = {
+        module.statement(value): module
+        for node, module in keys.items()
+        if isinstance(node, ast.Name) and (value := module.value(node))
+        if step.project.tf(module, value) in _KEYS and keys.keys() >= {*reads_of(module, node)}
+    }
+    for statement, module in named.items():
+        step.editor(module).remove(statement)
 
 
 def _read(step: Step, key: str, use: _Use, adds_penalties: bool) -> None:

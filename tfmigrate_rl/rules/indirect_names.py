@@ -1,7 +1,8 @@
 """A TF1 name that is reached through TensorFlow's private modules, or kept under an alias.
 
 It gets its public spelling where it is used, which the later rules then migrate. An alias is
-replaced only if its function goes with the session, so that nothing is left for it to name.
+replaced only if its function goes with the session, so that nothing is left for it to name. An
+import from `contrib` that nothing uses is removed.
 
 ```python
 from tensorflow.contrib.layers.python.layers import batch_norm
@@ -21,8 +22,10 @@ tf.summary.scalar("loss", tf.contrib.layers.batch_norm(tf.layers.dense(x, 8)))
 import ast
 import re
 
-from tfmigrate_rl.analysis.tf_api import entry, tables
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.tf_api import entry, tables, tf1_uses
 from tfmigrate_rl.analysis.tf_api.forms import Layer, Lifted, Scoped
+from tfmigrate_rl.editing.dead_imports import without_dead_imports
 from tfmigrate_rl.editing.syntax import is_alias
 from tfmigrate_rl.rules.rule import Rule, Step
 
@@ -61,6 +64,18 @@ def _run(step: Step) -> None:
             if (public or is_indirect) and node not in dropped:
                 step.editor(module).replace(node, f"{step.tf(module)}.{public or name}")
                 step.fixed(module, node, f"`{ast.unparse(node)}` is `tf.{public or name}`")
+        if module.mentions("contrib") or module.mentions("examples"):
+            _drop_unused_imports(step, module)
+
+
+def _drop_unused_imports(step: Step, module: Module) -> None:
+    """Other edits take such imports with them, but this file may need none."""
+    uses = [node for node, _ in tf1_uses(step.project, module)]
+    if uses and all(isinstance(node, ast.alias) for node in uses):
+        tidied = without_dead_imports(step.project, module, module)
+        if tidied != module.text and module.path not in step.texts():
+            step.editor(module).replace_all(tidied)
+            step.fixed(module, uses[0], "nothing uses this import of TF1's")
 
 
 def _public(name: str) -> str | None:

@@ -8,7 +8,7 @@ import types
 from typing import Any, Dict
 
 from ..context import BaseSession, internal, project_path, tf, tf1, wrap
-from . import before_1_0, contrib, keras_numbers, old_numpy, standalone_keras
+from . import before_1_0, contrib, keras_numbers, old_numpy, standalone_keras, tflearn_layers
 from .namespaces import Namespace
 
 # Old module, and the module of a newer library that stands in for it.
@@ -86,6 +86,7 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
         packages = {"tensorflow": old, "keras": keras}
     if dialect["imports_keras"] and "tf_keras" in sys.modules:
         packages["keras"] = standalone_keras.view(packages["keras"], is_old)
+    packages["tflearn"] = tflearn_layers.view()
     _redirect_imports(packages, packages.get("tensorflow"), dialect)
 
 
