@@ -259,7 +259,6 @@ class Driver:
         session = self.watch.updates.sessions.get(graph) or self._sessions.get(graph)
         if session is None:
             config = tf1.ConfigProto(allow_soft_placement=True)
-            config.graph_options.rewrite_options.disable_meta_optimizer = True
             session = self._sessions[graph] = tf1.Session(graph=graph, config=config)
         return session
 

@@ -16,11 +16,14 @@ import numpy as np
 from ..context import (
     FRAMEWORKS,
     SUPPORT_MODULE,
+    BaseSession,
     callers,
     internal,
     is_called_by_project,
     package_of,
     project_path,
+    tf,
+    tf1,
     wrap,
 )
 from ..course import Course
@@ -42,6 +45,7 @@ def install(course: Course) -> None:
     _replace_entropy()
     _replace_clocks(course)
     wrap(internal("data.util.random_seed"), "get_seed", _dataset_seed)
+    _run_graphs_as_written()
     for name in ("", "_like"):
         wrap(np, "empty" + name, functools.partial(_cleared, getattr(np, "zeros" + name)))
     # The number of workers, and so the verdict, must not depend on the machine.
@@ -71,6 +75,25 @@ def numpy_aside() -> Iterator[List[bool]]:
 
 
 _FIRST_DRAW = np.random.RandomState(0).random_sample()
+
+
+def _run_graphs_as_written() -> None:
+    """The optimizer fuses other ops in a session than in a function, and so rounds otherwise.
+
+    Among the many units of a convolution, one is then on for one side and off for the other.
+    """
+
+    def start(
+        init: Any, session: Any, target: str = "", graph: Any = None, config: Any = None
+    ) -> None:
+        own = tf1.ConfigProto()
+        own.MergeFrom(config or tf1.ConfigProto())
+        own.graph_options.rewrite_options.disable_meta_optimizer = True
+        init(session, target, graph, own)
+
+    wrap(BaseSession, "__init__", start)
+    if not tf.__version__.startswith("1."):
+        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
 
 
 def _divert(module: Any, name: str, private: Any) -> None:

@@ -15,6 +15,7 @@ from tfmigrate_rl.verify.running.traces import Array, Variable
 # For one variable. A project has hundreds, so chance alone must almost never reject one.
 SIGNIFICANCE = 1e-6
 STANDARD_ERRORS = 5.5
+MOST_SORTED = 200_000
 WHEN = "as initialized"
 
 
@@ -75,9 +76,10 @@ def _is_rescaled(one: Array, two: Array) -> bool:
 
 def _samples_agree(one: Array, two: Array) -> bool:
     """Kolmogorov and Smirnov's test, and one of the spread, to which that is slow to react."""
-    points = np.concatenate([one, two])
-    shares = [np.searchsorted(np.sort(s), points, side="right") / s.size for s in (one, two)]
-    bound = math.sqrt(-math.log(SIGNIFICANCE / 2) / one.size)
+    samples = [np.sort(each[:: 1 + each.size // MOST_SORTED]) for each in (one, two)]
+    points = np.concatenate(samples)
+    shares = [np.searchsorted(each, points, side="right") / each.size for each in samples]
+    bound = math.sqrt(-math.log(SIGNIFICANCE / 2) / samples[0].size)
     if float(np.abs(shares[0] - shares[1]).max()) > bound:
         return False
     if one.size < 8 or not one.std() or not two.std():
