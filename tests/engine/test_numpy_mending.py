@@ -15,10 +15,11 @@ pytestmark = [pytest.mark.tensorflow, pytest.mark.usefixtures("in_an_empty_folde
 FILES = {
     "rollouts.py": """
     import numpy as np
+    import scipy.signal
 
     def columns(steps):
         table = np.array(steps)
-        return list(table[:, 0]), table[:, 1]
+        return list(table[:, 0]), scipy.signal.lfilter([1], [1, 0.0], table[:, 1])
     """,
     "model.py": """
     import numpy as np

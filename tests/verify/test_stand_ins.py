@@ -237,6 +237,18 @@ PROGRAMS = {
         "the argument steps",
         ("0.01", "0.011"),
     ),
+    "a game whose spaces were guessed wrong": (
+        """
+    import gym
+    env = gym.make("Unheard-of-v0")
+    wide = tf.placeholder(tf.float32, [None, 3, 4])
+    summed = tf.matmul(tf.reduce_sum(wide, 1), w)
+    screen = env.reset()
+    sess.run(train, {x: np.eye(4), y: sess.run(summed, {wide: screen[np.newaxis]}).repeat(4, 0)})
+        """,
+        "the shape of a feed",
+        ("reduce_sum(wide", "reduce_mean(wide"),
+    ),
     "a size, and a batch of a fixed length": (
         """
     import absent_game

@@ -11,6 +11,6 @@ class OldNumpyUse:
     construct: str
     """The call, formatting or assignment that NumPy rejects, as the migrated code has it."""
     operand: str
-    mending: Literal["number", "numbers", "objects", "rows"]
-    """What the operand has to become: a number, a list of them, an array of objects, or a list of
-    such arrays."""
+    mending: Literal["number", "numbers", "floats", "objects", "rows"]
+    """What the operand has to become: a number, a list of them, an array of floats, an array of
+    objects, or a list of such arrays."""

@@ -9,9 +9,11 @@ from tfmigrate_rl.model.numpy_uses import OldNumpyUse
 from tfmigrate_rl.rules.rule import Step
 
 _MAKERS = ("array", "asarray", "asanyarray")
+_NUMPY_FUNCTIONS = {"number": "squeeze", "numbers": "squeeze", "floats": "float64"}
 _MESSAGES = {
     "number": "NumPy no longer takes an array of one number for that number",
     "numbers": "NumPy no longer takes numbers mixed with arrays of one number",
+    "floats": "SciPy no longer filters an array of objects",
     "objects": "NumPy no longer makes an array of parts that differ in shape",
     "rows": "NumPy no longer joins rows whose parts differ in shape",
 }
@@ -37,14 +39,14 @@ def _parsed(text: str) -> ast.AST:
 
 def _mend(step: Step, module: Module, use: OldNumpyUse, node: ast.AST, operand: ast.AST) -> None:
     editor = step.editor(module)
-    if use.mending in ("number", "numbers"):
-        function = f"{step.library(module, 'numpy', usually='np')}.squeeze"
+    if name := _NUMPY_FUNCTIONS.get(use.mending):
+        function = f"{step.library(module, 'numpy', usually='np')}.{name}"
     else:
         function = step.support(module, "ragged_array")
     match use.mending, node:
         case "objects", ast.Call(ast.Attribute(attr=name) as maker, [_], []) if name in _MAKERS:
             editor.replace(maker, function)
-        case "number" | "objects", _:
+        case "number" | "floats" | "objects", _:
             editor.replace(operand, lambda text: f"{function}({text})")
         case _:
             editor.replace(

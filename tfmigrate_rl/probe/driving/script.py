@@ -25,7 +25,7 @@ def run(watch: Watch, path: str, arguments: List[str]) -> Dict[str, Any]:
     if watch.is_original:
         missing.install()
     command_line.install(watch.course)
-    checkpoints.provide(job.get("checkpoints", []), watch.course)
+    checkpoints.provide(job.get("checkpoints", []), watch.course, "nudge" in job.get("starts", {}))
     main = types.ModuleType("__main__")
     failure = _run_to_its_end(watch, path, arguments, main)
     is_whole = not (failure or watch.updates.stopped or missing.made)

@@ -68,7 +68,7 @@ class Watch:
         Unknowns.shapes = self.course.shapes
         Unknowns.named_size = self.job.get("named_size", Unknowns.named_size)
         Unknowns.sizes = self.job.get("sizes", [])
-        feeds.install()
+        feeds.install(self.pilot.refits)
         python2.install(self.course)
         packages.install(self.job, self.course, self.pilot.instruments.handled)
         self.pilot.instruments.install(self.pilot)

@@ -23,10 +23,7 @@ class Starts:
 
     def choose(self, record: Any, own: Any) -> Any:
         start = self._vary(record, own) if self.varies(record) else own
-        if self.nudge:
-            # About one rounding error, to learn how far rounding errors grow.
-            start = start * (1 + NUDGE * _normal(("nudge", record.index), own.shape))
-        return np.asarray(start, own.dtype)
+        return np.asarray(nudged(start, record.index) if self.nudge else start, own.dtype)
 
     def varies(self, record: Any) -> bool:
         return bool(record.random or (self.perturb and record.is_trainable()))
@@ -90,6 +87,11 @@ class GivenStarts(Starts):
             return own
         record.varied = True
         return np.asarray(given, own.dtype)
+
+
+def nudged(value: Any, label: int) -> Any:
+    """By about one rounding error, to learn how far rounding errors grow."""
+    return value * (1 + NUDGE * _normal(("nudge", label), value.shape))
 
 
 def _normal(name: Any, shape: Any) -> Any:

@@ -16,8 +16,11 @@ import numpy as np
 from ..context import Stop, project_root, tf1, wrap
 from ..course import Course
 from ..seeding.noise import standard_numbers
+from ..seeding.starts import nudged
 
 NAME = "stand-in.ckpt"
+# A second one, for the run that starts a rounding error away.
+NUDGED = "-nudged"
 MODULES = (
     "tensorflow.python.training.checkpoint_management",
     "tensorflow.python.checkpoint.checkpoint_management",
@@ -89,15 +92,19 @@ class Checkpoints:
                 moved = value + (0.3 * np.std(value) or 0.05) * noise.reshape(value.shape)
                 variable.load(moved.astype(value.dtype), session)
             saver.save(session, self._stored, write_meta_graph=False, write_state=False)
+            for number, variable in enumerate(tf1.trainable_variables()):
+                variable.load(nudged(session.run(variable), number), session)
+            saver.save(session, self._stored + NUDGED, write_meta_graph=False, write_state=False)
         whole = os.path.abspath(path or os.path.join(self._empty_folder or "", NAME))
         is_near = whole.startswith(os.path.dirname(os.path.dirname(project_root())))
         place = os.path.relpath(whole, project_root()) if is_near else whole
         self.made = {"stored": self._stored, "place": place, "is_latest": not path}
 
 
-def provide(made: List[Dict[str, Any]], course: Course) -> None:
+def provide(made: List[Dict[str, Any]], course: Course, is_nudged: bool) -> None:
     for checkpoint in made:
-        stored, place = checkpoint["stored"], os.path.join(project_root(), checkpoint["place"])
+        stored = checkpoint["stored"] + NUDGED * is_nudged
+        place = os.path.join(project_root(), checkpoint["place"])
         folder, name = os.path.split(os.path.normpath(place))
         os.makedirs(folder, exist_ok=True)
         for file in glob.glob(glob.escape(stored) + ".*"):

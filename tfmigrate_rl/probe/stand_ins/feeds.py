@@ -3,6 +3,7 @@
 The migrated code gets the same numbers wherever it converts those values.
 """
 
+import functools
 import inspect
 from typing import Any, Dict, List, Optional
 
@@ -11,13 +12,14 @@ import numpy as np
 from ..context import BaseSession, tf, wrap
 from ..legacy.old_numpy import is_rejection, without_ragging
 from . import FACTOR, ITEMS, SIZE
+from .refits import Refits
 from .unknown import Unknown, Unknowns, holds, is_unknown, numbers
 
 MAX_COUNT = 128
 
 
-def install() -> None:
-    wrap(BaseSession, "run", _run)
+def install(refits: Refits) -> None:
+    wrap(BaseSession, "run", functools.partial(_run, refits))
     tf.register_tensor_conversion_function(Unknown, _as_tensor)
     dense = tf.keras.layers.Dense
     wrap(dense, "__init__", _with_a_width)
@@ -33,7 +35,13 @@ def _with_a_width(construct: Any, *args: Any, **kwargs: Any) -> None:
 
 
 def _run(
-    run: Any, session: Any, fetches: Any, feed_dict: Any = None, *args: Any, **kwargs: Any
+    refits: Refits,
+    run: Any,
+    session: Any,
+    fetches: Any,
+    feed_dict: Any = None,
+    *args: Any,
+    **kwargs: Any,
 ) -> Any:
     if Unknowns.exist and isinstance(feed_dict, dict):
         shapes = {key: _shape(session.graph, key) for key in feed_dict}
@@ -46,10 +54,12 @@ def _run(
         batch = next(filter(None, rows), int(np.prod(counts)) if counts else ITEMS)
         feed_dict = dict(feed_dict)
         for key, shape in shapes.items():
+            sizes = [size or (SIZE if axis else batch) for axis, size in enumerate(shape or ())]
             if shape is not None and holds(feed_dict[key]):
-                sizes = [size or (SIZE if axis else batch) for axis, size in enumerate(shape)]
                 dtype = session.graph.as_graph_element(key).dtype.base_dtype.as_numpy_dtype
                 feed_dict[key] = _filled(feed_dict[key], sizes, np.dtype(dtype).name)
+            elif shape:
+                feed_dict[key] = refits.fitted(feed_dict[key], shape, sizes)
     try:
         return run(session, fetches, feed_dict, *args, **kwargs)
     except ValueError as error:

@@ -13,6 +13,7 @@ from typing import Any, Dict, Iterator, List, Optional, Set, Tuple
 
 from ..context import SUPPORT_MODULE, origins, project_path, wrap
 from ..observers.lines import Lines
+from ..stand_ins.refits import Refits, label_of
 from . import LARGE, LOWERED, PATH, keras_calls
 from .sites import (
     Site,
@@ -28,14 +29,14 @@ from .tolerance import Construct
 
 PILOT = "_verifier_pilot"
 GENERATED = "__autograph_generated_file"
-NUMPY = ("np", "numpy")
+NUMPY, NUMERICAL = ("np", "numpy"), ("math", "scipy", "signal")
 LENGTHS_OF_FIT = ("epochs", "nb_epoch", "steps_per_epoch")
 LENIENT_BUILTINS = ("len", "int", "float")
 WIDTH_NAME = re.compile(
     r"(?i)(n|num|nb)_?(act|feat|state|obs|input|output|class|word|item|user)[a-z]*|.*_dim"
     r"|(vocab[a-z]*|state|action|obs[a-z]*|input|output|feature)_size"
 )
-ARRAY_MAKERS = ("to_categorical", "pad_sequences", "ragged_array")
+ARRAY_MAKERS = ("to_categorical", "pad_sequences", "ragged_array", "lfilter")
 # The language and libraries catch what these raise.
 PROTOCOL_METHODS = ("__getattr__", "__getattribute__", "__getitem__", "__next__", "__len__")
 SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Return, ast.Assert, ast.Delete)
@@ -44,7 +45,11 @@ HEADS = {ast.If: "test", ast.For: "iter"}
 
 
 class Instruments:
-    def __init__(self, job: Dict[str, Any], lines: Lines, constructs: List[Construct]) -> None:
+    def __init__(
+        self, job: Dict[str, Any], lines: Lines, constructs: List[Construct], refits: Refits
+    ) -> None:
+        self.refits = refits
+        self.is_original = job["side"] == "original"
         self.constructs = constructs
         self._lines = lines
         # For each changed file, the original's number of each statement that both sides have.
@@ -105,18 +110,35 @@ class _Instrumenter(ast.NodeTransformer):
         self._path = path = project_path(filename) or ""
         self._owners: List[Any] = []
         self._sites: Dict[ast.AST, Site] = {}
+        # The label of each expression that is fed, or is given where the original fed it.
+        self._fed: Dict[ast.AST, str] = {}
         kept = instruments.shared.get(path)
         for number, node in enumerate(n for n in ast.walk(tree) if isinstance(n, ast.stmt)):
             original = number if kept is None else kept.get(str(number))
             if original is None:
                 instruments.changed_lines.update((filename, line) for line in head_lines(node))
+                self._fed.update(self._feeds_in(node))
             else:
                 site = self._sites[node] = Site("{}#{}".format(path, original), path, node)
                 instruments.sites[site.name] = site
         for statement, site in self._sites.items():
             site.find_exits(statement, self._sites)
 
+    def _feeds_in(self, statement: Any) -> Iterator[Tuple[ast.AST, str]]:
+        is_original, refits = self._instruments.is_original, self._instruments.refits
+        for node in ast.walk(statement) if isinstance(statement, SIMPLE) else ():
+            given = node.values if isinstance(node, ast.Dict) else []
+            if isinstance(node, ast.Call) and not is_original:
+                given = [*node.args, *(each.value for each in node.keywords)]
+            labelled = ((each, label_of(each)) for each in given)
+            yield from (x for x in labelled if is_original or refits.is_wanted(x[1]))
+
     def visit(self, node: Any) -> Any:
+        label = self._fed.pop(node, None)
+        if label is not None:
+            call = _call("fed", label, at=node)
+            call.args.append(self.visit(node))
+            return call
         is_owner = isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef))
         self._owners += [node] * is_owner
         self._statement = node if isinstance(node, ast.stmt) else self._statement
@@ -146,7 +168,8 @@ class _Instrumenter(ast.NodeTransformer):
         is_numpy = name in NUMPY and not getattr(node.func, "attr", "").startswith("save")
         is_helper = getattr(node.func, "attr", name) in ARRAY_MAKERS
         is_builtin = root is node.func and name in LENIENT_BUILTINS
-        if is_numpy or is_helper or is_builtin or (root is not node.func and name == "math"):
+        is_numerical = root is not node.func and name in NUMERICAL
+        if is_numpy or is_helper or is_builtin or is_numerical:
             node.func = self._tolerant("lenient", node, operands, node.func)
         elif getattr(node.func, "attr", "") in ("now", "utcnow"):
             node.func = _call("dated", node.func, at=node)

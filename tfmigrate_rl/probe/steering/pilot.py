@@ -14,6 +14,7 @@ from ..observers.lines import Lines
 from ..observers.updates import Updates
 from ..seeding.determinism import on_the_projects_clock
 from ..stand_ins import unknown
+from ..stand_ins.refits import Refits
 from ..stand_ins.unknown import Unknown
 from .counters import Counters
 from .instrument import Instruments
@@ -74,7 +75,9 @@ class Pilot:
     def __init__(self, job: Dict[str, Any], course: Course, updates: Updates, lines: Lines) -> None:
         self.tolerance = Tolerance(is_noted=not course.is_original)
         self.formatted = self.tolerance.formatted
-        self.instruments = Instruments(job, lines, self.tolerance.constructs)
+        self.refits = Refits(course)
+        self.fed = self.refits.fed
+        self.instruments = Instruments(job, lines, self.tolerance.constructs, self.refits)
         self.keras = KerasCalls()
         self.on_model = self.keras.prepared
         self.pace = Pace(job, updates, course, self.keras)

@@ -70,7 +70,16 @@ def _tests_progress(test: ast.AST) -> bool:
             return True
     is_identity = isinstance(test, ast.Compare) and isinstance(test.ops[0], (ast.Is, ast.IsNot))
     is_flag = isinstance(getattr(test, "operand", test), (ast.Name, ast.Attribute))
-    return not (is_identity or is_flag) and any(map(COUNTER.fullmatch, _words(test)))
+    is_counted = any(map(COUNTER.fullmatch, _words(test))) or any(map(_is_full, ast.walk(test)))
+    return is_counted and not (is_identity or is_flag)
+
+
+def _is_full(node: Any) -> bool:
+    """As in `len(batch) == SIZE`. A small number that is written out tells kinds apart."""
+    if not (isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq)):
+        return False
+    size = literal(node.comparators[0])
+    return "len" in _words(node.left) and (size is None or (type(size) is int and size > 8))
 
 
 def is_ordering(node: ast.AST) -> bool:

@@ -1,4 +1,4 @@
-"""Lets through what NumPy 1.18 took and today's rejects, and notes where that was needed.
+"""Lets through what NumPy and SciPy once took and now reject, and notes where that was needed.
 
 Only a run shows which lists are ragged, and which arrays of one number are used as that number.
 Each is mended here in the way that the rewrite can then write into the code.
@@ -12,6 +12,8 @@ from typing import Any, Callable, Dict, List, Optional, Sequence, Tuple
 import numpy as np
 
 from ..legacy.old_numpy import JOINERS, has_one_number, is_rejection, mending_of, without_ragging
+
+REJECTIONS = (TypeError, ValueError, NotImplementedError)
 
 
 class Construct:
@@ -50,12 +52,12 @@ class Tolerance:
     def _tried(self, number: int, function: Any, args: Sequence[Any], name: str) -> Any:
         try:
             return function(*args)
-        except (TypeError, ValueError) as error:
+        except REJECTIONS as error:
             construct = self.constructs[number]
             notes: List[Any] = []
-            if is_rejection(error) and len(args) == len(construct.operands):
+            if (is_rejection(error) or name == "lfilter") and len(args) == len(construct.operands):
                 wants_numbers = name == "=" or isinstance(error, TypeError)
-                with contextlib.suppress(TypeError, ValueError):
+                with contextlib.suppress(*REJECTIONS):
                     pairs = zip(args, construct.operands)
                     given = [_mended(x, y, z, name, wants_numbers, notes) for x, (y, z) in pairs]
                     result = function(*given)
@@ -80,9 +82,13 @@ def _mended(
         how = "rows"
     elif wants_numbers and has_one_number(value):
         how = "number"
+    elif name == "lfilter" and getattr(value, "dtype", None) == np.dtype(object):
+        how = "floats"
     if how is None:
         return value
     notes.append((node, how))
+    if how == "floats":
+        return np.float64(value)
     if how == "rows":
         return [np.array(row, dtype=object if mending_of(row) else None) for row in value]
     return np.squeeze(value) if how == "number" else without_ragging(value)
