@@ -66,10 +66,10 @@ class Program:
         options = OLD if self.uses_rllib else {"preload": ["tensorflow"]}
         return self._printed(scripts, {}, python=python, **options)
 
-    def printed_once_migrated(self, scripts, migration):
+    def printed_once_migrated(self, scripts, migration, **how):
         options = CURRENT if self.uses_rllib else {"preload": ["tensorflow", "keras"]}
         files = {Path(name): text.encode() for name, text in migration.files.items()}
-        return self._printed(scripts, files, **options)
+        return self._printed(scripts, files, **options, **how)
 
     def _printed(self, scripts, files, **options):
         driver = CORPUS / self.name / "main.py"

@@ -113,8 +113,9 @@ def test_it_changes_nothing_else_in_a_program_that_needs_none(tmp_path):
 
 
 def test_ignored_code_does_not_become_one(tmp_path, monkeypatch):
-    monkeypatch.chdir(write(tmp_path, program(LOST_OP + "  # tfmigrate-rl: ignore")))
-    assert api.diff(".", api.Options(partial=True)).files == {}
+    monkeypatch.chdir(write(tmp_path, program(LOST_OP + "  # tfmigrate: ignore")))
+    result = api.diff(".", api.Options(partial=True))
+    assert result.files == {} and not result.errors
 
 
 def test_check_lists_one_in_a_file_that_names_tensorflow_no_more(tmp_path, monkeypatch):
