@@ -132,7 +132,12 @@ _verifier_options = _together(
     click.option(
         "--no-cache", is_flag=True, help="Plan and verify again even if nothing has changed."
     ),
-    click.option("-v", "--verbose", is_flag=True, help="Show each model's variables."),
+    click.option(
+        "-v",
+        "--verbose",
+        is_flag=True,
+        help="Show each model's variables, every blocker, and the whole of an added file.",
+    ),
 )
 _verify_too = click.option("--verify", is_flag=True, help="Also run the old and the new code.")
 _add = click.option(
@@ -146,7 +151,7 @@ _add = click.option(
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="tfmigrate-rl")
 def main() -> None:
-    """Move TF1-era models to native TensorFlow 2, and prove each rewrite by running it.
+    """Move TF1-era models to native TensorFlow 2, and check each rewrite by running it.
 
     Verifying runs your code. Exit code 2 is a usage error or a file that could not be read.
     Settings are read from [tool.tfmigrate-rl] in pyproject.toml.

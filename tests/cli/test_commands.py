@@ -57,6 +57,20 @@ def test_git_applies_the_patch_and_gets_what_rewrite_writes(tmp_path, run, monke
     assert sorted(contents(tmp_path / "patched")) == ["modèle.py", "tf2_support.py"]
 
 
+@pytest.mark.parametrize(("has_git", "start"), [(True, "../.."), (False, "..")])
+def test_a_patch_to_files_above_says_where_git_applies_it(
+    tmp_path, run, monkeypatch, has_git, start
+):
+    write(tmp_path, {"nets/model.py": KEYED, "nets/plots/notes.py": ""})
+    if has_git:
+        subprocess.run(["git", "init", "--quiet"], check=True)
+    monkeypatch.chdir(tmp_path / "nets" / "plots")
+    shown = run("diff", "..")
+    assert f"apply the patch with: git -C {start} apply\n" in shown.stderr
+    subprocess.run(["git", "-C", start, "apply"], input=shown.stdout_bytes, check=True)
+    assert (tmp_path / "nets" / "tf2_support.py").exists() and run("check", "..").exit_code == 0
+
+
 def test_check_fails_until_the_code_is_rewritten(tmp_path, run):
     write(tmp_path, KEYED)
     found = run("check", ".")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands import SPELLING, run
+from tests.commands import PAIR, SPELLING, run
 from tests.projects import REPOSITORY, write
 from tfmigrate_rl import __version__
 from tfmigrate_rl.report.rule_pages import topics
@@ -66,6 +66,15 @@ def test_colour_and_progress_are_for_a_terminal(monkeypatch):
     plain = on_a_terminal("diff", ".")
     assert "+    return -tf.math.log(p)" in plain
     assert not any(f"\x1b[{style}" in plain for style in ("1m", "31m", "32m", "36m"))
+
+
+@pytest.mark.slow
+def test_a_terminal_shows_the_added_module_only_when_asked():
+    write(".", PAIR)
+    assert "tf2_support.py\x1b[0m: new, " in (shown := on_a_terminal("diff", "."))
+    assert "+class LayerTable" not in shown and "+class LayerTable" in on_a_terminal(
+        "diff", ".", "-v"
+    )
 
 
 @pytest.mark.slow

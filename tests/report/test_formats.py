@@ -93,6 +93,9 @@ def test_sarif_is_valid(project):
     results = [(each["ruleId"], *where(each["locations"][0])) for each in log["results"]]
     assert results == [("TFM401", "a.py", 5), ("TFM901", "b.py", 5)]
     assert {"TFM401", "TFM901"} < {rule["id"] for rule in log["tool"]["driver"]["rules"]}
+    for rule in log["tool"]["driver"]["rules"]:
+        full = rule["fullDescription"]["text"]
+        assert full.startswith(rule["shortDescription"]["text"]) and len(full) <= 1024
     (invocation,) = log["invocations"]
     assert not invocation["executionSuccessful"]
     assert where(invocation["toolExecutionNotifications"][0]["locations"][0]) == ("broken.py", 2)

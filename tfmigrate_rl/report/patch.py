@@ -3,22 +3,34 @@
 import difflib
 import io
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 from tfmigrate_rl.model.changes import Plan
+from tfmigrate_rl.sources import git
+from tfmigrate_rl.sources.discovery import common_folder
 
 
-def relative(path: Path) -> str:
+def relative(path: Path, start: Path | None = None) -> str:
     try:
-        return Path(os.path.relpath(path)).as_posix()
+        return Path(os.path.relpath(path, start)).as_posix()
     except ValueError:  # on another drive
         return path.as_posix()
 
 
-def unified(path: Path, old: bytes | None, new: bytes) -> list[bytes]:
+def other_start(files: Collection[Path], named: Collection[Path]) -> Path | None:
+    """Where to apply the patch if not here: git patches nothing outside its working directory."""
+    if all(path.is_relative_to(Path.cwd()) for path in files):
+        return None
+    folder = common_folder(path.parent for path in (*files, *named))
+    return git.repository(folder) or folder
+
+
+def unified(path: Path, old: bytes | None, new: bytes, start: Path | None = None) -> list[bytes]:
     # Only LF ends a line for git, unlike for `splitlines`.
     before, after = io.BytesIO(old or b"").readlines(), io.BytesIO(new).readlines()
-    names = b"/dev/null" if old is None else _header_name("a", path), _header_name("b", path)
+    name = relative(path, start)
+    names = b"/dev/null" if old is None else _header_name("a", name), _header_name("b", name)
     return [
         line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
         for line in difflib.diff_bytes(difflib.unified_diff, before, after, *names)
@@ -35,8 +47,8 @@ def shown_lines(plan: Plan, path: Path, new: bytes) -> list[str]:
     ]
 
 
-def _header_name(side: str, path: Path) -> bytes:
-    name = os.fsencode(f"{side}/{relative(path)}")
+def _header_name(side: str, path: str) -> bytes:
+    name = os.fsencode(f"{side}/{path}")
     if any(byte < 32 or byte in b'"\\' for byte in name):
         return b'"' + b"".join(b"\\%03o" % byte for byte in name) + b'"'
     return name + b"\t" if b" " in name else name

@@ -15,6 +15,11 @@ def headline(rule: Rule) -> str:
     return " ".join(rule.description.partition("\n\n")[0].split())
 
 
+def prose(rule: Rule) -> str:
+    """What its page says before the example."""
+    return " ".join(rule.description.partition("```")[0].split())
+
+
 def section(rule: Rule) -> str:
     parts = [f"## {rule.code} {rule.name}\n", rule.description]
     return "\n".join([*parts, table(rule.refusals)] if rule.refusals else parts)

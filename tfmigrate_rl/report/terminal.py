@@ -1,17 +1,18 @@
 """What each command prints. Its result goes to stdout, and all else to stderr."""
 
 import contextlib
+import shlex
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tfmigrate_rl.engine.command_result import CommandResult
-from tfmigrate_rl.model.changes import Change, Plan
+from tfmigrate_rl.model.changes import Change
 from tfmigrate_rl.model.errors import SetupError
 from tfmigrate_rl.model.findings import Finding, Note
 from tfmigrate_rl.model.verdicts import Outcome, Progress
 from tfmigrate_rl.report import formats, wording
-from tfmigrate_rl.report.patch import relative, shown_lines, unified
+from tfmigrate_rl.report.patch import other_start, relative, shown_lines, unified
 from tfmigrate_rl.report.progress import ProgressLines
 from tfmigrate_rl.report.screen import Screen
 from tfmigrate_rl.report.summary import Summary, summarise
@@ -32,8 +33,10 @@ class Terminal:
 
     def report(self, run: CommandResult) -> None:
         declined = [finding for finding in run.findings if finding.refusal]
-        if run.command == "diff":
-            self.patch(run.plan, run.files)
+        if run.command == "diff" and self._out.is_terminal:
+            self._coloured_patch(run)
+        elif run.command == "diff":
+            self._patch(run)
         elif run.command == "check" and self._format == "text":
             self.findings(run.findings, [], as_result=True)
         elif run.command == "check":
@@ -51,15 +54,21 @@ class Terminal:
         if self._html:
             self._write_page(self._html, formats.render("html", run))
 
-    def patch(self, plan: Plan, files: Mapping[Path, bytes]) -> None:
-        for path, content in files.items():
-            if not self._out.is_terminal:
-                self._out.write(b"".join(unified(path, plan.original(path), content)))
+    def _patch(self, run: CommandResult) -> None:
+        start = other_start(run.files, run.named)
+        for path, content in run.files.items():
+            self._out.write(b"".join(unified(path, run.plan.original(path), content, start)))
+        if start:
+            self._err.say(f"apply the patch with: git -C {shlex.quote(relative(start))} apply")
+
+    def _coloured_patch(self, run: CommandResult) -> None:
+        for path, content in run.files.items():
+            if run.plan.original(path) is None and not self._verbose:
+                size = wording.count(content.count(b"\n"), "line")
+                self._out.say((f"+++ {relative(path)}", "bold"), f": new, {size}, which -v shows")
                 continue
-            for index, text in enumerate(shown_lines(plan, path, content)):
+            for index, text in enumerate(shown_lines(run.plan, path, content)):
                 self._out.say((text, _PATCH_STYLES.get(text[:1], "") if index > 1 else "bold"))
-        if not self._out.is_terminal and any(relative(path).startswith("../") for path in files):
-            self._err.say("`git apply` takes a patch only if it was made above its files.")
 
     def findings(
         self, findings: Sequence[Finding], notes: Sequence[Note], *, as_result: bool = False

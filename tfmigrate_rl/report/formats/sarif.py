@@ -3,6 +3,7 @@
 import json
 import os
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 from urllib.parse import quote
 
@@ -18,6 +19,7 @@ from tfmigrate_rl.settings.codes import ALL_RULES
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
+_LONGEST_DESCRIPTION = 1024  # GitHub's limit
 
 
 def render(run: CommandResult) -> str:
@@ -36,10 +38,12 @@ def render(run: CommandResult) -> str:
 
 def _rule(rule: Rule) -> dict[str, Any]:
     page = _without_placeholders(rule_pages.section(rule))
+    prose = _without_placeholders(rule_pages.prose(rule))
     return {
         "id": rule.code,
         "name": rule.name,
         "shortDescription": {"text": _without_placeholders(rule_pages.headline(rule))},
+        "fullDescription": {"text": shorten(prose, _LONGEST_DESCRIPTION)},
         "help": {"text": page, "markdown": page},
     }
 
