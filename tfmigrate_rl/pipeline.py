@@ -66,7 +66,8 @@ class _Run:
         self._terminal, self._request = terminal, request
         settings, selection = request.settings, request.selection
         self._budget = Budget(settings.time_budget)
-        python, named = choose_target(settings.python), settings.baseline_python
+        python = choose_target(settings.python, runs=request.verifying)
+        named = settings.baseline_python
         ran_on_tf1 = named is not None and choose_original(named, python).is_tf1
         ray = request.target.ray or python.version("ray")
         target = dataclasses.replace(request.target, ray=ray, ran_on_tf1=ran_on_tf1)

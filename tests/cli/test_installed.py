@@ -5,14 +5,19 @@ from this environment, since TensorFlow takes minutes to install.
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
+from importlib import metadata
 from pathlib import Path
 
 import pytest
+import yaml
+from packaging.requirements import Requirement
 
 from tests.commands import (
     NATIVE,
@@ -30,6 +35,23 @@ from tests.projects import REPOSITORY, write
 
 pytestmark = [pytest.mark.tools, pytest.mark.usefixtures("in_an_empty_folder")]
 DEPENDENCIES = sysconfig.get_path("purelib")
+HEAVY = ("tensorflow", "tf-keras", "tf-slim")
+TOP_FILES = "pyproject.toml README.md .pre-commit-hooks.yaml .gitignore action.yml"
+LIGHT = "requirements-check.txt"
+
+
+def light_requirements():
+    return re.findall(r"^\w.*", (REPOSITORY / LIGHT).read_text(), re.MULTILINE)
+
+
+@pytest.fixture(scope="module")
+def light(tmp_path_factory):
+    """A folder for PYTHONPATH with those packages alone, and the means to build."""
+    folder = tmp_path_factory.mktemp("light")
+    for name in (*(Requirement(each).name for each in light_requirements()), "setuptools"):
+        for top in {path.parts[0] for path in metadata.files(name)} - {"..", "__pycache__"}:
+            (folder / top).symlink_to(Path(DEPENDENCIES, top))
+    return folder
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +59,7 @@ def clone(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clone")
     skipped = shutil.ignore_patterns("__pycache__")
     shutil.copytree(REPOSITORY / "tfmigrate_rl", folder / "tfmigrate_rl", ignore=skipped)
-    for name in ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml", ".gitignore"):
+    for name in (*TOP_FILES.split(), LIGHT):
         shutil.copy(REPOSITORY / name, folder)
     commit_all(folder)
     return folder
@@ -79,7 +101,6 @@ def installed(clone, home, *, as_wheel):
 
 
 def test_installed_from_git_it_rewrites(clone, tmp_path_factory):
-    # It holds the same bytes as the wheel, so to verify here too would show nothing more.
     tool = installed(clone, tmp_path_factory.mktemp("environment"), as_wheel=False)
     write(".", SPELLING)
     call(tool, "rewrite", ".", "--no-verify")
@@ -87,17 +108,20 @@ def test_installed_from_git_it_rewrites(clone, tmp_path_factory):
 
 
 @pytest.mark.tensorflow
-def test_installed_from_a_wheel_it_verifies_and_rewrites(clone, tmp_path_factory):
-    tool = installed(clone, tmp_path_factory.mktemp("environment"), as_wheel=True)
+@pytest.mark.parametrize("as_wheel", [True, pytest.param(False, marks=pytest.mark.exhaustive)])
+def test_installed_it_verifies_and_rewrites(clone, tmp_path_factory, as_wheel):
+    tool = installed(clone, tmp_path_factory.mktemp("environment"), as_wheel=as_wheel)
     write(".", SCOPED)
     assert "model.py: equivalent" in call(tool, "rewrite", ".", "--no-cache", "--html", "r.html")
     assert "variable_scope" not in texts()["model.py"] and "<svg" in Path("r.html").read_text()
 
 
-def test_the_documented_hook_stops_a_commit_of_new_tf1_code(clone, monkeypatch, tmp_path_factory):
+def test_the_documented_hook_stops_a_commit_of_new_tf1_code(
+    clone, light, monkeypatch, tmp_path_factory
+):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path_factory.mktemp("hooks")))
-    monkeypatch.setenv("PYTHONPATH", DEPENDENCIES)
-    monkeypatch.setenv("PIP_IGNORE_INSTALLED", "1")
+    monkeypatch.setenv("PYTHONPATH", str(light))
+    monkeypatch.delenv("PIP_NO_DEPS")  # with no index, the hook fails if it asks for TensorFlow
     hooks = documented("pre-commit", "yaml").replace("../tfmigrate-rl", str(clone))
     table = '[tool.tfmigrate-rl]\nbaseline = "known.json"\nexclude = ["old/"]\n'
     write(".", PAIR | {".pre-commit-config.yaml": hooks, "pyproject.toml": table})
@@ -119,13 +143,35 @@ def test_the_documented_hook_stops_a_commit_of_new_tf1_code(clone, monkeypatch, 
     assert "agent.py:7" in findings[0]
 
 
-def test_the_documented_workflow_passes_actionlint_and_its_command_runs(program):
-    workflow = documented("GitHub Actions", "yaml")
-    write(
-        ".", {"good.yml": workflow, "bad.yml": workflow.replace("vars.", "var."), "a.py": SPELLING}
-    )
-    call(program("actionlint"), "good.yml")
-    assert "undefined variable" in call(program("actionlint"), "bad.yml", code=1)
-    words = workflow.partition("- run: tfmigrate-rl ")[2].partition("\n")[0].split()
-    assert run(*words).stdout.startswith("::error file=a.py,line=5,")
-    assert os.path.exists(workflow.rpartition("path: ")[2].strip())
+def test_the_light_requirements_are_complete_without_tensorflow():
+    light = {each.name: each for each in map(Requirement, light_requirements())}
+    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
+    direct = {each for each in map(Requirement, project["dependencies"]) if each.name not in HEAVY}
+    assert direct <= {*light.values()} and light.keys().isdisjoint(HEAVY)
+    further = (Requirement(each) for name in light for each in metadata.requires(name) or ())
+    needed = (each for each in further if not each.marker or each.marker.evaluate({"extra": ""}))
+    assert {each.name.lower() for each in needed} <= light.keys()
+
+
+def test_the_documented_workflow_passes_actionlint(program, clone):
+    workflow = documented("GitHub Actions", "yaml").replace("OWNER/tfmigrate-rl@main", "./action")
+    bad = workflow.replace("arguments:", "flags:")
+    write(".", {".github/workflows/good.yml": workflow, "bad.yml": bad})
+    write(".", {"action/action.yml": (clone / "action.yml").read_text()})
+    commit_all()
+    call(program("actionlint"), ".github/workflows/good.yml")
+    assert 'input "flags" is not defined' in call(program("actionlint"), "bad.yml", code=1)
+
+
+@pytest.mark.exhaustive
+def test_the_action_runs_as_the_documented_workflow_calls_it(clone, light, monkeypatch):
+    steps = yaml.safe_load(documented("GitHub Actions", "yaml"))["jobs"]["check"]["steps"]
+    script = yaml.safe_load((clone / "action.yml").read_text())["runs"]["steps"][-1]["run"]
+    given = {"PYTHON": sys.executable, "PATHS": "a b.py\n-c.py\n", "PYTHONPATH": light}
+    given |= {"GITHUB_ACTION_PATH": clone, "RUNNER_TEMP": clone.parent}
+    for name, value in (given | {"ARGUMENTS": steps[1]["with"]["arguments"]}).items():
+        monkeypatch.setenv(name, str(value))
+    write(".", dict.fromkeys(["a b.py", "-c.py", "other.py"], SPELLING))
+    printed = call("bash", "-eo", "pipefail", "-c", script, code=1)
+    assert re.findall("::error file=(.*?),", printed) == ["-c.py", "a b.py"]
+    assert os.path.exists(steps[-1]["with"]["path"])

@@ -90,10 +90,16 @@ class Interpreter:
         return f"{', '.join(parts)} ({self.executable})"
 
 
-def choose_target(python: str | os.PathLike[str] | None = None) -> Interpreter:
-    """The interpreter for migrated code: the one given, the active environment's, or our own."""
+def choose_target(
+    python: str | os.PathLike[str] | None = None, *, runs: bool = True
+) -> Interpreter:
+    """The interpreter for migrated code: the one given, the active environment's, or our own.
+
+    Unless something `runs` in it, our own may lack TensorFlow, as a commit hook's does.
+    """
     if python is None:
-        return _active_environment() or _with_tensorflow(inspect(sys.executable), "--python")
+        found = _active_environment() or inspect(sys.executable)
+        return _with_tensorflow(found, "--python") if runs else found
     target = _with_tensorflow(inspect(python), "--python")
     if target.is_tf1:
         raise InterpreterError(
