@@ -1,17 +1,20 @@
 """CPU time beside other tools, and how time and memory grow. Linux or macOS.
 
-python -m benchmarks.speed [PROJECT...] [--pyupgrade EXE] [--scaling] [--repeats N]
+python -m benchmarks.speed [PROJECT...] [--pyupgrade EXE] [--scaling [CASE...]] [--repeats N]
 
-Each PROJECT is copied first. The tools take turns, and each one's least time is kept.
+The Python files of the projects are copied, and each tool gets all of them in one run. The tools
+take turns, and each one's least time is kept.
 """
 
 import argparse
+import functools
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,7 +52,30 @@ class Buffer{n}:
     def mean(self):
         return sum(self.items) / max(len(self.items), 1)
 """
+AGENT = """
+
+class Agent{n}:
+    def __init__(self, sess):
+        self.sess = sess
+        self.state = tf.placeholder(tf.float32, [None, 4])
+        self.target = tf.placeholder(tf.float32, [None, 2])
+        with tf.variable_scope("agent{n}"):
+            self.q = tf.layers.dense(self.state, 2)
+        loss = tf.reduce_mean(tf.square(self.q - self.target))
+        self.step = tf.train.AdamOptimizer(0.01).minimize(loss)
+
+    def act(self, state):
+        return self.sess.run(self.q, {{self.state: state}})
+
+    def learn(self, state, target):
+        self.sess.run(self.step, {{self.state: state, self.target: target}})
+"""
+START = (
+    "import numpy as np\nimport tensorflow as tf\n\nh0 = tf.placeholder(tf.float32, [None, 4])\n"
+)
+SESSION = "sess = tf.Session()\nsess.run(tf.global_variables_initializer())\n"
 FILES_PER_PACKAGE = 70
+EDITED_FILES = 5
 
 
 @dataclass(frozen=True, order=True)
@@ -63,6 +89,7 @@ def cost(command: Sequence[object], scratch: Path) -> Cost:
     """Counts the command and every process that it waits for."""
     # Installed tools have bytecode, and a clone may not.
     environment = os.environ | {"PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
+    environment["TFMIGRATE_CACHE_DIR"] = str(scratch / "cache")
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     quiet = subprocess.DEVNULL
     process = subprocess.Popen(list(map(str, command)), env=environment, stdout=quiet, stderr=quiet)
@@ -72,42 +99,71 @@ def cost(command: Sequence[object], scratch: Path) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, memory, process.returncode)
 
 
-def ours(command: str, folder: Path, scratch: Path) -> Cost:
-    found = cost([*TOOL, command, "--jobs", 1, folder], scratch)
-    if found.exit_code != (command == "check"):
-        sys.exit(f"`{command} {folder}` ended with {found.exit_code}, so its time means nothing")
+def ours(command: str, folders: Sequence[Path], scratch: Path, *, cache: bool = False) -> Cost:
+    flags = ["--jobs", 1, *([] if cache else ["--no-cache"])]
+    found = cost([*TOOL, command, *flags, *folders], scratch)
+    # With 2, some file could not be parsed, and the others were analysed.
+    if found.exit_code not in (command == "check", 2):
+        sys.exit(f"`{command}` ended with {found.exit_code}, so its time means nothing")
     return found
 
 
-def compare(project: Path, others: Mapping[str, str], repeats: int, scratch: Path) -> None:
+def copies_of(projects: Sequence[Path], home: Path) -> list[Path]:
+    shutil.rmtree(home, ignore_errors=True)
+    copies = [home / str(number) / project.name for number, project in enumerate(projects)]
+    for project, copy in zip(projects, copies, strict=True):
+        (copy / ".git").mkdir(parents=True)
+        for path in project.rglob("*.py"):
+            new = copy / path.relative_to(project)
+            new.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, new)
+    return copies
+
+
+def after_edits(copies: list[Path], files: list[Path], scratch: Path) -> list[Cost]:
+    """A `check` with the cache, after a new statement in each of some evenly spread files."""
+    shutil.rmtree(scratch / "cache", ignore_errors=True)
+    ours("check", copies, scratch, cache=True)
+    found = []
+    for place in range(1, 2 * EDITED_FILES, 2):
+        path = files[len(files) * place // (2 * EDITED_FILES)]
+        path.write_bytes(path.read_bytes() + b"\nEDITED = True\n")
+        found.append(ours("check", copies, scratch, cache=True))
+    return found
+
+
+def compare(
+    projects: Sequence[Path], others: Mapping[str, str], repeats: int, scratch: Path
+) -> None:
     runs: dict[str, list[Cost]] = {}
-    copy = scratch / "project" / project.name
+    home = scratch / "projects"
     for _ in range(repeats):
-        shutil.rmtree(copy.parent, ignore_errors=True)
-        shutil.copytree(project, copy, ignore=shutil.ignore_patterns(".git", "__pycache__"))
-        (copy / ".git").mkdir()
-        files = sorted(copy.rglob("*.py"))
+        copies = copies_of(projects, home)
+        files = sorted(home.rglob("*.py"))
         lines = sum(path.read_bytes().count(b"\n") for path in files)
         turn = {
-            "ast.parse": cost([sys.executable, "-c", PARSE, copy], scratch),
-            "check": ours("check", copy, scratch),
-            "diff": ours("diff", copy, scratch),
+            "ast.parse": cost([sys.executable, "-c", PARSE, home], scratch),
+            "check": ours("check", copies, scratch),
+            "diff": ours("diff", copies, scratch),
         }
+        again = after_edits(copies, files, scratch)
+        turn |= {"edited, median": statistics.median_low(again), "edited, worst": max(again)}
         arguments = {
             "tf_upgrade_v2": [
-                *("--intree", copy, "--outtree", copy.with_name("upgraded")),
+                *("--intree", home, "--outtree", scratch / "upgraded"),
                 *("--reportfile", scratch / "report.txt", "--copyotherfiles", ""),
             ],
             "pyupgrade": ["--exit-zero-even-if-changed", *files],  # last: it writes in place
         }
+        shutil.rmtree(scratch / "upgraded", ignore_errors=True)
         turn |= {n: cost([others[n], *arguments[n]], scratch) for n in arguments if n in others}
         for name, found in turn.items():
             runs.setdefault(name, []).append(found)
-    print(f"{project}: {len(files)} files, {lines} lines")
+    print(f"{len(files)} files, {lines} lines")
     for name, best in ((name, min(found)) for name, found in runs.items()):
         ratio = best.seconds / min(runs["ast.parse"]).seconds
-        failed = " (failed)" if name in others and best.exit_code else ""
-        print(f"  {name:14}{best.seconds:6.2f} s{ratio:6.1f} x{best.mebibytes:6.0f} MiB{failed}")
+        failed = f" (exit code {best.exit_code})" if best.exit_code > (name not in others) else ""
+        print(f"  {name:16}{best.seconds:6.2f} s{ratio:6.1f} x{best.mebibytes:6.0f} MiB{failed}")
 
 
 def write_files(folder: Path, count: int, *, connected: bool) -> None:
@@ -122,29 +178,64 @@ def write_files(folder: Path, count: int, *, connected: bool) -> None:
         path.write_text(text + "".join(HELPER.format(n=11 * n + k) for k in range(11)))
 
 
-def write_long_file(folder: Path, count: int) -> None:
-    folder.mkdir()
+def networks(count: int) -> str:
     parts = (NETWORK.format(n=n) + HELPER.format(n=n) for n in range(count))
-    (folder / "networks.py").write_text("import tensorflow as tf\n" + "".join(parts))
+    return "import tensorflow as tf\n" + "".join(parts)
 
 
-def scale(repeats: int, scratch: Path) -> None:
-    cases = {
-        "files in separate packages": (700, lambda f, n: write_files(f, n, connected=False)),
-        "files in one import graph": (700, lambda f, n: write_files(f, n, connected=True)),
-        "networks in one file": (100, write_long_file),
-    }
-    for number, (name, (count, write)) in enumerate(cases.items()):
-        folders = [scratch / f"case{number}-{factor}" for factor in (1, 10)]
-        for folder, factor in zip(folders, (1, 10), strict=True):
-            write(folder, count * factor)
-        turns = [[ours("diff", folder, scratch) for folder in folders] for _ in range(repeats)]
-        small, large = map(min, zip(*turns, strict=True))
-        print(
-            f"diff of {count} and {count * 10} {name}: {small.seconds:.1f} s and "
-            f"{large.seconds:.1f} s, {large.seconds / small.seconds:.1f} x, "
-            f"{large.mebibytes:.0f} MiB"
-        )
+def classes(count: int) -> str:
+    text = "import numpy as np\nimport tensorflow as tf\n"
+    text += "".join(AGENT.format(n=n) for n in range(count)) + "\n\nsess = tf.Session()\n"
+    text += "".join(f"agent{n} = Agent{n}(sess)\n" for n in range(count))
+    text += "sess.run(tf.global_variables_initializer())\nstate = np.ones((1, 4))\n"
+    return text + "".join(f"agent{n}.learn(state, agent{n}.act(state))\n" for n in range(count))
+
+
+def chained_runs(count: int) -> str:
+    layers = (f"h{n + 1} = tf.layers.dense(h{n}, 4)\n" for n in range(count))
+    runs = (f"print(sess.run(h{n + 1}, {{h0: np.ones((1, 4))}}))\n" for n in range(count))
+    return START + "".join(layers) + SESSION + "".join(runs)
+
+
+def nested_scopes(depth: int) -> str:
+    scopes = "".join(" " * n + f"with tf.variable_scope('s{n}'):\n" for n in range(depth))
+    layer = " " * depth + "h1 = tf.layers.dense(h0, 4)\n"
+    return START + scopes + layer + SESSION + "print(sess.run(h1, {h0: np.ones((1, 4))}))\n"
+
+
+def one_file(text: Callable[[int], str]) -> Callable[[Path, int], None]:
+    def write(folder: Path, count: int) -> None:
+        folder.mkdir()
+        (folder / "main.py").write_text(text(count))
+
+    return write
+
+
+CASES: dict[str, tuple[int, Callable[[Path, int], None]]] = {
+    "classes": (15, one_file(classes)),
+    "runs": (16, one_file(chained_runs)),
+    "depth": (9, one_file(nested_scopes)),
+    "networks": (100, one_file(networks)),
+    "separate-files": (700, functools.partial(write_files, connected=False)),
+    "connected-files": (700, functools.partial(write_files, connected=True)),
+}
+
+
+def scale(name: str, repeats: int, scratch: Path) -> None:
+    count, write = CASES[name]
+    folders = [scratch / f"{name}-{factor}" for factor in (1, 10)]
+    for folder, factor in zip(folders, (1, 10), strict=True):
+        write(folder, count * factor)
+    turns = [[ours("diff", [folder], scratch) for folder in folders] for _ in range(repeats)]
+    small, large = map(min, zip(*turns, strict=True))
+    if large.exit_code or small.exit_code:
+        sys.exit(f"{name}: some files were left alone, so the time means nothing")
+    print(
+        f"{name}, {count} and {count * 10}: "
+        f"{small.seconds:.1f} and {large.seconds:.1f} s, {large.seconds / small.seconds:.1f} x; "
+        f"{small.mebibytes:.0f} and {large.mebibytes:.0f} MiB, "
+        f"{large.mebibytes / small.mebibytes:.1f} x"
+    )
 
 
 def main() -> None:
@@ -152,21 +243,21 @@ def main() -> None:
     parser.add_argument("projects", metavar="PROJECT", nargs="*", type=Path)
     parser.add_argument("--pyupgrade", metavar="EXE", default=shutil.which("pyupgrade"))
     parser.add_argument("--tf-upgrade", metavar="EXE", default=shutil.which("tf_upgrade_v2"))
-    parser.add_argument("--scaling", action="store_true")
+    parser.add_argument("--scaling", nargs="*", choices=[*CASES], help="Default: all cases.")
     parser.add_argument("--repeats", metavar="N", type=int, default=3)
     options = parser.parse_args()
     found = {"pyupgrade": options.pyupgrade, "tf_upgrade_v2": options.tf_upgrade}
     others = {name: program for name, program in found.items() if program}
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        write_long_file(scratch / "warm-up", 1)
-        ours("diff", scratch / "warm-up", scratch)
+        one_file(classes)(scratch / "warm-up", 1)
+        ours("diff", [scratch / "warm-up"], scratch, cache=True)
         for program in others.values():
             cost([program, "--help"], scratch)
-        for project in options.projects:
-            compare(project.resolve(), others, options.repeats, scratch)
-        if options.scaling:
-            scale(options.repeats, scratch)
+        if options.projects:
+            compare([x.resolve() for x in options.projects], others, options.repeats, scratch)
+        for name in () if options.scaling is None else options.scaling or CASES:
+            scale(name, options.repeats, scratch)
 
 
 if __name__ == "__main__":
