@@ -120,12 +120,15 @@ class DictFlow:
                 if key is None or entry.key in (key, None):
                     found += self.things(entry.module, entry.value)
             if (kind := self._kind_inside(part, key)) and part.depth < _DEEPEST:
-                inner = Thing(part.module, part.node, kind, depth=part.depth + 1)
-                found.append(part.inner.setdefault(key, inner))
+                if key not in part.inner:
+                    part.inner[key] = Thing(part.module, part.node, kind, depth=part.depth + 1)
+                found.append(part.inner[key])
         return tuple(dict.fromkeys(found))
 
     def thing(self, module: Module, node: ast.AST, kind: enum.Enum, name: str = "") -> Thing:
-        return self.made.setdefault((node, kind, name), Thing(module, node, kind, name))
+        if (key := (node, kind, name)) not in self.made:
+            self.made[key] = Thing(module, node, kind, name)
+        return self.made[key]
 
     def add_arguments(
         self, thing: Thing, module: Module, call: ast.Call, parameters: Sequence[str] = ()

@@ -290,22 +290,26 @@ def _mend_generator_method(file: KerasFile, node: ast.Call, method: ast.Attribut
     file.fixed(node, f"`{method.attr}` is now `{new}`")
 
 
+def _is_name(file: KerasFile, text: ast.Constant) -> bool:
+    holders = (call_around(file.module, x) for x in (text, *file.module.ancestors(text)))
+    call = next(filter(None, holders), None)
+    return bool(file.called(call)) or method_name(call) in ("get_layer", "compile", "fit")
+
+
 def _mend_layer_names(file: KerasFile) -> None:
     """A name may no longer hold a slash, here or where a layer or an output is looked up by it."""
+    texts = [
+        x for x in file.module.nodes(ast.Constant) if "/" in str(x.value) and _is_name(file, x)
+    ]
     slashed = {
         text.value
-        for module in file.near
+        for module in (file.near if texts else ())
         for call, name in file.beside(module).calls()
         if re.match(r"layers\.|models\.(Model|Sequential)", name) and "Input" not in name
         for text in inside(argument(call, "name") or ast.Pass(), ast.Constant)
         if "/" in str(text.value)
     }
-    for text in file.module.nodes(ast.Constant) if slashed else ():
-        holders = (call_around(file.module, x) for x in (text, *file.module.ancestors(text)))
-        call = next(filter(None, holders), None)
-        is_name = bool(file.called(call)) or method_name(call) in ("get_layer", "compile", "fit")
-        if text.value not in slashed or not is_name:
-            continue
+    for text in (each for each in texts if each.value in slashed):
         if file.program_mentions("by_name"):
             message = "a layer's name cannot hold `/`, and weights are loaded by name: rename both"
             file.refuse(text, refusals.GONE, message)

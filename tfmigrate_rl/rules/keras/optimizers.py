@@ -127,6 +127,9 @@ def _make_keras_optimizer(file: KerasFile, node: ast.Call, kind: str, adds: dict
 
 def _refuse_shared(file: KerasFile) -> None:
     """Keras 2 made new state for each model, and Keras 3 rejects the second model's weights."""
+    compiled = [*file.method_calls(Kind.MODEL, "compile")]
+    if not (compiled and file.era.is_keras_2):
+        return
     trained = {
         last_word(call.func.value)
         for module in file.near
@@ -134,7 +137,7 @@ def _refuse_shared(file: KerasFile) -> None:
         if isinstance(call.func, ast.Attribute) and method_name(call) in ("fit", "train_on_batch")
     }
     seen: dict[tuple[object, ...], str] = {}
-    for call, method in file.method_calls(Kind.MODEL, "compile") if file.era.is_keras_2 else ():
+    for call, method in compiled:
         given, model = argument(call, "optimizer", 0), last_word(method.value)
         if not isinstance(given, ast.Name | ast.Attribute) or model not in trained:
             continue

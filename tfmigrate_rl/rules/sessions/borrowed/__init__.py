@@ -29,7 +29,7 @@ import ast
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.session_needs import uses_ray
 from tfmigrate_rl.analysis.tf_api import Role, names_of
-from tfmigrate_rl.analysis.trainers import Trainer, find_trainers
+from tfmigrate_rl.analysis.trainers import find_trainers
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import OUTSIDE_PATHS, Rule, Step
 from tfmigrate_rl.rules.sessions.borrowed import refusals
@@ -45,7 +45,6 @@ _MUST_BE_EAGER = 'The policy must be built with framework="tf2".'
 def _run(step: Step) -> None:
     project = step.project
     modules = [m for m in project if project.editable(m) and any(s in m.text for s in _SIGNS)]
-    trainers = find_trainers(project) if modules else []
     planned: list[tuple[Module, Sites]] = []
     failure = None
     for module in modules:
@@ -53,13 +52,14 @@ def _run(step: Step) -> None:
         try:
             sites.plan()
             if sites.edits:
-                _check_eager(step, module, sites, trainers)
+                _check_eager(step, module, sites)
                 planned.append((module, sites))
         except Declined as why:
             if not sites.sessions.of_policies and _has_own_graph(step, module):
                 continue  # the rule that lifts whole sessions has its turn next
             step.decline(module, why.node, why.refusal, why.message)
             failure = why if sites.sessions.of_policies else failure
+    trainers = find_trainers(project) if planned else []
     # The trainers serve every file, so one that needs their session holds back the others.
     if failure and trainers:
         for module, sites in planned:
@@ -68,7 +68,7 @@ def _run(step: Step) -> None:
         return
     for module, sites in planned:
         _apply(step, module, sites, guard=not trainers)
-    in_graphs = [each for each in trainers if planned and not each.is_eager]
+    in_graphs = [each for each in trainers if not each.is_eager]
     make_eager(step, in_graphs)
     for trainer in in_graphs:
         step.fixed(trainer.module, trainer.call, 'the trainer needs framework="tf2"')
@@ -81,7 +81,7 @@ def _has_own_graph(step: Step, module: Module) -> bool:
     )
 
 
-def _check_eager(step: Step, module: Module, sites: Sites, trainers: list[Trainer]) -> None:
+def _check_eager(step: Step, module: Module, sites: Sites) -> None:
     project, first = step.project, sites.edits[0][0]
     for other in project:
         for node, name in project.tf_references(other):
@@ -90,7 +90,7 @@ def _check_eager(step: Step, module: Module, sites: Sites, trainers: list[Traine
             ):
                 where = f"{other.path.name}:{node.lineno}"
                 raise Declined(module, first, refusals.GRAPH_MODE, f"tf.{name} stays, at {where}")
-    for trainer in trainers:
+    for trainer in find_trainers(project):
         where = f"the trainer at {trainer.module.path.name}:{trainer.call.lineno}"
         if not trainer.can_be_eager:
             raise Declined(
