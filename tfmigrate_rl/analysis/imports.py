@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import sys
 import weakref
 from collections import defaultdict
@@ -19,6 +20,11 @@ Request = tuple[str | None, int, Sequence[str]]
 """An import: the module, its level, and the names that are taken from it."""
 Reached = tuple[Path, Path | None]
 """A file, and the folder that it is found in if the import is absolute."""
+
+
+def entry_points(text: str) -> list[Request]:
+    """The modules that Gym is told by name to import, when it makes an environment."""
+    return [(name, 0, []) for name in re.findall(r"""entry_point\s*=\s*["']([\w.]+):""", text)]
 
 
 class ImportMap:
@@ -94,7 +100,7 @@ class ImportMap:
     def imported_by(self, module: Module) -> Iterator[Reached]:
         """Each project file that `module` imports, with the folder it is found in if absolute."""
         if module not in self._reached:
-            requests: list[Request] = []
+            requests = entry_points(module.text)
             for plain in module.nodes(ast.Import):
                 requests += [(alias.name, 0, []) for alias in plain.names]
             for named in module.nodes(ast.ImportFrom):

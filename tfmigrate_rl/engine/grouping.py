@@ -42,7 +42,8 @@ def plan_of(working: WorkingCopy, sources: dict[Path, Source]) -> Plan:
     for change in () if working.target.may_break else plan.changes:
         change.holds = holds.of(change)
     plan.findings += working.findings
-    plan.notes += [note for note in working.notes if note.path in changed]
+    trained = {x.path or x.model.path for x in working.target.contract_faults if not x.model.name}
+    plan.notes += [note for note in working.notes if note.path in changed or note.path in trained]
     return without_held(plan, _check_output(working, plan))
 
 

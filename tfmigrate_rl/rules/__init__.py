@@ -16,7 +16,9 @@ from tfmigrate_rl.rules import (
     version_checks,
 )
 from tfmigrate_rl.rules.rllib import (
+    batches,
     contract,
+    environments,
     imports,
     lazy,
     registration,
@@ -29,6 +31,7 @@ from tfmigrate_rl.rules.sessions import borrowed
 
 RULES: tuple[Rule, ...] = (
     python_2.RULE,
+    environments.RULE,
     imports.RULE,
     version_checks.RULE,
     indirect_names.RULE,
@@ -48,6 +51,7 @@ RULES: tuple[Rule, ...] = (
     training.RULE,
     settings.RULE,
     contract.RULE,
+    batches.RULE,
     spellings.COMPAT_RULE,
     removed_members.RULE,
     tf1_libraries.RULE,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.model.contract_faults import ModelClass
 from tfmigrate_rl.rules import (
     fallback,
     keras,
@@ -25,7 +26,8 @@ from tfmigrate_rl.rules.fallback.restoring import restored as before_fallback
 from tfmigrate_rl.rules.fallback.switch import without_stray_marks
 from tfmigrate_rl.rules.plain.rewriting import programs
 from tfmigrate_rl.rules.rllib import imports as rllib_imports
-from tfmigrate_rl.rules.rllib.contract import model_classes as rllib_models
+from tfmigrate_rl.rules.rllib.batches import training_scripts
+from tfmigrate_rl.rules.rllib.contract import model_classes
 from tfmigrate_rl.rules.rule import Rule
 from tfmigrate_rl.rules.sessions import borrowed
 from tfmigrate_rl.rules.to_dos.cuts import Cut
@@ -57,6 +59,11 @@ ONLY_WAITING = (TO_DO, keras.refusals.KERAS_STAYS)
 """Refusals that no edit of their own line would lift, besides those that name another."""
 sharing_in_graphs = sharing.for_graph_programs
 fell_back = fallback.was_applied
+
+
+def rllib_models(project: Project, root: Path) -> list[ModelClass]:
+    """The classes and the scripts that are run against what RLlib needs."""
+    return [*model_classes(project, root), *training_scripts(project, root)]
 
 
 def plain_programs(project: Project) -> list[frozenset[Path]]:

@@ -16,7 +16,7 @@ from ..rllib import sampling, trainer
 from ..rllib.spaces import from_rllib
 from ..stand_ins import command_line, packages
 
-MAX_TRAINERS = 4
+MAX_TRAINERS = 6
 # These environments are stepped by a program of their own, and not by RLlib.
 _DRIVEN_FROM_OUTSIDE = ("ExternalEnv", "ExternalMultiAgentEnv")
 

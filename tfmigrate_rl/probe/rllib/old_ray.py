@@ -80,6 +80,7 @@ def _restore_agents() -> None:
     vars(agents.algorithm).update(Trainer=agents.Algorithm, COMMON_CONFIG=_defaults("common"))
     sys.modules[agents.__name__ + ".ppo.appo"] = agents.appo.appo
     sys.modules[agents.__name__ + ".trainer"] = agents.algorithm
+    vars(importlib.import_module("ray.tune")).setdefault("function", lambda function: function)
     vars(agents.registry).update(get_agent_class=trainable, get_trainer_class=trainable)
 
 
@@ -102,6 +103,11 @@ def _registering(attributes: Any) -> Any:
             model.var_list.extend(model._find_sub_modules("", held).values())
 
     return construct
+
+
+def is_config(value: Any) -> bool:
+    """Its keys are meant to change, so only the policies that are built from it are compared."""
+    return isinstance(value, dict) and len(value.keys() & _defaults("ppo").keys()) > 1
 
 
 def current_config(trainer_class: Any, config: Any) -> Any:

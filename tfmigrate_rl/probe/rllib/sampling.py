@@ -28,7 +28,10 @@ def train_a_batch(config: Any, default_class: Any, env: Any, stage: Any) -> Dict
     config.rollout_fragment_length, config.num_env_runners = ROWS, 0
     stage("building its policies")
     specs, is_trained = config.get_multi_agent_setup(env=env, default_policy_class=default_class)
-    policies = {name: _policy(name, specs[name], config) for name in sorted(specs)}
+    # With room for all, since it would put the others into a cluster's object store.
+    policies = from_rllib("policy.policy_map", "PolicyMap")(capacity=len(specs) + 1)
+    for name in sorted(specs):
+        policies[name] = _policy(name, specs[name], config)
     stage("stepping its environment")
     batch = _sample(config, policies, env)
     stage("training on that batch")

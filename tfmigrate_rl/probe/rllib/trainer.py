@@ -24,6 +24,7 @@ from ..course import Course
 from . import old_ray, transitions
 from . import policies as rllib_policies
 from . import spaces as rllib_spaces
+from .callbacks import Callbacks
 from .policies import algorithms, is_ray_2, listed, ray_version
 from .spaces import from_rllib
 
@@ -98,6 +99,7 @@ def replace_entry_points(trainers: Trainers) -> Trainers:
     vars(ray).update(init=lambda *_, **__: None, shutdown=lambda *_, **__: None)
     for module in (importlib.import_module("ray.tune"), _tune("tune")):
         vars(module).update(run=trainers.tune, run_experiments=trainers.experiments)
+        vars(module).update(report=lambda *_, **__: None)
     base = _trainer_base()
     # What `__new__` gives is no instance of the class, so Python does not call its `__init__`.
     base.__new__ = staticmethod(lambda cls, *args, **named: trainers.new(cls, *args[:2], **named))
@@ -123,10 +125,18 @@ def _first_trial(value: Any) -> Any:
 
 
 class _Unfinished:
-    """The results of a search that was not run. The script ends where it asks for them."""
+    """A search that was not run, or its one trial. The script ends where it needs real results."""
 
     def __init__(self, owner: Trainers) -> None:
         self._owner = owner
+        self.trials, self.best_trial = [self], self
+        self.last_result = self.best_result = _Metrics()
+
+    def __getitem__(self, index: int) -> Any:
+        return self.trials[index]
+
+    def get_best_trial(self, *_: Any, **__: Any) -> Any:
+        return self
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(name) if name.startswith("_") else self._owner.end(name)
@@ -164,17 +174,25 @@ class StandIn:
             self._observed[name] = observed
             build = _builder(name, chosen or default_class, observed, actions, merged)
             self.policies[name] = owner.adopt(build)
-        self._step_environment(made, next(iter(specs.values()))[2])
-
-    def _step_environment(self, made: Callable[[], Any], actions: Any) -> None:
-        """As far as the original could. What stops that is no fault of the script's."""
-        course = self._owner.course
-        key = "the environment of trainer {}".format(len(self._owner.made))
+        given = config if isinstance(config, dict) else {}
+        key, course = "trainer {}".format(len(owner.made)), owner.course
+        walk = next(iter(specs.values()))[2], given.get("horizon")
         if course.leads:
+            # As far as the original can. What stops that is no fault of the script's.
             with contextlib.suppress(Exception):
-                course.spaces[key], self.transitions = transitions.rehearse(made(), actions)
+                course.spaces[key], self.transitions = transitions.rehearse(made(), *walk)
         elif key in course.spaces:
-            self.transitions = transitions.follow(made(), course.spaces[key], actions)
+            self.transitions = transitions.follow(made(), course.spaces[key], *walk)
+        chosen = given.get("callbacks") or getattr(self.config, "callbacks_class", None)
+        self._callbacks = Callbacks(chosen, course, key)
+        self._callbacks.while_sampling()
+        self._report(_Metrics(training_iteration=0))
+
+    def _report(self, result: _Metrics) -> _Metrics:
+        if self._owner.adopt is not None:
+            named = {"algorithm": self, "metrics_logger": None, "result": result}
+            self._callbacks.call("on_train_result", named)
+        return result
 
     def __getattr__(self, name: str) -> Any:
         """What the real class lacks is an error. What it has and this lacks ends the run."""
@@ -200,7 +218,7 @@ class StandIn:
         self.iteration += 1
         if self.iteration > MAX_ITERATIONS:
             raise self._owner.end("training")
-        return _Metrics(training_iteration=self.iteration)
+        return self._report(_Metrics(training_iteration=self.iteration))
 
     def save(self, checkpoint_dir: Any = None) -> str:
         return _Saved(os.path.join(str(checkpoint_dir or "."), "checkpoint"))

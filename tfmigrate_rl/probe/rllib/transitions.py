@@ -32,9 +32,9 @@ def is_environment_class(value: Any) -> bool:
     )
 
 
-def rehearse(env: Any, action_space: Any = None) -> Tuple[Plan, Dict[str, Any]]:
+def rehearse(env: Any, action_space: Any, horizon: Any = None) -> Tuple[Plan, Dict[str, Any]]:
     """On the original: go as far as it can. An error is raised only if it can take no step."""
-    walk = _Walk(env, _takes_a_seed(env), action_space)
+    walk = _Walk(env, _takes_a_seed(env), action_space, horizon)
     deadline = determinism.cpu_time() + SECONDS
     try:
         walk.run(lambda: len(walk.rows) < STEPS and determinism.cpu_time() < deadline)
@@ -44,8 +44,8 @@ def rehearse(env: Any, action_space: Any = None) -> Tuple[Plan, Dict[str, Any]]:
     return {"steps": len(walk.rows), "seeds": walk.seeds}, walk.columns()
 
 
-def follow(env: Any, plan: Plan, action_space: Any = None) -> Dict[str, Any]:
-    walk = _Walk(env, plan["seeds"], action_space)
+def follow(env: Any, plan: Plan, action_space: Any, horizon: Any = None) -> Dict[str, Any]:
+    walk = _Walk(env, plan["seeds"], action_space, horizon)
     walk.run(lambda: len(walk.rows) < plan["steps"])
     return walk.columns()
 
@@ -78,10 +78,10 @@ def _is_old(env: Any) -> bool:
 
 
 class _Walk:
-    def __init__(self, env: Any, seeds: bool, action_space: Any) -> None:
+    def __init__(self, env: Any, seeds: bool, action_space: Any, horizon: Any) -> None:
         self.env, self.seeds, self.is_old = env, seeds, _is_old(env)
         self.rows: List[Tuple[Any, ...]] = []
-        self._action_space = action_space
+        self._action_space, self._horizon = action_space, horizon
         self._is_at_limit = False
 
     def run(self, goes_on: Callable[[], bool]) -> None:
@@ -118,6 +118,9 @@ class _Walk:
             )
             actions = {agent: self._action(agent, *label) for agent in agents}
             results = self._step(actions if is_multi_agent else self._action(None, *label))
+            if turn + 1 == self._horizon:  # where the old RLlib ended the episode itself
+                ended = {**results[2], "__all__": True} if is_multi_agent else True
+                results = (*results[:2], ended, ended, results[4])
             observation, done = results[0], results[2]
             self.rows += [*rows, tuple(map(_summed, results))]
             rows = []

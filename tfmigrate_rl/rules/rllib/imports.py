@@ -42,8 +42,8 @@ NO_SUCCESSOR = Refusal(
 )
 GYM_ENVIRONMENT = Refusal(
     "gym-environment",
-    "The file uses more of `gym` than its spaces, and `gymnasium` changed `reset` and `step`.",
-    "Port the environment to `gymnasium`, or move it to a file of its own, and run again.",
+    "`gymnasium` lacks this name, or TFM220 could not port the project's environments.",
+    "Mend what TFM220 reports and run again, or else replace the name by hand.",
 )
 THREE_VALUES = (0, 8, 7)
 GYMNASIUM = (2, 3)
@@ -72,21 +72,22 @@ def rllib_modules(project: Project) -> list[Module]:
 
 
 def _run(step: Step) -> None:
-    ray = step.target.ray
-    for module in rllib_modules(step.project):
+    ray, modules = step.target.ray, rllib_modules(step.project)
+    for module in modules:
         for statement in module.nodes(ast.ImportFrom):
             if not statement.level and (statement.module or "").startswith(ROOT[:-1]):
                 _Import(step, module, statement).rewrite()
         for plain in module.nodes(ast.Import):
             if any(alias.name.startswith(ROOT) for alias in plain.names):
                 _Import(step, module, plain).rewrite()
-        if ray is None or ray >= GYMNASIUM:
-            _use_gymnasium(step, module)
         if ray is None or ray >= THREE_VALUES:
             _take_three_values(step, module)
+    if modules and (ray is None or ray >= GYMNASIUM):
+        for module in step.project:
+            _report_gym(step, module)
 
 
-def _references(project: Project, module: Module, alias: ast.alias) -> Iterator[Reference]:
+def references(project: Project, module: Module, alias: ast.alias) -> Iterator[Reference]:
     """Each longest dotted expression that starts at the imported name."""
     name = alias.asname or alias.name.partition(".")[0]
     for use in module.uses(module.namespace(alias), name):
@@ -108,7 +109,7 @@ class _Import:
         return f"{source}.{alias.name}".removesuffix(".*") if source else alias.name
 
     def _uses(self, alias: ast.alias) -> list[Reference]:
-        found = _references(self._step.project, self._module, alias)
+        found = references(self._step.project, self._module, alias)
         return [
             (node, name) for node, name in found if f"{name}.".startswith(self._dotted(alias) + ".")
         ]
@@ -178,32 +179,21 @@ class _Import:
             self._editor.replace(node, text)
 
 
-def _use_gymnasium(step: Step, module: Module) -> None:
-    project = step.project
-    aliases = {
-        alias: target.dotted
-        for alias in module.nodes(ast.alias)
+def gym_aliases(project: Project, module: Module) -> dict[ast.alias, str]:
+    """Each import from `gym`, with the whole name that it imports."""
+    return {
+        alias: alias.name if isinstance(module.parent(alias), ast.Import) else target.dotted
+        for alias in (module.nodes(ast.alias) if module.mentions("gym") else ())
         if isinstance(target := project.resolve(module, alias), External)
         and target.dotted.partition(".")[0] == "gym"
     }
-    used = [name for alias in aliases for _, name in _references(project, module, alias)]
-    used += [alias.name if "." in alias.name else name for alias, name in aliases.items()]
-    beyond = [
-        name for name in used if name != "gym" and not name.startswith(("gym.spaces", "gym.Space"))
-    ]
-    for statement in dict.fromkeys(map(module.statement, aliases)):
-        if beyond:
-            message = f"RLlib now takes `gymnasium`, and the file uses `{beyond[0]}`"
-            step.decline(module, statement, GYM_ENVIRONMENT, message)
-            continue
-        editor = step.editor(module)
-        if isinstance(statement, ast.ImportFrom):
-            editor.replace(statement, lambda text: text.replace("gym", "gymnasium", 1))
-        for alias in statement.names if isinstance(statement, ast.Import) else ():
-            if alias in aliases:
-                renamed = f"gymnasium{alias.name[3:]} as {alias.asname}"
-                editor.replace(alias, renamed if alias.asname else "gymnasium as gym")
-        step.fixed(module, statement, "RLlib now takes the spaces of `gymnasium`")
+
+
+def _report_gym(step: Step, module: Module) -> None:
+    """The rule on environments has run, and ported what it could."""
+    for alias, name in gym_aliases(step.project, module).items():
+        message = f"RLlib now takes `gymnasium`, and this still imports `{name}`"
+        step.decline(module, module.statement(alias), GYM_ENVIRONMENT, message)
 
 
 def _take_three_values(step: Step, module: Module) -> None:

@@ -96,6 +96,10 @@ def imported_modules(tree: ast.Module) -> tuple[tuple[str, int], ...]:
         elif isinstance(node, ast.ImportFrom):
             prefix = f"{node.module}." if node.module else ""
             found += [(prefix + alias.name, node.level) for alias in node.names]
+        elif isinstance(node, ast.keyword) and node.arg == "entry_point":
+            # Gym imports it when it makes the environment.
+            module, colon, _ = str(getattr(node.value, "value", "")).partition(":")
+            found += [(module, 0)] if colon else []
     return tuple(found)
 
 

@@ -104,6 +104,11 @@ def needs_rllib(code: Code, paths: Iterable[str]) -> bool:
     ]
     if any(name.startswith("ray.rllib") for name in modules):
         return True
+    # An environment that an RLlib script imports is run as that script would run it.
+    environments = {x for x in code.closure(paths) if "gym" in code.packages([x])}
+    users = [x for x, text in code.files.items() if b"ray.rllib" in text] if environments else []
+    if not environments.isdisjoint(code.closure(users)):
+        return True
     # A function may be given a policy without ever importing RLlib.
     return any(
         isinstance(node, ast.Attribute)

@@ -94,6 +94,7 @@ ENTRIES = [
     # For RLlib's models, and for programs that keep their graph.
     *_added("build_layers", Role.HOST, effects=Effect.CREATES_VARIABLES),
     *_added("keeps_training_flag", Role.DECORATOR),
+    *_added("seeded_random_state seed_generator seed_environment with_done", Role.HOST),
     *_added(" ".join(STAND_INS), Role.STAND_IN),
     # In the place of code that has yet to be ported.
     *_added("todo", Role.HOST),
