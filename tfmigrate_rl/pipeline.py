@@ -24,6 +24,11 @@ from tfmigrate_rl.sources.source import SourceError
 from tfmigrate_rl.verify.running.budget import Budget
 from tfmigrate_rl.verify.running.interpreters import choose_original, choose_target
 
+_NOT_RUN = (
+    "the RLlib models were read, not run; only `check --verify` looks at computed or loaded output "
+    "widths, overwritten weights, sharing across workers, and whether a batch trains"
+)
+
 
 def diff(terminal: Audience, request: Request) -> int:
     return _reported(terminal, _Run(terminal, request).result("diff"))
@@ -32,6 +37,8 @@ def diff(terminal: Audience, request: Request) -> int:
 def check(terminal: Audience, request: Request, baselines: Baselines | None) -> int:
     work = _Run(terminal, request)
     run = work.result("check")
+    if run.plan.rllib_models and not request.verifying:
+        terminal.hint(_NOT_RUN)
     comparison = baselines.apply(run.plan, work.other_findings) if baselines else Comparison()
     return _reported(terminal, dataclasses.replace(run, baseline=comparison))
 

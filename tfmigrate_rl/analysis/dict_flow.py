@@ -117,7 +117,7 @@ class DictFlow:
         found: list[Thing] = []
         for part in parts(things):
             for entry in list(part.entries.values()):
-                if key is None or entry.key in (key, None):
+                if key in (None, entry.key) or (entry.key is None and isinstance(key, int)):
                     found += self.things(entry.module, entry.value)
             if (kind := self._kind_inside(part, key)) and part.depth < _DEEPEST:
                 if key not in part.inner:
@@ -171,6 +171,12 @@ class DictFlow:
 
     def _on_call(self, module: Module, call: ast.Call) -> None:
         """Record what a call does to its arguments."""
+
+    def _on_store(self, entry: Entry, owner: ast.expr) -> None:
+        """Record an assignment to an attribute."""
+
+    def _is_dict(self, thing: Thing) -> bool:
+        return thing.kind is Kind.DICT
 
     def _kind_inside(self, thing: Thing, key: Key) -> enum.Enum | None:
         return Kind.UNKNOWN if thing.kind is Kind.UNKNOWN else None
@@ -244,6 +250,9 @@ class DictFlow:
                 case _ if isinstance(module.parent(call), ast.Expr) and self._merges(module, call):
                     for thing in self.things(module, call.args[0]):
                         self.merge(thing, module, call.args[1])
+        for target in module.nodes(ast.Attribute):
+            if isinstance(target.ctx, ast.Store) and (value := module.assigned(target)):
+                self._on_store(Entry(module, target.attr, target, value, target), target.value)
         for display in module.nodes(ast.Dict):
             self.things(module, display)
 
@@ -336,7 +345,14 @@ class DictFlow:
         home = callee.module
         returns = (x for x in home.nodes(ast.Return) if home.function(x) is callee.node)
         values = [(home, each.value) for each in returns if each.value]
-        return self._all(values) if values else self._unknown(module, call)
+        found = self._all(values) if values else self._unknown(module, call)
+        # Each caller gets a dict of its own.
+        made = [x for x in found if self._is_dict(x) and callee.node in x.module.ancestors(x.node)]
+        if not made:
+            return found
+        own = self.thing(module, call, Kind.DICT)
+        own.bases |= dict.fromkeys(each for each in made if each is not own)
+        return (own, *(each for each in found if each not in made))
 
     def _argument(self, module: Module, node: ast.arg) -> Things:
         accepted = module.parent(node)

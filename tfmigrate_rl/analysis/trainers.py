@@ -255,6 +255,14 @@ class RayFlow(DictFlow):
             holder.inner.setdefault("result", self.thing(module, node, Ray.RESULT))
         return ()
 
+    def _on_store(self, entry: Entry, owner: ast.expr) -> None:
+        for thing in self.things(entry.module, owner):
+            if thing.kind is Ray.BUILDER:
+                thing.entries.setdefault(entry.site, entry)
+
+    def _is_dict(self, thing: Thing) -> bool:
+        return thing.kind in (Kind.DICT, Ray.DEFAULTS) and not thing.depth
+
     def _kind_inside(self, thing: Thing, key: Key) -> enum.Enum | None:
         if thing.kind is Ray.RESULT:
             return Ray.RESULT if key == "evaluation" else Kind.UNKNOWN

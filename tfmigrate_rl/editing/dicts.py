@@ -30,12 +30,14 @@ def with_entries(
     edges = zip([0, *ends], [*starts, len(lines) - 1], strict=True)
     if not pairs or any(above >= below for above, below in edges):
         old = [_entry(source, key, value) for key, value in pairs]
+        for at, line in enumerate(starts):
+            shift = len(margin) - len(_margin(lines[line])) if line else 0
+            old[at] = layout.shift_continuations(old[at], shift)
         new = [layout.indent(entry, margin).lstrip() for entry in added]
         kept = [[entry] * (at not in removed) for at, entry in enumerate(old)]
         kept.insert(place, new)
         return display([entry for each in kept for entry in each], column, margin, unit)
-    first = lines[starts[0]]
-    inner = first[: len(first) - len(first.lstrip())]
+    inner = _margin(lines[starts[0]])
     # A closing bracket or the comma may follow a value on a line of its own.
     for at, limit in enumerate([*starts[1:], len(lines) - 1]):
         ends[at] = max(line for line in range(ends[at], limit) if _code(lines[line]).strip())
@@ -55,6 +57,10 @@ def _entry(source: str, key: ast.expr | None, value: ast.expr) -> str:
     if is_open or isinstance(value, ast.NamedExpr) or (not key and isinstance(value, ast.IfExp)):
         text = f"({text})"
     return f"{ast.get_source_segment(source, key)}: {text}" if key else f"**{text}"
+
+
+def _margin(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]
 
 
 def _code(line: str) -> str:

@@ -94,6 +94,7 @@ def validated(scripts, migrated):
         ("DQN", {"num_steps_sampled_before_learning_starts": 7}),
         ("SAC", {"q_model_config": {"fcnet_hiddens": [32, 32], "fcnet_activation": "relu"}}),
         ("SAC", {"policy_model_config/fcnet_hiddens": [32, 32], "normalize_actions": True}),
+        ("SAC", {"lr": 0.0001}),
         ("COPY", {"minibatch_size": 32, "normalize_actions": False, "clip_actions": True}),
         ("builder", {"model/custom_model": "racer", "num_env_runners": 0, "minibatch_size": 32}),
         ("builder", {"normalize_actions": True, "num_epochs": 2}),
@@ -172,6 +173,37 @@ def test_no_key_of_ray_1_is_silently_ignored(name):
             "import tensorflow\ntune.run('PPO', config={'use_pytorch': x})",
             "'torch' if x else 'tf2'",
         ),
+        ("tune.run('PPO', config={'simple_optimizer': x, 'lr': 1})", "config={\n    'lr': 1,"),
+        ("ppo.PPOTrainer().train()['sampler_results']['x']", ".train()['env_runners']['x']"),
+        (
+            "c = {}\nppo.PPOTrainer(c)\ndqn.DQNTrainer(c)",
+            "ppo.PPO({**c, 'rollout_fragment_length': 200})",
+        ),
+        (
+            "import tensorflow\ndef make():\n    return {'num_sgd_iter': 1}\nother = make()\n"
+            "other['framework'] = 'torch'\nppo.PPOTrainer(make())",
+            "'num_epochs': 1",
+        ),
+        (
+            "r = ppo.PPOTrainer().train()\nprint(f'{r[\"episode_len_mean\"]}')",
+            'r["env_runners"]["episode_len_mean"]',
+        ),
+        (
+            "r = ppo.PPOTrainer().train()\nfor k in ['episode_len_mean']:\n    print(r[k])",
+            "r['env_runners'][k]",
+        ),
+        (
+            "s = {'episode_len_mean': 1}\ntune.run('PPO', stop=s)\nprint(s['episode_len_mean'])",
+            "print(s['env_runners/episode_len_mean'])",
+        ),
+        (
+            "def fill(c):\n    c['model']['custom_model'] = 'm'\n    c['buffer_size'] = 3",
+            "c.setdefault('replay_buffer_config', {})['capacity'] = 3",
+        ),
+        (
+            "c = ppo.DEFAULT_CONFIG.copy()\nc['model']['dim'] = 1\nc[k] = v\nppo.PPOTrainer(c)",
+            "c['framework'] = 'tf2'",
+        ),
         ("tune.run('PPO', config={'framework': 'tfe'})", "'eager_tracing': False"),
         ("tune.run('PPO', config={'num_gpus': 2})", "'framework': 'tf',"),
         ("tune.run('DQN', config={'n_step': 5, 'sample_batch_size': 1})", "fragment_length': 5"),
@@ -219,7 +251,11 @@ def test_each_way_of_writing_it_is_followed(tmp_path, code, wanted):
         ("tune.run('A3C', config={})", "removed-algorithm"),
         ("def f(episode):\n    return episode.last_observation_for()", "removed-member"),
         ("c = {'vf_share_layers': x}\nc['model'] = {}\nppo.PPOTrainer(c)", "computed-setting"),
-        ("c = {}\nppo.PPOTrainer(c)\ndqn.DQNTrainer(c)", "computed-setting"),
+        ("tune.run('DQN' if x else 'PPO', config={})", "computed-setting"),
+        (
+            "print('{timesteps_total} {episode_len_mean}'.format(**ppo.PPOTrainer().train()))",
+            "removed-member",
+        ),
     ],
 )
 def test_what_cannot_be_carried_over_is_a_finding(tmp_path, code, refusal):
@@ -237,6 +273,20 @@ def test_what_cannot_be_carried_over_is_a_finding(tmp_path, code, refusal):
 def test_other_dicts_are_not_touched(tmp_path, code):
     result = rewritten(tmp_path, f"import tensorflow\nfrom ray import tune\n{code}\n")
     assert (result.files, result.plan.findings) == ({}, [])
+
+
+@pytest.mark.parametrize("chosen", ['"tf"', '"tf2"'])
+def test_the_framework_may_be_the_only_sign_of_tensorflow(tmp_path, chosen):
+    code = f'from ray import tune\ntune.run("PPO", config={{"framework": {chosen}}})\n'
+    assert '"framework": "tf2"' in migrate(tmp_path, code).text
+
+
+def test_one_algorithms_defaults_are_not_given_to_another_that_may_be_chosen(tmp_path):
+    code = 'p.add_argument("--run", default="PPO", choices=["PPO", "IMPALA"])\n'
+    result = rewritten(tmp_path, HEAD + code + 'tune.run(args.run, config={"vtrace": True})\n')
+    assert "normalize_actions" in result.text and "fragment" not in result.text
+    assert any("needs its own `learner_queue" in note.message for note in result.plan.notes)
+    assert result.refusals == set()
 
 
 def test_a_later_rays_defaults_are_its_own(tmp_path):

@@ -68,7 +68,10 @@ def test_each_spelling_becomes_eager(tmp_path, before, after):
         ("t = ppo.PPOTrainer({'lr': 1})", "{'lr': 1, 'framework': 'tf2'}"),
         ("c = {'framework': 'tf'}\nt = ppo.PPOTrainer(c)", "c = {'framework': 'tf2'}"),
         ("t = ppo.PPOTrainer(load())", '{**load(), "framework": "tf2"}'),
-        ("def make():\n    return {}\nt = ppo.PPOTrainer(make())", 'return {"framework": "tf2"}'),
+        (
+            "def make():\n    return {}\nt = ppo.PPOTrainer(make())",
+            '{**make(), "framework": "tf2"}',
+        ),
         ("t = ppo.PPOTrainer(config=dict(env='e'))", "dict(env='e', framework='tf2')"),
         (
             "c = ppo.DEFAULT_CONFIG.copy()\nc['lr'] = 1\nt = ppo.PPOTrainer(c)",

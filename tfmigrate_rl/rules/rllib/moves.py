@@ -45,6 +45,7 @@ MOVES: dict[str, Move] = {
     "agents.dqn.dqn_torch_model": Move(_ALGORITHMS, "algorithms.dqn.dqn_torch_model"),
     "agents.sac.sac_tf_model": Move(_ALGORITHMS, "algorithms.sac.sac_tf_model"),
     "agents.sac.sac_torch_model": Move(_ALGORITHMS, "algorithms.sac.sac_torch_model"),
+    "agents.agent.get_agent_class": Move(_ALGORITHMS, "ray.tune.registry.get_trainable_cls"),
     "agents.registry.get_agent_class": Move(_ALGORITHMS, "ray.tune.registry.get_trainable_cls"),
     "agents.registry.get_trainer_class": Move(_ALGORITHMS, "ray.tune.registry.get_trainable_cls"),
     "agents.marwil.BCTrainer": Move(_ALGORITHMS, "algorithms.bc.BC"),

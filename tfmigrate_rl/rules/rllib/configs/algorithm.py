@@ -41,6 +41,8 @@ _GYM_FAMILIES = (
     *("FrozenLake", "Hopper-", "Walker2d-", "Humanoid", "Ant-", "Inverted"),
 )
 _BATCH_TOLERANCE = 1.1
+_MUST_FIT = "whole fragments must now make up `train_batch_size`, to within 10%"
+_FITTED = "`rollout_fragment_length` was {}, and now follows from the sizes that are computed here"
 
 
 @dataclass
@@ -108,17 +110,35 @@ def decide(config: Config, *, is_current: bool = True) -> Decisions:
             message = f"{config.algorithms[0]} is gone from RLlib"
             decided.decline(None, refusals.REMOVED_ALGORITHM, message)
         return decided
-    first, *others = (_Decider(config, name).run(is_current) for name in kept or [_guess(config)])
-    for other in others:
-        first.edits = other.edits | first.edits
-        first.findings = [each for each in first.findings if each[0] not in first.edits]
-        if ((REPLAY, "type") in first.additions) != ((REPLAY, "type") in other.additions):
-            message = f"{' and '.join(kept)} share this config, and only one takes `{REPLAY}`"
-            first.decline(None, refusals.COMPUTED_SETTING, message)
-        first.additions = {k: x for k, x in first.additions.items() if other.additions.get(k) == x}
-    if first.additions and not kept:
-        first.notes.append(f"its trainer is not in sight, so this is taken for {_guess(config)}'s")
-    return first
+    if not kept:
+        decided = _Decider(config, _guess(config)).run(is_current)
+        if decided.additions and config.is_whole:
+            decided.notes.append(f"no trainer is in sight, so this is taken for {_guess(config)}'s")
+        return decided
+    return _for_all({name: _Decider(config, name).run(is_current) for name in kept})
+
+
+def _for_all(by_algorithm: dict[str, Decisions]) -> Decisions:
+    """A config that several algorithms may be given gets what suits them all."""
+    out, each = Decisions(), list(by_algorithm.values())
+    for own in each:
+        out.edits |= {k: edit for k, edit in own.edits.items() if edit.keys or k not in out.edits}
+        out.notes += own.notes
+    reported = [{setting for setting, _, _ in own.findings} for own in each]
+    for finding in (found for own in each for found in own.findings):
+        # A key that one of them ignores may be meant for another.
+        if finding[1] is not refusals.IGNORED_SETTING or all(finding[0] in x for x in reported):
+            out.findings.append(finding)
+    wanted = {name: value for own in each for name, value in own.additions.items()}
+    out.additions = {
+        name: value
+        for name, value in wanted.items()
+        if all(own.additions.get(name, ...) == value for own in each)
+    }
+    for algorithm, own in by_algorithm.items():
+        if left := {name: x for name, x in own.additions.items() if name not in out.additions}:
+            out.apart[algorithm] = left
+    return out
 
 
 def _guess(config: Config) -> str:
@@ -258,8 +278,7 @@ class _Decider:
                     self._add("rollout_fragment_length", length)
                     self._round_batch(wanted, length * max(workers, 1) * envs)
                 case _ if length != "auto":
-                    rule = "whole fragments must now make up `train_batch_size`, to within 10%"
-                    out.notes.append(rule if given else "fragments are now cut to fit the batch")
+                    out.notes.append(_MUST_FIT if given else _FITTED.format(length))
 
     def _round_batch(self, wanted: int, per_round: int) -> None:
         sampled = -(-wanted // per_round) * per_round
@@ -278,7 +297,8 @@ class _Decider:
     def _check_values(self) -> None:
         config, out = self._config, self._out
         for each in self._take("simple_optimizer"):
-            if each.value is False:
+            # Eager mode has no other optimizer, and now raises if one is asked for.
+            if each.value is False or (each.value is not True and config.framework == "tf2"):
                 out.drop(each)
         for each in self._take("input_evaluation"):
             if each.value == []:
@@ -297,6 +317,8 @@ class _Decider:
             )
         if config.value("exploration_config/type") == "ParameterNoise":
             self._add("batch_mode", "complete_episodes")
+        if self._new["lr"] is None:  # SAC does not use it, but an eager policy needs one
+            self._add("lr", self._old["lr"])
         if config.value("output") is not None:
             self._add("output_write_episodes", False)
 
@@ -323,6 +345,8 @@ class _Decider:
             out.decline(
                 setting, refusals.IGNORED_SETTING, f"{shown(setting.key)} is gone: {advice}"
             )
+        elif is_current_key(path) and not setting.is_certain:
+            return  # it is set where another algorithm is chosen
         elif len(setting.key) == 1 and self._config.algorithms and not is_read:
             message = f"{self._algorithm} has no setting {shown(setting.key)}"
             out.decline(setting, refusals.IGNORED_SETTING, message)
@@ -341,7 +365,9 @@ class _Decider:
                 continue
             if path in _ACTION_DEFAULTS and not self._config.era.has_raw_actions:
                 continue
-            is_moot = path in _ACTION_DEFAULTS and "n_step" in self._new
+            # DQN's actions are discrete, and SAC's were normalized already.
+            is_alone = len(self._config.algorithms) < 2
+            is_moot = path in _ACTION_DEFAULTS and "n_step" in self._new and is_alone
             if (value or None) != (self._new[new] or None) and not is_moot:
                 self._add(new, value)
 

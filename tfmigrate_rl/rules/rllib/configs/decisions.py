@@ -78,6 +78,8 @@ class Decisions:
     edits: dict[Setting, Edit] = field(default_factory=dict)
     additions: dict[Key, object] = field(default_factory=dict)
     """What the config must say wherever none of its own settings does."""
+    apart: dict[str, dict[Key, object]] = field(default_factory=dict)
+    """By algorithm, the additions that do not suit the others which share the config."""
     findings: list[tuple[Setting | None, Refusal, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 

@@ -8,7 +8,7 @@ from tfmigrate_rl.analysis.arguments import positional
 from tfmigrate_rl.analysis.dict_flow import Entry, Kind, Thing
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.trainers import RayFlow
-from tfmigrate_rl.editing import layout
+from tfmigrate_rl.editing import dicts, layout
 from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.rules.rllib.configs import ray_table, refusals
 from tfmigrate_rl.rules.rllib.configs.reading import Found
@@ -123,9 +123,11 @@ def _write_callbacks_class(step: Step, entry: Entry, thing: Thing) -> None:
     def method(hook: Entry) -> str:
         new, given = _OLD_CALLBACKS[str(hook.key)]
         taken = dict.fromkeys(each.partition("[")[0] for each in given.values())
-        info = ", ".join(f"{editor.string(key)}: {value}" for key, value in given.items())
+        function = editor.operand(hook.value)
+        pairs = [f"{editor.string(key)}: {value}" for key, value in given.items()]
+        info = dicts.display(pairs, len(function) + 14, "", editor.unit)
         head = layout.call(f"def {new}", ["self", "*", *taken, "**kwargs"], column=8, margin="    ")
-        call = layout.call(editor.operand(hook.value), [f"{{{info}}}"], column=8, unit=editor.unit)
+        call = f"{function}({info})"
         return f"{head}:\n{layout.indent(call, editor.unit)}\n"
 
     def lines() -> str:

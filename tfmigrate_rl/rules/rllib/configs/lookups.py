@@ -47,7 +47,7 @@ def _follow_read(
 ) -> None:
     editor, new = step.editor(module), successor(name)
     if new and (len(new) == len(name) or isinstance(site, ast.Subscript)):
-        editor.replace(label, "][".join(map(editor.string, new[len(name) - 1 :])))
+        editor.replace(label, lambda old: "][".join(_like(old, x) for x in new[len(name) - 1 :]))
         step.fixed(module, label, f"{shown(name)} is now {shown(new)}")
     elif found and not is_current_key("/".join(name)):
         is_set = any(each.key == name for each in found.settings)
@@ -59,10 +59,16 @@ def _follow_read(
             step.decline(module, label, refusals.COMPUTED_SETTING, f"{shown(name)} is gone")
 
 
+def _like(quoted: str, text: str) -> str:
+    """In the same quotes, which inside an f-string are the only ones allowed."""
+    return f"{quoted[-1]}{text}{quoted[-1]}"
+
+
 class Results:
     def __init__(self, step: Step, flow: RayFlow, *, trains: bool) -> None:
         self._step, self._flow, self._trains = step, flow, trains
         self._own = set(self._reported())
+        self._stops = set(flow.held([*flow.experiments(), *flow.of_kind(Ray.CALL)], "stop"))
 
     def metric(self, name: str) -> str:
         """One that the project reports itself keeps its name."""
@@ -79,7 +85,15 @@ class Results:
     def follow(self, module: Module) -> None:
         for label, owner, _ in keyed_reads(module):
             self._follow_read(module, label, owner)
+        for read in module.nodes(ast.Subscript):
+            if isinstance(read.slice, ast.Name) and isinstance(read.ctx, ast.Load):
+                keys = self._flow.things(module, read.slice)
+                names = [str(getattr(each.node, "value", "")) for each in keys]
+                self._follow_computed(module, read.value, names)
         for call in module.nodes(ast.Call):
+            match call:
+                case ast.Call(ast.Attribute(ast.Constant(str(form)), "format"), [], [spread]):
+                    self._follow_computed(module, spread.value, re.findall(r"{(\w+)", form))
             given = [argument(call, name) for name in _METRIC_PARAMETERS]
             place = _METRIC_PLACES.get(getattr(call.func, "attr", ""))
             given += call.args[place : place + 1] if place is not None else []
@@ -97,8 +111,7 @@ class Results:
     def _join(self, module: Module, label: ast.Constant) -> None:
         old = str(label.value)
         if (new := self.metric(old)) != old and self._step.project.editable(module):
-            editor = self._step.editor(module)
-            editor.replace(label, editor.string(new))
+            self._step.editor(module).replace(label, lambda text: _like(text, new))
             self._step.fixed(module, label, f"the result `{old}` is now `{new}`")
 
     def _follow_read(self, module: Module, label: ast.Constant, owner: ast.expr) -> None:
@@ -106,20 +119,35 @@ class Results:
         is_gone = name in ray_table.old().results and not successors.episode_statistic(name)
         if successors.metric(name) == name and not is_gone:
             return
-        if flow.has_kind(module, owner, Ray.TABLE):
+        is_stop = not self._stops.isdisjoint(flow.things(module, owner))
+        if is_stop or name == "sampler_results" or flow.has_kind(module, owner, Ray.TABLE):
             self._join(module, label)
         elif flow.has_kind(module, owner, Ray.RESULT):
-            editor = step.editor(module)
             if is_gone:
                 step.decline(module, label, refusals.REMOVED_MEMBER, f"no result is named `{name}`")
             elif name not in self._own or not ast.unparse(owner).endswith("_result"):
-                editor.replace(owner, lambda text: f"{text}[{editor.string(successors.EPISODES)}]")
-                step.fixed(module, label, f"`{name}` is now under `{successors.EPISODES}`")
+                self._nest(module, owner, step.editor(module).original(label), name)
         elif self._may_be_result(module, owner) and name not in self._own:
             message = (
                 f"if this is a result of training, `{name}` is now under `{successors.EPISODES}`"
             )
             step.decline(module, label, refusals.REMOVED_MEMBER, message)
+
+    def _nest(self, module: Module, owner: ast.expr, quoted: str, name: str) -> None:
+        inner = _like(quoted, successors.EPISODES)
+        self._step.editor(module).replace(owner, lambda text: f"{text}[{inner}]")
+        self._step.fixed(module, owner, f"`{name}` is now under `{successors.EPISODES}`")
+
+    def _follow_computed(self, module: Module, owner: ast.expr, names: list[str]) -> None:
+        """A result is read by any of these names."""
+        moved = [name for name in names if successors.episode_statistic(name)]
+        if not moved or not self._flow.has_kind(module, owner, Ray.RESULT):
+            return
+        if moved == names and not any(type(x) is ast.JoinedStr for x in module.ancestors(owner)):
+            self._nest(module, owner, self._step.editor(module).quote, moved[0])
+        else:
+            message = f"`{moved[0]}` is now under `{successors.EPISODES}`"
+            self._step.decline(module, owner, refusals.REMOVED_MEMBER, message)
 
     def _may_be_result(self, module: Module, owner: ast.expr) -> bool:
         named = getattr(owner, "id", "")

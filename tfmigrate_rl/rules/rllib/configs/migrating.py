@@ -10,9 +10,10 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.trainers import ANY_ALGORITHM, Ray, RayFlow, Trainer, lineage, starts_as
 from tfmigrate_rl.rules.rllib.configs import algorithm, reading, refusals, tuning
 from tfmigrate_rl.rules.rllib.configs.algorithm import Config
-from tfmigrate_rl.rules.rllib.configs.decisions import Decisions, Key, Setting, Tree, plant
+from tfmigrate_rl.rules.rllib.configs.decisions import Decisions, Key, Setting, Tree, plant, shown
 from tfmigrate_rl.rules.rllib.configs.era import Era
 from tfmigrate_rl.rules.rllib.configs.reading import Found, Written
+from tfmigrate_rl.rules.rllib.configs.successors import REPLAY
 from tfmigrate_rl.rules.rllib.configs.writing import Writer
 from tfmigrate_rl.rules.rule import OUTSIDE_PATHS, Step
 
@@ -45,6 +46,12 @@ class Migration:
                 self.configs.append(found)
                 decided[found] = algorithm.decide(config, is_current=is_current)
                 self._restore_sections(found, decided[found] if is_current else Decisions())
+            is_open = any(ANY_ALGORITHM in each.algorithms for each in found.trainers)
+            if is_open and len(found.algorithms) == 1 and decided[found].additions:
+                names = " and ".join(found.algorithms)
+                decided[found].notes.append(
+                    f"this now suits {names}, and may not suit another choice"
+                )
             for thing in parts([found.thing]):
                 through[thing].append(found)
 
@@ -62,6 +69,7 @@ class Migration:
         for found, decisions in decided.items():
             self._apply(found.thing, found.settings, decisions, found.trainers)
             self._add(found, decisions, suits)
+            self._add_apart(found, decisions)
 
     def update_experiments(self, metric: Callable[[str], str]) -> None:
         flow = self._flow
@@ -178,6 +186,28 @@ class Migration:
         elif places and any(each.kind is Kind.UNKNOWN for each in parts([thing])):
             message = "this config has keys that are not in sight, and so were not checked"
             step.note(*places[0], message)
+
+    def _add_apart(self, found: Found, decisions: Decisions) -> None:
+        """Each algorithm gets what is its alone where it is handed the config."""
+        step, said = self._step, {each.key for each in found.settings}
+        for name, additions in decisions.apart.items():
+            message = (
+                f"{name} shares this config, and needs its own {', '.join(map(shown, additions))}"
+            )
+            takers = [each for each in found.trainers if name in each.algorithms]
+            places = [x.config for x in takers if x.config and len(x.algorithms) == 1]
+            if places and len(places) == len(takers) and said.isdisjoint(additions):
+                for place in (each for each in places if step.project.editable(each[0])):
+                    for key, value in additions.items():
+                        self._writer.add_around(place, key, value)
+                    step.fixed(*place, message)
+                    self._tie(place[0], found.thing)
+            elif (REPLAY, "type") in additions:
+                step.decline(
+                    found.thing.module, found.thing.node, refusals.COMPUTED_SETTING, message
+                )
+            else:
+                step.note(found.thing.module, found.thing.node, message)
 
     def _add_one(
         self, found: Found, name: Key, value: object, suits: Callable[[Thing, Key, object], bool]

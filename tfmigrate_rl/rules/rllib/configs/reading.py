@@ -10,6 +10,7 @@ from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.trainers import ANY_ALGORITHM, Ray, RayFlow, Trainer, lineage, starts_as
 from tfmigrate_rl.editing.syntax import inside, position
+from tfmigrate_rl.rules.rllib.configs import ray_table
 from tfmigrate_rl.rules.rllib.configs.algorithm import TENSORFLOW, is_rllibs
 from tfmigrate_rl.rules.rllib.configs.decisions import Key, Setting, Value
 from tfmigrate_rl.rules.rllib.configs.successors import SECTIONS, UNMERGED
@@ -87,11 +88,15 @@ def _in_order(thing: Thing, whole: Thing, seen: set[Thing]) -> Iterator[tuple[En
     for module, node, step in steps:
         is_certain = _conditions(module, node) <= _made_under(thing, whole)
         if isinstance(step, Entry):
-            is_default = getattr(getattr(step.site, "func", None), "attr", "") == "setdefault"
-            yield step, thing, is_certain and not is_default
+            may_yield = _is_default(step) and not all(map(_is_default, entries([whole], step.key)))
+            yield step, thing, is_certain and not may_yield
         else:
             for entry, owner, is_sure in _in_order(step, whole, seen):
                 yield entry, owner, is_certain and is_sure
+
+
+def _is_default(entry: Entry) -> bool:
+    return getattr(getattr(entry.site, "func", None), "attr", "") == "setdefault"
 
 
 def _is_within(module: Module, node: ast.AST, thing: Thing) -> bool:
@@ -127,7 +132,7 @@ def configs(flow: RayFlow) -> list[Found]:
     for trainer in flow.trainers:
         for thing in trainer.things:
             if trainer.algorithms != {ANY_ALGORITHM} or _resembles_config(thing):
-                add(thing, sorted(trainer.algorithms)).trainers.append(trainer)
+                add(thing, _algorithms(trainer)).trainers.append(trainer)
     made = [each for each in flow.made.values() if each.kind in _CONFIG_KINDS]
     loose = [each for each in made if each not in found and _asks_for_tensorflow(flow, each)]
     inner = [
@@ -140,10 +145,25 @@ def configs(flow: RayFlow) -> list[Found]:
             add(thing, ())
     for whole in list(found.values()):
         for thing in overrides(flow, whole.thing):
-            add(thing, whole.algorithms, is_whole=False)
+            # A copy of RLlib's defaults overrides every setting, so it must be whole itself.
+            is_whole = _is_defaults(thing)
+            add(thing, () if is_whole else whole.algorithms, is_whole=is_whole)
     for thing in _mutations(flow):
         add(thing, [name for each in found.values() for name in each.algorithms], is_whole=False)
     return list(found.values())
+
+
+def _algorithms(trainer: Trainer) -> list[str]:
+    """One that is chosen when the script runs may be any that its file names."""
+    named = {each.value for each in trainer.module.nodes(ast.Constant)}
+    may_be = (
+        named.intersection(ray_table.new().defaults) if ANY_ALGORITHM in trainer.algorithms else ()
+    )
+    return sorted(trainer.algorithms.union(map(str, may_be)))
+
+
+def _is_defaults(thing: Thing) -> bool:
+    return any(each.kind is Ray.DEFAULTS and not each.depth for each in lineage(thing))
 
 
 def overrides(flow: RayFlow, config: Thing) -> Things:
@@ -151,7 +171,9 @@ def overrides(flow: RayFlow, config: Thing) -> Things:
     policies = flow.held([config, *flow.held([config], "multiagent")], "policies")
     specs = flow.held(policies, None)
     found = (*flow.held([config], "evaluation_config"), *flow.held(specs, 3))
-    return tuple(x for x in (*found, *flow.held(specs, "config")) if entries([x]))
+    return tuple(
+        x for x in (*found, *flow.held(specs, "config")) if entries([x]) or _is_defaults(x)
+    )
 
 
 def _policy_configs(flow: RayFlow) -> list[Thing]:

@@ -1,5 +1,7 @@
 """What took the place of each old name. The derived table shows only that a name is gone."""
 
+import re
+
 from tfmigrate_rl.rules.rllib.configs import ray_table
 
 REPLAY = "replay_buffer_config"
@@ -78,7 +80,6 @@ ADVICE = {
     "shuffle_sequences": "minibatches are now always shuffled",
     "upload_dir": "give the URI as `storage_path`",
     "loggers": "pass logger callbacks to Tune as `callbacks`",
-    "local_mode": "set `num_env_runners` to 0 to sample in the trainer's process",
 }
 EPISODES = "env_runners"
 
@@ -91,6 +92,7 @@ def episode_statistic(name: str) -> bool:
 
 def metric(name: str) -> str:
     """Today's name for a result, as Tune joins it with slashes."""
+    name = re.sub(r"\bsampler_results\b", EPISODES, name)
     for prefix in ("", "evaluation/", "min-"):
         if name.startswith(prefix) and episode_statistic(rest := name.removeprefix(prefix)):
             return f"{prefix}{EPISODES}/{rest}"

@@ -52,11 +52,15 @@ def decide(call: str, settings: Iterable[Setting], metric: Callable[[str], str])
             continue
         elif name in _RENAMED.get(call, ()):
             out.move(setting, key(_RENAMED[call][name]))
-        elif (name in new or name in _ALSO_TAKEN) and name != "local_mode":
+        elif name == "local_mode":
+            out.drop(setting)
+            if setting.value is not False:
+                out.notes.append("Ray has no local mode; with no env runners, one process samples")
+        elif name in new or name in _ALSO_TAKEN:
             continue
         elif name.lstrip("_") in _WITHOUT_EFFECT or setting.value == old.get(name, ...):
             out.drop(setting)
-        elif name != "local_mode" or setting.value is True:
+        else:
             advice = ADVICE.get(name, "nothing has taken its place")
             message = f"{shown(setting.key)} is gone: {advice}"
             out.decline(setting, refusals.REJECTED_SETTING, message)

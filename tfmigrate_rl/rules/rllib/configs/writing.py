@@ -140,14 +140,15 @@ class Writer:
             else:
                 return False
         if first != entry.key and entry.label is not None:
-            editor.replace(entry.label, lambda text: text.replace(str(entry.key), first, 1))
+            split = str.rsplit if entry.label is entry.site else str.split
+            editor.replace(entry.label, lambda text: first.join(split(text, str(entry.key), 1)))
         return True
 
     def _move(self, setting: Written, name: Key, config: list[Written], added: Tree) -> bool:
         """Into a section, which other statements may fill too, or replace."""
         entry, section = setting.entry, name[0]
         module, site = entry.module, entry.site
-        if setting.owner.kind is Ray.BUILDER:
+        if setting.owner.kind is Ray.BUILDER and isinstance(site, ast.Call):
             plant(self._chains[module, site], name, self._source(entry))
             return self._remove(entry)
         holders = [each for each in config if each.key == (section,)]
@@ -164,7 +165,8 @@ class Writer:
         has_default = section == "model" and any(
             starts_as(each.owner, Ray.DEFAULTS) for each in config
         )
-        is_there = has_default or section in added or any(x.is_certain for x in holders)
+        is_added = section in added and not starts_as(setting.owner, Kind.UNKNOWN)
+        is_there = has_default or is_added or any(x.is_certain for x in holders)
         if isinstance(site, ast.Subscript):
             return self._store_inside(setting, site, name, is_there)
         if not _is_display(entry):
@@ -326,8 +328,15 @@ class Writer:
     def _merged(self, module: Module, node: ast.expr, tree: Tree, overrides: bool, old: str) -> str:
         editor = self._step.editor(module)
         margin, is_atom = editor.margin(node), not isinstance(node, ast.IfExp | ast.BoolOp)
-        new = [layout.indent(x, margin).lstrip() for x in self._entries(module, tree, len(margin))]
-        new.insert(0 if overrides else len(new), f"**{old}" if is_atom else f"**({old})")
+        whole: Tree = {SPREAD: lambda: old if is_atom else f"({old})"}
+        whole = whole | tree if overrides else tree | whole
+        for name, value in tree.items() if isinstance(node, ast.Name | ast.Attribute) else ():
+            if isinstance(value, dict):  # the config may have part of the section
+                del whole[name]
+                whole[name] = value | {
+                    SPREAD: partial("{}.get({}, {{}})".format, old, editor.string(name))
+                }
+        new = [layout.indent(x, margin).lstrip() for x in self._entries(module, whole, len(margin))]
         return dicts.display(new, node.col_offset, margin, editor.unit)
 
     def _assignments(self, module: Module, owner: ast.expr, tree: Tree, keeps: bool) -> str:
@@ -335,7 +344,12 @@ class Writer:
         form, lines = "{}.setdefault({}, {})\n" if keeps else "{}[{}] = {}\n", ""
         for name, value in tree.items():
             start = editor.original(owner), editor.string(name)
-            if name == "model" and isinstance(value, dict) and not keeps:
+            if isinstance(value, dict) and keeps:
+                section = form.format(*start, "{}").rstrip()
+                for key, each in value.items():
+                    lines += form.format(section, editor.string(key), self._text(module, each))
+                continue
+            if isinstance(value, dict) and name == "model":
                 value = {SPREAD: partial("{}.get({}, {{}})".format, *start), **value}
             column = len(editor.margin(owner) + form.format(*start, ""))
             lines += form.format(*start, self._text(module, value, column))

@@ -22,6 +22,7 @@ from tfmigrate_rl.rules.rllib.configs.decisions import (
     Setting,
     Value,
     plant,
+    shown,
 )
 from tfmigrate_rl.rules.rllib.configs.era import era_of
 from tfmigrate_rl.sources.source import ContentError
@@ -129,6 +130,9 @@ class YamlFile:
             self._report(home, decisions.summary(), None)
         for about, refusal, message in decisions.findings:
             self._report(about.label if isinstance(about, _Written) else home, message, refusal)
+        for other, additions in decisions.apart.items():
+            message = f"{other} needs an experiment of its own, for {shown(next(iter(additions)))}"
+            self._report(home, message, refusals.COMPUTED_SETTING)
         self.notes += [Note(self._path, home.start_mark.line + 1, x) for x in decisions.notes]
 
     def _report(self, node: Node, message: str, refusal: Refusal | None) -> None:
