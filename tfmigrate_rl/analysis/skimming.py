@@ -17,7 +17,7 @@ _BY_NAME = (
     "reset_default_graph",
 )
 _LISTS = re.compile(r"\b(?:trainable|global|all)_variables\(")
-_FRAMEWORK = re.compile(r"""framework["']?]?\s*[:=(]\s*["']tf[2e]?["']""")
+_FRAMEWORK = re.compile(r"""framework["']?]?\s*[:=(][^\n,]*["']tf[2e]?["']""")
 _REUSE = re.compile(r"reuse\s*=")
 # Looks ahead only, so that the word in a comment cannot swallow a statement below it.
 _IMPORT = re.compile(r"import(?<!\wimport)\b(?=[ \t]*(\((?:#.*+|[^()#])*+\)|[^\n#;]{0,2000}))")

@@ -275,10 +275,10 @@ def test_other_dicts_are_not_touched(tmp_path, code):
     assert (result.files, result.plan.findings) == ({}, [])
 
 
-@pytest.mark.parametrize("chosen", ['"tf"', '"tf2"'])
+@pytest.mark.parametrize("chosen", ['"tf"', '"torch" if x else "tf"'])
 def test_the_framework_may_be_the_only_sign_of_tensorflow(tmp_path, chosen):
     code = f'from ray import tune\ntune.run("PPO", config={{"framework": {chosen}}})\n'
-    assert '"framework": "tf2"' in migrate(tmp_path, code).text
+    assert chosen.replace("tf", "tf2") in migrate(tmp_path, code).text
 
 
 def test_one_algorithms_defaults_are_not_given_to_another_that_may_be_chosen(tmp_path):

@@ -115,6 +115,11 @@ def test_other_yaml_is_not_touched(tmp_path, files):
     assert (result.files, result.plan.findings) == ({}, [])
 
 
+def test_an_environment_gets_the_version_that_gymnasium_has(tmp_path):
+    files = {"run.yaml": "a:\n  run: PPO\n  env:\n    grid_search: [Pendulum-v0, CartPole-v0]\n"}
+    assert loaded(tmp_path, files)["a"]["env"] == {"grid_search": ["Pendulum-v1", "CartPole-v0"]}
+
+
 def test_an_algorithm_that_is_gone_is_a_finding_and_nothing_else(tmp_path):
     result = migrate(tmp_path, {"run.yaml": EXPERIMENT.replace("DQN", "APEX")})
     assert (result.files, result.refusals) == ({}, {"removed-algorithm"})

@@ -161,7 +161,9 @@ class _Import:
             for other in others
             for each in other.nodes(ast.alias)
         )
-        return name not in self._module.identifiers and not is_exported
+        # Either branch of a `try` may bind it.
+        is_alone = len(self._module.namespace(alias).bindings.get(alias.name, ())) == 1
+        return is_alone and name not in self._module.identifiers and not is_exported
 
     def _respell(self, node: ast.expr, old: str, imported: str, local: str) -> None:
         head, defaults, tail = old.partition(".DEFAULT_CONFIG")

@@ -25,6 +25,7 @@ from tfmigrate_rl.rules.rllib.configs.decisions import (
     shown,
 )
 from tfmigrate_rl.rules.rllib.configs.era import era_of
+from tfmigrate_rl.rules.rllib.environments.names import current_id
 from tfmigrate_rl.sources.source import ContentError
 
 _MERGE, _GRID = "<<", "grid_search"
@@ -109,6 +110,11 @@ class YamlFile:
         self._apply(mapping or spec, settings, decisions)
         if any(refusal is refusals.REMOVED_ALGORITHM for _, refusal, _ in decisions.findings):
             return False
+        for each in (*settings, *_settings(spec)):
+            for name in _choices(each.node) if each.key == ("env",) else ():
+                if (new := current_id(name.value)) != name.value:
+                    self._editor.replace(name, new)
+                    self._report(name, f"`gymnasium` has no `{name.value}`", None)
         for each in settings:
             if each.key == ("evaluation_config",) and isinstance(each.node, MappingNode):
                 config.settings = inner = _settings(each.node, successors.SECTIONS)

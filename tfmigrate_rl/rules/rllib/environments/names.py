@@ -140,14 +140,17 @@ def _port_use(step: Step, module: Module, node: ast.expr, name: str, imported: s
         editor.replace(node, step.imported(module, source, last))
 
 
+def current_id(old: str) -> str:
+    name, _, version = old.partition("-v")
+    newest = NEWEST_VERSIONS.get(name, 0)
+    return f"{name}-v{newest}" if version.isdigit() and int(version) < newest else old
+
+
 def _port_ids(step: Step, module: Module) -> None:
     project = step.project
     for node in module.nodes(ast.Constant) if module.mentions("-v") else ():
         old = str(node.value)
-        name, _, version = old.partition("-v")
-        newest = NEWEST_VERSIONS.get(name, 0)
-        if version.isdigit() and int(version) < newest and not _is_registered(project, old):
-            new = f"{name}-v{newest}"
+        if (new := current_id(old)) != old and not _is_registered(project, old):
             step.editor(module).replace(node, step.editor(module).string(new))
             step.fixed(module, node, f"`gymnasium` has no `{old}`")
             step.note(module, node, f"`{new}` has small corrections that `{old}` lacked")
