@@ -4,13 +4,20 @@ import pytest
 
 from tests.api_table import coverage, migrating, record, specs
 from tests.api_table.observing import agree
-from tfmigrate_rl.analysis.tf_api import entry, tables
+from tfmigrate_rl.analysis.tf_api import Role, entry, names_of, tables
 
 # TF 1.15 ran these on a GPU only. Their users get the note on what was not compared.
 NEED_A_GPU = {"keras.layers.CuDNNGRU", "keras.layers.CuDNNLSTM"}
 OWN_TEST = {  # in tests/rules/test_mnist.py
     "examples.tutorials.mnist.input_data.read_data_sets",
     "contrib.learn.python.learn.datasets.mnist.read_data_sets",
+    # In corpus/sessions/: composed-containers, found-by-name and input-queues.
+    *names_of(Role.QUEUE, Role.SLOT, Role.KERNEL, Role.CHECKS_START),
+    "sparse_placeholder",
+    "sparse.placeholder",
+    "graph_util.convert_variables_to_constants",
+    "train.start_queue_runners",
+    "train.queue_runner.start_queue_runners",
 }
 
 

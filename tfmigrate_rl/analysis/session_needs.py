@@ -9,7 +9,7 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import Role, entry
 
 _RAY = re.compile(r"^\s*(from|import) ray\b", re.MULTILINE)
-_OF_TEST_CASES = ("test_session", "cached_session")
+OF_TEST_CASES = ("test_session", "cached_session")
 
 
 def mentions_role(project: Project, module: Module, *roles: Role) -> bool:
@@ -19,7 +19,7 @@ def mentions_role(project: Project, module: Module, *roles: Role) -> bool:
 def opens_session(project: Project, module: Module) -> bool:
     return any(
         entry(project.tf_call(module, call)).role is Role.SESSION
-        or getattr(call.func, "attr", "") in _OF_TEST_CASES
+        or getattr(call.func, "attr", "") in OF_TEST_CASES
         for call in module.nodes(ast.Call)
     )
 

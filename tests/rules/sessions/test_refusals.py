@@ -29,9 +29,9 @@ nets = [Net() for _ in elsewhere.names]
     ("lines", "refusal"),
     [
         ("sess.run(elsewhere.op)  # here", "unknown-fetch"),
-        ("sess.run('mul:0')  # here", "unknown-fetch"),
+        ("sess.run('mul:0')  # here", "unnamed"),
         ("sess.run(y, elsewhere.feeds())  # here", "unknown-feed"),
-        ("sess.run(y, {'x:0': [1, 2]})  # here", "unknown-feed"),
+        ("sess.run(y, {'x:0': [1, 2]})  # here", "unnamed"),
         ("rates = {w: 0.5}  # here", "escapes"),
         ("print(x == y == w)  # here", "tangled"),
         (
@@ -65,7 +65,7 @@ nets = [Net() for _ in elsewhere.names]
         ("elsewhere.keep(y)  # here", "escapes"),
         ("elsewhere.model.out = y  # here", "escapes"),
         ("sess.run(y, {x: [1, 2]}, options=elsewhere.o)  # here", "graph-api"),
-        ("sess.graph.get_tensor_by_name('y:0')  # here", "graph-api"),
+        ("sess.graph.get_tensor_by_name('y:0')  # here", "unnamed"),
         ("tf.train.import_meta_graph('m')  # here", "graph-api"),
         ("tf.Session('grpc://localhost')  # here", "graph-api"),
         ("t = tf.train.FtrlOptimizer(0.1).minimize(y)  # here", "graph-api"),
@@ -184,7 +184,7 @@ def test_a_test_or_a_draft_keeps_no_session_for_others(tmp_path, name, fault):
 
 
 @pytest.mark.parametrize("fault", ["pass", "tf.train.import_meta_graph('m')"])
-def test_a_test_case_that_keeps_its_session_is_left_on_every_run(tmp_path, fault):
+def test_a_test_case_is_lifted_or_else_left_on_every_run(tmp_path, fault):
     case = f"""
         import tensorflow as tf
         import model
@@ -217,7 +217,8 @@ def test_a_test_case_that_keeps_its_session_is_left_on_every_run(tmp_path, fault
     first = rewrite(
         tmp_path, {"model.py": model, "model_test.py": case}, fallback=False, may_break=True
     )
-    assert sorted(first.files) == ["model.py", "tf2_support.py"]
+    lifted = ["model_test.py"] if fault == "pass" else []
+    assert sorted(first.files) == ["model.py", *lifted, "tf2_support.py"]
     assert rewrite(tmp_path, fallback=False, may_break=True).files == {}
 
 

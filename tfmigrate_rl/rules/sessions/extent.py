@@ -1,7 +1,6 @@
 """The code that an entry point reaches, and which entry points have to change together."""
 
 import ast
-import builtins
 from collections.abc import Iterator
 
 from tfmigrate_rl.analysis.hidden_graphs import hidden_graph_code
@@ -10,12 +9,12 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.programs import is_test
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import Role, is_tf1_name, names_of
-from tfmigrate_rl.editing.syntax import inside
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import OUTSIDE_PATHS
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.records import Trace
+from tfmigrate_rl.rules.sessions.syntax import has_unbound_name
 from tfmigrate_rl.rules.sessions.write.respelling import changes
 
 Unit = tuple[Module, ast.AST]
@@ -100,10 +99,7 @@ def _is_bystander(trace: Trace) -> bool:
         return True
     if not failure or failure.module is not module or isinstance(failure.node, ast.Module):
         return False
-    names = inside(module.statement(failure.node), ast.Name)
-    is_open = "*" in module.globals.bindings
-    unbound = (x.id for x in names if not module.bindings(x) and not x.id.startswith("__"))
-    return not is_open and any(not hasattr(builtins, name) for name in unbound)
+    return has_unbound_name(module, module.statement(failure.node))
 
 
 def _in_entry(trace: Trace, part: Unit | Module) -> bool:

@@ -43,6 +43,11 @@ OLD_SUPPORT = Refusal(
     "An earlier release wrote this tf2_support.py, and new functions cannot use its optimizers.",
     "Delete that class from the file, with those that derive from it. The tool adds today's.",
 )
+UNNAMED = Refusal(
+    "unnamed",
+    "A tensor is found by a name that TF1 made up, or that the code does not show.",
+    "Give its op a `name=` and look that up, or keep the tensor in a variable.",
+)
 GRAPH_API = Refusal(
     "graph-api",
     "The program uses a part of TF1 that has no rewrite, and that works only with its session.",
@@ -67,6 +72,7 @@ ALL = (
     TOO_LONG,
     BUILDS_OR_RUNS,
     MIXED_START,
+    UNNAMED,
     OLD_SUPPORT,
     GRAPH_API,
     SHARED_STATE,

@@ -1,8 +1,10 @@
 """What the source alone says about a statement or an expression."""
 
 import ast
+import builtins
 from collections.abc import Iterable
 
+from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.editing.syntax import inside
 
 
@@ -24,3 +26,10 @@ def is_inert(node: ast.expr) -> bool:
     calls = [ast.unparse(call.func) for call in inside(node, ast.Call)]
     pure = ("np.", "numpy.")
     return all((x.startswith(pure) and "random" not in x) or x.endswith(".reshape") for x in calls)
+
+
+def has_unbound_name(module: Module, node: ast.AST) -> bool:
+    names = inside(node, ast.Name)
+    is_open = "*" in module.globals.bindings
+    unbound = (x.id for x in names if not module.bindings(x) and not x.id.startswith("__"))
+    return not is_open and any(not hasattr(builtins, name) for name in unbound)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
+import itertools
 import re
 import types
-from collections.abc import Callable, Iterator, ValuesView
+from collections.abc import Callable, Iterator, MutableMapping, ValuesView
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 from tensorflow.python.ops.handle_data_util import copy_handle_data
 
 from tfmigrate_rl.runtime.parts.joint_runs import _WRITES
@@ -45,7 +47,8 @@ def compute(fetches: Any, inputs: dict[Any, Any] | None = None) -> Any:
     """
     if isinstance(fetches, ValuesView):
         fetches = list(fetches)
-    parts = [_function_of(x) for x in tf.nest.flatten(fetches, expand_composites=True)]
+    parts = tf.nest.flatten(fetches, expand_composites=True)
+    parts = [function_named(x) if isinstance(x, str) else _function_of(x) for x in parts]
     wanted = tuple(dict.fromkeys(x for x in parts if isinstance(x, _Function)))
     results = {}
     if wanted:
@@ -72,12 +75,37 @@ def waiting_for(functions: Any) -> Iterator[None]:
 
 def forget_collections() -> None:
     """The summaries and batch norm updates so far belong to a model that is finished."""
-    _collected().clear()
+    _collected("pending").clear()
+    _collected("traces").clear()
 
 
-def _collected() -> list[Any]:
+def function_named(name: str) -> Any:
+    """The variable, or else the first op or result, that was given this name."""
+    path, _, index = name.partition(":")
+    if path in (weights := current_scope().table.weights):
+        return weights[path]
+    for trace in _collected("traces"):
+        ops: Any = {op.name: op for op in trace.get_operations()}
+        # A copy may have taken the name, and left the next number to the op that asked for it.
+        numbered = (ops.get(f"{path}_{number}") for number in itertools.count(1))
+        for op in itertools.takewhile(bool, itertools.chain([ops.get(path)], numbered)):
+            if op is _origin(op):
+                return result_of(_function_of(op.outputs[int(index)] if index else op))
+    raise KeyError(f"Nothing has the name {name}.")
+
+
+def frozen_graph(names: list[str]) -> Any:
+    """A `GraphDef` for the ops with these names, in which the variables are constants."""
+    wanted = tuple(function_named(f"{name}:0") for name in names)
+    ops = _in_order([each.origin for each in wanted], (), {})
+    inputs = [getattr(op, "functions", {}).get(0) for op in ops if op.type == "Placeholder"]
+    step, _ = _compiled(wanted, [each for each in inputs if isinstance(each, Input)])
+    return convert_variables_to_constants_v2(step).graph.as_graph_def()
+
+
+def _collected(kind: str) -> list[Any]:
     table: Any = current_scope().table
-    found: list[Any] = table.__dict__.setdefault("collected", [])
+    found: list[Any] = table.__dict__.setdefault(f"collected_{kind}", [])
     return found
 
 
@@ -120,6 +148,10 @@ class _Function:
     @property
     def op(self) -> Any:
         return _function_of(self.origin)
+
+    @property
+    def outputs(self) -> list[Any]:
+        return [_function_of(each) for each in self.origin.outputs]
 
     def part_of(self, op: Any) -> Any:
         if self.index is None:
@@ -175,7 +207,8 @@ class _Trace(tf.__internal__.FuncGraph):
 
     def run(self, build: Callable[..., Any], inputs: Any) -> Any:
         scope, token = tf.get_current_name_scope(), _current_trace.set(self)
-        outer, pending_updates[:] = [*pending_updates], _collected()
+        _collected("traces").append(self)
+        outer, pending_updates[:] = [*pending_updates], _collected("pending")
         with self.as_default(), tf.variable_creator_scope(self._variable):
             try:
                 with (
@@ -188,7 +221,7 @@ class _Trace(tf.__internal__.FuncGraph):
             finally:
                 _mapped(self._function, self._opened, set())
                 _current_trace.reset(token)
-                _collected()[:], pending_updates[:] = pending_updates, outer
+                _collected("pending")[:], pending_updates[:] = pending_updates, outer
 
     def tensors_in(self, value: Any) -> Any:
         """Lists and dicts change in place, so that what is added to them reaches their owners."""
@@ -266,10 +299,10 @@ def _function_of(value: Any) -> Any:
 
 
 def _mapped(change: Callable[[Any], Any], value: Any, seen: set[int]) -> Any:
-    if isinstance(value, (list, dict)):
+    if isinstance(value, (list, MutableMapping)):
         if id(value) not in seen:
             seen.add(id(value))
-            for key, old in [*(value.items() if isinstance(value, dict) else enumerate(value))]:
+            for key, old in [*(enumerate(value) if isinstance(value, list) else value.items())]:
                 if (new := _mapped(change, old, seen)) is not old:
                     value[key] = new
         return value
@@ -372,11 +405,12 @@ def _compiled(wanted: tuple[_Function, ...], offered: list[_Function]) -> tuple[
         ]
         return [each if tf.is_tensor(each) else None for each in results]
 
-    specs = [tf.TensorSpec(each.shape, each.dtype) for each in taken]
+    specs = [tf.TensorSpec(each.shape, each.dtype, each.origin.name) for each in taken]
     return tf.function(step, specs, autograph=False).get_concrete_function(), taken
 
 
 def _fed(key: Any, value: Any) -> list[tuple[Any, Any]]:
+    key = function_named(key) if isinstance(key, str) else key
     if isinstance(key, SparseInput):
         if isinstance(value, tf.SparseTensor):
             value = value.indices, value.values, value.dense_shape

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, MutableMapping
 from typing import Any
 
 import tensorflow as tf
@@ -56,3 +57,30 @@ class VariableSet(list[Any]):
 
     __sub__, __and__, __or__ = difference, intersection, union
     __ror__ = union
+
+
+class VariableDict(MutableMapping[Any, Any]):
+    """A dict whose keys may be variables, which TF2 cannot hash."""
+
+    def __init__(self) -> None:
+        self._pairs: dict[Any, tuple[Any, Any]] = {}
+
+    @staticmethod
+    def _hashable(key: Any) -> Any:
+        variable = key.value if hasattr(key, "path") else key
+        return variable.ref() if isinstance(variable, tf.Variable) else key
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._pairs[self._hashable(key)][1]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._pairs[self._hashable(key)] = key, value
+
+    def __delitem__(self, key: Any) -> None:
+        del self._pairs[self._hashable(key)]
+
+    def __iter__(self) -> Iterator[Any]:
+        return (key for key, _ in self._pairs.values())
+
+    def __len__(self) -> int:
+        return len(self._pairs)

@@ -29,6 +29,32 @@ ENTRIES = [
         Role.HOST,
         below=["support."],
     ),
+    *declare("function_named VariableDict", Role.HOST, below=["support."]),
+    Entry(
+        "graph_util.convert_variables_to_constants",
+        Role.SESSION_USER,
+        Lifted("support.frozen_graph"),
+    ),
+    *declare(
+        "start_queue_runners queue_runner.start_queue_runners",
+        Role.SESSION_USER,
+        _GOES,
+        below=["train."],
+    ),
+    Entry("train.string_input_producer", Role.QUEUE, Lifted("support.file_queue")),
+    Entry("train.slice_input_producer", Role.QUEUE, Lifted("support.next_slices")),
+    *declare("train.batch train.shuffle_batch", Role.QUEUE, Lifted("support.next_batch")),
+    Entry("WholeFileReader", Role.QUEUE, Lifted("support.FileReader")),
+    Entry("TextLineReader", Role.QUEUE, Lifted("support.line_reader")),
+    Entry("TFRecordReader", Role.QUEUE, Lifted("support.record_reader")),
+    *(
+        Entry(f"python.training.slot_creator.{name}", Role.SLOT, Lifted(f"support.{name}"))
+        for name in ("create_slot", "create_zeros_slot")
+    ),
+    Entry(
+        "python.training.training_ops.apply_rms_prop", Role.KERNEL, Lifted("support.apply_rms_prop")
+    ),
+    *declare("is_variable_initialized report_uninitialized_variables", Role.CHECKS_START, _GOES),
     Entry("Graph", Role.GRAPH, _GOES),
     Entry("get_default_graph", Role.CURRENT_GRAPH, _GOES),
     Entry("reset_default_graph", Role.GRAPH_RESET, _GOES),

@@ -145,6 +145,8 @@ class Access(State):
             case Kind.VARIABLE, "initializer":
                 self.respell(node, "initializer")
                 return TfObject(Kind.INITIALIZER, ((self.module, node),))
+            case Kind.VARIABLE, "name" if self.composes:
+                return TfObject(Kind.NAME)
             case Kind.VARIABLE, "op":
                 self.respell(node, "op")
             case Kind.ITERATOR, "initializer":
@@ -175,7 +177,7 @@ class Access(State):
     def evaluate_subscript(self, node: ast.Subscript) -> Value:
         container = self.evaluate(node.value)
         is_map = any(isinstance(each, Map) for each in options(container))
-        key = evaluate_key(self, node.slice) if is_map else self.evaluate(node.slice)
+        key = evaluate_key(self, node.slice, container) if is_map else self.evaluate(node.slice)
         found = containers.item(self, container, key)
         inner = getattr(container, "inner", container)
         if isinstance(inner, Seq | Map) and not (inner.exact and isinstance(key, Const)):
@@ -231,7 +233,7 @@ class Access(State):
     def _store_item(self, target: ast.Subscript, value: Value) -> None:
         container = self.evaluate(target.value)
         mention = self.execution.reads.mentions.pop(target.value, None)
-        key = evaluate_key(self, target.slice)
+        key = evaluate_key(self, target.slice, container)
         if not new_tensors(value):
             self.take_apart(container)
         elif self.at_level and not self.frame.in_atomic and _holds_ops(container):

@@ -8,6 +8,7 @@ from tfmigrate_rl.analysis.evaluation.methods import after_own_class
 from tfmigrate_rl.analysis.module import Function
 from tfmigrate_rl.analysis.names import Definition, External
 from tfmigrate_rl.analysis.project import tf_name
+from tfmigrate_rl.analysis.session_needs import OF_TEST_CASES
 from tfmigrate_rl.analysis.tf_api import Role, entry, entry_of
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow import containers, objects, running, tensorflow
@@ -44,6 +45,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     tensors,
     tf_objects,
 )
+from tfmigrate_rl.rules.sessions.syntax import has_unbound_name
 
 _DEEPEST = 40
 
@@ -84,6 +86,9 @@ class Calls(Access):
 
     def _call_method(self, receiver: Value, function: ast.Attribute, given: Arguments) -> Value:
         name = function.attr
+        cls = receiver.cls if isinstance(receiver, Instance) else None
+        if name in OF_TEST_CASES and cls and not self.project.method(cls, name):
+            return tensorflow.call_tensorflow(self, entry("Session"), Arguments(given.node))
         if isinstance(receiver, Imported | Instance | ClassRef):
             return self.call(self.attribute(receiver, name, function), given)
         inner = receiver.inner if isinstance(receiver, StoredTensor) else receiver
@@ -167,6 +172,10 @@ class Calls(Access):
 
     def construct(self, reference: ClassRef, given: Arguments) -> Value:
         cls, project = reference.cls, self.project
+        if not self.is_made_up and any(
+            has_unbound_name(cls.module, x) for x in getattr(cls.node, "bases", ())
+        ):
+            return UNKNOWN  # its definition raises, so this branch never got here
         if any(entry(tf_name(name)).role is Role.OPTIMIZER for name in project.base_names(cls)):
             self._take_as_it_is(cls)
             return tensorflow.make_optimizer(self, given)

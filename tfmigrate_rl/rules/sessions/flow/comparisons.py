@@ -35,7 +35,7 @@ def _look_up(state: State, node: ast.Compare) -> None:
     container = state.evaluate(node.comparators[0])
     kinds = options(container.inner if isinstance(container, StoredTensor) else container)
     is_map = any(isinstance(each, Map) for each in kinds)
-    item = evaluate_key(state, node.left) if is_map else state.evaluate(node.left)
+    item = evaluate_key(state, node.left, container) if is_map else state.evaluate(node.left)
     if is_map and isinstance(container, StoredTensor) and state.at_level:
         state.execution.reads.peeks.add(node.comparators[0])
     if is_tensor_like(item) and any(each is UNKNOWN or isinstance(each, Seq) for each in kinds):

@@ -135,9 +135,9 @@ class Entries:
             self._run(evaluator, call_the_rest, current)
             trace = evaluator.trace
             if len(cases) + len(trace.other_cases) > _MOST_CASES:
-                message = "its branches build too many different graphs"
-                trace.failure = Declined(*trace.entry, refusals.TANGLED, message)
-            elif trace not in self._exhausted:
+                self._abandon(trace, "its branches build too many different graphs")
+                return
+            if trace not in self._exhausted:
                 others = (Trace(trace.entry, case) for case in trace.other_cases)
                 cases += [self._begin(each, current) for each in others]
 
@@ -156,15 +156,17 @@ class Entries:
         except Declined as failure:
             trace.failure = trace.failure or failure
         except RecursionError:
-            message = "the program is too long to follow"
-            trace.failure = trace.failure or Declined(*trace.entry, refusals.TOO_LONG, message)
-            trace.abandoned = self._loaded[trace.entry[0]] & self._with_graphs
-            self._abandoned |= dict.fromkeys(trace.abandoned, trace.failure)
-            self._exhausted.append(trace)
+            self._abandon(trace, "the program is too long to follow")
         self._budget -= allowed - evaluator.steps_left
         current.needs.add(evaluator.needs)
         if trace.is_session:
             current.done.update(trace.executed)
+
+    def _abandon(self, trace: Trace, message: str) -> None:
+        trace.failure = trace.failure or Declined(*trace.entry, refusals.TOO_LONG, message)
+        trace.abandoned = self._loaded[trace.entry[0]] & self._with_graphs
+        self._abandoned |= dict.fromkeys(trace.abandoned, trace.failure)
+        self._exhausted.append(trace)
 
     def _waves(self) -> Iterator[list[tuple[Module, ast.AST]]]:
         yield [(module, module.tree) for module in self._starts]

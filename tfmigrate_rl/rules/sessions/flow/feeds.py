@@ -2,17 +2,21 @@
 
 import ast
 
+from tfmigrate_rl.editing.syntax import call_around
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.containers import many_inputs
 from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.state import State
 from tfmigrate_rl.rules.sessions.flow.values import (
+    UNKNOWN,
     Kind,
+    Map,
     Placeholder,
     Seq,
     StoredTensor,
     Tensor,
     Value,
+    is_a,
     new_tensors,
     options,
     tensors,
@@ -40,13 +44,19 @@ def name_inputs(value: Value, target: ast.expr) -> None:
         value.name = base_name(target)
 
 
-def evaluate_key(state: State, node: ast.expr) -> Value:
+def evaluate_key(state: State, node: ast.expr, container: Value | None = None) -> Value:
+    if state.composes and isinstance(node, ast.Attribute) and node.attr == "name":
+        with state.aside():
+            owner = state.evaluate(node.value)
+        if _is_fed_by_name(state, node, owner):
+            state.respell(node, "owner")
+            node = node.value
     with state.aside() as execution:
         key = state.evaluate(node)
     for constant in tf_objects(key, Kind.CONSTANT):
         if constant.execution and constant.execution.frame.lifted:
             state.needs.decide(Decision.GRAPH, constant.execution.statement)
-    state.note_hashed(node, key)
+    _note_variable_key(state, node, key, container)
     found = tensors(key)
     if state.composes:
         if found:
@@ -70,6 +80,23 @@ def evaluate_key(state: State, node: ast.expr) -> Value:
     elif many := many_inputs(key):
         note_key(state, node, [many])
     return key
+
+
+def _is_fed_by_name(state: State, key: ast.Attribute, owner: Value) -> bool:
+    """As in `feed_dict={x.name: batch}`."""
+    display = state.module.parent(key)
+    call = call_around(state.module, display) if isinstance(display, ast.Dict) else None
+    return bool(tensors(owner)) and getattr(call and call.func, "attr", "") in ("run", "eval")
+
+
+def _note_variable_key(state: State, node: ast.expr, key: Value, container: Value | None) -> None:
+    """A dict that starts empty can be one that goes by identity."""
+    starts = [x.literal for x in options(container or UNKNOWN) if isinstance(x, Map)]
+    is_empty = all(each and ast.unparse(each[1]) == "{}" for each in starts)
+    if not (starts and is_empty):
+        state.note_hashed(node, key)
+    elif is_a(key, Kind.VARIABLE):
+        state.trace.respellings |= {x[1]: (x[0], "variable_dict") for x in starts if x}
 
 
 def _note_pairing(state: State, node: ast.expr, key: Placeholder) -> None:

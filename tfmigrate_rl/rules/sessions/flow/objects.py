@@ -3,6 +3,7 @@
 import ast
 
 from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.flow import pipelines
 from tfmigrate_rl.rules.sessions.flow.access import Access
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Restore
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
@@ -36,7 +37,10 @@ _WITH_KNOWN_METHODS = (
     Kind.ITERATOR,
     Kind.INITIALIZER,
     Kind.WRITER,
+    Kind.QUEUE,
+    Kind.READER,
 )
+_KEEPS_OPEN = ("as_default", "close", "finalize", "__enter__", "__exit__")
 
 
 def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Arguments) -> Value:
@@ -61,8 +65,11 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
         return _write(state, given, "load", changes=True)
     match kind:
         case Kind.SESSION | Kind.GRAPH | Kind.CONFIG:
-            if name in ("as_default", "close", "finalize") or kind is Kind.CONFIG:
+            if name in _KEEPS_OPEN or kind is Kind.CONFIG:
                 return receiver
+            if name in ("get_tensor_by_name", "get_operation_by_name") and len(given.all) == 1:
+                state.respell(given.node, "named")
+                return pipelines.find_by_name(state, given.all[0], given.node)
             raise state.declined(
                 method, refusals.GRAPH_API, f"`{ast.unparse(method)}` has no equal"
             )
@@ -83,6 +90,8 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
         case Kind.WRITER if name == "add_graph":
             state.respell(given.node, "dropped")
             return NONE
+        case Kind.READER if name == "read" and len(given.args) == 1:
+            return Seq([state.op(traits=(Trait.ACTS,))] * 2)
         case Kind.DATASET:
             return _dataset(state, receiver, name, given)
         case Kind.ITERATOR if name == "get_next":

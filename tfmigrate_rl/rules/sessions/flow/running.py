@@ -9,11 +9,13 @@ from tfmigrate_rl.rules.sessions.flow.access import SESSION_NAME, Access
 from tfmigrate_rl.rules.sessions.flow.containers import many_inputs
 from tfmigrate_rl.rules.sessions.flow.feeds import note_key
 from tfmigrate_rl.rules.sessions.flow.loop_passes import check_apart
+from tfmigrate_rl.rules.sessions.flow.pipelines import find_by_name
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Fetch, Run
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
 from tfmigrate_rl.rules.sessions.flow.values import (
     NONE,
     UNKNOWN,
+    Const,
     Kind,
     Map,
     Seq,
@@ -97,7 +99,10 @@ def _fetches(state: State, node: ast.expr) -> list[Fetch]:
     elif isinstance(node, ast.Dict) and all(isinstance(key, ast.Constant) for key in node.keys):
         return [fetch for each in node.values for fetch in _fetches(state, each)]
     with state.aside() as execution:
-        return [Fetch(node, state.evaluate(node), execution)]
+        value = state.evaluate(node)
+    if isinstance(value, Const) and isinstance(value.value, str):
+        value = find_by_name(state, value, node)
+    return [Fetch(node, value, execution)]
 
 
 def _record(
@@ -125,6 +130,11 @@ def _record(
         raise state.declined(call, refusals.SHARED_STATE, message)
     for container in (x for fetch in fetches for x in containers_in(fetch.value)):
         container.was_fetched = True
+    for each in (x for x in run.feeds if isinstance(x, Map)):
+        each.entries = [
+            (find_by_name(state, key, feed_node or call) if isinstance(key, Const) else key, value)
+            for key, value in each.entries
+        ]
     state.execution.has_run = True
     state.trace.runs.append(run)
     state.trace.events.append(run)

@@ -91,6 +91,11 @@ class SessionEvaluator(Expressions):
                     found = self.project.resolve(self.module, alias)
                     if isinstance(found, Definition) and isinstance(found.node, ast.Name):
                         self.from_target(found, ast.Name(alias.name))
+                    elif isinstance(found, Definition):  # other branches may import a rival
+                        value = self.from_target(found, ast.Name(alias.name))
+                        self.set(
+                            self.frame.slots, alias.asname or alias.name, self.slot(value, alias)
+                        )
             case ast.FunctionDef():
                 self._define(node, self.closure(node))
             case ast.ClassDef():

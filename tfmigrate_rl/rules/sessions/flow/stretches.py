@@ -273,7 +273,7 @@ class StretchEvaluator(SessionEvaluator):
 
     def _store_item(self, target: ast.Subscript, value: Value) -> None:
         container = self.evaluate(target.value)
-        containers.put(self, container, evaluate_key(self, target.slice), value)
+        containers.put(self, container, evaluate_key(self, target.slice, container), value)
         if tensors(value):
             self.own_copy(target.value, container)
 

@@ -5,7 +5,7 @@ import ast
 from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.analysis.tf_api import Effect, Entry, Result, Role, entry_of
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.flow import objects, summaries, terms
+from tfmigrate_rl.rules.sessions.flow import objects, pipelines, summaries, terms
 from tfmigrate_rl.rules.sessions.flow.access import Access
 from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
@@ -85,7 +85,14 @@ def _of_sessions(state: Access, api: Entry, given: Arguments) -> Value | None:
         case Role.SESSION_USER:
             state.lift()
             state.execution.has_run = True
+            if api.name.startswith("graph_util."):
+                names = given.get(2, "output_node_names") or UNKNOWN
+                pipelines.find_by_name(state, names, given.node)
             return UNKNOWN
+        case Role.QUEUE if api.form:
+            return pipelines.follow_queue(state, api, given)
+        case Role.CHECKS_START:
+            return state.fixed_tensor([])
         case Role.INITIALIZES_ALL | Role.INITIALIZES_SOME:
             state.execution.activities.add(Activity.LISTS_VARIABLES)
             return TfObject(Kind.INITIALIZER, ((state.module, given.node),))
@@ -123,6 +130,12 @@ def _of_state(state: Access, api: Entry, given: Arguments) -> Value | None:
             return _variable(state, given)
         case Role.GLOBAL_STEP:
             return _variable(state, given)
+        case Role.SLOT:
+            state.execution.activities.add(Activity.MAKES_SLOTS)
+            state.trace.has_state = True
+            return TfObject(Kind.VARIABLE)
+        case Role.KERNEL:
+            return state.op(*given.all, traits=(Trait.TRAINS,))
         case Role.OPTIMIZER:
             return NONE if api.name.endswith("__init__") else make_optimizer(state, given)
         case Role.MOVING_AVERAGE:
@@ -189,7 +202,9 @@ def make_optimizer(state: State, given: Arguments) -> Value:
 
 def call_support(state: Access, api: Entry, given: Arguments) -> Value:
     match api.role:
-        case Role.VARIABLE | Role.NAMED_VARIABLE:
+        case Role.NAMED_VARIABLE:
+            return _variable(state, given, given.get(1, "shape"))
+        case Role.VARIABLE:
             return _variable(state, given)
         case Role.VARIABLE_LIST:
             is_trainable = getattr(given.named.get("trainable"), "value", None) is True
@@ -240,9 +255,9 @@ def _layer(api: Entry, given: Arguments) -> TfObject:
     return TfObject(Kind.LAYER, traits=frozenset(traits))
 
 
-def _variable(state: State, given: Arguments) -> Value:
+def _variable(state: State, given: Arguments, shape: Value | None = None) -> Value:
     state.execution.activities.add(Activity.MAKES_VARIABLES)
-    sources = ancestry(tensors(*given.all))
+    sources = ancestry(tensors(*(x for x in given.all if x is not shape)))
     if any(isinstance(each, Placeholder) for each in sources):
         raise state.declined(given.node, refusals.GRAPH_API, "a variable starts from a feed")
     state.note_start(sources)

@@ -4,6 +4,7 @@ import ast
 
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
+from tfmigrate_rl.rules.sessions.flow.access import SESSION_NAME
 from tfmigrate_rl.rules.sessions.flow.containers import items_of
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
@@ -44,7 +45,9 @@ def call_unseen(state: State, dotted: str, given: Arguments) -> Value:
         passed = args.items if args.exact else []
         state.call(target, Arguments(given.node, passed, is_open=True))
         return UNKNOWN
-    if tf_objects(given.all, *SESSION_KINDS, Kind.INITIALIZER, Kind.ACTION):
+    if tf_objects(given.all, *SESSION_KINDS, Kind.INITIALIZER, Kind.ACTION) and not _is_ours(
+        state, dotted, given
+    ):
         raise _escapes(state, given, "is given the session or graph")
     if tf_objects(given.all, Kind.LAYER):
         state.execution.activities.add(Activity.MAKES_VARIABLES)
@@ -58,6 +61,15 @@ def call_unseen(state: State, dotted: str, given: Arguments) -> Value:
     # Most likely a layer or an activation that was passed in.
     state.execution.activities.add(Activity.MAKES_VARIABLES)
     return state.op(*given.all, traits=(Trait.READS,))
+
+
+def _is_ours(state: State, dotted: str, given: Arguments) -> bool:
+    """Whether it is a method that takes a session in this project, and so is lifted by itself."""
+    name = getattr(getattr(given.node, "func", None), "attr", None)
+    if dotted or not state.composes or tf_objects(given.all, Kind.INITIALIZER, Kind.ACTION):
+        return False
+    found = [x for module in state.project for x in module.nodes(ast.FunctionDef) if x.name == name]
+    return any(SESSION_NAME.fullmatch(each.arg) for x in found for each in x.args.args)
 
 
 def _escapes(state: State, given: Arguments, how: str) -> Declined:

@@ -122,6 +122,10 @@ class Kind(enum.Enum):
     WRITER = enum.auto()
     DATASET = enum.auto()
     ITERATOR = enum.auto()
+    QUEUE = enum.auto()
+    READER = enum.auto()
+    NAME = enum.auto()
+    """That of a variable, by which a run can fetch it."""
     INITIALIZER = enum.auto()
     ACTION = enum.auto()
     """An op that becomes a plain function, such as one that restarts an iterator."""

@@ -119,6 +119,7 @@ def _is_eager(fetch: Fetch) -> bool:
     return (
         UNKNOWN not in leaves(fetch.value)
         and bool(leaves(fetch.value))
+        and not tf_objects(fetch.value, Kind.NAME)
         and all(x.execution is execution and not isinstance(x, Placeholder) for x in needed)
         and not has(set(execution.graph.tensors) - needed, *EFFECTS)
         and not execution.has(*NEED_A_GRAPH)
@@ -130,7 +131,7 @@ def _check_fetches(runs: list[Run], *, trusts: bool) -> None:
     for fetch in (each for run in runs for each in run.fetches):
         held[fetch.node] += leaves(fetch.value)
     for node, values in held.items():
-        if not _are_known(values, runs, Kind.VARIABLE, Kind.CONSTANT, trusts=trusts):
+        if not _are_known(values, runs, Kind.VARIABLE, Kind.CONSTANT, Kind.NAME, trusts=trusts):
             message = f"what `{ast.unparse(node)}` holds cannot be seen"
             raise Declined(runs[0].module, node, refusals.UNKNOWN_FETCH, message)
 

@@ -21,11 +21,24 @@ _TRAINING = {
     "apply_gradients": ("grads_and_vars", "global_step", "name"),
 }
 _SAVE = ("sess", "save_path", "global_step", "latest_filename", "meta_graph_suffix")
+_OF_BATCHES = (
+    "tensors",
+    "batch_size",
+    "min_after_dequeue",
+    "seed",
+    "enqueue_many",
+    "allow_smaller_final_batch",
+)
 # The arguments that the added module's counterparts take too.
 _TAKEN = {
     "train.Saver": ("var_list", "max_to_keep", "keep_checkpoint_every_n_hours"),
     "train.ExponentialMovingAverage": ("decay", "num_updates", "name"),
     "summary.merge": ("inputs",),
+    "train.string_input_producer": ("string_tensor", "num_epochs", "shuffle", "seed"),
+    "train.slice_input_producer": ("tensor_list", "num_epochs", "shuffle", "seed"),
+    **dict.fromkeys(("train.batch", "train.shuffle_batch"), _OF_BATCHES),
+    **dict.fromkeys(("WholeFileReader", "TFRecordReader"), ()),
+    "TextLineReader": ("skip_header_lines",),
     "summary.FileWriter": ("logdir", "graph", "max_queue", "flush_secs", "graph_def"),
 }
 _NEVER_EQUAL = (
@@ -48,7 +61,21 @@ class Respeller:
         """`how` is what following the program showed about the call."""
         known = entry(name)
         helper = known.target.removeprefix("support.") if known.form else ""
-        if known.role is Role.PLACEHOLDER:
+        if isinstance(self._module.parent(node), ast.arg):  # as an annotation
+            self._editor.replace(node, f"{self._tf(node)}.Tensor")
+        elif known.role is Role.QUEUE:
+            self._queue(node, name)
+        elif known.role is Role.CHECKS_START:
+            value = "True" if name == "is_variable_initialized" else f"[], {self._tf(node)}.string"
+            self._edit(node, name, lambda _: f"{self._tf(node)}.constant({value})")
+        elif name.endswith("start_queue_runners"):
+            self._no_threads(self._call(node))
+        elif name == "graph_util.convert_variables_to_constants":
+            self._check(self._call(node), known.parameters, known.parameters[:3])
+            self._edit(
+                node, name, lambda call: f"{self._support(helper)}({call['output_node_names']})"
+            )
+        elif known.role is Role.PLACEHOLDER:
             self._placeholder(node, name, how)
         elif name in assignments.FUNCTIONS:
             self._assignment(node, name)
@@ -81,6 +108,25 @@ class Respeller:
         elif helper and known.role not in (Role.INITIALIZES_ALL, Role.INITIALIZES_SOME):
             self._editor.replace(node, lambda _: self._support(helper))
 
+    def _queue(self, node: ast.expr, name: str) -> None:
+        parameters, tuning = entry(name).parameters, ("capacity", "num_threads", "name")
+        given = self._check(self._call(node), parameters, (*_TAKEN[name], *tuning))
+
+        def change(call: EditableCall) -> None:
+            for each in reversed(parameters[2:]):
+                if each in call:
+                    call.to_keyword(each)
+            call.drop(*(each for each in given if each not in _TAKEN[name]))
+            call.function = self._support(entry(name).target.removeprefix("support."))
+
+        self._edit(node, name, change)
+
+    def _no_threads(self, call: ast.Call) -> None:
+        if isinstance(statement := self._module.parent(call), ast.Expr):
+            self._editor.delete(statement)
+        else:
+            self._editor.replace(call, "[]")
+
     def initializer(self, node: ast.AST) -> None:
         """One that is run to reset variables."""
         reset = self._support("resetter")
@@ -106,6 +152,10 @@ class Respeller:
             assert isinstance(node, ast.With)
             calls = (x for x in node.items if "control_dependencies" in ast.unparse(x))
             editor.remove_with_items(node, calls)
+        elif how == "variable_dict":
+            editor.replace(node, f"{self._support('VariableDict')}()")
+        elif how == "owner" and isinstance(node, ast.Attribute):
+            editor.replace(node, lambda _: editor.text(node.value))
         elif how == "zipped":
             self._zipped(node)
         elif how == "dropped":
@@ -146,6 +196,8 @@ class Respeller:
         }
         if how == "get_shape":
             editor.replace(node, lambda _: f"{editor.operand(receiver)}.shape")
+        elif how == "named":
+            editor.replace(node.func, self._support("function_named"))
         elif how == "variable_set":
             editor.replace(node.func, self._support("VariableSet"))
         elif how == "slots":
