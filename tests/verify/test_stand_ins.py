@@ -284,6 +284,19 @@ def test_a_cast_of_an_unknown_value_gives_the_numbers_that_its_feed_did(judge):
         assert judge(NETWORK + program, each, faithful=False).verdict is Verdict.DIFFERS
 
 
+@pytest.mark.parametrize("faithful", [True, False])
+def test_a_list_of_unknown_numbers_is_fed_alike(judge, faithful):
+    program = """
+    import absent_game
+    moves, rewards = tf.placeholder(tf.int32, [None]), tf.placeholder(tf.float32, [None])
+    gain = tf.reduce_sum(tf.one_hot(moves, 2) * q, 1) * rewards
+    steps = [absent_game.step() for _ in range(4)]
+    feeds = {x: np.eye(4), moves: [s.move for s in steps], rewards: [s.reward for s in steps]}
+    print(sess.run(gain, feeds))
+    """
+    assert judge(NETWORK + program, faithful=faithful).verdict is Verdict.EQUIVALENT
+
+
 @pytest.mark.tf1
 @pytest.mark.parametrize("lack", ["gym", "a missing game", "a checkpoint"])
 def test_real_tf1_gets_the_same_stand_ins(judge, verifier_with, tf1_python, lack):

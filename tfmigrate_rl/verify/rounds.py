@@ -69,8 +69,8 @@ class Rounds:
 
     def _is_open(self, model: Model) -> bool:
         has_passed = any(ruling.result.passed for ruling in self._rulings.values())
-        paths = self._migration.old.closure([model.path])
-        is_missed = any(statement.path in paths for statement in self._missed())
+        missed = (s for s in self._missed() if s.owner or not self._new_lines.loaded(s.path))
+        is_missed = self._discovery.may_run(model, missed)
         return model.id not in self._rulings and (is_missed or not has_passed)
 
     def _examine(self, models: Sequence[Model]) -> None:

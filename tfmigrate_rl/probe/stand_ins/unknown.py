@@ -17,7 +17,7 @@ from typing import Any, Callable, Dict, List, Optional
 
 import numpy as np
 
-from ..context import FRAMEWORKS, as_variable, callers, is_symbolic, package_of, tf1
+from ..context import FRAMEWORKS, SUPPORT_MODULE, as_variable, callers, is_symbolic, package_of, tf1
 from . import FACTOR, ITEMS, SIZE
 
 SHARE_TRUE = 0.3
@@ -175,10 +175,17 @@ class Unknown:
 
     def __index__(self) -> int:
         self._note_as_size()
-        return SIZE
+        return int(self._as_item(SIZE))
 
     def __float__(self) -> float:
-        return FACTOR
+        return float(self._as_item(FACTOR))
+
+    def _as_item(self, otherwise: float) -> Any:
+        """In the cast of a list, NumPy asks each item for a number and not for its array."""
+        caller = sys._getframe(2).f_code.co_filename
+        is_cast = caller == __file__ or caller.endswith(SUPPORT_MODULE)
+        shape = Unknowns.shapes.get(self._key) if is_cast else None
+        return numbers(self, *shape) if shape and not shape[0] else otherwise
 
     def __repr__(self) -> str:
         return "stand-in"

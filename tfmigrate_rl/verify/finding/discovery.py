@@ -97,6 +97,17 @@ class Discovery:
         is_rllib = any(test(model.path, model.name) for test in tests)
         return not (model.is_script or is_rllib or model.id in self.descriptions)
 
+    def may_run(self, model: Model, statements: Iterable[Statement]) -> bool:
+        """Whether calling the model may reach one of them, in the original or as it is now."""
+        paths = self.old.closure([model.path])
+        definition = self.old.definitions(model.path).get(model.name)
+        reach = self._reach(model.path, definition) if definition else None
+        for statement in (each for each in statements if each.path in paths):
+            known = self.old.definitions(statement.path).keys() & statement.owner[:1]
+            if reach is None or not known or known <= reach:
+                return True
+        return False
+
     def groups(self, models: Sequence[Model]) -> list[list[Model]]:
         """Models that may share variables run in one process, so that the sharing shows."""
         sets: DisjointSets[Model] = DisjointSets()
