@@ -13,8 +13,11 @@ from tfmigrate_rl.rules.rule import Rule
 
 def fall_back(working: WorkingCopy, rules: Sequence[Rule]) -> None:
     _keep_graph_programs_whole(working)
-    may_share = working.target.compat_fallback and for_engine.SHARING in rules
-    shared = _share_in_graphs(working, rules) if may_share else {}
+    shared: dict[Path, str] = {}
+    if working.target.compat_fallback:
+        shared = _as_usual_tf1(working, rules)
+        if for_engine.SHARING in rules:
+            shared |= _share_in_graphs(working, rules, shared)
     programs = GraphPrograms(working.project, working.original.with_texts(shared))
     working.beside_table = programs.using_table
     _respell(working, for_engine.fallback_rule(shared))
@@ -63,16 +66,34 @@ def _only_renamed(working: WorkingCopy, path: Path) -> bool:
     )
 
 
-def _share_in_graphs(working: WorkingCopy, rules: Sequence[Rule]) -> Mapping[Path, str]:
+def _as_usual_tf1(working: WorkingCopy, rules: Sequence[Rule]) -> dict[Path, str]:
+    """Make again the edits that `compat.v1` needs too. Returns the texts that they change."""
+    paths, before = GraphPrograms(working.project, working.original).paths, working.project
+    for rule in for_engine.WRITING_TF1 if paths else ():
+        if rule in rules:
+            step = working.step(rule)
+            # It may need to see that all the files can be edited.
+            if not paths.issuperset(step.texts()):
+                step = working.step(rule, working.project.narrowed(paths))
+            working.retake(step)
+    if working.changed(before):
+        working.tidy()
+    return {path: working.project.modules[path].text for path in working.changed(before)}
+
+
+def _share_in_graphs(
+    working: WorkingCopy, rules: Sequence[Rule], earlier: Mapping[Path, str]
+) -> Mapping[Path, str]:
     """A session that stays need not keep its scopes. Returns the texts that still mean TF1."""
-    paths = GraphPrograms(working.project, working.original).paths
+    as_tf1 = working.original.with_texts(earlier)
+    paths = GraphPrograms(working.project, as_tf1).paths
     if not paths:
         return {}
     step = working.step(for_engine.sharing_in_graphs(paths))
     texts = step.texts()
     working.retake(step)
     # A file that only its sharing held in a graph is now native, as the next run would find.
-    if freed := paths - GraphPrograms(working.project, working.original.with_texts(texts)).paths:
+    if freed := paths - GraphPrograms(working.project, as_tf1.with_texts(texts)).paths:
         for rule in for_engine.RESPELLING:
             if rule in rules:
                 working.retake(working.step(rule, working.project.narrowed(freed)))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.engine.fallback_outlook import with_outlook
 from tfmigrate_rl.engine.grouping import plan_of
 from tfmigrate_rl.engine.rule_runner import run_rules
 from tfmigrate_rl.engine.to_do_search import plan_with_to_dos
@@ -27,8 +28,12 @@ def plan_project(
     rules = (*rules, LISTING_TO_DOS)
     if target.partial:
         make_plan = functools.partial(_best, project, sources=sources)
-        return plan_with_to_dos(project, target, rules, make_plan)
-    return _best(project, target, rules, sources)
+        plan = plan_with_to_dos(project, target, rules, make_plan)
+    else:
+        plan = _best(project, target, rules, sources)
+    if not target.compat_fallback:
+        plan.findings = with_outlook(project, plan.findings)
+    return plan
 
 
 def _best(

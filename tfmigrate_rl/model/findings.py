@@ -1,6 +1,6 @@
 """What the tool says about a line of the user's code."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 Place = tuple[Path, int]
@@ -28,6 +28,8 @@ class Finding:
     """The file and line that it waits for, if the obstacle is elsewhere."""
     ignored: bool = False
     """Whether the user has asked, by its code or by a comment, to hear nothing of it."""
+    runs_in_fallback: bool = field(default=False, compare=False)
+    """Whether it is declined, and `--compat-fallback`, which was not given, would make it run."""
 
     def held(self, refusal: Refusal, place: Place) -> "Finding":
         return replace(self, message=self.message + _naming(place), refusal=refusal, held_by=place)

@@ -64,6 +64,8 @@ class Summary:
     baselined: int
     accepted: int = 0
     """The changes among those that differ whose differences the settings accept."""
+    fallback_suffices: bool = False
+    """Whether something is declined, and `--compat-fallback` would make all of that run."""
 
 
 def summarise(run: CommandResult) -> Summary:
@@ -80,6 +82,7 @@ def summarise(run: CommandResult) -> Summary:
     withheld = [each for each in run.found if not each.refusal and not run.is_fixed(each)]
     blockers = [*_lines_waited_for(run), *_verdicts_waited_for(run, withheld)]
     verdicts = Counter(outcome.verdict for outcome in run.outcomes.values())
+    declined = [each for each in plan.findings if each.refusal]
     forms = Counter(change.form for change in plan.changes)
     return Summary(
         tensorflow_files=native + len(with_tf1),
@@ -94,6 +97,7 @@ def summarise(run: CommandResult) -> Summary:
         forms={form: forms[form] for form in Form if forms[form]},
         ignored=sum(finding.ignored for finding in plan.findings),
         baselined=sum(not finding.ignored for finding in known),
+        fallback_suffices=bool(declined) and all(each.runs_in_fallback for each in declined),
         accepted=sum(outcome.accepted for outcome in run.outcomes.values()),
     )
 

@@ -210,6 +210,8 @@ class Terminal:
                 files = wording.count(each.files, "file")
                 self._err.say(f"{each.findings:>14} in {files:<10}", (refusal.name, "yellow"))
             self._blockers(summary)
+            if summary.fallback_suffices:
+                self._err.say((f"{'fallback':<10}", "bold"), wording.FALLBACK_SUFFICES)
         self._err.say((wording.last_line(run, summary), "bold"))
 
     def _blockers(self, summary: Summary) -> None:

@@ -17,6 +17,7 @@ from tfmigrate_rl.sources.source import SourceError
 
 VARIABLE_TITLES = ("old variable", "", "new variable", "shape", "shared by", "largest difference")
 ACCEPTED_MEANS = "It is not equivalent: the settings accept this difference until the code changes."
+FALLBACK_SUFFICES = "with --compat-fallback, all that is declined would run on TF2, in graph mode"
 # Controls, undecodable bytes of file names, and the marks that reorder or break a line.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"

@@ -10,7 +10,9 @@ from pathlib import Path
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.model.contract_faults import ModelClass
 from tfmigrate_rl.rules import (
+    before_1_0,
     fallback,
+    indirect_names,
     keras,
     numpy_2,
     plain,
@@ -18,8 +20,11 @@ from tfmigrate_rl.rules import (
     sessions,
     sharing,
     spellings,
+    tflearn,
     to_dos,
+    version_checks,
 )
+from tfmigrate_rl.rules.fallback.gaps import gaps as fallback_gaps
 from tfmigrate_rl.rules.fallback.homes import home
 from tfmigrate_rl.rules.fallback.programs import GraphPrograms
 from tfmigrate_rl.rules.fallback.restoring import restored as before_fallback
@@ -40,12 +45,15 @@ __all__ = [
     "GraphPrograms",
     "before_fallback",
     "cut_choices",
+    "fallback_gaps",
     "rllib_models",
     "to_do_rule",
     "without_stray_marks",
 ]
 
 PORTING = python_2.RULE
+WRITING_TF1 = (PORTING, version_checks.RULE, indirect_names.RULE, tflearn.RULE, before_1_0.RULE)
+"""Their output is still TF1's, so a program that keeps its graph can have it too."""
 RENAMING = spellings.RULE
 RESPELLING = (spellings.RULE, spellings.COMPAT_RULE)
 SHARING = sharing.RULE

@@ -24,7 +24,8 @@ NO_REWRITE = Refusal(
 SESSION_STAYS = Refusal(
     "session-stays",
     "The file keeps its Session, and half a migration would run on neither version.",
-    "Fix the finding that keeps the session, or add `--compat-fallback` to make it run meanwhile.",
+    "Fix the finding that keeps the session. `--partial` leaves a to-do there and migrates the "
+    "rest, and `--compat-fallback` makes it run meanwhile.",
 )
 GRAPH_PROGRAM = Refusal(
     "graph-program",

@@ -2,6 +2,7 @@
 
 import ast
 import enum
+import re
 from dataclasses import dataclass
 
 from tfmigrate_rl.analysis.tf_api import signatures, tables
@@ -26,6 +27,8 @@ class Home:
 
 
 _SLIM_PACKAGES = ("contrib.layers.", "contrib.slim.", "contrib.framework.")
+SPLIT_NAMESPACES = words("layers rnn_cell contrib slim framework rnn contrib.distributions")
+"""Their members now live apart."""
 _SYNONYMS = {"convolution2d": "conv2d", "xavier_initializer_conv2d": "xavier_initializer"}
 _CELLS = words(
     "BasicLSTMCell BasicRNNCell DeviceWrapper DropoutWrapper GRUCell LSTMCell LSTMStateTuple "
@@ -37,7 +40,7 @@ _DISTRIBUTIONS = words(
 )
 _STEPS = words("get_global_step get_or_create_global_step create_global_step assert_global_step")
 _DATASETS = words("Dataset Iterator TFRecordDataset TextLineDataset FixedLengthRecordDataset")
-_LEFT_CONTRIB = {
+_MOVED = {
     **{f"contrib.rnn.{name}": f"nn.rnn_cell.{name}" for name in _CELLS},
     **{
         f"contrib.rnn.{name}": f"nn.{name}"
@@ -50,10 +53,17 @@ _LEFT_CONTRIB = {
         f"contrib.framework.{name}": f"train.{name}"
         for name in words("list_variables load_variable load_checkpoint init_from_checkpoint")
     },
+    **{f"python.ops.control_flow_ops.{x}": x for x in words("Assert case cond while_loop")},
     "contrib.framework.nest": "nest",
     "contrib.distribute.MirroredStrategy": "distribute.MirroredStrategy",
 }
+_UPDATE_RULES = words("adadelta adagrad adam centered_rms_prop gradient_descent momentum rms_prop")
+_TRAINING_OPS = "tensorflow.python.ops.gen_training_ops"
 _PRIVATE = {
+    **{
+        f"python.training.training_ops.apply_{rule}": f"{_TRAINING_OPS}.apply_{rule}"
+        for rule in _UPDATE_RULES
+    },
     "contrib.staging.StagingArea": "tensorflow.python.ops.data_flow_ops.StagingArea",
     **dict.fromkeys(
         ("python.pywrap_tensorflow.EventsWriter", "pywrap_tensorflow.EventsWriter"),
@@ -91,16 +101,25 @@ def is_below(name: str, namespaces: tuple[str, ...]) -> bool:
     return any(prefix in namespaces for prefix in tables.prefixes(name))
 
 
+def predates_tf1(dotted: str, call: ast.Call | None) -> bool:
+    """Whether it calls a function that neither TF 1.15 nor TF2 has, and so `compat.v1` lacks."""
+    found = re.fullmatch(r"tensorflow\.(((nn|train)\.)?\w+)", dotted)
+    is_unknown = found is not None and found[1] not in tables.parameters("tf1")
+    return call is not None and is_unknown and not tables.tf2_has(dotted)
+
+
 def home(name: str, call: ast.Call | None, *, has_arg_scopes: bool) -> Home | None:
     """None if TF2 has it nowhere. Only tf-slim's own layers heed an `arg_scope`."""
     for prefix in tables.prefixes(name):
-        if prefix in _LEFT_CONTRIB:
-            name = _LEFT_CONTRIB[prefix] + name[len(prefix) :]
+        if prefix in _MOVED:
+            name = _MOVED[prefix] + name[len(prefix) :]
             break
     if name in _PRIVATE:
         return Home(Place.PRIVATE, _PRIVATE[name])
     if name.startswith(_SLIM_PACKAGES):
         return _slim_home(name.split(".", 2)[2], call, has_arg_scopes)
+    if name.startswith("contrib.metrics.streaming_"):
+        return Home(Place.TF_SLIM, name.removeprefix("contrib."))
     if name.startswith("contrib.data."):
         moved = name.replace("contrib.data.", "data.experimental.")
         return Home(Place.COMPAT, moved) if tables.tf2_has(f"tensorflow.{moved}") else None

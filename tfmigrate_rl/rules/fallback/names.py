@@ -12,7 +12,14 @@ from tfmigrate_rl.editing.support_placement import support_imports
 from tfmigrate_rl.editing.syntax import alias_bound_to
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.declined import Declined
-from tfmigrate_rl.rules.fallback.homes import Home, Place, home, is_below
+from tfmigrate_rl.rules.fallback.homes import (
+    SPLIT_NAMESPACES,
+    Home,
+    Place,
+    home,
+    is_below,
+    predates_tf1,
+)
 from tfmigrate_rl.rules.fallback.restoring import stand_ins
 from tfmigrate_rl.rules.name_uses import File, Site, sites
 from tfmigrate_rl.rules.respelling import Handler, Respelling, changes_meaning, write
@@ -28,7 +35,6 @@ _OF_GRAPHS = re.compile(
     r"|initializers|\w+_initializer|keras|distribut\w+|train|lookup|logging|variable_creator_scope"
     r"|contrib\.(layers|slim|losses|distributions)|image\.ResizeMethod)\b"
 )
-_SPLIT = words("layers rnn_cell contrib slim framework rnn contrib.distributions")
 _KERAS_WITHOUT_STATE = words("keras.datasets keras.utils")
 _NEEDS = {
     Place.TF_KERAS: "tf-keras",
@@ -57,7 +63,7 @@ class Names:
             return False
         if self._is_for_the_table(site):
             return False
-        return site.fails_on_tf2 or (self._as_written and site.means_tf1)
+        return site.fails_on_tf2 or _has_moved(site) or (self._as_written and site.means_tf1)
 
     def _is_for_the_table(self, site: Site) -> bool:
         """The Keras class that the sharing rule gave to `scoped_layer`."""
@@ -69,13 +75,17 @@ class Names:
 
     def _respell(self, site: Site) -> None:
         is_compat = ".compat.v1" in site.dotted
-        if not is_compat and (plain := self._plain(site)):
+        if not (is_compat or _has_moved(site)) and (plain := self._plain(site)):
             if changes_meaning(site, plain) or is_tf1_name(site.dotted):
                 write(self._with_own_tf(site), plain, keep_root=False)
             return
-        if not (site.fails_on_tf2 or _changed_in_tf2(site)):
+        if not (site.fails_on_tf2 or _changed_in_tf2(site) or _has_moved(site)):
             return
         found = home(site.name, site.call, has_arg_scopes=self._has_arg_scopes)
+        found = None if predates_tf1(site.dotted, site.call) else found
+        if found is None and (native := self._in_tf2(site)):
+            write(self._with_own_tf(site), native, keep_root=False)
+            return
         if found is None or self._is_namespace_alias(site):
             self._decline_if_missing(site, found)
             return
@@ -88,14 +98,17 @@ class Names:
         """The native rule's spelling, if it is another TensorFlow function and no more."""
         if _OF_GRAPHS.match(site.name) and site.name not in tables.renames():
             return None
-        try:
-            found = self._native(self._with_own_tf(site))
-        except Declined:
-            return None
+        found = self._in_tf2(site)
         if found is None or found.wrapper or found.elsewhere:
             return None
         is_tensorflow = found.target.startswith("tf.") and not found.target.startswith("tf.keras")
         return found if is_tensorflow else None
+
+    def _in_tf2(self, site: Site) -> Respelling | None:
+        try:
+            return self._native(self._with_own_tf(site))
+        except Declined:
+            return None
 
     def _text(self, site: Site, found: Home) -> str:
         step, module = self._file.step, self._file.module
@@ -154,7 +167,9 @@ class Names:
     def _is_namespace_alias(self, site: Site) -> bool:
         """`layers = tf.layers`, whose members now live apart. It goes once they are respelled."""
         module = self._file.module
-        return site.name.endswith(_SPLIT) and alias_bound_to(module, site.node) is not None
+        return (
+            site.name.endswith(SPLIT_NAMESPACES) and alias_bound_to(module, site.node) is not None
+        )
 
     def _decline_if_missing(self, site: Site, found: Home | None) -> None:
         is_private = site.name.startswith(("python.", "core."))
@@ -168,6 +183,11 @@ class Names:
             self._noted.add(found.place)
             message = f"`tf.{site.name}` needs {_NEEDS[found.place]}, with TF_USE_LEGACY_KERAS=1"
             self._file.step.note(self._file.module, site.node, message)
+
+
+def _has_moved(site: Site) -> bool:
+    """Whether a private module that TF2 still has no longer holds the name."""
+    return site.name.startswith("python.") and bool(home(site.name, None, has_arg_scopes=False))
 
 
 def _changed_in_tf2(site: Site) -> bool:
