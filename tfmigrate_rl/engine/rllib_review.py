@@ -45,7 +45,12 @@ def review(
     scripts = [model for model in listed if not model.name and model.root not in unusable]
     reports = contracts.check(scripts, files_of(fixed)).values()
     if more := [fault for report in reports for fault in report.faults]:
-        fixed = replan([*faults, *more])
+        explained = {(each.path, each.line) for each in fixed.findings if each.refusal}
+        earlier, fixed = set(fixed.findings), replan([*faults, *more])
+        # A line that already has a finding gains nothing from the news that it fails.
+        fixed.findings = [
+            x for x in fixed.findings if x in earlier or (x.path, x.line) not in explained
+        ]
     return (plan, outcomes) if fixed is plan else (fixed, _carried_over(outcomes, fixed, fixes))
 
 

@@ -144,5 +144,6 @@ def _fault(model: ModelClass, code: Code, found: Mapping[str, Any]) -> ContractF
     fixable, word = found.get("fixable", False), found.get("word", "")
     if path not in code.files:
         return ContractFault(model, found["kind"], message, fixable, word=word)
-    text = Source.decode(model.root / path, code.files[path]).text
+    # A notebook is staged as the Python of its cells.
+    text = Source.decode(Path(path).with_suffix(".py"), code.files[path]).text
     return ContractFault(model, found["kind"], message, fixable, model.root / path, int(line), text)

@@ -88,6 +88,10 @@ def test_a_project_is_ported_whole(tmp_path, name, file, wanted):
         ("import retro\nenv = retro.make('x')\na, b, c, d = env.step(0)", "a, b, c, d = env"),
         ("env = gym.make('Pendulum-v0')", "Pendulum-v1"),
         ("gym.register('Pendulum-v0', entry_point=Hall)", "Pendulum-v0"),
+        (
+            "gym.register('Hall-v0', entry_point='model:Hall')\nsize = gym.make('Hall-v0').size",
+            "gym.make('Hall-v0').unwrapped.size",
+        ),
         ("gym.logger.set_level(40)", "gym.logger.min_level = 40"),
         ("from gym.wrappers.time_limit import TimeLimit\nT = TimeLimit", "gymnasium.wrappers imp"),
         ("n = gym.make('Taxi-v3').np_random.randint(3)", "np_random.integers(3)"),

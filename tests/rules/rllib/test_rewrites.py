@@ -41,6 +41,8 @@ REGISTERED = NET, "self.register_variables(self.net.variables)"
             "from ray.rllib.agents.ppo import PPOTrainer\nT = PPOTrainer",
             "algorithms.ppo import PPO",
         ),
+        ("from ray.rllib.agents.ppo.ppo_policy import PPOTFPolicy as P\nP", "PPOTF2Policy as P"),
+        ("import ray.rllib.agents.a3c as a3c\nx = 1", "import tensorflow\nx = 1"),
         ("import ray.rllib\nfrom gym.spaces import Box", "from gymnasium.spaces import Box"),
         (
             "from ray.rllib.policy.rnn_sequencing import add_time_dimension\n"

@@ -10,7 +10,7 @@ from ..legacy import imports
 from ..observers.values import leaves
 from ..observers.watch import Watch
 from ..planning import guesses
-from ..rllib import environment_steps, model_steps, old_gym
+from ..rllib import environment_steps, model_steps, old_gym, old_ray
 from ..seeding import determinism
 from ..stand_ins.unknown import Unknown
 from . import arguments, evaluation, modules
@@ -177,7 +177,8 @@ class Driver:
             raise
 
     def _parts(self, step: Step, result: Any) -> Leaves:
-        parts = leaves(result)
+        is_config = self.watch.job["rllib"] and old_ray.is_config(result)
+        parts = [("", result)] if is_config else leaves(result)
         for name in step.get("attributes", ()):
             parts += leaves(getattr(result, name, None), "." + name)
         if step.get("losses"):

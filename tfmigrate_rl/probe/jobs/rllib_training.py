@@ -1,15 +1,19 @@
 """The job that runs a migrated script up to its trainers, and trains a batch with each config."""
 
+import argparse
 import contextlib
+import functools
+import importlib.machinery
 import inspect
 import json
 import os
+import pathlib
 import sys
 import types
 from typing import Any, Dict, List
 
 from .. import context
-from ..context import Stop, current_stack, describe_error
+from ..context import Stop, current_stack, describe_error, wrap
 from ..course import Course
 from ..driving import modules
 from ..rllib import sampling, trainer
@@ -17,6 +21,7 @@ from ..rllib.spaces import from_rllib
 from ..stand_ins import command_line, packages
 
 MAX_TRAINERS = 6
+_MACHINERY = ("importlib", "_frozen_importlib", __name__.partition(".")[0])
 # These environments are stepped by a program of their own, and not by RLlib.
 _DRIVEN_FROM_OUTSIDE = ("ExternalEnv", "ExternalMultiAgentEnv")
 
@@ -26,6 +31,9 @@ def run(job: Dict[str, Any], out_dir: str) -> None:
     course = Course(None, is_original=False)
     packages.install(job, course, {})
     command_line.install(course)
+    given: List[str] = []
+    wrap(argparse.ArgumentParser, "parse_known_args", functools.partial(_with_tensorflow, given))
+    sys.meta_path.append(_SourceRoots(given))
     real_run = sys.modules["ray.tune"].run
     trainers = _Training(real_run)
     trainer.replace_entry_points(trainers)
@@ -40,7 +48,37 @@ def run(job: Dict[str, Any], out_dir: str) -> None:
             report = {"stage": "running it", "error": describe_error(error), "stack": []}
             trainers.reports.append(dict(report, is_rays=_is_rays(error)))
     with open(os.path.join(out_dir, "training.json"), "w") as file:
-        json.dump({"reports": trainers.reports, "stand_ins": list(course.stand_ins)}, file)
+        found = {"reports": trainers.reports, "stand_ins": list(course.stand_ins), "given": given}
+        json.dump(found, file)
+
+
+def _with_tensorflow(given: List[str], parse: Any, parser: Any, *args: Any, **named: Any) -> Any:
+    """A script for either framework is run with the one that was migrated."""
+    for action in parser._actions:
+        if action.default == "torch" and "tf2" in (action.choices or ()):
+            action.default = "tf2"
+            given.append("tf2 as its " + action.dest)
+    return parse(parser, *args, **named)
+
+
+class _SourceRoots:
+    """Finds what the project imports from folders that its author's editor had on the path."""
+
+    def __init__(self, given: List[str]) -> None:
+        self._given, self._root = given, pathlib.Path(context.project_root())
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        importer = next(x for x in context.callers() if context.package_of(x) not in _MACHINERY)
+        if path or not context.project_path(importer.f_code.co_filename):
+            return None
+        found = [x for x in self._root.rglob(name + "*") if x.name in (name, name + ".py")]
+        for folder in sorted((each.parent for each in found), key=lambda each: len(each.parts)):
+            spec = importlib.machinery.PathFinder.find_spec(name, [str(folder)])
+            if spec is not None:
+                sys.path.append(str(folder))
+                self._given.append("{} on the import path".format(folder.relative_to(self._root)))
+                return spec
+        return None
 
 
 def _compiled(text: bytes, filename: str) -> Any:
@@ -53,9 +91,9 @@ def _is_rays(error: BaseException) -> bool:
     while last is not None and last.tb_next is not None:
         last = last.tb_next
     places = [context.package_of(last.tb_frame) if last else ""]
-    if isinstance(error, (ImportError, AttributeError, TypeError)):
+    if isinstance(error, (AttributeError, TypeError)):
         places += str(error).replace("'", " ").replace(".", " ").split()
-    return not {"ray", "gymnasium"}.isdisjoint(places)
+    return isinstance(error, ImportError) or not {"ray", "gymnasium"}.isdisjoint(places)
 
 
 class _Training(trainer.Trainers):

@@ -8,7 +8,7 @@ import sys
 from typing import Any, Dict, List
 
 from ..context import wrap
-from .policies import OLD_STACK, algorithms, is_ray_2, trainable
+from .policies import OLD_STACK, algorithms, is_ray_2
 from .spaces import from_rllib
 
 # RLlib's own models, and the attributes whose variables they used to register.
@@ -81,7 +81,14 @@ def _restore_agents() -> None:
     sys.modules[agents.__name__ + ".ppo.appo"] = agents.appo.appo
     sys.modules[agents.__name__ + ".trainer"] = agents.algorithm
     vars(importlib.import_module("ray.tune")).setdefault("function", lambda function: function)
-    vars(agents.registry).update(get_agent_class=trainable, get_trainer_class=trainable)
+    vars(agents.registry).update(get_agent_class=_by_name, get_trainer_class=_by_name)
+    for module in (agents.ppo, agents.ppo.ppo, agents.ppo.ppo_tf_policy):
+        vars(module).update(PPOTFPolicy=agents.ppo.PPOTF1Policy)
+    sys.modules[agents.__name__ + ".ppo.ppo_policy"] = agents.ppo.ppo_tf_policy
+
+
+def _by_name(name: str) -> Any:
+    return importlib.import_module("ray.tune.registry").get_trainable_cls(name)
 
 
 def _defaults(package: str) -> Dict[str, Any]:

@@ -5,7 +5,6 @@ A set-up is JSON: expressions for the two spaces, a model config, and whether th
 
 import contextlib
 import copy
-import importlib
 import sys
 from typing import Any, Dict, Iterator, List, Tuple
 
@@ -35,14 +34,6 @@ def is_ray_2() -> bool:
 
 def algorithms(module: str, name: str) -> Any:
     return from_rllib(("algorithms." if is_ray_2() else "agents.") + module, name)
-
-
-def trainable(name: str) -> Any:
-    """Tune's own look-up imports every algorithm, and some need packages that RLlib lacks."""
-    load = algorithms("registry", "ALGORITHMS").get(name) if is_ray_2() else None
-    if load is not None:
-        return load()[0]
-    return importlib.import_module("ray.tune.registry").get_trainable_cls(name)
 
 
 def is_model_class(value: Any) -> bool:

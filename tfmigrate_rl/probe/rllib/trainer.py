@@ -19,7 +19,7 @@ from typing import Any, Callable, Dict, List, Optional
 
 import numpy as np
 
-from ..context import Stop, tf, tf1
+from ..context import Stop, tf, tf1, wrap
 from ..course import Course
 from . import old_ray, transitions
 from . import policies as rllib_policies
@@ -54,7 +54,7 @@ class Trainers:
         """One trial, with the first value of each grid."""
         trainable = trainable or named["run_or_experiment"]
         if isinstance(trainable, str):
-            trainable = rllib_policies.trainable(trainable)
+            trainable = _tune("registry").get_trainable_cls(trainable)
         config = config if hasattr(config, "validate") else _first_trial(config or {})
         if inspect.isclass(trainable) and issubclass(trainable, _trainer_base()):
             self.new(trainable, config)
@@ -68,6 +68,9 @@ class Trainers:
             env = {"env": spec["env"]} if "env" in spec else {}
             self.tune(spec["run"], config=dict(spec.get("config", {}), **env))
         return _Unfinished(self)
+
+    def tuner(self, trainable: Any = None, *, param_space: Any = None, **_: Any) -> Any:
+        return types.SimpleNamespace(fit=lambda: self.tune(trainable, config=param_space))
 
     def end(self, wanted: str) -> BaseException:
         """What to raise where the script needs more than there is without a cluster."""
@@ -99,11 +102,19 @@ def replace_entry_points(trainers: Trainers) -> Trainers:
     vars(ray).update(init=lambda *_, **__: None, shutdown=lambda *_, **__: None)
     for module in (importlib.import_module("ray.tune"), _tune("tune")):
         vars(module).update(run=trainers.tune, run_experiments=trainers.experiments)
-        vars(module).update(report=lambda *_, **__: None)
+        vars(module).update(report=lambda *_, **__: None, Tuner=trainers.tuner)
+    if is_ray_2():
+        wrap(_tune("registry"), "get_trainable_cls", _one_algorithm)
     base = _trainer_base()
     # What `__new__` gives is no instance of the class, so Python does not call its `__init__`.
     base.__new__ = staticmethod(lambda cls, *args, **named: trainers.new(cls, *args[:2], **named))
     return trainers
+
+
+def _one_algorithm(look_up: Any, name: str) -> Any:
+    """Tune's own look-up imports every algorithm, and some need packages that RLlib lacks."""
+    load = algorithms("registry", "ALGORITHMS").get(name)
+    return look_up(name) if load is None else load()[0]
 
 
 def _trainer_base() -> Any:
@@ -130,13 +141,15 @@ class _Unfinished:
     def __init__(self, owner: Trainers) -> None:
         self._owner = owner
         self.trials, self.best_trial = [self], self
-        self.last_result = self.best_result = _Metrics()
+        self.last_result = self.best_result = self.metrics = _Metrics()
 
     def __getitem__(self, index: int) -> Any:
         return self.trials[index]
 
     def get_best_trial(self, *_: Any, **__: Any) -> Any:
         return self
+
+    get_best_result = get_best_trial
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(name) if name.startswith("_") else self._owner.end(name)

@@ -22,13 +22,12 @@ from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.rllib.contract import statement_at
 from tfmigrate_rl.rules.rllib.imports import rllib_modules
 from tfmigrate_rl.rules.rule import Rule, Step
-from tfmigrate_rl.sources.source import is_notebook
 
 REFUSALS = (
     Refusal(
         "rejected-by-ray",
-        "The target's Ray does not accept this name, call or config.",
-        "Follow Ray's message. The other findings in the file may name the cause.",
+        "An import fails, or the target's Ray does not accept this call or config.",
+        "Follow the message. The other findings in the file may name the cause.",
     ),
     Refusal(
         "failing-environment",
@@ -50,8 +49,7 @@ def training_scripts(project: Project, root: Path) -> list[ModelClass]:
     return [
         ModelClass(root, module.path, "")
         for module in (filter(project.editable, project) if starters else ())
-        if not is_notebook(module.path)
-        and (looks_like_script(module) or _may_start(project, module, at_import=True))
+        if (looks_like_script(module) or _may_start(project, module, at_import=True))
         and not starters.isdisjoint(project.loaded_by([module.path]))
     ]
 

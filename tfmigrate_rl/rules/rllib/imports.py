@@ -124,11 +124,23 @@ class _Import:
         gone = [name for name in changed if self._moved(name) is None]
         if changed and statement.names[0].name == "*":
             gone = changed
-        if gone:
+        if gone and self._is_idle():
+            self._editor.delete(statement)
+            step.fixed(module, statement, f"`{gone[0]}` is gone from RLlib, and nothing uses it")
+        elif gone:
             step.decline(module, statement, NO_SUCCESSOR, f"`{gone[0]}` is gone from RLlib")
         elif changed:
             self._replace()
             step.fixed(module, statement, f"`{changed[0]}` is now `{self._moved(changed[0])}`")
+
+    def _is_idle(self) -> bool:
+        """Whether no file can read what it imports."""
+        module, names = self._module, self._statement.names
+        bound = [alias.asname or alias.name for alias in names]
+        is_imported = any(module in self._step.project.imported_by(x) for x in self._step.project)
+        is_plain = all(name.isidentifier() for name in bound) and module.path.stem != "__init__"
+        is_read = any(name in module.names_by_id for name in bound)
+        return is_plain and not (is_read or is_imported) and self._statement in module.tree.body
 
     def _replace(self) -> None:
         statement, editor = self._statement, self._editor

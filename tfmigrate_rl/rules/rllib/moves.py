@@ -95,6 +95,18 @@ for _package, _old, _new in (
             _ALGORITHMS, f"algorithms.{_module}.{_new}Config"
         )
 
+# A policy's class, which a multi-agent config may name. Those of TF2 are the eager ones.
+for _modules, _old, _new in (
+    ("ppo ppo.ppo ppo.ppo_policy ppo.ppo_tf_policy", "PPOTFPolicy", "ppo.PPOTF2Policy"),
+    ("ppo.appo_policy ppo.appo_tf_policy", "AsyncPPOTFPolicy", "appo.appo_tf_policy.APPOTF2Policy"),
+    ("dqn dqn.dqn dqn.dqn_policy dqn.dqn_tf_policy", "DQNTFPolicy", "dqn.DQNTFPolicy"),
+    ("sac sac.sac_policy sac.sac_tf_policy", "SACTFPolicy", "sac.sac_tf_policy.SACTFPolicy"),
+):
+    for _module in _modules.split():
+        MOVES[f"agents.{_module}.{_old}"] = Move(_ALGORITHMS, f"algorithms.{_new}")
+        # `with_updates` came from a template that is gone.
+        MOVES[f"agents.{_module}.{_old}.with_updates"] = Move(_ALGORITHMS, None)
+
 
 def moved(dotted: str, ray: Version | None) -> str | None:
     """The name that `dotted` has on that Ray (None for a current one), or None if it is gone."""

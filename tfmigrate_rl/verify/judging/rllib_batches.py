@@ -15,31 +15,30 @@ _KINDS = {
     "training on that batch": "failing-policy",
 }
 # These tell of what the machine lacks, and not of the code.
-_ABSENCES = ("FileNotFoundError", "DependencyNotInstalled", "EOFError")
+_ABSENCES = ("FileNotFoundError", "DependencyNotInstalled", "EOFError", "RaySystemError")
 
 
 def faults(found: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    stood_in = ", ".join(found.get("stand_ins", ()))
     for report in found["reports"]:
         stage, error, call = report["stage"], report.get("error"), [None, *report["stack"]][-1]
         if error is None:
-            yield {"kind": NOTE, "message": _success(report, stood_in), "line": call}
+            yield {"kind": NOTE, "message": _success(report, found), "line": call}
             continue
         message, line = f"{stage} stops with {causes.summary(error)}", causes.line_of(error) or call
-        is_absent = error["type"] in _ABSENCES or not (error["missing"] or "ray.").startswith(
-            "ray."
-        )
-        may_be_ours = causes.is_refusal(error) or (stood_in and stage in _KINDS)
+        # A module that is missing from a package which is there is no matter of installing.
+        is_absent = error["type"] in _ABSENCES or "." not in (error["missing"] or ".")
+        may_be_ours = causes.is_refusal(error) or (found["stand_ins"] and stage in _KINDS)
         if is_absent or may_be_ours or not report["is_rays"]:
             yield {"kind": NOTE, "message": f"no batch was trained: {message}", "line": line}
         else:
             yield {"kind": _KINDS.get(stage, "rejected-by-ray"), "message": message, "line": line}
 
 
-def _success(report: Mapping[str, Any], stood_in: str) -> str:
+def _success(report: Mapping[str, Any], run: Mapping[str, Any]) -> str:
     start = f"its {report['algorithm']} config is valid"
     if (trained := report.get("trained")) is None:
         return f"{start}, and has no TensorFlow policy with an environment for RLlib to step"
     moved = f"{trained['moved']} of {trained['variables']} variables"
-    end = f", with a stand-in for {stood_in}" if stood_in else ""
+    given = [*run["given"], *(f"a stand-in for {each}" for each in run["stand_ins"])]
+    end = f", with {', '.join(given)}" if given else ""
     return f"{start}, and {trained['steps']} steps of its environment trained {moved}{end}"

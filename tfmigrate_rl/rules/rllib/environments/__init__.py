@@ -56,6 +56,7 @@ def _run(step: Step) -> None:
         caller = calls.Caller(step, found, sites)
         caller.port()
         for module in ported:
+            caller.port_makes(module)
             caller.port_draws(module)
         classes.port(step, found, caller)
         caller.finish()

@@ -157,6 +157,16 @@ class Caller:
             elif call and (message := edits[name](site, call)):
                 self._step.fixed(site.module, call, message)
 
+    def port_makes(self, module: Module) -> None:
+        """Gymnasium wraps all that it makes, and RLlib knows a `MultiAgentEnv` by its class."""
+        editor = self._step.editor(module)
+        for call in module.nodes(ast.Call):
+            if cls := self._found.made_bare(module, call):
+                if self._found.is_multi_agent(cls):
+                    editor.edit_call(call, ("id",), setting({"disable_env_checker": "True"}))
+                editor.replace(call, lambda text: f"{text}.unwrapped")
+                self._step.fixed(module, call, f"`make` gave `{cls.name}` itself, with no wrapper")
+
     def port_draws(self, module: Module) -> None:
         """The library's own `np_random` is now a Generator. One that the project made is not."""
         found, editor = self._found, self._step.editor(module)
@@ -302,6 +312,7 @@ class Caller:
         found, editor = self._found, self._step.editor(site.module)
         is_wrapped = any(x is Origin.CURRENT or found.is_wrapper(x) for x in site.owners)
         own = [x for x in site.owners if isinstance(x, Definition)]
+        is_wrapped &= getattr(site.node.value, "attr", "") != "unwrapped"
         if not call or not is_wrapped or (own and found.project.method(own[-1], "render")):
             return
         drawers = [cls for cls in found.old if found.project.method(cls, "render")]

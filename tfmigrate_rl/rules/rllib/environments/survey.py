@@ -182,11 +182,11 @@ class Environments:
         return self._from_library(named[0]) if named else Origin.FOREIGN
 
     def _from_library(self, name: str) -> Origin:
-        if name.startswith("gymnasium.") or (name.startswith("gym.") and self._steps_give_five):
-            return Origin.CURRENT
-        if name.startswith("gym.") and (name.endswith(".make") or is_environment_base(name)):
-            is_bare = name.endswith("Env")
-            return Origin.BARE if is_bare else Origin.WRAPPED
+        if name.startswith("gym") and (name.endswith(".make") or is_environment_base(name)):
+            if name.startswith("gymnasium.") or (name.startswith("gym.") and self._steps_give_five):
+                return Origin.CURRENT
+            if name.startswith("gym."):
+                return Origin.BARE if name.endswith("Env") else Origin.WRAPPED
         # RLlib's own wrappers have moved on with it, so they follow what they are given.
         return Origin.UNKNOWN if name.startswith("ray.") else Origin.FOREIGN
 
@@ -295,7 +295,34 @@ class Environments:
             found += [(module, value) for value in values]
         return found
 
+    def made_bare(self, module: Module, call: ast.Call) -> Definition | None:
+        """The project's class, if this is a `gym.make` that put no wrapper around it."""
+        if not (self.project.qualified(module, call.func) == "gym.make" and call.args):
+            return None
+        given = module.value(call.args[0]) if isinstance(call.args[0], ast.Name) else call.args[0]
+        return self._unlimited.get(given.value) if isinstance(given, ast.Constant) else None
+
+    @cached_property
+    def _unlimited(self) -> dict[object, Definition]:
+        """The old classes that are registered without a time limit, by id."""
+        found: dict[object, Definition] = {}
+        for module in (each for each in self.project if each.mentions("register")):
+            for call in module.nodes(ast.Call):
+                name = self.project.qualified(module, call.func) or ""
+                if not (name.startswith("gym.") and name.endswith(".register")):
+                    continue
+                given, point = argument(call, "id", 0), argument(call, "entry_point", 1)
+                last = point and ast.unparse(point).strip("'").replace(":", ".").rpartition(".")[2]
+                named = [cls for cls in self.old if cls.name == last]
+                is_limited = {"max_episode_steps", None} & {each.arg for each in call.keywords}
+                if isinstance(given, ast.Constant) and len(named) == 1 and not is_limited:
+                    found[given.value] = named[0]
+        return found
+
     def _result(self, module: Module, call: ast.Call) -> Iterator[Value]:
+        if bare := self.made_bare(module, call):
+            yield bare
+            return
         targets: list[Target | None] = [self.project.resolve(module, call.func)]
         if targets == [None] and isinstance(call.func, ast.Attribute):
             owners = self.receivers(module, call.func)
