@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.engine.applying import write
+from tfmigrate_rl.engine.assumptions import with_assumptions_tested
 from tfmigrate_rl.engine.command_result import CLEAN, WORK_LEFT, Audience, Command, CommandResult
 from tfmigrate_rl.engine.formatting import FormatterError, configured_formatter, run_formatter
 from tfmigrate_rl.engine.ignoring import kept_from_plain, restricted
@@ -44,8 +45,9 @@ def check(terminal: Audience, request: Request, baselines: Baselines | None) -> 
 
 
 def rewrite(terminal: Audience, request: Request, allow_unverified: bool) -> int:
-    run = _Run(terminal, request).result("rewrite")
     lenient = allow_unverified or not request.verifying
+    target = dataclasses.replace(request.target, may_assume=not lenient)
+    run = _Run(terminal, dataclasses.replace(request, target=target)).result("rewrite")
     chosen = accepted(run.plan, run.outcomes, allow_unverified=lenient)
     if backup := back_up(run.plan.sources, run.plan.files(chosen)):
         terminal.at_risk(backup)
@@ -92,6 +94,7 @@ class _Run:
         outcomes: Outcomes = {}
         if self._request.verifying and (plan.changes or plan.rllib_models):
             plan, outcomes = self._verified(plan)
+            outcomes = with_assumptions_tested(plan, outcomes)
         changes = accepted(plan, outcomes, allow_unverified=True)
         return CommandResult(command, self._request.selection.files, plan, outcomes, changes)
 

@@ -31,7 +31,7 @@ SCRIPT = """
     weights = tf.constant(np.arange(9.0).reshape(3, 3), tf.float32)
     loss = legacy_seq2seq.sequence_loss(outputs, tf.unstack(ids), tf.unstack(weights))
     loss += seq2seq.sequence_loss(tf.stack(outputs, 1), ids, weights)
-    loss += tf.reduce_max(seq2seq.sequence_loss(tf.stack(outputs), ids, weights, False, False, True))
+    loss += seq2seq.sequence_loss(tf.stack(outputs), ids, weights, False, False, True)[1]
     tf.add_to_collection("terms", loss)
     tf.add_to_collection("terms", tf.nn.l2_loss(outputs[0]))
     total = tf.add_n(tf.get_collection("terms"))

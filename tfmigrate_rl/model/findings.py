@@ -46,6 +46,8 @@ class Note:
     path: Path
     line: int
     message: str
+    library: str = ""
+    """The one that the rewrite assumes to create no variables, if that is what this says."""
 
 
 def _naming(place: Place) -> str:

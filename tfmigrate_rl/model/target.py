@@ -30,6 +30,8 @@ class Target:
     each with the reason."""
     partial: bool = False
     """Whether the lines that hold a program back become to-dos."""
+    may_assume: bool = True
+    """Whether a rewrite may rest on a stated assumption: not if it may be written unverified."""
     may_break: bool = False
     """Whether a change may leave a program that runs on neither version, to see one rule's work."""
 

@@ -16,7 +16,7 @@ DENSE = "tf.layers.dense(x, 1, name='fc')"
         ("", "tf.layers.batch_normalization(x, axis=[1, 3])", "unsupported-argument"),
         ("", "tf.layers.batch_normalization(x, gamma_initializer=None)", "unsupported-argument"),
         ("", "tf.nn.rnn_cell.GRUCell(2, trainable=False)", "unsupported-argument"),
-        ("", "tf.contrib.rnn.LayerNormBasicLSTMCell(2)", "unsupported-creator"),
+        ("", "tf.contrib.rnn.UGRNNCell(2)", "unsupported-creator"),
         ("", "scope.original_name_scope", "scope-state"),
         ("reuse=True", "sonnet.Linear(2)(x)", "foreign-code"),
         ("", f"{DENSE}, tf.get_collection_ref('variables')", "unsupported-reader"),

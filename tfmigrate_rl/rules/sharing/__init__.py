@@ -27,6 +27,7 @@ from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.tf_api.forms import Style
+from tfmigrate_rl.model.findings import Note
 from tfmigrate_rl.rules.rule import Rule, Step
 from tfmigrate_rl.rules.sharing import refusals, stateless
 from tfmigrate_rl.rules.sharing.arguments import arguments_of
@@ -57,7 +58,8 @@ def _run(step: Step, in_graphs: Collection[Path] = ()) -> None:
     if found is None:
         return
     paths, lifetimes = VariablePaths(found), Lifetimes(found)
-    families = [each for each in find_families(found, paths, lifetimes) if each.has_tf1]
+    gathered = find_families(found, paths, lifetimes, may_assume=step.target.may_assume)
+    families = [each for each in gathered if each.has_tf1]
     if in_graphs:
         families = fit_to_graphs(found, families, in_graphs)
     resets = effective_resets(found, lifetimes)
@@ -136,6 +138,13 @@ def _needs_adapter(found: Survey, family: Family, site: Site) -> bool:
 
 def _report(step: Step, family: Family) -> None:
     cause = family.cause
+    doubted = {x: site for site in reversed(family.sites) for x in site.assumed_harmless}
+    for library, site in sorted(doubted.items()) if cause is None else ():
+        assumption = f"This assumes that `{library}` creates no variables under the scope"
+        message = f"{assumption}, so it is written only once verified."
+        step.notes.append(
+            Note(site.module.path, site.module.line_on_disk(site.node), message, library)
+        )
     for site in family.sites:
         if site.blocker:
             step.decline(site.module, site.node, *site.blocker)

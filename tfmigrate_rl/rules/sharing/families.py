@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 import sys
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -27,8 +28,12 @@ _NO_VARIABLES = (
     *("numpy", "scipy", "gym", "gymnasium", "mpi4py", "matplotlib", "PIL", "cv2", "pandas", "six"),
     *("absl", "tqdm", "joblib", "cloudpickle", "sklearn", "skimage", "tree"),
     *("torch", "jax", "pytest", "MPI", "yaml", "seaborn", "imageio", "psutil", "zmq", "h5py"),
-    "requests",
+    *("requests", "gtimer", "dateutil", "click", "pygame", "networkx", "nltk", "termcolor"),
+    *("progressbar", "tabulate", "tensorboardX", "mujoco_py", "pybullet", "moviepy", "numba"),
     *dir(builtins),
+)
+_ON_TENSORFLOW = re.compile(
+    r"tf.*|tensor.*|sonnet|(stable_)?baselines|spinup|dopamine|garage|rllab|ray|trfl|edward"
 )
 _MAKE_SLOTS = ("minimize", "apply_gradients", "apply", "create_global_step")
 _RLLIB_HELPERS = (".normc_initializer", ".get_activation_fn", ".add_time_dimension", ".flatten")
@@ -58,8 +63,10 @@ class Family:
         return [site for site in self.sites if site.is_creator]
 
 
-def find_families(survey: Survey, paths: VariablePaths, lifetimes: Lifetimes) -> list[Family]:
-    return _Gathering(survey, paths, lifetimes).families()
+def find_families(
+    survey: Survey, paths: VariablePaths, lifetimes: Lifetimes, *, may_assume: bool
+) -> list[Family]:
+    return _Gathering(survey, paths, lifetimes, may_assume).families()
 
 
 def spread_refusals(survey: Survey, families: list[Family]) -> None:
@@ -83,8 +90,11 @@ def spread_refusals(survey: Survey, families: list[Family]) -> None:
 
 
 class _Gathering:
-    def __init__(self, survey: Survey, paths: VariablePaths, lifetimes: Lifetimes) -> None:
+    def __init__(
+        self, survey: Survey, paths: VariablePaths, lifetimes: Lifetimes, may_assume: bool
+    ) -> None:
         self._survey, self._paths, self._lifetimes = survey, paths, lifetimes
+        self._may_assume = may_assume
         self._sets: DisjointSets[Site] = DisjointSets()
         self._tabled: set[Site] = set()
         self._read: set[Site] = set()
@@ -245,7 +255,16 @@ class _Gathering:
                 if _may_create(name) and self._may_build(module, call):
                     for scope in scopes:
                         if scope in self._read or survey.uses.reuse(scope) is not Reuse.NEVER:
-                            scope.block(refusals.FOREIGN_CODE, f"{name} runs under it")
+                            self._doubt(scope, name)
+
+    def _doubt(self, scope: Site, function: str) -> None:
+        """Of a library that is not known, only a run can tell whether it creates variables."""
+        library = function.partition(".")[0]
+        if _ON_TENSORFLOW.fullmatch(library):
+            scope.block(refusals.FOREIGN_CODE, f"{function} runs under it")
+        elif not self._may_assume:
+            scope.block(refusals.UNTESTED_ASSUMPTION, f"{function} runs under it")
+        scope.assumed_harmless.add(library)
 
     def _may_build(self, module: Module, call: ast.Call) -> bool:
         """Code that never names TensorFlow counts only if it is surely called."""

@@ -28,6 +28,11 @@ FOREIGN_CODE = Refusal(
     "Code outside the project runs under the scope, and may create variables by TF1's rules.",
     "Move that call out of the scope, or build its object once and pass it in.",
 )
+UNTESTED_ASSUMPTION = Refusal(
+    "untested-assumption",
+    "A library runs under the scope, and only a run can show that it creates no variables there.",
+    "Run `rewrite` without `--no-verify` and `--allow-unverified`, where the library is installed.",
+)
 SCOPE_STATE = Refusal(
     "scope-state",
     "The code reads or sets a part of a variable scope that TF2 code does not have.",
@@ -75,6 +80,7 @@ ALL = (
     UNSUPPORTED_CREATOR,
     UNSUPPORTED_ARGUMENT,
     FOREIGN_CODE,
+    UNTESTED_ASSUMPTION,
     SCOPE_STATE,
     UNSUPPORTED_READER,
     NOTHING_TO_READ,

@@ -54,6 +54,8 @@ class Site:
     args: dict[str, ast.expr] = field(default_factory=dict)
     layer: Layer | None = None
     blocker: tuple[Refusal, str] | None = None
+    assumed_harmless: set[str] = field(default_factory=set)
+    """The libraries that run under this scope, and are taken to create no variables."""
 
     def __repr__(self) -> str:
         return f"<{self.api} at {self.module.path.name}:{self.node.lineno}>"
