@@ -75,6 +75,7 @@ class ImportMap:
         # The files of a folder get the same answers, except that none finds itself.
         folder, _, name = str(importer).rpartition(os.sep)
         is_special = name in ("__init__.py", dotted.rpartition(".")[2] + ".py")
+        is_special |= folder.endswith(os.sep + dotted)
         key = (str(importer) if is_special or is_notebook(importer) else folder, dotted)
         if key not in self._searches:
             self._searches[key] = next(self._search(importer, dotted.split(".")), None)
@@ -136,6 +137,9 @@ class ImportMap:
         if parts[0] not in sys.stdlib_module_names:
             # Research code runs scripts from inside packages and appends parents to sys.path.
             folders += [*above, *sorted(self._roots_holding.get(parts[0], ()))]
+        # A package may have the name of a file in it, which is what its own scripts find.
+        if parts == [importer.parent.name] and _is_script(importer):
+            folders.insert(0, importer.parent)
         tail = os.sep + os.sep.join(parts)
         locations = [(folder, str(folder).rstrip(os.sep) + tail) for folder in folders]
         for folder, location in locations:
@@ -158,6 +162,10 @@ def imported_names(module: Module) -> list[tuple[ast.alias, str]]:
         elif not statement.level:
             found.append((alias, f"{statement.module}.{alias.name}".removesuffix(".*")))
     return found
+
+
+def _is_script(path: Path) -> bool:
+    return path.is_file() and b"__main__" in path.read_bytes()
 
 
 def _is_package(path: Path) -> bool:

@@ -280,3 +280,25 @@ def test_a_class_stays_whole_after_its_base_has_lost_the_session(tmp_path):
     stubborn = tmp_path / "stubborn.py"
     stubborn.write_text(stubborn.read_text().replace("elsewhere.op", "self.y"))
     assert "return self.y(1)" in rewrite(tmp_path, fallback=False).files["stubborn.py"]
+
+
+def test_a_script_means_its_neighbour_and_not_the_checkout_of_the_same_name(tmp_path):
+    main = script("print(shared.evaluate(sess, op))", "if __name__ == '__main__':", "  print(1)")
+    files = {"shared/__init__.py": "", "shared/shared.py": SHARED, "shared/main.py": main}
+    result = migrate(tmp_path, files)
+    assert result.refusals == set() and "shared/main.py" in result.files
+
+
+def test_a_failure_that_comes_before_the_session_is_the_cause(tmp_path):
+    source = """
+        import tensorflow as tf
+        import elsewhere
+
+        def main():
+            elsewhere.keep(tf.random_normal([]))
+            print(tf.Session().run(tf.ones([])))
+
+        main()
+    """
+    findings = migrate(tmp_path, source).plan.findings
+    assert [x.line for x in findings if x.refusal and x.refusal.name == "escapes"] == [5]

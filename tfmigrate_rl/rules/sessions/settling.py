@@ -92,12 +92,14 @@ def _settle(step: Step, search: "_Search") -> Settled:
 class _Search:
     """What is known between two rounds. A remedy returns whether it has changed that."""
 
-    _evaluator = SessionEvaluator
+    _evaluator, _steps = SessionEvaluator, 50_000
 
     def __init__(self, step: Step) -> None:
         self._step = step
         self.failures: list[Failure] = []
         self._given_up: set[_Key] = set()
+        lines = sum(m.text.count("\n") for m in step.project if m.mentions("tensorflow"))
+        self._budget = self._steps + 5 * lines
         self._start_over()
 
     def _start_over(self) -> None:
@@ -108,12 +110,16 @@ class _Search:
 
     def _turn_to(self, project: Project) -> None:
         self.project, self._decisions = project, Decisions()
-        self.entries = Entries(project, lambda x: not _may_compose(project, x), self._evaluator)
+        self.entries = Entries(
+            project, lambda x: not _may_compose(project, x), self._evaluator, self._budget
+        )
 
     # One attempt
 
     def follow(self) -> tuple[list[Trace], Needs]:
-        return self.entries.follow(self._decisions, lambda *x: _key(*x) in self._given_up)
+        found = self.entries.follow(self._decisions, lambda *x: _key(*x) in self._given_up)
+        self._budget = self.entries.budget
+        return found
 
     def plan(self, traces: list[Trace], needs: Needs) -> tuple[list[Program], list[Failure]]:
         """Where entry points fail together, those that are not to blame are tried without them."""
@@ -220,7 +226,7 @@ class _Search:
 class _ComposingSearch(_Search):
     """For functions that are put together at run time, where only a fed variable needs an edit."""
 
-    _evaluator = StretchEvaluator
+    _evaluator, _steps = StretchEvaluator, 100_000
 
     def _describe(self, trial: Step, group: list[Trace], needs: Needs) -> Program:
         return plan_composed(trial, group, needs)

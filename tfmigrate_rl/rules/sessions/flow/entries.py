@@ -12,7 +12,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT, Definition
 from tfmigrate_rl.analysis.programs import Programs, looks_like_script
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.analysis.session_needs import uses_ray
+from tfmigrate_rl.analysis.session_needs import opens_session, uses_ray
 from tfmigrate_rl.analysis.tf_api import Role, names_of
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
@@ -29,7 +29,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     Value,
 )
 
-_STEPS_AT_LEAST, _STEPS_OF_ONE = 100_000, 15_000
+_STEPS_OF_ONE = 15_000
 _MOST_CASES = 9
 _RUNS = re.compile(r"sess(ion)?(\(\))?\.run\(|feed_dict")
 
@@ -45,8 +45,14 @@ class _Round:
 
 class Entries:
     def __init__(
-        self, project: Project, keeps_tf1: Callable[[Trace], bool], kind: type[SessionEvaluator]
+        self,
+        project: Project,
+        keeps_tf1: Callable[[Trace], bool],
+        kind: type[SessionEvaluator],
+        budget: int,
     ) -> None:
+        self.budget = budget
+        """The statements that may still be followed, in all rounds."""
         self._project, self._keeps_tf1, self._kind = project, keeps_tf1, kind
         self._staying_tf1: dict[ast.AST, list[Trace]] = {}
         """No decision will help these, so they are followed once."""
@@ -64,7 +70,6 @@ class Entries:
         self._followed = {m for m in project if any(map(project.tf_references, loaded[m]))}
         self._followed |= self._with_graphs
         self._loaded = loaded
-        self._budget = _STEPS_AT_LEAST + sum(m.text.count("\n") for m in self._followed) * 5
         self._starts = [m for m in candidates if not loaded[m].isdisjoint(self._with_graphs)]
         self._starts.sort(key=lambda module: module not in programs.scripts)
 
@@ -81,7 +86,7 @@ class Entries:
             for x in module.nodes(ast.Call)
             if getattr(x.func, "attr", "") in ("run", "eval")
         )
-        return named or any(map(_RUNS.search, calls))
+        return named or opens_session(self._project, module) or any(map(_RUNS.search, calls))
 
     def follow(
         self, decisions: Decisions, is_skipped: Callable[[Module, ast.AST], bool]
@@ -149,7 +154,7 @@ class Entries:
     ) -> None:
         trace = evaluator.trace
         evaluator.resume(frozenset(current.needs.decisions))
-        allowed = evaluator.steps_left = min(_STEPS_OF_ONE, self._budget)
+        allowed = evaluator.steps_left = min(_STEPS_OF_ONE, self.budget)
         try:
             if trace not in self._exhausted:
                 action(evaluator)
@@ -157,7 +162,13 @@ class Entries:
             trace.failure = trace.failure or failure
         except RecursionError:
             self._abandon(trace, "the program is too long to follow")
-        self._budget -= allowed - evaluator.steps_left
+        # Or a failure that comes before the session would leave it with no cause.
+        trace.is_session |= (
+            bool(trace.failure)
+            and opens_session(self._project, trace.entry[0])
+            and trace.entry[1] is trace.entry[0].tree
+        )
+        self.budget -= allowed - evaluator.steps_left
         current.needs.add(evaluator.needs)
         if trace.is_session:
             current.done.update(trace.executed)
