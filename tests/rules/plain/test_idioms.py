@@ -9,17 +9,22 @@ from benchmarks.session_programs.writing.generate import generate
 from tests.projects import clean, migrate, run_python
 from tests.rules.plain.test_text import HEAD, MODEL, plain
 
-SEEDS = {
-    "a3c": 4,
-    "helper_ops": 29,
-    "estimators": 44,
-    "regression": 74,
+FEATURES = {
+    "a3c": {"idiom=a3c", "LSTM"},
+    "penalty": {"gradient penalty"},
+    "estimators": {"layers by a setting", "measured shape"},
+    "loop": {"body=loop", "in a function"},
+    "terms": {"a collection of losses", "body=slim"},
 }
 
 
-def text_of(tmp_path, idiom):
-    program = generate(SEEDS[idiom])
-    assert f"idiom={idiom}" in program.features
+def first_with(features):
+    programs = map(generate, range(4, 10_000, 5))
+    return next(each for each in programs if features <= {*each.features})
+
+
+def text_of(tmp_path, name):
+    program = first_with(FEATURES[name])
     result = migrate(tmp_path, program.files["main.py"], faithful=False)
     assert [change.obstacle for change in result.plan.changes] == [None]
     return result.text
@@ -41,9 +46,19 @@ def test_variables_that_were_sorted_only_to_be_paired_keep_their_order(tmp_path)
 
 
 def test_a_loop_that_makes_variables_keeps_those_of_each_turn(tmp_path):
-    text = text_of(tmp_path, "regression")
+    text = text_of(tmp_path, "loop")
     assert "self.layer_weights.append((w, b))" in text
     assert "for w, b in self.layer_weights:" in text
+
+
+def test_the_terms_in_a_collection_are_listed_where_it_is_read(tmp_path):
+    assert "tf.add_n([loss, losses_term])" in text_of(tmp_path, "terms")
+
+
+def test_a_gradient_in_a_loss_has_an_inner_tape(tmp_path):
+    text = text_of(tmp_path, "penalty")
+    assert "inner_tape.watch(between)" in text
+    assert text.index("inner_tape.gradient(") < text.index("tape.gradient(d_loss")
 
 
 def test_a_layer_that_every_turn_finds_by_name_is_made_once(tmp_path):
@@ -167,6 +182,43 @@ def test_the_call_that_makes_the_weights_leaves_the_averages_as_they_were(tmp_pa
     assert run_python(tmp_path, "import model").strip() == "[1. 1.]"
 
 
+def test_a_helper_that_nothing_calls_is_left_to_the_sharing_rule(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        def spare(x, size):
+            return tf.matmul(x, tf.get_variable("w", [2, size]))
+        """,
+        MODEL,
+        "sess.run(train, {x: np.eye(2)})",
+    )
+    assert "def train_step(x):" in text
+    assert "def spare(x, size):" in text
+    assert "get_variable" not in text
+
+
+def test_a_run_on_an_object_of_either_class_calls_a_method_that_both_have(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        class Small:
+            def __init__(self, x):
+                self.out = tf.layers.dense(x, 2)
+        class Scaled:
+            def __init__(self, x):
+                self.out = 2 * tf.layers.dense(x, 2)
+        x = tf.placeholder(tf.float32, [None, 2])
+        if np.random.rand() > 0.5:
+            net = Small(x)
+        else:
+            net = Scaled(x)
+        print(tf.Session().run(net.out, {x: np.eye(2)}))
+        """,
+    )
+    assert text.count("def out(self, x):") == 2
+    assert "print(net.out(np.float32(np.eye(2))).numpy())" in text
+
+
 OBSTACLES = {
     "lists that sort differently": """
         b, a = tf.Variable(1.0, name="b"), tf.Variable(2.0, name="a")
@@ -206,5 +258,6 @@ def test_what_only_looks_like_them_is_not_written_in_the_plain_form(tmp_path, re
 @pytest.mark.tf1
 def test_each_prints_what_it_did_on_tf1(tmp_path, tf1_python):
     with contextlib.closing(Judge(tf1_python)) as judge:
-        trials = [judge.try_program(generate(x).files, tmp_path / str(x)) for x in SEEDS.values()]
-    assert [(each.outcome, each.detail) for each in trials] == [(Outcome.PLAIN, "")] * len(SEEDS)
+        programs = {name: first_with(features) for name, features in FEATURES.items()}
+        trials = [judge.try_program(x.files, tmp_path / name) for name, x in programs.items()]
+    assert [(each.outcome, each.detail) for each in trials] == [(Outcome.PLAIN, "")] * len(FEATURES)

@@ -7,6 +7,10 @@ from tfmigrate_rl.rules.plain.trace import NotPlain, Visit
 from tfmigrate_rl.rules.rule import Step
 
 MIXED = "a list holds both tensors and other things"
+MID_STATEMENT = (
+    "a function that adds a placeholder, a gradient or a summary to the graph "
+    "is called in the middle of a statement"
+)
 
 
 class Undivided(NotPlain):
@@ -70,6 +74,20 @@ def _are_apart(targets: list[ast.expr], values: list[ast.expr]) -> bool:
         for at, target in enumerate(targets)
         for value in values[at + 1 :]
     )
+
+
+class UnnamedValue(Remediable):
+    """A Python value that a `return` computes beside its tensors."""
+
+    def remedy(self, editing: Step) -> None:
+        module, node = self.module, self.node
+        assert isinstance(node, ast.expr)
+        name = editing.fresh_name(
+            module, node.attr if isinstance(node, ast.Attribute) else "setting"
+        )
+        editor = editing.editor(module)
+        editor.insert_before(module.statement(node), f"{name} = {editor.operand(node)}")
+        editor.replace(node, name)
 
 
 class Unnamed(Remediable):

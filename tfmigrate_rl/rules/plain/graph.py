@@ -81,10 +81,10 @@ class Graph(Erased):
     optimizers: list[Optimizer] = field(default_factory=list)
     summaries: dict[object, list[Tensor]] = field(default_factory=lambda: defaultdict(list))
     """By their collections."""
-    tensors: dict[object, list[tuple[Tensor, Visit]]] = field(
+    terms: dict[object, list[tuple[Tensor, Visit]]] = field(
         default_factory=lambda: defaultdict(list)
     )
-    """The program's own collections, with the statement that added each item."""
+    """The terms of losses in each collection, with the statements that added them."""
     updates: list[tuple[Layer, Visit]] = field(default_factory=list)
     """The batch norms that have left the update of their averages for a run to ask for."""
     listings: dict[ast.AST, list[Variable]] = field(default_factory=dict)

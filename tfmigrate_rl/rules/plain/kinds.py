@@ -67,5 +67,7 @@ class Decisions:
     """Schedules that an optimizer calls, since no one function has both them and its step."""
     measured: set[ast.AST] = field(default_factory=set)
     """Reads of a tensor's shape that variables or layers need before any run."""
+    unused: set[ast.AST] = field(default_factory=set)
+    """Functions and classes that nothing calls, and that could not be followed."""
     open_branches: set[ast.AST] = field(default_factory=set)
     """Tests that are followed both ways, although this program's constants decide them."""

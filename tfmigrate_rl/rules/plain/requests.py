@@ -84,7 +84,11 @@ class Request:
         owners = {step.call.owner for step in self.steps}
         while isinstance(host, Call) and host.part:
             outer = host.part.made_by.call.owner
-            if outer not in owners or isinstance(kind_of(outer), ast.Module):
+            makers = [
+                x.part.made_by.call.owner for x in owners - {host} if isinstance(x, Call) and x.part
+            ]
+            is_global = isinstance(kind_of(outer), ast.Module)  # which a method can reach
+            if outer not in makers and (outer not in owners or is_global):
                 break
             host = outer
         return host

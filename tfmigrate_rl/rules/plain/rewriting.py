@@ -24,6 +24,7 @@ from tfmigrate_rl.rules.plain.kinds import Decisions
 from tfmigrate_rl.rules.plain.rewording import REWORDINGS
 from tfmigrate_rl.rules.plain.spacing import without_gaps
 from tfmigrate_rl.rules.plain.trace import NotPlain
+from tfmigrate_rl.rules.plain.unused import Unused
 from tfmigrate_rl.rules.plain.write.edits import Disagreement
 from tfmigrate_rl.rules.plain.write.program import write
 from tfmigrate_rl.rules.rule import Step
@@ -98,8 +99,7 @@ def _rewrite(step: Step, files: list[Module], sharing_code: str) -> None:
     files = [project.modules[each.path] for each in files]
     texts = {path: without_gaps(text) for path, text in writing.texts().items()}
     written = project.with_texts(texts)
-    for module in files:
-        _require_native(written, written.modules[module.path])
+    _require_native(written, [written.modules[each.path] for each in files])
     mending = step.fork(written)
     for path in texts:
         rename_tf1_words(mending, written.modules[path])
@@ -138,6 +138,11 @@ def _written(
                 return _written(step, files, effort, start)
             except NotPlain:
                 raise obstacle from None
+        except NotPlain as obstacle:
+            unused = Unused(step.project, files).around(obstacle.module, obstacle.node)
+            if unused is None or unused in start.unused:
+                raise
+            start.unused.add(unused)
 
 
 def _edited(
@@ -156,18 +161,31 @@ def _decided_tests(followed: Followed) -> set[ast.AST]:
     return {test for test, taken in ways if None not in taken and not is_main_guard(test)}
 
 
-def _require_native(project: Project, module: Module) -> None:
-    left = [(node, f"tf.{name}") for node, name in _needing_tf1(project, module)]
-    left += [use for use in tf1_uses(project, module) if not use[1].startswith(("tf.", "import "))]
-    if left:
-        node, name = left[0]
-        why = "is in code that was not seen to run, or has no plain counterpart"
-        raise NotPlain(module, node, f"`{name}` {why}")
+def _require_native(project: Project, files: list[Module]) -> None:
+    """But for unused helpers, which the sharing rule goes on to."""
+    unused = functools.cache(lambda: Unused(project, files))
+    for module in files:
+        left = [(node, f"tf.{name}") for node, name in _needing_tf1(project, module)]
+        left += [x for x in tf1_uses(project, module) if not x[1].startswith(("tf.", "import "))]
+        for node, name in left:
+            if not (_can_be_left(name) and unused().around(module, node)):
+                why = "is in code that was not seen to run, or has no plain counterpart"
+                raise NotPlain(module, node, f"`{name}` {why}")
+
+
+def _can_be_left(name: str) -> bool:
+    if name.startswith("tf.") and not is_tf1_name(f"tensorflow.{name.removeprefix('tf.')}"):
+        return True
+    return name.startswith("tf.") and isinstance(
+        entry(name.removeprefix("tf.")).form, Layer | Scoped
+    )
 
 
 def _report(step: Step, followed: Followed, module: Module, sharing_code: str) -> None:
     before = len(step.findings)
     for node, name in _needing_tf1(step.project, module):
+        if not followed.unused.isdisjoint(module.ancestors(node)):
+            continue
         if isinstance(entry(name).form, Layer | Scoped):
             step.fixed(module, node, f"`tf.{name}` goes: objects own the weights now", sharing_code)
         else:

@@ -12,7 +12,7 @@ from tfmigrate_rl.analysis.evaluation.frames import Frame
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.rules.plain.graph import Layer, Part, Piece, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
-from tfmigrate_rl.rules.plain.values import Instance, Text, Value
+from tfmigrate_rl.rules.plain.values import Instance, Sequence, Text, Value
 
 if TYPE_CHECKING:
     from tfmigrate_rl.rules.plain.actions import Run
@@ -91,6 +91,12 @@ class Placeholder:
     arguments: dict[str, ast.expr]
     dtype: str
     shape: Value | None
+
+    @property
+    def is_scalar(self) -> bool:
+        """One without a shape is taken for one."""
+        shape = self.shape
+        return shape is None or (isinstance(shape, Sequence) and shape.is_exact and not shape.items)
 
     @property
     def default(self) -> str | None:
@@ -276,3 +282,10 @@ def inputs_behind(symbol: Symbol) -> list[Symbol]:
     """The parameters of its function that a tensor was computed from."""
     steps = with_needs([symbol.visit] if symbol.visit else [])
     return [*dict.fromkeys(each for step in steps for each in step.reads if each.visit is None)]
+
+
+def scalar_behind(parameter: Symbol) -> Symbol | None:
+    """The placeholder for one number, such as a rate of dropout, that was passed for it."""
+    while parameter.origin:
+        parameter = parameter.origin
+    return parameter if parameter.placeholder and parameter.placeholder.is_scalar else None

@@ -190,6 +190,13 @@ def options_of(value: Value) -> tuple[Value, ...]:
     return value.options if isinstance(value, Either) else (value,)
 
 
+def objects_among(value: Value) -> list[Instance]:
+    """If it is one of several objects of the program's own classes, those."""
+    options = value.options if isinstance(value, Either) else ()
+    objects = [each for each in options if isinstance(each, Instance)]
+    return objects if len(objects) == len(options) else []
+
+
 def tuple_of(items: Iterable[Value]) -> Sequence:
     return Sequence(list(items), is_tuple=True)
 

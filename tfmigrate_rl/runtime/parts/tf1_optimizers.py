@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from typing import Any
 
 import tensorflow as tf
@@ -17,6 +18,8 @@ def _setting(value: Any, dtype: Any) -> Any:
 
 class TF1Optimizer(tf.Module):
     """Applies gradients with the kernel that TensorFlow 1's optimizer of the same name used."""
+
+    _adding = threading.Lock()  # workers in threads may take their first steps at once
 
     def __init__(self, kernel: str, rate: Any, slots: dict[str, float], **settings: Any) -> None:
         super().__init__(name=settings.pop("name", None) or kernel.removeprefix("Apply"))
@@ -57,11 +60,13 @@ class TF1Optimizer(tf.Module):
         return [] if place is None else list(self._slots[place])
 
     def _add_slots(self, weight: tf.Variable) -> list[tf.Variable]:
-        with tf.init_scope():
+        with self._adding, tf.init_scope():
+            if slots := self.slots(weight):
+                return slots
             values = self._restored.pop(str(id(weight)), None) or self._starts(weight)
-            self._places[str(id(weight))] = len(self._slots)
             # Unlike `tf.Variable`, its class may also be called when a function is traced again.
             self._slots.append([type(weight)(each, trainable=False) for each in values])
+            self._places[str(id(weight))] = len(self._slots) - 1
         return self.slots(weight)
 
     def _starts(self, weight: tf.Variable) -> list[Any]:

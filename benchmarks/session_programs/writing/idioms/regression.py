@@ -30,6 +30,26 @@ _ACCUMULATED = """
     gather_op = [sums[i].assign_add(pair[0]) for i, pair in enumerate(pairs)]
     train_op = optimizer.apply_gradients({})
 """
+_FED = """
+    weights = tf.trainable_variables()
+    holders = []
+    for weight in weights:
+        holder = tf.placeholder(tf.float32)
+        holders.append(holder)
+    gradients = tf.gradients(loss, weights)
+    train_op = optimizer.apply_gradients(zip(holders, weights))
+"""
+_FEEDING = (
+    "feed.update(zip(holders, values))",
+    "feed = dict(zip(holders, values))",
+    "for holder, value in zip(holders, values):\n    feed[holder] = value",
+    "for i in range(len(values)):\n    feed[holders[i]] = values[i]",
+)
+_BY_AN_INNER_SHAPE = """
+    net = tf.layers.dense(x, len(SIZES), tf.tanh, kernel_initializer=fan_in_init(1))
+    w = tf.get_variable('w', [net.get_shape()[1], 2], initializer=fan_in_init(2))
+    net = tf.matmul(net, w)
+"""
 
 
 def _slim(draft: Draft) -> str:
@@ -50,8 +70,9 @@ def _slim(draft: Draft) -> str:
 
 
 def write(draft: Draft) -> str:
-    kind = draft.pick("body", slim=3, loop=2, unrolled=1, variable=2)
+    kind = draft.pick("body", slim=3, loop=2, unrolled=1, variable=2, inner_shape=2)
     bodies = {"loop": _IN_A_LOOP, "unrolled": _UNROLLED, "variable": _OWN_VARIABLE}
+    bodies["inner_shape"] = _BY_AN_INNER_SHAPE
     network = lines(
         bodies.get(kind) or _slim(draft),
         "out = tf.layers.dense(net, 1, kernel_initializer=fan_in_init(9))",
@@ -75,6 +96,12 @@ def write(draft: Draft) -> str:
             "[(total, w) for total, (_, w) in zip(sums, pairs)]",
         )
         training, gathering = _ACCUMULATED.format(applied), "sess.run(gather_op, feed)"
+    step = "sess.run(train_op)" if gathering else "sess.run(train_op, feed)"
+    if kind != "loop" and not gathering and draft.chance(0.3, "gradients are fed"):
+        training, gathering = (
+            _FED,
+            lines("values = sess.run(gradients, feed)", draft.one_of(*_FEEDING)),
+        )
     saves = kind != "loop" and not gathering
     return lines(
         opening(draft, "import tensorflow.contrib.slim as slim" * (kind == "slim")),
@@ -91,8 +118,8 @@ def write(draft: Draft) -> str:
             "for step in range(3)",
             "feed = {x: rng.randn(5, 3), y: rng.randn(5, 1)}",
             gathering,
-            "sess.run(train_op)" if gathering else "sess.run(train_op, feed)",
-            "print(sess.run(loss, feed))",
+            step,
+            "print(sess.run(loss, {x: np.eye(3), y: np.ones((3, 1))}))",
         ),
         lines("saver.save(sess, './model')", SAVED_NAMES) * saves,
     )

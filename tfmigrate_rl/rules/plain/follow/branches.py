@@ -9,7 +9,7 @@ from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.rules.plain.follow.expressions import Expressions
 from tfmigrate_rl.rules.plain.follow.state import earlier_symbols
 from tfmigrate_rl.rules.plain.follow.tensors import common_yield, joined
-from tfmigrate_rl.rules.plain.graph import Graph, Outdated, Session, Tensor
+from tfmigrate_rl.rules.plain.graph import Graph, Outdated, Session, Tensor, Yield
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.reading import is_feed
 from tfmigrate_rl.rules.plain.trace import Building, Guard, Slot, Symbol, Visit
@@ -115,6 +115,8 @@ class Branches(Expressions):
             return self.any_of(values)
         if sum(each != NONE for each in values) == 1 or self.visits_graph_loop:
             return tensors[0]
+        if all(map(_is_of_a_turn, tensors)):
+            return Outdated()
         if any(Does.RUNS in each.does for each in self.trace.visits[test.number + 1 :]):
             return Outdated()
         if not isinstance(test.node, ast.If):
@@ -184,6 +186,12 @@ def _hiding(graph: Graph, sizes: list[int]) -> Iterator[None]:
     yield
     for each, size, items in zip(graph.lists, sizes, hidden, strict=True):
         each[size:size] = items
+
+
+def _is_of_a_turn(tensor: Tensor) -> bool:
+    """Whether it is a counter or the like, which a loop that builds graph has left behind."""
+    visit = tensor.symbol.visit if tensor.symbol else None
+    return tensor.gives is Yield.PYTHON and visit is not None and isinstance(visit.node, ast.For)
 
 
 def _only_renames(test: Visit, slot: Slot, own: Symbol, name: str) -> bool:

@@ -51,6 +51,7 @@ class Containers(State):
             return Unknown()
         if any(each not in telling and each != NONE for each in options):
             return Either((*telling, Unknown()))
+        self.has_choices |= all(isinstance(each, Instance) for each in options)
         return Either((*telling, NONE) if NONE in options else telling)
 
     def _any_item(self, whole: Value, items: list[Value]) -> Value:

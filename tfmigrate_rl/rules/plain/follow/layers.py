@@ -64,7 +64,7 @@ class Layers(Variables):
         if self._has_other_floats:
             self.refuse(found.node, "Keras would cast a float64 or float16 input to float32")
         if form.class_name == "BatchNormalization":
-            if form.style is Style.SLIM and "trainable" in found.nodes:
+            if form.style is Style.SLIM and found["trainable"] not in (NONE, Constant(True)):
                 self.refuse(found.node, "whether a frozen batch norm moves depends on its input")
             if len(getattr(found.nodes.get("axis"), "elts", ())) > 1:
                 self.refuse(found.node, "a batch norm has several axes")

@@ -12,8 +12,8 @@ from tfmigrate_rl.rules.plain.follow.signatures import Bound
 from tfmigrate_rl.rules.plain.follow.strings import as_text
 from tfmigrate_rl.rules.plain.graph import Erased, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.kinds import Does
-from tfmigrate_rl.rules.plain.trace import Visit, with_callers
 from tfmigrate_rl.rules.plain.values import NONE, Constant, Sequence, Text, Unknown, Value
+from tfmigrate_rl.rules.plain.write.surroundings import loops_around
 
 _OF_TF1 = ("variables", "trainable_variables", "update_ops", "regularization_losses", "summaries")
 
@@ -37,57 +37,49 @@ class Listings(Layers):
             return self._penalties(found, adds_up=known.name.endswith("loss"))
         if name == "summaries" or self.graph.summaries.get(name):
             return self._summaries(found, "")
-        if name in self.graph.tensors:
-            return self._tensors(found, self.graph.tensors[name])
         return self._variables(found, name)
 
     def add_to_collection(self, given: Arguments[Value]) -> Value:
-        """To one of the program's own. Those who read it get its items spelled out."""
+        """A variable, to one of the program's own. An earlier rule has seen to terms of a loss."""
         found = self.bound(("name", "value"), given)
         key, item = found["name"], found["value"]
-        is_own = isinstance(key, Constant) and key.value not in _OF_TF1
-        if (
-            not (isinstance(key, Constant) and is_own)
-            or self.may_repeat
-            or not self.is_whole_value(found.node)
-        ):
-            return self.refuse(found.node, "a collection is changed")
-        if isinstance(item, Variable) and key.value not in self.graph.tensors:
-            later = self.graph.variables[self.graph.variables.index(item) :]
-            is_in_order = not any(key.value in each.collections for each in later)
-            if is_in_order and item.made_by.guards == self.guards:
+        if isinstance(key, Constant) and key.value not in _OF_TF1 and isinstance(item, Variable):
+            is_last = item is self.graph.variables[-1]  # lists are in the order of their making
+            is_sure = item.made_by.guards == self.guards and not self.may_repeat
+            if is_last and is_sure and self.is_whole_value(found.node):
                 item.collections |= {key.value}
                 return self.vanishes(found.node)
-        elif isinstance(item, Tensor) and not any(
-            key.value in x.collections for x in self.graph.variables
-        ):
-            self.visit.does |= Does.DECLARES
-            if item.symbol:
-                self.graph.tensors[key.value].append((item, self.visit))
-                return self.vanishes(found.node)
-            self.note(found.node, Replaced("{0}", (found.nodes["value"],)))
-            item = self.named(item, f"#.{re.sub(r'[^a-z]+', '_', str(key.value).lower())}_item")
-            self.graph.tensors[key.value].append((item, self.visit))
-            return item
         return self.refuse(found.node, "a collection is changed")
 
-    def _tensors(self, found: Bound, added: list[tuple[Tensor, Visit]]) -> Value:
+    def collect(self, known: Entry, given: Arguments[Value]) -> Value:
+        """The term gets a name, by which the collection's readers list it."""
+        found = self.bound(("key", "term"), given)
+        term, statement = self.computed(found["term"]), self.visit.node
+        if self.may_repeat or not self.is_whole_value(found.node) or not isinstance(term, Tensor):
+            return self.refuse(found.node, "a collection gains a term in a loop or an expression")
+        key, given_term = self.collection_name(found["key"]), found["term"]
+        self.visit.does |= Does.DECLARES
+        if isinstance(statement, ast.Expr) and isinstance(given_term, Tensor) and given_term.symbol:
+            self.visit.does &= ~Does.COMPUTES
+            self.graph.terms[key].append((given_term, self.visit))
+            return self.vanishes(found.node)
+        self.note(found.node, Replaced("{0}", (found.nodes["term"],)))
+        term = self.named(term, target_or(statement, f"{key}_term"))
+        self.graph.terms[key].append((term, self.visit))
+        return term
+
+    def collected(self, known: Entry, given: Arguments[Value]) -> Value:
+        found = self.bound(("key",), given)
+        added = self.graph.terms[self.collection_name(found["key"])]
         are_sure = all(x in self.guards for _, visit in added for x in visit.guards)
-        in_loops = (
-            x for _, y in added for z in with_callers(y) for x in z.module.ancestors(z.node)
-        )
-        if (
-            found.has("scope")
-            or not are_sure
-            or any(isinstance(x, ast.For | ast.While) for x in in_loops)
-        ):
+        if not are_sure or any(loops_around(visit) for _, visit in added):
             return self.refuse(found.node, "it cannot be told what a collection holds")
         tensors = [tensor for tensor, _ in added]
         symbols = [each.symbol for each in tensors if each.symbol]
         self.note(found.node, Gathers(symbols))
         self.visit.reads |= dict.fromkeys(symbols)
         self.visit.does |= Does.DECLARES
-        return self.computed(*tensors, gives=Yield.STRUCTURE)
+        return self.in_graph(*tensors, gives=Yield.STRUCTURE)
 
     def is_listed_as_trainable(self, variable: Variable) -> bool:
         return variable.is_trainable is not False and variable not in self.graph.untrained
@@ -195,3 +187,10 @@ class Listings(Layers):
         self.note(found.node, UsesLayers("update_averages()", layers))
         self.visit.does |= Does.ASSIGNS | Does.DECLARES
         return self.computed(gives=Yield.NOTHING)
+
+
+def target_or(statement: ast.stmt, wish: str) -> str:
+    """A tensor that only a collection keeps needs a name too, for the readers of that."""
+    if isinstance(statement, ast.Assign):
+        return ast.unparse(statement.targets[0])
+    return "#." + re.sub(r"\W+", "_", wish).strip("_").lower()

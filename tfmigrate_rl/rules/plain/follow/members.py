@@ -28,7 +28,7 @@ from tfmigrate_rl.rules.plain.graph import (
     Yield,
 )
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
-from tfmigrate_rl.rules.plain.trace import Symbol, inputs_behind, with_needs
+from tfmigrate_rl.rules.plain.trace import Symbol, inputs_behind, scalar_behind, with_needs
 from tfmigrate_rl.rules.plain.values import NONE, Constant, Member, Unknown, Value
 
 _CHANGES = Does.ASSIGNS | Does.MOVES_AVERAGES
@@ -98,7 +98,9 @@ class Members(Operations):
             return Unknown()
         if symbol and node in self.known.measured and self._can_measure(symbol):
             if self.frame.is_opaque:
-                self.frame.shapes_read.update(each.name for each in inputs_behind(symbol))
+                self.frame.shapes_read.update(
+                    each.name for each in inputs_behind(symbol) if not scalar_behind(each)
+                )
             else:
                 self.build_by(self.visit, is_before=True)
             self.note(node, MeasuresShape(symbol))
@@ -115,7 +117,8 @@ class Members(Operations):
             return False
         if not self.frame.is_opaque:
             return True
-        steps, inputs = with_needs([symbol.visit]), inputs_behind(symbol)
+        steps = with_needs([symbol.visit])
+        inputs = [each for each in inputs_behind(symbol) if not scalar_behind(each)]
         are_own = all(x.call is self.frame and not x.does & _CHANGES for x in steps)
         is_one = (
             len(inputs) == 1 and inputs[0].call is self.frame and inputs[0].gives is Yield.ARRAY

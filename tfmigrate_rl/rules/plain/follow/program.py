@@ -29,12 +29,21 @@ class Followed:
     traces: list[Trace]
     uncalled: set[ast.AST]
     """The functions and classes that nothing in sight calls."""
+    unused: set[ast.AST]
+    """Those of them that were not followed, and stay as they are."""
 
 
 def follow(project: Project, files: list[Module], start: Decisions, effort: Effort) -> Followed:
     known, mains = _lasting(start), _entry_points(project, files)
     importers_first = sorted(files, key=lambda each: -len(project.loaded_by([each.path])))
-    definitions = {each: _graph_definitions(project, each) for each in importers_first}
+    definitions = {
+        module: [
+            x
+            for x in _graph_definitions(project, module)
+            if start.unused.isdisjoint([x, *module.ancestors(x)])
+        ]
+        for module in importers_first
+    }
     for _ in range(_MOST_PASSES):
         effort.start_pass()
         seen = _lasting(known)
@@ -52,7 +61,7 @@ def follow(project: Project, files: list[Module], start: Decisions, effort: Effo
             for trace in traces:
                 settle_labelled_runs(trace)
                 _forget_rival_aliases(trace)
-            return Followed(traces, uncalled)
+            return Followed(traces, uncalled, start.unused)
         known = seen
     raise NotPlain(files[0], files[0].tree, "the program is too tangled to follow")
 
@@ -200,7 +209,9 @@ def _closures(
     """The function, with each object or frame that a program could call it on."""
     if cls := module.method_class(node):
         is_static = any(ast.unparse(each) == "staticmethod" for each in node.decorator_list)
-        for follower, instance in _instances(homes, Definition(module, cls)):
+        # An object may have skipped the part of its constructor that the method is for.
+        made = _instances(homes, Definition(module, cls))
+        for follower, instance in sorted(made, key=lambda pair: -len(pair[1].attributes)):
             yield follower, Closure(module, node, None, None if is_static else instance)
         return
     outer = module.function(node) or module.tree

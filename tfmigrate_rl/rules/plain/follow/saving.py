@@ -6,6 +6,7 @@ import re
 from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.tf_api import Entry
 from tfmigrate_rl.rules.plain.actions import MakesSaver, Renamed, Summarizes, Vanishes
+from tfmigrate_rl.rules.plain.follow.listings import target_or
 from tfmigrate_rl.rules.plain.follow.tensors import variables_in
 from tfmigrate_rl.rules.plain.follow.training import Training, has_slots
 from tfmigrate_rl.rules.plain.graph import Saver, Session, Tensor, Variable, Writer, Yield
@@ -66,6 +67,7 @@ class Saving(Training):
         if kind not in ("scalar", "histogram") or self.may_repeat or not isinstance(name, Constant):
             return self.refuse(found.node, "a summary is not one named number or histogram")
         tag = self.unique_name(re.sub(r"[^-/\w.]", "_", str(name.value)).lstrip("/"))
+        self.note_piece(found.nodes["name"], name, tag)
         value = found.nodes["tensor" if kind == "scalar" else "values"]
         self.note(found.node, Summarizes(kind, tag, value))
         self.visit.does |= Does.DECLARES
@@ -73,7 +75,8 @@ class Saving(Training):
         if not isinstance(result, Tensor):
             return self.refuse(found.node, "a summary is part of a variable's first value")
         if self.is_whole_value(found.node):
-            result = self.named(result, _summary_target(self.visit.node, str(name.value)))
+            word = str(name.value).rpartition("/")[2].strip("_ ")
+            result = self.named(result, target_or(self.visit.node, f"{word}_summary"))
         keys = [self.collection_name(x) for x in leaves(found["collections"]) if x != NONE]
         for key in keys if found.has("collections") else ["summaries"]:
             self.graph.summaries[key].append(result)
@@ -91,11 +94,3 @@ class Saving(Training):
         elif name not in ("add_summary", "flush", "close", "get_logdir"):
             self.refuse(given.node, f"a summary writer's `{name}` has no plain counterpart")
         return Unknown()
-
-
-def _summary_target(statement: ast.stmt, tag: str) -> str:
-    """One that only the collection keeps needs a name too, for the merge to read."""
-    if isinstance(statement, ast.Assign):
-        return ast.unparse(statement.targets[0])
-    word = re.sub(r"\W+", "_", tag.rpartition("/")[2]).strip("_").lower()
-    return f"#.{word}_summary"

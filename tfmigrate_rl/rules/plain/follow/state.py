@@ -80,6 +80,8 @@ class State(Evaluator[Value, Call]):
         self.journal: list[Change] = []
         self.unbuilt: list[Visit] = []
         self.is_eager = False
+        self.has_choices = False
+        """Whether any value so far is one of several objects."""
         self.doubt = object()
         """Stands for the innermost block that may or may not run."""
         self.doubts = self.loops = 0

@@ -5,6 +5,7 @@ import contextlib
 from abc import abstractmethod
 from contextlib import AbstractContextManager
 
+from tfmigrate_rl.analysis.arguments import all_arguments
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition, External, Package
 from tfmigrate_rl.rules.plain.follow.loops import Loops
@@ -12,16 +13,18 @@ from tfmigrate_rl.rules.plain.follow.tensors import has_unnamed
 from tfmigrate_rl.rules.plain.graph import Session, Tensor
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.reading import is_feed
-from tfmigrate_rl.rules.plain.trace import Call
+from tfmigrate_rl.rules.plain.trace import Call, Slot
 from tfmigrate_rl.rules.plain.values import (
     Class,
     Closure,
     Dictionary,
+    Instance,
     Library,
     Unknown,
     Value,
     any_holds,
     holds,
+    objects_among,
     tuple_of,
 )
 
@@ -58,11 +61,50 @@ class Statements(Loops):
             if any(holds(visit.values.get(each), Tensor) for each in ast.walk(node)):
                 visit.graph_statements.add(node)
             return goes_on
+        if slots := self._objects_in_doubt(node):
+            return self._for_each_object(node, slots)
         with self.visiting(node):
             if isinstance(node, ast.Return) and node.value:
                 self._return(node.value)
                 return False
             return super().execute(node)
+
+    def _objects_in_doubt(self, node: ast.stmt) -> list[Slot]:
+        """The variables that hold one object or another, whose tensors this statement runs."""
+        match node:
+            case ast.Expr(value) | ast.Assign(value=value) | ast.Return(value) if (
+                value and self.has_choices
+            ):
+                runs = (
+                    x
+                    for x in ast.walk(value)
+                    if isinstance(x, ast.Call) and getattr(x.func, "attr", "") == "run"
+                )
+                slots = (
+                    self._slot_of(x)
+                    for run in runs
+                    for y in all_arguments(run)
+                    for x in ast.walk(y)
+                )
+                return [x for x in dict.fromkeys(slots) if x and objects_among(x.value)]
+        return []
+
+    def _slot_of(self, node: ast.AST) -> Slot | None:
+        match node:
+            case ast.Name(name):
+                return self.frame_of(name).slots.get(name)
+            case ast.Attribute(holder, name) if slot := self._slot_of(holder):
+                return slot.value.attributes.get(name) if isinstance(slot.value, Instance) else None
+        return None
+
+    def _for_each_object(self, node: ast.stmt, slots: list[Slot]) -> bool:
+        """The statement's new text then has to suit them all."""
+        slot, goes_on = slots[0], False
+        either = slot.value
+        for slot.value in objects_among(either):
+            goes_on |= self.execute(node)
+        slot.value = either
+        return goes_on
 
     def _return(self, node: ast.expr) -> None:
         visit, value = self.visit, self.evaluate(node)

@@ -5,7 +5,7 @@ import contextlib
 import functools
 from collections.abc import Callable, Iterator
 
-from tfmigrate_rl.analysis.arguments import Arguments
+from tfmigrate_rl.analysis.arguments import Arguments, argument
 from tfmigrate_rl.analysis.tf_api import Effect, Entry, Role, entry_of
 from tfmigrate_rl.rules.plain.actions import Renamed, Replaced
 from tfmigrate_rl.rules.plain.follow.members import Members
@@ -116,6 +116,8 @@ class TensorFlow(Members):
             Role.RNN_LOOP: self.run_cell,
             Role.COLLECTION: self.listing,
             Role.VARIABLE_LIST: self.listing,
+            Role.TERM: self.collect,
+            Role.TERM_LIST: self.collected,
             Role.PENALTY_LIST: self.listing,
             Role.PENALTY_SUM: self.listing,
         }
@@ -138,7 +140,8 @@ class TensorFlow(Members):
 
     def _host(self, known: Entry, given: Arguments[Value]) -> Value:
         if known.name == "name_scope":
-            return Opening(given.get(0, "name") or NONE, names_variables=False)
+            node = argument(given.node, "name", 0) if isinstance(given.node, ast.Call) else None
+            return Opening(given.get(0, "name") or NONE, names_variables=False, node=node)
         if known.form and known.target.startswith("support."):
             self.note(given.node, Renamed(known.target))
         finds_main = known.role is Role.MAIN and not given.all

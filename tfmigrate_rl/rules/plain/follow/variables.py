@@ -67,20 +67,14 @@ class Variables(Signatures):
             path = scope.path.below(label)
             path = self._unused_scope(path) if name == NONE else path
             self.scope = Scope(path, own_start or scope.initializer)
-            is_string = isinstance(name, Text | Unknown | Constant) and name != NONE
-            if (
-                opening.node
-                and is_string
-                and not self.may_repeat
-                and not isinstance(opening.node, ast.Constant)
-            ):
-                start = len(path.parts) - len(label.parts)
-                self.trace.pieces.append(Piece(self.visit, opening.node, path, start))
+            self.note_piece(opening.node, name, path)
         if opening.names_variables:
             graph.opened[self.scope.path] += 1
         self.name_scope = (
             self.unique_name(label) if label.parts and opening.names_ops else name_scope
         )
+        if not opening.names_variables:
+            self.note_piece(opening.node, name, self.name_scope)
         try:
             yield self.scope if opening.names_variables else Scope(self.name_scope, is_name=True)
         finally:
@@ -91,6 +85,14 @@ class Variables(Signatures):
                 for inner in [each for each in graph.opened if each.starts_with(prefix)]:
                     del graph.opened[inner]
             self.scope, self.name_scope = scope, name_scope
+
+    def note_piece(self, node: ast.expr | None, name: Value, path: Text) -> None:
+        """Remember the expression that gave the end of a path, unless it is a literal."""
+        if node is None or isinstance(node, ast.Constant) or self.may_repeat or name == NONE:
+            return
+        start = len(path.parts) - len(label := Text.of(name).parts)
+        if isinstance(name, Text | Unknown | Constant) and label and path.parts[start:] == label:
+            self.trace.pieces.append(Piece(self.visit, node, path, start))
 
     def _unused_scope(self, path: Text) -> Text:
         numbered = (path + f"_{number}" if number else path for number in range(10_000))

@@ -36,7 +36,9 @@ from tfmigrate_rl.rules.plain.actions import (
     UsesLayers,
     Vanishes,
 )
+from tfmigrate_rl.rules.plain.dividing import UnnamedValue
 from tfmigrate_rl.rules.plain.kinds import Kind
+from tfmigrate_rl.rules.plain.stages import value_of
 from tfmigrate_rl.rules.plain.trace import Action, Call, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import Value
 from tfmigrate_rl.rules.plain.write import text
@@ -219,4 +221,10 @@ class Actions(Callees):
         for each, slot in frame.returned:
             if each is value and slot.home is frame:
                 return self.kept(slot, last)
-        raise last.refuse("a function that builds graph also returns a value that has no name")
+        message = "a function that builds graph also returns a value that has no name"
+        for node in getattr(value_of(last.node), "elts", ()):
+            if last.values.get(node) is value and isinstance(
+                node, ast.Attribute | ast.BinOp | ast.Constant
+            ):
+                raise UnnamedValue(last.module, node, message)
+        raise last.refuse(message)

@@ -7,7 +7,7 @@ from tfmigrate_rl.rules.plain.actions import Fetch, fetched
 from tfmigrate_rl.rules.plain.graph import Variable, Yield
 from tfmigrate_rl.rules.plain.requests import Request, maker_of
 from tfmigrate_rl.rules.plain.stages import Block, all_steps, step_key, turn_of
-from tfmigrate_rl.rules.plain.trace import Symbol, Visit
+from tfmigrate_rl.rules.plain.trace import Symbol, Visit, with_callers
 from tfmigrate_rl.rules.plain.write import blocks, text
 from tfmigrate_rl.rules.plain.write.edits import Function
 from tfmigrate_rl.rules.plain.write.feeds import Feeds
@@ -65,7 +65,15 @@ class Entries(Feeds):
 
     def _new_entry(self, request: Request, parts: list[Visit | Block], names: Locals) -> Function:
         owner = request.host
-        anchor = next((x for x in reversed(request.steps) if x.call.owner is owner), request.visit)
+        own = (
+            x
+            for step in reversed(request.steps)
+            for x in with_callers(step)
+            if x.call.owner is owner
+        )
+        anchor = next((x for x in reversed(request.steps) if x.call.owner is owner), None) or next(
+            own, request.visit
+        )
         parameters = {x: names.symbols[x] + _default(request, x) for x in request.parameters}
         place = Place(anchor, owner, names.symbols, taken=names.taken)
         before = self._choose_steps(request, place) if request.is_labelled else []

@@ -5,11 +5,19 @@ from collections import defaultdict
 
 from tfmigrate_rl.analysis.arguments import defaults
 from tfmigrate_rl.rules.plain.actions import AppliesPart
+from tfmigrate_rl.rules.plain.dividing import MID_STATEMENT
 from tfmigrate_rl.rules.plain.graph import Tensor, Yield
 from tfmigrate_rl.rules.plain.kinds import Kind
 from tfmigrate_rl.rules.plain.reading import is_alive
 from tfmigrate_rl.rules.plain.stages import with_branches
-from tfmigrate_rl.rules.plain.trace import Call, Symbol, Visit, inputs_behind, with_needs
+from tfmigrate_rl.rules.plain.trace import (
+    Call,
+    Symbol,
+    Visit,
+    inputs_behind,
+    scalar_behind,
+    with_needs,
+)
 from tfmigrate_rl.rules.plain.values import holds
 from tfmigrate_rl.rules.plain.write import blocks, text
 from tfmigrate_rl.rules.plain.write.comments import commented
@@ -26,8 +34,7 @@ class Networks(Parts):
     def apply_part(self, visit: Visit, node: ast.Call, action: AppliesPart, place: Place) -> str:
         frame = action.call
         if frame.kind is not Kind.NETWORK:
-            message = "a function that makes placeholders is called in the middle of a statement"
-            raise visit.refuse(message, node)
+            raise visit.refuse(MID_STATEMENT, node)
         # Keras takes nothing but tensors by position.
         given, arguments, is_in_order = self.given(node, frame), [], True
         for name in self.call_parameters(frame.node):
@@ -54,19 +61,24 @@ class Networks(Parts):
         """From a sample of the input, and with each statement beside the making of its layers."""
         assert symbol.visit
         self.demands.lazy.add(frame.node)
-        (given,), tf = inputs_behind(symbol), self.step.tf(frame.module)
-        dtype = given.tensor.dtype if given.tensor else None
-        typed = "" if dtype in (None, "float", "float32") else f", {tf}.{dtype}"
-        sample = f"{tf}.zeros([size or 1 for size in {given.name}_shape]{typed})"
-        first = next(each.node for each in frame.visits if not is_docstring(each.node))
-        line = f"{given.name} = {sample}  # to find the shapes that the weights need"
-        self.edits.add(frame.module, first, "sample", line, (-2,))
+        first = next(each for each in frame.visits if not is_docstring(each.node))
+        for given in inputs_behind(symbol):
+            line = f"{given.name} = {self._sample_input(given, Place(first))}"
+            self.edits.add(frame.module, first.node, ("sample", given.name), line, (-2,))
         for step in (x for each in with_needs([symbol.visit]) for x in with_branches(each)):
             if not isinstance(step.node, ast.If):
                 code = blocks.code_of(self._network_lines(step, Place(step, frame)))
                 self.edits.add(
                     frame.module, step.node, "first pass", code.strip(), (5,), is_after=True
                 )
+
+    def _sample_input(self, given: Symbol, place: Place) -> str:
+        if (fed := scalar_behind(given)) and fed.visit and fed.placeholder:
+            return self._sample_feed(fed.visit, fed.placeholder, place)
+        tf, dtype = self.step.tf(place.visit.module), given.tensor.dtype if given.tensor else None
+        typed = "" if dtype in (None, "float", "float32") else f", {tf}.{dtype}"
+        sample = f"{tf}.zeros([size or 1 for size in {given.name}_shape]{typed})"
+        return f"{sample}  # to find the shapes that the weights need"
 
     def _has_defaults(self, frame: Call) -> bool:
         usual = defaults(definition_of(frame).args)

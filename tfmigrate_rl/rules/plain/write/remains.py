@@ -10,7 +10,7 @@ from tfmigrate_rl.rules.plain.actions import (
     Vanishes,
 )
 from tfmigrate_rl.rules.plain.building import without_subscripts
-from tfmigrate_rl.rules.plain.dividing import MIXED
+from tfmigrate_rl.rules.plain.dividing import MID_STATEMENT, MIXED
 from tfmigrate_rl.rules.plain.graph import Erased
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.plans import Use
@@ -80,8 +80,7 @@ class Remains(Making):
         self.hand_over_weights(visit, node)
         site = without_subscripts(node.value) if isinstance(node, ast.Assign | ast.Expr) else None
         if site is None or not isinstance(visit.actions.get(site), AppliesPart):
-            message = "a function that makes placeholders is called in the middle of a statement"
-            raise visit.refuse(message)
+            raise visit.refuse(MID_STATEMENT)
         return ""
 
     def _left_of_return(self, visit: Visit, node: ast.Return, place: Place) -> str:

@@ -16,7 +16,7 @@ from tfmigrate_rl.rules.plain.kinds import Kind
 from tfmigrate_rl.rules.plain.reading import is_erased
 from tfmigrate_rl.rules.plain.requests import kind_of
 from tfmigrate_rl.rules.plain.trace import Call, Guard, NotPlain, Owner, Symbol, Trace, Visit
-from tfmigrate_rl.rules.plain.values import Imported, Instance, Record, Value, holds
+from tfmigrate_rl.rules.plain.values import Imported, Instance, Record, Value, holds, objects_among
 from tfmigrate_rl.rules.plain.write.edits import Edits, position
 from tfmigrate_rl.rules.plain.write.names import Names, identifier, last_name
 from tfmigrate_rl.rules.plain.write.surroundings import (
@@ -300,6 +300,12 @@ class Routes:
                     is_visible = frame.holder_of(name) in (outer, None)
                 if is_visible and len(bindings.get(name, [])) == 1:
                     yield name, slot.value
+                elif (
+                    is_visible
+                    and slot.merges
+                    and len(bindings.get(name, [])) == len(objects_among(slot.value))
+                ):
+                    yield from ((name, each) for each in objects_among(slot.value))
         yield from _bound_until_reset(trace_of(self.traces, visit), frame, visit)
 
     def _borrow(self, frame: Call, visit: Visit, owner: Owner, name: str) -> str:

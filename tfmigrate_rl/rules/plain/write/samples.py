@@ -123,12 +123,9 @@ class Samples(Runs):
         return made if len(outputs) == 1 else f"{made}[{outputs.index(symbol)}]"
 
     def _sample_feed(self, visit: Visit, placeholder: Placeholder, place: Place) -> str:
-        tf, dtype, shape = self.step.tf(place.visit.module), placeholder.dtype, placeholder.shape
+        tf, dtype = self.step.tf(place.visit.module), placeholder.dtype
         typed = "" if dtype == "float32" else f", {tf}.{dtype}"
-        is_scalar = shape is None or (
-            isinstance(shape, Sequence) and shape.is_exact and not shape.items
-        )
-        if not is_scalar and not placeholder.default:
+        if not placeholder.is_scalar and not placeholder.default:
             return f"{tf}.zeros({self._sample_shape(visit, placeholder, place)}{typed})"
         if dtype == "bool":
             value = "False"  # which leaves averages alone

@@ -8,13 +8,14 @@ from contextlib import AbstractContextManager
 
 from tfmigrate_rl.rules.plain.actions import MakesSaver, Summarizes
 from tfmigrate_rl.rules.plain.graph import Layer, Optimizer, Piece, Variable
+from tfmigrate_rl.rules.plain.kinds import Kind
 from tfmigrate_rl.rules.plain.trace import Slot, Trace, Visit, with_callers
 from tfmigrate_rl.rules.plain.values import Instance, Sequence, Text
 from tfmigrate_rl.rules.plain.write import blocks, text
 from tfmigrate_rl.rules.plain.write.holdings import Holdings, makers_of
 from tfmigrate_rl.rules.plain.write.names import identifier
 from tfmigrate_rl.rules.plain.write.restarts import Restarting
-from tfmigrate_rl.rules.plain.write.routes import Place
+from tfmigrate_rl.rules.plain.write.routes import Place, is_object
 from tfmigrate_rl.rules.plain.write.surroundings import name_of
 from tfmigrate_rl.rules.plain.write.weights import may_be_missing
 
@@ -47,7 +48,7 @@ class Saving(Restarting):
                 entry, count = found
             elif may_be_missing(first, place):
                 either, count = self.under_test(place, variables, self._by_saved_name)
-                entry = f"**{either}"
+                entry = either[1:-1] if either.startswith("{") else f"**{either}"
             elif first.layer and _is_saved_whole(first.layer, variables):
                 name = self._spelled_name(first.layer.scope.path, first.made_by, place)
                 entry, count = (
@@ -168,7 +169,11 @@ class Saving(Restarting):
             labels[each.node].add(each.path.parts[each.start :])
         found = defaultdict(list)
         for each in pieces:
-            differs = len(labels[each.node]) > 1 and isinstance(each.visit.call.owner, Instance)
+            differs = (
+                len(labels[each.node]) > 1
+                and each.visit.call.kind is not Kind.NETWORK
+                and is_object(each.visit.call.owner)
+            )
             if differs or Text(each.path.parts[each.start :]).known is None:
                 found[each.path].append(each)
         return found

@@ -5,7 +5,7 @@ import ast
 from tfmigrate_rl.rules.plain.actions import AppliesPart, Run
 from tfmigrate_rl.rules.plain.follow.tensorflow import Dependencies
 from tfmigrate_rl.rules.plain.kinds import Kind
-from tfmigrate_rl.rules.plain.reading import is_erased
+from tfmigrate_rl.rules.plain.reading import is_erased, tensor_reads
 from tfmigrate_rl.rules.plain.stages import value_of
 from tfmigrate_rl.rules.plain.trace import Visit
 from tfmigrate_rl.rules.plain.write.edits import Role
@@ -112,7 +112,7 @@ def _run_of_loop(visit: Visit, loop: ast.For) -> Run | None:
 
 
 def _needs_graph(visit: Visit, test: ast.expr) -> bool:
-    if visit.call.kind is Kind.NETWORK and visit.reads:
+    if visit.call.kind is Kind.NETWORK and any(tensor_reads(visit, test)):
         return True
     if visit.call.kind is Kind.PURE or visit.callees or visit.actions:
         return False

@@ -87,6 +87,8 @@ class Weights(Variables):
             )
             for side in sides
         )
+        if one == other:
+            return one, len(run)
         if not isinstance(test.node, ast.If):
             raise place.visit.refuse("which variables there are depends on a branch in a loop")
         return f"({one} if {self.again(test, test.node.test, place)} else {other})", len(run)
