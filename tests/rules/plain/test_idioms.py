@@ -219,6 +219,35 @@ def test_a_run_on_an_object_of_either_class_calls_a_method_that_both_have(tmp_pa
     assert "print(net.out(np.float32(np.eye(2))).numpy())" in text
 
 
+def test_an_arg_scope_reaches_the_normalizer_of_another_layer(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        import tensorflow.contrib.slim as slim
+        x = tf.placeholder(tf.float32, [None, 2])
+        with slim.arg_scope([slim.fully_connected], normalizer_fn=slim.batch_norm):
+            with slim.arg_scope([slim.batch_norm], is_training=False, epsilon=0.25):
+                y = slim.fully_connected(x, 2)
+        print(tf.Session().run(y, {x: np.eye(2)}))
+        """,
+    )
+    assert all(each in text for each in ("use_bias=False", "epsilon=0.25", "training=False"))
+
+
+def test_a_loop_over_computed_names_has_a_layer_for_each(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        names = [each.strip() for each in input().split(",")]
+        h = x = tf.placeholder(tf.float32, [None, 2])
+        for name in names:
+            h = tf.layers.dense(h, 2, name=name)
+        print(tf.Session().run(h, {x: np.eye(2)}))
+        """,
+    )
+    assert "dense_layers.append(" in text
+
+
 OBSTACLES = {
     "lists that sort differently": """
         b, a = tf.Variable(1.0, name="b"), tf.Variable(2.0, name="a")

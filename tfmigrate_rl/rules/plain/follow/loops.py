@@ -9,7 +9,7 @@ from tfmigrate_rl.rules.plain.follow.state import earlier_symbols
 from tfmigrate_rl.rules.plain.graph import Layer, Part, Tensor, Variable
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.trace import Slot
-from tfmigrate_rl.rules.plain.values import Constant, Text, Unknown, Value, holds, leaves
+from tfmigrate_rl.rules.plain.values import Constant, Sequence, Text, Unknown, Value, holds, leaves
 
 _STAYS = Does.RUNS | Does.DECLARES | Does.DELEGATES
 
@@ -48,7 +48,7 @@ class Loops(Branches):
         first = len(self.trace.visits) - 1
         self._forget_counters(node)
         if not self._turns(node) and len(self.graph.variables) > variables:
-            self._turns(node)  # let one turn meet what another has left
+            self._turns(node, are_others=True)  # let one turn meet what another has left
         self.loops -= 1
         # A later turn that finds them by name has the same ones.
         shared = {each for later in self.trace.visits[first:] for each in later.finds}
@@ -76,7 +76,7 @@ class Loops(Branches):
         if any(counts[x.node] > 1 and not shared.isdisjoint(x.variables) for x in made):
             self.refuse(loop, "some turns of a loop share their layers")
 
-    def _turns(self, node: ast.For | ast.While) -> bool:
+    def _turns(self, node: ast.For | ast.While, *, are_others: bool = False) -> bool:
         """Whether those were all."""
         if isinstance(node, ast.While):
             self.refuse(node, "a `while` loop builds graph")
@@ -84,7 +84,7 @@ class Loops(Branches):
         source = self.items_of(self.evaluate(node.iter))
         with self.in_doubt():
             for item in source.items or [Unknown()]:
-                self.store(node.target, item)
+                self.store(node.target, _another(item) if are_others else item)
                 self.block(node.body)
         return source.exact
 
@@ -128,3 +128,10 @@ class Loops(Branches):
                 if slot and isinstance(slot.value, Constant | Text):
                     unknown = Slot(Unknown(), node.id, home, None, slot.visit, (slot,))
                     self.put(home.slots, node.id, unknown)
+
+
+def _another(item: Value) -> Value:
+    """The item of some other turn, which need not have the same names and numbers."""
+    if isinstance(item, Sequence) and item.is_exact:
+        return Sequence([*map(_another, item.items)], is_tuple=item.is_tuple)
+    return Unknown() if isinstance(item, Constant | Text | Unknown) else item

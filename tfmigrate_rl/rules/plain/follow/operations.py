@@ -25,6 +25,8 @@ _SAME_TYPE = (
     *("stop_gradient", "identity", "ones_like", "zeros_like"),
     *("reshape", "squeeze", "expand_dims"),
 )
+_LIKE_TAGS = ("reduce_mean", "reduce_max", "reduce_min", "reduce_sum")
+"""Their ops took the names that summaries of them often ask for."""
 _LINEAR = ("multiply", "add", "matmul", "subtract", "nn.bias_add")
 _SEEDED = ("random.normal", "random.truncated_normal", "random.uniform")
 _RESULTS = {Result.SINGLE: Yield.ARRAY, Result.NOTHING: Yield.NOTHING}
@@ -40,6 +42,8 @@ class Operations(Recurrent):
             self.note(node, Renamed(known.target, found.nodes_of("collections", "name")))
         elif _needs_more_than_a_call(known):
             return self.unsupported(known, given)
+        if name.removeprefix("math.") in _LIKE_TAGS and "name" not in given.named:
+            self.unique_name(name.rpartition("_")[2])
         draws = Effect.RANDOM in known.effects
         if draws and (obstacle := self._note_seed(name, given)):
             return self.refuse(node, obstacle)

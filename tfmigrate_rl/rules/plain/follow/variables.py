@@ -100,8 +100,9 @@ class Variables(Signatures):
 
     def unique_name(self, name: Value | str) -> Text:
         path = self.name_scope.below(name)
-        self.graph.names[path] += 1
-        count = self.graph.names[path]
+        key = Text(tuple(x.lower() if isinstance(x, str) else x for x in path.parts))  # as in TF1
+        self.graph.names[key] += 1
+        count = self.graph.names[key]
         return path if count == 1 else path + f"_{count - 1}"
 
     # Variables

@@ -9,5 +9,6 @@ REWORDINGS = (
     slim.unroll,
     slim.give_defaults,
     slim.split_normalizers,
+    slim.give_defaults_to_normalizers,
     loops.reword,
 )

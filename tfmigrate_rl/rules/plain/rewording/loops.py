@@ -114,7 +114,7 @@ def _keeps_to_itself(module: Module, loop: ast.For) -> bool:
     for name in (
         x for x in ast.walk(loop) if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store)
     ):
-        setters = {module.statement(x) for x in module.bindings(name)} | {loop}
+        setters = {x for each in module.bindings(name) for x in module.ancestors(each)}
         space = module.namespace(name).owner_of(name.id)
         for use in module.uses(space, name.id) if space else ():
             if setters.isdisjoint(x for x in module.ancestors(use) if isinstance(x, ast.For)):

@@ -107,16 +107,43 @@ def _is_repeatable(step: Step, module: Module, node: ast.expr, *changing: str) -
 
 def give_defaults(step: Step, files: list[Module]) -> None:
     """The calls in an `arg_scope` block get its settings, unless it may reach other functions."""
-    scopes = [
-        (m, c) for m, c, x in _calls(step.project, files, "arg_scope") if x.role is Role.ARG_SCOPE
-    ]
-    if not all(_is_closed(step, module, call) for module, call in scopes):
-        return
+    scopes = _arg_scopes(step, files)
+    if all(_is_closed(step, *each) for each in scopes):
+        _spell_out(step, [each for each in scopes if not _reaches_normalizers(step, *each)])
+
+
+def give_defaults_to_normalizers(step: Step, files: list[Module]) -> None:
+    """Once each `normalizer_fn` is a call of its own. That call has the layer's activation."""
+    scopes = _arg_scopes(step, files)
+    settings = {keyword.arg for _, scope in scopes for keyword in scope.keywords}
+    if "activation_fn" not in settings and all(_is_closed(step, *each) for each in scopes):
+        kinds = {kind for module, scope in scopes for kind, _ in _listed(step, module, scope)}
+        if all("Norm" in kind or kind == "Dropout" for kind in kinds):
+            _spell_out(step, scopes)
+
+
+def _arg_scopes(step: Step, files: list[Module]) -> list[tuple[Module, ast.Call]]:
+    calls = _calls(step.project, files, "arg_scope")
+    return [(module, call) for module, call, known in calls if known.role is Role.ARG_SCOPE]
+
+
+def _listed(step: Step, module: Module, scope: ast.Call) -> set[tuple[str, str]]:
+    layers = (_layer_of(step.project, module, x) for x in getattr(scope.args[0], "elts", ()))
+    return {each for each in layers if each}
+
+
+def _reaches_normalizers(step: Step, module: Module, scope: ast.Call) -> bool:
+    """Whether it may apply to a layer that another layer calls. Dropout keeps its order with it."""
+    kinds = (kind for kind, _ in _listed(step, module, scope))
+    return module.mentions("normalizer_fn") and any("Norm" in x or x == "Dropout" for x in kinds)
+
+
+def _spell_out(step: Step, scopes: list[tuple[Module, ast.Call]]) -> None:
     added: dict[tuple[Module, ast.Call], dict[str, str]] = {}
     for module, scope in scopes:  # the outer ones come first
         block = module.statement(scope)
         assert isinstance(block, ast.With)
-        listed = {_layer_of(step.project, module, x) for x in getattr(scope.args[0], "elts", ())}
+        listed = _listed(step, module, scope)
         for call in (x for each in block.body for x in ast.walk(each) if isinstance(x, ast.Call)):
             if _layer_of(step.project, module, call.func) in listed:
                 settings = {

@@ -16,7 +16,8 @@ def change_signature(page: Page, node: ast.FunctionDef) -> None:
     borrowed, supplied = page.writer.known.borrowed[node], _supplied(page, node)
     if not (gone or borrowed or extra or supplied):
         return
-    replaced = {old: name for name, old in supplied.items() if old}
+    usual = defaults(node.args)
+    replaced = {old: name + "=None" * (old in usual) for name, old in supplied.items() if old}
     kept = (each for each in _all_parameters(node.args) if each not in gone)
     names = [replaced.get(x) or borrowed.get(x, x) + after_name(page, node, x) for x in kept]
     added = [
