@@ -1,6 +1,7 @@
 """Read a tree, and tell how much of it is TF1. It shares no code with the tool that it measures."""
 
 import ast
+import contextlib
 import functools
 import json
 import os
@@ -121,11 +122,12 @@ def _dotted(node: ast.AST) -> str:
 def _in_tf2(name: str) -> bool:
     """The installed TensorFlow is asked."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    try:
-        pkgutil.resolve_name(name)
-    except (AttributeError, ImportError):
-        return False
-    return True
+    # Some names are only attributes of the package, and some only modules to import.
+    for spelling in (name.replace(".", ":", 1), name):
+        with contextlib.suppress(AttributeError, ImportError):
+            pkgutil.resolve_name(spelling)
+            return True
+    return False
 
 
 def _cells(notebook: str) -> str:

@@ -42,6 +42,10 @@ _PUBLIC_HOMES = {
     r"python\.layers\.(core|convolutional|pooling|normalization|layers)\.": "layers.",
     r"python\.framework\.ops\.(?=GraphKeys\.|get_collection$|add_to_collection$)": "",
 }
+# TF2 still has these private modules, but no longer with these names in them.
+_MOVED_OUT = re.compile(
+    r"python\.ops\.(?:control_flow_ops\.(Assert|case|cond|while_loop)|array_ops\.(stack|unstack))"
+)
 
 
 def _run(step: Step) -> None:
@@ -82,6 +86,8 @@ def _public(name: str) -> str | None:
     """Only if it has a rewrite. The spelling rule follows private names of its own forms."""
     if not name.startswith(("python.", "contrib.")):
         return None
+    if moved := _MOVED_OUT.fullmatch(name):
+        return moved[1] or moved[2]
     defined = tables.private_homes().get(f"tensorflow.{name}")
     if defined and isinstance(entry(defined).form, Layer | Lifted | Scoped):
         return defined

@@ -40,7 +40,7 @@ _DISTRIBUTIONS = words(
 )
 _STEPS = words("get_global_step get_or_create_global_step create_global_step assert_global_step")
 _DATASETS = words("Dataset Iterator TFRecordDataset TextLineDataset FixedLengthRecordDataset")
-_MOVED = {
+_LEFT_CONTRIB = {
     **{f"contrib.rnn.{name}": f"nn.rnn_cell.{name}" for name in _CELLS},
     **{
         f"contrib.rnn.{name}": f"nn.{name}"
@@ -53,7 +53,6 @@ _MOVED = {
         f"contrib.framework.{name}": f"train.{name}"
         for name in words("list_variables load_variable load_checkpoint init_from_checkpoint")
     },
-    **{f"python.ops.control_flow_ops.{x}": x for x in words("Assert case cond while_loop")},
     "contrib.framework.nest": "nest",
     "contrib.distribute.MirroredStrategy": "distribute.MirroredStrategy",
 }
@@ -111,8 +110,8 @@ def predates_tf1(dotted: str, call: ast.Call | None) -> bool:
 def home(name: str, call: ast.Call | None, *, has_arg_scopes: bool) -> Home | None:
     """None if TF2 has it nowhere. Only tf-slim's own layers heed an `arg_scope`."""
     for prefix in tables.prefixes(name):
-        if prefix in _MOVED:
-            name = _MOVED[prefix] + name[len(prefix) :]
+        if prefix in _LEFT_CONTRIB:
+            name = _LEFT_CONTRIB[prefix] + name[len(prefix) :]
             break
     if name in _PRIVATE:
         return Home(Place.PRIVATE, _PRIVATE[name])

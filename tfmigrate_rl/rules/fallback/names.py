@@ -63,7 +63,7 @@ class Names:
             return False
         if self._is_for_the_table(site):
             return False
-        return site.fails_on_tf2 or _has_moved(site) or (self._as_written and site.means_tf1)
+        return site.fails_on_tf2 or (self._as_written and site.means_tf1)
 
     def _is_for_the_table(self, site: Site) -> bool:
         """The Keras class that the sharing rule gave to `scoped_layer`."""
@@ -75,11 +75,11 @@ class Names:
 
     def _respell(self, site: Site) -> None:
         is_compat = ".compat.v1" in site.dotted
-        if not (is_compat or _has_moved(site)) and (plain := self._plain(site)):
+        if not is_compat and (plain := self._plain(site)):
             if changes_meaning(site, plain) or is_tf1_name(site.dotted):
                 write(self._with_own_tf(site), plain, keep_root=False)
             return
-        if not (site.fails_on_tf2 or _changed_in_tf2(site) or _has_moved(site)):
+        if not (site.fails_on_tf2 or _changed_in_tf2(site)):
             return
         found = home(site.name, site.call, has_arg_scopes=self._has_arg_scopes)
         found = None if predates_tf1(site.dotted, site.call) else found
@@ -183,11 +183,6 @@ class Names:
             self._noted.add(found.place)
             message = f"`tf.{site.name}` needs {_NEEDS[found.place]}, with TF_USE_LEGACY_KERAS=1"
             self._file.step.note(self._file.module, site.node, message)
-
-
-def _has_moved(site: Site) -> bool:
-    """Whether a private module that TF2 still has no longer holds the name."""
-    return site.name.startswith("python.") and bool(home(site.name, None, has_arg_scopes=False))
 
 
 def _changed_in_tf2(site: Site) -> bool:

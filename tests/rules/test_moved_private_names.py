@@ -1,0 +1,15 @@
+from tests.projects import migrate
+
+
+def test_a_name_that_left_its_private_module_gets_its_public_spelling(tmp_path):
+    source = """
+        import tensorflow as tf
+        from tensorflow.python.ops import control_flow_ops
+        from tensorflow.python.ops.array_ops import stack
+
+        def count(test, step, x):
+            return stack(control_flow_ops.while_loop(test, step, [tf.abs(x)]))
+    """
+    text = migrate(tmp_path, source).text
+    assert "return tf.stack(tf.while_loop(test, step, [tf.abs(x)]))" in text
+    assert "tensorflow.python" not in text
