@@ -92,7 +92,8 @@ def _run_graphs_as_written() -> None:
         init(session, target, graph, own)
 
     wrap(BaseSession, "__init__", start)
-    if not tf.__version__.startswith("1."):
+    # In graph mode this would fix the context, and RLlib could no longer turn eager mode on.
+    if not tf.__version__.startswith("1.") and tf.executing_eagerly():
         tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
 
 
