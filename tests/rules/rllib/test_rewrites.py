@@ -43,6 +43,7 @@ REGISTERED = NET, "self.register_variables(self.net.variables)"
         ),
         ("from ray.rllib.agents.ppo.ppo_policy import PPOTFPolicy as P\nP", "PPOTF2Policy as P"),
         ("import ray.rllib.agents.a3c as a3c\nx = 1", "import tensorflow\nx = 1"),
+        ("from ray.rllib.examples.env.random_env import RandomEnv", "envs.classes.random_env"),
         ("import ray.rllib\nfrom gym.spaces import Box", "from gymnasium.spaces import Box"),
         (
             "from ray.rllib.policy.rnn_sequencing import add_time_dimension\n"

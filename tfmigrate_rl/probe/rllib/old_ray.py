@@ -27,6 +27,11 @@ TRAINERS = {
     ("impala", "Impala"): "ImpalaTrainer",
     ("marwil", "MARWIL"): "MARWILTrainer",
 }
+EXAMPLES = {
+    "env": "ray.rllib.examples.envs.classes",
+    "models": "ray.rllib.examples._old_api_stack.models",
+    "policy": "ray.rllib.examples._old_api_stack.policy",
+}
 # Those that shape a policy's networks, and were renamed.
 RENAMED = {"Q_model": "q_model_config", "policy_model": "policy_model_config"}
 
@@ -80,6 +85,9 @@ def _restore_agents() -> None:
     vars(agents.algorithm).update(Trainer=agents.Algorithm, COMMON_CONFIG=_defaults("common"))
     sys.modules[agents.__name__ + ".ppo.appo"] = agents.appo.appo
     sys.modules[agents.__name__ + ".trainer"] = agents.algorithm
+    for old, new in EXAMPLES.items():
+        with contextlib.suppress(ImportError):
+            sys.modules["ray.rllib.examples." + old] = importlib.import_module(new)
     vars(importlib.import_module("ray.tune")).setdefault("function", lambda function: function)
     vars(agents.registry).update(get_agent_class=_by_name, get_trainer_class=_by_name)
     for module in (agents.ppo, agents.ppo.ppo, agents.ppo.ppo_tf_policy):

@@ -125,12 +125,18 @@ def _tune(module: str) -> Any:
     return importlib.import_module("ray.tune." + module)
 
 
-def _first_trial(value: Any) -> Any:
+def _first_trial(value: Any, whole: Any = None) -> Any:
     if isinstance(value, dict) and "grid_search" in value:
         return value["grid_search"][0]
     if isinstance(value, dict):
-        return {key: _first_trial(item) for key, item in value.items()}
-    if type(value).__module__.startswith("ray.tune") and hasattr(value, "sample"):
+        return {key: _first_trial(item, whole or value) for key, item in value.items()}
+    if not type(value).__module__.startswith("ray.tune"):
+        return value
+    if hasattr(value, "func"):
+        others = {key: x for key, x in whole.items() if isinstance(x, (int, float, str))}
+        spec = types.SimpleNamespace(config=types.SimpleNamespace(**others))
+        return value.func(*[spec][: len(inspect.signature(value.func).parameters)])
+    if hasattr(value, "sample"):
         return (getattr(value, "categories", None) or [value.lower])[0]
     return value
 

@@ -58,6 +58,8 @@ MOVES: dict[str, Move] = {
     "evaluation.episode.Episode": Move((2, 40), "evaluation.episode_v2.EpisodeV2"),
     "agents.ppo.APPOTrainer": Move(_ALGORITHMS, "algorithms.appo.APPO"),
     "agents.ppo.appo.APPOTrainer": Move(_ALGORITHMS, "algorithms.appo.APPO"),
+    "env.atari_wrappers": Move((1, 3), "env.wrappers.atari_wrappers"),
+    "env.pettingzoo_env": Move((1, 3), "env.wrappers.pettingzoo_env"),
     "models.Model": Move((1, 0), None),
     "models.model": _some((1, 0), "models.modelv2", "restore_original_dimensions flatten"),
     "models.tf.fcnet_v1": Move((1, 0), None),
@@ -94,6 +96,26 @@ for _package, _old, _new in (
         MOVES[f"agents.{_module}.DEFAULT_CONFIG"] = Move(
             _ALGORITHMS, f"algorithms.{_module}.{_new}Config"
         )
+
+# The examples that projects build on, as far as Ray has kept them.
+for _old, _new, _kept in (
+    (
+        "env",
+        "envs.classes",
+        "action_mask_env correlated_actions_env debug_counter_env fast_image_env look_and_push "
+        "mock_env nested_space_repeat_after_me_env parametric_actions_cartpole random_env "
+        "repeat_after_me_env repeat_initial_obs_env simple_corridor simple_rpg stateless_cartpole "
+        "stateless_pendulum windy_maze_env multi_agent",
+    ),
+    (
+        "models",
+        "_old_api_stack.models",
+        "action_mask_model autoregressive_action_dist centralized_critic_models custom_loss_model "
+        "fast_model parametric_actions_model shared_weights_model simple_rpg_model",
+    ),
+    ("policy", "_old_api_stack.policy", "random_policy"),
+):
+    MOVES[f"examples.{_old}"] = _some((2, 40), f"examples.{_new}", _kept)
 
 # A policy's class, which a multi-agent config may name. Those of TF2 are the eager ones.
 for _modules, _old, _new in (

@@ -63,7 +63,7 @@ class _Class:
             self._port_reset(method)
         elif (method := own_method(cls, "seed")) and self._would_lose_its_seed():
             self._editor.insert_after(method, _SEEDING_RESET.format(self._editor.unit))
-        if found.derives(cls, "ray."):
+        if found.has_multi_agent_base(cls):
             self._suit_multi_agent_base()
         for key in inside(cls.node, ast.Constant):
             if key.value == "render.modes":

@@ -12,6 +12,7 @@ from tfmigrate_rl.analysis.names import Definition, External, Target, is_class
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.editing.syntax import inside
 
+_OLD_EXAMPLES = "ray.rllib.examples.env."
 _NEUTRAL_BASES = ("object", "abc.ABC")
 _HOLD_THEIR_ARGUMENTS = ("copy.", "list", "tuple", "dict", "enumerate", "zip", "sorted", "reversed")
 _GIVE_THEIR_ITEMS = ("values", "items", "get", "pop", "copy")
@@ -62,7 +63,7 @@ def is_environment_base(name: str) -> bool:
     top, last = name.partition(".")[0], name.rpartition(".")[2]
     if top in ("gym", "gymnasium"):
         return last.endswith(("Env", "Wrapper")) or ".wrappers." in name
-    return top == "ray" and last == "MultiAgentEnv"
+    return top == "ray" and (last == "MultiAgentEnv" or name.startswith(_OLD_EXAMPLES))
 
 
 class Environments:
@@ -109,7 +110,8 @@ class Environments:
                 return 5 not in widths
             if reset and (not reset.args.kwarg or "options" in parameters(reset)):
                 return not {"seed", "options"} <= parameters(reset)
-        return self.derives(cls, "gym.") and not self._steps_give_five
+        made = map(self._from_library, self.project.base_names(cls))
+        return any(each in (Origin.WRAPPED, Origin.BARE) for each in made)
 
     @cached_property
     def _steps_give_five(self) -> bool:
@@ -126,12 +128,11 @@ class Environments:
     def has_old(self) -> bool:
         calls = ((m, call) for m in self.project if m.mentions("gym") for call in m.nodes(ast.Call))
         names = (self.project.qualified(module, call.func) or "" for module, call in calls)
-        made = (self._from_library(name) for name in names if name.startswith("gym."))
+        made = (self._from_library(name) for name in names)
         return bool(self.old) or any(each in (Origin.WRAPPED, Origin.BARE) for each in made)
 
-    def derives(self, cls: Definition, prefix: str) -> bool:
-        names = filter(is_environment_base, self.project.base_names(cls))
-        return any(name.startswith(prefix) for name in names)
+    def has_multi_agent_base(self, cls: Definition) -> bool:
+        return any(name.endswith(".MultiAgentEnv") for name in self.project.base_names(cls))
 
     def is_wrapper(self, value: Value) -> bool:
         if isinstance(value, Origin):
@@ -145,7 +146,7 @@ class Environments:
         step = self.project.method(value, "step")
         texts = [each.value for each in inside(step.node, ast.Constant)] if step else []
         return "__all__" in texts or any(
-            self.derives(each, "ray.") for each in (value, *self.project.subclasses(value))
+            self.has_multi_agent_base(each) for each in (value, *self.project.subclasses(value))
         )
 
     def is_old(self, value: Value) -> bool:
@@ -187,6 +188,8 @@ class Environments:
                 return Origin.CURRENT
             if name.startswith("gym."):
                 return Origin.BARE if name.endswith("Env") else Origin.WRAPPED
+        if name.startswith(_OLD_EXAMPLES):
+            return Origin.BARE
         # RLlib's own wrappers have moved on with it, so they follow what they are given.
         return Origin.UNKNOWN if name.startswith("ray.") else Origin.FOREIGN
 
