@@ -27,6 +27,7 @@ def faults(found: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         message, line = f"{stage} stops with {causes.summary(error)}", causes.line_of(error) or call
         # A module that is missing from a package which is there is no matter of installing.
         is_absent = error["type"] in _ABSENCES or "." not in (error["missing"] or ".")
+        is_absent |= "Please install" in error["message"]
         may_be_ours = causes.is_refusal(error) or (found["stand_ins"] and stage in _KINDS)
         if is_absent or may_be_ours or not report["is_rays"]:
             yield {"kind": NOTE, "message": f"no batch was trained: {message}", "line": line}
