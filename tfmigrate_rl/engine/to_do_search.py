@@ -68,13 +68,16 @@ def _mark_unrunnable(plan: Plan, without_to_dos: Plan) -> None:
 def _next_cuts(source: Project, plan: Plan, rules: Sequence[Rule], made: list[Cut]) -> list[Cut]:
     declined = [each for each in plan.findings if each.refusal and not each.held_by]
     causes = [each for each in declined if each.refusal not in _NO_FAULT_OF_THE_LINE]
+    faults = [
+        x for x in declined if (x.code, x.refusal) == (leftovers.RULE.code, leftovers.TOOL_FAULT)
+    ]
     # What is left in a file whose session stays is no obstacle of its own.
     passing = (None, leftovers.NO_REWRITE, leftovers.BREAKS_PROGRAM, for_engine.TO_DO)
     stuck = {each.path for each in plan.findings if each.refusal not in passing}
-    for rule in (*rules, leftovers.RULE):
-        own = [each for each in causes if each.code == rule.code]
-        own = [each for each in own if rule is not leftovers.RULE or each.path not in stuck]
-        if found := [cut for each in own for cut in _smallest_new(source, each, made)]:
+    tiers = [[each for each in causes if each.code == rule.code] for rule in rules]
+    left = [x for x in causes if x.code == leftovers.RULE.code and x.path not in stuck]
+    for tier in (*tiers, faults, left):
+        if found := [cut for each in tier for cut in _smallest_new(source, each, made)]:
             return found
     return []
 
