@@ -78,16 +78,16 @@ def test_an_option_goes_and_its_scope_is_migrated(tmp_path):
 
 def test_an_import_keeps_its_name_bound(tmp_path):
     source = """
-        import os, tflearn
+        import os, prettytensor
         import tensorflow as tf
 
         def surprise(p):
-            return -tf.log(tflearn.softmax(p)), os.sep
+            return -tf.log(prettytensor.softmax(p)), os.sep
     """
     result = migrate(tmp_path, source, partial=True)
-    assert to_dos(result) == ["import tflearn"]
+    assert to_dos(result) == ["import prettytensor"]
     assert result.text.startswith("import os\nimport tensorflow as tf\n")
-    assert result.text.index("import todo") < result.text.index('tflearn = todo("import tflearn")')
+    assert result.text.index("import todo") < result.text.index("prettytensor = todo(")
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,14 @@ It holds the old code, and raises `NotImplementedError` when it is reached. The 
 was migrated without being verified.
 
 ```python
-vocabulary = tf.contrib.learn.preprocessing.VocabularyProcessor(length)
+odds = tf.contrib.sparsemax.sparsemax(logits)
 ```
 
 becomes, with `--partial`,
 
 ```python
-# TODO(tfmigrate-rl): tf.contrib.learn.preprocessing.VocabularyProcessor stays
-vocabulary = todo("tf.contrib.learn.preprocessing.VocabularyProcessor")(length)
+# TODO(tfmigrate-rl): tf.contrib.sparsemax.sparsemax stays
+odds = todo("tf.contrib.sparsemax.sparsemax")(logits)
 ```
 """
 

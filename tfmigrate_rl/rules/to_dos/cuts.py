@@ -99,7 +99,8 @@ def _whole_values(module: Module) -> Iterator[ast.expr]:
 def _is_lost(project: Project, module: Module, node: ast.expr, name: str) -> bool:
     """Whether it is TF1's, and no rule has a rewrite for it."""
     api = entry(name)
-    has_rewrite = api.form or api.successor or name.startswith("GraphKeys.")
+    is_member = not {"GraphKeys", "FLAGS"}.isdisjoint(name.split("."))
+    has_rewrite = api.form or api.successor or is_member
     return is_tf1_name(project.qualified(module, node)) and not has_rewrite
 
 
