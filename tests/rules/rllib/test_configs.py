@@ -204,6 +204,16 @@ def test_no_key_of_ray_1_is_silently_ignored(name):
             "c = ppo.DEFAULT_CONFIG.copy()\nc['model']['dim'] = 1\nc[k] = v\nppo.PPOTrainer(c)",
             "c['framework'] = 'tf2'",
         ),
+        ("ppo.PPOTrainer({'lr': 1, **load()})", "v2': False,\n    'clip_actions'"),
+        (
+            "ppo.PPOTrainer(dict(num_workers=n, train_batch_size=400, sample_batch_size=300))",
+            "rollout_fragment_length='auto'",
+        ),
+        (
+            "ppo.PPOTrainer({'model': {'vf_share_layers': False}, 'vf_share_layers': True})",
+            "'model': {'vf_share_layers': True},",
+        ),
+        ("ppo.PPOTrainer({'multiagent': {'policies_to_train': 'a'}})", "train': ['a']"),
         ("tune.run('PPO', config={'framework': 'tfe'})", "'eager_tracing': False"),
         ("tune.run('PPO', config={'num_gpus': 2})", "'framework': 'tf',"),
         ("tune.run('DQN', config={'n_step': 5, 'sample_batch_size': 1})", "fragment_length': 5"),
@@ -287,6 +297,18 @@ def test_one_algorithms_defaults_are_not_given_to_another_that_may_be_chosen(tmp
     assert "normalize_actions" in result.text and "fragment" not in result.text
     assert any("needs its own `learner_queue" in note.message for note in result.plan.notes)
     assert result.refusals == set()
+
+
+def test_a_tensorflow_model_shows_what_a_config_of_ray_2_left_to_the_default(tmp_path):
+    code = """
+        from ray.rllib.algorithms.dqn import DQN
+        from ray.rllib.models.tf.tf_modelv2 import TFModelV2
+
+        class Model(TFModelV2): ...
+
+        trainer = DQN(config={"hiddens": [20]})
+    """
+    assert '"framework": "tf2"' in rewritten(tmp_path, clean(code)).text
 
 
 def test_a_later_rays_defaults_are_its_own(tmp_path):

@@ -35,6 +35,7 @@ from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
+from tfmigrate_rl.analysis.dict_flow import parts
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import tf1_uses
@@ -88,9 +89,10 @@ def _update_surroundings(step: Step, flow: RayFlow, migration: Migration, *, is_
     lookups.follow_config_reads(step, flow, configs)
     hooks.update_config_hooks(step, flow, configs)
     hooks.update_callback_classes(step)
+    migrated = set(parts(each.thing for each in configs))
     for module in filter(step.project.editable, step.project):
         results.follow(module)
-        methods.update(step, flow, module, is_old=is_old)
+        methods.update(step, flow, module, migrated, is_old=is_old)
         hooks.report_episode_members(step, module)
 
 

@@ -42,7 +42,7 @@ _GYM_FAMILIES = (
 )
 _BATCH_TOLERANCE = 1.1
 _MUST_FIT = "whole fragments must now make up `train_batch_size`, to within 10%"
-_FITTED = "`rollout_fragment_length` was {}, and now follows from the sizes that are computed here"
+_FITTED = "`rollout_fragment_length` was {}, and now follows from the size of the batch"
 
 
 @dataclass
@@ -57,6 +57,8 @@ class Config:
     is_whole: bool = True
     """False for what overrides another config, as one policy's settings do."""
     is_builder: bool = False
+    has_unseen: bool = False
+    """Whether it may have further settings."""
     read: Container[str] = ()
     """The names that the project's own code looks up."""
     env: object = None
@@ -151,6 +153,12 @@ def _guess(config: Config) -> str:
         return known, *(algorithm in hint.upper() for hint in config.hints)
 
     return max(("PPO", "DQN", *old), key=fit)
+
+
+def _overshot(wanted: int, per_round: int) -> int | None:
+    """The batch that whole rounds of sampling make, if Ray now finds that too far off."""
+    sampled = -(-wanted // max(per_round, 1)) * per_round
+    return sampled if sampled > wanted * _BATCH_TOLERANCE else None
 
 
 class _Decider:
@@ -274,15 +282,19 @@ class _Decider:
         elif self._new["rollout_fragment_length"] == "auto":
             sizes = ("num_workers", "num_envs_per_worker", "train_batch_size")
             match length, *map(self._value, sizes):
-                case int(length), int(workers), int(envs), int(wanted):
+                case int(length), int(workers), int(envs), int(wanted) if not config.has_unseen:
                     self._add("rollout_fragment_length", length)
                     self._round_batch(wanted, length * max(workers, 1) * envs)
+                case int(length), _, _, int(wanted) if given and _overshot(wanted, length):
+                    self._set(
+                        given[-1], "auto", "no whole number of these fragments fits the batch"
+                    )
+                    out.notes.append(_FITTED.format(length))
                 case _ if length != "auto":
                     out.notes.append(_MUST_FIT if given else _FITTED.format(length))
 
     def _round_batch(self, wanted: int, per_round: int) -> None:
-        sampled = -(-wanted // per_round) * per_round
-        if sampled > wanted * _BATCH_TOLERANCE:
+        if sampled := _overshot(wanted, per_round):
             why = f"whole fragments made a batch of {sampled}, which the config must now say"
             for each in self._config.given("train_batch_size")[-1:]:
                 self._set(each, sampled, why)
@@ -300,6 +312,16 @@ class _Decider:
             # Eager mode has no other optimizer, and now raises if one is asked for.
             if each.value is False or (each.value is not True and config.framework == "tf2"):
                 out.drop(each)
+        for each in config.given("multiagent/policies_to_train"):
+            if isinstance(each.value, str):
+                out.change(each, [each.value], "`policies_to_train` must now be a list")
+        # PPO's own key overrode its model's. No other algorithm had one.
+        sharing = sorted(config.given("vf_share_layers"), key=lambda each: len(each.key))
+        if sharing and len(sharing[0].key) != len(sharing[-1].key):
+            kept = sharing[0 if "vf_share_layers" in self._old else -1]
+            for each in sharing if kept.is_certain else ():
+                if each.key != kept.key:
+                    out.drop(each)
         for each in self._take("input_evaluation"):
             if each.value == []:
                 out.drop(each)

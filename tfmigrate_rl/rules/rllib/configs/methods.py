@@ -1,8 +1,9 @@
 """The members of trainers and of `AlgorithmConfig` that were renamed, or give something else."""
 
 import ast
+from collections.abc import Set
 
-from tfmigrate_rl.analysis.dict_flow import entries
+from tfmigrate_rl.analysis.dict_flow import Thing, entries
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.trainers import Ray, RayFlow
 from tfmigrate_rl.editing.syntax import call_of
@@ -13,19 +14,24 @@ from tfmigrate_rl.rules.rule import Step
 _RENAMED = {
     Ray.TRAINER: {"compute_action": "compute_single_action", "workers": "env_runner_group"},
     Ray.ALGORITHM: {"_default_config": "get_default_config().to_dict()"},
-    Ray.BUILDER: RENAMED_METHODS,
 }
 _OF_WORKERS = {"foreach_worker": "foreach_env_runner", "local_worker": "local_env_runner"}
-_NAMES = {"save", "restore", "with_updates"}.union(*_RENAMED.values())
+_NAMES = {"save", "restore", "with_updates"}.union(RENAMED_METHODS, *_RENAMED.values())
 
 
-def update(step: Step, flow: RayFlow, module: Module, *, is_old: bool) -> None:
-    """`is_old` says that the file is being migrated now, and so has an old Ray's checkpoints."""
+def update(
+    step: Step, flow: RayFlow, module: Module, migrated: Set[Thing], *, is_old: bool
+) -> None:
+    """`migrated` are the parts of TensorFlow's configs. `is_old` is for a project of Ray 1."""
     for node in (each for each in module.nodes(ast.Attribute) if each.attr in _NAMES):
         for kind, renamed in _RENAMED.items():
             if node.attr in renamed and flow.has_kind(module, node.value, kind):
                 _rename(step, module, node, renamed[node.attr])
-        if node.attr == "with_updates" and flow.has_kind(module, node.value, Ray.ALGORITHM):
+        if node.attr in RENAMED_METHODS and not migrated.isdisjoint(
+            flow.things(module, node.value)
+        ):
+            _rename(step, module, node, RENAMED_METHODS[node.attr])
+        elif node.attr == "with_updates" and flow.has_kind(module, node.value, Ray.ALGORITHM):
             message = "`with_updates` is gone; derive a class, and override its methods"
             step.decline(module, node, refusals.REMOVED_MEMBER, message)
         elif node.attr == "save" and is_old and flow.has_kind(module, node.value, Ray.TRAINER):

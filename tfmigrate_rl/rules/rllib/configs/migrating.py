@@ -8,6 +8,7 @@ from functools import cached_property
 from tfmigrate_rl.analysis.dict_flow import Kind, Thing, entries, keyed_reads, parts
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.trainers import ANY_ALGORITHM, Ray, RayFlow, Trainer, lineage, starts_as
+from tfmigrate_rl.rules.rllib import catalogue
 from tfmigrate_rl.rules.rllib.configs import algorithm, reading, refusals, tuning
 from tfmigrate_rl.rules.rllib.configs.algorithm import Config
 from tfmigrate_rl.rules.rllib.configs.decisions import Decisions, Key, Setting, Tree, plant, shown
@@ -19,6 +20,10 @@ from tfmigrate_rl.rules.rule import OUTSIDE_PATHS, Step
 
 KERAS_2 = "run this with TF_USE_LEGACY_KERAS=1: RLlib cannot train Keras 3"
 _GONE_FROM_DEFAULTS = ("multiagent", "evaluation_config")
+
+
+def _has_computed_key(thing: Thing) -> bool:
+    return any(each.key is None for each in thing.entries.values())
 
 
 class Migration:
@@ -37,6 +42,7 @@ class Migration:
             config = self._config(found)
             is_tensorflows = not config.is_torch and (
                 self._era.has_ray_1_defaults
+                or self._has_only_tensorflow_models
                 or config.is_tensorflow
                 or config.given("model/custom_model")
                 or (not found.is_whole and self.configs)
@@ -84,6 +90,12 @@ class Migration:
         self._writer.finish()
 
     @cached_property
+    def _has_only_tensorflow_models(self) -> bool:
+        """TensorFlow was still the default in the first releases of Ray 2."""
+        project = self._step.project
+        return bool(catalogue.models(project)) and not project.mentions("torch")
+
+    @cached_property
     def _read(self) -> set[str]:
         return {
             str(key.value) for module in self._step.project for key, _, _ in keyed_reads(module)
@@ -110,6 +122,7 @@ class Migration:
             self._framework,
             is_whole=found.is_whole,
             is_builder=starts_as(thing, Ray.BUILDER),
+            has_unseen=any(x.kind is Kind.UNKNOWN or _has_computed_key(x) for x in parts([thing])),
             read=self._read,
             env=envs[0] if len(envs) == 1 else None,
             hints=(names + thing.module.function_name(thing.node), thing.module.text),

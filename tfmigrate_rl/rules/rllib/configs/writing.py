@@ -391,6 +391,8 @@ class Writer:
         editor = self._step.editor(module)
         if isinstance(value, dict):
             return dicts.display(self._entries(module, value, column), column + 1, "", editor.unit)
+        if isinstance(value, list):
+            return f"[{', '.join(self._text(module, each) for each in value)}]"
         if callable(value):
             return str(value())
         return editor.string(value) if isinstance(value, str) else repr(value)

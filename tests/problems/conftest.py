@@ -1,0 +1,3 @@
+from tests.rules.rllib.conftest import scripts
+
+__all__ = ["scripts"]
