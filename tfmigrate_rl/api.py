@@ -134,7 +134,7 @@ class _Listener:
     def judged(self, files: Sequence[Path], outcome: Outcome, total: int) -> None:
         pass
 
-    def mending(self) -> None:
+    def another_round(self, purpose: str) -> None:
         pass
 
     def retrying(self, programs: int) -> None:

@@ -13,7 +13,9 @@ from tfmigrate_rl.engine.ignoring import kept_from_plain, restricted
 from tfmigrate_rl.engine.numpy_mending import mending_target
 from tfmigrate_rl.engine.rllib_review import review
 from tfmigrate_rl.engine.second_choice import Verdicts, better_target, failed_programs
+from tfmigrate_rl.engine.unused_code import leaving_target
 from tfmigrate_rl.engine.verdict_gate import Outcomes, accepted
+from tfmigrate_rl.engine.withholding import edited_by
 from tfmigrate_rl.model.changes import Plan
 from tfmigrate_rl.model.findings import Finding
 from tfmigrate_rl.model.target import Target
@@ -127,6 +129,12 @@ class _Run:
                 terminal.retrying(len(set(failed.values())))
                 target = better_target(target, plan, failed, self._plan, verdicts)
                 target, plan, outcomes = self._mended(target, self._plan(target), verdicts)
+            if budget.left and target.may_assume and (leaving := leaving_target(target, outcomes)):
+                terminal.another_round("leaving what nothing calls, and could not be run")
+                other = self._plan(leaving)
+                judged = verdicts.of(other, other.changes)
+                if _written(other, judged) > _written(plan, outcomes):
+                    target, plan, outcomes = leaving, other, judged
             return review(verifier.contracts, target, plan, outcomes, self._plan)
 
     def _mended(
@@ -134,10 +142,14 @@ class _Run:
     ) -> tuple[Target, Plan, Outcomes]:
         outcomes = verdicts.of(plan, plan.changes)
         while self._budget.left and (mending := mending_target(target, outcomes)):
-            self._terminal.mending()
+            self._terminal.another_round("mending what the runs showed to need an older NumPy")
             target, plan = mending, self._plan(mending)
             outcomes = verdicts.of(plan, plan.changes)
         return target, plan, outcomes
+
+
+def _written(plan: Plan, outcomes: Outcomes) -> set[Path]:
+    return edited_by(accepted(plan, outcomes, allow_unverified=False))
 
 
 def _format(terminal: Audience, request: Request, files: Mapping[Path, bytes]) -> dict[Path, bytes]:

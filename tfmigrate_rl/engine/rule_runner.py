@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tfmigrate_rl.analysis.session_needs import opens_session
 from tfmigrate_rl.engine.fallback_steps import fall_back, settle_renamings
+from tfmigrate_rl.engine.unused_code import leave_unused
 from tfmigrate_rl.engine.working_copy import WorkingCopy
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules import leftovers
@@ -20,6 +21,7 @@ def run_rules(working: WorkingCopy, rules: Sequence[Rule]) -> None:
         if rule is SHARING and LIFTING in rules:
             _try_plain(working)  # the others find no TF1 where it has succeeded
         working.take(working.step(rule))
+    leave_unused(working)
     working.tidy()
     _undo_useless_edits(working)
     if working.falls_back:

@@ -88,4 +88,5 @@ def _may_be_the_form(outcome: Outcome) -> bool:
     if any(not model.original_failed for model in failed):
         return True
     # Lines that only a script would have reached stay unreached in any form.
-    return bool(outcome.unexecuted) and all(model.kind != "script" for model in failed)
+    is_open = bool(outcome.unexecuted) and not outcome.unused
+    return is_open and all(model.kind != "script" for model in failed)

@@ -21,6 +21,8 @@ class Target:
     """What running the RLlib models of an earlier plan there showed."""
     numpy_uses: tuple[OldNumpyUse, ...] = ()
     """What running the programs of earlier plans there showed to need an older NumPy."""
+    unused: frozenset[str] = frozenset()
+    """The definitions to leave as they are, as `path:name`."""
     additions: frozenset[str] = frozenset()
     """The fixes that add weights to a model, of those that were asked for."""
     compat_fallback: bool = False

@@ -149,6 +149,8 @@ class Outcome:
     warnings: tuple[str, ...] = ()
     """Those of the whole run, in what `api.verify` returns."""
     numpy_uses: tuple[OldNumpyUse, ...] = ()
+    unused: tuple[str, ...] = ()
+    """The definitions that nothing calls, as `path:name`, if they alone keep it from passing."""
 
     @property
     def accepted(self) -> bool:

@@ -113,9 +113,9 @@ class Terminal:
             number = wording.count(programs, "program")
             self._lines.another_round(f"trying the faithful form of {number}")
 
-    def mending(self) -> None:
+    def another_round(self, purpose: str) -> None:
         if not self._err.is_terminal:
-            self._lines.another_round("mending what the runs showed to need an older NumPy")
+            self._lines.another_round(purpose)
 
     def examining(self, files: Sequence[Path]) -> None:
         if not self._err.is_terminal:

@@ -43,12 +43,25 @@ UNPARSED_PROGRAM = Refusal(
     "These edits need TF2, and they share a program with a TensorFlow file that cannot be parsed.",
     "Port that file to Python 3, or remove it, and run again.",
 )
+UNUSED = Refusal(
+    "unused-code",
+    "Nothing in the project calls it, and no way to run it was found, so it stays as it was.",
+    "Delete it, describe its arguments, or run again with `--allow-unverified`.",
+)
 TOOL_FAULT = Refusal(
     "tool-fault",
     "The rewrite failed this tool's check of its own output. The fault is the tool's, not yours.",
     "Please report it. Where it concerns a name, renaming that in your code may get around it.",
 )
-_REFUSALS = (NO_REWRITE, SESSION_STAYS, GRAPH_PROGRAM, BREAKS_PROGRAM, UNPARSED_PROGRAM, TOOL_FAULT)
+_REFUSALS = (
+    NO_REWRITE,
+    SESSION_STAYS,
+    GRAPH_PROGRAM,
+    BREAKS_PROGRAM,
+    UNPARSED_PROGRAM,
+    UNUSED,
+    TOOL_FAULT,
+)
 
 
 def fault(path: Path, line: int, problem: str) -> Finding:

@@ -19,6 +19,7 @@ from tfmigrate_rl.verify.judging.causes import Cause
 from tfmigrate_rl.verify.judging.closeness import Kind
 from tfmigrate_rl.verify.judging.model_verdicts import NOTHING_OBSERVED, OPEN_QUESTIONS, Ruling
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
+from tfmigrate_rl.verify.reading.unused_code import unused_owners
 from tfmigrate_rl.verify.running.migrations import Migration
 from tfmigrate_rl.verify.running.sides import Machines
 
@@ -215,7 +216,16 @@ class Rounds:
         for statement in missed:
             lines[statement.path].add(statement.lines.start)
         unexecuted = {path: tuple(sorted(found)) for path, found in lines.items()}
-        return Outcome(Verdict.UNVERIFIED, models, "some changed lines never ran", unexecuted)
+        reason, unused = "some changed lines never ran", self._unused(missed)
+        return Outcome(Verdict.UNVERIFIED, models, reason, unexecuted, unused=unused)
+
+    def _unused(self, missed: Sequence[Statement]) -> tuple[str, ...]:
+        """Only scripts show what is in use. A library's callers are out of sight."""
+        scripts = [ruling for ruling in self._rulings.values() if ruling.model.is_script]
+        has_run = any(each.result.passed for each in scripts)
+        if has_run and all(each.result.passed or self._is_excused(each) for each in scripts):
+            return unused_owners(self._migration.old, missed)
+        return ()
 
     def _final(self, ruling: Ruling, missed: Sequence[Statement]) -> ModelResult:
         result, cause, model = ruling.result, ruling.cause, ruling.model

@@ -85,27 +85,31 @@ class Checkpoints:
         with graph.as_default():
             session = tf1.Session()
             session.run(tf1.global_variables_initializer())
-            # Away from the initial values, or a restore that did nothing would pass.
-            for number, variable in enumerate(tf1.trainable_variables()):
-                value = session.run(variable)
-                noise = standard_numbers("normal", ("saved", number), value.size)
-                moved = value + (0.3 * np.std(value) or 0.05) * noise.reshape(value.shape)
-                variable.load(moved.astype(value.dtype), session)
-            saver.save(session, self._stored, write_meta_graph=False, write_state=False)
-            for number, variable in enumerate(tf1.trainable_variables()):
-                variable.load(nudged(session.run(variable), number), session)
-            saver.save(session, self._stored + NUDGED, write_meta_graph=False, write_state=False)
+            variables = tf1.trainable_variables()
+            values = [_moved(x, number) for number, x in enumerate(session.run(variables))]
+            starts = [variable.initializer for variable in variables]
+            for path_stored in (self._stored, self._stored + NUDGED):
+                session.run(starts, {op.inputs[1]: x for op, x in zip(starts, values)})
+                saver.save(session, path_stored, write_meta_graph=False, write_state=False)
+                values = [nudged(x, number) for number, x in enumerate(values)]
         whole = os.path.abspath(path or os.path.join(self._empty_folder or "", NAME))
         is_near = whole.startswith(os.path.dirname(os.path.dirname(project_root())))
         place = os.path.relpath(whole, project_root()) if is_near else whole
+        place += os.sep * (path or "").endswith(os.sep)
         self.made = {"stored": self._stored, "place": place, "is_latest": not path}
+
+
+def _moved(value: Any, label: int) -> Any:
+    """Away from the initial value, or a restore that did nothing would pass."""
+    noise = standard_numbers("normal", ("saved", label), value.size).reshape(value.shape)
+    return (value + (0.3 * np.std(value) or 0.05) * noise).astype(value.dtype)
 
 
 def provide(made: List[Dict[str, Any]], course: Course, is_nudged: bool) -> None:
     for checkpoint in made:
         stored = checkpoint["stored"] + NUDGED * is_nudged
         place = os.path.join(project_root(), checkpoint["place"])
-        folder, name = os.path.split(os.path.normpath(place))
+        folder, name = os.path.split(place)
         os.makedirs(folder, exist_ok=True)
         for file in glob.glob(glob.escape(stored) + ".*"):
             shutil.copyfile(file, os.path.join(folder, name + file[len(stored) :]))

@@ -1,0 +1,61 @@
+"""A function that nothing calls, and that cannot be run, holds back no program."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.commands import run
+from tests.projects import clean, write
+from tfmigrate_rl.verify.reading.changed_lines import Statement
+from tfmigrate_rl.verify.reading.code import Code
+from tfmigrate_rl.verify.reading.unused_code import unused_owners
+
+UNUSED = """\
+def upsample(image):
+    image = tf.reshape(image, [17, 19, 23])  # which no guess fits
+    return tf.log(image)
+"""
+OPS = f"import tensorflow as tf\n\n\n{UNUSED}\n\ndef surprise(p):\n    return -tf.log(p)\n"
+SCRIPT = """
+    import tensorflow as tf
+    from ops import surprise, upsample
+
+    p = tf.placeholder(tf.float32, [])
+    with tf.Session() as sess:
+        print(sess.run(surprise(p), {p: 0.3}))
+"""
+
+
+@pytest.mark.tensorflow
+@pytest.mark.usefixtures("in_an_empty_folder", "shared_pool")
+def test_it_stays_as_it_was_and_the_rest_is_written():
+    write(Path(), {"ops.py": OPS, "main.py": SCRIPT})
+    result = run("rewrite", "--no-cache", ".")
+    assert result.exit_code == 1
+    assert "ops.py:6" in result.output and "[unused-code]" in result.output
+    assert Path("ops.py").read_text() == OPS.replace("-tf.log", "-tf.math.log")
+    assert "Session" not in Path("main.py").read_text()
+
+
+@pytest.mark.parametrize(
+    ("caller", "owners", "expected"),
+    [
+        ("", ["helper", "Net.grow"], ("m.py:helper", "m.py:Net")),
+        ("Net()", ["helper", "Net.grow"], ("m.py:helper", "m.py:Net.grow")),
+        ("", ["helper"], ()),
+        ("Net().grow()", ["helper", "Net.grow"], ()),
+        ("getattr(Net(), 'grow')", ["Net.grow"], ()),
+        ("Net()", ["Net.__call__"], ()),
+        ("", ["helper", "Net.grow", ""], ()),
+    ],
+)
+def test_what_counts_as_unused(caller, owners, expected):
+    text = clean("""
+        def helper(): pass
+        class Net:
+            def grow(self): helper()
+            def __call__(self): pass
+    """)
+    code = Code({"m.py": (text + caller).encode()}, "project")
+    missed = [Statement("m.py", range(0), tuple(filter(None, x.split("."))), "") for x in owners]
+    assert unused_owners(code, missed) == expected
