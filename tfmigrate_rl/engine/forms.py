@@ -6,7 +6,7 @@ from pathlib import Path
 from tfmigrate_rl.analysis.session_needs import uses_ray
 from tfmigrate_rl.engine.working_copy import WorkingCopy
 from tfmigrate_rl.model.changes import Form
-from tfmigrate_rl.model.findings import Note
+from tfmigrate_rl.model.findings import Finding, Note
 from tfmigrate_rl.rules.for_engine import FALLBACK, LIFTING, SHARING, needs_table_or_tracing
 
 _ASKED = "the faithful form was asked for"
@@ -16,13 +16,14 @@ _GRAPH = "it is part of a program that stays in a graph"
 
 
 def form_of(
-    working: WorkingCopy, paths: Set[Path], support_names: Set[str]
+    working: WorkingCopy, paths: Set[Path], findings: list[Finding], support_names: Set[str]
 ) -> tuple[Form, Note | None]:
-    findings = [each for each in working.findings if each.path in paths]
+    """`findings` are those in these files."""
     first = min(paths)
     skipped = working.target.faithful
-    known = {**working.obstacles, **({} if isinstance(skipped, bool) else skipped)}
-    obstacle = next(filter(None, map(known.get, sorted(paths))), None)
+    given = {} if isinstance(skipped, bool) else skipped
+    known = (given.get(path) or working.obstacles.get(path) for path in sorted(paths))
+    obstacle = next(filter(None, known), None)
     if any(f.code == FALLBACK.code for f in findings) or paths & working.beside_table:
         causes = (f for f in findings if f.refusal and not f.held_by)
         declined = (Note(f.path, f.line, f.message) for f in causes)
@@ -31,7 +32,7 @@ def form_of(
         return Form.PLAIN, None
     if obstacle or skipped is True:
         return Form.FAITHFUL, obstacle or Note(first, 0, _ASKED)
-    if any(map(uses_ray, working.original)) and any(f.code == LIFTING.code for f in findings):
+    if any(f.code == LIFTING.code for f in findings) and any(map(uses_ray, working.original)):
         return Form.FAITHFUL, Note(first, 0, _RLLIB)
     scopes = (Note(f.path, f.line, _SCOPES) for f in findings if f.code == SHARING.code)
     return Form.FAITHFUL, next(scopes, Note(first, 0, _SCOPES))

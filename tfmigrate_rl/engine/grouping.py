@@ -1,5 +1,6 @@
 """Group the edits to one project into changes, each with what it needs and what holds it back."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
@@ -11,6 +12,7 @@ from tfmigrate_rl.engine.output_checks import first_fault
 from tfmigrate_rl.engine.withholding import without_held
 from tfmigrate_rl.engine.working_copy import WorkingCopy
 from tfmigrate_rl.model.changes import Change, Hold, Plan
+from tfmigrate_rl.model.findings import Finding
 from tfmigrate_rl.rules import leftovers
 from tfmigrate_rl.rules.for_engine import PORTING, rllib_models
 from tfmigrate_rl.runtime.twins import DISPATCH
@@ -28,9 +30,7 @@ def plan_of(working: WorkingCopy, sources: dict[Path, Source]) -> Plan:
     changed |= {f.path for f in working.findings if f.code == PORTING.code and not f.refusal}
     groups = sorted(sorted(tied & changed) for tied in working.tied(changed))
     try:
-        old = working.on_disk
-        ported = {x: sources[x].encode(old.modules[x].text) for x in old.ported if groups}
-        plan.changes = [_change(working, root, sources, group, ported) for group in groups]
+        plan.changes = [*_changes(working, root, sources, groups)] if groups else []
     except SourceError as error:
         plan.errors.append(error)
         return plan
@@ -47,26 +47,29 @@ def plan_of(working: WorkingCopy, sources: dict[Path, Source]) -> Plan:
     return without_held(plan, _check_output(working, plan))
 
 
-def _change(
-    working: WorkingCopy,
-    root: Path,
-    sources: dict[Path, Source],
-    paths: list[Path],
-    ported: dict[Path, bytes],
-) -> Change:
-    modules = {path: working.project.modules[path] for path in paths}
-    names = frozenset().union(*(_support_needed(working, each) for each in modules.values()))
-    form, obstacle = form_of(working, modules.keys(), names)
-    return Change(
-        root,
-        {path: sources[path].encode(module.text) for path, module in modules.items()},
-        working.support.path,
-        names if working.beside_table.isdisjoint(modules) else names | {DISPATCH},
-        texts={path: module.text for path, module in modules.items()},
-        form=form,
-        ported=ported,
-        obstacle=obstacle,
-    )
+def _changes(
+    working: WorkingCopy, root: Path, sources: dict[Path, Source], groups: list[list[Path]]
+) -> Iterator[Change]:
+    old = working.on_disk
+    ported = {path: sources[path].encode(old.modules[path].text) for path in old.ported}
+    findings: list[list[Finding]] = [[] for _ in groups]
+    homes = {path: own for group, own in zip(groups, findings, strict=True) for path in group}
+    for finding in working.findings:
+        homes.get(finding.path, []).append(finding)
+    for group, own in zip(groups, findings, strict=True):
+        modules = {path: working.project.modules[path] for path in group}
+        names = frozenset().union(*(_support_needed(working, each) for each in modules.values()))
+        form, obstacle = form_of(working, modules.keys(), own, names)
+        yield Change(
+            root,
+            {path: sources[path].encode(module.text) for path, module in modules.items()},
+            working.support.path,
+            names if working.beside_table.isdisjoint(modules) else names | {DISPATCH},
+            texts={path: module.text for path, module in modules.items()},
+            form=form,
+            ported=ported,
+            obstacle=obstacle,
+        )
 
 
 def _support_needed(working: WorkingCopy, module: Module) -> set[str]:
