@@ -4,7 +4,7 @@ import ast
 import functools
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tfmigrate_rl.analysis.evaluation.methods import MethodKind, method_kind
 from tfmigrate_rl.analysis.main_guard import is_main_guard
@@ -43,6 +43,29 @@ class _Round:
     """What has been executed as a part of some session's program."""
 
 
+@dataclass(frozen=True)
+class _Turn:
+    """What one stretch of following has added to its round."""
+
+    needs: Needs
+    done: set[ast.AST]
+    steps: int
+
+
+@dataclass
+class _Followed:
+    """An entry point, with all that a later round needs to pass it over."""
+
+    cases: list[SessionEvaluator] = field(default_factory=list)
+    turns: list[_Turn] = field(default_factory=list)
+    begun_under: Decisions = frozenset()
+    begun: set[ast.AST] = field(default_factory=set)
+    """What its first turn has executed."""
+    left_out: set[ast.AST] | None = None
+    """Once it is finished, what it did not call because others had."""
+    failures: list[Declined | None] = field(default_factory=list)
+
+
 class Entries:
     def __init__(
         self,
@@ -58,6 +81,7 @@ class Entries:
         """No decision will help these, so they are followed once."""
         self._sessionless: set[ast.AST] = set()
         """The entry points that were found to have nothing to do with a session."""
+        self._earlier: dict[ast.AST, _Followed] = {}
         self._exhausted: list[Trace] = []
         self._abandoned: dict[Module, Declined] = {}
         """The graph code of programs that were too long to follow. All that uses it stays."""
@@ -99,7 +123,7 @@ class Entries:
         staying = [each for each in staying if not is_skipped(*each.entry)]
         # Methods get made-up arguments only once it is clear that no script calls them.
         for wave in self._waves():
-            started: list[list[SessionEvaluator]] = []
+            started: list[_Followed] = []
             for module, node in wave:
                 is_done = (
                     node in self._sessionless
@@ -108,10 +132,9 @@ class Entries:
                 )
                 is_done = is_done or not self._loaded[module].isdisjoint(self._abandoned)
                 if not is_done and not is_skipped(module, node):
-                    started.append([self._begin(Trace((module, node)), current)])
-            for cases in started:
-                self._finish(cases, current)
-                found += cases
+                    started.append(self._open(module, node, current))
+            for each in started:
+                found += self._close(each, current)
         if not any(each.trace.failure for each in found if not each.trace.is_session):
             self._sessionless.update(
                 each.trace.entry[1] for each in found if not each.trace.is_session
@@ -126,32 +149,66 @@ class Entries:
         traces += [each for each in self._exhausted if not is_skipped(*each.entry)]
         return traces, current.needs
 
-    def _begin(self, trace: Trace, current: _Round) -> SessionEvaluator:
-        evaluator = self._kind(self._project, trace, self._followed)
-        self._run(evaluator, _start, current)
-        return evaluator
+    def _open(self, module: Module, node: ast.AST, current: _Round) -> _Followed:
+        followed = self._earlier.pop(node, None)
+        decisions = frozenset(current.needs.decisions)
+        if followed and self._still_holds(followed, followed.turns, current):
+            self._count(followed.turns[0], current)
+        else:
+            followed = _Followed()
+            self._begin(followed, Trace((module, node)), current)
+            followed.begun = set(followed.cases[0].trace.executed)
+        followed.begun_under = decisions
+        return followed
 
-    def _finish(self, cases: list[SessionEvaluator], current: _Round) -> None:
-        """Adds the other cases of an entry point. In each, the same methods are left to call."""
-        call_the_rest = functools.partial(
-            _call_the_rest, done=current.done - cases[0].trace.executed.keys()
+    def _close(self, followed: _Followed, current: _Round) -> list[SessionEvaluator]:
+        module, node = followed.cases[0].trace.entry
+        left_out, rest = current.done - followed.begun, followed.turns[1:]
+        if followed.left_out == left_out and self._still_holds(followed, rest, current):
+            for turn in rest:
+                self._count(turn, current)
+            for evaluator, failure in zip(followed.cases, followed.failures, strict=True):
+                evaluator.trace.failure = failure  # planning may have set another
+        else:
+            if followed.left_out is not None:  # its round has had the first turn already
+                self.budget += followed.turns[0].steps
+                followed = self._open(module, node, _Round(Needs({*followed.begun_under}), set()))
+            self._finish(followed, left_out, current)
+            followed.left_out = left_out
+            followed.failures = [each.trace.failure for each in followed.cases]
+        if not any(each.trace in self._exhausted for each in followed.cases):
+            self._earlier[node] = followed
+        return followed.cases
+
+    def _still_holds(self, followed: _Followed, turns: list[_Turn], current: _Round) -> bool:
+        """Whether following it again would give the same."""
+        return sum(each.steps for each in turns) <= self.budget and all(
+            each.undecided.isdisjoint(current.needs.decisions) for each in followed.cases
         )
+
+    def _begin(self, followed: _Followed, trace: Trace, current: _Round) -> None:
+        followed.cases.append(self._kind(self._project, trace, self._followed))
+        followed.turns.append(self._run(followed.cases[-1], _start, current))
+
+    def _finish(self, followed: _Followed, left_out: set[ast.AST], current: _Round) -> None:
+        """Adds the other cases of an entry point. In each, the same methods are left to call."""
+        call_the_rest, cases = functools.partial(_call_the_rest, done=left_out), followed.cases
         for evaluator in cases:
-            self._run(evaluator, call_the_rest, current)
+            followed.turns.append(self._run(evaluator, call_the_rest, current))
             trace = evaluator.trace
             if len(cases) + len(trace.other_cases) > _MOST_CASES:
                 self._abandon(trace, "its branches build too many different graphs")
                 return
             if trace not in self._exhausted:
-                others = (Trace(trace.entry, case) for case in trace.other_cases)
-                cases += [self._begin(each, current) for each in others]
+                for case in trace.other_cases:
+                    self._begin(followed, Trace(trace.entry, case), current)
 
     def _run(
         self,
         evaluator: SessionEvaluator,
         action: Callable[[SessionEvaluator], None],
         current: _Round,
-    ) -> None:
+    ) -> _Turn:
         trace = evaluator.trace
         evaluator.resume(frozenset(current.needs.decisions))
         allowed = evaluator.steps_left = min(_STEPS_OF_ONE, self.budget)
@@ -168,10 +225,15 @@ class Entries:
             and opens_session(self._project, trace.entry[0])
             and trace.entry[1] is trace.entry[0].tree
         )
-        self.budget -= allowed - evaluator.steps_left
-        current.needs.add(evaluator.needs)
-        if trace.is_session:
-            current.done.update(trace.executed)
+        done = set(trace.executed if trace.is_session else ())
+        turn = _Turn(evaluator.needs, done, allowed - evaluator.steps_left)
+        self._count(turn, current)
+        return turn
+
+    def _count(self, turn: _Turn, current: _Round) -> None:
+        self.budget -= turn.steps
+        current.needs.add(turn.needs)
+        current.done |= turn.done
 
     def _abandon(self, trace: Trace, message: str) -> None:
         trace.failure = trace.failure or Declined(*trace.entry, refusals.TOO_LONG, message)

@@ -15,6 +15,8 @@ from tfmigrate_rl.analysis.module import Module
 class Decision(Enum):
     """How one node is to be taken."""
 
+    __hash__ = object.__hash__  # `Enum`'s is written in Python, and each statement asks for two
+
     LIFTED = auto()
     """A function that cannot stay a builder."""
     ATOMIC = auto()

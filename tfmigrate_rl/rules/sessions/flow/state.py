@@ -5,7 +5,6 @@ from __future__ import annotations
 import abc
 import ast
 import contextlib
-import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from typing import TypeVar
@@ -68,6 +67,8 @@ class State(Evaluator[Value, Frame]):
         super().__init__(Frame(trace.entry[0], ast.Pass(), lifted=True))
         self.project, self.trace = project, trace
         self._decisions, self.needs = Decisions(), Needs()
+        self.undecided: set[tuple[Decision, ast.AST]] = set()
+        """What it has taken to be so. Until one of these is decided, it would do the same again."""
         self.followed = followed
         """The files that use TensorFlow, or import one that does."""
         self.execution = Execution(self.stack[0], ast.Pass())
@@ -108,8 +109,8 @@ class State(Evaluator[Value, Frame]):
         return Declined(self.module, node, refusal, message)
 
     def builders(self) -> tuple[ast.AST, ...]:
-        running = (frame for frame in self.stack if not frame.lifted)
-        return tuple(each.node for each in running if isinstance(each.node, ast.FunctionDef))
+        running = [frame.node for frame in self.stack if not frame.lifted]
+        return tuple([node for node in running if type(node) is ast.FunctionDef])
 
     def resume(self, decisions: Decisions) -> None:
         """Go on under these decisions, with a new report of what is needed."""
@@ -117,7 +118,10 @@ class State(Evaluator[Value, Frame]):
 
     def is_decided(self, decision: Decision, node: ast.AST) -> bool:
         """What it has asked for counts at once: a hopeless program is followed only one time."""
-        return (decision, node) in self._decisions or (decision, node) in self.needs.decisions
+        if (key := (decision, node)) in self._decisions or key in self.needs.decisions:
+            return True
+        self.undecided.add(key)
+        return False
 
     def lift(self) -> None:
         """The functions that are running cannot stay builders."""
@@ -348,7 +352,8 @@ def _joined(slots: list[Slot | None], execution: Execution) -> Slot | None:
         return None
     certain = None not in slots and all(slot.certain for slot in present)
     if len(present) == 1:
-        return dataclasses.replace(present[0], certain=certain)
+        only = present[0]
+        return Slot(only.value, only.execution, only.bindings, only.builders, certain)
     values = [slot.value for slot in present]
     # Placeholders that the branches make for one name are one input.
     unused = [each for each in values if isinstance(each, Placeholder) and not each.is_used]
