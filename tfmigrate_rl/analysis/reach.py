@@ -144,8 +144,13 @@ class Reach:
 
     def _read(self, module: Module) -> dict[str, _Mentions]:
         found: dict[str, _Mentions] = defaultdict(_Mentions)
+        wanted = {x.asname or x.name.partition(".")[0] for x in module.nodes(ast.alias)}
+        wanted |= {x.name for x in module.nodes(ast.FunctionDef)}
+        wanted |= {x.name for x in module.nodes(ast.AsyncFunctionDef)}
+        wanted |= {x.name for x in module.nodes(ast.ClassDef)}
         for name in module.nodes(ast.Name):
-            if isinstance(name.ctx, ast.Load):
+            # Most are plain variables, which lead nowhere.
+            if isinstance(name.ctx, ast.Load) and (name.id in wanted or not module.bindings(name)):
                 self._follow(module, name, found[self._user_of(module, name)])
         for attribute in module.nodes(ast.Attribute):
             found[part_of(module, attribute)].members.add(attribute.attr)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.projects import write
+from tests.projects import migrate, write
 from tfmigrate_rl.analysis.loading import load
 from tfmigrate_rl.engine.working_copy import WorkingCopy
 from tfmigrate_rl.model.target import Target
@@ -38,3 +38,20 @@ def test_only_the_endless_program_loses_the_plain_form(tmp_path, monkeypatch, be
     obstacles = WorkingCopy(project, Target()).step(PLAIN).obstacles
     found = {path.name: note and note.message for path, note in obstacles.items()}
     assert found == {"endless.py": cause, "short.py": None}
+
+
+@pytest.mark.parametrize(
+    ("start", "doubling"),
+    [
+        ("[x]", "v = [v, v]"),
+        ("[x]", "v += v"),
+        ("[x for _ in input()]", "v = [*v, *v]"),
+        ("'a'", "v = f'{v}{v}'"),
+    ],
+)
+def test_a_value_that_doubles_ends_both_ways_of_following(tmp_path, start, doubling):
+    source = f"{SCRIPT}v = {start}\n" + f"{doubling}\n" * 60
+    plan = migrate(tmp_path, source, faithful=False).plan
+    said = [change.obstacle.message for change in plan.changes]
+    said += [finding.message for finding in plan.findings if finding.refusal]
+    assert "the program is too long to follow" in said

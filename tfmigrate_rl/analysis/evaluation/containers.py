@@ -34,6 +34,16 @@ class Items(Generic[_Value]):
         return [*self.items[:star], as_list(self.items[star:end]), *self.items[end:]]
 
 
+def outgrows(value: _Value, limit: int, inside: Callable[[_Value], Iterable[_Value]]) -> bool:
+    """Whether it has more parts than that when written out. Each `x = [x, x]` doubles them."""
+    queue = [value]
+    for each in queue:
+        queue += inside(each)
+        if len(queue) > limit:
+            return True
+    return False
+
+
 def view(
     name: str, entries: Iterable[tuple[_Value, _Value]], as_list: Callable[[list[_Value]], _Value]
 ) -> list[_Value]:

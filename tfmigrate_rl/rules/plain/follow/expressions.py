@@ -43,11 +43,15 @@ from tfmigrate_rl.rules.plain.values import (
     truth,
 )
 
+_MAY_GROW = {ast.BinOp, ast.JoinedStr, ast.Dict, ast.Call}
+
 
 class Expressions(Stores):
     def evaluate(self, node: ast.expr) -> Value:
         is_spare = type(node) is ast.Call and self._is_spare_no_op(node)
         value = Label(None) if is_spare else super().evaluate(node)
+        if type(node) in _MAY_GROW or type(value) is Sequence:
+            self.effort.admit(self.module, node, value, len(self.graph.variables))
         if node in self.known.labelled and isinstance(value, Tensor) and value.symbol:
             value = Label(value.symbol)
             if self.visit.actions.setdefault(node, Labels(value.symbol)) != Labels(value.symbol):

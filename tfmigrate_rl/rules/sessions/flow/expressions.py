@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 from contextlib import nullcontext
 
-from tfmigrate_rl.analysis.evaluation.containers import Items
+from tfmigrate_rl.analysis.evaluation.containers import Items, outgrows
 from tfmigrate_rl.analysis.module import Comprehension
 from tfmigrate_rl.rules.sessions.flow import containers
 from tfmigrate_rl.rules.sessions.flow.calls import Calls
@@ -33,16 +33,31 @@ from tfmigrate_rl.rules.sessions.flow.values import (
 )
 
 UNROLLED = 12
+_LARGEST = 30_000
+
+
+def _inside(value: Value) -> list[Value]:
+    """A list whose items are not known one by one may seem to hold itself."""
+    if isinstance(value, Map) and value.exact:
+        return [each for _, each in value.entries]
+    if isinstance(value, Seq):
+        return value.items if value.exact else [UNKNOWN] * len(value.items)
+    return []
 
 
 class Expressions(Calls):
     def evaluate(self, node: ast.expr) -> Value:
         value = super().evaluate(node)
+        if value is UNKNOWN:
+            return value
         for each in options(value):
-            if isinstance(each, TfObject) and each.kind in SESSION_KINDS:
-                self.trace.session_expressions[node] = self.module
-            elif isinstance(each, TfObject) and each.kind is Kind.INITIALIZER:
-                self.trace.initializers[node] = self.module, each
+            if isinstance(each, TfObject):
+                if each.kind in SESSION_KINDS:
+                    self.trace.session_expressions[node] = self.module
+                elif each.kind is Kind.INITIALIZER:
+                    self.trace.initializers[node] = self.module, each
+            elif type(each) in (Seq, Map) and outgrows(each, _LARGEST, _inside):
+                raise RecursionError
         return value
 
     def constant(self, value: object) -> Value:
