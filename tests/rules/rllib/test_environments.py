@@ -92,6 +92,17 @@ def test_a_project_is_ported_whole(tmp_path, name, file, wanted):
             "gym.register('Hall-v0', entry_point='model:Hall')\nsize = gym.make('Hall-v0').size",
             "gym.make('Hall-v0').unwrapped.size",
         ),
+        (
+            "class Deaf(Hall):\n    def seed(self, s):\n        pass\n"
+            "    def reset(self, seed=None):\n        return 1",
+            "(self, seed=None, *, options=None):\n        if seed is not None:",
+        ),
+        (
+            "class Team:\n    def __init__(self, make):\n        self.all = [make(), make()]\n"
+            "    def start(self):\n        return [each.reset() for each in self.all]\n"
+            "    def move(self):\n        a, b, c, d = self.all[0].step(0)",
+            "each.reset()[0]",
+        ),
         ("gym.logger.set_level(40)", "gym.logger.min_level = 40"),
         ("from gym.wrappers.time_limit import TimeLimit\nT = TimeLimit", "gymnasium.wrappers imp"),
         ("n = gym.make('Taxi-v3').np_random.randint(3)", "np_random.integers(3)"),

@@ -47,7 +47,7 @@ class Site:
 
 
 def sites(found: Environments) -> list[Site]:
-    listed = []
+    listed, shown = [], _shown_to_be_environments(found)
     for module in found.project:
         for node in module.nodes(ast.Attribute):
             is_method = node.attr in (*PROTOCOL, "seed", "render")
@@ -56,11 +56,24 @@ def sites(found: Environments) -> list[Site]:
             owners = frozenset(found.receivers(module, node))
             is_old = any(map(found.is_old, owners))
             if owners == {Origin.UNKNOWN} and found.has_old and is_method:
-                is_old = call_of(module, node) is not None and _looks_like_one(module, node.value)
+                is_shown = not shown.isdisjoint(found.sources(module, node.value))
+                is_like = is_shown or _looks_like_one(module, node.value)
+                is_old = is_like and call_of(module, node) is not None
             site = Site(module, node, owners, is_old)
             if node.attr == "render" or (is_old and (is_method or _was_passed_on(found, site))):
                 listed.append(site)
     return listed
+
+
+def _shown_to_be_environments(found: Environments) -> set[ast.AST]:
+    """Parameters and calls. What one use of an object shows holds for its other uses too."""
+    return {
+        source
+        for module in (found.project if found.has_old else ())
+        for node in module.nodes(ast.Attribute)
+        if node.attr in PROTOCOL and _looks_like_one(module, node.value)
+        for source in found.sources(module, node.value)
+    }
 
 
 def _looks_like_one(module: Module, receiver: ast.expr) -> bool:

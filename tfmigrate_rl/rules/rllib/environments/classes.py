@@ -115,7 +115,8 @@ class _Class:
         is_passed = len(inner) == 1 and any(each.arg is None for each in inner[0].keywords)
         if method.args.kwarg and is_passed and not found.seeds_itself(self._cls):
             return
-        had_seed = "seed" in parameters(method)
+        is_read = self._module.uses(self._module.namespace_of(method), "seed")
+        had_seed = "seed" in parameters(method) and is_read
         seed, options = self._add_parameters(method)
         if had_seed:
             return

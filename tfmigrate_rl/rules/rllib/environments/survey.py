@@ -33,6 +33,8 @@ class Origin(enum.Enum):
 
 Value = Definition | Origin
 """A definition stands for an instance of that class."""
+_Found = Value | ast.AST
+"""Beside UNKNOWN, the parameter or call that it came from."""
 
 
 def returns(module: Module, function: ast.AST) -> list[ast.Return]:
@@ -70,7 +72,7 @@ class Environments:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._open: set[ast.AST] = set()
-        self._known: dict[ast.AST, set[Value]] = {}
+        self._known: dict[ast.AST, set[_Found]] = {}
         self.classes = self._find_classes()
         self.old = [cls for cls in self.classes if self._is_old(cls)]
 
@@ -172,7 +174,11 @@ class Environments:
             return {owner}
         if isinstance(owner, External):
             return {self._from_library(owner.dotted)}
-        return self.values(module, node.value)
+        return {x for x in self._values(module, node.value) if not isinstance(x, ast.AST)}
+
+    def sources(self, module: Module, node: ast.expr) -> set[ast.AST]:
+        """Where it comes from, as far as its class is out of sight."""
+        return {each for each in self._values(module, node) if isinstance(each, ast.AST)}
 
     def _inherited(self, cls: Definition, name: str) -> Value:
         bases = self.project.lineage(cls)[1:]
@@ -193,7 +199,7 @@ class Environments:
         # RLlib's own wrappers have moved on with it, so they follow what they are given.
         return Origin.UNKNOWN if name.startswith("ray.") else Origin.FOREIGN
 
-    def values(self, module: Module, node: ast.AST) -> set[Value]:
+    def _values(self, module: Module, node: ast.AST) -> set[_Found]:
         """A container stands for its items."""
         if node in self._open:
             return set()
@@ -207,7 +213,7 @@ class Environments:
             self._known[node] = found
         return found
 
-    def _find(self, module: Module, node: ast.AST) -> Iterator[Value]:
+    def _find(self, module: Module, node: ast.AST) -> Iterator[_Found]:
         parts: list[ast.expr] = []
         match node:
             case ast.Name():
@@ -231,9 +237,9 @@ class Environments:
             case ast.List(items) | ast.Tuple(items) | ast.Dict(_, items) | ast.BoolOp(_, items):
                 parts = items
         for part in parts:
-            yield from self.values(module, part)
+            yield from self._values(module, part)
 
-    def _bound(self, module: Module, binding: ast.AST) -> set[Value]:
+    def _bound(self, module: Module, binding: ast.AST) -> set[_Found]:
         if isinstance(binding, ast.arg):
             return self._passed(module, binding)
         source = module.assigned(binding)
@@ -245,7 +251,7 @@ class Environments:
         if source is None or not isinstance(binding, ast.Name):
             return {Origin.UNKNOWN}
         fillings = self._put_into(module, module.uses(module.namespace(binding), binding.id))
-        return {x for each in (source, *fillings) for x in self.values(module, each)}
+        return {x for each in (source, *fillings) for x in self._values(module, each)}
 
     def _put_into(self, module: Module, holders: Sequence[ast.expr]) -> _Parts:
         for holder in holders:
@@ -257,7 +263,7 @@ class Environments:
                 ):
                     yield from c.args
 
-    def _passed(self, module: Module, parameter: ast.arg) -> set[Value]:
+    def _passed(self, module: Module, parameter: ast.arg) -> set[_Found]:
         accepted = module.parent(parameter)
         assert isinstance(accepted, ast.arguments)
         function, listed = module.parent(accepted), positional(accepted)
@@ -267,8 +273,8 @@ class Environments:
             return {Definition(module, home)}
         called = home if home and getattr(function, "name", "") == "__init__" else function
         given = [(m, argument(call, parameter.arg, place)) for m, call in self._calls[called]]
-        found = {x for m, each in given if each for x in self.values(m, each)}
-        return found or {Origin.UNKNOWN}
+        found = {x for m, each in given if each for x in self._values(m, each)}
+        return found or {Origin.UNKNOWN, parameter}
 
     @cached_property
     def _calls(self) -> dict[ast.AST | None, list[tuple[Module, ast.Call]]]:
@@ -279,7 +285,7 @@ class Environments:
                     found[target.node].append((module, call))
         return found
 
-    def _attribute(self, owner: Value, name: str) -> set[Value]:
+    def _attribute(self, owner: Value, name: str) -> set[_Found]:
         if name == "unwrapped":
             return {Origin.BARE if self.is_old(owner) else owner}
         if name == "env" and self.is_wrapper(owner):
@@ -287,7 +293,9 @@ class Environments:
         if isinstance(owner, Origin):
             return {Origin.FOREIGN if owner is Origin.FOREIGN else Origin.UNKNOWN}
         stored = self._stored(owner, name)
-        return {x for module, each in stored for x in self.values(module, each)} or {Origin.UNKNOWN}
+        return {x for module, each in stored for x in self._values(module, each)} or {
+            Origin.UNKNOWN
+        }
 
     def _stored(self, cls: Definition, name: str) -> list[tuple[Module, ast.expr]]:
         found: list[tuple[Module, ast.expr]] = []
@@ -322,7 +330,7 @@ class Environments:
                     found[given.value] = named[0]
         return found
 
-    def _result(self, module: Module, call: ast.Call) -> Iterator[Value]:
+    def _result(self, module: Module, call: ast.Call) -> Iterator[_Found]:
         if bare := self.made_bare(module, call):
             yield bare
             return
@@ -330,7 +338,7 @@ class Environments:
         if targets == [None] and isinstance(call.func, ast.Attribute):
             owners = self.receivers(module, call.func)
             if call.func.attr in _GIVE_THEIR_ITEMS:
-                yield from owners
+                yield from self._values(module, call.func.value)
                 return
             own = [owner for owner in owners if isinstance(owner, Definition)]
             targets = [self.project.method(each, call.func.attr) for each in own] or targets
@@ -338,17 +346,17 @@ class Environments:
             match target:
                 case External(name) if name.startswith(_HOLD_THEIR_ARGUMENTS):
                     yield from (
-                        x for each in all_arguments(call) for x in self.values(module, each)
+                        x for each in all_arguments(call) for x in self._values(module, each)
                     )
                 case External(name):
-                    yield self._from_library(name)
+                    yield from (self._from_library(name), call)
                 case Definition(_, ast.ClassDef()):
                     yield target
                 case Definition(home, ast.FunctionDef() as function):
                     results = filter(None, (each.value for each in returns(home, function)))
-                    yield from (x for each in results for x in self.values(home, each))
+                    yield from (x for each in results for x in self._values(home, each))
                 case _:
-                    yield Origin.UNKNOWN
+                    yield from (Origin.UNKNOWN, call)
 
 
 def _is_own(node: ast.Attribute) -> bool:
