@@ -194,9 +194,9 @@ class Judgement:
 
     def _printed(self) -> Iterator[Mismatch]:
         runs = self.runs
-        has_symbols = printing.printed_symbols(runs.old.printed)
-        old, new = (printing.tokens(trace.printed, has_symbols) for trace in (runs.old, runs.new))
-        nudged = printing.tokens(runs.nudged.printed, has_symbols) if runs.nudged else None
+        for_symbols = printing.printed_symbols(runs.old.printed)
+        old, new = (printing.tokens(trace.printed, for_symbols) for trace in (runs.old, runs.new))
+        nudged = printing.tokens(runs.nudged.printed, for_symbols) if runs.nudged else None
         found = printing.first_difference(old, new, nudged)
         if found is None and len(old) != len(new):
             longer, trace = (old, runs.old) if len(old) > len(new) else (new, runs.new)

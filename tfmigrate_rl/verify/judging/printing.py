@@ -18,10 +18,13 @@ _SPELLING = re.compile(
 # How TF1 spelled a size, an unknown size and a variable's type.
 _OLD_SPELLINGS = ((r"\bDimension(?=\()", ""), (r"(?<![\w?])\?", "None"), (r"(?<=\d)_ref\b", ""))
 # A graph's nodes and variables have no counterpart that would print alike.
+_OP = re.compile(r'<tf\.Operation|\bname: ".*"\nop: "')
 _SYMBOLIC = re.compile(
-    r'Tensor\("|<tf\.(Variable|Operation|Tensor \')|<(Keras)?Variable|KerasTensor'
+    r'Tensor\("|<tf\.(Variable|Tensor \')|<(Keras)?Variable|KerasTensor|' + _OP.pattern
 )
 _FOR_A_SYMBOL = re.compile(r"tf\.Tensor|TensorSpec|<function | object at ")
+# Run eagerly, what made an op gives nothing.
+_FOR_AN_OP = re.compile(_FOR_A_SYMBOL.pattern + r"|\bNone$")
 
 
 @dataclass(frozen=True)
@@ -40,10 +43,10 @@ class Token:
         return 10.0 ** (min(int(exponent or 0), 300) - decimals) * 1.01 if decimals > 1 else 0.0
 
 
-def tokens(parts: Sequence[Sequence[str]], without_tensors: bool = False) -> list[Token]:
+def tokens(parts: Sequence[Sequence[str]], skipped: re.Pattern[str] | None = None) -> list[Token]:
     found = []
     for number, (line, text) in enumerate(parts):
-        if _SYMBOLIC.search(text) or (without_tensors and _FOR_A_SYMBOL.search(text)):
+        if _SYMBOLIC.search(text) or (skipped and skipped.search(text)):
             continue
         for match in _TOKEN.finditer(_SPELLING.sub("", _respelled(text))):
             found.append(
@@ -65,8 +68,11 @@ def _respelled(text: str) -> str:
     return text
 
 
-def printed_symbols(parts: Sequence[Sequence[str]]) -> bool:
-    return any(_SYMBOLIC.search(text) for _, text in parts)
+def printed_symbols(parts: Sequence[Sequence[str]]) -> re.Pattern[str] | None:
+    """If the original printed any, what the migrated code may print in their place."""
+    if any(_OP.search(text) for _, text in parts):
+        return _FOR_AN_OP
+    return _FOR_A_SYMBOL if any(_SYMBOLIC.search(text) for _, text in parts) else None
 
 
 def first_difference(
