@@ -36,3 +36,36 @@ def test_updates_are_compared_one_by_one(compare, name):
     old, new, verdict = CASES[name]
     outcome = compare(OLD.format(old), NEW.format(new))
     assert outcome.verdict is verdict, str(outcome)
+
+
+CENTRED = """
+    import numpy as np
+    import tensorflow as tf
+
+    x = tf.constant(np.random.RandomState(0).randn(9, 3), tf.float32)
+    w, b = tf.Variable(tf.random.normal([3, 4])), tf.Variable(tf.zeros([4]))
+    def loss():
+        hidden = tf.matmul(x, w) + b
+        return tf.reduce_sum(tf.sin({}))
+"""
+IN_A_SESSION = """
+    step = tf.train.AdamOptimizer(0.01).minimize(loss())
+    with tf.Session() as sess:
+        sess.run(tf.global_variables_initializer())
+        for turn in range(12):
+            sess.run(step)
+"""
+EAGERLY = """
+    optimizer = tf.compat.v1.train.AdamOptimizer({})
+    for turn in range(12):
+        optimizer.minimize(loss, var_list=[w, b])
+"""
+
+
+@pytest.mark.parametrize(("rate", "passes"), [(0.01, True), (0.0102, False)])
+def test_a_bias_that_only_rounding_errors_move(compare, rate, passes):
+    old = CENTRED.format("hidden - tf.reduce_mean(hidden, 0)") + IN_A_SESSION
+    new = CENTRED.format("(9 * hidden - tf.reduce_sum(hidden, 0)) / 9") + EAGERLY.format(rate)
+    outcome = compare(old, new)
+    assert outcome.passed == passes, str(outcome)
+    assert ("only rounding errors move" in " ".join(outcome.models[0].notes)) == passes

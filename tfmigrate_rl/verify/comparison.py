@@ -48,6 +48,26 @@ class Comparison:
         return self._sides.migrated(**job)
 
     def settle(self, old: Trace, new: Trace) -> Judgement:
+        best = self._best_reading(old, new)
+        with contextlib.suppress(Faulted):
+            return self._with_pins(best) if best.mismatches and not self._labels else best
+        return best
+
+    def _with_pins(self, best: Judgement) -> Judgement:
+        """Variables that only rounding errors move are given the original's values, so that all
+        the others can be compared."""
+        moved = [check for check in best.checks if len(check.old.moments) > 1]
+        pinned = {str(x.new.index): x.old.index for x in moved if x.is_moved_by_noise()}
+        if not 0 < len(pinned) < len(moved):
+            return best
+        new = self.run_migrated(best.runs.old, pinned=pinned)
+        runs = dataclasses.replace(best.runs, new=new, pinned=set(pinned.values()))
+        if new.error or len(new.variables) != len(best.runs.new.variables):
+            return best
+        other = Judgement(runs, best.links)
+        return best if other.mismatches else other
+
+    def _best_reading(self, old: Trace, new: Trace) -> Judgement:
         if "budget" in (old.stopped, new.stopped) and min(old.updates, new.updates) >= MIN_UPDATES:
             # They ran out of time at different places, so both are stopped where both got to.
             self._work = {**self._work, "updates": min(old.updates, new.updates) // 2}

@@ -41,22 +41,25 @@ class Tracks:
     def finish(self) -> List[List[Any]]:
         self._file.close()
         return [
-            [list(record.latest.shape), record.latest.dtype.name, offsets]
+            [list(record.latest.shape), record.latest.dtype.name, offsets, record.index]
             for record, offsets in self._offsets.items()
             if len(offsets) > 1 and min(offsets) >= 0
         ]
 
 
 class Tether:
-    def __init__(self, folder: str) -> None:
-        """`folder` is that of the original's trace."""
+    def __init__(self, folder: str, pinned: Dict[str, int]) -> None:
+        """`folder` is that of the original's trace. `pinned` gives, by their indices, the variables
+        that take an original's values however they have moved, and those originals."""
         with open(os.path.join(folder, "trace.json")) as file:
             described = json.load(file)["tracks"]
         stored = np.memmap(os.path.join(folder, FILE), mode="r") if described else None
         self._tracks: Dict[Tuple[Any, str], List[List[Any]]] = collections.defaultdict(list)
-        for shape, dtype, offsets in described:
+        self._pinned: Dict[int, List[Any]] = {}
+        for shape, dtype, offsets, index in described:
             values = [np.ndarray(shape, dtype, stored, offset) for offset in offsets]
             self._tracks[tuple(shape), dtype].append(values)
+            self._pinned.update((int(own), values) for own in pinned if pinned[own] == index)
         # The tracks that a variable may be on, each with the place where it was last seen there.
         self._places: Dict[Record, List[Tuple[List[Any], int]]] = {}
         self._moves: Dict[Record, int] = collections.Counter()
@@ -67,6 +70,8 @@ class Tether:
         value = record.latest
         if value.dtype.kind != "f":
             return None
+        if record.index in self._pinned:
+            return np.array(self._pinned[record.index][: len(record.history)][-1])
         if record not in self._places:
             alike = self._tracks[value.shape, value.dtype.name]
             self._places[record] = [(track, 0) for track in alike]

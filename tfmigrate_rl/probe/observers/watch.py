@@ -53,7 +53,7 @@ class Watch:
             # The original may have ended just past the mark, and a restore counts on one side only.
             self.updates.past_the_mark *= 3
         if "script" in job and not self.is_original:
-            self.updates.tether = Tether(job["follow"])
+            self.updates.tether = Tether(job["follow"], job.get("pinned", {}))
         elif "script" in job and not job.get("starts", {}).get("nudge"):
             self.updates.tracks = Tracks(out_dir)
 

@@ -208,5 +208,9 @@ def _notes(judgement: Judgement, checks: Sequence[VariableCheck]) -> Iterator[st
     for race in runs.old.races[:1] if not judgement.mismatches else ():
         yield f"the original has a race ({race.line}), and the migrated code matches the order seen"
     yield from printing.notes(runs.old.printed, runs.new.printed)
+    if names := [check.old.name for check in checks if check.old.index in runs.pinned]:
+        yield "only rounding errors move these, so both sides were given the same: " + ", ".join(
+            names
+        )
     if judgement.leans_on_noise:
         yield "rounding errors grow in this model, so its own noise set the tolerance"

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,8 @@ from tfmigrate_rl.verify.judging.layouts import Link
 from tfmigrate_rl.verify.running.traces import Array, Trace, Variable
 
 STATE_FLOOR = 2e-7
+# An update is made of rounding errors if those change it by this share, among the first so many.
+SHARE_OF_NOISE, FIRST_UPDATES = 0.3, 4
 # The order in which causes are shown.
 STRUCTURE, INITIAL, RUNNING, AT_THE_END = range(4)
 
@@ -27,6 +30,8 @@ class Runs:
     """What each step does, by its number. Empty for a script."""
     nudged: Trace | None = None
     """The original again, started a rounding error away."""
+    pinned: Collection[int] = ()
+    """The originals that only rounding errors move, whose values the migrated code was given."""
 
     def tick(self, step: int) -> int:
         return int(self.old.steps[step]["tick"])
@@ -54,8 +59,22 @@ class VariableCheck:
         if example := initializers.compare(self.link, self.olds, self.new):
             yield Mismatch(Kind.DIFFERS, example, self.old.step, (INITIAL, self.old.index))
         yield from self._gradients()
-        yield from self._after_steps() if self.runs.labels else self._along_the_way()
-        yield from self._at_the_mark() if self.runs.old.stopped else self._at_the_end()
+        for mismatch in itertools.chain(
+            self._after_steps() if self.runs.labels else self._along_the_way(),
+            self._at_the_mark() if self.runs.old.stopped else self._at_the_end(),
+        ):
+            if mismatch.kind is not Kind.UNSTABLE or self.old.index not in self.runs.pinned:
+                yield mismatch
+
+    def is_moved_by_noise(self) -> bool:
+        """As a bias before a batch norm is: its gradient is zero, and Adam scales up the error."""
+        is_bias = self.old.trainable and len(self.old.shape) == 1 and self.link.arrange is None
+        if not is_bias or self.history is None or self.nudged_history is None:
+            return False
+        count = min(len(self.history), len(self.nudged_history), FIRST_UPDATES + 1)
+        own, nudged = (np.diff(x[:count], axis=0) for x in (self.history, self.nudged_history))
+        errors, moves = (np.linalg.norm(x, axis=1) for x in (own - nudged, own))
+        return bool((errors > SHARE_OF_NOISE * moves).any())
 
     def agrees(self) -> bool:
         return all(mismatch.kind is not Kind.DIFFERS for mismatch in self.mismatches())
