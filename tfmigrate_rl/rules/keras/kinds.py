@@ -2,13 +2,14 @@
 
 import ast
 import enum
+from functools import cached_property
 
 from tfmigrate_rl.analysis.arguments import all_arguments
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.analysis.names import Definition, is_class
+from tfmigrate_rl.analysis.names import SUPPORT, Definition, is_class
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api.makers import own_class
-from tfmigrate_rl.rules.keras.names import is_op, keras_call, method_name
+from tfmigrate_rl.rules.keras.names import is_op, keras_call, keras_name, method_name
 from tfmigrate_rl.rules.keras.origins import Origin, Origins
 
 
@@ -28,6 +29,7 @@ class Kind(enum.Flag):
 
 WEIGHT_LISTS = ("weights", "trainable_weights", "non_trainable_weights", "variables")
 WEIGHT_LISTS_AND_TFS = (*WEIGHT_LISTS, "trainable_variables", "non_trainable_variables")
+_ENDS = ("input", "output", "inputs", "outputs")
 _MODEL_MAKERS = ("Model", "load_model", "clone_model", "model_from_json", "model_from_config")
 _OWN_CLASSES = {
     **dict.fromkeys(("ModelWithInputsInLoss", "load_h5_model", "clone_uncompiled"), Kind.MODEL),
@@ -42,6 +44,19 @@ class Kinds:
     def __init__(self, project: Project) -> None:
         self._project, self.origins = project, Origins(project)
         self._known: dict[Origin, Kind] = {}
+
+    @cached_property
+    def may_have_tensors(self) -> bool:
+        """Whether the user's code has an `Input`, or asks something for its inputs or outputs."""
+        project = self._project
+        ends = (module for name in _ENDS for module, _ in project.attributes(name))
+        made = (
+            module
+            for module in project
+            for node, _ in project.tf_references(module)
+            if keras_name(project, module, node) == "layers.Input"
+        )
+        return any(module.path.stem != SUPPORT for module in (*ends, *made))
 
     def of(self, module: Module, node: ast.expr, *path: int | None) -> Kind:
         """All that it may be."""

@@ -64,7 +64,7 @@ def _op_name(file: KerasFile, node: ast.AST) -> str:
 
 
 def _mend_ops(file: KerasFile) -> None:
-    if any(opens_session(file.project, each) for each in file.near):
+    if not file.kinds.may_have_tensors or any(opens_session(file.project, x) for x in file.near):
         return
     wrapped: set[ast.AST] = set()
     calls = sorted(file.module.nodes(ast.Call), key=lambda x: len([*file.module.ancestors(x)]))
