@@ -1,7 +1,7 @@
 """A TF1 name that is reached through TensorFlow's private modules, or kept under an alias.
 
 It gets its public spelling where it is used, which the later rules then migrate. An alias is
-replaced only if its function goes with the session, so that nothing is left for it to name. An
+replaced only if its function goes with the session or the scopes, so that nothing is left for it to name. An
 import from `contrib` that nothing uses is removed.
 
 ```python
@@ -23,10 +23,10 @@ import ast
 import re
 
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.analysis.tf_api import entry, tables, tf1_uses
+from tfmigrate_rl.analysis.tf_api import entry, is_tf1_name, tables, tf1_uses
 from tfmigrate_rl.analysis.tf_api.forms import Layer, Lifted, Scoped
 from tfmigrate_rl.editing.dead_imports import without_dead_imports
-from tfmigrate_rl.editing.syntax import is_alias
+from tfmigrate_rl.editing.syntax import alias_bound_to, is_alias, reads_of
 from tfmigrate_rl.rules.rule import Rule, Step
 
 _PUBLIC_HOMES = {
@@ -55,7 +55,7 @@ def _run(step: Step) -> None:
         (module, node, name)
         for module in project
         for node, name in project.tf_references(module)
-        if is_whole and isinstance(entry(name).form, Lifted) and is_alias(module, node)
+        if is_whole and is_alias(module, node) and _cannot_stay(module, node, name)
     ]
     for module, node, name in aliases:
         step.editor(module).delete(module.statement(node))
@@ -70,6 +70,13 @@ def _run(step: Step) -> None:
                 step.fixed(module, node, f"`{ast.unparse(node)}` is `tf.{public or name}`")
         if module.mentions("contrib") or module.mentions("examples"):
             _drop_unused_imports(step, module)
+
+
+def _cannot_stay(module: Module, value: ast.expr, name: str) -> bool:
+    form, alias = entry(name).form, alias_bound_to(module, value)
+    is_used_here = alias is not None and bool(reads_of(module, alias))
+    has_owner = isinstance(form, Layer | Scoped) and is_tf1_name(f"tensorflow.{name}")
+    return isinstance(form, Lifted) or (has_owner and is_used_here)
 
 
 def _drop_unused_imports(step: Step, module: Module) -> None:
