@@ -79,3 +79,8 @@ def test_private_names_and_aliases_across_files(tmp_path):
             made = tf.nn.dynamic_rnn(2), rnn._rnn_step, tf.train.AdamOptimizer()
         """)
     )
+
+
+def test_an_unused_import_from_contrib_goes_though_nothing_else_changes(tmp_path):
+    source = "import os\nimport tensorflow.contrib.slim as slim\n\nprint(1)\n"
+    assert migrate(tmp_path, source).text == "import os\n\nprint(1)\n"

@@ -31,7 +31,7 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.session_needs import opens_session
 from tfmigrate_rl.analysis.tf_api import Role, entry
 from tfmigrate_rl.editing.calls import EditableCall, dropping
-from tfmigrate_rl.editing.syntax import call_around, inside, reads_of
+from tfmigrate_rl.editing.syntax import call_around, call_of, inside, is_alias, reads_of
 from tfmigrate_rl.rules.rule import Rule, Step
 
 _LOSSES, _PENALTIES = "losses", "regularization_losses"
@@ -84,6 +84,8 @@ def _run(step: Step) -> None:
     has_session = any(opens_session(project, module) for module in project)
     if None in by_key or not has_session or any(map(project.mentions, _OTHER_WAYS)):
         return
+    if any(use.reads for use in by_key[_LOSSES]) and _passes_a_loss_on(project):
+        return
     totals = [use for use in by_key[_LOSSES] if use.takes_penalties]
     adds_penalties = not all(use.reads for use in by_key[_PENALTIES])
     is_read = {key: any(use.reads for use in uses) for key, uses in by_key.items()}
@@ -130,6 +132,15 @@ def _uses(project: Project) -> Iterator[tuple[str | None, _Use]]:
             found = _key(project, module, key) if key else usual or _LOSSES
             is_seen = name and given is not None and "**" not in given
             yield (found if is_seen or found in _OF_TF1 else None), use
+
+
+def _passes_a_loss_on(project: Project) -> bool:
+    """Whoever calls it adds to the collection unseen."""
+    return any(
+        entry(name).role is Role.LOSS and not (call_of(module, node) or is_alias(module, node))
+        for module in project
+        for node, name in project.tf_references(module)
+    )
 
 
 def _key(project: Project, module: Module, node: ast.expr) -> str | None:

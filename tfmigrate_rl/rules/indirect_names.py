@@ -1,8 +1,8 @@
 """A TF1 name that is reached through TensorFlow's private modules, or kept under an alias.
 
 It gets its public spelling where it is used, which the later rules then migrate. An alias is
-replaced only if its function goes with the session or the scopes, so that nothing is left for it to name. An
-import from `contrib` that nothing uses is removed.
+replaced only if its function goes with the session or the scopes, so that nothing is left for it
+to name. An import from `contrib` that nothing uses is removed.
 
 ```python
 from tensorflow.contrib.layers.python.layers import batch_norm
