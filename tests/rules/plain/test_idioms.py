@@ -248,6 +248,27 @@ def test_a_loop_over_computed_names_has_a_layer_for_each(tmp_path):
     assert "dense_layers.append(" in text
 
 
+def test_a_layer_that_keeps_the_weight_of_another_does_not_list_them(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        def scaled(x, name):
+            w = tf.get_variable(name, [2])
+            return x * w, w
+        def network(x):
+            x, _ = scaled(x, "first")
+            x, w = scaled(x, "second")
+            return x + w
+        x = tf.placeholder(tf.float32, [None, 2])
+        y = network(x)
+        weights = tf.trainable_variables()
+        print(tf.Session().run(y, {x: np.eye(2)}), len(weights))
+        """,
+    )
+    listed = text[text.index("\nweights = ") :]
+    assert listed.count(".trainable_weights") == 2  # Keras would put the kept one first
+
+
 OBSTACLES = {
     "lists that sort differently": """
         b, a = tf.Variable(1.0, name="b"), tf.Variable(2.0, name="a")

@@ -50,6 +50,7 @@ class Keeping(Routes, ABC):
             for name, attribute in owner.attributes.items():
                 if _has_same_value(attribute, slot, visit) and self.stability.is_settled(name):
                     return name
+        self.note_kept(frame, slot.value)
         scopes = scope_words(setter.scope, base_scope(frame))
         wishes = [*under_scopes(slot.name, scopes), _last_resort(frame, slot.name)]
         if slot.target and self.stability.can_rename(slot):
@@ -82,6 +83,7 @@ class Keeping(Routes, ABC):
         key = node if node in visit.calls_out else (ast.unparse(node), visit.call.node)
         name = self.name(visit.call.owner, key, wishes or _result_wishes(visit, node))
         self.demands.read.add(node)
+        self.note_kept(visit.call, visit.values.get(node))
         self._readers[visit.call, name][visit] = node, self.render(visit, node, Place(visit))
         return self.member(place, visit.call.owner, name)
 

@@ -41,6 +41,7 @@ class References(Keeping):
         """A class that builds late has to keep them."""
         self.demands.used[frame.node].add(name)
         if frame.node in self.known.lazy:
+            self.note_kept(frame, frame.arguments.get(name))
             return f"self.{self._parameter_attribute(frame, name)}"
         return name
 
@@ -137,6 +138,7 @@ class References(Keeping):
             return name
         self.demands.used[frame.node].add(name)
         self.demands.kept[frame.node].add(name)
+        self.note_kept(frame, frame.arguments.get(name))
         return self.member(place, frame, self._parameter_attribute(frame, name))
 
 

@@ -11,12 +11,20 @@ from tfmigrate_rl.analysis.arguments import positional
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.rules.plain.actions import FindsVariables, fetched
-from tfmigrate_rl.rules.plain.graph import Part, Tensor
+from tfmigrate_rl.rules.plain.graph import Part, Tensor, Variable
 from tfmigrate_rl.rules.plain.kinds import Kind
 from tfmigrate_rl.rules.plain.reading import is_erased
 from tfmigrate_rl.rules.plain.requests import kind_of
 from tfmigrate_rl.rules.plain.trace import Call, Guard, NotPlain, Owner, Symbol, Trace, Visit
-from tfmigrate_rl.rules.plain.values import Imported, Instance, Record, Value, holds, objects_among
+from tfmigrate_rl.rules.plain.values import (
+    Imported,
+    Instance,
+    Record,
+    Value,
+    holds,
+    leaves,
+    objects_among,
+)
 from tfmigrate_rl.rules.plain.write.edits import Edits, position
 from tfmigrate_rl.rules.plain.write.names import Names, identifier, last_name
 from tfmigrate_rl.rules.plain.write.surroundings import (
@@ -99,6 +107,8 @@ class Demands:
     """The parameters that its `call` reads."""
     listing: set[tuple[ast.AST, str]] = field(default_factory=set)
     """The classes that get a property for their weights, each with its kind."""
+    aliasing: set[ast.AST] = field(default_factory=set)
+    """The functions whose objects keep others' weights, which Keras then lists as their own."""
     emptied: set[ast.AST] = field(default_factory=set)
     """The functions of which nothing is left."""
     read: set[ast.AST] = field(default_factory=set)
@@ -171,6 +181,12 @@ class Routes:
         if not visit.call.is_reuse:
             line = f"{self.own(visit.call, name)} = {value}"
             self.edits.add(visit.module, visit.node, (node, name), line, position(node))
+
+    def note_kept(self, frame: Call, value: Value | None) -> None:
+        """The frame's object gets an attribute for this."""
+        found = (x for x in leaves(value) if isinstance(x, Variable)) if value else ()
+        if frame.part and any(x.layer or x.part is not frame.part for x in found):
+            self.demands.aliasing.add(frame.node)
 
     def part_name(self, part: Part) -> str:
         visit = part.made_by

@@ -175,11 +175,10 @@ def _loose_value(line: str) -> int:
 
 
 def _cuts(text: str) -> list[int]:
-    """Where the terms of a sum start, or else the first `for` of a comprehension."""
+    """Where the terms of a sum start, or else each `for` of a comprehension."""
     outermost = [(x.string, x.start[1]) for x, depth in _with_depths(text) if not depth]
     signs = [at for x, at in outermost if x in ("+", "-") and text[at - 1 : at + 2] == f" {x} "]
-    loop = next((at for x, at in outermost if x == "for"), 0)
-    return signs or ([loop] if loop else [])
+    return signs or [at for x, at in outermost if x == "for" and at]
 
 
 def _with_depths(text: str) -> Iterator[tuple[tokenize.TokenInfo, int]]:

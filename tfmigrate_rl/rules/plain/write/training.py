@@ -209,7 +209,7 @@ class Training(Weights):
         part = next(iter(variables)).part
         if part and {*part.variables} == variables and all(x.part is part for x in variables):
             is_module = not any(each.is_keras or each.is_repeated for each in variables)
-            if is_module and part.call.node not in self.known.lazy:
+            if is_module and part.call.node not in self.known.lazy | self.known.aliasing:
                 with contextlib.suppress(NotPlain):
                     return self.member(place, part.call, "trainable_variables")
         return None

@@ -50,7 +50,9 @@ class Variables(Layers):
         is_callable = isinstance(action.start, Member) or action.initializer is not None
         if action.variable.is_keras:
             if ("initializer" in options and not is_callable) or "dtype" in options:
-                start = f"lambda shape, dtype: {self._first_value(module, options)}"
+                value = self._first_value(module, options)
+                would_hide = not text.loaded_names(value).isdisjoint(("shape", "dtype"))
+                start = f"lambda {'*_, **__' if would_hide else 'shape, dtype'}: {value}"
                 rest = {k: v for k, v in options.items() if k in ("dtype", "trainable", "name")}
                 options = {"shape": options["shape"], "initializer": start, **rest}
             return text.call("self.add_weight", options=options)

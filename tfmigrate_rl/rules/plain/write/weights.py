@@ -144,7 +144,7 @@ class Weights(Variables):
     def _deserves_list(
         self, instance: Instance, own: list[Variable], place: Place, member: str
     ) -> bool:
-        holders = {id(next(_groups(place, x), x)) for x in own}
+        holders = {id(next(self._groups(place, x), x)) for x in own}
         if not all(each in place.guards for each in self.holdings.guards_of(instance)):
             return False
         is_inside = (place.owner or place.visit.call.owner) is instance
@@ -185,7 +185,7 @@ class Weights(Variables):
     def _first_item(self, place: Place, variables: list[Variable], member: str) -> tuple[str, int]:
         """The item that stands for most of the start of the list, and for how many."""
         first, trainable_only = variables[0], member != "weights"
-        for group in _groups(place, first):
+        for group in self._groups(place, first):
             own = _listed([x for each in self._repeats_of(group) for x in each.variables], member)
             if own and own == variables[: len(own)]:
                 return self._starred(place, group, member), len(own)
@@ -197,6 +197,22 @@ class Weights(Variables):
         if trainable_only and first.is_trainable is None:
             raise place.visit.refuse("which variables are listed depends on a setting")
         return self.variable(place, first), 1
+
+    def _groups(self, place: Place, variable: Variable) -> Iterator[_Group]:
+        """What holds the variable and can list its own weights here, largest first."""
+        for visit in reversed(with_callers(variable.made_by)):
+            part = visit.call.part
+            if part and _lists_its_weights(part, place) and not self._lists_others(part):
+                yield part
+        if variable.cell:
+            yield variable.cell
+        if variable.layer and (variable.layer.is_repeated or not may_be_missing(variable, place)):
+            yield variable.layer
+
+    def _lists_others(self, part: Part) -> bool:
+        makers = (x for each in part.variables for x in with_callers(each.made_by))
+        inside = (x.call.node for x in makers if x.number > part.made_by.number)
+        return bool(self.known.aliasing) and not self.known.aliasing.isdisjoint(inside)
 
     def _repeats_of(self, group: _Group) -> list[_Group]:
         """All that the same loop has made."""
@@ -233,17 +249,6 @@ def _joined(items: list[str], member: str) -> str:
 
 def may_be_missing(variable: Variable, place: Place) -> bool:
     return variable.is_optional and not place.is_sure_of(variable.made_by)
-
-
-def _groups(place: Place, variable: Variable) -> Iterator[_Group]:
-    """What holds the variable and can list its own weights here, largest first."""
-    for visit in reversed(with_callers(variable.made_by)):
-        if visit.call.part and _lists_its_weights(visit.call.part, place):
-            yield visit.call.part
-    if variable.cell:
-        yield variable.cell
-    if variable.layer and (variable.layer.is_repeated or not may_be_missing(variable, place)):
-        yield variable.layer
 
 
 def _lists_its_weights(part: Part, place: Place) -> bool:
