@@ -269,6 +269,20 @@ def test_a_layer_that_keeps_the_weight_of_another_does_not_list_them(tmp_path):
     assert listed.count(".trainable_weights") == 2  # Keras would put the kept one first
 
 
+def test_a_slice_of_an_inputs_shape_is_still_a_shape(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        def linear(x):
+            return tf.matmul(x, tf.get_variable("w", [x.shape[1:].num_elements(), 2]))
+        x = tf.placeholder(tf.float32, [None, 2])
+        y = linear(x)
+        print(tf.Session().run(y, {x: np.eye(2)}))
+        """,
+    )
+    assert "tf.TensorShape(x_shape)[1:].num_elements()" in text
+
+
 OBSTACLES = {
     "lists that sort differently": """
         b, a = tf.Variable(1.0, name="b"), tf.Variable(2.0, name="a")

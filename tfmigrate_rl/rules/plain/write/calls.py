@@ -181,7 +181,8 @@ class Actions(Callees):
         if place.owner is not None:
             return f"{symbol.name}.shape"
         self.demands.lazy.add(visit.call.node)
-        is_indexed = isinstance(visit.module.parent(node), ast.Subscript)
+        outer = visit.module.parent(node)  # Keras gives a tuple, whose slice has no methods
+        is_indexed = isinstance(outer, ast.Subscript) and not isinstance(outer.slice, ast.Slice)
         return f"{symbol.name}_shape" if is_indexed else f"{tf}.TensorShape({symbol.name}_shape)"
 
     # Random ops with a seed
