@@ -97,6 +97,21 @@ def test_a_program_of_another_design_gets_none(tmp_path, late):
     assert migrate(tmp_path, program(LOST_OP, late), partial=True).files == {}
 
 
+def test_a_fault_of_a_whole_model_gets_none(tmp_path):
+    source = """
+        import tensorflow as tf
+        from ray.rllib.models.tf.tf_modelv2 import TFModelV2
+
+        class Net(TFModelV2):
+            def __init__(self, *arguments):
+                super().__init__(*arguments)
+                self.register_variables([tf.Variable(1.0)])
+                print(self.var_list)
+    """
+    declined = migrate(tmp_path, source, ray=(2, 61)).refusals
+    assert declined and migrate(tmp_path, ray=(2, 61), partial=True).refusals == declined
+
+
 def test_a_program_that_stays_behind_keeps_its_library_whole(tmp_path):
     files = {
         "net.py": "import tensorflow as tf\ndef f(x): return tf.contrib.sparsemax.sparsemax(x)\n",

@@ -20,7 +20,7 @@ _MOST_ROUNDS = 30
 _HIDDEN = "its to-dos use code that the plain form would drop as unused"
 _NO_FAULT_OF_THE_LINE = (
     *(each for each in leftovers.RULE.refusals if each is not leftovers.NO_REWRITE),
-    *for_engine.ONLY_WAITING,
+    *for_engine.NO_TO_DO_FOR,
     OUTSIDE_PATHS,
 )
 
@@ -74,7 +74,8 @@ def _next_cuts(source: Project, plan: Plan, rules: Sequence[Rule], made: list[Cu
     # What is left in a file whose session stays is no obstacle of its own.
     passing = (None, leftovers.NO_REWRITE, leftovers.BREAKS_PROGRAM, for_engine.TO_DO)
     stuck = {each.path for each in plan.findings if each.refusal not in passing}
-    tiers = [[each for each in causes if each.code == rule.code] for rule in rules]
+    codes = (rule.code for rule in rules if for_engine.may_give_to_dos(rule))
+    tiers = [[each for each in causes if each.code == code] for code in codes]
     left = [x for x in causes if x.code == leftovers.RULE.code and x.path not in stuck]
     for tier in (*tiers, faults, left):
         if found := [cut for each in tier for cut in _smallest_new(source, each, made)]:

@@ -63,8 +63,15 @@ FALLBACK = fallback.RULE
 PLAIN_CODES = frozenset(rule.code for rule in (SHARING, borrowed.RULE, LIFTING))
 """Those of the rules whose work the plain form does."""
 LISTING_TO_DOS, TO_DO = to_dos.RULE, to_dos.TO_DO
-ONLY_WAITING = (TO_DO, keras.refusals.KERAS_STAYS)
-"""Refusals that no edit of their own line would lift, besides those that name another."""
+NO_TO_DO_FOR = (
+    TO_DO,
+    keras.refusals.KERAS_STAYS,
+    *python_2.RULE.refusals,
+    sessions.refusals.TOO_LONG,
+    sessions.refusals.OLD_SUPPORT,
+    sessions.refusals.SHARED_STATE,
+)
+"""Refusals that concern a whole program, so that no code in the place of their line would help."""
 sharing_in_graphs = sharing.for_graph_programs
 fell_back = fallback.was_applied
 
@@ -72,6 +79,11 @@ fell_back = fallback.was_applied
 def rllib_models(project: Project, root: Path) -> list[ModelClass]:
     """The classes and the scripts that are run against what RLlib needs."""
     return [*model_classes(project, root), *training_scripts(project, root)]
+
+
+def may_give_to_dos(rule: Rule) -> bool:
+    """RLlib's rules decline a model or a config as a whole. Only an import can be cut out."""
+    return rule is rllib_imports.RULE or not rule.code.startswith("TFM2")
 
 
 def plain_programs(project: Project) -> list[frozenset[Path]]:

@@ -75,6 +75,8 @@ def choices(project: Project, module: Module, cause: Finding) -> Iterator[list[C
     if not values or Role.SCOPE in roles:  # no code in its place could bring back its sharing
         return
     value, statement = values[-1], module.statement(values[-1])
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return
     if not runs:
         reads = (x for x in ast.walk(value) if isinstance(x, ast.Name | ast.Attribute))
         blamed = [x for x in reads if f"`{ast.unparse(x)}`" in cause.message]
