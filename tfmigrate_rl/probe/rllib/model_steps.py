@@ -5,7 +5,7 @@ import functools
 import inspect
 from typing import Any, Dict, Iterator, List
 
-from ..context import describe_error, tf, tf1
+from ..context import describe_error, tf, tf1, wrap
 from ..course import Course
 from ..observers.variables import Ledger
 from . import old_ray, policies, stray_assignments, trainer
@@ -18,9 +18,18 @@ def install(job: Dict[str, Any], ledger: Ledger, course: Course) -> trainer.Trai
     if is_original:
         old_ray.install(job["dialect"]["registers"], bool(job["old_gym"]))
     adopt = trainer.adopter(ledger) if "script" in job else None
+    if adopt is not None:
+        base = from_rllib("models.modelv2", "ModelV2")
+        wrap(base, "value_function", functools.partial(_zero_value, course))
     if adopt is not None and is_original:
         adopt = functools.partial(stray_assignments.allowing, adopt, course)
     return trainer.install(adopt, is_original, course)
+
+
+def _zero_value(course: Course, _: Any, model: Any) -> Any:
+    """Lets both sides of a script build a policy. The contract's check reports the lack."""
+    course.use("a value of zero, for a model that has no `value_function`")
+    return tf.zeros(tf.shape(model.last_output())[:1])
 
 
 def build(model_class: Any, step: Dict[str, Any], is_original: bool) -> Any:

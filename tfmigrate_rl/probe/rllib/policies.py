@@ -120,9 +120,10 @@ def run_model(model: Any, inputs: Dict[str, Any], training: bool = False) -> Dic
 
 
 @contextlib.contextmanager
-def own_graph(name: str = "default_policy") -> Iterator[None]:
+def own_graph(name: str = "default_policy", session: Any = None) -> Iterator[None]:
     """What a worker opens around a policy that is not eager."""
-    with tf.Graph().as_default(), tf1.Session().as_default(), tf1.variable_scope(name):
+    session = session or tf1.Session(graph=tf.Graph())
+    with session.graph.as_default(), session.as_default(), tf1.variable_scope(name):
         yield
 
 

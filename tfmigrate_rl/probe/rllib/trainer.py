@@ -191,7 +191,9 @@ class StandIn:
             merged = from_rllib("utils", "merge_dicts")(settings, dict(own or {}))
             merged.update(num_workers=0, num_env_runners=0, worker_index=0, num_gpus=0)
             self._observed[name] = observed
-            build = _builder(name, chosen or default_class, observed, actions, merged)
+            # Up to Ray 1.5 a worker's policies had one graph, and so could share variables.
+            beside = list(self.policies.values()) if owner.is_original else []
+            build = _builder(name, chosen or default_class, (observed, actions), merged, beside)
             self.policies[name] = owner.adopt(build)
         given = config if isinstance(config, dict) else {}
         key, course = "trainer {}".format(len(owner.made)), owner.course
@@ -322,13 +324,14 @@ def environment(config: Config, is_original: bool) -> Any:
     return importlib.import_module("gymnasium").make(env, **given)
 
 
-def _builder(name: str, chosen: Any, observed: Any, actions: Any, config: Config) -> Any:
+def _builder(name: str, chosen: Any, spaces: Any, config: Config, beside: List[Any]) -> Any:
     def build() -> Any:
-        given = (rllib_spaces.flattened(observed), actions, copy.copy(config))
+        given = (rllib_spaces.flattened(spaces[0]), spaces[1], copy.copy(config))
         if config.get("framework") == "torch":
             raise ValueError("the config leaves `framework` at RLlib's default, PyTorch")
         if config.get("framework") not in ("tf2", "tfe") and not config.get("eager"):
-            with rllib_policies.own_graph(name):
+            sessions = (getattr(each, "_sess", None) for each in beside)
+            with rllib_policies.own_graph(name, next(filter(None, sessions), None)):
                 return chosen(*given)
         if not tf.executing_eagerly():
             tf1.enable_eager_execution()
