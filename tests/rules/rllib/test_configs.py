@@ -254,6 +254,11 @@ def test_each_way_of_writing_it_is_followed(tmp_path, code, wanted):
     ("code", "refusal"),
     [
         ("tune.run('PPO', config={'env': 'mine', 'horizon': 9})", "ignored-setting"),
+        (
+            "tune.register_env('Ant-v2', f)\n"
+            "tune.run('PPO', config={'env': 'Ant-v2', 'horizon': 9})",
+            "ignored-setting",
+        ),
         ("tune.run('PPO', config={'lerning_rate': 9})", "ignored-setting"),
         ("ppo.DEFAULT_CONFIG['lr'] = 9\nppo.PPOTrainer(ppo.DEFAULT_CONFIG)", "ignored-setting"),
         ("tune.run('APPO', config={})", "rejected-setting"),

@@ -235,7 +235,9 @@ class _Decider:
     def _limit_episodes(self) -> None:
         """RLlib passes `env_config` to `gymnasium.make`, which has a limit of its own."""
         env = self._config.value("env", self._config.env)
-        if not isinstance(env, str) or not env.startswith(_GYM_FAMILIES):
+        if not isinstance(env, str) or env in self._config.era.own_environments:
+            return
+        if not (env.startswith(_GYM_FAMILIES) and env.rpartition("-v")[2].isdigit()):
             return
         only_truncates = env.startswith(_ONLY_TRUNCATE)
         for each in self._config.given("horizon"):

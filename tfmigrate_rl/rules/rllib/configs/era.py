@@ -18,6 +18,7 @@ _SIGNS = (
         re.compile(r"PolicySpec|evaluation_duration|disable_env_checking|_per_reporting|tf_utils"),
     ),
 )
+_ID = re.compile(r"""\bregister(?:_env)?\(\s*(?:\w+\s*=\s*)?["']([^"']+)""")
 _EAGER = re.compile(r"""\b(tfe|tf2)["'\n\]]|\beager["']?]?\s*[:=]""")
 
 
@@ -28,6 +29,8 @@ class Era:
     """Whether any config asked for eager mode before the rules ran."""
     needs_eager: bool = False
     """Whether the migrated code would do the wrong thing in a graph."""
+    own_environments: frozenset[str] = frozenset()
+    """The names under which the project registers environments."""
 
     @property
     def has_ray_1_defaults(self) -> bool:
@@ -45,4 +48,4 @@ def era_of(path: Path, texts: Iterable[str], *, needs_eager: bool = False) -> Er
     # A pin of a current Ray beside old code says where the project is going.
     pins = (version for version in pinned_rays(path) if version < _BUILDERS)
     version = max(next(shown, (1, 0)), next(pins, (1, 0)))
-    return Era(version, bool(_EAGER.search(text)), needs_eager)
+    return Era(version, bool(_EAGER.search(text)), needs_eager, frozenset(_ID.findall(text)))
