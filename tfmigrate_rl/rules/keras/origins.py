@@ -49,20 +49,27 @@ class Origins:
         self.project, self.programs = project, Programs(project)
         self._callables = Callables(project, self.programs)
         self._known: dict[Origin, list[Origin]] = {}
+        self._steps: dict[Origin, list[Origin] | None] = {}
+        self._open: set[Origin] = set()
+        self._cycles = 0
         self.callers = cache(self._find_callers)
 
     def of(self, module: Module, node: ast.expr, *path: int | None) -> list[Origin]:
         start = Origin(module, node, path)
+        if start in self._open:
+            self._cycles += 1
+            return []  # a cycle adds nothing
         if start not in self._known:
-            self._known[start] = []  # a cycle adds nothing
+            self._open.add(start)
             found, queue, seen = [], [start], {start}
             for each in queue:
-                sources = self._sources(each) if len(each.path) <= _DEEPEST else []
+                sources = self._step(each) if len(each.path) <= _DEEPEST else []
                 if sources is None:
                     found.append(each)
                 queue += [x for x in dict.fromkeys(sources or ()) if x not in seen]
                 seen.update(sources or ())
             self._known[start] = found
+            self._open.remove(start)
         return self._known[start]
 
     def callees(self, module: Module, call: ast.Call) -> list[Definition]:
@@ -104,6 +111,15 @@ class Origins:
     def is_library_object(self, module: Module, node: ast.expr) -> bool:
         made = [each for each in self.of(module, node) if isinstance(each.node, ast.Call)]
         return bool(made) and all(self.project.tf_call(x.module, x.node) for x in made)
+
+    def _step(self, at: Origin) -> list[Origin] | None:
+        """`_sources`, remembered unless a search that is still open had a say in them."""
+        if at in self._steps:
+            return self._steps[at]
+        cycles, sources = self._cycles, self._sources(at)
+        if cycles == self._cycles:
+            self._steps[at] = sources
+        return sources
 
     def _sources(self, at: Origin) -> list[Origin] | None:
         """None where the search ends."""
@@ -193,14 +209,18 @@ class Origins:
     def _appended(
         self, module: Module, node: ast.expr, path: tuple[int | None, ...]
     ) -> Iterator[Origin]:
-        for home, call in self._calls["append"] if path else ():
+        for call in self._appends.get((module, module.unparsed(node)), ()) if path else ():
+            if type(node) is not ast.Name or module.function(call) is module.function(node):
+                yield Origin(module, call.args[0], path[1:])
+
+    @cached_property
+    def _appends(self) -> dict[tuple[Module, str], list[ast.Call]]:
+        found = defaultdict(list)
+        for module, call in self._calls["append"]:
             match call:
-                case ast.Call(ast.Attribute(owner), [value]) if home is module:
-                    is_near = type(node) is not ast.Name or (
-                        module.function(call) is module.function(node)
-                    )
-                    if is_near and ast.unparse(owner) == ast.unparse(node):
-                        yield Origin(module, value, path[1:])
+                case ast.Call(ast.Attribute(owner), [_]):
+                    found[module, ast.unparse(owner)].append(call)
+        return found
 
     def _classes(self, module: Module, node: ast.Attribute) -> list[Definition]:
         if owner := own_class(module, node):
