@@ -80,9 +80,20 @@ def _judged(verifier, folder, name, mistake=("", "")):
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("name", ["wrapped-maze", "race", "scattered"])
+@pytest.mark.parametrize("name", ["wrapped-maze", "race"])
 def test_the_tools_own_port_is_equivalent(verifier, tmp_path, name):
     outcome = _judged(verifier, tmp_path, name)
+    assert outcome.verdict is Verdict.EQUIVALENT, (outcome.cause, outcome.unexecuted)
+
+
+@pytest.mark.exhaustive
+def test_callbacks_results_and_a_horizon_are_reached(verifier, tmp_path):
+    folder = shutil.copytree(PROJECTS / "scattered", tmp_path / "original")
+    # With a Box, SAC would need tensorflow-probability.
+    text = (folder / "main.py").read_text().replace("Pendulum-v1", "Acrobot-v1")
+    (folder / "main.py").write_text(text.replace(" no_done_at_end=True,", ""))
+    files = {folder / name: new.encode() for name, new in migrate(folder).files.items()}
+    (outcome,) = verifier.changes([Candidate(folder, files)])
     assert outcome.verdict is Verdict.EQUIVALENT, (outcome.cause, outcome.unexecuted)
 
 
@@ -172,9 +183,9 @@ def test_each_algorithm_trains(trained):
     box = 'env_config={"actions": gym.spaces.Box(-1.0, 1.0, (2,))}'
     said = trained(
         f'tune.run("DQN", config=dict(BASE, {REPLAY}))',
-        f'tune.run("SAC", config=dict(BASE, {REPLAY}, {box}, lr=1e-4))',
+        f'tune.run("SAC", config=dict(BASE, {REPLAY}, lr=1e-4))',
         'tune.run("IMPALA", config=BASE)',
-        'tune.run("APPO", config=BASE)',
+        f'tune.run("APPO", config=dict(BASE, {box}))',
         'tune.run("PPO", config=dict(BASE, model={"use_lstm": True, "lstm_cell_size": 4}))',
     )
     assert sorted(said) == [1, 2, 3, 4, 5]

@@ -9,6 +9,7 @@ import json
 import os
 import pathlib
 import sys
+import traceback
 import types
 from typing import Any, Dict, List
 
@@ -21,6 +22,9 @@ from ..rllib.spaces import from_rllib
 from ..stand_ins import command_line, packages
 
 MAX_TRAINERS = 6
+# Enough for a script that trains briefly, and then goes on to another config.
+ITERATIONS = 3
+_TFP = "tensorflow_probability"
 _MACHINERY = ("importlib", "_frozen_importlib", __name__.partition(".")[0])
 # These environments are stepped by a program of their own, and not by RLlib.
 _DRIVEN_FROM_OUTSIDE = ("ExternalEnv", "ExternalMultiAgentEnv")
@@ -128,7 +132,7 @@ class _Training(trainer.Trainers):
                     stage = lambda name: report.update(stage=name)  # noqa: E731
                     report["trained"] = sampling.train_a_batch(whole, default_class, made, stage)
         made = super().new(trainer_class, config, env)
-        made.iteration = trainer.MAX_ITERATIONS
+        made.iteration = trainer.MAX_ITERATIONS - ITERATIONS
         return made
 
     @contextlib.contextmanager
@@ -139,6 +143,9 @@ class _Training(trainer.Trainers):
             yield report
         except Exception as error:
             report["error"] = describe_error(error)
+            # RLlib only asserts that it has this, which SAC needs for a Box.
+            if "assert tfp" in traceback.format_exc():
+                report["error"].update(missing=_TFP, message="it needs " + _TFP)
 
 
 def _wrapped(env: Any, config: Any) -> Any:

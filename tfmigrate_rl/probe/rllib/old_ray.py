@@ -32,8 +32,12 @@ EXAMPLES = {
     "models": "ray.rllib.examples._old_api_stack.models",
     "policy": "ray.rllib.examples._old_api_stack.policy",
 }
-# Those that shape a policy's networks, and were renamed.
-RENAMED = {"Q_model": "q_model_config", "policy_model": "policy_model_config"}
+# SAC's settings that were merged into their defaults, and the names that they have now.
+MERGED = {
+    "Q_model": "q_model_config",
+    "policy_model": "policy_model_config",
+    "optimization": "optimization",
+}
 
 
 class _Unchecked(List[Any]):
@@ -129,9 +133,11 @@ def current_config(trainer_class: Any, config: Any) -> Any:
     """The original's config, as far as this Ray takes it. Only its policies are built from it."""
     if hasattr(config, "validate"):
         return config.api_stack(**OLD_STACK)
-    packages = (key[0] for key in TRAINERS if algorithms(*key) in trainer_class.__mro__)
+    packages = (x[0] for base in trainer_class.__mro__ for x in TRAINERS if algorithms(*x) is base)
     defaults = _defaults(next(packages, "common"))
-    config = {RENAMED.get(k, k): x for k, x in _changed(config or {}, defaults).items()}
+    config = _changed(config or {}, defaults)
+    for key in config.keys() & defaults.keys() & MERGED.keys():
+        config[MERGED[key]] = dict(defaults[key], **config.pop(key))
     is_eager = config.pop("eager", False) or config.get("framework") in ("tfe", "tf2")
     config["framework"] = "tf2" if is_eager else "tf"
     config["model"] = model = dict(config.get("model", {}))

@@ -325,7 +325,6 @@ class Caller:
         found, editor = self._found, self._step.editor(site.module)
         is_wrapped = any(x is Origin.CURRENT or found.is_wrapper(x) for x in site.owners)
         own = [x for x in site.owners if isinstance(x, Definition)]
-        is_wrapped &= getattr(site.node.value, "attr", "") != "unwrapped"
         if not call or not is_wrapped or (own and found.project.method(own[-1], "render")):
             return
         drawers = [cls for cls in found.old if found.project.method(cls, "render")]

@@ -27,7 +27,7 @@ class Origin(enum.Enum):
     WRAPPED = "what `gym.make` gives, or what a wrapper wraps"
     BARE = "one of Gym's own classes, or what `unwrapped` gives"
     CURRENT = "gymnasium's"
-    FOREIGN = "another library's"
+    FOREIGN = "another library's, or what gymnasium's wrappers hold"
     UNKNOWN = "out of sight"
 
 
@@ -287,7 +287,8 @@ class Environments:
 
     def _attribute(self, owner: Value, name: str) -> set[_Found]:
         if name == "unwrapped":
-            return {Origin.BARE if self.is_old(owner) else owner}
+            inner = Origin.FOREIGN if owner is Origin.CURRENT else owner
+            return {Origin.BARE if self.is_old(owner) else inner}
         if name == "env" and self.is_wrapper(owner):
             return {Origin.WRAPPED if self.is_old(owner) else Origin.CURRENT}
         if isinstance(owner, Origin):
