@@ -283,6 +283,20 @@ def test_a_slice_of_an_inputs_shape_is_still_a_shape(tmp_path):
     assert "tf.TensorShape(x_shape)[1:].num_elements()" in text
 
 
+def test_a_sum_that_starts_as_a_number_moves_with_its_loop(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        w = tf.Variable(1.0)
+        error = 0.0
+        for target in [1.0, 2.0]:
+            error += (w - target) ** 2
+        print(tf.Session().run(error))
+        """,
+    )
+    assert "    error = 0.0\n    for target in [1.0, 2.0]:" in text
+
+
 OBSTACLES = {
     "lists that sort differently": """
         b, a = tf.Variable(1.0, name="b"), tf.Variable(2.0, name="a")

@@ -46,7 +46,6 @@ class Loops(Branches):
         visit.does |= Does.COMPUTES
         self.loops += 1
         first = len(self.trace.visits) - 1
-        self._forget_counters(node)
         if not self._turns(node) and len(self.graph.variables) > variables:
             self._turns(node, are_others=True)  # let one turn meet what another has left
         self.loops -= 1
