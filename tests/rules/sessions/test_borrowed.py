@@ -70,7 +70,7 @@ def test_each_spelling_becomes_eager(tmp_path, before, after):
         ("t = ppo.PPOTrainer(load())", '{**load(), "framework": "tf2"}'),
         (
             "def make():\n    return {}\nt = ppo.PPOTrainer(make())",
-            '{**make(), "framework": "tf2"}',
+            'return {"framework": "tf2"}',
         ),
         ("t = ppo.PPOTrainer(config=dict(env='e'))", "dict(env='e', framework='tf2')"),
         (

@@ -16,7 +16,7 @@ def files_to_edit(trainer: Trainer) -> set[Module]:
         return {trainer.config[0], *(each.module for each in trainer.frameworks)}
     if trainer.frameworks:
         return {each.module for each in trainer.frameworks}
-    return {each.module for each in trainer.things} or {trainer.module}
+    return {_origin(each).module for each in trainer.things} or {trainer.module}
 
 
 def make_eager(step: Step, trainers: list[Trainer]) -> None:
@@ -24,7 +24,7 @@ def make_eager(step: Step, trainers: list[Trainer]) -> None:
         editor = step.editor(entry.module)
         editor.replace(entry.value, editor.string(EAGER))
     unsaid = (each for each in trainers if each.is_in_sight and not each.frameworks)
-    for thing in {thing for trainer in unsaid for thing in trainer.things}:
+    for thing in {_origin(thing) for trainer in unsaid for thing in trainer.things}:
         _add_framework(step, thing)
     for module, node in {x.config for x in trainers if x.config and not x.is_in_sight}:
         _override(step.editor(module), node)
@@ -33,6 +33,15 @@ def make_eager(step: Step, trainers: list[Trainer]) -> None:
         editor = step.editor(trainer.module)
         config = f"{{{editor.string(FRAMEWORK)}: {editor.string(EAGER)}}}"
         editor.edit_call(trainer.call, ("config",), setting({"config": config}))
+
+
+def _origin(config: Thing) -> Thing:
+    """For what a function of the project gives, the dict that it makes."""
+    called = ast.unparse(getattr(config.node, "func", config.node)).rpartition(".")[2]
+    match list(config.bases):
+        case [made] if made.module.function_name(made.node) == called:
+            return made
+    return config
 
 
 def _add_framework(step: Step, config: Thing) -> None:
