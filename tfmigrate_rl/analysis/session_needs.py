@@ -17,6 +17,8 @@ def mentions_role(project: Project, module: Module, *roles: Role) -> bool:
 
 
 def opens_session(project: Project, module: Module) -> bool:
+    if not (module.mentions("_session") or mentions_role(project, module, Role.SESSION)):
+        return False
     return any(
         entry(project.tf_call(module, call)).role is Role.SESSION
         or getattr(call.func, "attr", "") in OF_TEST_CASES
