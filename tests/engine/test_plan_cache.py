@@ -66,9 +66,10 @@ def test_a_second_run_plans_only_the_edited_files_project(planned):
         (["a"], lambda: Path("a/maths.py").unlink()),
         (["a"], lambda: Path("a/extra.py").write_text(SPELLING)),
         (["b"], lambda: Path("b/__init__.py").touch()),
+        (["b"], lambda: Path("b/setup.cfg").touch()),
         (["b"], lambda: write("b", {"__init__.py": "", ".gitignore": "__init__.py\n"})),
     ],
-    ids=["context", "deleted", "added", "package", "hidden package"],
+    ids=["context", "deleted", "added", "package", "installable", "hidden package"],
 )
 def test_other_files_count(planned, paths, change):
     everything(paths, cache=True)

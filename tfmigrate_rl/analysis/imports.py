@@ -15,6 +15,7 @@ from tfmigrate_rl.sources.source import is_notebook
 
 # A folder of the project that happens to have one of these names is not that library.
 _LIBRARIES = frozenset({"tensorflow", "keras", "tf_keras", "tf_slim", "numpy"})
+_MARKS = ("__init__.py", "setup.py", "setup.cfg")
 
 Request = tuple[str | None, int, Sequence[str]]
 """An import: the module, its level, and the names that are taken from it."""
@@ -58,9 +59,9 @@ class ImportMap:
         return str(location) in self._files or str(location) in self._folders
 
     def layout(self) -> tuple[list[str], list[str]]:
-        """All that its answers depend on: the files, and the packages among their folders."""
-        packages = (x for x in self._folders if os.path.exists(os.path.join(x, "__init__.py")))
-        return sorted(map(str, self._files.values())), sorted(packages)
+        """The files, and what marks their folders as packages or as roots of installable ones."""
+        marks = (os.path.join(folder, name) for folder in self._folders for name in _MARKS)
+        return sorted(map(str, self._files.values())), sorted(filter(os.path.exists, marks))
 
     def root_of(self, path: Path) -> Path:
         folder = path.parent
@@ -76,6 +77,7 @@ class ImportMap:
         folder, _, name = str(importer).rpartition(os.sep)
         is_special = name in ("__init__.py", dotted.rpartition(".")[2] + ".py")
         is_special |= folder.endswith(os.sep + dotted)
+        is_special |= folder.endswith(os.sep + dotted)  # only a script finds its own folder so
         key = (str(importer) if is_special or is_notebook(importer) else folder, dotted)
         if key not in self._searches:
             self._searches[key] = next(self._search(importer, dotted.split(".")), None)

@@ -29,6 +29,7 @@ _ERRORS = {kind.__name__: kind for kind in (SourceError, ContentError, Python2Er
 class PlanCache:
     def __init__(self, workspace: Workspace, rules: Sequence[Rule]) -> None:
         self._workspace, self._store = workspace, Store("plans")
+        self._pinned: dict[Path, list[tuple[int, int]]] = {}
         self._rules = [rule.code for rule in rules]
         tool = [code_digest(), sys.version, *map(importlib.metadata.version, _LIBRARIES)]
         self._common = _digest(tool, workspace.imports.layout())
@@ -57,10 +58,14 @@ class PlanCache:
         }
         contents = [digest(workspace.sources[path].raw) for path in cluster]
         # What a config leaves unsaid depends on the Ray that it was written for.
-        pins = [
-            [*pinned_rays(path)] for path in cluster if _RAY.search(workspace.sources[path].text)
-        ]
+        users = (path for path in cluster if _RAY.search(workspace.sources[path].text))
+        pins = [self._pins(path) for path in users]
         return _digest(files, settings, self._rules), _digest(self._common, contents, pins).encode()
+
+    def _pins(self, path: Path) -> list[tuple[int, int]]:
+        if path.parent not in self._pinned:
+            self._pinned[path.parent] = [*pinned_rays(path)]
+        return self._pinned[path.parent]
 
 
 def _digest(*values: object) -> str:
