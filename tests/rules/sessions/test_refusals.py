@@ -302,3 +302,16 @@ def test_a_failure_that_comes_before_the_session_is_the_cause(tmp_path):
     """
     findings = migrate(tmp_path, source).plan.findings
     assert [x.line for x in findings if x.refusal and x.refusal.name == "escapes"] == [5]
+
+
+def test_an_attribute_that_is_added_to_is_passed_to_its_function(tmp_path):
+    lines = NETS + "nets[0].out - nets[1].out\nclass Sum:\n  def __init__(self):\n"
+    lines += (
+        "    self.total = 0\n    self.total += w * x\n    self.total += w\nprint(Sum().total)\n"
+    )
+    assert "functions_of(build_total, self.total, x)" in migrate(tmp_path, clean(HEAD + lines)).text
+
+
+def test_a_variable_is_fed_through_a_dict_just_above_the_run(tmp_path):
+    result = migrate(tmp_path, clean(HEAD + "f = {x: [1, 2], w: [3, 4]}\nout = sess.run(y, f)\n"))
+    assert "with overridden(w, [3, 4]):" in result.text

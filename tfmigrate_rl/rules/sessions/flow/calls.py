@@ -172,8 +172,10 @@ class Calls(Access):
 
     def construct(self, reference: ClassRef, given: Arguments) -> Value:
         cls, project = reference.cls, self.project
-        if not self.is_made_up and any(
-            has_unbound_name(cls.module, x) for x in getattr(cls.node, "bases", ())
+        if (
+            len(self.stack) > 1
+            and not self.is_made_up
+            and any(has_unbound_name(cls.module, x) for x in getattr(cls.node, "bases", ()))
         ):
             return UNKNOWN  # its definition raises, so this branch never got here
         if any(entry(tf_name(name)).role is Role.OPTIMIZER for name in project.base_names(cls)):

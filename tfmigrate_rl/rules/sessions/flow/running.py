@@ -4,6 +4,7 @@ import ast
 import copy
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
+from tfmigrate_rl.editing.syntax import is_set_just_above, is_whole_value
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.access import SESSION_NAME, Access
 from tfmigrate_rl.rules.sessions.flow.containers import many_inputs
@@ -139,6 +140,11 @@ def _record(
     state.trace.runs.append(run)
     state.trace.events.append(run)
     check_apart(state, ((fetch.node, fetch.value) for fetch in fetches))
+    is_named = isinstance(feed_node, ast.Name) and is_whole_value(state.module, call)
+    if is_named and any(_is_variable(key) for key, _ in getattr(feed, "entries", ())):
+        assert isinstance(feed_node, ast.Name)
+        if is_set_just_above(state.module, feed_node):  # so that the run itself shows the variable
+            state.needs.edits.substitutions[feed_node] = state.module
     if variables := [key for key, value in run.keys.items() if _is_variable(value)]:
         state.needs.edits.overrides |= {} if has_inner_run else {call: (state.module, variables)}
         message = f"the variable `{ast.unparse(variables[0])}` is fed"

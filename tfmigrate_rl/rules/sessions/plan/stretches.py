@@ -344,8 +344,7 @@ class _Statements(_Code):
                 end_position(self.module.statement(x)) for x in same if isinstance(x.ctx, ast.Store)
             )
             is_new = is_set and not any(
-                x in self.reads or (isinstance(x.ctx, ast.Load) and position(x) < first)
-                for x in same
+                x in self.reads or (self._is_read(x) and position(x) < first) for x in same
             )
             is_level = all(
                 (self.module.function(x) or self.module.tree) is self.scope for x in same
@@ -353,6 +352,9 @@ class _Statements(_Code):
             if is_level and text not in self._from_afar and (is_new or was_set):
                 self._local.add(text)
                 self._inputs |= {} if is_new else {text: []}
+
+    def _is_read(self, node: ast.Attribute) -> bool:
+        return isinstance(node.ctx, ast.Load) or isinstance(self.module.parent(node), ast.AugAssign)
 
     def _read(self) -> None:
         for read in sorted(self.reads, key=position):
