@@ -40,6 +40,7 @@ class ImportMap:
             for parent in {path.parent for path in modules}
             for folder in (parent, *parent.parents)
         }
+        self._of_notebooks = {str(path.parent) for path in files if is_notebook(path)}
         self._roots: dict[Path, Path] = {}
         self._above: dict[Path, list[Path]] = {}
         self._searches: dict[tuple[str, str], Path | None] = {}
@@ -60,7 +61,8 @@ class ImportMap:
 
     def layout(self) -> tuple[list[str], list[str]]:
         """The files, and what marks their folders as packages or as roots of installable ones."""
-        marks = (os.path.join(folder, name) for folder in self._folders for name in _MARKS)
+        folders = self._folders | self._of_notebooks
+        marks = (os.path.join(folder, name) for folder in folders for name in _MARKS)
         return sorted(map(str, self._files.values())), sorted(filter(os.path.exists, marks))
 
     def root_of(self, path: Path) -> Path:
