@@ -297,6 +297,11 @@ def test_a_sum_that_starts_as_a_number_moves_with_its_loop(tmp_path):
     assert "    error = 0.0\n    for target in [1.0, 2.0]:" in text
 
 
+def test_a_number_that_is_assigned_beside_a_tensor_stays(tmp_path):
+    text = plain(tmp_path, MODEL, "size = 1\nsame, size = loss, 3\nprint(size)")
+    assert "size = 3\nprint(size)" in text
+
+
 OBSTACLES = {
     "lists that sort differently": """
         b, a = tf.Variable(1.0, name="b"), tf.Variable(2.0, name="a")

@@ -10,14 +10,14 @@ from tfmigrate_rl.rules.plain.actions import (
     Vanishes,
 )
 from tfmigrate_rl.rules.plain.building import without_subscripts
-from tfmigrate_rl.rules.plain.dividing import MID_STATEMENT, MIXED
+from tfmigrate_rl.rules.plain.dividing import MID_STATEMENT, MIXED, Unsplit
 from tfmigrate_rl.rules.plain.graph import Erased
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.plans import Use
 from tfmigrate_rl.rules.plain.reading import is_alive, is_erased, is_feed
 from tfmigrate_rl.rules.plain.stages import main_action
 from tfmigrate_rl.rules.plain.trace import Call, Slot, Visit
-from tfmigrate_rl.rules.plain.values import NONE, Record, Sequence, Value
+from tfmigrate_rl.rules.plain.values import NONE, Constant, Record, Sequence, Value
 from tfmigrate_rl.rules.plain.write import blocks
 from tfmigrate_rl.rules.plain.write.making import Making
 from tfmigrate_rl.rules.plain.write.networks import is_at_run_time
@@ -127,6 +127,10 @@ class Remains(Making):
         if isinstance(target, ast.Subscript) and is_feed(visit.values.get(target.value)):
             entry = self.render(visit, target, place)
             return f"{entry} = {self.fed(visit, target.slice, node.value, place)}"
+        if isinstance(target, ast.Tuple) and isinstance(node.value, ast.Tuple) and is_erased(value):
+            parts = (visit.values.get(each) for each in node.value.elts)
+            if any(isinstance(each, Constant) and each != NONE for each in parts):
+                raise Unsplit(visit.module, node, MIXED)
         is_stand_in = value == NONE and ends_erased(visit.slots.get(target))
         if is_erased(value) or is_stand_in or _is_setting(visit, target):
             return self._for_its_calls(visit, node.value, place)
