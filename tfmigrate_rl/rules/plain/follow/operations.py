@@ -4,10 +4,10 @@ import ast
 
 from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.tf_api import Effect, Entry, Result, Role, is_tf1_name
-from tfmigrate_rl.rules.plain.actions import Draws, Renamed
+from tfmigrate_rl.rules.plain.actions import Draws, Renamed, Replaced
 from tfmigrate_rl.rules.plain.follow.recurrent import Recurrent
 from tfmigrate_rl.rules.plain.follow.tensors import tensors_in, touch, yields
-from tfmigrate_rl.rules.plain.graph import Average, Optimizer, Session, Tensor, Yield
+from tfmigrate_rl.rules.plain.graph import Average, Optimizer, Session, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.values import NONE, Closure, Constant, Value, any_holds, leaves
 
@@ -42,6 +42,8 @@ class Operations(Recurrent):
             self.note(node, Renamed(known.target, found.nodes_of("collections", "name")))
         elif _needs_more_than_a_call(known):
             return self.unsupported(known, given)
+        if name.removeprefix("math.") == "multiply":
+            self._read_factor(given)
         if name.removeprefix("math.") in _LIKE_TAGS and "name" not in given.named:
             self.unique_name(name.rpartition("_")[2])
         draws = Effect.RANDOM in known.effects
@@ -60,6 +62,15 @@ class Operations(Recurrent):
             if name == "clip_by_global_norm":
                 self._keep_length(given.get(0, "t_list") or NONE, result)
         return result
+
+    def _read_factor(self, given: Arguments[Value]) -> None:
+        """`tf.multiply` raises for a Keras weight beside a number, since its dtype is a string."""
+        node, weights = given.node, [any_holds([each], Variable) for each in given.args]
+        is_plain = isinstance(node, ast.Call) and len(node.args) == 2 == len(weights)
+        if is_plain and sum(weights) == 1 and not any_holds(given.args, Tensor):
+            assert isinstance(node, ast.Call)
+            factors = "{tf}.convert_to_tensor({0}), {1}", "{0}, {tf}.convert_to_tensor({1})"
+            self.note(node, Replaced(f"{{tf}}.multiply({factors[weights[1]]})", tuple(node.args)))
 
     def _python_object(self, known: Entry, given: Arguments[Value]) -> Value:
         if known.form:
