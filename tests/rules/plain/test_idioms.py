@@ -302,6 +302,19 @@ def test_a_number_that_is_assigned_beside_a_tensor_stays(tmp_path):
     assert "size = 3\nprint(size)" in text
 
 
+def test_a_weight_of_keras_is_converted_before_it_is_multiplied(tmp_path):
+    text = plain(
+        tmp_path,
+        """
+        x = tf.placeholder(tf.float32, [None, 2])
+        y = tf.layers.dense(x, 2)
+        shrink = [w.assign(tf.multiply(w, 0.5)) for w in tf.trainable_variables()]
+        tf.Session().run(shrink)
+        """,
+    )
+    assert "w.assign(tf.multiply(tf.convert_to_tensor(w), 0.5))" in text
+
+
 OBSTACLES = {
     "lists that sort differently": """
         b, a = tf.Variable(1.0, name="b"), tf.Variable(2.0, name="a")

@@ -2,14 +2,22 @@
 
 import ast
 
-from tfmigrate_rl.analysis.arguments import Arguments
+from tfmigrate_rl.analysis.arguments import Arguments, argument
 from tfmigrate_rl.analysis.tf_api import Effect, Entry, Result, Role, is_tf1_name
 from tfmigrate_rl.rules.plain.actions import Draws, Renamed, Replaced
 from tfmigrate_rl.rules.plain.follow.recurrent import Recurrent
 from tfmigrate_rl.rules.plain.follow.tensors import tensors_in, touch, yields
 from tfmigrate_rl.rules.plain.graph import Average, Optimizer, Session, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.kinds import Does
-from tfmigrate_rl.rules.plain.values import NONE, Closure, Constant, Value, any_holds, leaves
+from tfmigrate_rl.rules.plain.values import (
+    NONE,
+    Closure,
+    Constant,
+    Value,
+    any_holds,
+    leaves,
+    options_of,
+)
 
 _WITHOUT_GRADIENT = (
     *("stop_gradient", "one_hot", "zeros_like", "ones_like", "random.categorical"),
@@ -27,6 +35,7 @@ _SAME_TYPE = (
 )
 _LIKE_TAGS = ("reduce_mean", "reduce_max", "reduce_min", "reduce_sum")
 """Their ops took the names that summaries of them often ask for."""
+_READ_DTYPES = ("multiply", "divide", "pow")
 _LINEAR = ("multiply", "add", "matmul", "subtract", "nn.bias_add")
 _SEEDED = ("random.normal", "random.truncated_normal", "random.uniform")
 _RESULTS = {Result.SINGLE: Yield.ARRAY, Result.NOTHING: Yield.NOTHING}
@@ -42,10 +51,9 @@ class Operations(Recurrent):
             self.note(node, Renamed(known.target, found.nodes_of("collections", "name")))
         elif _needs_more_than_a_call(known):
             return self.unsupported(known, given)
-        if name.removeprefix("math.") == "multiply":
-            self._read_factor(given)
         if name.removeprefix("math.") in _LIKE_TAGS and "name" not in given.named:
             self.unique_name(name.rpartition("_")[2])
+        self._convert_keras_weights(name, given)
         draws = Effect.RANDOM in known.effects
         if draws and (obstacle := self._note_seed(name, given)):
             return self.refuse(node, obstacle)
@@ -63,14 +71,21 @@ class Operations(Recurrent):
                 self._keep_length(given.get(0, "t_list") or NONE, result)
         return result
 
-    def _read_factor(self, given: Arguments[Value]) -> None:
-        """`tf.multiply` raises for a Keras weight beside a number, since its dtype is a string."""
-        node, weights = given.node, [any_holds([each], Variable) for each in given.args]
-        is_plain = isinstance(node, ast.Call) and len(node.args) == 2 == len(weights)
-        if is_plain and sum(weights) == 1 and not any_holds(given.args, Tensor):
-            assert isinstance(node, ast.Call)
-            factors = "{tf}.convert_to_tensor({0}), {1}", "{0}, {tf}.convert_to_tensor({1})"
-            self.note(node, Replaced(f"{{tf}}.multiply({factors[weights[1]]})", tuple(node.args)))
+    def _convert_keras_weights(self, name: str, given: Arguments[Value]) -> None:
+        """These ops read the dtypes of their arguments, which Keras keeps as strings."""
+        call = given.node
+        if name.removeprefix("math.") not in _READ_DTYPES or not isinstance(call, ast.Call):
+            return
+        x, y = argument(call, "x", 0), argument(call, "y", 1)
+        if x is None or y is None:
+            return
+        values = [options_of(given.sources.get(each, NONE)) for each in (x, y)]
+        wraps = [any(isinstance(v, Variable) and v.is_keras for v in each) for each in values]
+        if any(wraps):
+            parts = (
+                f"{{tf}}.convert_to_tensor({{{at}}})" if wraps[at] else f"{{{at}}}" for at in (0, 1)
+            )
+            self.note(call, Replaced(f"{{tf}}.{name}({', '.join(parts)})", (x, y)))
 
     def _python_object(self, known: Entry, given: Arguments[Value]) -> Value:
         if known.form:
