@@ -307,7 +307,8 @@ def test_a_failure_that_comes_before_the_session_is_the_cause(tmp_path):
 def test_an_attribute_that_is_added_to_is_passed_to_its_function(tmp_path):
     lines = NETS + "nets[0].out - nets[1].out\nclass Sum:\n  def __init__(self):\n"
     lines += (
-        "    self.total = 0\n    self.total += w * x\n    self.total += w\nprint(Sum().total)\n"
+        "    self.total = 0\n    self.total += w * x\n    self.total += w\n"
+        "s = Sum()\nsess.run(s.total, {x: [1, 2]})\n"
     )
     assert "functions_of(build_total, self.total, x)" in migrate(tmp_path, clean(HEAD + lines)).text
 
