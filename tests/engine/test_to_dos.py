@@ -90,6 +90,19 @@ def test_an_import_keeps_its_name_bound(tmp_path):
     assert result.text.index("import todo") < result.text.index("prettytensor = todo(")
 
 
+def test_only_the_lost_name_of_a_long_import_becomes_one(tmp_path):
+    source = """
+        from ray.rllib.agents.ppo.ppo import (
+            PPOTrainer,
+            choose_policy_optimizer,
+        )
+
+        print(choose_policy_optimizer, PPOTrainer)
+    """
+    result = migrate(tmp_path, source, ray=(2, 61), partial=True)
+    assert to_dos(result) == ["from ray.rllib.agents.ppo.ppo import choose_policy_optimizer"]
+
+
 @pytest.mark.parametrize(
     "late", ["tf.estimator.Estimator(None)", "tf.train.Server(tf.train.ClusterSpec({})).join()"]
 )

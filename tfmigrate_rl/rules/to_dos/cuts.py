@@ -2,6 +2,7 @@
 
 import ast
 import enum
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -55,7 +56,9 @@ def choices(project: Project, module: Module, cause: Finding) -> Iterator[list[C
         return module.line_on_disk(node) == cause.line
 
     aliases = [x for x in module.nodes(ast.alias) if is_here(x) or is_here(module.statement(x))]
-    named: list[ast.AST] = [x for x in aliases if is_here(x) and x.name in cause.message]
+    named: list[ast.AST] = [
+        x for x in aliases if re.search(rf"\b{re.escape(x.name)}`", cause.message)
+    ]
     yield cuts(Kind.IMPORT, named or [*aliases], hides=False)
 
     values = [each for each in _whole_values(module) if any(map(is_here, inside(each, ast.expr)))]
