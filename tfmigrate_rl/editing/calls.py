@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from tfmigrate_rl.editing import layout
-from tfmigrate_rl.editing.call_text import ArgumentText, split_call
+
+if TYPE_CHECKING:
+    import libcst
 
 
 @dataclass
@@ -23,27 +26,40 @@ class EditableCall:
     def __init__(
         self, text: str, parameters: Sequence[str], column: int, margin: str, unit: str
     ) -> None:
+        import libcst  # slow to import, and a check of clean code never needs it
+
+        self._print = libcst.Module([]).code_for_node
         self._column, self._margin, self._unit = column, margin, unit
-        self.function, self._opening, given = split_call(text)
-        self._continuation = ""
+        node = libcst.ensure_type(libcst.parse_expression(f"({text})"), libcst.Call)
+        self.function = self._print(node.func)
+        self._opening = self._print(node.whitespace_before_args)
+        self._continuation = self._closing = ""
         self._arguments: list[_Argument] = []
         gap = self._opening
-        for index, argument in enumerate(given):
-            self._take(argument, index, parameters, gap)
-            gap = argument.after
-        self._closing = gap if given else ""
-        self._trailing_comma = bool(given) and given[-1].has_comma
+        for index, argument in enumerate(node.args):
+            gap = self._take(argument, index, parameters, gap)
+        self._closing = gap if node.args else ""
+        self._trailing_comma = bool(node.args) and isinstance(node.args[-1].comma, libcst.Comma)
         self._aligned = self._continuation == " " * (column + len(self.function) + 1)
         self._old_length = len(text)
 
-    def _take(self, given: ArgumentText, index: int, parameters: Sequence[str], gap: str) -> None:
+    def _take(self, node: "libcst.Arg", index: int, parameters: Sequence[str], gap: str) -> str:
+        import libcst
+
+        comma = self._print(node.comma) if isinstance(node.comma, libcst.Comma) else ""
+        after = comma + self._print(node.whitespace_after_arg)
         if "\n" in gap:
             # The comma may open the line.
             self._continuation = self._continuation or gap.rpartition("\n")[2].replace(",", " ")
         positional = parameters[index] if index < len(parameters) else f"#{index}"
-        name, is_keyword = given.keyword or given.star or positional, bool(given.keyword)
-        broken, notes = index > 0 and "\n" in gap, layout.comments(given.after)
-        self._arguments.append(_Argument(name, given.value, is_keyword, given.star, broken, notes))
+        name = node.keyword.value if node.keyword else node.star or positional
+        value = self._print(node.value)
+        if isinstance(node.value, libcst.GeneratorExp) and not node.value.lpar:
+            value = f"({value})"
+        broken = index > 0 and "\n" in gap
+        notes = layout.comments(after)
+        self._arguments.append(_Argument(name, value, bool(node.keyword), node.star, broken, notes))
+        return after
 
     def __contains__(self, name: str) -> bool:
         return name in self.names

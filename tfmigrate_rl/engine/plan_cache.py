@@ -21,7 +21,7 @@ from tfmigrate_rl.sources.pins import pinned_rays
 from tfmigrate_rl.sources.source import ContentError, SourceError
 from tfmigrate_rl.sources.store import Store, code_digest, digest
 
-_LIBRARIES = ("fissix", "msgspec", "pyflakes")
+_LIBRARIES = ("fissix", "libcst", "msgspec", "pyflakes")
 _RAY = re.compile(r"ray(?<!\wray)\b")
 _ERRORS = {kind.__name__: kind for kind in (SourceError, ContentError, Python2Error)}
 

@@ -8,7 +8,7 @@ MAX_NOTEBOOK_BYTES = 256 * MEBIBYTE
 MAX_DEPTH = 200
 """Levels of the syntax tree. Each `elif`, and each term of a sum, is one."""
 RECURSION_LIMIT = 6000
-"""Enough for the rules at `MAX_DEPTH`, and far short of the C stack's end."""
+"""Enough for libcst and the rules at `MAX_DEPTH`, and far short of the C stack's end."""
 
 
 def too_large(what: str, limit: int) -> str:
