@@ -193,10 +193,16 @@ class Resolver:
 
     def _starred(self, module: Module, name: str) -> Target | None:
         statements = [module.parent(alias) for alias in module.globals.bindings.get("*", ())]
-        sources = [self._source(module, s) for s in statements if isinstance(s, ast.ImportFrom)]
-        for source in reversed(sources):
+        imports = [each for each in statements if isinstance(each, ast.ImportFrom)]
+        sources = [self._source(module, each) for each in imports]
+        rivals: list[Target | None] = []
+        for statement, source in zip(imports[::-1], sources[::-1], strict=True):
             if isinstance(source, Package) and (found := self.member(source, name)):
-                return found
+                rivals.append(found)
+                if module.parent(statement) is module.tree:  # one in a branch may not run
+                    break
+        if rivals:
+            return _agreed(rivals)
         # A library's names are unknown here, so only a lone star import can be credited.
         libraries = [source for source in sources if isinstance(source, External)]
         return self.member(libraries[0], name) if len(libraries) == 1 else None
