@@ -11,6 +11,7 @@ import ast
 import bisect
 import itertools
 import re
+import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -103,11 +104,10 @@ class Editor:
     @cached_property
     def unit(self) -> str:
         """One level of indentation, as this file writes it."""
-        for node in self.module.tree.body:
-            body = getattr(node, "body", None)
-            if body and self.is_alone(body[0]):
-                return self.margin(body[0])
-        return "    "
+        bodies = filter(None, (getattr(node, "body", None) for node in self.module.tree.body))
+        margins = [self.margin(body[0]) for body in bodies if self.is_alone(body[0])]
+        # The last of the most usual, since helpers that a port has added come first.
+        return statistics.mode(reversed(margins)) if margins else "    "
 
     @cached_property
     def quote(self) -> str:
