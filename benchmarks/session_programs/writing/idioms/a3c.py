@@ -28,7 +28,7 @@ _MEMORY = """
 def write(draft: Draft) -> str:
     has_memory, logs = draft.chance(0.6, "LSTM"), draft.chance(0.4, "summaries")
     parts = _network(draft, has_memory, logs), _worker(draft, has_memory, logs), _main(draft)
-    return lines(opening(draft, "import re", "import threading"), _COPY, *parts)
+    return lines(opening(draft, "import re" * logs, "import threading"), _COPY, *parts)
 
 
 def _dense(draft: Draft, units: int, activation: str, seed: int, inputs: str = "hidden") -> str:
