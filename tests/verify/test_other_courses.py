@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.projects import write
 from tests.verify.test_stand_ins import NETWORK
 from tfmigrate_rl.model.verdicts import Verdict
 
@@ -17,6 +18,12 @@ PROGRAMS = {
         sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
         if verbose:
             print(sess.run(later, {x: 3 * np.eye(4)}))
+    """,
+    "given a turn": """
+    import glob
+    sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
+    for batch in range(len(glob.glob("data/*")) // 8):
+        print(sess.run(later, {x: 3 * np.eye(4)}))
     """,
     "KeyboardInterrupt raised in model.py": """
     try:
@@ -34,3 +41,13 @@ def test_code_that_runs_only_with(judge, course):
     assert course in " ".join(outcome.models[0].notes)
     wrong = judge(NETWORK + PROGRAMS[course], ("3 * np.eye", "2 * np.eye"), faithful=False)
     assert wrong.verdict is Verdict.DIFFERS
+
+
+def test_a_script_that_imports_through_its_own_folder(tmp_path, verifier):
+    script = "from lesson.model import value\nprint(value.numpy())\n"
+    model = "import tensorflow as tf\nvalue = tf.Variable(tf.{}([1.0, 2.0]))\n"
+    old, new = (
+        write(tmp_path / name / "lesson", {"main.py": script, "model.py": model.format(name)})
+        for name in ("exp", "math.exp")
+    )
+    assert verifier.trees(old, new).verdict is Verdict.EQUIVALENT

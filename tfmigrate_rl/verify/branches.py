@@ -55,16 +55,20 @@ class _Edit:
     path: str
     head: _Head
     value: bool = True
-    """What an `if` is made to find."""
+    """What an `if` is made to find. A loop is cut short, or else given a turn if it has none."""
 
     def describe(self) -> str:
         if isinstance(self.head, ast.If):
             return f"`{ast.unparse(self.head.test)}` made {self.value}"
-        return f"the loop at {self.path}:{self.head.lineno} cut to {TURNS} turns"
+        how = f"cut to {TURNS} turns" if self.value else "given a turn"
+        return f"the loop at {self.path}:{self.head.lineno} {how}"
 
     def around(self, expression: bytes) -> bytes:
         if isinstance(self.head, ast.If):
             return b"(%a%s)" % (self.value, b"\n" * expression.count(b"\n"))
+        if not self.value:
+            item = b"0" if b"range(" in expression else b"_verifier_pilot.unknown('a turn')"
+            return b"((%s) or [%s])" % (expression, item)
         if isinstance(self.head, ast.For):
             return b"__import__('itertools').islice((%s), %d)" % (expression, TURNS)
         turns = b"globals().setdefault('_turns_%d', __import__('itertools').count(1))"
@@ -240,7 +244,7 @@ def _subject(head: _Head) -> ast.expr:
 
 def _conditions(
     parent: ast.AST, line: int, path: str, coverage: Coverage
-) -> Iterator[tuple[ast.If, bool]]:
+) -> Iterator[tuple[_Head, bool]]:
     def ran(block: list[ast.stmt]) -> bool:
         return coverage.ran(path, range(block[0].lineno, _lines(block[-1]).stop))
 
@@ -251,6 +255,8 @@ def _conditions(
                 continue
             if isinstance(parent, ast.If) and not ran(block) and not is_main_guard(parent):
                 yield parent, name == "body"
+            elif isinstance(parent, ast.For) and name == "body" and not ran(block):
+                yield from [(parent, False)] if coverage.ran(path, _lines(parent.iter)) else []
             for earlier in [] if ran(block[position:]) else block[:position]:
                 if isinstance(earlier, ast.If) and isinstance(earlier.body[-1], _JUMPS):
                     yield from [(earlier, False)] if ran(earlier.body) else []

@@ -5,6 +5,7 @@ import importlib.util
 import os
 import sys
 import types
+from pathlib import Path
 from typing import Any, Dict, List, Tuple
 
 from ..context import Stop, project_root
@@ -55,13 +56,12 @@ def _prepare(path: str) -> Tuple[str, str]:
     root = os.path.dirname(project_root())
     filename = os.path.join(root, path)
     folder, names = os.path.dirname(filename), [os.path.splitext(os.path.basename(path))[0]]
-    own_folder = folder
     while folder.startswith(root) and os.path.exists(os.path.join(folder, "__init__.py")):
         folder, package = os.path.split(folder)
         names.insert(0, package)
     if folder not in sys.path[:2]:
         sys.path.insert(0, folder)
-    # Scripts inside packages often import their neighbours by bare name.
-    if own_folder not in sys.path:
-        sys.path.append(own_folder)
+    # Scripts often import their neighbours by bare name, or through a folder with no `__init__`.
+    around = [str(each) for each in Path(filename).parents][: path.count("/") + 2]
+    sys.path += [each for each in around if each not in sys.path]
     return ".".join(names[:-1] if names[-1] == "__init__" else names), filename
