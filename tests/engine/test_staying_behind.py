@@ -31,14 +31,14 @@ HALF = {
     """,
     "net.py": """
         import tensorflow as tf
-        from tensorflow.contrib.training import HParams
+        from tensorflow.contrib.training import RandomStrategy
 
         def settings():
-            return HParams(width=3)
+            return RandomStrategy(3)
 
         def net(x, hp):
             with tf.variable_scope("net", reuse=tf.AUTO_REUSE):
-                w = tf.get_variable("w", [2, hp.width], initializer=tf.constant_initializer(1))
+                w = tf.get_variable("w", [2, hp(None) + 1], initializer=tf.constant_initializer(1))
                 return tf.matmul(x, w)
     """,
 }
@@ -58,7 +58,7 @@ y = maths.clip(x, x > 1)
 with tf.Session() as sess:
     print(sess.run(y, {x: [1, 1]}))
 """
-STUCK = SCRIPT + "tf.contrib.training.HParams(a=1)\n"
+STUCK = SCRIPT + "tf.contrib.training.RandomStrategy(1)\n"
 BROKEN = "import maths\nx = = 1\n"
 
 
@@ -94,7 +94,7 @@ def test_a_script_that_calls_nothing_edited_in_a_held_library_goes_ahead(tmp_pat
 
 
 def test_a_library_is_held_by_its_own_tf1_only_if_that_can_be_called(tmp_path):
-    library = NEEDS_TF2 + "\ndef settings():\n    return tf.contrib.training.HParams()\n"
+    library = NEEDS_TF2 + "\ndef settings():\n    return tf.contrib.training.RandomStrategy(1)\n"
     alone = migrate(tmp_path, {"maths.py": library})
     assert holders(alone) == {("maths.py", "maths.py", 7)}
     assert "where_rows" in migrate(tmp_path, {"good.py": SCRIPT}).files["maths.py"]
@@ -103,8 +103,8 @@ def test_a_library_is_held_by_its_own_tf1_only_if_that_can_be_called(tmp_path):
 @pytest.mark.parametrize(
     "code",
     [
-        "from tensorflow.contrib import training\ndef unused():\n    return training.HParams()",
-        "def unused(hp=tf.contrib.training.HParams()):\n    pass",
+        "from tensorflow.contrib import tpu\ndef unused():\n    return tpu.RunConfig()",
+        "def unused(config=tf.contrib.tpu.RunConfig()):\n    pass",
         "class A:\n    def go(self):\n        tf.contrib.x()\nclass B(A):\n    pass\nB().go()",
         "def main(_):\n    tf.contrib.x()\nif __name__ == '__main__':\n    tf.app.run()",
     ],
@@ -197,7 +197,7 @@ def test_an_unparsable_tensorflow_file_holds_what_imports_it(tmp_path):
 
 def test_an_unparsable_file_joins_what_it_imports_into_one_program(tmp_path):
     old = BROKEN + "import other\n"
-    other = "from tensorflow.contrib import training\n"
+    other = "from tensorflow.contrib import tpu\nconfig = tpu.RunConfig()\n"
     result = migrate(tmp_path, {"maths.py": NEEDS_TF2, "old.py": old, "other.py": other})
     assert holders(result) == {("maths.py", "other.py", 1)}
 
