@@ -37,7 +37,7 @@ def fatal(*arguments, **options):
         os.kill(os.getpid(), signal.SIGKILL)
     return real(*arguments, **options)
 setattr(os, sys.argv[1], fatal)
-main(["rewrite", "--no-verify", sys.argv[3]])
+main(["rewrite", "--no-verify", "--no-cache", sys.argv[3]])
 """
 # The system's own refusal: no file may grow past 2,000 bytes, and the added module is longer.
 CRAMPED = """
@@ -125,7 +125,8 @@ def test_files_that_cannot_be_put_back_are_finished_later(folder, finished, run,
 
     with monkeypatch.context() as patch:
         patch.setattr(os, "replace", failing)
-        assert "run `rewrite` again" in run("rewrite", "--no-verify", "project").output
+        failed = run("rewrite", "--no-verify", "--no-cache", "project")
+        assert "run `rewrite` again" in failed.output
     assert run("rewrite", "--no-verify", "project").exit_code == 0
     assert contents(folder) == finished
 
