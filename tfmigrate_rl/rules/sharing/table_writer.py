@@ -97,7 +97,8 @@ class TableWriter:
                 call["reuse"] = "True"
             if site.given("custom_getter"):
                 call["table"] = f"{self._support(site, 'redirected')}({call['custom_getter']})"
-            _drop_unused(call)
+            names_nothing = is_constant(site.given("auxiliary_name_scope"), False)
+            _drop_unused(call, keep="auxiliary_name_scope" if names_nothing else "")
             call.rename("name_or_scope", "name")
             if crosses_policies:
                 call["table"] = f"{self._support(site, 'default_table')}()"

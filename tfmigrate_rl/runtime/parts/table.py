@@ -104,7 +104,7 @@ def weight_scope(
     name: str | WeightScope | None = None, default_name: str | None = None, **settings: Any
 ) -> Iterator[WeightScope]:
     """Look layers up under `name`. Unnamed ones are numbered afresh on each entry."""
-    outer = current_scope()
+    outer, names_ops = current_scope(), settings.pop("auxiliary_name_scope", True)
     settings = {"table": outer.table} | {key: value for key, value in settings.items() if value}
     entered = settings["table"].entered
     if isinstance(name, WeightScope):
@@ -116,6 +116,7 @@ def weight_scope(
         scope = dataclasses.replace(outer, name=path, **settings)
     entered.add(scope.name)
     wanted = f"{tf.get_current_name_scope()}/{label}".strip("/")
+    label = label if names_ops else ""
     if label and (label := outer.new_label(wanted)) != wanted:
         scope.labels = Counter()  # nothing enters it again, and a loop must not fill the memory
     try:
