@@ -7,8 +7,16 @@ import sys
 import types
 from typing import Any, Dict
 
-from ..context import BaseSession, internal, project_path, tf, tf1, wrap
-from . import before_1_0, contrib, keras_numbers, old_numpy, standalone_keras, tflearn_layers
+from ..context import internal, project_path, tf, tf1, wrap
+from . import (
+    before_1_0,
+    contrib,
+    keras_numbers,
+    old_numpy,
+    standalone_keras,
+    tf1_graphs,
+    tflearn_layers,
+)
 from .namespaces import Namespace
 
 # Old module, and the module of a newer library that stands in for it.
@@ -49,20 +57,7 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
         _redirect_imports(view, None, dialect)
         return
     if graph_mode and tf.executing_eagerly() and not _is_eager_tf2(dialect):
-        tf1.disable_v2_behavior()
-        # Reference variables race with their own updates; these give the values that TF1 meant.
-        tf1.enable_resource_variables()
-        wrap(
-            internal("data.ops.dataset_ops").DatasetV2,
-            "_apply_debug_options",
-            _without_reading_ahead,
-        )
-        wrap(BaseSession, "run", _reading_variables_last)
-        wrap(BaseSession, "run", _feeding_variables)
-        internal("ops.resource_variable_ops")._UnreadVariable.eval = _eval_assignment
-        internal("ops.resource_variable_ops").BaseResourceVariable.initialized_value = _once_started
-        for owner in (tf1.train, internal("training.training_util")):
-            wrap(owner, "get_global_step", _global_step_by_name)
+        tf1_graphs.install()
     packages: Dict[str, Any] = {"keras": tf.keras}
     keras: Any
     if "tf_keras" in sys.modules:
@@ -88,67 +83,6 @@ def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
         packages["keras"] = standalone_keras.view(packages["keras"], is_old)
     packages["tflearn"] = tflearn_layers.view()
     _redirect_imports(packages, packages.get("tensorflow"), dialect)
-
-
-def _reading_variables_last(run: Any, session: Any, fetches: Any, *args: Any, **kwargs: Any) -> Any:
-    """A TF1 variable that was fetched beside its update shared the buffer that this wrote to."""
-    results = run(session, fetches, *args, **kwargs)
-    parts = tf.nest.flatten(fetches)
-    stored = [
-        i
-        for i, x in enumerate(parts)
-        if isinstance(x, tf.Variable) and not hasattr(x, "_parent_op")
-    ]
-    values = tf.nest.flatten(results)
-    if not 0 < len(stored) < len(parts) or len(values) != len(parts):
-        return results
-    for index, value in zip(stored, run(session, [parts[i] for i in stored])):
-        values[index] = value
-    return tf.nest.pack_sequence_as(results, values)
-
-
-def _feeding_variables(
-    run: Any, session: Any, fetches: Any, feed_dict: Any = None, *args: Any, **kwargs: Any
-) -> Any:
-    """Every read of a TF1 variable saw what it was fed. Of a resource variable, only one does."""
-    fed = [(k, value) for k, value in (feed_dict or {}).items() if isinstance(k, tf.Variable)]
-    before = [(variable, run(session, variable)) for variable, _ in fed]
-
-    def load(pairs: Any) -> None:
-        for variable, value in pairs:
-            run(session, variable.initializer, {variable.initializer.inputs[1]: value})
-
-    load(fed)
-    try:
-        return run(session, fetches, feed_dict, *args, **kwargs)
-    finally:
-        load(before)
-
-
-def _eval_assignment(assignment: Any, feed_dict: Any = None, session: Any = None) -> Any:
-    """In TF1 `assign` gave a tensor, whose `eval` takes feeds."""
-    return tf.convert_to_tensor(assignment).eval(feed_dict, session)
-
-
-def _once_started(variable: Any) -> Any:
-    """`initialized_value`, which only reference variables have kept."""
-    with tf.init_scope():
-        is_started = tf1.is_variable_initialized(variable)
-        return tf1.cond(is_started, variable.read_value, lambda: variable.initial_value)
-
-
-def _global_step_by_name(get: Any, graph: Any = None) -> Any:
-    """TF1 also found it by its name, under which a resource variable has only its handle."""
-    graph = graph or tf1.get_default_graph()
-    named = [v for v in graph.get_collection("variables") if v.name == "global_step:0"]
-    return named[0] if named and not graph.get_collection("global_step") else get(graph)
-
-
-def _without_reading_ahead(finish: Any, dataset: Any) -> Any:
-    """TF1 added no prefetching, and a generator may depend on what the program does later."""
-    options = tf.data.Options()
-    options.experimental_optimization.inject_prefetch = False
-    return finish(dataset.with_options(options))
 
 
 def _with_current_gates(keras: Any) -> Any:
