@@ -100,9 +100,8 @@ class RayFlow(DictFlow):
 
     def experiments(self) -> list[Thing]:
         """The calls and dicts that say what Tune is to run."""
-        listed = self.held(
-            self.held(self.of_kind(Ray.CALL, "run_experiments"), "experiments"), None
-        )
+        given = self.held(self.of_kind(Ray.CALL, "run_experiments"), "experiments")
+        listed = self.held([each for each in given if each.kind is not Ray.CALL], None)
         calls = self.of_kind(Ray.CALL, "run", "Experiment", "Tuner")
         alike = (x for x in self.of_kind(Kind.DICT) if {"run", "config"} <= _own_keys(x))
         dicts = dict.fromkeys(each for each in (*listed, *alike) if each.kind is Kind.DICT)

@@ -214,6 +214,11 @@ def test_no_key_of_ray_1_is_silently_ignored(name):
             "'model': {'vf_share_layers': True},",
         ),
         ("ppo.PPOTrainer({'multiagent': {'policies_to_train': 'a'}})", "train': ['a']"),
+        (
+            "spec = {'run': 'PPO', 'config': {'lr': 1}, 'stop': {'timesteps_total': 1}}\n"
+            "tune.run_experiments(tune.Experiment(**spec))",
+            "'lr': 1",
+        ),
         ("tune.run('PPO', config={'framework': 'tfe'})", "'eager_tracing': False"),
         ("tune.run('PPO', config={'num_gpus': 2})", "'framework': 'tf',"),
         ("tune.run('DQN', config={'n_step': 5, 'sample_batch_size': 1})", "fragment_length': 5"),
