@@ -226,7 +226,7 @@ class _Search:
 class _ComposingSearch(_Search):
     """For functions that are put together at run time, where only a fed variable needs an edit."""
 
-    _evaluator, _steps = StretchEvaluator, 100_000
+    _evaluator, _steps = StretchEvaluator, 200_000
 
     def _describe(self, trial: Step, group: list[Trace], needs: Needs) -> Program:
         return plan_composed(trial, group, needs)
