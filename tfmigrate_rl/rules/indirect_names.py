@@ -26,7 +26,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.tf_api import entry, is_tf1_name, tables, tf1_uses
 from tfmigrate_rl.analysis.tf_api.forms import Layer, Lifted, Scoped
 from tfmigrate_rl.editing.dead_imports import without_dead_imports
-from tfmigrate_rl.editing.syntax import alias_bound_to, is_alias, reads_of
+from tfmigrate_rl.editing.syntax import alias_bound_to, call_of, is_alias, reads_of
 from tfmigrate_rl.rules.rule import Rule, Step
 
 _PUBLIC_HOMES = {
@@ -46,6 +46,8 @@ _PUBLIC_HOMES = {
 _MOVED_OUT = re.compile(
     r"python\.ops\.(?:control_flow_ops\.(Assert|case|cond|while_loop)|array_ops\.(stack|unstack))"
 )
+# Before TF 1.7, the generated functions of hidden ops began with an underscore.
+_HIDDEN_OP = re.compile(r"python\.ops\.gen_\w+_ops\._[a-z]\w*$")
 
 
 def _run(step: Step) -> None:
@@ -64,6 +66,9 @@ def _run(step: Step) -> None:
     for module in filter(project.editable, project):
         for node, name in project.tf_references(module):
             public = _public(name)
+            if isinstance(node, ast.Attribute) and _HIDDEN_OP.match(name) and call_of(module, node):
+                step.editor(module).replace(node, f"{ast.unparse(node.value)}.{node.attr[1:]}")
+                step.fixed(module, node, f"`{ast.unparse(node)}` has lost its underscore")
             is_indirect = name in aliased and not ast.unparse(node).endswith(f".{name}")
             if (public or is_indirect) and node not in dropped:
                 step.editor(module).replace(node, f"{step.tf(module)}.{public or name}")
