@@ -21,6 +21,7 @@ EXPRESSIONS = {
     "np.reshape(order='F', newshape=(3, 2), a=grid).tolist()": "[[0, 4], [3, 2], [1, 5]]",
     "np.in1d(grid, ar2=[1, 4], invert=True).tolist()": "[True, False, True, True, False, True]",
     "np.msort(grid[::-1, ::-1]).tolist()": "[[2, 1, 0], [5, 4, 3]]",
+    "np.fromstring(b'ab', dtype='uint8').__iadd__(1).tolist()": "[98, 99]",
     "np.asfarray(grid.astype('f')).dtype.name": "'float64'",
     "np.array([1], 'f', copy=False).dtype.name": "'float32'",
     "(np.NINF ** 2, np.NINF, np.NZERO, np.PZERO.hex())": "(inf, -inf, -0.0, '0x0.0p+0')",

@@ -67,6 +67,7 @@ _CALLS = {
     "array": ("object", "dtype"),
     "asfarray": ("a", "dtype"),
     "asscalar": ("a",),
+    "fromstring": ("string", "dtype", "count", "sep"),
     "in1d": ("ar1", "ar2", "assume_unique", "invert"),
     "msort": ("a",),
     "reshape": ("a", "newshape", "order"),
@@ -163,6 +164,8 @@ def _call_edit(call: ast.Call, function: ast.Attribute, given: dict[str, ast.exp
             return _recast(f"{numpy}.reshape", ("a", "newshape"))
         case "asfarray" if given.keys() == {"a"}:
             return _recast(f"{numpy}.asarray", ("a",), dtype=f"{numpy}.float64")
+        case "fromstring" if "string" in given and "sep" not in given:
+            return _recast(f"{numpy}.frombuffer", ("string",), suffix=".copy()")
         case "msort" if given.keys() == {"a"}:
             return _recast(f"{numpy}.sort", ("a",), axis="0")
         case "in1d" if given.keys() >= {"ar1", "ar2"}:

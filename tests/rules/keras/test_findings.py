@@ -154,7 +154,7 @@ def test_what_is_not_mended_is_a_finding_and_the_program_stays_whole(tmp_path, l
         ("np.trapz(x)", "np.trapezoid"),
         ("np.percentile(x, 5, interpolation='lower')", "method="),
         ("np.zeros(3).tostring()", "tobytes"),
-        ("np.fromstring(x, 'uint8')", "frombuffer"),
+        ("np.fromstring(*x)", "frombuffer"),
     ],
 )
 def test_what_numpy_removed_is_a_finding_with_its_remedy(tmp_path, call, remedy):
