@@ -14,7 +14,7 @@ from ..rllib import model_steps
 from ..seeding import determinism
 from ..seeding.noise import Noise, scale_and_shift
 from ..seeding.starts import GivenStarts, ReplayedStarts, Starts, SymmetricStarts
-from ..stand_ins import feeds, packages, python2
+from ..stand_ins import feeds, layouts, packages, python2
 from ..stand_ins.unknown import Unknowns
 from ..steering.pilot import Pilot
 from .declared_sharing import DeclaredSharing
@@ -69,6 +69,7 @@ class Watch:
         Unknowns.named_size = self.job.get("named_size", Unknowns.named_size)
         Unknowns.sizes = self.job.get("sizes", [])
         feeds.install(self.pilot.refits)
+        layouts.install()
         python2.install(self.course)
         packages.install(self.job, self.course, self.pilot.instruments.handled)
         self.pilot.instruments.install(self.pilot)
