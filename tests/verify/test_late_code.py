@@ -142,11 +142,13 @@ def test_the_code_after_a_long_fit(compare):
     assert outcome.verdict is Verdict.UNVERIFIED and ".weights.h5" in outcome.models[0].reason
 
 
-def test_a_warm_up_is_lowered_where_training_early_would_give_nan(compare):
+@pytest.mark.parametrize("tested", ["CAPACITY", "warm_up"])
+def test_a_warm_up_is_lowered_where_training_early_would_give_nan(compare, tested):
     body = clean(
         """
         import numpy as np
         CAPACITY = 10**6
+        warm_up = CAPACITY
         priorities = np.zeros(CAPACITY)
         for step in range(10**7):
             sync()
@@ -156,6 +158,7 @@ def test_a_warm_up_is_lowered_where_training_early_would_give_nan(compare):
                 halve()
         """
     ).replace("= 10**6", "= 100000")
+    body = body.replace("> CAPACITY", f"> {tested}")
     (model,) = compare(OLD + body, NEW + body).models
     assert model.verdict is Verdict.EQUIVALENT, model
     assert "CAPACITY lowered" in " ".join(model.notes)

@@ -31,6 +31,9 @@ def thresholds(old: Code, new: Code, script: str) -> list[str]:
     paths = old.closure([script])
     tests = [x for path in paths for test in _tests(old.tree(path)) for x in ast.walk(test)]
     tested = {word for each in filter(is_ordering, tests) for word in words(each)}
+    copies = [pair for path in paths for pair in _copies(old.tree(path))]
+    while sources := {source for copy, source in copies if copy in tested} - tested:
+        tested |= sources
     before, after = ({x for path in paths for x in _large(code.tree(path))} for code in (old, new))
     return sorted({name for name, _ in before & after if name in tested})
 
@@ -40,6 +43,14 @@ def _large(tree: ast.Module) -> Iterator[tuple[str, float]]:
         match node:
             case ast.Assign([target], ast.Constant(int() | float() as value)) if value >= LARGE:
                 yield dotted(target).rpartition(".")[2], value
+
+
+def _copies(tree: ast.Module) -> Iterator[tuple[str, str]]:
+    """The last names on the two sides of each `self.warm_up = settings.WARM_UP`."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Assign([target], ast.Name() | ast.Attribute() as value):
+                yield dotted(target).rpartition(".")[2], dotted(value).rpartition(".")[2]
 
 
 def _pairs(old: ast.Module, new: ast.Module) -> list[tuple[int, int]]:
