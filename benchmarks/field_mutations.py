@@ -18,8 +18,7 @@ from benchmarks.mutations import harmless, result_of
 from tests.verify.mutations import activation, replaced
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.model.target import Target
-from tfmigrate_rl.model.verdicts import Candidate, VerifierSettings
-from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE
+from tfmigrate_rl.model.verdicts import SUPPORT_MODULE, Candidate, VerifierSettings
 from tfmigrate_rl.verify.verifier import Verifier
 
 OPTIMIZERS = ("Adam", "RMSProp", "GradientDescent", "Momentum", "Adagrad")

@@ -29,7 +29,16 @@ class Verdicts:
             ported = {key: change.ported for change, key in keys.items()}
             candidates = [Candidate(key[0], dict(key[1]), ported[key]) for key in fresh]
             self._known.update(zip(fresh, self._verify(candidates), strict=True))
-        return {change: self._known[key] for change, key in keys.items()}
+        return {change: self._best(key) for change, key in keys.items()}
+
+    def _best(self, key: _Key) -> Outcome:
+        """A library that no program passed with may have passed with a later plan's since."""
+        own, part = self._known[key], Candidate(key[0], dict(key[1]))
+        if own.verdict is Verdict.UNVERIFIED and own is not _NOT_RUN:
+            for (root, files), outcome in self._known.items():
+                if outcome.passed and part.is_part_of(Candidate(root, dict(files))):
+                    return outcome.about(part.paths)
+        return own
 
 
 def failed_programs(plan: Plan, outcomes: Outcomes) -> dict[Path, Note]:

@@ -14,6 +14,8 @@ from tfmigrate_rl.model.numpy_uses import OldNumpyUse
 
 Progress = Callable[[int, int, str], None]
 ACCEPTED = "accepted"
+# The module that the tool adds is tested with the tool, and no project uses all of it.
+SUPPORT_MODULE = "tf2_support.py"
 _ORIGINAL_FAILED = tuple(
     f"the original {words}" for words in ("could not be run", "needs", "stopped with")
 )
@@ -75,6 +77,18 @@ class Candidate:
     files: Mapping[Path, bytes]
     ported: Mapping[Path, bytes] = field(default_factory=dict)
     """What both sides have in the place of Python 2 files, before `files` is laid over one."""
+
+    @property
+    def paths(self) -> set[str]:
+        return {path.relative_to(self.root).as_posix() for path in self.files}
+
+    def is_part_of(self, whole: Candidate) -> bool:
+        """If so, it has been run with the whole, and passes with it."""
+        own, all_of = (
+            {item for item in each.files.items() if item[0].name != SUPPORT_MODULE}
+            for each in (self, whole)
+        )
+        return self.root == whole.root and own < all_of
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from tfmigrate_rl.model.verdicts import SUPPORT_MODULE
 from tfmigrate_rl.probe.steering import PATH_NAME
 from tfmigrate_rl.probe.steering.sites import caught_name
-from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE, Coverage, Statement
+from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
 from tfmigrate_rl.verify.reading.code import Code, dotted, is_main_guard, last_name, words
 from tfmigrate_rl.verify.script_runs import SCRIPT_UPDATES
 

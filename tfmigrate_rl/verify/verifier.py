@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from tfmigrate_rl.model.verdicts import (
+    SUPPORT_MODULE,
     Candidate,
     Observer,
     Outcome,
@@ -21,7 +22,6 @@ from tfmigrate_rl.sources.experiment_files import is_yaml
 from tfmigrate_rl.verify import rllib_experiments
 from tfmigrate_rl.verify.cache import VerdictCache
 from tfmigrate_rl.verify.judging import accepted
-from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE
 from tfmigrate_rl.verify.rllib_contracts import Contracts
 from tfmigrate_rl.verify.rounds import Rounds
 from tfmigrate_rl.verify.running import migrations, schedule
@@ -92,15 +92,13 @@ class Verifier:
                     survey.add(migration)
             self._tell(survey)
         places = range(len(candidates))
-        wholes = {i: [j for j in places if _is_part(candidates[i], candidates[j])] for i in places}
+        wholes = {i: [j for j in places if candidates[i].is_part_of(candidates[j])] for i in places}
         unfinished = []
 
         def judge(place: int, turn: Turn, of_wholes: Mapping[int, Outcome]) -> Outcome:
             candidate = candidates[place]
             passed = [outcome for outcome in of_wholes.values() if outcome.passed]
-            outcome = (
-                passed[0].about(_paths(candidate)) if passed else self._change(candidate, turn)
-            )
+            outcome = passed[0].about(candidate.paths) if passed else self._change(candidate, turn)
             if turn.was_cut:
                 unfinished.append(place)
             # Those that were never reached are counted in one warning.
@@ -201,18 +199,6 @@ def _merged(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
         own = [candidate for candidate in candidates if candidate.root == root]
         files = {path: text for each in own for path, text in each.files.items()}
         yield Candidate(root, files, {path: x for each in own for path, x in each.ported.items()})
-
-
-def _is_part(part: Candidate, whole: Candidate) -> bool:
-    own, all_of = (
-        {(path, content) for path, content in each.files.items() if path.name != SUPPORT_MODULE}
-        for each in (part, whole)
-    )
-    return part.root == whole.root and own < all_of
-
-
-def _paths(candidate: Candidate) -> set[str]:
-    return {path.relative_to(candidate.root).as_posix() for path in candidate.files}
 
 
 def _shown(candidate: Candidate) -> list[Path]:

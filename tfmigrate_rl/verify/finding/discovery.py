@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
+from tfmigrate_rl.model.verdicts import SUPPORT_MODULE
 from tfmigrate_rl.verify.finding import rllib_hints
 from tfmigrate_rl.verify.finding.call_sites import CallSites, literals
-from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE, Statement
+from tfmigrate_rl.verify.reading.changed_lines import Statement
 from tfmigrate_rl.verify.reading.code import (
     FRAMEWORKS,
     Code,

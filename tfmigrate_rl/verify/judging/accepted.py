@@ -8,9 +8,8 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfmigrate_rl.model.verdicts import ModelResult, Verdict
+from tfmigrate_rl.model.verdicts import SUPPORT_MODULE, ModelResult, Verdict
 from tfmigrate_rl.settings.pyproject import TABLE, Acceptance, find_config
-from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE
 from tfmigrate_rl.verify.running.migrations import Migration
 
 LAPSED = "its entry among the accepted differences has lapsed, because the code has changed"

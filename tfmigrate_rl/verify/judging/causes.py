@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tfmigrate_rl.model.numpy_uses import OldNumpyUse
-from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE
+from tfmigrate_rl.model.verdicts import SUPPORT_MODULE
 from tfmigrate_rl.verify.running import budget
 from tfmigrate_rl.verify.running.sides import Faulted
 from tfmigrate_rl.verify.running.traces import Error, Race

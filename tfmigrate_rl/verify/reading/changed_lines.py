@@ -9,12 +9,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from tfmigrate_rl.model.verdicts import SUPPORT_MODULE
 from tfmigrate_rl.probe.steering.sites import BLOCKS
 from tfmigrate_rl.verify.reading.code import Code, Definition
 from tfmigrate_rl.verify.reading.spare_sessions import spare_sessions
 
-# The module that the tool adds is tested with the tool, and no project uses all of it.
-SUPPORT_MODULE = "tf2_support.py"
 # These were the built-in types themselves, so respelling one changes nothing.
 _NUMPY_ALIAS = re.compile(
     r"Attribute\(value=Name\(id='(?:np|numpy)', ctx=Load\(\)\), "

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tfmigrate_rl.verify.reading.changed_lines import SUPPORT_MODULE, Changes
+from tfmigrate_rl.model.verdicts import SUPPORT_MODULE
+from tfmigrate_rl.verify.reading.changed_lines import Changes
 from tfmigrate_rl.verify.reading.code import Code, dotted, imported_modules, words
 
 GRAPH_WORDS = frozenset(
