@@ -129,6 +129,13 @@ class Requests:
         request.owner = ref
         return request
 
+    def joined(self, stored: StoredTensor) -> tuple[Request, Slice]:
+        """Its function may be known from another object, which reached other placeholders."""
+        request, part = self.alone(stored), self.slicer.of(stored.execution.frame, (stored,))
+        if request.result == self.scopes.ref(part.frame, stored):
+            self.add(part, request.result, [], is_read=True)
+        return request, part
+
     def complete(self, eager: set[ast.stmt]) -> None:
         """Choose owners, and add functions for the graph code that no run asks for."""
         self._merge()

@@ -115,8 +115,7 @@ class _Case:
         if acts(*replaced):
             raise _declined(run, run.call, refusals.UNKNOWN_FEED, "it feeds the result of an op")
         for stored in dict.fromkeys([*stored_in(*(x.value for x in run.fetches)), *replaced]):
-            request = self._requests.alone(stored)
-            part = slicer.of(stored.execution.frame, (stored,))
+            request, part = self._requests.joined(stored)
             handles = [Handle(run.frame, run.node, "", stored)]
             pieces.append(PlannedPiece(Way.JOINT, [run.node], request, handles, part))
         slicer.check_joint([each.part for each in pieces if each.part])
