@@ -107,6 +107,16 @@ def test_a_crash_is_not_remembered(planned, monkeypatch):
     assert not everything(["a"], cache=True).errors
 
 
+def test_a_crash_is_reported_without_the_text_of_a_traced_graph(planned, monkeypatch):
+    class Node:
+        def __repr__(self):
+            raise AssertionError("this would take exponential time")
+
+    monkeypatch.delenv("TFMIGRATE_DEBUG", raising=False)
+    monkeypatch.setattr(planner, "plan_project", lambda *_: {}[Node()])
+    assert "a fault in this tool (KeyError)" in run("check", "a").output
+
+
 def test_no_cache_neither_reads_nor_writes(planned):
     run("check", "--no-cache", "a")
     assert not Path("../cache").exists()

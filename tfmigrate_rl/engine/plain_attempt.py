@@ -69,12 +69,16 @@ def must_be_shown(error: Exception) -> bool:
     return bool(os.environ.get("TFMIGRATE_DEBUG")) and not isinstance(error, RecursionError)
 
 
+def tool_fault(error: Exception) -> str:
+    # A KeyError may hold a node of a traced graph, whose text takes exponential time to make.
+    words = [type(error).__name__, *(each for each in error.args if isinstance(each, str))]
+    return f"a fault in this tool ({': '.join(words)})"
+
+
 def _crashed(working: WorkingCopy, error: Exception) -> dict[Path, Note]:
     """The program that the plain rule was at or, if it had finished, all that it wrote."""
     unfinished = [x for x in working.plain_programs if x.isdisjoint(working.obstacles)]
-    # A KeyError may hold a node of a traced graph, whose text takes exponential time to make.
-    words = [type(error).__name__, *(each for each in error.args if isinstance(each, str))]
-    message = f"a fault in this tool ({': '.join(words)})"
+    message = tool_fault(error)
     if isinstance(error, RecursionError):
         message = "it has a chain of aliases or calls that is too long to follow"
     programs = unfinished[:1] or working.plain_programs

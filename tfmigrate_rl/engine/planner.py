@@ -12,7 +12,7 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.engine import gc_tuning
 from tfmigrate_rl.engine.experiment_plans import add_experiments
 from tfmigrate_rl.engine.parallel import forked_map, usable_cores
-from tfmigrate_rl.engine.plain_attempt import must_be_shown, plan_project
+from tfmigrate_rl.engine.plain_attempt import must_be_shown, tool_fault, plan_project
 from tfmigrate_rl.engine.plan_cache import PlanCache
 from tfmigrate_rl.engine.plan_parts import Part
 from tfmigrate_rl.model.changes import Plan
@@ -146,8 +146,5 @@ def _as_source_error(project: Project, error: Exception) -> SourceError:
     if isinstance(error, RecursionError):
         why = "one of them has a chain of aliases or calls that is too long to follow"
     else:
-        why = (
-            f"of a fault in this tool ({type(error).__name__}: {error}). "
-            "TFMIGRATE_DEBUG=1 shows the traceback"
-        )
+        why = f"of {tool_fault(error)}. TFMIGRATE_DEBUG=1 shows the traceback"
     return SourceError(path, f"left alone with the files that share its imports, because {why}")
