@@ -74,10 +74,10 @@ def summarise(run: CommandResult) -> Summary:
     with_tf1_left = {finding.path for finding in plan.findings if not run.is_fixed(finding)}
     others = (plan.sources.keys() & run.named) - with_tf1 - {error.path for error in plan.errors}
     native = sum(bool(_IMPORTS_TENSORFLOW.search("\n" + plan.sources[p].text)) for p in others)
-    by_reason = defaultdict(list)
+    by_reason, named = defaultdict(list), dict[str, Refusal]()
     for finding in run.found:
-        if finding.refusal:
-            by_reason[finding.refusal].append(finding)
+        if refusal := finding.refusal:  # two rules may have a reason of one name
+            by_reason[named.setdefault(refusal.name, refusal)].append(finding)
     ranked = sorted(by_reason, key=lambda refusal: (-len(by_reason[refusal]), refusal.name))
     withheld = [each for each in run.found if not each.refusal and not run.is_fixed(each)]
     blockers = [*_lines_waited_for(run), *_verdicts_waited_for(run, withheld)]
