@@ -32,7 +32,7 @@ from tfmigrate_rl.rules.rule import Rule, Step
 _PUBLIC_HOMES = {
     r"contrib\.layers\.(python\.layers\.(\w+\.)?|(initializers|regularizers)\.)": "contrib.layers.",
     r"contrib\.slim\.(initializers|regularizers|variables)\.": "contrib.slim.",
-    r"contrib\.rnn\.(python\.ops\.\w+|core_rnn_cell)\.": "contrib.rnn.",
+    r"contrib\.rnn\.(python\.ops\.\w+|(core_)?rnn_cell)\.": "contrib.rnn.",
     r"contrib\.(framework|distributions|legacy_seq2seq|seq2seq)\.python\.ops\.(\w+\.)?": (
         r"contrib.\1."
     ),

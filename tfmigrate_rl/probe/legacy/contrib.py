@@ -33,6 +33,7 @@ HOMES: Dict[str, Tuple[str, ...]] = {
     "rnn.python.ops.core_rnn": _CELLS,
     "rnn.python.ops.core_rnn_cell": _CELLS,
     "rnn.python.ops.rnn_cell": _CELLS,
+    "rnn.rnn_cell": _CELLS,
     "seq2seq": (),
     "slim": ("tf_slim",),
     "slim.nets": ("tf_slim.nets",),
