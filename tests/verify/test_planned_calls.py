@@ -210,3 +210,24 @@ def test_an_agent_with_an_interactive_session_and_contrib_batch_norm(compare):
                 return self.norm(state).numpy()
     """
     assert compare(old, new).verdict is Verdict.EQUIVALENT
+
+
+def test_an_argument_that_is_made_a_column_gets_one_number_for_each_example(judge):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+
+        class Net:
+            def __init__(self):
+                self._x = tf.placeholder(tf.float32, [None, 23])
+                self._y = tf.placeholder(tf.float32, [None, 1])
+                error = tf.layers.dense(self._x, 1) - self._y
+                self._train = tf.train.AdamOptimizer().minimize(tf.reduce_sum(tf.square(error)))
+                self._sess = tf.Session()
+                self._sess.run(tf.global_variables_initializer())
+
+            def learn(self, boards, winners):
+                feeds = {self._x: boards, self._y: np.reshape(winners, (-1, 1))}
+                self._sess.run(self._train, feeds)
+    """
+    assert judge(source, faithful=False).verdict is Verdict.EQUIVALENT

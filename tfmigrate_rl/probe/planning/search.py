@@ -24,6 +24,7 @@ PROGRESS_BONUS = 40
 FEED = re.compile(r"feed value of shape \((.*?)\) for Tensor '?(.*?):\d.*?has shape '?\((.*?)\)")
 CONSTANT = re.compile(r"holds (\d+) values for shape \[(.*?)\]")
 SHARED = re.compile(r"specified shape \((.*?)\) and found shape \((.*?)\)")
+LENGTH = re.compile(r"[\[(](\d+)[\]),]")
 UNEQUAL = re.compile(r"Dimensions must be equal, but are (\d+) and (\d+)")
 # No other arguments would help.
 FINAL = re.compile(
@@ -44,6 +45,11 @@ class Trial:
         self.unmade: Optional[str] = None
         # What the placeholders take to which arguments were fed as they came.
         self.fed: Arguments = {}
+
+    @property
+    def reach(self) -> Tuple[int, bool]:
+        """Among those that fail at one line. A run checks its feeds before it computes."""
+        return self.depth, not FEED.search(self.message)
 
     @property
     def message(self) -> str:
@@ -68,6 +74,7 @@ class ArgumentSpace:
         fed = {name: guesses.widened(trial.fed[name]) for name in arrays if name in trial.fed}
         yield dict(state, **fed)
         yield from _as_fed(state, arrays, message)
+        yield from _as_flattened(state, arrays, message)
         yield from _as_initialized(state, arrays, message)
         yield from _as_multiplied(state, arrays, message)
         if trial.weak:
@@ -149,6 +156,15 @@ def _as_fed(state: Arguments, arrays: List[str], message: str) -> Iterator[Argum
     yield dict(state, **shapes)
 
 
+def _as_flattened(state: Arguments, arrays: List[str], message: str) -> Iterator[Arguments]:
+    """An argument that is reshaped to a column has one number for each example."""
+    lengths = [int(each) for each in LENGTH.findall(message)]
+    for name in arrays:
+        shape = state[name]["shape"]
+        if len(shape) > 1 and shape[0] != np.prod(shape) and np.prod(shape) in lengths:
+            yield dict(state, **{name: dict(state[name], shape=shape[:1])})
+
+
 def _lacking_inputs(message: str) -> int:
     """A constant initializer or a shared variable says how many inputs its layer should have."""
     constant, shared = CONSTANT.search(message), SHARED.search(message)
@@ -226,7 +242,7 @@ def search(
             best = state, trial
         elif trial.progress < best[1].progress or mistake in messages:
             continue
-        elif trial.depth > best[1].depth:
+        elif trial.reach > best[1].reach:
             cost, best = cost - PROGRESS_BONUS, (best if best[1].weak else (state, trial))
         messages.add(mistake)
         for rank, neighbour in enumerate(space.neighbours(state, trial)):
