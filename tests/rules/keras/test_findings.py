@@ -173,3 +173,8 @@ def test_the_files_of_a_program_are_one_change(tmp_path):
     files = {"model.py": MODEL, "main.py": "import model\nmodel.model.predict(1)\n"}
     (change,) = migrate(tmp_path, files).plan.changes
     assert {path.name for path in change.contents} == set(files)
+
+
+def test_tensorflow_that_came_through_a_star_of_keras_is_imported(tmp_path):
+    source = "from keras.optimizers import *\n\nRMSprop(lr=0.1)\nprint(tf.sqrt(2.0))\n"
+    assert "import tensorflow as tf\n" in migrate(tmp_path, source).text

@@ -43,7 +43,7 @@ _OTHER_FILES = {
     "objectives": ("losses",),
     "backend.tensorflow_backend": ("backend",),
 }
-_LEAKED = {"K": "backend", "np": "numpy"}
+_LEAKED = {"K": "tensorflow.keras.backend", "np": "numpy", "tf": "tensorflow"}
 
 
 def _below_keras(dotted: str | None) -> str | None:
@@ -100,7 +100,7 @@ class _Importer:
             return
         groups, plain = defaultdict(list), []
         for bound, dotted in homes.items():
-            if dotted == "numpy":
+            if dotted in ("numpy", "tensorflow"):
                 plain.append(f"import {aliased(dotted, bound)}")
             elif dotted:
                 home, _, name = dotted.rpartition(".")
@@ -116,7 +116,7 @@ class _Importer:
     def _new_home(self, statement: ast.stmt, bound: str, old: str) -> str | None:
         """None drops the import. One that is used and has no new home is for the other rules."""
         if bound in self._starred and bound in _LEAKED:
-            return "numpy" if bound == "np" else "tensorflow.keras.backend"
+            return _LEAKED[bound]
         if self._needs_tf_backend(old, bound):
             return "tensorflow.keras.backend"
         if not _is_gone(old) or _is_guarded(self._module, statement):
