@@ -110,7 +110,7 @@ def _run(step: Step) -> None:
     for module in filter(step.project.editable, step.project):
         for node, name in step.project.tf_references(module):
             call = call_of(module, node)
-            change = _RENAMED.get(name)
+            change = _RENAMED.get(name) or _out_of_its_module(name)
             if call and name in _REORDERED and _is_in_old_order(call, _REORDERED[name]):
                 change = _REORDERED[name]
             # TF2 takes these by position again, with the labels first.
@@ -118,6 +118,12 @@ def _run(step: Step) -> None:
                 change = None if "label" in ast.unparse(call.args[0]) else _LOSSES[name]
             if change and _respell(step, module, node, name, change):
                 step.fixed(module, node, f"`tf.{name}` is spelled as it was before TF 1.0")
+
+
+def _out_of_its_module(name: str) -> _Change | None:
+    """The first releases also showed the modules that define the ops."""
+    home, _, op = name.partition(".")
+    return _Change(op) if home in ("array_ops", "math_ops") and entry(op).signature else None
 
 
 def _is_in_old_order(call: ast.Call, change: _Change) -> bool:
