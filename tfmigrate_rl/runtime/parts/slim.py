@@ -185,6 +185,26 @@ def layer_norm(
 
 
 @takes_defaults
+def bias_add(
+    inputs: Any,
+    activation_fn: Any = None,
+    initializer: Any = "zeros",
+    regularizer: Any = None,
+    reuse: Any = None,
+    *,
+    trainable: bool = True,
+    data_format: str = "NHWC",
+    scope: Any = None,
+) -> Any:
+    x = tf.convert_to_tensor(inputs)
+    with weight_scope(scope, "BiasAdd"):
+        width = x.shape[1 if data_format == "NCHW" else -1]
+        biases = scoped_variable("biases", [width], x.dtype, initializer, regularizer, trainable)
+    x = tf.nn.bias_add(x, biases, data_format)
+    return x if activation_fn is None else activation_fn(x)
+
+
+@takes_defaults
 def max_pool2d(
     inputs: Any,
     kernel_size: Any,

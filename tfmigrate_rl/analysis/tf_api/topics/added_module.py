@@ -59,7 +59,7 @@ ENTRIES = [
     *_added("static_bidirectional_rnn", Role.RNN_LOOP, effects=_IN_TABLE, result=Result.LIST),
     *_added("ProjectedLSTMCell", Role.LAYER_CLASS, effects=Effect.CREATES_VARIABLES),
     *_added(
-        "fully_connected convolution conv2d_transpose batch_norm layer_norm",
+        "fully_connected convolution conv2d_transpose batch_norm layer_norm bias_add",
         Role.LAYER_FUNCTION,
         effects=_IN_TABLE,
     ),

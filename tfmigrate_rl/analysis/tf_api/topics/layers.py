@@ -117,6 +117,7 @@ ENTRIES = [
     ),
     *_slim("batch_norm", "BatchNormalization", "BatchNorm", "batch_norm", _NORM, 0),
     *_slim("layer_norm", "LayerNorm", "LayerNorm", "layer_norm", ("beta", "gamma"), 0),
+    *_slim("bias_add", "", "BiasAdd", "bias_add", ("biases",), 0),
     *_slim("max_pool2d", "MaxPooling2D", "", "max_pool2d", kernel_size="pool_size"),
     *_slim("avg_pool2d", "AveragePooling2D", "", "avg_pool2d", kernel_size="pool_size"),
     *_slim("dropout", "Dropout", "", "dropout"),

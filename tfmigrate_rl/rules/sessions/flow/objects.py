@@ -40,7 +40,7 @@ _WITH_KNOWN_METHODS = (
     Kind.QUEUE,
     Kind.READER,
 )
-_KEEPS_OPEN = ("as_default", "close", "finalize", "__enter__", "__exit__")
+_KEEPS_OPEN = ("as_default", "container", "close", "finalize", "__enter__", "__exit__")
 
 
 def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Arguments) -> Value:
