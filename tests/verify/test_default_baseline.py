@@ -122,3 +122,23 @@ def test_a_part_of_contrib_that_moved_nowhere_asks_for_tf1(compare):
     (model,) = compare(old, PLAIN_HEAD).models
     assert model.verdict is Verdict.UNVERIFIED
     assert "--baseline-python" in model.remedy
+
+
+def test_private_loops_and_variables_fetched_by_name(compare):
+    old = """
+        import tensorflow as tf
+        from tensorflow.python.ops import control_flow_ops
+
+        w = tf.Variable(2.0, name="w")
+        power = control_flow_ops.while_loop(lambda x: x < 100, lambda x: x * w, [1.0])
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            print(*sess.run([power, "w:0"]))
+    """
+    new = """
+        import tensorflow as tf
+
+        w = tf.Variable(2.0, name="w")
+        print(tf.while_loop(lambda x: x < 100, lambda x: [x * w], [1.0])[0].numpy(), w.numpy())
+    """
+    assert compare(old, new).verdict is Verdict.EQUIVALENT

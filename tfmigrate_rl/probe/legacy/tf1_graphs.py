@@ -4,6 +4,12 @@ from typing import Any
 
 from ..context import BaseSession, internal, tf, tf1, wrap
 
+# TF2 still has these private modules, but no longer with these names in them.
+_MOVED_OUT = {
+    "ops.control_flow_ops": ("Assert", "case", "cond", "while_loop"),
+    "ops.array_ops": ("stack", "unstack"),
+}
+
 
 def install() -> None:
     tf1.disable_v2_behavior()
@@ -16,9 +22,13 @@ def install() -> None:
     )
     wrap(BaseSession, "run", _reading_variables_last)
     wrap(BaseSession, "run", _feeding_variables)
+    wrap(BaseSession, "run", _finding_variables_by_name)
     internal("ops.resource_variable_ops")._UnreadVariable.eval = _eval_assignment
     internal("ops.resource_variable_ops").BaseResourceVariable.initialized_value = _once_started
     wrap(internal("ops.variables"), "_safe_initial_value_from_op", _reading_once_started)
+    for module, names in _MOVED_OUT.items():
+        for name in names:
+            vars(internal(module)).setdefault(name, getattr(tf1, name))
     for owner in (tf1.train, internal("training.training_util")):
         wrap(owner, "get_global_step", _global_step_by_name)
 
@@ -38,6 +48,18 @@ def _reading_variables_last(run: Any, session: Any, fetches: Any, *args: Any, **
     for index, value in zip(stored, run(session, [parts[i] for i in stored])):
         values[index] = value
     return tf.nest.pack_sequence_as(results, values)
+
+
+def _finding_variables_by_name(
+    run: Any, session: Any, fetches: Any, *args: Any, **kwargs: Any
+) -> Any:
+    """Under its name, a resource variable has only its handle."""
+    parts = tf.nest.flatten(fetches)
+    if any(isinstance(each, str) for each in parts):
+        named = {each.name: each for each in session.graph.get_collection("variables")}
+        found = [named.get(each, each) if isinstance(each, str) else each for each in parts]
+        fetches = tf.nest.pack_sequence_as(fetches, found)
+    return run(session, fetches, *args, **kwargs)
 
 
 def _feeding_variables(
