@@ -19,6 +19,11 @@ PROGRAMS = {
         if verbose:
             print(sess.run(later, {x: 3 * np.eye(4)}))
     """,
+    "`not tf.test.is_built_with_rocm()` made False": """
+    if not tf.test.is_built_with_rocm():
+        raise RuntimeError("this needs a GPU")
+    print(sess.run(later, {x: 3 * np.eye(4)}))
+    """,
     "given a turn": """
     import glob
     sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})

@@ -563,3 +563,17 @@ KERAS_ON_MISSING_DATA = """
 def test_unknown_values_reach_a_keras_model(judge):
     assert (outcome := judge(KERAS_ON_MISSING_DATA)).passed, str(outcome)
     assert judge(KERAS_ON_MISSING_DATA, ("0.1", "0.2")).verdict is Verdict.DIFFERS
+
+
+def test_a_script_gets_the_projects_file_of_settings(judge):
+    program = """
+    import argparse, json
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--config")
+    path = parser.parse_args().config or exit(1)
+    assert json.load(open(path)) == {"scale": 3}
+    print(sess.run(later, {x: 3 * np.eye(4)}))
+    """
+    files = {"model.py": NETWORK + program, "a.json": "[]", "configs/pong.json": '{"scale": 3}'}
+    (model,) = judge(files).models
+    assert (model.verdict, model.stand_ins) == (Verdict.EQUIVALENT, ("the argument config",))

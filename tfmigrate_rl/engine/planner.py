@@ -12,7 +12,7 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.engine import gc_tuning
 from tfmigrate_rl.engine.experiment_plans import add_experiments
 from tfmigrate_rl.engine.parallel import forked_map, usable_cores
-from tfmigrate_rl.engine.plain_attempt import must_be_shown, tool_fault, plan_project
+from tfmigrate_rl.engine.plain_attempt import must_be_shown, plan_project, tool_fault
 from tfmigrate_rl.engine.plan_cache import PlanCache
 from tfmigrate_rl.engine.plan_parts import Part
 from tfmigrate_rl.model.changes import Plan

@@ -25,7 +25,7 @@ TURNS, MAX_CALLERS = 3, 3
 _SCHEDULE = re.compile(r"(?!weight).*_decay(_restarts)?|piecewise_constant|schedules")
 _STEP = re.compile(r".*global_step.*")
 _ONLY_COUNT = frozenset({"minimize", "apply_gradients", "assign_add", "save"})
-_JUMPS = (ast.Return, ast.Continue, ast.Break)
+_JUMPS = (ast.Return, ast.Continue, ast.Break, ast.Raise)
 _Head = ast.If | ast.For | ast.While
 
 
@@ -259,10 +259,17 @@ def _conditions(
             elif isinstance(parent, ast.For) and name == "body" and not ran(block):
                 yield from [(parent, False)] if coverage.ran(path, _lines(parent.iter)) else []
             for earlier in [] if ran(block[position:]) else block[:position]:
-                if isinstance(earlier, ast.If) and isinstance(earlier.body[-1], _JUMPS):
+                if isinstance(earlier, ast.If) and _leaves(earlier.body[-1]):
                     yield from [(earlier, False)] if ran(earlier.body) else []
             yield from _conditions(node, line, path, coverage)
             return
+
+
+def _leaves(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(ast.Call(function)):
+            return dotted(function) in ("exit", "quit", "sys.exit")
+    return isinstance(statement, _JUMPS)
 
 
 def _same_heads(code: Code, edit: _Edit) -> list[_Head]:

@@ -1,24 +1,43 @@
-"""Gives a script's required command-line arguments a value, if it was given none."""
+"""Gives a script's required arguments and its file of settings a value, if it was given none."""
 
 import argparse
-from typing import Any
+import re
+from pathlib import Path
+from typing import Any, Optional
 
-from ..context import wrap
+from ..context import project_root, wrap
 from ..course import Course
 from . import FACTOR, SIZE
 from .unknown import Unknown
+
+_SETTINGS_ARGUMENT = re.compile(r"(conf(ig)?|cfg)(_?(file|path))?")
+_SETTINGS_FILE = re.compile(r"(?!setup\.)[^.]*(conf|cfg)[^.]*\.(json|ya?ml|ini|cfg)")
 
 
 def install(course: Course) -> None:
     def parse(parse_known: Any, parser: Any, *args: Any, **kwargs: Any) -> Any:
         for action in parser._actions:
-            if action.required and action.nargs != argparse.PARSER:
+            settings = _settings_file(action)
+            if settings or (action.required and action.nargs != argparse.PARSER):
                 course.use("the argument " + action.dest)
-                action.default, action.required = _value(action), False
+                action.default, action.required = settings or _value(action), False
                 action.nargs = action.nargs if action.option_strings else argparse.OPTIONAL
         return parse_known(parser, *args, **kwargs)
 
     wrap(argparse.ArgumentParser, "parse_known_args", parse)
+
+
+def _settings_file(action: Any) -> Optional[str]:
+    if (
+        action.default is not None
+        or action.choices
+        or not _SETTINGS_ARGUMENT.fullmatch(action.dest)
+    ):
+        return None
+    root = Path(project_root())
+    names = (each.relative_to(root).as_posix() for each in root.rglob("*.*"))
+    first = min(filter(_SETTINGS_FILE.fullmatch, names), default=None)
+    return first and str(root / first)
 
 
 def _value(action: Any) -> Any:
