@@ -132,7 +132,7 @@ class Rounds:
 
     def _has_failed(self) -> bool:
         """Whether it is of no use to run more."""
-        return bool(self._numpy_uses) or self._differs()
+        return bool(self._numpy_uses) or self._differs() or self._machines.pool.was_cut
 
     def _differs(self) -> bool:
         results = (ruling.result for ruling in self._rulings.values())

@@ -140,6 +140,11 @@ class ChildPool:
         view._turn = turn
         return view
 
+    @property
+    def was_cut(self) -> bool:
+        """Whether the budget has ended a job of this turn, as it will all further ones."""
+        return self._turn.was_cut
+
     def run(
         self,
         interpreter: Interpreter,
