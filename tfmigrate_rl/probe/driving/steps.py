@@ -164,7 +164,7 @@ class Driver:
         if kind == "read":
             return target, {}
         if kind == "run" and not callable(target):
-            if not any(evaluation.in_graph(leaf) for _, leaf in leaves(target)):
+            if {evaluation.in_graph(leaf) for _, leaf in leaves(target)} != {True}:
                 raise Incomparable("{} is no longer an operation".format(step["label"]))
             owner = self.target(dict(step, member=None))
             return target, {getattr(owner, name): value for name, value in given}
