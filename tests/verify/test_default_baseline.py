@@ -124,6 +124,25 @@ def test_a_part_of_contrib_that_moved_nowhere_asks_for_tf1(compare):
     assert "--baseline-python" in model.remedy
 
 
+def test_private_kernels_abstract_dtypes_and_a_printed_listing(judge):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+        from tensorflow.python.training import training_ops
+
+        w, squares, momentum = (tf.Variable([start]) for start in (2.0, 1.0, 0.0))
+        step = training_ops.apply_rms_prop(w, squares, momentum, 0.1, 0.9, 0.5, 1e-3, w * w).op
+        tf.contrib.slim.model_analyzer.analyze_vars([w], print_info=True)
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            for _ in np.zeros(2, dtype=np.integer):
+                sess.run(step)
+            print(sess.run(w))
+    """
+    assert judge(source).verdict is Verdict.EQUIVALENT
+    assert judge(source, ("0.5", "0.6")).verdict is Verdict.DIFFERS
+
+
 def test_private_loops_and_variables_fetched_by_name(compare):
     old = """
         import tensorflow as tf

@@ -175,6 +175,17 @@ def predicting(predict: Any, *args: Any, **kwargs: Any) -> Any:
     return [lenient(each) for each in found] if isinstance(found, list) else lenient(found)
 
 
+def _filling(name: str) -> Callable[..., Any]:
+    """A family of types stood for its usual member."""
+    usual = {np.integer: np.int_, np.floating: np.float64, np.number: np.float64}
+
+    def fill(_: Any, shape: Any, dtype: Any = float, *args: Any, **kwargs: Any) -> Any:
+        dtype = usual.get(dtype, dtype) if isinstance(dtype, type) else dtype
+        return getattr(np, name)(shape, dtype, *args, **kwargs)
+
+    return fill
+
+
 def _keyword(old: str, new: str) -> Callable[..., Any]:
     def call(function: Any, *args: Any, **kwargs: Any) -> Any:
         return function(*args, **{new if key == old else key: x for key, x in kwargs.items()})
@@ -191,6 +202,7 @@ STRICTER: Dict[str, Callable[..., Any]] = {
         _keyword("interpolation", "method"),
     ),
     **dict.fromkeys(("histogram", "histogram2d", "histogramdd"), _keyword("normed", "density")),
+    **{name: _filling(name) for name in ("empty", "ones", "zeros")},
     "fromstring": _fromstring,
     "reshape": _reshape,
     "sum": _sum,

@@ -1,5 +1,6 @@
 """Makes the graph mode of `compat.v1` compute what TF1's did."""
 
+import types
 from typing import Any
 
 from ..context import BaseSession, internal, tf, tf1, wrap
@@ -29,6 +30,8 @@ def install() -> None:
     for module, names in _MOVED_OUT.items():
         for name in names:
             vars(internal(module)).setdefault(name, getattr(tf1, name))
+    if internal("training.training_ops") is None:
+        internal("training").training_ops = types.SimpleNamespace(apply_rms_prop=_apply_rms_prop)
     for owner in (tf1.train, internal("training.training_util")):
         wrap(owner, "get_global_step", _global_step_by_name)
 
@@ -99,6 +102,14 @@ def _reading_once_started(guard: Any, name: str, op: Any, known: Any) -> Any:
         guarded = guard(name, handle, known)
         return op if guarded is handle else guarded
     return guard(name, op, known)
+
+
+def _apply_rms_prop(variable: Any, squares: Any, momentum: Any, *args: Any, **kwargs: Any) -> Any:
+    """TF1's kernel took reference variables, and gave the new value."""
+    handles = variable.handle, squares.handle, momentum.handle
+    update = internal("ops.gen_training_ops").resource_apply_rms_prop(*handles, *args, **kwargs)
+    with tf.control_dependencies([update]):
+        return variable.read_value()
 
 
 def _global_step_by_name(get: Any, graph: Any = None) -> Any:

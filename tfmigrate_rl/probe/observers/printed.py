@@ -9,7 +9,7 @@ import sys
 import tempfile
 from typing import Any, List
 
-from ..context import callers, location, project_root, tf, wrap
+from ..context import SUPPORT_MODULE, callers, location, project_root, tf, wrap
 
 MAX_CHARACTERS = 1 << 20
 # The two sides are meant to differ in what these lines print.
@@ -79,7 +79,8 @@ class _Recorder:
         for depth, frame in enumerate(callers()):
             if depth and not frame.f_code.co_filename.endswith(GO_BETWEENS):
                 line = location(frame.f_code.co_filename, frame.f_lineno)
-                if line:
+                # The added module prints only in the place of a library.
+                if line and not frame.f_code.co_filename.endswith(SUPPORT_MODULE):
                     self._printed.add(line, text)
                 break
         return self._stream.write(text)
