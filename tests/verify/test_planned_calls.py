@@ -229,5 +229,14 @@ def test_an_argument_that_is_made_a_column_gets_one_number_for_each_example(judg
             def learn(self, boards, winners):
                 feeds = {self._x: boards, self._y: np.reshape(winners, (-1, 1))}
                 self._sess.run(self._train, feeds)
+
+            def save(self, path):
+                tf.train.Saver().save(self._sess, path)
+
+            def restore(self, path):
+                tf.train.Saver().restore(self._sess, path)
+
+        def keep(net):
+            net.save("./best.model")
     """
     assert judge(source, faithful=False).verdict is Verdict.EQUIVALENT

@@ -66,7 +66,10 @@ class Calls:
         return self.bench.steps[-1], trial, state
 
     def _from_owner(self, base: Step) -> Arguments:
-        """A setter takes what its getter gives, and `other` is another object of the class."""
+        """A setter takes what its getter gives, and a loader the path that was saved to.
+
+        `other` is another object of the class.
+        """
         member, required = base.get("member") or "", base["required"]
         origin = next((s for s in self.bench.steps if s["id"] == base["on"].get("step")), None)
         if origin is None or not member:
@@ -74,6 +77,10 @@ class Calls:
         owner, getter = self.bench.driver.target(dict(base, member=None)), "get" + member[3:]
         if member.startswith("set") and len(required) == 1 and hasattr(owner, getter):
             return {required[0]: {"getter": getter}}
+        if member.startswith(("restore", "load")) and len(required) == 1:
+            steps = (s for s in self.bench.steps if s["on"] == base["on"])
+            saves = (s["arguments"] for s in steps if (s.get("member") or "").startswith("save"))
+            return dict(zip(required, (given[0][1] for given in saves if len(given) == 1)))
         if "other" in required and "path" in origin["on"]:
             definition = {"definition": [origin["on"]["path"], origin["on"]["name"]]}
             return {"other": {"make": definition, "arguments": origin["arguments"]}}
