@@ -15,9 +15,17 @@ def indent(text: str, prefix: str) -> str:
 
 def dedent(text: str, prefix: str, replacement: str = "") -> str:
     """Swap the leading `prefix` of every line that has it, except inside strings."""
-    return _map_lines(
-        text, lambda line: replacement + line[len(prefix) :] if line.startswith(prefix) else line
-    )
+
+    def moved(line: str) -> str:
+        if not line.startswith(prefix):
+            return line
+        code = line.lstrip(" \t")
+        margin = line[: len(line) - len(code)]
+        # A tab after spaces would come to another column.
+        margin = margin.expandtabs() if prefix.startswith(" ") and "\t" not in prefix else margin
+        return replacement + margin[len(prefix) :] + code
+
+    return _map_lines(text, moved)
 
 
 def shift_continuations(text: str, columns: int) -> str:
