@@ -1,10 +1,13 @@
-"""Arrays as NumPy made them before 1.24."""
+"""Arrays that NumPy does not make: ragged ones, as it did before 1.24, and sparse ones."""
 
 from __future__ import annotations
 
+import collections
 from typing import Any
 
 import numpy as np
+
+SparseArray = collections.namedtuple("SparseArray", ["indices", "values", "dense_shape"])
 
 
 def ragged_array(rows: Any) -> Any:

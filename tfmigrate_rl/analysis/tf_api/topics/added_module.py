@@ -68,6 +68,7 @@ ENTRIES = [
     *_added("repeat_layer stack_layer", Role.REPEAT, effects=_IN_TABLE),
     # In the place of a session.
     *_added("traced in_this_scope", Role.DECORATOR),
+    *_added("SparseArray", Role.HOST),
     *_added("read_mnist Examples to_numpy ragged_array overridden seeded_functions", Role.HOST),
     *_added("simple_save resetter reset_weight Summary HistogramProto", Role.HOST),
     *_added("identical distinct among index_in first_draw run_together", Role.HOST),

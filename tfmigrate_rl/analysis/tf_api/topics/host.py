@@ -60,6 +60,7 @@ ENTRIES = [
         ],
     ),
     Entry("contrib.training.HParams", Role.HOST, Renamed("support.HParams")),
+    Entry("SparseTensorValue", Role.HOST, Renamed("support.SparseArray")),
     Entry("contrib.slim.model_analyzer.analyze_vars", Role.HOST, Renamed("support.analyze_vars")),
     *(
         Entry(f"contrib.learn.preprocessing.{name}", Role.HOST, Renamed(f"support.{name}"))
