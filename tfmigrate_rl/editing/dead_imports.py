@@ -58,10 +58,10 @@ def _is_dead(
     )
     if has_effects or not (was_used or is_tf1 or is_new):
         return False
-    return space is not module.globals or not _is_exported(project, module, name)
+    return space is not module.globals or not is_exported(project, module, name)
 
 
-def _is_exported(project: Project, module: Module, name: str) -> bool:
+def is_exported(project: Project, module: Module, name: str) -> bool:
     def is_here(location: object) -> bool:
         return location in (module.path.with_suffix(""), module.path.parent)
 

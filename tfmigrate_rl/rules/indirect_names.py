@@ -40,8 +40,10 @@ _PUBLIC_HOMES = {
     r"contrib\.learn\.python\.learn\.preprocessing\.(text\.)?": "contrib.learn.preprocessing.",
     r"python\.ops\.rnn_cell_impl\.": "nn.rnn_cell.",
     r"python\.layers\.(core|convolutional|pooling|normalization|layers)\.": "layers.",
-    r"python\.framework\.ops\.(?=GraphKeys\.|get_collection$|add_to_collection$)": "",
+    r"python\.framework\.ops\.(?=GraphKeys\.|get_collection$|add_to_collection$|op_scope$)": "",
 }
+# These have no form, since a rule of their own takes them.
+_REWRITTEN_EARLY = ("add_to_collection", "op_scope")
 # TF2 still has these private modules, but no longer with these names in them.
 _MOVED_OUT = re.compile(
     r"python\.ops\.(?:control_flow_ops\.(Assert|case|cond|while_loop)|array_ops\.(stack|unstack))"
@@ -106,7 +108,7 @@ def _public(name: str) -> str | None:
     for private, home in _PUBLIC_HOMES.items():
         public, is_private = re.subn(f"^{private}", home, name)
         is_constant = public == "AUTO_REUSE" or public.startswith("GraphKeys.")
-        if is_private and (entry(public).form or is_constant or public == "add_to_collection"):
+        if is_private and (entry(public).form or is_constant or public in _REWRITTEN_EARLY):
             return public
     return None
 

@@ -9,6 +9,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.programs import is_test
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import Role, is_tf1_name, names_of
+from tfmigrate_rl.editing.syntax import alias_bound_to, reads_of
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import OUTSIDE_PATHS
@@ -133,4 +134,6 @@ def _is_left(module: Module, node: ast.expr, name: str) -> bool:
         return "GraphKeys.SUMMARIES" not in ast.unparse(module.parent(node) or node)
     if changes(name) or name in names_of(Role.SWITCH, rewritten=True) or not name:
         return False
+    if (alias := alias_bound_to(module, node)) and not reads_of(module, alias):
+        return False  # its uses were respelled, and it goes with the dead imports
     return is_tf1_name(f"tensorflow.{name}") or name.startswith(("summary.", "saved_model."))

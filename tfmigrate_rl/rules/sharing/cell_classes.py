@@ -27,6 +27,10 @@ def is_called_plainly(module: Module, node: ast.expr) -> bool:
             return is_called_plainly(module, parent)
         case ast.Assign([ast.Name() as name]) if module.function(name):
             return all(is_called_plainly(module, each) for each in reads_of(module, name))
+        case ast.arguments(defaults=defaults) if node in defaults:
+            parameter = [*parent.posonlyargs, *parent.args][defaults.index(node) - len(defaults)]
+            uses = module.uses(module.namespace(parameter), parameter.arg)
+            return all(is_called_plainly(module, each) for each in uses)
     return False
 
 

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Container
 
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.editing.syntax import call_around, inside
+from tfmigrate_rl.editing.dead_imports import is_exported
+from tfmigrate_rl.editing.syntax import alias_bound_to, call_around, inside
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import refusals
@@ -27,6 +28,8 @@ def remove(step: Step, program: Program) -> None:
             continue
         if isinstance(parent, ast.withitem) and isinstance(statement, ast.With):
             items[statement].append(parent)
+        elif _is_imported_elsewhere(step, module, node):
+            step.editor(module).replace(node, "None")
         elif (
             isinstance(statement, ast.Assert)
             or (parent is statement and not isinstance(parent, ast.Return | ast.If))
@@ -75,6 +78,13 @@ def _remove(step: Step, module: Module, statement: ast.stmt) -> None:
         is_elif = getattr(module.parent(outer), "orelse", None) == [outer]
         if not is_elif and editor.is_emptied(outer):
             editor.remove(outer)
+
+
+def _is_imported_elsewhere(step: Step, module: Module, value: ast.expr) -> bool:
+    name = alias_bound_to(module, value)
+    if name is None or module.namespace(name) is not module.globals:
+        return False
+    return is_exported(step.project, module, name.id)
 
 
 def _is_parameter(module: Module, node: ast.expr) -> bool:
