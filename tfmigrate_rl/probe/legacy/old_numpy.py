@@ -177,7 +177,7 @@ def predicting(predict: Any, *args: Any, **kwargs: Any) -> Any:
 
 def _filling(name: str) -> Callable[..., Any]:
     """A family of types stood for its usual member."""
-    usual = {np.integer: np.int_, np.floating: np.float64, np.number: np.float64}
+    usual: Dict[Any, Any] = {np.integer: np.int_, np.floating: np.float64, np.number: np.float64}
 
     def fill(_: Any, shape: Any, dtype: Any = float, *args: Any, **kwargs: Any) -> Any:
         dtype = usual.get(dtype, dtype) if isinstance(dtype, type) else dtype
