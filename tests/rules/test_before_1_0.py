@@ -60,3 +60,27 @@ def test_a_whole_script_is_lifted_and_verified(tmp_path, verifier_with, request,
     files = {tmp_path / name: text.encode() for name, text in result.files.items()}
     (outcome,) = verifier_with(**settings).changes([Candidate(tmp_path, files)])
     assert not result.refusals and outcome.verdict is Verdict.EQUIVALENT, str(outcome)
+
+
+@pytest.mark.tensorflow
+def test_a_cells_old_names_and_a_sum_of_a_view_and_a_list(tmp_path, verifier):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+
+        x = tf.placeholder(tf.float32, [1, 3, 2])
+        with tf.variable_scope("net") as scope:
+            cell = tf.nn.rnn_cell.BasicLSTMCell(2)
+            outputs, _ = tf.nn.dynamic_rnn(cell, x, dtype=tf.float32, scope=scope)
+            scope.reuse_variables()
+            named = {"w": tf.get_variable("basic_lstm_cell/weights")}
+            trained = named.values() + [tf.get_variable("basic_lstm_cell/biases")]
+        train = tf.train.GradientDescentOptimizer(0.1).minimize(outputs, var_list=trained)
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            sess.run(train, {x: np.ones((1, 3, 2))})
+    """
+    files = migrate(tmp_path, source).files
+    assert "list(named.values()) + [" in files["model.py"]
+    contents = {tmp_path / name: text.encode() for name, text in files.items()}
+    assert verifier.changes([Candidate(tmp_path, contents)])[0].verdict is Verdict.EQUIVALENT

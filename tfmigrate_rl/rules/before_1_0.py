@@ -2,6 +2,7 @@
 
 It gets the spelling of TF 1.15, which the later rules then migrate. An old order is recognised
 where TF 1.15 would have raised: by a number in first place, or by logits without their keyword.
+A lookup of an RNN cell's `weights` or `biases`, so named until TF 1.1, gets `kernel` or `bias`.
 
 ```python
 joined = tf.concat(1, [tf.mul(a, b), tf.sub(a, b)])
@@ -17,6 +18,7 @@ loss = tf.nn.softmax_cross_entropy_with_logits(logits=joined, labels=labels)
 """
 
 import ast
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -103,6 +105,10 @@ _LOSSES = {
         ("sigmoid", "targets"),
     )
 }
+_CELL_WEIGHT = re.compile(
+    r"(.*(?:(?:lstm|rnn)_cell|gru_cell/(?:gates|candidate)))/(weights|biases)"
+)
+_WEIGHTS_TODAY = {"weights": "kernel", "biases": "bias"}
 
 
 def _run(step: Step) -> None:
@@ -110,6 +116,8 @@ def _run(step: Step) -> None:
     for module in filter(step.project.editable, step.project):
         for node, name in step.project.tf_references(module):
             call = call_of(module, node)
+            if call and name == "get_variable":
+                _rename_cell_weight(step, module, call)
             change = _RENAMED.get(name) or _out_of_its_module(name)
             if call and name in _REORDERED and _is_in_old_order(call, _REORDERED[name]):
                 change = _REORDERED[name]
@@ -118,6 +126,16 @@ def _run(step: Step) -> None:
                 change = None if "label" in ast.unparse(call.args[0]) else _LOSSES[name]
             if change and _respell(step, module, node, name, change):
                 step.fixed(module, node, f"`tf.{name}` is spelled as it was before TF 1.0")
+
+
+def _rename_cell_weight(step: Step, module: Module, call: ast.Call) -> None:
+    """Only a lookup, which has no shape. The cell itself made the variable."""
+    match call:
+        case ast.Call(args=[ast.Constant(str() as old) as path], keywords=[]):
+            if found := _CELL_WEIGHT.fullmatch(old):
+                editor, new = step.editor(module), f"{found[1]}/{_WEIGHTS_TODAY[found[2]]}"
+                editor.replace(path, editor.string(new))
+                step.fixed(module, call, f"`{old}` has been `{new}` since TF 1.2")
 
 
 def _out_of_its_module(name: str) -> _Change | None:

@@ -3,8 +3,8 @@
 Its syntax and standard names are ported as 2to3 would, and the other rules see the result. `/`
 becomes `//` between integers. Where only a run can tell, it becomes a call of `old_div`, which is
 added to the file. The verifier runs the ported text on both sides, so the port itself is not
-verified. In a file that Python 3 can parse, only `xrange` and `raw_input` are replaced: it may have
-run on either version, so look at its `/` yourself.
+verified. In a file that Python 3 can parse, only `xrange`, `raw_input` and sums such as
+`d.values() + [x]` are mended: it may have run on either version, so look at its `/` yourself.
 
 ```python
 for step in xrange(steps):
@@ -18,6 +18,8 @@ for step in range(steps):
     print("mean", old_div(total, len(rows)), len(rows) // 2)
 ```
 """
+
+import ast
 
 from tfmigrate_rl.analysis import skimming
 from tfmigrate_rl.analysis.module import Module
@@ -44,10 +46,27 @@ def _rename_builtins(step: Step, module: Module) -> None:
                 step.fixed(module, use, f"Python 3 has no `{old}`")
 
 
+def _list_views(step: Step, module: Module) -> None:
+    """A dict's keys, values and items were lists, and could be added to one."""
+    for total in (x for x in module.nodes(ast.BinOp) if isinstance(x.op, ast.Add)):
+        for side in (total.left, total.right):
+            match side:
+                case ast.Call(ast.Attribute(attr="keys" | "values" | "items" as view), [], []):
+                    if module.namespace(side).owner_of("list") is None and _has_list(total):
+                        step.editor(module).replace(side, lambda text: f"list({text})")
+                        step.fixed(module, side, f"in Python 3, `{view}()` gives no list")
+
+
+def _has_list(total: ast.BinOp) -> bool:
+    return any(isinstance(each, ast.List | ast.ListComp) for each in (total.left, total.right))
+
+
 def _run(step: Step) -> None:
     project = step.project
     for module in filter(project.editable, project):
         _rename_builtins(step, module)
+        if module.mentions("tensorflow"):
+            _list_views(step, module)
     for path, line in project.ported.items():
         if project.editable(project.modules[path]):
             step.findings.append(Finding(path, line, RULE.code, "it is Python 2", None))

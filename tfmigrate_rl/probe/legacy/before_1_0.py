@@ -48,6 +48,14 @@ def _image_summary(tag: Any, tensor: Any, max_images: int = 3, collections: Any 
     return tf1.summary.image(tag, tensor, max_images, collections)
 
 
+def finding_cells(get: Any, store: Any, name: str, *args: Any, **kwargs: Any) -> Any:
+    """Until TF 1.1, the variables of an RNN cell were its `weights` and `biases`."""
+    owner, _, last = name.rpartition("/")
+    today = "{}/{}".format(owner, {"weights": "kernel", "biases": "bias"}.get(last, last))
+    is_renamed = "_cell" in owner and name not in store._vars and today in store._vars
+    return get(store, today if is_renamed else name, *args, **kwargs)
+
+
 def _late(path: str) -> Any:
     """Observers wrap some of these after the view is made."""
     return lambda *args, **kwargs: functools.reduce(getattr, path.split("."), tf1)(*args, **kwargs)

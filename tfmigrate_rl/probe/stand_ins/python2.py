@@ -1,5 +1,6 @@
-"""Built-in functions that Python 3 has dropped, for code that parses all the same."""
+"""Built-in functions and lists that Python 3 has dropped, for code that parses all the same."""
 
+import ast
 import builtins
 import functools
 from typing import Any, Dict
@@ -15,3 +16,14 @@ def install(course: Course) -> None:
         return DROPPED[name](*args)
 
     vars(builtins).update({name: functools.partial(call, name) for name in DROPPED})
+
+
+def list_views(operation: Any) -> None:
+    """Edits `d.values() + [x]`, where the view was a list."""
+    for name, other in (("left", operation.right), ("right", operation.left)):
+        side = getattr(operation, name)
+        method = getattr(getattr(side, "func", None), "attr", "")
+        is_added = isinstance(operation.op, ast.Add) and isinstance(other, (ast.List, ast.ListComp))
+        if is_added and method in ("keys", "values", "items"):
+            unpacked = ast.copy_location(ast.Starred(side, ast.Load()), side)
+            setattr(operation, name, ast.copy_location(ast.List([unpacked], ast.Load()), side))

@@ -13,6 +13,7 @@ from typing import Any, Dict, Iterator, List, Optional, Set, Tuple
 
 from ..context import SUPPORT_MODULE, origins, project_path, wrap
 from ..observers.lines import Lines
+from ..stand_ins import python2
 from ..stand_ins.refits import Refits, label_of
 from . import LARGE, LOWERED, PATH, keras_calls
 from .sites import (
@@ -186,6 +187,8 @@ class _Instrumenter(ast.NodeTransformer):
         return node
 
     def visit_BinOp(self, node: Any) -> Any:
+        if self._instruments.is_original:
+            python2.list_views(node)
         operands = [node.right]
         is_formatting = isinstance(node.op, ast.Mod) and isinstance(literal(node.left), str)
         self.generic_visit(node)
