@@ -8,7 +8,7 @@ from tfmigrate_rl.rules.plain.actions import Assigns, MeasuresShape, ReadsName, 
 from tfmigrate_rl.rules.plain.follow.listings import TrainableCollection
 from tfmigrate_rl.rules.plain.follow.operations import Operations
 from tfmigrate_rl.rules.plain.follow.stores import is_config
-from tfmigrate_rl.rules.plain.follow.tensors import touch, yields
+from tfmigrate_rl.rules.plain.follow.tensors import tensors_in, touch, yields
 from tfmigrate_rl.rules.plain.graph import (
     Average,
     Cell,
@@ -32,6 +32,8 @@ from tfmigrate_rl.rules.plain.trace import Symbol, inputs_behind, scalar_behind,
 from tfmigrate_rl.rules.plain.values import NONE, Constant, Member, Unknown, Value
 
 _CHANGES = Does.ASSIGNS | Does.MOVES_AVERAGES
+_TABLE_METHODS = ("lookup", "insert", "remove")
+"""They read the dtype of their keys as a tensor's."""
 
 
 class Members(Operations):
@@ -147,6 +149,9 @@ class Members(Operations):
             case Eager() if name in ("get_shape", "as_list"):
                 return Unknown()
             case Tensor() | Eager():
+                if name in _TABLE_METHODS:
+                    for each in tensors_in(*given.all):
+                        touch(each)
                 gives = _yield_of_method(owner, name)
                 return self.computed(owner, *given.all, gives=gives, draws=name == "sample")
             case Cell() if name == "zero_state":
