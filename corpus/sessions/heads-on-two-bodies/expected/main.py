@@ -13,14 +13,14 @@ class Head:
         @traced(**body.hidden.input_spec)
         def compute_loss(**inputs):
             hidden = body.hidden(**inputs)
-            return tf.reduce_mean(hidden * self.w)
+            return tf.square(tf.reduce_mean(hidden * self.w))
 
         self.loss = compute_loss
 
         @traced(**compute_loss.input_spec)
         def train(**inputs):
             loss = compute_loss(**inputs)
-            return GradientDescent(0.1).minimize(loss)
+            return GradientDescent(0.01).minimize(loss)
 
         self.train = train
 

@@ -10,10 +10,10 @@ class Head:
     def __init__(self, body):
         self.body = body
         self.w = tf.Variable(1.0)
-        self.optimizer = tf.keras.optimizers.SGD(0.1)
+        self.optimizer = tf.keras.optimizers.SGD(0.01)
 
     def loss(self, hidden):
-        return tf.reduce_mean(hidden * self.w)
+        return tf.square(tf.reduce_mean(hidden * self.w))
 
     @tf.function(reduce_retracing=True)
     def train_step(self, fetches, x, y):

@@ -7,8 +7,8 @@ import tensorflow as tf
 class Head:
     def __init__(self, body):
         self.w = tf.Variable(1.0)
-        self.loss = tf.reduce_mean(body.hidden * self.w)
-        self.train = tf.train.GradientDescentOptimizer(0.1).minimize(self.loss)
+        self.loss = tf.square(tf.reduce_mean(body.hidden * self.w))
+        self.train = tf.train.GradientDescentOptimizer(0.01).minimize(self.loss)
 
 
 class Wide:
