@@ -356,6 +356,8 @@ class Program:
     resets: Resets
     removed: Mapping[ast.expr, Module]
     """Sessions, graphs, their configuration, and initializers that only give first values."""
+    kept_calls: frozenset[ast.Call]
+    """The calls in what is removed that do something else besides."""
     mentions: Mapping[Place, Purpose]
     """Where code outside of the functions names a tensor."""
     spellings: Mapping[Ref, str]

@@ -7,12 +7,13 @@ from abc import abstractmethod
 from tfmigrate_rl.analysis.arguments import positional
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules.plain.actions import FindsVariables
-from tfmigrate_rl.rules.plain.graph import Tensor
+from tfmigrate_rl.rules.plain.graph import Erased, Graph, Session, Tensor
 from tfmigrate_rl.rules.plain.kinds import Kind
 from tfmigrate_rl.rules.plain.reading import is_erased
 from tfmigrate_rl.rules.plain.stages import value_of
 from tfmigrate_rl.rules.plain.trace import Call, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import Constant, Text, holds, leaves
+from tfmigrate_rl.rules.plain.write.edits import position
 from tfmigrate_rl.rules.plain.write.routes import Place, Supply, is_object
 from tfmigrate_rl.rules.plain.write.saving import Saving
 
@@ -50,11 +51,29 @@ class Callees(Saving):
         instead = {given[x]: "None" for x in gone} if self.keeps_signature(callee.node) else {}
         instead |= {given[x]: self.passed.get((callee, x), "None") for x in borrowed}
         dropped = tuple(given[x] for x in gone if given[x] not in instead)
+        for name in gone:
+            self.keep_session_makers(visit, given[name], place)
         call = self.editable(visit, node, place, dropped, instead)
         for old, new in borrowed.items():
             call.rename(old, new)
         self._pass_supplies(call, node, callee, place)
         return call.code(wrap=False)
+
+    def keep_session_makers(self, visit: Visit, dropped: ast.AST, place: Place) -> None:
+        """A function that made a session or its settings is still called for its other work."""
+        value = visit.values.get(dropped)
+        is_upkeep = type(value) in (Session, Graph, Erased)
+        if not (is_upkeep and isinstance(dropped, ast.Call) and dropped in visit.callees):
+            for each in ast.iter_child_nodes(dropped):
+                self.keep_session_makers(visit, each, place)
+            return
+        callee = visit.callees[dropped][0]
+        if callee.kind is not Kind.INLINE or callee.node in self.known.emptied:
+            return
+        if visit.is_step or not _always_evaluates(visit, dropped):
+            raise visit.refuse("this call does more than make a session", dropped)
+        line = self.project_call(visit, dropped, place) or self.below(visit, dropped, place)
+        self.edits.add(visit.module, visit.node, dropped, line, position(dropped))
 
     def handed_in(self, visit: Visit, node: ast.AST, action: FindsVariables, place: Place) -> str:
         """A function that took a scope's name only to list its variables is given the list."""
@@ -139,6 +158,14 @@ class Callees(Saving):
             found[symbol] = name
             taken.add(name)
         return found
+
+
+def _always_evaluates(visit: Visit, node: ast.AST) -> bool:
+    """Whether the statement does so once, and before any test of its own."""
+    between = itertools.takewhile(lambda x: x is not visit.node, visit.module.ancestors(node))
+    is_simple = isinstance(visit.node, ast.Assign | ast.Expr | ast.Return | ast.With)
+    passes_on = ast.Call | ast.keyword | ast.Attribute | ast.withitem | ast.Tuple
+    return is_simple and all(isinstance(each, passes_on) for each in between)
 
 
 def _scope_parameter(visit: Visit, listing: ast.AST) -> str:

@@ -61,6 +61,8 @@ class Statements(Remains):
             elif not is_erased(value):
                 parts = filter(None, [item.context_expr, item.optional_vars])
                 kept.append(" as ".join(self.render(visit, each, place) for each in parts))
+            else:
+                self.keep_session_makers(visit, item.context_expr, place)
         self.edits.agree(visit.module, node, ", ".join(kept))
 
     def _leave_head(self, visit: Visit, node: Headed) -> None:

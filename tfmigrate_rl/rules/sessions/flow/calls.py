@@ -221,6 +221,7 @@ class Calls(Access):
 
     def _enter(self, function: Closure, given: Arguments) -> Value:
         node, module = function.node, function.module
+        self.trace.calls.add((given.node, node))
         if len(self.stack) > _DEEPEST or sum(each.node is node for each in self.stack) > 1:
             return self.op(*given.all) if tensors(*given.all) else UNKNOWN
         self.execution.activities.add(Activity.RUNS_PYTHON)

@@ -259,6 +259,8 @@ class Trace:
     uses: dict[ast.AST, set[ast.AST]] = field(default_factory=lambda: defaultdict(set))
     session_expressions: dict[ast.expr, Module] = field(default_factory=dict)
     """The expressions that are a session, a graph or their configuration."""
+    calls: set[tuple[ast.AST, ast.AST]] = field(default_factory=set)
+    """Each call of a function of the project's, with that function."""
     initializers: dict[ast.expr, tuple[Module, TfObject]] = field(default_factory=dict)
     respellings: dict[ast.AST, tuple[Module, str]] = field(default_factory=dict)
     keys: dict[ast.expr, tuple[Module, set[str]]] = field(default_factory=dict)

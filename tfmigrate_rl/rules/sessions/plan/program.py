@@ -27,6 +27,7 @@ from tfmigrate_rl.rules.sessions.plan.resets import (
 )
 from tfmigrate_rl.rules.sessions.plan.runs import PlannedRun, plan_run
 from tfmigrate_rl.rules.sessions.plan.scopes import FollowedScope, Scopes
+from tfmigrate_rl.rules.sessions.plan.side_effects import calls_with_effects
 from tfmigrate_rl.rules.sessions.plan.slices import Slicer
 
 
@@ -78,13 +79,15 @@ def surroundings(step: Step, traces: list[Trace], uses: Uses, resetting: set[ast
     modules = {module for trace in traces for module in trace.executed.values()}
     listings = [call for module in modules for call in _listings(module)]
     removed = {k: x for trace in traces for k, x in trace.session_expressions.items()}
+    removed |= unused_initializers(traces, resets)
     return Program(
         functions={},
         calls={},
         runs=(),
         keys={},
         resets=resets,
-        removed=removed | unused_initializers(traces, resets),
+        removed=removed,
+        kept_calls=frozenset(calls_with_effects(traces, removed)),
         mentions={},
         spellings={},
         uses=uses,

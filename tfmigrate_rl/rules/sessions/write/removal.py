@@ -3,10 +3,11 @@
 import ast
 import itertools
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.editing.dead_imports import is_exported
+from tfmigrate_rl.editing.editor import Editor
 from tfmigrate_rl.editing.syntax import alias_bound_to, call_around, inside
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
@@ -22,12 +23,24 @@ def remove(step: Step, program: Program) -> None:
     statements: dict[ast.stmt, Module] = {}
     for node, module in gone.items():
         parent, statement = module.parent(node), module.statement(node)
-        outer = itertools.takewhile(lambda x: not isinstance(x, ast.stmt), module.ancestors(node))
+        outer = itertools.takewhile(
+            lambda x: not isinstance(x, ast.stmt) and x not in program.kept_calls,
+            module.ancestors(node),
+        )
         is_callee = isinstance(parent, ast.Attribute) and module.parent(parent) in runs
-        if is_callee or call_around(module, node) in runs or any(each in gone for each in outer):
+        if any(each in gone for each in outer):
             continue
-        if isinstance(parent, ast.withitem) and isinstance(statement, ast.With):
+        kept = _outermost(node, program.kept_calls)
+        if is_callee or call_around(module, node) in runs:
+            _refuse_any(module, kept)
+        elif isinstance(parent, ast.withitem) and isinstance(statement, ast.With):
             items[statement].append(parent)
+            earlier = statement.items[: statement.items.index(parent)]
+            if not all(each.context_expr in gone for each in earlier):
+                _refuse_any(module, kept)
+            _call_before(step, module, statement, kept)
+        elif kept:
+            _keep_calls(step, module, node, kept)
         elif _is_imported_elsewhere(step, module, node):
             step.editor(module).replace(node, "None")
         elif (
@@ -54,6 +67,47 @@ def remove(step: Step, program: Program) -> None:
         if not (step.editor(module).is_emptied(branch) or _demands_session(branch, gone)):
             raise Declined(module, branch, refusals.ESCAPES, "a choice depends on the session")
         _remove(step, module, branch)
+
+
+def _outermost(node: ast.AST, calls: Container[ast.Call]) -> list[ast.Call]:
+    if isinstance(node, ast.Call) and node in calls:
+        return [node]
+    return [call for child in ast.iter_child_nodes(node) for call in _outermost(child, calls)]
+
+
+def _keep_calls(step: Step, module: Module, node: ast.expr, kept: list[ast.Call]) -> None:
+    """A function that returned a session now returns None, so its call can stand for one."""
+    editor, parent = step.editor(module), module.parent(node)
+    is_value = isinstance(parent, ast.Assign | ast.AnnAssign | ast.Expr)
+    if any(inside(node, kind) for kind in (ast.IfExp, ast.BoolOp)) and kept != [node]:
+        _refuse_any(module, kept)
+    if is_value and not _is_imported_elsewhere(step, module, node):
+        editor.replace_statement(module.statement(node), _one_on_each_line(editor, kept))
+    elif isinstance(
+        parent, ast.Compare | ast.BoolOp | ast.UnaryOp | ast.IfExp | ast.If | ast.Assert
+    ):
+        raise Declined(module, node, refusals.ESCAPES, "a choice depends on the session")
+    elif kept != [node]:
+        if not isinstance(parent, ast.Return | ast.Assign):
+            _refuse_any(module, kept)
+        _call_before(step, module, module.statement(node), kept)
+        editor.replace(node, "None")
+
+
+def _call_before(step: Step, module: Module, statement: ast.stmt, calls: list[ast.Call]) -> None:
+    if calls:
+        editor = step.editor(module)
+        editor.insert_before(statement, _one_on_each_line(editor, calls))
+
+
+def _one_on_each_line(editor: Editor, calls: list[ast.Call]) -> Callable[[], str]:
+    return lambda: "\n".join(map(editor.text, calls))
+
+
+def _refuse_any(module: Module, kept: list[ast.Call]) -> None:
+    if kept:
+        message = "this call does more than make a session; give it a statement of its own"
+        raise Declined(module, kept[0], refusals.ESCAPES, message)
 
 
 def _demands_session(branch: ast.If, gone: Container[ast.expr]) -> bool:
