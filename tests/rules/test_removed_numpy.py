@@ -26,6 +26,7 @@ EXPRESSIONS = {
     "np.array([1], 'f', copy=False).dtype.name": "'float32'",
     "(np.NINF ** 2, np.NINF, np.NZERO, np.PZERO.hex())": "(inf, -inf, -0.0, '0x0.0p+0')",
     "np.math.factorial(4)": "24",
+    "np.lib.pad(grid[0], 1, 'edge').tolist()": "[0, 0, 1, 2, 2]",
     "np.vstack(x for x in np.stack(map(abs, grid), 1)).tolist()": "[[0, 3], [1, 4], [2, 5]]",
     "(np.mat(grid) * np.mat(grid).T).tolist()": "[[5, 14], [14, 50]]",
     "[np.dtype(x).name for x in (np.bool8, np.cfloat)]": "['bool', 'complex128']",

@@ -78,7 +78,6 @@ class ImportMap:
         # The files of a folder get the same answers, except that none finds itself.
         folder, _, name = str(importer).rpartition(os.sep)
         is_special = name in ("__init__.py", dotted.rpartition(".")[2] + ".py")
-        is_special |= folder.endswith(os.sep + dotted)
         is_special |= folder.endswith(os.sep + dotted)  # only a script finds its own folder so
         key = (str(importer) if is_special or is_notebook(importer) else folder, dotted)
         if key not in self._searches:

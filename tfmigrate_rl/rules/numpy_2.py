@@ -29,13 +29,12 @@ is used as that number. Where verification meets one, it is mended and verified 
 import ast
 import functools
 from collections.abc import Iterator
-from pathlib import Path
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.tf_api.makers import assigned_values
 from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.model.findings import Refusal
-from tfmigrate_rl.rules.removed_numpy import respell_names
+from tfmigrate_rl.rules.removed_numpy import gone_from_numpy, respell_names
 from tfmigrate_rl.rules.rule import Rule, Step
 from tfmigrate_rl.rules.seen_numpy import mend_seen_uses
 
@@ -59,16 +58,8 @@ _REMEDIES = {
 }
 
 
-@functools.cache
-def _gone() -> dict[str, frozenset[str]]:
-    """What scripts/derive_keras_tables.py found missing from each module, class and function."""
-    lines = Path(__file__).with_name("gone_numpy.tsv").read_text(encoding="utf-8").splitlines()
-    rows = (line.split("\t") for line in lines if not line.startswith("#"))
-    return {owner: frozenset(names.split()) for owner, names in rows}
-
-
 def _uses(step: Step, module: Module) -> Iterator[tuple[ast.AST, str]]:
-    gone, qualified = _gone(), functools.partial(step.project.qualified, module)
+    gone, qualified = gone_from_numpy(), functools.partial(step.project.qualified, module)
     for node in (*module.nodes(ast.Attribute), *module.nodes(ast.alias)):
         if isinstance(getattr(node, "ctx", None), ast.Store):
             continue

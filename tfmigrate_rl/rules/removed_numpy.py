@@ -1,7 +1,9 @@
 """Respell what NumPy has removed, where old and new NumPy both have an exact replacement."""
 
 import ast
+import functools
 from collections.abc import Callable
+from pathlib import Path
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
@@ -74,6 +76,14 @@ _CALLS = {
 }
 
 
+@functools.cache
+def gone_from_numpy() -> dict[str, frozenset[str]]:
+    """What scripts/derive_keras_tables.py found missing from each module, class and function."""
+    lines = Path(__file__).with_name("gone_numpy.tsv").read_text(encoding="utf-8").splitlines()
+    rows = (line.split("\t") for line in lines if not line.startswith("#"))
+    return {owner: frozenset(names.split()) for owner, names in rows}
+
+
 def respell_numpy(step: Step, module: Module) -> None:
     mend_ragged_arrays(step, module)
     respell_names(step, module)
@@ -90,6 +100,9 @@ def respell_names(
         is_read = is_gone and isinstance(node.ctx, ast.Load) and not skip(node)
         if is_read and step.project.qualified(module, node.value) == "numpy":
             step.editor(module).replace(node, _new_name(step, module, node))
+            edited.append(node)
+        elif _has_left_lib(step, module, node) and not skip(node):
+            step.editor(module).replace(node.value, lambda text: text.rpartition(".")[0])
             edited.append(node)
     for statement in module.nodes(ast.ImportFrom):
         for alias in statement.names if statement.module == "numpy" and not statement.level else ():
@@ -116,6 +129,15 @@ def respell_names(
             step.editor(module).edit_call(call, parameters, edit)
             edited.append(call)
     return edited
+
+
+def _has_left_lib(step: Step, module: Module, node: ast.Attribute) -> bool:
+    """`np.lib.pad` was another name for `np.pad`, as were most that `np.lib` has lost."""
+    if not isinstance(node.value, ast.Attribute) or node.value.attr != "lib":
+        return False
+    gone = gone_from_numpy()
+    has_moved = node.attr in gone["numpy.lib"] and node.attr not in gone["numpy"]
+    return has_moved and step.project.qualified(module, node.value) == "numpy.lib"
 
 
 def _is_dtype_argument(module: Module, node: ast.expr) -> bool:
