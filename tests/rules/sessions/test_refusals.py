@@ -316,3 +316,12 @@ def test_an_attribute_that_is_added_to_is_passed_to_its_function(tmp_path):
 def test_a_variable_is_fed_through_a_dict_just_above_the_run(tmp_path):
     result = migrate(tmp_path, clean(HEAD + "f = {x: [1, 2], w: [3, 4]}\nout = sess.run(y, f)\n"))
     assert "with overridden(w, [3, 4]):" in result.text
+
+
+@pytest.mark.parametrize(
+    ("line", "is_declined"),
+    [("# as in keras", False), ("inner = tf.keras.layers.Dense(2)(x[None])", True)],
+)
+def test_only_code_can_make_an_unseen_fetch_a_symbol_of_keras(tmp_path, line, is_declined):
+    source = HEAD + line + "\nsess.run(y if elsewhere.flag else elsewhere.op, {x: [1, 2]})\n"
+    assert bool(migrate(tmp_path, clean(source)).refusals) == is_declined

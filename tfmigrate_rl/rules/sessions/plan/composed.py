@@ -4,6 +4,8 @@ import ast
 from collections import defaultdict
 from dataclasses import replace
 
+from tfmigrate_rl.analysis.imports import imported_names
+from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
@@ -45,7 +47,7 @@ def plan_composed(step: Step, traces: list[Trace], needs: Needs) -> Program:
     resetting = set[ast.Call]().union(*map(resetting_runs, traces))
     # What is not in sight may be a function, unless it may be one of Keras's symbols.
     has_keras = any(
-        "keras" in step.original.modules[m.path].text
+        _names_keras(step.original.modules[m.path])
         for x in traces
         for m in set(x.executed.values())
         if m.path in step.original.modules
@@ -59,6 +61,14 @@ def plan_composed(step: Step, traces: list[Trace], needs: Needs) -> Program:
     return replace(
         surroundings(step, traces, uses, resetting), runs=(*sites,), composition=composition
     )
+
+
+def _names_keras(module: Module) -> bool:
+    """In code: a comment that credits Keras makes no symbol."""
+    if not module.mentions("keras"):
+        return False
+    names = [dotted for _, dotted in imported_names(module)]
+    return any("keras" in x for x in (*names, *(each.attr for each in module.nodes(ast.Attribute))))
 
 
 def _check_added_module(step: Step) -> None:
