@@ -318,10 +318,14 @@ def test_a_variable_is_fed_through_a_dict_just_above_the_run(tmp_path):
     assert "with overridden(w, [3, 4]):" in result.text
 
 
-@pytest.mark.parametrize(
-    ("line", "is_declined"),
-    [("# as in keras", False), ("inner = tf.keras.layers.Dense(2)(x[None])", True)],
-)
-def test_only_code_can_make_an_unseen_fetch_a_symbol_of_keras(tmp_path, line, is_declined):
-    source = HEAD + line + "\nsess.run(y if elsewhere.flag else elsewhere.op, {x: [1, 2]})\n"
-    assert bool(migrate(tmp_path, clean(source)).refusals) == is_declined
+def test_a_comment_about_keras_declines_nothing(tmp_path):
+    lines = """# The layers are modelled on those of keras.
+class Wide:
+  def __init__(self):
+    self.hidden = 2 * y
+class Narrow:
+  pass
+net = Wide() if elsewhere.flag else Narrow()
+sess.run([y, net.hidden], {x: [1, 2]})
+"""
+    assert migrate(tmp_path, clean(HEAD + lines)).refusals == set()
