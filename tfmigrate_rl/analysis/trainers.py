@@ -245,7 +245,8 @@ class RayFlow(DictFlow):
     def _parameter(self, module: Module, node: ast.arg) -> Things:
         """Tune and RLlib hand results to callbacks, stoppers and stopping functions."""
         function = next(x for x in module.ancestors(node) if not isinstance(x, ast.arguments))
-        names = [each.arg for each in ast.walk(function) if isinstance(each, ast.arg)]
+        signature = module.children(module.parent(node) or node)
+        names = [each.arg for each in signature if isinstance(each, ast.arg)]
         is_hook = getattr(function, "name", "").endswith(("on_train_result", "on_trial_result"))
         if node.arg == "result" and (is_hook or "trial_id" in names):
             return (self.thing(module, node, Ray.RESULT),)

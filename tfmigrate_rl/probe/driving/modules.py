@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import os
+import re
 import sys
 import types
 from pathlib import Path
@@ -44,11 +45,20 @@ def run_as_main(path: str, arguments: List[str], main: types.ModuleType, compile
     sys.argv[:] = [filename, *arguments]
     vars(main).update(__file__=filename, __package__=name.rpartition(".")[0] or None)
     sys.modules["__main__"] = main
-    if "." not in name:
+    if "." not in name or _reads_files_beside(filename):
         os.chdir(os.path.dirname(filename))
     with open(filename, "rb") as file:
         code = compiler(file.read(), filename)
     exec(code, vars(main))
+
+
+def _reads_files_beside(script: str) -> bool:
+    """Whether the code in its folder names data that is there, and not at the project's root."""
+    folder = Path(script).parent
+    data = (x.name for x in folder.iterdir() if x.suffix != ".py" and not os.path.exists(x.name))
+    paths = [re.compile(rb"""["'](\./)?%s[/"']""" % re.escape(os.fsencode(x))) for x in data]
+    texts = (each.read_bytes() for each in folder.glob("*.py"))
+    return any(path.search(text) for text in texts for path in paths)
 
 
 def _prepare(path: str) -> Tuple[str, str]:
@@ -59,9 +69,14 @@ def _prepare(path: str) -> Tuple[str, str]:
     while folder.startswith(root) and os.path.exists(os.path.join(folder, "__init__.py")):
         folder, package = os.path.split(folder)
         names.insert(0, package)
-    if folder not in sys.path[:2]:
+    # In `pkg/trainer/pkg.py`, `import pkg` means the folder above and not the file itself.
+    hides_package = len(names) == 1 and names[0] in Path(path).parts[:-2]
+    if folder not in sys.path[:2] and not hides_package:
         sys.path.insert(0, folder)
     # Scripts often import their neighbours by bare name, or through a folder with no `__init__`.
     around = [str(each) for each in Path(filename).parents][: path.count("/") + 2]
     sys.path += [each for each in around if each not in sys.path]
+    if hides_package:
+        parts = Path(path).with_suffix("").parts
+        names = list(parts[parts.index(names[0]) :])
     return ".".join(names[:-1] if names[-1] == "__init__" else names), filename

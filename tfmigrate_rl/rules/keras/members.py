@@ -204,9 +204,9 @@ def _is_list(file: KerasFile, node: ast.expr) -> bool:
 def _mend_models(file: KerasFile) -> None:
     """A list of one tensor stood for that tensor, and metrics stood for those of each output."""
     reads_ends = file.era.is_keras_2 and any(
-        node.attr in ("input", "output") and file.kinds.of(module, node.value) & Kind.MODEL
-        for module in file.near
-        for node in module.nodes(ast.Attribute)
+        module in file.near and file.kinds.of(module, node.value) & Kind.MODEL
+        for end in ("input", "output")
+        for module, node in file.project.attributes(end)
     )
     for call, name in file.calls() if reads_ends else ():
         ends = (argument(call, "inputs", 0), argument(call, "outputs", 1))

@@ -400,4 +400,4 @@ class _Decider:
         return any((successor(x.key) or x.key) in wanted for x in self._config.settings)
 
     def _is_moved(self, path: str) -> bool:
-        return any(RENAMED.get(old) == path for old in self._old)
+        return any(new == path and old in self._old for old, new in RENAMED.items())

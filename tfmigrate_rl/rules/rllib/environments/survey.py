@@ -302,7 +302,8 @@ class Environments:
         found: list[tuple[Module, ast.expr]] = []
         for each in filter(is_class, (*self.project.lineage(cls), *self.project.subclasses(cls))):
             module = each.module
-            own = [x for x in inside(each.node, ast.Attribute) if x.attr == name and _is_own(x)]
+            named = (x for home, x in self.project.attributes(name) if home is module)
+            own = [x for x in named if _is_own(x) and each.node in module.ancestors(x)]
             values = [*filter(None, map(module.assigned, own)), *self._put_into(module, own)]
             found += [(module, value) for value in values]
         return found

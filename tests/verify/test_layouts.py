@@ -1,0 +1,32 @@
+"""A file is run from the folder, and under the name, that its users would give it."""
+
+import pytest
+
+from tests.verify.test_stand_ins import NETWORK
+from tfmigrate_rl.model.verdicts import Verdict
+
+pytestmark = pytest.mark.tensorflow
+
+
+def test_a_script_in_a_package_finds_the_data_beside_it(judge):
+    script = NETWORK + '    print(sess.run(later, {x: np.loadtxt("data/rows.txt", ndmin=2)}))\n'
+    files = {"net/__init__.py": "", "net/train.py": script, "net/data/rows.txt": "1 2 3 4\n"}
+    outcome = judge({**files, "README": ""})
+    assert not any("FileNotFound" in x for model in outcome.models for x in model.stand_ins)
+    assert outcome.models[0].verdict is Verdict.EQUIVALENT, outcome
+
+
+def test_a_file_does_not_hide_the_package_that_it_is_named_after(judge):
+    library = """
+    import tensorflow as tf
+
+    from agent.sizes import WIDTH
+
+
+    def critic(x):
+        with tf.variable_scope("q", reuse=tf.AUTO_REUSE):
+            return tf.layers.dense(x, WIDTH, name="fc")
+    """
+    files = {"agent/__init__.py": "", "agent/sizes.py": "WIDTH = 2\n"}
+    outcome = judge({**files, "agent/trainer/agent.py": library})
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
