@@ -6,6 +6,7 @@ python -m benchmarks.field_mutations FOLDER... [--per-project 9] [--seed 0] [--o
 import argparse
 import ast
 import copy
+import importlib.util
 import random
 import sys
 from collections import Counter, defaultdict
@@ -16,6 +17,7 @@ from typing import NamedTuple
 
 from benchmarks.mutations import harmless, result_of
 from tests.verify.mutations import activation, replaced
+from tfmigrate_rl.analysis.python_2.porting import ported
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.model.verdicts import SUPPORT_MODULE, Candidate, VerifierSettings
@@ -61,13 +63,24 @@ def edits(node: ast.AST, is_new: bool) -> Iterator[tuple[str, str]]:
         yield "feed", ast.unparse(halved)
 
 
+def original(path: Path) -> ast.Module:
+    text = importlib.util.decode_source(path.read_bytes())
+    try:
+        return ast.parse(text)
+    except SyntaxError:
+        module = ported(path, text)
+        if module is None:
+            raise
+        return module.tree
+
+
 def mutants(folder: Path) -> Iterator[Mutant]:
     plan = planner.plan([folder], Target(None))
     for change in plan.changes:
         files = plan.files([change, *change.needs])
         for path in (p for p in change.contents if p.suffix == ".py" and p.name != SUPPORT_MODULE):
             tree = ast.parse(files[path])
-            before = {ast.dump(node) for node in ast.walk(ast.parse(path.read_bytes()))}
+            before = {ast.dump(node) for node in ast.walk(original(path))}
             for place, node in enumerate(ast.walk(tree)):
                 for kind, code in edits(node, ast.dump(node) not in before):
                     where = f"{path.relative_to(folder.parent)}:{node.lineno}:{node.col_offset}"

@@ -96,3 +96,23 @@ def test_a_python_2_session_is_lifted_and_verified(tmp_path, verifier):
     assert not any(each.refusal for each in plan.findings)
     (outcome,) = Verdicts(verifier.changes).of(plan, plan.changes).values()
     assert outcome.passed, str(outcome)
+
+
+@pytest.mark.parametrize(
+    "saving",
+    [
+        "cPickle.dump(rows, open('rows.pkl', 'w'))",
+        "with open('rows.pkl', \"w+\") as file:\n    cPickle.dump(rows, file)",
+        "file = open('rows.pkl', 'w')\ncPickle.dump(rows, file, 2)\nfile.close()",
+    ],
+)
+def test_pickles_are_written_and_read_as_binary_files(tmp_path, saving):
+    loading = "print cPickle.load(open(('rows.pkl'))), cPickle.load(open('old.pkl', 'r'),)"
+    (tmp_path / "old.pkl").write_bytes(b"S'\\xe9'\np0\n.")  # what Python 2.7 writes for '\xe9'
+    ported(tmp_path, f"import cPickle\nrows = [1, 2]\n{saving}\n{loading} == u'\\xe9'")
+    assert run_python(tmp_path, "import main") == "[1, 2] True\n"
+
+
+def test_a_file_that_also_takes_text_keeps_its_mode(tmp_path):
+    code = "import pickle\nf = open('x', 'w')\nf.write('a')\npickle.dump(1, f)\nprint 1"
+    assert "open('x', 'w')" in ported(tmp_path, code).files["main.py"]

@@ -16,7 +16,8 @@ def test_a_script_in_a_package_finds_the_data_beside_it(judge):
     assert outcome.models[0].verdict is Verdict.EQUIVALENT, outcome
 
 
-def test_a_file_does_not_hide_the_package_that_it_is_named_after(judge):
+@pytest.mark.parametrize("path", ["agent/trainer/agent.py", "agent/agent.py"])
+def test_a_file_does_not_hide_the_package_that_it_is_named_after(judge, path):
     library = """
     import tensorflow as tf
 
@@ -27,6 +28,5 @@ def test_a_file_does_not_hide_the_package_that_it_is_named_after(judge):
         with tf.variable_scope("q", reuse=tf.AUTO_REUSE):
             return tf.layers.dense(x, WIDTH, name="fc")
     """
-    files = {"agent/__init__.py": "", "agent/sizes.py": "WIDTH = 2\n"}
-    outcome = judge({**files, "agent/trainer/agent.py": library})
+    outcome = judge({"README": "", "agent/sizes.py": "WIDTH = 2\n", path: library})
     assert outcome.verdict is Verdict.EQUIVALENT, outcome

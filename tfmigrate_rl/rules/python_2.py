@@ -2,7 +2,8 @@
 
 Its syntax and standard names are ported as 2to3 would, and the other rules see the result. `/`
 becomes `//` between integers. Where only a run can tell, it becomes a call of `old_div`, which is
-added to the file. The verifier runs the ported text on both sides, so the port itself is not
+added to the file. Pickles are opened as binary files, and read as Latin-1, which NumPy's
+arrays need. The verifier runs the ported text on both sides, so the port itself is not
 verified. In a file that Python 3 can parse, only `xrange`, `raw_input` and sums such as
 `d.values() + [x]` are mended: it may have run on either version, so look at its `/` yourself.
 

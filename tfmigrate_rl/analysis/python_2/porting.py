@@ -9,6 +9,7 @@ from typing import Any
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.python_2.division import with_old_division
+from tfmigrate_rl.analysis.python_2.pickles import with_binary_pickles
 from tfmigrate_rl.sources.origins import MappedText
 from tfmigrate_rl.sources.source import ContentError
 
@@ -26,6 +27,8 @@ def ported(path: Path, text: str) -> Module | None:
         module = Module(path, MappedText(text).rewritten(_with_one_indent(fixed)))
     except (parse.ParseError, tokenize.TokenError, SyntaxError, ContentError, RecursionError):
         return None
+    if module.mentions("pickle"):
+        module = Module(path, with_binary_pickles(module))
     return Module(path, with_old_division(module))
 
 

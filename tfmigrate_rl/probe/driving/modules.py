@@ -61,6 +61,15 @@ def _reads_files_beside(script: str) -> bool:
     return any(path.search(text) for text in texts for path in paths)
 
 
+def _has_name_of_package(path: Path, file: Path) -> bool:
+    """As in `utils/utils.py`, where `import utils.plots` means the folder and not the file."""
+    if path.stem != file.parent.name:
+        return path.stem in path.parts[:-1]
+    dotted = re.compile(rb"^\s*(from|import) %s\." % re.escape(os.fsencode(path.stem)), re.M)
+    near = (*file.parent.glob("*.py"), *file.parent.parent.glob("*.py"))
+    return len(path.parts) > 1 and any(dotted.search(each.read_bytes()) for each in near)
+
+
 def _prepare(path: str) -> Tuple[str, str]:
     """Put the folders that the file may import from on the path. Gives its module and file name."""
     root = os.path.dirname(project_root())
@@ -69,12 +78,11 @@ def _prepare(path: str) -> Tuple[str, str]:
     while folder.startswith(root) and os.path.exists(os.path.join(folder, "__init__.py")):
         folder, package = os.path.split(folder)
         names.insert(0, package)
-    # In `pkg/trainer/pkg.py`, `import pkg` means the folder above and not the file itself.
-    hides_package = len(names) == 1 and names[0] in Path(path).parts[:-2]
+    hides_package = len(names) == 1 and _has_name_of_package(Path(path), Path(filename))
     if folder not in sys.path[:2] and not hides_package:
         sys.path.insert(0, folder)
     # Scripts often import their neighbours by bare name, or through a folder with no `__init__`.
-    around = [str(each) for each in Path(filename).parents][: path.count("/") + 2]
+    around = [str(each) for each in Path(filename).parents][hides_package : path.count("/") + 2]
     sys.path += [each for each in around if each not in sys.path]
     if hides_package:
         parts = Path(path).with_suffix("").parts
