@@ -17,7 +17,7 @@ OLD_NUMPY = """
         rows = np.array([(np.ones(2), 3.0), (np.zeros(2), 4.0)])
         table = np.reshape(np.vstack(row for row in rows[:, 0]), newshape=[4]).astype(np.float)
         scale = np.asscalar(np.product(rows[:, 1:].astype(np.int), keepdims=True))
-        middle = np.percentile([1, 2, 4, 8], 50, interpolation="lower")
+        middle = np.percentile(np.lib.pad([1, 2, 4, 8], 1, "edge"), 50, interpolation="lower")
         return tf.log(x * x + max(scale, 1)) * table + np.minimum(Inf, middle) + nr.rand()
 """
 NEW_NUMPY = """

@@ -218,5 +218,6 @@ def view() -> Any:
         names[name] = operator.attrgetter(RENAMED[name])(np)
     names.update({name: wrapping(getattr(np, name), call) for name, call in STRICTER.items()})
     names["random"] = Namespace("numpy.random", [np.random], choice=_choice)
+    names["lib"] = Namespace("numpy.lib", [np.lib, np])  # it also had `pad` and its like
     exported = {*np.__all__, *names}.difference(NEVER_EXPORTED)
     return Namespace("numpy", [np], __all__=sorted(exported), **names)
