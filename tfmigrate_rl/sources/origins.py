@@ -85,6 +85,14 @@ class MappedText(str):
             position = match.end()
         return MappedText.joined([*parts, self.part(position, len(self))])
 
+    def spliced(self, edits: Iterable[tuple[int, int, str]]) -> "MappedText":
+        """With each span replaced by its new text. The spans must not overlap."""
+        text = self
+        for start, end, new in sorted(edits, key=lambda edit: edit[:2], reverse=True):
+            middle = text.part(start, end).rewritten(new)
+            text = MappedText.joined([text.part(0, start), middle, text.part(end, len(text))])
+        return text
+
     def rewritten(self, text: str, quoted: Iterable["MappedText"] = ()) -> "MappedText":
         """`text`, which one edit made out of this text and, maybe, `quoted` parts of the file.
 

@@ -51,10 +51,7 @@ def with_old_division(module: Module) -> MappedText:
         end = text.line_starts[max((each.end_lineno or 0 for each in header), default=0)]
         gap = "\n" * (2 - text[end : end + 2].count("\n"))
         edits.append((end, end, "\n" + "\n".join(helpers) + gap))
-    for start, end, new in sorted(edits, key=lambda edit: edit[:2], reverse=True):
-        middle = text.part(start, end).rewritten(new)
-        text = MappedText.joined([text.part(0, start), middle, text.part(end, len(text))])
-    return text
+    return text.spliced(edits)
 
 
 def _is_header(statement: ast.stmt) -> bool:

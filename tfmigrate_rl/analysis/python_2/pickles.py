@@ -21,11 +21,7 @@ def with_binary_pickles(module: Module) -> MappedText:
                 if verb == "load" and len(call.args) == 1 and not call.keywords:
                     # The one encoding under which NumPy's old arrays come back as they were.
                     edits.add(_after(module, call.args[0], "encoding='latin1'"))
-    text = module.text
-    for start, end, new in sorted(edits, reverse=True):
-        middle = text.part(start, end).rewritten(new)
-        text = MappedText.joined([text.part(0, start), middle, text.part(end, len(text))])
-    return text
+    return module.text.spliced(edits)
 
 
 def _opening(module: Module, file: ast.expr) -> ast.AST | None:

@@ -78,13 +78,13 @@ def _prepare(path: str) -> Tuple[str, str]:
     while folder.startswith(root) and os.path.exists(os.path.join(folder, "__init__.py")):
         folder, package = os.path.split(folder)
         names.insert(0, package)
-    hides_package = len(names) == 1 and _has_name_of_package(Path(path), Path(filename))
-    if folder not in sys.path[:2] and not hides_package:
-        sys.path.insert(0, folder)
     # Scripts often import their neighbours by bare name, or through a folder with no `__init__`.
-    around = [str(each) for each in Path(filename).parents][hides_package : path.count("/") + 2]
-    sys.path += [each for each in around if each not in sys.path]
-    if hides_package:
+    around = [str(each) for each in Path(filename).parents][: path.count("/") + 2]
+    if len(names) == 1 and _has_name_of_package(Path(path), Path(filename)):
+        # With its own folder on the path, the file would hide that package.
         parts = Path(path).with_suffix("").parts
-        names = list(parts[parts.index(names[0]) :])
+        names, around = list(parts[parts.index(names[0]) :]), around[1:]
+    elif folder not in sys.path[:2]:
+        sys.path.insert(0, folder)
+    sys.path += [each for each in around if each not in sys.path]
     return ".".join(names[:-1] if names[-1] == "__init__" else names), filename

@@ -59,6 +59,11 @@ class Callees(Saving):
         self._pass_supplies(call, node, callee, place)
         return call.code(wrap=False)
 
+    def has_work_left(self, visit: Visit, node: ast.Call) -> bool:
+        """Whether a call of the project's must stay, although its value goes."""
+        callee = visit.callees[node][0]
+        return callee.kind is Kind.INLINE and callee.node not in self.known.emptied
+
     def keep_session_makers(self, visit: Visit, dropped: ast.AST, place: Place) -> None:
         """A function that made a session or its settings is still called for its other work."""
         value = visit.values.get(dropped)
@@ -67,8 +72,7 @@ class Callees(Saving):
             for each in ast.iter_child_nodes(dropped):
                 self.keep_session_makers(visit, each, place)
             return
-        callee = visit.callees[dropped][0]
-        if callee.kind is not Kind.INLINE or callee.node in self.known.emptied:
+        if not self.has_work_left(visit, dropped):
             return
         if visit.is_step or not _always_evaluates(visit, dropped):
             raise visit.refuse("this call does more than make a session", dropped)

@@ -180,8 +180,7 @@ class Remains(Making):
     def _for_its_calls(self, visit: Visit, node: ast.AST, place: Place) -> str:
         """What has to run of an expression whose value goes."""
         if isinstance(node, ast.Call) and node in visit.callees:
-            callee = visit.callees[node][0]
-            if callee.kind is not Kind.INLINE or callee.node in self.known.emptied:
+            if not self.has_work_left(visit, node):
                 return ""
             return self.project_call(visit, node, place) or self.below(visit, node, place)
         is_python = node in visit.calls_out and node not in visit.actions
