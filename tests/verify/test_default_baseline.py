@@ -161,3 +161,38 @@ def test_private_loops_and_variables_fetched_by_name(compare):
         print(tf.while_loop(lambda x: x < 100, lambda x: [x * w], [1.0])[0].numpy(), w.numpy())
     """
     assert compare(old, new).verdict is Verdict.EQUIVALENT
+
+
+@pytest.mark.parametrize("on_tf1", [False, pytest.param(True, marks=pytest.mark.tf1)])
+def test_a_transposed_batch_size_and_the_gradient_of_a_reference(
+    judge, verifier_with, request, on_tf1
+):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+
+        x = tf.placeholder(tf.float32, [None, 2, 2, 1])
+        w = tf.Variable(tf.random_normal([3, 3, 2, 1]))
+        wide = tf.nn.conv2d_transpose(x, w, output_shape=[3, 4, 4, 2], strides=[1, 2, 2, 1])
+        wide = tf.reshape(tf.nn.bias_add(wide, [0.5, 1.0]), wide.get_shape())
+        slopes = tf.gradients(tf.square(wide), [each._ref() for each in [w]])
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            print(sess.run(slopes, {x: np.ones((3, 2, 2, 1))}))
+    """
+    settings = {"baseline_python": request.getfixturevalue("tf1_python")} if on_tf1 else {}
+    outcome = judge(source, verifier=verifier_with(**settings))
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+
+
+def test_a_graphs_tensor_has_the_class_that_it_had(compare):
+    old = """
+        import tensorflow as tf
+
+        w = tf.Variable(2.0)
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            print(sess.run(w * 3 if type(w + 1) is tf.Tensor else w))
+    """
+    new = "import tensorflow as tf\nw = tf.Variable(2.0)\nprint((w * 3).numpy())\n"
+    assert compare(old, new).verdict is Verdict.EQUIVALENT

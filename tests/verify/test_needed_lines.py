@@ -8,8 +8,10 @@ import pytest
 from tests.projects import clean
 from tfmigrate_rl.verify.branches import later_stages
 from tfmigrate_rl.verify.finding.discovery import is_script
+from tfmigrate_rl.verify.finding.documented_runs import documented_arguments
 from tfmigrate_rl.verify.finding.positional_arguments import guessed_words
 from tfmigrate_rl.verify.judging.sampling import alignments
+from tfmigrate_rl.verify.overrides import Override, overridden
 from tfmigrate_rl.verify.reading.changed_lines import Changes
 from tfmigrate_rl.verify.reading.code import Code
 from tfmigrate_rl.verify.running.traces import Draw
@@ -119,3 +121,33 @@ def test_a_prediction_that_was_only_silenced_need_not_run(old, new, is_needed):
 )
 def test_a_script_gets_the_words_that_it_cannot_start_without(script, words):
     assert guessed_words(ast.parse(script)) == words
+
+
+@pytest.mark.parametrize(("step", "needed"), [("x + 1", [2, 3, 5]), ("x + 2", [2, 3, 4, 5])])
+def test_an_inner_function_that_has_only_moved_need_not_run(step, needed):
+    old = "def build():\n def step(x):\n  return x + 1\n loop(step)\n"
+    new = f"def build():\n def part():\n  def step(x):\n   return {step}\n  loop(step)\n"
+    assert [x.lines.start for x in Changes(code(old), code(new), ["main.py"]).written] == needed
+
+
+def test_the_command_lines_of_a_manual():
+    manual = clean("""
+        Train with `python main.py --env "Pong v0"`, or see `python main.py --help`.
+
+            $ CUDA_VISIBLE_DEVICES=0 python3 -u src/main.py --deep \\
+                --steps 5 > log.txt  # takes a day
+            python -m agents.main --fast
+            python main.py --data $DATA
+            python main.py --data https://example.org/set.zip
+            python domain.py --other
+            python main.py
+    """)
+    found = documented_arguments("src/main.py", [manual, manual])
+    assert found == [["--env", "Pong v0"], ["--deep", "--steps", "5"], ["--fast"]]
+
+
+def test_an_override_reaches_reads_of_a_setting_and_nothing_else():
+    text = b"a.mode = 'x'; mode = a.mode; b.mode = 5; seen = mode, b.mode, mode.upper(), size"
+    names = {"a": SimpleNamespace(), "b": SimpleNamespace(), "size": 64}
+    exec(overridden(text, [Override("mode", "y"), Override("size", 4)]), names)
+    assert (names["a"].mode, names["seen"]) == ("x", ("y", 5, "Y", 4))

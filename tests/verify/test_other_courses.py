@@ -4,7 +4,7 @@ import pytest
 
 from tests.projects import write
 from tests.verify.test_stand_ins import NETWORK
-from tfmigrate_rl.model.verdicts import Verdict
+from tfmigrate_rl.model.verdicts import Candidate, Verdict
 
 pytestmark = pytest.mark.tensorflow
 
@@ -30,6 +30,20 @@ PROGRAMS = {
     for batch in range(len(glob.glob("data/*")) // 8):
         print(sess.run(later, {x: 3 * np.eye(4)}))
     """,
+    "`layout` read as 'tall'": """
+    layout = "wide"
+    rows = {"wide": np.eye(4), "tall": np.eye(4)[:, None]}[layout]
+    sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
+    if layout == "tall":
+        assert rows.ndim == 3 or sess.run(q)
+        print(sess.run(later, {x: 3 * np.eye(4) * rows[:, 0]}))
+    """,
+    "the arguments `--width 4`": """
+    import argparse
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--width", type=int, default=7)
+    print(sess.run(later, {x: 3 * np.eye(parser.parse_args().width)}))
+    """,
     "KeyboardInterrupt raised in model.py": """
     try:
         sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
@@ -41,11 +55,77 @@ PROGRAMS = {
 
 @pytest.mark.parametrize("course", PROGRAMS)
 def test_code_that_runs_only_with(judge, course):
-    outcome = judge(NETWORK + PROGRAMS[course], faithful=False)
+    files = {
+        "model.py": NETWORK + PROGRAMS[course],
+        "README.md": "Run `python model.py --width 4`.",
+    }
+    outcome = judge(files, faithful=False)
     assert outcome.verdict is Verdict.EQUIVALENT, outcome
     assert course in " ".join(outcome.models[0].notes)
-    wrong = judge(NETWORK + PROGRAMS[course], ("3 * np.eye", "2 * np.eye"), faithful=False)
+    wrong = judge(files, ("3 * np.eye", "2 * np.eye"), faithful=False)
     assert wrong.verdict is Verdict.DIFFERS
+
+
+MODES = """
+    mode = "usual"
+    sess.run(train, {{x: np.eye(4), y: np.ones((4, 2))}})
+    if mode == "other":
+        print(sess.run(later, {{x: {}}}))
+"""
+
+
+def test_a_mode_in_which_both_sides_fail_holds_nothing_back(judge):
+    (model,) = judge(NETWORK + MODES.format("np.eye(5)")).models
+    assert model.verdict is Verdict.EQUIVALENT
+    assert "both sides fail with `mode` read as 'other'" in " ".join(model.notes)
+
+
+def test_a_mode_in_which_the_original_alone_fails_stays_open(judge):
+    outcome = judge(NETWORK + MODES.format("np.eye(5)"), ("eye(5)", "eye(4)"))
+    assert outcome.verdict is Verdict.UNVERIFIED and outcome.unexecuted
+
+
+def test_a_heavy_script_is_run_with_a_smaller_batch(judge):
+    program = """
+    import time
+
+    def work(rows):
+        start = time.thread_time()
+        while len(rows) > 4 and time.thread_time() - start < 4.2:
+            pass
+        return rows
+
+    batch_size = 512
+    slow = tf.py_func(work, [later], tf.float32)
+    for step in range(3):
+        sess.run(train, {x: np.ones((batch_size, 4)), y: np.ones((batch_size, 2))})
+        print(sess.run(slow, {x: np.ones((batch_size, 4))}))
+    """
+    (model,) = judge(NETWORK + program).models
+    assert model.verdict is Verdict.EQUIVALENT
+    assert "`batch_size` lowered to 4" in " ".join(model.notes)
+
+
+def test_a_worker_that_fails_ends_the_wait_for_it(judge):
+    program = """
+    import multiprocessing
+
+    def play(pipe):
+        raise ValueError("no such game")
+
+    near, far = multiprocessing.Pipe()
+    multiprocessing.Process(target=play, args=(far,)).start()
+    print(sess.run(later, {x: near.recv()}))
+    """
+    assert "ValueError: no such game" in judge(NETWORK + program).cause
+
+
+@pytest.mark.parametrize(("new", "passes"), [("range(n)", True), ("range(n + 1)", False)])
+def test_a_change_of_spellings_alone_needs_no_model(tmp_path, verifier, new, passes):
+    text = "def total(n):\n    return sum({})\n"
+    write(tmp_path, text.format("xrange(n)"))
+    change = Candidate(tmp_path, {tmp_path / "model.py": text.format(new).encode()})
+    assert verifier.changes([change])[0].passed is passes
 
 
 def test_a_script_that_imports_through_its_own_folder(tmp_path, verifier):

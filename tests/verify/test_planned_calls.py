@@ -240,3 +240,18 @@ def test_an_argument_that_is_made_a_column_gets_one_number_for_each_example(judg
             net.save("./best.model")
     """
     assert judge(source, faithful=False).verdict is Verdict.EQUIVALENT
+
+
+def test_a_guessed_array_is_corrected_before_what_callers_pass(judge):
+    source = """
+        import tensorflow as tf
+
+        def conv(x, width, stride, padding, size):
+            w = tf.get_variable("w", [size, size, x.get_shape()[-1], width])
+            return tf.nn.conv2d(x, w, [1, stride[0], stride[1], 1], padding)
+
+        def first_layer(holder):
+            return conv(holder.screens, 8, (4, 4), "VALID", 8)
+    """
+    verdicts = {model.name: model.verdict for model in judge(source).models}
+    assert verdicts["model.py:conv"] is Verdict.EQUIVALENT

@@ -64,6 +64,64 @@ PROGRAMS = {
         "scipy.misc.imresize, which this SciPy has dropped",
         ("tanh", "sigmoid"),
     ),
+    "a folder of pictures": (
+        """
+    from glob import glob
+    import absent_reader
+    files = glob("data/faces/*.jpg")
+    if len(files) < 8:
+        raise ValueError("no data")
+    for start in range(0, 24, 8):
+        batch = [absent_reader.read(name) for name in files[start : start + 8]]
+        sess.run(train, {x: batch, y: np.ones((8, 2))})
+        """,
+        "the names of files at data/faces/*.jpg",
+        ("tanh", "sigmoid"),
+    ),
+    "settings in a missing package's dict, and a handler that gives up": (
+        """
+    import pickle, sys
+    from easydict import EasyDict
+    settings = EasyDict({"batch": {"rows": 3}})
+    try:
+        scale = pickle.load(open("scale.pkl", "rb"))
+    except IOError:
+        sys.exit(1)
+    with open(scale.log_file, "w") as log:
+        sess.run(train, {x: np.eye(settings.batch.rows, 4), y: np.ones((3, 2))})
+        """,
+        "easydict",
+        ("np.eye", "2 * np.eye"),
+    ),
+    "the space of a missing game, as a layer's width": (
+        """
+    import absent_game
+    from gym import spaces
+    space = absent_game.make().action_space[0]
+    assert isinstance(space, spaces.Box) or sess.run(q)
+    head = tf.contrib.layers.fully_connected(q, num_outputs=space.sample().width)
+    sess.run(tf.global_variables_initializer())
+    try:
+        print(sess.run(head, {x: np.eye(4)}))
+    except absent_game.Error:
+        pass
+        """,
+        "absent_game",
+        ("tanh", "sigmoid"),
+    ),
+    "threads that run until Ctrl-C": (
+        """
+    import absent_game, signal, threading
+    def learn():
+        for step in range(3):
+            sess.run(train, {x: absent_game.step(), y: np.ones((5, 2))})
+    signal.signal(signal.SIGINT, lambda *_: print(sess.run(later, {x: np.eye(4)})))
+    threading.Thread(target=learn).start()
+    signal.pause()
+        """,
+        "absent_game",
+        ("relu", "elu"),
+    ),
     "batches that must be equally long": (
         """
     import absent_game

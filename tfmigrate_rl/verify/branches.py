@@ -17,6 +17,7 @@ from typing import Any
 from tfmigrate_rl.model.verdicts import SUPPORT_MODULE
 from tfmigrate_rl.probe.steering import PATH_NAME
 from tfmigrate_rl.probe.steering.sites import caught_name
+from tfmigrate_rl.verify.overrides import Override, overridden
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
 from tfmigrate_rl.verify.reading.code import Code, dotted, is_main_guard, last_name, words
 from tfmigrate_rl.verify.script_runs import SCRIPT_UPDATES
@@ -37,18 +38,36 @@ class Forcing:
     job: Mapping[str, Any] = field(default_factory=dict)
     """What the probe is told besides, if it runs a script."""
     edits: tuple[_Edit, ...] = ()
+    overrides: tuple[Override, ...] = ()
     is_for_its_own_sake: bool = False
     """Whether it is run for what it compares, and not to reach some line."""
+    is_in_full: bool = False
+    """Whether it takes the place of a first run that gave nothing, and so is as long as that."""
+    may_give_up: bool = False
+    """Whether it is stopped early if it is slow, to be run again with smaller sizes."""
     is_one_sided: bool = False
     """Whether the migration dropped a condition, so that a difference may come from forcing it."""
 
+    @property
+    def is_a_choice(self) -> bool:
+        """Whether it differs from the first run only in modes, as a user's run might."""
+        modes = [isinstance(each.value, str) for each in self.overrides]
+        return bool(modes) and all(modes) and not (self.edits or self.job.keys() - {"argv"})
+
     def after(self, base: Forcing) -> Forcing:
         """With the edits too without which the script does nothing."""
-        return replace(self, job={**base.job, **self.job}, edits=(*base.edits, *self.edits))
+        edits, overrides = (*base.edits, *self.edits), (*base.overrides, *self.overrides)
+        return replace(self, job={**base.job, **self.job}, edits=edits, overrides=overrides)
 
     def files(self, code: Code) -> dict[str, bytes]:
         """Those to run in place of one side's own."""
-        return _edited(code, self.edits)
+        files = _edited(code, self.edits)
+        names = {each.name for each in self.overrides}
+        for path in (x for x in code.files if names and not x.endswith(SUPPORT_MODULE)):
+            if not names.isdisjoint(words(code.tree(path))):
+                text = files.get(path) or b"\n".join(_utf8_lines(code, path))
+                files[path] = overridden(text, self.overrides)
+        return files
 
 
 @dataclass(frozen=True)
@@ -102,9 +121,33 @@ def forcings(
         is_common = [all(_same_heads(code, edit) for edit in edits) for code in codes]
         if paths := [name for edit in edits if (name := _optional_path(edit))]:
             yield Forcing(f"a path for `{'`, `'.join(paths)}`", {"paths": paths})
+        if chosen := _by_its_settings(codes, plan):
+            yield chosen
         if is_common[0]:
             description = " and ".join(dict.fromkeys(edit.describe() for edit in edits))
             yield Forcing(description, edits=tuple(edits), is_one_sided=not is_common[1])
+
+
+def _by_its_settings(codes: tuple[Code, Code], plan: Sequence[_Edit]) -> Forcing | None:
+    """The same way, with the modes on it chosen as a user would."""
+    modes = {edit: mode for edit in plan if (mode := _mode(edit.head))}
+    chosen = {mode[0]: mode[1] for edit, mode in modes.items() if edit.value and mode[2]}
+    names = {mode[0]: mode[2] for mode in modes.values()}
+    edits = tuple(x for x in plan if x not in modes or modes[x][0] not in chosen)
+    if not (chosen and all(_same_heads(code, edit) for code in codes for edit in edits)):
+        return None
+    overrides = tuple(Override(names[subject], value) for subject, value in chosen.items())
+    parts = [each.describe() for each in overrides] + [each.describe() for each in edits]
+    return Forcing(" and ".join(dict.fromkeys(parts)), edits=edits, overrides=overrides)
+
+
+def lines_of_modes(code: Code, overrides: Sequence[Override]) -> Iterator[str]:
+    """Each `path:line` that only these settings lead to."""
+    chosen = {(each.value, each.name) for each in overrides}
+    for path in code.files:
+        for head in (x for x in ast.walk(code.tree(path)) if isinstance(x, ast.If)):
+            if (_mode(head) or ())[1:] in chosen:
+                yield from (f"{path}:{line}" for node in head.body for line in _lines(node))
 
 
 def handlers(
@@ -211,7 +254,7 @@ def _with_rival_modes(code: Code, edits: list[_Edit]) -> list[_Edit]:
     """Making `mode == "soft"` false must make `mode == "hard"` true, or half of each would run."""
     rivals = []
     for edit in edits:
-        subject, name = _mode(edit.head) or ("", "")
+        subject, name, _ = _mode(edit.head) or ("", "", "")
         heads = [x for x in ast.walk(code.tree(edit.path)) if isinstance(x, ast.If) and subject]
         others = {mode[1]: x for x in heads if (mode := _mode(x)) and mode[0] == subject}
         others.pop(name, None)
@@ -221,10 +264,11 @@ def _with_rival_modes(code: Code, edits: list[_Edit]) -> list[_Edit]:
     return [*edits, *(edit for edit in rivals if ast.dump(_subject(edit.head)) not in own)]
 
 
-def _mode(head: _Head) -> tuple[str, str] | None:
+def _mode(head: _Head) -> tuple[str, str, str] | None:
+    """What is tested, the text that it is compared with, and its last name if it has one."""
     match head:
         case ast.If(ast.Compare(subject, [ast.Eq()], [ast.Constant(str() as name)])):
-            return ast.dump(subject), name
+            return ast.dump(subject), name, last_name(subject)
     return None
 
 
@@ -282,10 +326,9 @@ def _same_heads(code: Code, edit: _Edit) -> list[_Head]:
 
 
 def _edited(code: Code, edits: Sequence[_Edit]) -> dict[str, bytes]:
-    """The results are UTF-8, whatever the files declared."""
     files = {}
     for path in {edit.path for edit in edits}:
-        lines = importlib.util.decode_source(code.files[path]).encode().split(b"\n")
+        lines = _utf8_lines(code, path)
         own = {h: e for e in edits if e.path == path for h in _same_heads(code, e)}
         for head in sorted(own, key=lambda head: -head.lineno):
             node = _subject(head)
@@ -294,6 +337,11 @@ def _edited(code: Code, edits: Sequence[_Edit]) -> dict[str, bytes]:
             end = len(text) - len(lines[last]) + (node.end_col_offset or 0)
             middle = _Edit(path, head, own[head].value).around(text[node.col_offset : end])
             lines[first : last + 1] = (text[: node.col_offset] + middle + text[end:]).split(b"\n")
-        lines[:2] = [b"#" if x.startswith(b"#") and b"coding" in x else x for x in lines[:2]]
         files[path] = b"\n".join(lines)
     return files
+
+
+def _utf8_lines(code: Code, path: str) -> list[bytes]:
+    lines = importlib.util.decode_source(code.files[path]).encode().split(b"\n")
+    lines[:2] = [b"#" if x.startswith(b"#") and b"coding" in x else x for x in lines[:2]]
+    return lines

@@ -17,6 +17,7 @@ from tfmigrate_rl.verify.finding.positional_arguments import guessed_words
 from tfmigrate_rl.verify.judging import causes
 from tfmigrate_rl.verify.judging.causes import Cause
 from tfmigrate_rl.verify.judging.model_verdicts import NOTHING_OBSERVED, Ruling, rule
+from tfmigrate_rl.verify.overrides import smaller_sizes
 from tfmigrate_rl.verify.reading import dialect
 from tfmigrate_rl.verify.reading.common_code import thresholds
 from tfmigrate_rl.verify.running.migrations import Migration
@@ -77,8 +78,11 @@ class Examination:
         argv = self._migration.descriptions.models.get(model.id, {}).get("argv")
         argv = guessed_words(self._migration.old.tree(model.path)) if argv is None else argv
         work = {"script": model.path, "argv": argv, "updates": SCRIPT_UPDATES}
+        if self._forcing is None or self._forcing.may_give_up:
+            work["may_shrink"] = bool(smaller_sizes(self._migration.old, model.path))
         if self._forcing is not None:
-            work |= {"is_forced": bool(self._forcing.edits), **BRIEF, **self._forcing.job}
+            length = {} if self._forcing.is_in_full else BRIEF
+            work |= {"is_forced": bool(self._forcing.edits), **length, **self._forcing.job}
         tried = [work]
         while (other := self._run_script(sides, model, tried[-1])) and other not in tried:
             tried.append(other)
@@ -92,6 +96,7 @@ class Examination:
         if cause := script_runs.obstacle(old):
             self._give_up(model, cause)
             self._rulings[model.id].executed = old.executed_by(()), set()
+            self._rulings[model.id].never_worked = self._never_worked(sides, led, old, cause)
             return None
         comparison = Comparison(sides, {**led, "follow": str(old.folder), "updates": old.limit})
         new = comparison.run_migrated(old)
@@ -107,6 +112,13 @@ class Examination:
         large = thresholds(self._migration.old, self._migration.new, model.path)
         work = {**work, **{name: led[name] for name in led.keys() & {"named_size", "sizes"}}}
         return script_runs.another_course(work, self._rulings[model.id], old, new, large)
+
+    def _never_worked(self, sides: Sides, work: Work, old: Trace, cause: Cause) -> bool:
+        forcing = self._forcing
+        if not (forcing and forcing.is_a_choice and old.error) or old.stand_ins or old.skips:
+            return False
+        # A remedy is for what this machine lacks. Where only one side fails, it may be that too.
+        return not cause.remedy and bool(sides.migrated(**work, follow=str(old.folder)).error)
 
     def _calls(self, sides: Sides, models: list[Model]) -> None:
         plan = sides.plan(

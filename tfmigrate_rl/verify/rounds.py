@@ -3,27 +3,27 @@
 from __future__ import annotations
 
 import dataclasses
-import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 
 from tfmigrate_rl.model.numpy_uses import OldNumpyUse
 from tfmigrate_rl.model.verdicts import ModelResult, Outcome, Verdict, overall, worst
-from tfmigrate_rl.verify import branches
+from tfmigrate_rl.verify import branches, other_modes
 from tfmigrate_rl.verify.branches import Forcing
 from tfmigrate_rl.verify.examination import Examination
 from tfmigrate_rl.verify.finding.discovery import Discovery, Model
 from tfmigrate_rl.verify.judging import accepted, causes
 from tfmigrate_rl.verify.judging.causes import Cause
 from tfmigrate_rl.verify.judging.closeness import Kind
-from tfmigrate_rl.verify.judging.model_verdicts import NOTHING_OBSERVED, OPEN_QUESTIONS, Ruling
+from tfmigrate_rl.verify.judging.model_verdicts import OPEN_QUESTIONS, Ruling
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
 from tfmigrate_rl.verify.reading.unused_code import unused_owners
 from tfmigrate_rl.verify.running.migrations import Migration
 from tfmigrate_rl.verify.running.sides import Machines
 
-MAX_FORCINGS, MAX_OTHER_MODES = 12, 3
+MAX_FORCINGS = 12
+ONLY_SPELLINGS = "it has no model, and its statements differ only in Python's and NumPy's spelling"
 
 
 class Rounds:
@@ -85,27 +85,20 @@ class Rounds:
             self._try_other_modes(model)
 
     def _try_other_modes(self, script: Model) -> None:
-        """Many scripts do nothing, or fail, unless a flag or a constant chooses a mode."""
-        stuck, migration = self._rulings[script.id], self._migration
-        if self._has_failed() or not (
-            stuck.cause is NOTHING_OBSERVED or stuck.result.original_failed
-        ):
-            return
-        ran = Coverage()
-        ran.add(stuck.executed[0])
-        unrun = [s for s in self._unrun_in_the_original() if not ran.ran(s.path, s.lines)]
-        codes = migration.old, migration.new
-        found = branches.forcings(codes, (unrun, []), (ran, Coverage()), [])
-        for forcing in itertools.islice((x for x in found if not x.is_one_sided), MAX_OTHER_MODES):
+        def run(forcing: Forcing) -> Ruling | None:
+            if self._has_failed():
+                return None
             self._forced.add((script.id, forcing.description))
-            (ruling,) = self._run_group(self._counted([[script]])[0], forcing)
-            if ruling.result.passed or ruling.result.verdict is Verdict.DIFFERS:
-                note = f"with {forcing.description}, since otherwise {stuck.result.reason}"
-                notes = (*ruling.result.notes, note)
-                ruling.result = dataclasses.replace(ruling.result, notes=notes)
-                self._rulings[script.id], self._modes[script.id] = ruling, forcing
-                self._cover(ruling)
-                return
+            return self._run_group(self._counted([[script]])[0], forcing)[0]
+
+        stuck = self._rulings[script.id]
+        if found := other_modes.search(self._migration, stuck, self._unrun_in_the_original(), run):
+            mode, ruling = found
+            note = f"with {mode.description}, since otherwise {stuck.result.reason}"
+            notes = (*ruling.result.notes, note) if mode.description else ruling.result.notes
+            ruling.result = dataclasses.replace(ruling.result, notes=notes)
+            self._rulings[script.id], self._modes[script.id] = ruling, mode
+            self._cover(ruling)
 
     def _unrun_in_the_original(self) -> list[Statement]:
         removed = self._migration.changes.removed
@@ -179,7 +172,7 @@ class Rounds:
         if group[0].is_script:
             yield from branches.checkpoints(self._unrun_in_the_original(), own[0])
         forcings = branches.forcings(codes, (dropped, written), own, stopped_at)
-        yield from (each for each in forcings if each.edits or group[0].is_script)
+        yield from (each for each in forcings if each.edits or each.overrides or group[0].is_script)
         if group[0].is_script:
             yield from branches.handlers(codes, written, own[1])
             yield from branches.visits(codes, [*dropped, *written], own[0])
@@ -189,6 +182,9 @@ class Rounds:
         earlier, result = self._rulings[forced.model.id], forced.result
         missed = len(self._missed())
         self._cover(forced)
+        if forced.never_worked:
+            self._old_lines.add(branches.lines_of_modes(self._migration.old, forcing.overrides))
+            self._new_lines.add(branches.lines_of_modes(self._migration.new, forcing.overrides))
         is_telling = not (earlier.differs_unasked or forcing.is_one_sided)
         if result.verdict is Verdict.DIFFERS and is_telling:
             notes = (*result.notes, f"with {forcing.description}")
@@ -197,7 +193,10 @@ class Rounds:
             earlier.cause, earlier.is_cut_short = forced.cause, True
             earlier.result = dataclasses.replace(result, notes=(f"with {forcing.description}",))
         elif len(self._missed()) < missed or (result.passed and forcing.is_for_its_own_sake):
-            notes = (*earlier.result.notes, f"also compared with {forcing.description}")
+            note = f"also compared with {forcing.description}"
+            if forced.never_worked:
+                note = f"both sides fail with {forcing.description}, where {result.reason}"
+            notes = (*earlier.result.notes, note)
             used = tuple(dict.fromkeys([*earlier.result.stand_ins, *result.stand_ins]))
             earlier.result = dataclasses.replace(earlier.result, notes=notes, stand_ins=used)
 
@@ -205,6 +204,8 @@ class Rounds:
         missed = [] if self._has_failed() else self._missed()
         models = tuple(self._final(ruling, missed) for ruling in self._rulings.values())
         verdict = overall(models)
+        if not models and self._migration.changes.are_spellings and not self._migration.asked:
+            return Outcome(Verdict.EQUIVALENT, reason=ONLY_SPELLINGS)
         if not models:
             return Outcome(verdict, reason="no model was found")
         if uses := tuple(sorted(self._numpy_uses)):

@@ -29,6 +29,7 @@ Work = dict[str, Any]
 # A script whose loops cannot be hurried is stopped after so many.
 SCRIPT_UPDATES = 1500
 LEARNED = ("lowered", "named_size", "sizes", "barred")
+HEAVY = Cause("its runs are slow at their own sizes", is_repeatable=False, is_too_heavy=True)
 BRIEF: Work = {"pace": "brief", "updates": 100}
 
 
@@ -47,6 +48,8 @@ def lead(sides: Sides, work: Mapping[str, Any]) -> tuple[Work, Trace]:
 def obstacle(old: Trace) -> Cause | None:
     if old.error:
         return causes.of_error(old.error, is_original=True)
+    if old.stopped == "heavy":
+        return HEAVY
     if old.checkpoint or old.failed_visits:
         return NOTHING_OBSERVED
     return OUT_OF_TIME if old.stopped == "budget" and old.updates < MIN_UPDATES else None
@@ -87,6 +90,8 @@ def explained(ruling: Ruling, work: Work, old: Trace) -> Ruling:
 
 def _mended(work: Work, old: Trace) -> Work:
     """What to change so that the next run gets past the obstacle that this one met."""
+    if old.stopped == "heavy":
+        return {}
     made, barred = work.get("checkpoints", []), work.get("barred", [])
     if old.checkpoint:
         return {"checkpoints": [*made, old.checkpoint]} if len(made) < MAX_CHECKPOINTS else {}

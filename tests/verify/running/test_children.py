@@ -60,6 +60,7 @@ def test_a_job_gets_its_input_and_gives_its_output(scripts):
     ("code", "limits", "kind", "message"),
     [
         ("time.sleep(60)", Limits(seconds=2), "timeout", "2 s"),
+        ("time.sleep(60)", Limits(idle_seconds=1), "stuck", "waited 1 s"),
         ("import ctypes; ctypes.string_at(0)", None, "crash", "Segmentation fault"),
         ("os.abort()", None, "crash", "Abort"),
         (

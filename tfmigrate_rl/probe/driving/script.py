@@ -8,6 +8,8 @@ from ..context import Stop, describe_error
 from ..observers.results import Results
 from ..observers.watch import Watch
 from ..stand_ins import checkpoints, command_line
+from ..stand_ins.unknown import note_rejected_sizes
+from ..steering import workers
 from ..steering.visits import Visits
 from . import modules
 
@@ -22,6 +24,7 @@ def run(watch: Watch, path: str, arguments: List[str]) -> Dict[str, Any]:
     results.install()
     visits.install()
     pilot.threads.install()
+    workers.install(watch.out_dir)
     if watch.is_original:
         missing.install()
     command_line.install(watch.course)
@@ -33,6 +36,8 @@ def run(watch: Watch, path: str, arguments: List[str]) -> Dict[str, Any]:
         results.keep(vars(main))
         pilot.resume()
         failure = visits.make(main)
+    if failure:
+        note_rejected_sizes(failure)
     trace = watch.finish()
     if failure and watch.is_original and not missing.made:
         missing.after_error(failure)
@@ -40,11 +45,15 @@ def run(watch: Watch, path: str, arguments: List[str]) -> Dict[str, Any]:
         results.keep(watch.trainers.outputs())
     return dict(
         trace,
-        error=failure and describe_error(failure),
+        error=failure and _described(failure),
         checkpoint=missing.made,
         failed_visits=visits.failed,
         **results.describe(),
     )
+
+
+def _described(failure: BaseException) -> Dict[str, Any]:
+    return failure.error if isinstance(failure, workers.WorkerFailed) else describe_error(failure)
 
 
 def _run_to_its_end(
@@ -60,8 +69,9 @@ def _run_to_its_end(
         threads.errors += [ending] if ending.code else []
     except MemoryError:
         raise
-    except Exception as failure:
+    except (Exception, KeyboardInterrupt, workers.WorkerFailed) as failure:
         threads.errors.append(failure)
+    workers.ignore_failures()
     with contextlib.suppress(Stop):
         threads.finish()
     return next(iter(threads.errors), None)

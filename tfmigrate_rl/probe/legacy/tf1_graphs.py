@@ -3,7 +3,7 @@
 import types
 from typing import Any
 
-from ..context import BaseSession, internal, tf, tf1, wrap
+from ..context import BaseSession, internal, is_symbolic, tf, tf1, wrap
 
 # TF2 still has these private modules, but no longer with these names in them.
 _MOVED_OUT = {
@@ -26,6 +26,8 @@ def install() -> None:
     wrap(BaseSession, "run", _finding_variables_by_name)
     internal("ops.resource_variable_ops")._UnreadVariable.eval = _eval_assignment
     internal("ops.resource_variable_ops").BaseResourceVariable.initialized_value = _once_started
+    internal("ops.resource_variable_ops").BaseResourceVariable._ref = lambda variable: variable
+    wrap(internal("ops.gen_nn_ops"), "conv2d_backprop_input", _with_its_batch_size)
     wrap(internal("ops.variables"), "_safe_initial_value_from_op", _reading_once_started)
     for module, names in _MOVED_OUT.items():
         for name in names:
@@ -81,6 +83,17 @@ def _feeding_variables(
         return run(session, fetches, feed_dict, *args, **kwargs)
     finally:
         load(before)
+
+
+def _with_its_batch_size(transposed: Any, *args: Any, **kwargs: Any) -> Any:
+    """TF1 gave it the static shape that was asked for. TF2 takes the batch from the input."""
+    result = transposed(*args, **kwargs)
+    if is_symbolic(result):
+        as_shape = internal("framework.tensor_util").constant_value_as_shape
+        batch = as_shape(tf.convert_to_tensor(args[0] if args else kwargs["input_sizes"]))[:1]
+        if result.shape.ndims == 4 and batch.is_compatible_with(result.shape[:1]):
+            result.set_shape(batch.concatenate([None] * 3))
+    return result
 
 
 def _eval_assignment(assignment: Any, feed_dict: Any = None, session: Any = None) -> Any:

@@ -20,7 +20,7 @@ from ..context import (
     tf1,
     wrap,
 )
-from ..seeding.determinism import real_time
+from ..seeding.determinism import cpu_time, real_time
 from . import races
 from .digest import digest
 from .tether import Tether, Tracks
@@ -32,6 +32,8 @@ EAGER_WRITES = re.compile(r"Assign|^Resource(?!Gather)|^__")
 PAST_THE_MARK = 2
 CHANGES_PER_UPDATE = 200
 MAX_HISTORY_BYTES = 512 << 20
+# A script is heavy once its runs of more than the first have taken the second in all.
+SLOW_RUN_SECONDS, HEAVY_SECONDS = 1.0, 4.0
 ENOUGH_UPDATES, ENOUGH_BYTES, SHARE_OF_TIME = 12, 256 << 20, 0.6
 
 
@@ -43,6 +45,9 @@ class Updates:
         self.deadline = real_time() + seconds
         # Whether this run sets the limit that others then keep to.
         self.may_shorten = False
+        # Whether there is a lighter way to run the script.
+        self.may_give_up = False
+        self._slow_seconds = 0.0
         self.past_the_mark = PAST_THE_MARK
         self.count = 0
         self.changes = 0
@@ -167,7 +172,10 @@ class Updates:
         self.sessions[session.graph] = session
         initializes = writes and self.uninitialized(session)
         state = np.random.get_state() if initializes else None
+        started = cpu_time()
         result = run(session, *args, **kwargs)
+        if not initializes and cpu_time() - started > SLOW_RUN_SECONDS:
+            self._slow_seconds += cpu_time() - started
         if state is not None and any(r.random and r.start is not None for r in initializes or ()):
             # Initializers that draw from numpy when they run must not move the program's stream.
             np.random.set_state(state)
@@ -272,6 +280,8 @@ class Updates:
                 self.stopped = "updates"
             elif real_time() > self.deadline or self.history_bytes > MAX_HISTORY_BYTES:
                 self.stopped = "budget"
+            elif self.may_give_up and self._slow_seconds > HEAVY_SECONDS:
+                self.stopped = "heavy"
             elif self.may_shorten and self._has_done_enough():
                 self.limit = min(self.limit, self.count + 1)
             self.stopped_at = current_stack() if self.stopped else []

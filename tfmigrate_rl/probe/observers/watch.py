@@ -14,7 +14,7 @@ from ..rllib import model_steps
 from ..seeding import determinism
 from ..seeding.noise import Noise, scale_and_shift
 from ..seeding.starts import GivenStarts, ReplayedStarts, Starts, SymmetricStarts
-from ..stand_ins import feeds, layouts, packages, python2
+from ..stand_ins import feeds, folders, layouts, packages, python2
 from ..stand_ins.unknown import Unknowns
 from ..steering.pilot import Pilot
 from .declared_sharing import DeclaredSharing
@@ -49,6 +49,7 @@ class Watch:
         self.course = Course(job.get("follow"), self.is_original)
         self.pilot = Pilot(job, self.course, self.updates, self.lines)
         self.updates.may_shorten = self.course.leads and "script" in job
+        self.updates.may_give_up = self.course.leads and job.get("may_shrink", False)
         if "script" in job and self.course.comes_to_an_end:
             # The original may have ended just past the mark, and a restore counts on one side only.
             self.updates.past_the_mark *= 3
@@ -69,6 +70,7 @@ class Watch:
         Unknowns.named_size = self.job.get("named_size", Unknowns.named_size)
         Unknowns.sizes = self.job.get("sizes", [])
         feeds.install(self.pilot.refits)
+        folders.install(self.course)
         layouts.install()
         python2.install(self.course)
         packages.install(self.job, self.course, self.pilot.instruments.handled)

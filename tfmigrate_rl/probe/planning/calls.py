@@ -167,6 +167,7 @@ class Calls:
                 if name in parameters:
                     state[name] = {"fixture": "session"}
             space.free = [name for name in state if name not in fixed and name != "sess"]
+            space.seen = {name for name in site if "shape" not in site[name]}
             space.optional = [n for n, d in parameters.items() if d is None and n not in state]
             for name, spec in fixed.items():
                 as_array = "shape" in spec and style != "tensor"

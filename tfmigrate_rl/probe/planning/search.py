@@ -26,6 +26,7 @@ CONSTANT = re.compile(r"holds (\d+) values for shape \[(.*?)\]")
 SHARED = re.compile(r"specified shape \((.*?)\) and found shape \((.*?)\)")
 LENGTH = re.compile(r"[\[(](\d+)[\]),]")
 UNEQUAL = re.compile(r"Dimensions must be equal, but are (\d+) and (\d+)")
+WRONG_KIND = re.compile(r"Expected \w+ for (argument|attr)")
 # No other arguments would help.
 FINAL = re.compile(
     r"already exists|verification does not allow|needs a (placeholder|real TF 1)|took too long"
@@ -47,9 +48,9 @@ class Trial:
         self.fed: Arguments = {}
 
     @property
-    def reach(self) -> Tuple[int, bool]:
+    def reach(self) -> Tuple[bool, int, bool]:
         """Among those that fail at one line. A run checks its feeds before it computes."""
-        return self.depth, not FEED.search(self.message)
+        return not WRONG_KIND.search(self.message), self.depth, not FEED.search(self.message)
 
     @property
     def message(self) -> str:
@@ -66,6 +67,8 @@ class ArgumentSpace:
         self.texts = texts
         self.free: List[str] = []
         self.optional: List[str] = []
+        # Those whose values the project's own calls gave.
+        self.seen: Set[str] = set()
 
     def neighbours(self, state: Arguments, trial: Trial) -> Iterator[Arguments]:
         message = trial.message
@@ -104,13 +107,13 @@ class ArgumentSpace:
         return guesses.for_name(name, self.style, self.has_rllib)
 
     def _by_blame(self, trial: Trial) -> List[str]:
-        """Parameters named on the lines that failed come first."""
+        """Guessed parameters come first, and among them those named on the lines that failed."""
         text = ""
         for place in (trial.error or {}).get("lines", ()):
             path, _, line = place.rpartition(":")
             text += linecache.getline(os.path.join(project_root(), path), int(line))
         words = set(re.findall(r"\w+", text))
-        return sorted(self.free, key=lambda name: name not in words)
+        return sorted(self.free, key=lambda name: (name in self.seen, name not in words))
 
     def _resized(self, state: Arguments, arrays: List[str], message: str) -> Iterator[Arguments]:
         wide = [name for name in arrays if len(state[name]["shape"]) > (self.style != "single")]

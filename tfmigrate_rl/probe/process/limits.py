@@ -7,7 +7,7 @@ import resource
 import signal
 import subprocess
 import sys
-from typing import Dict, Iterable, List, NamedTuple
+from typing import Dict, Iterable, List, NamedTuple, Optional
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 MAX_FILE_BYTES = 2 << 30
@@ -17,6 +17,8 @@ IS_LINUX = sys.platform.startswith("linux")
 class Process(NamedTuple):
     parent: int
     resident_bytes: int
+    # The CPU time that it has used, where the system tells that cheaply.
+    ticks: Optional[int]
 
 
 def confine() -> None:
@@ -67,7 +69,8 @@ def _children(pid: int) -> List[int]:
 def _read_process(pid: int) -> Process:
     with open("/proc/{}/stat".format(pid), "rb") as file:
         fields = file.read().rpartition(b")")[2].split()
-    return Process(int(fields[1]), int(fields[21]) * resource.getpagesize())
+    ticks = int(fields[11]) + int(fields[12])
+    return Process(int(fields[1]), int(fields[21]) * resource.getpagesize(), ticks)
 
 
 def _all_processes() -> Dict[int, Process]:
@@ -82,7 +85,7 @@ def _all_processes() -> Dict[int, Process]:
         for line in listing.communicate()[0].splitlines():
             pid, parent, kilobytes = map(int, line.split())
             if pid != listing.pid:
-                found[pid] = Process(parent, kilobytes * 1024)
+                found[pid] = Process(parent, kilobytes * 1024, None)
     return found
 
 

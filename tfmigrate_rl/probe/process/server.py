@@ -14,7 +14,7 @@ import sys
 import threading
 import time
 import traceback
-from typing import Any, Dict, Optional
+from typing import Any, Dict, List, Optional
 
 from . import diversion, forked, guard, limits
 
@@ -26,6 +26,8 @@ class Job:
         self.request = request
         self.deadline = time.monotonic() + request["seconds"]
         self.exceeded: Optional[str] = None
+        self._ticks: List[Optional[int]] = []
+        self._worked_at = time.monotonic()
 
     def limit_exceeded(self, pid: int, inherited_bytes: int) -> Optional[str]:
         if time.monotonic() > self.deadline:
@@ -35,6 +37,11 @@ class Job:
         used = sum(max(0, process.resident_bytes - inherited_bytes) for process in members)
         if used > self.request["memory_bytes"]:
             return "memory"
+        ticks = [process.ticks for process in members]
+        if ticks != self._ticks or None in ticks:
+            self._ticks, self._worked_at = ticks, time.monotonic()
+        if time.monotonic() - self._worked_at > self.request["idle_seconds"]:
+            return "stuck"
         return "output" if self.flooded() else None
 
     def flooded(self) -> bool:

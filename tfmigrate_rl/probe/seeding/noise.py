@@ -21,6 +21,8 @@ STATELESS_V2 = "ops.gen_stateless_random_ops_v2"
 CANDIDATES = "ops.gen_candidate_sampling_ops"
 CANDIDATE_PARAMETERS = "true_classes num_true num_sampled unique range_max seed seed2"
 DROPOUTS = ("_dropout", "dropout_v2")
+# So many of a variable's numbers give its scale and shift, which all must then fit.
+FITTED = 4096
 DROPOUT_DEPTH = 20
 # Module, function, distribution, and the leading parameters in order.
 RANDOM_OPS = (
@@ -227,9 +229,9 @@ def scale_and_shift(source: RandomOp, values: Any, name: Any = None) -> Optional
     if values.size < 3 or not source.stream.endswith(kind) or not (name or source.stream == kind):
         return None
     numbers = standard_numbers(source.distribution, name or (kind, 0), values.size)
-    values = values.ravel().astype(np.float64)
-    scale, shift = np.polyfit(numbers, values, 1)
-    is_exact = np.allclose(scale * numbers + shift, values, rtol=0, atol=1e-5 * abs(values).max())
+    values = values.ravel()
+    scale, shift = np.polyfit(numbers[:FITTED], values[:FITTED].astype(np.float64), 1)
+    is_exact = abs(scale * numbers + shift - values).max() <= 1e-5 * abs(values).max()
     return [float(scale), float(shift)] if is_exact else None
 
 
@@ -239,9 +241,10 @@ def standard_numbers(distribution: str, name: Any, size: int) -> Any:
         # On float32's grid, so that no number rounds up to 1.
         return np.floor(generator.random_sample(size) * 2**23) / 2**23
     numbers = generator.standard_normal(size)
-    while distribution == "truncated" and (abs(numbers) > 2).any():
-        outside = abs(numbers) > 2
-        numbers[outside] = generator.standard_normal(int(outside.sum()))
+    outside = np.flatnonzero(distribution == "truncated" and abs(numbers) > 2)
+    while outside.size:
+        numbers[outside] = generator.standard_normal(outside.size)
+        outside = outside[abs(numbers[outside]) > 2]
     return numbers
 
 

@@ -12,6 +12,7 @@ import itertools
 import operator
 import re
 import sys
+import traceback
 import zlib
 from typing import Any, Callable, Dict, List, Optional
 
@@ -22,6 +23,7 @@ from . import FACTOR, ITEMS, SIZE
 
 SHARE_TRUE = 0.3
 SIZE_NAME = re.compile(r"n|n[SA]|(n|num|nb)_?(act|feat|state|obs|in|out|class).*|.*_(dims?|size)")
+WIDTH_PARAMETER = re.compile(r"(num_)?(outputs|units|filters|classes)|depth|.*_(dim|size)")
 PROGRESS_BARS = ("tqdm", "progressbar", "progress", "alive_progress", "pyprind")
 SAME_ROWS = ("array", "ragged_array", "asarray", "copy", "clip", "float32", "float64", "uint8")
 BATCH_MAKER = re.compile(r"(?i)(batch|sample)\w*$")
@@ -160,6 +162,10 @@ class Unknown:
 
     def __exit__(self, *_: Any) -> None:
         return None
+
+    def __reduce__(self) -> Any:
+        """A worker process may have to send one."""
+        return Unknown, (self._source, self._key)
 
     def __deepcopy__(self, _: Any) -> Any:
         return self
@@ -309,6 +315,15 @@ def _with_rows(value: Unknown, rows: int) -> Unknown:
     """A batch must be fed as long as the rewards and actions that were sampled with it."""
     vars(value)["_rows"] = rows
     return value
+
+
+def note_rejected_sizes(error: BaseException) -> None:
+    """A layer that tests the type of its width never asks an unknown one for a number."""
+    for frame, _ in traceback.walk_tb(error.__traceback__) if "Unknown" in str(error) else ():
+        if package_of(frame) in (*FRAMEWORKS, "tf_slim"):
+            given = [x for name, x in frame.f_locals.items() if WIDTH_PARAMETER.fullmatch(name)]
+            for value in filter(is_unknown, given):
+                Unknowns.taken_for_sizes[value._root or value._key] = None
 
 
 def as_width(value: Any) -> Any:

@@ -32,7 +32,8 @@ PILOT = "_verifier_pilot"
 GENERATED = "__autograph_generated_file"
 NUMPY, NUMERICAL = ("np", "numpy"), ("math", "scipy", "signal")
 LENGTHS_OF_FIT = ("epochs", "nb_epoch", "steps_per_epoch")
-LENIENT_BUILTINS = ("len", "int", "float")
+# `open` would take an unknown value for the number of a file that is open.
+LENIENT_BUILTINS = ("len", "int", "float", "open")
 WIDTH_NAME = re.compile(
     r"(?i)(n|num|nb)_?(act|feat|state|obs|input|output|class|word|item|user)[a-z]*|.*_dim"
     r"|(vocab[a-z]*|state|action|obs[a-z]*|input|output|feature)_size"
@@ -184,7 +185,14 @@ class _Instrumenter(ast.NodeTransformer):
             if [self._path, caught_name(handler)] == self._instruments.raised:
                 error = _call("error", handler.type or ast.Name("Exception", ast.Load()), at=node)
                 node.body.append(ast.copy_location(ast.Raise(error, None), node))
+            elif handler.type is not None:
+                handler.type = _call("catchable", handler.type, at=handler)
         return node
+
+    def visit_Compare(self, node: Any) -> Any:
+        if self._instruments.is_original and _tests_for_tensor_class(node):
+            node.left.func = statements_at(PILOT + ".class_in_tf1", node)[0].value
+        return self.generic_visit(node)
 
     def visit_BinOp(self, node: Any) -> Any:
         if self._instruments.is_original:
@@ -288,6 +296,13 @@ class _Instrumenter(ast.NodeTransformer):
         )[0]
         block.body = [node]
         return [block]
+
+
+def _tests_for_tensor_class(node: Any) -> bool:
+    is_type = getattr(getattr(node.left, "func", None), "id", "") == "type"
+    return is_type and any(
+        getattr(x, "attr", "") == "Tensor" for x in ast.walk(node.comparators[0])
+    )
 
 
 def _lower(assignment: Any) -> None:

@@ -8,7 +8,7 @@ from typing import Any, Dict, Iterator, List, Optional
 
 import numpy as np
 
-from ..context import Stop
+from ..context import Stop, tf
 from ..course import Course
 from ..observers.lines import Lines
 from ..observers.updates import Updates
@@ -127,6 +127,16 @@ class Pilot:
         """Made without arguments, whichever its class asks for."""
         kind = kinds[0] if isinstance(kinds, tuple) else kinds
         return kind.__new__(kind)
+
+    def class_in_tf1(self, value: Any) -> type:
+        """A graph's tensors are now of a subclass."""
+        kind: type = type(value)
+        return tf.Tensor if kind.__name__ == "SymbolicTensor" else kind
+
+    def catchable(self, kinds: Any) -> Any:
+        """Nothing raises the errors of a package that is missing."""
+        listed = kinds if isinstance(kinds, tuple) else (kinds,)
+        return tuple(each for each in listed if not isinstance(each, Unknown))
 
     def settings(self, value: Any) -> Any:
         """A forced branch may read settings that only come with the mode that it belongs to."""

@@ -99,6 +99,13 @@ def _leaves(block: List[Any]) -> bool:
     return any(isinstance(node, jumps) or not ENDINGS.isdisjoint(_words(node)) for node in block)
 
 
+def _gives_up(last: Any) -> bool:
+    """Whether a handler ends the program with a failure."""
+    call = getattr(last, "value", None)
+    is_exit = isinstance(call, ast.Call) and not ENDINGS.isdisjoint(_words(call.func))
+    return is_exit and any(map(literal, vars(call)["args"]))
+
+
 def _words(node: ast.AST) -> Set[str]:
     found = (getattr(part, "id", None) or getattr(part, "attr", None) for part in ast.walk(node))
     return set(filter(None, found))
@@ -167,10 +174,11 @@ def caught_name(handler: Any) -> str:
 
 
 def handled_errors(tree: ast.AST) -> Iterator[Tuple[int, Set[str]]]:
-    """Each line in a `try`, with the names of the errors that it catches."""
+    """Each line in a `try`, with the names of the errors that it catches and goes on after."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Try):
-            caught = [_words(h.type) if h.type else {"Exception"} for h in node.handlers]
+            handlers = [each for each in node.handlers if not _gives_up(each.body[-1])]
+            caught = [_words(each.type) if each.type else {"Exception"} for each in handlers]
             parts = [part for inner in node.body for part in (inner, *_own_nodes(inner))]
             for line in {getattr(part, "lineno", 0) for part in parts}:
                 yield line, set().union(*caught)

@@ -3,6 +3,7 @@
 A thread gives way where the pilot says, and wherever it would wait for another.
 """
 
+import signal
 import threading
 import time
 from typing import Any, Callable, List, Optional
@@ -31,6 +32,7 @@ class Threads:
         wrap(threading.Thread, "join", self._join)
         wrap(threading.Thread, "is_alive", self._is_alive)
         wrap(time, "sleep", self._sleep)
+        wrap(signal, "pause", self._pause)
         for name in ("Lock", "_allocate_lock"):
             wrap(threading, name, lambda make: _Lock(self, make()) if self._is_own() else make())
         reentrant = vars(threading)["_PyRLock"]
@@ -116,6 +118,13 @@ class Threads:
 
     def _is_alive(self, is_alive: Any, thread: Any) -> bool:
         return thread in self._live if thread in self._batons else bool(is_alive(thread))
+
+    def _pause(self, _: Any) -> None:
+        """A script that waits for Ctrl-C gets it once its threads have ended."""
+        self.finish()
+        handler = signal.getsignal(signal.SIGINT)
+        if callable(handler):
+            handler(signal.SIGINT, None)
 
     def _sleep(self, sleep: Any, seconds: float) -> None:
         if self.are_several() and self._is_own():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tfmigrate_rl.model.numpy_uses import OldNumpyUse
 from tfmigrate_rl.model.verdicts import SUPPORT_MODULE
@@ -30,6 +30,7 @@ class Cause:
     """Whether it is enough that other models ran the same lines."""
     is_repeatable: bool = True
     is_in_migrated_code: bool = False
+    is_too_heavy: bool = False
 
 
 ENTANGLED = Cause(
@@ -46,7 +47,8 @@ def of_fault(error: Faulted) -> Cause:
         return Cause(error.fault.message, budget.REMEDY, is_excusable=False, is_repeatable=False)
     remedy = f"If it needs that much, raise {LIMIT_OPTIONS[kind]}." if kind in LIMIT_OPTIONS else ""
     reason = f"{side} could not be run: {error.fault.message}"
-    return Cause(reason, remedy, is_excusable=kind == "refused", is_repeatable=False)
+    cause = Cause(reason, remedy, is_excusable=kind == "refused", is_repeatable=False)
+    return replace(cause, is_too_heavy=kind in LIMIT_OPTIONS)
 
 
 def of_error(error: Error, is_original: bool) -> Cause:

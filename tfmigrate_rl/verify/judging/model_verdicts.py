@@ -47,6 +47,7 @@ OUT_OF_TIME = Cause(
     "Raise --timeout, or describe arguments that make it start training sooner.",
     wants_description=True,
     is_repeatable=False,
+    is_too_heavy=True,
 )
 
 
@@ -72,6 +73,8 @@ class Ruling:
     """The last error of each method for which no arguments were found."""
     differs_unasked: bool = False
     """Whether it passed only once the calls that no caller makes were left out."""
+    never_worked: bool = False
+    """Whether both sides fail in a mode that a user could choose, with nothing stood in for."""
 
 
 def rule(

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 import difflib
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 
 from tfmigrate_rl.model.verdicts import SUPPORT_MODULE
@@ -64,9 +64,15 @@ class Changes:
         self.dropped: list[tuple[Statement, Statement]] = []
         for path in self.paths:
             if path.rpartition("/")[2] != SUPPORT_MODULE:
-                self._compare(*(list(_walk(code.tree(path), path, ())) for code in (old, new)))
+                trees = old.tree(path), new.tree(path)
+                moved = _same_inner_functions(*trees)
+                self._compare(*(list(_walk(tree, path, (), moved)) for tree in trees))
         idle = {(path, line) for path in self.paths for line in spare_sessions(old, new, path)}
         self.dropped = [x for x in self.dropped if (x[0].path, x[0].lines.start) not in idle]
+
+    @property
+    def are_spellings(self) -> bool:
+        return not (self.written or self.removed)
 
     def _compare(self, before: list[Statement], after: list[Statement]) -> None:
         keys = [[(s.owner, s.text) for s in side] for side in (before, after)]
@@ -94,7 +100,25 @@ class Changes:
         return [(gone, near) for gone, near in self.dropped if not old.ran(gone.path, gone.lines)]
 
 
-def _walk(parent: ast.AST, path: str, owner: tuple[str, ...]) -> Iterator[Statement]:
+def _same_inner_functions(old: ast.Module, new: ast.Module) -> set[ast.AST]:
+    """Their bodies are unchanged, even where the code around them has moved into a function."""
+    sides = [list(_inner_functions(tree)) for tree in (old, new)]
+    counts = [Counter(key for key, _ in side) for side in sides]
+    return {node for side in sides for key, node in side if counts[0][key] == counts[1][key]}
+
+
+def _inner_functions(parent: ast.AST, owner: str = "") -> Iterator[tuple[str, ast.AST]]:
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, ast.FunctionDef):
+            inner = (x for x in ast.walk(node) if isinstance(x, ast.FunctionDef) and x is not node)
+            yield from ((f"{owner}.{node.name} {ast.dump(each)}", each) for each in inner)
+        elif isinstance(node, ast.stmt):
+            yield from _inner_functions(node, getattr(node, "name", owner))
+
+
+def _walk(
+    parent: ast.AST, path: str, owner: tuple[str, ...], unchanged: Set[ast.AST]
+) -> Iterator[Statement]:
     for node in (child for block in BLOCKS for child in getattr(parent, block, ())):
         is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
         is_fallback = isinstance(parent, ast.ExceptHandler) and "Import" in type(node).__name__
@@ -102,7 +126,9 @@ def _walk(parent: ast.AST, path: str, owner: tuple[str, ...]) -> Iterator[Statem
         if isinstance(node, ast.stmt) and is_needed:
             yield Statement(path, _head_lines(node), owner, head_text(node))
         is_definition = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
-        yield from _walk(node, path, (*owner, vars(node)["name"]) if is_definition else owner)
+        if node not in unchanged:
+            inner = (*owner, vars(node)["name"]) if is_definition else owner
+            yield from _walk(node, path, inner, unchanged)
 
 
 def _head_lines(node: ast.stmt) -> range:

@@ -63,7 +63,7 @@ if shadowed:
 """
 
 FaultKind = Literal[
-    "timeout", "memory", "output", "crash", "exit", "refused", "error", "startup", "budget"
+    "timeout", "stuck", "memory", "output", "crash", "exit", "refused", "error", "startup", "budget"
 ]
 
 
@@ -74,6 +74,8 @@ class Limits:
     seconds: float = 120
     memory_bytes: int = 4096 * MEGABYTE
     output_bytes: int = 16 * MEGABYTE
+    idle_seconds: float = 15
+    """For so long it may use no CPU. The project's own `sleep` takes no time."""
 
 
 @dataclass(frozen=True)
@@ -275,6 +277,7 @@ def _fault(ending: Mapping[str, Any], folder: Path, limits: Limits) -> Fault | N
     if exceeded := ending["exceeded"]:
         messages = {
             "timeout": f"it did not finish in {limits.seconds:g} s",
+            "stuck": f"it waited {limits.idle_seconds:g} s for something that did not come",
             "memory": f"it used more than {limits.memory_bytes / MEGABYTE:g} MB of memory",
             "output": f"it printed more than {limits.output_bytes / MEGABYTE:g} MB",
         }

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -22,6 +23,7 @@ IGNORED_NAMES = frozenset(
     {".git", ".hg", ".svn", ".tox", ".nox", ".eggs", ".ipynb_checkpoints", "node_modules"}
     | {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"}
 )
+_MANUAL = re.compile(r"(?i)readme.*|.*\.(md|rst|sh|bash)")
 ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta", "bin/activate_this.py")
 
 # Settings and small pretrained weights are copied; anything past these bounds is a data set.
@@ -81,6 +83,12 @@ class StagedTree:
         own = (path for path in found if not notebooks.is_loader(path))
         files = [path for path in own if path.is_file() and not path.is_symlink()]
         return {path.relative_to(self._snapshot).as_posix(): path.read_bytes() for path in files}
+
+    def manuals(self) -> list[str]:
+        """The texts that may say how to run the project, the nearest to its root first."""
+        found = (Path(x) for x in _entries(self._snapshot) if _MANUAL.fullmatch(Path(x).name))
+        nearest = sorted(filter(Path.is_file, found), key=lambda path: len(path.parts))
+        return [path.read_text("utf-8", "replace") for path in nearest]
 
     @contextlib.contextmanager
     def private_copy(self) -> Iterator[Path]:

@@ -2,14 +2,26 @@
 
 import collections
 import itertools
+import typing
 from typing import Any
 
 import numpy as np
 
+from ..unknown import is_unknown
+
+_kinds: typing.Dict[str, type] = {}
 next_seed = itertools.count(1).__next__
 
 
-class Space:
+class _Kind(type):
+    def __instancecheck__(cls, value: Any) -> bool:
+        """An unknown environment's space is the first plain kind that it is asked to be."""
+        if is_unknown(value) and cls in (Box, Discrete) and value._source.endswith("space"):
+            return _kinds.setdefault(value._source, cls) is cls
+        return super().__instancecheck__(value)
+
+
+class Space(metaclass=_Kind):
     def __init__(self, shape: Any = None, dtype: Any = None) -> None:
         self.shape: Any = None if shape is None else tuple(shape)
         self.dtype: Any = None if dtype is None else np.dtype(dtype)

@@ -1,0 +1,32 @@
+"""Gives a folder of data that is empty or missing the names of some files.
+
+A program counts, shuffles and cuts up those names, which an unknown value would not survive. The
+files are not there, so reading one gives an unknown value.
+"""
+
+import glob
+import os
+import re
+from typing import Any, List
+
+from ..context import is_called_by_project, wrap
+from ..course import Course
+
+# More than the batches of most programs.
+FILES = 160
+_DATA = re.compile(r"(?i).*\.(jpe?g|png|bmp|tiff?|gif|wav|mat|npy|npz)")
+
+
+def install(course: Course) -> None:
+    def matches(find: Any, pattern: Any, *args: Any, **kwargs: Any) -> List[str]:
+        found: List[str] = find(pattern, *args, **kwargs)
+        is_data = isinstance(pattern, str) and "*" in pattern and _DATA.fullmatch(pattern)
+        if found or not (is_data and is_called_by_project()):
+            return found
+        # One that is there may be where the program puts its results, and has none yet.
+        if os.path.isdir(os.path.dirname(pattern) or "."):
+            return found
+        course.use("the names of files at " + pattern)
+        return [re.sub(r"\*+", "{:04}".format(number), pattern) for number in range(FILES)]
+
+    wrap(glob, "glob", matches)

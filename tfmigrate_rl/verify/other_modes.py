@@ -1,0 +1,88 @@
+"""Other ways to start a script that does nothing, fails or is too heavy as it stands."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from tfmigrate_rl.model.verdicts import Verdict
+from tfmigrate_rl.verify import branches
+from tfmigrate_rl.verify.branches import Forcing
+from tfmigrate_rl.verify.finding.documented_runs import documented_arguments
+from tfmigrate_rl.verify.judging.model_verdicts import NOTHING_OBSERVED, Ruling
+from tfmigrate_rl.verify.overrides import smaller_sizes
+from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
+from tfmigrate_rl.verify.running.migrations import Migration
+from tfmigrate_rl.verify.script_runs import HEAVY
+
+MAX_OF_A_KIND = 3
+
+
+def search(
+    migration: Migration,
+    stuck: Ruling,
+    unrun: Sequence[Statement],
+    run: Callable[[Forcing], Ruling | None],
+) -> tuple[Forcing, Ruling] | None:
+    """The first mode that settles the script, or else how it fails where its weight is no obstacle.
+
+    `unrun` are the original's changed statements that no model has run. `run` gives None once it is
+    of no use to run more.
+    """
+    as_it_stands = Forcing("", is_in_full=True)
+    first = _lightened(migration, as_it_stands, stuck, run)
+    if first[1].cause is NOTHING_OBSERVED or first[1].result.original_failed:
+        for mode in () if _is_heavy(first[1]) else _modes(migration, first[1], unrun):
+            mode = replace(mode.after(first[0]), may_give_up=first[1] is stuck)
+            if (ruling := run(mode)) is None:
+                break
+            found = _lightened(migration, mode, ruling, run)
+            if _is_settled(found[1]):
+                return found
+    return None if first[1] is stuck else first
+
+
+def _lightened(
+    migration: Migration, mode: Forcing, ruling: Ruling, run: Callable[[Forcing], Ruling | None]
+) -> tuple[Forcing, Ruling]:
+    """The same mode with smaller batches and buffers, if it was too heavy."""
+    sizes = smaller_sizes(migration.old, ruling.model.path)
+    if not (sizes and _is_heavy(ruling)) or set(sizes) <= set(mode.overrides):
+        return mode, ruling
+    description = " and ".join(filter(None, [mode.description, *(x.describe() for x in sizes)]))
+    overrides = (*mode.overrides, *sizes)
+    small = replace(mode, description=description, overrides=overrides, may_give_up=False)
+    lighter = run(small)
+    if lighter and (_is_settled(lighter) or _is_heavy(lighter) or ruling.cause is not HEAVY):
+        return small, lighter
+    # The program may count on its own sizes.
+    patient = replace(mode, may_give_up=False)
+    return patient, run(patient) or ruling
+
+
+def _is_heavy(ruling: Ruling) -> bool:
+    return ruling.cause is not None and ruling.cause.is_too_heavy
+
+
+def _is_settled(ruling: Ruling) -> bool:
+    return ruling.result.passed or ruling.result.verdict is Verdict.DIFFERS
+
+
+def _modes(migration: Migration, stuck: Ruling, unrun: Sequence[Statement]) -> Iterator[Forcing]:
+    yield from itertools.islice(_documented(migration, stuck.model.path), MAX_OF_A_KIND)
+    ran = Coverage()
+    ran.add(stuck.executed[0])
+    missed = [each for each in unrun if not ran.ran(each.path, each.lines)]
+    found = branches.forcings((migration.old, migration.new), (missed, []), (ran, Coverage()), [])
+    yield from itertools.islice((x for x in found if not x.is_one_sided), MAX_OF_A_KIND)
+
+
+def _documented(migration: Migration, script: str) -> Iterator[Forcing]:
+    """None where the user has described the script's arguments."""
+    if "argv" not in migration.descriptions.models.get(script, {}):
+        texts = [ast.get_docstring(migration.old.tree(script)) or "", *migration.old_tree.manuals()]
+        for words in documented_arguments(script, texts):
+            yield Forcing(f"the arguments `{shlex.join(words)}`", {"argv": words}, is_in_full=True)
