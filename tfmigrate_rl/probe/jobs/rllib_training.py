@@ -3,11 +3,9 @@
 import argparse
 import contextlib
 import functools
-import importlib.machinery
 import inspect
 import json
 import os
-import pathlib
 import sys
 import traceback
 import types
@@ -19,13 +17,12 @@ from ..course import Course
 from ..driving import modules
 from ..rllib import sampling, trainer
 from ..rllib.spaces import from_rllib
-from ..stand_ins import command_line, packages
+from ..stand_ins import command_line, folders, packages, source_roots
 
 MAX_TRAINERS = 6
 # Enough for a script that trains briefly, and then goes on to another config.
 ITERATIONS = 3
 _TFP = "tensorflow_probability"
-_MACHINERY = ("importlib", "_frozen_importlib", __name__.partition(".")[0])
 # These environments are stepped by a program of their own, and not by RLlib.
 _DRIVEN_FROM_OUTSIDE = ("ExternalEnv", "ExternalMultiAgentEnv")
 
@@ -35,9 +32,10 @@ def run(job: Dict[str, Any], out_dir: str) -> None:
     course = Course(None, is_original=False)
     packages.install(job, course, {})
     command_line.install(course)
+    folders.make_for_writing()
     given: List[str] = []
     wrap(argparse.ArgumentParser, "parse_known_args", functools.partial(_with_tensorflow, given))
-    sys.meta_path.append(_SourceRoots(given))
+    source_roots.install(given.append)
     real_run = sys.modules["ray.tune"].run
     trainers = _Training(real_run)
     trainer.replace_entry_points(trainers)
@@ -63,26 +61,6 @@ def _with_tensorflow(given: List[str], parse: Any, parser: Any, *args: Any, **na
             action.default = "tf2"
             given.append("tf2 as its " + action.dest)
     return parse(parser, *args, **named)
-
-
-class _SourceRoots:
-    """Finds what the project imports from folders that its author's editor had on the path."""
-
-    def __init__(self, given: List[str]) -> None:
-        self._given, self._root = given, pathlib.Path(context.project_root())
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        importer = next(x for x in context.callers() if context.package_of(x) not in _MACHINERY)
-        if path or not context.project_path(importer.f_code.co_filename):
-            return None
-        found = [x for x in self._root.rglob(name + "*") if x.name in (name, name + ".py")]
-        for folder in sorted((each.parent for each in found), key=lambda each: len(each.parts)):
-            spec = importlib.machinery.PathFinder.find_spec(name, [str(folder)])
-            if spec is not None:
-                sys.path.append(str(folder))
-                self._given.append("{} on the import path".format(folder.relative_to(self._root)))
-                return spec
-        return None
 
 
 def _compiled(text: bytes, filename: str) -> Any:

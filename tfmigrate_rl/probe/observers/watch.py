@@ -14,7 +14,7 @@ from ..rllib import model_steps
 from ..seeding import determinism
 from ..seeding.noise import Noise, scale_and_shift
 from ..seeding.starts import GivenStarts, ReplayedStarts, Starts, SymmetricStarts
-from ..stand_ins import feeds, folders, layouts, packages, python2
+from ..stand_ins import feeds, folders, layouts, packages, python2, source_roots
 from ..stand_ins.unknown import Unknowns
 from ..steering.pilot import Pilot
 from .declared_sharing import DeclaredSharing
@@ -71,6 +71,7 @@ class Watch:
         Unknowns.sizes = self.job.get("sizes", [])
         feeds.install(self.pilot.refits)
         folders.install(self.course)
+        source_roots.install(lambda _: None)
         layouts.install()
         python2.install(self.course)
         packages.install(self.job, self.course, self.pilot.instruments.handled)

@@ -48,6 +48,19 @@ class _Unchecked(List[Any]):
         return iter(()) if is_catalog else super().__iter__()
 
 
+class MultiAgentEnv:
+    """It had no base class, and no properties that its subclasses could not set."""
+
+    def reset(self) -> Any:
+        raise NotImplementedError
+
+    def step(self, action_dict: Any) -> Any:
+        raise NotImplementedError
+
+    def render(self, mode: Any = None) -> None:
+        pass
+
+
 def install(registers: bool, has_old_environments: bool) -> None:
     """`registers` says whether the original calls `register_variables`."""
     _register_without_pickling()
@@ -55,10 +68,11 @@ def install(registers: bool, has_old_environments: bool) -> None:
         return
     _restore_agents()
     if has_old_environments:
-        # It had no base class, and no properties that its subclasses could not set.
-        plain = type("MultiAgentEnv", (), {})
+        # RLlib's own subclasses are today's.
+        with contextlib.suppress(ImportError):
+            importlib.import_module(EXAMPLES["env"] + ".random_env")
         for name in ("ray.rllib", "ray.rllib.env", "ray.rllib.env.multi_agent_env"):
-            vars(sys.modules[name])["MultiAgentEnv"] = plain
+            vars(sys.modules[name])["MultiAgentEnv"] = MultiAgentEnv
     if registers:
         wrap(from_rllib("models.tf.tf_modelv2", "TFModelV2"), "__init__", _with_unchecked_list)
         for module_name, name, attributes in REGISTERED:
@@ -88,6 +102,10 @@ def _restore_agents() -> None:
     vars(agents).update(trainer=agents.algorithm, Trainer=agents.Algorithm)
     vars(agents.algorithm).update(Trainer=agents.Algorithm, COMMON_CONFIG=_defaults("common"))
     sys.modules[agents.__name__ + ".ppo.appo"] = agents.appo.appo
+    appo_policy = importlib.import_module(agents.appo.__name__ + ".appo_tf_policy")
+    vars(appo_policy).update(AsyncPPOTFPolicy=appo_policy.APPOTF1Policy)
+    for name in ("appo_tf_policy", "appo_policy"):
+        sys.modules["{}.ppo.{}".format(agents.__name__, name)] = appo_policy
     sys.modules[agents.__name__ + ".trainer"] = agents.algorithm
     for old, new in EXAMPLES.items():
         with contextlib.suppress(ImportError):

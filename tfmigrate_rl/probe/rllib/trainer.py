@@ -261,6 +261,8 @@ class StandIn:
         states = [np.stack([state] * rows) for state in policy.get_initial_state()]
         if is_ray_2():
             named = {"state_in_{}".format(index): state for index, state in enumerate(states)}
+            action = np.zeros_like(tf.nest.flatten(policy.action_space.sample())[0])
+            named.update(prev_actions=np.stack([action] * rows), prev_rewards=np.zeros(rows, "f"))
             batch = from_rllib("policy.sample_batch", "SampleBatch")(obs=observations, **named)
             extras = policy.compute_actions_from_input_dict(batch, explore=False)[2]
         else:

@@ -1,15 +1,16 @@
-"""Gives a folder of data that is empty or missing the names of some files.
+"""The folders that repositories do not keep: those of data, and the empty ones for results.
 
-A program counts, shuffles and cuts up those names, which an unknown value would not survive. The
-files are not there, so reading one gives an unknown value.
+One of data gets the names of some files. A program counts, shuffles and cuts up those, which an
+unknown value would not survive. The files are not there, so reading one gives an unknown value.
 """
 
+import builtins
 import glob
 import os
 import re
 from typing import Any, List
 
-from ..context import is_called_by_project, wrap
+from ..context import is_called_by_project, project_path, wrap
 from ..course import Course
 
 # More than the batches of most programs.
@@ -30,3 +31,13 @@ def install(course: Course) -> None:
         return [re.sub(r"\*+", "{:04}".format(number), pattern) for number in range(FILES)]
 
     wrap(glob, "glob", matches)
+    make_for_writing()
+
+
+def make_for_writing() -> None:
+    def opened(plain: Any, file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
+        if isinstance(file, str) and mode[:1] in ("w", "a") and project_path(os.path.abspath(file)):
+            os.makedirs(os.path.dirname(os.path.abspath(file)), exist_ok=True)
+        return plain(file, mode, *args, **kwargs)
+
+    wrap(builtins, "open", opened)

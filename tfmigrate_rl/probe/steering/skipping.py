@@ -4,6 +4,7 @@ That is so only where the migration can have had no part in the failure: both si
 statement, the error passed through no changed one, and both fail there equally often.
 """
 
+import re
 import sys
 import traceback
 from typing import Any, List
@@ -25,6 +26,7 @@ MODEL_PACKAGES = (*FRAMEWORKS, "tf_slim", "ray")
 NEVER_SKIPPED = (StopIteration, MemoryError, SyntaxError, RecursionError)
 # What says that a file, a download or the keyboard is not there.
 ABSENCES = (OSError, EOFError, tf.errors.NotFoundError)
+SAYS_ABSENT = re.compile(r"URL fetch failure|Please install")
 
 
 class Skipping:
@@ -62,7 +64,7 @@ class Skipping:
         is_support = any(f.f_code.co_filename.endswith(SUPPORT_MODULE) for f, _ in frames)
         names_framework = any(name in str(error) for name in ("tensorflow", "keras", "Tensor"))
         if is_support or names_framework or not packages.isdisjoint(MODEL_PACKAGES):
-            return isinstance(error, ABSENCES) or "URL fetch failure" in str(error)
+            return isinstance(error, ABSENCES) or bool(SAYS_ABSENT.search(str(error)))
         return True
 
     def _is_caught(self, error: BaseException) -> bool:

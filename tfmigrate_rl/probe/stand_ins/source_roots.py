@@ -1,0 +1,32 @@
+"""Finds what the project imports from folders that its author's editor had on the path."""
+
+import importlib.machinery
+import pathlib
+import sys
+from typing import Any, Callable
+
+from ..context import callers, package_of, project_path, project_root
+
+_MACHINERY = ("importlib", "_frozen_importlib", __name__.partition(".")[0])
+
+
+def install(tell: Callable[[str], None]) -> None:
+    sys.meta_path.append(_SourceRoots(tell))
+
+
+class _SourceRoots:
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self._tell, self._root = tell, pathlib.Path(project_root())
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        importer = next((x for x in callers() if package_of(x) not in _MACHINERY), None)
+        if path or importer is None or not project_path(importer.f_code.co_filename):
+            return None
+        found = [x for x in self._root.rglob(name + "*") if x.name in (name, name + ".py")]
+        for folder in sorted((x.parent for x in found), key=lambda x: (len(x.parts), x.parts)):
+            spec = importlib.machinery.PathFinder.find_spec(name, [str(folder)])
+            if spec is not None:
+                sys.path.append(str(folder))
+                self._tell("{} on the import path".format(folder.relative_to(self._root)))
+                return spec
+        return None
