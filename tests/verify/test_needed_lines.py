@@ -151,3 +151,22 @@ def test_an_override_reaches_reads_of_a_setting_and_nothing_else():
     names = {"a": SimpleNamespace(), "b": SimpleNamespace(), "size": 64}
     exec(overridden(text, [Override("mode", "y"), Override("size", 4)]), names)
     assert (names["a"].mode, names["seen"]) == ("x", ("y", 5, "Y", 4))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_needed"),
+    [
+        ("a = {}; f(a)", "b = {}; f(b)", False),
+        ("a = {}; f(a)", "b = []; f(b)", True),
+        ("a = {}; b = {}; f(a)", "b = {}; f(b)", True),
+        ("a, c = x; f(a)", "c, b = x; f(b)", True),
+        ("f(x.get_shape()[1])", "f(x.shape[1])", False),
+        ("f(x.get_shape()[1])", "f(x.shape[0])", True),
+        ("f(np.array(x, copy=False))", "f(np.asarray(x))", False),
+        ("f(np.array(x))", "f(np.asarray(x))", True),
+    ],
+)
+def test_another_spelling_of_the_same_thing_need_not_run(old, new, is_needed):
+    sides = (code(f"def build(x):\n    {body}") for body in (old, new))
+    written = Changes(*sides, ["main.py"]).written
+    assert any("id='f'" in each.text for each in written) is is_needed

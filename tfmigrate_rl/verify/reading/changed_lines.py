@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 import difflib
 import re
 from collections import Counter, defaultdict
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from tfmigrate_rl.model.verdicts import SUPPORT_MODULE
 from tfmigrate_rl.probe.steering.sites import BLOCKS
 from tfmigrate_rl.verify.reading.code import Code, Definition
+from tfmigrate_rl.verify.reading.renamed_locals import renamed_locals
 from tfmigrate_rl.verify.reading.spare_sessions import spare_sessions
 
 # These were the built-in types themselves, so respelling one changes nothing.
@@ -21,6 +23,7 @@ _NUMPY_ALIAS = re.compile(
 )
 # A prediction was silent once, and keeping it so changes no number.
 _QUIET = re.compile(r"(, )?keyword\(arg='verbose', value=Constant\(value=0\)\)")
+_Renamed = dict[tuple[str, ...], tuple[str, str]]
 _NEVER_NEEDED = (ast.Pass, ast.Raise, ast.Global, ast.Nonlocal, ast.Try, ast.ExceptHandler)
 
 
@@ -66,7 +69,8 @@ class Changes:
             if path.rpartition("/")[2] != SUPPORT_MODULE:
                 trees = old.tree(path), new.tree(path)
                 moved = _same_inner_functions(*trees)
-                self._compare(*(list(_walk(tree, path, (), moved)) for tree in trees))
+                before, after = (list(_walk(tree, path, (), moved)) for tree in trees)
+                self._compare(before, after, renamed_locals(*trees))
         idle = {(path, line) for path in self.paths for line in spare_sessions(old, new, path)}
         self.dropped = [x for x in self.dropped if (x[0].path, x[0].lines.start) not in idle]
 
@@ -74,8 +78,11 @@ class Changes:
     def are_spellings(self) -> bool:
         return not (self.written or self.removed)
 
-    def _compare(self, before: list[Statement], after: list[Statement]) -> None:
-        keys = [[(s.owner, s.text) for s in side] for side in (before, after)]
+    def _compare(self, before: list[Statement], after: list[Statement], renamed: _Renamed) -> None:
+        keys = (
+            [(s.owner, _respelled(s, renamed)) for s in before],
+            [(s.owner, s.text) for s in after],
+        )
         owners = {statement.owner for statement in after}
         matcher = difflib.SequenceMatcher(None, keys[0], keys[1], autojunk=False)
         for tag, start, end, new_start, new_end in matcher.get_opcodes():
@@ -98,6 +105,13 @@ class Changes:
 
     def unexecuted_drops(self, old: Coverage) -> list[tuple[Statement, Statement]]:
         return [(gone, near) for gone, near in self.dropped if not old.ran(gone.path, gone.lines)]
+
+
+def _respelled(statement: Statement, renamed: _Renamed) -> str:
+    if statement.owner not in renamed:
+        return statement.text
+    old, new = (f"Name(id={name!r}," for name in renamed[statement.owner])
+    return statement.text.replace(old, new)
 
 
 def _same_inner_functions(old: ast.Module, new: ast.Module) -> set[ast.AST]:
@@ -138,11 +152,32 @@ def _head_lines(node: ast.stmt) -> range:
     return range(first, last + 1)
 
 
+class _Synonyms(ast.NodeTransformer):
+    """Spellings that were always the same thing."""
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        match node:
+            case ast.Call(ast.Attribute(tensor, "get_shape"), [], []):
+                return ast.Attribute(tensor, "shape", ast.Load())
+            case ast.Call(ast.Attribute(ast.Name("np" | "numpy") as numpy, "array"), given, named):
+                others = [each for each in named if ast.unparse(each) != "copy=False"]
+                if others != named:
+                    return ast.Call(ast.Attribute(numpy, "asarray", ast.Load()), given, others)
+        return node
+
+
+def _dump(node: ast.AST) -> str:
+    text = ast.dump(node)
+    has_synonyms = "attr='get_shape'" in text or "arg='copy'" in text
+    return ast.dump(_Synonyms().visit(copy.deepcopy(node))) if has_synonyms else text
+
+
 def head_text(node: ast.stmt) -> str:
     parts = [type(node).__name__]
     for name, value in ast.iter_fields(node):
         for item in () if name in BLOCKS else value if isinstance(value, list) else [value]:
-            parts.append(ast.dump(item) if isinstance(item, ast.AST) else repr(item))
+            parts.append(_dump(item) if isinstance(item, ast.AST) else repr(item))
     text = _NUMPY_ALIAS.sub(r"Name(id='\1', ctx=Load())", " ".join(parts))
     text = text.replace("id='xrange'", "id='range'").replace("id='raw_input'", "id='input'")
     if "attr='predict'" in text:
