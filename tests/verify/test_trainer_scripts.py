@@ -44,3 +44,27 @@ def test_a_copy_of_the_old_defaults_builds_the_same_policy(compare):
 @pytest.mark.exhaustive
 def test_another_network_differs(compare):
     assert compare(OLD, NEW.replace("[5]", "[6]")).verdict is Verdict.DIFFERS
+
+
+def test_an_environment_that_overrides_and_logs_from_a_folder_of_its_own(compare):
+    game = """
+        import gym
+        import numpy as np
+        from ray.rllib.env import MultiAgentEnv
+        from ray.rllib.utils.annotations import override
+
+        log = open("logs/game.txt", "w")
+
+        class Game(MultiAgentEnv):
+            @override(MultiAgentEnv)
+            def reset(self):
+                return {}
+    """
+    script = """
+        import tensorflow as tf
+        from duel import Game
+
+        print(tf.Variable({}).shape, tf.keras.backend.eval(tf.exp(1.0)), Game().reset())
+    """
+    old, new = ({"games/duel.py": game, "main.py": script.format(x)} for x in ("[1.0]", "[1.]*1"))
+    assert compare(old, new).verdict is Verdict.EQUIVALENT

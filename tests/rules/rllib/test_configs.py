@@ -340,3 +340,18 @@ def test_a_builders_keyword_goes_to_the_method_that_now_takes_it(tmp_path):
     text = rewritten(tmp_path, clean(code)).text
     assert ".resources(num_gpus=0)" in text and ".env_runners(num_cpus_per_env_runner=2)" in text
     assert '"type": "MultiAgentPrioritizedReplayBuffer"' in text
+
+
+@pytest.mark.parametrize(
+    ("pin", "kept", "is_noted"),
+    [("==0.8.5", False, False), ("==1.4.0", True, False), ("", True, True)],
+)
+def test_an_lstm_that_old_rays_did_not_add_to_a_custom_model(tmp_path, pin, kept, is_noted):
+    config = {"entropy_coeff": 0, "model": {"custom_model": "masked", "use_lstm": True}}
+    files = {
+        "model.py": f"{HEAD}tune.run('PPO', config={config})\n",
+        "requirements.txt": f"ray{pin}",
+    }
+    result = migrate(tmp_path, files)
+    assert f"'use_lstm': {kept}" in result.text and "'entropy_coeff': 0.0" in result.text
+    assert any("use_lstm" in note.message for note in result.plan.notes) is is_noted

@@ -107,6 +107,9 @@ def _restore_agents() -> None:
     for name in ("appo_tf_policy", "appo_policy"):
         sys.modules["{}.ppo.{}".format(agents.__name__, name)] = appo_policy
     sys.modules[agents.__name__ + ".trainer"] = agents.algorithm
+    with contextlib.suppress(ImportError):
+        moved = importlib.import_module("ray._common.deprecation")
+        sys.modules.setdefault("ray.rllib.utils.deprecation", moved)
     for old, new in EXAMPLES.items():
         with contextlib.suppress(ImportError):
             sys.modules["ray.rllib.examples." + old] = importlib.import_module(new)

@@ -72,6 +72,7 @@ MOVES: dict[str, Move] = {
     "models.tf.recurrent_tf_modelv2.RecurrentTFModelV2": Move(
         (1, 0), "models.tf.recurrent_net.RecurrentNetwork"
     ),
+    "utils.deprecation": Move((2, 50), "ray._common.deprecation"),
     "utils.explained_variance.explained_variance": Move(
         (1, 13), "utils.tf_utils.explained_variance"
     ),

@@ -42,6 +42,7 @@ _GYM_FAMILIES = (
 )
 _BATCH_TOLERANCE = 1.1
 _MUST_FIT = "whole fragments must now make up `train_batch_size`, to within 10%"
+_UNWRAPPED = "before Ray 1.2 `use_lstm` did nothing to a custom model, which it now wraps in an LSTM"
 _FITTED = "`rollout_fragment_length` was {}, and now follows from the size of the batch"
 
 
@@ -180,6 +181,7 @@ class _Decider:
         self._choose_buffer()
         self._fit_batches()
         self._check_values()
+        self._check_wrapping()
         for setting in self._config.settings:
             if setting not in self._settled and setting not in self._out.edits:
                 self._follow(setting)
@@ -317,6 +319,9 @@ class _Decider:
         for each in config.given("multiagent/policies_to_train"):
             if isinstance(each.value, str):
                 out.change(each, [each.value], "`policies_to_train` must now be a list")
+        for each in config.given("entropy_coeff"):
+            if type(each.value) is int:
+                out.change(each, float(each.value), "`entropy_coeff` must now be a float")
         # PPO's own key overrode its model's. No other algorithm had one.
         sharing = sorted(config.given("vf_share_layers"), key=lambda each: len(each.key))
         if sharing and len(sharing[0].key) != len(sharing[-1].key):
@@ -345,6 +350,17 @@ class _Decider:
             self._add("lr", self._old["lr"])
         if config.value("output") is not None:
             self._add("output_write_episodes", False)
+
+    def _check_wrapping(self) -> None:
+        config = self._config
+        if config.era.wraps_custom_models or self._is_migrated:
+            return
+        is_custom = config.value("model/custom_model") is not None
+        for each in config.given("model/use_lstm") if is_custom else ():
+            if each.value is True and config.era.is_pinned:
+                self._out.change(each, False, _UNWRAPPED)
+            elif each.value is not False:
+                self._out.notes.append(f"{_UNWRAPPED}; remove it if that was your Ray")
 
     def _is_known(self, path: str) -> bool:
         if path in self._new or (path.startswith(REPLAY) and REPLAY in self._new):

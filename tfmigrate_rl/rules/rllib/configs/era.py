@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tfmigrate_rl.sources.pins import pinned_rays
 
-_ACTIONS_NORMALIZED, _BUILDERS = (1, 5), (2, 0)
+_WRAPS_CUSTOM_MODELS, _ACTIONS_NORMALIZED, _BUILDERS = (1, 2), (1, 5), (2, 0)
 _SIGNS = (
     (
         _BUILDERS,
@@ -31,10 +31,15 @@ class Era:
     """Whether the migrated code would do the wrong thing in a graph."""
     own_environments: frozenset[str] = frozenset()
     """The names under which the project registers environments."""
+    is_pinned: bool = False
 
     @property
     def has_ray_1_defaults(self) -> bool:
         return self.version < _BUILDERS
+
+    @property
+    def wraps_custom_models(self) -> bool:
+        return self.version >= _WRAPS_CUSTOM_MODELS
 
     @property
     def has_raw_actions(self) -> bool:
@@ -46,6 +51,6 @@ def era_of(path: Path, texts: Iterable[str], *, needs_eager: bool = False) -> Er
     text = "\n".join(texts)
     shown = (version for version, sign in _SIGNS if sign.search(text))
     # A pin of a current Ray beside old code says where the project is going.
-    pins = (version for version in pinned_rays(path) if version < _BUILDERS)
-    version = max(next(shown, (1, 0)), next(pins, (1, 0)))
-    return Era(version, bool(_EAGER.search(text)), needs_eager, frozenset(_ID.findall(text)))
+    pin = next((version for version in pinned_rays(path) if version < _BUILDERS), None)
+    version, own = max(next(shown, (1, 0)), pin or (1, 0)), frozenset(_ID.findall(text))
+    return Era(version, bool(_EAGER.search(text)), needs_eager, own, is_pinned=pin is not None)
