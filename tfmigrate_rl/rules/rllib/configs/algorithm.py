@@ -42,7 +42,7 @@ _GYM_FAMILIES = (
 )
 _BATCH_TOLERANCE = 1.1
 _MUST_FIT = "whole fragments must now make up `train_batch_size`, to within 10%"
-_UNWRAPPED = "before Ray 1.2 `use_lstm` did nothing to a custom model, which it now wraps in an LSTM"
+_UNWRAPPED = "before Ray 1.2 `use_lstm` did nothing to a custom model, which it now wraps"
 _FITTED = "`rollout_fragment_length` was {}, and now follows from the size of the batch"
 
 
