@@ -196,3 +196,27 @@ def test_a_graphs_tensor_has_the_class_that_it_had(compare):
     """
     new = "import tensorflow as tf\nw = tf.Variable(2.0)\nprint((w * 3).numpy())\n"
     assert compare(old, new).verdict is Verdict.EQUIVALENT
+
+
+@pytest.mark.parametrize("on_tf1", [False, pytest.param(True, marks=pytest.mark.tf1)])
+def test_an_initializer_that_draws_with_numpy_draws_once(judge, verifier_with, request, on_tf1):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+
+        def columns(shape, dtype=None, partition_info=None):
+            return tf.constant(np.random.randn(*shape).astype(np.float32))
+
+        w = tf.get_variable("w", [3, 2], initializer=columns)
+        top = tf.layers.dense(w, 1, kernel_initializer=columns)
+        step = tf.train.GradientDescentOptimizer(0.1).minimize(tf.reduce_sum(top * top))
+        init = tf.global_variables_initializer()
+        with tf.Session() as sess:
+            for fold in range(2):
+                sess.run(init)
+                sess.run(step)
+                print(sess.run(w), np.random.rand())
+    """
+    settings = {"baseline_python": request.getfixturevalue("tf1_python")} if on_tf1 else {}
+    outcome = judge(source, verifier=verifier_with(**settings))
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome

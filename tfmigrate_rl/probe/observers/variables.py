@@ -273,7 +273,7 @@ class Ledger:
 def _is_reset(record: Record, source: Optional[RandomOp], value: Any) -> bool:
     """Whether it is the first value again, or the latest draw scaled and shifted as that was."""
     if not (source and source.name and source.name[1]):
-        return not record.random and np.array_equal(value, record.initial)
+        return not record.sources and np.array_equal(value, record.initial)
     if value.size < 3:
         return source.stream.endswith(":{}".format(value.size))
     scaling = scale_and_shift(source, value, source.name)

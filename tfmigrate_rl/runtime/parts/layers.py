@@ -14,6 +14,7 @@ import tensorflow as tf
 
 from tfmigrate_rl.runtime.parts.table import (
     WeightScope,
+    _keeping_numpys,
     _numbered,
     _unused_path,
     current_scope,
@@ -99,7 +100,8 @@ def _weights_at(scope: WeightScope, options: dict[str, Any]) -> Iterator[None]:
         weight = scope.new_label(name or "Variable")
         own = options.get(f"{weight.split('_')[0]}_regularizer")
         rest["trainable"] = rest.get("trainable") is not False and options.get("trainable", True)
-        make, start = functools.partial(create, **rest), rest["initial_value"]
+        start = _keeping_numpys(first) if callable(first := rest.pop("initial_value")) else first
+        make = functools.partial(create, initial_value=start, **rest)
         return scope.table.get(scope.path(weight), make, scope.regularizer, own, start=start)
 
     with tf.variable_creator_scope(creator):

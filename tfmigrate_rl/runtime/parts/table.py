@@ -7,11 +7,13 @@ import contextvars
 import dataclasses
 import functools
 import itertools
+import pickle
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 
@@ -145,7 +147,9 @@ def scoped_variable(
     """The variable of this name in the current scope, which is created if it is not there."""
     scope = current_scope()
     initializer = scope.initializer if initializer is None else initializer
-    start = functools.partial(initial_value, initializer, shape, dtype or scope.dtype)
+    start = _keeping_numpys(
+        functools.partial(initial_value, initializer, shape, dtype or scope.dtype)
+    )
     create = functools.partial(tf.Variable, start, trainable is None or trainable, dtype=dtype)
     penalty = regularizer or scope.regularizer
     variable = scope.table.get(scope.path(name), create, penalty, start=start)
@@ -153,6 +157,21 @@ def scoped_variable(
     if shape is not None and not variable.shape.is_compatible_with(tf.TensorShape(shape)):
         raise ValueError(f"{variable.name} has shape {variable.shape}, not {shape}")
     return variable
+
+
+def _keeping_numpys(draw: Callable[[], Any]) -> Callable[[], Any]:
+    """What NumPy draws is drawn once, as it was for a graph. TensorFlow draws on each call."""
+    kept: list[Any] = []
+
+    def start() -> Any:
+        if kept:
+            return kept[0]
+        before = pickle.dumps(np.random.get_state())
+        value = draw()
+        kept.extend([value] if pickle.dumps(np.random.get_state()) != before else [])
+        return value
+
+    return start
 
 
 def initial_value(initializer: Any, shape: Any, dtype: Any = tf.float32) -> Any:
