@@ -232,3 +232,12 @@ def test_two_libraries_of_one_unchanged_script_are_written_together(tmp_path):
     assert run_with(plan, maths="equivalent", other="differs")[0].changes == []
     (tmp_path / "other.py").write_text("# edited meanwhile\n")
     assert applying.write(plan, plan.changes) == []
+
+
+def test_a_file_that_only_reads_another_files_flags_holds_nothing(tmp_path):
+    files = {
+        "model.py": "import tensorflow as tf\n\nFLAGS = tf.app.flags.FLAGS\n",
+        "main.py": "import model\n\nmodel.FLAGS.warm_up = 5\nprint(model.FLAGS.warm_up)\n",
+    }
+    result = migrate(tmp_path, files)
+    assert "lazy_flags" in result.text and not result.refusals

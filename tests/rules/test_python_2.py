@@ -116,3 +116,20 @@ def test_pickles_are_written_and_read_as_binary_files(tmp_path, saving):
 def test_a_file_that_also_takes_text_keeps_its_mode(tmp_path):
     code = "import pickle\nf = open('x', 'w')\nf.write('a')\npickle.dump(1, f)\nprint 1"
     assert "open('x', 'w')" in ported(tmp_path, code).files["main.py"]
+
+
+def test_a_name_that_python_3_7_reserved(tmp_path):
+    files = {
+        "model.py": """
+            import tensorflow as tf
+            from pool import start
+
+            tf.app.flags.DEFINE_bool("async", True, "")
+            if tf.app.flags.FLAGS.async:  # async or not
+                start(1 / 2)
+        """,
+        "pool.py": "def start(rate, async=True):\n    return dict(async=async)\n",
+    }
+    result = migrate(tmp_path, files)
+    assert 'if getattr(lazy_flags, "async"):  # async or not\n    start(1 / 2)' in result.text
+    assert result.files["pool.py"] == files["pool.py"].replace("async", "async_")

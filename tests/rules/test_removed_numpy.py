@@ -20,6 +20,7 @@ EXPRESSIONS = {
     "np.asscalar(a=-np.reshape(grid, newshape=-1)[5:])": "-5",
     "np.reshape(order='F', newshape=(3, 2), a=grid).tolist()": "[[0, 4], [3, 2], [1, 5]]",
     "np.in1d(grid, ar2=[1, 4], invert=True).tolist()": "[True, False, True, True, False, True]",
+    "np.set_printoptions(threshold=np.nan) or len(str(np.zeros(2000))) > 2000": "True",
     "np.msort(grid[::-1, ::-1]).tolist()": "[[2, 1, 0], [5, 4, 3]]",
     "np.fromstring(b'ab', dtype='uint8').__iadd__(1).tolist()": "[98, 99]",
     "np.asfarray(grid.astype('f')).dtype.name": "'float64'",

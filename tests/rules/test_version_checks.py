@@ -7,6 +7,10 @@ from tfmigrate_rl.rules import indirect_names, version_checks
 
 HEADER = "import tensorflow as tf\nfrom distutils.version import LooseVersion\n\n"
 BRANCHES = "if {}:\n    x = tf.mul(a, b)\nelse:\n    # Today's.\n    x = tf.multiply(a, b)\n"
+FROM_CONTRIB = (
+    "try:\n    from tensorflow.contrib.rnn import {0}\n"
+    "except ImportError:\n    {0} = tf.nn.rnn_cell.{0}\n{0}(1)\n"
+)
 
 
 def folded(folder, source):
@@ -48,6 +52,11 @@ def test_any_other_stays(tmp_path, test):
     [
         ("try:\n    f = tf.mul\nexcept:\n    f = tf.multiply\n", "f = tf.multiply\n"),
         ("try:\n    f(1)\nexcept AttributeError:\n    tf.nn.deconv2d(1)\n", "f(1)\n"),
+        (
+            FROM_CONTRIB.format("GRUCell"),
+            "from tensorflow.contrib.rnn import GRUCell\nGRUCell(1)\n",
+        ),
+        (FROM_CONTRIB.format("UnheardOfCell"), None),
         ("try:\n    f()\n    tf.mul(1)\nexcept:\n    g()\n", None),
         ("try:\n    tf.mul(1)\nexcept KeyError:\n    g()\n", None),
         ("if tf.VERSION < '1':\n    tf.mul(1)\nelif c:\n    g()\n", "if c:\n    g()\n"),

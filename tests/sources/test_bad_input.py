@@ -13,7 +13,7 @@ GOOD = IMPORT + "y = tf.log(2.0)\n"
 TOO_DEEP = "is nested deeper than the limit"
 BAD = {
     "print 'a'\nb = (": "is Python 2 (it has a print statement), and could not be ported",
-    "x.cuda(async=True)": "uses `async` as a name",
+    "x.async = settings['async']": "uses `async` as a name",
     "a = ('print x' +)  # print y": "cannot be parsed",
     "a = 1\0": "cannot be parsed",
     "a = '\udce9'": "is not valid utf-8",

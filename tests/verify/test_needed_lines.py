@@ -163,6 +163,8 @@ def test_an_override_reaches_reads_of_a_setting_and_nothing_else():
         ("f(x.get_shape()[1])", "f(x.shape[1])", False),
         ("f(x.get_shape()[1])", "f(x.shape[0])", True),
         ("f(np.array(x, copy=False))", "f(np.asarray(x))", False),
+        ("f(tf.gfile.MakeDirs(x), np.float)", "f(tf.io.gfile.makedirs(x), float)", False),
+        ("f(tf.gfile.MakeDirs(x))", "f(tf.io.gfile.mkdir(x))", True),
         ("f(np.array(x))", "f(np.asarray(x))", True),
     ],
 )

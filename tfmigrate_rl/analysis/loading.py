@@ -5,17 +5,17 @@ be parsed alone, in any process, and forgotten. One with no sign of TensorFlow i
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tfmigrate_rl.analysis import skimming
 from tfmigrate_rl.analysis.imports import ImportMap, Request
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT
-from tfmigrate_rl.analysis.parsing import Python2Error
+from tfmigrate_rl.analysis.parsing import Python2Error, ReservedWordError
 from tfmigrate_rl.analysis.programs import looks_like_script
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.analysis.python_2.porting import ported
+from tfmigrate_rl.analysis.python_2.porting import ported, renamed
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.sources import journal
 from tfmigrate_rl.sources.discovery import entries, project_folder, python_files, resolved
@@ -23,6 +23,10 @@ from tfmigrate_rl.sources.experiment_files import is_yaml
 from tfmigrate_rl.sources.source import ContentError, Source, SourceError, is_notebook
 
 Cluster = list[Path]
+_PORTS: dict[type, Callable[[Path, str], Module | None]] = {
+    Python2Error: ported,
+    ReservedWordError: renamed,
+}
 
 
 def load(paths: Sequence[Path]) -> list[Project]:
@@ -138,9 +142,8 @@ class Workspace:
         try:
             return Module(path, self.sources[path].text)
         except SourceError as error:
-            if isinstance(error, Python2Error) and (
-                module := ported(path, self.sources[path].text)
-            ):
+            port = _PORTS.get(type(error))
+            if port and (module := port(path, self.sources[path].text)):
                 self._ported[path] = error.line or 1
                 return module
             if path in self.selected and skimming.may_use_tensorflow(self.sources[path].text):

@@ -11,6 +11,7 @@ from tfmigrate_rl.sources.source import ContentError, is_notebook
 
 _TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels; split the statement"
 _IS_PYTHON_2 = "is Python 2"
+_FORBIDDEN = "as a name, which Python 3.7 forbade"
 _DEPTH_MESSAGES = ("too many nested", "too many levels", "too complex", "stack overflow")
 _STRING_OR_COMMENT = re.compile(r"""(['"])(?:\\.|(?!\1).)*\1|#.*""")
 _PYTHON_2 = {
@@ -30,6 +31,10 @@ _RESERVED = re.compile(r"\b(async|await)\s*[=,):]|\.(async|await)\b")
 
 class Python2Error(ContentError):
     """The line that Python 3 rejects looks like Python 2."""
+
+
+class ReservedWordError(ContentError):
+    """It has `async` or `await` as a name."""
 
 
 def parse(path: Path, text: str) -> ast.Module:
@@ -53,6 +58,7 @@ def too_deep(path: Path, text: str, line: int | None) -> ContentError:
 def _refusal(path: Path, text: str, cause: str, line: int | None) -> ContentError:
     cell = cell_at(text, line) if line and is_notebook(path) else None
     kind = Python2Error if cause.startswith(_IS_PYTHON_2) else ContentError
+    kind = ReservedWordError if _FORBIDDEN in cause else kind
     return kind(path, f"cell {cell} {cause}" if cell else cause, line)
 
 
@@ -68,5 +74,5 @@ def _cause(text: str, line: int, error: SyntaxError) -> str:
         return f"{_IS_PYTHON_2} (it has {signs[0]}), and could not be ported; port it by hand"
     if reserved := _RESERVED.search(code):
         word = reserved[1] or reserved[2]
-        return f"uses `{word}` as a name, which Python 3.7 forbade; rename it, then run again"
+        return f"uses `{word}` {_FORBIDDEN}; rename it, then run again"
     return f"cannot be parsed: {error.msg}"

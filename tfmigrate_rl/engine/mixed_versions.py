@@ -100,7 +100,9 @@ class Holds:
         if self._falls_back and path in self._old.selected:
             return Obstacles({}, {})  # the user has asked for as much as can run on TF2
         if path not in self._edits:
-            return self._before(path)
+            # What it takes from other files is no longer TF1 once those have changed.
+            project = self._old if self._falls_back else self._new
+            return version_obstacles.obstacles_in(project, project.modules[path])
         before, after = self._old.modules[path], self._new.modules[path]
         left = version_obstacles.obstacles_in(self._new, after)
 

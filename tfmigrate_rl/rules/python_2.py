@@ -6,6 +6,8 @@ added to the file. Pickles are opened as binary files, and read as Latin-1, whic
 arrays need. The verifier runs the ported text on both sides, so the port itself is not
 verified. In a file that Python 3 can parse, only `xrange`, `raw_input` and sums such as
 `d.values() + [x]` are mended: it may have run on either version, so look at its `/` yourself.
+`async` as a name, which Python 3.7 reserved, becomes `async_`. A flag of that name is read with
+`getattr`.
 
 ```python
 for step in xrange(steps):
@@ -21,6 +23,7 @@ for step in range(steps):
 """
 
 import ast
+import re
 
 from tfmigrate_rl.analysis import skimming
 from tfmigrate_rl.analysis.module import Module
@@ -33,6 +36,7 @@ UNPORTABLE = Refusal(
     "A program that loads this file also loads one that is neither Python 2 nor Python 3.",
     "Mend that file, or remove it.",
 )
+_RENAMED_WORD = re.compile(r'\b(async|await)[_"]')
 _RENAMED = {"xrange": "range", "raw_input": "input"}
 
 
@@ -70,7 +74,9 @@ def _run(step: Step) -> None:
             _list_views(step, module)
     for path, line in project.ported.items():
         if project.editable(project.modules[path]):
-            step.findings.append(Finding(path, line, RULE.code, "it is Python 2", None))
+            is_renamed = _RENAMED_WORD.search(project.modules[path].text.split("\n")[line - 1])
+            why = "Python 3.7 has reserved one of its names" if is_renamed else "it is Python 2"
+            step.findings.append(Finding(path, line, RULE.code, why, None))
     # Those that use TensorFlow themselves are reported as unreadable input.
     texts = project.unparsed.items()
     broken = {path for path, text in texts if not skimming.first_tensorflow_line(text)}

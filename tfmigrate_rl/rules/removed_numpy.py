@@ -73,6 +73,7 @@ _CALLS = {
     "in1d": ("ar1", "ar2", "assume_unique", "invert"),
     "msort": ("a",),
     "reshape": ("a", "newshape", "order"),
+    "set_printoptions": ("precision", "threshold", "edgeitems", "linewidth", "suppress"),
 }
 
 
@@ -188,6 +189,8 @@ def _call_edit(call: ast.Call, function: ast.Attribute, given: dict[str, ast.exp
             return _recast(f"{numpy}.asarray", ("a",), dtype=f"{numpy}.float64")
         case "fromstring" if "string" in given and "sep" not in given:
             return _recast(f"{numpy}.frombuffer", ("string",), suffix=".copy()")
+        case "set_printoptions" if "threshold" in keywords and _is_nan(given["threshold"]):
+            return _recast(f"{numpy}.set_printoptions", (), threshold=f"{numpy}.inf")
         case "msort" if given.keys() == {"a"}:
             return _recast(f"{numpy}.sort", ("a",), axis="0")
         case "in1d" if given.keys() >= {"ar1", "ar2"}:
@@ -197,6 +200,10 @@ def _call_edit(call: ast.Call, function: ast.Attribute, given: dict[str, ast.exp
             if call.args and is_constant(given["copy"], False):
                 return _recast(f"{numpy}.asarray", (), without="copy")
     return None
+
+
+def _is_nan(node: ast.expr) -> bool:
+    return ast.unparse(node).rpartition(".")[2].lower() in ("nan", "'nan'")
 
 
 def _recast(

@@ -1,7 +1,7 @@
 """A branch for a TensorFlow older than 1.15, which neither that nor TF2 takes.
 
 Such a branch holds names that no rule can migrate, since nothing can run them. A test that tells
-TF1 from TF2 is left as it is.
+TF1 from TF2 is left as it is. So goes the `except ImportError` that finds a name in an older home.
 
 ```python
 try:
@@ -28,7 +28,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.project import Project, tf_name
 from tfmigrate_rl.analysis.tf_api import entry, is_tf1_name
 from tfmigrate_rl.rules.before_1_0 import DROPPED
 from tfmigrate_rl.rules.rule import Rule, Step
@@ -102,6 +102,8 @@ def _taken_attempt(project: Project, module: Module, attempt: ast.Try) -> list[a
     if len(attempt.handlers) != 1 or attempt.orelse or attempt.finalbody:
         return None
     (handler,) = attempt.handlers
+    if _has_old_home(project, module, attempt.body, handler):
+        return list(attempt.body)
     if handler.name or (handler.type and ast.unparse(handler.type)) not in _CATCH_A_MISSING_NAME:
         return None
     # Only a first statement that is sure to reach the name fails before it has done anything.
@@ -110,6 +112,21 @@ def _taken_attempt(project: Project, module: Module, attempt: ast.Try) -> list[a
         if value and project.tf(module, getattr(value, "func", value)) in DROPPED:
             return list(taken)
     return None
+
+
+def _has_old_home(
+    project: Project, module: Module, imports: list[ast.stmt], handler: ast.ExceptHandler
+) -> bool:
+    """Whether names of TF 1.15 are imported, or else taken from where they once were."""
+    if (handler.type and ast.unparse(handler.type)) not in (None, "ImportError", "Exception"):
+        return False
+    if not all(isinstance(each, ast.ImportFrom) for each in imports):
+        return False
+    names = [f"{vars(each)['module']}.{x.name}" for each in imports for x in vars(each)["names"]]
+    is_known = all(is_tf1_name(x) and entry(tf_name(x)).signature for x in names)
+    is_alias = all(isinstance(each, ast.Assign | ast.ImportFrom) for each in handler.body)
+    others = (project.qualified(module, x) for each in handler.body for x in ast.walk(each))
+    return is_known and is_alias and any(map(is_tf1_name, others))
 
 
 def _value(project: Project, module: Module, node: ast.expr | None, version: str) -> Any:

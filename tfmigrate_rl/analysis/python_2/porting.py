@@ -5,17 +5,27 @@ import functools
 import re
 import warnings
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.python_2.division import with_old_division
 from tfmigrate_rl.analysis.python_2.pickles import with_binary_pickles
+from tfmigrate_rl.analysis.python_2.reserved_words import without_reserved_names
 from tfmigrate_rl.sources.origins import MappedText
 from tfmigrate_rl.sources.source import ContentError
 
 # These change style, or imports that a script beside its modules still needs as they are.
 _UNWANTED = ("asserts", "buffer", "future", "idioms", "import", "set_literal", "ws_comma")
 _INDENT = re.compile(r"[ \t]*")
+
+
+def renamed(path: Path, text: str) -> Module | None:
+    """Of a file that Python 3.6 took as it is. None if that was not all that it lacks."""
+    try:
+        return Module(path, MappedText(text).rewritten(without_reserved_names(text)))
+    except (TokenError, SyntaxError, ContentError):
+        return None
 
 
 def ported(path: Path, text: str) -> Module | None:

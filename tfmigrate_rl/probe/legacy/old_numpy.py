@@ -186,6 +186,13 @@ def _filling(name: str) -> Callable[..., Any]:
     return fill
 
 
+def _printing(choose: Any, *args: Any, **kwargs: Any) -> None:
+    """No size was ever above a threshold of NaN."""
+    if str(kwargs.get("threshold")) == "nan":
+        kwargs["threshold"] = math.inf
+    choose(*args, **kwargs)
+
+
 def _keyword(old: str, new: str) -> Callable[..., Any]:
     def call(function: Any, *args: Any, **kwargs: Any) -> Any:
         return function(*args, **{new if key == old else key: x for key, x in kwargs.items()})
@@ -205,6 +212,7 @@ STRICTER: Dict[str, Callable[..., Any]] = {
     **{name: _filling(name) for name in ("empty", "ones", "zeros")},
     "fromstring": _fromstring,
     "reshape": _reshape,
+    "set_printoptions": _printing,
     "sum": _sum,
 }
 

@@ -16,7 +16,7 @@ from .usage import Usage
 ONE_AT_A_TIME = re.compile(
     r"store|remember|add|observe|append|record|push|perceive|act|choose|select"
 )
-MAX_VARIATIONS = 6
+MAX_VARIATIONS, MAX_SITES = 6, 3
 EMPTY = inspect.Parameter.empty
 
 
@@ -46,21 +46,23 @@ class Calls:
             step = dict(base, arguments=ordered)
             return self.bench.attempt(step, keep_weak, self.model["session"])
 
-        site = dict(self._from_owner(base), **next(iter(self.usage.sites(_member(base))), {}))
+        sites = [dict(self._from_owner(base), **x) for x in self.usage.sites(_member(base)) or [{}]]
         while True:
-            state, trial = search(
-                self._starts(base, parameters, site), attempt, self.bench.seconds_left()
-            )
+            starts = [x for each in sites[:MAX_SITES] for x in self._starts(base, parameters, each)]
+            state, trial = search(starts, attempt, self.bench.seconds_left())
             # What the project passes may need a library or a file that is not here.
-            if trial.unmade is None or site.pop(trial.unmade, None) is None:
+            having = [each for each in sites if trial.unmade in each]
+            if not having:
                 break
+            for each in having:
+                del each[str(trial.unmade)]
         if trial.weak:
             trial = attempt(state, keep_weak=True)
         if trial.error:
             return None, trial, state
         if self.usage.is_called(_member(base)):
             arrays = [name for name, spec in state.items() if "shape" in spec]
-            guessed = [name for name in arrays if state[name] != site.get(name)]
+            guessed = [name for name in arrays if all(state[name] != x.get(name) for x in sites)]
             self.bench.steps[-1]["guessed"] = [name for name in guessed if name not in described]
         self.known.update({name: spec for name, spec in state.items() if "shape" in spec})
         return self.bench.steps[-1], trial, state

@@ -3,26 +3,18 @@
 from __future__ import annotations
 
 import ast
-import copy
 import difflib
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 
 from tfmigrate_rl.model.verdicts import SUPPORT_MODULE
 from tfmigrate_rl.probe.steering.sites import BLOCKS
+from tfmigrate_rl.verify.reading import synonyms
 from tfmigrate_rl.verify.reading.code import Code, Definition
 from tfmigrate_rl.verify.reading.renamed_locals import renamed_locals
 from tfmigrate_rl.verify.reading.spare_sessions import spare_sessions
 
-# These were the built-in types themselves, so respelling one changes nothing.
-_NUMPY_ALIAS = re.compile(
-    r"Attribute\(value=Name\(id='(?:np|numpy)', ctx=Load\(\)\), "
-    r"attr='(int|float|bool|object|str)', ctx=Load\(\)\)"
-)
-# A prediction was silent once, and keeping it so changes no number.
-_QUIET = re.compile(r"(, )?keyword\(arg='verbose', value=Constant\(value=0\)\)")
 _Renamed = dict[tuple[str, ...], tuple[str, str]]
 _NEVER_NEEDED = (ast.Pass, ast.Raise, ast.Global, ast.Nonlocal, ast.Try, ast.ExceptHandler)
 
@@ -152,34 +144,9 @@ def _head_lines(node: ast.stmt) -> range:
     return range(first, last + 1)
 
 
-class _Synonyms(ast.NodeTransformer):
-    """Spellings that were always the same thing."""
-
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        self.generic_visit(node)
-        match node:
-            case ast.Call(ast.Attribute(tensor, "get_shape"), [], []):
-                return ast.Attribute(tensor, "shape", ast.Load())
-            case ast.Call(ast.Attribute(ast.Name("np" | "numpy") as numpy, "array"), given, named):
-                others = [each for each in named if ast.unparse(each) != "copy=False"]
-                if others != named:
-                    return ast.Call(ast.Attribute(numpy, "asarray", ast.Load()), given, others)
-        return node
-
-
-def _dump(node: ast.AST) -> str:
-    text = ast.dump(node)
-    has_synonyms = "attr='get_shape'" in text or "arg='copy'" in text
-    return ast.dump(_Synonyms().visit(copy.deepcopy(node))) if has_synonyms else text
-
-
 def head_text(node: ast.stmt) -> str:
     parts = [type(node).__name__]
     for name, value in ast.iter_fields(node):
         for item in () if name in BLOCKS else value if isinstance(value, list) else [value]:
-            parts.append(_dump(item) if isinstance(item, ast.AST) else repr(item))
-    text = _NUMPY_ALIAS.sub(r"Name(id='\1', ctx=Load())", " ".join(parts))
-    text = text.replace("id='xrange'", "id='range'").replace("id='raw_input'", "id='input'")
-    if "attr='predict'" in text:
-        return _QUIET.sub("", text).replace(", keywords=[]", "")
-    return text
+            parts.append(synonyms.dump(item) if isinstance(item, ast.AST) else repr(item))
+    return " ".join(parts)
