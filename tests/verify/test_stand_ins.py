@@ -80,13 +80,14 @@ PROGRAMS = {
     ),
     "settings in a missing package's dict, and a handler that gives up": (
         """
-    import pickle, sys
+    import gzip, pickle, sys
     from easydict import EasyDict
     settings = EasyDict({"batch": {"rows": 3}})
     try:
         scale = pickle.load(open("scale.pkl", "rb"))
     except IOError:
         sys.exit(1)
+    print(len(gzip.open(scale.data_file).read()))
     with open(scale.log_file, "w") as log:
         sess.run(train, {x: np.eye(settings.batch.rows, 4), y: np.ones((3, 2))})
         """,

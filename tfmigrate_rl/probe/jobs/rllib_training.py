@@ -32,7 +32,7 @@ def run(job: Dict[str, Any], out_dir: str) -> None:
     course = Course(None, is_original=False)
     packages.install(job, course, {})
     command_line.install(course)
-    folders.make_for_writing()
+    folders.watch_opening()
     given: List[str] = []
     wrap(argparse.ArgumentParser, "parse_known_args", functools.partial(_with_tensorflow, given))
     source_roots.install(given.append)

@@ -6,12 +6,14 @@ unknown value would not survive. The files are not there, so reading one gives a
 
 import builtins
 import glob
+import io
 import os
 import re
 from typing import Any, List
 
 from ..context import is_called_by_project, project_path, wrap
 from ..course import Course
+from .unknown import is_unknown
 
 # More than the batches of most programs.
 FILES = 160
@@ -31,13 +33,17 @@ def install(course: Course) -> None:
         return [re.sub(r"\*+", "{:04}".format(number), pattern) for number in range(FILES)]
 
     wrap(glob, "glob", matches)
-    make_for_writing()
+    watch_opening()
 
 
-def make_for_writing() -> None:
+def watch_opening() -> None:
     def opened(plain: Any, file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
+        if is_unknown(file):
+            # It would be taken for the number of a file that is open.
+            raise FileNotFoundError("the name of the file is not known")
         if isinstance(file, str) and mode[:1] in ("w", "a") and project_path(os.path.abspath(file)):
             os.makedirs(os.path.dirname(os.path.abspath(file)), exist_ok=True)
         return plain(file, mode, *args, **kwargs)
 
-    wrap(builtins, "open", opened)
+    for module in (builtins, io):
+        wrap(module, "open", opened)

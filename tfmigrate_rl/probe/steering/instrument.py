@@ -32,8 +32,7 @@ PILOT = "_verifier_pilot"
 GENERATED = "__autograph_generated_file"
 NUMPY, NUMERICAL = ("np", "numpy"), ("math", "scipy", "signal")
 LENGTHS_OF_FIT = ("epochs", "nb_epoch", "steps_per_epoch")
-# `open` would take an unknown value for the number of a file that is open.
-LENIENT_BUILTINS = ("len", "int", "float", "open")
+LENIENT_BUILTINS = ("len", "int", "float")
 WIDTH_NAME = re.compile(
     r"(?i)(n|num|nb)_?(act|feat|state|obs|input|output|class|word|item|user)[a-z]*|.*_dim"
     r"|(vocab[a-z]*|state|action|obs[a-z]*|input|output|feature)_size"
