@@ -56,3 +56,26 @@ def test_a_mistake_beside_it_still_differs(tmp_path, verifier, name, file, right
     old, new = rewritten(tmp_path, name)
     (new / file).write_text((new / file).read_text().replace(right, wrong))
     assert verifier.trees(old, new).verdict is Verdict.DIFFERS
+
+
+def test_a_draw_that_a_run_does_not_need_is_not_made(judge):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+
+        def networks(a, b, keep):
+            code = tf.nn.dropout(tf.layers.dense(a, 3), keep)
+            return code, tf.nn.dropout(tf.layers.dense(tf.concat([code, b], 1), 1), keep)
+
+        a, b = tf.placeholder(tf.float32, [None, 3]), tf.placeholder(tf.float32, [None, 3])
+        keep = tf.placeholder(tf.float32)
+        code, score = networks(a, b, keep)
+        step = tf.train.AdamOptimizer(0.1).minimize(tf.reduce_mean(score))
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            for _ in range(3):
+                sess.run(step, {a: np.eye(3), b: np.eye(3), keep: 0.9})
+                print(sess.run(code, {a: np.eye(3), keep: 1}))
+    """
+    assert judge(source).verdict is Verdict.EQUIVALENT
+    assert judge(source, ("0.9", "0.5")).verdict is Verdict.DIFFERS

@@ -95,11 +95,11 @@ class Noise:
             wrap(internal(module), name, functools.partial(self._op, distribution, parameters))
         wrap(internal("framework.random_seed"), "get_seed", self._note_seed)
         wrap(internal("eager.context"), "set_global_seed", self._restart_kernels)
-        # tf.function drops a random op that nothing reads, so it must drop ours too.
+        # tf.function drops a random op that nothing reads, so it must drop ours, and their copies.
         wrap(
             internal("framework.auto_control_deps"),
             "op_is_stateful",
-            lambda is_stateful, op: op not in self._by_op and is_stateful(op),
+            lambda is_stateful, op: not _is_ours(op) and is_stateful(op),
         )
 
     def claim(self, initial: Any, was_called: bool) -> List[RandomOp]:
@@ -210,6 +210,10 @@ class Noise:
             return 1
         places = self.places.get(source.stream, ())
         return places[len(draws) - 1] if len(draws) <= len(places) else len(draws)
+
+
+def _is_ours(op: Any) -> bool:
+    return bool(op.type == "PyFunc" and OP_NAME in op.name)
 
 
 def _dropout_rate() -> Any:
