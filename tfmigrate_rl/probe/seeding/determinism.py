@@ -9,7 +9,7 @@ import random
 import sys
 import tempfile
 import time
-from typing import Any, Iterator, List
+from typing import Any, Dict, Iterator, List
 
 import numpy as np
 
@@ -74,6 +74,10 @@ def numpy_aside() -> Iterator[List[bool]]:
         np.random.set_state(saved)
 
 
+_REWRITES = (
+    "layout_optimizer constant_folding shape_optimization remapping arithmetic_optimization "
+    "dependency_optimization loop_optimization function_optimization implementation_selector"
+)
 _FIRST_DRAW = np.random.RandomState(0).random_sample()
 
 
@@ -94,7 +98,9 @@ def _run_graphs_as_written() -> None:
     wrap(BaseSession, "__init__", start)
     # In graph mode this would fix the context, and RLlib could no longer turn eager mode on.
     if not tf.__version__.startswith("1.") and tf.executing_eagerly():
-        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+        # Pruning stays, or a function would make the draws that none of its results needs.
+        off: Dict[str, Any] = dict.fromkeys(_REWRITES.split(), False)
+        tf.config.optimizer.set_experimental_options(dict(off, min_graph_nodes=-1))
 
 
 def _divert(module: Any, name: str, private: Any) -> None:
