@@ -79,3 +79,23 @@ def test_a_draw_that_a_run_does_not_need_is_not_made(judge):
     """
     assert judge(source).verdict is Verdict.EQUIVALENT
     assert judge(source, ("0.9", "0.5")).verdict is Verdict.DIFFERS
+
+
+def test_gradients_use_the_weights_before_the_update_after_disable_v2_behavior(judge):
+    source = """
+        import numpy as np
+        import tensorflow.compat.v1 as tf
+
+        tf.disable_v2_behavior()
+        x = hidden = tf.placeholder(tf.float32, [None, 64])
+        for scale in (0.1, 0.1, 0.1, 0.003):
+            hidden = tf.tanh(tf.matmul(hidden, tf.Variable(tf.random_normal([64, 64]) * scale)))
+        weights = tf.trainable_variables()
+        pairs = zip(tf.gradients(hidden, weights), weights)
+        step = tf.train.GradientDescentOptimizer(0.001).apply_gradients(pairs)
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            sess.run(step, {x: np.random.rand(1024, 64)})
+            print(weights[0].dtype.name.count("_ref"))
+    """
+    assert judge(source).verdict is Verdict.EQUIVALENT

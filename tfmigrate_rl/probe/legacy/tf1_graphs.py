@@ -16,6 +16,8 @@ def install() -> None:
     tf1.disable_v2_behavior()
     # Reference variables race with their own updates; these give the values that TF1 meant.
     tf1.enable_resource_variables()
+    for owner in (tf1, internal("ops.resource_variables_toggle")):
+        wrap(owner, "disable_resource_variables", lambda _: None)
     wrap(
         internal("data.ops.dataset_ops").DatasetV2,
         "_apply_debug_options",
