@@ -220,3 +220,40 @@ def test_an_initializer_that_draws_with_numpy_draws_once(judge, verifier_with, r
     settings = {"baseline_python": request.getfixturevalue("tf1_python")} if on_tf1 else {}
     outcome = judge(source, verifier=verifier_with(**settings))
     assert outcome.verdict is Verdict.EQUIVALENT, outcome
+
+
+@pytest.mark.parametrize("on_tf1", [False, pytest.param(True, marks=pytest.mark.tf1)])
+def test_computed_bounds_of_initializers(judge, verifier_with, request, on_tf1):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+
+        def layer(x, fan_in):
+            bound = 1 / tf.sqrt(tf.to_float(fan_in))
+            start = tf.random_uniform_initializer(-bound, bound)
+            normal = tf.random_normal_initializer(0, bound)
+            with tf.variable_scope("net", reuse=tf.AUTO_REUSE):
+                gain = tf.get_variable("gain", [40], initializer=normal)
+                x = tf.layers.dense(x, 40, kernel_initializer=start, bias_initializer=start)
+            return gain * x
+
+        x = tf.placeholder(tf.float32, [None, 9])
+        y = layer(x, 9)
+        sess = tf.Session()
+        sess.run(tf.global_variables_initializer())
+        print(sess.run(y, {x: np.eye(9)}))
+    """
+    settings = {"baseline_python": request.getfixturevalue("tf1_python")} if on_tf1 else {}
+    outcome = judge(source, verifier=verifier_with(**settings))
+    assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)
+
+
+def test_a_variable_that_is_only_fed_need_not_be_initialized(compare):
+    old = """
+        import tensorflow as tf
+
+        score = tf.Variable(0.0, trainable=False)
+        print(tf.Session().run(score * 2, {score: 3.0}))
+    """
+    new = "import tensorflow as tf\nprint((tf.constant(3.0) * 2).numpy())\n"
+    assert not compare(old, new).models[0].original_failed

@@ -1,5 +1,6 @@
 """Makes the graph mode of `compat.v1` compute what TF1's did."""
 
+import contextlib
 import types
 from typing import Any
 
@@ -74,7 +75,11 @@ def _feeding_variables(
 ) -> Any:
     """Every read of a TF1 variable saw what it was fed. Of a resource variable, only one does."""
     fed = [(k, value) for k, value in (feed_dict or {}).items() if isinstance(k, tf.Variable)]
-    before = [(variable, run(session, variable)) for variable, _ in fed]
+    before = []
+    for variable, _ in fed:
+        # One that is only ever fed need not have been initialized.
+        with contextlib.suppress(tf.errors.FailedPreconditionError):
+            before.append((variable, run(session, variable)))
 
     def load(pairs: Any) -> None:
         for variable, value in pairs:

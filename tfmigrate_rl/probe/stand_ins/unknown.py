@@ -23,7 +23,7 @@ from . import FACTOR, ITEMS, SIZE
 
 SHARE_TRUE = 0.3
 SIZE_NAME = re.compile(r"n|n[SA]|(n|num|nb)_?(act|feat|state|obs|in|out|class).*|.*_(dims?|size)")
-WIDTH_PARAMETER = re.compile(r"(num_)?(outputs|units|filters|classes)|depth|.*_(dim|size)")
+WIDTH_PARAMETER = re.compile(r"(num_)?(outputs|units|filters|classes)|depth|.*_(dim|size|steps)")
 PROGRESS_BARS = ("tqdm", "progressbar", "progress", "alive_progress", "pyprind")
 SAME_ROWS = ("array", "ragged_array", "asarray", "copy", "clip", "float32", "float64", "uint8")
 BATCH_MAKER = re.compile(r"(?i)(batch|sample)\w*$")
@@ -318,8 +318,9 @@ def _with_rows(value: Unknown, rows: int) -> Unknown:
 
 
 def note_rejected_sizes(error: BaseException) -> None:
-    """A layer that tests the type of its width never asks an unknown one for a number."""
-    for frame, _ in traceback.walk_tb(error.__traceback__) if "Unknown" in str(error) else ():
+    """Code that tests the type or the sign of a size never asks an unknown one for a number."""
+    is_named = "Unknown" in str(error) or "stand-in" in str(error)
+    for frame, _ in traceback.walk_tb(error.__traceback__) if is_named else ():
         if package_of(frame) in (*FRAMEWORKS, "tf_slim"):
             given = [x for name, x in frame.f_locals.items() if WIDTH_PARAMETER.fullmatch(name)]
             for value in filter(is_unknown, given):

@@ -17,6 +17,7 @@ from tfmigrate_rl.runtime.parts.table import (
     _keeping_numpys,
     _numbered,
     _unused_path,
+    _with_known_bounds,
     current_scope,
     initial_value,
     weight_scope,
@@ -74,9 +75,10 @@ class _ScopedLayer:
 
     def _options(self, scope: WeightScope, inputs: Any) -> dict[str, Any]:
         options = {"dtype": tf.as_dtype(getattr(inputs, "dtype", "float32")).name} | self._kwargs
+        options |= {k: _with_known_bounds(x) for k, x in options.items() if k.endswith("ializer")}
         kernels = ["depthwise", "pointwise"] if "Separable" in self._kind.__name__ else ["kernel"]
         for kernel in kernels if "Norm" not in self._kind.__name__ else ():
-            start = options.get(f"{kernel}_initializer") or scope.initializer
+            start = options.get(f"{kernel}_initializer") or _with_known_bounds(scope.initializer)
             options[f"{kernel}_initializer"] = functools.partial(initial_value, start)
         return options
 

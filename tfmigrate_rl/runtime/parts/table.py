@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
+import copy
 import dataclasses
 import functools
 import itertools
@@ -146,7 +147,7 @@ def scoped_variable(
 ) -> tf.Variable:
     """The variable of this name in the current scope, which is created if it is not there."""
     scope = current_scope()
-    initializer = scope.initializer if initializer is None else initializer
+    initializer = _with_known_bounds(scope.initializer if initializer is None else initializer)
     start = _keeping_numpys(
         functools.partial(initial_value, initializer, shape, dtype or scope.dtype)
     )
@@ -157,6 +158,25 @@ def scoped_variable(
     if shape is not None and not variable.shape.is_compatible_with(tf.TensorShape(shape)):
         raise ValueError(f"{variable.name} has shape {variable.shape}, not {shape}")
     return variable
+
+
+def _with_known_bounds(initializer: Any) -> Any:
+    """Its arguments may have been computed in a trace, out of reach of a variable's start."""
+    fields = getattr(initializer, "__dict__", {}) if callable(initializer) else {}
+    inner = _with_known_bounds(fields["initializer"]) if "initializer" in fields else None
+    known = {} if inner is fields.get("initializer") else {"initializer": inner}
+    with tf.init_scope():
+        for name, bound in fields.items() if tf.executing_eagerly() else ():
+            if tf.is_symbolic_tensor(bound):
+                known[name] = _computed_alone(bound).numpy()
+    if known:
+        vars(initializer := copy.copy(initializer)).update(known)
+    return initializer
+
+
+def _computed_alone(tensor: Any) -> Any:
+    lift = tf.__internal__.lift_to_graph
+    return tf.function(lambda: lift([tensor], tf.no_op().graph)[tensor], (), False)()
 
 
 def _keeping_numpys(draw: Callable[[], Any]) -> Callable[[], Any]:
