@@ -257,3 +257,30 @@ def test_a_variable_that_is_only_fed_need_not_be_initialized(compare):
     """
     new = "import tensorflow as tf\nprint((tf.constant(3.0) * 2).numpy())\n"
     assert not compare(old, new).models[0].original_failed
+
+
+def test_flags_parsed_the_old_way_and_summaries_of_either_branch(judge):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+
+        tf.flags.DEFINE_bool("learns", True, "")
+        FLAGS = tf.flags.FLAGS
+        FLAGS._parse_flags()
+        x = tf.placeholder(tf.float32, [None, 2])
+        loss = tf.reduce_sum(tf.layers.dense(x, 1))
+        if FLAGS.learns:
+            tf.summary.scalar("loss", loss)
+            steps = tf.Variable(0, trainable=False)
+            train = tf.train.AdamOptimizer(0.1).minimize(loss, global_step=steps)
+        else:
+            tf.summary.scalar("test_loss", loss)
+        merged = tf.summary.merge_all()
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            if FLAGS.learns:
+                sess.run(train, {x: np.eye(2)})
+            print(sess.run([loss, merged], {x: np.eye(2)})[0])
+    """
+    outcome = judge(source)
+    assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)

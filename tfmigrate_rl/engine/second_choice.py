@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence, Set
 from pathlib import Path
 
-from tfmigrate_rl.engine.verdict_gate import Outcomes
+from tfmigrate_rl.engine.verdict_gate import Outcomes, waited_for
 from tfmigrate_rl.model.changes import Change, Plan
 from tfmigrate_rl.model.findings import Note
 from tfmigrate_rl.model.target import Target
@@ -23,7 +23,9 @@ class Verdicts:
         self._known: dict[_Key, Outcome] = {}
 
     def of(self, plan: Plan, changes: Iterable[Change]) -> Outcomes:
-        keys = {c: (c.root, tuple(plan.files([c, *c.needs]).items())) for c in changes}
+        # A program runs only with all the changes that it is written with.
+        files = {change: plan.files(waited_for(plan, change)) for change in changes}
+        keys = {change: (change.root, tuple(sorted(files[change].items()))) for change in files}
         self._known |= {key: _NOT_RUN for change, key in keys.items() if change.awaits_to_dos}
         if fresh := [key for key in dict.fromkeys(keys.values()) if key not in self._known]:
             ported = {key: change.ported for change, key in keys.items()}

@@ -1,6 +1,7 @@
 """Makes the graph mode of `compat.v1` compute what TF1's did."""
 
 import contextlib
+import sys
 import types
 from typing import Any
 
@@ -32,6 +33,8 @@ def install() -> None:
     internal("ops.resource_variable_ops").BaseResourceVariable._ref = lambda variable: variable
     wrap(internal("ops.gen_nn_ops"), "conv2d_backprop_input", _with_its_batch_size)
     wrap(internal("ops.variables"), "_safe_initial_value_from_op", _reading_once_started)
+    # TF 1.5 dropped this.
+    tf1.flags.FlagValues._parse_flags = lambda flags: flags(sys.argv, known_only=True)
     for module, names in _MOVED_OUT.items():
         for name in names:
             vars(internal(module)).setdefault(name, getattr(tf1, name))

@@ -16,6 +16,9 @@ class _LazyFlags:
             flags.FLAGS(sys.argv)
         return getattr(flags.FLAGS, name)
 
+    def _parse_flags(self) -> None:
+        flags.FLAGS(sys.argv, known_only=True)
+
     def __setattr__(self, name: str, value: Any) -> None:
         setattr(flags.FLAGS, name, value)
 

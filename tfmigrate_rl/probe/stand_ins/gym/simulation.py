@@ -29,6 +29,7 @@ class Simulation(Env):
         self._generator = np.random.RandomState(next_seed())
         self._unknown = Unknown(name)
         self._left = LONGEST
+        self._pixels = np.zeros(0, np.uint8)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_unknown"), name)
@@ -49,10 +50,18 @@ class Simulation(Env):
             return int(self._generator.randint(self._observations) + 3 * push) % self._observations
         shape, low, high = self._observations
         if high == 255:
-            return self._generator.randint(0, 256, shape, np.uint8) + np.uint8(60 * (push + 1))
+            return self._screen(shape) + np.uint8(60 * (push + 1))
         low, high = np.maximum(low, -1), np.minimum(high, 1)
         share = self._generator.uniform(0.2, 0.8, shape) + push / 5
         return low + share * (high - low)
+
+    def _screen(self, shape: Any) -> Any:
+        """A stretch of one long draw. A draw for each screen took a third of a whole run."""
+        size = int(np.prod(shape))
+        if not self._pixels.size:
+            self._pixels = self._generator.randint(0, 256, 2 * size, np.uint8)
+        start = self._generator.randint(size)
+        return self._pixels[start : start + size].reshape(shape)
 
     def get_action_meanings(self) -> Any:
         return ["NOOP", "FIRE", *["RIGHT"] * (self.action_space.n - 2)]

@@ -137,6 +137,7 @@ class Slicer:
                     self.needs.decide(Decision.SPLIT, *filter(None, map(_controlled, counts)))
                     raise self._tangled(each, "it builds an op that this run must not start")
             _check_conditions(execution)
+            _check_gathered(execution)
             if count > 1 and _must_run_once(execution, counts):
                 if sum(execution in part.all_executions() for part in parts) > 1:
                     raise tangled_at(execution, _TWICE)
@@ -213,6 +214,15 @@ def _check_conditions(execution: Execution) -> None:
         )
         if is_optional and acts(value):
             raise tangled_at(execution, f"it uses the op `{ast.unparse(mention)}` only sometimes")
+
+
+def _check_gathered(execution: Execution) -> None:
+    """The function of a summary in a branch exists only if that branch was taken."""
+    module = execution.frame.module
+    around = set(module.ancestors(execution.statement))
+    for source in (each for each in execution.graph.gathered if each.frame is execution.frame):
+        if any(type(x) is ast.If and x not in around for x in module.ancestors(source.statement)):
+            raise tangled_at(execution, "it gathers summaries or updates that only some runs make")
 
 
 def _refines(statement: ast.stmt, mention: ast.expr) -> bool:
