@@ -8,6 +8,7 @@ from tests.rules.fallback.samples import rewrite
 from tfmigrate_rl.cli import main
 from tfmigrate_rl.engine import applying, planner, verdict_gate
 from tfmigrate_rl.engine.command_result import CommandResult
+from tfmigrate_rl.engine.second_choice import Verdicts
 from tfmigrate_rl.model.target import Target
 from tfmigrate_rl.model.verdicts import Outcome, Verdict
 from tfmigrate_rl.report.summary import summarise
@@ -241,3 +242,19 @@ def test_a_file_that_only_reads_another_files_flags_holds_nothing(tmp_path):
     }
     result = migrate(tmp_path, files)
     assert "lazy_flags" in result.text and not result.refusals
+
+
+def test_files_that_wait_for_each_other_are_verified_together(tmp_path):
+    files = {
+        "scores.py": "import tensorflow as tf\n\nFLAGS = tf.app.flags.FLAGS\n",
+        "weights.py": "import tensorflow as tf\n\nFLAGS = tf.app.flags.FLAGS\n",
+        "main.py": "import scores\nimport weights\n",
+    }
+    plan, seen = migrate(tmp_path, files).plan, []
+
+    def note(candidates):
+        seen.extend(each.paths - {"tf2_support.py"} for each in candidates)
+        return [Outcome(Verdict.EQUIVALENT)] * len(candidates)
+
+    assert len(Verdicts(note).of(plan, plan.changes)) == 2
+    assert seen == [{"scores.py", "weights.py"}]

@@ -136,3 +136,15 @@ def test_a_script_that_imports_through_its_own_folder(tmp_path, verifier):
         for name in ("exp", "math.exp")
     )
     assert verifier.trees(old, new).verdict is Verdict.EQUIVALENT
+
+
+def test_an_original_that_catches_its_own_failure_shows_nothing(compare):
+    script = """
+        import tensorflow as tf
+
+        try:
+            print(tf.Variable(tf.{}([2])).shape)
+        except AttributeError as error:
+            print(error)
+    """
+    assert compare(script.format("unheard_of"), script.format("ones")).verdict is Verdict.UNVERIFIED

@@ -255,3 +255,25 @@ def test_a_guessed_array_is_corrected_before_what_callers_pass(judge):
     """
     verdicts = {model.name: model.verdict for model in judge(source).models}
     assert verdicts["model.py:conv"] is Verdict.EQUIVALENT
+
+
+def test_an_agent_with_a_graph_of_its_own_built_as_its_second_caller_does(judge):
+    source = """
+        import tensorflow as tf
+
+        class Agent:
+            def __init__(self, sizes=(), sess=None):
+                with tf.Graph().as_default():
+                    self.x = tf.placeholder(tf.float32, [None, *sizes])
+                    self.q = tf.layers.dense(self.x, 2)
+                    self.sess = sess or tf.Session()
+                    self.sess.run(tf.global_variables_initializer())
+
+            def act(self, states):
+                return self.sess.run(self.q, {self.x: states})
+
+        def agents():
+            return Agent(), Agent(sizes=[4])
+    """
+    verdicts = {model.name: model.verdict for model in judge(source).models}
+    assert verdicts["model.py:Agent"] is Verdict.EQUIVALENT

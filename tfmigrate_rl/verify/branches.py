@@ -10,7 +10,7 @@ import ast
 import importlib.util
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,6 +20,7 @@ from tfmigrate_rl.probe.steering.sites import caught_name
 from tfmigrate_rl.verify.overrides import Override, overridden
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
 from tfmigrate_rl.verify.reading.code import Code, dotted, is_main_guard, last_name, words
+from tfmigrate_rl.verify.running.traces import Trace
 from tfmigrate_rl.verify.script_runs import SCRIPT_UPDATES
 
 TURNS, MAX_CALLERS = 3, 3
@@ -45,8 +46,14 @@ class Forcing:
     """Whether it takes the place of a first run that gave nothing, and so is as long as that."""
     may_give_up: bool = False
     """Whether it is stopped early if it is slow, to be run again with smaller sizes."""
+    known: Set[str] = frozenset()
+    """The original's lines that passing runs have shown, if it is run only to reach others."""
     is_one_sided: bool = False
     """Whether the migration dropped a condition, so that a difference may come from forcing it."""
+
+    def is_idle(self, old: Trace) -> bool:
+        """Whether the migrated code need not follow this run of the original."""
+        return bool(self.known) and old.executed_by(()) <= self.known
 
     @property
     def is_a_choice(self) -> bool:

@@ -98,6 +98,9 @@ class Examination:
             self._rulings[model.id].executed = old.executed_by(()), set()
             self._rulings[model.id].never_worked = self._never_worked(sides, led, old, cause)
             return None
+        if self._forcing and self._forcing.is_idle(old):
+            self._give_up(model, Cause("it led to no line that had not run"))
+            return None
         comparison = Comparison(sides, {**led, "follow": str(old.folder), "updates": old.limit})
         new = comparison.run_migrated(old)
         if not old.counters <= new.counters:

@@ -149,7 +149,8 @@ class Rounds:
             group, forcing = chosen
             tried.add((group[0].id, forcing.description))
             job = {**self._rulings[group[0].id].learned, **forcing.job}
-            forcing = dataclasses.replace(forcing, job=job)
+            known = () if forcing.is_for_its_own_sake else self._rulings[group[0].id].executed[0]
+            forcing = dataclasses.replace(forcing, job=job, known=frozenset(known))
             if mode := self._modes.get(group[0].id):
                 forcing = forcing.after(mode)
             passing = [model for model in group if self._rulings[model.id].result.passed]

@@ -228,4 +228,6 @@ def view() -> Any:
     names["random"] = Namespace("numpy.random", [np.random], choice=_choice)
     names["lib"] = Namespace("numpy.lib", [np.lib, np])  # it also had `pad` and its like
     exported = {*np.__all__, *names}.difference(NEVER_EXPORTED)
+    # Programs look dtypes up in `np.__dict__`.
+    names = {**{k: x for k, x in vars(np).items() if isinstance(x, type)}, **names}
     return Namespace("numpy", [np], __all__=sorted(exported), **names)

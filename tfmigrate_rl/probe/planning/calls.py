@@ -168,13 +168,17 @@ class Calls:
             for name in ("sess", "session"):
                 if name in parameters:
                     state[name] = {"fixture": "session"}
-            space.free = [name for name in state if name not in fixed and name != "sess"]
+            space.free = [name for name in state if name not in {*fixed, "sess", "session"}]
             space.seen = {name for name in site if "shape" not in site[name]}
             space.optional = [n for n, d in parameters.items() if d is None and n not in state]
             for name, spec in fixed.items():
                 as_array = "shape" in spec and style != "tensor"
                 state[name] = dict({"as": "array"}, **spec) if as_array else spec
             starts.append((space, state))
+        # One that builds in a graph of its own cannot use another's session.
+        optional = {"sess", "session"}.intersection(parameters).difference(base["required"], site)
+        for space, state in starts[:1] if optional else ():
+            starts.append((space, {k: spec for k, spec in state.items() if k not in optional}))
         return starts
 
     def _like_earlier(self, name: str, guess: guesses.Spec) -> guesses.Spec:

@@ -123,6 +123,9 @@ def _doubt(
     runs = judgement.runs
     if "budget" in (runs.old.stopped, runs.new.stopped):
         return OUT_OF_TIME
+    is_blank = not (own or runs.old.variables or set(runs.old.computed) - {"printed"})
+    if is_blank and runs.new.variables:
+        return NOTHING_OBSERVED  # as when the script catches its own failure
     if found and found[0].kind is not Kind.DIFFERS:
         return OPEN_QUESTIONS[found[0].kind]
     if found and runs.old.threads > 1 and judgement.is_numerical:
