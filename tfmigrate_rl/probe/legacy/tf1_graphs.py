@@ -1,6 +1,5 @@
 """Makes the graph mode of `compat.v1` compute what TF1's did."""
 
-import contextlib
 import sys
 import types
 from typing import Any
@@ -80,9 +79,11 @@ def _feeding_variables(
     fed = [(k, value) for k, value in (feed_dict or {}).items() if isinstance(k, tf.Variable)]
     before = []
     for variable, _ in fed:
-        # One that is only ever fed need not have been initialized.
-        with contextlib.suppress(tf.errors.FailedPreconditionError):
+        try:
             before.append((variable, run(session, variable)))
+        except tf.errors.FailedPreconditionError:
+            # One that is only ever fed need not have been initialized.
+            before.append((variable, run(session, variable.initial_value)))
 
     def load(pairs: Any) -> None:
         for variable, value in pairs:

@@ -18,7 +18,8 @@ from ..course import Course
 from ..seeding.noise import standard_numbers
 from ..seeding.starts import nudged
 
-NAME = "stand-in.ckpt"
+# Programs read the step from the name.
+NAME = "stand_in.ckpt-100"
 # A second one, for the run that starts a rounding error away.
 NUDGED = "-nudged"
 MODULES = (

@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
-from tensorflow.python.ops.handle_data_util import copy_handle_data
 
 from tfmigrate_rl.runtime.parts.joint_runs import _WRITES
+from tfmigrate_rl.runtime.parts.op_copies import _copy, _in_order, _latest, _origin, _sources
 from tfmigrate_rl.runtime.parts.pending import pending_updates, seeded_functions
+from tfmigrate_rl.runtime.parts.starts import _eager_variable
 from tfmigrate_rl.runtime.parts.table import current_scope
 from tfmigrate_rl.runtime.parts.tracing import _paired, to_numpy
 
@@ -270,24 +271,16 @@ class _Trace(tf.__internal__.FuncGraph):
                 old.set_shape(new.shape)
 
     def _variable(self, _: Any, initial_value: Any, **options: Any) -> tf.Variable:
-        with tf.init_scope():
-            if tf.is_symbolic_tensor(initial_value):
-                initial_value = tf.constant(compute(initial_value), initial_value.dtype)
-            self.kept.append(self._create(initial_value=initial_value, **options))
+        def computed(start: Any) -> Any:
+            return tf.constant(compute(start), start.dtype)
+
+        self.kept.append(_eager_variable(self._create, initial_value, computed, options))
         return self.kept[-1]
 
 
 def _trace_of(part: Any) -> Any:
     graph = getattr(part, "graph", None)
     return graph if isinstance(graph, _Trace) else None
-
-
-def _origin(op: Any) -> Any:
-    return getattr(op, "origin", op)
-
-
-def _latest(op: Any) -> Any:
-    return getattr(op, "rewritten", op)
 
 
 def _function_of(value: Any) -> Any:
@@ -315,70 +308,6 @@ def _mapped(change: Callable[[Any], Any], value: Any, seen: set[int]) -> Any:
     return change(value)
 
 
-def _in_order(roots: list[Any], known: Any, given: Any) -> list[Any]:
-    """The ops that `roots` need, each after its sources, short of those `known` or `given`."""
-    order, seen, stack = [], set(), [(op, False) for op in reversed(roots)]
-    while stack:
-        op, is_ready = stack.pop()
-        if is_ready:
-            order.append(op)
-        elif op not in seen and op not in known:
-            seen.add(op)
-            stack += [(op, True), *((each, False) for each in _sources(op, given))]
-    return order
-
-
-def _sources(op: Any, given: Any) -> list[Any]:
-    op = _latest(op)
-    data = [x.op for x in op.inputs if (_origin(x.op), x.value_index) not in given]
-    return [_origin(x) for x in (*data, *op.control_inputs) if (_origin(x), None) not in given]
-
-
-def _copy(ops: list[Any], graph: Any, copies: dict[Any, Any], given: Any) -> None:
-    captured: dict[Any, Any] = {}
-    for source in dict.fromkeys(_latest(op).graph for op in ops):
-        captured |= {inner.op: outer for outer, inner in source.captures}
-        for body in source._functions.values():
-            graph._add_function_recursive(body)
-        for variable in source._watched_variables:
-            graph.watch_variable(variable)
-
-    def copy_of(tensor: Any) -> Any:
-        op, index = _origin(tensor.op), tensor.value_index
-        return given[op, index] if (op, index) in given else copies[op].outputs[index]
-
-    for origin in ops:
-        if origin in captured:
-            copies[origin] = graph.capture(captured[origin]).op
-            continue
-        op = _latest(origin)
-        if op.type == "Placeholder" and not isinstance(graph, _Trace):
-            raise ValueError(f"No value was given for the input {op.outputs[0]}.")
-        if hasattr(op, "keras_seed") and not isinstance(graph, _Trace):
-            copies[origin] = _fresh_seed(*op.keras_seed).op
-            continue
-        attributes = {k: x for k, x in op.node_def.attr.items() if k != "_class"}
-        if "seed2" in attributes and attributes["seed"].i and not isinstance(graph, _Trace):
-            origin.streams = getattr(origin, "streams", -1) + 1  # one for each compiled function
-            attributes["seed"].i += origin.streams << 32
-        earlier = [copies[x] for x in map(_origin, op.control_inputs) if (x, None) not in given]
-        inputs, types = [*map(copy_of, op.inputs)], [each.dtype for each in op.outputs]
-        with graph.control_dependencies(earlier), graph.device(op.device or None):
-            copy = copies[origin] = graph.create_op(
-                op.type, inputs, types, None, op.name, attributes
-            )
-        copy.origin, copy._gradient_function = origin, op._gradient_function
-        for old, new in zip(op.outputs, copy.outputs, strict=True):
-            new.set_shape(old.shape)
-            copy_handle_data(old, new)
-
-
-def _fresh_seed(state: tf.Variable, number: int) -> Any:
-    with tf.init_scope():
-        seed = hash((*state.assign_add([0, 1]).numpy().tolist(), number)) % 2**31
-    return tf.cast(tf.random.uniform([2], 0, 2**31, tf.int64, seed), state.dtype)
-
-
 def _compiled(wanted: tuple[_Function, ...], offered: list[_Function]) -> tuple[Any, list[Any]]:
     """A `tf.function` for these results, and those of the `offered` inputs that it takes."""
     cuts = {(each.origin, each.index): each for each in offered}
@@ -399,7 +328,7 @@ def _compiled(wanted: tuple[_Function, ...], offered: list[_Function]) -> tuple[
             (x.origin, x.index): value for x, value in zip(taken, values, strict=True)
         }
         graph, copies = tf.no_op().graph, dict[Any, Any]()
-        _copy(sorted(ops, key=late.__contains__), graph, copies, given)
+        _copy(sorted(ops, key=late.__contains__), graph, copies, given, runs=True)
         results = [
             given[x.origin, x.index] if x in taken else x.part_of(copies[x.origin]) for x in wanted
         ]

@@ -12,12 +12,11 @@ from typing import Any
 
 import tensorflow as tf
 
+from tfmigrate_rl.runtime.parts.starts import _keeping_numpys, _with_known_bounds
 from tfmigrate_rl.runtime.parts.table import (
     WeightScope,
-    _keeping_numpys,
     _numbered,
     _unused_path,
-    _with_known_bounds,
     current_scope,
     initial_value,
     weight_scope,

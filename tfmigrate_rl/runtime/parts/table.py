@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
-import copy
 import dataclasses
 import functools
 import itertools
-import pickle
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
+
+from tfmigrate_rl.runtime.parts.starts import _keeping_numpys, _with_known_bounds
 
 
 class LayerTable(tf.Module):
@@ -158,40 +157,6 @@ def scoped_variable(
     if shape is not None and not variable.shape.is_compatible_with(tf.TensorShape(shape)):
         raise ValueError(f"{variable.name} has shape {variable.shape}, not {shape}")
     return variable
-
-
-def _with_known_bounds(initializer: Any) -> Any:
-    """Its arguments may have been computed in a trace, out of reach of a variable's start."""
-    fields = getattr(initializer, "__dict__", {}) if callable(initializer) else {}
-    inner = _with_known_bounds(fields["initializer"]) if "initializer" in fields else None
-    known = {} if inner is fields.get("initializer") else {"initializer": inner}
-    with tf.init_scope():
-        for name, bound in fields.items() if tf.executing_eagerly() else ():
-            if tf.is_symbolic_tensor(bound):
-                known[name] = _computed_alone(bound).numpy()
-    if known:
-        vars(initializer := copy.copy(initializer)).update(known)
-    return initializer
-
-
-def _computed_alone(tensor: Any) -> Any:
-    lift = tf.__internal__.lift_to_graph
-    return tf.function(lambda: lift([tensor], tf.no_op().graph)[tensor], (), False)()
-
-
-def _keeping_numpys(draw: Callable[[], Any]) -> Callable[[], Any]:
-    """What NumPy draws is drawn once, as it was for a graph. TensorFlow draws on each call."""
-    kept: list[Any] = []
-
-    def start() -> Any:
-        if kept:
-            return kept[0]
-        before = pickle.dumps(np.random.get_state())
-        value = draw()
-        kept.extend([value] if pickle.dumps(np.random.get_state()) != before else [])
-        return value
-
-    return start
 
 
 def initial_value(initializer: Any, shape: Any, dtype: Any = tf.float32) -> Any:

@@ -13,6 +13,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfmigrate_rl.runtime.parts.pending import pending_updates, seeded_functions
+from tfmigrate_rl.runtime.parts.starts import _eager_variable, _lifted
 
 
 def traced(*specs: Any, **named: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -94,17 +95,7 @@ class _Traced:
 
     def _variable(self, _: Any, initial_value: Any, **options: Any) -> tf.Variable:
         """Create it eagerly, or `tf.function` would run the Python code a second time."""
-        with tf.init_scope(), contextlib.suppress(*[TypeError] * callable(initial_value)):
-            if not tf.is_symbolic_tensor(initial_value):
-                self.created.append(self._create(initial_value=initial_value, **options))
-                return self.created[-1]
-        # It is made of this trace's tensors, as by an initializer whose bounds were computed.
-        initial_value = initial_value() if callable(initial_value) else initial_value
-        if tf.is_symbolic_tensor(start := initial_value):
-            lift = tf.__internal__.lift_to_graph
-            initial_value = tf.function(lambda: lift([start], tf.no_op().graph)[start], (), False)
-        with tf.init_scope():
-            self.created.append(self._create(initial_value=initial_value, **options))
+        self.created.append(_eager_variable(self._create, initial_value, _lifted, options))
         return self.created[-1]
 
 
