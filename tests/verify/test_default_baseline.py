@@ -284,3 +284,21 @@ def test_flags_parsed_the_old_way_and_summaries_of_either_branch(judge):
     """
     outcome = judge(source)
     assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)
+
+
+def test_a_fused_batch_norm_of_rows_averages_the_plain_variance(judge):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+
+        x = tf.placeholder(tf.float32, [None, 2])
+        for name in sorted({"a", "b"}):
+            with tf.variable_scope(name):
+                y = tf.layers.batch_normalization(x, momentum=0.5, training=True, fused=True)
+        updates = tf.get_collection(tf.GraphKeys.UPDATE_OPS)
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            print(sess.run([y, updates], {x: np.eye(3, 2)})[0], sess.run(tf.global_variables()))
+    """
+    outcome = judge(source)
+    assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)

@@ -212,6 +212,8 @@ class TableWriter:
                 site.args.get("reuse"), None, False
             ):
                 call.pop("reuse")
+            if is_constant(site.args.get("fused"), True):
+                call.pop("fused")  # `tf.layers` took it as a wish, which is its default too
             for old, new in layer.renames.items():
                 call.rename(old, new)
             if not site.is_object and self._order_matters(site):

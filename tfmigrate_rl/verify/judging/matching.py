@@ -6,6 +6,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from tfmigrate_rl.verify.judging.closeness import STATE, judge
 from tfmigrate_rl.verify.judging.layouts import Link
 from tfmigrate_rl.verify.judging.states import Runs, VariableCheck
 from tfmigrate_rl.verify.running.traces import Trace, Variable
@@ -29,7 +30,8 @@ def complete(runs: Runs, fixed: Sequence[Link]) -> list[Link]:
 
     def place(old: Variable, visited: set[int]) -> bool:
         # Free partners first, so that variables which behave alike keep their order.
-        for new in sorted(options.candidates(old), key=lambda new: new.index in owners):
+        ranked = sorted(options.candidates(old), key=lambda new: new.index in owners)
+        for new in sorted(ranked, key=lambda new: not _starts_alike(old, new)):
             if new.index not in visited and options.agree(old, new):
                 visited.add(new.index)
                 holder = owners.get(new.index)
@@ -38,8 +40,10 @@ def complete(runs: Runs, fixed: Sequence[Link]) -> list[Link]:
                     return True
         return False
 
-    unplaced = [old for old in options.olds if not place(old, set())]
-    for old in unplaced:
+    # One that only rounding errors move agrees with others' partners too, so it chooses last.
+    noisy = [old for old in options.olds if options.is_moved_by_noise(old)]
+    unplaced = [old for old in options.olds if old not in noisy and not place(old, set())]
+    for old in [*unplaced, *noisy]:
         free = [new for new in options.candidates(old) if new.index not in owners]
         # A frozen variable that is left over may be an optimizer's, and prove nothing.
         free = [new for new in free if new.trainable or new.dtype[:3] == old.dtype[:3]]
@@ -94,11 +98,18 @@ def is_ambiguous(trace: Trace) -> bool:
     return len(set(shapes)) < len(shapes)
 
 
-def _unlikeness(old: Variable, new: Variable) -> tuple[bool, bool, int]:
+def _unlikeness(old: Variable, new: Variable) -> tuple[bool, bool, bool, int]:
     has_same_start = (
         old.start is not None and new.start is not None and bool((old.start == new.start).all())
     )
-    return not has_same_start, old.trainable != new.trainable, new.index
+    is_apart = not _starts_alike(old, new)
+    return not has_same_start, old.trainable != new.trainable, is_apart, new.index
+
+
+def _starts_alike(old: Variable, new: Variable) -> bool:
+    """Whether the first update agrees, which tells most where rounding errors grow."""
+    firsts = [x.history[1] for x in (old, new) if x.history is not None and len(x.history) > 1]
+    return len(firsts) == 2 and judge(firsts[0], firsts[1], None, STATE) is None
 
 
 class _Options:
@@ -115,6 +126,10 @@ class _Options:
 
     def candidates(self, old: Variable) -> list[Variable]:
         return self._by_shape[old.shape]
+
+    def is_moved_by_noise(self, old: Variable) -> bool:
+        links = (Link((old.index,), new.index) for new in self.candidates(old)[:1])
+        return any(VariableCheck(self._runs, link).is_moved_by_noise() for link in links)
 
     def agree(self, old: Variable, new: Variable) -> bool:
         key = old.index, new.index
