@@ -79,6 +79,7 @@ def test_old_numpy_gives_those_values_before_and_after(tmp_path, tf1_python):
         "np.asfarray(batch, dtype='f')",
         "np.array(batch, copy=False, ndmin=3)",
         "batch.asscalar(batch.mat)",
+        "np.dtype(np.uint32).newbyteorder('>')",
     ],
 )
 def test_calls_with_no_exact_replacement_or_no_need_are_left(tmp_path, line):

@@ -36,3 +36,32 @@ def test_a_list_of_sparse_and_dense_gradients(tmp_path, compare):
     new = migrate(tmp_path / "made", TOWERS, faithful=True).files
     assert "functions_of" in new["model.py"]
     assert compare(TOWERS, new).verdict is Verdict.EQUIVALENT
+
+
+def test_a_list_of_zeros_that_a_loop_fills_and_a_writer_that_nobody_passes(judge):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+
+        def blur(x):
+            return tf.sin(x), tf.reduce_sum(x)
+
+        def announce(sess, writer=None):
+            if writer is not None:
+                writer.add_graph(sess.graph)
+
+        x = tf.placeholder(tf.float32, [2, 3])
+        w = tf.Variable(0.5)
+        canvases, sums = [0] * 3, [0] * 3
+        for t in range(3):
+            noisy, sums[t] = blur(x if t == 0 else canvases[t - 1])
+            canvases[t] = w * noisy
+        step = tf.train.GradientDescentOptimizer(0.01).minimize(tf.add_n(sums))
+        sess = tf.Session()
+        announce(sess)
+        sess.run(tf.global_variables_initializer())
+        sess.run(step, {x: np.ones((2, 3))})
+        print(sess.run(canvases, {x: np.ones((2, 3))}))
+    """
+    outcome = judge(source)
+    assert outcome.models[0].verdict is Verdict.EQUIVALENT, str(outcome)

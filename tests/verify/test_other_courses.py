@@ -66,6 +66,18 @@ def test_code_that_runs_only_with(judge, course):
     assert wrong.verdict is Verdict.DIFFERS
 
 
+def test_a_module_beside_one_with_its_folders_name(compare):
+    files = {"utils/utils.py": "from utils.sizes import WIDTH\n", "utils/sizes.py": "WIDTH = 2\n"}
+    layer = (
+        "import tensorflow as tf\nfrom utils.sizes import WIDTH\n\ndef grow(x):\n    return {}\n"
+    )
+    old, new = (
+        files | {"utils/layers.py": layer.format(f"tf.{name}(x) * WIDTH")}
+        for name in ("exp", "math.exp")
+    )
+    assert compare(old, new).verdict is Verdict.EQUIVALENT
+
+
 MODES = """
     mode = "usual"
     sess.run(train, {{x: np.eye(4), y: np.ones((4, 2))}})

@@ -69,13 +69,17 @@ def _uses(step: Step, module: Module) -> Iterator[tuple[ast.AST, str]]:
         elif isinstance(node, ast.Attribute) and node.attr in gone["ndarray"]:
             values = assigned_values(module, node.value) or [node.value]
             makers = (qualified(x.func) if isinstance(x, ast.Call) else None for x in values)
-            if call_of(module, node) and all((x or "").startswith("numpy.") for x in makers):
+            if call_of(module, node) and all(map(_makes_an_array, makers)):
                 yield node, f"ndarray.{node.attr}"
     for call in module.nodes(ast.Call):
         function, keywords = qualified(call.func), {each.arg or "" for each in call.keywords}
         yield from ((call, f"{x}=") for x in sorted(keywords & gone.get(f"{function}()", set())))
         if function == "numpy.fromstring" and "sep" not in keywords and len(call.args) < 4:
             yield call, "binary `fromstring`"
+
+
+def _makes_an_array(name: str | None) -> bool:
+    return name is not None and name.startswith("numpy.") and name != "numpy.dtype"
 
 
 def _is_guarded(module: Module, node: ast.AST) -> bool:

@@ -63,9 +63,10 @@ def _reads_files_beside(script: str) -> bool:
 
 def _has_name_of_package(path: Path, file: Path) -> bool:
     """As in `utils/utils.py`, where `import utils.plots` means the folder and not the file."""
-    if path.stem != file.parent.name:
+    folder = file.parent.name
+    if not file.with_name(folder + ".py").exists():
         return path.stem in path.parts[:-1]
-    dotted = re.compile(rb"^\s*(from|import) %s\." % re.escape(os.fsencode(path.stem)), re.M)
+    dotted = re.compile(rb"^\s*(from|import) %s\." % re.escape(os.fsencode(folder)), re.M)
     near = (*file.parent.glob("*.py"), *file.parent.parent.glob("*.py"))
     return len(path.parts) > 1 and any(dotted.search(each.read_bytes()) for each in near)
 
@@ -83,7 +84,8 @@ def _prepare(path: str) -> Tuple[str, str]:
     if len(names) == 1 and _has_name_of_package(Path(path), Path(filename)):
         # With its own folder on the path, the file would hide that package.
         parts = Path(path).with_suffix("").parts
-        names, around = list(parts[parts.index(names[0]) :]), around[1:]
+        top = names[0] if names[0] in parts[:-1] else parts[-2]
+        names, around = list(parts[parts.index(top) :]), around[1:]
     elif folder not in sys.path[:2]:
         sys.path.insert(0, folder)
     sys.path += [each for each in around if each not in sys.path]

@@ -57,9 +57,7 @@ class CallSites:
                 "called": is_called,
                 "repeated": not is_called or self._is_repeated(model, frozenset()),
                 "new_graphs": not is_called or self._mentions(NEW_GRAPHS),
-                "idle_averages": is_called
-                and self._mentions(OPENS_SESSION)
-                and not self._mentions(RUNS_UPDATES),
+                "idle_averages": self._mentions(OPENS_SESSION) and not self._mentions(RUNS_UPDATES),
             }
 
     def _can_import(self, own: str, path: str) -> bool:

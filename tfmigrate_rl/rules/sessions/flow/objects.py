@@ -47,6 +47,8 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
     name, kind = method.attr, receiver.kind if isinstance(receiver, TfObject) else None
     if isinstance(receiver, Tensor) and has([receiver], Trait.OPTIMIZER):
         kind = Kind.OPTIMIZER
+    if name == "add_graph" and receiver in (NONE, UNKNOWN) and tf_objects(given.all, Kind.GRAPH):
+        kind = Kind.WRITER  # one that no caller in sight passes
     if name in ("load_weights", "set_weights") and kind is Kind.LAYER:
         state.trace.loaded = state.module, given.node
     if name == "get_shape":
