@@ -43,8 +43,8 @@ def test_a_list_of_zeros_that_a_loop_fills_and_a_writer_that_nobody_passes(judge
         import numpy as np
         import tensorflow as tf
 
-        def blur(x):
-            return tf.sin(x), tf.reduce_sum(x)
+        def blur(canvas):
+            return tf.sin(canvas) + x, tf.reduce_sum(canvas)
 
         def announce(sess, writer=None):
             if writer is not None:
@@ -54,7 +54,7 @@ def test_a_list_of_zeros_that_a_loop_fills_and_a_writer_that_nobody_passes(judge
         w = tf.Variable(0.5)
         canvases, sums = [0] * 3, [0] * 3
         for t in range(3):
-            noisy, sums[t] = blur(x if t == 0 else canvases[t - 1])
+            noisy, sums[t] = blur(tf.cos(x) if t == 0 else tf.tanh(canvases[t - 1]))
             canvases[t] = w * noisy
         step = tf.train.GradientDescentOptimizer(0.01).minimize(tf.add_n(sums))
         sess = tf.Session()

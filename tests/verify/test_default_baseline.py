@@ -267,7 +267,8 @@ def test_flags_parsed_the_old_way_and_summaries_of_either_branch(judge):
         tf.flags.DEFINE_bool("learns", True, "")
         FLAGS = tf.flags.FLAGS
         FLAGS._parse_flags()
-        x = tf.placeholder(tf.float32, [None, 2])
+        FLAGS.width = 2
+        x = tf.placeholder(tf.float32, [None, FLAGS.width])
         loss = tf.reduce_sum(tf.layers.dense(x, 1))
         if FLAGS.learns:
             tf.summary.scalar("loss", loss)
@@ -301,4 +302,22 @@ def test_a_fused_batch_norm_of_rows_averages_the_plain_variance(judge):
             print(sess.run([y, updates], {x: np.eye(3, 2)})[0], sess.run(tf.global_variables()))
     """
     outcome = judge(source)
+    assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)
+
+
+def test_no_sample_of_one_row_goes_where_the_batch_size_is_written_out(judge):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+
+        BATCH = 3
+        x = tf.placeholder(tf.float32, [None, 2, 2])
+        y = tf.layers.dense(tf.reshape(x, [BATCH, 4]), 1)
+        saver = tf.train.Saver()
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            saver.save(sess, "./model")
+            print(sess.run(y, {x: np.ones((BATCH, 2, 2))}))
+    """
+    outcome = judge(source, faithful=False)
     assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)

@@ -32,7 +32,8 @@ def install() -> None:
     internal("ops.resource_variable_ops").BaseResourceVariable._ref = lambda variable: variable
     wrap(internal("ops.gen_nn_ops"), "conv2d_backprop_input", _with_its_batch_size)
     wrap(internal("ops.variables"), "_safe_initial_value_from_op", _reading_once_started)
-    # TF 1.5 dropped this.
+    # TF 1.5 dropped these.
+    wrap(tf1.flags.FlagValues, "__setattr__", _defining_it)
     tf1.flags.FlagValues._parse_flags = lambda flags: flags(sys.argv, known_only=True)
     for module, names in _MOVED_OUT.items():
         for name in names:
@@ -105,6 +106,12 @@ def _with_its_batch_size(transposed: Any, *args: Any, **kwargs: Any) -> Any:
         if result.shape.ndims == 4 and batch.is_compatible_with(result.shape[:1]):
             result.set_shape(batch.concatenate([None] * 3))
     return result
+
+
+def _defining_it(assign: Any, flags: Any, name: str, value: Any) -> Any:
+    if name not in flags:
+        tf1.flags.DEFINE_string(name, None, "", flag_values=flags)
+    return assign(flags, name, value)
 
 
 def _eval_assignment(assignment: Any, feed_dict: Any = None, session: Any = None) -> Any:

@@ -20,6 +20,9 @@ class _LazyFlags:
         flags.FLAGS(sys.argv, known_only=True)
 
     def __setattr__(self, name: str, value: Any) -> None:
+        # Until TF 1.5, a program could also keep values of its own among them.
+        if name not in flags.FLAGS:
+            flags.DEFINE_string(name, None, "Set by the program.")
         setattr(flags.FLAGS, name, value)
 
     def __getitem__(self, name: str) -> Any:

@@ -2,10 +2,11 @@
 
 import ast
 import dataclasses
+import re
 
 from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.rules.plain.actions import AppliesLayer
-from tfmigrate_rl.rules.plain.building import FirstCalls, direct_call, is_direct
+from tfmigrate_rl.rules.plain.building import FirstCalls, arguments_of, direct_call, is_direct
 from tfmigrate_rl.rules.plain.graph import Layer, Tensor, Yield
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.requests import upstream
@@ -17,6 +18,8 @@ from tfmigrate_rl.rules.plain.write.routes import Place
 from tfmigrate_rl.rules.plain.write.runs import Runs
 from tfmigrate_rl.rules.plain.write.surroundings import trace_of
 
+_TAKES_A_SHAPE = re.compile(r"reshape$|transpose$(?<!\.transpose)|deconv")
+_FIXED_BATCH = re.compile(r"(?i)[\w.]+\.\w*batch\w*|BATCH\w*|\w*batch_?size")
 _MOVES_AVERAGES = "a call on a sample would move the averages of a batch norm"
 
 
@@ -86,6 +89,10 @@ class Samples(Runs):
                 raise each.refuse("a network makes a recurrent state of a fixed size")
             if each.batch_size:
                 place.open_size = self.render(each, each.batch_size, place)
+        steps = [*upstream(step.reads, {}), step]
+        if place.open_size == "1" and _has_open_batch(steps):
+            for each in (x for x in _with_callees(steps) if _names_its_batch_size(x.node)):
+                raise each.refuse("a batch size is written out here, and a sample has another")
         return place
 
     def _first_call(self, step: Visit, place: Place) -> str:
@@ -147,13 +154,35 @@ class Samples(Runs):
         return text.one_line(spelled)
 
 
+def _has_open_batch(steps: list[Visit]) -> bool:
+    shapes = (x.placeholder.shape for step in steps for x in step.reads if x.placeholder)
+    return any(isinstance(each, Sequence) and each.items[:1] == [NONE] for each in shapes)
+
+
+def _with_callees(steps: list[Visit]) -> list[Visit]:
+    found = [x for step in steps for x in with_branches(step)]
+    for visit in found:
+        found += [x for calls in visit.callees.values() for call in calls for x in call.visits]
+    return found
+
+
+def _names_its_batch_size(statement: ast.AST) -> bool:
+    """As `tf.reshape(x, [batch_size, 784])` does. Sizes that are read from a tensor follow it."""
+    for call in (x for x in ast.walk(statement) if isinstance(x, ast.Call)):
+        if _TAKES_A_SHAPE.search(ast.unparse(call.func)):
+            shapes = (x for x in arguments_of(call) if isinstance(x, ast.List | ast.Tuple))
+            if any(
+                _FIXED_BATCH.fullmatch(ast.unparse(x)) for each in shapes for x in each.elts[:1]
+            ):
+                return True
+    return False
+
+
 def _moved_by(steps: list[Visit]) -> list[Layer]:
     """The batch norms whose averages move when these are computed. A fed flag would be False."""
     needed = dict.fromkeys([*upstream((x for step in steps for x in step.reads), {}), *steps])
-    queue = [x for step in needed if Does.MOVES_AVERAGES in step.does for x in with_branches(step)]
     found: dict[Layer, None] = {}
-    for visit in queue:
-        queue += [x for calls in visit.callees.values() for call in calls for x in call.visits]
+    for visit in _with_callees([step for step in needed if Does.MOVES_AVERAGES in step.does]):
         for action in visit.actions.values():
             if isinstance(action, AppliesLayer) and action.layer.moves_averages:
                 flag = visit.values.get(action.arguments.get("is_training", visit.node))

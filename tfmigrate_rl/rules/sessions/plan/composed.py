@@ -163,7 +163,7 @@ def _are_known(values: list[Value], runs: list[Run], *kinds: Kind, trusts: bool)
     """An unknown one will do beside others, or if it comes from a caller that is not in sight."""
     known = [x for x in values if isinstance(x, Tensor) or is_a(x, *kinds)]
     # As in `[0] * steps`. One that is still there is an error, as it was in TF1.
-    fillers = [NONE, Const(0)] if known else [NONE]
-    others = {*values} - {*known, *fillers}
+    fillers = [x for x in values if known and isinstance(x, Const) and x.value == 0]
+    others = {*values} - {*known, *fillers, NONE}
     may_be_functions = trusts and (bool(known) or all(each.is_made_up for each in runs))
     return not others or (others == {UNKNOWN} and may_be_functions)
