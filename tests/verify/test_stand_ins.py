@@ -80,7 +80,7 @@ PROGRAMS = {
     ),
     "settings in a missing package's dict, and a handler that gives up": (
         """
-    import gzip, pickle, sys
+    import gzip, os, pickle, sys
     from easydict import EasyDict
     settings = EasyDict({"batch": {"rows": 3}})
     try:
@@ -88,6 +88,7 @@ PROGRAMS = {
     except IOError:
         sys.exit(1)
     print(len(gzip.open(scale.data_file).read()))
+    print(os.stat(scale.data_file).st_ino, np.ndarray(300).sum())
     with open(scale.log_file, "w") as log:
         sess.run(train, {x: np.eye(settings.batch.rows, 4), y: np.ones((3, 2))})
         """,

@@ -38,12 +38,23 @@ def install(course: Course) -> None:
 
 def watch_opening() -> None:
     def opened(plain: Any, file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
-        if is_unknown(file):
-            # It would be taken for the number of a file that is open.
-            raise FileNotFoundError("the name of the file is not known")
+        _require_known(file)
         if isinstance(file, str) and mode[:1] in ("w", "a") and project_path(os.path.abspath(file)):
             os.makedirs(os.path.dirname(os.path.abspath(file)), exist_ok=True)
         return plain(file, mode, *args, **kwargs)
 
     for module in (builtins, io):
         wrap(module, "open", opened)
+    for name in ("stat", "listdir", "scandir"):
+        wrap(os, name, _looking)
+
+
+def _looking(look: Any, *args: Any, **kwargs: Any) -> Any:
+    _require_known(*args[:1])
+    return look(*args, **kwargs)
+
+
+def _require_known(path: Any = None) -> None:
+    """An unknown value would be taken for the number of a file that is open."""
+    if is_unknown(path):
+        raise FileNotFoundError("the name of the file is not known")

@@ -8,7 +8,7 @@ import numpy as np
 from ..course import Course
 
 HOMES = (
-    "tensorflow.examples.tutorials.mnist",
+    "tensorflow.examples.tutorials",
     "tensorflow.contrib.learn.python.learn.datasets.mnist",
 )
 SIZES = {"train": 1280, "validation": 256, "test": 512}
@@ -58,7 +58,7 @@ def imported(name: str, wants_members: bool, course: Course) -> Any:
     """What an import statement gets: the last module of `name`, or else its first."""
     read = reader(course)
     module = types.SimpleNamespace(read_data_sets=read)
-    module.input_data = module
+    module.input_data = module.mnist = module
     for part in () if wants_members else reversed(name.split(".")[1:]):
         module = types.SimpleNamespace(**{part: module})
     return module

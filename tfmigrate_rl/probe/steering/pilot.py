@@ -68,6 +68,14 @@ class _Store:
         self._tolerance.stored(self._construct, store, value)
 
 
+def _cleared_array(*args: Any, **kwargs: Any) -> Any:
+    """Like `np.empty`, it would hold whatever was in memory."""
+    array: Any = np.ndarray(*args, **kwargs)
+    if array.flags.owndata and array.dtype != object:
+        array.fill(0)
+    return array
+
+
 class Pilot:
     width = staticmethod(unknown.as_width)
     dated = staticmethod(on_the_projects_clock)
@@ -116,6 +124,7 @@ class Pilot:
 
     def lenient(self, construct: int, function: Any) -> Any:
         name = getattr(function, "__name__", "")
+        function = _cleared_array if function is np.ndarray else function
         return self.tolerance.calling(construct, unknown.lenient(function), name)
 
     def storing(self, construct: int, target: Any) -> Any:
