@@ -1,14 +1,16 @@
 """Verdicts carry over from one plan to the next."""
 
-from tests.engine.test_staying_behind import NEEDS_TF2, SCRIPT
+from tests.engine.test_staying_behind import SCRIPT
 from tests.projects import migrate
 from tfmigrate_rl.engine.second_choice import Verdicts
 from tfmigrate_rl.model.verdicts import Outcome, Verdict
 
+SUITS_BOTH = "import tensorflow as tf\n\ndef scale(x):\n    return tf.log(x)\n"
+
 
 def test_a_library_passes_with_a_program_that_passes_only_later(tmp_path):
     def plan(ending):
-        files = {"maths.py": NEEDS_TF2, "a.py": SCRIPT + ending, "b.py": SCRIPT}
+        files = {"maths.py": SUITS_BOTH, "a.py": SCRIPT + ending, "b.py": SCRIPT}
         return migrate(tmp_path, files).plan
 
     def verify(candidates):

@@ -20,7 +20,6 @@ EXPRESSIONS = {
     "np.asscalar(a=-np.reshape(grid, newshape=-1)[5:])": "-5",
     "np.reshape(order='F', newshape=(3, 2), a=grid).tolist()": "[[0, 4], [3, 2], [1, 5]]",
     "np.in1d(grid, ar2=[1, 4], invert=True).tolist()": "[True, False, True, True, False, True]",
-    "np.set_printoptions(threshold=np.nan) or len(str(np.zeros(2000))) > 2000": "True",
     "np.msort(grid[::-1, ::-1]).tolist()": "[[2, 1, 0], [5, 4, 3]]",
     "np.fromstring(b'ab', dtype='uint8').__iadd__(1).tolist()": "[98, 99]",
     "np.asfarray(grid.astype('f')).dtype.name": "'float64'",
@@ -84,6 +83,11 @@ def test_old_numpy_gives_those_values_before_and_after(tmp_path, tf1_python):
 )
 def test_calls_with_no_exact_replacement_or_no_need_are_left(tmp_path, line):
     assert f"print({line})" in migrate(tmp_path, f"{PROGRAM}    print({line})").text
+
+
+def test_nan_as_the_size_above_which_arrays_are_cut_short(tmp_path):
+    text = migrate(tmp_path, f"{PROGRAM}    np.set_printoptions(threshold=np.nan)").text
+    assert "np.set_printoptions(threshold=np.inf)" in text
 
 
 def test_a_script_that_only_uses_a_lifted_class_is_mended_too(tmp_path):

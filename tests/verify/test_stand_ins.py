@@ -492,12 +492,13 @@ def test_a_package_that_builds_the_graph_is_not_stood_in_for(compare):
     assert "needs absent_layers" in outcome.models[0].reason
 
 
-def test_the_projects_own_module_is_not_stood_in_for(tmp_path, compare):
+def test_the_projects_own_module_is_found_and_not_stood_in_for(tmp_path, compare):
     old = NETWORK + "    import helpers\n    print(sess.run(q, {x: helpers.batch()}))\n"
     for side in ("old", "new"):
         write(tmp_path / side, {"elsewhere/helpers.py": "def batch(): return [[1, 2, 3, 4]]"})
-    outcome = compare(old, old.replace("random_normal", "random.normal"))
-    assert "needs helpers" in outcome.models[0].reason
+    new = "import helpers\nprint(helpers.batch())\n"
+    (model,) = compare(old, new).models
+    assert (model.verdict, model.stand_ins) == (Verdict.DIFFERS, ())
 
 
 def test_numbers_that_did_not_pass_through_the_model_prove_nothing(compare):
