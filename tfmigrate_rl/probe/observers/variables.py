@@ -19,7 +19,7 @@ from ..context import (
     tf1,
     wrap,
 )
-from ..seeding import determinism
+from ..seeding import determinism, tiny_starts
 from ..seeding.noise import Noise, RandomOp, scale_and_shift
 from ..seeding.starts import Starts
 
@@ -55,6 +55,7 @@ class Record:
         self.initialized_op: Any = None
         self.is_float = True
         self.sources: List[RandomOp] = []
+        self.tiny_scaling: Optional[List[float]] = None
         self.random = False
         self.varied = False
         self.derived = False
@@ -225,6 +226,8 @@ class Ledger:
         record.sources = self.noise.claim(tensor, was_called=drew is not None)
         record.random = bool(drew or record.sources)
         if is_symbolic(tensor):
+            if len(record.sources) == 1 and tensor.shape.num_elements() in (1, 2):
+                record.tiny_scaling = tiny_starts.scaling_in_graph(tensor)
             return self._start_when_run(record, tensor)
         own = tensor.numpy()
         if drew is None and was_tensor and len(np.unique(own)) > min(1, np.size(own) - 1):

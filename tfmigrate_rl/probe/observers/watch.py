@@ -11,7 +11,7 @@ from .. import context
 from ..course import Course
 from ..legacy import imports
 from ..rllib import model_steps
-from ..seeding import determinism
+from ..seeding import determinism, tiny_starts
 from ..seeding.noise import Noise, scale_and_shift
 from ..seeding.starts import GivenStarts, ReplayedStarts, Starts, SymmetricStarts
 from ..stand_ins import feeds, folders, layouts, packages, python2, source_roots
@@ -152,7 +152,10 @@ class Watch:
             "derived": record.derived,
             "started_as": record.started_as,
             "distributions": [source.distribution for source in record.sources],
-            "scaling": scale_and_shift(record.sources[0], record.initial)
+            "scaling": record.tiny_scaling or scale_and_shift(record.sources[0], record.initial)
+            if has_one_source
+            else None,
+            "noise": tiny_starts.eager_noise(record.sources[0], record.initial.size)
             if has_one_source
             else None,
             "own_noise": any(source.name and source.name[1] for source in record.sources),

@@ -29,13 +29,14 @@ def compare(link: Link, old: Sequence[Variable], new: Variable) -> Counterexampl
         return None
     if not old[0].random and not new.random:
         return closeness.example(subject, WHEN, before, after, new.line)
-    if (
-        len(old) == 1
-        and old[0].scaling
-        and new.scaling
-        and old[0].distributions == new.distributions
-    ):
-        if np.allclose(old[0].scaling, new.scaling, rtol=1e-3, atol=1e-4 * abs(new.scaling[0])):
+    scaling = old[0].scaling if len(old) == 1 else None
+    if scaling and new.noise and old[0].distributions == new.distributions:
+        if _follows(scaling, new, after):
+            return None
+        drawn = f"{after.flat[0]:.4g}, which that would not make of the same noise"
+        return Counterexample(subject, WHEN, _describe_scaling(old[0]), drawn, new.line)
+    if scaling and new.scaling and old[0].distributions == new.distributions:
+        if np.allclose(scaling, new.scaling, rtol=1e-3, atol=1e-4 * abs(new.scaling[0])):
             return None
         return Counterexample(
             subject, WHEN, _describe_scaling(old[0]), _describe_scaling(new), new.line
@@ -44,6 +45,16 @@ def compare(link: Link, old: Sequence[Variable], new: Variable) -> Counterexampl
         return None
     described = _describe(before, old[0]), _describe(after, new)
     return Counterexample(subject, WHEN, *described, new.line)
+
+
+def _follows(scaling: list[float], new: Variable, values: Array) -> bool:
+    """Whether the original's initializer makes these values of their noise, or of its mirror."""
+    noise, (scale, shift) = np.array(new.noise), scaling
+    mirrored = 1 - noise if new.distributions == ["uniform"] else -noise
+    return any(
+        np.allclose(values.ravel(), scale * each + shift, rtol=1e-3, atol=1e-4 * abs(scale))
+        for each in (noise, mirrored)
+    )
 
 
 def _same_distribution(link: Link, old: Variable, new: Variable, one: Array, two: Array) -> bool:

@@ -64,6 +64,8 @@ class Variable:
     distributions: list[str]
     scaling: list[float] | None
     """The scale and the shift that its initializer gave to standard noise, if it did no more."""
+    noise: list[float] | None
+    """The standard numbers behind a start of one or two numbers that was drawn eagerly."""
     own_noise: bool
     """Whether its start was drawn eagerly beforehand, and so not from the initializers' noise."""
     draw: str | None
