@@ -58,12 +58,16 @@ class Optimizer:
                 value = np.full(weight.shape, start, weight.dtype.as_numpy_dtype)
                 self.state[key] = self.new_state(value, f"{weight.name[:-2]}/{self.name}")
             inputs[slot] = self.state[key].handle
-        if isinstance(grad, tf.IndexedSlices) and self.rule not in ("Adam", "GradientDescent"):
+        if isinstance(grad, tf.IndexedSlices) and self.slots and self.rule != "Adam":
             inputs["indices"], rows = tf.unique(grad.indices)
             grad = tf.math.unsorted_segment_sum(grad.values, rows, tf.size(inputs["indices"]))
-        kernel = f"Resource{'Sparse' if 'indices' in inputs else ''}Apply{self.rule}"
-        inputs["grad" if self.slots else "delta"] = grad
-        update = getattr(tf.raw_ops, kernel)(var=weight.handle, **inputs)
+        if isinstance(grad, tf.IndexedSlices) and not self.slots:  # touches only those rows
+            step = tf.IndexedSlices(grad.values * inputs["alpha"], grad.indices)
+            update = weight.scatter_sub(step)
+        else:
+            kernel = f"Resource{'Sparse' if 'indices' in inputs else ''}Apply{self.rule}"
+            inputs["grad" if self.slots else "delta"] = grad
+            update = getattr(tf.raw_ops, kernel)(var=weight.handle, **inputs)
         if weight.constraint is None:
             return update
         with tf.control_dependencies([update]):

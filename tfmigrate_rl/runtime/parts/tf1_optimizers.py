@@ -44,10 +44,10 @@ class TF1Optimizer(tf.Module):
         inputs = {name: _setting(value, weight.dtype) for name, value in inputs.items()}
         slots = self.slots(weight) or self._add_slots(weight)
         inputs |= {name: slot.handle for name, slot in zip(self.slot_starts, slots, strict=True)}
-        if isinstance(grad, tf.IndexedSlices) and self._kernel not in (
-            "ApplyAdam",
-            "ApplyGradientDescent",
-        ):
+        if isinstance(grad, tf.IndexedSlices) and not slots:  # touches only those rows
+            weight.scatter_sub(tf.IndexedSlices(grad.values * inputs["alpha"], grad.indices))
+            return
+        if isinstance(grad, tf.IndexedSlices) and self._kernel != "ApplyAdam":
             inputs["indices"], rows = tf.unique(grad.indices)
             grad = tf.math.unsorted_segment_sum(grad.values, rows, tf.size(inputs["indices"]))
         kernel = f"Resource{'Sparse' if 'indices' in inputs else ''}{self._kernel}"
