@@ -28,7 +28,8 @@ _SCHEDULE = re.compile(r"(?!weight).*_decay(_restarts)?|piecewise_constant|sched
 _STEP = re.compile(r".*global_step.*")
 _ONLY_COUNT = frozenset({"minimize", "apply_gradients", "assign_add", "save"})
 _JUMPS = (ast.Return, ast.Continue, ast.Break, ast.Raise)
-_Head = ast.If | ast.For | ast.While
+_Choice = ast.If | ast.IfExp
+_Head = _Choice | ast.For | ast.While
 
 
 @dataclass(frozen=True)
@@ -85,13 +86,13 @@ class _Edit:
     """What an `if` is made to find. A loop is cut short, or else given a turn if it has none."""
 
     def describe(self) -> str:
-        if isinstance(self.head, ast.If):
+        if isinstance(self.head, _Choice):
             return f"`{ast.unparse(self.head.test)}` made {self.value}"
         how = f"cut to {TURNS} turns" if self.value else "given a turn"
         return f"the loop at {self.path}:{self.head.lineno} {how}"
 
     def around(self, expression: bytes) -> bytes:
-        if isinstance(self.head, ast.If):
+        if isinstance(self.head, _Choice):
             return b"(%a%s)" % (self.value, b"\n" * expression.count(b"\n"))
         if not self.value:
             item = b"0" if b"range(" in expression else b"_verifier_pilot.unknown('a turn')"
@@ -228,8 +229,9 @@ def _way_to(code: Code, path: str, line: int, ran: Coverage, depth: int = 0) -> 
     """The conditions around a line, and around a call of its function if that never ran."""
     edits = [_Edit(path, *found) for found in _conditions(code.tree(path), line, path, ran)]
     functions = (x for x in ast.walk(code.tree(path)) if isinstance(x, ast.FunctionDef))
-    function = next((x for x in functions if x.lineno < line and line in _lines(x)), None)
-    if function is None or ran.entered(path, function) or depth == MAX_CALLERS:
+    around = (x for x in functions if x.lineno < line and line in _lines(x))
+    function = next((x for x in around if not ran.entered(path, x)), None)
+    if function is None or depth == MAX_CALLERS:
         return edits
     for caller in filter(ran.loaded, code.files):
         for call in (x for x in ast.walk(code.tree(caller)) if isinstance(x, ast.Call)):
@@ -237,7 +239,19 @@ def _way_to(code: Code, path: str, line: int, ran: Coverage, depth: int = 0) -> 
                 outer := _way_to(code, caller, call.lineno, ran, depth + 1)
             ):
                 return [*outer, *edits]
-    return edits
+    return [*_picks_of(code, function.name, ran)[:1], *edits]
+
+
+def _picks_of(code: Code, function: str, ran: Coverage) -> list[_Edit]:
+    """As in `read = attend if use_attention else glance`."""
+    return [
+        _Edit(path, node, side is node.body)
+        for path in filter(ran.loaded, code.files)
+        for node in ast.walk(code.tree(path))
+        if isinstance(node, ast.IfExp)
+        for side in (node.body, node.orelse)
+        if last_name(side.func if isinstance(side, ast.Call) else side) == function
+    ]
 
 
 def _optional_path(edit: _Edit) -> str | None:
@@ -326,7 +340,9 @@ def _leaves(statement: ast.stmt) -> bool:
 def _same_heads(code: Code, edit: _Edit) -> list[_Head]:
     def key(head: _Head) -> list[str]:
         target = [ast.dump(head.target)] if isinstance(head, ast.For) else []
-        return [type(head).__name__, ast.dump(_subject(head)), *target]
+        # A forced pick takes the `if` statements on its setting along.
+        is_alike = isinstance(edit.head, ast.IfExp) and isinstance(head, _Choice)
+        return ["" if is_alike else type(head).__name__, ast.dump(_subject(head)), *target]
 
     heads = [node for node in ast.walk(code.tree(edit.path)) if isinstance(node, _Head)]
     return [head for head in heads if key(head) == key(edit.head)]
@@ -337,7 +353,7 @@ def _edited(code: Code, edits: Sequence[_Edit]) -> dict[str, bytes]:
     for path in {edit.path for edit in edits}:
         lines = _utf8_lines(code, path)
         own = {h: e for e in edits if e.path == path for h in _same_heads(code, e)}
-        for head in sorted(own, key=lambda head: -head.lineno):
+        for head in sorted(own, key=lambda x: (-_subject(x).lineno, -_subject(x).col_offset)):
             node = _subject(head)
             first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
             text = b"\n".join(lines[first : last + 1])
