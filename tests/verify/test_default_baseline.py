@@ -287,19 +287,22 @@ def test_flags_parsed_the_old_way_and_summaries_of_either_branch(judge):
     assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)
 
 
-def test_a_fused_batch_norm_of_rows_averages_the_plain_variance(judge):
-    source = """
+@pytest.mark.parametrize(
+    ("names", "fused"), [('sorted({"a", "b"})', "True"), ('["a"]', "np.pi > 3")]
+)
+def test_a_fused_batch_norm_of_rows_averages_the_plain_variance(judge, names, fused):
+    source = f"""
         import numpy as np
         import tensorflow as tf
 
         x = tf.placeholder(tf.float32, [None, 2])
-        for name in sorted({"a", "b"}):
+        for name in {names}:
             with tf.variable_scope(name):
-                y = tf.layers.batch_normalization(x, momentum=0.5, training=True, fused=True)
+                y = tf.layers.batch_normalization(x, momentum=0.5, training=True, fused={fused})
         updates = tf.get_collection(tf.GraphKeys.UPDATE_OPS)
         with tf.Session() as sess:
             sess.run(tf.global_variables_initializer())
-            print(sess.run([y, updates], {x: np.eye(3, 2)})[0], sess.run(tf.global_variables()))
+            print(sess.run([y, updates], {{x: np.eye(3, 2)}})[0], sess.run(tf.global_variables()))
     """
     outcome = judge(source)
     assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)

@@ -82,6 +82,8 @@ def arguments_of(survey: Survey, site: Site) -> Arguments:
         _inherit_initializer(survey, site, found)
         if is_constant(found.node("fused"), True):
             found.drop("fused")  # `tf.layers` took it as a wish, which is its default too
+        elif found.node("fused") and not is_constant(found.node("fused"), None, False):
+            raise NeedsTable
     return found
 
 

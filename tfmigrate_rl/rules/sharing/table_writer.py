@@ -214,6 +214,8 @@ class TableWriter:
                 call.pop("reuse")
             if is_constant(site.args.get("fused"), True):
                 call.pop("fused")  # `tf.layers` took it as a wish, which is its default too
+            elif "fused" in call and not is_constant(site.args.get("fused"), None, False):
+                call["fused"] = f"None if ({call['fused']}) in (True, None) else False"
             for old, new in layer.renames.items():
                 call.rename(old, new)
             if not site.is_object and self._order_matters(site):

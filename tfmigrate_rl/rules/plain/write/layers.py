@@ -61,6 +61,8 @@ class Layers(Expressions):
             self._translate_slim(visit, layer, options, place)
         elif options.get("fused") == "True":
             del options["fused"]  # `tf.layers` took it as a wish, which is its default too
+        elif options.get("fused", "None") not in ("None", "False"):
+            raise visit.refuse("whether this batch norm is fused is decided at run time")
         self._translate_initializers(visit, layer, options, place)
         target = form.target
         if form.class_name == "BatchNormalization" and not layer.moves_averages:
