@@ -35,6 +35,12 @@ def image_summary(name: str, tensor: Any, max_outputs: int = 3, collections: Any
     return _summary(name, collections, lambda x: make(tag=x, tensor=tensor, max_images=max_outputs))
 
 
+def text_summary(name: str, tensor: Any, collections: Any = None) -> Any:
+    about = summary_pb2.SummaryMetadata(plugin_data={"plugin_name": "text"}).SerializeToString()
+    parts = {"tensor": tensor, "serialized_summary_metadata": about}
+    return _summary(name, collections, lambda x: tf.raw_ops.TensorSummaryV2(tag=x, **parts))
+
+
 def scalar_event(tag: str, value: Any) -> Any:
     """What `SummaryWriter.add_summary` writes for one number."""
     return tf.raw_ops.ScalarSummary(tags=tag, values=value)

@@ -42,7 +42,7 @@ ENTRIES = [
     *declare("train.Checkpoint saved_model.load saved_model.load_v2", Role.RESTORED_OBJECT),
     *(
         Entry(f"summary.{kind}", Role.SUMMARY, Lifted(f"support.{kind}_summary"))
-        for kind in ("scalar", "histogram", "image")
+        for kind in ("scalar", "histogram", "image", "text")
     ),
     Entry(
         "contrib.layers.summarize_activation", Role.SUMMARY, Lifted("support.activation_summary")
