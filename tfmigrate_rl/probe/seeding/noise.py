@@ -99,7 +99,7 @@ class Noise:
         wrap(
             internal("framework.auto_control_deps"),
             "op_is_stateful",
-            lambda is_stateful, op: not _is_ours(op) and is_stateful(op),
+            lambda is_stateful, op: not is_noise(op) and is_stateful(op),
         )
 
     def claim(self, initial: Any, was_called: bool) -> List[RandomOp]:
@@ -212,7 +212,7 @@ class Noise:
         return places[len(draws) - 1] if len(draws) <= len(places) else len(draws)
 
 
-def _is_ours(op: Any) -> bool:
+def is_noise(op: Any) -> bool:
     return bool(op.type == "PyFunc" and OP_NAME in op.name)
 
 

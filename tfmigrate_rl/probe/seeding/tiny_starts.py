@@ -6,7 +6,7 @@ from typing import Any, List, Optional
 import numpy as np
 
 from ..context import internal
-from .noise import OP_NAME, RandomOp, standard_numbers
+from .noise import RandomOp, is_noise, standard_numbers
 
 PASSING = ("Cast", "Identity", "StopGradient")
 ARITHMETIC = {
@@ -31,8 +31,8 @@ def scaling_in_graph(tensor: Any) -> Optional[List[float]]:
 
 def _applied_to_trials(tensor: Any) -> Any:
     op = tensor.op
-    if op.type == "PyFunc":
-        return TRIED if OP_NAME in op.name else None
+    if is_noise(op):
+        return TRIED
     if op.type in PASSING and tensor.dtype.is_floating:
         return _applied_to_trials(op.inputs[0])
     if op.type in ARITHMETIC:

@@ -33,7 +33,7 @@ def install(out_dir: str) -> None:
             raise
 
     def fail(*_: Any) -> None:
-        signal.signal(signal.SIGUSR1, signal.SIG_IGN)
+        ignore_failures()
         with open(note) as file:
             raise WorkerFailed(json.load(file))
 

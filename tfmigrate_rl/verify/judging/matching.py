@@ -29,9 +29,9 @@ def complete(runs: Runs, fixed: Sequence[Link]) -> list[Link]:
     owners: dict[int, int] = {}
 
     def place(old: Variable, visited: set[int]) -> bool:
-        # Free partners first, so that variables which behave alike keep their order.
-        ranked = sorted(options.candidates(old), key=lambda new: new.index in owners)
-        for new in sorted(ranked, key=lambda new: not _starts_alike(old, new)):
+        # Of those that start alike, free ones first, so that such variables keep their order.
+        candidates = options.candidates(old)
+        for new in sorted(candidates, key=lambda x: (not _starts_alike(old, x), x.index in owners)):
             if new.index not in visited and options.agree(old, new):
                 visited.add(new.index)
                 holder = owners.get(new.index)
