@@ -1,106 +1,26 @@
-"""Leads both sides to changed lines that the program skips, or does not reach in time.
-
-A condition that they share is made constant, or a loop that they share is cut short. Both edits
-keep every line's number, and are made only in the staged copies.
-"""
+"""Plans the runs that lead both sides to changed lines which the program skips, or reaches late."""
 
 from __future__ import annotations
 
 import ast
-import importlib.util
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from tfmigrate_rl.model.verdicts import SUPPORT_MODULE
 from tfmigrate_rl.probe.steering import PATH_NAME
 from tfmigrate_rl.probe.steering.sites import caught_name
-from tfmigrate_rl.verify.overrides import Override, overridden
+from tfmigrate_rl.verify.forcing import Edit, Forcing, Head, same_heads, subject_of
+from tfmigrate_rl.verify.overrides import Override
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
 from tfmigrate_rl.verify.reading.code import Code, dotted, is_main_guard, last_name, words
-from tfmigrate_rl.verify.running.traces import Trace
 from tfmigrate_rl.verify.script_runs import SCRIPT_UPDATES
 
-TURNS, MAX_CALLERS = 3, 3
+MAX_CALLERS = 3
 _SCHEDULE = re.compile(r"(?!weight).*_decay(_restarts)?|piecewise_constant|schedules")
 _STEP = re.compile(r".*global_step.*")
 _ONLY_COUNT = frozenset({"minimize", "apply_gradients", "assign_add", "save"})
 _JUMPS = (ast.Return, ast.Continue, ast.Break, ast.Raise)
-_Choice = ast.If | ast.IfExp
-_Head = _Choice | ast.For | ast.While
-
-
-@dataclass(frozen=True)
-class Forcing:
-    """Another run of both sides, which is led elsewhere."""
-
-    description: str
-    job: Mapping[str, Any] = field(default_factory=dict)
-    """What the probe is told besides, if it runs a script."""
-    edits: tuple[_Edit, ...] = ()
-    overrides: tuple[Override, ...] = ()
-    is_for_its_own_sake: bool = False
-    """Whether it is run for what it compares, and not to reach some line."""
-    is_in_full: bool = False
-    """Whether it takes the place of a first run that gave nothing, and so is as long as that."""
-    may_give_up: bool = False
-    """Whether it is stopped early if it is slow, to be run again with smaller sizes."""
-    known: Set[str] = frozenset()
-    """The original's lines that passing runs have shown, if it is run only to reach others."""
-    is_one_sided: bool = False
-    """Whether the migration dropped a condition, so that a difference may come from forcing it."""
-
-    def is_idle(self, old: Trace) -> bool:
-        """Whether the migrated code need not follow this run of the original."""
-        return bool(self.known) and old.executed_by(()) <= self.known
-
-    @property
-    def is_a_choice(self) -> bool:
-        """Whether it differs from the first run only in modes, as a user's run might."""
-        modes = [isinstance(each.value, str) for each in self.overrides]
-        return bool(modes) and all(modes) and not (self.edits or self.job.keys() - {"argv"})
-
-    def after(self, base: Forcing) -> Forcing:
-        """With the edits too without which the script does nothing."""
-        edits, overrides = (*base.edits, *self.edits), (*base.overrides, *self.overrides)
-        return replace(self, job={**base.job, **self.job}, edits=edits, overrides=overrides)
-
-    def files(self, code: Code) -> dict[str, bytes]:
-        """Those to run in place of one side's own."""
-        files = _edited(code, self.edits)
-        names = {each.name for each in self.overrides}
-        for path in (x for x in code.files if names and not x.endswith(SUPPORT_MODULE)):
-            if not names.isdisjoint(words(code.tree(path))):
-                text = files.get(path) or b"\n".join(_utf8_lines(code, path))
-                files[path] = overridden(text, self.overrides)
-        return files
-
-
-@dataclass(frozen=True)
-class _Edit:
-    path: str
-    head: _Head
-    value: bool = True
-    """What an `if` is made to find. A loop is cut short, or else given a turn if it has none."""
-
-    def describe(self) -> str:
-        if isinstance(self.head, _Choice):
-            return f"`{ast.unparse(self.head.test)}` made {self.value}"
-        how = f"cut to {TURNS} turns" if self.value else "given a turn"
-        return f"the loop at {self.path}:{self.head.lineno} {how}"
-
-    def around(self, expression: bytes) -> bytes:
-        if isinstance(self.head, _Choice):
-            return b"(%a%s)" % (self.value, b"\n" * expression.count(b"\n"))
-        if not self.value:
-            item = b"0" if b"range(" in expression else b"_verifier_pilot.unknown('a turn')"
-            return b"((%s) or [%s])" % (expression, item)
-        if isinstance(self.head, ast.For):
-            return b"__import__('itertools').islice((%s), %d)" % (expression, TURNS)
-        turns = b"globals().setdefault('_turns_%d', __import__('itertools').count(1))"
-        return b"(next(%s) %% %d and (%s))" % (turns % self.head.lineno, TURNS + 1, expression)
 
 
 def forcings(
@@ -113,20 +33,20 @@ def forcings(
     if not any(missed):
         return
     loops = [loop for place in stopped_at for loop in _loops_around(codes[1], place)]
-    loops = [loop for loop in loops if _same_heads(codes[0], loop)]
+    loops = [loop for loop in loops if same_heads(codes[0], loop)]
     plans = [loops[:count] for count in range(1, len(loops) + 1)]
     for code, statements, ran in zip(codes, missed, coverage, strict=True):
         for statement in statements:
             path = statement.path
             edits = _way_to(code, path, statement.lines.start, ran)
-            if edits and ran.ran(edits[0].path, _lines(_subject(edits[0].head))):
+            if edits and ran.ran(edits[0].path, _lines(subject_of(edits[0].head))):
                 plans.append(edits)
             elif edits and loops and ran.loaded(path):
                 plans.append([*loops, *edits])
     # Those that lead to the most lines come first.
     for plan, _ in Counter(map(tuple, plans)).most_common():
         edits = _with_rival_modes(codes[1], list(plan))
-        is_common = [all(_same_heads(code, edit) for edit in edits) for code in codes]
+        is_common = [all(same_heads(code, edit) for edit in edits) for code in codes]
         if paths := [name for edit in edits if (name := _optional_path(edit))]:
             yield Forcing(f"a path for `{'`, `'.join(paths)}`", {"paths": paths})
         if chosen := _by_its_settings(codes, plan):
@@ -136,13 +56,13 @@ def forcings(
             yield Forcing(description, edits=tuple(edits), is_one_sided=not is_common[1])
 
 
-def _by_its_settings(codes: tuple[Code, Code], plan: Sequence[_Edit]) -> Forcing | None:
+def _by_its_settings(codes: tuple[Code, Code], plan: Sequence[Edit]) -> Forcing | None:
     """The same way, with the modes on it chosen as a user would."""
     modes = {edit: mode for edit in plan if (mode := _mode(edit.head))}
     chosen = {mode[0]: mode[1] for edit, mode in modes.items() if edit.value and mode[2]}
     names = {mode[0]: mode[2] for mode in modes.values()}
     edits = tuple(x for x in plan if x not in modes or modes[x][0] not in chosen)
-    if not (chosen and all(_same_heads(code, edit) for code in codes for edit in edits)):
+    if not (chosen and all(same_heads(code, edit) for code in codes for edit in edits)):
         return None
     overrides = tuple(Override(names[subject], value) for subject, value in chosen.items())
     parts = [each.describe() for each in overrides] + [each.describe() for each in edits]
@@ -225,9 +145,9 @@ def _reads_its_step(tree: ast.Module) -> bool:
     )
 
 
-def _way_to(code: Code, path: str, line: int, ran: Coverage, depth: int = 0) -> list[_Edit]:
+def _way_to(code: Code, path: str, line: int, ran: Coverage, depth: int = 0) -> list[Edit]:
     """The conditions around a line, and around a call of its function if that never ran."""
-    edits = [_Edit(path, *found) for found in _conditions(code.tree(path), line, path, ran)]
+    edits = [Edit(path, *found) for found in _conditions(code.tree(path), line, path, ran)]
     functions = (x for x in ast.walk(code.tree(path)) if isinstance(x, ast.FunctionDef))
     around = (x for x in functions if x.lineno < line and line in _lines(x))
     function = next((x for x in around if not ran.entered(path, x)), None)
@@ -242,10 +162,10 @@ def _way_to(code: Code, path: str, line: int, ran: Coverage, depth: int = 0) -> 
     return [*_picks_of(code, function.name, ran)[:1], *edits]
 
 
-def _picks_of(code: Code, function: str, ran: Coverage) -> list[_Edit]:
+def _picks_of(code: Code, function: str, ran: Coverage) -> list[Edit]:
     """As in `read = attend if use_attention else glance`."""
     return [
-        _Edit(path, node, side is node.body)
+        Edit(path, node, side is node.body)
         for path in filter(ran.loaded, code.files)
         for node in ast.walk(code.tree(path))
         if isinstance(node, ast.IfExp)
@@ -254,7 +174,7 @@ def _picks_of(code: Code, function: str, ran: Coverage) -> list[_Edit]:
     ]
 
 
-def _optional_path(edit: _Edit) -> str | None:
+def _optional_path(edit: Edit) -> str | None:
     """The name in `if load_path is not None`, whose branch needs a path and not just forcing."""
     match edit.head:
         case ast.If(ast.Compare(subject, [test], [ast.Constant(None | "")])):
@@ -271,7 +191,7 @@ def _has_keras_adam(code: Code, script: str) -> bool:
     return any(re.search(rb"optimizers(\.| import .*)Adam", code.files[path]) for path in paths)
 
 
-def _with_rival_modes(code: Code, edits: list[_Edit]) -> list[_Edit]:
+def _with_rival_modes(code: Code, edits: list[Edit]) -> list[Edit]:
     """Making `mode == "soft"` false must make `mode == "hard"` true, or half of each would run."""
     rivals = []
     for edit in edits:
@@ -280,12 +200,12 @@ def _with_rival_modes(code: Code, edits: list[_Edit]) -> list[_Edit]:
         others = {mode[1]: x for x in heads if (mode := _mode(x)) and mode[0] == subject}
         others.pop(name, None)
         for place, head in enumerate(others.values()):
-            rivals.append(_Edit(edit.path, head, not (edit.value or place)))
-    own = {ast.dump(_subject(edit.head)) for edit in edits}
-    return [*edits, *(edit for edit in rivals if ast.dump(_subject(edit.head)) not in own)]
+            rivals.append(Edit(edit.path, head, not (edit.value or place)))
+    own = {ast.dump(subject_of(edit.head)) for edit in edits}
+    return [*edits, *(edit for edit in rivals if ast.dump(subject_of(edit.head)) not in own)]
 
 
-def _mode(head: _Head) -> tuple[str, str, str] | None:
+def _mode(head: Head) -> tuple[str, str, str] | None:
     """What is tested, the text that it is compared with, and its last name if it has one."""
     match head:
         case ast.If(ast.Compare(subject, [ast.Eq()], [ast.Constant(str() as name)])):
@@ -293,24 +213,20 @@ def _mode(head: _Head) -> tuple[str, str, str] | None:
     return None
 
 
-def _loops_around(code: Code, place: str) -> list[_Edit]:
+def _loops_around(code: Code, place: str) -> list[Edit]:
     """Outermost first."""
     path, _, line = place.rpartition(":")
     loops = [node for node in ast.walk(code.tree(path)) if isinstance(node, ast.For | ast.While)]
-    return [_Edit(path, loop) for loop in loops if int(line) in _lines(loop)]
+    return [Edit(path, loop) for loop in loops if int(line) in _lines(loop)]
 
 
 def _lines(node: ast.stmt | ast.expr | ast.ExceptHandler) -> range:
     return range(node.lineno, (node.end_lineno or node.lineno) + 1)
 
 
-def _subject(head: _Head) -> ast.expr:
-    return head.iter if isinstance(head, ast.For) else head.test
-
-
 def _conditions(
     parent: ast.AST, line: int, path: str, coverage: Coverage
-) -> Iterator[tuple[_Head, bool]]:
+) -> Iterator[tuple[Head, bool]]:
     def ran(block: list[ast.stmt]) -> bool:
         return coverage.ran(path, range(block[0].lineno, _lines(block[-1]).stop))
 
@@ -335,36 +251,3 @@ def _leaves(statement: ast.stmt) -> bool:
         case ast.Expr(ast.Call(function)):
             return dotted(function) in ("exit", "quit", "sys.exit")
     return isinstance(statement, _JUMPS)
-
-
-def _same_heads(code: Code, edit: _Edit) -> list[_Head]:
-    def key(head: _Head) -> list[str]:
-        target = [ast.dump(head.target)] if isinstance(head, ast.For) else []
-        # A forced pick takes the `if` statements on its setting along.
-        is_alike = isinstance(edit.head, ast.IfExp) and isinstance(head, _Choice)
-        return ["" if is_alike else type(head).__name__, ast.dump(_subject(head)), *target]
-
-    heads = [node for node in ast.walk(code.tree(edit.path)) if isinstance(node, _Head)]
-    return [head for head in heads if key(head) == key(edit.head)]
-
-
-def _edited(code: Code, edits: Sequence[_Edit]) -> dict[str, bytes]:
-    files = {}
-    for path in {edit.path for edit in edits}:
-        lines = _utf8_lines(code, path)
-        own = {h: e for e in edits if e.path == path for h in _same_heads(code, e)}
-        for head in sorted(own, key=lambda x: (-_subject(x).lineno, -_subject(x).col_offset)):
-            node = _subject(head)
-            first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
-            text = b"\n".join(lines[first : last + 1])
-            end = len(text) - len(lines[last]) + (node.end_col_offset or 0)
-            middle = _Edit(path, head, own[head].value).around(text[node.col_offset : end])
-            lines[first : last + 1] = (text[: node.col_offset] + middle + text[end:]).split(b"\n")
-        files[path] = b"\n".join(lines)
-    return files
-
-
-def _utf8_lines(code: Code, path: str) -> list[bytes]:
-    lines = importlib.util.decode_source(code.files[path]).encode().split(b"\n")
-    lines[:2] = [b"#" if x.startswith(b"#") and b"coding" in x else x for x in lines[:2]]
-    return lines

@@ -10,10 +10,10 @@ from typing import Any
 from tfmigrate_rl.model.numpy_uses import OldNumpyUse
 from tfmigrate_rl.model.verdicts import Counterexample, ModelResult, Verdict
 from tfmigrate_rl.verify import script_runs
-from tfmigrate_rl.verify.branches import Forcing
 from tfmigrate_rl.verify.comparison import Comparison
 from tfmigrate_rl.verify.finding.discovery import Discovery, Model
 from tfmigrate_rl.verify.finding.positional_arguments import guessed_words
+from tfmigrate_rl.verify.forcing import Forcing
 from tfmigrate_rl.verify.judging import causes
 from tfmigrate_rl.verify.judging.causes import Cause
 from tfmigrate_rl.verify.judging.model_verdicts import NOTHING_OBSERVED, Ruling, rule

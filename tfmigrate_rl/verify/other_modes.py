@@ -10,8 +10,8 @@ from dataclasses import replace
 
 from tfmigrate_rl.model.verdicts import Verdict
 from tfmigrate_rl.verify import branches
-from tfmigrate_rl.verify.branches import Forcing
 from tfmigrate_rl.verify.finding.documented_runs import documented_arguments
+from tfmigrate_rl.verify.forcing import Forcing
 from tfmigrate_rl.verify.judging.model_verdicts import NOTHING_OBSERVED, Ruling
 from tfmigrate_rl.verify.overrides import smaller_sizes
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement

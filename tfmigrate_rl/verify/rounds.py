@@ -10,9 +10,9 @@ from concurrent.futures import Executor
 from tfmigrate_rl.model.numpy_uses import OldNumpyUse
 from tfmigrate_rl.model.verdicts import ModelResult, Outcome, Verdict, overall, worst
 from tfmigrate_rl.verify import branches, other_modes
-from tfmigrate_rl.verify.branches import Forcing
 from tfmigrate_rl.verify.examination import Examination
 from tfmigrate_rl.verify.finding.discovery import Discovery, Model
+from tfmigrate_rl.verify.forcing import Forcing
 from tfmigrate_rl.verify.judging import accepted, causes
 from tfmigrate_rl.verify.judging.causes import Cause
 from tfmigrate_rl.verify.judging.closeness import Kind
