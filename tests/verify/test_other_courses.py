@@ -9,7 +9,7 @@ from tfmigrate_rl.model.verdicts import Candidate, Verdict
 pytestmark = pytest.mark.tensorflow
 
 PROGRAMS = {
-    "`options.learn` made True": """
+    "`--learn` set to True": """
     import argparse
     parser = argparse.ArgumentParser()
     parser.add_argument("--learn", action="store_true")

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from tfmigrate_rl.model.verdicts import SUPPORT_MODULE
 from tfmigrate_rl.probe.steering import PATH_NAME
 from tfmigrate_rl.probe.steering.sites import caught_name
+from tfmigrate_rl.verify.alternatives import by_flags
 from tfmigrate_rl.verify.forcing import Edit, Forcing, Head, same_heads, subject_of
 from tfmigrate_rl.verify.overrides import Override
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
@@ -49,8 +50,11 @@ def forcings(
         is_common = [all(same_heads(code, edit) for edit in edits) for code in codes]
         if paths := [name for edit in edits if (name := _optional_path(edit))]:
             yield Forcing(f"a path for `{'`, `'.join(paths)}`", {"paths": paths})
+        flagged = by_flags(codes[0], plan)
         if chosen := _by_its_settings(codes, plan):
             yield chosen
+        if flagged and all(same_heads(code, x) for code in codes for x in flagged.edits):
+            yield flagged
         if is_common[0]:
             description = " and ".join(dict.fromkeys(edit.describe() for edit in edits))
             yield Forcing(description, edits=tuple(edits), is_one_sided=not is_common[1])
@@ -153,13 +157,25 @@ def _way_to(code: Code, path: str, line: int, ran: Coverage, depth: int = 0) -> 
     function = next((x for x in around if not ran.entered(path, x)), None)
     if function is None or depth == MAX_CALLERS:
         return edits
-    for caller in filter(ran.loaded, code.files):
-        for call in (x for x in ast.walk(code.tree(caller)) if isinstance(x, ast.Call)):
-            if last_name(call.func) == function.name and (
-                outer := _way_to(code, caller, call.lineno, ran, depth + 1)
-            ):
-                return [*outer, *edits]
-    return [*_picks_of(code, function.name, ran)[:1], *edits]
+    classes = (x for x in code.definitions(path).values() if function in x.body)
+    unused = [x.name for x in classes if isinstance(x, ast.ClassDef) and not ran.entered(path, x)]
+    for name in (*unused, function.name):
+        for caller in filter(ran.loaded, code.files):
+            for use in _uses(code.tree(caller), name):
+                if outer := _way_to(code, caller, use.lineno, ran, depth + 1):
+                    return [*outer, *edits]
+        if picks := _picks_of(code, name, ran):
+            return [picks[0], *edits]
+    return edits
+
+
+def _uses(tree: ast.Module, name: str) -> list[ast.expr]:
+    """Calls first. A function or class may also be chosen in one place and called in another."""
+    if name not in words(tree):
+        return []
+    called = [x.func for x in ast.walk(tree) if isinstance(x, ast.Call)]
+    chosen = [x.value for x in ast.walk(tree) if isinstance(x, ast.Assign | ast.Return) and x.value]
+    return [each for each in (*called, *chosen) if last_name(each) == name]
 
 
 def _picks_of(code: Code, function: str, ran: Coverage) -> list[Edit]:

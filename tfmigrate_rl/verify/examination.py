@@ -23,11 +23,10 @@ from tfmigrate_rl.verify.reading.common_code import thresholds
 from tfmigrate_rl.verify.running.migrations import Migration
 from tfmigrate_rl.verify.running.sides import Faulted, Machines, Sides
 from tfmigrate_rl.verify.running.traces import Error, Step, Trace
-from tfmigrate_rl.verify.script_runs import BRIEF, SCRIPT_UPDATES, Work
+from tfmigrate_rl.verify.script_runs import BRIEF, SCRIPT_UPDATES, WRONG_SHAPE, Work
 
 # Errors that may come from another model's variables being in the same graph.
 COLLISION = re.compile(r"already exists|Trying to share variable|same graph|finalized")
-WRONG_SHAPE = re.compile(r"[sS]hape|[dD]imension|ndim|[rR]ank")
 STAND_IN = re.compile(r"stand-in|Unknown['>]")
 
 
@@ -96,6 +95,7 @@ class Examination:
         if cause := script_runs.obstacle(old):
             self._give_up(model, cause)
             self._rulings[model.id].executed = old.executed_by(()), set()
+            self._rulings[model.id].failed_at = old.error["lines"] if old.error else ()
             self._rulings[model.id].never_worked = self._never_worked(sides, led, old, cause)
             return None
         if self._forcing and self._forcing.is_idle(old):
@@ -235,7 +235,7 @@ class Examination:
 
     def _may_be_ours(self, error: Error) -> bool:
         """Whether a stand-in, or a call that only the verifier makes, may be what it fails on."""
-        is_visit = self._forcing is not None and "visits" in self._forcing.job
+        is_visit = self._forcing is not None and self._forcing.makes_visits
         return is_visit or bool(STAND_IN.search(error["message"]))
 
     def _give_up(self, model: Model, cause: Cause) -> None:

@@ -40,7 +40,7 @@ class Forcing:
     known: Set[str] = frozenset()
     """The original's lines that passing runs have shown, if it is run only to reach others."""
     is_one_sided: bool = False
-    """Whether the migration dropped a condition, so that a difference may come from forcing it."""
+    """Whether a difference may come from the forcing, as where the migration dropped a test."""
 
     def is_idle(self, old: Trace) -> bool:
         """Whether the migrated code need not follow this run of the original."""
@@ -52,10 +52,16 @@ class Forcing:
         modes = [isinstance(each.value, str) for each in self.overrides]
         return bool(modes) and all(modes) and not (self.edits or self.job.keys() - {"argv"})
 
+    @property
+    def makes_visits(self) -> bool:
+        return not self.job.keys().isdisjoint({"visits", "sites", "substitute"})
+
     def after(self, base: Forcing) -> Forcing:
         """With the edits too without which the script does nothing."""
         edits, overrides = (*base.edits, *self.edits), (*base.overrides, *self.overrides)
-        return replace(self, job={**base.job, **self.job}, edits=edits, overrides=overrides)
+        flags = {**base.job.get("flags", {}), **self.job.get("flags", {})}
+        job = {**base.job, **self.job, **({"flags": flags} if flags else {})}
+        return replace(self, job=job, edits=edits, overrides=overrides)
 
     def files(self, code: Code) -> dict[str, bytes]:
         """Those to run in place of one side's own."""

@@ -17,12 +17,14 @@ from tfmigrate_rl.verify.overrides import smaller_sizes
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
 from tfmigrate_rl.verify.running.migrations import Migration
 from tfmigrate_rl.verify.script_runs import HEAVY
+from tfmigrate_rl.verify.site_checks import SiteChecks
 
 MAX_OF_A_KIND = 3
 
 
 def search(
     migration: Migration,
+    sites: SiteChecks,
     stuck: Ruling,
     unrun: Sequence[Statement],
     run: Callable[[Forcing], Ruling | None],
@@ -35,7 +37,7 @@ def search(
     as_it_stands = Forcing("", is_in_full=True)
     first = _lightened(migration, as_it_stands, stuck, run)
     if first[1].cause is NOTHING_OBSERVED or first[1].result.original_failed:
-        for mode in () if _is_heavy(first[1]) else _modes(migration, first[1], unrun):
+        for mode in () if _is_heavy(first[1]) else _modes(migration, sites, first[1], unrun):
             mode = replace(mode.after(first[0]), may_give_up=first[1] is stuck)
             if (ruling := run(mode)) is None:
                 break
@@ -71,13 +73,18 @@ def _is_settled(ruling: Ruling) -> bool:
     return ruling.result.passed or ruling.result.verdict is Verdict.DIFFERS
 
 
-def _modes(migration: Migration, stuck: Ruling, unrun: Sequence[Statement]) -> Iterator[Forcing]:
+def _modes(
+    migration: Migration, sites: SiteChecks, stuck: Ruling, unrun: Sequence[Statement]
+) -> Iterator[Forcing]:
     yield from itertools.islice(_documented(migration, stuck.model.path), MAX_OF_A_KIND)
     ran = Coverage()
     ran.add(stuck.executed[0])
     missed = [each for each in unrun if not ran.ran(each.path, each.lines)]
     found = branches.forcings((migration.old, migration.new), (missed, []), (ran, Coverage()), [])
     yield from itertools.islice((x for x in found if not x.is_one_sided), MAX_OF_A_KIND)
+    yield from sites.with_made_up_feeds(stuck.failed_at)
+    yield from sites.up_to_its_failure(stuck.failed_at, ran)
+    yield from () if stuck.failed_at else sites.of_missed(migration.changes.written, ran)
 
 
 def _documented(migration: Migration, script: str) -> Iterator[Forcing]:

@@ -12,10 +12,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from tfmigrate_rl.probe.steering import BATCH_SIZE
 from tfmigrate_rl.verify.reading.code import Code, dotted, last_name, words
 
 SMALL_BATCH, SMALL_STORE = 4, 200
-_BATCH = re.compile(r"(?i)(.*_)?(mini_?)?batch_?size")
 _STORE = re.compile(r"(?i)(.*_)?(memory|buffer|replay)_?(size|capacity|len(gth)?)")
 
 
@@ -38,7 +38,7 @@ class Override:
 def smaller_sizes(code: Code, script: str) -> tuple[Override, ...]:
     """For a script that is too heavy for this machine."""
     names = sorted({word for path in code.closure([script]) for word in words(code.tree(path))})
-    limits = (_BATCH, SMALL_BATCH), (_STORE, SMALL_STORE)
+    limits = (BATCH_SIZE, SMALL_BATCH), (_STORE, SMALL_STORE)
     return tuple(Override(x, most) for x in names for kind, most in limits if kind.fullmatch(x))
 
 

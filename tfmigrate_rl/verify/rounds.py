@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 
 from tfmigrate_rl.model.numpy_uses import OldNumpyUse
 from tfmigrate_rl.model.verdicts import ModelResult, Outcome, Verdict, overall, worst
-from tfmigrate_rl.verify import branches, other_modes
+from tfmigrate_rl.verify import alternatives, branches, other_modes
 from tfmigrate_rl.verify.examination import Examination
 from tfmigrate_rl.verify.finding.discovery import Discovery, Model
 from tfmigrate_rl.verify.forcing import Forcing
@@ -21,8 +22,9 @@ from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
 from tfmigrate_rl.verify.reading.unused_code import unused_owners
 from tfmigrate_rl.verify.running.migrations import Migration
 from tfmigrate_rl.verify.running.sides import Machines
+from tfmigrate_rl.verify.site_checks import SiteChecks
 
-MAX_FORCINGS = 12
+MAX_FORCINGS, BEFORE_SITES = 12, 2
 ONLY_SPELLINGS = "it has no model, and its statements differ only in Python's and NumPy's spelling"
 
 
@@ -40,6 +42,7 @@ class Rounds:
         self._threads = threads
         self._count = count
         self._discovery = Discovery(migration)
+        self._sites = SiteChecks(migration)
         self._rulings: dict[str, Ruling] = {}
         self._groups: list[Sequence[Model]] = []
         self._forced: set[tuple[str, str]] = set()
@@ -92,7 +95,8 @@ class Rounds:
             return self._run_group(self._counted([[script]])[0], forcing)[0]
 
         stuck = self._rulings[script.id]
-        if found := other_modes.search(self._migration, stuck, self._unrun_in_the_original(), run):
+        unrun = self._unrun_in_the_original()
+        if found := other_modes.search(self._migration, self._sites, stuck, unrun, run):
             mode, ruling = found
             note = f"with {mode.description}, since otherwise {stuck.result.reason}"
             notes = (*ruling.result.notes, note) if mode.description else ruling.result.notes
@@ -136,7 +140,7 @@ class Rounds:
 
     def _force_branches(self) -> None:
         tried = self._forced
-        limit = len(tried) + MAX_FORCINGS
+        limit = len(tried) + MAX_FORCINGS + BEFORE_SITES * len(self._groups)
         while len(tried) < limit and not self._has_failed():
             options = (
                 (group, forcing)
@@ -173,10 +177,17 @@ class Rounds:
         if group[0].is_script:
             yield from branches.checkpoints(self._unrun_in_the_original(), own[0])
         forcings = branches.forcings(codes, (dropped, written), own, stopped_at)
-        yield from (each for each in forcings if each.edits or each.overrides or group[0].is_script)
-        if group[0].is_script:
+        if not group[0].is_script:
+            yield from (each for each in forcings if each.edits or each.overrides)
+        else:
+            # A forced branch also runs the code around a site, but each takes a run of its own.
+            tried = sum(model == group[0].id for model, _ in self._forced)
+            yield from itertools.islice(forcings, max(0, BEFORE_SITES - tried))
             yield from branches.handlers(codes, written, own[1])
             yield from branches.visits(codes, [*dropped, *written], own[0])
+            yield from self._sites.of_missed(written, own[0])
+            yield from forcings
+            yield from alternatives.substitutes(codes, written, own[0])
 
     def _weigh_forced(self, forced: Ruling, forcing: Forcing) -> None:
         """A forced run that cannot be judged leaves its lines unexecuted."""
@@ -200,6 +211,8 @@ class Rounds:
             notes = (*earlier.result.notes, note)
             used = tuple(dict.fromkeys([*earlier.result.stand_ins, *result.stand_ins]))
             earlier.result = dataclasses.replace(earlier.result, notes=notes, stand_ins=used)
+        elif forcing.makes_visits and not result.passed:
+            earlier.attempts = (*earlier.attempts, f"with {forcing.description}, {result.reason}")
 
     def _outcome(self) -> Outcome:
         missed = [] if self._has_failed() else self._missed()
@@ -241,6 +254,7 @@ class Rounds:
             notes = [
                 f"{name}() could not be called: {causes.summary(e)}" for name, e in stuck.items()
             ]
+            notes += ruling.attempts if missed else ()
             result = dataclasses.replace(result, notes=(*result.notes, *notes))
         if (cause is not None and cause.wants_description) or (cause is None and own):
             advice = f"Describe it in {self._migration.descriptions.file}, correcting this guess:"

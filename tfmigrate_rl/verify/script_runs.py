@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tfmigrate_rl.model.verdicts import Verdict
-from tfmigrate_rl.probe.stand_ins import SIZE
+from tfmigrate_rl.probe.stand_ins import ALL_FEEDS, FAILING_FEEDS, MAX_ROWS, SIZE
 from tfmigrate_rl.probe.steering import UPDATES_BEFORE_LEAPS
 from tfmigrate_rl.verify.comparison import MIN_UPDATES
 from tfmigrate_rl.verify.judging import causes
@@ -25,10 +25,11 @@ from tfmigrate_rl.verify.running.traces import Trace
 
 MAX_RUNS, MAX_CHECKPOINTS, MAX_BARRED = 9, 4, 3
 LAST_AXIS = re.compile(r"[(\[][\d?, ]+, ?(\d+)[)\]]")
+WRONG_SHAPE = re.compile(r"[sS]hape|[dD]imension|ndim|[rR]ank|[sS]ize-incompatible")
 Work = dict[str, Any]
 # A script whose loops cannot be hurried is stopped after so many.
 SCRIPT_UPDATES = 1500
-LEARNED = ("lowered", "named_size", "sizes", "barred")
+LEARNED = ("lowered", "named_size", "sizes", "barred", "made_up", "rows")
 HEAVY = Cause("its runs are slow at their own sizes", is_repeatable=False, is_too_heavy=True)
 BRIEF: Work = {"pace": "brief", "updates": 100}
 
@@ -47,10 +48,13 @@ def lead(sides: Sides, work: Mapping[str, Any]) -> tuple[Work, Trace]:
 
 def obstacle(old: Trace) -> Cause | None:
     if old.error:
-        return causes.of_error(old.error, is_original=True)
+        cause = causes.of_error(old.error, is_original=True)
+        return dataclasses.replace(cause, is_too_heavy=_batch_size_wanted(old) > MAX_ROWS)
     if old.stopped == "heavy":
         return HEAVY
-    if old.checkpoint or old.failed_visits:
+    if old.visit_errors:
+        return causes.of_error(old.visit_errors[0], is_original=True)
+    if old.checkpoint:
         return NOTHING_OBSERVED
     return OUT_OF_TIME if old.stopped == "budget" and old.updates < MIN_UPDATES else None
 
@@ -99,16 +103,28 @@ def _mended(work: Work, old: Trace) -> Work:
         return {"named_size": size}
     if old.error and (sizes := _more_sizes(work, old)):
         return sizes
+    if "rows" not in work and (rows := _batch_size_wanted(old)) in range(1, MAX_ROWS + 1):
+        return {"rows": rows}
     # An error that outlives the last branch that was barred did not come from forcing.
     is_new = old.error and old.error["lines"] != work.get("barred_for")
     if old.error and is_new and old.last_forced and len(barred) < MAX_BARRED:
         return {"barred": [*barred, old.last_forced], "barred_for": old.error["lines"]}
     if old.error and old.last_turn and "stop_at" not in work:
         return {"stop_at": old.last_turn, "stopped_by": old.error}
-    if old.failed_visits and not old.error:
-        visits = [visit for visit in work["visits"] if list(visit) not in old.failed_visits]
-        return {"visits": visits} if visits else {}
-    return {}
+    if old.error and work.get("made_up") == FAILING_FEEDS:
+        return {"made_up": ALL_FEEDS}
+    return _without_failed_visits(work, old) if old.failed_visits and not old.error else {}
+
+
+def _without_failed_visits(work: Work, old: Trace) -> Work:
+    """A run site gets a second try, with all its arrays made up."""
+    visits = [visit for visit in work.get("visits", ()) if list(visit) not in old.failed_visits]
+    sites = [
+        site | {"made_up": ALL_FEEDS} if site["label"] in old.failed_visits else site
+        for site in work.get("sites", ())
+        if site["label"] not in old.failed_visits or site["made_up"] != ALL_FEEDS
+    ]
+    return {"visits": visits, "sites": sites} if visits or sites else {}
 
 
 def _more_sizes(work: Work, *traces: Trace) -> Work:
@@ -116,6 +132,13 @@ def _more_sizes(work: Work, *traces: Trace) -> Work:
     known = work.get("sizes", [])
     found = sorted({*known, *(key for trace in traces for key in trace.taken_for_sizes)})
     return {"sizes": found} if found != known else {}
+
+
+def _batch_size_wanted(old: Trace) -> int:
+    """The program's own, if a batch of stand-ins may have been too short for its graph, or 0."""
+    is_about_shapes = old.error and WRONG_SHAPE.search(old.error["message"])
+    is_made_up = old.stand_ins or old.skips
+    return old.batch_sizes[0] if is_about_shapes and is_made_up and old.batch_sizes else 0
 
 
 def _size_wanted(old: Trace) -> int | None:

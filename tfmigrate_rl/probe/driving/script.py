@@ -20,22 +20,22 @@ def run(watch: Watch, path: str, arguments: List[str]) -> Dict[str, Any]:
         Results(watch),
         checkpoints.Checkpoints(watch.out_dir, "wants_checkpoints" in job),
     )
-    visits = Visits(watch, results, job.get("visits", []))
+    main = types.ModuleType("__main__")
+    visits = Visits(watch, results, main)
     results.install()
     visits.install()
     pilot.threads.install()
     workers.install(watch.out_dir)
     if watch.is_original:
         missing.install()
-    command_line.install(watch.course)
+    command_line.install(watch.course, job.get("flags", {}))
     checkpoints.provide(job.get("checkpoints", []), watch.course, "nudge" in job.get("starts", {}))
-    main = types.ModuleType("__main__")
     failure = _run_to_its_end(watch, path, arguments, main)
     is_whole = not (failure or watch.updates.stopped or missing.made)
     if is_whole:
         results.keep(vars(main))
         pilot.resume()
-        failure = visits.make(main)
+        failure = visits.make()
     if failure:
         note_rejected_sizes(failure)
     trace = watch.finish()

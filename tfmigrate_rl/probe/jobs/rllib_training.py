@@ -31,7 +31,7 @@ def run(job: Dict[str, Any], out_dir: str) -> None:
     context.enter_project()
     course = Course(None, is_original=False)
     packages.install(job, course, {})
-    command_line.install(course)
+    command_line.install(course, {})
     folders.watch_opening()
     given: List[str] = []
     wrap(argparse.ArgumentParser, "parse_known_args", functools.partial(_with_tensorflow, given))

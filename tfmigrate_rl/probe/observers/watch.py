@@ -68,6 +68,7 @@ class Watch:
         determinism.install(self.course)
         Unknowns.shapes = self.course.shapes
         Unknowns.named_size = self.job.get("named_size", Unknowns.named_size)
+        Unknowns.rows = self.job.get("rows", 0)
         Unknowns.sizes = self.job.get("sizes", [])
         feeds.install(self.pilot.refits)
         folders.install(self.course)
@@ -111,6 +112,7 @@ class Watch:
             "converted": self.pilot.instruments.converted_sites(),
             "numpy_uses": list(self.pilot.tolerance.needed),
             "taken_for_sizes": list(Unknowns.taken_for_sizes),
+            "batch_sizes": list(Unknowns.batch_sizes),
             "limit": self.updates.limit,
             "stopped": stopped,
             "stopped_at": self.updates.stopped_at,

@@ -3,7 +3,9 @@
 import argparse
 import re
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, Dict, Optional
+
+from absl import flags
 
 from ..context import project_root, wrap
 from ..course import Course
@@ -14,7 +16,9 @@ _SETTINGS_ARGUMENT = re.compile(r"(conf(ig)?|cfg)(_?(file|path))?")
 _SETTINGS_FILE = re.compile(r"(?!setup\.)[^.]*(conf|cfg)[^.]*\.(json|ya?ml|ini|cfg)")
 
 
-def install(course: Course) -> None:
+def install(course: Course, chosen: Dict[str, Any]) -> None:
+    """`chosen` has values for flags, whatever their defaults."""
+
     def parse(parse_known: Any, parser: Any, *args: Any, **kwargs: Any) -> Any:
         for action in parser._actions:
             settings = _settings_file(action)
@@ -22,9 +26,20 @@ def install(course: Course) -> None:
                 course.use("the argument " + action.dest)
                 action.default, action.required = settings or _value(action), False
                 action.nargs = action.nargs if action.option_strings else argparse.OPTIONAL
-        return parse_known(parser, *args, **kwargs)
+        space, rest = parse_known(parser, *args, **kwargs)
+        vars(space).update({name: choose(name, value) for name, value in vars(space).items()})
+        return space, rest
+
+    def choose(name: str, value: Any) -> Any:
+        wanted = chosen.get(name, value)
+        if isinstance(value, int) and isinstance(wanted, int):
+            return type(value)(wanted)
+        is_alike = type(wanted) is type(value) or (value is None and not isinstance(wanted, bool))
+        return wanted if is_alike else value
 
     wrap(argparse.ArgumentParser, "parse_known_args", parse)
+    if chosen:
+        wrap(flags.FlagValues, "__getattr__", lambda read, own, name: choose(name, read(own, name)))
 
 
 def _settings_file(action: Any) -> Optional[str]:

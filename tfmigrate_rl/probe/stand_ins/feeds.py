@@ -13,7 +13,7 @@ from ..context import BaseSession, tf, wrap
 from ..legacy.old_numpy import is_rejection, without_ragging
 from . import FACTOR, ITEMS, SIZE
 from .refits import Refits
-from .unknown import Unknown, Unknowns, holds, is_unknown, numbers
+from .unknown import SPARSE, Unknown, Unknowns, holds, is_unknown, numbers
 
 MAX_COUNT = 128
 
@@ -51,8 +51,12 @@ def _run(
         counts = [
             value for value in feed_dict.values() if type(value) is int and 0 < value <= MAX_COUNT
         ]
-        batch = next(filter(None, rows), int(np.prod(counts)) if counts else ITEMS)
+        sparse = [x for x in feed_dict if isinstance(x, tf.SparseTensor) and holds(feed_dict[x])]
+        rows += [SIZE * bool(sparse), Unknowns.rows, int(np.prod(counts)) if counts else ITEMS]
+        batch = next(filter(None, rows))
         feed_dict = dict(feed_dict)
+        for key in sparse:
+            feed_dict[key], shapes[key] = _sparse(feed_dict[key], key.dtype.name), None
         for key, shape in shapes.items():
             sizes = [size or (SIZE if axis else batch) for axis, size in enumerate(shape or ())]
             if shape is not None and holds(feed_dict[key]):
@@ -120,6 +124,14 @@ def _filled(value: Any, shape: List[int], dtype: str) -> Any:
     # Beside items that are known, an unknown one has their shape.
     known = [np.shape(item) for item in value if not holds(item)]
     return [_filled(item, list(known[0]) if known else shape[1:], dtype) for item in value]
+
+
+def _sparse(value: Any, dtype: str) -> Any:
+    """The indices, entries and shape of a matrix."""
+    if is_unknown(value):
+        Unknowns.shapes[value._key] = [SPARSE, dtype]
+    layouts = ([SIZE, 2], "int64"), ([SIZE], dtype), ([2], "int64")
+    return tuple(_filled(part, *layout) for part, layout in zip(value, layouts))
 
 
 def _as_tensor(value: Unknown, dtype: Any = None, *_: Any, **__: Any) -> Any:

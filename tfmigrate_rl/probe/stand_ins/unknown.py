@@ -19,7 +19,7 @@ from typing import Any, Callable, Dict, List, Optional
 import numpy as np
 
 from ..context import FRAMEWORKS, SUPPORT_MODULE, as_variable, callers, is_symbolic, package_of, tf1
-from . import FACTOR, ITEMS, SIZE
+from . import FACTOR, ITEMS, MAX_ROWS, SIZE
 
 SHARE_TRUE = 0.3
 SIZE_NAME = re.compile(r"n|n[SA]|(n|num|nb)_?(act|feat|state|obs|in|out|class).*|.*_(dims?|size)")
@@ -27,7 +27,9 @@ WIDTH_PARAMETER = re.compile(r"(num_)?(outputs|units|filters|classes)|depth|.*_(
 PROGRESS_BARS = ("tqdm", "progressbar", "progress", "alive_progress", "pyprind")
 SAME_ROWS = ("array", "ragged_array", "asarray", "copy", "clip", "float32", "float64", "uint8")
 BATCH_MAKER = re.compile(r"(?i)(batch|sample)\w*$")
-MAX_DEPTH, MAX_LOOKED_AT, MAX_ROWS = 4, 200, 512
+MAX_DEPTH, MAX_LOOKED_AT = 4, 200
+# Stands for the shape of a value that was fed to a sparse placeholder.
+SPARSE = [0, 0]
 BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 OTHERS = "neg pos abs invert round floor ceil lt le gt ge eq ne"
 
@@ -42,6 +44,9 @@ class Unknowns:
     exist = False
     # What an attribute such as `n_actions` holds.
     named_size = SIZE
+    # How long a batch is where nothing tells, and what the program has called a batch size.
+    rows = 0
+    batch_sizes: Dict[int, None] = {}  # noqa: RUF012
     shapes: Dict[str, List[Any]] = {}  # noqa: RUF012
     # The keys of those that are given as plain numbers, and of those that a model took for sizes.
     sizes: List[str] = []  # noqa: RUF012
@@ -134,6 +139,8 @@ class Unknown:
     def __iter__(self) -> Any:
         if self._items is not None:
             return iter(self._items)
+        if Unknowns.shapes.get(self._key, [None])[0] == SPARSE:
+            return iter(_sparse_matrix(self))
         count = _wanted_items(sys._getframe(1))
         if self._source.endswith(".shape"):
             return iter([ITEMS, *[SIZE] * (count - 1)])
@@ -242,9 +249,18 @@ for _name in OTHERS.split():
 def numbers(value: Unknown, shape: Any, dtype: Any) -> Any:
     """Between 0 and 1, which suits pixels, probabilities, labels and actions alike."""
     generator = np.random.RandomState(hash(value))
+    if value._source.endswith(".shape"):
+        return np.full(shape or 1, SIZE, dtype)
     if np.dtype(dtype).kind == "f":
         return np.asarray(generator.uniform(0.05, 0.95, shape), dtype)
     return np.asarray(generator.randint(0, 2, shape), dtype)
+
+
+def _sparse_matrix(value: Unknown) -> List[Any]:
+    """Its rows, its columns and its entries are each as many as an unknown size."""
+    columns = np.random.RandomState(hash(value)).permutation(SIZE)
+    entries = numbers(value, [SIZE], Unknowns.shapes[value._key][1])
+    return [np.stack([np.arange(SIZE), columns], 1), entries, np.array([SIZE, SIZE])]
 
 
 def is_unknown(value: Any) -> bool:
@@ -330,6 +346,13 @@ def note_rejected_sizes(error: BaseException) -> None:
 def as_width(value: Any) -> Any:
     """The value of a name such as `n_classes`, which shapes will be made of."""
     return _Size(Unknowns.named_size) if is_unknown(value) else value
+
+
+def as_batch_size(value: Any) -> Any:
+    """The value of a name such as `batch_size`, which a graph may have built in."""
+    if type(value) is int and value > 0:
+        Unknowns.batch_sizes[value] = None
+    return value
 
 
 def store(array: Any, index: Any, value: Any) -> None:

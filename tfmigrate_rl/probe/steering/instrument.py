@@ -6,6 +6,8 @@ in the original. Line numbers stay as they are.
 
 import ast
 import builtins
+import contextlib
+import functools
 import importlib.machinery
 import os
 import re
@@ -15,7 +17,7 @@ from ..context import SUPPORT_MODULE, origins, project_path, wrap
 from ..observers.lines import Lines
 from ..stand_ins import python2
 from ..stand_ins.refits import Refits, label_of
-from . import LARGE, LOWERED, PATH, keras_calls
+from . import BATCH_SIZE, LARGE, LOWERED, PATH, keras_calls
 from .sites import (
     Site,
     caught_name,
@@ -63,6 +65,13 @@ class Instruments:
         # The file and the error of the handlers that are to run, once their `try` is through.
         self.raised: List[str] = job.get("raised", [])
         self.lowered: List[str] = job.get("lowered", [])
+        side = int(not self.is_original)
+        # By file and statement, the route to each fed expression that may be made up, and its key.
+        self.feeds: Dict[str, Dict[str, List[Any]]] = job.get("feeds", [{}, {}])[side]
+        # The file and the number of the statement before which the script ends.
+        self.halt = [job["halt"][0], job["halt"][1][side]] if "halt" in job else None
+        # A file, a definition of it, and another that is to take its place.
+        self.substitute: List[str] = job.get("substitute", [])
         self.sites: Dict[str, Site] = {}
         self.changed_lines: Set[Tuple[str, int]] = set()
         # The errors that the project itself catches around each line.
@@ -94,6 +103,8 @@ class Instruments:
             self.handled.setdefault((filename, line), set()).update(errors)
         # Sites are numbered before any statement is added.
         instrumenter = _Instrumenter(self, tree, filename, source)
+        if self.substitute[:1] == [path]:
+            _substitute(tree, *self.substitute[1:])
         tree = instrumenter.visit(self._lines.mark(tree, filename))
         try:
             return compile(ast.fix_missing_locations(tree), filename, "exec", dont_inherit=True)
@@ -101,6 +112,22 @@ class Instruments:
             # Too deeply nested for Python, now that each loop is in a block.
             tree = self._lines.mark(ast.parse(source, filename), filename)
             return compile(tree, filename, "exec", dont_inherit=True)
+
+    def pieces(self, filename: str) -> Tuple[List[Any], Any]:
+        """A file's statements, and a function that compiles some of them, each through an edit."""
+        with open(filename, "rb") as file:
+            source = file.read()
+        tree = ast.parse(source, filename)
+        instrumenter = _Instrumenter(self, tree, filename, source)
+
+        def compiled(statements: List[Any], edit: Any = None) -> Any:
+            module: Any = ast.parse("")
+            module.body = list(map(edit, statements)) if edit else statements
+            if edit:
+                module = instrumenter.visit(self._lines.mark(module, filename))
+            return compile(ast.fix_missing_locations(module), filename, "exec", dont_inherit=True)
+
+        return [node for node in ast.walk(tree) if isinstance(node, ast.stmt)], compiled
 
 
 class _Instrumenter(ast.NodeTransformer):
@@ -113,9 +140,15 @@ class _Instrumenter(ast.NodeTransformer):
         self._sites: Dict[ast.AST, Site] = {}
         # The label of each expression that is fed, or is given where the original fed it.
         self._fed: Dict[ast.AST, str] = {}
+        self._made_up: Dict[ast.AST, str] = {}
+        self._halt: Any = None
         kept = instruments.shared.get(path)
         for number, node in enumerate(n for n in ast.walk(tree) if isinstance(n, ast.stmt)):
             original = number if kept is None else kept.get(str(number))
+            self._halt = node if instruments.halt == [path, number] else self._halt
+            for route, key in instruments.feeds.get(path, {}).get(str(number), ()):
+                with contextlib.suppress(AttributeError, IndexError):  # a forced test has lost it
+                    self._made_up[functools.reduce(_part, route, node)] = key
             if original is None:
                 instruments.changed_lines.update((filename, line) for line in head_lines(node))
                 self._fed.update(self._feeds_in(node))
@@ -140,6 +173,15 @@ class _Instrumenter(ast.NodeTransformer):
             call = _call("fed", label, at=node)
             call.args.append(self.visit(node))
             return call
+        key = self._made_up.pop(node, None)
+        if key is not None:
+            call = statements_at("{}.made_up({!r}, lambda: 0)".format(PILOT, key), node)[0].value
+            call.args[1].body = self.visit(node)
+            return call
+        if node is self._halt:
+            self._halt, halt = None, statements_at(PILOT + ".halt()", node)
+            visited = self.visit(node)
+            return halt + (visited if isinstance(visited, list) else [visited])
         is_owner = isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef))
         self._owners += [node] * is_owner
         self._statement = node if isinstance(node, ast.stmt) else self._statement
@@ -215,7 +257,9 @@ class _Instrumenter(ast.NodeTransformer):
         self.generic_visit(node)
         target = node.targets[0]
         name = getattr(target, "id", "") or getattr(target, "attr", "")
-        if WIDTH_NAME.fullmatch(name) and literal(node.value) is None:
+        if BATCH_SIZE.fullmatch(name) and self._instruments.is_original:
+            node.value = _call("batch_size", node.value, at=node)
+        elif WIDTH_NAME.fullmatch(name) and literal(node.value) is None:
             node.value = _call("width", node.value, at=node)
         return node
 
@@ -274,7 +318,9 @@ class _Instrumenter(ast.NodeTransformer):
         elif isinstance(node, SIMPLE + IMPORTS) and site.can_fail:
             instead = ["return {}"] if isinstance(node, ast.Return) else []
             instead += [name + " = {}" for name in names_bound(node)]
-            return self._skippable(node, site, "; ".join(instead) or "pass")
+            blocks = self._skippable(node, site, "; ".join(instead) or "pass")
+            _store_instead(node, blocks[0], site)
+            return blocks
         return [*before, node]
 
     def _path_assignments(self, test: Any) -> Iterator[str]:
@@ -295,6 +341,26 @@ class _Instrumenter(ast.NodeTransformer):
         )[0]
         block.body = [node]
         return [block]
+
+
+def _store_instead(node: Any, block: Any, site: Site) -> None:
+    """An item whose value fails is unknown too, or a feed would be missing."""
+    if block is not node and [*map(type, getattr(node, "targets", ()))] == [ast.Subscript]:
+        text = "try: _ = {}.unknown({!r})\nexcept Exception: pass".format(PILOT, site.name)
+        attempt = statements_at(text, node)[0]
+        attempt.body[0].targets = node.targets
+        block.handlers[0].body += [attempt] if isinstance(node, ast.Assign) else []
+
+
+def _substitute(tree: Any, used: str, other: str) -> None:
+    """As soon as both are defined."""
+    places = [i for i, x in enumerate(tree.body) if getattr(x, "name", "") in (used, other)]
+    for place in places[-1:]:
+        tree.body[place + 1 : place + 1] = statements_at(used + " = " + other, tree.body[place])
+
+
+def _part(whole: Any, step: Any) -> Any:
+    return whole[step] if isinstance(step, int) else getattr(whole, step)
 
 
 def _tests_for_tensor_class(node: Any) -> bool:

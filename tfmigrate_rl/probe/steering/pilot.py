@@ -14,6 +14,7 @@ from ..observers.lines import Lines
 from ..observers.updates import Updates
 from ..seeding.determinism import on_the_projects_clock
 from ..stand_ins import unknown
+from ..stand_ins.made_up_feeds import MadeUpFeeds
 from ..stand_ins.refits import Refits
 from ..stand_ins.unknown import Unknown
 from .counters import Counters
@@ -78,6 +79,7 @@ def _cleared_array(*args: Any, **kwargs: Any) -> Any:
 
 class Pilot:
     width = staticmethod(unknown.as_width)
+    batch_size = staticmethod(unknown.as_batch_size)
     dated = staticmethod(on_the_projects_clock)
 
     def __init__(self, job: Dict[str, Any], course: Course, updates: Updates, lines: Lines) -> None:
@@ -85,6 +87,9 @@ class Pilot:
         self.formatted = self.tolerance.formatted
         self.refits = Refits(course)
         self.fed = self.refits.fed
+        self.made_up_feeds = MadeUpFeeds(job.get("made_up", 0), course.use)
+        # What tells the feeds of one visit from those of another.
+        self.occasion: Any = None
         self.instruments = Instruments(job, lines, self.tolerance.constructs, self.refits)
         self.keras = KerasCalls()
         self.on_model = self.keras.prepared
@@ -96,7 +101,7 @@ class Pilot:
         # The turn that was last begun, and the one at which to stop.
         self.last_turn: Optional[List[Any]] = None
         self._stop_at = job.get("stop_at")
-        self._is_halted = False
+        self._is_halted = self._has_resumed = False
         self._course = course
         self._updates = updates
         self._skipping = Skipping(self.instruments, course, job["own_modules"])
@@ -104,7 +109,16 @@ class Pilot:
         self._failed: Dict[str, Unknown] = {}
 
     def resume(self) -> None:
-        self._is_halted = False
+        self._is_halted, self._has_resumed = False, True
+
+    def halt(self) -> None:
+        if not self._has_resumed:
+            self._is_halted = True
+            raise Stop
+
+    def made_up(self, key: str, compute: Any) -> Any:
+        turns = [self._course.reached.get(loop.site.name) for loop in self._own.loops[-1:]]
+        return self.made_up_feeds.value("{} {} {}".format(key, self.occasion, turns), compute)
 
     def hold(self, value: Any) -> None:
         self._own.held = value

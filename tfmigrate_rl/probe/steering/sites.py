@@ -147,12 +147,15 @@ def statements_at(text: str, at: Any) -> List[Any]:
     return tree.body
 
 
-def head_lines(node: Any) -> Set[int]:
-    """The lines of a statement, less those of the statements in it."""
+def head_nodes(node: Any) -> List[Any]:
+    """The parts of a statement, less the statements in it."""
     fields = [value for name, value in ast.iter_fields(node) if name not in BLOCKS]
     parts = [x for value in fields for x in (value if isinstance(value, list) else [value])]
-    nodes = [inner for part in parts if isinstance(part, ast.AST) for inner in ast.walk(part)]
-    return {getattr(each, "lineno", node.lineno) for each in [node, *nodes]}
+    return [inner for part in parts if isinstance(part, ast.AST) for inner in ast.walk(part)]
+
+
+def head_lines(node: Any) -> Set[int]:
+    return {getattr(each, "lineno", node.lineno) for each in [node, *head_nodes(node)]}
 
 
 def names_bound(node: Any) -> List[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import types
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,17 @@ def made_summaries(scope: str | None = None, key: str = "summaries") -> list[Any
 
 def merge_summaries(inputs: Any) -> Any:
     inputs = [each for each in inputs if each is not None]  # from a branch that was not taken
-    return tf.raw_ops.MergeSummary(inputs=inputs) if inputs else tf.constant(b"")
+    # Joined messages are one message. TensorFlow's own merge rejects a tag that comes twice.
+    return tf.strings.join(inputs) if inputs else tf.constant(b"")
+
+
+def _with_distinct_tags(event: Any) -> Any:
+    """A graph numbered a name that was used again, and separate functions do not."""
+    summary, seen = summary_pb2.Summary.FromString(tf.constant(event).numpy()), Counter[str]()
+    for value in summary.value:
+        seen[value.tag] += 1
+        value.tag += f"_{seen[value.tag] - 1}" if seen[value.tag] > 1 else ""
+    return summary.SerializeToString()
 
 
 HistogramProto = summary_pb2.HistogramProto
@@ -119,4 +130,6 @@ class SummaryWriter:
     def add_summary(self, summary: Any, global_step: Any = None) -> None:
         event = summary.SerializeToString() if hasattr(summary, "SerializeToString") else summary
         with self._writer.as_default():
-            tf.summary.experimental.write_raw_pb(event, step=int(global_step or 0))
+            tf.summary.experimental.write_raw_pb(
+                _with_distinct_tags(event), step=int(global_step or 0)
+            )

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tfmigrate_rl.model.verdicts import Counterexample
+from tfmigrate_rl.probe.steering import SITE_RESULT
 from tfmigrate_rl.verify.judging import closeness, initializers, matching, printing
 from tfmigrate_rl.verify.judging.closeness import Kind, Mismatch
 from tfmigrate_rl.verify.judging.layouts import Link
@@ -223,6 +224,11 @@ class Judgement:
 
     def _results(self) -> Iterator[Mismatch]:
         old, new, nudged = self.runs.old, self.runs.new, self.runs.nudged
+        compared = {name for name, *_ in self._comparable_results()}
+        sites = [] if new.stopped else [x for x in old.results if x.startswith(SITE_RESULT)]
+        for name in (each for each in sites if each not in compared):
+            example = Counterexample(name, "on its own", "arrays", "other shapes or types")
+            yield Mismatch(Kind.DIFFERS, example, when=(AT_THE_END, 1 << 29))
         for name, number, key, other in self._comparable_results():
             again = (
                 nudged.arrays.get(nudged.results.get(name, {}).get(number, "")) if nudged else None

@@ -62,6 +62,10 @@ class Ruling:
     """The lines of the original and of the migrated code that the model ran."""
     stopped_at: Sequence[str] = ()
     """The lines that the migrated code was in when it was cut short."""
+    failed_at: Sequence[str] = ()
+    """The lines that the original script was in when it raised."""
+    attempts: Sequence[str] = ()
+    """Why further runs, which were to reach other lines, could not be judged."""
     learned: Mapping[str, Any] = field(default_factory=dict)
     """What a script's job came to hold, and its further runs need too."""
     is_long: bool = False

@@ -6,16 +6,14 @@ import ast
 import difflib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tfmigrate_rl.model.verdicts import SUPPORT_MODULE
 from tfmigrate_rl.probe.steering.sites import BLOCKS
-from tfmigrate_rl.verify.reading import synonyms
 from tfmigrate_rl.verify.reading.code import Code, Definition
-from tfmigrate_rl.verify.reading.renamed_locals import renamed_locals
 from tfmigrate_rl.verify.reading.spare_sessions import spare_sessions
+from tfmigrate_rl.verify.reading.statement_texts import Texts, statement_texts
 
-_Renamed = dict[tuple[str, ...], tuple[str, str]]
 _NEVER_NEEDED = (ast.Pass, ast.Raise, ast.Global, ast.Nonlocal, ast.Try, ast.ExceptHandler)
 
 
@@ -27,6 +25,7 @@ class Statement:
     lines: range
     owner: tuple[str, ...]
     text: str
+    node: ast.stmt = field(compare=False)
 
 
 class Coverage:
@@ -57,12 +56,13 @@ class Changes:
         self.removed: list[Statement] = []
         # Removed with nothing in their place, so only the original can show what they did.
         self.dropped: list[tuple[Statement, Statement]] = []
+        self.replaced: list[tuple[list[Statement], list[Statement]]] = []
         for path in self.paths:
             if path.rpartition("/")[2] != SUPPORT_MODULE:
                 trees = old.tree(path), new.tree(path)
                 moved = _same_inner_functions(*trees)
-                before, after = (list(_walk(tree, path, (), moved)) for tree in trees)
-                self._compare(before, after, renamed_locals(*trees))
+                sides = zip(trees, statement_texts(old, new, path), strict=True)
+                self._compare(*(list(_walk(tree, path, (), moved, texts)) for tree, texts in sides))
         idle = {(path, line) for path in self.paths for line in spare_sessions(old, new, path)}
         self.dropped = [x for x in self.dropped if (x[0].path, x[0].lines.start) not in idle]
 
@@ -70,17 +70,16 @@ class Changes:
     def are_spellings(self) -> bool:
         return not (self.written or self.removed)
 
-    def _compare(self, before: list[Statement], after: list[Statement], renamed: _Renamed) -> None:
-        keys = (
-            [(s.owner, _respelled(s, renamed)) for s in before],
-            [(s.owner, s.text) for s in after],
-        )
+    def _compare(self, before: list[Statement], after: list[Statement]) -> None:
+        keys = [[(s.owner, s.text) for s in side] for side in (before, after)]
         owners = {statement.owner for statement in after}
         matcher = difflib.SequenceMatcher(None, keys[0], keys[1], autojunk=False)
         for tag, start, end, new_start, new_end in matcher.get_opcodes():
             if tag != "equal":
                 self.written += after[new_start:new_end]
                 self.removed += before[start:end]
+            if tag == "replace":
+                self.replaced.append((before[start:end], after[new_start:new_end]))
             if tag == "delete" and after:
                 near = after[max(0, new_start - 1)]
                 self.dropped += [(s, near) for s in before[start:end] if s.owner in owners]
@@ -97,13 +96,6 @@ class Changes:
 
     def unexecuted_drops(self, old: Coverage) -> list[tuple[Statement, Statement]]:
         return [(gone, near) for gone, near in self.dropped if not old.ran(gone.path, gone.lines)]
-
-
-def _respelled(statement: Statement, renamed: _Renamed) -> str:
-    if statement.owner not in renamed:
-        return statement.text
-    old, new = (f"Name(id={name!r}," for name in renamed[statement.owner])
-    return statement.text.replace(old, new)
 
 
 def _same_inner_functions(old: ast.Module, new: ast.Module) -> set[ast.AST]:
@@ -123,18 +115,18 @@ def _inner_functions(parent: ast.AST, owner: str = "") -> Iterator[tuple[str, as
 
 
 def _walk(
-    parent: ast.AST, path: str, owner: tuple[str, ...], unchanged: Set[ast.AST]
+    parent: ast.AST, path: str, owner: tuple[str, ...], unchanged: Set[ast.AST], texts: Texts
 ) -> Iterator[Statement]:
     for node in (child for block in BLOCKS for child in getattr(parent, block, ())):
         is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
         is_fallback = isinstance(parent, ast.ExceptHandler) and "Import" in type(node).__name__
         is_needed = not (is_text or is_fallback or isinstance(node, _NEVER_NEEDED))
         if isinstance(node, ast.stmt) and is_needed:
-            yield Statement(path, _head_lines(node), owner, head_text(node))
+            yield Statement(path, _head_lines(node), owner, texts[node], node)
         is_definition = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
         if node not in unchanged:
             inner = (*owner, vars(node)["name"]) if is_definition else owner
-            yield from _walk(node, path, inner, unchanged)
+            yield from _walk(node, path, inner, unchanged, texts)
 
 
 def _head_lines(node: ast.stmt) -> range:
@@ -142,11 +134,3 @@ def _head_lines(node: ast.stmt) -> range:
     body = getattr(node, "body", None)
     last = max(node.lineno, body[0].lineno - 1) if body else node.end_lineno or node.lineno
     return range(first, last + 1)
-
-
-def head_text(node: ast.stmt) -> str:
-    parts = [type(node).__name__]
-    for name, value in ast.iter_fields(node):
-        for item in () if name in BLOCKS else value if isinstance(value, list) else [value]:
-            parts.append(synonyms.dump(item) if isinstance(item, ast.AST) else repr(item))
-    return " ".join(parts)

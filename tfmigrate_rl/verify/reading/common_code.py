@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 
 from tfmigrate_rl.probe.steering import LARGE
 from tfmigrate_rl.probe.steering.sites import is_ordering
-from tfmigrate_rl.verify.reading.changed_lines import head_text
 from tfmigrate_rl.verify.reading.code import Code, dotted, words
+from tfmigrate_rl.verify.reading.statement_texts import Texts, statement_texts
 
 # For each changed file, the original's number of each statement that both sides have.
 Kept = dict[str, dict[int, int]]
@@ -20,7 +20,7 @@ def kept_statements(old: Code, new: Code, paths: Iterable[str]) -> tuple[Kept, K
     """Statements are numbered as `ast.walk` gives them, which no Python version changes."""
     sides: tuple[Kept, Kept] = {}, {}
     for path in paths:
-        pairs = _pairs(old.tree(path), new.tree(path))
+        pairs = _pairs(old.tree(path), new.tree(path), statement_texts(old, new, path))
         sides[0][path] = {before: before for before, _ in pairs}
         sides[1][path] = {after: before for before, after in pairs}
     return sides
@@ -31,7 +31,7 @@ def thresholds(old: Code, new: Code, script: str) -> list[str]:
     paths = old.closure([script])
     tests = [x for path in paths for test in _tests(old.tree(path)) for x in ast.walk(test)]
     tested = {word for each in filter(is_ordering, tests) for word in words(each)}
-    copies = [pair for path in paths for pair in _copies(old.tree(path))]
+    copies = copied_names(old, paths)
     while sources := {source for copy, source in copies if copy in tested} - tested:
         tested |= sources
     before, after = ({x for path in paths for x in _large(code.tree(path))} for code in (old, new))
@@ -45,17 +45,21 @@ def _large(tree: ast.Module) -> Iterator[tuple[str, float]]:
                 yield dotted(target).rpartition(".")[2], value
 
 
-def _copies(tree: ast.Module) -> Iterator[tuple[str, str]]:
+def copied_names(code: Code, paths: Iterable[str]) -> list[tuple[str, str]]:
     """The last names on the two sides of each `self.warm_up = settings.WARM_UP`."""
+    return [pair for path in paths for pair in _copies(code.tree(path))]
+
+
+def _copies(tree: ast.Module) -> Iterator[tuple[str, str]]:
     for node in ast.walk(tree):
         match node:
             case ast.Assign([target], ast.Name() | ast.Attribute() as value):
                 yield dotted(target).rpartition(".")[2], dotted(value).rpartition(".")[2]
 
 
-def _pairs(old: ast.Module, new: ast.Module) -> list[tuple[int, int]]:
+def _pairs(old: ast.Module, new: ast.Module, known: tuple[Texts, Texts]) -> list[tuple[int, int]]:
     before, after = _in_order(old), _in_order(new)
-    texts = [[head_text(node) for _, node in side] for side in (before, after)]
+    texts = [[known[0][node] for _, node in before], [known[1][node] for _, node in after]]
     tests = [Counter(map(ast.dump, _tests(tree))) for tree in (old, new)]
     matcher = difflib.SequenceMatcher(None, texts[0], texts[1], autojunk=False)
     pairs = []

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from tfmigrate_rl.verify.reading.code import words
 
 
-def renamed_locals(old: ast.Module, new: ast.Module) -> dict[tuple[str, ...], tuple[str, str]]:
-    """By a function's place: a name that it has lost, and the one that is bound as that was."""
+def renamed_locals(old: ast.Module, new: ast.Module) -> dict[ast.FunctionDef, tuple[str, str]]:
+    """By each old function: a name that it has lost, and the one that is bound as that was."""
     before, after = dict(_functions(old, ())), dict(_functions(new, ()))
     found = {}
     for place in before.keys() & after.keys():
@@ -22,7 +22,7 @@ def renamed_locals(old: ast.Module, new: ast.Module) -> dict[tuple[str, ...], tu
             if lost[name] == gained[other]
         ]
         if len(pairs) == 1:
-            found[place] = pairs[0]
+            found[before[place]] = pairs[0]
     return found
 
 

@@ -123,12 +123,15 @@ class Trace:
         self.numpy_uses = {OldNumpyUse(*use) for use in self._data["numpy_uses"]}
         self.taken_for_sizes: list[str] = self._data["taken_for_sizes"]
         """The unknown values that TensorFlow was given in the place of a whole number."""
+        self.batch_sizes: list[int] = self._data["batch_sizes"]
         self.hurried: bool = self._data["hurried"]
         self.last_forced: str | None = self._data["last_forced"]
         self.last_turn: list[str] | None = self._data["last_turn"]
         self.checkpoint: dict[str, Any] | None = self._data.get("checkpoint")
         """One that it lacked and has made, for the runs after it."""
-        self.failed_visits: list[list[str]] = self._data.get("failed_visits", [])
+        failed = self._data.get("failed_visits", [])
+        self.failed_visits: list[list[str] | str] = [name for name, _ in failed]
+        self.visit_errors: list[Error] = [error for _, error in failed]
 
     @functools.cached_property
     def arrays(self) -> dict[str, Array]:

@@ -1,0 +1,103 @@
+"""A run site that its script cannot reach is checked on its own, and a mistake in it is found."""
+
+import pytest
+
+from tests.verify.test_stand_ins import NETWORK
+from tfmigrate_rl.model.verdicts import Verdict
+
+pytestmark = pytest.mark.tensorflow
+
+TRAINS = """
+    sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})"""
+# What follows the network, what the verdict has to say, and a mistake that only that can show.
+PROGRAMS = {
+    "in a branch that fails when it is forced": (
+        TRAINS
+        + """
+    plots = None
+    if plots:
+        if plots.grid is None or plots.is_closed:
+            raise SystemExit("nothing to draw on")
+        raise_again = [int(each) for each in plots.rows]
+        while True:
+            raise ValueError(raise_again)
+        shown = sess.run(later, {x: plots.grid})
+    """,
+        "each on its own",
+        ("relu", "elu"),
+    ),
+    "with a feed dict that two branches fill": (
+        TRAINS
+        + """
+    def replay(buffer, is_new):
+        if len(buffer) != 32:
+            raise ValueError("not a batch")
+        feed = {x: buffer.states}
+        if is_new:
+            feed[y] = buffer.rewards
+        else:
+            feed[y] = 2 * buffer.returns
+        sess.run(train, feed)
+        raise NotImplementedError
+    """,
+        "each on its own",
+        ("buffer.rewards", "buffer.rewards / 2"),
+    ),
+    "in a method, and returned": (
+        TRAINS
+        + """
+    class Player:
+        def __init__(self):
+            self.sess, self.x, self.later = sess, x, later
+
+        def on_frame(self, frame):
+            if not isinstance(frame, np.ndarray):
+                raise TypeError("not a frame")
+            return self.sess.run(self.later, {self.x: [frame]})[0]
+
+    player = Player()
+    """,
+        "each on its own",
+        (")[0]", ")[0, :1]"),
+    ),
+    "whose feeds fail": (
+        """
+    history = {}
+    for step in range(3):
+        sess.run(train, {x: history[step], y: np.ones((5, 2))})
+    """,
+        "made-up numbers for the feeds that fail",
+        ("np.ones((5, 2))", "np.zeros((5, 2))"),
+    ),
+    "after a statement that TensorFlow rejects": (
+        """
+    print(tf.TensorShape([2]).merge_with([3]))
+    for step in range(3):
+        sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
+    """,
+        "both sides stopped before model.py:",
+        ("np.eye(4)", "2 * np.eye(4)"),
+    ),
+}
+
+
+@pytest.mark.parametrize("faithful", [False, True])
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_a_run_site(judge, name, faithful):
+    rest, note, mistake = PROGRAMS[name]
+    files = {"model.py": NETWORK + rest}
+    outcome = judge(files, faithful=faithful)
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+    assert note in " ".join(outcome.models[0].notes)
+    assert not judge(files, mistake, faithful=faithful).passed
+
+
+def test_a_batch_of_stand_ins_gets_the_size_that_the_graph_has_built_in(judge):
+    rest = """
+    import absent_data
+    batch_size = 6
+    pairs = tf.reshape(q, [batch_size, 2]) * tf.range(2.0)
+    print(sess.run(pairs, {x: absent_data.load()}))
+    """
+    assert judge({"model.py": NETWORK + rest}).verdict is Verdict.EQUIVALENT
+    assert judge({"model.py": NETWORK + rest}, ("tanh", "sigmoid")).verdict is Verdict.DIFFERS

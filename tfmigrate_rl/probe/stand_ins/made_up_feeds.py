@@ -1,0 +1,34 @@
+"""Puts unknown values in the place of fed expressions that both sides have."""
+
+from typing import Any, Callable
+
+import numpy as np
+
+from . import ALL_FEEDS
+from .unknown import Unknown, holds
+
+NOTE = "made-up feeds"
+
+
+class MadeUpFeeds:
+    def __init__(self, level: int, use: Callable[[str], None]) -> None:
+        self.level = level
+        self._use = use
+
+    def value(self, key: str, compute: Callable[[], Any]) -> Any:
+        """`key` has to be the same on both sides, and another on each turn of a loop."""
+        if not self.level:
+            return compute()
+        try:
+            value = compute()
+        except MemoryError:
+            raise
+        except Exception:
+            return self._unknown(key)
+        # A flag, a count or a tuple of states says how the others are to be read.
+        is_data = isinstance(value, (np.ndarray, list)) or holds(value)
+        return self._unknown(key) if self.level == ALL_FEEDS and is_data else value
+
+    def _unknown(self, key: str) -> Unknown:
+        self._use(NOTE)
+        return Unknown("a feed", key)
