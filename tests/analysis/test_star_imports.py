@@ -36,8 +36,8 @@ def migrated(folder, imports):
 )
 def test_one_of_two_classes_that_a_branch_chooses_is_not_taken_for_both(tmp_path, imports):
     result = migrated(tmp_path, imports)
-    assert "main.py" not in result.files
-    assert "unknown-fetch" in result.refusals
+    assert not result.refusals
+    assert not any("placeholder" in result.files[name] for name in ("wide.py", "narrow.py"))
 
 
 def test_the_last_import_wins_where_it_surely_runs(tmp_path):

@@ -37,6 +37,10 @@ _UNSEEN = {
         "placeholder(shape) Variable(shape) assert_variables_initialized(var_list) "
         "nest.assert_same_structure(expand_composites)"
     ),
+    "it changes how a checkpoint is written or read, and not what it holds": (
+        "train.Saver(restore_sequentially) train.Saver(save_relative_paths) "
+        "train.Saver(write_version)"
+    ),
     "it shapes a message on stderr": "Print(message) Print(first_n) Print(summarize)",
     "it names the graph, of which the case has one": (
         "Session(graph) InteractiveSession(graph) summary.FileWriter(graph) "

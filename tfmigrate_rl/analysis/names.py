@@ -156,7 +156,8 @@ class Resolver:
             return dict(zip(parent.elts, (_V1, _V2), strict=False)).get(name)
         value = module.assigned(name)
         if value is None:
-            return None
+            is_unpacked = isinstance(parent, ast.Tuple) and module.namespace(name) is module.globals
+            return Definition(module, name) if is_unpacked else None
         if self._is_try_import(module, value):
             return _V1  # up to Ray 0.8.6 the single value was the compat.v1 module
         if isinstance(value, ast.Subscript) and self._is_try_import(module, value.value):

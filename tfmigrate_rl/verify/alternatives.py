@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence, Set
+import difflib
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tfmigrate_rl.verify.forcing import Edit, Forcing, subject_of
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
 from tfmigrate_rl.verify.reading.code import Code, Definition, last_name
 from tfmigrate_rl.verify.reading.common_code import copied_names
+
+# Of the names of two methods, since most take the same arguments as some other.
+LIKENESS = 0.5
+_SWITCH = re.compile(r"bool|store_(true|false)|default=(True|False|0|1)\b|integer\(.*, [01],")
 
 
 def by_flags(code: Code, plan: Sequence[Edit]) -> Forcing | None:
@@ -22,8 +28,10 @@ def by_flags(code: Code, plan: Sequence[Edit]) -> Forcing | None:
     for edit in plan:
         is_choice = isinstance(edit.head, ast.If | ast.IfExp)
         parts = [*_conditions(subject_of(edit.head), edit.value)] if is_choice else [("", None)]
-        chosen |= {flags[name]: value for name, value in parts if name in flags}
-        edits += [] if all(name in flags for name, _ in parts) else [edit]
+        known = [(flags[name], value) for name, value in parts if name in flags]
+        known = [(x, y) for x, y in known if y is not None and (declared[x] or type(y) is not bool)]
+        chosen.update(known)
+        edits += [] if len(known) == len(parts) else [edit]
     if not chosen:
         return None
     words = [f"`--{name}` set to {value!r}" for name, value in chosen.items()]
@@ -51,30 +59,39 @@ def _conditions(test: ast.expr, value: bool) -> Iterator[tuple[str, Any]]:
             yield last_name(test), value
 
 
-def _declared_flags(code: Code) -> Set[str]:
+def _declared_flags(code: Code) -> dict[str, bool]:
+    """Each with whether it is a switch."""
     calls = (x for path in code.files for x in ast.walk(code.tree(path)) if isinstance(x, ast.Call))
-    found = set()
-    for call in calls:
-        if last_name(call.func).startswith(("add_argument", "DEFINE_")):
-            named = [x.value for x in call.keywords if x.arg == "dest"] or call.args[:2]
-            texts = [str(x.value) for x in named if isinstance(x, ast.Constant)]
-            long = [each for each in texts if each.startswith("--")] or texts
-            found |= {each.lstrip("-").replace("-", "_") for each in long[:1]}
+    found = {}
+    for call in (x for x in calls if last_name(x.func).startswith(("add_argument", "DEFINE_"))):
+        named = [x.value for x in call.keywords if x.arg == "dest"] or call.args[:2]
+        texts = [str(x.value) for x in named if isinstance(x, ast.Constant)]
+        for name in ([each for each in texts if each.startswith("--")] or texts)[:1]:
+            found[name.lstrip("-").replace("-", "_")] = bool(_SWITCH.search(ast.unparse(call)))
     return found
 
 
 def substitutes(
     codes: tuple[Code, Code], missed: Sequence[Statement], ran: Coverage
 ) -> Iterator[Forcing]:
-    """Each class or function that never ran, in the place of a sibling that did."""
-    for path, name in dict.fromkeys((x.path, x.owner[0]) for x in missed if x.owner):
+    """Each class, function or method that never ran, in the place of a sibling that did."""
+    for path, owner in dict.fromkeys((x.path, x.owner[:2]) for x in missed if x.owner):
         old, new = (code.definitions(path) for code in codes)
+        outer, name = "", owner[0]
+        is_method = len(owner) > 1 and isinstance(old.get(name), ast.ClassDef)
+        if is_method and ran.entered(path, old[name]):
+            old, new, (outer, name) = _members(old[name]), _members(new[name]), owner
         if name not in old or ran.entered(path, old[name]):
             continue
         used = [x for x in old.values() if x.name in new and ran.entered(path, x)]
-        for other in [x for x in used if _are_siblings(old[name], x)][:1]:
-            job = {"substitute": [path, other.name, name]}
-            yield Forcing(f"{name} in the place of {other.name}", job, is_one_sided=True)
+        siblings = [each.name for each in used if _are_siblings(old[name], each)]
+        for other in difflib.get_close_matches(name, siblings, 1, LIKENESS if outer else 0):
+            job = {"substitute": [path, outer, other, name]}
+            yield Forcing(f"{name} in the place of {other}", job, is_one_sided=True)
+
+
+def _members(cls: Definition) -> dict[str, Definition]:
+    return {each.name: each for each in cls.body if isinstance(each, Definition)}
 
 
 def _are_siblings(first: Definition, second: Definition) -> bool:

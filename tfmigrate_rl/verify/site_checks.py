@@ -62,8 +62,8 @@ class SiteChecks:
         found: list[Any] = [defaultdict(lambda: defaultdict(list)) for _ in _SIDES]
         for site in self._sites:
             for side in _SIDES:
-                for statement, route, number in site.fed(side):
-                    key = f"{site.path}:{site.first.lines.start} {number}"
+                for statement, route, name in site.fed(side):
+                    key = f"{name} at {site.path}:{site.first.lines.start}"
                     found[side][site.path][self._number(side, statement)].append([route, key])
         return found
 
@@ -109,7 +109,7 @@ class SiteChecks:
                 [self._number(side, x) for each in chain for x in each.sides[side]]
                 for side in _SIDES
             ],
-            "results": sorted(run.binds(0) & run.binds(1)),
+            "results": sorted(run.binds(0) & run.binds(1) - run.fills()),
             "made_up": FAILING_FEEDS,
         }
 

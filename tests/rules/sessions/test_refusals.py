@@ -79,7 +79,7 @@ nets = [Net() for _ in elsewhere.names]
 )
 def test_it_is_left_whole(tmp_path, lines, refusal):
     source = clean(HEAD + lines + "\n")
-    result = migrate(tmp_path, source)
+    result = migrate(tmp_path, source, may_assume=False)
     line = source[: source.index("# here")].count("\n") + 1
     causes = [
         (finding.line, finding.refusal.name)

@@ -5,6 +5,7 @@ import enum
 
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition, Target
+from tfmigrate_rl.analysis.project import Project
 
 
 class MethodKind(enum.Enum):
@@ -28,6 +29,17 @@ def method_kind(node: ast.AST) -> MethodKind:
     decorators = node.decorator_list if isinstance(node, ast.FunctionDef) else []
     names = [ast.unparse(each).rpartition(".")[2] for each in decorators]
     return next((_KINDS[name] for name in names if name in _KINDS), MethodKind.PLAIN)
+
+
+def is_own_property(project: Project, module: Module, node: ast.FunctionDef) -> bool:
+    """Whether a decorator of the project's makes a property of it, as a rule a lazy one."""
+    for decorator in node.decorator_list:
+        found = project.resolve(module, getattr(decorator, "func", decorator))
+        inside = ast.walk(found.node) if isinstance(found, Definition) else ()
+        names = {vars(each).get("id") or vars(each).get("name") for each in inside}
+        if not names.isdisjoint({"property", "__get__"}):
+            return True
+    return False
 
 
 def after_own_class(

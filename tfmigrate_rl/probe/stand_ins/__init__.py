@@ -6,3 +6,5 @@ SIZE, FACTOR, ITEMS = 4, 0.5, 5
 MAX_ROWS = 512
 # Which fed expressions are given made-up numbers.
 FAILING_FEEDS, ALL_FEEDS = 1, 2
+# Starts the key of one that is the path of a checkpoint.
+PATH_FEED = "path"

@@ -4,7 +4,8 @@ from typing import Any, Callable
 
 import numpy as np
 
-from . import ALL_FEEDS
+from ..steering import PATH
+from . import ALL_FEEDS, PATH_FEED
 from .unknown import Unknown, holds
 
 NOTE = "made-up feeds"
@@ -24,9 +25,11 @@ class MadeUpFeeds:
         except MemoryError:
             raise
         except Exception:
-            return self._unknown(key)
+            value = self._unknown(key)
+        if key.startswith(PATH_FEED):
+            return value if value and isinstance(value, str) else PATH
         # A flag, a count or a tuple of states says how the others are to be read.
-        is_data = isinstance(value, (np.ndarray, list)) or holds(value)
+        is_data = value is None or isinstance(value, (np.ndarray, list)) or holds(value)
         return self._unknown(key) if self.level == ALL_FEEDS and is_data else value
 
     def _unknown(self, key: str) -> Unknown:

@@ -70,7 +70,7 @@ class Instruments:
         self.feeds: Dict[str, Dict[str, List[Any]]] = job.get("feeds", [{}, {}])[side]
         # The file and the number of the statement before which the script ends.
         self.halt = [job["halt"][0], job["halt"][1][side]] if "halt" in job else None
-        # A file, a definition of it, and another that is to take its place.
+        # A file, a class or the empty name, a definition there, and another to take its place.
         self.substitute: List[str] = job.get("substitute", [])
         self.sites: Dict[str, Site] = {}
         self.changed_lines: Set[Tuple[str, int]] = set()
@@ -352,8 +352,9 @@ def _store_instead(node: Any, block: Any, site: Site) -> None:
         block.handlers[0].body += [attempt] if isinstance(node, ast.Assign) else []
 
 
-def _substitute(tree: Any, used: str, other: str) -> None:
+def _substitute(tree: Any, outer: str, used: str, other: str) -> None:
     """As soon as both are defined."""
+    tree = next((each for each in tree.body if getattr(each, "name", None) == outer), tree)
     places = [i for i, x in enumerate(tree.body) if getattr(x, "name", "") in (used, other)]
     for place in places[-1:]:
         tree.body[place + 1 : place + 1] = statements_at(used + " = " + other, tree.body[place])

@@ -12,6 +12,7 @@ from enum import Enum, auto
 from typing import Literal
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 
 Place = tuple[Module, ast.AST]
@@ -376,6 +377,8 @@ class Program:
     """The files whose functions it calls."""
     composition: Composition | None = None
     """In the place of `functions`, if no fixed set of those can stand for the runs."""
+    doubts: tuple[Declined, ...] = ()
+    """What only a run of the result can settle."""
 
     def callers(self, function: Function) -> list[Function]:
         """Those in the same execution of its scope."""

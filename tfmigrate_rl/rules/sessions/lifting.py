@@ -13,6 +13,7 @@ from tfmigrate_rl.rules.sessions.write.program import write
 from tfmigrate_rl.rules.tf1_words import rename_tf1_words
 
 _COMPOSED = "The functions of this program are put together at run time. A fixed set stops here"
+_ASSUMED = "This is written only once verified, since the source does not show that it is right"
 
 
 def lift(step: Step) -> None:
@@ -25,6 +26,8 @@ def lift(step: Step) -> None:
         note_new_parameters(writing, step.project)
         if cause := settled.obstacle:
             step.note(cause.module, cause.node, f"{_COMPOSED}: {cause.message}.")
+        for doubt in (each for program in settled.programs for each in program.doubts[:1]):
+            step.note(doubt.module, doubt.node, f"{_ASSUMED}: {doubt.message}.")
         texts = _mended(step, writing, write(writing, settled.programs, Needs()))
 
     # Say why the others stay, and keep them whole.

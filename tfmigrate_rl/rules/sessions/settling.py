@@ -18,7 +18,7 @@ from tfmigrate_rl.rules.sessions.flow.entries import Entries
 from tfmigrate_rl.rules.sessions.flow.needs import Decisions, Needs
 from tfmigrate_rl.rules.sessions.flow.records import Trace
 from tfmigrate_rl.rules.sessions.flow.statements import SessionEvaluator
-from tfmigrate_rl.rules.sessions.flow.stretches import StretchEvaluator
+from tfmigrate_rl.rules.sessions.flow.stretches import AssumingEvaluator, StretchEvaluator
 from tfmigrate_rl.rules.sessions.helpers import Helper, find_helpers, is_private, pass_tensors
 from tfmigrate_rl.rules.sessions.plan.composed import plan_composed
 from tfmigrate_rl.rules.sessions.plan.program import plan
@@ -54,7 +54,10 @@ def settle(step: Step) -> Settled:
     stuck = [x for x in fixed.failures if any(_may_compose(x.project, t) for t in x.traces)]
     if not stuck:
         return fixed
-    composed = _settle(step, _ComposingSearch(step))
+    # What the user has asked for in the place of a refusal must not be lost to a failed run.
+    target = step.target
+    may_assume = target.may_assume and not (target.partial or target.compat_fallback)
+    composed = _settle(step, _AssumingSearch(step) if may_assume else _ComposingSearch(step))
     before, after = _failed(fixed), _failed(composed)
     if composed.programs and (not fixed.programs or after < before):
         return replace(composed, obstacle=stuck[0].cause)
@@ -229,7 +232,7 @@ class _ComposingSearch(_Search):
     _evaluator, _steps = StretchEvaluator, 200_000
 
     def _describe(self, trial: Step, group: list[Trace], needs: Needs) -> Program:
-        return plan_composed(trial, group, needs)
+        return plan_composed(trial, group, needs, may_assume=self._evaluator.may_assume)
 
     def prepare(self, traces: list[Trace], failures: list[Failure], needs: Needs) -> bool:
         needs.edits.callbacks.clear()
@@ -237,6 +240,10 @@ class _ComposingSearch(_Search):
             return True
         self._give_up(failures)
         return False
+
+
+class _AssumingSearch(_ComposingSearch):
+    _evaluator = AssumingEvaluator
 
 
 def _key(module: Module, node: ast.AST) -> _Key:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import contextvars
 import itertools
+import operator
 import re
 import types
 from collections.abc import Callable, Iterator, MutableMapping, ValuesView
@@ -120,6 +121,10 @@ def collected_updates(scope: str | None = None) -> list[Any]:
     return [result_of(amount.update) for *_, amount in due]
 
 
+def _operators(apply: Any) -> tuple[Any, Any]:
+    return (lambda a, b: functions_of(apply, a, b)), (lambda a, b: functions_of(apply, b, a))
+
+
 class _Function:
     """One result of a trace. It depends only on the inputs that its own ops need."""
 
@@ -134,6 +139,16 @@ class _Function:
 
     def __getitem__(self, key: Any) -> Any:
         return functions_of(lambda tensor: tensor[key], self)
+
+    __array_ufunc__ = None  # so that NumPy leaves its operators to this class
+    __add__, __radd__ = _operators(operator.add)
+    __sub__, __rsub__ = _operators(operator.sub)
+    __mul__, __rmul__ = _operators(operator.mul)
+    __truediv__, __rtruediv__ = _operators(operator.truediv)
+    __pow__, __rpow__ = _operators(operator.pow)
+
+    def __neg__(self) -> Any:
+        return functions_of(operator.neg, self)
 
     def __iter__(self) -> Any:
         return iter(functions_of(tf.unstack, self))
@@ -355,6 +370,8 @@ def _state(value: Any) -> Any:
     """A variable or constant. A plain function, such as one that resets variables, is called."""
     if isinstance(value, (types.FunctionType, types.MethodType)):
         return value()
+    if hasattr(value, "_parent_op"):
+        raise TypeError(f"An assignment to {value.name} ran once, outside of `functions_of`.")
     if value is not None and not hasattr(value, "numpy"):
         raise TypeError(f"{value!r} is neither a variable nor a result of `functions_of`.")
     return value

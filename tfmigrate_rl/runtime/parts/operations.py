@@ -27,6 +27,12 @@ def batch_gather(params: Any, indices: Any, name: str | None = None) -> Any:
     return tf.gather(params, indices, batch_dims=indices.shape.rank - 1, name=name)
 
 
+def clip_by_average_norm(t: Any, clip_norm: Any, name: str | None = None) -> Any:
+    """The norm that is limited is that of `t`, divided by its size."""
+    t = tf.convert_to_tensor(t)
+    return tf.clip_by_norm(t, clip_norm * tf.cast(tf.size(t), t.dtype), name=name)
+
+
 def unpacked(results: Any) -> Any:
     """A lone result without the list around it."""
     is_alone = type(results) in (list, tuple) and len(results) == 1

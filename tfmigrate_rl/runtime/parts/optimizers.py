@@ -50,6 +50,18 @@ class Optimizer:
         with tf.control_dependencies(updates):
             return tf.group([] if global_step is None else global_step.assign_add(1))
 
+    def get_slot(self, var: Any, name: str) -> tf.Variable | None:
+        slot = dict(zip(self._slot_names(), self.slots, strict=True)).get(name)
+        return self.state.get((slot, (var if isinstance(var, tf.Variable) else var.value).ref()))
+
+    def get_slot_names(self) -> list[str]:
+        return sorted(self._slot_names()) if self.state else []
+
+    def _slot_names(self) -> list[str]:
+        """TF1's classes had other names for them than its kernels."""
+        accum = {"Momentum": "momentum", "Adagrad": "accumulator"}.get(self.rule, "accum")
+        return [{"ms": "rms", "mom": "momentum", "accum": accum}.get(x, x) for x in self.slots]
+
     def _update(self, grad: Any, weight: tf.Variable) -> Any:
         inputs = self.settings | {k: x for k, x in self.state.items() if isinstance(k, str)}
         inputs = {name: _setting(value, weight.dtype) for name, value in inputs.items()}

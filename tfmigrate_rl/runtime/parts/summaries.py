@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 import types
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 from tensorflow.core.framework import summary_pb2
+from tensorflow.core.util import event_pb2
 
 from tfmigrate_rl.runtime.parts.pending import pending_updates
 
@@ -108,6 +110,10 @@ class Summary:
             if "simple_value" in fields:
                 fields["simple_value"] = float(np.asarray(fields["simple_value"]).item())
         return summary_pb2.Summary(value=values).SerializeToString()
+
+
+def read_events(path: Any) -> Iterator[Any]:
+    return (event_pb2.Event.FromString(x.numpy()) for x in tf.data.TFRecordDataset(str(path)))
 
 
 class SummaryWriter:

@@ -25,7 +25,7 @@ class Statement:
     lines: range
     owner: tuple[str, ...]
     text: str
-    node: ast.stmt = field(compare=False)
+    node: ast.stmt = field(default_factory=ast.Pass, compare=False)
 
 
 class Coverage:

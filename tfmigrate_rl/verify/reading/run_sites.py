@@ -8,10 +8,11 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from tfmigrate_rl.probe.stand_ins import PATH_FEED
 from tfmigrate_rl.probe.steering.sites import BLOCKS, head_nodes
 from tfmigrate_rl.verify.reading import synonyms
 from tfmigrate_rl.verify.reading.changed_lines import Changes, Statement
-from tfmigrate_rl.verify.reading.code import Code, dotted
+from tfmigrate_rl.verify.reading.code import Code, dotted, words
 from tfmigrate_rl.verify.reading.statement_texts import head_text
 
 _RUNS = ("run", "eval", "save", "restore")
@@ -45,14 +46,15 @@ class Site:
     def fills(self) -> set[str]:
         return {_filled(each.node) for each in self.sides[0]} - {""}
 
-    def fed(self, side: int) -> Iterator[tuple[Statement, Route, int]]:
-        """Where each expression stands that the original feeds and both sides have, by number."""
-        given = [synonyms.dump(x) for each in self.sides[0] for x in _fed(each.node)]
+    def fed(self, side: int) -> Iterator[tuple[Statement, Route, str]]:
+        """Where each expression stands that the original feeds and both sides have, with a name."""
+        paths = [synonyms.dump(x) for each in self.sides[0] for x in _paths(each.node)]
+        given = paths + [synonyms.dump(x) for each in self.sides[0] for x in _fed(each.node)]
         kept = {x for each in self.sides[1] for _, x in _found(each.node, given)}
         common = [each for each in given if each in kept]
         for statement in self.sides[side]:
             for route, text in _found(statement.node, common):
-                yield statement, route, common.index(text)
+                yield statement, route, PATH_FEED if text in paths else str(common.index(text))
 
 
 def run_sites(old: Code, new: Code, changes: Changes) -> list[Site]:
@@ -98,13 +100,18 @@ def _by_block(tree: ast.Module, statements: Iterable[Statement]) -> dict[object,
 
 def _is_site(before: Sequence[Statement], after: Sequence[Statement]) -> bool:
     can_run = all(isinstance(x.node, _WHOLE | ast.If | ast.While) for x in (*before, *after))
-    is_about_runs = all(_runs(x.node) or _filled(x.node) for x in before)
+    is_about_runs = all(_runs(x.node) or _filled(x.node) or _picks_session(x.node) for x in before)
     return can_run and is_about_runs and before[0].owner == after[0].owner
 
 
 def _runs(statement: ast.AST) -> bool:
     calls = (each for each in head_nodes(statement) if isinstance(each, ast.Call))
     return any(getattr(each.func, "attr", "") in _RUNS for each in calls)
+
+
+def _picks_session(statement: ast.AST) -> bool:
+    """As in `sess = sess or tf.get_default_session()`."""
+    return isinstance(statement, ast.Assign) and "get_default_session" in words(statement.value)
 
 
 def _filled(statement: ast.AST) -> str:
@@ -130,6 +137,12 @@ def _fed(statement: ast.AST) -> Iterator[ast.expr]:
         case ast.Assign([ast.Subscript()], value) if not _runs(statement):
             values.append(value)
     return (each for each in values if not isinstance(each, ast.Constant))
+
+
+def _paths(statement: ast.AST) -> Iterator[ast.expr]:
+    for call in (each for each in head_nodes(statement) if isinstance(each, ast.Call)):
+        if getattr(call.func, "attr", "") in ("save", "restore"):
+            yield from (*call.args[1:2], *(x.value for x in call.keywords if x.arg == "save_path"))
 
 
 def _found(node: ast.AST, texts: Sequence[str], route: Route = ()) -> Iterator[tuple[Route, str]]:

@@ -15,6 +15,13 @@ ENTRIES = [
     ),
     *declare("get_default_session keras.backend.get_session", Role.CURRENT_SESSION, _GOES),
     *declare("ConfigProto GPUOptions keras.backend.set_session", Role.SESSION_CONFIG, _GOES),
+    *declare(
+        "RunOptions RunOptions.FULL_TRACE RunOptions.NO_TRACE RunMetadata GraphOptions "
+        "OptimizerOptions",
+        Role.SESSION_CONFIG,
+        _GOES,
+    ),
+    *declare("ON_1 ON_2 OFF L0 L1", Role.SESSION_CONFIG, _GOES, below=["OptimizerOptions."]),
     Entry("saved_model.simple_save", Role.SESSION_USER, Lifted("support.simple_save")),
     Entry("train.global_step", Role.SESSION_USER, _GOES),
     Entry("placeholder", Role.PLACEHOLDER, Lifted("tf.TensorSpec")),

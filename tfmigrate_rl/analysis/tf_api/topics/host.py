@@ -66,6 +66,12 @@ ENTRIES = [
         Entry(f"contrib.learn.preprocessing.{name}", Role.HOST, Renamed(f"support.{name}"))
         for name in ("VocabularyProcessor", "VocabularyProcessor.restore")
     ),
+    Entry("train.summary_iterator", Role.HOST, Renamed("support.read_events")),
+    Entry(
+        "train.NewCheckpointReader",
+        Role.HOST,
+        Carried("tf.train.load_checkpoint", {"filepattern": "ckpt_dir_or_file"}),
+    ),
     Entry("Dimension", Role.HOST, Adapted("", Recipe.DIMENSION)),
     Entry("contrib.framework.nest.is_sequence", Role.HOST, Renamed("tf.nest.is_nested")),
     Entry("contrib.framework.is_tensor", Role.HOST, Renamed("tf.is_tensor")),

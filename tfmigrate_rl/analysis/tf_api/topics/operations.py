@@ -36,6 +36,7 @@ ENTRIES = [
     Entry("where_v2", form=Adapted("tf.where", Recipe.WHERE_V2)),
     Entry("arg_max", form=Carried("tf.argmax")),
     Entry("arg_min", form=Carried("tf.argmin")),
+    Entry("clip_by_average_norm", form=Renamed("support.clip_by_average_norm")),
     Entry("batch_gather", form=Renamed("support.batch_gather")),
     *declare(
         "multinomial random.multinomial",

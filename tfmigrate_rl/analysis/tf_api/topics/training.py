@@ -38,6 +38,7 @@ ENTRIES = [
     *declare("assign assign_add assign_sub", Role.ASSIGNMENT, Lifted()),
     *declare("update add sub nd_update nd_add nd_sub", Role.SCATTER, Lifted(), below=["scatter_"]),
     Entry("train.Saver", Role.SAVER, Lifted("support.Saver")),
+    *declare("train.SaverDef.V2", Role.HOST, Lifted()),
     Entry("train.checkpoint_exists", Role.HOST, Lifted("support.checkpoint_exists")),
     *declare("train.Checkpoint saved_model.load saved_model.load_v2", Role.RESTORED_OBJECT),
     *(

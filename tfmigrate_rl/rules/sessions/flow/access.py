@@ -4,7 +4,7 @@ import ast
 import re
 
 from tfmigrate_rl.analysis.evaluation.containers import Items
-from tfmigrate_rl.analysis.evaluation.methods import MethodKind, method_kind
+from tfmigrate_rl.analysis.evaluation.methods import MethodKind, is_own_property, method_kind
 from tfmigrate_rl.analysis.names import SUPPORT, Definition, External, Package, Target
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow import containers
@@ -110,12 +110,26 @@ class Access(State):
             return Partial(function, [ClassRef(cls, outer)])
         if on is None or kind is MethodKind.STATIC:
             return function
+        if isinstance(on, Instance) and is_own_property(self.project, found.module, found.node):
+            return self._lazy_value(on, name, function, node)
         if kind is MethodKind.PLAIN:
             return Partial(function, [on])
         getter = found.module.namespace(found.node).bindings[name][0]
         if kind is MethodKind.SETTER and isinstance(getter, ast.FunctionDef):
             function = Closure(found.module, getter, outer)
         return self.call(function, Arguments(node, [on]))
+
+    def _lazy_value(self, owner: Instance, name: str, getter: Closure, node: ast.AST) -> Value:
+        """Whichever code reads it first builds it, so it must not become a part of that code."""
+        events = self.tf_events
+        if self.composes:
+            self.needs.decide(Decision.LIFTED, getter.node)
+        value = self.call(getter, Arguments(node, [owner]))
+        if tensors(value) and not self.composes:
+            raise self.declined(node, refusals.TANGLED, f"`{name}` is built when it is first read")
+        if self.tf_events != events:
+            self.set(owner.slots, name, Slot(value, None, frozenset({getter.node})))
+        return value
 
     def _member(self, owner: Instance, name: str, node: ast.Attribute) -> Value:
         if slot := owner.slots.get(name):
@@ -202,7 +216,10 @@ class Access(State):
                     self._store(owner.slots, target.attr, target, value, in_place)
                 elif tensors(value) and owner is not NONE:
                     message = f"`{ast.unparse(target)}` belongs to an object that is not in sight"
-                    raise self.declined(target, refusals.ESCAPES, message)
+                    cause = self.declined(target, refusals.ESCAPES, message)
+                    if isinstance(owner, Imported) and not _is_flags(owner):
+                        raise cause
+                    self.doubt(cause)
         elif isinstance(target, ast.Subscript):
             self._store_item(target, value)
 
@@ -302,6 +319,10 @@ class Access(State):
             return Placeholder(many.execution) if many and not many.name else join(source.items)
 
         return [*map(part, targets)]
+
+
+def _is_flags(owner: Imported) -> bool:
+    return owner.target == External(f"{SUPPORT}.lazy_flags")
 
 
 def _holds_ops(container: Value) -> bool:

@@ -13,7 +13,8 @@ from tfmigrate_rl.analysis.names import SUPPORT, Definition
 from tfmigrate_rl.analysis.programs import Programs, looks_like_script
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.session_needs import opens_session, uses_ray
-from tfmigrate_rl.analysis.tf_api import Role, names_of
+from tfmigrate_rl.analysis.tf_api import Role, entry, names_of
+from tfmigrate_rl.analysis.tf_api.forms import Lifted
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.needs import Decisions, Needs
@@ -140,8 +141,8 @@ class Entries:
                 each.trace.entry[1] for each in found if not each.trace.is_session
             )
         traces = [x.trace for x in found if x.trace.is_session and x.trace not in self._exhausted]
-        for entry in dict.fromkeys(each.entry[1] for each in traces if self._keeps_tf1(each)):
-            self._staying_tf1[entry] = [each for each in traces if each.entry[1] is entry]
+        for start in dict.fromkeys(each.entry[1] for each in traces if self._keeps_tf1(each)):
+            self._staying_tf1[start] = [each for each in traces if each.entry[1] is start]
         traces += staying
         for trace in traces:
             causes = (self._abandoned.get(module) for module in trace.executed.values())
@@ -225,10 +226,19 @@ class Entries:
             and opens_session(self._project, trace.entry[0])
             and trace.entry[1] is trace.entry[0].tree
         )
+        trace.is_session |= self._goes_with_session(*trace.entry)
         done = set(trace.executed if trace.is_session else ())
         turn = _Turn(evaluator.needs, done, allowed - evaluator.steps_left)
         self._count(turn, current)
         return turn
+
+    def _goes_with_session(self, module: Module, node: ast.AST) -> bool:
+        """A function that nothing calls may still name what the rest of its file loses."""
+        if node is module.tree or module not in self._with_graphs:
+            return False
+        uses = self._project.tf_references(module)
+        named = (x for x, name in uses if isinstance(entry(name).form, Lifted))
+        return any(node in module.ancestors(each) for each in named)
 
     def _count(self, turn: _Turn, current: _Round) -> None:
         self.budget -= turn.steps

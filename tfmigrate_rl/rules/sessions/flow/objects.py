@@ -11,6 +11,7 @@ from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.unseen import call_unseen
 from tfmigrate_rl.rules.sessions.flow.values import (
     NONE,
+    SESSION_KINDS,
     UNKNOWN,
     Const,
     Kind,
@@ -40,6 +41,7 @@ _WITH_KNOWN_METHODS = (
     Kind.QUEUE,
     Kind.READER,
 )
+_DRAWS = ("add_graph", "add_run_metadata")
 _KEEPS_OPEN = ("as_default", "container", "close", "finalize", "__enter__", "__exit__")
 
 
@@ -47,7 +49,7 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
     name, kind = method.attr, receiver.kind if isinstance(receiver, TfObject) else None
     if isinstance(receiver, Tensor) and has([receiver], Trait.OPTIMIZER):
         kind = Kind.OPTIMIZER
-    if name == "add_graph" and receiver in (NONE, UNKNOWN) and tf_objects(given.all, Kind.GRAPH):
+    if name in _DRAWS and receiver in (NONE, UNKNOWN) and tf_objects(given.all, *SESSION_KINDS):
         kind = Kind.WRITER  # one that no caller in sight passes
     if name in ("load_weights", "set_weights") and kind is Kind.LAYER:
         state.trace.loaded = state.module, given.node
@@ -82,6 +84,9 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
             state.respell(given.node, "slots")
             state.execution.activities |= {Activity.LISTS_VARIABLES, Activity.LISTS_SLOTS}
             return bag([TfObject(Kind.VARIABLE)])
+        case Kind.OPTIMIZER if name in ("get_slot", "get_slot_names"):
+            state.execution.activities |= {Activity.LISTS_VARIABLES, Activity.LISTS_SLOTS}
+            return TfObject(Kind.VARIABLE) if name == "get_slot" else UNKNOWN
         case Kind.AVERAGE if name == "apply" and (given.get(0, "var_list") or NONE) is not NONE:
             state.execution.activities.add(Activity.MAKES_VARIABLES)
             state.trace.has_state = True
@@ -89,7 +94,7 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
         case Kind.AVERAGE if name == "average":
             state.execution.activities.add(Activity.MAKES_VARIABLES)
             return state.op(*given.all) if tensors(*given.all) else TfObject(Kind.VARIABLE)
-        case Kind.WRITER if name == "add_graph":
+        case Kind.WRITER if name in _DRAWS:
             state.respell(given.node, "dropped")
             return NONE
         case Kind.READER if name == "read" and len(given.args) == 1:
@@ -182,7 +187,10 @@ def _route(state: State, source: Execution) -> tuple[ast.expr, StoredTensor] | N
 def differentiate(state: State, ys: Value, xs: Value, given: Arguments) -> Value:
     if not tensors(ys):
         message = "the code that builds what is differentiated here is not in sight"
-        raise state.declined(given.node, refusals.UNKNOWN_FETCH, message)
+        cause = state.declined(given.node, refusals.UNKNOWN_FETCH, message)
+        if tf_objects([ys, xs], Kind.SYMBOL):
+            raise cause
+        state.doubt(cause)
     state.execution.activities.add(Activity.TRACES_BACK)
     state.execution.graph.derivatives.append((tensors(ys), tensors(xs)))
     return state.op(*given.all, traits=(Trait.READS,))

@@ -281,6 +281,8 @@ class Trace:
     """Whether an optimizer or a moving average has made variables yet."""
     lists_state: bool = False
     """Whether all the variables of some scope were listed after that."""
+    doubts: list[Declined] = field(default_factory=list)
+    """What would have been its failure, if it were not to be verified."""
     is_session: bool = False
     failure: Declined | None = None
 

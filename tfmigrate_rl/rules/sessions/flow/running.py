@@ -40,25 +40,34 @@ def try_run(state: Access, call: ast.Call, method: ast.Attribute) -> tuple[Value
     if receiver is NONE and SESSION_NAME.fullmatch(ast.unparse(method.value).rpartition(".")[2]):
         receiver = state.any_session()  # it came from code that has been lifted already
     if is_a(receiver, Kind.SESSION) and method.attr == "run":
-        given = _arguments(state, call, ("fetches", "feed_dict", "options", "run_metadata"))
-        if "fetches" not in given:
-            raise state.declined(call, refusals.UNKNOWN_FETCH, "the fetches are hidden")
-        fetches = _fetches(state, given["fetches"])
-        _record(state, call, receiver, given["fetches"], fetches, given.get("feed_dict"))
-        return receiver, True
-    if any(isinstance(each, Tensor) for each in options(receiver)) or is_a(receiver, *_RUNNABLE):
+        return _session_run(state, call, receiver), True
+    is_unseen = receiver is UNKNOWN and {"feed_dict", "session"} & {x.arg for x in call.keywords}
+    if is_unseen:
+        state.trace.is_session = True
+        message = f"what `{ast.unparse(method.value)}` is cannot be seen"
+        cause = state.declined(call, refusals.UNKNOWN_FETCH, message)
+        state.doubt(cause)
+        if method.attr == "run" and call.args:
+            return _session_run(state, call, state.any_session()), True
+    is_tensor = any(isinstance(each, Tensor) for each in options(receiver))
+    if is_unseen or is_tensor or is_a(receiver, *_RUNNABLE):
         is_variable = is_a(receiver, Kind.VARIABLE) and method.attr == "eval"
         given = _arguments(state, call, ("session",) if is_variable else ("feed_dict", "session"))
         session = state.evaluate(given["session"]) if "session" in given else state.session
         fetch = Fetch(method.value, receiver, execution)
         _record(state, call, session or UNKNOWN, method.value, [fetch], given.get("feed_dict"))
         return receiver, True
-    if receiver is UNKNOWN and {"feed_dict", "session"} & {each.arg for each in call.keywords}:
-        state.trace.is_session = True
-        message = f"what `{ast.unparse(method.value)}` is cannot be seen"
-        raise state.declined(call, refusals.UNKNOWN_FETCH, message)
     _merge(execution, state.execution)
     return receiver, False
+
+
+def _session_run(state: State, call: ast.Call, session: Value) -> Value:
+    given = _arguments(state, call, ("fetches", "feed_dict", "options", "run_metadata"))
+    if "fetches" not in given:
+        raise state.declined(call, refusals.UNKNOWN_FETCH, "the fetches are hidden")
+    fetches = _fetches(state, given["fetches"])
+    _record(state, call, session, given["fetches"], fetches, given.get("feed_dict"))
+    return session
 
 
 def note_zipped_keys(state: State, given: Arguments) -> None:
@@ -88,8 +97,11 @@ def _arguments(state: State, call: ast.Call, names: tuple[str, ...]) -> dict[str
     if given is None or "**" in given:
         raise state.declined(call, refusals.UNKNOWN_FETCH, "the arguments are hidden behind `*`")
     given = {name: node for name, node in given.items() if not is_constant(node, None)}
-    if extra := given.keys() - {"fetches", "feed_dict", "session"}:
-        raise state.declined(call, refusals.GRAPH_API, f"`{min(extra)}` has no equal")
+    for name in given.keys() & {"options", "run_metadata"}:
+        with state.aside():
+            value = state.evaluate(given[name])
+        if not all(each is NONE or is_a(each, Kind.CONFIG) for each in options(value)):
+            raise state.declined(call, refusals.GRAPH_API, f"`{name}` has no equal")
     return given
 
 

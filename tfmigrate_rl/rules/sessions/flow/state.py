@@ -12,6 +12,7 @@ from typing import TypeVar
 from tfmigrate_rl.analysis import arguments
 from tfmigrate_rl.analysis.evaluation.evaluator import Evaluator
 from tfmigrate_rl.analysis.module import Comprehension, Module
+from tfmigrate_rl.analysis.programs import is_test
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.declined import Declined
@@ -52,6 +53,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     tensors,
     tf_objects,
 )
+from tfmigrate_rl.rules.sessions.syntax import has_unbound_name
 
 Arguments = arguments.Arguments[Value]
 Slots = dict[str, Slot]
@@ -62,6 +64,7 @@ _Result = TypeVar("_Result")
 class State(Evaluator[Value, Frame]):
     composes = False
     """Whether the functions are put together at run time, so that a tensor needs no one source."""
+    may_assume = False
 
     def __init__(self, project: Project, trace: Trace, followed: set[Module]) -> None:
         super().__init__(Frame(trace.entry[0], ast.Pass(), lifted=True))
@@ -107,6 +110,14 @@ class State(Evaluator[Value, Frame]):
 
     def declined(self, node: ast.AST, refusal: Refusal, message: str) -> Declined:
         return Declined(self.module, node, refusal, message)
+
+    def doubt(self, cause: Declined) -> None:
+        """Composed functions can go where tensors went. If they got there, only a run shows."""
+        # A test or a draft that cannot run would keep the code that it uses from its verdict.
+        is_draft = has_unbound_name(self.module, self.execution.statement)
+        if not self.may_assume or is_draft or is_test(self.trace.entry[0]):
+            raise cause
+        self.trace.doubts.append(cause)
 
     def builders(self) -> tuple[ast.AST, ...]:
         running = [frame.node for frame in self.stack if not frame.lifted]

@@ -8,6 +8,7 @@ from tfmigrate_rl.analysis.arguments import all_arguments
 from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.analysis.stars import star_sources
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow import containers
@@ -86,6 +87,9 @@ class SessionEvaluator(Expressions):
 
     def execute_other(self, node: ast.stmt) -> bool:
         match node:
+            case ast.ImportFrom(names=[ast.alias("*") as alias]):
+                if len(self.module.globals.bindings.get("*", ())) > 1:
+                    self._import_all(node, alias)
             case ast.ImportFrom():
                 for alias in node.names:
                     found = self.project.resolve(self.module, alias)
@@ -106,6 +110,14 @@ class SessionEvaluator(Expressions):
             case ast.Assert() | ast.Raise():
                 self.operands(node)
         return not isinstance(node, ast.Raise)
+
+    def _import_all(self, node: ast.stmt, alias: ast.alias) -> None:
+        """Other branches may import rivals."""
+        for source in (x for at, x in star_sources(self.project, self.module) if at is node):
+            for each in source.tree.body:
+                if isinstance(each, ast.FunctionDef | ast.ClassDef):
+                    value = self.from_target(Definition(source, each), ast.Name(each.name))
+                    self.set(self.frame.slots, each.name, self.slot(value, alias))
 
     def _define(self, node: ast.FunctionDef | ast.ClassDef, value: Value) -> None:
         self.set(self.frame.slots, node.name, self.slot(value, node))
@@ -186,13 +198,14 @@ class SessionEvaluator(Expressions):
         return not any(each.has_run or each.lifted_calls for each in inside if each)
 
     def execute_with(self, node: ast.With) -> bool:
-        controls, session, own = self.controls, self.session, self.frame.controls
+        controls, session, own = self.controls, None, self.frame.controls
         for item in node.items:
             if call := control_dependencies(self, item):
                 self._depend(node, call)
                 continue
-            value = self.evaluate(item.context_expr)
-            self.session = next(iter(tf_objects(value, Kind.SESSION)), self.session)
+            outer, value = self.session, self.evaluate(item.context_expr)
+            if entered := tf_objects(value, Kind.SESSION):
+                session, self.session = session or outer, entered[0]
             if isinstance(value, Seq) and not value.exact:
                 value = join(value.items)  # what a generator yields
             if item.optional_vars:

@@ -8,7 +8,7 @@ import ast
 import contextlib
 import functools
 import itertools
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Container, Iterable, Iterator, Set
 
 from tfmigrate_rl.analysis.evaluation.containers import Items
 from tfmigrate_rl.analysis.evaluation.evaluator import Evaluator
@@ -262,7 +262,12 @@ class StretchEvaluator(SessionEvaluator):
                 stretch.building[each] = stretch.starts.pop(each)
         elif self._open and isinstance(target, ast.Attribute):
             self._open[-1].set_from_afar.add(target.attr)
+        elif self._open and isinstance(target, ast.Name) and target.id in self._declared(target):
+            self._open[-1].set_from_afar.add(target.id)
         super().store_single(target, value, in_place=in_place)
+
+    def _declared(self, name: ast.Name) -> Container[str]:
+        return self.module.namespace(name).declared
 
     def own_copy(self, node: ast.expr, container: Value) -> Value:
         while isinstance(node, ast.Subscript):
@@ -294,6 +299,10 @@ class StretchEvaluator(SessionEvaluator):
 
     def refuse_effects(self, found: Iterable[Tensor], message: str) -> None:
         pass
+
+
+class AssumingEvaluator(StretchEvaluator):
+    may_assume = True
 
 
 @functools.lru_cache(maxsize=1 << 16)

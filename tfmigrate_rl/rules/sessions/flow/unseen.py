@@ -57,7 +57,10 @@ def call_unseen(state: State, dotted: str, given: Arguments) -> Value:
     if not tensors(*given.all):
         return UNKNOWN
     if isinstance(state.module.parent(given.node), ast.Expr) or dotted == "setattr":
-        raise _escapes(state, given, "keeps a tensor")
+        if dotted not in ("", "setattr"):  # a library would want a real one
+            raise _escapes(state, given, "keeps a tensor")
+        state.doubt(_escapes(state, given, "keeps a tensor"))
+        return UNKNOWN
     # Most likely a layer or an activation that was passed in.
     state.execution.activities.add(Activity.MAKES_VARIABLES)
     return state.op(*given.all, traits=(Trait.READS,))

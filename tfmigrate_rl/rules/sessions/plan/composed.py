@@ -2,6 +2,7 @@
 
 import ast
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 from tfmigrate_rl.analysis.imports import imported_names
@@ -18,6 +19,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     NONE,
     UNKNOWN,
     Const,
+    Imported,
     Kind,
     Map,
     Placeholder,
@@ -39,7 +41,7 @@ from tfmigrate_rl.rules.sessions.plan.resets import resetting_runs
 from tfmigrate_rl.rules.sessions.plan.stretches import compose
 
 
-def plan_composed(step: Step, traces: list[Trace], needs: Needs) -> Program:
+def plan_composed(step: Step, traces: list[Trace], needs: Needs, *, may_assume: bool) -> Program:
     """Raises `Declined`, and adds to `needs` whatever might help."""
     _check_added_module(step)
     uses, runs = all_uses(traces), defaultdict[ast.Call, list[Run]](list)
@@ -53,15 +55,18 @@ def plan_composed(step: Step, traces: list[Trace], needs: Needs) -> Program:
         for m in set(x.executed.values())
         if m.path in step.original.modules
     )
+    doubts = [cause for trace in traces for cause in trace.doubts]
     sites = [
-        _site(each, is_reset=call in resetting, trusts=not has_keras) for call, each in runs.items()
+        _site(each, doubts, is_reset=call in resetting, trusts=not has_keras)
+        for call, each in runs.items()
     ]
+    if doubts and (has_keras or not may_assume):
+        raise doubts[0]
     eager: set[ast.AST] = {each.fetches for each in sites if each.pieces[0].way is not Way.JOINT}
     stretches = [each for trace in traces for each in trace.stretches]
     composition = compose(step, stretches, uses, eager, needs)
-    return replace(
-        surroundings(step, traces, uses, resetting), runs=(*sites,), composition=composition
-    )
+    around = surroundings(step, traces, uses, resetting)
+    return replace(around, runs=(*sites,), composition=composition, doubts=(*doubts,))
 
 
 def _names_keras(module: Module) -> bool:
@@ -83,20 +88,20 @@ def _check_added_module(step: Step) -> None:
                 raise Declined(module, cls, refusals.OLD_SUPPORT, message)
 
 
-def _site(runs: list[Run], *, is_reset: bool, trusts: bool) -> RunSite:
+def _site(runs: list[Run], doubts: list[Declined], *, is_reset: bool, trusts: bool) -> RunSite:
     run, fetches = runs[0], [fetch for each in runs for fetch in each.fetches]
     is_statement = isinstance(run.module.parent(run.call), ast.Expr)
     pieces: tuple[Piece, ...]
     if tf_objects((each.value for each in fetches), Kind.INITIALIZER, Kind.ACTION):
         pieces = tuple(_starting(run, each, is_reset=is_reset) for each in run.fetches)
     else:
-        _check_fetches(runs, trusts=trusts)
+        doubts += _unknown_fetches(runs, trusts=trusts)
         way = Way.JOINT
         if run.feed_node is None and all(map(_is_eager, fetches)):
             is_state = all(x.node is run.node and isinstance(x.value, TfObject) for x in fetches)
             way = Way.STATE if is_state else Way.EAGER
         else:
-            _check_feeds(runs, trusts=trusts)
+            doubts += _unknown_feeds(runs, trusts=trusts)
         pieces = (Piece(way, (run.node,), (run.node,), ()),)
     return RunSite(
         run.module,
@@ -137,17 +142,20 @@ def _is_eager(fetch: Fetch) -> bool:
     )
 
 
-def _check_fetches(runs: list[Run], *, trusts: bool) -> None:
+def _unknown_fetches(runs: list[Run], *, trusts: bool) -> Iterator[Declined]:
     held: dict[ast.expr, list[Value]] = defaultdict(list)
     for fetch in (each for run in runs for each in run.fetches):
         held[fetch.node] += leaves(fetch.value)
     for node, values in held.items():
         if not _are_known(values, runs, Kind.VARIABLE, Kind.CONSTANT, Kind.NAME, trusts=trusts):
             message = f"what `{ast.unparse(node)}` holds cannot be seen"
-            raise Declined(runs[0].module, node, refusals.UNKNOWN_FETCH, message)
+            cause = Declined(runs[0].module, node, refusals.UNKNOWN_FETCH, message)
+            if any(isinstance(each, Imported) for each in values):  # a library's own op
+                raise cause
+            yield cause
 
 
-def _check_feeds(runs: list[Run], *, trusts: bool) -> None:
+def _unknown_feeds(runs: list[Run], *, trusts: bool) -> Iterator[Declined]:
     feeds, run = [feed for each in runs for feed in each.feeds], runs[0]
     keys = [
         x for each in feeds if isinstance(each, Map) for key, _ in each.entries for x in leaves(key)
@@ -156,7 +164,7 @@ def _check_feeds(runs: list[Run], *, trusts: bool) -> None:
         raise Declined(run.module, run.call, refusals.UNKNOWN_FEED, "it feeds a variable")
     if not _are_known(keys + [x for x in feeds if not isinstance(x, Map)], runs, trusts=trusts):
         message = "not all of what is fed can be seen"
-        raise Declined(run.module, run.feed_node or run.call, refusals.UNKNOWN_FEED, message)
+        yield Declined(run.module, run.feed_node or run.call, refusals.UNKNOWN_FEED, message)
 
 
 def _are_known(values: list[Value], runs: list[Run], *kinds: Kind, trusts: bool) -> bool:

@@ -73,6 +73,9 @@ class _Code:
         reads, root = self.reads[node], _root(node)
         if node not in inside or root is None or not all(each.is_level for each in reads):
             return False
+        parts = ast.unparse(node).split(".")
+        if any(not each.set_from_afar.isdisjoint(parts) for each in self.executions):
+            return False
         if root is not node and not inside.isdisjoint(self.module.bindings(root)):
             return False
         is_sure = all(each.is_certain for each in reads) and getattr(node, "value", root) is root

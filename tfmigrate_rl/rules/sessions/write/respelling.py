@@ -21,6 +21,8 @@ _TRAINING = {
     "apply_gradients": ("grads_and_vars", "global_step", "name"),
 }
 _SAVE = ("sess", "save_path", "global_step", "latest_filename", "meta_graph_suffix")
+# They change neither what is saved nor where it is found.
+_IDLE_IN_SAVER = ("restore_sequentially", "save_relative_paths")
 _OF_BATCHES = (
     "tensors",
     "batch_size",
@@ -93,8 +95,10 @@ class Respeller:
         elif name == "saved_model.simple_save":
             self._only(node, name, entry("support.simple_save").parameters, None)
             self._step.note(self._module, node, _EXPORT)
-        elif name == "summary.merge" and not self._gathers():
+        elif name == "summary.merge" and not (self._gathers() and self._is_collected(node)):
             self._only(node, name, ("inputs", "collections"), dropping("collections"))
+        elif name == "train.Saver":
+            self._only(node, name, _TAKEN[name], None, self._idle_settings(node, name))
         elif name in _TAKEN:
             more = self._add_state if known.role is Role.MOVING_AVERAGE else None
             self._only(node, name, _TAKEN[name], more)
@@ -328,6 +332,11 @@ class Respeller:
             x in ("summary.merge_all", "get_collection") for *_, x in self._program.references
         )
 
+    def _is_collected(self, merge: ast.expr) -> bool:
+        """A name in the place of `collections` put it in one for each letter."""
+        given = bind(self._call(merge), ("inputs", "collections", "name")) or {}
+        return not isinstance(given.get("collections"), ast.Constant)
+
     def _gather_summaries(self, node: ast.expr, name: str) -> None:
         merges = name != "get_collection"
 
@@ -341,9 +350,21 @@ class Respeller:
         self._check(self._call(node), ("key", "scope"), ("key", "scope"))
         self._edit(node, name, change)
 
-    def _only(self, node: ast.expr, name: str, allowed: Sequence[str], more: Edit | None) -> None:
-        """A helper of the same use, which takes the `allowed` arguments."""
-        given = self._check(self._call(node), entry(name).parameters, [*allowed, "name"])
+    def _idle_settings(self, saver: ast.expr, name: str) -> list[str]:
+        given = bind(self._call(saver), entry(name).parameters) or {}
+        is_usual = ast.unparse(given.get("write_version", saver)).endswith(("V2", "2"))
+        return [*_IDLE_IN_SAVER, *["write_version"] * is_usual]
+
+    def _only(
+        self,
+        node: ast.expr,
+        name: str,
+        allowed: Sequence[str],
+        more: Edit | None,
+        idle: Sequence[str] = (),
+    ) -> None:
+        """A helper of the same use, which takes the `allowed` arguments and needs no `idle` one."""
+        given = self._check(self._call(node), entry(name).parameters, [*allowed, *idle, "name"])
 
         def change(call: EditableCall) -> None:
             call.drop(*(each for each in given if each not in allowed))
