@@ -15,6 +15,16 @@ def test_a_name_that_left_its_private_module_gets_its_public_spelling(tmp_path):
     assert "tensorflow.python" not in text
 
 
+def test_the_class_of_tensors_has_left_its_module_too(tmp_path):
+    source = """
+        from tensorflow.python.framework import ops
+
+        def is_computed(x):
+            return isinstance(x, (ops.Tensor, ops.IndexedSlices, ops.Operation))
+    """
+    assert "(tf.Tensor, tf.IndexedSlices, ops.Operation)" in migrate(tmp_path, source).text
+
+
 def test_a_generated_op_loses_the_underscore_of_early_versions(tmp_path):
     source = """
         from tensorflow.python.ops import gen_nn_ops

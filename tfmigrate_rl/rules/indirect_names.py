@@ -46,7 +46,9 @@ _PUBLIC_HOMES = {
 _REWRITTEN_EARLY = ("add_to_collection", "op_scope")
 # TF2 still has these private modules, but no longer with these names in them.
 _MOVED_OUT = re.compile(
-    r"python\.ops\.(?:control_flow_ops\.(Assert|case|cond|while_loop)|array_ops\.(stack|unstack))"
+    r"python\.ops\.control_flow_ops\.(Assert|case|cond|switch_case|while_loop)"
+    r"|python\.ops\.(array|standard)_ops\.(stack|unstack)"
+    r"|python\.framework\.ops\.(IndexedSlices|Tensor|register_tensor_conversion_function)"
 )
 # Before TF 1.7, the generated functions of hidden ops began with an underscore.
 _HIDDEN_OP = re.compile(r"python\.ops\.gen_\w+_ops\._[a-z]\w*$")
@@ -100,8 +102,8 @@ def _public(name: str) -> str | None:
     """Only if it has a rewrite. The spelling rule follows private names of its own forms."""
     if not name.startswith(("python.", "contrib.")):
         return None
-    if moved := _MOVED_OUT.fullmatch(name):
-        return moved[1] or moved[2]
+    if _MOVED_OUT.fullmatch(name):
+        return name.rpartition(".")[2]
     defined = tables.private_homes().get(f"tensorflow.{name}")
     if defined and isinstance(entry(defined).form, Layer | Lifted | Scoped):
         return defined

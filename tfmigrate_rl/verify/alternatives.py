@@ -5,22 +5,23 @@ from __future__ import annotations
 import ast
 import difflib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Any
 
 from tfmigrate_rl.verify.forcing import Edit, Forcing, subject_of
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
-from tfmigrate_rl.verify.reading.code import Code, Definition, last_name
+from tfmigrate_rl.verify.reading.code import Code, Definition, last_name, words
 from tfmigrate_rl.verify.reading.common_code import copied_names
 
 # Of the names of two methods, since most take the same arguments as some other.
-LIKENESS = 0.5
+LIKENESS = 0.7
 _SWITCH = re.compile(r"bool|store_(true|false)|default=(True|False|0|1)\b|integer\(.*, [01],")
 
 
 def by_flags(code: Code, plan: Sequence[Edit]) -> Forcing | None:
     """The way of `plan`, with the flags that its tests wait for, so that all readers agree."""
-    declared, copies = _declared_flags(code), copied_names(code, code.files)
+    calls, copies = _flag_calls(code, code.files), copied_names(code, code.files)
+    declared = {name: bool(_SWITCH.search(ast.unparse(call))) for name, call in calls.items()}
     flags = {name: name for name in declared}
     flags |= {copy: source for copy, source in copies if source in declared and copy not in flags}
     chosen: dict[str, Any] = {}
@@ -34,8 +35,8 @@ def by_flags(code: Code, plan: Sequence[Edit]) -> Forcing | None:
         edits += [] if len(known) == len(parts) else [edit]
     if not chosen:
         return None
-    words = [f"`--{name}` set to {value!r}" for name, value in chosen.items()]
-    description = " and ".join(dict.fromkeys([*words, *(each.describe() for each in edits)]))
+    parts_set = [f"`--{name}` set to {value!r}" for name, value in chosen.items()]
+    description = " and ".join(dict.fromkeys([*parts_set, *(each.describe() for each in edits)]))
     return Forcing(description, {"flags": chosen}, tuple(edits))
 
 
@@ -59,23 +60,41 @@ def _conditions(test: ast.expr, value: bool) -> Iterator[tuple[str, Any]]:
             yield last_name(test), value
 
 
-def _declared_flags(code: Code) -> dict[str, bool]:
-    """Each with whether it is a switch."""
-    calls = (x for path in code.files for x in ast.walk(code.tree(path)) if isinstance(x, ast.Call))
+def _flag_calls(code: Code, paths: Iterable[str]) -> dict[str, ast.Call]:
+    calls = (
+        x for path in sorted(paths) for x in ast.walk(code.tree(path)) if isinstance(x, ast.Call)
+    )
     found = {}
     for call in (x for x in calls if last_name(x.func).startswith(("add_argument", "DEFINE_"))):
         named = [x.value for x in call.keywords if x.arg == "dest"] or call.args[:2]
         texts = [str(x.value) for x in named if isinstance(x, ast.Constant)]
         for name in ([each for each in texts if each.startswith("--")] or texts)[:1]:
-            found[name.lstrip("-").replace("-", "_")] = bool(_SWITCH.search(ast.unparse(call)))
+            found[name.lstrip("-").replace("-", "_")] = call
     return found
+
+
+def listed_choices(code: Code, script: str, missed: Sequence[Statement]) -> Iterator[Forcing]:
+    """The values that a flag's `choices` or help lists, and that are in a missed name."""
+    names = {part.lower() for each in missed for part in (each.path, *each.owner)}
+    for flag, call in _flag_calls(code, code.closure([script])).items():
+        given = {each.arg: each.value for each in call.keywords}
+        default = given.get("default", (call.args[1:] or [call])[0])
+        if isinstance(getattr(default, "value", None), str):
+            texts = (x.value for x in ast.walk(call) if isinstance(x, ast.Constant))
+            offered = re.findall(r"\w{3,}", " ".join(map(str, texts)))
+            own = (flag, *flag.split("_"), vars(default)["value"])
+            is_listed = offered.count(own[-1]) > 1
+            for value in dict.fromkeys(x for x in offered if is_listed and x not in own):
+                if any(value.lower() in name for name in names):
+                    yield Forcing(f"`--{flag}` set to {value!r}", {"flags": {flag: value}})
 
 
 def substitutes(
     codes: tuple[Code, Code], missed: Sequence[Statement], ran: Coverage
 ) -> Iterator[Forcing]:
     """Each class, function or method that never ran, in the place of a sibling that did."""
-    for path, owner in dict.fromkeys((x.path, x.owner[:2]) for x in missed if x.owner):
+    owners = [*dict.fromkeys((x.path, x.owner[:2]) for x in missed if x.owner)]
+    for path, owner in [*owners, *_idle_users(codes[0], {x[0] for _, x in owners}, ran)]:
         old, new = (code.definitions(path) for code in codes)
         outer, name = "", owner[0]
         is_method = len(owner) > 1 and isinstance(old.get(name), ast.ClassDef)
@@ -88,6 +107,13 @@ def substitutes(
         for other in difflib.get_close_matches(name, siblings, 1, LIKENESS if outer else 0):
             job = {"substitute": [path, outer, other, name]}
             yield Forcing(f"{name} in the place of {other}", job, is_one_sided=True)
+
+
+def _idle_users(code: Code, names: Set[str], ran: Coverage) -> Iterator[tuple[str, tuple[str]]]:
+    for path in filter(ran.loaded, code.files):
+        for name, node in code.definitions(path).items():
+            if name not in names and names & words(node) and not ran.entered(path, node):
+                yield path, (name,)
 
 
 def _members(cls: Definition) -> dict[str, Definition]:

@@ -78,7 +78,9 @@ class Examination:
         argv = guessed_words(self._migration.old.tree(model.path)) if argv is None else argv
         work = {"script": model.path, "argv": argv, "updates": SCRIPT_UPDATES}
         if self._forcing is None or self._forcing.may_give_up:
-            work["may_shrink"] = bool(smaller_sizes(self._migration.old, model.path))
+            work["may_shrink"] = bool(
+                smaller_sizes(self._migration.old, model.path, with_widths=True)
+            )
         if self._forcing is not None:
             length = {} if self._forcing.is_in_full else BRIEF
             work |= {"is_forced": bool(self._forcing.edits), **length, **self._forcing.job}

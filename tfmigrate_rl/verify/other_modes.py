@@ -50,16 +50,21 @@ def search(
 def _lightened(
     migration: Migration, mode: Forcing, ruling: Ruling, run: Callable[[Forcing], Ruling | None]
 ) -> tuple[Forcing, Ruling]:
-    """The same mode with smaller batches and buffers, if it was too heavy."""
-    sizes = smaller_sizes(migration.old, ruling.model.path)
-    if not (sizes and _is_heavy(ruling)) or set(sizes) <= set(mode.overrides):
+    """The same mode with smaller batches, buffers and layers, if it was too heavy."""
+    script = ruling.model.path
+    tiers = [smaller_sizes(migration.old, script, with_widths=each) for each in (True, False)]
+    if not (tiers[0] and _is_heavy(ruling)) or not set(tiers[0]).isdisjoint(mode.overrides):
         return mode, ruling
-    description = " and ".join(filter(None, [mode.description, *(x.describe() for x in sizes)]))
-    overrides = (*mode.overrides, *sizes)
-    small = replace(mode, description=description, overrides=overrides, may_give_up=False)
-    lighter = run(small)
-    if lighter and (_is_settled(lighter) or _is_heavy(lighter) or ruling.cause is not HEAVY):
-        return small, lighter
+    for sizes in filter(None, dict.fromkeys(tiers)):
+        description = " and ".join(filter(None, [mode.description, *(x.describe() for x in sizes)]))
+        overrides = (*mode.overrides, *sizes)
+        small = replace(mode, description=description, overrides=overrides, may_give_up=False)
+        lighter = run(small)
+        # Another name may hold the same width, so that lowering only this one fails.
+        if lighter and (sizes == tiers[1] or not lighter.failed_at):
+            if _is_settled(lighter) or _is_heavy(lighter) or ruling.cause is not HEAVY:
+                return small, lighter
+            break
     # The program may count on its own sizes.
     patient = replace(mode, may_give_up=False)
     return patient, run(patient) or ruling
@@ -76,7 +81,7 @@ def _is_settled(ruling: Ruling) -> bool:
 def _modes(
     migration: Migration, sites: SiteChecks, stuck: Ruling, unrun: Sequence[Statement]
 ) -> Iterator[Forcing]:
-    yield from itertools.islice(_documented(migration, stuck.model.path), MAX_OF_A_KIND)
+    yield from documented(migration, stuck.model.path)
     ran = Coverage()
     ran.add(stuck.executed[0])
     missed = [each for each in unrun if not ran.ran(each.path, each.lines)]
@@ -87,9 +92,9 @@ def _modes(
     yield from () if stuck.failed_at else sites.of_missed(migration.changes.written, ran)
 
 
-def _documented(migration: Migration, script: str) -> Iterator[Forcing]:
+def documented(migration: Migration, script: str) -> Iterator[Forcing]:
     """None where the user has described the script's arguments."""
     if "argv" not in migration.descriptions.models.get(script, {}):
         texts = [ast.get_docstring(migration.old.tree(script)) or "", *migration.old_tree.manuals()]
-        for words in documented_arguments(script, texts):
+        for words in itertools.islice(documented_arguments(script, texts), MAX_OF_A_KIND):
             yield Forcing(f"the arguments `{shlex.join(words)}`", {"argv": words}, is_in_full=True)

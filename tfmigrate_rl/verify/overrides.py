@@ -15,8 +15,11 @@ from dataclasses import dataclass
 from tfmigrate_rl.probe.steering import BATCH_SIZE
 from tfmigrate_rl.verify.reading.code import Code, dotted, last_name, words
 
-SMALL_BATCH, SMALL_STORE = 4, 200
+SMALL_BATCH, SMALL_STORE, SMALL_WIDTH = 4, 200, 8
 _STORE = re.compile(r"(?i)(.*_)?(memory|buffer|replay)_?(size|capacity|len(gth)?)")
+_WIDTH = re.compile(
+    r"(?i)n[gd]f|[gd]fc?_dim|(n|num)_(filters|hidden)|(rnn|hidden)_(size|dim|units)"
+)
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,11 @@ class Override:
         return f"({self.value} if isinstance({read}, int) and {read} > {self.value} else {read})"
 
 
-def smaller_sizes(code: Code, script: str) -> tuple[Override, ...]:
+def smaller_sizes(code: Code, script: str, *, with_widths: bool = False) -> tuple[Override, ...]:
     """For a script that is too heavy for this machine."""
     names = sorted({word for path in code.closure([script]) for word in words(code.tree(path))})
-    limits = (BATCH_SIZE, SMALL_BATCH), (_STORE, SMALL_STORE)
+    limits = [(BATCH_SIZE, SMALL_BATCH), (_STORE, SMALL_STORE)]
+    limits += [(_WIDTH, SMALL_WIDTH)] * with_widths
     return tuple(Override(x, most) for x in names for kind, most in limits if kind.fullmatch(x))
 
 

@@ -24,7 +24,7 @@ from tfmigrate_rl.verify.running.migrations import Migration
 from tfmigrate_rl.verify.running.sides import Machines
 from tfmigrate_rl.verify.site_checks import SiteChecks
 
-MAX_FORCINGS, BEFORE_SITES = 12, 2
+MAX_FRUITLESS, BEFORE_SITES = 10, 2
 ONLY_SPELLINGS = "it has no model, and its statements differ only in Python's and NumPy's spelling"
 
 
@@ -139,9 +139,8 @@ class Rounds:
         return self._migration.changes.unexecuted(self._old_lines, self._new_lines)
 
     def _force_branches(self) -> None:
-        tried = self._forced
-        limit = len(tried) + MAX_FORCINGS + BEFORE_SITES * len(self._groups)
-        while len(tried) < limit and not self._has_failed():
+        tried, fruitless = self._forced, 0
+        while fruitless < MAX_FRUITLESS + len(self._groups) and not self._has_failed():
             options = (
                 (group, forcing)
                 for group in self._groups
@@ -152,14 +151,26 @@ class Rounds:
                 return
             group, forcing = chosen
             tried.add((group[0].id, forcing.description))
-            job = {**self._rulings[group[0].id].learned, **forcing.job}
-            known = () if forcing.is_for_its_own_sake else self._rulings[group[0].id].executed[0]
-            forcing = dataclasses.replace(forcing, job=job, known=frozenset(known))
-            if mode := self._modes.get(group[0].id):
-                forcing = forcing.after(mode)
-            passing = [model for model in group if self._rulings[model.id].result.passed]
-            for ruling in self._run_group(self._counted([passing])[0], forcing) if passing else ():
-                self._weigh_forced(ruling, forcing)
+            missed = len(self._missed())
+            for ruling in self._force(group, forcing):
+                if ruling.model.is_script and not (forcing.makes_visits or self._has_failed()):
+                    known = self._rulings[ruling.model.id].executed[0]
+                    for sites in self._sites.opened_by(forcing, ruling, known, self._missed()):
+                        self._force(group, sites)
+            fruitless += len(self._missed()) == missed
+
+    def _force(self, group: Sequence[Model], forcing: Forcing) -> list[Ruling]:
+        first = self._rulings[group[0].id]
+        known = () if forcing.is_for_its_own_sake else first.executed[0]
+        job = {**first.learned, **forcing.job}
+        forcing = dataclasses.replace(forcing, job=job, known=frozenset(known))
+        if mode := self._modes.get(group[0].id):
+            forcing = forcing.after(mode)
+        passing = [model for model in group if self._rulings[model.id].result.passed]
+        rulings = self._run_group(self._counted([passing])[0], forcing) if passing else []
+        for ruling in rulings:
+            self._weigh_forced(ruling, forcing)
+        return rulings
 
     def _forcings(self, group: Sequence[Model]) -> Iterable[Forcing]:
         rulings = [self._rulings[model.id] for model in group]
@@ -186,8 +197,12 @@ class Rounds:
             yield from branches.handlers(codes, written, own[1])
             yield from branches.visits(codes, [*dropped, *written], own[0])
             yield from self._sites.of_missed(written, own[0])
+            yield from alternatives.listed_choices(codes[0], group[0].path, written)
             yield from forcings
             yield from alternatives.substitutes(codes, written, own[0])
+            if any(own[0].loaded(each.path) for each in written):
+                for each in other_modes.documented(self._migration, group[0].path):
+                    yield dataclasses.replace(each, is_in_full=False)
 
     def _weigh_forced(self, forced: Ruling, forcing: Forcing) -> None:
         """A forced run that cannot be judged leaves its lines unexecuted."""

@@ -5,12 +5,14 @@ from __future__ import annotations
 import ast
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import replace
 from typing import Any
 
 from tfmigrate_rl.probe.stand_ins import FAILING_FEEDS
 from tfmigrate_rl.probe.steering.sites import head_nodes
 from tfmigrate_rl.verify.forcing import Forcing
+from tfmigrate_rl.verify.judging.model_verdicts import NOTHING_OBSERVED, Ruling
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
 from tfmigrate_rl.verify.reading.common_code import kept_statements
 from tfmigrate_rl.verify.reading.run_sites import (
@@ -38,6 +40,26 @@ class SiteChecks:
         wanted = [x for x in self._sites if ran.loaded(x.path) and {*x.sides[1]} & {*missed}]
         if checks := self._checks(wanted):
             yield Forcing(ON_THEIR_OWN, {"sites": checks, "feeds": self._feeds})
+
+    def opened_by(
+        self, forcing: Forcing, forced: Ruling, known: Set[str], missed: Sequence[Statement]
+    ) -> Iterator[Forcing]:
+        """The same run again, with the missed sites of the functions that it was led into."""
+        opened = Coverage()
+        opened.add(forced.executed[0] - known)
+        near = [x for x in self._sites if opened.ran(x.path, self._lines_of_owner(x))]
+        wanted = {*missed} & {statement for site in near for statement in site.sides[1]}
+        is_judged = forced.result.passed or forced.cause is NOTHING_OBSERVED
+        for each in self.of_missed([*wanted], opened) if is_judged else ():
+            description = f"{forcing.description}, and then {each.description}"
+            both = each.after(forcing)
+            yield replace(both, description=description, is_one_sided=forcing.is_one_sided)
+
+    def _lines_of_owner(self, site: Site) -> range:
+        around = blocks_around(self._codes[0].tree(site.path))[site.first.node]
+        functions = [x for x, _ in around if isinstance(x, ast.FunctionDef)]
+        whole = functions[:1] or self._codes[0].tree(site.path).body
+        return range(whole[0].lineno, (whole[-1].end_lineno or 0) + 1)
 
     def with_made_up_feeds(self, failed_at: Sequence[str]) -> Iterator[Forcing]:
         if any(self._site_at(place) for place in failed_at):

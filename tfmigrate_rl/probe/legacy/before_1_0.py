@@ -89,6 +89,7 @@ def names() -> Dict[str, Any]:
     }
     return {
         **{old: _late(new) for old, new in today.items()},
+        **dict.fromkeys(("array_ops", "math_ops"), tf1),
         "batch_matmul": _batch_matmul,
         "image_summary": _image_summary,
         "concat": wrapping(_late("concat"), _concat),

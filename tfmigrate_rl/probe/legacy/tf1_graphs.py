@@ -8,8 +8,10 @@ from ..context import BaseSession, internal, is_symbolic, tf, tf1, wrap
 
 # TF2 still has these private modules, but no longer with these names in them.
 _MOVED_OUT = {
-    "ops.control_flow_ops": ("Assert", "case", "cond", "while_loop"),
+    "framework.ops": ("IndexedSlices", "Tensor", "register_tensor_conversion_function"),
+    "ops.control_flow_ops": ("Assert", "case", "cond", "switch_case", "while_loop"),
     "ops.array_ops": ("stack", "unstack"),
+    "ops.standard_ops": ("stack", "unstack"),
 }
 
 

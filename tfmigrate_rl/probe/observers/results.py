@@ -66,6 +66,7 @@ class Results:
         for keras in {tf.keras, tf1.keras, sys.modules.get("keras", tf.keras)}:
             wrap(keras.backend, "set_value", self._setting_rate)
         wrap(getattr(tf.keras, "Variable", None), "assign", self._setting_rate)
+        wrap(tf1.summary.FileWriter, "__init__", _without_a_graph)
         wrap(tf1.summary.FileWriter, "add_summary", self._adding_summary)
         wrap(internal("ops.gen_summary_ops"), "write_raw_proto_summary", self._writing_summary)
 
@@ -217,6 +218,12 @@ class Results:
 
 # What a session gives, and Python's own numbers are not.
 COMPUTED = (np.ndarray, np.generic)
+
+
+def _without_a_graph(construct: Any, writer: Any, *args: Any, **kwargs: Any) -> None:
+    """Nothing compares its picture, and writing that takes longer than many runs."""
+    given = dict(zip(("logdir", "graph", "max_queue", "flush_secs", "graph_def"), args), **kwargs)
+    construct(writer, **dict(given, graph=None, graph_def=None))
 
 
 def _is_sampled(number: int) -> bool:

@@ -17,7 +17,7 @@ from .unknown import is_unknown
 
 # More than the batches of most programs.
 FILES = 160
-_DATA = re.compile(r"(?i).*\.(jpe?g|png|bmp|tiff?|gif|wav|mat|npy|npz)")
+_DATA = re.compile(r"(?i).*\.(jpe?g|png|bmp|tiff?|gif|wav|mat|npy|npz|\*)|.*/\*")
 
 
 def install(course: Course) -> None:
@@ -30,7 +30,8 @@ def install(course: Course) -> None:
         if os.path.isdir(os.path.dirname(pattern) or "."):
             return found
         course.use("the names of files at " + pattern)
-        return [re.sub(r"\*+", "{:04}".format(number), pattern) for number in range(FILES)]
+        named = re.sub(r"(\*\.)?\*$", "*.jpg", pattern)
+        return [re.sub(r"\*+", "{:04}".format(number), named) for number in range(FILES)]
 
     wrap(glob, "glob", matches)
     watch_opening()

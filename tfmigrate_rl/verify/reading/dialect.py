@@ -38,7 +38,7 @@ _OLD_KERAS_CALL = re.compile(
 )
 _BEFORE_1_0 = re.compile(
     r"\b(tf|tensorflow)\.((mul|sub|neg|inv|select|(un)?pack|batch_mat\w+|complex_abs|nn\.rnn)\b"
-    r"|batch_cholesky|concat_v2|list_diff|nn\.(bidirectional_rnn|deconv2d|seq2seq)"
+    r"|(array|math)_ops|batch_cholesky|concat_v2|list_diff|nn\.(bidirectional_rnn|deconv2d|seq2seq)"
     r"|\w+_summar(y|ies)\(|train\.SummaryWriter|(concat|split)\((\d|concat_dim|split_dim))"
     r"|(?s:\A(?=.*\bplaceholder\().*_cross_entropy_with_logits\((?!\w+=))"
 )

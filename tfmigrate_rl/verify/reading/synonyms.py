@@ -11,6 +11,19 @@ from tfmigrate_rl.verify.reading.code import dotted
 _NUMPY = ("np", "numpy")
 # These were the built-in types themselves.
 _NUMPY_ALIASES = ("int", "float", "bool", "object", "str")
+# And these were other names of one function or constant.
+_NUMPY_NAMES = {
+    **dict.fromkeys(("Inf", "Infinity", "infty", "PINF"), "inf"),
+    **dict.fromkeys(("NaN", "NAN"), "nan"),
+    "float_": "float64",
+    "product": "prod",
+    "cumproduct": "cumprod",
+    "alltrue": "all",
+    "sometrue": "any",
+    "round_": "round",
+    "row_stack": "vstack",
+    "mat": "asmatrix",
+}
 _BUILTINS = {"xrange": "range", "raw_input": "input"}
 _FILES = {
     **{x: x.lower() for x in ("Copy", "Exists", "Glob", "MakeDirs", "MkDir", "Remove", "Rename")},
@@ -21,7 +34,8 @@ _FILES = {
 }
 _LEVELS = ("debug", "info", "warning", "error")
 _MAY_HAVE_ONE = re.compile(
-    r"'(xrange|raw_input|int|float|bool|object|str|get_shape|copy|verbose|gfile|logging)'"
+    r"'(xrange|raw_input|int|float|bool|object|str|get_shape|copy|verbose|gfile|logging"
+    rf"|asscalar|{'|'.join(_NUMPY_NAMES)})'"
 )
 
 
@@ -39,6 +53,8 @@ class _Today(ast.NodeTransformer):
         owner = dotted(node.value)
         if owner in _NUMPY and node.attr in _NUMPY_ALIASES:
             return ast.Name(node.attr, node.ctx)
+        if owner in _NUMPY and node.attr in _NUMPY_NAMES:
+            return ast.Attribute(node.value, _NUMPY_NAMES[node.attr], node.ctx)
         if owner == "tf.gfile" and node.attr in _FILES:
             return ast.parse(f"tf.io.gfile.{_FILES[node.attr]}", mode="eval").body
         if owner == "tf.logging" and node.attr in _LEVELS:
@@ -53,6 +69,8 @@ class _Today(ast.NodeTransformer):
             case ast.Attribute(numpy, "array") if dotted(numpy) in _NUMPY:
                 if _drop_keyword(node, "copy=False"):
                     node.func = ast.Attribute(numpy, "asarray", ast.Load())
+            case ast.Attribute(numpy, "asscalar") if dotted(numpy) in _NUMPY and node.args:
+                return ast.Call(ast.Attribute(node.args[0], "item", ast.Load()), [], [])
             case ast.Attribute(_, "predict"):
                 _drop_keyword(node, "verbose=0")  # a prediction was silent once
         return node

@@ -226,7 +226,7 @@ class Entries:
             and opens_session(self._project, trace.entry[0])
             and trace.entry[1] is trace.entry[0].tree
         )
-        trace.is_session |= self._goes_with_session(*trace.entry)
+        trace.is_session |= self._goes_with_session(*trace.entry) or self._reads_a_field(trace)
         done = set(trace.executed if trace.is_session else ())
         turn = _Turn(evaluator.needs, done, allowed - evaluator.steps_left)
         self._count(turn, current)
@@ -239,6 +239,17 @@ class Entries:
         uses = self._project.tf_references(module)
         named = (x for x, name in uses if isinstance(entry(name).form, Lifted))
         return any(node in module.ancestors(each) for each in named)
+
+    def _reads_a_field(self, trace: Trace) -> bool:
+        """As in `agent.sess.close()`, where the class of `agent` is not in sight."""
+        read = {x.attr for x in trace.session_expressions if isinstance(x, ast.Attribute)}
+        return bool(read) and any(
+            getattr(target, "attr", None) in read
+            for module in self._with_graphs & self._loaded[trace.entry[0]]
+            for each in module.nodes(ast.Assign)
+            if entry(self._project.tf_call(module, each.value)).role is Role.SESSION
+            for target in each.targets
+        )
 
     def _count(self, turn: _Turn, current: _Round) -> None:
         self.budget -= turn.steps
