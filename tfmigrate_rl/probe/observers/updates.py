@@ -35,6 +35,8 @@ MAX_HISTORY_BYTES = 512 << 20
 # A script is heavy once its runs of more than the first have taken the second in all.
 SLOW_RUN_SECONDS, HEAVY_SECONDS = 1.0, 4.0
 ENOUGH_UPDATES, ENOUGH_BYTES, SHARE_OF_TIME = 12, 256 << 20, 0.6
+# Whether a run writes, whether it saves or restores, and the variables that it touches.
+Effects = Tuple[bool, bool, List[Record]]
 
 
 class Updates:
@@ -63,7 +65,7 @@ class Updates:
         # The session that last ran the user's operations on each graph.
         self.sessions: Dict[Any, Any] = {}
         self._initialized: Dict[Any, Set[Record]] = {}
-        self._effects: Dict[Any, Tuple[bool, List[Record]]] = {}
+        self._effects: Dict[Any, Effects] = {}
         self._by_handle: Dict[int, Record] = {}
         self._local = threading.local()
         self.history_bytes = 0
@@ -166,7 +168,7 @@ class Updates:
             return run(session, *args, **kwargs)
         self._check_limits()
         _, targets, fetches, feeds = args[:4]
-        writes, read = self._effects_of(session.graph, [*targets, *fetches], feeds)
+        writes, is_checkpoint, read = self._effects_of(session.graph, [*targets, *fetches], feeds)
         self.runs += 1
         self.ledger.noise.run_number += 1
         self.sessions[session.graph] = session
@@ -179,8 +181,11 @@ class Updates:
         if state is not None and any(r.random and r.start is not None for r in initializes or ()):
             # Initializers that draw from numpy when they run must not move the program's stream.
             np.random.set_state(state)
+        for record in (x for x in initializes or () if x.history and x.left_at is None):
+            record.left_at = len(record.history) - 1
         if not initializes:
             for record in read:
+                record.left_at = record.left_at if is_checkpoint else None
                 record.used = True
                 record.shown |= bool(fetches)
         if writes:
@@ -203,13 +208,15 @@ class Updates:
             self.on_fetched(result, True)
         return result
 
-    def _effects_of(self, graph: Any, nodes: List[Any], feeds: Any) -> Tuple[bool, List[Record]]:
+    def _effects_of(self, graph: Any, nodes: List[Any], feeds: Any) -> Effects:
         fed = [key.deref() if hasattr(key, "deref") else key for key in feeds]
         key = (graph, tuple(node.name for node in nodes), tuple(tensor.name for tensor in fed))
         if key not in self._effects:
             ops = ancestors(nodes, fed)
             read = [record for record in self.in_graph(graph) if record.variable.op in ops]
-            self._effects[key] = any(WRITES.search(op.type) for op in ops), read
+            kinds = {op.type for op in ops}
+            is_checkpoint = not kinds.isdisjoint({"SaveV2", "RestoreV2"})
+            self._effects[key] = any(map(WRITES.search, kinds)), is_checkpoint, read
             for raced, affected in races.find(ops, fed, read):
                 self.races.setdefault((raced.index, affected.index), current_line())
         return self._effects[key]

@@ -66,6 +66,8 @@ class Record:
         self.history: List[Any] = []
         self.moments: List[List[Any]] = []
         self.mark: Optional[int] = None
+        # Where its history stood when another session, which has not used it, initialized it.
+        self.left_at: Optional[int] = None
         self.slipped_at: Optional[int] = None
         self.used = False
         # Whether it was read by a run that gave the program some value.

@@ -169,6 +169,7 @@ class Watch:
             "history": add(history if uniform else None),
             "moments": record.moments or [[0, record.line]],
             "mark": record.mark,
+            "left_at": record.left_at,
             "slipped_at": record.slipped_at,
         }
 

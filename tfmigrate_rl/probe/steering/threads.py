@@ -3,6 +3,7 @@
 A thread gives way where the pilot says, and wherever it would wait for another.
 """
 
+import _thread
 import signal
 import threading
 import time
@@ -31,6 +32,7 @@ class Threads:
         wrap(threading.Thread, "start", self._start)
         wrap(threading.Thread, "join", self._join)
         wrap(threading.Thread, "is_alive", self._is_alive)
+        wrap(_thread, "start_new_thread", _as_a_thread_object)
         wrap(time, "sleep", self._sleep)
         wrap(signal, "pause", self._pause)
         for name in ("Lock", "_allocate_lock"):
@@ -156,3 +158,11 @@ def _taken_lock() -> Any:
     lock = _allocate_lock()
     lock.acquire()
     return lock
+
+
+def _as_a_thread_object(start: Any, function: Any, args: Any, kwargs: Any = None) -> Any:
+    if not is_called_by_project():
+        return start(function, args, kwargs or {})
+    thread = threading.Thread(target=function, args=args, kwargs=kwargs, daemon=True)
+    thread.start()
+    return thread.ident

@@ -61,7 +61,7 @@ class VariableCheck:
         yield from self._gradients()
         for mismatch in itertools.chain(
             self._after_steps() if self.runs.labels else self._along_the_way(),
-            self._at_the_mark() if self.runs.old.stopped else self._at_the_end(),
+            self._last_values(),
         ):
             if mismatch.kind is not Kind.UNSTABLE or self.old.index not in self.runs.pinned:
                 yield mismatch
@@ -89,6 +89,15 @@ class VariableCheck:
             marked = self.history[self.old.mark or 0]
             found.append(min(closeness.distance(marked, value) for value in self.new.history))
         return max(found, default=None)
+
+    def _last_values(self) -> Iterator[Mismatch]:
+        """Each session had its own value, and a later one may never have computed with it."""
+        if self.old.left_at is not None and self.history is not None:
+            places = self.old.left_at, len(self.new.moments) - 1
+            kind = Kind.DIFFERS if self.new.history is None else self._judge(*places)
+            if kind in (None, Kind.NAN):
+                return iter([self._mismatch(kind, *places)] if kind else [])
+        return self._at_the_mark() if self.runs.old.stopped else self._at_the_end()
 
     def _structure(self) -> Iterator[Mismatch]:
         kinds = [

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from tfmigrate_rl.verify.reading.code import Code, dotted, words
 from tfmigrate_rl.verify.reading.statement_texts import head_text
 
 _RUNS = ("run", "eval", "save", "restore")
+_INITIALIZER = re.compile(r"\binit(_op)?\b|initializer|initialize_")
 _WHOLE = ast.Assign | ast.AugAssign | ast.Expr | ast.Return | ast.Assert
 Route = tuple[str | int, ...]
 """The fields and indices from a statement to one of its expressions."""
@@ -101,7 +103,15 @@ def _by_block(tree: ast.Module, statements: Iterable[Statement]) -> dict[object,
 def _is_site(before: Sequence[Statement], after: Sequence[Statement]) -> bool:
     can_run = all(isinstance(x.node, _WHOLE | ast.If | ast.While) for x in (*before, *after))
     is_about_runs = all(_runs(x.node) or _filled(x.node) or _picks_session(x.node) for x in before)
-    return can_run and is_about_runs and before[0].owner == after[0].owner
+    # The migration may rightly have dropped one that only gave the first values.
+    initializes = any(_INITIALIZER.search(ast.unparse(x)) for x in _fetches(before))
+    return can_run and is_about_runs and not initializes and before[0].owner == after[0].owner
+
+
+def _fetches(statements: Iterable[Statement]) -> Iterator[ast.expr]:
+    for call in (x for each in statements for x in head_nodes(each.node)):
+        if isinstance(call, ast.Call) and getattr(call.func, "attr", "") == "run":
+            yield from (call.func, *call.args[:1])
 
 
 def _runs(statement: ast.AST) -> bool:

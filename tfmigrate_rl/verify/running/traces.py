@@ -80,6 +80,8 @@ class Variable:
     """The tick and the source line of each entry in the history."""
     mark: int | None
     """Where the history stood when the run had made as many updates as were asked for."""
+    left_at: int | None
+    """Its last value before a new session, which never computed with it, got one of its own."""
     slipped_at: int | None
     """Where it left the original's values, if all variables had kept to theirs until then."""
 

@@ -185,7 +185,7 @@ def _route(state: State, source: Execution) -> tuple[ast.expr, StoredTensor] | N
 
 
 def differentiate(state: State, ys: Value, xs: Value, given: Arguments) -> Value:
-    if not tensors(ys):
+    if not (tensors(ys) or (state.composes and tf_objects(ys, Kind.VARIABLE))):
         message = "the code that builds what is differentiated here is not in sight"
         cause = state.declined(given.node, refusals.UNKNOWN_FETCH, message)
         if tf_objects([ys, xs], Kind.SYMBOL):

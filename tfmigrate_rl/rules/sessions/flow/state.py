@@ -114,7 +114,7 @@ class State(Evaluator[Value, Frame]):
     def doubt(self, cause: Declined) -> None:
         """Composed functions can go where tensors went. If they got there, only a run shows."""
         # A test or a draft that cannot run would keep the code that it uses from its verdict.
-        is_draft = has_unbound_name(self.module, self.execution.statement)
+        is_draft = has_unbound_name(cause.module, cause.module.statement(cause.node))
         if not self.may_assume or is_draft or is_test(self.trace.entry[0]):
             raise cause
         self.trace.doubts.append(cause)

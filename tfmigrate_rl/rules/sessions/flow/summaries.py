@@ -35,6 +35,8 @@ def gather(state: State, name: str, given: Arguments) -> Value:
 
 
 def _collection(state: State, key: Value, given: Arguments) -> str:
+    if state.composes and key is not NONE and not isinstance(key, Const):
+        return ""  # the added module sorts them at run time
     if not (isinstance(key, Const) and isinstance(key.value, str)):
         message = "which collection of summaries this means is not known"
         raise state.declined(given.node, refusals.GRAPH_API, message)

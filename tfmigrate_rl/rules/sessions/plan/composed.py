@@ -23,6 +23,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     Kind,
     Map,
     Placeholder,
+    Seq,
     Tensor,
     TfObject,
     Value,
@@ -92,7 +93,11 @@ def _site(runs: list[Run], doubts: list[Declined], *, is_reset: bool, trusts: bo
     run, fetches = runs[0], [fetch for each in runs for fetch in each.fetches]
     is_statement = isinstance(run.module.parent(run.call), ast.Expr)
     pieces: tuple[Piece, ...]
-    if tf_objects((each.value for each in fetches), Kind.INITIALIZER, Kind.ACTION):
+    held = [x for each in fetches for x in leaves(each.value)]
+    is_list = any(isinstance(each.value, Seq) for each in fetches)
+    if is_reset and is_list and all(is_a(each, Kind.INITIALIZER) for each in held):
+        pieces = (Piece(Way.JOINT, (run.node,), (run.node,), ()),)  # each is a function by now
+    elif tf_objects(held, Kind.INITIALIZER, Kind.ACTION):
         pieces = tuple(_starting(run, each, is_reset=is_reset) for each in run.fetches)
     else:
         doubts += _unknown_fetches(runs, trusts=trusts)
