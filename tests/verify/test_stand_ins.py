@@ -37,6 +37,20 @@ PROGRAMS = {
         "absent_game",
         ("relu", "elu"),
     ),
+    "an arcade game": (
+        """
+    from ale_python_interface import ALEInterface
+    game, screen = ALEInterface(), np.empty((210, 160, 1), np.uint8)
+    while not game.game_over():
+        game.getScreenGrayscale(screen)
+        values = sess.run(later, {x: screen[:1, :4, 0] / 255})
+        reward = game.act(game.getMinimalActionSet()[np.argmax(values)])
+        if game.getFrameNumber() % 50 == 0:
+            sess.run(train, {x: screen[:1, :4, 0] / 255, y: reward + values})
+        """,
+        "ale_python_interface",
+        ("relu", "elu"),
+    ),
     "a buffer filled from a missing game": (
         """
     import absent_game

@@ -15,6 +15,8 @@ from tfmigrate_rl.verify.reading.common_code import copied_names
 
 # Of the names of two methods, since most take the same arguments as some other.
 LIKENESS = 0.7
+# Words with commas, bars, slashes or "or" between them, as in a help text.
+_LIST = re.compile(r"""\b\w+['"]?(?:(?:, ?| ?[|/] ?| or )['"]?\w+\b(?!=)['"]?)+""")
 _SWITCH = re.compile(r"bool|store_(true|false)|default=(True|False|0|1)\b|integer\(.*, [01],")
 
 
@@ -77,16 +79,12 @@ def listed_choices(code: Code, script: str, missed: Sequence[Statement]) -> Iter
     """The values that a flag's `choices` or help lists, and that are in a missed name."""
     names = {part.lower() for each in missed for part in (each.path, *each.owner)}
     for flag, call in _flag_calls(code, code.closure([script])).items():
-        given = {each.arg: each.value for each in call.keywords}
-        default = given.get("default", (call.args[1:] or [call])[0])
-        if isinstance(getattr(default, "value", None), str):
-            texts = (x.value for x in ast.walk(call) if isinstance(x, ast.Constant))
-            offered = re.findall(r"\w{3,}", " ".join(map(str, texts)))
-            own = (flag, *flag.split("_"), vars(default)["value"])
-            is_listed = offered.count(own[-1]) > 1
-            for value in dict.fromkeys(x for x in offered if is_listed and x not in own):
-                if any(value.lower() in name for name in names):
-                    yield Forcing(f"`--{flag}` set to {value!r}", {"flags": {flag: value}})
+        parts = {each.arg: each.value for each in call.keywords}
+        about = [*filter(None, map(parts.get, ("choices", "help"))), *call.args[2:]][:1]
+        listed = [found for each in about for found in _LIST.findall(ast.unparse(each))]
+        for value in dict.fromkeys(re.findall(r"\w{3,}", " ".join(listed))):
+            if any(value.lower() in name for name in names):
+                yield Forcing(f"`--{flag}` set to {value!r}", {"flags": {flag: value}})
 
 
 def substitutes(

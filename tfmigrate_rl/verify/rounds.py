@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
-import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 
 from tfmigrate_rl.model.numpy_uses import OldNumpyUse
 from tfmigrate_rl.model.verdicts import ModelResult, Outcome, Verdict, overall, worst
-from tfmigrate_rl.verify import alternatives, branches, other_modes
+from tfmigrate_rl.verify import branches, other_modes
 from tfmigrate_rl.verify.examination import Examination
 from tfmigrate_rl.verify.finding.discovery import Discovery, Model
 from tfmigrate_rl.verify.forcing import Forcing
@@ -18,13 +17,14 @@ from tfmigrate_rl.verify.judging import accepted, causes
 from tfmigrate_rl.verify.judging.causes import Cause
 from tfmigrate_rl.verify.judging.closeness import Kind
 from tfmigrate_rl.verify.judging.model_verdicts import OPEN_QUESTIONS, Ruling
+from tfmigrate_rl.verify.leads import Leads
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
 from tfmigrate_rl.verify.reading.unused_code import unused_owners
 from tfmigrate_rl.verify.running.migrations import Migration
 from tfmigrate_rl.verify.running.sides import Machines
 from tfmigrate_rl.verify.site_checks import SiteChecks
 
-MAX_FRUITLESS, BEFORE_SITES = 10, 2
+MAX_FRUITLESS = 10
 ONLY_SPELLINGS = "it has no model, and its statements differ only in Python's and NumPy's spelling"
 
 
@@ -49,6 +49,7 @@ class Rounds:
         # For a script that gives nothing as it stands, what makes it do its work.
         self._modes: dict[str, Forcing] = {}
         self._old_lines, self._new_lines = Coverage(), Coverage()
+        self._leads = Leads(migration, self._sites, (self._old_lines, self._new_lines))
         self._numpy_uses: set[OldNumpyUse] = set()
 
     @property
@@ -95,7 +96,7 @@ class Rounds:
             return self._run_group(self._counted([[script]])[0], forcing)[0]
 
         stuck = self._rulings[script.id]
-        unrun = self._unrun_in_the_original()
+        unrun = self._leads.unrun_in_the_original()
         if found := other_modes.search(self._migration, self._sites, stuck, unrun, run):
             mode, ruling = found
             note = f"with {mode.description}, since otherwise {stuck.result.reason}"
@@ -103,10 +104,6 @@ class Rounds:
             ruling.result = dataclasses.replace(ruling.result, notes=notes)
             self._rulings[script.id], self._modes[script.id] = ruling, mode
             self._cover(ruling)
-
-    def _unrun_in_the_original(self) -> list[Statement]:
-        removed = self._migration.changes.removed
-        return [each for each in removed if not self._old_lines.ran(each.path, each.lines)]
 
     def _counted(self, groups: Sequence[Sequence[Model]]) -> Sequence[Sequence[Model]]:
         for group in groups[:1]:
@@ -152,57 +149,24 @@ class Rounds:
             group, forcing = chosen
             tried.add((group[0].id, forcing.description))
             missed = len(self._missed())
-            for ruling in self._force(group, forcing):
-                if ruling.model.is_script and not (forcing.makes_visits or self._has_failed()):
-                    known = self._rulings[ruling.model.id].executed[0]
-                    for sites in self._sites.opened_by(forcing, ruling, known, self._missed()):
-                        self._force(group, sites)
+            self._force(group, forcing)
             fruitless += len(self._missed()) == missed
 
-    def _force(self, group: Sequence[Model], forcing: Forcing) -> list[Ruling]:
+    def _forcings(self, group: Sequence[Model]) -> Iterable[Forcing]:
+        tried = sum(model == group[0].id for model, _ in self._forced)
+        return self._leads.of([self._rulings[model.id] for model in group], tried)
+
+    def _force(self, group: Sequence[Model], wanted: Forcing) -> None:
         first = self._rulings[group[0].id]
-        known = () if forcing.is_for_its_own_sake else first.executed[0]
-        job = {**first.learned, **forcing.job}
-        forcing = dataclasses.replace(forcing, job=job, known=frozenset(known))
+        known = () if wanted.is_for_its_own_sake else first.executed[0]
+        job = {**first.learned, **wanted.job}
+        forcing = dataclasses.replace(wanted, job=job, known=frozenset(known))
         if mode := self._modes.get(group[0].id):
             forcing = forcing.after(mode)
         passing = [model for model in group if self._rulings[model.id].result.passed]
-        rulings = self._run_group(self._counted([passing])[0], forcing) if passing else []
-        for ruling in rulings:
+        for ruling in self._run_group(self._counted([passing])[0], forcing) if passing else ():
             self._weigh_forced(ruling, forcing)
-        return rulings
-
-    def _forcings(self, group: Sequence[Model]) -> Iterable[Forcing]:
-        rulings = [self._rulings[model.id] for model in group]
-        own = Coverage(), Coverage()
-        for ruling in (ruling for ruling in rulings if ruling.result.passed):
-            own[0].add(ruling.executed[0])
-            own[1].add(ruling.executed[1])
-        changes = self._migration.changes
-        dropped = [gone for gone, _ in changes.unexecuted_drops(self._old_lines)]
-        written = [s for s in changes.written if not self._new_lines.ran(s.path, s.lines)]
-        stopped_at = [line for ruling in rulings for line in ruling.stopped_at]
-        codes = self._migration.old, self._migration.new
-        if rulings[0].is_long and rulings[0].result.passed:
-            yield from branches.later_stages(codes, group[0].path, bool(stopped_at))
-        if group[0].is_script:
-            yield from branches.checkpoints(self._unrun_in_the_original(), own[0])
-        forcings = branches.forcings(codes, (dropped, written), own, stopped_at)
-        if not group[0].is_script:
-            yield from (each for each in forcings if each.edits or each.overrides)
-        else:
-            # A forced branch also runs the code around a site, but each takes a run of its own.
-            tried = sum(model == group[0].id for model, _ in self._forced)
-            yield from itertools.islice(forcings, max(0, BEFORE_SITES - tried))
-            yield from branches.handlers(codes, written, own[1])
-            yield from branches.visits(codes, [*dropped, *written], own[0])
-            yield from self._sites.of_missed(written, own[0])
-            yield from alternatives.listed_choices(codes[0], group[0].path, written)
-            yield from forcings
-            yield from alternatives.substitutes(codes, written, own[0])
-            if any(own[0].loaded(each.path) for each in written):
-                for each in other_modes.documented(self._migration, group[0].path):
-                    yield dataclasses.replace(each, is_in_full=False)
+            self._leads.note(wanted, ruling, first)
 
     def _weigh_forced(self, forced: Ruling, forcing: Forcing) -> None:
         """A forced run that cannot be judged leaves its lines unexecuted."""

@@ -5,14 +5,12 @@ from __future__ import annotations
 import ast
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from tfmigrate_rl.probe.stand_ins import FAILING_FEEDS
 from tfmigrate_rl.probe.steering.sites import head_nodes
 from tfmigrate_rl.verify.forcing import Forcing
-from tfmigrate_rl.verify.judging.model_verdicts import NOTHING_OBSERVED, Ruling
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
 from tfmigrate_rl.verify.reading.common_code import kept_statements
 from tfmigrate_rl.verify.reading.run_sites import (
@@ -41,19 +39,10 @@ class SiteChecks:
         if checks := self._checks(wanted):
             yield Forcing(ON_THEIR_OWN, {"sites": checks, "feeds": self._feeds})
 
-    def opened_by(
-        self, forcing: Forcing, forced: Ruling, known: Set[str], missed: Sequence[Statement]
-    ) -> Iterator[Forcing]:
-        """The same run again, with the missed sites of the functions that it was led into."""
-        opened = Coverage()
-        opened.add(forced.executed[0] - known)
-        near = [x for x in self._sites if opened.ran(x.path, self._lines_of_owner(x))]
-        wanted = {*missed} & {statement for site in near for statement in site.sides[1]}
-        is_judged = forced.result.passed or forced.cause is NOTHING_OBSERVED
-        for each in self.of_missed([*wanted], opened) if is_judged else ():
-            description = f"{forcing.description}, and then {each.description}"
-            both = each.after(forcing)
-            yield replace(both, description=description, is_one_sided=forcing.is_one_sided)
+    def near(self, missed: Sequence[Statement], opened: Coverage) -> Iterator[Forcing]:
+        """For the missed sites of the functions that have these lines of the original."""
+        sites = (x for x in self._sites if opened.ran(x.path, self._lines_of_owner(x)))
+        return self.of_missed([x for site in sites for x in site.sides[1] if x in missed], opened)
 
     def _lines_of_owner(self, site: Site) -> range:
         around = blocks_around(self._codes[0].tree(site.path))[site.first.node]

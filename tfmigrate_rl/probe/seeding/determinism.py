@@ -92,6 +92,7 @@ def _run_graphs_as_written() -> None:
     ) -> None:
         own = tf1.ConfigProto()
         own.MergeFrom(config or tf1.ConfigProto())
+        own.allow_soft_placement = True  # as in TF2, and there is no GPU here
         own.graph_options.rewrite_options.disable_meta_optimizer = True
         init(session, target, graph, own)
 

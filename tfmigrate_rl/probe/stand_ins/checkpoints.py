@@ -84,7 +84,7 @@ class Checkpoints:
     def _make(self, saver: Any, graph: Any, path: Optional[str]) -> None:
         graph._unsafe_unfinalize()
         with graph.as_default():
-            session = tf1.Session(config=tf1.ConfigProto(allow_soft_placement=True))
+            session = tf1.Session()
             session.run(tf1.global_variables_initializer())
             variables = tf1.trainable_variables()
             values = [_moved(x, number) for number, x in enumerate(session.run(variables))]

@@ -9,7 +9,7 @@ from typing import Any, Dict, List, Set
 from ..context import SUPPORT_MODULE, callers, project_path
 from ..course import Course
 from ..rllib import old_gym
-from . import attribute_dicts, gym, images, mnist
+from . import arcade, attribute_dicts, gym, images, mnist
 from .unknown import Unknown
 
 IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
@@ -39,7 +39,7 @@ def install(job: Dict[str, Any], course: Course, handled: Dict[Any, Set[str]]) -
     if job["old_gym"]:
         old_gym.install(job, course)
     pictures = images.modules()
-    modules.update(_linked({**pictures, **attribute_dicts.modules()}))
+    modules.update(_linked({**pictures, **arcade.modules(), **attribute_dicts.modules()}))
     real_import = builtins.__import__
 
     def stood_in(

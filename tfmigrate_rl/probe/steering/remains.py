@@ -16,6 +16,7 @@ from . import PATH, PATH_NAME
 SESSION = re.compile(r"sess|session|tf_sess(ion)?")
 COUNT = re.compile(r"(.*_)?(step|epoch|episode|iter|iteration|size|count|num)s?|(n|num)_.*|[ikn]")
 RUNS = re.compile(SESSION.pattern + "|run|eval|saver|predict|fit|train_on_batch")
+FEEDS = re.compile(r"feeds?(_?dict)?")
 # Marks, in the course, the classes of the objects that a call was given.
 GIVES = "gives "
 
@@ -25,6 +26,7 @@ class Remains:
         self.main = main
         self._watch = watch
         self._objects: List[Any] = []
+        self._feeds: Dict[Any, Any] = {}
 
     def install(self) -> None:
         self._watch.lines.on_call.append(self._note_object)
@@ -65,7 +67,21 @@ class Remains:
             found[name] = alike[place % len(alike)]
         return found
 
+    def value_for(self, name: str, label: str, session: Any, holder: Any) -> Any:
+        """For a parameter or variable to which the script gave none."""
+        if SESSION.fullmatch(name):
+            return session
+        if FEEDS.fullmatch(name) and id(holder) in self._feeds:
+            return self._feeds[id(holder)]
+        if PATH_NAME.fullmatch(name):
+            return PATH
+        return SIZE if COUNT.fullmatch(name) else Unknown("the argument " + name, label + name)
+
     def _note_object(self, frame: Any) -> None:
+        """And the first feed dict that one of its methods is given, which is that for training."""
+        names = frame.f_code.co_varnames[: frame.f_code.co_argcount]
+        for name in filter(FEEDS.fullmatch, names[1:]):
+            self._feeds.setdefault(id(frame.f_locals[names[0]]), frame.f_locals[name])
         if frame.f_code.co_name == "__init__" and frame.f_code.co_argcount:
             self._objects.append(frame.f_locals[frame.f_code.co_varnames[0]])
 
@@ -76,15 +92,6 @@ def as_default(session: Any) -> Iterator[None]:
         for context in (session, session.graph) if session else ():
             stack.enter_context(context.as_default())
         yield
-
-
-def value_for(name: str, label: str, session: Any) -> Any:
-    """For a parameter or variable to which the script gave none."""
-    if SESSION.fullmatch(name):
-        return session
-    if PATH_NAME.fullmatch(name):
-        return PATH
-    return SIZE if COUNT.fullmatch(name) else Unknown("the argument " + name, label + name)
 
 
 def _attributes_read(code: Any, name: str) -> Set[str]:

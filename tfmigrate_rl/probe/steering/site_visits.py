@@ -13,7 +13,7 @@ from ..observers.results import Results
 from ..observers.values import as_array, leaves
 from ..observers.watch import Watch
 from . import SITE_RESULT
-from .remains import Remains, as_default, value_for
+from .remains import FEEDS, Remains, as_default
 from .sites import head_nodes, statements_at
 
 RESULT = "_verifier_result"
@@ -45,13 +45,14 @@ class SiteVisits:
         watch, label = self._watch, site["label"]
         earlier, code, reads = self._compiled.get(label) or self._compile(site)
         space = self._namespace(site)
-        session = self._remains.session_of(space.get((site["receiver"] or [""])[0]))
+        holder = space.get((site["receiver"] or [""])[0])
+        session = self._remains.session_of(holder)
         runs, level = watch.updates.runs, watch.pilot.made_up_feeds.level
         with as_default(session):
             for assignment, names in earlier:
                 with contextlib.suppress(Exception):
                     exec(assignment, space) if names - space.keys() else None
-            space.update(self._lacking(site, code, reads - space.keys(), call, session))
+            space.update(self._lacking(site, code, reads - space.keys(), call, holder))
             watch.pilot.made_up_feeds.level, watch.pilot.occasion = site["made_up"], (label, call)
             try:
                 exec(code, space)
@@ -84,15 +85,16 @@ class SiteVisits:
         return space
 
     def _lacking(
-        self, site: Dict[str, Any], code: Any, unbound: Set[str], call: int, session: Any
+        self, site: Dict[str, Any], code: Any, unbound: Set[str], call: int, holder: Any
     ) -> Dict[str, Any]:
         """The migrated code is given no name that the original had by itself."""
         course, label = self._watch.course, site["label"]
         lacked = course.decisions.setdefault(LACKS + label, {})
         if course.leads:
             lacked.update(dict.fromkeys(x for x in unbound if not hasattr(builtins, x)))
-        key = "{} {}".format(label, call)
-        given = {name: value_for(name, key, session) for name in lacked if name in unbound}
+        key, session = "{} {}".format(label, call), self._remains.session_of(holder)
+        wanted = (x for x in unbound if x in lacked or FEEDS.fullmatch(x))  # that may be renamed
+        given = {name: self._remains.value_for(name, key, session, holder) for name in wanted}
         return {**given, **self._remains.own_objects(code, label, given)}
 
     def _compile(self, site: Dict[str, Any]) -> Any:

@@ -14,7 +14,7 @@ from ..observers.results import Results
 from ..observers.values import leaves
 from ..observers.watch import Watch
 from ..seeding import determinism
-from .remains import SESSION, Remains, as_default, value_for
+from .remains import SESSION, Remains, as_default
 from .site_visits import SiteVisits
 
 # The second call shows what the first did to an optimizer.
@@ -65,12 +65,13 @@ class Visits:
     def _visit(self, path: str, owner: str, name: str, call: int) -> None:
         watch, label = self._watch, "{}.{}() in {}".format(owner, name, path).lstrip(".")
         function = getattr(self._remains.holder(path, owner), name)
-        session = self._remains.session_of(getattr(function, "__self__", None))
+        holder = getattr(function, "__self__", None)
+        session = self._remains.session_of(holder)
         names = {} if owner else vars(self._remains.main)
         given = {
             each.name: names[each.name]
             if each.name in names and not SESSION.fullmatch(each.name)
-            else value_for(each.name, "{} {}".format(label, call), session)
+            else self._remains.value_for(each.name, "{} {}".format(label, call), session, holder)
             for each in inspect.signature(function).parameters.values()
             if each.default is each.empty
             and each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)

@@ -86,6 +86,17 @@ class Optimizer:
             return weight.assign(weight.constraint(weight))
 
 
+class OptimizerBase:
+    """For a class that has its own `compute_gradients` and `apply_gradients`."""
+
+    def __init__(self, use_locking: bool = False, name: str = "", state: Any = None) -> None:
+        self._use_locking, self._name = use_locking, name
+
+    def minimize(self: Any, loss: Any, global_step: Any = None, var_list: Any = None) -> Any:
+        pairs = self.compute_gradients(loss, var_list=var_list)
+        return self.apply_gradients(pairs, global_step=global_step)
+
+
 def gradients(ys: Any, xs: Any, grad_ys: Any = None, *_: Any, **options: Any) -> Any:
     """`tf.gradients`, which takes neither Keras's variables nor advice on devices."""
     options.pop("colocate_gradients_with_ops", None)

@@ -31,6 +31,7 @@ ENTRIES = [
         Effect.CREATES_VARIABLES,
         below=["train.", "contrib.framework."],
     ),
+    Entry("train.Optimizer", Role.OPTIMIZER, Lifted("support.OptimizerBase")),
     Entry("gradients", Role.GRADIENTS, Lifted("support.gradients")),
     Entry("hessians", Role.GRADIENTS, Unlike()),
     Entry("train.ExponentialMovingAverage", Role.MOVING_AVERAGE, Lifted("support.MovingAverage")),

@@ -10,6 +10,7 @@ from tfmigrate_rl.analysis.names import Definition, External
 from tfmigrate_rl.analysis.project import tf_name
 from tfmigrate_rl.analysis.session_needs import OF_TEST_CASES
 from tfmigrate_rl.analysis.tf_api import Role, entry, entry_of
+from tfmigrate_rl.editing.syntax import inside
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow import containers, objects, running, tensorflow
 from tfmigrate_rl.rules.sessions.flow.access import SESSION_NAME, Access
@@ -180,6 +181,7 @@ class Calls(Access):
             return UNKNOWN  # its definition raises, so this branch never got here
         if any(entry(tf_name(name)).role is Role.OPTIMIZER for name in project.base_names(cls)):
             self._take_as_it_is(cls)
+            self._note_base_constructor(cls)
             return tensorflow.make_optimizer(self, given)
         bases = filter(None, map(entry_of, project.base_names(cls)))
         if any(base.is_added and base.role is Role.CELL_BASE for base in bases):
@@ -200,6 +202,14 @@ class Calls(Access):
                 return call_unseen(self, "", given)
             return self.call(TupleClass(fields), given)
         return instance
+
+    def _note_base_constructor(self, cls: Definition) -> None:
+        """An optimizer with a constructor of its own is told there where to keep its state."""
+        own = (x for x in self.project.lineage(cls) if isinstance(x, Definition))
+        for last in [x for base in own if (x := self.project.method(base, "__init__"))][-1:]:
+            for call in inside(last.node, ast.Call):
+                if getattr(call.func, "attr", "") == "__init__":
+                    self.trace.respellings[call] = last.module, "optimizer"
 
     def _take_as_it_is(self, cls: Definition) -> None:
         """An optimizer's or a cell's methods only run inside a traced function, as builders do."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.tf_api import Role, entry
 from tfmigrate_rl.analysis.tf_api.forms import Lifted
 from tfmigrate_rl.editing.calls import Edit, EditableCall, dropping
@@ -227,8 +228,14 @@ class Respeller:
             editor.edit_call(node, _SAVE, _saver_arguments)
         elif how in _TRAINING:
             self._training(node, how)
-        elif how in ("optimizer", "tensor_settings"):
+        elif how in ("optimizer", "tensor_settings") and not self._has_own_constructor(node):
             editor.edit_call(node, (), self._add_state)
+
+    def _has_own_constructor(self, call: ast.Call) -> bool:
+        cls = self._step.project.resolve(self._module, call.func)
+        if isinstance(cls, Definition) and isinstance(cls.node, ast.ClassDef):
+            return self._step.project.method(cls, "__init__") is not None
+        return False
 
     def _search(self, node: ast.Call, items: ast.expr) -> None:
         """`index` or `remove`, with a tensor."""
@@ -286,6 +293,11 @@ class Respeller:
         assignments.respell(self._editor, call, name, lambda: self._tf(node))
 
     def _optimizer(self, node: ast.expr, rule: str, name: str) -> None:
+        owner = self._module.parent(node)
+        if name == "train.Optimizer" and isinstance(owner, ast.ClassDef):
+            own = {each.name for each in owner.body if isinstance(each, ast.FunctionDef)}
+            if not own >= {"compute_gradients", "apply_gradients"}:
+                raise self._declined(node, "this class counts on TF1 to apply its gradients")
         head = node
         for _ in name.split(".")[2:]:
             head = getattr(head, "value", head)
