@@ -48,6 +48,12 @@ PROGRAMS = {
     parser.add_argument("--head", default="smooth", choices=["smooth", "sharp"])
     head = {"smooth": Smooth, "sharp": Sharp}[parser.parse_args().head]()
     """,
+    "`is_deep` made True, and then the loop": """
+    head, is_deep = Smooth(), len("") > 0
+    if is_deep:
+        for _ in range(len("")):
+            head = Sharp()
+    """,
     "Sharp in the place of Smooth": """
     head = [Smooth, Sharp][int("0")]()
     """,
@@ -109,3 +115,15 @@ def test_what_only_a_run_can_show_is_offered_only_to_be_verified(tmp_path, judge
     notes = migrate(tmp_path, DOUBTFUL).plan.notes
     assert any("only once verified" in each.message for each in notes)
     assert migrate(tmp_path, DOUBTFUL, may_assume=False).files == {}
+
+
+def test_summaries_in_a_collection_whose_name_is_computed(judge):
+    rest = """
+    group = "shown".upper()
+    tf.summary.scalar("size", tf.reduce_sum(later * later), collections=[group])
+    shown, writer = tf.summary.merge_all(group), tf.summary.FileWriter("log")
+    sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
+    writer.add_summary(sess.run(shown, {x: np.eye(4)}), 1)
+    """
+    assert judge({"model.py": NETWORK + rest}).verdict is Verdict.EQUIVALENT
+    assert judge({"model.py": NETWORK + rest}, ("relu", "elu")).verdict is Verdict.DIFFERS

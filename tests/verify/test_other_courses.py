@@ -27,7 +27,7 @@ PROGRAMS = {
     "given a turn": """
     import glob
     sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
-    for batch in range(len(glob.glob("data/*")) // 8):
+    for batch in range(len(glob.glob("data/*.csv")) // 8):
         print(sess.run(later, {x: 3 * np.eye(4)}))
     """,
     "`layout` read as 'tall'": """

@@ -81,7 +81,7 @@ PROGRAMS = {
 }
 
 
-@pytest.mark.parametrize("faithful", [False, True])
+@pytest.mark.parametrize("faithful", [False, pytest.param(True, marks=pytest.mark.exhaustive)])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_a_run_site(judge, name, faithful):
     rest, note, mistake = PROGRAMS[name]
@@ -101,3 +101,23 @@ def test_a_batch_of_stand_ins_gets_the_size_that_the_graph_has_built_in(judge):
     """
     assert judge({"model.py": NETWORK + rest}).verdict is Verdict.EQUIVALENT
     assert judge({"model.py": NETWORK + rest}, ("tanh", "sigmoid")).verdict is Verdict.DIFFERS
+
+
+def test_a_sparse_feed_from_a_missing_file(judge):
+    rest = """
+    import absent_data
+    links = tf.sparse_placeholder(tf.float32)
+    spread = tf.sparse_tensor_dense_matmul(links, later)
+    print(sess.run(spread, {links: absent_data.links(), x: absent_data.rows()}))
+    """
+    assert judge({"model.py": NETWORK + rest}).verdict is Verdict.EQUIVALENT
+    assert judge({"model.py": NETWORK + rest}, ("relu", "elu")).verdict is Verdict.DIFFERS
+
+
+def test_a_graph_that_asks_for_a_gpu(judge):
+    rest = """
+    with tf.device("/gpu:0"):
+        doubled = 2 * later
+    print(sess.run(doubled, {x: np.eye(4)}))
+    """
+    assert judge({"model.py": NETWORK + rest}).verdict is Verdict.EQUIVALENT

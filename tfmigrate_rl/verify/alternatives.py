@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import difflib
+import functools
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Any
@@ -63,9 +64,12 @@ def _conditions(test: ast.expr, value: bool) -> Iterator[tuple[str, Any]]:
 
 
 def _flag_calls(code: Code, paths: Iterable[str]) -> dict[str, ast.Call]:
-    calls = (
-        x for path in sorted(paths) for x in ast.walk(code.tree(path)) if isinstance(x, ast.Call)
-    )
+    return {k: x for path in sorted(paths) for k, x in _declared(code.tree(path)).items()}
+
+
+@functools.lru_cache(maxsize=4096)
+def _declared(tree: ast.Module) -> dict[str, ast.Call]:
+    calls = (each for each in ast.walk(tree) if isinstance(each, ast.Call))
     found = {}
     for call in (x for x in calls if last_name(x.func).startswith(("add_argument", "DEFINE_"))):
         named = [x.value for x in call.keywords if x.arg == "dest"] or call.args[:2]

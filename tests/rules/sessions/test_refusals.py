@@ -48,7 +48,6 @@ nets = [Net() for _ in elsewhere.names]
             "unknown-feed",
         ),
         ("sess.run(y, {w: [3, 4], x: sess.run(w)})  # here", "unknown-feed"),
-        ("tf.summary.scalar('y', y[0], collections=elsewhere.keys)  # here", "graph-api"),
         (
             "tf.summary.scalar('y', y[0], collections=['a'])\n"
             "sess.run(tf.summary.merge(tf.get_collection('a')), {x: [1, 2]})  # here",

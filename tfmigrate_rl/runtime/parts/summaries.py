@@ -134,8 +134,7 @@ class SummaryWriter:
         return self._logdir
 
     def add_summary(self, summary: Any, global_step: Any = None) -> None:
-        event = summary.SerializeToString() if hasattr(summary, "SerializeToString") else summary
+        is_built = hasattr(summary, "SerializeToString")
+        event = summary.SerializeToString() if is_built else _with_distinct_tags(summary)
         with self._writer.as_default():
-            tf.summary.experimental.write_raw_pb(
-                _with_distinct_tags(event), step=int(global_step or 0)
-            )
+            tf.summary.experimental.write_raw_pb(event, step=int(global_step or 0))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 import difflib
+import functools
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from tfmigrate_rl.probe.steering import LARGE
 from tfmigrate_rl.probe.steering.sites import is_ordering
-from tfmigrate_rl.verify.reading.code import Code, dotted, words
+from tfmigrate_rl.verify.reading.code import Code, dotted, last_name, words
 from tfmigrate_rl.verify.reading.statement_texts import Texts, statement_texts
 
 # For each changed file, the original's number of each statement that both sides have.
@@ -50,11 +51,11 @@ def copied_names(code: Code, paths: Iterable[str]) -> list[tuple[str, str]]:
     return [pair for path in paths for pair in _copies(code.tree(path))]
 
 
-def _copies(tree: ast.Module) -> Iterator[tuple[str, str]]:
-    for node in ast.walk(tree):
-        match node:
-            case ast.Assign([target], ast.Name() | ast.Attribute() as value):
-                yield dotted(target).rpartition(".")[2], dotted(value).rpartition(".")[2]
+@functools.lru_cache(maxsize=4096)
+def _copies(tree: ast.Module) -> list[tuple[str, str]]:
+    single = (x for x in ast.walk(tree) if isinstance(x, ast.Assign) and len(x.targets) == 1)
+    named = (each for each in single if isinstance(each.value, ast.Name | ast.Attribute))
+    return [(last_name(each.targets[0]), last_name(each.value)) for each in named]
 
 
 def _pairs(old: ast.Module, new: ast.Module, known: tuple[Texts, Texts]) -> list[tuple[int, int]]:
