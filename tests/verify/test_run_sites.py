@@ -121,3 +121,13 @@ def test_a_graph_that_asks_for_a_gpu(judge):
     print(sess.run(doubled, {x: np.eye(4)}))
     """
     assert judge({"model.py": NETWORK + rest}).verdict is Verdict.EQUIVALENT
+
+
+def test_a_checkpoint_moves_a_constant_bias_far_enough_to_show_its_activation(judge):
+    rest = """
+    bias = tf.Variable(tf.constant(0.01, shape=[64]))
+    shown = tf.nn.leaky_relu(bias + 0 * tf.reduce_sum(q))
+    tf.train.Saver().restore(sess, "absent/model")
+    print(sess.run(shown, {x: np.eye(4)}))
+    """
+    assert judge({"model.py": NETWORK + rest}, ("leaky_relu", "elu")).verdict is Verdict.DIFFERS

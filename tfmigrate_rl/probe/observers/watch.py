@@ -182,7 +182,8 @@ def _asked_at(stacks: List[List[str]]) -> List[str]:
 
 
 def _starts(job: Dict[str, Any]) -> Starts:
-    how, perturb = job.get("starts", {}), "steps" in job
+    # A few calls do not train a bias away from its constant, as a script does.
+    how, perturb = job.get("starts", {}), "steps" in job or "sites" in job
     if "given" in how:
         return GivenStarts(dict(np.load(how["given"])))
     if "replay" in how:

@@ -103,7 +103,7 @@ class Checkpoints:
 def _moved(value: Any, label: int) -> Any:
     """Away from the initial value, or a restore that did nothing would pass."""
     noise = standard_numbers("normal", ("saved", label), value.size).reshape(value.shape)
-    return (value + (0.3 * np.std(value) or 0.05) * noise).astype(value.dtype)
+    return (value + (0.3 * np.std(value) if np.ptp(value) else 0.05) * noise).astype(value.dtype)
 
 
 def provide(made: List[Dict[str, Any]], course: Course, is_nudged: bool) -> None:
