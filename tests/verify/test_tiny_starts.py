@@ -40,3 +40,26 @@ def test_the_scale_and_shift_are_compared(tmp_path, verifier, old, new, is_right
     outcome = verifier.trees(tmp_path / "old", tmp_path / "new")
     assert outcome.verdict is (Verdict.EQUIVALENT if is_right else Verdict.DIFFERS), outcome
     assert is_right or "as initialized" in str(outcome)
+
+
+TRACED_START = """
+    import numpy as np
+    import tensorflow as tf
+
+    def head(inputs):
+        width = inputs.shape.as_list()[1]
+        kernel = tf.random_uniform([width, 1], -0.5, 0.5)
+        bias = tf.random_uniform([1], -0.25, 0.25)
+        return tf.matmul(inputs, tf.Variable(kernel)) + tf.Variable(bias)
+
+    inputs = [tf.placeholder(tf.float32, [None, 3]) for _ in range(int("2"))]
+    value = head(tf.tanh(inputs[0] + inputs[1]))
+    with tf.Session() as sess:
+        sess.run(tf.global_variables_initializer())
+        print(sess.run(value, {inputs[each]: np.eye(3) for each in range(2)}))
+"""
+
+
+def test_a_start_that_is_drawn_inside_of_a_composed_function(judge):
+    assert judge(TRACED_START).verdict is Verdict.EQUIVALENT
+    assert judge(TRACED_START, ("-0.25, 0.25", "-0.5, 0.5")).verdict is Verdict.DIFFERS

@@ -233,7 +233,9 @@ class Ledger:
             return self._start_when_run(record, tensor)
         own = tensor.numpy()
         if drew is None and was_tensor and len(np.unique(own)) > min(1, np.size(own) - 1):
-            source = self.noise.take_back(np.size(own))
+            # The added module runs a traced start just before it makes the variable.
+            is_traced = any(frame.f_code.co_name == "_eager_variable" for frame in callers())
+            source = self.noise.take_back(np.size(own), self.noise.latest if is_traced else None)
             if source is not None:
                 record.sources, record.random = [source], True
         self.noise.recent = []
