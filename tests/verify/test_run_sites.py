@@ -131,3 +131,15 @@ def test_a_checkpoint_moves_a_constant_bias_far_enough_to_show_its_activation(ju
     print(sess.run(shown, {x: np.eye(4)}))
     """
     assert judge({"model.py": NETWORK + rest}, ("leaky_relu", "elu")).verdict is Verdict.DIFFERS
+
+
+def test_a_line_that_stops_both_sides_is_pointed_out(judge):
+    rest = (
+        TRAINS
+        + """
+    import collections
+    scores = collections.deque(maxlen=100.0)
+    """
+    )
+    outcome = judge({"model.py": NETWORK + rest})
+    assert "the program stops at model.py:" in " ".join(outcome.models[0].notes)

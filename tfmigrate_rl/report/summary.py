@@ -11,7 +11,7 @@ from tfmigrate_rl.engine.command_result import CommandResult
 from tfmigrate_rl.engine.verdict_gate import waited_for
 from tfmigrate_rl.model.changes import Change, Form
 from tfmigrate_rl.model.findings import Finding, Place, Refusal
-from tfmigrate_rl.model.verdicts import Verdict
+from tfmigrate_rl.model.verdicts import SUPPORT_MODULE, Verdict
 
 _IMPORTS_TENSORFLOW = re.compile(
     r"\n[ \t]*(?:from|import)[ \t][^\n#]*\b(?:tensorflow|keras|tf_keras|tf_slim|try_import_tf)\b"
@@ -73,6 +73,7 @@ def summarise(run: CommandResult) -> Summary:
     with_tf1 = {finding.path for finding in plan.findings}
     with_tf1_left = {finding.path for finding in plan.findings if not run.is_fixed(finding)}
     others = (plan.sources.keys() & run.named) - with_tf1 - {error.path for error in plan.errors}
+    others = {path for path in others if path.name != SUPPORT_MODULE}
     native = sum(bool(_IMPORTS_TENSORFLOW.search("\n" + plan.sources[p].text)) for p in others)
     by_reason, named = defaultdict(list), dict[str, Refusal]()
     for finding in run.found:

@@ -16,7 +16,7 @@ from tfmigrate_rl.verify.finding.positional_arguments import guessed_words
 from tfmigrate_rl.verify.forcing import Forcing
 from tfmigrate_rl.verify.judging import causes
 from tfmigrate_rl.verify.judging.causes import Cause
-from tfmigrate_rl.verify.judging.model_verdicts import NOTHING_OBSERVED, Ruling, rule
+from tfmigrate_rl.verify.judging.model_verdicts import NOTHING_OBSERVED, STAND_IN, Ruling, rule
 from tfmigrate_rl.verify.overrides import smaller_sizes
 from tfmigrate_rl.verify.reading import dialect
 from tfmigrate_rl.verify.reading.common_code import thresholds
@@ -27,7 +27,6 @@ from tfmigrate_rl.verify.script_runs import BRIEF, SCRIPT_UPDATES, WRONG_SHAPE, 
 
 # Errors that may come from another model's variables being in the same graph.
 COLLISION = re.compile(r"already exists|Trying to share variable|same graph|finalized")
-STAND_IN = re.compile(r"stand-in|Unknown['>]")
 
 
 class Examination:

@@ -317,3 +317,17 @@ def test_a_layer_on_float64_is_left_to_the_form_that_keeps_its_type(tmp_path):
     """
     (change,) = migrate(tmp_path, HEAD + clean(source), faithful=False).plan.changes
     assert "float64" in change.obstacle.message
+
+
+def test_the_list_of_weights_does_not_take_the_name_of_a_variable(tmp_path):
+    source = """
+        import tensorflow as tf
+
+        x = tf.placeholder(tf.float32, [None, 2])
+        weights = tf.Variable(tf.zeros([2, 1]))
+        step = tf.train.GradientDescentOptimizer(1.0).minimize(tf.reduce_sum(tf.matmul(x, weights)))
+        sess = tf.Session()
+        sess.run(tf.global_variables_initializer())
+        sess.run(step, {x: [[1, 2]]})
+    """
+    assert "variables = [weights]" in migrate(tmp_path, source, faithful=False).text

@@ -1,6 +1,7 @@
 """A program that builds a graph and runs it in a session becomes functions that it calls.
 
-Each piece of graph code turns into a function, where it stands. Its parameters are the
+Most get the plain form, with objects, `tf.function` and `GradientTape`. In the faithful form, shown
+here, each piece of graph code turns into a function where it stands. Its parameters are the
 placeholders that it depends on, and code that several runs need is written once. `traced` is a
 `tf.function` that is traced at once, so that variables, names and random starts come about in the
 old order. An op that nothing ran is a function that nothing calls. Optimizers, moving averages and

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +19,9 @@ from tfmigrate_rl.verify.judging.states import VariableCheck
 from tfmigrate_rl.verify.running.traces import Step, Trace, Variable
 
 SKIPS_EXPLAINED = 2
+# No missing file or package raises these.
+MISTAKES = ("TypeError", "NameError", "AttributeError")
+STAND_IN = re.compile(r"stand-in|Unknown['>]")
 NOTHING_OBSERVED = Cause("it ran, and gave nothing to compare", wants_description=True)
 OPEN_QUESTIONS = {
     Kind.NAN: Cause(
@@ -208,6 +212,12 @@ def _notes(judgement: Judgement, checks: Sequence[VariableCheck]) -> Iterator[st
         yield f"compared over its first {judgement.updates()} updates"
     elif runs.old.hurried:
         yield f"compared over {judgement.updates()} updates, hurried on to its late code"
+    for skip in [*runs.old.skips.values()][:1]:  # later ones may follow from the first
+        if skip["error"]["type"] in MISTAKES and not STAND_IN.search(skip["error"]["message"]):
+            yield (
+                f"the program stops at {skip['place']} of the original, before and after the "
+                "rewrite, unless a stand-in is the cause. Mend that line"
+            )
     if runs.old.ordered_threads:
         yield f"its {runs.old.ordered_threads + 1} threads took turns in one fixed order"
     for check in checks:

@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import functools
+import re
 
 from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.rules.plain.actions import (
@@ -228,7 +229,12 @@ def _named(place: Place, weights: str) -> str:
     """A short name for a list that is needed twice."""
     if weights.replace(".", "_").isidentifier() and len(weights) < 20:
         return weights
-    name = next((x for x in ("weights", "variables", "trained") if x not in place.taken), None)
+    taken = {
+        *place.taken,
+        *place.visit.module.globals.bindings,
+        *re.findall(r"(?<!\.)\b\w+", weights),
+    }
+    name = next((x for x in ("weights", "variables", "trained") if x not in taken), None)
     if name is None:
         raise place.visit.refuse("no name is left for a list of weights or gradients")
     place.prelude.append(f"{name} = {weights}")
