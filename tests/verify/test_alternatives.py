@@ -127,3 +127,41 @@ def test_summaries_in_a_collection_whose_name_is_computed(judge):
     """
     assert judge({"model.py": NETWORK + rest}).verdict is Verdict.EQUIVALENT
     assert judge({"model.py": NETWORK + rest}, ("relu", "elu")).verdict is Verdict.DIFFERS
+
+
+IDIOMS = {
+    "a tensor among the flags": """
+    FLAGS = tf.app.flags.FLAGS
+    FLAGS.parts = {"x": x}
+    print(sess.run(tf.nn.softplus(FLAGS.parts["x"] * 2), {x: np.eye(4)}))
+    """,
+    "a list of initializers that resets": """
+    restart = [each.initializer for each in tf.trainable_variables()]
+    shown = tf.nn.softplus(q)
+    for fold in range(2):
+        sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
+        print(sess.run(shown, {x: np.eye(4)}))
+        sess.run(restart)
+    """,
+    "a thread that is started without an object": """
+    import _thread
+    import time
+    shown, done = tf.nn.softplus(q), []
+    def work():
+        for _ in range(3):
+            sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
+        done.append(True)
+    _thread.start_new_thread(work, ())
+    while not done:
+        print(sess.run(shown, {x: np.eye(4)}))
+        time.sleep(0.01)
+    """,
+}
+
+
+@pytest.mark.parametrize("idiom", IDIOMS)
+def test_a_program_with(judge, idiom):
+    files = {"model.py": NETWORK + IDIOMS[idiom]}
+    outcome = judge(files)
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+    assert judge(files, ("softplus", "softsign")).verdict is Verdict.DIFFERS

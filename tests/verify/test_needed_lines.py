@@ -172,3 +172,18 @@ def test_another_spelling_of_the_same_thing_need_not_run(old, new, is_needed):
     sides = (code(f"def build(x):\n    {body}") for body in (old, new))
     written = Changes(*sides, ["main.py"]).written
     assert any("id='f'" in each.text for each in written) is is_needed
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_needed"),
+    [
+        ("evaluate(sess, 1)", "evaluate(None, 1)", False),
+        ("evaluate(sess, 1)", "evaluate(None, 1)\nif sess:\n    pass", True),
+        ("evaluate(sess, 1)", "evaluate(None, 2)", True),
+        ("evaluate(np.asscalar(x), np.Inf)", "evaluate(x.item(), np.inf)", False),
+        ("evaluate(np.product(x))", "evaluate(np.sum(x))", True),
+    ],
+)
+def test_a_call_that_surely_means_the_same_need_not_run(old, new, is_needed):
+    changes = Changes(code(old), code(new), ["main.py"])
+    assert any(each.lines.start == 1 for each in changes.written) == is_needed

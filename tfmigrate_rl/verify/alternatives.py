@@ -100,7 +100,7 @@ def substitutes(
         old, new = (code.definitions(path) for code in codes)
         outer, name = "", owner[0]
         is_method = len(owner) > 1 and isinstance(old.get(name), ast.ClassDef)
-        if is_method and ran.entered(path, old[name]):
+        if is_method and name in new and ran.entered(path, old[name]):
             old, new, (outer, name) = _members(old[name]), _members(new[name]), owner
         if name not in old or ran.entered(path, old[name]):
             continue

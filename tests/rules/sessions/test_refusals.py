@@ -328,3 +328,34 @@ net = Wide() if elsewhere.flag else Narrow()
 sess.run([y, net.hidden], {x: [1, 2]})
 """
     assert migrate(tmp_path, clean(HEAD + lines)).refusals == set()
+
+
+def test_a_session_is_not_closed_through_an_object_whose_class_is_not_in_sight(tmp_path):
+    agents = """
+        import tensorflow as tf
+
+        class Agent:
+            def __init__(self):
+                self.x = tf.placeholder(tf.float32, [])
+                self.y = tf.tanh(self.x)
+                self.sess = tf.Session()
+
+            def act(self):
+                return self.sess.run(self.y, {self.x: 1})
+
+        def logged(value):
+            tf.summary.scalar("value", value)
+            return tf.summary.merge_all()
+    """
+    main = """
+        import sys
+        import agents
+
+        agent = getattr(agents, sys.argv[1])()
+        print(agent.act())
+        agent.sess.close()
+    """
+    result = migrate(tmp_path, {"agents.py": agents, "main.py": main})
+    assert result.refusals == set()
+    assert "sess" not in result.files["main.py"]
+    assert "merge_all" not in result.files["agents.py"]
