@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from tfmigrate_rl.probe.stand_ins import FAILING_FEEDS
-from tfmigrate_rl.probe.steering.sites import head_nodes
+from tfmigrate_rl.probe.steering.sites import head_nodes, numbered_statements
 from tfmigrate_rl.verify.forcing import Forcing
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
 from tfmigrate_rl.verify.reading.common_code import kept_statements
@@ -84,7 +84,8 @@ class SiteChecks:
 
     def _runs_of(self, site: Site) -> list[Site]:
         """Itself, or the later runs that are given the dict that it fills."""
-        later = self._neighbours(site)[self._neighbours(site).index(site) :]
+        neighbours = self._neighbours(site)
+        later = neighbours[neighbours.index(site) :]
         readers = (x for x in later if x is site or site.fills() & x.reads())
         return [each for each in readers if each.runs and not self._are_rivals(each, site)]
 
@@ -177,5 +178,4 @@ class SiteChecks:
 
 @functools.lru_cache(maxsize=64)
 def _numbers(tree: ast.Module) -> dict[Any, int]:
-    statements = (node for node in ast.walk(tree) if isinstance(node, ast.stmt))
-    return {node: number for number, node in enumerate(statements)}
+    return {node: number for number, node in enumerate(numbered_statements(tree))}

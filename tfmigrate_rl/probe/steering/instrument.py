@@ -17,6 +17,7 @@ from .instrumenter import PILOT, Instrumenter
 from .sites import (
     Site,
     handled_errors,
+    numbered_statements,
     statements_at,
 )
 from .tolerance import Construct
@@ -104,7 +105,7 @@ class Instruments:
                 module = instrumenter.visit(self._lines.mark(module, filename))
             return compile(ast.fix_missing_locations(module), filename, "exec", dont_inherit=True)
 
-        return [node for node in ast.walk(tree) if isinstance(node, ast.stmt)], compiled
+        return numbered_statements(tree), compiled
 
 
 def _substitute(tree: Any, outer: str, used: str, other: str) -> None:

@@ -17,6 +17,7 @@ from .sites import (
     is_generator,
     literal,
     names_bound,
+    numbered_statements,
     statements_at,
 )
 from .tolerance import Construct
@@ -50,7 +51,7 @@ class Instrumenter(ast.NodeTransformer):
         self._made_up: Dict[ast.AST, str] = {}
         self._halt: Any = None
         kept = instruments.shared.get(path)
-        for number, node in enumerate(n for n in ast.walk(tree) if isinstance(n, ast.stmt)):
+        for number, node in enumerate(numbered_statements(tree)):
             original = number if kept is None else kept.get(str(number))
             self._halt = node if instruments.halt == [path, number] else self._halt
             for route, key in instruments.feeds.get(path, {}).get(str(number), ()):
@@ -252,11 +253,12 @@ class Instrumenter(ast.NodeTransformer):
 
 def _store_instead(node: Any, block: Any, site: Site) -> None:
     """An item whose value fails is unknown too, or a feed would be missing."""
-    if block is not node and [*map(type, getattr(node, "targets", ()))] == [ast.Subscript]:
+    is_item = isinstance(node, ast.Assign) and [*map(type, node.targets)] == [ast.Subscript]
+    if is_item and block is not node:
         text = "try: _ = {}.unknown({!r})\nexcept Exception: pass".format(PILOT, site.name)
         attempt = statements_at(text, node)[0]
         attempt.body[0].targets = node.targets
-        block.handlers[0].body += [attempt] if isinstance(node, ast.Assign) else []
+        block.handlers[0].body.append(attempt)
 
 
 def _part(whole: Any, step: Any) -> Any:

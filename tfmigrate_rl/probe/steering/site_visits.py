@@ -50,8 +50,9 @@ class SiteVisits:
         runs, level = watch.updates.runs, watch.pilot.made_up_feeds.level
         with as_default(session):
             for assignment, names in earlier:
-                with contextlib.suppress(Exception):
-                    exec(assignment, space) if names - space.keys() else None
+                if names - space.keys():
+                    with contextlib.suppress(Exception):
+                        exec(assignment, space)
             space.update(self._lacking(site, code, reads - space.keys(), call, holder))
             watch.pilot.made_up_feeds.level, watch.pilot.occasion = site["made_up"], (label, call)
             try:

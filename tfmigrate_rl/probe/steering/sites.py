@@ -147,6 +147,11 @@ def statements_at(text: str, at: Any) -> List[Any]:
     return tree.body
 
 
+def numbered_statements(tree: ast.AST) -> List[Any]:
+    """A statement's place here is the number by which the verifier and the probe both name it."""
+    return [node for node in ast.walk(tree) if isinstance(node, ast.stmt)]
+
+
 def head_nodes(node: Any) -> List[Any]:
     """The parts of a statement, less the statements in it."""
     fields = [value for name, value in ast.iter_fields(node) if name not in BLOCKS]

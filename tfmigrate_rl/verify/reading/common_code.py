@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from tfmigrate_rl.probe.steering import LARGE
-from tfmigrate_rl.probe.steering.sites import is_ordering
+from tfmigrate_rl.probe.steering.sites import is_ordering, numbered_statements
 from tfmigrate_rl.verify.reading.code import Code, dotted, last_name, words
 from tfmigrate_rl.verify.reading.statement_texts import Texts, statement_texts
 
@@ -75,7 +75,7 @@ def _pairs(old: ast.Module, new: ast.Module, known: tuple[Texts, Texts]) -> list
 
 
 def _in_order(tree: ast.Module) -> list[tuple[int, ast.stmt]]:
-    numbered = enumerate(node for node in ast.walk(tree) if isinstance(node, ast.stmt))
+    numbered = enumerate(numbered_statements(tree))
     return sorted(numbered, key=lambda pair: (pair[1].lineno, pair[1].col_offset))
 
 

@@ -11,7 +11,8 @@ from tfmigrate_rl.verify.reading.code import dotted
 _NUMPY = ("np", "numpy")
 # These were the built-in types themselves.
 _NUMPY_ALIASES = ("int", "float", "bool", "object", "str")
-# And these were other names of one function or constant.
+# And these were other names of one function or constant. The rule that renames them has its own
+# table: with a shared one, a wrong entry would vouch for itself.
 _NUMPY_NAMES = {
     **dict.fromkeys(("Inf", "Infinity", "infty", "PINF"), "inf"),
     **dict.fromkeys(("NaN", "NAN"), "nan"),
