@@ -5,10 +5,10 @@ be parsed alone, in any process, and forgotten. One with no sign of TensorFlow i
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from tfmigrate_rl.analysis import skimming
+from tfmigrate_rl.analysis import saved_graphs, skimming
 from tfmigrate_rl.analysis.imports import ImportMap, Request
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT
@@ -59,6 +59,10 @@ class Workspace:
             if not is_notebook(path) and path.stem != SUPPORT
             if skimming.may_share_by_name(source.text)
         }
+        self._partners: dict[Path, set[Path]] = defaultdict(set)
+        for reader, writer in self._joined_by_saved_graphs():
+            self._partners[reader].add(writer)
+            self._partners[writer].add(reader)
 
     def clusters(self) -> list[Cluster]:
         """Those that hold a named file and a sign of TensorFlow."""
@@ -66,6 +70,7 @@ class Workspace:
         for path in self.sources:
             reached = self.imports.reached(path, self._requests(path))
             sets.join(path, self._libraries.get(path, path), *(file for file, _ in reached))
+            sets.join(path, *self._partners.get(path, ()))
         found = ([path for path in group if path in self.sources] for group in sets.groups())
         return [
             cluster
@@ -125,6 +130,7 @@ class Workspace:
                 imported = [found for found, _ in self.imports.reached(path, self._requests(path))]
             else:
                 continue
+            imported += self._partners.get(path, ())
             groups.join(path, *imported)
             name = path.parent.name if path.name == "__init__.py" else path.stem
             fresh = {*imported, *mentions.pop(name, ())}
@@ -149,6 +155,17 @@ class Workspace:
             if path in self.selected and skimming.may_use_tensorflow(self.sources[path].text):
                 errors.append(error)
             return None
+
+    def _joined_by_saved_graphs(self) -> Iterator[tuple[Path, Path]]:
+        """Each file that loads a graph, with those that may name its ops or save it."""
+        texts = {path: source.text for path, source in self.sources.items() if path.stem != SUPPORT}
+        for reader in (path for path, text in texts.items() if saved_graphs.loads_a_graph(text)):
+            names = saved_graphs.names_looked_up(texts[reader])
+            for path, text in texts.items():
+                is_beside = path.parent == reader.parent and saved_graphs.may_save_a_graph(text)
+                is_near = path.is_relative_to(reader.parent) or reader.is_relative_to(path.parent)
+                if is_beside or (is_near and any(saved_graphs.gives_name(text, x) for x in names)):
+                    yield reader, path
 
     def _library_of(self, path: Path) -> Path:
         """The file's outermost package, or else its folder."""

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from tfmigrate_rl.model.numpy_uses import OldNumpyUse
 from tfmigrate_rl.model.verdicts import Counterexample, ModelResult, Verdict
-from tfmigrate_rl.verify import script_runs
+from tfmigrate_rl.verify import saved_graphs, script_runs
 from tfmigrate_rl.verify.comparison import Comparison
 from tfmigrate_rl.verify.finding.discovery import Discovery, Model
 from tfmigrate_rl.verify.finding.positional_arguments import guessed_words
@@ -92,7 +94,7 @@ class Examination:
 
     def _run_script(self, sides: Sides, model: Model, work: Work) -> Work | None:
         """Rule on it. Gives the job that may settle what this one has left open."""
-        led, old = script_runs.lead(sides, work)
+        led, old = script_runs.lead(sides, work, functools.partial(self._save_graph, model))
         if cause := script_runs.obstacle(old):
             self._give_up(model, cause)
             self._rulings[model.id].executed = old.executed_by(()), set()
@@ -116,6 +118,9 @@ class Examination:
         large = thresholds(self._migration.old, self._migration.new, model.path)
         work = {**work, **{name: led[name] for name in led.keys() & {"named_size", "sizes"}}}
         return script_runs.another_course(work, self._rulings[model.id], old, new, large)
+
+    def _save_graph(self, reader: Model, folder: Path) -> Work:
+        return saved_graphs.written_for(reader.path, self._migration, self._machines, folder)
 
     def _never_worked(self, sides: Sides, work: Work, old: Trace, cause: Cause) -> bool:
         forcing = self._forcing

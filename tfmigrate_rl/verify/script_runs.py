@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from tfmigrate_rl.model.verdicts import Verdict
@@ -32,13 +33,24 @@ SCRIPT_UPDATES = 1500
 LEARNED = ("lowered", "named_size", "sizes", "barred", "made_up", "rows")
 HEAVY = Cause("its runs are slow at their own sizes", is_repeatable=False, is_too_heavy=True)
 BRIEF: Work = {"pace": "brief", "updates": 100}
+NO_GRAPH = Cause(
+    "it loads a graph from a file that is missing, and that no script here was seen to save",
+    "Put that checkpoint, with its `.meta` file, where the script looks for it.",
+)
 
 
-def lead(sides: Sides, work: Mapping[str, Any]) -> tuple[Work, Trace]:
-    """The job as it finally stands, and the original's run of it, which all others follow."""
+def lead(
+    sides: Sides, work: Mapping[str, Any], save_graph: Callable[[Path], Work] | None = None
+) -> tuple[Work, Trace]:
+    """The job as it finally stands, and the original's run of it, which all others follow.
+
+    `save_graph` has each side leave a graph in a folder, and says where.
+    """
     work = dict(work)
     old = sides.original(**work)
     for _ in range(MAX_RUNS):
+        if old.checkpoint and not old.checkpoint["stored"] and save_graph:
+            old.checkpoint |= save_graph(old.folder)
         if not (mended := _mended(work, old)):
             break
         work |= mended
@@ -55,7 +67,7 @@ def obstacle(old: Trace) -> Cause | None:
     if old.visit_errors:
         return causes.of_error(old.visit_errors[0], is_original=True)
     if old.checkpoint:
-        return NOTHING_OBSERVED
+        return NOTHING_OBSERVED if old.checkpoint["stored"] else NO_GRAPH
     return OUT_OF_TIME if old.stopped == "budget" and old.updates < MIN_UPDATES else None
 
 
@@ -98,7 +110,8 @@ def _mended(work: Work, old: Trace) -> Work:
         return {}
     made, barred = work.get("checkpoints", []), work.get("barred", [])
     if old.checkpoint:
-        return {"checkpoints": [*made, old.checkpoint]} if len(made) < MAX_CHECKPOINTS else {}
+        may_add = old.checkpoint["stored"] and len(made) < MAX_CHECKPOINTS
+        return {"checkpoints": [*made, old.checkpoint]} if may_add else {}
     if "named_size" not in work and (size := _size_wanted(old)):
         return {"named_size": size}
     if old.error and (sizes := _more_sizes(work, old)):

@@ -26,6 +26,7 @@ class Role(enum.Enum):
     GRAPH = "makes a graph"
     CURRENT_GRAPH = "gives the default graph"
     GRAPH_RESET = "replaces the default graph"
+    LOADS_GRAPH = "adds the ops of a saved graph to the default one"
     SWITCH = "chooses between TF1's and TF2's behaviour"
     CONTROL_DEPENDENCIES = "makes the ops in its block wait for others"
     GROUP = "joins ops into one"

@@ -8,6 +8,7 @@ from ..context import Stop, describe_error
 from ..observers.results import Results
 from ..observers.watch import Watch
 from ..stand_ins import checkpoints, command_line
+from ..stand_ins.saved_graphs import FirstGraph
 from ..stand_ins.unknown import note_rejected_sizes
 from ..steering import workers
 from ..steering.visits import Visits
@@ -29,9 +30,13 @@ def run(watch: Watch, path: str, arguments: List[str]) -> Dict[str, Any]:
     if watch.is_original:
         missing.install()
     command_line.install(watch.course, job.get("flags", {}))
-    checkpoints.provide(job.get("checkpoints", []), watch.course, "nudge" in job.get("starts", {}))
+    is_nudged = "nudge" in job.get("starts", {})
+    checkpoints.provide(job.get("checkpoints", []), watch.course, job["side"], is_nudged)
+    first_graph = FirstGraph(watch.out_dir)
+    if "until_graph" in job:
+        first_graph.install()
     failure = _run_to_its_end(watch, path, arguments, main)
-    is_whole = not (failure or watch.updates.stopped or missing.made)
+    is_whole = not (failure or watch.updates.stopped or missing.made or first_graph.kept)
     if is_whole:
         results.keep(vars(main))
         pilot.resume()
@@ -47,6 +52,7 @@ def run(watch: Watch, path: str, arguments: List[str]) -> Dict[str, Any]:
         trace,
         error=failure and _described(failure),
         checkpoint=missing.made,
+        saved_graph=first_graph.kept,
         failed_visits=visits.failed,
         **results.describe(),
     )

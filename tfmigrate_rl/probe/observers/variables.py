@@ -37,6 +37,7 @@ CONSTRUCTORS = (
     ("eager.polymorphic_function.polymorphic_function", "UnliftedInitializerVariable", "__init__"),
 )
 DECOY = 0.7
+START_NAME = "verifier_start"
 
 
 class Record:
@@ -259,7 +260,7 @@ class Ledger:
             return own if record.random or not record.varied else record.initial
 
         with tensor.graph.as_default(), tf.control_dependencies(None):
-            result = tf1.py_func(start, [tensor], tensor.dtype.base_dtype)
+            result = tf1.py_func(start, [tensor], tensor.dtype.base_dtype, name=START_NAME)
         result.set_shape(tensor.shape)
         return result
 

@@ -43,6 +43,7 @@ class Checkpoints:
             for name in ("get_checkpoint_state", "latest_checkpoint"):
                 wrap(owner, name, self._look)
         wrap(tf1.train, "checkpoint_exists", self._look_at)
+        wrap(tf1.train, "import_meta_graph", self._import)
 
     def after_error(self, error: BaseException) -> None:
         """The error may come from a folder having had no checkpoint."""
@@ -81,6 +82,15 @@ class Checkpoints:
         self._make(saver, sess.graph, path)
         raise Stop
 
+    def _import(self, load: Any, meta_graph_or_file: Any, *args: Any, **kwargs: Any) -> Any:
+        """Only a script of the project can make this one, so it is asked for and not stored."""
+        if isinstance(meta_graph_or_file, str):
+            prefix = os.path.splitext(meta_graph_or_file)[0]
+            if not tf1.gfile.Exists(meta_graph_or_file):
+                self.made = self._request(None if prefix == "None" else prefix)
+                raise Stop
+        return load(meta_graph_or_file, *args, **kwargs)
+
     def _make(self, saver: Any, graph: Any, path: Optional[str]) -> None:
         graph._unsafe_unfinalize()
         with graph.as_default():
@@ -93,11 +103,14 @@ class Checkpoints:
                 session.run(starts, {op.inputs[1]: x for op, x in zip(starts, values)})
                 saver.save(session, path_stored, write_meta_graph=False, write_state=False)
                 values = [nudged(x, number) for number, x in enumerate(values)]
+        self.made = dict(self._request(path), stored=self._stored)
+
+    def _request(self, path: Optional[str]) -> Dict[str, Any]:
         whole = os.path.abspath(path or os.path.join(self._empty_folder or "", NAME))
         is_near = whole.startswith(os.path.dirname(os.path.dirname(project_root())))
         place = os.path.relpath(whole, project_root()) if is_near else whole
         place += os.sep * (path or "").endswith(os.sep)
-        self.made = {"stored": self._stored, "place": place, "is_latest": not path}
+        return {"stored": None, "place": place, "is_latest": not path}
 
 
 def _moved(value: Any, label: int) -> Any:
@@ -106,9 +119,10 @@ def _moved(value: Any, label: int) -> Any:
     return (value + (0.3 * np.std(value) if np.ptp(value) else 0.05) * noise).astype(value.dtype)
 
 
-def provide(made: List[Dict[str, Any]], course: Course, is_nudged: bool) -> None:
+def provide(made: List[Dict[str, Any]], course: Course, side: str, is_nudged: bool) -> None:
+    """One that holds a graph is each side's own."""
     for checkpoint in made:
-        stored = checkpoint["stored"] + NUDGED * is_nudged
+        stored = checkpoint.get(side, checkpoint["stored"]) + NUDGED * is_nudged
         place = os.path.join(project_root(), checkpoint["place"])
         folder, name = os.path.split(place)
         os.makedirs(folder, exist_ok=True)

@@ -10,6 +10,7 @@ from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT
 from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.saved_graphs import is_loaded_again, may_save_a_graph
 from tfmigrate_rl.analysis.session_needs import uses_ray
 from tfmigrate_rl.analysis.tf_api import Role, entry, is_tf1_name, tf1_uses
 from tfmigrate_rl.analysis.tf_api.forms import Layer, Lifted, Scoped
@@ -91,6 +92,9 @@ def _rewrite(step: Step, files: list[Module], sharing_code: str) -> None:
             raise NotPlain(module, module.tree, "one of its files was not among the paths given")
         for call, message in hidden_graph_code(project, module):
             raise NotPlain(module, call, message)
+    if is_loaded_again((each.text for each in files), (each.text for each in project)):
+        for module in (each for each in files if may_save_a_graph(each.text)):
+            raise NotPlain(module, module.tree, "another program loads the graph that it saves")
     spelled = step, files
     for edit in REWORDINGS:
         spelled = _edited(*spelled, functools.partial(edit, files=spelled[1]))

@@ -134,6 +134,8 @@ def _is_left(module: Module, node: ast.expr, name: str) -> bool:
         return "GraphKeys.SUMMARIES" not in ast.unparse(module.parent(node) or node)
     if changes(name) or name in names_of(Role.SWITCH, rewritten=True) or not name:
         return False
+    if name.removeprefix("saved_model.").isupper() and not is_tf1_name(f"tensorflow.{name}"):
+        return False  # a tag or a key
     if (alias := alias_bound_to(module, node)) and not reads_of(module, alias):
         return False  # its uses were respelled, and it goes with the dead imports
     return is_tf1_name(f"tensorflow.{name}") or name.startswith(("summary.", "saved_model."))

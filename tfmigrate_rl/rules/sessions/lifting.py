@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tfmigrate_rl.rules.numpy_names import modernise_numpy
 from tfmigrate_rl.rules.rule import Step
+from tfmigrate_rl.rules.sessions.description import Program
 from tfmigrate_rl.rules.sessions.flow.needs import Needs
 from tfmigrate_rl.rules.sessions.helpers import note_new_parameters
 from tfmigrate_rl.rules.sessions.reporting import report_failures
@@ -28,11 +29,18 @@ def lift(step: Step) -> None:
             step.note(cause.module, cause.node, f"{_COMPOSED}: {cause.message}.")
         for doubt in (each for program in settled.programs for each in program.doubts[:1]):
             step.note(doubt.module, doubt.node, f"{_ASSUMED}: {doubt.message}.")
+        writing.tie(*(x for each in settled.programs if _shares_graph(each) for x in each.changed))
         texts = _mended(step, writing, write(writing, settled.programs, Needs()))
 
     # Say why the others stay, and keep them whole.
     report_failures(step, settled, set(texts))
     step.adopt(writing, texts)
+
+
+def _shares_graph(program: Program) -> bool:
+    return program.saves_graph or any(
+        x == "train.import_meta_graph" for *_, x in program.references
+    )
 
 
 def _mended(step: Step, writing: Step, lifted: Mapping[Path, str]) -> dict[Path, str]:

@@ -48,6 +48,12 @@ UNNAMED = Refusal(
     "A tensor is found by a name that TF1 made up, or that the code does not show.",
     "Give its op a `name=` and look that up, or keep the tensor in a variable.",
 )
+LOADED_GRAPH = Refusal(
+    "loaded-graph",
+    "A graph from a file can be restored and run, but not trained, extended with variables or "
+    "searched beside another.",
+    "Build the model with its own code, and restore the checkpoint into that.",
+)
 GRAPH_API = Refusal(
     "graph-api",
     "The program uses a part of TF1 that has no rewrite, and that works only with its session.",
@@ -73,6 +79,7 @@ ALL = (
     BUILDS_OR_RUNS,
     MIXED_START,
     UNNAMED,
+    LOADED_GRAPH,
     OLD_SUPPORT,
     GRAPH_API,
     SHARED_STATE,

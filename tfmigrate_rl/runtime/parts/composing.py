@@ -79,11 +79,15 @@ def forget_collections() -> None:
     """The summaries and batch norm updates so far belong to a model that is finished."""
     _collected("pending").clear()
     _collected("traces").clear()
+    _collected("loaded").clear()
 
 
 def function_named(name: str) -> Any:
     """The variable, or else the first op or result, that was given this name."""
     path, _, index = name.partition(":")
+    for trace in _collected("loaded"):
+        with contextlib.suppress(KeyError):
+            return result_of(_function_of(trace.part_named(name)))
     if path in (weights := current_scope().table.weights):
         return weights[path]
     for trace in _collected("traces"):
@@ -350,6 +354,8 @@ def _compiled(wanted: tuple[_Function, ...], offered: list[_Function]) -> tuple[
         return [each if tf.is_tensor(each) else None for each in results]
 
     specs = [tf.TensorSpec(each.shape, each.dtype, each.origin.name) for each in taken]
+    for op in (x for x in ops if x.type in ("Merge", "VariableV2")):  # of a graph that TF1 saved
+        return op.graph.as_function(step, specs, wanted), taken
     return tf.function(step, specs, autograph=False).get_concrete_function(), taken
 
 

@@ -26,12 +26,19 @@ def _in_order(roots: list[Any], known: Any, given: Any) -> list[Any]:
         elif op not in seen and op not in known:
             seen.add(op)
             stack += [(op, True), *((each, False) for each in _sources(op, given))]
+            stack[:0] = [(_origin(x.op), False) for x in op.inputs if _loops_back(x)]
     return order
+
+
+def _loops_back(tensor: Any) -> bool:
+    """The loops of a graph that TF1 saved are cycles."""
+    return bool(tensor.op.type == "NextIteration")
 
 
 def _sources(op: Any, given: Any) -> list[Any]:
     op = _latest(op)
-    data = [x.op for x in op.inputs if (_origin(x.op), x.value_index) not in given]
+    ahead = (each for each in op.inputs if not _loops_back(each))
+    data = [x.op for x in ahead if (_origin(x.op), x.value_index) not in given]
     return [_origin(x) for x in (*data, *op.control_inputs) if (_origin(x), None) not in given]
 
 
@@ -66,7 +73,8 @@ def _copy(
             origin.streams = getattr(origin, "streams", -1) + 1  # one for each compiled function
             attributes["seed"].i += origin.streams << 32
         earlier = [copies[x] for x in map(_origin, op.control_inputs) if (x, None) not in given]
-        inputs, types = [*map(copy_of, op.inputs)], [each.dtype for each in op.outputs]
+        inputs = [copy_of(op.inputs[0] if _loops_back(each) else each) for each in op.inputs]
+        types = [each.dtype for each in op.outputs]
         with graph.control_dependencies(earlier), graph.device(op.device or None):
             copy = copies[origin] = graph.create_op(
                 op.type, inputs, types, None, op.name, attributes
@@ -75,6 +83,8 @@ def _copy(
         for old, new in zip(op.outputs, copy.outputs, strict=True):
             new.set_shape(old.shape)
             copy_handle_data(old, new)
+    for merge in (op for op in ops if op.type == "Merge" and _loops_back(op.inputs[1])):
+        copies[merge]._update_input(1, copy_of(merge.inputs[1]))
 
 
 def _fresh_seed(state: tf.Variable, number: int) -> Any:

@@ -131,6 +131,8 @@ class Trace:
         self.last_turn: list[str] | None = self._data["last_turn"]
         self.checkpoint: dict[str, Any] | None = self._data.get("checkpoint")
         """One that it lacked and has made, for the runs after it."""
+        self.saved_graph: str | None = self._data.get("saved_graph")
+        """The prefix of the first graph that it saved, if it was run for that."""
         failed = self._data.get("failed_visits", [])
         self.failed_visits: list[list[str] | str] = [name for name, _ in failed]
         self.visit_errors: list[Error] = [error for _, error in failed]

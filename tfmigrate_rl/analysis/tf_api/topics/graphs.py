@@ -42,6 +42,15 @@ ENTRIES = [
         Role.SESSION_USER,
         Lifted("support.frozen_graph"),
     ),
+    Entry("train.import_meta_graph", Role.LOADS_GRAPH, Lifted("support.SavedGraph")),
+    Entry("saved_model.loader.load", Role.LOADS_GRAPH, Lifted("support.load_saved_model")),
+    *declare(
+        "import_graph_def graph_util.import_graph_def",
+        Role.LOADS_GRAPH,
+        Lifted("support.load_graph_def"),
+    ),
+    Entry("GraphDef", Role.HOST, Lifted("support.GraphDef")),
+    Entry("support.GraphSaver", Role.SAVER),
     *declare(
         "start_queue_runners queue_runner.start_queue_runners",
         Role.SESSION_USER,

@@ -3,7 +3,7 @@
 import ast
 
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.flow import pipelines
+from tfmigrate_rl.rules.sessions.flow import by_name
 from tfmigrate_rl.rules.sessions.flow.access import Access
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Restore
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
@@ -35,6 +35,7 @@ _WITH_KNOWN_METHODS = (
     Kind.OPTIMIZER,
     Kind.AVERAGE,
     Kind.SAVER,
+    Kind.SAVED_GRAPH,
     Kind.ITERATOR,
     Kind.INITIALIZER,
     Kind.WRITER,
@@ -63,7 +64,11 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
     if name in ("global_variables", "trainable_variables") and kind is None and not given.all:
         return list_variables(state, is_narrow=name == "trainable_variables")  # of a scope object
     has_session = any(is_a(each, Kind.SESSION) for each in given.all)
-    if (kind is Kind.SAVER or has_session) and name in ("save", "restore"):
+    if (kind, name) == (Kind.SAVED_GRAPH, "save"):
+        raise state.declined(method, refusals.LOADED_GRAPH, "a loaded graph is saved again")
+    if (kind in (Kind.SAVER, Kind.SAVED_GRAPH) or has_session) and name in ("save", "restore"):
+        if name == "save":
+            by_name.require_saved_graph(state, given.node)
         return _write(state, given, "saver", changes=name == "restore")
     if (kind is Kind.VARIABLE or has_session) and name == "load":
         return _write(state, given, "load", changes=True)
@@ -73,7 +78,7 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
                 return receiver
             if name in ("get_tensor_by_name", "get_operation_by_name") and len(given.all) == 1:
                 state.respell(given.node, "named")
-                return pipelines.find_by_name(state, given.all[0], given.node)
+                return by_name.find_by_name(state, given.all[0], given.node)
             raise state.declined(
                 method, refusals.GRAPH_API, f"`{ast.unparse(method)}` has no equal"
             )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import enum
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -240,6 +241,24 @@ class Restore:
     session: TfObject
 
 
+class GraphUse(enum.Enum):
+    STARTS = enum.auto()
+    LOADS = enum.auto()
+    SEARCHES = enum.auto()
+
+
+@dataclass(frozen=True, eq=False)
+class GraphEvent:
+    use: GraphUse
+    module: Module
+    node: ast.AST
+    moment: int
+    """How many stretches had begun."""
+    may_repeat: bool
+    way: str
+    """The function that loads."""
+
+
 @dataclass(eq=False)
 class Trace:
     """What one entry point did."""
@@ -283,6 +302,9 @@ class Trace:
     """Whether all the variables of some scope were listed after that."""
     doubts: list[Declined] = field(default_factory=list)
     """What would have been its failure, if it were not to be verified."""
+    graph_events: list[GraphEvent] = field(default_factory=list)
+    saves_graph: bool = False
+    """Whether some program loads the graph that it saves."""
     is_session: bool = False
     failure: Declined | None = None
 

@@ -7,10 +7,10 @@ from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.editing.syntax import is_set_just_above, is_whole_value
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.access import SESSION_NAME, Access
+from tfmigrate_rl.rules.sessions.flow.by_name import find_by_name
 from tfmigrate_rl.rules.sessions.flow.containers import many_inputs
 from tfmigrate_rl.rules.sessions.flow.feeds import note_key
 from tfmigrate_rl.rules.sessions.flow.loop_passes import check_apart
-from tfmigrate_rl.rules.sessions.flow.pipelines import find_by_name
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Fetch, Run
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
 from tfmigrate_rl.rules.sessions.flow.values import (

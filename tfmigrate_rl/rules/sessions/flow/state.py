@@ -111,6 +111,10 @@ class State(Evaluator[Value, Frame]):
     def declined(self, node: ast.AST, refusal: Refusal, message: str) -> Declined:
         return Declined(self.module, node, refusal, message)
 
+    def require_composing(self, node: ast.AST, message: str) -> None:
+        if not self.composes:
+            raise self.declined(node, refusals.GRAPH_API, message)
+
     def doubt(self, cause: Declined) -> None:
         """Composed functions can go where tensors went. If they got there, only a run shows."""
         # A test or a draft that cannot run would keep the code that it uses from its verdict.

@@ -5,9 +5,10 @@ import ast
 from tfmigrate_rl.analysis.names import External
 from tfmigrate_rl.analysis.tf_api import Effect, Entry, Result, Role, entry_of
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.flow import objects, pipelines, summaries, terms
+from tfmigrate_rl.rules.sessions.flow import by_name, objects, pipelines, summaries, terms
 from tfmigrate_rl.rules.sessions.flow.access import Access
 from tfmigrate_rl.rules.sessions.flow.needs import Decision
+from tfmigrate_rl.rules.sessions.flow.records import GraphUse
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
@@ -82,12 +83,15 @@ def _of_sessions(state: Access, api: Entry, given: Arguments) -> Value | None:
             return state.any_session()
         case Role.GRAPH | Role.GRAPH_RESET:
             state.pending = []
+            by_name.note_graph_use(state, GraphUse.STARTS, given.node)
+        case Role.LOADS_GRAPH:
+            return by_name.load_graph(state, api, given)
         case Role.SESSION_USER:
             state.lift()
             state.execution.has_run = True
             if api.name.startswith("graph_util."):
                 names = given.get(2, "output_node_names") or UNKNOWN
-                pipelines.find_by_name(state, names, given.node)
+                by_name.find_by_name(state, names, given.node)
             return UNKNOWN
         case Role.QUEUE if api.form:
             return pipelines.follow_queue(state, api, given)

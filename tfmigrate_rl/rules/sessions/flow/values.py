@@ -119,6 +119,7 @@ class Kind(enum.Enum):
     OPTIMIZER = enum.auto()
     AVERAGE = enum.auto()
     SAVER = enum.auto()
+    SAVED_GRAPH = enum.auto()
     WRITER = enum.auto()
     DATASET = enum.auto()
     ITERATOR = enum.auto()

@@ -36,6 +36,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
 )
 from tfmigrate_rl.rules.sessions.naming import identifiers_in
 from tfmigrate_rl.rules.sessions.plan.eager import NEED_A_GRAPH
+from tfmigrate_rl.rules.sessions.plan.loaded_graphs import check_loaded_graphs
 from tfmigrate_rl.rules.sessions.plan.program import all_uses, surroundings
 from tfmigrate_rl.rules.sessions.plan.races import race_in
 from tfmigrate_rl.rules.sessions.plan.resets import resetting_runs
@@ -49,6 +50,8 @@ def plan_composed(step: Step, traces: list[Trace], needs: Needs, *, may_assume: 
     for run in (each for trace in traces for each in trace.runs):
         runs[run.call].append(run)
     resetting = set[ast.Call]().union(*map(resetting_runs, traces))
+    for trace in traces:
+        check_loaded_graphs(trace, resetting)
     # What is not in sight may be a function, unless it may be one of Keras's symbols.
     has_keras = any(
         _names_keras(step.original.modules[m.path])

@@ -1,7 +1,6 @@
 """Have each use of TF1's API in a lifted program respelled."""
 
 import ast
-import functools
 from collections import Counter
 
 from tfmigrate_rl.analysis.module import Comprehension, Module
@@ -12,31 +11,31 @@ from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.description import Program
-from tfmigrate_rl.rules.sessions.write.respelling import Respeller, changes
+from tfmigrate_rl.rules.sessions.write.methods import MethodRespeller
+from tfmigrate_rl.rules.sessions.write.respelling import NameRespeller, changes
 
 _MAY_REPEAT = ast.For | ast.While | ast.IfExp | Comprehension
 
 
 def respell_api(step: Step, program: Program) -> None:
-    speller = functools.partial(Respeller, step, program)
     for module, node, name in program.references:
         statement = module.statement(node)
         if name in names_of(Role.SWITCH, rewritten=True) and isinstance(statement, ast.Expr):
             step.editor(module).delete(statement)
         elif changes(name) or name == "get_collection":
             how = program.respellings.get(module.parent(node) or node, (module, None))[1]
-            speller(module).name(node, name, how)
+            NameRespeller(step, program, module).name(node, name, how)
         else:
             continue
         step.fixed(module, node, f"tf.{name} belongs to the session")
     _number_tags(step, program)
     for use, (module, how) in program.respellings.items():
-        speller(module).method(use, how)
+        MethodRespeller(step, program, module).method(use, how)
         if how == "tensor_settings" and _may_be_passed(program, module, use):
             helper = step.support(module, "with_settings")
             step.editor(module).replace(use, f"{helper}({{}})".format)
     for module, initializer in program.resets.initializers:
-        speller(module).initializer(initializer)
+        MethodRespeller(step, program, module).initializer(initializer)
     for module, variable in program.resets.redrawn:
         _redraw(step, module, variable)
     for (module, group), kept in program.resets.groups.items():

@@ -1,27 +1,16 @@
-"""The parts of TF1's API that change along with the session."""
+"""The names of TF1's API that change along with the session."""
 
 import ast
 from collections.abc import Sequence
 
-from tfmigrate_rl.analysis.arguments import bind, is_constant
-from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.analysis.arguments import bind
 from tfmigrate_rl.analysis.tf_api import Role, entry
 from tfmigrate_rl.analysis.tf_api.forms import Lifted
 from tfmigrate_rl.editing.calls import Edit, EditableCall, dropping
-from tfmigrate_rl.editing.syntax import call_of, inside
-from tfmigrate_rl.rules.declined import Declined
-from tfmigrate_rl.rules.rule import Step
-from tfmigrate_rl.rules.sessions import assignments, refusals
-from tfmigrate_rl.rules.sessions.description import Program
+from tfmigrate_rl.editing.syntax import call_of
+from tfmigrate_rl.rules.sessions import assignments
+from tfmigrate_rl.rules.sessions.write.respeller import Respeller
 
-_UNUSED = ("use_locking", "gate_gradients", "aggregation_method", "colocate_gradients_with_ops")
-_TRAINING = {
-    "minimize": ("loss", "global_step", "var_list", *_UNUSED[1:], "name", "grad_loss"),
-    "compute_gradients": ("loss", "var_list", *_UNUSED[1:], "grad_loss"),
-    "apply_gradients": ("grads_and_vars", "global_step", "name"),
-}
-_SAVE = ("sess", "save_path", "global_step", "latest_filename", "meta_graph_suffix")
 # They change neither what is saved nor where it is found.
 _IDLE_IN_SAVER = ("restore_sequentially", "save_relative_paths")
 _OF_BATCHES = (
@@ -31,6 +20,11 @@ _OF_BATCHES = (
     "seed",
     "enqueue_many",
     "allow_smaller_final_batch",
+)
+_OF_LOADS = (
+    *("meta_graph_or_file", "clear_devices", "import_scope"),
+    *("graph_def", "return_elements", "name"),
+    *("sess", "tags", "export_dir"),
 )
 # The arguments that the added module's counterparts take too.
 _TAKEN = {
@@ -44,9 +38,6 @@ _TAKEN = {
     "TextLineReader": ("skip_header_lines",),
     "summary.FileWriter": ("logdir", "graph", "max_queue", "flush_secs", "graph_def"),
 }
-_NEVER_EQUAL = (
-    "In TF1 a tensor never equalled a constant, and that is kept. `tf.equal` compares elements."
-)
 _EXPORT = "This is now a TF2 SavedModel with the same signature. Load it by `tf.saved_model.load`."
 
 
@@ -55,11 +46,7 @@ def changes(name: str) -> bool:
     return isinstance(entry(name).form, Lifted) and entry(name).role is not Role.SWITCH
 
 
-class Respeller:
-    def __init__(self, step: Step, program: Program, module: Module) -> None:
-        self._step, self._module, self._editor = step, module, step.editor(module)
-        self._program = program
-
+class NameRespeller(Respeller):
     def name(self, node: ast.expr, name: str, how: str | None) -> None:
         """`how` is what following the program showed about the call."""
         known = entry(name)
@@ -99,7 +86,10 @@ class Respeller:
         elif name == "summary.merge" and not (self._gathers() and self._is_collected(node)):
             self._only(node, name, ("inputs", "collections"), dropping("collections"))
         elif name == "train.Saver":
-            self._only(node, name, _TAKEN[name], None, self._idle_settings(node, name))
+            other = "GraphSaver" if self._program.saves_graph else None
+            self._only(node, name, _TAKEN[name], None, self._idle_settings(node, name), other)
+        elif known.role is Role.LOADS_GRAPH:
+            self._loading(node, name)
         elif name in _TAKEN:
             more = self._add_state if known.role is Role.MOVING_AVERAGE else None
             self._only(node, name, _TAKEN[name], more)
@@ -126,141 +116,27 @@ class Respeller:
 
         self._edit(node, name, change)
 
+    def _loading(self, node: ast.expr, name: str) -> None:
+        parameters = entry(name).parameters
+        allowed = [each for each in parameters if each in _OF_LOADS]
+        self._check(self._call(node), parameters, allowed)
+
+        def change(call: EditableCall) -> None:
+            for each in ("import_scope", "name", "return_elements"):
+                if each in call:
+                    call.to_keyword(each)
+            call.pop("sess", shift=True)
+            call.drop("clear_devices", "input_map", "op_dict", "producer_op_list")
+            call.rename("meta_graph_or_file", "meta")
+            call.function = self._support(entry(name).target.removeprefix("support."))
+
+        self._edit(node, name, change)
+
     def _no_threads(self, call: ast.Call) -> None:
         if isinstance(statement := self._module.parent(call), ast.Expr):
             self._editor.delete(statement)
         else:
             self._editor.replace(call, "[]")
-
-    def initializer(self, node: ast.AST) -> None:
-        """One that is run to reset variables."""
-        reset = self._support("resetter")
-        if isinstance(node, ast.Attribute):
-            self._editor.replace(node, lambda _: f"{reset}({self._editor.text(node.value)})")
-            return
-        assert isinstance(node, ast.Call)
-
-        def change(call: EditableCall) -> str:
-            chosen = (
-                call["var_list"] if "var_list" in call else f"{self._support('scoped_variables')}()"
-            )
-            return f"{reset}({chosen})"
-
-        self._editor.edit_call(node, ("var_list", "name"), change)
-
-    def method(self, node: ast.AST, how: str) -> None:
-        editor = self._editor
-        if how == "op" and isinstance(outer := self._module.parent(node), ast.Attribute):
-            assert isinstance(node, ast.Attribute)
-            editor.replace(outer, lambda _: f"{editor.operand(node.value)}.name[:-2]")
-        elif how == "split":
-            assert isinstance(node, ast.With)
-            calls = (x for x in node.items if "control_dependencies" in ast.unparse(x))
-            editor.remove_with_items(node, calls)
-        elif how == "variable_dict":
-            editor.replace(node, f"{self._support('VariableDict')}()")
-        elif how == "owner" and isinstance(node, ast.Attribute):
-            editor.replace(node, lambda _: editor.text(node.value))
-        elif how == "zipped":
-            self._zipped(node)
-        elif how == "dropped":
-            editor.remove(self._module.statement(node))
-        elif isinstance(node, ast.Compare):
-            self._comparison(node)
-        elif isinstance(node, ast.Call):
-            self._method_call(node, how)
-
-    def _comparison(self, node: ast.Compare) -> None:
-        editor, kind = self._editor, type(node.ops[0])
-        helper = self._support({ast.Eq: "identical", ast.NotEq: "distinct"}.get(kind, "among"))
-        head = f"not {helper}" if kind is ast.NotIn else helper
-        sides = (node.left, *node.comparators)
-        editor.replace(node, lambda _: f"{head}({', '.join(map(editor.operand, sides))})")
-        if kind in (ast.Eq, ast.NotEq) and any(isinstance(x, ast.Constant) for x in sides):
-            self._step.note(self._module, node, _NEVER_EQUAL)
-
-    def _zipped(self, node: ast.AST) -> None:
-        """Pairs of placeholders and values become one entry, with the list of the values."""
-        editor, calls = self._editor, inside(node, ast.Call)
-        keys, values = next(x for x in calls if ast.unparse(x.func) == "zip").args[:2]
-        text = editor.text
-        match node:
-            case ast.For(body=[ast.Assign([ast.Subscript(feeds), *_]), *_]):
-                editor.replace_statement(
-                    node, lambda: f"{text(feeds)}[{text(keys)}] = list({text(values)})"
-                )
-            case _:
-                editor.replace(node, lambda _: f"{{{text(keys)}: list({text(values)})}}")
-
-    def _method_call(self, node: ast.Call, how: str) -> None:
-        editor = self._editor
-        receiver: ast.expr = getattr(node.func, "value", node.func)
-        wrappers = {
-            "make_one_shot_iterator": "iterate",
-            "make_initializable_iterator": "RestartableIterator",
-        }
-        if how == "get_shape":
-            editor.replace(node, lambda _: f"{editor.operand(receiver)}.shape")
-        elif how == "named":
-            editor.replace(node.func, self._support("function_named"))
-        elif how == "variable_set":
-            editor.replace(node.func, self._support("VariableSet"))
-        elif how == "slots":
-            editor.replace(node, lambda _: f"list({editor.operand(receiver)}.state.values())")
-        elif how == "value":
-            editor.replace(node, lambda _: f"{self._tf(node)}.identity({editor.text(receiver)})")
-        elif how == "searched":
-            self._search(node, receiver)
-        elif how == "seeded_start":
-            editor.replace(node, lambda text: f"{self._support('first_draw')}(lambda: {text})")
-        elif how in wrappers:
-            editor.replace(
-                node, lambda _: f"{self._support(wrappers[how])}({editor.text(receiver)})"
-            )
-        elif how == "load":
-            editor.edit_call(
-                node,
-                ("value", "session"),
-                lambda c: f"{editor.operand(receiver)}.assign({c['value']})",
-            )
-        elif how == "saver":
-            self._check(node, _SAVE, ("sess", "save_path", "global_step", "write_meta_graph"))
-            editor.edit_call(node, _SAVE, _saver_arguments)
-        elif how in _TRAINING:
-            self._training(node, how)
-        elif how in ("optimizer", "tensor_settings") and not self._has_own_constructor(node):
-            editor.edit_call(node, (), self._add_state)
-
-    def _has_own_constructor(self, call: ast.Call) -> bool:
-        cls = self._step.project.resolve(self._module, call.func)
-        if isinstance(cls, Definition) and isinstance(cls.node, ast.ClassDef):
-            return self._step.project.method(cls, "__init__") is not None
-        return False
-
-    def _search(self, node: ast.Call, items: ast.expr) -> None:
-        """`index` or `remove`, with a tensor."""
-        editor, removes = self._editor, getattr(node.func, "attr", "") == "remove"
-
-        def change(_: str) -> str:
-            index = (
-                f"{self._support('index_in')}({editor.text(items)}, {editor.text(node.args[0])})"
-            )
-            return f"{editor.operand(items)}.pop({index})" if removes else index
-
-        editor.replace(node, change)
-
-    def _training(self, node: ast.Call, how: str) -> None:
-        given = bind(node, _TRAINING[how]) or {}
-        if how == "minimize" and "grad_loss" in given:
-            raise self._declined(node, "`grad_loss` has no rewrite here")
-
-        def change(call: EditableCall) -> None:
-            call.drop(*_UNUSED, "name")
-            has_list = not given.keys().isdisjoint({"var_list", "**"})
-            if how == "compute_gradients" and self._program.has_table and not has_list:
-                call["var_list"] = f"{self._support('scoped_variables')}(trainable=True)"
-
-        self._editor.edit_call(node, _TRAINING[how], change)
 
     def _placeholder(self, node: ast.expr, name: str, how: str | None) -> None:
         def change(call: EditableCall) -> str | None:
@@ -316,10 +192,6 @@ class Respeller:
 
         self._editor.edit_call(self._call(node), parameters, change)
 
-    def _add_state(self, call: EditableCall) -> None:
-        if self._program.lists_slots:
-            call["state"] = self._support("listed_state")
-
     def _schedule(self, node: ast.expr, name: str) -> None:
         parameters, target = entry(name).parameters, entry(name).target
 
@@ -374,52 +246,15 @@ class Respeller:
         allowed: Sequence[str],
         more: Edit | None,
         idle: Sequence[str] = (),
+        helper: str | None = None,
     ) -> None:
         """A helper of the same use, which takes the `allowed` arguments and needs no `idle` one."""
         given = self._check(self._call(node), entry(name).parameters, [*allowed, *idle, "name"])
 
         def change(call: EditableCall) -> None:
             call.drop(*(each for each in given if each not in allowed))
-            call.function = self._support(entry(name).target.removeprefix("support."))
+            call.function = self._support(helper or entry(name).target.removeprefix("support."))
             if more:
                 more(call)
 
         self._edit(node, name, change)
-
-    def _check(
-        self, call: ast.Call, parameters: Sequence[str], allowed: Sequence[str]
-    ) -> dict[str, ast.expr]:
-        given = bind(call, parameters)
-        if given is None:
-            raise self._declined(call, "its arguments are hidden behind `*`")
-        for name, value in given.items():
-            is_usual = is_constant(value, None, name == "validate_shape")
-            if name not in allowed and not is_usual:
-                raise self._declined(call, f"the argument `{name}` has no equal")
-        return given
-
-    def _edit(self, node: ast.expr, name: str, edit: Edit) -> None:
-        call, parameters = self._call(node), entry(name).parameters
-        if (given := bind(call, parameters)) is None or "**" in given:
-            raise self._declined(call, "its arguments are hidden behind `*`")
-        self._editor.edit_call(call, parameters, edit)
-
-    def _call(self, node: ast.expr) -> ast.Call:
-        if (call := call_of(self._module, node)) is None:
-            raise self._declined(node, f"`{ast.unparse(node)}` is passed on, not called")
-        return call
-
-    def _support(self, name: str) -> str:
-        return self._step.support(self._module, name)
-
-    def _tf(self, node: ast.AST) -> str:
-        """A `tf` that is `compat.v1` will do: a later rule makes it plain."""
-        names = inside(self._module.statement(node), ast.Name)
-        return "tf" if any(each.id == "tf" for each in names) else self._step.tf(self._module)
-
-    def _declined(self, node: ast.AST, message: str) -> Declined:
-        return Declined(self._module, node, refusals.GRAPH_API, message)
-
-
-def _saver_arguments(call: EditableCall) -> None:
-    call.pop("sess", shift=True)
