@@ -14,6 +14,15 @@ OWN_TEST = {  # in tests/rules/test_mnist.py
     "train.Optimizer",  # its case has a subclass, which passes these arguments on
     # In corpus/sessions/: composed-containers, found-by-name and input-queues.
     *names_of(Role.QUEUE, Role.SLOT, Role.KERNEL, Role.CHECKS_START),
+    # There too: running-metrics, rarer-optimizers, contrib-shorthands and fed-iterators.
+    *names_of(Role.METRIC),
+    "train.FtrlOptimizer",
+    *(f"contrib.opt.{name}Optimizer" for name in ("Nadam", "LazyAdam", "AdamW")),
+    *(f"contrib.crf.{name}" for name in ("crf_log_likelihood", "crf_decode", "viterbi_decode")),
+    "data.Iterator.from_string_handle",
+    # In tests/rules/sessions/test_saved_graphs.py.
+    *names_of(Role.LOADS_GRAPH),
+    "GraphDef",
     "sparse_placeholder",
     "sparse.placeholder",
     "graph_util.convert_variables_to_constants",

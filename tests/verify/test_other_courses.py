@@ -38,6 +38,14 @@ PROGRAMS = {
         assert rows.ndim == 3 or sess.run(q)
         print(sess.run(later, {x: 3 * np.eye(4) * rows[:, 0]}))
     """,
+    "`TALL` read as True": """
+    TALL = False
+    rows = np.eye(4)[:, None] if TALL else np.eye(4)
+    sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
+    if TALL:
+        assert rows.ndim == 3 or sess.run(q)
+        print(sess.run(later, {x: 3 * np.eye(4) * rows[:, 0]}))
+    """,
     "the arguments `--width 4`": """
     import argparse
     parser = argparse.ArgumentParser()
@@ -64,6 +72,19 @@ def test_code_that_runs_only_with(judge, course):
     assert course in " ".join(outcome.models[0].notes)
     wrong = judge(files, ("3 * np.eye", "2 * np.eye"), faithful=False)
     assert wrong.verdict is Verdict.DIFFERS
+
+
+def test_arguments_that_take_lists_get_lists(judge):
+    program = """
+    import argparse
+    parser = argparse.ArgumentParser()
+    parser.add_argument("sizes", type=int, nargs="+")
+    parser.add_argument("names", nargs="*")
+    options = parser.parse_args([])
+    print(sess.run(later, {x: np.ones((len(options.names) + 1, *options.sizes))}))
+    """
+    (model,) = judge(NETWORK + program).models
+    assert model.verdict is Verdict.EQUIVALENT and model.stand_ins == ("the argument sizes",)
 
 
 def test_a_module_beside_one_with_its_folders_name(compare):

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 
-_LOOKUP = re.compile(r"""_by_name\(\s*["']([\w/.-]+)(?::\d+)?["']|["']([\w/.-]+):\d+["']""")
+_LOOKUP = re.compile(
+    r"""(?:_by_name|get_collection|kept)\(\s*["']([\w/.-]+)(?::\d+)?["']|["']([\w/.-]+):\d+["']"""
+)
 _DEVICE = re.compile(r"(?i).*\b(cpu|gpu|task|replica|localhost|[\d.]+)")
 
 
@@ -23,7 +25,7 @@ def names_looked_up(text: str) -> set[str]:
 
 def gives_name(text: str, name: str) -> bool:
     """Whether it spells this out as the name of an op or a variable."""
-    before = r"name *= *|(?:placeholder|identity)\(.*|_variable\(\s*"
+    before = r"name *= *|(?:placeholder|identity)\(.*|(?:_variable|add_to_collection|keep)\(\s*"
     return name in text and bool(re.search(rf"""({before})["']{re.escape(name)}["']""", text))
 
 

@@ -121,6 +121,8 @@ def _run(step: Step) -> None:
             call = call_of(module, node)
             if call and name == "get_variable":
                 _rename_cell_weight(step, module, call)
+            if call and name.startswith(("contrib.losses.", "contrib.slim.losses.")):
+                _rename_loss_weight(step, module, call)
             change = _RENAMED.get(name) or _out_of_its_module(name)
             if call and name in _REORDERED and _is_in_old_order(call, _REORDERED[name]):
                 change = _REORDERED[name]
@@ -152,10 +154,16 @@ def _rename_cell_weight(step: Step, module: Module, call: ast.Call) -> None:
                 step.fixed(module, call, f"`{old}` has been `{new}` since TF 1.2")
 
 
+def _rename_loss_weight(step: Step, module: Module, call: ast.Call) -> None:
+    if any(each.arg == "weight" for each in call.keywords):
+        step.editor(module).edit_call(call, (), lambda edited: edited.rename("weight", "weights"))
+        step.fixed(module, call, "`weight` has been `weights` since TF 1.0")
+
+
 def _out_of_its_module(name: str) -> _Change | None:
     """The first releases also showed the modules that define the ops."""
     home, _, op = name.partition(".")
-    return _Change(op) if home in ("array_ops", "math_ops") and entry(op).signature else None
+    return _Change(op) if home in ("array_ops", "math_ops", "ops") and entry(op).signature else None
 
 
 def _is_in_old_order(call: ast.Call, change: _Change) -> bool:

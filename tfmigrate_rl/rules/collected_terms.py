@@ -22,81 +22,56 @@ loss = tf.add_n(collected("losses"))
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
 
-from tfmigrate_rl.analysis.arguments import bind, is_constant
+from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.session_needs import opens_session
 from tfmigrate_rl.analysis.tf_api import Role, entry
 from tfmigrate_rl.editing.calls import EditableCall, dropping
 from tfmigrate_rl.editing.syntax import call_around, call_of, inside, is_alias, reads_of
+from tfmigrate_rl.rules import collection_uses
+from tfmigrate_rl.rules.collection_uses import (
+    KEYS,
+    LOSSES,
+    OF_TF1,
+    PENALTIES,
+    READERS,
+    UNSEEN,
+    WRITERS,
+    Use,
+    is_filled_otherwise,
+)
 from tfmigrate_rl.rules.rule import Rule, Step
 
-_LOSSES, _PENALTIES = "losses", "regularization_losses"
-_KEYS = {"GraphKeys.LOSSES": _LOSSES, "GraphKeys.REGULARIZATION_LOSSES": _PENALTIES}
-_OF_TF1 = ("variables", "trainable_variables", "update_ops", "summaries", "model_variables", "")
-# With these, a collection is also reached in ways that are not followed here.
-_OTHER_WAYS = (
-    *("import_meta_graph", "get_collection_ref", "add_to_collections", "clear_collection"),
-    *("create_train_op", "optimize_loss"),
-)
+# With these, terms are also added or read in ways that are not followed here.
+_OTHER_WAYS = (*UNSEEN, "import_meta_graph", "create_train_op", "optimize_loss")
 _SUMS = ("add_n", "reduce_sum", "reduce_mean", "math.add_n", "summary.scalar")
-_WRITERS = {"add_to_collection": "value", "add_loss": "loss"}
-_READERS = {
-    "get_collection": None,
-    "get_losses": _LOSSES,
-    "get_total_loss": _LOSSES,
-    "get_regularization_losses": _PENALTIES,
-    "get_regularization_loss": _PENALTIES,
-}
-
-
-@dataclass(frozen=True)
-class _Use:
-    module: Module
-    call: ast.Call
-    name: str
-    given: dict[str, ast.expr]
-
-    @property
-    def verb(self) -> str:
-        return self.name.rpartition(".")[2]
-
-    @property
-    def reads(self) -> bool:
-        return self.verb in _READERS
-
-    @property
-    def takes_penalties(self) -> bool:
-        flag = self.given.get("add_regularization_losses")
-        return self.verb == "get_total_loss" and not is_constant(flag, False)
 
 
 def _run(step: Step) -> None:
     project = step.project
-    if not any(map(project.mentions, (*_WRITERS, *_READERS))):
+    if not any(map(project.mentions, (*WRITERS, *READERS))):
         return
-    by_key: dict[str | None, list[_Use]] = defaultdict(list)
-    for key, use in _uses(project):
+    by_key: dict[str | None, list[Use]] = defaultdict(list)
+    for key, use in collection_uses.uses(project):
         by_key[key].append(use)
     has_session = any(opens_session(project, module) for module in project)
     if None in by_key or not has_session or any(map(project.mentions, _OTHER_WAYS)):
         return
-    if any(use.reads for use in by_key[_LOSSES]) and _passes_a_loss_on(project):
+    if any(use.reads for use in by_key[LOSSES]) and _passes_a_loss_on(project):
         return
-    totals = [use for use in by_key[_LOSSES] if use.takes_penalties]
-    adds_penalties = not all(use.reads for use in by_key[_PENALTIES])
+    totals = [use for use in by_key[LOSSES] if use.takes_penalties]
+    adds_penalties = not all(use.reads for use in by_key[PENALTIES])
     is_read = {key: any(use.reads for use in uses) for key, uses in by_key.items()}
-    is_read[_PENALTIES] |= bool(totals)
+    is_read[PENALTIES] |= bool(totals)
     chosen = {
-        str(key): [use for use in uses if is_read[key] or use.verb in _WRITERS]
+        str(key): [use for use in uses if is_read[key] or use.verb in WRITERS]
         for key, uses in by_key.items()
-        if key not in _OF_TF1 and not all(use.reads for use in uses)
-        if not _is_filled_otherwise(project, str(key))
+        if key not in OF_TF1 and not all(use.reads for use in uses)
+        if not is_filled_otherwise(project, str(key))
     }
-    if totals and adds_penalties and not {_LOSSES, _PENALTIES} <= chosen.keys():
+    if totals and adds_penalties and not {LOSSES, PENALTIES} <= chosen.keys():
         return
     if not all(_fits(project, use) for uses in chosen.values() for use in uses):
         return
@@ -111,29 +86,6 @@ def _run(step: Step) -> None:
             step.fixed(use.module, use.call, f"`tf.{use.name}` uses the collection `{key}`")
 
 
-def _uses(project: Project) -> Iterator[tuple[str | None, _Use]]:
-    """Each with the name of its collection, or None if that is not known."""
-    for module in project:
-        for call in module.nodes(ast.Call):
-            name = project.tf_call(module, call) or ""
-            verb = name.rpartition(".")[2] or getattr(call.func, "attr", "")
-            if verb == "apply_regularization" or verb in _READERS or verb in _WRITERS:
-                usual = _PENALTIES if verb == "apply_regularization" else _READERS.get(verb)
-            elif entry(name).role is Role.LOSS:
-                usual = None
-            else:
-                continue
-            if not name and not verb.endswith("collection"):
-                continue  # a method of the user's, or of Keras's
-            given = bind(call, entry(name or verb).parameters)
-            use = _Use(module, call, name, given or {})
-            parameter = {"get_collection": "key", "add_to_collection": "name"}.get(verb)
-            key = use.given.get(parameter or "loss_collection")
-            found = _key(project, module, key) if key else usual or _LOSSES
-            is_seen = name and given is not None and "**" not in given
-            yield (found if is_seen or found in _OF_TF1 else None), use
-
-
 def _passes_a_loss_on(project: Project) -> bool:
     """Whoever calls it adds to the collection unseen."""
     return any(
@@ -143,30 +95,7 @@ def _passes_a_loss_on(project: Project) -> bool:
     )
 
 
-def _key(project: Project, module: Module, node: ast.expr) -> str | None:
-    """It is "" for one of TF1's that holds no terms."""
-    if name := project.tf(module, node):
-        return _KEYS.get(name, "")
-    if isinstance(node, ast.Name) and (value := module.value(node)):
-        return _key(project, module, value)
-    if isinstance(node, ast.IfExp):
-        sides = {_key(project, module, side) for side in (node.body, node.orelse)}
-        return sides.pop() if len(sides) == 1 else None
-    return str(node.value or "") if isinstance(node, ast.Constant) else None
-
-
-def _is_filled_otherwise(project: Project, key: str) -> bool:
-    """Variables, summaries and slim's layers are given lists of collections, or one."""
-    return any(
-        _key(project, module, node) == key
-        for module in project
-        for argument in module.nodes(ast.keyword)
-        if (argument.arg or "").endswith("collections")
-        for node in inside(argument.value, ast.expr)
-    )
-
-
-def _fits(project: Project, use: _Use) -> bool:
+def _fits(project: Project, use: Use) -> bool:
     if not (use.reads and project.editable(use.module)):
         return project.editable(use.module)
     flag, scope = use.given.get("add_regularization_losses"), use.given.get("scope")
@@ -193,20 +122,20 @@ def _is_summed(project: Project, module: Module, terms: ast.expr) -> bool:
     return function in ("sum", "len") or project.tf_call(module, call) in _SUMS
 
 
-def _remove_key_names(step: Step, uses: list[_Use]) -> None:
+def _remove_key_names(step: Step, uses: list[Use]) -> None:
     """Such as `key = tf.GraphKeys.LOSSES`, if only these calls read it."""
     keys = {node: use.module for use in uses for node in use.given.values()}
     named = {
         module.statement(value): module
         for node, module in keys.items()
         if isinstance(node, ast.Name) and (value := module.value(node))
-        if step.project.tf(module, value) in _KEYS and keys.keys() >= {*reads_of(module, node)}
+        if step.project.tf(module, value) in KEYS and keys.keys() >= {*reads_of(module, node)}
     }
     for statement, module in named.items():
         step.editor(module).remove(statement)
 
 
-def _read(step: Step, key: str, use: _Use, adds_penalties: bool) -> None:
+def _read(step: Step, key: str, use: Use, adds_penalties: bool) -> None:
     module, editor = use.module, step.editor(use.module)
     tf = step.tf(module)
 
@@ -215,19 +144,19 @@ def _read(step: Step, key: str, use: _Use, adds_penalties: bool) -> None:
 
     of_regularizers = f"{tf}.losses.get_regularization_losses()"
     if use.verb == "get_total_loss":
-        penalties = [of_regularizers, *([terms(_PENALTIES)] if adds_penalties else [])]
+        penalties = [of_regularizers, *([terms(PENALTIES)] if adds_penalties else [])]
         text = f"{tf}.add_n({' + '.join([terms(key), *penalties * use.takes_penalties])})"
     elif use.verb == "get_regularization_loss":
         text = f"{tf}.add_n([{tf}.losses.get_regularization_loss()] + {terms(key)})"
     else:
-        text = f"{of_regularizers} + {terms(key)}" if key == _PENALTIES else terms(key)
+        text = f"{of_regularizers} + {terms(key)}" if key == PENALTIES else terms(key)
     editor.replace(use.call, text)
 
 
-def _write(step: Step, key: str, use: _Use, is_read: bool) -> None:
+def _write(step: Step, key: str, use: Use, is_read: bool) -> None:
     module, editor = use.module, step.editor(use.module)
     statement, parameters = module.statement(use.call), entry(use.name).parameters
-    term = use.given.get(_WRITERS.get(use.verb, ""))
+    term = use.given.get(WRITERS.get(use.verb, ""))
     is_whole = isinstance(statement, ast.Expr) and statement.value is use.call
     if term and is_whole and not is_read and not inside(term, ast.Call):
         editor.remove(statement)
@@ -238,7 +167,7 @@ def _write(step: Step, key: str, use: _Use, is_read: bool) -> None:
     def change(call: EditableCall) -> None:
         call.drop("loss_collection")
         call.pop("name", shift=True)
-        call.to_position(_WRITERS[use.verb], 0)
+        call.to_position(WRITERS[use.verb], 0)
         call.prepend(editor.string(key))
         call.function = collect
 

@@ -19,6 +19,7 @@ from tfmigrate_rl.rules import (
     python_2,
     sessions,
     sharing,
+    shorthands,
     spellings,
     tflearn,
     to_dos,
@@ -52,7 +53,14 @@ __all__ = [
 ]
 
 PORTING = python_2.RULE
-WRITING_TF1 = (PORTING, version_checks.RULE, indirect_names.RULE, tflearn.RULE, before_1_0.RULE)
+WRITING_TF1 = (
+    PORTING,
+    version_checks.RULE,
+    indirect_names.RULE,
+    tflearn.RULE,
+    before_1_0.RULE,
+    shorthands.RULE,
+)
 """Their output is still TF1's, so a program that keeps its graph can have it too."""
 RENAMING = spellings.RULE
 RESPELLING = (spellings.RULE, spellings.COMPAT_RULE)

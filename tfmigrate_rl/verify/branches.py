@@ -55,6 +55,8 @@ def forcings(
             yield chosen
         if flagged and all(same_heads(code, x) for code in codes for x in flagged.edits):
             yield flagged
+        if switched := _by_its_switches(codes, plan):
+            yield switched
         if is_common[0]:
             description = " and ".join(dict.fromkeys(edit.describe() for edit in edits))
             yield Forcing(description, edits=tuple(edits), is_one_sided=not is_common[1])
@@ -71,6 +73,23 @@ def _by_its_settings(codes: tuple[Code, Code], plan: Sequence[Edit]) -> Forcing 
     overrides = tuple(Override(names[subject], value) for subject, value in chosen.items())
     parts = [each.describe() for each in overrides] + [each.describe() for each in edits]
     return Forcing(" and ".join(dict.fromkeys(parts)), edits=edits, overrides=overrides)
+
+
+def _by_its_switches(codes: tuple[Code, Code], plan: Sequence[Edit]) -> Forcing | None:
+    """A constant such as `USE_LSTM` also decides what the rest of the program builds."""
+    names = {edit: last_name(edit.head.test) for edit in plan if isinstance(edit.head, ast.If)}
+    switches = {edit: name for edit, name in names.items() if _is_switch(codes[0], name)}
+    edits = tuple(each for each in plan if each not in switches)
+    if not (switches and all(same_heads(code, edit) for code in codes for edit in edits)):
+        return None
+    overrides = tuple(dict.fromkeys(Override(name, x.value) for x, name in switches.items()))
+    description = " and ".join([*map(Override.describe, overrides), *map(Edit.describe, edits)])
+    return Forcing(description, edits=edits, overrides=overrides)
+
+
+def _is_switch(code: Code, name: str) -> bool:
+    definition = re.compile(rf"^\s*{name} *= *(True|False)\b".encode(), re.MULTILINE)
+    return name.isupper() and any(map(definition.search, code.files.values()))
 
 
 def lines_of_modes(code: Code, overrides: Sequence[Override]) -> Iterator[str]:

@@ -26,15 +26,15 @@ _WIDTH = re.compile(
 class Override:
     name: str
     value: str | int
-    """A text takes the place of any text, and a number that of a larger number."""
+    """A text or a truth value takes the place of any other, and a number of a larger number."""
 
     def describe(self) -> str:
-        how = "read as" if isinstance(self.value, str) else "lowered to"
+        how = "read as" if isinstance(self.value, str | bool) else "lowered to"
         return f"`{self.name}` {how} {self.value!r}"
 
     def around(self, read: str) -> str:
-        if isinstance(self.value, str):
-            return f"({self.value!a} if isinstance({read}, ''.__class__) else {read})"
+        if isinstance(self.value, str | bool):
+            return f"({self.value!a} if isinstance({read}, {self.value!a}.__class__) else {read})"
         return f"({self.value} if isinstance({read}, int) and {read} > {self.value} else {read})"
 
 

@@ -65,9 +65,9 @@ nets = [Net() for _ in elsewhere.names]
         ("elsewhere.model.out = y  # here", "escapes"),
         ("sess.run(y, {x: [1, 2]}, options=elsewhere.o)  # here", "graph-api"),
         ("sess.graph.get_tensor_by_name('y:0')  # here", "unnamed"),
-        ("tf.train.import_meta_graph('m')  # here", "graph-api"),
+        ("tf.train.export_meta_graph('m')  # here", "graph-api"),
         ("tf.Session('grpc://localhost')  # here", "graph-api"),
-        ("t = tf.train.FtrlOptimizer(0.1).minimize(y)  # here", "graph-api"),
+        ("t = tf.train.ProximalAdagradOptimizer(0.1).minimize(y)  # here", "graph-api"),
         ("z = tf.keras.layers.BatchNormalization()(y, training=True)  # here", "graph-api"),
         ("other = tf.Session()\nother.run(bump)\nsess.run(bump)  # here", "session-state"),
         (
@@ -155,7 +155,7 @@ def test_a_tensor_of_each_object_in_a_known_list_gets_a_call_of_its_own(tmp_path
 
 
 def test_a_stubborn_script_holds_back_only_those_that_share_a_run_with_it(tmp_path):
-    stubborn = script("shared.evaluate(sess, op)", "tf.train.import_meta_graph('m')")
+    stubborn = script("shared.evaluate(sess, op)", "tf.train.export_meta_graph('m')")
     tied = script("shared.evaluate(sess, op)")
     files = {"shared.py": SHARED, "stubborn.py": stubborn, "tied.py": tied, "free.py": script()}
     result = migrate(tmp_path, files, may_break=True)
@@ -167,7 +167,7 @@ def test_a_stubborn_script_holds_back_only_those_that_share_a_run_with_it(tmp_pa
 @pytest.mark.parametrize(
     ("name", "fault"),
     [
-        ("shared_test.py", "tf.train.import_meta_graph('m')"),
+        ("shared_test.py", "tf.train.export_meta_graph('m')"),
         ("draft.py", "tf.train.AdamOptimizer().minimize(loss_to_be_written)"),
     ],
 )
@@ -182,7 +182,7 @@ def test_a_test_or_a_draft_keeps_no_session_for_others(tmp_path, name, fault):
     assert any(f"{name} uses this file" in note.message for note in result.plan.notes)
 
 
-@pytest.mark.parametrize("fault", ["pass", "tf.train.import_meta_graph('m')"])
+@pytest.mark.parametrize("fault", ["pass", "tf.train.export_meta_graph('m')"])
 def test_a_test_case_is_lifted_or_else_left_on_every_run(tmp_path, fault):
     case = f"""
         import tensorflow as tf

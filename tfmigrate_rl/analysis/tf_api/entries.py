@@ -48,6 +48,7 @@ class Role(enum.Enum):
     ASSIGNMENT = "sets a whole variable"
     SCATTER = "sets some entries of a variable"
     SAVER = "saves and restores variables"
+    METRIC = "keeps a running metric, or lists the variables of those"
     SUMMARY = "makes a summary, and adds it to a collection"
     ALL_SUMMARIES = "merges a collection of summaries"
     SUMMARY_WRITER = "writes summaries to a log"
@@ -65,6 +66,7 @@ class Role(enum.Enum):
     UPDATE_LIST = "lists the pending updates of moving averages"
     TERM = "leaves a tensor for a later statement to add up"
     TERM_LIST = "lists the tensors that were left to be added up"
+    KEEPER = "keeps tensors, in order, for code that asks by a key"
     COLLECTION_USER = "does something else with a collection"
 
     LAYER_FUNCTION = "makes a layer and applies it"

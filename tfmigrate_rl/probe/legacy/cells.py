@@ -5,6 +5,8 @@ from typing import Any, Dict
 
 from ..context import tf1
 
+_CLASSES = ("LayerNormBasicLSTMCell", "NASCell", "OutputProjectionWrapper", "LSTMBlockCell")
+
 
 def _normalized(x: Any, scope: str, gain: float, shift: float) -> Any:
     with tf1.variable_scope(scope):
@@ -80,10 +82,42 @@ def classes() -> Dict[str, Any]:
             outputs = tanh(memory * gate)
             return outputs, home.LSTMStateTuple(memory, outputs)
 
-    return {"LayerNormBasicLSTMCell": LayerNormBasicLSTMCell, "NASCell": NASCell}
+    class OutputProjectionWrapper(base):
+        output_size = property(lambda self: self.width)
+        state_size = property(lambda self: self.inner.state_size)
+
+        def __init__(self, cell: Any, output_size: int, activation: Any = None) -> None:
+            super().__init__()
+            self.inner, self.width, self.squash = cell, output_size, activation or tf1.identity
+
+        def call(self, inputs: Any, state: Any) -> Any:
+            outputs, state = self.inner(inputs, state)
+            outputs = _times(outputs, "kernel", self.width)
+            bias = tf1.get_variable("bias", [self.width], initializer=tf1.zeros_initializer())
+            return self.squash(outputs + bias), state
+
+    def block_cell(num_units: int, forget_bias: float = 1.0, **naming: Any) -> Any:
+        return home.BasicLSTMCell(num_units, forget_bias, **dict({"name": "lstm_cell"}, **naming))
+
+    made = (LayerNormBasicLSTMCell, NASCell, OutputProjectionWrapper, block_cell)
+    return dict(zip(_CLASSES, made))
+
+
+def stack_bidirectional_dynamic_rnn(
+    cells_fw: Any, cells_bw: Any, inputs: Any, *, scope: Any = None, **options: Any
+) -> Any:
+    states: Any = []
+    with tf1.variable_scope(scope or "stack_bidirectional_rnn"):
+        for level in range(len(cells_fw)):
+            with tf1.variable_scope("cell_{}".format(level)):
+                both, state = tf1.nn.bidirectional_dynamic_rnn(
+                    cells_fw[level], cells_bw[level], inputs, **options
+                )
+            inputs, states = tf1.concat(both, -1), [*states, state]
+    return (inputs, *zip(*states))
 
 
 def __getattr__(name: str) -> Any:
-    if name not in ("LayerNormBasicLSTMCell", "NASCell"):
+    if name not in _CLASSES:
         raise AttributeError(name)
     return classes()[name]

@@ -5,17 +5,18 @@ import importlib
 from typing import Any, Dict, Tuple
 
 from ..context import internal, tf1
-from . import cells, sequences
+from . import cells, crf, optimizers, sequences
 from .hparams import HParams
 from .namespaces import Namespace
 from .vocabulary import VocabularyProcessor
 
 ROOT = "tensorflow.contrib"
 _CELLS = ("tf.nn.rnn_cell", "tf.nn", "cells")
-_OWN_HOMES = {"tf": tf1, "cells": cells, "sequences": sequences}
+_OWN_HOMES = {"tf": tf1, "cells": cells, "sequences": sequences, "crf": crf, "opt": optimizers}
 _FRAMEWORK = ("tf_slim", "tf.train", "tf")
 # A package, and where its names are now. Its modules are found under a home in tf-slim.
 HOMES: Dict[str, Tuple[str, ...]] = {
+    "crf": ("crf",),
     "data": ("tf.data", "tf.data.experimental"),
     "distributions": ("tf.distributions",),
     "distributions.python.ops": ("tf.distributions",),
@@ -29,6 +30,7 @@ HOMES: Dict[str, Tuple[str, ...]] = {
     "losses": ("tf_slim.losses",),
     "losses.python.losses": ("tf_slim.losses",),
     "metrics": ("tf_slim.metrics",),
+    "opt": ("opt",),
     "rnn": _CELLS,
     "rnn.python.ops.core_rnn": _CELLS,
     "rnn.python.ops.core_rnn_cell": _CELLS,

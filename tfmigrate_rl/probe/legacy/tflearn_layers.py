@@ -132,6 +132,14 @@ def max_pool_2d(
     return tf1.nn.max_pool(incoming, kernel_size, strides or kernel_size, padding.upper())
 
 
+def global_avg_pool(incoming: Any, name: Any = None) -> Any:
+    return tf1.reduce_mean(tf1.reduce_mean(incoming, 1), 1)
+
+
+def global_max_pool(incoming: Any, name: Any = None) -> Any:
+    return tf1.reduce_max(tf1.reduce_max(incoming, 1), 1)
+
+
 def input_data(shape: Any, *, dtype: Any = "float32", name: Any = None) -> Any:
     has_batch = len(shape) < 2 or shape[0] is None
     return tf1.placeholder(dtype, shape if has_batch else [None, *shape])
@@ -147,7 +155,16 @@ def mean_square(y_pred: Any, y_true: Any) -> Any:
 
 def view() -> Any:
     """One module that is also each of its own submodules."""
-    own = (activation, flatten, fully_connected, batch_normalization, max_pool_2d, input_data)
+    own = (
+        activation,
+        flatten,
+        fully_connected,
+        batch_normalization,
+        max_pool_2d,
+        input_data,
+        global_avg_pool,
+        global_max_pool,
+    )
     names: Dict[str, Any] = {each.__name__: each for each in (*own, merge, mean_square)}
     names.update(_activations(), **_initializers())
     names.update(("conv_{}d".format(n), functools.partial(_convolution, n)) for n in (1, 2))

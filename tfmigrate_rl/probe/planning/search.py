@@ -22,6 +22,7 @@ SHARE_OF_TIME_LEFT = 1 / 3
 TRIALS_TO_IMPROVE = 12
 PROGRESS_BONUS = 40
 FEED = re.compile(r"feed value of shape \((.*?)\) for Tensor '?(.*?):\d.*?has shape '?\((.*?)\)")
+KERAS_FEED = re.compile(r"expected shape=\((.*?)\), found shape=\((.*?)\)")
 CONSTANT = re.compile(r"holds (\d+) values for shape \[(.*?)\]")
 SHARED = re.compile(r"specified shape \((.*?)\) and found shape \((.*?)\)")
 LENGTH = re.compile(r"[\[(](\d+)[\]),]")
@@ -141,11 +142,15 @@ def _sizes(text: str) -> List[Optional[int]]:
 
 def _as_fed(state: Arguments, arrays: List[str], message: str) -> Iterator[Arguments]:
     """A failed feed says exactly what shape it wanted."""
-    match = FEED.search(message)
-    if not match:
+    match, of_keras = FEED.search(message), KERAS_FEED.search(message)
+    if match:
+        got, wanted = _sizes(match.group(1)), _sizes(match.group(3))
+    elif of_keras:
+        got, wanted = _sizes(of_keras.group(2)), _sizes(of_keras.group(1))
+        got[:1] = [BATCH] if got[:1] == [None] else got[:1]
+    else:
         return
-    got, wanted = _sizes(match.group(1)), _sizes(match.group(3))
-    placeholder = match.group(2).rpartition("/")[2].lower()
+    placeholder = match.group(2).rpartition("/")[2].lower() if match else "input"
     shapes: Dict[str, Any] = {}
     for name in sorted(arrays, key=lambda name: name.lower() not in placeholder):
         shape = state[name]["shape"]

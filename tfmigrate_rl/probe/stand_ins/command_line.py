@@ -12,6 +12,8 @@ from ..course import Course
 from . import FACTOR, SIZE
 from .unknown import Unknown
 
+# argparse calls these required, and is content with no word for them.
+_NEED_NOTHING = (argparse.PARSER, argparse.ZERO_OR_MORE, argparse.REMAINDER)
 _SETTINGS_ARGUMENT = re.compile(r"(conf(ig)?|cfg)(_?(file|path))?")
 _SETTINGS_FILE = re.compile(r"(?!setup\.)[^.]*(conf|cfg)[^.]*\.(json|ya?ml|ini|cfg)")
 
@@ -22,10 +24,13 @@ def install(course: Course, chosen: Dict[str, Any]) -> None:
     def parse(parse_known: Any, parser: Any, *args: Any, **kwargs: Any) -> Any:
         for action in parser._actions:
             settings = _settings_file(action)
-            if settings or (action.required and action.nargs != argparse.PARSER):
+            if settings or (action.required and action.nargs not in _NEED_NOTHING):
                 course.use("the argument " + action.dest)
                 action.default, action.required = settings or _value(action), False
-                action.nargs = action.nargs if action.option_strings else argparse.OPTIONAL
+                count = 1 if action.nargs == argparse.ONE_OR_MORE else action.nargs
+                action.default = [action.default] * count if type(count) is int else action.default
+                if not action.option_strings:
+                    action.nargs = argparse.ZERO_OR_MORE if count else argparse.OPTIONAL
         space, rest = parse_known(parser, *args, **kwargs)
         vars(space).update({name: choose(name, value) for name, value in vars(space).items()})
         return space, rest

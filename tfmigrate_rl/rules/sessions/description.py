@@ -370,6 +370,7 @@ class Program:
     """What following the program showed about a call or attribute that has to change."""
     lists_slots: bool
     """Whether the variables of optimizers and moving averages are saved, reset or listed."""
+    feeds_iterators: bool
     saves_graph: bool
     """Whether some program loads the graph that its Savers wrote."""
     has_table: bool

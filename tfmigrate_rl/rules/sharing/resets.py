@@ -3,6 +3,8 @@
 import ast
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.tf_api import Role
+from tfmigrate_rl.editing.support_placement import added_role
 from tfmigrate_rl.editing.syntax import end_position
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sharing.families import Family
@@ -55,9 +57,11 @@ def rewrite_reset(
     others = [g.module for g in cleared] + [family.sites[0].module for family in tables]
     step.tie(module, *filter(step.project.editable, others))
 
+    has_table = bool(tables) or _keeps_tensors(step)
+
     def lines() -> str:
         names = [getter.reference(step, module) for getter in cleared]
-        names += [step.support(module, "default_table")] if tables else []
+        names += [step.support(module, "default_table")] if has_table else []
         return "".join(f"{name}.cache_clear()\n" for name in names)
 
     editor = step.editor(module)
@@ -65,7 +69,13 @@ def rewrite_reset(
         editor.insert_after(statement, lines)
         return
     step.fixed(module, site.node, "tf.reset_default_graph empties TF1's store of variables")
-    if cleared or tables:
+    if cleared or has_table:
         editor.replace_statement(statement, lines)
     else:
         editor.delete(statement)
+
+
+def _keeps_tensors(step: Step) -> bool:
+    """The table holds those too."""
+    calls = ((module, call) for module in step.project for call in module.nodes(ast.Call))
+    return any(added_role(module, call.func) is Role.KEEPER for module, call in calls)

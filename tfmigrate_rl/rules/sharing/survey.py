@@ -108,12 +108,12 @@ class Survey:
 
     @cached_property
     def tagging(self) -> set[Site]:
-        """The scopes that are a part of some summary's tag."""
+        """The scopes that are a part of some summary's tag, or of a metric's name."""
         return {
             scope
             for module in self.project
             for node, api in self.project.tf_references(module)
-            if entry(api).role is Role.SUMMARY
+            if entry(api).role in (Role.SUMMARY, Role.METRIC)
             for scope in self.scopes.around(module, node)
             if scope.kind is Kind.SCOPE and not scope.given("auxiliary_name_scope")
         }

@@ -28,6 +28,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf1_libraries import tf1_library_imports
 from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.editing.helpers import insert_helpers
 from tfmigrate_rl.editing.syntax import call_of, reads_of
 from tfmigrate_rl.model.findings import Refusal
 from tfmigrate_rl.rules.declined import Declined
@@ -169,11 +170,8 @@ def _write(step: Step, module: Module, uses: list[_Use]) -> None:
             editor.replace(assignment.targets[0], ", ".join([result, *kept.values()]))
             for read in use.weights:
                 editor.replace(read, kept[read.attr])
-    source = "\n".join(HELPERS[each].format(**names) for each in names if each in HELPERS)
-    if source:
-        line = min(use.call.lineno for use in uses)
-        first = next(x for x in module.tree.body if (x.end_lineno or 0) >= line)
-        editor.insert_above(first, source.lstrip("\n").replace("    ", editor.unit) + "\n\n")
+    sources = (HELPERS[each].format(**names) for each in names if each in HELPERS)
+    insert_helpers(editor, sources, min(use.call.lineno for use in uses))
 
 
 def _change(use: _Use, names: dict[str, str], call: EditableCall) -> str | None:

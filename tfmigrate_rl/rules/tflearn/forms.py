@@ -45,6 +45,8 @@ FORMS = {
         "normalized",
     ),
     "max_pool_2d": Form("incoming kernel_size strides=None padding='same' name=None", "max_pooled"),
+    "global_avg_pool": Form("incoming name=None", "{tf}.reduce_mean({incoming}, [1, 2])"),
+    "global_max_pool": Form("incoming name=None", "{tf}.reduce_max({incoming}, [1, 2])"),
     "flatten": Form("incoming name=None", "{tf}.layers.flatten({incoming})"),
     "activation": Form("incoming activation={tf}.identity name=None", "{activation}({incoming})"),
     "merge": Form("tensors_list mode axis=1 name=None", "{tf}.concat({tensors_list}, {axis})"),

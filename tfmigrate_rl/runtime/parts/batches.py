@@ -43,3 +43,12 @@ class RestartableIterator:
         if self._iterator is None:
             raise ValueError("The iterator has not been started.")
         return tf.nest.flatten(next(self._iterator))  # StopIteration arrives as OutOfRangeError
+
+
+def output_types(source: Any) -> Any:
+    """Of the elements of a dataset or an iterator."""
+    return tf.nest.map_structure(lambda spec: spec.dtype, source.element_spec)
+
+
+def output_shapes(source: Any) -> Any:
+    return tf.nest.map_structure(lambda spec: spec.shape, source.element_spec)

@@ -76,10 +76,9 @@ def waiting_for(functions: Any) -> Iterator[None]:
 
 
 def forget_collections() -> None:
-    """The summaries and batch norm updates so far belong to a model that is finished."""
-    _collected("pending").clear()
-    _collected("traces").clear()
-    _collected("loaded").clear()
+    """The summaries, updates, names and metrics so far belong to a model that is finished."""
+    for kind in ("pending", "traces", "loaded", "kept", "metrics"):
+        _collected(kind).clear()
 
 
 def function_named(name: str) -> Any:

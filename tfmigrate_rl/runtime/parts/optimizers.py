@@ -62,14 +62,17 @@ class Optimizer:
         accum = {"Momentum": "momentum", "Adagrad": "accumulator"}.get(self.rule, "accum")
         return [{"ms": "rms", "mom": "momentum", "accum": accum}.get(x, x) for x in self.slots]
 
-    def _update(self, grad: Any, weight: tf.Variable) -> Any:
-        inputs = self.settings | {k: x for k, x in self.state.items() if isinstance(k, str)}
-        inputs = {name: _setting(value, weight.dtype) for name, value in inputs.items()}
+    def _slots_of(self, weight: tf.Variable) -> dict[str, tf.Variable]:
         for slot, start in self.slots.items():
             if (key := (slot, weight.ref())) not in self.state:
                 value = np.full(weight.shape, start, weight.dtype.as_numpy_dtype)
                 self.state[key] = self.new_state(value, f"{weight.name[:-2]}/{self.name}")
-            inputs[slot] = self.state[key].handle
+        return {slot: self.state[slot, weight.ref()] for slot in self.slots}
+
+    def _update(self, grad: Any, weight: tf.Variable) -> Any:
+        inputs = self.settings | {k: x for k, x in self.state.items() if isinstance(k, str)}
+        inputs = {name: _setting(value, weight.dtype) for name, value in inputs.items()}
+        inputs |= {name: slot.handle for name, slot in self._slots_of(weight).items()}
         if isinstance(grad, tf.IndexedSlices) and self.slots and self.rule != "Adam":
             inputs["indices"], rows = tf.unique(grad.indices)
             grad = tf.math.unsorted_segment_sum(grad.values, rows, tf.size(inputs["indices"]))

@@ -18,9 +18,14 @@ from tensorflow.python.saved_model.function_deserialization import (
 )
 
 from tfmigrate_rl.runtime.parts.checkpoints import Saver
-from tfmigrate_rl.runtime.parts.composing import _collected, _Trace, compute
-from tfmigrate_rl.runtime.parts.joint_runs import _WRITES
-from tfmigrate_rl.runtime.parts.op_copies import _copy, _in_order, _origin, _sources
+from tfmigrate_rl.runtime.parts.composing import (
+    _collected,
+    _Function,
+    _Trace,
+    compute,
+    function_named,
+)
+from tfmigrate_rl.runtime.parts.op_copies import _copy, _in_order, _origin
 
 
 class _LoadedTrace(_Trace):
@@ -67,6 +72,12 @@ class SavedGraph:
                 raise ValueError(f"{path} holds no graph. Have a `GraphSaver` write it.")
         names = meta.saver_def.restore_op_name, meta.saver_def.filename_tensor_name
         self._restoring = load_graph_def(meta.graph_def, [*filter(None, names)], import_scope or "")
+        prefix = f"{import_scope}/" if import_scope else ""
+        _collected("kept")[:] = [
+            (key, function_named(prefix + name))
+            for key, items in meta.collection_def.items()
+            for name in items.node_list.value
+        ]
 
     def restore(self, save_path: Any) -> None:
         if self._restoring:
@@ -100,18 +111,23 @@ def _starting_ops(meta: MetaGraphDef) -> list[str]:
 
 
 class GraphSaver(Saver):
-    """It also writes what the functions so far compute, without their updates, for `SavedGraph`."""
+    """It also writes the graph of all the functions so far, for `SavedGraph`."""
 
     _written: tuple[int, Any] = 0, None
 
     def save(self, save_path: Any, global_step: Any = None, write_meta_graph: bool = True) -> str:
         path = super().save(save_path, global_step, write_meta_graph)
         if write_meta_graph:
-            traces = [x for x in _collected("traces") if x not in _collected("loaded")]
+            traces = _collected("traces")
             if self._written[0] != len(traces):
                 self._written = len(traces), _GraphToSave(self.variables).holding(traces)
             tf.io.write_graph(self._written[1], *os.path.split(f"{path}.meta"), as_text=False)
         return path
+
+
+def graph_so_far() -> GraphDef:
+    """The graph of all the functions so far, with the variables under their checkpoint names."""
+    return _GraphToSave(Saver().variables).holding(_collected("traces")).graph_def
 
 
 class _GraphToSave(tf.Graph):
@@ -121,20 +137,20 @@ class _GraphToSave(tf.Graph):
 
     def holding(self, traces: list[Any]) -> MetaGraphDef:
         own = [op for trace in traces for op in trace.get_operations() if op is _origin(op)]
-        reading: dict[Any, None] = {}
-        for op in _in_order(own, (), {}):
-            if not _WRITES.fullmatch(op.type) and all(x in reading for x in _sources(op, {})):
-                reading[op] = None
-        inputs, copies = [op for op in reading if op.type == "Placeholder"], dict[Any, Any]()
+        ops, copies = _in_order(own, (), {}), dict[Any, Any]()
         with self.as_default():
             handles = [self._handle(each, each.name[:-2]) for each in self._saved.values()]
-            for trace in traces:
-                for variable in trace._watched_variables:
-                    self._handle(variable, None)
-            _copy(inputs, self, copies, {})
-            _copy([op for op in reading if op not in copies], self, copies, {}, runs=True)
-            names = self._saver(handles)
-        return MetaGraphDef(graph_def=self.as_graph_def(), saver_def=names)
+            for variable in (each for trace in traces for each in trace._watched_variables):
+                self._handle(variable, None)
+            _copy([op for op in ops if op.type == "Placeholder"], self, copies, {})
+            _copy([op for op in ops if op not in copies], self, copies, {}, runs=True)
+            meta = MetaGraphDef(saver_def=self._saver(handles), graph_def=self.as_graph_def())
+        for key, each in _collected("kept"):
+            if isinstance(each, (tf.Variable, _Function)):
+                is_op = isinstance(each, _Function)
+                part = each.part_of(copies[each.origin]) if is_op else self._handle(each, None)
+                meta.collection_def[key].node_list.value.append(part.name)
+        return meta
 
     def _handle(self, variable: Any, name: str | None) -> Any:
         if id(variable.handle) not in self._handles:

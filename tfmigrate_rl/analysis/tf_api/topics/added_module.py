@@ -7,6 +7,7 @@ import functools
 
 from tfmigrate_rl.analysis.tf_api.entries import Effect, Result, Role, declare
 from tfmigrate_rl.analysis.tf_api.tables import words
+from tfmigrate_rl.analysis.tf_api.topics.training import COMMON_RULES
 
 SLIM_STAND_INS = words(
     "fully_connected conv2d layer_norm flatten max_pool2d avg_pool2d dropout xavier_initializer "
@@ -23,7 +24,6 @@ STAND_INS = {
 }
 """Each name in `runtime/parts/graph_layers.py`, and the TF1 name that it stands for."""
 
-_RULES = words("GradientDescent Momentum Adam RMSProp Adagrad Adadelta")
 _IN_TABLE = Effect.CREATES_VARIABLES | Effect.BY_TABLE
 _added = functools.partial(declare, below=["support."])
 
@@ -31,6 +31,7 @@ ENTRIES = [
     # In the place of TF1's spellings.
     *_added("unpacked"),
     *_added("lazy_flags Vocabulary", Role.HOST),
+    *_added("keep kept", Role.KEEPER),
     *_added("collect", Role.TERM),
     *_added("collected", Role.TERM_LIST),
     *_added("Redrawn", Role.INITIALIZER),
@@ -68,7 +69,8 @@ ENTRIES = [
     *_added("repeat_layer stack_layer", Role.REPEAT, effects=_IN_TABLE),
     # In the place of a session.
     *_added("traced in_this_scope", Role.DECORATOR),
-    *_added("SparseArray", Role.HOST),
+    *_added("SparseArray Supervisor FedIterator", Role.HOST),
+    *_added("output_types output_shapes graph_so_far", Role.HOST),
     *_added("read_mnist Examples to_numpy ragged_array overridden seeded_functions", Role.HOST),
     *_added("simple_save resetter reset_weight Summary HistogramProto", Role.HOST),
     *_added("identical distinct among index_in first_draw run_together", Role.HOST),
@@ -78,7 +80,7 @@ ENTRIES = [
     # In the plain form.
     *_added("CheckpointFiles NamedCheckpoint tf_variable", Role.HOST),
     *_added("restartable restart own_random_stream", Role.HOST),
-    *_added("TF1Optimizer " + " ".join(f"{each}Optimizer" for each in _RULES), Role.HOST),
+    *_added("TF1Optimizer " + " ".join(f"{each}Optimizer" for each in COMMON_RULES), Role.HOST),
     *_added("DeferredBatchNormalization", Role.LAYER_CLASS, effects=Effect.CREATES_VARIABLES),
     *_added("scalar_event histogram_event"),
     *_added("StackedCells", Role.CELL_WRAPPER),

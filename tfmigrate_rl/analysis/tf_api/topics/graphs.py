@@ -102,6 +102,11 @@ ENTRIES = [
     Entry("data.make_one_shot_iterator", Role.ITERATOR, Lifted("support.iterate")),
     *declare("data.make_initializable_iterator data.Iterator", Role.ITERATOR, _RESTARTABLE),
     Entry(
+        "data.Iterator.from_string_handle",
+        Role.ITERATOR,
+        Lifted("support.FedIterator.from_string_handle"),
+    ),
+    Entry(
         "data.Iterator.from_structure",
         Role.ITERATOR,
         Lifted("support.RestartableIterator.from_structure"),

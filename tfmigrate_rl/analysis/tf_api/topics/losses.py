@@ -1,7 +1,7 @@
 """`tf.losses`, and `tf.distributions`, which left TensorFlow for a package of its own."""
 
-from tfmigrate_rl.analysis.tf_api.entries import Entry, Role
-from tfmigrate_rl.analysis.tf_api.forms import Adapted, Carried, Recipe
+from tfmigrate_rl.analysis.tf_api.entries import Entry, Result, Role
+from tfmigrate_rl.analysis.tf_api.forms import Adapted, Carried, Recipe, Renamed
 from tfmigrate_rl.analysis.tf_api.tables import words
 
 _LOSSES = words(
@@ -43,6 +43,11 @@ ENTRIES = [
             "metrics.accuracy": "accuracy",
         }.items()
     ),
+    *(
+        Entry(f"contrib.crf.{name}", form=Renamed(f"support.{name}"), result=Result.PAIR)
+        for name in ("crf_log_likelihood", "crf_decode")
+    ),
+    Entry("contrib.crf.viterbi_decode", Role.HOST, Renamed("support.viterbi_decode")),
     *(
         Entry(f"losses.Reduction.{old}", Role.HOST, Adapted("", Recipe.REDUCTION, detail=new))
         for old, new in _REDUCTIONS.items()

@@ -13,13 +13,30 @@ _SCHEDULES = {
     "piecewise_constant": "PiecewiseConstantDecay",
     "piecewise_constant_decay": "PiecewiseConstantDecay",
 }
+_METRICS = {name: name for name in words("mean accuracy precision recall auc")} | {
+    "mean_absolute_error": "mae",
+    "mean_squared_error": "mse",
+    "root_mean_squared_error": "rmse",
+}
+COMMON_RULES = words("GradientDescent Momentum Adam RMSProp Adagrad Adadelta")
+"""The optimizers that the plain form has too."""
 LOGGED_VALUES = words("Summary Summary.Value Summary.Image HistogramProto")
 
 ENTRIES = [
     *(
         Entry(f"train.{name}Optimizer", Role.OPTIMIZER, Lifted(f"support.{name}"))
-        for name in words("GradientDescent Momentum Adam RMSProp Adagrad Adadelta")
+        for name in COMMON_RULES
     ),
+    Entry("train.FtrlOptimizer", Role.OPTIMIZER, Lifted("support.Ftrl")),
+    *(
+        Entry(f"contrib.opt.{name}Optimizer", Role.OPTIMIZER, Lifted(f"support.{name}"))
+        for name in words("Nadam LazyAdam AdamW")
+    ),
+    *(
+        Entry(f"metrics.{old}", Role.METRIC, Lifted(f"support.running_{new}"))
+        for old, new in _METRICS.items()
+    ),
+    Entry("local_variables", Role.METRIC, Lifted("support.metric_variables")),
     *(
         Entry(f"train.{old}", Role.SCHEDULE, Lifted(f"tf.keras.optimizers.schedules.{new}"))
         for old, new in _SCHEDULES.items()

@@ -4,6 +4,7 @@ import ast
 
 from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.tf_api import Entry
+from tfmigrate_rl.analysis.tf_api.topics.training import COMMON_RULES
 from tfmigrate_rl.rules.plain.actions import (
     AppliesGradients,
     Assigns,
@@ -53,10 +54,10 @@ def has_slots(optimizer: Optimizer) -> bool:
 
 class Training(Listings):
     def make_optimizer(self, known: Entry, given: Arguments[Value]) -> Value:
-        if known.form is None or not known.name.endswith("Optimizer"):
+        kind = known.name.removeprefix("train.").removesuffix("Optimizer")
+        if known.form is None or kind not in COMMON_RULES:
             return self.refuse(given.node, f"`tf.{known.name}` has no plain counterpart")
         found = self.bound(known.parameters, given)
-        kind = known.name.removeprefix("train.").removesuffix("Optimizer")
         optimizer = Optimizer(kind, self.visit, found.node, found.nodes)
         if any(holds(found[x], Tensor, Variable) for x in found.nodes if x != "learning_rate"):
             self.refuse(found.node, "a setting of an optimizer other than its rate is a tensor")

@@ -10,6 +10,7 @@ from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow import containers
 from tfmigrate_rl.rules.sessions.flow.feeds import evaluate_key, name_inputs
 from tfmigrate_rl.rules.sessions.flow.needs import Decision
+from tfmigrate_rl.rules.sessions.flow.pipelines import has_fed_iterators
 from tfmigrate_rl.rules.sessions.flow.records import Frame, Slot, Store
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, Slots, State
 from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
@@ -144,6 +145,9 @@ class Access(State):
             elif isinstance(tensor, StoredTensor):
                 self.execution.reads.peeking_builders.update(self.builders())
             return UNKNOWN
+        if name in ("output_types", "output_shapes"):
+            self.respell(node, "of_elements")
+            return UNKNOWN
         if name == "graph":
             return TfObject(Kind.GRAPH)
         return self.part_of(tensor, (Trait.VOID,) if name == "op" else ())
@@ -163,6 +167,10 @@ class Access(State):
                 return TfObject(Kind.NAME)
             case Kind.VARIABLE, "op":
                 self.respell(node, "op")
+            case Kind.DATASET | Kind.ITERATOR, "output_types" | "output_shapes":
+                self.respell(node, "of_elements")
+            case Kind.ITERATOR, "initializer" if has_fed_iterators(self):
+                return self.part_of(UNKNOWN, (Trait.ACTS, Trait.VOID))
             case Kind.ITERATOR, "initializer":
                 return TfObject(Kind.ACTION, traits=tf_object.traits, execution=tf_object.execution)
             case Kind.LAYER, _:

@@ -84,7 +84,7 @@ def _doubt(state: State, name: str | None, way: str | None) -> str | None:
     scope, _, last = name.partition(":")[0].rpartition("/")
     givers = [module for module in state.project if saved_graphs.gives_name(module.text, last)]
     if way and any(_names_an_update(state, module, last) for module in givers):
-        return f"`{last}` changes variables, and a graph that TF2 saves only reads them"
+        return f"`{last}` names an update, and those lose their names"
     # The first op of a kind in a scope has the name of its kind.
     is_first = bool(scope) and re.fullmatch(r"[A-Z][A-Za-z]+", last)
     return None if givers or is_first else f"nothing here is given the name `{last}`"

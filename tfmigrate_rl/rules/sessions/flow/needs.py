@@ -37,6 +37,8 @@ class Decision(Enum):
     """A run that is given a function for each tensor, and joins those when it is executed."""
     APART = auto()
     """A statement that cannot be, or need not be, in one function with its neighbours."""
+    FED = auto()
+    """An entry point in which some iterator depends on a feed."""
     REPLACED = auto()
     """A tensor that is fed only sometimes. Its function is the key, and such runs are joint."""
 

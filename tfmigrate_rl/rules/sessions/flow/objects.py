@@ -3,7 +3,7 @@
 import ast
 
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.flow import by_name
+from tfmigrate_rl.rules.sessions.flow import by_name, pipelines
 from tfmigrate_rl.rules.sessions.flow.access import Access
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Restore
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
@@ -42,6 +42,7 @@ _WITH_KNOWN_METHODS = (
     Kind.QUEUE,
     Kind.READER,
 )
+_OF_ITERATORS = ("get_next", "make_initializer", "string_handle")
 _DRAWS = ("add_graph", "add_run_metadata")
 _KEEPS_OPEN = ("as_default", "container", "close", "finalize", "__enter__", "__exit__")
 
@@ -52,6 +53,8 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
         kind = Kind.OPTIMIZER
     if name in _DRAWS and receiver in (NONE, UNKNOWN) and tf_objects(given.all, *SESSION_KINDS):
         kind = Kind.WRITER  # one that no caller in sight passes
+    if isinstance(receiver, Tensor) and has([receiver], Trait.DATASET):
+        kind = Kind.DATASET
     if name in ("load_weights", "set_weights") and kind is Kind.LAYER:
         state.trace.loaded = state.module, given.node
     if name == "get_shape":
@@ -105,7 +108,9 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
         case Kind.READER if name == "read" and len(given.args) == 1:
             return Seq([state.op(traits=(Trait.ACTS,))] * 2)
         case Kind.DATASET:
-            return _dataset(state, receiver, name, given)
+            return pipelines.call_dataset(state, receiver, name, given)
+        case Kind.ITERATOR if name in _OF_ITERATORS and pipelines.has_fed_iterators(state):
+            return state.op(*given.all, traits=(Trait.ACTS,))
         case Kind.ITERATOR if name == "get_next":
             return state.op(traits=(Trait.ACTS,))
         case Kind.ITERATOR if name == "make_initializer" and not tensors(*given.all):
@@ -229,19 +234,3 @@ def _write(state: Access, given: Arguments, how: str, *, changes: bool) -> Value
         session = next(iter(sessions), None) or state.any_session()
         state.trace.events.append(Restore(state.module, given.node, session))
     return UNKNOWN
-
-
-def make_iterator(state: State, given: Arguments) -> Value:
-    """It outlives each run, so it cannot be made inside a traced function."""
-    state.lift()
-    state.execution.lifted_calls.append(given.node)
-    return TfObject(Kind.ITERATOR)
-
-
-def _dataset(state: State, dataset: Value, name: str, given: Arguments) -> Value:
-    if tensors(dataset, *given.all):
-        raise state.declined(given.node, refusals.GRAPH_API, "this dataset is made from a feed")
-    if name in ("make_one_shot_iterator", "make_initializable_iterator"):
-        state.respell(given.node, name)
-        return make_iterator(state, given)
-    return dataset

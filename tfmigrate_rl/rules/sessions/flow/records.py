@@ -303,6 +303,9 @@ class Trace:
     doubts: list[Declined] = field(default_factory=list)
     """What would have been its failure, if it were not to be verified."""
     graph_events: list[GraphEvent] = field(default_factory=list)
+    kept: dict[object, list[Value]] = field(default_factory=lambda: defaultdict(list))
+    has_metrics: bool = False
+    feeds_iterators: bool = False
     saves_graph: bool = False
     """Whether some program loads the graph that it saves."""
     is_session: bool = False

@@ -59,6 +59,10 @@ _LAYER_TRAITS = {
 def call_tensorflow(state: Access, api: Entry, given: Arguments) -> Value:
     if found := _of_sessions(state, api, given) or _of_state(state, api, given):
         return found
+    if api.name == "io.write_graph" and tf_objects(given.all, Kind.GRAPH):
+        state.require_composing(given.node, "the graph is written to a file")
+        state.respell(given.node, "graph_file")
+        return UNKNOWN
     if tf_objects(given.all, *SESSION_KINDS):
         message = f"tf.{api.name} is given the session or graph"
         raise state.declined(given.node, refusals.ESCAPES, message)
@@ -148,10 +152,23 @@ def _of_state(state: Access, api: Entry, given: Arguments) -> Value | None:
                     raise state.declined(given.node, refusals.GRAPH_API, "the decay is a tensor")
                 state.op(*given.all)
             return TfObject(Kind.AVERAGE)
+        case Role.METRIC:
+            return _metric(state, api, given)
         case Role.SAVER:
             state.execution.activities |= {Activity.LISTS_VARIABLES, Activity.LISTS_SLOTS}
             return TfObject(Kind.SAVER)
     return None
+
+
+def _metric(state: Access, api: Entry, given: Arguments) -> Value:
+    state.require_composing(given.node, f"tf.{api.name} keeps a state between runs")
+    if api.name == "local_variables":
+        if not state.trace.has_metrics:
+            raise state.declined(given.node, refusals.GRAPH_API, "no metric has made any of these")
+        return bag([TfObject(Kind.VARIABLE)])
+    state.trace.has_metrics = True
+    value = state.op(*given.all, traits=(Trait.READS,))
+    return Seq([value, state.op(*given.all, traits=(Trait.ASSIGNS,))])
 
 
 def _of_graph(state: Access, api: Entry, given: Arguments) -> Value | None:
@@ -183,12 +200,10 @@ def _of_libraries(state: Access, api: Entry, given: Arguments) -> Value:
             return TfObject(Kind.SYMBOL)
         case role if role in _KERAS_OBJECTS and not has_tensors:
             return _layer(api, given)
-        case Role.DATASET | Role.ITERATOR if has_tensors:
-            raise state.declined(given.node, refusals.GRAPH_API, "this dataset is made from a feed")
         case Role.DATASET:
-            return TfObject(Kind.DATASET)
+            return pipelines.make_dataset(state, given)
         case Role.ITERATOR:
-            return objects.make_iterator(state, given)
+            return pipelines.make_iterator(state, api.name, given)
     is_class = api.name.rpartition(".")[2][:1].isupper() and Effect.SIDE_EFFECT not in api.effects
     if api.role in _PLAIN_PYTHON or (is_class and not has_tensors):
         return UNKNOWN
@@ -205,6 +220,9 @@ def make_optimizer(state: State, given: Arguments) -> Value:
 
 
 def call_support(state: Access, api: Entry, given: Arguments) -> Value:
+    is_cleared = api.name == "support.default_table" and "cache_clear" in ast.unparse(given.node)
+    if is_cleared or api.name == "support.LayerTable":
+        by_name.note_graph_use(state, GraphUse.STARTS, given.node)
     match api.role:
         case Role.NAMED_VARIABLE:
             return _variable(state, given, given.get(1, "shape"))
@@ -221,6 +239,8 @@ def call_support(state: Access, api: Entry, given: Arguments) -> Value:
             return bag([state.op(*sources, traits=(Trait.ASSIGNS,))])
         case Role.TERM | Role.TERM_LIST:
             return terms.follow(state, api, given)
+        case Role.KEEPER:
+            return terms.follow_kept(state, api, given)
         case Role.PENALTY_LIST:
             state.execution.activities.add(Activity.LISTS_VARIABLES)
             return bag([state.op(traits=(Trait.READS,))])

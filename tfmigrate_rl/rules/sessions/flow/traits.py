@@ -20,6 +20,8 @@ class Trait(Enum):
     """Running it gives None."""
     OPTIMIZER = auto()
     """It is an optimizer that has a tensor among its settings."""
+    DATASET = auto()
+    """It is a dataset that is made from tensors."""
     PART = auto()
     """It was taken out of a stored container."""
     PENDING = auto()

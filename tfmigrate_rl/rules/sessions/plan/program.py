@@ -97,6 +97,7 @@ def surroundings(step: Step, traces: list[Trace], uses: Uses, resetting: set[ast
         or any(trace.lists_state for trace in traces)
         # TF1's list of all variables included the optimizers'.
         or any(not (call.args or call.keywords) for call in listings),
+        feeds_iterators=any(trace.feeds_iterators for trace in traces),
         saves_graph=any(trace.saves_graph for trace in traces),
         has_table=bool(listings),
         changed=tuple(m for each in traces for m, _ in extent.changed_units(step.project, each)),

@@ -68,6 +68,9 @@ def find_resets(project: Project, traces: list[Trace], resetting: set[ast.Call])
     groups: dict[Place, ast.expr] = {}
     for node, (module, group) in known.items():
         if initializers.keys() & group.origins and project.tf_call(module, node) == "group":
+            if any(trace.has_metrics for trace in traces):
+                message = "this resets the metrics together with the weights"
+                raise Declined(module, node, refusals.MIXED_START, message)
             inner = (x for x in ast.walk(node) if isinstance(x, ast.expr) and x is not node)
             groups[module, node] = next(x for x in inner if x in known and known[x][1].origins)
     redrawn = dict.fromkeys(each for trace in traces for each in trace.redrawn if initializers)

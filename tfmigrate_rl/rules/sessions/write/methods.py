@@ -4,7 +4,8 @@ import ast
 
 from tfmigrate_rl.analysis.arguments import bind
 from tfmigrate_rl.analysis.names import Definition
-from tfmigrate_rl.editing.calls import EditableCall
+from tfmigrate_rl.analysis.tf_api import entry
+from tfmigrate_rl.editing.calls import EditableCall, setting
 from tfmigrate_rl.editing.syntax import inside
 from tfmigrate_rl.rules.sessions.write.respeller import Respeller
 
@@ -50,6 +51,8 @@ class MethodRespeller(Respeller):
             editor.replace(node, f"{self._support('VariableDict')}()")
         elif how == "owner" and isinstance(node, ast.Attribute):
             editor.replace(node, lambda _: editor.text(node.value))
+        elif how == "of_elements" and isinstance(node, ast.Attribute):
+            editor.replace(node, lambda _: f"{self._support(node.attr)}({editor.text(node.value)})")
         elif how == "zipped":
             self._zipped(node)
         elif how == "dropped":
@@ -84,14 +87,14 @@ class MethodRespeller(Respeller):
     def _method_call(self, node: ast.Call, how: str) -> None:
         editor = self._editor
         receiver: ast.expr = getattr(node.func, "value", node.func)
-        wrappers = {
-            "make_one_shot_iterator": "iterate",
-            "make_initializable_iterator": "RestartableIterator",
-        }
         if how == "get_shape":
             editor.replace(node, lambda _: f"{editor.operand(receiver)}.shape")
         elif how == "named":
             editor.replace(node.func, self._support("function_named"))
+        elif how == "graph_file":
+            graph = f"{self._support('graph_so_far')}()"
+            parameters = entry("io.write_graph").parameters
+            editor.edit_call(node, parameters, setting({parameters[0]: graph}))
         elif how == "variable_set":
             editor.replace(node.func, self._support("VariableSet"))
         elif how == "slots":
@@ -102,9 +105,9 @@ class MethodRespeller(Respeller):
             self._search(node, receiver)
         elif how == "seeded_start":
             editor.replace(node, lambda text: f"{self._support('first_draw')}(lambda: {text})")
-        elif how in wrappers:
+        elif how in ("make_one_shot_iterator", "make_initializable_iterator"):
             editor.replace(
-                node, lambda _: f"{self._support(wrappers[how])}({editor.text(receiver)})"
+                node, lambda _: f"{self._iterator_helper(f'data.{how}')}({editor.text(receiver)})"
             )
         elif how == "load":
             editor.edit_call(

@@ -46,6 +46,12 @@ class Respeller:
             raise self._declined(node, f"`{ast.unparse(node)}` is passed on, not called")
         return call
 
+    def _iterator_helper(self, name: str) -> str:
+        helper = entry(name).target.removeprefix("support.")
+        if self._program.feeds_iterators:
+            helper = helper.replace("Restartable", "Fed").replace("iterate", "FedIterator.started")
+        return self._support(helper)
+
     def _support(self, name: str) -> str:
         return self._step.support(self._module, name)
 

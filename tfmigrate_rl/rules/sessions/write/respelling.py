@@ -21,6 +21,8 @@ _OF_BATCHES = (
     "enqueue_many",
     "allow_smaller_final_batch",
 )
+_OF_METRICS = ("labels", "predictions", "values", "weights", "num_thresholds", "name", "scope")
+_RARE_IN_FTRL = ("accum_name", "linear_name", "l2_shrinkage_regularization_strength")
 _OF_LOADS = (
     *("meta_graph_or_file", "clear_devices", "import_scope"),
     *("graph_def", "return_elements", "name"),
@@ -88,6 +90,8 @@ class NameRespeller(Respeller):
         elif name == "train.Saver":
             other = "GraphSaver" if self._program.saves_graph else None
             self._only(node, name, _TAKEN[name], None, self._idle_settings(node, name), other)
+        elif known.role is Role.METRIC:
+            self._only(node, name, _OF_METRICS, None)
         elif known.role is Role.LOADS_GRAPH:
             self._loading(node, name)
         elif name in _TAKEN:
@@ -175,20 +179,23 @@ class NameRespeller(Respeller):
             if not own >= {"compute_gradients", "apply_gradients"}:
                 raise self._declined(node, "this class counts on TF1 to apply its gradients")
         head = node
-        for _ in name.split(".")[2:]:
+        for _ in name.partition("Optimizer")[2].split(".")[1:]:
             head = getattr(head, "value", head)
         self._editor.replace(head, lambda _: self._support(rule))
         if head is node and (call := call_of(self._module, node)):
+            for keyword in (x for x in call.keywords if x.arg in _RARE_IN_FTRL):
+                raise self._declined(node, f"the argument `{keyword.arg}` has no equal")
             self._editor.edit_call(call, entry(name).parameters, dropping("use_locking"))
 
     def _iterator(self, node: ast.expr, name: str) -> None:
         taken = entry(name).parameters[:1] or ("output_types", "output_shapes")
+        taken = ("string_handle", *taken) if name.endswith("string_handle") else taken
         parameters = (*taken, "shared_name")
         self._check(self._call(node), parameters, parameters)
 
         def change(call: EditableCall) -> None:
             call.drop("shared_name", "output_classes")
-            call.function = self._support(entry(name).target.removeprefix("support."))
+            call.function = self._iterator_helper(name)
 
         self._editor.edit_call(self._call(node), parameters, change)
 

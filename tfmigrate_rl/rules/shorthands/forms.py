@@ -1,0 +1,104 @@
+"""What each shorthand stands for, in TF1's core API."""
+
+from dataclasses import dataclass, field
+
+from tfmigrate_rl.analysis.tf_api.topics.layers import SLIM
+
+_FRAMEWORK = ("contrib.slim.", "contrib.framework.")
+
+
+@dataclass(frozen=True)
+class Form:
+    parameters: str
+    """TF1's, in their order. `name!` has no rewrite, and `name?` changes nothing."""
+    code: str
+    """The name of a helper or of a TF1 function that takes the others, or an expression."""
+    defaults: dict[str, str] = field(default_factory=dict)
+    """Source for the arguments that a call leaves out."""
+    same_order: int = 2
+    """How many leading arguments may stay without their names."""
+
+
+_TRAINING_STEP = Form(
+    "total_loss optimizer global_step update_ops! variables_to_train clip_gradient_norm "
+    "summarize_gradients! gate_gradients? aggregation_method? colocate_gradients_with_ops? "
+    "gradient_multipliers! check_numerics?",
+    "training_step",
+    {"global_step": "tf.train.get_or_create_global_step()"},
+)
+_COLLECTED = "metrics_collections! updates_collections!"
+_OF_TWO = {
+    name: Form(f"predictions labels weights {_COLLECTED} name", f"tf.metrics.{name}", {}, 0)
+    for name in ("accuracy", "precision", "recall", "mean_absolute_error", "mean_squared_error")
+}
+
+FORMS = {
+    "contrib.slim.learning.create_train_op": _TRAINING_STEP,
+    "contrib.training.create_train_op": Form(
+        "total_loss optimizer global_step update_ops! variables_to_train transform_grads_fn! "
+        "summarize_gradients! gate_gradients? aggregation_method? colocate_gradients_with_ops? "
+        "check_numerics?",
+        "training_step",
+        _TRAINING_STEP.defaults,
+    ),
+    "sparse_to_dense": Form(
+        "sparse_indices output_shape sparse_values default_value validate_indices name",
+        "tf.raw_ops.SparseToDense",
+        {"default_value": "0"},
+        same_order=0,
+    ),
+    "train.natural_exp_decay": Form(
+        "learning_rate global_step decay_steps decay_rate staircase name?",
+        "tf.train.exponential_decay({learning_rate}, {global_step}, {decay_steps}, "
+        "tf.exp(-({decay_rate})), {staircase})",
+        {"staircase": "False"},
+    ),
+    **{
+        f"{home}get_variables_to_restore": Form("include exclude", "variables_to_restore")
+        for home in _FRAMEWORK
+    },
+    **{
+        f"{home}get_model_variables": Form("scope suffix!", "model_variables")
+        for home in _FRAMEWORK
+    },
+    **{
+        f"{home}embed_sequence": Form(
+            "ids vocab_size embed_dim unique? initializer regularizer trainable scope reuse",
+            "embed_sequence",
+        )
+        for home in SLIM
+    },
+    **{
+        f"{home}instance_norm": Form(
+            "inputs center scale epsilon activation_fn param_initializers! reuse "
+            "variables_collections! outputs_collections! trainable data_format! scope",
+            "instance_norm",
+        )
+        for home in SLIM
+    },
+    "contrib.rnn.LSTMBlockCell": Form(
+        "num_units forget_bias cell_clip! use_peephole! dtype! reuse name",
+        "tf.nn.rnn_cell.LSTMCell",
+        same_order=1,
+    ),
+    "contrib.rnn.OutputProjectionWrapper": Form(
+        "cell output_size activation reuse!", "OutputProjectionWrapper"
+    ),
+    "contrib.rnn.stack_bidirectional_dynamic_rnn": Form(
+        "cells_fw cells_bw inputs initial_states_fw! initial_states_bw! dtype sequence_length "
+        "parallel_iterations? time_major scope swap_memory?",
+        "stacked_bidirectional_rnn",
+    ),
+    **{f"contrib.metrics.streaming_{name}": form for name, form in _OF_TWO.items()},
+    "contrib.metrics.streaming_mean": Form(f"values weights {_COLLECTED} name", "tf.metrics.mean"),
+    "contrib.metrics.streaming_auc": Form(
+        f"predictions labels weights num_thresholds {_COLLECTED} curve! name",
+        "tf.metrics.auc",
+        {},
+        0,
+    ),
+    "contrib.opt.ScipyOptimizerInterface": Form(
+        "loss var_list equalities! inequalities! var_to_bounds! method options tol",
+        "ScipyOptimizer",
+    ),
+}
