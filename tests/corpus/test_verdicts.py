@@ -24,6 +24,14 @@ SESSIONS = [
         pytest.param(name, marks=pytest.mark.exhaustive)
         for name in ("two-optimizers", "step-with-update", "fed-variables", "callers-scopes")
     ),
+    # These also hold the default baseline's stand-ins for `contrib` to the migrated code.
+    *(
+        pytest.param(name, marks=pytest.mark.exhaustive)
+        for name in (
+            *("contrib-shorthands", "rarer-optimizers", "reversed-gradients", "running-metrics"),
+            *("fed-iterators", "kept-tensors", "supervised"),
+        )
+    ),
 ]
 
 

@@ -27,8 +27,12 @@ SCRIPT = """
     ("old", "new"),
     [
         ("tf.mul(a, tf.neg(b))", "tf.multiply(a, tf.negative(b))"),
+        ("tf.image.resize_images(a, 84, b)", "resize_images(a, [84, b])"),
         ("tf.array_ops.transpose(a)", "tf.transpose(a)"),
-        ("tf.contrib.losses.log_loss(a, b, weight=2)", "log_loss(b, a, weights=2)"),
+        (
+            "tf.contrib.losses.log_loss(a, b, weight=2)",
+            "log_loss(predictions=a, labels=b, weights=2)",
+        ),
         ("tf.pack(tf.unpack(a, axis=1))", "tf.stack(tf.unstack(a, axis=1))"),
         ("tf.concat(1, [a, b], name='c')", "tf.concat([a, b], 1, name='c')"),
         ("tf.concat(concat_dim=0, values=a)", "tf.concat(a, 0)"),

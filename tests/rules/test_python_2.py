@@ -113,6 +113,20 @@ def test_pickles_are_written_and_read_as_binary_files(tmp_path, saving):
     assert run_python(tmp_path, "import main") == "[1, 2] True\n"
 
 
+def test_what_would_raise_is_mended_in_a_file_that_python_3_parses(tmp_path):
+    code = """
+        import tensorflow
+        def main():
+            with open("log", "wb") as log:
+                log.write("sum " + str(reduce(max, {1: 2}.itervalues())))
+            with open("raw", "wb") as raw:
+                raw.write(bytes(2))
+    """
+    text = migrate(tmp_path, {"main.py": code}).files["main.py"]
+    assert 'open("log", "w")' in text and 'open("raw", "wb")' in text
+    assert "functools.reduce(max, {1: 2}.values())" in text
+
+
 def test_a_file_that_also_takes_text_keeps_its_mode(tmp_path):
     code = "import pickle\nf = open('x', 'w')\nf.write('a')\npickle.dump(1, f)\nprint 1"
     assert "open('x', 'w')" in ported(tmp_path, code).files["main.py"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.projects import migrate
+from tests.projects import migrate, run_python
 from tfmigrate_rl.rules import kept_tensors, shorthands
 
 PROGRAM = """
@@ -36,3 +36,30 @@ def test_a_call_that_may_mean_more_stays(tmp_path, line):
 def test_a_helper_takes_a_free_name(tmp_path):
     result = migrate(tmp_path, PROGRAM.format("instance_norm = y = layers.instance_norm(x)"))
     assert not result.refusals and "def instance_norm_2(" in result.text
+
+
+@pytest.mark.tensorflow
+def test_each_test_of_a_case_has_variables_of_its_own(tmp_path):
+    case = """
+        import tensorflow as tf
+
+        def counter():
+            with tf.variable_scope("shared", reuse=tf.AUTO_REUSE):
+                return tf.get_variable("count", initializer=0.0).assign_add(1.0)
+
+        class Counting(tf.test.TestCase):
+            def check(self):
+                step = counter()
+                with self.test_session() as sess:
+                    sess.run(tf.global_variables_initializer())
+                    print(sess.run(step))
+
+            def test_once(self):
+                self.check()
+
+            def test_again(self):
+                self.check()
+    """
+    assert not migrate(tmp_path, case, in_place=True).refusals
+    printed = run_python(tmp_path, "import unittest; unittest.main('model', exit=False)")
+    assert printed.split() == ["1.0", "1.0"]

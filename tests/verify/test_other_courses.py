@@ -87,6 +87,15 @@ def test_arguments_that_take_lists_get_lists(judge):
     assert model.verdict is Verdict.EQUIVALENT and model.stand_ins == ("the argument sizes",)
 
 
+def test_a_buffer_that_is_larger_than_the_machine(judge):
+    program = """
+    frames = np.zeros([10**10, 4, 4])
+    frames[7] = np.eye(4)
+    print(sess.run(later, {x: frames[7] + frames[8]}))
+    """
+    assert judge(NETWORK + program).verdict is Verdict.EQUIVALENT
+
+
 def test_a_module_beside_one_with_its_folders_name(compare):
     files = {"utils/utils.py": "from utils.sizes import WIDTH\n", "utils/sizes.py": "WIDTH = 2\n"}
     layer = (

@@ -12,7 +12,7 @@ from tfmigrate_rl.analysis import saved_graphs, skimming
 from tfmigrate_rl.analysis.imports import ImportMap, Request
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT
-from tfmigrate_rl.analysis.parsing import Python2Error, ReservedWordError
+from tfmigrate_rl.analysis.parsing import OldSyntaxError, Python2Error, ReservedWordError
 from tfmigrate_rl.analysis.programs import looks_like_script
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.python_2.porting import ported, renamed
@@ -52,7 +52,7 @@ class Workspace:
         for path in sorted(files):
             self._read(path, pending.get(path))
         self.imports = ImportMap(files)
-        self._ported: dict[Path, int] = {}
+        self._ported: dict[Path, OldSyntaxError] = {}
         self._libraries = {
             path: self._library_of(path)
             for path, source in self.sources.items()
@@ -148,9 +148,10 @@ class Workspace:
         try:
             return Module(path, self.sources[path].text)
         except SourceError as error:
-            port = _PORTS.get(type(error))
-            if port and (module := port(path, self.sources[path].text)):
-                self._ported[path] = error.line or 1
+            if isinstance(error, OldSyntaxError) and (
+                module := _PORTS[type(error)](path, self.sources[path].text)
+            ):
+                self._ported[path] = error
                 return module
             if path in self.selected and skimming.may_use_tensorflow(self.sources[path].text):
                 errors.append(error)

@@ -4,14 +4,13 @@ import ast
 import re
 import warnings
 from pathlib import Path
+from typing import ClassVar
 
 from tfmigrate_rl.sources.limits import MAX_DEPTH
 from tfmigrate_rl.sources.notebook import cell_at
 from tfmigrate_rl.sources.source import ContentError, is_notebook
 
 _TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels; split the statement"
-_IS_PYTHON_2 = "is Python 2"
-_FORBIDDEN = "as a name, which Python 3.7 forbade"
 _DEPTH_MESSAGES = ("too many nested", "too many levels", "too complex", "stack overflow")
 _STRING_OR_COMMENT = re.compile(r"""(['"])(?:\\.|(?!\1).)*\1|#.*""")
 _PYTHON_2 = {
@@ -29,12 +28,18 @@ _PYTHON_2 = {
 _RESERVED = re.compile(r"\b(async|await)\s*[=,):]|\.(async|await)\b")
 
 
-class Python2Error(ContentError):
-    """The line that Python 3 rejects looks like Python 2."""
+class OldSyntaxError(ContentError):
+    """An earlier Python may have taken the line that this one rejects."""
+
+    summary: ClassVar[str]
 
 
-class ReservedWordError(ContentError):
-    """It has `async` or `await` as a name."""
+class Python2Error(OldSyntaxError):
+    summary = "it is Python 2"
+
+
+class ReservedWordError(OldSyntaxError):
+    summary = "Python 3.7 has reserved one of its names"
 
 
 def parse(path: Path, text: str) -> ast.Module:
@@ -44,7 +49,8 @@ def parse(path: Path, text: str) -> ast.Module:
             return ast.parse(text, str(path))
     except SyntaxError as error:
         line = error.lineno or 1
-        raise _refusal(path, text, _cause(text, line, error), line) from error
+        kind, cause = _cause(text, line, error)
+        raise _refusal(path, text, cause, line, kind) from error
     except ValueError as error:
         raise _refusal(path, text, f"cannot be parsed: {error}", None) from error
     except (RecursionError, MemoryError) as error:
@@ -55,24 +61,26 @@ def too_deep(path: Path, text: str, line: int | None) -> ContentError:
     return _refusal(path, text, _TOO_DEEP, line)
 
 
-def _refusal(path: Path, text: str, cause: str, line: int | None) -> ContentError:
+def _refusal(
+    path: Path, text: str, cause: str, line: int | None, kind: type[ContentError] = ContentError
+) -> ContentError:
     cell = cell_at(text, line) if line and is_notebook(path) else None
-    kind = Python2Error if cause.startswith(_IS_PYTHON_2) else ContentError
-    kind = ReservedWordError if _FORBIDDEN in cause else kind
     return kind(path, f"cell {cell} {cause}" if cell else cause, line)
 
 
-def _cause(text: str, line: int, error: SyntaxError) -> str:
+def _cause(text: str, line: int, error: SyntaxError) -> tuple[type[ContentError], str]:
     if any(message in error.msg for message in _DEPTH_MESSAGES):
-        return _TOO_DEEP
+        return ContentError, _TOO_DEEP
     written = "".join(text.split("\n")[line - 1 : line])[:500]
     code = _STRING_OR_COMMENT.sub(lambda found: "''" if found[1] else "", written)
     signs = [sign for sign, pattern in _PYTHON_2.items() if re.search(pattern, code)]
     if isinstance(error, TabError):
         signs = ["tabs and spaces in one block"]
     if signs:
-        return f"{_IS_PYTHON_2} (it has {signs[0]}), and could not be ported; port it by hand"
+        cause = f"is Python 2 (it has {signs[0]}), and could not be ported; port it by hand"
+        return Python2Error, cause
     if reserved := _RESERVED.search(code):
         word = reserved[1] or reserved[2]
-        return f"uses `{word}` {_FORBIDDEN}; rename it, then run again"
-    return f"cannot be parsed: {error.msg}"
+        cause = f"uses `{word}` as a name, which Python 3.7 forbade; rename it, then run again"
+        return ReservedWordError, cause
+    return ContentError, f"cannot be parsed: {error.msg}"

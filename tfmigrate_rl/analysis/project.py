@@ -9,6 +9,7 @@ from pathlib import Path
 from tfmigrate_rl.analysis.imports import ImportMap
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition, External, Package, Resolver, Target, is_class
+from tfmigrate_rl.analysis.parsing import OldSyntaxError
 from tfmigrate_rl.analysis.transitive import reachable
 
 # Longest first: each way to reach TensorFlow, and the prefix that it has below `tf.`.
@@ -50,7 +51,7 @@ class Project:
         selected: frozenset[Path],
         earlier: "Project | None" = None,
         unparsed: Mapping[Path, str] | None = None,
-        ported: Mapping[Path, int] | None = None,
+        ported: Mapping[Path, OldSyntaxError] | None = None,
     ) -> None:
         """What `earlier` knows of the files that are still the same need not be found again."""
         self.modules = dict(modules if earlier else sorted(modules.items()))
@@ -59,7 +60,7 @@ class Project:
         """The files that the user named. The others are read for context and never changed."""
         self.unparsed: Mapping[Path, str] = earlier.unparsed if earlier else unparsed or {}
         """The texts of the files that share imports with these, and could not be parsed."""
-        self.ported: Mapping[Path, int] = earlier.ported if earlier else ported or {}
+        self.ported: Mapping[Path, OldSyntaxError] = earlier.ported if earlier else ported or {}
         """The files that are Python 2 on disk, each with a line that shows it."""
         self.names: Resolver = Resolver(
             self.modules, imports, earlier.names.settled if earlier else None

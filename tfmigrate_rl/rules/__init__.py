@@ -3,6 +3,7 @@
 from tfmigrate_rl.rules import (
     before_1_0,
     collected_terms,
+    gradient_overrides,
     indirect_names,
     kept_tensors,
     keras,
@@ -44,6 +45,7 @@ RULES: tuple[Rule, ...] = (
     shorthands.RULE,
     collected_terms.RULE,
     kept_tensors.RULE,
+    gradient_overrides.RULE,
     *keras.EARLY,
     spellings.RULE,
     sharing.RULE,

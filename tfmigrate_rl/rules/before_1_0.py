@@ -123,6 +123,8 @@ def _run(step: Step) -> None:
                 _rename_cell_weight(step, module, call)
             if call and name.startswith(("contrib.losses.", "contrib.slim.losses.")):
                 _rename_loss_weight(step, module, call)
+            if call and name == "image.resize_images":
+                _join_height_and_width(step, module, call)
             change = _RENAMED.get(name) or _out_of_its_module(name)
             if call and name in _REORDERED and _is_in_old_order(call, _REORDERED[name]):
                 change = _REORDERED[name]
@@ -158,6 +160,19 @@ def _rename_loss_weight(step: Step, module: Module, call: ast.Call) -> None:
     if any(each.arg == "weight" for each in call.keywords):
         step.editor(module).edit_call(call, (), lambda edited: edited.rename("weight", "weights"))
         step.fixed(module, call, "`weight` has been `weights` since TF 1.0")
+
+
+def _join_height_and_width(step: Step, module: Module, call: ast.Call) -> None:
+    """Today's third argument is the method, and its second is never one number."""
+    if len(call.args) < 3:
+        return
+    height, width = call.args[1:3]
+    has_method = any(each.arg == "method" for each in call.keywords)
+    is_named = "height" in ast.unparse(height).lower() and "width" in ast.unparse(width).lower()
+    if has_method or is_named or isinstance(height, ast.Constant):
+        editor = step.editor(module)
+        editor.replace_span((editor.span(height)[0], editor.span(width)[1]), "[{}]".format)
+        step.fixed(module, call, "since TF 0.11, `resize_images` takes one size")
 
 
 def _out_of_its_module(name: str) -> _Change | None:

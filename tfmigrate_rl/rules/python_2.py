@@ -4,8 +4,9 @@ Its syntax and standard names are ported as 2to3 would, and the other rules see 
 becomes `//` between integers. Where only a run can tell, it becomes a call of `old_div`, which is
 added to the file. Pickles are opened as binary files, and read as Latin-1, which NumPy's
 arrays need. The verifier runs the ported text on both sides, so the port itself is not
-verified. In a file that Python 3 can parse, only `xrange`, `raw_input` and sums such as
-`d.values() + [x]` are mended: it may have run on either version, so look at its `/` yourself.
+verified. In a file that Python 3 can parse, only what would raise is mended: `xrange`, `raw_input`,
+`reduce`, `iteritems` and its like, sums such as `d.values() + [x]`, and text that is written to a
+binary file. It may have run on either version, so look at its `/` yourself.
 `async` as a name, which Python 3.7 reserved, becomes `async_`. A flag of that name is read with
 `getattr`.
 
@@ -23,11 +24,12 @@ for step in range(steps):
 """
 
 import ast
-import re
 
 from tfmigrate_rl.analysis import skimming
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.python_2.text_files import binary_modes_of_text_files
 from tfmigrate_rl.analysis.reach import Reach
+from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.model.findings import Finding, Refusal
 from tfmigrate_rl.rules.rule import Rule, Step
 
@@ -36,7 +38,6 @@ UNPORTABLE = Refusal(
     "A program that loads this file also loads one that is neither Python 2 nor Python 3.",
     "Mend that file, or remove it.",
 )
-_RENAMED_WORD = re.compile(r'\b(async|await)[_"]')
 _RENAMED = {"xrange": "range", "raw_input": "input"}
 
 
@@ -49,6 +50,33 @@ def _rename_builtins(step: Step, module: Module) -> None:
             if is_called and not is_own and not step.is_starred(module, old):
                 step.editor(module).replace(use, new)
                 step.fixed(module, use, f"Python 3 has no `{old}`")
+
+
+def _import_reduce(step: Step, module: Module) -> None:
+    calls = [x for x in module.names_by_id.get("reduce", ()) if call_of(module, x)]
+    has_star = any(alias.name == "*" for alias in module.nodes(ast.alias))
+    for use in (each for each in calls if not (has_star or module.bindings(each))):
+        step.editor(module).replace(use, f"{step.library(module, 'functools')}.reduce")
+        step.fixed(module, use, "Python 3 has `reduce` in `functools`")
+
+
+def _rename_iterators(step: Step, module: Module) -> None:
+    """`six.iteritems(d)` has an argument, and a project may have a method of this name."""
+    for call in module.nodes(ast.Call):
+        match call:
+            case ast.Call(
+                ast.Attribute(attr="iteritems" | "iterkeys" | "itervalues" as old), [], []
+            ):
+                if not step.project.mentions(f"def {old}"):
+                    editor, end = step.editor(module), module.span(call.func)[1]
+                    editor.replace_span((end - len(old), end), old.removeprefix("iter"))
+                    step.fixed(module, call, f"Python 3 has no `{old}`")
+
+
+def _open_as_text(step: Step, module: Module) -> None:
+    for mode in binary_modes_of_text_files(module):
+        step.editor(module).replace(mode, lambda text: text.replace("b", ""))
+        step.fixed(module, mode, "Python 3 writes no text to a binary file")
 
 
 def _list_views(step: Step, module: Module) -> None:
@@ -71,12 +99,11 @@ def _run(step: Step) -> None:
     for module in filter(project.editable, project):
         _rename_builtins(step, module)
         if module.mentions("tensorflow"):
-            _list_views(step, module)
-    for path, line in project.ported.items():
+            for mend in (_list_views, _import_reduce, _rename_iterators, _open_as_text):
+                mend(step, module)
+    for path, error in project.ported.items():
         if project.editable(project.modules[path]):
-            is_renamed = _RENAMED_WORD.search(project.modules[path].text.split("\n")[line - 1])
-            why = "Python 3.7 has reserved one of its names" if is_renamed else "it is Python 2"
-            step.findings.append(Finding(path, line, RULE.code, why, None))
+            step.findings.append(Finding(path, error.line or 1, RULE.code, error.summary, None))
     # Those that use TensorFlow themselves are reported as unreadable input.
     texts = project.unparsed.items()
     broken = {path for path, text in texts if not skimming.first_tensorflow_line(text)}

@@ -242,7 +242,10 @@ class Examination:
     def _may_be_ours(self, error: Error) -> bool:
         """Whether a stand-in, or a call that only the verifier makes, may be what it fails on."""
         is_visit = self._forcing is not None and self._forcing.makes_visits
-        return is_visit or bool(STAND_IN.search(error["message"]))
+        # What the original's workers were let pass over is not known outside of them.
+        is_changed = any(map(self._migration.changes.is_written, error["lines"][-1:]))
+        is_in_worker = "in_worker" in error and not is_changed
+        return is_visit or is_in_worker or bool(STAND_IN.search(error["message"]))
 
     def _give_up(self, model: Model, cause: Cause) -> None:
         verdict = Verdict.UNVERIFIED

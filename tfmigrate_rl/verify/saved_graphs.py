@@ -47,11 +47,11 @@ def _trainers(reader: str, migration: Migration) -> list[str]:
     wanted = set(_QUOTED.findall(code.files[reader]))
     loaded = {path for each in code.files for path in code.closure([each]) - {each}}
     shared = {}
-    for path in sorted(code.files.keys() - loaded - {reader}):
+    for path in sorted(code.files.keys() - loaded):
         text = b"\n".join(code.files[each] for each in code.closure([path]))
         if b"Saver(" in text and b".save(" in text:
             shared[path] = len(wanted.intersection(_QUOTED.findall(text)))
-    return sorted(shared, key=lambda path: -shared[path])
+    return sorted(shared, key=lambda path: (path == reader, -shared[path]))
 
 
 def _kept(prefix: str | None, folder: Path) -> str:

@@ -44,6 +44,7 @@ class Role(enum.Enum):
     SCHEDULE = "computes a learning rate from the step"
     GLOBAL_STEP = "gives the step counter"
     GRADIENTS = "differentiates a graph"
+    GRADIENT_OVERRIDE = "gives the ops in its block other gradients"
     MOVING_AVERAGE = "keeps averages of variables"
     ASSIGNMENT = "sets a whole variable"
     SCATTER = "sets some entries of a variable"

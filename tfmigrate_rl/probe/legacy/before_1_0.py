@@ -44,6 +44,13 @@ def _batch_matmul(
     return tf1.matmul(x, y, adjoint_a=adj_x, adjoint_b=adj_y, name=name)
 
 
+def _resize(resize: Any, images: Any, *args: Any, **kwargs: Any) -> Any:
+    """The height and the width were two arguments."""
+    if len(args) > 1 and ("method" in kwargs or isinstance(args[0], int)):
+        args = (args[:2], *args[2:])
+    return resize(images, *args, **kwargs)
+
+
 def _image_summary(tag: Any, tensor: Any, max_images: int = 3, collections: Any = None) -> Any:
     return tf1.summary.image(tag, tensor, max_images, collections)
 
@@ -94,6 +101,9 @@ def names() -> Dict[str, Any]:
         "image_summary": _image_summary,
         "concat": wrapping(_late("concat"), _concat),
         "split": wrapping(_late("split"), _split),
+        "image": Namespace(
+            "tensorflow.image", [tf1.image], resize_images=wrapping(_late("image.resize"), _resize)
+        ),
         "nn": Namespace("tensorflow.nn", [tf1.nn], **in_nn, **by_position),
         "train": Namespace(
             "tensorflow.train", [tf1.train], SummaryWriter=_late("summary.FileWriter")

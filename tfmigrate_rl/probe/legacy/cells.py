@@ -16,6 +16,12 @@ def _normalized(x: Any, scope: str, gain: float, shift: float) -> Any:
     return centred * tf1.rsqrt(tf1.reduce_mean(centred**2, 1, True) + 1e-12) * gamma + beta
 
 
+def _linear(args: Any, output_size: int, bias: bool, names: Any = ("kernel", "bias")) -> Any:
+    product = _times(tf1.concat(tf1.nest.flatten(args), 1), names[0], output_size)
+    zeros = tf1.zeros_initializer()
+    return product + (tf1.get_variable(names[1], [output_size], initializer=zeros) if bias else 0)
+
+
 def _times(x: Any, name: str, width: int) -> Any:
     return tf1.matmul(x, tf1.get_variable(name, [x.shape[1], width], x.dtype))
 

@@ -34,6 +34,7 @@ HOMES: Dict[str, Tuple[str, ...]] = {
     "rnn": _CELLS,
     "rnn.python.ops.core_rnn": _CELLS,
     "rnn.python.ops.core_rnn_cell": _CELLS,
+    "rnn.python.ops.core_rnn_cell_impl": _CELLS,
     "rnn.python.ops.rnn_cell": _CELLS,
     "rnn.rnn_cell": _CELLS,
     "seq2seq": (),
@@ -45,7 +46,11 @@ HOMES: Dict[str, Tuple[str, ...]] = {
 }
 OWN_NAMES: Dict[str, Dict[str, Any]] = {
     "framework": {"nest": getattr(tf1, "nest", None)},
+    "layers": {"embed_sequence": sequences.embed_sequence},
     "learn.preprocessing": {"VocabularyProcessor": VocabularyProcessor},
+    "rnn.python.ops.core_rnn_cell_impl": {
+        "_linear": functools.partial(cells._linear, names=("weights", "biases"))
+    },
     "seq2seq": {"sequence_loss": sequences.sequence_loss_of_tensors},
     "training": {"HParams": HParams},
     "training.python.training.hparam": {"HParams": HParams},

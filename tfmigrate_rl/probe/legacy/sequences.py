@@ -1,4 +1,4 @@
-"""The decoder and the losses of `contrib.legacy_seq2seq` and `contrib.seq2seq`."""
+"""What `contrib` had for sequences: a decoder, the losses and an embedding."""
 
 from typing import Any
 
@@ -17,6 +17,15 @@ def rnn_decoder(
                 given = decoder_inputs[time] if loop_function is None else loop_function(last, time)
             steps.append(cell(given, state))
     return [output for output, _ in steps], steps[-1][1]
+
+
+def embed_sequence(
+    ids: Any, vocab_size: int, embed_dim: int, *, scope: Any = None, reuse: Any = None, **rest: Any
+) -> Any:
+    rest.pop("unique", None)
+    with tf1.variable_scope(scope, "EmbedSequence", reuse=reuse):
+        table = tf1.get_variable("embeddings", [vocab_size, embed_dim], **rest)
+    return tf1.nn.embedding_lookup(table, ids)
 
 
 def _surprise(logits: Any, labels: Any, function: Any) -> Any:

@@ -46,16 +46,21 @@ def install() -> None:
         wrap(owner, "get_global_step", _global_step_by_name)
 
 
+def _parts(fetches: Any) -> Any:
+    """None for a monitored session's, whose keys are its hooks and cannot be sorted."""
+    return [] if isinstance(fetches, dict) and "caller" in fetches else tf.nest.flatten(fetches)
+
+
 def _reading_variables_last(run: Any, session: Any, fetches: Any, *args: Any, **kwargs: Any) -> Any:
     """A TF1 variable that was fetched beside its update shared the buffer that this wrote to."""
     results = run(session, fetches, *args, **kwargs)
-    parts = tf.nest.flatten(fetches)
+    parts = _parts(fetches)
     stored = [
         i
         for i, x in enumerate(parts)
         if isinstance(x, tf.Variable) and not hasattr(x, "_parent_op")
     ]
-    values = tf.nest.flatten(results)
+    values = _parts(results)
     if not 0 < len(stored) < len(parts) or len(values) != len(parts):
         return results
     for index, value in zip(stored, run(session, [parts[i] for i in stored])):
@@ -67,7 +72,7 @@ def _finding_variables_by_name(
     run: Any, session: Any, fetches: Any, *args: Any, **kwargs: Any
 ) -> Any:
     """Under its name, a resource variable has only its handle."""
-    parts = tf.nest.flatten(fetches)
+    parts = _parts(fetches)
     if any(isinstance(each, str) for each in parts):
         named = {each.name: each for each in session.graph.get_collection("variables")}
         found = [named.get(each, each) if isinstance(each, str) else each for each in parts]

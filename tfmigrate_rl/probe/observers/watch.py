@@ -14,7 +14,7 @@ from ..rllib import model_steps
 from ..seeding import determinism, tiny_starts
 from ..seeding.noise import Noise, scale_and_shift
 from ..seeding.starts import GivenStarts, ReplayedStarts, Starts, SymmetricStarts
-from ..stand_ins import feeds, folders, layouts, packages, python2, source_roots
+from ..stand_ins import feeds, folders, large_arrays, layouts, packages, python2, source_roots
 from ..stand_ins.unknown import Unknowns
 from ..steering.pilot import Pilot
 from .declared_sharing import DeclaredSharing
@@ -74,6 +74,7 @@ class Watch:
         folders.install(self.course)
         source_roots.install(lambda _: None)
         layouts.install()
+        large_arrays.install()
         python2.install(self.course)
         packages.install(self.job, self.course, self.pilot.instruments.handled)
         self.pilot.instruments.install(self.pilot)

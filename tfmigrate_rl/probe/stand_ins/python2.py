@@ -18,6 +18,13 @@ def install(course: Course) -> None:
     vars(builtins).update({name: functools.partial(call, name) for name in DROPPED})
 
 
+def rename_iterator(call: Any) -> None:
+    """Edits `d.iteritems()` and its like."""
+    name = getattr(call.func, "attr", "")
+    if name in ("iteritems", "iterkeys", "itervalues") and not call.args:
+        call.func.attr = name[len("iter") :]
+
+
 def list_views(operation: Any) -> None:
     """Edits `d.values() + [x]`, where the view was a list."""
     for name, other in (("left", operation.right), ("right", operation.left)):

@@ -108,6 +108,7 @@ class Instrumenter(ast.NodeTransformer):
 
     def visit_Call(self, node: Any) -> Any:
         operands = [each for each in node.args if not isinstance(each, ast.Starred)]
+        python2.rename_iterator(node)
         self.generic_visit(node)
         if self._instruments.fits_briefly and getattr(node.func, "attr", "").startswith("fit"):
             for keyword in (each for each in node.keywords if each.arg in LENGTHS_OF_FIT):

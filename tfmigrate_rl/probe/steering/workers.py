@@ -27,7 +27,7 @@ def install(out_dir: str) -> None:
             raise  # the script has finished with it
         except Exception as error:
             with open("{}.{}".format(note, os.getpid()), "w") as file:
-                json.dump(describe_error(error), file)
+                json.dump(dict(describe_error(error), in_worker=True), file)
             os.replace(file.name, note)
             os.kill(script, signal.SIGUSR1)
             raise

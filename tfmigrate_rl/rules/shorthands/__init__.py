@@ -31,7 +31,7 @@ from tfmigrate_rl.editing.helpers import insert_helpers
 from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.rules.rule import Rule, Step
 from tfmigrate_rl.rules.shorthands import in_place
-from tfmigrate_rl.rules.shorthands.forms import FORMS, Form
+from tfmigrate_rl.rules.shorthands.forms import FLAT_STACK, FORMS, Form
 from tfmigrate_rl.rules.shorthands.helpers import HELPERS
 
 # With these, variables that are not a slim layer's may have the names of one.
@@ -74,13 +74,19 @@ def _parameters(form: Form) -> list[str]:
 
 def _uses(project: Project, module: Module) -> Iterator[tuple[ast.Call, Form]]:
     for node, name in project.tf_references(module):
-        form, call = FORMS.get(name), call_of(module, node)
+        call = call_of(module, node)
+        form = FLAT_STACK if call and _is_flat_stack(name, call) else FORMS.get(name)
         given = bind(call, _parameters(form)) if form and call else None
         if not (form and call) or given is None or not given.keys() <= {*_parameters(form)}:
             continue
         refused = (x for key, x in given.items() if f"{key}!" in form.parameters.split())
         if all(is_constant(each, None, False) for each in refused) and _fits(project, name):
             yield call, form
+
+
+def _is_flat_stack(name: str, call: ast.Call) -> bool:
+    given = bind(call, _parameters(FLAT_STACK)) if name.endswith(".MultiRNNCell") else None
+    return is_constant((given or {}).get("state_is_tuple"), False)
 
 
 def _fits(project: Project, name: str) -> bool:

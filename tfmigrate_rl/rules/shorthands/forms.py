@@ -26,6 +26,12 @@ _TRAINING_STEP = Form(
     "training_step",
     {"global_step": "tf.train.get_or_create_global_step()"},
 )
+# The names of its weights changed along with its module.
+_LINEAR_HOMES = {
+    "contrib.rnn.python.ops.core_rnn_cell": {},
+    "python.ops.rnn_cell_impl": {},
+    "contrib.rnn.python.ops.core_rnn_cell_impl": {"names": '("weights", "biases")'},
+}
 _COLLECTED = "metrics_collections! updates_collections!"
 _OF_TWO = {
     name: Form(f"predictions labels weights {_COLLECTED} name", f"tf.metrics.{name}", {}, 0)
@@ -76,6 +82,12 @@ FORMS = {
         )
         for home in SLIM
     },
+    **{
+        f"{home}._linear": Form(
+            "args output_size bias bias_initializer! kernel_initializer!", "linear_map", names, 3
+        )
+        for home, names in _LINEAR_HOMES.items()
+    },
     "contrib.rnn.LSTMBlockCell": Form(
         "num_units forget_bias cell_clip! use_peephole! dtype! reuse name",
         "tf.nn.rnn_cell.LSTMCell",
@@ -102,3 +114,5 @@ FORMS = {
         "ScipyOptimizer",
     ),
 }
+FLAT_STACK = Form("cells state_is_tuple?", "FlatStack")
+"""For a `MultiRNNCell` whose state is no tuple."""

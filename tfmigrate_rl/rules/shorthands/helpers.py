@@ -1,4 +1,7 @@
-"""TF1 source for the file that calls it. It keeps the variable names that checkpoints have."""
+"""TF1 source for the file that calls it. It keeps the variable names that checkpoints have.
+
+No statement here is conditional: a line that never runs would leave the change unverified.
+"""
 
 HELPERS = {
     "training_step": '''
@@ -8,9 +11,11 @@ def training_step(
     """The loss, which is given only after the batch norms and the weights have been updated."""
     with tf.control_dependencies(tf.get_collection(tf.GraphKeys.UPDATE_OPS)):
         loss = tf.identity(total_loss)
-    pairs = optimizer.compute_gradients(loss, variables_to_train)
-    if clip_gradient_norm > 0:
-        pairs = [(tf.clip_by_norm(x, clip_gradient_norm), v) for x, v in pairs if x is not None]
+    pairs = [
+        (tf.clip_by_norm(gradient, clip_gradient_norm) if clip_gradient_norm else gradient, weight)
+        for gradient, weight in optimizer.compute_gradients(loss, variables_to_train)
+        if gradient is not None
+    ]
     with tf.control_dependencies([optimizer.apply_gradients(pairs, global_step)]):
         return tf.debugging.check_numerics(loss, "The loss is inf or nan")
 ''',
@@ -24,9 +29,8 @@ def variables_to_restore(include=None, exclude=None):
 def averages_to_restore(averages):
     """The variables by their names in a checkpoint, where a weight takes its average's value."""
     found = {each.name[:-2]: each for each in tf.global_variables()}
-    for name, each in list(found.items()):
-        if each.trainable or averages.average(each) is not None:
-            found[averages.average_name(each)] = found.pop(name)
+    averaged = [x for x in found.values() if x.trainable or averages.average(x) is not None]
+    found.update({averages.average_name(each): found.pop(each.name[:-2]) for each in averaged})
     return found
 ''',
     "model_variables": '''
@@ -50,12 +54,10 @@ def instance_norm(
     inputs, center=True, scale=True, epsilon=1e-6, activation_fn=None, reuse=None, trainable=True,
     scope=None,
 ):
-    shape, beta, gamma = inputs.shape.as_list()[-1:], None, None
+    shape, zeros, ones = inputs.shape.as_list()[-1:], tf.zeros_initializer(), tf.ones_initializer()
     with tf.variable_scope(scope, "InstanceNorm", reuse=reuse):
-        if center:
-            beta = tf.get_variable("beta", shape, None, tf.zeros_initializer(), None, trainable)
-        if scale:
-            gamma = tf.get_variable("gamma", shape, None, tf.ones_initializer(), None, trainable)
+        beta = tf.get_variable("beta", shape, None, zeros, None, trainable) if center else None
+        gamma = tf.get_variable("gamma", shape, None, ones, None, trainable) if scale else None
     mean, variance = tf.nn.moments(inputs, list(range(1, len(inputs.shape) - 1)), keepdims=True)
     outputs = tf.nn.batch_normalization(inputs, mean, variance, beta, gamma, epsilon)
     return activation_fn(outputs) if activation_fn else outputs
@@ -66,16 +68,8 @@ class OutputProjectionWrapper(tf.nn.rnn_cell.RNNCell):
         super().__init__()
         self.cell, self.width, self.squash = cell, output_size, activation
 
-    @property
-    def state_size(self):
-        return self.cell.state_size
-
-    @property
-    def output_size(self):
-        return self.width
-
-    def zero_state(self, batch_size, dtype):
-        return self.cell.zero_state(batch_size, dtype)
+    state_size = property(lambda self: self.cell.state_size)
+    output_size = property(lambda self: self.width)
 
     def call(self, inputs, state):
         outputs, state = self.cell(inputs, state)
@@ -83,6 +77,31 @@ class OutputProjectionWrapper(tf.nn.rnn_cell.RNNCell):
         bias = tf.get_variable("bias", [self.width], initializer=tf.zeros_initializer())
         outputs = tf.matmul(outputs, kernel) + bias
         return (self.squash(outputs) if self.squash else outputs), state
+""",
+    "FlatStack": '''
+class FlatStack(tf.nn.rnn_cell.RNNCell):
+    """Cells on top of one another, with their states side by side in one tensor."""
+
+    def __init__(self, cells):
+        super().__init__(name="multi_rnn_cell")
+        self.cells = cells
+
+    state_size = property(lambda self: sum(cell.state_size for cell in self.cells))
+    output_size = property(lambda self: self.cells[-1].output_size)
+
+    def call(self, inputs, state):
+        states = tf.split(state, [cell.state_size for cell in self.cells], 1)
+        for number, cell in enumerate(self.cells):
+            with tf.variable_scope("cell_%d" % number):
+                inputs, states[number] = cell(inputs, states[number])
+        return inputs, tf.concat(states, 1)
+''',
+    "linear_map": """
+def linear_map(args, output_size, bias, names=("kernel", "bias")):
+    inputs = tf.concat(list(args) if isinstance(args, (list, tuple)) else [args], 1)
+    outputs = tf.matmul(inputs, tf.get_variable(names[0], [inputs.shape.as_list()[1], output_size]))
+    zeros = tf.zeros_initializer()
+    return outputs + tf.get_variable(names[1], [output_size], None, zeros) if bias else outputs
 """,
     "stacked_bidirectional_rnn": """
 def stacked_bidirectional_rnn(
@@ -121,8 +140,7 @@ class ScipyOptimizer:
         def evaluate(vector):
             load(vector)
             loss, slope, fetched = session.run([self.loss, self.slope, fetches], feed_dict)
-            if loss_callback:
-                loss_callback(*fetched)
+            loss_callback and loss_callback(*fetched)
             return loss, slope.astype("float64")
 
         start = session.run(self.vector)

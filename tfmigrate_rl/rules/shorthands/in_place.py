@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.session_needs import opens_session
 from tfmigrate_rl.analysis.tf_api import Role, entry, is_tf1_name
 from tfmigrate_rl.editing.calls import EditableCall, setting
 from tfmigrate_rl.editing.syntax import call_of
@@ -25,6 +26,7 @@ def respell(step: Step) -> None:
     names = {name for module in project for _, name in project.tf_references(module)}
     has_metrics = any(entry(x).role is Role.METRIC or ".streaming_" in x for x in names)
     for module in filter(project.editable, project):
+        _reset_before_tests(step, module)
         for node, name in project.tf_references(module):
             call = call_of(module, node)
             if (
@@ -33,6 +35,23 @@ def respell(step: Step) -> None:
                 or (call and has_metrics and _state_of_metrics(step, module, call, name))
             ):
                 step.fixed(module, node, f"`tf.{name}` is short for another call")
+
+
+def _reset_before_tests(step: Step, module: Module) -> None:
+    """`tf.test.TestCase` gave each test a graph, and so variables, of its own."""
+    project = step.project
+    if not module.mentions("TestCase") or module.mentions("reset_default_graph"):
+        return
+    for cls in module.nodes(ast.ClassDef) if opens_session(project, module) else ():
+        methods = {x.name: x for x in cls.body if isinstance(x, ast.FunctionDef)}
+        tests = [method for name, method in methods.items() if name.startswith("test")]
+        if "setUp" in methods:
+            tests = [methods["setUp"]] if ".setUp(" in ast.unparse(methods["setUp"]) else []
+        for test in (
+            tests if any(project.tf(module, x) == "test.TestCase" for x in cls.bases) else ()
+        ):
+            first = test.body[min(bool(ast.get_docstring(test)), len(test.body) - 1)]
+            step.editor(module).insert_above(first, f"{step.tf(module)}.reset_default_graph()")
 
 
 def _moved(step: Step, module: Module, node: ast.expr, name: str) -> bool:

@@ -77,7 +77,7 @@ def waiting_for(functions: Any) -> Iterator[None]:
 
 def forget_collections() -> None:
     """The summaries, updates, names and metrics so far belong to a model that is finished."""
-    for kind in ("pending", "traces", "loaded", "kept", "metrics"):
+    for kind in ("pending", "traces", "loaded", "kept", "metrics", "savers"):
         _collected(kind).clear()
 
 

@@ -118,3 +118,8 @@ def analyze_vars(variables: Any, print_info: bool = False) -> tuple[int, int]:
     if print_info:
         print("\n".join(lines))
     return size, space
+
+
+def other_gradients(registered_names: dict[str, str]) -> Any:
+    """In a traced function, ops of these types get the gradients that have these names."""
+    return tf.no_op().graph.gradient_override_map(registered_names)

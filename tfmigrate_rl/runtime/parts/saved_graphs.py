@@ -113,7 +113,15 @@ def _starting_ops(meta: MetaGraphDef) -> list[str]:
 class GraphSaver(Saver):
     """It also writes the graph of all the functions so far, for `SavedGraph`."""
 
-    _written: tuple[int, Any] = 0, None
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self._written: tuple[int, Any] = 0, None
+        _collected("savers").append(self)
+
+    @staticmethod
+    def first() -> Any:
+        """What TF1 restored with, if a graph was loaded on top of the model that it held."""
+        return _collected("savers")[0]
 
     def save(self, save_path: Any, global_step: Any = None, write_meta_graph: bool = True) -> str:
         path = super().save(save_path, global_step, write_meta_graph)

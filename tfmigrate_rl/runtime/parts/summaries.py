@@ -107,8 +107,9 @@ class Summary:
     def SerializeToString(self) -> Any:
         values = [dict(vars(each)) for each in self.value]
         for fields in values:
-            if "simple_value" in fields:
-                fields["simple_value"] = float(np.asarray(fields["simple_value"]).item())
+            if (number := fields.get("simple_value")) is not None:
+                is_array = isinstance(number, (np.ndarray, list, tf.Tensor))
+                fields["simple_value"] = float(np.asarray(number).item() if is_array else number)
         return summary_pb2.Summary(value=values).SerializeToString()
 
 

@@ -33,10 +33,12 @@ _FILES = {
     "IsDirectory": "isdir",
     "ListDirectory": "listdir",
 }
+# Python 2 wrote text in these modes too.
+_BINARY = ("wb", "ab")
 _LEVELS = ("debug", "info", "warning", "error")
 _MAY_HAVE_ONE = re.compile(
     r"'(xrange|raw_input|int|float|bool|object|str|get_shape|copy|verbose|gfile|logging"
-    rf"|asscalar|{'|'.join(_NUMPY_NAMES)})'"
+    rf"|asscalar|reduce|iteritems|iterkeys|itervalues|open|{'|'.join(_NUMPY_NAMES)})'"
 )
 
 
@@ -56,6 +58,10 @@ class _Today(ast.NodeTransformer):
             return ast.Name(node.attr, node.ctx)
         if owner in _NUMPY and node.attr in _NUMPY_NAMES:
             return ast.Attribute(node.value, _NUMPY_NAMES[node.attr], node.ctx)
+        if (owner, node.attr) == ("functools", "reduce"):
+            return ast.Name("reduce", node.ctx)
+        if node.attr in ("iteritems", "iterkeys", "itervalues"):
+            node.attr = node.attr.removeprefix("iter")
         if owner == "tf.gfile" and node.attr in _FILES:
             return ast.parse(f"tf.io.gfile.{_FILES[node.attr]}", mode="eval").body
         if owner == "tf.logging" and node.attr in _LEVELS:
@@ -72,6 +78,8 @@ class _Today(ast.NodeTransformer):
                     node.func = ast.Attribute(numpy, "asarray", ast.Load())
             case ast.Attribute(numpy, "asscalar") if dotted(numpy) in _NUMPY and node.args:
                 return ast.Call(ast.Attribute(node.args[0], "item", ast.Load()), [], [])
+            case ast.Name("open") if node.args and getattr(node.args[-1], "value", "") in _BINARY:
+                node.args[-1] = ast.Constant(vars(node.args[-1])["value"][0])
             case ast.Attribute(_, "predict"):
                 _drop_keyword(node, "verbose=0")  # a prediction was silent once
         return node

@@ -44,12 +44,10 @@ def instance_norm(
     inputs, center=True, scale=True, epsilon=1e-6, activation_fn=None, reuse=None, trainable=True,
     scope=None,
 ):
-    shape, beta, gamma = inputs.shape.as_list()[-1:], None, None
+    shape, zeros, ones = inputs.shape.as_list()[-1:], tf.zeros_initializer(), tf.ones_initializer()
     with weight_scope(scope, "InstanceNorm"):
-        if center:
-            beta = scoped_variable("beta", shape, None, tf.zeros_initializer(), None, trainable)
-        if scale:
-            gamma = scoped_variable("gamma", shape, None, tf.ones_initializer(), None, trainable)
+        beta = scoped_variable("beta", shape, None, zeros, None, trainable) if center else None
+        gamma = scoped_variable("gamma", shape, None, ones, None, trainable) if scale else None
     mean, variance = tf.nn.moments(inputs, list(range(1, len(inputs.shape) - 1)), keepdims=True)
     outputs = tf.nn.batch_normalization(inputs, mean, variance, beta, gamma, epsilon)
     return activation_fn(outputs) if activation_fn else outputs
@@ -76,16 +74,8 @@ class OutputProjectionWrapper(RNNCell):
         super().__init__()
         self.cell, self.width, self.squash = cell, output_size, activation
 
-    @property
-    def state_size(self):
-        return self.cell.state_size
-
-    @property
-    def output_size(self):
-        return self.width
-
-    def zero_state(self, batch_size, dtype):
-        return self.cell.zero_state(batch_size, dtype)
+    state_size = property(lambda self: self.cell.state_size)
+    output_size = property(lambda self: self.width)
 
     def call(self, inputs, state):
         outputs, state = self.cell(inputs, state)
@@ -101,9 +91,11 @@ def training_step(
     """The loss, which is given only after the batch norms and the weights have been updated."""
     with tf.control_dependencies(run_updates()):
         loss = tf.identity(total_loss)
-    pairs = optimizer.compute_gradients(loss, variables_to_train)
-    if clip_gradient_norm > 0:
-        pairs = [(tf.clip_by_norm(x, clip_gradient_norm), v) for x, v in pairs if x is not None]
+    pairs = [
+        (tf.clip_by_norm(gradient, clip_gradient_norm) if clip_gradient_norm else gradient, weight)
+        for gradient, weight in optimizer.compute_gradients(loss, variables_to_train)
+        if gradient is not None
+    ]
     with tf.control_dependencies([optimizer.apply_gradients(pairs, global_step)]):
         return tf.debugging.check_numerics(loss, "The loss is inf or nan")
 

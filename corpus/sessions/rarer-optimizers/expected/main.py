@@ -62,8 +62,7 @@ class ScipyOptimizer:
         def evaluate(vector):
             load(vector)
             loss, slope, fetched = compute([self.loss, self.slope, fetches], feeds)
-            if loss_callback:
-                loss_callback(*fetched)
+            loss_callback and loss_callback(*fetched)
             return loss, slope.astype("float64")
 
         start = compute(self.vector)
@@ -74,9 +73,8 @@ class ScipyOptimizer:
 def averages_to_restore(averages):
     """The variables by their names in a checkpoint, where a weight takes its average's value."""
     found = {each.name[:-2]: each for each in scoped_variables()}
-    for name, each in list(found.items()):
-        if each.trainable or averages.average(each) is not None:
-            found[averages.average_name(each)] = found.pop(name)
+    averaged = [x for x in found.values() if x.trainable or averages.average(x) is not None]
+    found.update({averages.average_name(each): found.pop(each.name[:-2]) for each in averaged})
     return found
 
 
@@ -86,6 +84,6 @@ for step in steps:
     for chosen in ([0, 1, 1], [3, 1]):
         compute(step, {rows: chosen})
     print(*table.numpy().ravel(), *gain.numpy())
-search.minimize(None, {rows: [0, 3]}, fetches=[loss], loss_callback=print)
+search.minimize(None, {rows: [0, 3]}, fetches=[loss], loss_callback=lambda now: print(now))
 print(*gain.numpy())
 print(*sorted(averages_to_restore(averages)))

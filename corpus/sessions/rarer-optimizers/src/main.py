@@ -23,6 +23,6 @@ with tf.Session() as sess:
         for chosen in ([0, 1, 1], [3, 1]):
             sess.run(step, {rows: chosen})
         print(*sess.run(table).ravel(), *sess.run(gain))
-    search.minimize(sess, {rows: [0, 3]}, fetches=[loss], loss_callback=print)
+    search.minimize(sess, {rows: [0, 3]}, fetches=[loss], loss_callback=lambda now: print(now))
     print(*sess.run(gain))
 print(*sorted(averages.variables_to_restore()))

@@ -31,6 +31,7 @@ ENTRIES = [
     # In the place of TF1's spellings.
     *_added("unpacked"),
     *_added("lazy_flags Vocabulary", Role.HOST),
+    *_added("other_gradients", Role.GRADIENT_OVERRIDE),
     *_added("keep kept", Role.KEEPER),
     *_added("collect", Role.TERM),
     *_added("collected", Role.TERM_LIST),

@@ -1,6 +1,7 @@
 """Tensors that are found by name, and graphs that are loaded from files to be searched so."""
 
 import ast
+import itertools
 import re
 
 from tfmigrate_rl.analysis import saved_graphs
@@ -45,12 +46,23 @@ def load_graph(state: State, api: Entry, given: Arguments) -> Value:
     state.lift()
     state.execution.has_run = True
     way = api.name.rpartition(".")[2]
+    if way == "import_meta_graph" and _has_one_saver(state):
+        state.respell(given.node, "first_saver")
+        state.trace.saves_graph = True
+        return TfObject(Kind.SAVER)
     note_graph_use(state, GraphUse.LOADS, given.node, way)
     if way == "import_meta_graph":
         return TfObject(Kind.SAVED_GRAPH)
     if way == "import_graph_def" and (names := given.get(2, "return_elements") or NONE) is not NONE:
         return bag([find_by_name(state, names, given.node)])
     return UNKNOWN
+
+
+def _has_one_saver(state: State) -> bool:
+    """In a graph that has its names already, what is imported is found under none of them."""
+    events = reversed(state.trace.graph_events)
+    since = itertools.takewhile(lambda each: each.use is not GraphUse.STARTS, events)
+    return len({each.node for each in since if each.use is GraphUse.GETS_SAVER}) == 1
 
 
 def require_saved_graph(state: State, node: ast.AST) -> None:

@@ -244,6 +244,7 @@ class Restore:
 class GraphUse(enum.Enum):
     STARTS = enum.auto()
     LOADS = enum.auto()
+    GETS_SAVER = enum.auto()
     SEARCHES = enum.auto()
 
 

@@ -156,6 +156,7 @@ def _of_state(state: Access, api: Entry, given: Arguments) -> Value | None:
             return _metric(state, api, given)
         case Role.SAVER:
             state.execution.activities |= {Activity.LISTS_VARIABLES, Activity.LISTS_SLOTS}
+            by_name.note_graph_use(state, GraphUse.GETS_SAVER, given.node)
             return TfObject(Kind.SAVER)
     return None
 
@@ -239,6 +240,9 @@ def call_support(state: Access, api: Entry, given: Arguments) -> Value:
             return bag([state.op(*sources, traits=(Trait.ASSIGNS,))])
         case Role.TERM | Role.TERM_LIST:
             return terms.follow(state, api, given)
+        case Role.GRADIENT_OVERRIDE:
+            state.require_composing(given.node, "gradients are overridden")
+            return state.op()
         case Role.KEEPER:
             return terms.follow_kept(state, api, given)
         case Role.PENALTY_LIST:

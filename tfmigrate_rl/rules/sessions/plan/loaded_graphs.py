@@ -27,8 +27,9 @@ def _check_searches(trace: Trace, loads: list[GraphEvent]) -> None:
     is_alone = len(loads) == 1 and not loads[0].may_repeat
     latest: GraphEvent | None = None
     for event in trace.graph_events[trace.graph_events.index(loads[0]) :]:
-        if event.use is not GraphUse.SEARCHES:
+        if event.use in (GraphUse.LOADS, GraphUse.STARTS):
             latest = event if event.use is GraphUse.LOADS else None
+        if event.use is not GraphUse.SEARCHES:
             continue
         beside = {each.node for each in loads if _function(each) is _function(event)}
         if latest is None or not (is_alone or beside == {latest.node}):

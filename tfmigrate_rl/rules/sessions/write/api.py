@@ -79,19 +79,24 @@ def _redraw(step: Step, module: Module, call: ast.AST) -> None:
     start = keywords.get("initializer" if is_named else "initial_value") or (
         None if is_named else call.args[0]
     )
-    start = _only_value(module, start) if isinstance(start, ast.Name) else start
-    if start is None or not any(isinstance(x, ast.Call | ast.BinOp) for x in ast.walk(start)):
-        message = "a reset would have to compute this start again; write it in the call"
-        raise Declined(module, call, refusals.SHARED_STATE, message)
-    head = f"lambda {', '.join(f'{x}={x}' for x in _set_again(module, start))}".strip()
-    step.editor(module).replace(start, lambda text: f"{head}: {text}")
+    starts = _only_values(module, start) if isinstance(start, ast.Name) else [start]
+    for each in starts or [None]:
+        if each is None or not any(isinstance(x, ast.Call | ast.BinOp) for x in ast.walk(each)):
+            message = "a reset would have to compute this start again; write it in the call"
+            raise Declined(module, call, refusals.SHARED_STATE, message)
+        head = f"lambda {', '.join(f'{x}={x}' for x in _set_again(module, each))}".strip()
+        step.editor(module).replace(each, f"{head}: {{}}".format)
 
 
-def _only_value(module: Module, name: ast.Name) -> ast.expr | None:
+def _only_values(module: Module, name: ast.Name) -> list[ast.expr | None]:
     """As in `initial = tf.truncated_normal(shape)`, where nothing else reads `initial`."""
     space = module.namespace(name)
-    is_alone = space is not module.globals and [*module.uses(space, name.id)] == [name]
-    return module.value(name) if is_alone else None
+    if space is module.globals or [*module.uses(space, name.id)] != [name]:
+        return []
+    statements = (module.parent(each) for each in module.bindings(name))
+    return [
+        x.value if isinstance(x, ast.Assign) and not x.targets[1:] else None for x in statements
+    ]
 
 
 def _set_again(module: Module, start: ast.expr) -> list[str]:

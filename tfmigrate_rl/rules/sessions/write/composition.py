@@ -39,7 +39,7 @@ def write_composition(step: Step, program: Program) -> None:
 def _respell(step: Step, program: Program) -> None:
     """What has to know of tensors that are functions, or that wait in a collection."""
     gathers = any(entry(name).role is Role.ALL_SUMMARIES for *_, name in program.references)
-    gathers |= any(how == "named" for _, how in program.respellings.values())
+    gathers |= any(how in ("named", "first_saver") for _, how in program.respellings.values())
     has_keras = any(module.mentions("keras") for module in (*program.changed, *program.called))
     modules = dict.fromkeys((*program.changed, *sorted(program.called, key=lambda x: x.path)))
     for module in filter(step.project.editable, modules):

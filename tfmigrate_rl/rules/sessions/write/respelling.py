@@ -92,6 +92,8 @@ class NameRespeller(Respeller):
             self._only(node, name, _TAKEN[name], None, self._idle_settings(node, name), other)
         elif known.role is Role.METRIC:
             self._only(node, name, _OF_METRICS, None)
+        elif how == "first_saver":
+            self._edit(node, name, lambda _: f"{self._support('GraphSaver')}.first()")
         elif known.role is Role.LOADS_GRAPH:
             self._loading(node, name)
         elif name in _TAKEN:
