@@ -38,7 +38,7 @@ USES_NETWORK = STUCK + "from nets import network\nnetwork(tf.placeholder('float3
         ("tf.layers.dense(x, 2)", "v1_layers.dense(x, 2)"),
         ("tf.contrib.rnn.GRUCell(2)", "v1_rnn_cell.GRUCell(2)"),
         ("tf.contrib.framework.get_global_step()", "tf.compat.v1.train.get_global_step()"),
-        ("tf.contrib.data.unbatch()", "tf.compat.v1.data.experimental.unbatch()"),
+        ("tf.contrib.data.unbatch()", "tf.data.experimental.unbatch()"),
         ("tf.keras.datasets.mnist", "tf.keras.datasets.mnist"),
     ],
 )

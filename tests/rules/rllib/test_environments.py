@@ -151,6 +151,26 @@ def test_what_gymnasium_lacks_stays_a_finding_after_the_rewrite(tmp_path, line, 
     assert migrate(tmp_path).refusals == {refusal}
 
 
+def test_a_simulator_that_is_no_gym_environment_keeps_its_callers(tmp_path):
+    simulator = """
+        class Market:
+            def reset(self):
+                return {}
+
+            def step(self, action):
+                return {}, 0, False, {}
+
+        def make(name):
+            return {"market": Market}[name]()
+    """
+    files = {
+        "model.py": f"import market\n{RLLIB}{HALL}",
+        "market.py": simulator,
+        "play.py": "import market\nenv = market.make('market')\nfirst = env.reset()\n",
+    }
+    assert set(migrate(tmp_path, files).files) == {"model.py"}
+
+
 def test_gym_without_rllib_and_code_of_the_new_kind_keep_their_steps(tmp_path):
     assert migrate(tmp_path / "a", f"import tensorflow\n{HALL}").files == {}
     text = f"{RLLIB}import gym\nenv = gym.make('Taxi-v3')\no, i = env.reset()\n"

@@ -38,6 +38,10 @@ REGISTERED = NET, "self.register_variables(self.net.variables)"
             "class M(RecurrentNetwork)",
         ),
         (
+            "from ray.rllib.models.lstm import add_time_dimension\nf = add_time_dimension",
+            "policy.rnn_sequencing import add_time_dimension",
+        ),
+        (
             "from ray.rllib.agents.ppo import PPOTrainer\nT = PPOTrainer",
             "algorithms.ppo import PPO",
         ),

@@ -71,6 +71,10 @@ def _has_name_of_package(path: Path, file: Path) -> bool:
     return len(path.parts) > 1 and any(dotted.search(each.read_bytes()) for each in near)
 
 
+def _is_package(folder: Path) -> bool:
+    return (folder / "__init__.py").exists()
+
+
 def _prepare(path: str) -> Tuple[str, str]:
     """Put the folders that the file may import from on the path. Gives its module and file name."""
     root = os.path.dirname(project_root())
@@ -88,5 +92,8 @@ def _prepare(path: str) -> Tuple[str, str]:
         names, around = list(parts[parts.index(top) :]), around[1:]
     elif folder not in sys.path[:2]:
         sys.path.insert(0, folder)
+    # A package further up would hide a folder of the script's own that has no `__init__`.
+    bare = [x.name for x in Path(filename).parent.iterdir() if x.is_dir() and not _is_package(x)]
+    around = [each for each in around if not any(_is_package(Path(each, x)) for x in bare)]
     sys.path += [each for each in around if each not in sys.path]
     return ".".join(names[:-1] if names[-1] == "__init__" else names), filename

@@ -26,6 +26,9 @@ MOVED_MODULES = {
         "ray.rllib.algorithms.dqn.distributional_q_tf_model"
     ),
     "ray.rllib.agents": "ray.rllib.algorithms",
+    "ray.rllib.evaluation.sample_batch": "ray.rllib.policy.sample_batch",
+    "ray.rllib.models.lstm": "ray.rllib.policy.rnn_sequencing",
+    "ray.rllib.models.misc": "ray.rllib.models.tf.misc",
     "ray.rllib.models.model": "ray.rllib.models.modelv2",
     "ray.rllib.models.tf.fcnet_v2": "ray.rllib.models.tf.fcnet",
     "ray.rllib.models.tf.visionnet_v2": "ray.rllib.models.tf.visionnet",
@@ -39,6 +42,8 @@ MOVED_MODULES = {
 MOVED_NAMES = {
     "get_activation_fn": "ray.rllib.models.utils:get_activation_fn",
     "RecurrentTFModelV2": "ray.rllib.models.tf.recurrent_net:RecurrentNetwork",
+    "MultiAgentEpisode": "ray.rllib.evaluation.episode_v2:EpisodeV2",
+    "Episode": "ray.rllib.evaluation.episode_v2:EpisodeV2",
     "DistributionalQModel": (
         "ray.rllib.algorithms.dqn.distributional_q_tf_model:DistributionalQTFModel"
     ),
@@ -184,11 +189,23 @@ def _with_old_names(module: Any, wanted: Any, old_tf: Any, dialect: Dict[str, An
         names["try_import_tf"] = lambda *_, **__: (
             (old_tf or tf1) if one_value else (old_tf or tf1, old_tf or tf, version)
         )
+    if "add_time_dimension" in wanted and not is_real_tf1():
+        names["add_time_dimension"] = _add_time_dimension
     for name in set(wanted).intersection(MOVED_NAMES):
         home, _, current = MOVED_NAMES[name].partition(":")
         if _exists(home) and hasattr(importlib.import_module(home), current):
             names[name] = getattr(sys.modules[home], current)
     return Namespace(module.__name__, [module], **names) if names else module
+
+
+def _add_time_dimension(
+    padded_inputs: Any, seq_lens: Any = None, *, max_seq_len: Any = None, framework: str = "tf"
+) -> Any:
+    """It once took the lengths by position, and later the longest of them."""
+    steps = (
+        tf.shape(padded_inputs)[0] // tf.shape(seq_lens)[0] if max_seq_len is None else max_seq_len
+    )
+    return tf.reshape(padded_inputs, [-1, steps, *padded_inputs.shape.as_list()[1:]])
 
 
 def use_graph(graph: Any) -> None:

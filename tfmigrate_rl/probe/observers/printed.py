@@ -13,7 +13,10 @@ from ..context import SUPPORT_MODULE, callers, location, project_root, tf, wrap
 
 MAX_CHARACTERS = 1 << 20
 # The two sides are meant to differ in what these lines print.
-VERSION = re.compile(r"__version__|\.VERSION\b|sys\.version|__file__")
+VERSION = re.compile(
+    r"__version__|\.VERSION\b|sys\.version|__file__"
+    r"|print\(\w*(CONFIG|[Cc]onfig)(\(\)\.to_dict\(\))?\)"
+)
 # These print on behalf of their caller.
 GO_BETWEENS = ("pprint.py", "py_builtins.py", os.path.join("json", "__init__.py"), "csv.py")
 LOGGERS = (os.path.join("logging", "__init__.py"), "tf_logging.py", inspect.getfile(wrap), __file__)

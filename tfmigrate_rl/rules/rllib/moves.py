@@ -61,6 +61,10 @@ MOVES: dict[str, Move] = {
     "env.atari_wrappers": Move((1, 3), "env.wrappers.atari_wrappers"),
     "env.pettingzoo_env": Move((1, 3), "env.wrappers.pettingzoo_env"),
     "models.Model": Move((1, 0), None),
+    "evaluation.sample_batch": Move((1, 0), "policy.sample_batch"),
+    "models.lstm": _some((1, 0), "policy.rnn_sequencing", "add_time_dimension chop_into_sequences"),
+    "models.misc": _some((1, 0), "models.tf.misc", "normc_initializer conv2d linear flatten"),
+    "models.misc.get_activation_fn": Move((1, 2), "models.utils.get_activation_fn"),
     "models.model": _some((1, 0), "models.modelv2", "restore_original_dimensions flatten"),
     "models.tf.fcnet_v1": Move((1, 0), None),
     "models.tf.lstm_v1": Move((1, 0), None),
@@ -68,7 +72,9 @@ MOVES: dict[str, Move] = {
     "models.tf.fcnet_v2": Move((1, 0), "models.tf.fcnet"),
     "models.tf.visionnet_v2": Move((1, 0), "models.tf.visionnet"),
     "models.tf.misc.get_activation_fn": Move((1, 2), "models.utils.get_activation_fn"),
-    "models.tf.recurrent_tf_modelv2": _some((1, 0), "models.tf.recurrent_net", ""),
+    "models.tf.recurrent_tf_modelv2": _some(
+        (1, 0), "models.tf.recurrent_net", "add_time_dimension TFModelV2 ModelV2"
+    ),
     "models.tf.recurrent_tf_modelv2.RecurrentTFModelV2": Move(
         (1, 0), "models.tf.recurrent_net.RecurrentNetwork"
     ),

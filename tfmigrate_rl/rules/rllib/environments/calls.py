@@ -58,6 +58,7 @@ def sites(found: Environments) -> list[Site]:
             if owners == {Origin.UNKNOWN} and found.has_old and is_method:
                 is_shown = not shown.isdisjoint(found.sources(module, node.value))
                 is_like = is_shown or _looks_like_one(module, node.value)
+                is_like = is_like and not found.makes_only_its_own(module, node.value)
                 is_old = is_like and call_of(module, node) is not None
             site = Site(module, node, owners, is_old)
             if node.attr == "render" or (is_old and (is_method or _was_passed_on(found, site))):

@@ -11,6 +11,7 @@ from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition, External, Target, is_class
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.editing.syntax import inside
+from tfmigrate_rl.rules.rllib.imports import gym_aliases
 
 _OLD_EXAMPLES = "ray.rllib.examples.env."
 _NEUTRAL_BASES = ("object", "abc.ABC")
@@ -132,6 +133,18 @@ class Environments:
         names = (self.project.qualified(module, call.func) or "" for module, call in calls)
         made = (self._from_library(name) for name in names)
         return bool(self.old) or any(each in (Origin.WRAPPED, Origin.BARE) for each in made)
+
+    def makes_only_its_own(self, module: Module, node: ast.expr) -> bool:
+        """Whether the project made this where it has a simulator of its own, and no Gym's."""
+        sources = self.sources(module, node)
+        if not sources or not all(isinstance(each, ast.Call) for each in sources):
+            return False
+        loaded = self.project.loaded_by([module.path])
+        stepping = [
+            x for x in self.project.classes() if x.module.path in loaded and self._step_widths(x)
+        ]
+        has_gym = any(gym_aliases(self.project, self.project.modules[path]) for path in loaded)
+        return bool(stepping) and not has_gym and {*stepping}.isdisjoint(self.classes)
 
     def has_multi_agent_base(self, cls: Definition) -> bool:
         return any(name.endswith(".MultiAgentEnv") for name in self.project.base_names(cls))
