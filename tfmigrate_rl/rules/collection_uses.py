@@ -10,7 +10,7 @@ from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import Role, entry
 from tfmigrate_rl.editing.syntax import inside
 
-LOSSES, PENALTIES = "losses", "regularization_losses"
+LOSSES, PENALTIES, UPDATES = "losses", "regularization_losses", "update_ops"
 KEYS = {"GraphKeys.LOSSES": LOSSES, "GraphKeys.REGULARIZATION_LOSSES": PENALTIES}
 OF_TF1 = ("variables", "trainable_variables", "update_ops", "summaries", "model_variables", "")
 WRITERS = {"add_to_collection": "value", "add_loss": "loss"}
@@ -70,9 +70,9 @@ def uses(project: Project) -> Iterator[tuple[str | None, Use]]:
 
 
 def _key(project: Project, module: Module, node: ast.expr) -> str | None:
-    """It is "" for one of TF1's that holds no terms."""
+    """It is "" for one of TF1's that no rule follows."""
     if name := project.tf(module, node):
-        return KEYS.get(name, "")
+        return UPDATES if name == "GraphKeys.UPDATE_OPS" else KEYS.get(name, "")
     if isinstance(node, ast.Name) and (value := module.value(node)):
         return _key(project, module, value)
     if isinstance(node, ast.IfExp):

@@ -39,6 +39,7 @@ _PUBLIC_HOMES = {
     r"contrib\.training\.python\.training\.hparam\.": "contrib.training.",
     r"contrib\.learn\.python\.learn\.preprocessing\.(text\.)?": "contrib.learn.preprocessing.",
     r"python\.ops\.rnn_cell_impl\.": "nn.rnn_cell.",
+    r"(python\.)?pywrap_tensorflow\.(?=NewCheckpointReader$)": "train.",
     r"python\.layers\.(core|convolutional|pooling|normalization|layers)\.": "layers.",
     r"python\.framework\.ops\.(?=GraphKeys\.|get_collection$|add_to_collection$|op_scope$)": "",
 }
@@ -100,7 +101,7 @@ def _drop_unused_imports(step: Step, module: Module) -> None:
 
 def _public(name: str) -> str | None:
     """Only if it has a rewrite. The spelling rule follows private names of its own forms."""
-    if not name.startswith(("python.", "contrib.")):
+    if not name.startswith(("python.", "contrib.", "pywrap_")):
         return None
     if _MOVED_OUT.fullmatch(name):
         return name.rpartition(".")[2]

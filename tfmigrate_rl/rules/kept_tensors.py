@@ -1,7 +1,8 @@
 """A collection of the project's own, whose items are picked out, or whose order matters.
 
 `keep` and `kept` from `tf2_support.py` take its place. They hold composed functions and variables,
-and go into a saved graph as the collection did. The key has to be a constant.
+and go into a saved graph as the collection did. The key has to be a constant. What a project adds
+to `UPDATE_OPS` is kept in the same way.
 
 ```python
 tf.add_to_collection("outputs", scores)
@@ -20,11 +21,12 @@ import ast
 from collections import defaultdict
 
 from tfmigrate_rl.analysis.arguments import is_constant
+from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.session_needs import mentions_role, opens_session
 from tfmigrate_rl.analysis.tf_api import Role
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules import collection_uses
-from tfmigrate_rl.rules.collection_uses import Use
+from tfmigrate_rl.rules.collection_uses import UPDATES, Use
 from tfmigrate_rl.rules.rule import Rule, Step
 
 _HELPERS = {"add_to_collection": "keep", "get_collection": "kept"}
@@ -50,6 +52,10 @@ def _run(step: Step) -> None:
             step.tie(*(use.module for use in uses))
             for use in uses:
                 _replace(step, use)
+        elif key == UPDATES and _has_own_updates(project, uses):
+            step.tie(*(use.module for use in uses))
+            for use in uses:
+                _replace_update(step, use)
 
 
 def _is_own(step: Step, key: str, uses: list[Use]) -> bool:
@@ -59,9 +65,33 @@ def _is_own(step: Step, key: str, uses: list[Use]) -> bool:
         is_filled
         and key not in (*collection_uses.OF_TF1, collection_uses.LOSSES, collection_uses.PENALTIES)
         and not collection_uses.is_filled_otherwise(project, key)
-        and all(use.name in _HELPERS and project.editable(use.module) for use in uses)
-        and all(is_constant(use.given.get("scope", ast.Constant(None)), None) for use in uses)
+        and _are_whole(project, uses)
     )
+
+
+def _has_own_updates(project: Project, uses: list[Use]) -> bool:
+    is_filled = not all(use.reads for use in uses)
+    return is_filled and _are_whole(project, uses) and not project.mentions("import_meta_graph")
+
+
+def _are_whole(project: Project, uses: list[Use]) -> bool:
+    return all(
+        use.name in _HELPERS
+        and project.editable(use.module)
+        and is_constant(use.given.get("scope", ast.Constant(None)), None)
+        for use in uses
+    )
+
+
+def _replace_update(step: Step, use: Use) -> None:
+    """Those of the batch norms stay in TF1's collection, which the sharing rule takes."""
+    editor, helper = step.editor(use.module), step.support(use.module, _HELPERS[use.name])
+    key = editor.string(UPDATES)
+    if use.reads:
+        editor.replace(use.call, lambda text: f"[*{text}, *{helper}({key})]")
+    else:
+        editor.replace(use.call, lambda _: f"{helper}({key}, {editor.text(use.given['value'])})")
+    step.fixed(use.module, use.call, "the project adds updates of its own to `UPDATE_OPS`")
 
 
 def _replace(step: Step, use: Use) -> None:

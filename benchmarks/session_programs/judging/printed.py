@@ -11,6 +11,7 @@ TOKEN = re.compile(rf"{NUMBER}|[A-Za-z_]+|[\[\]]")
 
 def first_difference(old: str, new: str) -> str:
     """Empty if there is none. Line breaks do not count, since NumPy wraps arrays by their width."""
+    new = re.sub(r"np\.\w+\(([^()]*)\)", r"\1", new)  # NumPy 2 shows a scalar's type
     for was, now in itertools.zip_longest(TOKEN.finditer(old), TOKEN.finditer(new)):
         if not (was and now and _agree(was[0], now[0])):
             return f"printed {_line(now)!r} for {_line(was)!r}"

@@ -31,11 +31,13 @@ from tfmigrate_rl.editing.helpers import insert_helpers
 from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.rules.rule import Rule, Step
 from tfmigrate_rl.rules.shorthands import in_place
-from tfmigrate_rl.rules.shorthands.forms import FLAT_STACK, FORMS, Form
+from tfmigrate_rl.rules.shorthands.forms import FLAT_STACK, FORMS, MOVING_AVERAGE, UNBIASED_AVERAGE, Form
 from tfmigrate_rl.rules.shorthands.helpers import HELPERS
 
 # With these, variables that are not a slim layer's may have the names of one.
-_OTHER_CREATORS = ("get_variable", "layers.batch_normalization", "layers.BatchNormalization")
+_OTHER_CREATORS = re.compile(
+    r"get_variable|layers\.(batch_n|BatchN)ormalization|contrib\.\w+\.(model_)?variable"
+)
 
 
 def _run(step: Step) -> None:
@@ -75,7 +77,7 @@ def _parameters(form: Form) -> list[str]:
 def _uses(project: Project, module: Module) -> Iterator[tuple[ast.Call, Form]]:
     for node, name in project.tf_references(module):
         call = call_of(module, node)
-        form = FLAT_STACK if call and _is_flat_stack(name, call) else FORMS.get(name)
+        form = _form(name, call) if call else None
         given = bind(call, _parameters(form)) if form and call else None
         if not (form and call) or given is None or not given.keys() <= {*_parameters(form)}:
             continue
@@ -84,15 +86,21 @@ def _uses(project: Project, module: Module) -> Iterator[tuple[ast.Call, Form]]:
             yield call, form
 
 
-def _is_flat_stack(name: str, call: ast.Call) -> bool:
-    given = bind(call, _parameters(FLAT_STACK)) if name.endswith(".MultiRNNCell") else None
-    return is_constant((given or {}).get("state_is_tuple"), False)
+def _form(name: str, call: ast.Call) -> Form | None:
+    if name.endswith(".MultiRNNCell"):
+        is_tuple = (bind(call, _parameters(FLAT_STACK)) or {}).get("state_is_tuple")
+        return FLAT_STACK if is_constant(is_tuple, False) else None
+    if name == MOVING_AVERAGE:
+        unbiased = (bind(call, _parameters(UNBIASED_AVERAGE)) or {}).get("zero_debias")
+        return UNBIASED_AVERAGE if unbiased is None or is_constant(unbiased, True) else None
+    return FORMS.get(name)
 
 
 def _fits(project: Project, name: str) -> bool:
     """One that is passed on, as to an `arg_scope`, may be given more than its call shows."""
     references = [(m, node, x) for m in project for node, x in project.tf_references(m)]
-    if name.endswith("get_model_variables") and any(x in _OTHER_CREATORS for *_, x in references):
+    has_others = any(_OTHER_CREATORS.fullmatch(x) for *_, x in references)
+    if name.endswith("get_model_variables") and has_others:
         return False
     return all(call_of(module, node) for module, node, other in references if other == name)
 

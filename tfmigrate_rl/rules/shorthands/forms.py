@@ -32,6 +32,17 @@ _LINEAR_HOMES = {
     "python.ops.rnn_cell_impl": {},
     "contrib.rnn.python.ops.core_rnn_cell_impl": {"names": '("weights", "biases")'},
 }
+_OF_A_DENSE_LAYER = (
+    "inputs num_outputs activation_fn normalizer_fn normalizer_params weights_initializer "
+    "weights_regularizer biases_initializer biases_regularizer reuse variables_collections "
+    "outputs_collections trainable scope"
+)
+_ACTIVATIONS = {"linear": "None", "relu": "tf.nn.relu", "relu6": "tf.nn.relu6"}
+_VARIABLE = Form(
+    "name shape dtype initializer regularizer trainable collections! caching_device? device? "
+    "partitioner! custom_getter! use_resource?",
+    "tf.get_variable",
+)
 _COLLECTED = "metrics_collections! updates_collections!"
 _OF_TWO = {
     name: Form(f"predictions labels weights {_COLLECTED} name", f"tf.metrics.{name}", {}, 0)
@@ -67,6 +78,43 @@ FORMS = {
         f"{home}get_model_variables": Form("scope suffix!", "model_variables")
         for home in _FRAMEWORK
     },
+    **{
+        f"{home}get_variables_by_{kind}": Form(f"{given} scope!", f"variables_by_{kind}")
+        for home in _FRAMEWORK
+        for kind, given in (("name", "given_name"), ("suffix", "suffix"))
+    },
+    **{f"{home}{kind}variable": _VARIABLE for home in _FRAMEWORK for kind in ("", "model_")},
+    **{
+        f"{home}assign_from_checkpoint_fn": Form(
+            "model_path var_list ignore_missing_vars! reshape_variables!", "restorer"
+        )
+        for home in _FRAMEWORK
+    },
+    **{
+        f"contrib.framework.{name}": Form(
+            "checkpoint_dir name", f"tf.train.{name}({{checkpoint_dir}}{more})"
+        )
+        for name, more in (("list_variables", ""), ("load_variable", ", {name}"))
+    },
+    **{
+        f"contrib.{home}.clip_gradient_norms": Form(
+            "gradients_to_variables max_norm", "clip_gradient_norms"
+        )
+        for home in ("training", "slim.learning")
+    },
+    **{
+        f"{home}{name}": Form(
+            _OF_A_DENSE_LAYER, f"tf.{home}fully_connected", {"activation_fn": activation}
+        )
+        for home in SLIM
+        for name, activation in _ACTIVATIONS.items()
+    },
+    **{f"{home}unit_norm": Form("inputs dim epsilon scope?", "unit_norm") for home in SLIM},
+    **{f"{home}maxout": Form("inputs num_units axis! scope?", "maxout") for home in SLIM},
+    **dict.fromkeys(
+        ("uniform_unit_scaling_initializer", "initializers.uniform_unit_scaling"),
+        Form("factor seed! dtype?", "unit_scaling"),
+    ),
     **{
         f"{home}embed_sequence": Form(
             "ids vocab_size embed_dim unique? initializer regularizer trainable scope reuse",
@@ -114,5 +162,8 @@ FORMS = {
         "ScipyOptimizer",
     ),
 }
+MOVING_AVERAGE = "python.training.moving_averages.assign_moving_average"
+UNBIASED_AVERAGE = Form("variable value decay zero_debias? name?", "assign_unbiased_average", {}, 3)
+"""For `MOVING_AVERAGE` with `zero_debias`, which is its default and makes two variables."""
 FLAT_STACK = Form("cells state_is_tuple?", "FlatStack")
 """For a `MultiRNNCell` whose state is no tuple."""

@@ -39,6 +39,59 @@ def model_variables(scope=None):
     kinds = ("weights", "biases", "beta", "gamma", "moving_mean", "moving_variance")
     return [x for x in tf.global_variables(scope) if x.name[:-2].rpartition("/")[2] in kinds]
 ''',
+    "variables_by_name": """
+def variables_by_name(given_name):
+    return tf.global_variables("(.*/)?%s:" % given_name)
+""",
+    "variables_by_suffix": """
+def variables_by_suffix(suffix):
+    return tf.global_variables(".*" + (suffix if ":" in suffix else suffix + ":"))
+""",
+    "restorer": """
+def restorer(model_path, var_list):
+    saver = tf.train.Saver(var_list)
+
+    def restore(session):
+        saver.restore(session, model_path)
+
+    return restore
+""",
+    "clip_gradient_norms": """
+def clip_gradient_norms(gradients_to_variables, max_norm):
+    return [
+        (None if gradient is None else tf.clip_by_norm(gradient, max_norm), weight)
+        for gradient, weight in gradients_to_variables
+    ]
+""",
+    "unit_norm": """
+def unit_norm(inputs, dim, epsilon=1e-7):
+    return inputs / tf.sqrt(epsilon + tf.reduce_sum(tf.square(inputs), dim, keepdims=True))
+""",
+    "maxout": """
+def maxout(inputs, num_units):
+    groups = tf.split(inputs, num_units, -1)
+    return tf.stack([tf.reduce_max(group, -1) for group in groups], -1)
+""",
+    "unit_scaling": '''
+def unit_scaling(factor=1.0):
+    """A uniform start that keeps the scale of a layer's input, times `factor`."""
+
+    def start(shape, dtype=tf.float32, partition_info=None):
+        limit = factor * (3 / max(tf.TensorShape(shape)[:-1].num_elements(), 1)) ** 0.5
+        return tf.random_uniform(shape, -limit, limit, dtype)
+
+    return start
+''',
+    "assign_unbiased_average": '''
+def assign_unbiased_average(variable, value, decay):
+    """Sets `variable` to a moving average that is corrected for having started at zero."""
+    with tf.variable_scope(variable.name[:-2]):
+        zeros = tf.zeros_initializer()
+        biased = tf.get_variable("biased", variable.shape, initializer=zeros, trainable=False)
+        count = tf.get_variable("local_step", [], initializer=zeros, trainable=False)
+    total = tf.assign_sub(biased, (biased - value) * (1 - decay))
+    return tf.assign(variable, total / (1 - tf.pow(decay, tf.assign_add(count, 1))))
+''',
     "embed_sequence": """
 def embed_sequence(
     ids, vocab_size, embed_dim, initializer=None, regularizer=None, trainable=True, scope=None,

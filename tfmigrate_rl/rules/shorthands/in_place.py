@@ -6,8 +6,10 @@ from collections.abc import Callable
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.session_needs import opens_session
 from tfmigrate_rl.analysis.tf_api import Role, entry, is_tf1_name
+from tfmigrate_rl.analysis.tf_api.makers import maker
 from tfmigrate_rl.editing.calls import EditableCall, setting
 from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.rules.rule import Step
@@ -18,6 +20,11 @@ _MOVED = {
 }
 _OF_METRICS = ("GraphKeys.LOCAL_VARIABLES", "GraphKeys.METRIC_VARIABLES")
 _STARTS_LOCALS = ("local_variables_initializer", "initialize_local_variables")
+_NEW_GRAPHS = ("Graph", "reset_default_graph")
+_ALSO_FUNCTIONS = (
+    *("device", "name_scope", "control_dependencies"),
+    *("get_collection", "add_to_collection"),
+)
 _OF_A_CRF = ("inputs", "tag_indices", "sequence_lengths", "transition_params")
 
 
@@ -27,10 +34,12 @@ def respell(step: Step) -> None:
     has_metrics = any(entry(x).role is Role.METRIC or ".streaming_" in x for x in names)
     for module in filter(project.editable, project):
         _reset_before_tests(step, module)
+        _methods_of_the_default_graph(step, module, has_one_graph=names.isdisjoint(_NEW_GRAPHS))
         for node, name in project.tf_references(module):
             call = call_of(module, node)
             if (
                 _moved(step, module, node, name)
+                or (call and name == "colocate_with" and _placement(step, module, call))
                 or (call and name.endswith("crf_log_likelihood") and _crf(step, module, call))
                 or (call and has_metrics and _state_of_metrics(step, module, call, name))
             ):
@@ -52,6 +61,43 @@ def _reset_before_tests(step: Step, module: Module) -> None:
         ):
             first = test.body[min(bool(ast.get_docstring(test)), len(test.body) - 1)]
             step.editor(module).insert_above(first, f"{step.tf(module)}.reset_default_graph()")
+
+
+def _methods_of_the_default_graph(step: Step, module: Module, *, has_one_graph: bool) -> None:
+    for call in module.nodes(ast.Call) if module.mentions("raph") else ():
+        match call:
+            case ast.Call(ast.Attribute(graph, name), _, []) if name in _ALSO_FUNCTIONS:
+                if _is_default_graph(step.project, module, graph, has_one_graph=has_one_graph):
+                    step.editor(module).replace(call.func, f"{step.tf(module)}.{name}")
+                    step.fixed(module, call, f"on the default graph, this is `tf.{name}`")
+
+
+def _is_default_graph(
+    project: Project, module: Module, graph: ast.expr, *, has_one_graph: bool
+) -> bool:
+    made_by = maker(project, module, graph)
+    if made_by == "get_default_graph":
+        return has_one_graph or isinstance(graph, ast.Call)
+    if isinstance(graph, ast.Attribute) and graph.attr == "graph" and has_one_graph:
+        return maker(project, module, graph.value) in ("Session", "InteractiveSession")
+    for outer in module.ancestors(graph) if made_by == "Graph" else ():
+        if isinstance(outer, ast.FunctionDef | ast.Lambda):
+            break
+        for item in reversed(outer.items) if isinstance(outer, ast.With) else ():
+            opened = ast.unparse(item.context_expr)
+            if opened.endswith(".as_default()"):
+                return opened == f"{ast.unparse(graph)}.as_default()"
+    return False
+
+
+def _placement(step: Step, module: Module, call: ast.Call) -> bool:
+    """An op runs beside the variable that it uses without being told to."""
+    item, statement = module.parent(call), module.statement(call)
+    is_idle = not any(isinstance(x, ast.Call) for each in call.args for x in ast.walk(each))
+    if isinstance(item, ast.withitem) and isinstance(statement, ast.With) and is_idle:
+        step.editor(module).remove_with_items(statement, [item])
+        return True
+    return False
 
 
 def _moved(step: Step, module: Module, node: ast.expr, name: str) -> bool:

@@ -33,6 +33,10 @@ class Optimizer:
         self.rule, self.slots, self.settings, self.name = rule, slots, settings, name or rule
         self.new_state, self.state = state or own_state, dict[Any, tf.Variable]()
 
+    @property
+    def learning_rate(self) -> Any:
+        return self.settings["lr" if self.slots else "alpha"]
+
     def minimize(self, loss: Any, global_step: Any = None, var_list: Any = None) -> Any:
         return self.apply_gradients(self.compute_gradients(loss, var_list), global_step)
 

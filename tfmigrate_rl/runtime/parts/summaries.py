@@ -38,6 +38,14 @@ def image_summary(name: str, tensor: Any, max_outputs: int = 3, collections: Any
     return _summary(name, collections, lambda x: make(tag=x, tensor=tensor, max_images=max_outputs))
 
 
+def audio_summary(
+    name: str, tensor: Any, sample_rate: Any, max_outputs: int = 3, collections: Any = None
+) -> Any:
+    rate = tf.cast(sample_rate, tf.float32)
+    parts = {"tensor": tensor, "sample_rate": rate, "max_outputs": max_outputs}
+    return _summary(name, collections, lambda x: tf.raw_ops.AudioSummaryV2(tag=x, **parts))
+
+
 def text_summary(name: str, tensor: Any, collections: Any = None) -> Any:
     about = summary_pb2.SummaryMetadata(plugin_data={"plugin_name": "text"}).SerializeToString()
     parts = {"tensor": tensor, "serialized_summary_metadata": about}
@@ -113,8 +121,12 @@ class Summary:
         return summary_pb2.Summary(value=values).SerializeToString()
 
 
+def read_records(path: Any) -> Any:
+    return (each.numpy() for each in tf.data.TFRecordDataset(str(path)))
+
+
 def read_events(path: Any) -> Iterator[Any]:
-    return (event_pb2.Event.FromString(x.numpy()) for x in tf.data.TFRecordDataset(str(path)))
+    return map(event_pb2.Event.FromString, read_records(path))
 
 
 class SummaryWriter:

@@ -66,6 +66,12 @@ ENTRIES = [
         Entry(f"contrib.learn.preprocessing.{name}", Role.HOST, Renamed(f"support.{name}"))
         for name in ("VocabularyProcessor", "VocabularyProcessor.restore")
     ),
+    *declare(
+        "tf_record_iterator",
+        Role.HOST,
+        Renamed("support.read_records"),
+        below=["io.", "python_io."],
+    ),
     Entry("train.summary_iterator", Role.HOST, Renamed("support.read_events")),
     Entry(
         "train.NewCheckpointReader",

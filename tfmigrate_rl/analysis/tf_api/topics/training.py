@@ -20,6 +20,8 @@ _METRICS = {name: name for name in words("mean accuracy precision recall auc")} 
 }
 COMMON_RULES = words("GradientDescent Momentum Adam RMSProp Adagrad Adadelta")
 """The optimizers that the plain form has too."""
+TRUE_BY_DEFAULT = words("validate_shape write_state write_meta_graph shuffle")
+"""Switches of savers, assignments and queues for which `False` is the unusual value."""
 LOGGED_VALUES = words("Summary Summary.Value Summary.Image HistogramProto")
 
 ENTRIES = [
@@ -61,7 +63,7 @@ ENTRIES = [
     *declare("train.Checkpoint saved_model.load saved_model.load_v2", Role.RESTORED_OBJECT),
     *(
         Entry(f"summary.{kind}", Role.SUMMARY, Lifted(f"support.{kind}_summary"))
-        for kind in ("scalar", "histogram", "image", "text")
+        for kind in ("scalar", "histogram", "image", "audio", "text")
     ),
     Entry(
         "contrib.layers.summarize_activation", Role.SUMMARY, Lifted("support.activation_summary")

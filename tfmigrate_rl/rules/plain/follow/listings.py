@@ -16,6 +16,7 @@ from tfmigrate_rl.rules.plain.values import NONE, Constant, Sequence, Text, Unkn
 from tfmigrate_rl.rules.plain.write.surroundings import loops_around
 
 _OF_TF1 = ("variables", "trainable_variables", "update_ops", "regularization_losses", "summaries")
+_OF_PATTERNS = ".*+?|()[]{}^$\\"
 
 
 class TrainableCollection(Erased):
@@ -141,6 +142,8 @@ class Listings(Layers):
                 return re.match(pattern.known, f"{path.known}:0") is not None
             except re.error:
                 return bool(self.refuse(self.visit.node, "a scope is no valid pattern"))
+        if not self._is_name_of_a_scope(pattern):
+            self.refuse(self.visit.node, "it cannot be told which variables are listed")
         for own, wanted in zip(path.parts, pattern.parts, strict=False):
             if own != wanted:
                 is_index = isinstance(own, Unknown) and own.is_index
@@ -150,6 +153,16 @@ class Listings(Layers):
                     self.refuse(self.visit.node, "it cannot be told which variables are listed")
                 return False
         return path.starts_with(pattern)
+
+    def _is_name_of_a_scope(self, pattern: Text) -> bool:
+        """An unknown name is taken to differ from others only if a scope was opened under it."""
+        paths = [x.path for x in self.graph.variables] + [x.scope.path for x in self.graph.layers]
+        return all(
+            part not in _OF_PATTERNS
+            if isinstance(part, str)
+            else any(part in path.parts for path in paths)
+            for part in pattern.parts
+        )
 
     def _penalties(self, found: Bound, *, adds_up: bool) -> Value:
         priced = (each for each in self.graph.layers if each.has_penalty)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from tfmigrate_rl.analysis.arguments import Arguments, bind
 from tfmigrate_rl.analysis.tf_api import Entry
 from tfmigrate_rl.analysis.tf_api.topics.layers import WITHOUT_EFFECT
+from tfmigrate_rl.analysis.tf_api.topics.training import TRUE_BY_DEFAULT
 from tfmigrate_rl.rules.plain.actions import Vanishes
 from tfmigrate_rl.rules.plain.follow.calls import Calls
 from tfmigrate_rl.rules.plain.trace import NotPlain
@@ -48,7 +49,8 @@ class Signatures(Calls):
 
     def refuse_arguments(self, found: Bound, names: Iterable[str]) -> None:
         for name in names:
-            if found.has(name):
+            is_off = name in TRUE_BY_DEFAULT and found[name] == Constant(False)
+            if found.has(name) or is_off:
                 self.refuse(found.node, f"the argument `{name}` has no plain counterpart")
 
     def unsupported(self, known: Entry, given: Arguments[Value]) -> Value:

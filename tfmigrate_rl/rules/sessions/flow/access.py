@@ -46,6 +46,8 @@ from tfmigrate_rl.rules.sessions.flow.values import (
 SESSION_NAME = re.compile(r"_*(tf_)?sess(ion)?")
 STATIC = ("shape", "dtype", "get_shape", "name")
 _WEIGHT = ("kernel", "bias", "gamma", "beta", "embeddings", "recurrent_kernel")
+_RATES = ("_lr", "_lr_t", "_learning_rate", "_learning_rate_tensor")
+_OF_GRAPH_VARIABLES = ("initial_value", "graph", "_variable", "_snapshot")
 _WEIGHTS = re.compile(r"((non_)?trainable_)?(weights|variables)")
 
 
@@ -150,6 +152,8 @@ class Access(State):
             return UNKNOWN
         if name == "graph":
             return TfObject(Kind.GRAPH)
+        if name in _RATES and has([tensor], Trait.OPTIMIZER):
+            self.respell(node, "rate")
         return self.part_of(tensor, (Trait.VOID,) if name == "op" else ())
 
     def _of_tf_object(self, tf_object: TfObject, name: str, node: ast.Attribute) -> Value:
@@ -165,6 +169,10 @@ class Access(State):
                 return TfObject(Kind.INITIALIZER, ((self.module, node),))
             case Kind.VARIABLE, "name" if self.composes:
                 return TfObject(Kind.NAME)
+            case Kind.VARIABLE, _ if name in _OF_GRAPH_VARIABLES:
+                raise self.declined(node, refusals.GRAPH_API, f"`{ast.unparse(node)}` has no equal")
+            case Kind.OPTIMIZER, _ if name in _RATES:
+                self.respell(node, "rate")
             case Kind.VARIABLE, "op":
                 self.respell(node, "op")
             case Kind.DATASET | Kind.ITERATOR, "output_types" | "output_shapes":

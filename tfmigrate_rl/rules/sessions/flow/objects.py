@@ -43,6 +43,7 @@ _WITH_KNOWN_METHODS = (
     Kind.READER,
 )
 _OF_ITERATORS = ("get_next", "make_initializer", "string_handle")
+_OF_WRITERS = ("add_summary", "flush", "close", "get_logdir", "__enter__", "__exit__")
 _DRAWS = ("add_graph", "add_run_metadata")
 _KEEPS_OPEN = ("as_default", "container", "close", "finalize", "__enter__", "__exit__")
 
@@ -121,6 +122,8 @@ def call_method(state: Access, receiver: Value, method: ast.Attribute, given: Ar
             return call_layer(state, receiver, given)
         case Kind.LAYER if name == "get_layer":
             return receiver
+        case Kind.WRITER if name not in _OF_WRITERS:
+            pass
         case Kind.LAYER | Kind.WRITER | Kind.SYMBOL if not tensors(*given.all):
             state.execution.activities |= {Activity.RUNS_PYTHON, Activity.MAKES_VARIABLES}
             return UNKNOWN

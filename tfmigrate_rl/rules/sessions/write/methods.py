@@ -47,6 +47,8 @@ class MethodRespeller(Respeller):
             assert isinstance(node, ast.With)
             calls = (x for x in node.items if "control_dependencies" in ast.unparse(x))
             editor.remove_with_items(node, calls)
+        elif how == "rate" and isinstance(node, ast.Attribute):
+            editor.replace(node, lambda _: f"{editor.operand(node.value)}.learning_rate")
         elif how == "variable_dict":
             editor.replace(node, f"{self._support('VariableDict')}()")
         elif how == "owner" and isinstance(node, ast.Attribute):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.tf_api import entry
+from tfmigrate_rl.analysis.tf_api.topics.training import TRUE_BY_DEFAULT
 from tfmigrate_rl.editing.calls import Edit, EditableCall
 from tfmigrate_rl.editing.syntax import call_of, inside
 from tfmigrate_rl.rules.declined import Declined
@@ -30,7 +31,7 @@ class Respeller:
         if given is None:
             raise self._declined(call, "its arguments are hidden behind `*`")
         for name, value in given.items():
-            is_usual = is_constant(value, None, name == "validate_shape")
+            is_usual = is_constant(value, None, name in TRUE_BY_DEFAULT)
             if name not in allowed and not is_usual:
                 raise self._declined(call, f"the argument `{name}` has no equal")
         return given

@@ -1,0 +1,91 @@
+"""Uses of the attributes that TF1's objects had, and that the ones in their place lack."""
+
+import ast
+import functools
+import re
+from collections.abc import Iterator
+
+from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.names import SUPPORT, Definition
+from tfmigrate_rl.analysis.project import Project
+from tfmigrate_rl.analysis.tf_api.makers import assigned_values
+from tfmigrate_rl.analysis.tf_api.tables import words
+from tfmigrate_rl.runtime import bundle
+
+# These name nothing else, so the object need not be in sight.
+_ONLY_IN_TF1 = words(
+    "_lr_t _learning_rate_tensor _get_beta_accumulators _beta1_power _beta2_power "
+    "saver_def event_writer scope_name"
+)
+_OF_A_MODULE = words("name name_scope submodules variables trainable_variables")
+
+
+def lacking_members(project: Project, module: Module) -> Iterator[tuple[ast.Attribute, str]]:
+    """Each with the class that lacks it."""
+    has_support = module.mentions(SUPPORT)
+    if module.path.stem == SUPPORT or not (has_support or any(map(module.mentions, _ONLY_IN_TF1))):
+        return
+    for node in module.nodes(ast.Attribute):
+        if node.attr in _ONLY_IN_TF1 and (has_support or project.tf_references(module)):
+            owner: str | None = "object"
+        else:
+            owner = _lacking_class(project, module, node) if has_support else None
+        if owner and not _is_the_projects_own(project, node.attr):
+            yield node, owner
+
+
+def _lacking_class(project: Project, module: Module, node: ast.Attribute) -> str | None:
+    """The added class of the object, if that is sure and has no such member."""
+    is_made_here = isinstance(node.value, ast.Call)
+    values = [node.value] if is_made_here else assigned_values(module, node.value) or []
+    name = None
+    for value in values:
+        if not isinstance(value, ast.Call):
+            return None
+        home, _, name = (project.qualified(module, value.func) or "").rpartition(".")
+        if home.rpartition(".")[2] != SUPPORT or not name[:1].isupper():
+            return None
+        found = project.resolve(module, value.func)
+        members = _members(found.module.text if isinstance(found, Definition) else None, name)
+        if members is None or node.attr in members:
+            return None
+    return name
+
+
+@functools.lru_cache(maxsize=64)
+def _members(source: str | None, name: str) -> set[str] | None:
+    """None if the class may have more than its source shows."""
+    if source is None and not bundle.brings([name], name):
+        return None
+    tree = ast.parse(source or bundle.render([name]))
+    classes = {each.name: each for each in tree.body if isinstance(each, ast.ClassDef)}
+    found, pending = {*dir(object), "__dict__"}, [name]
+    for each in pending:
+        if each == "tf.Module":
+            found.update(_OF_A_MODULE)
+        elif each not in classes or re.search("__getattr__|setattr", ast.unparse(classes[each])):
+            return None
+        else:
+            pending += map(ast.unparse, classes[each].bases)
+            found.update(_defined_in(classes[each]))
+    return found
+
+
+def _defined_in(cls: ast.ClassDef) -> Iterator[str]:
+    for node in ast.walk(cls):
+        match node:
+            case ast.FunctionDef(name) | ast.Attribute(_, name, ast.Store()):
+                yield name
+            case ast.Name(name, ast.Store()):
+                yield name
+
+
+def _is_the_projects_own(project: Project, name: str) -> bool:
+    stores = (
+        module.path.stem != SUPPORT and isinstance(node.ctx, ast.Store)
+        for module, node in project.attributes(name)
+    )
+    classes = (each.node for each in project.classes() if each.module.path.stem != SUPPORT)
+    return any(stores) or any(
+        name in _defined_in(each) for each in classes if isinstance(each, ast.ClassDef)
+    )
