@@ -74,6 +74,10 @@ class Graph(Erased):
     variables: list[Variable] = field(default_factory=list)
     layers: list[Layer] = field(default_factory=list)
     by_path: dict[Text, Variable] = field(default_factory=dict)
+    vague_paths: list[Text] = field(default_factory=list)
+    """Those of `by_path` that have an unknown part."""
+    switched: set[Text] = field(default_factory=set)
+    """The scopes whose `reuse_variables` has been called."""
     opened: Counter[Text] = field(default_factory=Counter)
     """How often each variable scope has been entered, which numbers the unnamed ones."""
     names: Counter[Text] = field(default_factory=Counter)
@@ -138,6 +142,8 @@ class Scope(Erased):
     initializer: tuple[Visit, ast.expr] | None = None
     is_name: bool = False
     """Whether it is only the scope's name, a string."""
+    reuse: bool | None = field(default=False, compare=False)
+    """Whether its variables must be there already. None if they may be, as with `AUTO_REUSE`."""
 
 
 @dataclass(frozen=True)

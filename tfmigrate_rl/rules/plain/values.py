@@ -68,6 +68,18 @@ class Text(Value):
     def starts_with(self, prefix: Text) -> bool:
         return self.parts[: len(prefix.parts)] == prefix.parts
 
+    def may_equal(self, other: Text) -> bool:
+        """Unless they differ in a known character, counted from either end."""
+        for step in (1, -1):
+            for own, theirs in zip(self.parts[::step], other.parts[::step], strict=False):
+                if own != theirs and isinstance(own, str) and isinstance(theirs, str):
+                    return False
+                if own != theirs:
+                    break
+            else:
+                return self == other
+        return True
+
 
 @dataclass(eq=False, repr=False)
 class Sequence(Value):

@@ -346,8 +346,9 @@ def _bind(project: Project, site: Site) -> None:
                 )
         elif name in NOT_SUPPORTED and not _is_default(name, value):
             site.block(refusals.UNSUPPORTED_ARGUMENT, f"`{name}` of tf.{site.api} has no rewrite")
-    if site.kind is Kind.CELL_HELPER and is_constant(bound.get("state_is_tuple"), False):
-        site.block(refusals.UNSUPPORTED_ARGUMENT, "a stack with `state_is_tuple=False`")
+    is_tuple = bound.get("state_is_tuple") if site.kind is Kind.CELL_HELPER else None
+    if is_tuple and not is_constant(is_tuple, True):
+        site.block(refusals.UNSUPPORTED_ARGUMENT, "the state of this stack may be no tuple")
     if site.api == "VariableScope" and bound.keys() - {"reuse", "name"}:
         site.block(refusals.UNSUPPORTED_ARGUMENT, "a VariableScope with options of its own")
 

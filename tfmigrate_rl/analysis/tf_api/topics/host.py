@@ -69,7 +69,7 @@ ENTRIES = [
     *declare(
         "tf_record_iterator",
         Role.HOST,
-        Renamed("support.read_records"),
+        Carried("support.read_records"),
         below=["io.", "python_io."],
     ),
     Entry("train.summary_iterator", Role.HOST, Renamed("support.read_events")),

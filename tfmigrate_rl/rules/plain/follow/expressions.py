@@ -263,12 +263,14 @@ class Expressions(Stores):
 
     def iterate(self, loop: ast.comprehension, over: Value, body: Callable[[], bool]) -> bool:
         source, is_exact = self.items_of(over), True
+        self.uncounted += not source.exact
         for item in source.items:
             self.effort.spend(self.module, loop.iter)
             self.store(loop.target, item)
             tests = [truth(self.evaluate(test)) for test in loop.ifs]
             if False not in tests:
                 is_exact &= body() and (None not in tests or self._keeps_gradients(loop))
+        self.uncounted -= not source.exact
         return is_exact and source.exact
 
     def _keeps_gradients(self, loop: ast.comprehension) -> bool:

@@ -89,10 +89,10 @@ class Layers(Variables):
         name = found["scope" if form.style is Style.SLIM else "name"]
         if name == NONE and truth(found["reuse"]):
             name = Constant(form.default_name)
-        with self.opened(Opening(name, Constant(form.default_name))) as scope:
+        with self.opened(Opening(name, Constant(form.default_name), reuse=found["reuse"])) as scope:
             self.visit.does |= Does.CREATES
         weights = self._weight_names(form, found)
-        if old := self.graph.by_path.get(scope.path.below(weights[0])):
+        if old := self.existing(scope.path.below(weights[0]), scope.reuse):
             if old.layer is None or old.layer.form.class_name != form.class_name:
                 self.refuse(found.node, "a layer shares its weights with other code")
             if old.layer:

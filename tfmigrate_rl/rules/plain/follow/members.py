@@ -166,7 +166,10 @@ class Members(Operations):
                 return self.writer_method(name, given)
             case Graph() if name == "as_default":
                 return owner
-            case Scope() | Graph() if name in ("reuse_variables", "finalize"):
+            case Scope() if name == "reuse_variables":
+                self.reuse_variables(owner)
+                return self.vanishes(given.node)
+            case Graph() if name == "finalize":
                 return self.vanishes(given.node)
             case TrainableCollection() if name == "remove":
                 return self.freeze(given)

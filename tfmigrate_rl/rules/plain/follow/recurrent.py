@@ -35,6 +35,8 @@ class Recurrent(Running):
         found = self.bound(known.parameters, given, _OF_A_CELL)
         if "trainable" in found.nodes:
             self.refuse(found.node, "a recurrent cell is frozen")
+        if _may_be_flat(found) and not _has_flat_state(found):
+            self.refuse(found.node, "it cannot be told whether a cell's state is a tuple")
         name = as_text(found["name"]) if found.has("name") else Text.of(form.default_name)
         has_pairs = form.class_name.endswith(("LSTMCell", "NASCell")) and not _has_flat_state(found)
         cell = Cell(form.target, name, form.weights, has_pairs=has_pairs)
@@ -47,7 +49,7 @@ class Recurrent(Running):
         is_stack = "cells" in parameters
         parts = self.items_of(found["cells"]) if is_stack else Items([found["cell"]])
         cells = [each for each in parts.items if isinstance(each, Cell)]
-        if not parts.exact or len({*cells}) < len(parts.items) or _has_flat_state(found):
+        if not parts.exact or len({*cells}) < len(parts.items) or _may_be_flat(found):
             return self.refuse(found.node, "it cannot be told which cells are stacked")
         cell = Cell(target, Text.of("multi_rnn_cell" if is_stack else ""), inner=cells)
         cell.has_pairs = is_stack or cells[0].has_pairs
@@ -113,7 +115,7 @@ class Recurrent(Running):
         return cell.variables
 
     def _weight(self, path: Text, outermost: Cell) -> Variable:
-        if old := self.graph.by_path.get(path):
+        if old := self.existing(path, self.scope.reuse):
             self.visit.finds.append(old)
             if not self.frame.part:
                 self.refuse(self.visit.node, "two cells share their weights by name")
@@ -123,6 +125,10 @@ class Recurrent(Running):
         self.visit.does = does  # the cell makes it, not the statement that runs the cell
         variable.cell, self.visit.unbuilt = outermost, True
         return variable
+
+
+def _may_be_flat(found: Bound) -> bool:
+    return found["state_is_tuple"] not in (NONE, Constant(True))
 
 
 def _has_flat_state(found: Bound) -> bool:

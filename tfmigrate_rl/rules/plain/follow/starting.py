@@ -16,7 +16,8 @@ class Starting(Placeholders):
             self.refuse(call, "one run both initializes variables and computes")
         variables = [*dict.fromkeys(variable for each in ops for variable in each.variables)]
         session.started_by |= dict.fromkeys(variables, call)
-        if any(session.changed.keys() & {each, *each.sources} for each in variables):
+        has_changed = any(session.changed.keys() & {each, *each.sources} for each in variables)
+        if has_changed or self.uncounted:
             self.seen.restarts.add(call)
         if call not in self.known.restarts:
             self.note(call, Vanishes())

@@ -72,6 +72,8 @@ class State(Evaluator[Value, Call]):
         self.visit = Visit(start, ast.Pass(), 0, (), Text())
         self.graph = Graph()
         self.scope, self.name_scope = Scope(Text()), Text()
+        self.uncounted = 0
+        """How many comprehensions are open whose one followed turn stands for any number."""
         self.sessions: list[Session] = []
         self.all_sessions: list[Session] = []
         self.initializations = 0

@@ -3,7 +3,7 @@
 import ast
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.tf_api import Entry
@@ -36,6 +36,7 @@ class Opening(Erased):
     names_ops: bool = True
     node: ast.expr | None = None
     """The expression for `name`."""
+    reuse: Value = NONE
 
 
 class Variables(Signatures):
@@ -51,6 +52,7 @@ class Variables(Signatures):
             start,
             names_ops=names_ops,
             node=found.nodes.get("name_or_scope"),
+            reuse=found["reuse"],
         )
 
     @contextlib.contextmanager
@@ -60,13 +62,14 @@ class Variables(Signatures):
         label = as_text(opening.default if name == NONE else name)
         reentered = name if isinstance(name, Scope) and not name.is_name else None
         counts = graph.opened.copy() if reentered else graph.opened
+        reuse = self._reuse_inside(opening, reentered or scope)
         if reentered:
-            self.scope = Scope(reentered.path, own_start or reentered.initializer)
+            self.scope = Scope(reentered.path, own_start or reentered.initializer, reuse=reuse)
             label = _last_name(label)
         elif opening.names_variables:
             path = scope.path.below(label)
             path = self._unused_scope(path) if name == NONE else path
-            self.scope = Scope(path, own_start or scope.initializer)
+            self.scope = Scope(path, own_start or scope.initializer, reuse=reuse)
             self.note_piece(opening.node, name, path)
         if opening.names_variables:
             graph.opened[self.scope.path] += 1
@@ -85,6 +88,17 @@ class Variables(Signatures):
                 for inner in [each for each in graph.opened if each.starts_with(prefix)]:
                     del graph.opened[inner]
             self.scope, self.name_scope = scope, name_scope
+
+    def _reuse_inside(self, opening: Opening, outer: Scope) -> bool | None:
+        if opening.reuse == Constant(True):
+            return True
+        is_switched = outer is not self.scope and outer.path in self.graph.switched
+        return outer.reuse if truth(opening.reuse) is False and not is_switched else None
+
+    def reuse_variables(self, scope: Scope) -> None:
+        self.graph.switched.add(scope.path)
+        is_sure = scope.path == self.scope.path and not self.doubts
+        self.scope = replace(self.scope, reuse=is_sure or self.scope.reuse or None)
 
     def note_piece(self, node: ast.expr | None, name: Value, path: Text) -> None:
         """Remember the expression that gave the end of a path, unless it is a literal."""
@@ -107,6 +121,20 @@ class Variables(Signatures):
 
     # Variables
 
+    def existing(self, path: Text, reuse: bool | None) -> Variable | None:
+        """The variable that TF1 found under this name. None if it made one."""
+        graph = self.graph
+        if old := graph.by_path.get(path):
+            here = {(each.test.node, each.is_true) for each in self.guards}
+            is_sure = all((each.test.node, each.is_true) in here for each in old.made_by.guards)
+            if not (is_sure or reuse):
+                self.refuse(self.visit.node, "a test decides which code makes a shared variable")
+        elif reuse is not False:
+            others = graph.by_path if path.known is None else graph.vague_paths
+            if any(map(path.may_equal, others)):
+                self.refuse(self.visit.node, "it cannot be told which scopes have the same name")
+        return old
+
     def add_variable(self, path: Text, trainable: Value, collections: Value = NONE) -> Variable:
         keys = [self.collection_name(each) for each in leaves(collections) if each != NONE]
         variable = Variable(path, trainable == NONE or truth(trainable), self.visit)
@@ -114,6 +142,7 @@ class Variables(Signatures):
         self.graph.variables.append(variable)
         self.trace.variables.append(variable)
         self.put(self.graph.by_path, path, variable)
+        self.graph.vague_paths += [path] if path.known is None else []
         self.visit.does |= Does.CREATES | Does.CALLS_OUT
         return variable
 
@@ -144,7 +173,7 @@ class Variables(Signatures):
             "name shape dtype initializer regularizer trainable collections",
         )
         path = self.scope.path.below(as_text(found["name"]))
-        if old := self.graph.by_path.get(path):
+        if old := self.existing(path, self.scope.reuse):
             self.visit.does |= Does.CREATES
             self.visit.finds.append(old)
             self.note(found.node, FindsVariables([old], is_list=False))
