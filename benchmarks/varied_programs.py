@@ -1,4 +1,4 @@
-"""Migrate seeded variations of the corpus's session programs, with real TF 1.15 as the oracle.
+"""Migrate seeded variations of session programs, with real TF 1.15 as the oracle.
 
 python -m benchmarks.varied_programs --seeds 0:200 [--keep DIR] [--jobs N]
 """
@@ -18,8 +18,11 @@ from pathlib import Path
 
 from benchmarks.session_programs.__main__ import seeds
 from benchmarks.session_programs.judging.trial import Judge, Outcome, Trial
+from benchmarks.session_programs.writing.generate import generate
 
 CORPUS = Path(__file__).parents[1] / "corpus" / "sessions"
+_UNSEEDED = ("rollout", "input-queues")
+"""What these print hangs on chance or on a race."""
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.With)
 _judge_of_this_process = functools.cache(Judge)
 
@@ -48,12 +51,17 @@ _AROUND_A_STATEMENT = (
     f"if {_hidden(False)}: pass",
     "try: pass\nexcept KeyError: raise",
     "pass\npass",
+    f"if {_hidden(True)}: pass\nelse: pass",
+    f"while True:\n pass\n if {_hidden(True)}: break",
+    "with contextlib.suppress(KeyError): pass",
 )
 _AROUND_A_VALUE = (
     "[{}][0]",
     "dict(key={})['key']",
     "(lambda value: value)({})",
     f"({{}} if {_hidden(True)} else None)",
+    f"[None, {{}}][{_hidden(1)}]",
+    f"[{{}} for _turn in range({_hidden(2)})][-1]",
 )
 
 
@@ -110,6 +118,15 @@ def _change_constant(tree: ast.Module, draw: random.Random) -> None:
         _replace(tree, chosen, repr(value))
 
 
+def _confuse_names(tree: ast.Module, draw: random.Random) -> None:
+    """An argument becomes another one that stands near it."""
+    names = [x for x in _arguments(tree) if isinstance(x, ast.Name | ast.Attribute)]
+    names.sort(key=lambda each: each.lineno)
+    if len(names) > 1:
+        at = draw.randrange(1, len(names))
+        _replace(tree, names[at], ast.unparse(draw.choice(names[max(at - 4, 0) : at])))
+
+
 def _wrap_value(tree: ast.Module, draw: random.Random) -> None:
     chosen = draw.choice([x for x in _arguments(tree) if not isinstance(x, ast.Constant)])
     _replace(tree, chosen, draw.choice(_AROUND_A_VALUE).format(f"({ast.unparse(chosen)})"))
@@ -121,19 +138,28 @@ _EDITS: dict[Callable[[ast.Module, random.Random], None], int] = {
     _change_constant: 2,
     _wrap_value: 2,
     _swap_statements: 1,
+    _confuse_names: 1,
 }
 
 
+def original(seed: int) -> tuple[str, dict[str, str]]:
+    """In turn one of the corpus and one of the generator's."""
+    if seed % 2:
+        return "generated", dict(generate(seed).files)
+    scripts = [x for x in sorted(CORPUS.glob("*/src/main.py")) if x.parts[-3] not in _UNSEEDED]
+    source = scripts[seed // 2 % len(scripts)].parent
+    return source.parent.name, {x.name: x.read_text() for x in sorted(source.glob("*.py"))}
+
+
 def vary(seed: int) -> tuple[str, dict[str, str]]:
-    """A program's name, and its files with one to three edits, which may change what it does."""
+    """A program's name, and its files with two to six edits, which may change what it does."""
     draw = random.Random(seed)
-    source = draw.choice(sorted(CORPUS.glob("*/src/main.py"))).parent
-    files = {path.name: path.read_text() for path in sorted(source.glob("*.py"))}
+    title, files = original(seed)
     name = draw.choices([*files], [len(text) for text in files.values()])[0]
     tree = ast.parse(files[name])
-    for edit in draw.choices([*_EDITS], [*_EDITS.values()], k=draw.randint(1, 3)):
+    for edit in draw.choices([*_EDITS], [*_EDITS.values()], k=draw.randint(2, 6)):
         edit(tree, draw)
-    return source.parent.name, files | {name: f"import json\n{ast.unparse(tree)}\n"}
+    return title, files | {name: f"import contextlib, json\n{ast.unparse(tree)}\n"}
 
 
 def try_seed(tf1_python: str, folder: Path, seed: int) -> Trial:

@@ -61,6 +61,10 @@ def brings(names: Collection[str], wanted: str) -> bool:
     return wanted in _with_needs([name for name in names if name in _pieces()], set())
 
 
+def definitions() -> dict[str, ast.AST]:
+    return {name: piece.node for name, piece in _pieces().items()}
+
+
 def _with_needs(names: list[str], present: set[str]) -> set[str]:
     pieces, wanted = _pieces(), set[str]()
     for name in names:

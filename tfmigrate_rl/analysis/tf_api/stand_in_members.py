@@ -1,10 +1,11 @@
-"""Uses of the attributes that TF1's objects had, and that the ones in their place lack."""
+"""Uses of the attributes and arguments that TF1 had, and that the added module lacks."""
 
 import ast
 import functools
 import re
 from collections.abc import Iterator
 
+from tfmigrate_rl.analysis.arguments import bind
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT, Definition
 from tfmigrate_rl.analysis.project import Project
@@ -34,19 +35,49 @@ def lacking_members(project: Project, module: Module) -> Iterator[tuple[ast.Attr
             yield node, owner
 
 
+def misfitting_calls(project: Project, module: Module) -> Iterator[tuple[ast.Call, str]]:
+    """The calls of added functions that Python would reject, each with its parameter."""
+    is_user = module.path.stem != SUPPORT and module.mentions(SUPPORT)
+    for call in module.nodes(ast.Call) if is_user else ():
+        name, source = _added(project, module, call)
+        function = _definitions(source).get(name) if name else None
+        if not isinstance(function, ast.FunctionDef) or function.decorator_list:
+            continue
+        taken = function.args
+        positional = [each.arg for each in (*taken.posonlyargs, *taken.args)]
+        given = bind(call, positional) if len(call.args) <= len(positional) else None
+        if given is not None and "**" not in given:
+            known = {*positional, *(each.arg for each in taken.kwonlyargs)}
+            required = positional[: len(positional) - len(taken.defaults)]
+            faults = [each for each in given if each not in known and not taken.kwarg]
+            faults += [each for each in required if each not in given]
+            yield from ((call, f"{name}({each}=)") for each in faults[:1])
+
+
+def _added(project: Project, module: Module, call: ast.Call) -> tuple[str, str | None]:
+    """The added name that is called, and the project's copy of its module if it has one."""
+    home, _, name = (project.qualified(module, call.func) or "").rpartition(".")
+    if home.rpartition(".")[2] != SUPPORT:
+        return "", None
+    found = project.resolve(module, call.func)
+    return name, found.module.text if isinstance(found, Definition) else None
+
+
+@functools.lru_cache(maxsize=8)
+def _definitions(source: str | None) -> dict[str, ast.AST]:
+    if source is None:
+        return bundle.definitions()
+    return {getattr(each, "name", ""): each for each in ast.parse(source).body}
+
+
 def _lacking_class(project: Project, module: Module, node: ast.Attribute) -> str | None:
     """The added class of the object, if that is sure and has no such member."""
     is_made_here = isinstance(node.value, ast.Call)
     values = [node.value] if is_made_here else assigned_values(module, node.value) or []
     name = None
     for value in values:
-        if not isinstance(value, ast.Call):
-            return None
-        home, _, name = (project.qualified(module, value.func) or "").rpartition(".")
-        if home.rpartition(".")[2] != SUPPORT or not name[:1].isupper():
-            return None
-        found = project.resolve(module, value.func)
-        members = _members(found.module.text if isinstance(found, Definition) else None, name)
+        name, source = _added(project, module, value) if isinstance(value, ast.Call) else ("", None)
+        members = _members(source, name) if name else None
         if members is None or node.attr in members:
             return None
     return name
@@ -55,10 +86,7 @@ def _lacking_class(project: Project, module: Module, node: ast.Attribute) -> str
 @functools.lru_cache(maxsize=64)
 def _members(source: str | None, name: str) -> set[str] | None:
     """None if the class may have more than its source shows."""
-    if source is None and not bundle.brings([name], name):
-        return None
-    tree = ast.parse(source or bundle.render([name]))
-    classes = {each.name: each for each in tree.body if isinstance(each, ast.ClassDef)}
+    classes = {k: x for k, x in _definitions(source).items() if isinstance(x, ast.ClassDef)}
     found, pending = {*dir(object), "__dict__"}, [name]
     for each in pending:
         if each == "tf.Module":

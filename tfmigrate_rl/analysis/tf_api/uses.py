@@ -13,7 +13,7 @@ from tfmigrate_rl.analysis.tf_api import signatures, tables
 from tfmigrate_rl.analysis.tf_api.dimensions import dimension_members
 from tfmigrate_rl.analysis.tf_api.makers import maker, makes_tensor
 from tfmigrate_rl.analysis.tf_api.members import lost_members
-from tfmigrate_rl.analysis.tf_api.stand_in_members import lacking_members
+from tfmigrate_rl.analysis.tf_api.stand_in_members import lacking_members, misfitting_calls
 from tfmigrate_rl.sources import magics
 from tfmigrate_rl.sources.source import SourceError, is_notebook
 
@@ -51,6 +51,7 @@ def tf1_uses(project: Project, module: Module) -> Iterator[Use]:
     yield from _methods(project, module)
     yield from ((node, f"{cls}.{node.attr}") for node, cls in lost_members(project, module))
     yield from ((node, f"{cls}.{node.attr}") for node, cls in lacking_members(project, module))
+    yield from misfitting_calls(project, module)
     if is_notebook(module.path):
         yield from _magics(project, module)
     yield from ((node, f"Dimension.{node.attr}") for node in dimension_members(project, module))
