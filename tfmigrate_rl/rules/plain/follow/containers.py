@@ -110,6 +110,9 @@ class Containers(State):
         return Dictionary({Constant(name): value for name, value in named.items()}, exact)
 
     def item(self, whole: Value, key: Value, node: ast.expr) -> Value:
+        if isinstance(whole, Sequence) and not (whole.is_exact and len(whole.items) == 1):
+            if any(x.acts and not x.symbol for x in whole.items if isinstance(x, Tensor)):
+                self.refuse(node, "it builds several ops and then picks among them")
         match whole:
             case Either():
                 return self.any_of([self.item(x, key, node) for x in whole.options if x != NONE])

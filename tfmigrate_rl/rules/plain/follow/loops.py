@@ -4,6 +4,7 @@ import ast
 from abc import abstractmethod
 from collections import Counter
 
+from tfmigrate_rl.analysis.lost_ops import lost_op
 from tfmigrate_rl.rules.plain.follow.branches import Branches
 from tfmigrate_rl.rules.plain.follow.state import earlier_symbols
 from tfmigrate_rl.rules.plain.graph import Layer, Part, Tensor, Variable
@@ -60,6 +61,8 @@ class Loops(Branches):
         for part in (x.part for calls in visit.callees.values() for x in calls if x.part):
             part.is_repeated &= shared.isdisjoint(part.variables)
         self._require_alike_turns(node, shared)
+        if Does.ASSIGNS in visit.does and (lost := lost_op(self.project, self.module, node)):
+            self.refuse(lost, "a loop may keep only some of the ops that it builds")
         visit.reads |= earlier_symbols(visit)
         for name, symbol in visit.writes.items():
             slot = self.frame.slots.get(name)

@@ -5,6 +5,7 @@ import functools
 from collections.abc import Callable
 
 from tfmigrate_rl.analysis.arguments import all_arguments
+from tfmigrate_rl.analysis.lost_ops import lost_op
 from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import Definition
@@ -16,6 +17,7 @@ from tfmigrate_rl.rules.sessions.flow.expressions import UNROLLED, Expressions
 from tfmigrate_rl.rules.sessions.flow.finishing import control_dependencies, finish
 from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame, Nesting, Slot
+from tfmigrate_rl.rules.sessions.flow.traits import Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
     UNKNOWN,
     ClassRef,
@@ -26,6 +28,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     Tensor,
     Value,
     bag,
+    has,
     join,
     leaves,
     new_tensors,
@@ -171,10 +174,16 @@ class SessionEvaluator(Expressions):
                 if self.loops < 3 and (is_building or len(self.trace.events) > runs):
                     self.branches(body, lambda: True)
         self.loops -= 1
+        self._refuse_lost_ops(node)
         self.block(node.orelse)
         if len(self.frame.built) > made and self._only_builds(node):
             self.needs.decide(Decision.ATOMIC, node)
         return True
+
+    def _refuse_lost_ops(self, loop: ast.For | ast.While) -> None:
+        built = self.execution.graph.tensors
+        if has(built, Trait.OP) and lost_op(self.project, self.module, loop):
+            self.refuse_effects(built, "it may keep only some of the ops that it builds")
 
     def _variables(self) -> list[dict[str, Slot]]:
         return [dict(each.slots) for each in (self.frame, self.frame.instance) if each]

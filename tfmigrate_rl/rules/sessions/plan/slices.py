@@ -136,6 +136,8 @@ class Slicer:
                 if has([each], *EFFECTS) and (execution, each.site) not in sites and fetches:
                     self.needs.decide(Decision.SPLIT, *filter(None, map(_controlled, counts)))
                     raise self._tangled(each, "it builds an op that this run must not start")
+                if _may_lack_feeds(each, wanted, fed):
+                    raise self._tangled(each, "it builds more than this run feeds")
             _check_conditions(execution)
             _check_gathered(execution)
             if count > 1 and _must_run_once(execution, counts):
@@ -182,6 +184,15 @@ def _controlled(execution: Execution) -> ast.With | None:
         case ast.With(items) if any("control_dependencies" in ast.unparse(x) for x in items):
             return block
     return None
+
+
+def _may_lack_feeds(tensor: Tensor, wanted: set[Tensor], fed: frozenset[Tensor]) -> bool:
+    """A loop or a lookup that reads variables is run whether or not its result is asked for."""
+    is_in_block = isinstance(tensor.execution.statement, ast.For | ast.If | ast.While)
+    if not is_in_block or tensor in wanted or not has([tensor], Trait.READS):
+        return False
+    needed = (each for each in ancestry([tensor], fed) if isinstance(each, Placeholder))
+    return any(each not in wanted and lacks_feeds(each, fed) for each in needed if each not in fed)
 
 
 def _must_run_once(execution: Execution, counts: Counter[Execution]) -> bool:
