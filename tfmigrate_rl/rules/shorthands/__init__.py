@@ -31,7 +31,13 @@ from tfmigrate_rl.editing.helpers import insert_helpers
 from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.rules.rule import Rule, Step
 from tfmigrate_rl.rules.shorthands import in_place
-from tfmigrate_rl.rules.shorthands.forms import FLAT_STACK, FORMS, MOVING_AVERAGE, UNBIASED_AVERAGE, Form
+from tfmigrate_rl.rules.shorthands.forms import (
+    FLAT_STACK,
+    FORMS,
+    MOVING_AVERAGE,
+    UNBIASED_AVERAGE,
+    Form,
+)
 from tfmigrate_rl.rules.shorthands.helpers import HELPERS
 
 # With these, variables that are not a slim layer's may have the names of one.

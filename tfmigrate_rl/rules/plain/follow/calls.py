@@ -8,6 +8,7 @@ from tfmigrate_rl.analysis.evaluation.methods import after_own_class
 from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.tf_api import Entry, entry_of
 from tfmigrate_rl.rules.plain.actions import Vanishes
+from tfmigrate_rl.rules.plain.follow.containers import MUTATORS
 from tfmigrate_rl.rules.plain.follow.functions import OF_GRAPH, Functions
 from tfmigrate_rl.rules.plain.follow.tensors import common_yield
 from tfmigrate_rl.rules.plain.graph import Cell, Optimizer, Session, Tensor, Variable, Yield
@@ -17,6 +18,7 @@ from tfmigrate_rl.rules.plain.values import (
     Class,
     Closure,
     Constant,
+    Dictionary,
     Either,
     Instance,
     Library,
@@ -35,6 +37,10 @@ _ON_SHAPES = (
 )
 _REPEATABLE = ("math.", "numpy.", "os.path.", "operator.", "functools.")
 _CHANGING = ("numpy.random.", "numpy.load", "numpy.genfromtxt", "numpy.empty")
+_IN_PLACE = (
+    *("random.shuffle", "numpy.random.shuffle"),
+    *("numpy.copyto", "numpy.fill_diagonal", "numpy.put", "numpy.place", "numpy.add.at"),
+)
 _PURE_BUILTINS = (
     *("abs", "max", "min", "pow", "round", "sum"),
     *("bool", "dict", "float", "int", "list", "str", "tuple"),
@@ -142,11 +148,22 @@ class Calls(Functions):
             assert isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)
             if self.extends(node.func.value, whole, Sequence(given.all)):
                 return NONE
+        if method.name in MUTATORS and isinstance(whole, Tensor) and whole.symbol:
+            self._change_in_place(node, whole, Sequence(given.all))
+        elif method.name in MUTATORS and isinstance(whole, Sequence | Dictionary):
+            self.require_own_state(getattr(getattr(node, "func", node), "value", node))
         return (
             self.call_graph_method(method, given)
             or self.container_method(whole, method.name, given)
             or self.call_unseen(given, is_repeatable=method.name in _PURE_METHODS)
         )
+
+    def _change_in_place(self, call: ast.AST, whole: Tensor, added: Value) -> None:
+        match call:
+            case ast.Call(ast.Attribute(place)):
+                self.extends(place, whole, added)
+            case _:
+                self.refuse(call, "a list of tensors is changed out of sight")
 
     def _on_graph(self, dotted: str, given: Arguments[Value]) -> Value | None:
         """Python's own functions, where they are given tensors or variables."""
@@ -171,6 +188,8 @@ class Calls(Functions):
 
     def _call_library(self, dotted: str, given: Arguments[Value]) -> Value:
         values = Sequence(given.all)
+        changed = given.get(0, "") if dotted in _IN_PLACE else given.named.get("out")
+        self.trace.mutations += [(self.visit, changed, Unknown())] if changed else []
         if dotted in ("sum", "abs") and holds(values, Tensor):
             return self.computed(values)
         if result := self._on_graph(dotted, given):

@@ -8,6 +8,7 @@ from tfmigrate_rl.analysis.arguments import Arguments
 from tfmigrate_rl.analysis.evaluation.containers import VIEWS, Items, view
 from tfmigrate_rl.rules.plain.follow.state import State
 from tfmigrate_rl.rules.plain.follow.strings import string_method
+from tfmigrate_rl.rules.plain.follow.tensors import tensors_in
 from tfmigrate_rl.rules.plain.graph import Count, Eager, Erased, Label, Tensor, Variable, Yield
 from tfmigrate_rl.rules.plain.values import (
     NONE,
@@ -25,7 +26,10 @@ from tfmigrate_rl.rules.plain.values import (
     tuple_of,
 )
 
-_MUTATORS = ("append", "extend", "insert", "pop", "remove", "clear", "update", "sort", "fill")
+MUTATORS = (
+    *("append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse", "fill"),
+    *("update", "setdefault", "popitem", "add", "discard", "appendleft", "popleft", "rotate"),
+)
 _TELLING = (Erased, Label, Variable, Instance, Eager, Record)
 """What is worth keeping track of, even where it is not known which item is meant."""
 
@@ -110,9 +114,9 @@ class Containers(State):
         return Dictionary({Constant(name): value for name, value in named.items()}, exact)
 
     def item(self, whole: Value, key: Value, node: ast.expr) -> Value:
-        if isinstance(whole, Sequence) and not (whole.is_exact and len(whole.items) == 1):
-            if any(x.acts and not x.symbol for x in whole.items if isinstance(x, Tensor)):
-                self.refuse(node, "it builds several ops and then picks among them")
+        is_choice = isinstance(whole, Sequence) and not (whole.is_exact and len(whole.items) == 1)
+        if is_choice and any(each.acts and not each.symbol for each in tensors_in(whole)):
+            self.refuse(node, "it builds several ops and then picks among them")
         match whole:
             case Either():
                 return self.any_of([self.item(x, key, node) for x in whole.options if x != NONE])
@@ -171,7 +175,7 @@ class Containers(State):
 
     def container_method(self, whole: Value, name: str, given: Arguments[Value]) -> Value | None:
         """None if it is not known here."""
-        if name in _MUTATORS:
+        if name in MUTATORS:
             self.trace.mutations.append((self.visit, whole, Unknown()))
         match whole:
             case Sequence():
@@ -189,6 +193,8 @@ class Containers(State):
             whole.items += added.items
             whole.is_exact &= added.exact and not self.may_skip_change(whole)
             return NONE
+        if name in ("remove", "index", "count") and holds(whole, Variable):
+            self.refuse(given.node, "TF2 compares variables by their values")
         if name == "copy":
             return Sequence(list(whole.items), whole.is_exact)
         whole.items += given.all

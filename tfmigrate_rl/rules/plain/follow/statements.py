@@ -179,7 +179,7 @@ class Statements(Loops):
             if isinstance(whole, Dictionary):
                 whole.optional.add(key)
                 self.trace.mutations.append((self.visit, whole, key))
-            else:
+            elif not self.extends(target.value, whole, key):
                 self.put_item(whole, key, Unknown())
         else:
             self.evaluate(target)

@@ -3,6 +3,7 @@
 import ast
 
 from tfmigrate_rl.analysis.arguments import Arguments
+from tfmigrate_rl.analysis.shared_containers import has_other_name, is_parameter
 from tfmigrate_rl.rules.plain.follow.names import Names
 from tfmigrate_rl.rules.plain.follow.state import slots_of
 from tfmigrate_rl.rules.plain.follow.tensors import has_unnamed
@@ -24,6 +25,7 @@ class Stores(Names):
             case ast.Subscript():
                 whole, key = self.evaluate(target.value), self.key(target.slice)
                 if not self.extends(target.value, whole, value):
+                    self.require_own_state(target.value)
                     self.put_item(whole, key, value)
                 elif not isinstance(self.visit.node, ast.For):
                     self.picked(whole)
@@ -114,12 +116,29 @@ class Stores(Names):
         if slot is None or not isinstance(place, ast.Name | ast.Attribute):
             self.refuse(place, "tensors are added to a list inside another")
             return True
+        self._require_one_name(place)
         grown = Sequence([whole, added], is_exact=False)
         value = grown if slot.is_transient else self.named(grown, ast.unparse(place), slot)
         self.bind(slot.home, slot.name, None, value)
         if slot.home is not self.frame:
             self.visit.does |= Does.STORES
         return True
+
+    def _require_one_name(self, place: ast.expr) -> None:
+        """The body of a network or of a pure function stays as it is, and so may do as it likes."""
+        caller = self.frame.caller
+        if is_parameter(self.module, place):
+            is_shared = not (self.frame.is_opaque and caller and caller.call.is_opaque)
+        else:
+            is_shared = not self.frame.is_opaque and has_other_name(self.module, place)
+        if is_shared:
+            self.refuse(place, f"`{ast.unparse(place)}` is changed, and may have another name")
+
+    def require_own_state(self, place: ast.expr) -> None:
+        """A function that stays as it is runs again in each trace, and not once for each call."""
+        home = self.frame_of(place.id) if isinstance(place, ast.Name) else None
+        if self.frame.is_opaque and home and home is self.trace.modules.get(self.module):
+            self.refuse(place, f"graph code changes the global `{ast.unparse(place)}`")
 
     def augment(self, node: ast.AugAssign, old: Value, added: Value) -> None:
         if isinstance(old, Sequence) and isinstance(node.op, ast.Add):
@@ -128,6 +147,8 @@ class Stores(Names):
         elif isinstance(old, Variable):
             self.refuse(node, "`+=` on a variable gives a tensor in TF1, and fails in TF2")
         else:
+            if isinstance(old, Tensor) and isinstance(node.value, ast.List | ast.ListComp):
+                self._require_one_name(node.target)
             if isinstance(old, Unknown):  # an array changes in place
                 self.trace.mutations.append((self.visit, old, Unknown()))
             self.store(node.target, self.operate(old, added, node.op))

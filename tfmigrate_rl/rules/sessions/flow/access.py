@@ -6,6 +6,7 @@ import re
 from tfmigrate_rl.analysis.evaluation.containers import Items
 from tfmigrate_rl.analysis.evaluation.methods import MethodKind, is_own_property, method_kind
 from tfmigrate_rl.analysis.names import SUPPORT, Definition, External, Package, Target
+from tfmigrate_rl.analysis.shared_containers import has_other_name, is_parameter
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow import containers
 from tfmigrate_rl.rules.sessions.flow.feeds import evaluate_key, name_inputs
@@ -311,6 +312,7 @@ class Access(State):
 
     def own_copy(self, node: ast.expr, container: Value) -> Value:
         """A container that gets new tensors is defined anew by the statement at work."""
+        self.require_one_name(node, container)
         if isinstance(node, ast.Name | ast.Attribute) and self.at_level:
             inner = self.opened(container)
             if isinstance(inner, Either):
@@ -324,6 +326,15 @@ class Access(State):
             self.store_single(node, inner, in_place=True)
             return inner
         return container
+
+    def require_one_name(self, node: ast.expr, container: Value) -> None:
+        """A builder may change what the statement at work has made."""
+        is_older = self.at_level or any(type(x) is not Tensor for x in tensors(container))
+        if (is_older and is_parameter(self.module, node)) or (
+            self.at_level and has_other_name(self.module, node)
+        ):
+            message = f"`{ast.unparse(node)}` is changed, and may have another name"
+            raise self.declined(node, refusals.TANGLED, message)
 
     def scatter(self, value: Value, source: Items[Value], targets: list[ast.expr]) -> list[Value]:
         self.refuse_effects(new_tensors(*source.items), "it names ops that are built together")

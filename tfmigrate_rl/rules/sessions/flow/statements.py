@@ -132,6 +132,8 @@ class SessionEvaluator(Expressions):
             items = old.items + more.items
             old.items = items if old.exact else [*dict.fromkeys(items)]
         else:
+            if isinstance(node.value, ast.List | ast.ListComp) and new_tensors(added):
+                self.require_one_name(node.target, old)
             self.store_single(node.target, self.operate(old, added, node.op), in_place=True)
 
     def execute_if(self, node: ast.If) -> bool:

@@ -294,6 +294,9 @@ class StretchEvaluator(SessionEvaluator):
 
     # A function computes only what its result needs, wherever that was built.
 
+    def require_one_name(self, node: ast.expr, container: Value) -> None:
+        pass
+
     def check_choices(self, *values: Value) -> None:
         pass
 

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from tfmigrate_rl.analysis.arguments import all_arguments
 from tfmigrate_rl.analysis.tf_api import Role, names_of
 from tfmigrate_rl.editing.support_placement import ENTER_TABLE
 from tfmigrate_rl.editing.syntax import end_position, inside, position
@@ -206,7 +207,18 @@ class Grouper:
             and not (Activity.RUNS_PYTHON in mine and Activity.RUNS_PYTHON in theirs)
             and places([leaf], ast.Load).isdisjoint(places(passed, ast.Store))
             and places([leaf], ast.Store).isdisjoint(places(passed, ast.Load, ast.Store))
+            and not self._changes_what_helpers_read([leaf], earlier)
         )
+
+    def _changes_what_helpers_read(self, setters: list[ast.stmt], callers: list[ast.stmt]) -> bool:
+        """A function that `callers` name may read a variable that `setters` set once more."""
+        module, named = self._scope.module, places(callers, ast.Load)
+        names = {each.rpartition(".")[2] for each in named}
+        helpers = [each for each in module.nodes(ast.FunctionDef) if each.name in names]
+        read = places(helpers, ast.Load) - places(helpers, ast.Store)
+        again = read & places(setters, ast.Store)
+        before = (x for x in module.nodes(ast.Assign) if again and x not in setters)
+        return not again.isdisjoint(places(before, ast.Store))
 
     def _executions(self, statements: Iterable[ast.stmt]) -> list[Execution]:
         """Of the statements inside of them too."""
@@ -267,20 +279,33 @@ class Grouper:
             if not _blocks(statement) or statement in self._scope.statements
         ] + [*into.hoisted]
         read, written = places(statements, ast.Load), places(statements, ast.Store)
-        changed = places(passed, ast.Store) | {
-            ast.unparse(x.value.func.value)
-            for x in passed
-            if isinstance(x, ast.Expr) and isinstance(x.value, ast.Call)
-            if isinstance(x.value.func, ast.Attribute)
-        }
+        hosts = (x for x in passed if x not in self._scope.statements)
+        changed = places(passed, ast.Store) | {x for each in passed for x in _receivers(each)}
+        changed |= {x for each in hosts for x in _handed_over(each)}
         defined = set(group.defined)
         return (
-            changed.isdisjoint(read - {self._scope.receiver})
+            not self._changes_what_helpers_read(passed, statements)
+            and changed.isdisjoint(read - {self._scope.receiver})
             and written.isdisjoint(places(passed, ast.Load, ast.Store))
             and not any(
                 ref in defined for x in between for built in x.statements for ref in built.needs
             )
         )
+
+
+def _receivers(statement: ast.stmt) -> list[str]:
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(receiver))):
+            return [ast.unparse(receiver)]
+    return []
+
+
+def _handed_over(statement: ast.stmt) -> list[str]:
+    """A call that is made for its effect may change its arguments, as `shuffle` does."""
+    match statement:
+        case ast.Expr(ast.Call(function) as call) if ast.unparse(function) != "print":
+            return [*map(ast.unparse, all_arguments(call))]
+    return []
 
 
 def _reaches_indirectly(graph: Iterable[GraphStatement], before: Iterable[GraphStatement]) -> bool:
