@@ -18,6 +18,9 @@ from tfmigrate_rl.rules.plain.values import (
     options_of,
 )
 
+ITERATORS = ("zip", "map", "filter", "iter", "enumerate", "reversed")
+"""What these give can be gone through only once."""
+
 
 def is_feed(value: Value | None) -> bool:
     return isinstance(value, Dictionary) and any(isinstance(x, Tensor) for x in value.entries)

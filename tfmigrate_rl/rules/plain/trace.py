@@ -241,6 +241,7 @@ class Trace:
     modules: dict[Module, Call] = field(default_factory=dict)
     branches: dict[ast.If, set[bool | None]] = field(default_factory=dict)
     """The ways that each test went. None is both."""
+    attribute_stores: list[tuple[Visit, Value, str]] = field(default_factory=list)
     mutations: list[tuple[Visit, Value, Value]] = field(default_factory=list)
     """Each change of a container or array in place, with the key."""
     resets_graph: bool = False

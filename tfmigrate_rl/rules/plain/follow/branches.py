@@ -13,7 +13,7 @@ from tfmigrate_rl.rules.plain.graph import Graph, Outdated, Session, Tensor, Yie
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.reading import is_feed
 from tfmigrate_rl.rules.plain.trace import Building, Guard, Slot, Symbol, Visit
-from tfmigrate_rl.rules.plain.values import NONE, Dictionary, Value, truth
+from tfmigrate_rl.rules.plain.values import NONE, Constant, Dictionary, Value, truth
 
 _Outcome = dict[tuple[int, object], tuple[dict[Any, Any], object]]
 """What a branch left under each key that it changed."""
@@ -89,6 +89,16 @@ class Branches(Expressions):
             else:
                 table[key] = old
         return dict(reversed(outcome.items()))
+
+    def join_handler(self, outcome: _Outcome) -> None:
+        """Where an `except` binds a variable anew, and the graph may hang on which value it has."""
+        rebound = {
+            (identity, key): (table, entry)
+            for (identity, key), (table, entry) in outcome.items()
+            if isinstance(entry, Slot) and key in table
+            if any(isinstance(x.value, Constant | Tensor) for x in (entry, table[key]))
+        }
+        self._join(self.visit, [{}, rebound])
 
     def _join(self, test: Visit, outcomes: list[_Outcome]) -> None:
         tables = {place: table for each in outcomes for place, (table, _) in each.items()}

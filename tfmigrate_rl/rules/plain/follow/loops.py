@@ -3,14 +3,26 @@
 import ast
 from abc import abstractmethod
 from collections import Counter
+from dataclasses import replace
 
 from tfmigrate_rl.analysis.lost_ops import lost_op
 from tfmigrate_rl.rules.plain.follow.branches import Branches
 from tfmigrate_rl.rules.plain.follow.state import earlier_symbols
-from tfmigrate_rl.rules.plain.graph import Layer, Part, Tensor, Variable
+from tfmigrate_rl.rules.plain.graph import Label, Layer, Outdated, Part, Tensor, Variable
 from tfmigrate_rl.rules.plain.kinds import Does, Kind
-from tfmigrate_rl.rules.plain.trace import Slot
-from tfmigrate_rl.rules.plain.values import Constant, Sequence, Text, Unknown, Value, holds, leaves
+from tfmigrate_rl.rules.plain.trace import Slot, Visit
+from tfmigrate_rl.rules.plain.values import (
+    Constant,
+    Dictionary,
+    Instance,
+    Sequence,
+    Text,
+    Unknown,
+    Value,
+    any_holds,
+    holds,
+    leaves,
+)
 
 _STAYS = Does.RUNS | Does.DECLARES | Does.DELEGATES
 
@@ -99,11 +111,47 @@ class Loops(Branches):
                 for item in source.items:
                     self._host_turn(node, item, is_repeated=not source.exact)
             else:
-                before, counts = self.growth(), self._counts(node)
-                self._host_turn(node, Unknown(is_index=counts), is_repeated=True)
-                if self.growth() != before:  # let one turn meet what another has left
-                    self._host_turn(node, Unknown(is_index=counts), is_repeated=True)
+                self._open_turns(node)
         self.block(node.orelse)
+
+    def _open_turns(self, node: ast.For | ast.While) -> None:
+        before, counts = self.growth(), self._counts(node)
+        first, mutations = len(self.trace.visits), len(self.trace.mutations)
+        mark = len(self.journal)
+        self._host_turn(node, Unknown(is_index=counts), is_repeated=True)
+        if self.growth() != before or self._changes_what_it_ran(first, mutations):
+            # Let one turn meet what another has left.
+            self._host_turn(node, Unknown(is_index=counts), is_repeated=True)
+        self._forget_replaced(node, first, mark)
+
+    def _changes_what_it_ran(self, first: int, mutations: int) -> bool:
+        """Whether the turn from visit `first` on has changed a list or dict that a run had read."""
+        runs = [each for each in self.trace.visits[first:] if Does.RUNS in each.does]
+        return any(
+            run.number < visit.number and any(whole is each for each in run.values.values())
+            for visit, whole, _ in self.trace.mutations[mutations:]
+            if isinstance(whole, Sequence | Dictionary)
+            for run in runs
+        )
+
+    def _forget_replaced(self, loop: ast.For | ast.While, first: int, mark: int) -> None:
+        """How often a loop turns is not known, and so neither is what it leaves in a variable."""
+        visits, before = self.trace.visits[first:], dict[tuple[int, object], Slot | None]()
+        if not any(Does.RUNS in each.does for each in visits) and self._makes_graph(visits):
+            return
+        for table, key, old in self.journal[mark:]:
+            if before.setdefault((id(table), key), old) is not old or not isinstance(old, Slot):
+                continue
+            is_older = old.visit is None or old.visit.number < first
+            new = table.get(key)
+            if is_older and new and new.value is not old.value and _is_of_graph(old.value):
+                if old.visit and any(old in each.slots.values() for each in visits):
+                    self.refuse(loop, f"a later turn has another `{old.name}`")
+                elif isinstance(old.value, Tensor) and isinstance(new.value, Tensor):
+                    self.put(table, key, replace(new, value=Outdated()))
+
+    def _makes_graph(self, visits: list[Visit]) -> bool:
+        return any(each.does & (Does.COMPUTES | Does.CREATES | Does.DECLARES) for each in visits)
 
     def _counts(self, node: ast.For | ast.While) -> bool:
         source = node.iter if isinstance(node, ast.For) else None
@@ -130,6 +178,11 @@ class Loops(Branches):
                 if slot and isinstance(slot.value, Constant | Text):
                     unknown = Slot(Unknown(), node.id, home, None, slot.visit, (slot,))
                     self.put(home.slots, node.id, unknown)
+
+
+def _is_of_graph(value: Value) -> bool:
+    attributes = value.attributes.values() if isinstance(value, Instance) else ()
+    return any_holds([value, *(each.value for each in attributes)], Tensor, Variable, Label)
 
 
 def _another(item: Value) -> Value:

@@ -147,7 +147,8 @@ class Statements(Loops):
             with self.in_doubt():
                 recovers = self.block(handler.body)
             if goes_on:
-                self.take_back(mark)
+                outcome = self.take_back(mark)
+                self.join_handler(outcome if recovers else {})
             goes_on |= recovers
         return self.block(node.finalbody) and goes_on
 

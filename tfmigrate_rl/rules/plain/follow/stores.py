@@ -8,7 +8,7 @@ from tfmigrate_rl.rules.plain.follow.names import Names
 from tfmigrate_rl.rules.plain.follow.state import slots_of
 from tfmigrate_rl.rules.plain.follow.tensors import has_unnamed
 from tfmigrate_rl.rules.plain.graph import Eager, Erased, Label, Tensor, Variable
-from tfmigrate_rl.rules.plain.kinds import Does
+from tfmigrate_rl.rules.plain.kinds import Does, Kind
 from tfmigrate_rl.rules.plain.trace import Call, Slot, Symbol
 from tfmigrate_rl.rules.plain.values import Instance, Sequence, Unknown, Value, holds, options_of
 
@@ -61,6 +61,7 @@ class Stores(Names):
 
     def _store_attribute(self, target: ast.Attribute, value: Value) -> None:
         for owner in options_of(self.evaluate(target.value)):
+            self.trace.attribute_stores.append((self.visit, owner, target.attr))
             if isinstance(owner, Instance):
                 self._store_named(owner, target.attr, target, value)
             elif holds(value, Erased, Label, Variable) and not is_config(owner):
@@ -137,8 +138,10 @@ class Stores(Names):
     def require_own_state(self, place: ast.expr) -> None:
         """A function that stays as it is runs again in each trace, and not once for each call."""
         home = self.frame_of(place.id) if isinstance(place, ast.Name) else None
-        if self.frame.is_opaque and home and home is self.trace.modules.get(self.module):
-            self.refuse(place, f"graph code changes the global `{ast.unparse(place)}`")
+        is_global = home is not None and home is self.trace.modules.get(self.module)
+        is_lasting = isinstance(place, ast.Attribute) or is_parameter(self.module, place)
+        if (is_global and self.frame.is_opaque) or (is_lasting and self.frame.kind is Kind.PURE):
+            self.refuse(place, f"graph code changes `{ast.unparse(place)}`, which outlives it")
 
     def augment(self, node: ast.AugAssign, old: Value, added: Value) -> None:
         if isinstance(old, Sequence) and isinstance(node.op, ast.Add):

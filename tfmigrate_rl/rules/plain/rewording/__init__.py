@@ -3,7 +3,7 @@
 What does not fit is left as it is, and following the program then refuses it.
 """
 
-from tfmigrate_rl.rules.plain.rewording import loops, slim
+from tfmigrate_rl.rules.plain.rewording import iterators, loops, slim
 
 REWORDINGS = (
     slim.unroll,
@@ -11,4 +11,5 @@ REWORDINGS = (
     slim.split_normalizers,
     slim.give_defaults_to_normalizers,
     loops.reword,
+    iterators.make_lists,
 )

@@ -23,6 +23,7 @@ class Feeds(Tapes):
     def fed(self, visit: Visit, key: ast.expr, value: ast.expr, place: Place) -> str:
         if not is_feed_key(visit, key):
             raise visit.refuse("a feed dict has a key that is no tensor", key)
+        self.stability.require_fed_at_once(visit, value)
         symbol = symbols_in(visit.values[key])[0]
         if isinstance(visit.actions.get(key), FeedsItem) and isinstance(key, ast.Subscript):
             index, item = (self.render(visit, each, place) for each in (key.slice, value))

@@ -29,6 +29,10 @@ class References(Keeping):
         if frame.kind is Kind.PURE and is_foreign and not self.stability.is_stable(visit, node):
             message = f"`{ast.unparse(node)}` may change before the graph code is traced"
             raise visit.refuse(message, node)
+        if frame.is_opaque and _is_read_late(visit, node):
+            self.stability.require_unchanged(visit, node)
+        if frame.kind is Kind.PURE and slot is None and isinstance(node, ast.Attribute):
+            self.stability.require_not_set_later(visit, node)
         if name := self._outside_name(visit, node):
             return self._constructor_parameter(frame, name)
         if not isinstance(node, ast.Name) or slot is None:
@@ -80,7 +84,8 @@ class References(Keeping):
         if isinstance(node, ast.Attribute):
             return self._moved_attribute(visit, node, place)
         slot = visit.slots.get(node)
-        if slot is None or (isinstance(value, Library) and is_module(slot.home)):
+        is_library = isinstance(value, Library) and self.stability.is_stable(visit, node)
+        if slot is None or (is_library and is_module(slot.home)):
             return self._library_name(visit, node, place)
         return self._moved_variable(visit, node, slot, place)
 
@@ -140,6 +145,13 @@ class References(Keeping):
         self.demands.kept[frame.node].add(name)
         self.note_kept(frame, frame.arguments.get(name))
         return self.member(place, frame, self._parameter_attribute(frame, name))
+
+
+def _is_read_late(visit: Visit, node: ast.Name | ast.Attribute) -> bool:
+    """Whether a function that stays reads it from outside, and only once it is traced."""
+    slot = visit.slots.get(node)
+    is_foreign = slot is not None and slot.home is not visit.call and not is_inner(visit, node)
+    return is_foreign and (visit.is_step or visit.call.kind is Kind.PURE) and node in visit.values
 
 
 def _is_around(visit: Visit, node: ast.Name) -> bool:

@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.rules.plain.reading import is_erased
+from tfmigrate_rl.rules.plain.kinds import Does
+from tfmigrate_rl.rules.plain.reading import ITERATORS, is_erased
 from tfmigrate_rl.rules.plain.trace import Call, Slot, Trace, Visit
 from tfmigrate_rl.rules.plain.values import (
     Class,
@@ -46,6 +47,8 @@ class Stability:
         """Refuse a container or array that is later changed in place."""
         if not is_place(node):
             return
+        if _is_used_up(visit.slots.get(node)):
+            raise visit.refuse(f"`{ast.unparse(node)}` is empty after the first trace", node)
         outer, key = visit.module.parent(node), None
         if isinstance(outer, ast.Subscript) and outer.value is node:
             key = visit.values.get(outer.slice)
@@ -54,6 +57,33 @@ class Stability:
             if later.number > visit.number and not is_other_key:
                 message = f"`{ast.unparse(node)}` is changed after the graph has read it"
                 raise visit.refuse(message, node)
+
+    def require_not_set_later(self, visit: Visit, node: ast.Attribute) -> None:
+        """For an attribute whose binding was not seen: that of a class or of another library."""
+        owner = visit.values.get(node.value)
+        stores = self._attribute_stores.get(node.attr, ())
+        later = (other for store, other in stores if store.number > visit.number)
+        if any(each is owner or not isinstance(each, Instance) for each in later):
+            raise visit.refuse(f"`{ast.unparse(node)}` is set after the graph has read it", node)
+
+    def require_fed_at_once(self, visit: Visit, value: ast.expr) -> None:
+        """A feed dict held the array itself. Now it holds a cast, which may be a copy."""
+        if not (isinstance(visit.node, ast.Assign) and is_place(value)) or Does.RUNS in visit.does:
+            return
+        own_loops = {*filter(is_loop, visit.module.ancestors(visit.node))}
+        for later, _ in self._mutations.get(id(visit.values.get(value)), ()):
+            after = visit.call.visits if later.number > visit.number else []
+            runs = [each for each in after if Does.RUNS in each.does and each.number > visit.number]
+            is_repeated = {*filter(is_loop, later.module.ancestors(later.node))} - own_loops
+            if runs and (is_repeated or runs[0].number > later.number):
+                raise visit.refuse(f"`{ast.unparse(value)}` is changed before it is fed", value)
+
+    @functools.cached_property
+    def _attribute_stores(self) -> dict[str, list[tuple[Visit, Value]]]:
+        found = defaultdict(list)
+        for visit, owner, name in (x for trace in self._traces for x in trace.attribute_stores):
+            found[name].append((visit, owner))
+        return found
 
     @functools.cached_property
     def _mutations(self) -> dict[int, list[tuple[Visit, Value]]]:
@@ -122,8 +152,12 @@ class Stability:
 
 def _is_stable_variable(visit: Visit, slot: Slot) -> bool:
     home = slot.home
-    if not isinstance(home, Call) or isinstance(slot.value, Closure | Class | Library | Imported):
+    if not isinstance(home, Call) or isinstance(slot.value, Class | Imported):
         return True
+    if isinstance(slot.value, Closure | Library):
+        last = home.slots.get(slot.name, slot).value
+        is_code = isinstance(last, Closure | Library)
+        return not is_code or getattr(last, "node", last) == getattr(slot.value, "node", slot.value)
     space = home.module.namespace_of(home.node)
     bindings = space.bindings.get(slot.name, [])
     if len(bindings) <= 1:
@@ -133,6 +167,18 @@ def _is_stable_variable(visit: Visit, slot: Slot) -> bool:
     line = getattr(slot.target, "lineno", 0)
     later = (x for x in home.visits if x.number > visit.number and _rebinds(x, slot))
     return all(each.node.lineno <= line for each in later)
+
+
+def _is_used_up(slot: Slot | None) -> bool:
+    """Whether it is an iterator that is made once, outside of the code that is traced."""
+    if not (slot and slot.visit and slot.target) or slot.visit.is_step:
+        return False
+    match slot.visit.module.assigned(slot.target):
+        case ast.GeneratorExp():
+            return True
+        case ast.Call(ast.Name(name)):
+            return name in ITERATORS
+    return False
 
 
 def _rebinds(visit: Visit, slot: Slot) -> bool:

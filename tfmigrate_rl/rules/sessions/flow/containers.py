@@ -132,6 +132,8 @@ def call_method(state: State, receiver: Seq | Map, name: str, given: Arguments) 
             receiver.exact = False
             return join(receiver.items)
         return Seq([*receiver.items], receiver.exact) if name == "copy" else UNKNOWN
+    if name in ("get", "pop", "setdefault") and tensors(first) and not state.composes:
+        raise state.declined(given.node, refusals.UNKNOWN_FEED, f"`{name}` is given a tensor")
     if name == "update":
         more = _as_map(state, given)
         for key, value in more.entries:

@@ -211,8 +211,13 @@ class Grouper:
         )
 
     def _changes_what_helpers_read(self, setters: list[ast.stmt], callers: list[ast.stmt]) -> bool:
-        """A function that `callers` name may read a variable that `setters` set once more."""
+        """A function that `callers` name may read its arguments, or a variable that is set anew."""
         module, named = self._scope.module, places(callers, ast.Load)
+        owners = {each.rpartition(".")[0] for each in places(setters, ast.Store)}
+        calls = (call for each in callers for call in inside(each, ast.Call))
+        given = {ast.unparse(x) for call in calls for x in all_arguments(call)}
+        if not given.isdisjoint(owners - {self._scope.receiver}):
+            return True
         names = {each.rpartition(".")[2] for each in named}
         helpers = [each for each in module.nodes(ast.FunctionDef) if each.name in names]
         read = places(helpers, ast.Load) - places(helpers, ast.Store)
