@@ -74,6 +74,8 @@ class Graph(Erased):
     variables: list[Variable] = field(default_factory=list)
     layers: list[Layer] = field(default_factory=list)
     by_path: dict[Text, Variable] = field(default_factory=dict)
+    unlisted: set[Variable] = field(default_factory=set)
+    """Those of `by_path` that `tf.Variable` made, and that `get_variable` does not find."""
     vague_paths: list[Text] = field(default_factory=list)
     """Those of `by_path` that have an unknown part."""
     switched: set[Text] = field(default_factory=set)

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable
 
 from tfmigrate_rl.analysis.module import Comprehension
+from tfmigrate_rl.analysis.tf_api import Role, entry
 from tfmigrate_rl.rules.plain.actions import (
     FeedsItem,
     FiltersByName,
@@ -124,9 +125,16 @@ class Expressions(Stores):
             case ast.Yield() | ast.YieldFrom() | ast.Await():
                 if any_holds(self.operands(node), Erased, Variable):
                     self.refuse(node, "a generator hands out a part of the graph")
+                if self._is_in_block_of_tf(node):
+                    self.refuse(node, "a generator leaves a scope open for its caller")
                 return Unknown()
         parts = self.operands(node)
         return self.computed(*parts) if any_holds(parts, Tensor, Variable, Eager) else Unknown()
+
+    def _is_in_block_of_tf(self, node: ast.expr) -> bool:
+        blocks = (each for each in self.module.ancestors(node) if isinstance(each, ast.With))
+        opened = (self.project.tf_call(self.module, x.context_expr) for y in blocks for x in y.items)
+        return any(each and entry(each).role is not Role.SESSION for each in opened)
 
     def _f_string(self, node: ast.JoinedStr) -> Value:
         text, is_plain = Text(), True

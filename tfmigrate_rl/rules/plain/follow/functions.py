@@ -43,6 +43,7 @@ from tfmigrate_rl.rules.plain.values import (
 )
 
 _MOST_DEPTH = 30
+_IDLE_DECORATORS = ("staticmethod", "classmethod", "property", "abstractmethod")
 OF_GRAPH = (Erased, Label, Rate, Variable, Optimizer, Average, Saver, Writer, Record, Cell)
 
 
@@ -77,10 +78,12 @@ class Functions(Results):
     def _call_back(self, callback: Closure, passed: Value | None) -> None:
         """`passed` is the `args` of a thread or the like."""
         known = passed.items if isinstance(passed, Sequence) and passed.is_exact else []
+        self.uncounted += 1
         with self.in_doubt():
             self.invoke(
                 callback, Arguments(callback.node, known, rest=None if known else Unknown())
             )
+        self.uncounted -= 1
 
     def instantiate(self, cls: Class, given: Arguments[Value]) -> Value:
         instance = Instance(cls.definition)
@@ -112,6 +115,8 @@ class Functions(Results):
         with self.inside(frame):
             self._bind_parameters(frame, closure, given)
             result = self._result_of(frame, self._run_apart(frame, node))
+        if len(self.graph.variables) > before and _is_wrapped(node):
+            self.refuse(node, "a function that makes variables has a decorator")
         if listing and frame.site:
             self._list_in_caller(frame.site, frame.visits[-1], listing)
         return self.returned(frame, closure, result, self.graph.variables[before:])
@@ -234,6 +239,12 @@ class Functions(Results):
         if is_one_op and len(results) > 1 and any_holds(results, Tensor):
             return self.any_result(results)
         return self.any_of(results) if results else Unknown()
+
+
+def _is_wrapped(node: Function) -> bool:
+    """Whether a decorator may cache its result, or call it under a scope or several times."""
+    decorators = map(ast.unparse, getattr(node, "decorator_list", ()))
+    return any(each not in _IDLE_DECORATORS for each in decorators)
 
 
 def _as_parameter(frame: Call, name: str, passed: Tensor) -> Tensor:

@@ -73,7 +73,7 @@ class State(Evaluator[Value, Call]):
         self.graph = Graph()
         self.scope, self.name_scope = Scope(Text()), Text()
         self.uncounted = 0
-        """How many comprehensions are open whose one followed turn stands for any number."""
+        """How many comprehensions and callbacks are open that are followed once, for any number."""
         self.sessions: list[Session] = []
         self.all_sessions: list[Session] = []
         self.initializations = 0

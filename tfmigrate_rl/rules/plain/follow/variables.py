@@ -125,6 +125,8 @@ class Variables(Signatures):
         """The variable that TF1 found under this name. None if it made one."""
         graph = self.graph
         if old := graph.by_path.get(path):
+            if old in graph.unlisted:
+                self.refuse(self.visit.node, "a `tf.Variable` has taken the name that this asks for")
             here = {(each.test.node, each.is_true) for each in self.guards}
             is_sure = all((each.test.node, each.is_true) in here for each in old.made_by.guards)
             if not (is_sure or reuse):
@@ -161,6 +163,7 @@ class Variables(Signatures):
         self._require_eager(found["initial_value"])
         path = self.unique_name(found["name"] if found.has("name") else "Variable")
         variable = self.add_variable(path, found["trainable"], found["collections"])
+        self.graph.unlisted.add(variable)
         variable.sources = sources_of(found["initial_value"])
         variable.dtype = None if found.has("dtype") else literal_dtype(found["initial_value"])
         self.note(found.node, MakesVariable(variable, found.nodes, None, None))

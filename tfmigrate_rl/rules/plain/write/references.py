@@ -26,7 +26,8 @@ class References(Keeping):
     def _unmoved(self, visit: Visit, node: ast.Name | ast.Attribute) -> str | None:
         slot, frame = visit.slots.get(node), visit.call
         is_foreign = slot and slot.home is not frame and not is_inner(visit, node)
-        if frame.kind is Kind.PURE and is_foreign and not self.stability.is_stable(visit, node):
+        is_late = frame.kind is Kind.PURE or bool(frame.part and frame.part.later_calls)
+        if is_late and is_foreign and not self.stability.is_stable(visit, node):
             message = f"`{ast.unparse(node)}` may change before the graph code is traced"
             raise visit.refuse(message, node)
         if frame.is_opaque and _is_read_late(visit, node):
