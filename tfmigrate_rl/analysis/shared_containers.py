@@ -5,6 +5,7 @@ that holds the container by another name would miss it.
 """
 
 import ast
+from collections.abc import Sequence
 
 from tfmigrate_rl.analysis.module import Module
 
@@ -29,6 +30,7 @@ def has_other_name(module: Module, place: ast.expr) -> bool:
     if not isinstance(place, ast.Name | ast.Attribute):
         return True
     text, home = ast.unparse(place), module.function(place)
+    others: Sequence[ast.Name | ast.Attribute]
     if isinstance(place, ast.Name):
         others = module.names_by_id.get(place.id, [])
     else:

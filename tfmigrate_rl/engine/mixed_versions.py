@@ -1,5 +1,6 @@
 """Find the programs that a change would leave running on neither version."""
 
+import ast
 import functools
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from pathlib import Path
 from tfmigrate_rl.analysis import skimming
 from tfmigrate_rl.analysis.names import SUPPORT
 from tfmigrate_rl.analysis.programs import never_ran
-from tfmigrate_rl.analysis.reach import AT_IMPORT, Program, Reach
+from tfmigrate_rl.analysis.reach import AS_SCRIPT, AT_IMPORT, Program, Reach, part_of
 from tfmigrate_rl.editing.support_placement import support_names
 from tfmigrate_rl.engine import version_obstacles
 from tfmigrate_rl.engine.version_obstacles import Lines, Obstacles
@@ -107,8 +108,10 @@ class Holds:
         left = version_obstacles.obstacles_in(self._new, after)
 
         def as_read(found: Lines) -> Lines:
-            known, on_disk = before.identifiers, after.text.line_on_disk
-            return {AT_IMPORT if _is_new(x, known) else x: on_disk(found[x]) for x in found}
+            functions = before.nodes(ast.FunctionDef) if found else []
+            known = {AS_SCRIPT, *(part_of(before, each.body[0]) for each in functions)}
+            on_disk = after.text.line_on_disk
+            return {x if x in known else AT_IMPORT: on_disk(line) for x, line in found.items()}
 
         return Obstacles(as_read(left.tf1_only), as_read(left.graph_only))
 
@@ -126,7 +129,3 @@ class Holds:
         if effect.moves_imports or support_names(after) - support_names(before):
             tf2_only.add(AT_IMPORT)
         return _Edits(edited, tf2_only, edited if effect.needs_eager_mode else set())
-
-
-def _is_new(part: str, identifiers: frozenset[str]) -> bool:
-    return not part.startswith("__") and part.partition(".")[0] not in identifiers

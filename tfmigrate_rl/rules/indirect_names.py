@@ -20,9 +20,11 @@ tf.summary.scalar("loss", tf.contrib.layers.batch_norm(tf.layers.dense(x, 8)))
 """
 
 import ast
+import keyword
 import re
 
 from tfmigrate_rl.analysis.module import Module
+from tfmigrate_rl.analysis.session_needs import opens_session
 from tfmigrate_rl.analysis.tf_api import entry, is_tf1_name, tables, tf1_uses
 from tfmigrate_rl.analysis.tf_api.forms import Layer, Lifted, Scoped
 from tfmigrate_rl.editing.dead_imports import without_dead_imports
@@ -71,6 +73,7 @@ def _run(step: Step) -> None:
     for module in filter(project.editable, project):
         for node, name in project.tf_references(module):
             public = _public(name)
+            _spell_out_lookup(step, module, node)
             if isinstance(node, ast.Attribute) and _HIDDEN_OP.match(name) and call_of(module, node):
                 step.editor(module).replace(node, f"{ast.unparse(node.value)}.{node.attr[1:]}")
                 step.fixed(module, node, f"`{ast.unparse(node)}` has lost its underscore")
@@ -80,6 +83,17 @@ def _run(step: Step) -> None:
                 step.fixed(module, node, f"`{ast.unparse(node)}` is `tf.{public or name}`")
         if module.mentions("contrib") or module.mentions("examples"):
             _drop_unused_imports(step, module)
+
+
+def _spell_out_lookup(step: Step, module: Module, namespace: ast.expr) -> None:
+    match module.parent(namespace):
+        case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name))]) as call:
+            dotted = f"{step.project.qualified(module, owner)}.{name}"
+            is_name = name.isidentifier() and not keyword.iskeyword(name)
+            is_old = is_tf1_name(dotted) or opens_session(step.project, module)
+            if owner is namespace and is_name and is_old:
+                step.editor(module).replace(call, f"{ast.unparse(owner)}.{name}")
+                step.fixed(module, call, f"this is `{ast.unparse(owner)}.{name}`")
 
 
 def _cannot_stay(module: Module, value: ast.expr, name: str) -> bool:

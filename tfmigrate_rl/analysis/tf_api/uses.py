@@ -47,6 +47,11 @@ def tf1_uses(project: Project, module: Module) -> Iterator[Use]:
             yield node, f"tf.{name}" if name else "tf.compat.v1"
         elif isinstance(call := module.parent(node), ast.Call) and call.func is node:
             yield from ((call, f"tf.{name}({fault})") for fault in tf1_arguments(name, call))
+        elif name == "train" and isinstance(call, ast.Call) and ast.unparse(call.func) == "getattr":
+            yield (
+                call,
+                "getattr(tf.train, ...)",
+            )  # for an optimizer or a schedule
     yield from _unused_imports(project, module)
     yield from _methods(project, module)
     yield from ((node, f"{cls}.{node.attr}") for node, cls in lost_members(project, module))

@@ -151,6 +151,8 @@ class Visit:
     """For each name and attribute, the binding that it read or made."""
     actions: dict[ast.AST, Action] = field(default_factory=dict)
     callees: dict[ast.Call, list[Call]] = field(default_factory=dict)
+    helper_calls: dict[ast.AST, Call] = field(default_factory=dict)
+    """The calls and properties in it that run the project's code, and give a Python value."""
     writes: dict[str, Symbol] = field(default_factory=dict)
     """By the text of the target."""
     reads: dict[Symbol, None] = field(default_factory=dict)

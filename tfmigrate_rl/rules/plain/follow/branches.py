@@ -92,7 +92,7 @@ class Branches(Expressions):
 
     def join_handler(self, outcome: _Outcome) -> None:
         """Where an `except` binds a variable anew, and the graph may hang on which value it has."""
-        rebound = {
+        rebound: _Outcome = {
             (identity, key): (table, entry)
             for (identity, key), (table, entry) in outcome.items()
             if isinstance(entry, Slot) and key in table

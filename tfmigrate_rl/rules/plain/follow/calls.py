@@ -148,21 +148,22 @@ class Calls(Functions):
             assert isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)
             if self.extends(node.func.value, whole, Sequence(given.all)):
                 return NONE
-        if method.name in MUTATORS and isinstance(whole, Tensor) and whole.symbol:
+        if method.name in MUTATORS:
             self._change_in_place(node, whole, Sequence(given.all))
-        elif method.name in MUTATORS and isinstance(whole, Sequence | Dictionary):
-            self.require_own_state(getattr(getattr(node, "func", node), "value", node))
         return (
             self.call_graph_method(method, given)
             or self.container_method(whole, method.name, given)
             or self.call_unseen(given, is_repeatable=method.name in _PURE_METHODS)
         )
 
-    def _change_in_place(self, call: ast.AST, whole: Tensor, added: Value) -> None:
-        match call:
-            case ast.Call(ast.Attribute(place)):
+    def _change_in_place(self, call: ast.AST, whole: Value, added: Value) -> None:
+        match call, whole:
+            case ast.Call(ast.Attribute(place)), Tensor() if whole.symbol:
+                self.picked(whole)
                 self.extends(place, whole, added)
-            case _:
+            case ast.Call(ast.Attribute(place)), Sequence() | Dictionary():
+                self.require_own_state(place)
+            case _, Tensor() if whole.symbol:
                 self.refuse(call, "a list of tensors is changed out of sight")
 
     def _on_graph(self, dotted: str, given: Arguments[Value]) -> Value | None:

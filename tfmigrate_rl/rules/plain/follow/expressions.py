@@ -133,7 +133,8 @@ class Expressions(Stores):
 
     def _is_in_block_of_tf(self, node: ast.expr) -> bool:
         blocks = (each for each in self.module.ancestors(node) if isinstance(each, ast.With))
-        opened = (self.project.tf_call(self.module, x.context_expr) for y in blocks for x in y.items)
+        items = (item.context_expr for block in blocks for item in block.items)
+        opened = (self.project.tf_call(self.module, each) for each in items)
         return any(each and entry(each).role is not Role.SESSION for each in opened)
 
     def _f_string(self, node: ast.JoinedStr) -> Value:

@@ -57,6 +57,8 @@ class Loops(Branches):
     def _graph_loop(self, node: ast.For | ast.While) -> None:
         visit, variables, layers = self.visit, len(self.graph.variables), len(self.graph.layers)
         visit.does |= Does.COMPUTES
+        if node.orelse:
+            self.refuse(node, "a loop that builds graph has an `else`")
         self.loops += 1
         first = len(self.trace.visits) - 1
         if not self._turns(node) and len(self.graph.variables) > variables:
@@ -136,7 +138,7 @@ class Loops(Branches):
 
     def _forget_replaced(self, loop: ast.For | ast.While, first: int, mark: int) -> None:
         """How often a loop turns is not known, and so neither is what it leaves in a variable."""
-        visits, before = self.trace.visits[first:], dict[tuple[int, object], Slot | None]()
+        visits, before = self.trace.visits[first:], dict[tuple[int, object], object]()
         if not any(Does.RUNS in each.does for each in visits) and self._makes_graph(visits):
             return
         for table, key, old in self.journal[mark:]:

@@ -91,6 +91,8 @@ class Operators(BuiltinFunctions):
         if any_holds(operands, Label):  # the other side becomes a name too
             self.seen.labelled.update([node.left, *node.comparators])
         are_shapes = all(each.gives is Yield.PYTHON for each in tensors_in(*operands))
+        if are_shapes and any(NONE in each.items for each in operands if type(each) is Sequence):
+            self.refuse(node, "a shape is tested for an open size, which a trace may know")
         if are_shapes and not any_holds(operands, Variable, Eager):
             return self.computed(*operands, gives=Yield.PYTHON)
         if isinstance(test, ast.Eq | ast.NotEq) and _is_tensor_and_number(operands):

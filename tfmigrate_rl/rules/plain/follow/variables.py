@@ -126,7 +126,7 @@ class Variables(Signatures):
         graph = self.graph
         if old := graph.by_path.get(path):
             if old in graph.unlisted:
-                self.refuse(self.visit.node, "a `tf.Variable` has taken the name that this asks for")
+                self.refuse(self.visit.node, "a `tf.Variable` has this name already")
             here = {(each.test.node, each.is_true) for each in self.guards}
             is_sure = all((each.test.node, each.is_true) in here for each in old.made_by.guards)
             if not (is_sure or reuse):

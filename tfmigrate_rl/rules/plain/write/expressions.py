@@ -7,6 +7,7 @@ from collections.abc import Container, Mapping
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.editing.calls import EditableCall
 from tfmigrate_rl.rules.plain.graph import Tensor
+from tfmigrate_rl.rules.plain.kinds import Kind
 from tfmigrate_rl.rules.plain.reading import is_erased, is_feed, is_tensor_read
 from tfmigrate_rl.rules.plain.trace import Action, Call, Symbol, Visit
 from tfmigrate_rl.rules.plain.values import Constant, Dictionary, Sequence, Value, holds
@@ -93,8 +94,13 @@ class Expressions(References):
             message = f"`{ast.unparse(node)[:40]}` is used in a way that needs a graph"
             raise visit.refuse(message, node)
         is_moved = place.owner is not None or place.visit.call is not visit.call
-        if is_moved and node in visit.calls_out:
+        is_traced = is_moved or visit.call.kind is Kind.PURE
+        helper = visit.helper_calls.get(node) if is_traced else None
+        may_differ = helper is not None and not self.stability.gives_the_same_later(helper)
+        if is_moved and (may_differ or node in visit.calls_out):
             return self.computed_once(visit, node, place)
+        if may_differ:
+            raise visit.refuse("it calls Python whose result may change before it is traced", node)
         if isinstance(node, ast.Call) and node in visit.callees:
             return self.project_call(visit, node, place)
         if not isinstance(node, ast.Name | ast.Attribute):

@@ -25,11 +25,8 @@ class References(Keeping):
 
     def _unmoved(self, visit: Visit, node: ast.Name | ast.Attribute) -> str | None:
         slot, frame = visit.slots.get(node), visit.call
-        is_foreign = slot and slot.home is not frame and not is_inner(visit, node)
-        is_late = frame.kind is Kind.PURE or bool(frame.part and frame.part.later_calls)
-        if is_late and is_foreign and not self.stability.is_stable(visit, node):
-            message = f"`{ast.unparse(node)}` may change before the graph code is traced"
-            raise visit.refuse(message, node)
+        if frame.kind is Kind.PURE or _is_called_again(frame):
+            self._require_stable(visit, node)
         if frame.is_opaque and _is_read_late(visit, node):
             self.stability.require_unchanged(visit, node)
         if frame.kind is Kind.PURE and slot is None and isinstance(node, ast.Attribute):
@@ -41,6 +38,11 @@ class References(Keeping):
         if is_object(frame) and slot.home is frame and isinstance(slot.target, ast.arg):
             return self._constructor_parameter(frame, node.id)
         return self.local(slot)
+
+    def _require_stable(self, visit: Visit, node: ast.Name | ast.Attribute) -> None:
+        if _is_foreign(visit, node) and not self.stability.is_stable(visit, node):
+            message = f"`{ast.unparse(node)}` may change before the graph code is traced"
+            raise visit.refuse(message, node)
 
     def _constructor_parameter(self, frame: Call, name: str) -> str:
         """A class that builds late has to keep them."""
@@ -80,6 +82,8 @@ class References(Keeping):
         if value is None or is_inner(visit, node) or holds(value, Tensor):
             return None
         self.stability.require_unchanged(visit, node)
+        if _is_called_again(visit.call):
+            self._require_stable(visit, node)
         if name := self._outside_name(visit, node):
             return self._kept_parameter(visit.call, name, place)
         if isinstance(node, ast.Attribute):
@@ -113,6 +117,7 @@ class References(Keeping):
         if holds(receiver, Tensor, *_STATEFUL):
             return None
         is_code = isinstance(visit.values[node], Library | Closure | Class)
+        is_code &= node not in visit.slots
         if not is_code and not self.stability.is_stable(visit, node):
             return self.computed_once(visit, node, place, f"initial_{node.attr.lstrip('_')}")
         if isinstance(receiver, Instance) and receiver is visit.call.owner:
@@ -150,9 +155,18 @@ class References(Keeping):
 
 def _is_read_late(visit: Visit, node: ast.Name | ast.Attribute) -> bool:
     """Whether a function that stays reads it from outside, and only once it is traced."""
+    is_traced = visit.is_step or visit.call.kind is Kind.PURE
+    return is_traced and _is_foreign(visit, node) and node in visit.values
+
+
+def _is_foreign(visit: Visit, node: ast.Name | ast.Attribute) -> bool:
     slot = visit.slots.get(node)
-    is_foreign = slot is not None and slot.home is not visit.call and not is_inner(visit, node)
-    return is_foreign and (visit.is_step or visit.call.kind is Kind.PURE) and node in visit.values
+    return slot is not None and slot.home is not visit.call and not is_inner(visit, node)
+
+
+def _is_called_again(frame: Call) -> bool:
+    """One object then serves all the calls, with the settings that it was made with."""
+    return bool(frame.part and frame.part.later_calls)
 
 
 def _is_around(visit: Visit, node: ast.Name) -> bool:

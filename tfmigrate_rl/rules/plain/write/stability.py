@@ -49,14 +49,34 @@ class Stability:
             return
         if _is_used_up(visit.slots.get(node)):
             raise visit.refuse(f"`{ast.unparse(node)}` is empty after the first trace", node)
+        if self._is_changed_later(visit, node):
+            raise visit.refuse(
+                f"`{ast.unparse(node)}` is changed after the graph has read it", node
+            )
+
+    def _is_changed_later(self, visit: Visit, node: ast.AST) -> bool:
         outer, key = visit.module.parent(node), None
         if isinstance(outer, ast.Subscript) and outer.value is node:
             key = visit.values.get(outer.slice)
-        for later, at in self._mutations.get(id(visit.values[node]), ()):
-            is_other_key = isinstance(key, Constant) and isinstance(at, Constant) and key != at
-            if later.number > visit.number and not is_other_key:
-                message = f"`{ast.unparse(node)}` is changed after the graph has read it"
-                raise visit.refuse(message, node)
+            if isinstance(key, Constant) and self._is_changed_later(visit, outer):
+                return True
+        return any(
+            later.number > visit.number
+            and not (isinstance(key, Constant) and isinstance(at, Constant) and key != at)
+            for later, at in self._mutations.get(id(visit.values.get(node)), ())
+        )
+
+    def gives_the_same_later(self, call: Call) -> bool:
+        """For a function that computes no tensor: whether all that it reads stays as it is."""
+        for visit in call.visits:
+            for node, slot in visit.slots.items():
+                if not isinstance(node, ast.Name | ast.Attribute) or slot.home is call:
+                    continue
+                if not self.is_stable(visit, node) or self._is_changed_later(visit, node):
+                    return False
+            if not all(map(self.gives_the_same_later, visit.helper_calls.values())):
+                return False
+        return True
 
     def require_not_set_later(self, visit: Visit, node: ast.Attribute) -> None:
         """For an attribute whose binding was not seen: that of a class or of another library."""
@@ -156,8 +176,7 @@ def _is_stable_variable(visit: Visit, slot: Slot) -> bool:
         return True
     if isinstance(slot.value, Closure | Library):
         last = home.slots.get(slot.name, slot).value
-        is_code = isinstance(last, Closure | Library)
-        return not is_code or getattr(last, "node", last) == getattr(slot.value, "node", slot.value)
+        return not isinstance(last, Closure | Library) or last == slot.value
     space = home.module.namespace_of(home.node)
     bindings = space.bindings.get(slot.name, [])
     if len(bindings) <= 1:

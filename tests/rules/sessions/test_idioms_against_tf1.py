@@ -1,0 +1,48 @@
+"""Python that a rewrite can get silently wrong, and TF1's rarer shorthands."""
+
+import pytest
+
+from tests.corpus.programs import assert_alike, printed_by
+from tests.projects import migrate
+from tests.rules.sessions.idiom_cases import FOLDER, Case, cases_in
+from tests.verify.running.scripts import open_scripts
+from tfmigrate_rl.verify.running.staging import StagedTree
+
+CASES = [
+    pytest.param(case, id=case.title, marks=[pytest.mark.exhaustive] * case.title.startswith("+"))
+    for path in sorted(FOLDER.glob("*.txt"))
+    for case in cases_in(path)
+]
+LACKING = {
+    "saver = tf.train.Saver()\n---\nprint(saver._var_list)\n": "Saver._var_list",
+    "saver = tf.train.Saver()\n---\nprint(saver.saver_def)\n": "saver_def",
+    "saver = tf.train.Saver()\n---\nsaver.save(sess, 'm', write_state=False)\n": "write_state",
+    "---\ntf.summary.FileWriter('log').reopen()\n": "reopen",
+    "mean = tf.train.ExponentialMovingAverage(0.9)\n---\nprint(mean._decay)\n": "_decay",
+    "---\nprint(sess.run(w.initial_value))\n": "initial_value",
+    "train = getattr(tf.train, input())(0.1).minimize(loss)\n": "getattr(tf.train",
+    "z = tf.contrib.crf.crf_log_likelihood(-y, x, x)\n---\nsess.run(z, {x: 1})\n": "transition",
+    "z = tf.nn.rnn_cell.MultiRNNCell([], state_is_tuple=input())\n": "may be no tuple",
+}
+
+
+@pytest.fixture(scope="module")
+def scripts():
+    with open_scripts() as opened:
+        yield opened
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize("case", CASES)
+def test_the_migrated_program_prints_what_tf1_did(tmp_path, scripts, case):
+    assert not migrate(tmp_path, case.program, faithful=False, in_place=True).refusals
+    with StagedTree(tmp_path) as tree:
+        printed = printed_by("model.py", scripts, tree=tree, preload=["tensorflow", "keras"])
+    assert_alike(printed, case.printed)
+
+
+@pytest.mark.parametrize(("code", "named"), LACKING.items())
+def test_what_the_added_module_lacks_holds_the_program_back(tmp_path, code, named):
+    plan = migrate(tmp_path, Case("", code, "").program, faithful=False).plan
+    assert any(named in each.message for each in plan.findings if each.refusal)
+    assert all("Session" in text.decode() for text in plan.files(plan.changes).values())
