@@ -22,6 +22,10 @@ LACKING = {
     "---\nprint(sess.run(w.initial_value))\n": "initial_value",
     "train = getattr(tf.train, input())(0.1).minimize(loss)\n": "getattr(tf.train",
     "z = tf.contrib.crf.crf_log_likelihood(-y, x, x)\n---\nsess.run(z, {x: 1})\n": "transition",
+    (
+        "---\nnew = [v for v in [w] if not sess.run(tf.is_variable_initialized(v))]\n"
+        "for v in new:\n    print(v)\n"
+    ): "always empty",
     "z = tf.nn.rnn_cell.MultiRNNCell([], state_is_tuple=input())\n": "may be no tuple",
 }
 

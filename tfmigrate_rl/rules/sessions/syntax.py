@@ -2,10 +2,13 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Iterable
 
 from tfmigrate_rl.analysis.module import Module
-from tfmigrate_rl.editing.syntax import inside
+from tfmigrate_rl.editing.syntax import inside, reads_of
+
+_STARTS = r"initiali[sz]e|\b(print|zip|len)\(|\.run\("
 
 
 def places(nodes: Iterable[ast.AST], *contexts: type[ast.expr_context]) -> set[str]:
@@ -33,3 +36,21 @@ def has_unbound_name(module: Module, node: ast.AST) -> bool:
     is_open = "*" in module.globals.bindings
     unbound = (x.id for x in names if not module.bindings(x) and not x.id.startswith("__"))
     return not is_open and any(not hasattr(builtins, name) for name in unbound)
+
+
+def other_use_of_unstarted(module: Module, check: ast.expr) -> ast.Name | None:
+    """Where a list that this check fills serves for more than starting or showing its variables."""
+    statement = module.statement(check)
+    if isinstance(statement, ast.If):
+        calls = (x.func for each in statement.body for x in inside(each, ast.Call))
+        lists = [x.value for x in calls if isinstance(x, ast.Attribute) and x.attr == "append"]
+    else:
+        is_listed = isinstance(getattr(statement, "value", None), ast.ListComp)
+        lists = getattr(statement, "targets", []) if is_listed else []
+    for read in (x for each in lists if isinstance(each, ast.Name) for x in reads_of(module, each)):
+        user = module.statement(read)
+        head = ast.unparse(user).partition("\n")[0]
+        is_idle = isinstance(user, ast.If | ast.Return) or re.search(_STARTS, head)
+        if read.lineno > (statement.end_lineno or 0) and not is_idle:
+            return read
+    return None

@@ -33,6 +33,7 @@ from tfmigrate_rl.rules.spellings.choosing import tf2_spelling
 from tfmigrate_rl.rules.spellings.custom_initializers import respell_custom_initializers
 from tfmigrate_rl.rules.spellings.doubts import decline_changed, note_doubts
 from tfmigrate_rl.rules.spellings.flags_and_logging import import_flags
+from tfmigrate_rl.rules.spellings.forwarded import respell_forwarded
 from tfmigrate_rl.rules.spellings.keras_api import respell_keras_methods
 from tfmigrate_rl.rules.spellings.shapes import keep_transposed_shapes, respell_dimensions
 from tfmigrate_rl.rules.spellings.sizes import round_sizes
@@ -51,6 +52,7 @@ def _run(step: Step) -> None:
         note_doubts(file, found)
         import_flags(file)
         respell_dimensions(file)
+        respell_forwarded(file)
         keep_transposed_shapes(file)
         spell_out_averaged(file)
         respell_custom_initializers(file)

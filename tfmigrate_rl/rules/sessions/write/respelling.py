@@ -9,6 +9,7 @@ from tfmigrate_rl.analysis.tf_api.forms import Lifted
 from tfmigrate_rl.editing.calls import Edit, EditableCall, dropping
 from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.rules.sessions import assignments
+from tfmigrate_rl.rules.sessions.syntax import other_use_of_unstarted
 from tfmigrate_rl.rules.sessions.write.respeller import Respeller
 
 # They change neither what is saved nor where it is found.
@@ -58,6 +59,9 @@ class NameRespeller(Respeller):
         elif known.role is Role.QUEUE:
             self._queue(node, name)
         elif known.role is Role.CHECKS_START:
+            if reader := other_use_of_unstarted(self._module, node):
+                message = "this list of the variables that have not started is always empty in TF2"
+                raise self._declined(reader, message)
             value = "True" if name == "is_variable_initialized" else f"[], {self._tf(node)}.string"
             self._edit(node, name, lambda _: f"{self._tf(node)}.constant({value})")
         elif name.endswith("start_queue_runners"):
