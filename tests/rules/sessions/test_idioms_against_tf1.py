@@ -37,9 +37,10 @@ def scripts():
 
 
 @pytest.mark.tensorflow
+@pytest.mark.parametrize("faithful", [False, pytest.param(True, marks=pytest.mark.exhaustive)])
 @pytest.mark.parametrize("case", CASES)
-def test_the_migrated_program_prints_what_tf1_did(tmp_path, scripts, case):
-    assert not migrate(tmp_path, case.program, faithful=False, in_place=True).refusals
+def test_the_migrated_program_prints_what_tf1_did(tmp_path, scripts, case, faithful):
+    assert not migrate(tmp_path, case.program, faithful=faithful, in_place=True).refusals
     with StagedTree(tmp_path) as tree:
         printed = printed_by("model.py", scripts, tree=tree, preload=["tensorflow", "keras"])
     assert_alike(printed, case.printed)

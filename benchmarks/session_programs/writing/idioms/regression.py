@@ -62,7 +62,7 @@ def _slim(draft: Draft) -> str:
             + draft.one_of("", ", normalizer_fn=slim.batch_norm, normalizer_params=settings")
             + ")",
             "net = slim.fully_connected(x, 4)",
-            "net = slim.fully_connected(net, 3, None, normalizer_fn=None, scope='last')",
+            "net = slim.fully_connected(net, 3, activation_fn=None, scope='last')",
         ),
     )
     settings = "settings = {'decay': 0.8, 'updates_collections': None}" * ("settings" in layers)

@@ -95,7 +95,8 @@ class Calls(Access):
         inner = receiver.inner if isinstance(receiver, StoredTensor) else receiver
         if all(isinstance(each, Seq | Map) for each in options(inner)):
             is_new = bool(new_tensors(*given.all))
-            if name in containers.REMOVERS and isinstance(self.module.parent(given.node), ast.Expr):
+            is_whole = isinstance(self.module.parent(given.node), ast.Expr)
+            if is_whole and name in (*containers.REMOVERS, *containers.REORDERS):
                 self.take_apart(receiver)
             if name in containers.MUTATORS and (is_new or isinstance(receiver, StoredTensor)):
                 receiver = self.own_copy(function.value, receiver)

@@ -34,6 +34,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
 
 MUTATORS = ("append", "extend", "insert", "add", "update", "setdefault", "appendleft")
 REMOVERS = ("pop", "popitem", "popleft", "remove", "clear")
+REORDERS = ("sort", "reverse")
 ANY_SLICE = Const(slice(None))
 _SET_METHODS = ("difference", "intersection", "union")
 _LONGEST = 64
@@ -128,7 +129,7 @@ def call_method(state: State, receiver: Seq | Map, name: str, given: Arguments) 
             receiver.items = receiver.items + added.items
             if not receiver.exact:
                 receiver.items = bag(receiver.items).items
-        elif name in (*REMOVERS, "sort", "reverse"):
+        elif name in (*REMOVERS, *REORDERS):
             receiver.exact = False
             return join(receiver.items)
         return Seq([*receiver.items], receiver.exact) if name == "copy" else UNKNOWN

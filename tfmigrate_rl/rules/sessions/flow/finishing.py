@@ -18,6 +18,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     INHERITED,
     UNKNOWN,
     Either,
+    Map,
     Placeholder,
     StoredTensor,
     Tensor,
@@ -72,6 +73,9 @@ def finish(state: State, execution: Execution, *, is_header: bool) -> None:
             if isinstance(outer := module.parent(mention), ast.ListComp):
                 needs.edits.hoists[outer] = module
             message = f"which tensor `{ast.unparse(mention)}` is changes within this statement"
+            raise state.declined(mention, refusals.TANGLED, message)
+        if isinstance(value, Map) and value.sometimes:
+            message = f"which tensors `{ast.unparse(mention)}` holds shows only in a run"
             raise state.declined(mention, refusals.TANGLED, message)
         if many := many_inputs(value):
             many.is_whole = True

@@ -132,7 +132,9 @@ class SessionEvaluator(Expressions):
             items = old.items + more.items
             old.items = items if old.exact else [*dict.fromkeys(items)]
         else:
-            if isinstance(node.value, ast.List | ast.ListComp) and new_tensors(added):
+            extends = isinstance(node.value, ast.List | ast.ListComp) and new_tensors(added)
+            is_item = isinstance(node.target, ast.Subscript) and isinstance(old, StoredTensor)
+            if extends or is_item:
                 self.require_one_name(node.target, old)
             self.store_single(node.target, self.operate(old, added, node.op), in_place=True)
 

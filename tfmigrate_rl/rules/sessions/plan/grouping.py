@@ -223,7 +223,8 @@ class Grouper:
         read = places(helpers, ast.Load) - places(helpers, ast.Store)
         again = read & places(setters, ast.Store)
         before = (x for x in module.nodes(ast.Assign) if again and x not in setters)
-        return not again.isdisjoint(places(before, ast.Store))
+        of_others = (x for x in again if x.rpartition(".")[0] not in ("", self._scope.receiver))
+        return any(of_others) or not again.isdisjoint(places(before, ast.Store))
 
     def _executions(self, statements: Iterable[ast.stmt]) -> list[Execution]:
         """Of the statements inside of them too."""
