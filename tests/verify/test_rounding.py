@@ -69,3 +69,24 @@ def test_a_bias_that_only_rounding_errors_move(compare, rate, passes):
     outcome = compare(old, new)
     assert outcome.passed == passes, str(outcome)
     assert ("only rounding errors move" in " ".join(outcome.models[0].notes)) == passes
+
+
+RESTORES = """
+    step = tf.train.AdamOptimizer(0.01).minimize(loss())
+    with tf.Session() as sess:
+        tf.train.Saver().restore(sess, "trained/model")
+        for turn in range(12):
+            sess.run(step)
+"""
+RESTORES_EAGERLY = """
+    w.assign(tf.train.load_variable("trained/model", "Variable"))
+    b.assign(tf.train.load_variable("trained/model", "Variable_1"))
+"""
+
+
+@pytest.mark.parametrize(("rate", "passes"), [(0.01, True), (0.0102, False)])
+def test_such_a_bias_in_a_program_that_starts_from_a_checkpoint(compare, rate, passes):
+    old = CENTRED.format("hidden - tf.reduce_mean(hidden, 0)") + RESTORES
+    new = CENTRED.format("(9 * hidden - tf.reduce_sum(hidden, 0)) / 9") + RESTORES_EAGERLY
+    outcome = compare(old, new + EAGERLY.format(rate))
+    assert outcome.passed == passes, str(outcome)

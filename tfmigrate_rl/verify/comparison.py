@@ -57,11 +57,11 @@ class Comparison:
         """Variables that only rounding errors move are given the original's values, so that all
         the others can be compared."""
         moved = [check for check in best.checks if len(check.old.moments) > 1]
-        pinned = {str(x.new.index): x.old.index for x in moved if x.is_moved_by_noise()}
+        pinned = {str(x.new.index): (x.old.index, x.lead) for x in moved if x.is_moved_by_noise()}
         if not 0 < len(pinned) < len(moved):
             return best
         new = self.run_migrated(best.runs.old, pinned=pinned)
-        runs = dataclasses.replace(best.runs, new=new, pinned=set(pinned.values()))
+        runs = dataclasses.replace(best.runs, new=new, pinned={x for x, _ in pinned.values()})
         if new.error or len(new.variables) != len(best.runs.new.variables):
             return best
         other = Judgement(runs, best.links)
@@ -187,7 +187,9 @@ class Comparison:
         """Learn how far the original differs from itself, if the differences may be that."""
         if best.is_numerical and best.runs.nudged is None:
             self._nudged = self._nudged or self.run_original(starts={"nudge": True})
-            yield Judgement(dataclasses.replace(best.runs, nudged=self._nudged), best.fixed), {}, {}
+            runs = dataclasses.replace(best.runs, nudged=self._nudged)
+            # Restored variables have no starts to be matched by, and noise blurs their behaviour.
+            yield from ((Judgement(runs, links), {}, {}) for links in (best.fixed, best.links))
 
     def _sampling(self, best: Judgement) -> Iterator[_Reading]:
         """The same random numbers, handed out in another order."""

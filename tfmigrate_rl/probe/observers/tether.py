@@ -48,9 +48,10 @@ class Tracks:
 
 
 class Tether:
-    def __init__(self, folder: str, pinned: Dict[str, int]) -> None:
+    def __init__(self, folder: str, pinned: Dict[str, List[int]]) -> None:
         """`folder` is that of the original's trace. `pinned` gives, by their indices, the variables
-        that take an original's values however they have moved, and those originals."""
+        that take an original's values however they have moved. Each comes with that original, and
+        with the number of values that it has before the original's first."""
         with open(os.path.join(folder, "trace.json")) as file:
             described = json.load(file)["tracks"]
         stored = np.memmap(os.path.join(folder, FILE), mode="r") if described else None
@@ -59,7 +60,9 @@ class Tether:
         for shape, dtype, offsets, index in described:
             values = [np.ndarray(shape, dtype, stored, offset) for offset in offsets]
             self._tracks[tuple(shape), dtype].append(values)
-            self._pinned.update((int(own), values) for own in pinned if pinned[own] == index)
+            for own, (original, lead) in pinned.items():
+                if original == index:
+                    self._pinned[int(own)] = values[:1] * lead + values
         # The tracks that a variable may be on, each with the place where it was last seen there.
         self._places: Dict[Record, List[Tuple[List[Any], int]]] = {}
         self._moves: Dict[Record, int] = collections.Counter()

@@ -51,6 +51,8 @@ class VariableCheck:
         self.olds = [runs.old.variables[index] for index in link.old]
         self.old, self.new = self.olds[0], runs.new.variables[link.new]
         self.subject = f"variable {self.old.name}"
+        self.lead = int(self.old.start is None and self.new.start is not None)
+        """The migrated variable has one more value if the original got its first by a restore."""
         self.history = self._history(runs.old)
         self.nudged_history = self._history(runs.nudged)
 
@@ -195,6 +197,7 @@ class VariableCheck:
         lost = self._first_missing(range(first, self._reach(self.old)), in_new=True)
         if lost is None:
             return
+        first = max(first, self.lead)
         extra = self._first_missing(range(first, self._reach(self.new)), in_new=False)
         if extra is not None:
             kind = self._judge(lost, extra) or Kind.DIFFERS
