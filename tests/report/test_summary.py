@@ -76,6 +76,19 @@ def test_a_chain_of_waiting_is_charged_to_its_end_and_a_circle_ends():
     assert sum(each.holds.findings for each in others) == 2
 
 
+def test_a_line_that_stays_only_for_another_ones_sake_is_no_blocker():
+    program = """
+        import tensorflow as tf
+
+        x = tf.placeholder(tf.float32, [None, 2])
+        y = x * tf.get_variable("gain", [2])
+        y = tf.contrib.layers.batch_norm(y, zero_debias_moving_mean=True)
+        tf.Session().run(y, {x: [[1, 2]]})
+    """
+    (blocker,) = summarise(planned(program)).blockers
+    assert (blocker.line, blocker.reason) == (5, "unsupported-argument")
+
+
 def test_a_change_that_did_not_pass_blocks_those_that_need_it():
     run = planned({"lib.py": SPELLING, "main.py": "import lib\n" + SPELLING, "z.py": SPELLING})
     verdicts = Outcome(Verdict.DIFFERS, reason="why"), *[Outcome(Verdict.EQUIVALENT)] * 2

@@ -88,3 +88,11 @@ def test_one_use_without_a_rewrite_keeps_them_all(tmp_path, line):
     header = "import tensorflow as tf\nimport tflearn\n\n\ndef f(x, kind):\n"
     result = migrate(tmp_path, f"{header}    x = tflearn.flatten(x)\n    {line}\n")
     assert "no-tf1-form" in result.refusals and not result.files
+
+
+def test_a_training_mode_that_is_only_made_goes(tmp_path):
+    body = "tflearn.config.init_training_mode()\n    return tflearn.flatten(x)"
+    result = migrate(
+        tmp_path, f"import tensorflow as tf\nimport tflearn\n\ndef f(x):\n    {body}\n"
+    )
+    assert not result.refusals and "tflearn" not in result.text

@@ -123,6 +123,9 @@ def _last_in_chain(finding: Finding, at: Mapping[Place, list[Finding]]) -> Findi
     seen = {finding}
     while finding.held_by:
         there = [each for each in at.get(finding.held_by, ()) if each.refusal or each.ignored]
+        # What one rule had to leave for another line's sake, the later ones decline as well.
+        if there and there[0].held_by and there[0].refusal and there[0].refusal.name == "tied":
+            there = there[:1]
         if not there or not all(each.held_by for each in there) or there[0] in seen:
             break
         finding = there[0]

@@ -43,6 +43,7 @@ NO_TF1_FORM = Refusal(
 _BY_NAME = {"activation": ACTIVATIONS, "weights_init": INITIALIZERS, "bias_init": INITIALIZERS}
 _PENALTY_READERS = ("REGULARIZATION_LOSSES", "get_regularization_loss", "get_total_loss")
 _ON_OUTPUTS = ("W", "b", "beta", "gamma", "scope")
+_MAKES_SWITCH = "init_training_mode"
 _WITHOUT_EFFECT = ("regularizer", "weight_decay", "decay")
 
 
@@ -78,6 +79,10 @@ def _run(step: Step) -> None:
     for module in modules:
         _write(step, module, [use for use in uses if use.module is module])
     for module in filter(project.editable, project) if uses else ():
+        for call in module.nodes(ast.Call) if module.mentions(_MAKES_SWITCH) else ():
+            if _only_makes_the_switch(module, call):
+                step.editor(module).remove(module.statement(call))
+                step.fixed(module, call, "nothing here turns TFLearn's training mode on")
         for statement, library in tf1_library_imports(project, module):
             if library == "tflearn" and len(getattr(statement, "names", ())) == 1:
                 step.editor(module).remove(statement)
@@ -92,6 +97,8 @@ def _uses(project: Project, module: Module) -> Iterator[_Use]:
         if not project.editable(module):
             raise Declined(module, node, OUTSIDE_PATHS, "it was not among the paths given")
         dotted, call = project.qualified(module, node) or "", call_of(module, node)
+        if call and _only_makes_the_switch(module, call):
+            continue
         form = FORMS.get(dotted.rpartition(".")[2])
         given = bind(call, [*_defaults(form)]) if form and call else None
         if not (form and call) or given is None:
@@ -107,6 +114,11 @@ def _uses(project: Project, module: Module) -> Iterator[_Use]:
                 raise Declined(module, node, NO_TF1_FORM, f"this `{parameter}` has no rewrite")
             spelled |= {parameter: code} if code else {}
         yield _Use(module, call, form, given, spelled)
+
+
+def _only_makes_the_switch(module: Module, call: ast.Call) -> bool:
+    is_whole = isinstance(module.parent(call), ast.Expr)
+    return is_whole and ast.unparse(call.func).endswith(f".{_MAKES_SWITCH}")
 
 
 def _defaults(form: Form) -> dict[str, str]:
