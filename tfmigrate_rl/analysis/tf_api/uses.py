@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project, tf_name
 from tfmigrate_rl.analysis.tf_api import signatures, tables
+from tfmigrate_rl.analysis.tf_api.added_members import lacking_members, misfitting_calls
 from tfmigrate_rl.analysis.tf_api.dimensions import dimension_members
 from tfmigrate_rl.analysis.tf_api.makers import maker, makes_tensor
 from tfmigrate_rl.analysis.tf_api.members import lost_members
-from tfmigrate_rl.analysis.tf_api.stand_in_members import lacking_members, misfitting_calls
 from tfmigrate_rl.sources import magics
 from tfmigrate_rl.sources.source import SourceError, is_notebook
 

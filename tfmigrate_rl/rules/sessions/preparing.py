@@ -45,7 +45,8 @@ def prepare(step: Step, edits: Edits, units: set[ast.AST]) -> None:
                     used.add(wanted)
                 used.add(name := unique(wanted, used | set(module.globals.bindings)))
                 _hoist(step, module, node, name)
-    for statement, (module, compound) in edits.moves.items():
+    for statement, (module, branch) in edits.moves.items():
+        compound = _head_of_chain(module, branch)
         if (
             is_wanted(module, statement)
             and statement not in done
@@ -109,6 +110,14 @@ def _can_precede(module: Module, node: ast.AST) -> bool:
         case ast.If():
             return getattr(module.parent(statement), "orelse", None) != [statement]
     return not isinstance(statement, ast.While)
+
+
+def _head_of_chain(module: Module, statement: ast.stmt) -> ast.stmt:
+    """Nothing can go right above an `elif`."""
+    outer = module.parent(statement)
+    if isinstance(outer, ast.If) and outer.col_offset == statement.col_offset:
+        return _head_of_chain(module, outer)
+    return statement
 
 
 def _can_move(module: Module, statement: ast.stmt, compound: ast.stmt) -> bool:

@@ -62,7 +62,10 @@ def settle(step: Step) -> Settled:
     if composed.programs and (not fixed.programs or after < before):
         return replace(composed, obstacle=stuck[0].cause)
     # What stands in the way even of composed functions is what the user has to see to.
-    return replace(fixed, failures=composed.failures) if after == before else fixed
+    is_cut_short = not fixed.programs and all(x.cause.refusal is refusals.TOO_LONG for x in stuck)
+    if after == before or (is_cut_short and not composed.programs):
+        return replace(fixed, failures=composed.failures)
+    return fixed
 
 
 def _may_compose(project: Project, trace: Trace) -> bool:

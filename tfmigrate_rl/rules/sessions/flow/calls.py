@@ -78,12 +78,26 @@ class Calls(Access):
         if len(kinds) > 1:  # one of a list's items is a function, and this is called on another
             known = [each for each in known if not isinstance(each, Imported)]
         given = self.arguments(node)
+        if len(known) > 1:  # as where a setting chooses both the class and the code that calls it
+            known = [each for each in known if self._may_take(each, function.attr, given)] or known
         if len(known) < 2:
             return self._call_method(known[0] if known else UNKNOWN, function, given)
         if tensors(*known):  # only one of them builds its op
             return self.either(function, known, lambda x: self._call_method(x, function, given))
         ways = self.fork(function, known, lambda each: self._call_method(each, function, given))
         return join([way() for way in ways])
+
+    def _may_take(self, receiver: Value, name: str, given: Arguments) -> bool:
+        """False if Python would reject the number of arguments."""
+        cls = receiver.cls if isinstance(receiver, Instance) else None
+        method = self.project.method(cls, name) if cls else None
+        if method is None or not isinstance(method.node, ast.FunctionDef) or given.is_open:
+            return True
+        taken = method.node.args
+        if method.node.decorator_list or taken.vararg or given.rest is not None:
+            return True
+        most = len(taken.posonlyargs) + len(taken.args) - 1
+        return len(given.args) <= most and len(given.all) >= most - len(taken.defaults)
 
     def _call_method(self, receiver: Value, function: ast.Attribute, given: Arguments) -> Value:
         name = function.attr
