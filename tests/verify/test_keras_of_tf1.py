@@ -105,3 +105,31 @@ def test_what_cannot_be_corrected_asks_for_real_tf1(compare):
     (model,) = compare(old, old.replace("tf.log", "tf.math.log")).models
     assert model.verdict is Verdict.UNVERIFIED
     assert "--baseline-python" in model.remedy
+
+
+@pytest.mark.exhaustive
+def test_a_file_of_layers_is_as_old_as_the_script_that_uses_it(judge):
+    files = {
+        "model.py": """
+            from keras.layers import Dense
+            from keras.models import Sequential
+            from keras.optimizers import Adam
+
+            class Agent:
+                def __init__(self):
+                    self.network = Sequential([Dense(2, input_dim=3)])
+                    self.network.compile(loss="mse", optimizer=Adam(0.01))
+
+                def learn(self, states):
+                    self.network.fit(states, 2 * self.network.predict(states), verbose=0)
+        """,
+        "main.py": """
+            import tensorflow as tf
+            from model import Agent
+
+            tf.set_random_seed(0)
+            print(Agent.__name__)
+        """,
+    }
+    outcome = judge(files)
+    assert outcome.passed, str(outcome)

@@ -240,6 +240,7 @@ class _Trace(tf.__internal__.FuncGraph):
             finally:
                 _mapped(self._function, self._opened, set())
                 _current_trace.reset(token)
+                self._building_function = False  # so that a tensor left on an object can be a key
                 _collected("pending")[:], pending_updates[:] = pending_updates, outer
 
     def tensors_in(self, value: Any) -> Any:
@@ -359,7 +360,7 @@ def _compiled(wanted: tuple[_Function, ...], offered: list[_Function]) -> tuple[
 
 
 def _fed(key: Any, value: Any) -> list[tuple[Any, Any]]:
-    key = function_named(key) if isinstance(key, str) else key
+    key = function_named(key) if isinstance(key, str) else _function_of(key)
     if isinstance(key, SparseInput):
         if isinstance(value, tf.SparseTensor):
             value = value.indices, value.values, value.dense_shape

@@ -107,7 +107,7 @@ class VariableCheck:
             + ("integer" if "int" in v.dtype else v.dtype)
             for v in (self.old, self.new)
         ]
-        if kinds[0] != kinds[1]:
+        if kinds[0] != kinds[1] and 0 not in self.old.shape:  # empty ones cannot be told apart
             example = Counterexample(self.subject, "as created", kinds[0], kinds[1], self.new.line)
             yield Mismatch(Kind.DIFFERS, example, self.old.step, (STRUCTURE, self.old.index))
 

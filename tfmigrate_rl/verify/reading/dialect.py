@@ -57,7 +57,7 @@ OUT_OF_DATE = re.compile(
 
 def read_dialect(code: Code, paths: Iterable[str]) -> dict[str, Any]:
     """What the probe needs to show the original a TensorFlow that it knows."""
-    files = sorted(code.closure(list(paths)))
+    files = sorted(_with_keras_users(code, list(paths)))
     trees = [code.tree(path) for path in files]
     names = {name for tree in trees for name in _tensorflow_names(tree)}
     return {
@@ -78,6 +78,15 @@ def read_dialect(code: Code, paths: Iterable[str]) -> dict[str, Any]:
         "registers": any("register_variables" in words(tree) for tree in trees),
         "reads_updates": any("UPDATE_OPS" in words(tree) for tree in trees),
     }
+
+
+def _with_keras_users(code: Code, paths: list[str]) -> set[str]:
+    """A file of Keras layers may not show its age, which is that of the scripts that use it."""
+    own = code.closure(paths)
+    if "keras" not in code.packages(own):
+        return own
+    users = (path for path in code.files if not code.imports(path).isdisjoint(paths))
+    return code.closure([*paths, *users])
 
 
 def runs_in_a_graph(code: Code, paths: Iterable[str]) -> bool:
