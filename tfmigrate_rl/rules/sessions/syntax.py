@@ -54,3 +54,10 @@ def other_use_of_unstarted(module: Module, check: ast.expr) -> ast.Name | None:
         if read.lineno > (statement.end_lineno or 0) and not is_idle:
             return read
     return None
+
+
+def is_in_callback(module: Module, read: ast.AST) -> bool:
+    """Python code that a step calls back reads its variables then, and not while it is built."""
+    calls = (each for each in module.ancestors(read) if isinstance(each, ast.Call))
+    is_passed = any(ast.unparse(x.func).endswith(("numpy_function", "py_function")) for x in calls)
+    return is_passed and any(isinstance(each, ast.Lambda) for each in module.ancestors(read))

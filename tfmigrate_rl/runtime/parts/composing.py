@@ -291,7 +291,9 @@ class _Trace(tf.__internal__.FuncGraph):
 
     def _variable(self, _: Any, initial_value: Any, **options: Any) -> tf.Variable:
         def computed(start: Any) -> Any:
-            return tf.constant(compute(start), start.dtype)
+            known = vars(_function_of(start))  # variables with one random start begin equal
+            known["start"] = known["start"] if "start" in known else compute(start)
+            return tf.constant(known["start"], start.dtype)
 
         self.kept.append(_eager_variable(self._create, initial_value, computed, options))
         return self.kept[-1]

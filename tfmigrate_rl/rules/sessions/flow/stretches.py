@@ -93,7 +93,7 @@ class StretchEvaluator(SessionEvaluator):
         return self.module.path.suffix == ".ipynb" and cell_at(self.module.text, node.lineno)
 
     def _is_apart(self, node: ast.stmt) -> bool:
-        return self.is_decided(Decision.APART, node) or _leaves_its_place(node)
+        return self.is_decided(Decision.APART, node) or _leaves_its_place(node) or _acts_later(node)
 
     def _follow_stretch(self, statements: tuple[ast.stmt, ...]) -> bool:
         frame, goes_on = self.frame, True
@@ -309,6 +309,15 @@ class AssumingEvaluator(StretchEvaluator):
 
 
 @functools.lru_cache(maxsize=1 << 16)
+def _acts_later(node: ast.stmt) -> bool:
+    """Whether it defines a function that would miss the outer variables, were it nested deeper."""
+    inner = ast.walk(node) if isinstance(node, ast.FunctionDef) else ()
+    return any(
+        isinstance(each, ast.Global | ast.Nonlocal) or getattr(each, "attr", "") in ("run", "eval")
+        for each in inner
+    )
+
+
 def _leaves_its_place(node: ast.AST, *, in_loop: bool = False) -> bool:
     """Whether it would mean something else inside of a new function."""
     if isinstance(node, ast.Break | ast.Continue):

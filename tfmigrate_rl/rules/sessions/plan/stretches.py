@@ -14,6 +14,7 @@ from tfmigrate_rl.rules.sessions.description import Builder, Composition, Inline
 from tfmigrate_rl.rules.sessions.flow.needs import Decision, Needs
 from tfmigrate_rl.rules.sessions.flow.records import Read, Stretch
 from tfmigrate_rl.rules.sessions.flow.values import tensors
+from tfmigrate_rl.rules.sessions.syntax import is_in_callback
 
 _MAY_SKIP = (
     ast.If | ast.IfExp | ast.BoolOp | ast.Try | ast.For | ast.While | ast.Lambda | Comprehension
@@ -255,6 +256,8 @@ class _Statements(_Code):
         """Pass it in and out as needed. Whether it has to stay the outer variable instead."""
         is_shared = name in self._space.declared or name in self._from_afar
         others = [x for x in self._space.bindings.get(name, ()) if x not in self._inside]
+        reads = self.module.uses(self._space, name) if others else ()
+        is_shared |= any(x in self._inside and is_in_callback(self.module, x) for x in reads)
         entering = [x for each in others for x in self._uses.get(each, ()) if x in self._inside]
         was_set, is_set = self._certainty(name, bindings)
         if is_shared or self._is_read_later(name, bindings):
