@@ -84,6 +84,12 @@ class Graph(Erased):
     """How often each variable scope has been entered, which numbers the unnamed ones."""
     names: Counter[Text] = field(default_factory=Counter)
     """How often each name of an op has been asked for."""
+    numbered: list[Text] = field(default_factory=list)
+    """The stem of each name that TF1 numbered on from the last, such as `dense` or `Variable`."""
+    miscounted: set[Text] = field(default_factory=set)
+    """The stems that one side of a test uses more often than the other."""
+    guessed: set[Text] = field(default_factory=set)
+    """The names that were numbered on from those, and so hang on that test."""
     optimizers: list[Optimizer] = field(default_factory=list)
     summaries: dict[object, list[Tensor]] = field(default_factory=lambda: defaultdict(list))
     """By their collections."""

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,7 +14,7 @@ from tfmigrate_rl.rules.plain.graph import Graph, Outdated, Session, Tensor, Yie
 from tfmigrate_rl.rules.plain.kinds import Does
 from tfmigrate_rl.rules.plain.reading import is_feed
 from tfmigrate_rl.rules.plain.trace import Building, Guard, Slot, Symbol, Visit
-from tfmigrate_rl.rules.plain.values import NONE, Constant, Dictionary, Value, truth
+from tfmigrate_rl.rules.plain.values import NONE, Constant, Dictionary, Text, Value, truth
 
 _Outcome = dict[tuple[int, object], tuple[dict[Any, Any], object]]
 """What a branch left under each key that it changed."""
@@ -36,16 +37,22 @@ class Branches(Expressions):
         outcomes: list[_Outcome] = []
         ends: list[tuple[Visit, list[Visit]]] = []
         graph, sizes = self.graph, [*map(len, self.graph.lists)]
+        numbered = len(graph.numbered)
+        taken: list[Counter[Text]] = []
         for is_true in (True, False):
             start = len(self.trace.visits)
             with _hiding(graph, sizes):
                 outcome = self._branch(node, Guard(test, is_true))
+            taken.append(Counter(graph.numbered[numbered:]))
+            numbered = len(graph.numbered)
             if outcome is not None:
                 outcomes.append(outcome)
             steps = [x for x in self.trace.visits[start:] if x.call is self.frame and x.is_step]
             if steps:
                 ends.append((steps[-1], [x for x in self.unbuilt if x.number >= start]))
         self._join(test, outcomes)
+        if len(outcomes) == 2:
+            graph.miscounted.update((taken[0] - taken[1]) + (taken[1] - taken[0]))
         if len(outcomes) == 1:  # what follows is skipped by the side that left
             self.doubt = object()
         if isinstance(test.node, ast.If):

@@ -35,6 +35,9 @@ class Saving(Training):
         listed = found["var_list"]
         if holds(listed, Unknown):
             self.refuse(found.node, "it cannot be told which variables are saved")
+        paths = (each.path + "/" for each in self._saved(listed) or ())
+        if any(path.starts_with(each + "/") for path in paths for each in self.graph.guessed):
+            self.refuse(found.node, "a test decides which numbers the saved variables' names have")
         saves_slots = listed == NONE or (isinstance(listed, Sequence) and listed.hides_slots)
         optimizers = [each for each in self.graph.optimizers if each.uses] if saves_slots else []
         for optimizer in optimizers:

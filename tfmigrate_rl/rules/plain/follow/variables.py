@@ -110,7 +110,12 @@ class Variables(Signatures):
 
     def _unused_scope(self, path: Text) -> Text:
         numbered = (path + f"_{number}" if number else path for number in range(10_000))
-        return next(each for each in numbered if not self.graph.opened[each])
+        return self._numbered(path, next(x for x in numbered if not self.graph.opened[x]))
+
+    def _numbered(self, stem: Text, name: Text) -> Text:
+        self.graph.numbered.append(stem)
+        self.graph.guessed.update([name] if stem in self.graph.miscounted else [])
+        return name
 
     def unique_name(self, name: Value | str) -> Text:
         path = self.name_scope.below(name)
@@ -161,7 +166,8 @@ class Variables(Signatures):
             known.parameters, given, "initial_value trainable collections name dtype"
         )
         self._require_eager(found["initial_value"])
-        path = self.unique_name(found["name"] if found.has("name") else "Variable")
+        name = found["name"] if found.has("name") else "Variable"
+        path = self._numbered(self.name_scope.below(name), self.unique_name(name))
         variable = self.add_variable(path, found["trainable"], found["collections"])
         self.graph.unlisted.add(variable)
         variable.sources = sources_of(found["initial_value"])
