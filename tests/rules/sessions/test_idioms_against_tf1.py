@@ -19,6 +19,7 @@ LACKING = {
     "saver = tf.train.Saver()\n---\nsaver.save(sess, 'm', write_state=False)\n": "write_state",
     "---\ntf.summary.FileWriter('log').reopen()\n": "reopen",
     "mean = tf.train.ExponentialMovingAverage(0.9)\n---\nprint(mean._decay)\n": "_decay",
+    "head = tf.layers.Dense(2)\nz = head(y)\n---\nprint(head.scope_name)\n": "scope_name",
     "---\nprint(sess.run(w.initial_value))\n": "initial_value",
     "train = getattr(tf.train, input())(0.1).minimize(loss)\n": "getattr(tf.train",
     "z = tf.contrib.crf.crf_log_likelihood(-y, x, x)\n---\nsess.run(z, {x: 1})\n": "transition",
@@ -51,3 +52,8 @@ def test_what_the_added_module_lacks_holds_the_program_back(tmp_path, code, name
     plan = migrate(tmp_path, Case("", code, "").program, faithful=False).plan
     assert any(named in each.message for each in plan.findings if each.refusal)
     assert all("Session" in text.decode() for text in plan.files(plan.changes).values())
+
+
+def test_a_setting_may_have_the_name_of_such_a_member(tmp_path):
+    code = "import settings\n---\nprint(settings.load().scope_name)\n"
+    assert not migrate(tmp_path, Case("", code, "").program, faithful=False).refusals

@@ -9,30 +9,37 @@ from tfmigrate_rl.analysis.arguments import bind
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT, Definition
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.analysis.tf_api.makers import assigned_values
+from tfmigrate_rl.analysis.tf_api.makers import assigned_values, maker
 from tfmigrate_rl.analysis.tf_api.tables import words
 from tfmigrate_rl.runtime import bundle
 
 # These name nothing else, so the object need not be in sight.
 _ONLY_IN_TF1 = words(
-    "_lr_t _learning_rate_tensor _get_beta_accumulators _beta1_power _beta2_power "
-    "saver_def event_writer scope_name"
+    "_lr_t _learning_rate_tensor _get_beta_accumulators _beta1_power _beta2_power saver_def"
 )
+_OF_OLD_LAYERS = "scope_name"
 _OF_A_MODULE = words("name name_scope submodules variables trainable_variables")
 
 
 def lacking_members(project: Project, module: Module) -> Iterator[tuple[ast.Attribute, str]]:
     """Each with the class that lacks it."""
     has_support = module.mentions(SUPPORT)
-    if module.path.stem == SUPPORT or not (has_support or any(map(module.mentions, _ONLY_IN_TF1))):
+    is_named = any(map(module.mentions, (*_ONLY_IN_TF1, _OF_OLD_LAYERS)))
+    if module.path.stem == SUPPORT or not (has_support or is_named):
         return
     for node in module.nodes(ast.Attribute):
         if node.attr in _ONLY_IN_TF1 and (has_support or project.tf_references(module)):
             owner: str | None = "object"
+        elif node.attr == _OF_OLD_LAYERS and _is_keras_layer(project, module, node.value):
+            owner = "Layer"
         else:
             owner = _lacking_class(project, module, node) if has_support else None
         if owner and not _is_the_projects_own(project, node.attr):
             yield node, owner
+
+
+def _is_keras_layer(project: Project, module: Module, node: ast.expr) -> bool:
+    return (maker(project, module, node) or "").startswith("keras.layers.")
 
 
 def misfitting_calls(project: Project, module: Module) -> Iterator[tuple[ast.Call, str]]:
