@@ -48,10 +48,8 @@ def tf1_uses(project: Project, module: Module) -> Iterator[Use]:
         elif isinstance(call := module.parent(node), ast.Call) and call.func is node:
             yield from ((call, f"tf.{name}({fault})") for fault in tf1_arguments(name, call))
         elif name == "train" and isinstance(call, ast.Call) and ast.unparse(call.func) == "getattr":
-            yield (
-                call,
-                "getattr(tf.train, ...)",
-            )  # for an optimizer or a schedule
+            # It picks an optimizer or a schedule.
+            yield call, "getattr(tf.train, ...)"
     yield from _unused_imports(project, module)
     yield from _methods(project, module)
     yield from ((node, f"{cls}.{node.attr}") for node, cls in lost_members(project, module))

@@ -105,8 +105,8 @@ def _form(name: str, call: ast.Call) -> Form | None:
 def _fits(project: Project, name: str) -> bool:
     """One that is passed on, as to an `arg_scope`, may be given more than its call shows."""
     references = [(m, node, x) for m in project for node, x in project.tf_references(m)]
-    has_others = any(_OTHER_CREATORS.fullmatch(x) for *_, x in references)
-    if name.endswith("get_model_variables") and has_others:
+    others = (x for *_, x in references if _OTHER_CREATORS.fullmatch(x))
+    if name.endswith("get_model_variables") and any(others):
         return False
     return all(call_of(module, node) for module, node, other in references if other == name)
 

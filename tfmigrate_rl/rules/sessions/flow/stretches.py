@@ -318,6 +318,7 @@ def _acts_later(node: ast.stmt) -> bool:
     )
 
 
+@functools.lru_cache(maxsize=1 << 16)
 def _leaves_its_place(node: ast.AST, *, in_loop: bool = False) -> bool:
     """Whether it would mean something else inside of a new function."""
     if isinstance(node, ast.Break | ast.Continue):
