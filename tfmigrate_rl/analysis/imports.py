@@ -16,6 +16,7 @@ from tfmigrate_rl.sources.source import is_notebook
 # A folder of the project that happens to have one of these names is not that library.
 _LIBRARIES = frozenset({"tensorflow", "keras", "tf_keras", "tf_slim", "numpy"})
 _MARKS = ("__init__.py", "setup.py", "setup.cfg")
+_EXECUTED = re.compile(r"""\bexec(?:file|\((?:compile\()?open)\(["'](?:\./)?([\w/]+)\.py["']""")
 
 Request = tuple[str | None, int, Sequence[str]]
 """An import: the module, its level, and the names that are taken from it."""
@@ -23,9 +24,12 @@ Reached = tuple[Path, Path | None]
 """A file, and the folder that it is found in if the import is absolute."""
 
 
-def entry_points(text: str) -> list[Request]:
-    """The modules that Gym is told by name to import, when it makes an environment."""
-    return [(name, 0, []) for name in re.findall(r"""entry_point\s*=\s*["']([\w.]+):""", text)]
+def named_in_strings(text: str) -> list[Request]:
+    """The modules that Gym is told to import for an environment, and the files given to `exec`."""
+    names = re.findall(r"""entry_point\s*=\s*["']([\w.]+):""", text)
+    if "exec" in text:
+        names += [each.replace("/", ".") for each in _EXECUTED.findall(text)]
+    return [(name, 0, []) for name in names]
 
 
 class ImportMap:
@@ -104,7 +108,7 @@ class ImportMap:
     def imported_by(self, module: Module) -> Iterator[Reached]:
         """Each project file that `module` imports, with the folder it is found in if absolute."""
         if module not in self._reached:
-            requests = entry_points(module.text)
+            requests = named_in_strings(module.text)
             for plain in module.nodes(ast.Import):
                 requests += [(alias.name, 0, []) for alias in plain.names]
             for named in module.nodes(ast.ImportFrom):

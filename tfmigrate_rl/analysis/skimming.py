@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tfmigrate_rl.analysis.imports import Request, entry_points
+from tfmigrate_rl.analysis.imports import Request, named_in_strings
 from tfmigrate_rl.sources.limits import MAX_NOTEBOOK_BYTES
 
 _LIBRARIES = ("tensorflow", "keras", "tf_slim", "rllib", "tflearn", "tf2_support")
@@ -70,7 +70,7 @@ def may_share_by_name(text: str) -> bool:
 
 def possible_imports(text: str) -> Iterator[Request]:
     text = text.replace("\\\n", " ")
-    yield from entry_points(text)
+    yield from named_in_strings(text)
     for found in _IMPORT.finditer(text):
         names = ["".join(name.split()) for name in _DOTTED.findall(found[1]) if name]
         before = text[max(0, found.start() - 500) : found.start()].rpartition("\n")[2]

@@ -21,7 +21,8 @@ def tf1_library_imports(project: Project, module: Module) -> Iterator[tuple[ast.
     libraries: dict[ast.stmt, str] = {}
     for alias, name in imported_names(module):
         for package in (each for each in _PACKAGES if f"{name}.".startswith(f"{each}.")):
-            libraries.setdefault(module.statement(alias), package.partition(".")[0])
-    for statement, library in libraries.items():
-        if not project.imports.locate(module.path, library, 0):
+            libraries.setdefault(module.statement(alias), package)
+    for statement, package in libraries.items():
+        library = package.partition(".")[0]
+        if not any(project.imports.locate(module.path, each, 0) for each in (library, package)):
             yield statement, library

@@ -47,6 +47,7 @@ _PUBLIC_HOMES = {
 }
 # These have no form, since a rule of their own takes them.
 _REWRITTEN_EARLY = ("add_to_collection", "op_scope")
+_SEVERAL_CALLS = ("nn.xw_plus_b", "nn.relu_layer")
 # TF2 still has these private modules, but no longer with these names in them.
 _MOVED_OUT = re.compile(
     r"python\.ops\.control_flow_ops\.(Assert|case|cond|switch_case|while_loop)"
@@ -74,6 +75,8 @@ def _run(step: Step) -> None:
         for node, name in project.tf_references(module):
             public = _public(name)
             _spell_out_lookup(step, module, node)
+            if name not in aliased:
+                _spell_out_call(step, module, node, name)
             if isinstance(node, ast.Attribute) and _HIDDEN_OP.match(name) and call_of(module, node):
                 step.editor(module).replace(node, f"{ast.unparse(node.value)}.{node.attr[1:]}")
                 step.fixed(module, node, f"`{ast.unparse(node)}` has lost its underscore")
@@ -94,6 +97,16 @@ def _spell_out_lookup(step: Step, module: Module, namespace: ast.expr) -> None:
             if owner is namespace and is_name and is_old:
                 step.editor(module).replace(call, f"{ast.unparse(owner)}.{name}")
                 step.fixed(module, call, f"this is `{ast.unparse(owner)}.{name}`")
+
+
+def _spell_out_call(step: Step, module: Module, function: ast.expr, name: str) -> None:
+    """A function that becomes several calls can be passed on only as a lambda."""
+    if call_of(module, function) or is_alias(module, function) or name not in _SEVERAL_CALLS:
+        return
+    own = "x, weights, biases"
+    call = f"{ast.unparse(function)}({own}, name)"
+    step.editor(module).replace(function, f"(lambda {own}, name=None: {call})")
+    step.fixed(module, function, f"`tf.{name}` is passed on as a function")
 
 
 def _cannot_stay(module: Module, value: ast.expr, name: str) -> bool:

@@ -27,10 +27,11 @@ from tfmigrate_rl.verify.running.traces import Trace
 MAX_RUNS, MAX_CHECKPOINTS, MAX_BARRED = 9, 4, 3
 LAST_AXIS = re.compile(r"[(\[][\d?, ]+, ?(\d+)[)\]]")
 WRONG_SHAPE = re.compile(r"[sS]hape|[dD]imension|ndim|[rR]ank|[sS]ize-incompatible")
+EMPTY = re.compile(r"[sS]hape.*[(\[ ,]0[,)\]]|division by zero")
 Work = dict[str, Any]
 # A script whose loops cannot be hurried is stopped after so many.
 SCRIPT_UPDATES = 1500
-LEARNED = ("lowered", "named_size", "sizes", "barred", "made_up", "rows")
+LEARNED = ("lowered", "named_size", "sizes", "barred", "made_up", "rows", "fills_sizes")
 HEAVY = Cause("its runs are slow at their own sizes", is_repeatable=False, is_too_heavy=True)
 BRIEF: Work = {"pace": "brief", "updates": 100}
 NO_GRAPH = Cause(
@@ -116,6 +117,8 @@ def _mended(work: Work, old: Trace) -> Work:
         return {"named_size": size}
     if old.error and (sizes := _more_sizes(work, old)):
         return sizes
+    if "fills_sizes" not in work and _lacks_a_size(old):
+        return {"fills_sizes": True}
     if "rows" not in work and (rows := _batch_size_wanted(old)) in range(1, MAX_ROWS + 1):
         return {"rows": rows}
     # An error that outlives the last branch that was barred did not come from forcing.
@@ -145,6 +148,11 @@ def _more_sizes(work: Work, *traces: Trace) -> Work:
     known = work.get("sizes", [])
     found = sorted({*known, *(key for trace in traces for key in trace.taken_for_sizes)})
     return {"sizes": found} if found != known else {}
+
+
+def _lacks_a_size(old: Trace) -> bool:
+    """Whether it failed on a size of zero, which it may have counted in data that is missing."""
+    return bool(old.error and old.skips and EMPTY.search(old.error["message"]))
 
 
 def _batch_size_wanted(old: Trace) -> int:

@@ -71,6 +71,14 @@ def _has_name_of_package(path: Path, file: Path) -> bool:
     return len(path.parts) > 1 and any(dotted.search(each.read_bytes()) for each in near)
 
 
+def _is_hidden_by_a_neighbour(package: str, file: Path) -> bool:
+    """As in a clone named `net` with a `net.py` and an idle `__init__.py`."""
+    name = re.escape(os.fsencode(package))
+    as_package = re.compile(rb"^\s*(from \.|(from|import) %s\.)" % name, re.M)
+    texts = (each.read_bytes() for each in file.parent.glob("*.py"))
+    return file.with_name(package + ".py").exists() and not any(map(as_package.search, texts))
+
+
 def _is_package(folder: Path) -> bool:
     return (folder / "__init__.py").exists()
 
@@ -83,6 +91,8 @@ def _prepare(path: str) -> Tuple[str, str]:
     while folder.startswith(root) and os.path.exists(os.path.join(folder, "__init__.py")):
         folder, package = os.path.split(folder)
         names.insert(0, package)
+    if len(names) > 1 and _is_hidden_by_a_neighbour(names[0], Path(filename)):
+        folder, names = os.path.dirname(filename), names[-1:]
     # Scripts often import their neighbours by bare name, or through a folder with no `__init__`.
     around = [str(each) for each in Path(filename).parents][: path.count("/") + 2]
     if len(names) == 1 and _has_name_of_package(Path(path), Path(filename)):

@@ -9,6 +9,7 @@ import random
 import sys
 import tempfile
 import time
+import timeit
 from typing import Any, Dict, Iterator, List
 
 import numpy as np
@@ -46,6 +47,7 @@ def install(course: Course) -> None:
     _replace_clocks(course)
     wrap(internal("data.util.random_seed"), "get_seed", _dataset_seed)
     _run_graphs_as_written()
+    _run_turns_in_order()
     for name in ("", "_like"):
         wrap(np, "empty" + name, functools.partial(_cleared, getattr(np, "zeros" + name)))
     # The number of workers, and so the verdict, must not depend on the machine.
@@ -102,6 +104,19 @@ def _run_graphs_as_written() -> None:
         # Pruning stays, or a function would make the draws that none of its results needs.
         off: Dict[str, Any] = dict.fromkeys(_REWRITES.split(), False)
         tf.config.optimizer.set_experimental_options(dict(off, min_graph_nodes=-1))
+
+
+def _run_turns_in_order() -> None:
+    """A later turn of a graph's loop may otherwise make its draws before an earlier one."""
+
+    def in_a_session(start: Any, context: Any, most: Any, _: int, *args: Any) -> Any:
+        return start(context, most, 1, *args)
+
+    def in_a_function(loop: Any, *args: Any, **kwargs: Any) -> Any:
+        return loop(*args, **dict(kwargs, parallel_iterations=1))
+
+    wrap(internal("ops.control_flow_ops").WhileContext, "_init_from_args", in_a_session)
+    wrap(internal("ops.while_v2"), "while_loop", in_a_function)
 
 
 def _divert(module: Any, name: str, private: Any) -> None:
@@ -177,6 +192,7 @@ def _replace_clocks(course: Course) -> None:
 
     for name in (*CLOCKS, "sleep"):
         replace(name)
+    timeit.default_timer = time.perf_counter
     for name in CALENDARS:
         wrap(time, name, functools.partial(dated, name))
 

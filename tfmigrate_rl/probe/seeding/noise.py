@@ -5,6 +5,7 @@ all get place 0, so two of them give equal values exactly when they transform th
 """
 
 import collections
+import copy
 import functools
 import itertools
 import zlib
@@ -52,6 +53,9 @@ RANDOM_OPS = (
     (CANDIDATES, "uniform_candidate_sampler", "any classes", CANDIDATE_PARAMETERS),
 )
 
+# By stream and op, the place of each draw. A graph's ops run in no set order, not even the same.
+Places = Dict[str, Dict[str, List[int]]]
+
 
 class RandomOp:
     """One random op."""
@@ -75,9 +79,9 @@ class RandomOp:
 
 
 class Noise:
-    def __init__(self, tied: bool = False, places: Optional[Dict[str, List[int]]] = None) -> None:
+    def __init__(self, tied: bool = False, places: Optional[Places] = None) -> None:
         self.tied = tied
-        self.places = places or {}
+        self.places = copy.deepcopy(places or {})
         self.epoch = 0
         self.run_number = 0
         self.log: Dict[str, List[List[Any]]] = {}
@@ -208,8 +212,8 @@ class Noise:
         draws.append([self.run_number, source.number, source.site])
         if self.tied:
             return 1
-        places = self.places.get(source.stream, ())
-        return places[len(draws) - 1] if len(draws) <= len(places) else len(draws)
+        left = self.places.get(source.stream, {}).get(str(source.number))
+        return left.pop(0) if left else len(draws)
 
 
 def is_noise(op: Any) -> bool:

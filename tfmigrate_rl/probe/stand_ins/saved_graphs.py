@@ -30,7 +30,9 @@ class FirstGraph:
         if ending != ".meta":
             return write(path, content, *args, **kwargs)
         meta = MetaGraphDef.FromString(content)
-        _stand_alone(meta.graph_def)
+        _stand_alone(meta.graph_def.node, is_function=False)
+        for function in meta.graph_def.library.function:
+            _stand_alone(function.node_def, is_function=True)
         for stored in (self._stored, self._stored + NUDGED):
             write(stored + ending, meta.SerializeToString())
             for file in tf1.gfile.Glob([glob.escape(prefix) + x for x in (".index", ".data-*")]):
@@ -39,16 +41,17 @@ class FirstGraph:
         raise Stop
 
 
-def _stand_alone(graph: Any) -> None:
+def _stand_alone(nodes: Any, is_function: bool) -> None:
     """The probe's ops call back into this process: one that draws, and one that gives a start."""
-    for node in list(graph.node):
+    for node in list(nodes):
         if node.op == "PyFunc" and OP_NAME in node.name:
-            draw = graph.node.add(name=node.name + "_draw", op="Const")
-            draw.input.append("^" + node.input[1].partition(":")[0])  # to be in the same loop
+            draw = nodes.add(name=node.name + "_draw", op="Const")
+            if not is_function:
+                draw.input.append("^" + node.input[1].partition(":")[0])  # to be in the same loop
             draw.attr["dtype"].type = tf.float64.as_datatype_enum
             draw.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(DRAW, tf.float64))
             index_type = node.attr["Tin"].list.type[1]
-            node.op, node.input[:] = "Fill", [node.input[1], draw.name]
+            node.op, node.input[:] = "Fill", [node.input[1], draw.name + ":output:0" * is_function]
             node.ClearField("attr")
             node.attr["T"].type, node.attr["index_type"].type = draw.attr["dtype"].type, index_type
         elif node.op == "PyFunc" and START_NAME in node.name:

@@ -348,6 +348,11 @@ def as_width(value: Any) -> Any:
     return _Size(Unknowns.named_size) if is_unknown(value) else value
 
 
+def as_size(value: Any) -> Any:
+    """The value of a name such as `max_length`, which is 0 if it was taken from missing data."""
+    return _Size(Unknowns.named_size) if type(value) is int and not value else as_width(value)
+
+
 def as_batch_size(value: Any) -> Any:
     """The value of a name such as `batch_size`, which a graph may have built in."""
     if type(value) is int and value > 0:

@@ -38,6 +38,7 @@ class Instruments:
         self.is_script = "script" in job
         self.is_forced = job.get("is_forced", False)
         self.fits_briefly = job.get("fits_briefly", False)
+        self.fills_sizes = job.get("fills_sizes", False)
         # Names that are given a path where a test finds them empty.
         self.paths: List[str] = job.get("paths", [])
         # The file and the error of the handlers that are to run, once their `try` is through.

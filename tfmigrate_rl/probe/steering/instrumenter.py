@@ -18,6 +18,7 @@ from .sites import (
     literal,
     names_bound,
     numbered_statements,
+    reads_a_file,
     statements_at,
 )
 from .tolerance import Construct
@@ -30,6 +31,7 @@ WIDTH_NAME = re.compile(
     r"(?i)(n|num|nb)_?(act|feat|state|obs|input|output|class|word|item|user)[a-z]*|.*_dim"
     r"|(vocab[a-z]*|state|action|obs[a-z]*|input|output|feature)_size"
 )
+SIZE_NAME = re.compile(r"(?i).*(size|len|length|count)|(n|num|nb|max)_.*")
 ARRAY_MAKERS = ("to_categorical", "pad_sequences", "ragged_array", "lfilter")
 # The language and libraries catch what these raise.
 PROTOCOL_METHODS = ("__getattr__", "__getattribute__", "__getitem__", "__next__", "__len__")
@@ -99,7 +101,7 @@ class Instrumenter(ast.NodeTransformer):
             return node
         site = self._sites.get(node)
         if site is None:
-            return self._noting_results(node)
+            return self._changed(node)
         if any(name.rpartition(".")[2] in self._instruments.lowered for name in names_bound(node)):
             _lower(node)
         if isinstance(node, IMPORTS) or self._instruments.is_script:
@@ -168,6 +170,8 @@ class Instrumenter(ast.NodeTransformer):
         name = getattr(target, "id", "") or getattr(target, "attr", "")
         if BATCH_SIZE.fullmatch(name) and self._instruments.is_original:
             node.value = _call("batch_size", node.value, at=node)
+        elif self._instruments.fills_sizes and _is_a_computed_size(name, node.value):
+            node.value = _call("size", node.value, at=node)
         elif WIDTH_NAME.fullmatch(name) and literal(node.value) is None:
             node.value = _call("width", node.value, at=node)
         return node
@@ -183,12 +187,19 @@ class Instrumenter(ast.NodeTransformer):
             node.value = _call("settings", node.value, at=node)
         return node
 
-    def _noting_results(self, node: Any) -> List[ast.stmt]:
-        """A changed assignment may be a run site, and its names hold the run's results."""
+    def _changed(self, node: Any) -> List[ast.stmt]:
         if not (isinstance(node, ast.Assign) and self._instruments.is_script):
             return [node]
         owner = ".".join(each.name for each in self._owners)
         where = "{}() in {}".format(owner, self._path) if owner else self._path
+        if not reads_a_file(node):
+            return self._noting_results(node, where)
+        site = Site("{} of {}".format(", ".join(names_bound(node)), where), self._path, node)
+        self._instruments.sites[site.name], site.is_changed = site, True
+        return self._steered(node, site)
+
+    def _noting_results(self, node: Any, where: str) -> List[ast.stmt]:
+        """A changed assignment may be a run site, and its names hold the run's results."""
         notes = [
             "{}.assigned({!r}, {})".format(PILOT, "{} of {}".format(name, where), name)
             for name in names_bound(node)
@@ -260,6 +271,10 @@ def _store_instead(node: Any, block: Any, site: Site) -> None:
         attempt = statements_at(text, node)[0]
         attempt.body[0].targets = node.targets
         block.handlers[0].body.append(attempt)
+
+
+def _is_a_computed_size(name: str, value: Any) -> bool:
+    return bool(SIZE_NAME.fullmatch(name) or WIDTH_NAME.fullmatch(name)) and literal(value) is None
 
 
 def _part(whole: Any, step: Any) -> Any:

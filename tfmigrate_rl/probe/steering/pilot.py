@@ -79,6 +79,7 @@ def _cleared_array(*args: Any, **kwargs: Any) -> Any:
 
 class Pilot:
     width = staticmethod(unknown.as_width)
+    size = staticmethod(unknown.as_size)
     batch_size = staticmethod(unknown.as_batch_size)
     dated = staticmethod(on_the_projects_clock)
 

@@ -11,6 +11,7 @@ ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 STRUCTURE = {"shape", "ndim", "ndims", "get_shape", "version_info", "argv"}
 COUNTER = re.compile(r"(.*_)?(step|epoch|episode|iter|iteration|frame|count|counter|ep|[it])s?")
 ENDINGS = {"exit", "_exit", "quit"}
+READERS = ("restore", "read", "readlines")
 # The branches that lead to a way out of a loop, each with the side to take.
 Exit = List[Tuple[str, bool]]
 
@@ -23,6 +24,8 @@ class Site:
         self.can_fail = _can_fail(node)
         self.packages = _packages(node)
         self.is_branch = False
+        # Whether the two sides spell it differently, so that only a missing file excuses it.
+        self.is_changed = False
         # The sides of a test of progress that a run may be sent to before their time.
         self.late_sides: List[bool] = []
         self.exits: List[Exit] = []
@@ -175,6 +178,13 @@ def names_bound(node: Any) -> List[str]:
         elif isinstance(target, ast.Attribute) and isinstance(target.value, ast.Name):
             found.append("{}.{}".format(target.value.id, target.attr))
     return found
+
+
+def reads_a_file(assignment: Any) -> bool:
+    """As in `words = Vocabulary.restore(path)`. A checkpoint has a stand-in of its own."""
+    function = getattr(assignment.value, "func", None)
+    is_reader = getattr(function, "attr", None) in READERS
+    return is_reader and bool(names_bound(assignment)) and "saver" not in ast.dump(function).lower()
 
 
 def caught_name(handler: Any) -> str:

@@ -1,7 +1,8 @@
 """Decides whether a statement that failed may be passed over, as if it gave unknown values.
 
 That is so only where the migration can have had no part in the failure: both sides have the
-statement, the error passed through no changed one, and both fail there equally often.
+statement, the error passed through no changed one, and both fail there equally often. A changed
+statement that reads a file may be passed over if that file is missing.
 """
 
 import re
@@ -53,6 +54,8 @@ class Skipping:
     def _is_outside_the_model(self, site: Site, error: BaseException) -> bool:
         if isinstance(error, NEVER_SKIPPED) or not self._never_stood_in.isdisjoint(site.packages):
             return False
+        if site.is_changed:
+            return isinstance(error, (FileNotFoundError, tf.errors.NotFoundError))
         if "works on the graph" in str(error) or "Ray cluster" in str(error):
             return False
         frames = list(traceback.walk_tb(error.__traceback__))

@@ -18,9 +18,10 @@ rate = tf.train.exponential_decay(0.1, count, 100, tf.exp(-0.5))
 """
 
 import ast
+import dataclasses
 import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
@@ -35,6 +36,8 @@ from tfmigrate_rl.rules.shorthands.forms import (
     FLAT_STACK,
     FORMS,
     MOVING_AVERAGE,
+    NAMED_OPTIMIZERS,
+    OPTIMIZE_LOSS,
     UNBIASED_AVERAGE,
     Form,
 )
@@ -99,7 +102,27 @@ def _form(name: str, call: ast.Call) -> Form | None:
     if name == MOVING_AVERAGE:
         unbiased = (bind(call, _parameters(UNBIASED_AVERAGE)) or {}).get("zero_debias")
         return UNBIASED_AVERAGE if unbiased is None or is_constant(unbiased, True) else None
+    if name.endswith(".optimize_loss"):
+        return _optimizing_form(bind(call, _parameters(OPTIMIZE_LOSS)) or {})
     return FORMS.get(name)
+
+
+def _optimizing_form(given: Mapping[str, ast.expr]) -> Form | None:
+    """Its optimizer is a name, a function of the rate or, where there is no rate, an object."""
+    optimizer, has_rate = given.get("optimizer"), not is_constant(given.get("learning_rate"), None)
+    match optimizer:
+        case ast.Constant(str(name)) if name in NAMED_OPTIMIZERS:
+            maker = f"lambda rate: tf.train.{NAMED_OPTIMIZERS[name]}"
+        case ast.Lambda() if has_rate:
+            maker = "{}"
+        case ast.Name() | ast.Attribute() | ast.Call() if not has_rate:
+            maker = "lambda _: {}"
+        case _:
+            return None
+    changes = {"optimizer": maker}
+    if is_constant(given.get("global_step"), None):
+        changes["global_step"] = "tf.train.get_global_step()"
+    return dataclasses.replace(OPTIMIZE_LOSS, changes=changes)
 
 
 def _fits(project: Project, name: str) -> bool:
@@ -124,6 +147,8 @@ def _change(form: Form, spell: Callable[[str], str], call: EditableCall) -> str 
     call.drop(*(word[:-1] for word in form.parameters.split() if word[-1] in "!?"))
     for name, default in form.defaults.items():
         call[name] = call.get(name, spell(default))
+    for name, template in form.changes.items():
+        call[name] = spell(template).format(call[name])
     if "{" in form.code:
         return spell(form.code).format(**{name: call[name] for name in call.names})
     call.function = spell(form.code)

@@ -17,6 +17,8 @@ class Form:
     """Source for the arguments that a call leaves out."""
     same_order: int = 2
     """How many leading arguments may stay without their names."""
+    changes: dict[str, str] = field(default_factory=dict)
+    """New source for some arguments, with `{}` for the old."""
 
 
 _TRAINING_STEP = Form(
@@ -165,5 +167,19 @@ FORMS = {
 MOVING_AVERAGE = "python.training.moving_averages.assign_moving_average"
 UNBIASED_AVERAGE = Form("variable value decay zero_debias? name?", "assign_unbiased_average", {}, 3)
 """For `MOVING_AVERAGE` with `zero_debias`, which is its default and makes two variables."""
+OPTIMIZE_LOSS = Form(
+    "loss global_step learning_rate optimizer gradient_noise_scale! gradient_multipliers! "
+    "clip_gradients learning_rate_decay_fn! update_ops variables name summaries! "
+    "colocate_gradients_with_ops?",
+    "optimized_loss",
+    same_order=4,
+)
+NAMED_OPTIMIZERS = {
+    "Adagrad": "AdagradOptimizer(rate)",
+    "Adam": "AdamOptimizer(rate)",
+    "Momentum": "MomentumOptimizer(rate, 0.9)",
+    "RMSProp": "RMSPropOptimizer(rate)",
+    "SGD": "GradientDescentOptimizer(rate)",
+}
 FLAT_STACK = Form("cells state_is_tuple?", "FlatStack")
 """For a `MultiRNNCell` whose state is no tuple."""

@@ -19,6 +19,33 @@ def training_step(
     with tf.control_dependencies([optimizer.apply_gradients(pairs, global_step)]):
         return tf.debugging.check_numerics(loss, "The loss is inf or nan")
 ''',
+    "optimized_loss": '''
+def optimized_loss(
+    loss, global_step, learning_rate, optimizer, clip_gradients=None, update_ops=None,
+    variables=None, name=None,
+):
+    """The loss, which is given only after an update. `optimizer` makes one from the rate."""
+    with tf.variable_scope(name, "OptimizeLoss"):
+        updates = tf.get_collection(tf.GraphKeys.UPDATE_OPS) if update_ops is None else update_ops
+        with tf.control_dependencies(updates):
+            loss = tf.identity(loss)
+        optimizer = optimizer(
+            tf.get_variable("learning_rate", initializer=learning_rate, trainable=False)
+            if isinstance(learning_rate, float)
+            else learning_rate
+        )
+        pairs = [each for each in optimizer.compute_gradients(loss, variables) if each[0] is not None]
+        gradients, weights = [each[0] for each in pairs], [each[1] for each in pairs]
+        tf.summary.scalar("global_norm/gradient_norm", tf.global_norm(gradients))
+        gradients = tf.clip_by_global_norm(gradients, clip_gradients)[0] if clip_gradients else gradients
+        tf.summary.scalar("loss", loss)
+        clip_gradients and tf.summary.scalar(
+            "global_norm/clipped_gradient_norm", tf.global_norm(gradients)
+        )
+        step = optimizer.apply_gradients(list(zip(gradients, weights)), global_step)
+        with tf.control_dependencies([step]):
+            return tf.identity(loss)
+''',
     "variables_to_restore": """
 def variables_to_restore(include=None, exclude=None):
     scopes = [None] if include is None else include

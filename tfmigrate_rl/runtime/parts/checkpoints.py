@@ -39,6 +39,7 @@ class CheckpointFiles:
         path = f"{save_path}" if global_step is None else f"{save_path}-{int(global_step)}"
         names, values = list(variables), [tf.identity(each) for each in variables.values()]
         whole, folder = [""] * len(names), os.path.dirname(path) or "."
+        tf.io.gfile.makedirs(folder)
         tf.raw_ops.SaveV2(prefix=path, tensor_names=names, shape_and_slices=whole, tensors=values)
         if meta and not tf.io.gfile.exists(f"{path}.meta"):
             tf.io.write_file(f"{path}.meta", "")  # no graph, but code looks for it before resuming

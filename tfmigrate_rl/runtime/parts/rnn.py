@@ -211,16 +211,19 @@ def dynamic_rnn(
         output, state = _advance(cell, steps[time], state, time, sequence_length)
         return time + 1, outputs.write(time, output), state
 
-    length = tf.shape(steps)[0]
+    length = longest = tf.shape(steps)[0]
+    if sequence_length is not None:
+        longest = tf.clip_by_value(tf.reduce_max(tf.cast(sequence_length, tf.int32)), 1, length)
     loose = tf.nest.map_structure(lambda part: tf.TensorShape([None, *part.shape[1:]]), start)
     _, outputs, state = tf.while_loop(
-        lambda time, *_: time < length,
+        lambda time, *_: time < longest,
         step,
-        (0, tf.TensorArray(steps.dtype, length), start),
+        (0, tf.TensorArray(steps.dtype, longest), start),
         shape_invariants=(tf.TensorShape([]), tf.TensorShape(None), loose),
     )
     shape = [*steps.shape[:2], *tf.TensorShape(cell.output_size)]
-    return swapped(tf.ensure_shape(outputs.stack(), shape)), state
+    padded = tf.pad(outputs.stack(), [[0, length - longest]] + [[0, 0]] * (len(shape) - 1))
+    return swapped(tf.ensure_shape(padded, shape)), state
 
 
 def static_rnn(

@@ -108,6 +108,12 @@ class Summary:
     def __init__(self, value: Any = ()) -> None:
         self.value = _Values(value)
 
+    @classmethod
+    def FromString(cls, serialized: Any) -> Summary:
+        summary = cls()
+        summary.ParseFromString(serialized)
+        return summary
+
     def ParseFromString(self, serialized: Any) -> None:
         parsed = summary_pb2.Summary.FromString(tf.constant(serialized).numpy()).value
         self.value = _Values(self.Value(**{k.name: v for k, v in x.ListFields()}) for x in parsed)

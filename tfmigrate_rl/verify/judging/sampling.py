@@ -15,7 +15,8 @@ from tfmigrate_rl.verify.running.traces import Draw, Trace
 MAX_ALIGNMENTS = 4
 MAX_IDLE_SITES, MAX_LOOKED_AT = 4, 16
 
-Places = dict[str, list[int]]
+Places = dict[str, dict[str, list[int]]]
+"""As the probe takes them: by stream, and by the number of the op that draws."""
 
 
 def alignments(old: Trace, new: Trace) -> Iterator[Places]:
@@ -25,11 +26,12 @@ def alignments(old: Trace, new: Trace) -> Iterator[Places]:
     seen: list[Places] = [{}]
     for idle in _idle_sites(old, new, streams, is_cut):
         for direction in (1, -1):
-            places = {
+            listed = {
                 stream: _places(_order(old.draws[stream], direction), new.draws[stream], idle)
                 for stream in streams
             }
-            places = {s: at for s, at in places.items() if at != [*range(1, len(at) + 1)]}
+            is_moved = any(at != [*range(1, len(at) + 1)] for at in listed.values())
+            places = {s: _by_op(new.draws[s], at) for s, at in listed.items() if is_moved}
             if places not in seen and len(seen) <= MAX_ALIGNMENTS:
                 seen.append(places)
                 yield places
@@ -53,6 +55,13 @@ def _places(order: list[int], draws: Sequence[Draw], idle: frozenset[str]) -> li
     wanted = itertools.chain(order, itertools.count(len(order)))
     found = {i: -1 - i if draws[i].site in idle else next(wanted) + 1 for i in _order(draws, 1)}
     return [found[position] for position in range(len(draws))]
+
+
+def _by_op(draws: Sequence[Draw], places: Sequence[int]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for draw, place in zip(draws, places, strict=True):
+        found.setdefault(str(draw.op), []).append(place)
+    return found
 
 
 def _idle_sites(old: Trace, new: Trace, streams: list[str], is_cut: bool) -> list[frozenset[str]]:

@@ -116,5 +116,7 @@ ENTRIES = [
 ]
 PATTERNS = [
     NamePattern(r"random\..*|.*dropout.*", effects=Effect.RANDOM),
+    # Like a draw, it has to be made anew in each run.
+    NamePattern(r"(.*\.)?TensorArray", effects=Effect.RANDOM),
     NamePattern(r"(debugging\.)?assert_.*", effects=Effect.SIDE_EFFECT),
 ]

@@ -22,7 +22,7 @@ COMMON_RULES = words("GradientDescent Momentum Adam RMSProp Adagrad Adadelta")
 """The optimizers that the plain form has too."""
 TRUE_BY_DEFAULT = words("validate_shape write_state write_meta_graph shuffle")
 """Switches of savers, assignments and queues for which `False` is the unusual value."""
-LOGGED_VALUES = words("Summary Summary.Value Summary.Image HistogramProto")
+LOGGED_VALUES = words("Summary Summary.Value Summary.Image Summary.FromString HistogramProto")
 
 ENTRIES = [
     *(

@@ -205,7 +205,10 @@ def _of_libraries(state: Access, api: Entry, given: Arguments) -> Value:
             return pipelines.make_dataset(state, given)
         case Role.ITERATOR:
             return pipelines.make_iterator(state, api.name, given)
-    is_class = api.name.rpartition(".")[2][:1].isupper() and Effect.SIDE_EFFECT not in api.effects
+    if api.name.endswith("TensorArray") and state.at_level:
+        state.require_composing(given.node, "a TensorArray cannot pass between fixed functions")
+    is_op = api.effects & (Effect.SIDE_EFFECT | Effect.RANDOM) and api.role is Role.OPERATION
+    is_class = api.name.rpartition(".")[2][:1].isupper() and not is_op
     if api.role in _PLAIN_PYTHON or (is_class and not has_tensors):
         return UNKNOWN
     return _operation(state, api, given)
