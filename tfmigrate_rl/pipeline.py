@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
 
+from tfmigrate_rl.analysis.loading import in_python_3
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.engine.applying import write
 from tfmigrate_rl.engine.assumptions import with_assumptions_tested
@@ -61,11 +62,15 @@ def rewrite(terminal: Audience, request: Request, allow_unverified: bool) -> int
 def verify(terminal: Audience, settings: VerifierSettings, old: Path, new: Path) -> int:
     from tfmigrate_rl.verify.verifier import Verifier  # slow to import
 
+    ported = in_python_3(old) | in_python_3(new)
+    if ported:
+        names = ", ".join(sorted({path.name for path in ported}))
+        terminal.warning(f"ported to Python 3 for the runs, which do not check that port: {names}")
     with (
         terminal.progress() as progress,
         Verifier(settings, progress, observer=terminal) as verifier,
     ):
-        outcome = verifier.trees(old, new)
+        outcome = verifier.trees(old, new, ported)
     terminal.comparison(outcome)
     return CLEAN if outcome.passed else WORK_LEFT
 

@@ -37,6 +37,28 @@ def test_it_stays_as_it_was_and_the_rest_is_written():
     assert "Session" not in Path("main.py").read_text()
 
 
+@pytest.mark.tensorflow
+@pytest.mark.usefixtures("in_an_empty_folder", "shared_pool")
+def test_it_keeps_its_imports_and_stays_where_a_guessed_call_of_it_differs():
+    unused = """
+        def summaries():
+            tf.summary.scalar("reward", tf.Variable(0.0))
+            return tf.summary.merge_all()
+    """
+    script = """
+        import tensorflow as tf
+        from ops import surprise
+        {}
+        print(tf.Session().run(surprise(0.3)))
+    """
+    write(Path(), {"ops.py": OPS.replace(UNUSED, ""), "main.py": script.format(unused)})
+    result = run("rewrite", "--no-cache", ".")
+    assert result.exit_code == 1 and "[unused-code]" in result.output, result.output
+    written = Path("main.py").read_text()
+    assert "Session" not in written and "merge_all" in written
+    assert "import tensorflow as tf" in written
+
+
 @pytest.mark.parametrize(
     ("caller", "owners", "expected"),
     [

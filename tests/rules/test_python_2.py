@@ -1,8 +1,10 @@
 """Python 2 files are ported with the change, and `/` keeps its meaning."""
 
 import pytest
+from click.testing import CliRunner
 
 from tests.projects import clean, migrate, run_python, write
+from tfmigrate_rl.cli import main
 from tfmigrate_rl.engine import planner
 from tfmigrate_rl.engine.second_choice import Verdicts
 from tfmigrate_rl.model.target import Target
@@ -147,3 +149,20 @@ def test_a_name_that_python_3_7_reserved(tmp_path):
     result = migrate(tmp_path, files)
     assert 'if getattr(lazy_flags, "async"):  # async or not\n    start(1 / 2)' in result.text
     assert result.files["pool.py"] == files["pool.py"].replace("async", "async_")
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize(("number", "code"), [("3", 0), ("3.5", 1)])
+def test_verify_takes_a_python_2_original(tmp_path, number, code):
+    old = "import tensorflow as tf\nprint tf.Session().run(tf.log([7 / 2 + 0.1]))\n"
+    new = f"import tensorflow as tf\nprint(tf.math.log([{number} + 0.1]).numpy())\n"
+    sides = write(tmp_path / "old", old), write(tmp_path / "new", new)
+    result = CliRunner().invoke(main, ["verify", *map(str, sides)])
+    assert result.exit_code == code and "ported to Python 3" in result.output, result.output
+
+
+def test_a_file_that_is_given_to_execfile_waits_for_its_script(tmp_path):
+    script = 'import tensorflow as tf\nexecfile("parts/net.py")\nprint tf.estimator.Estimator(f)\n'
+    part = "import tensorflow as tf\n\nprint(tf.Session().run(tf.ones(2)))\n"
+    result = migrate(tmp_path, {"main.py": script, "parts/net.py": part})
+    assert "parts/net.py" not in result.files and "breaks-program" in result.refusals

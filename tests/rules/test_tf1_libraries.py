@@ -29,6 +29,10 @@ def test_it_is_a_finding_that_holds_its_program(tmp_path, line, library):
     [
         {"main.py": "from baselines import logger\nimport model\n"},
         {"main.py": "import rl.agents\nimport model\n", "rl/__init__.py": "", "rl/agents.py": ""},
+        {
+            "rl/agents/own.py": "from rl.agents import other\nimport model\n",
+            "rl/agents/other.py": "",
+        },
     ],
 )
 def test_a_part_without_graphs_or_a_package_of_ones_own_is_none(tmp_path, files):

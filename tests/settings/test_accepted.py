@@ -24,7 +24,7 @@ NEW = {**OLD, "a.py": "import b, tf2_support\nx = 2\n", "tf2_support.py": "s = 1
 
 
 def reviewed(result=DIFFERS):
-    with migrations.on_disk(Path("old"), Path("new")) as migration:
+    with migrations.on_disk(Path("old"), Path("new"), {}) as migration:
         return accepted.review(migration, result)
 
 

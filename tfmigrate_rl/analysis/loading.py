@@ -4,6 +4,7 @@ Files are first put in clusters by skimming their text. No project spans two clu
 be parsed alone, in any process, and forgotten. One with no sign of TensorFlow is never parsed.
 """
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -33,6 +34,20 @@ def load(paths: Sequence[Path]) -> list[Project]:
     """All the projects at once. `Workspace` gives them one cluster at a time."""
     workspace = Workspace(paths)
     return [each for files in workspace.clusters() for each in workspace.parse(files, [])]
+
+
+def in_python_3(path: Path) -> dict[Path, bytes]:
+    """The files of its project that only an earlier Python can parse, ported."""
+    found = {}
+    for file in python_files(path if path.is_dir() else path.parent, []):
+        with contextlib.suppress(SourceError):
+            source = Source.read(file)
+            try:
+                Module(file, source.text)
+            except OldSyntaxError as error:
+                if module := _PORTS[type(error)](file, source.text):
+                    found[file.resolve()] = source.encode(module.text)
+    return found
 
 
 class Workspace:

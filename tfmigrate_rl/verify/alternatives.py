@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import ast
 import difflib
-import functools
 import re
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from typing import Any
 
 from tfmigrate_rl.verify.forcing import Edit, Forcing, subject_of
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
 from tfmigrate_rl.verify.reading.code import Code, Definition, last_name, words
 from tfmigrate_rl.verify.reading.common_code import copied_names
+from tfmigrate_rl.verify.reading.flags import flag_calls
 
 # Of the names of two methods, since most take the same arguments as some other.
 LIKENESS = 0.7
@@ -23,7 +23,7 @@ _SWITCH = re.compile(r"bool|store_(true|false)|default=(True|False|0|1)\b|intege
 
 def by_flags(code: Code, plan: Sequence[Edit]) -> Forcing | None:
     """The way of `plan`, with the flags that its tests wait for, so that all readers agree."""
-    calls, copies = _flag_calls(code, code.files), copied_names(code, code.files)
+    calls, copies = flag_calls(code, code.files), copied_names(code, code.files)
     declared = {name: bool(_SWITCH.search(ast.unparse(call))) for name, call in calls.items()}
     flags = {name: name for name in declared}
     flags |= {copy: source for copy, source in copies if source in declared and copy not in flags}
@@ -63,26 +63,10 @@ def _conditions(test: ast.expr, value: bool) -> Iterator[tuple[str, Any]]:
             yield last_name(test), value
 
 
-def _flag_calls(code: Code, paths: Iterable[str]) -> dict[str, ast.Call]:
-    return {k: x for path in sorted(paths) for k, x in _declared(code.tree(path)).items()}
-
-
-@functools.lru_cache(maxsize=4096)
-def _declared(tree: ast.Module) -> dict[str, ast.Call]:
-    calls = (each for each in ast.walk(tree) if isinstance(each, ast.Call))
-    found = {}
-    for call in (x for x in calls if last_name(x.func).startswith(("add_argument", "DEFINE_"))):
-        named = [x.value for x in call.keywords if x.arg == "dest"] or call.args[:2]
-        texts = [str(x.value) for x in named if isinstance(x, ast.Constant)]
-        for name in ([each for each in texts if each.startswith("--")] or texts)[:1]:
-            found[name.lstrip("-").replace("-", "_")] = call
-    return found
-
-
 def listed_choices(code: Code, script: str, missed: Sequence[Statement]) -> Iterator[Forcing]:
     """The values that a flag's `choices` or help lists, and that are in a missed name."""
     names = {part.lower() for each in missed for part in (each.path, *each.owner)}
-    for flag, call in _flag_calls(code, code.closure([script])).items():
+    for flag, call in flag_calls(code, code.closure([script])).items():
         parts = {each.arg: each.value for each in call.keywords}
         about = [*filter(None, map(parts.get, ("choices", "help"))), *call.args[2:]][:1]
         listed = [found for each in about for found in _LIST.findall(ast.unparse(each))]

@@ -45,7 +45,7 @@ class Leads:
             yield from (each for each in forcings if each.edits or each.overrides)
             return
         dropped, written = self._missed()
-        yield from branches.checkpoints(self.unrun_in_the_original(), own[0])
+        yield from self._checkpoints(first)
         yield from itertools.islice(forcings, max(0, BEFORE_SITES - tried))
         yield from branches.handlers(self._codes, written, own[1])
         yield from branches.visits(self._codes, [*dropped, *written], own[0])
@@ -58,6 +58,10 @@ class Leads:
             for each in other_modes.documented(self._migration, first.model.path):
                 yield dataclasses.replace(each, is_in_full=False)
 
+    def _checkpoints(self, ruling: Ruling) -> Iterator[Forcing]:
+        if ruling.would_restore:
+            yield from branches.checkpoints(self.unrun_in_the_original(), _coverage(ruling)[0])
+
     def _from_openings(self, first: Ruling, own: tuple[Coverage, Coverage]) -> Iterator[Forcing]:
         missed = self._missed()
         known = {x.description for x in branches.forcings(self._codes, missed, own, ())}
@@ -65,7 +69,8 @@ class Leads:
             opened = Coverage()
             opened.add(forced.executed[0] - first.executed[0])
             further = branches.forcings(self._codes, missed, _coverage(forced), ())
-            for each in (*self._sites.near(missed[1], opened), *further):
+            near = self._sites.near(missed[1], opened)
+            for each in (*self._checkpoints(forced), *near, *further):
                 if each.description not in known and each.description not in base.description:
                     yield dataclasses.replace(
                         each.after(base),

@@ -84,6 +84,8 @@ def _modes(
     yield from documented(migration, stuck.model.path)
     ran = Coverage()
     ran.add(stuck.executed[0])
+    if stuck.would_restore:
+        yield from (replace(x, is_in_full=True) for x in branches.checkpoints(unrun, ran))
     missed = [each for each in unrun if not ran.ran(each.path, each.lines)]
     found = branches.forcings((migration.old, migration.new), (missed, []), (ran, Coverage()), [])
     yield from itertools.islice((x for x in found if not x.is_one_sided), MAX_OF_A_KIND)

@@ -15,8 +15,10 @@ from dataclasses import dataclass
 from tfmigrate_rl.probe.steering import BATCH_SIZE
 from tfmigrate_rl.verify.reading.code import Code, dotted, last_name, words
 
-SMALL_BATCH, SMALL_STORE, SMALL_WIDTH = 4, 200, 8
+SMALL_BATCH, SMALL_STORE, SMALL_WIDTH, FEW_WORKERS = 4, 200, 8, 2
 _STORE = re.compile(r"(?i)(.*_)?(memory|buffer|replay)_?(size|capacity|len(gth)?)")
+_WORKERS = re.compile(r"(?i)(n|num|nb)_?(workers|threads|process(es)?|procs|envs|actors|cpus?)")
+_AGENTS = re.compile(r"(?i)(n|num|nb)_?agents")
 _WIDTH = re.compile(
     r"(?i)n[gd]f|[gd]fc?_dim|(n|num)_(filters|hidden)|(rnn|hidden)_(size|dim|units)"
 )
@@ -41,7 +43,8 @@ class Override:
 def smaller_sizes(code: Code, script: str, *, with_widths: bool = False) -> tuple[Override, ...]:
     """For a script that is too heavy for this machine."""
     names = sorted({word for path in code.closure([script]) for word in words(code.tree(path))})
-    limits = [(BATCH_SIZE, SMALL_BATCH), (_STORE, SMALL_STORE)]
+    limits = [(BATCH_SIZE, SMALL_BATCH), (_STORE, SMALL_STORE), (_WORKERS, FEW_WORKERS)]
+    limits += [(_AGENTS, FEW_WORKERS)] * ("Process" in names)
     limits += [(_WIDTH, SMALL_WIDTH)] * with_widths
     return tuple(Override(x, most) for x in names for kind, most in limits if kind.fullmatch(x))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 
@@ -129,18 +129,24 @@ class Rounds:
         return bool(self._numpy_uses) or self._differs() or self._machines.pool.was_cut
 
     def _differs(self) -> bool:
-        results = (ruling.result for ruling in self._rulings.values())
-        return any(each.verdict is Verdict.DIFFERS and not each.accepted for each in results)
+        """Code that nothing uses can be left as it was, so the rest is still worth running."""
+        found = (x for x in self._rulings.values() if x.result.verdict is Verdict.DIFFERS)
+        return any(not (each.result.accepted or self._is_unused(each.model)) for each in found)
+
+    def _is_unused(self, model: Model) -> bool:
+        own = [x for x in self._missed() if (x.path, *x.owner[:1]) == (model.path, model.name)]
+        return not self._migration.asked and model.id in self._unused(own)
 
     def _missed(self) -> list[Statement]:
         return self._migration.changes.unexecuted(self._old_lines, self._new_lines)
 
     def _force_branches(self) -> None:
-        tried, fruitless = self._forced, 0
-        while fruitless < MAX_FRUITLESS + len(self._groups) and not self._has_failed():
+        tried, fruitless = self._forced, Counter[str]()
+        while fruitless.total() < MAX_FRUITLESS + 2 * len(self._groups) and not self._has_failed():
+            # One script must not use up the tries of another, which may be the only way to a line.
             options = (
                 (group, forcing)
-                for group in self._groups
+                for group in sorted(self._groups, key=lambda group: fruitless[group[0].id])
                 for forcing in self._forcings(group)
                 if (group[0].id, forcing.description) not in tried
             )
@@ -150,7 +156,7 @@ class Rounds:
             tried.add((group[0].id, forcing.description))
             missed = len(self._missed())
             self._force(group, forcing)
-            fruitless += len(self._missed()) == missed
+            fruitless[group[0].id] += len(self._missed()) == missed
 
     def _forcings(self, group: Sequence[Model]) -> Iterable[Forcing]:
         tried = sum(model == group[0].id for model, _ in self._forced)
@@ -211,7 +217,9 @@ class Rounds:
             lines[statement.path].add(statement.lines.start)
         unexecuted = {path: tuple(sorted(found)) for path, found in lines.items()}
         reason, unused = "some changed lines never ran", self._unused(missed)
-        return Outcome(Verdict.UNVERIFIED, models, reason, unexecuted, unused=unused)
+        differs = any(each.verdict is Verdict.DIFFERS and not each.passed for each in models)
+        verdict = Verdict.DIFFERS if differs else Verdict.UNVERIFIED
+        return Outcome(verdict, models, reason, unexecuted, unused=unused)
 
     def _unused(self, missed: Sequence[Statement]) -> tuple[str, ...]:
         """Only scripts show what is in use. A library's callers are out of sight."""

@@ -28,10 +28,14 @@ MAX_RUNS, MAX_CHECKPOINTS, MAX_BARRED = 9, 4, 3
 LAST_AXIS = re.compile(r"[(\[][\d?, ]+, ?(\d+)[)\]]")
 WRONG_SHAPE = re.compile(r"[sS]hape|[dD]imension|ndim|[rR]ank|[sS]ize-incompatible")
 EMPTY = re.compile(r"[sS]hape.*[(\[ ,]0[,)\]]|division by zero")
+SPARSE = re.compile(rf"inner dimension does not match: {SIZE} vs\. (\d+)")
 Work = dict[str, Any]
 # A script whose loops cannot be hurried is stopped after so many.
 SCRIPT_UPDATES = 1500
-LEARNED = ("lowered", "named_size", "sizes", "barred", "made_up", "rows", "fills_sizes")
+LEARNED = (
+    *("lowered", "barred", "made_up", "forks"),
+    *("named_size", "sizes", "rows", "fills_sizes", "sparse_size"),
+)
 HEAVY = Cause("its runs are slow at their own sizes", is_repeatable=False, is_too_heavy=True)
 BRIEF: Work = {"pace": "brief", "updates": 100}
 NO_GRAPH = Cause(
@@ -100,6 +104,7 @@ def explained(ruling: Ruling, work: Work, old: Trace) -> Ruling:
     if names := work.get("lowered"):
         notes.append(f"{', '.join(names)} lowered on both sides, so that training begins sooner")
     ruling.learned = {name: work[name] for name in LEARNED if name in work}
+    ruling.would_restore = old.would_restore
     ruling.is_long = (old.hurried or bool(old.stopped)) and old.updates >= UPDATES_BEFORE_LEAPS
     ruling.result = dataclasses.replace(ruling.result, notes=(*ruling.result.notes, *notes))
     return ruling
@@ -113,6 +118,8 @@ def _mended(work: Work, old: Trace) -> Work:
     if old.checkpoint:
         may_add = old.checkpoint["stored"] and len(made) < MAX_CHECKPOINTS
         return {"checkpoints": [*made, old.checkpoint]} if may_add else {}
+    if "sparse_size" not in work and (found := old.error and SPARSE.search(old.error["message"])):
+        return {"sparse_size": int(found[1])}
     if "named_size" not in work and (size := _size_wanted(old)):
         return {"named_size": size}
     if old.error and (sizes := _more_sizes(work, old)):
@@ -127,6 +134,8 @@ def _mended(work: Work, old: Trace) -> Work:
         return {"barred": [*barred, old.last_forced], "barred_for": old.error["lines"]}
     if old.error and old.last_turn and "stop_at" not in work:
         return {"stop_at": old.last_turn, "stopped_by": old.error}
+    if old.error and old.workers:
+        return {"forks": True}  # its workers may need to be real ones
     if old.error and work.get("made_up") == FAILING_FEEDS:
         return {"made_up": ALL_FEEDS}
     return _without_failed_visits(work, old) if old.failed_visits and not old.error else {}

@@ -28,7 +28,7 @@ from tfmigrate_rl.verify.running import migrations, schedule
 from tfmigrate_rl.verify.running.budget import REMEDY, Budget, Turn
 from tfmigrate_rl.verify.running.children import ChildPool
 from tfmigrate_rl.verify.running.interpreters import choose_original, choose_target
-from tfmigrate_rl.verify.running.migrations import Migration
+from tfmigrate_rl.verify.running.migrations import Migration, Overlay
 from tfmigrate_rl.verify.running.sides import Machines
 from tfmigrate_rl.verify.survey import Survey
 
@@ -75,10 +75,11 @@ class Verifier:
             # A thread may have been making a job's folder.
             self._machines.pool.close()
 
-    def trees(self, old: Path, new: Path) -> Outcome:
+    def trees(self, old: Path, new: Path, ported: Overlay | None = None) -> Outcome:
+        """`ported` has the text to run in the place of some files, by their resolved paths."""
         # Not on this thread, where an interrupt would take the copies from under running jobs.
         turn = Turn(self._budget)
-        outcome = self._migrations.submit(self._trees, old, new, turn).result()
+        outcome = self._migrations.submit(self._trees, old, new, ported or {}, turn).result()
         if turn.was_cut:
             self._warn(f"{self._budget.ran_out}. Raise --time-budget, or verify fewer files.")
         return outcome
@@ -115,8 +116,8 @@ class Verifier:
             self._warn(f"{self._budget.ran_out}, with {share} changes unfinished. {REMEDY}")
         return [outcomes[place] for place in places]
 
-    def _trees(self, old: Path, new: Path, turn: Turn) -> Outcome:
-        with migrations.on_disk(old, new) as migration:
+    def _trees(self, old: Path, new: Path, ported: Overlay, turn: Turn) -> Outcome:
+        with migrations.on_disk(old, new, ported) as migration:
             if self._observer is not None:
                 survey = Survey(self._machines)
                 survey.add(migration)

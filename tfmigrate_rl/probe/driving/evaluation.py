@@ -22,6 +22,8 @@ class Observation:
         self.gradients: Optional[Dict[str, Any]] = None
         self.is_effect = False
         self.has_tensors = False
+        # The paths of the outputs that a session had to compute.
+        self.nodes: List[str] = []
         self.line: Optional[str] = None
         self.listing: Optional[List[int]] = None
 

@@ -11,6 +11,7 @@ from ..stand_ins import checkpoints, command_line
 from ..stand_ins.saved_graphs import FirstGraph
 from ..stand_ins.unknown import note_rejected_sizes
 from ..steering import workers
+from ..steering.processes import Processes
 from ..steering.visits import Visits
 from . import modules
 
@@ -27,6 +28,9 @@ def run(watch: Watch, path: str, arguments: List[str]) -> Dict[str, Any]:
     visits.install()
     pilot.threads.install()
     workers.install(watch.out_dir)
+    processes = Processes(pilot.threads, watch.updates, watch.course.use)
+    if job["has_workers"] and not job.get("forks"):
+        processes.install()
     if watch.is_original:
         missing.install()
     command_line.install(watch.course, job.get("flags", {}))
@@ -52,9 +56,11 @@ def run(watch: Watch, path: str, arguments: List[str]) -> Dict[str, Any]:
         trace,
         error=failure and _described(failure),
         checkpoint=missing.made,
+        would_restore=missing.has_looked_in_vain,
         saved_graph=first_graph.kept,
         failed_visits=visits.failed,
         **results.describe(),
+        **processes.describe(),
     )
 
 

@@ -194,9 +194,10 @@ class Driver:
             observation = Observation(self._call(step, target, given)[0])
             parts = self._parts(step, observation.result)
             observation.has_tensors = any(is_tensor(leaf) for _, leaf in parts)
-            if step.get("effect") and step["kind"] == "call":
-                # An operation that was returned to be run later is now a function to call.
-                parts = [(path, leaf() if takes_nothing(leaf) else leaf) for path, leaf in parts]
+            if step["kind"] == "call":
+                # What was returned to be run later is now a function to call.
+                later = [x for x, _ in parts if step.get("effect") or x in step.get("nodes", ())]
+                parts = [(x, y() if x in later and takes_nothing(y) else y) for x, y in parts]
             total = evaluation.projection(parts) if step.get("gradients") else None
         if step.get("gradients"):
             sources = dict(inputs, **self._weights(None))
@@ -212,6 +213,7 @@ class Driver:
         observation, parts = Observation(result), self._parts(step, result)
         nodes = {i: leaf for i, (_, leaf) in enumerate(parts) if evaluation.in_graph(leaf)}
         observation.has_tensors = bool(nodes)
+        observation.nodes = [parts[i][0] for i in nodes]
         observation.is_effect = any(map(evaluation.is_effect, nodes.values()))
         if not nodes:
             return self._completed(step, observation, parts)

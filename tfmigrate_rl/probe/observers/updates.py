@@ -54,6 +54,8 @@ class Updates:
         self.count = 0
         self.changes = 0
         self.threads: Set[Any] = set()
+        # The threads that ran a session.
+        self.runners: Set[Any] = set()
         self.tick = 0
         self.on_fetched: Any = None
         self.races: Dict[Tuple[int, int], Optional[str]] = {}
@@ -86,6 +88,12 @@ class Updates:
         self.deadline = real_time() + self.seconds
         self.stopped, self.ledger.frozen = None, False
         self.limit = self.count + self.first_limit
+
+    def give_up(self) -> None:
+        """Ends the run if there is a lighter way to make it."""
+        if self.may_give_up:
+            self.stopped = "heavy"
+            self._check_limits()
 
     def in_graph(self, graph: Any) -> List[Record]:
         records = self.ledger.records
@@ -172,6 +180,7 @@ class Updates:
         self.runs += 1
         self.ledger.noise.run_number += 1
         self.sessions[session.graph] = session
+        self.runners.add(threading.current_thread())
         initializes = writes and self.uninitialized(session)
         state = np.random.get_state() if initializes else None
         started = cpu_time()

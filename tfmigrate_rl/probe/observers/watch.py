@@ -14,7 +14,16 @@ from ..rllib import model_steps
 from ..seeding import determinism, tiny_starts
 from ..seeding.noise import Noise, scale_and_shift
 from ..seeding.starts import GivenStarts, ReplayedStarts, Starts, SymmetricStarts
-from ..stand_ins import feeds, folders, large_arrays, layouts, packages, python2, source_roots
+from ..stand_ins import (
+    command_line,
+    feeds,
+    folders,
+    large_arrays,
+    layouts,
+    packages,
+    python2,
+    source_roots,
+)
 from ..stand_ins.unknown import Unknowns
 from ..steering.pilot import Pilot
 from .declared_sharing import DeclaredSharing
@@ -68,9 +77,12 @@ class Watch:
         determinism.install(self.course)
         Unknowns.shapes = self.course.shapes
         Unknowns.named_size = self.job.get("named_size", Unknowns.named_size)
+        Unknowns.sparse_size = self.job.get("sparse_size", Unknowns.sparse_size)
         Unknowns.rows = self.job.get("rows", 0)
         Unknowns.sizes = self.job.get("sizes", [])
         feeds.install(self.pilot.refits)
+        if "script" not in self.job:
+            command_line.default_flags(self.course, self.job.get("flag_defaults", {}))
         folders.install(self.course)
         source_roots.install(lambda _: None)
         layouts.install()

@@ -138,7 +138,7 @@ class Bench:
             return failed
         finally:
             signal.alarm(0)
-        step["effect"] = observation.is_effect
+        step["effect"], step["nodes"] = observation.is_effect, observation.nodes
         step["gradients"] = step.get("gradients") and observation.gradients is not None
         arrays = [array for array in observation.arrays() if array.size]
         has_nan = any(not np.isfinite(array).all() for array in arrays)

@@ -32,6 +32,7 @@ class Checkpoints:
     def __init__(self, out_dir: str, is_always_made: bool) -> None:
         """If `is_always_made`, one is made even where the program could go on without it."""
         self._is_always_made = is_always_made
+        self.has_looked_in_vain = False
         self.made: Optional[Dict[str, Any]] = None
         self._stored = os.path.join(out_dir, NAME)
         self._empty_folder: Optional[str] = None
@@ -59,6 +60,7 @@ class Checkpoints:
 
     def _look_at(self, exists: Any, checkpoint_prefix: Any) -> bool:
         found = _is_whole(checkpoint_prefix)
+        self.has_looked_in_vain |= not found
         if not found and self._is_always_made and self._make_of_all(checkpoint_prefix):
             raise Stop
         return bool(exists(checkpoint_prefix))
@@ -66,6 +68,7 @@ class Checkpoints:
     def _look(self, look: Any, checkpoint_dir: Any, *args: Any, **kwargs: Any) -> Any:
         found = look(checkpoint_dir, *args, **kwargs)
         if found is None:
+            self.has_looked_in_vain = True
             self._empty_folder = os.path.abspath(checkpoint_dir)
             if self._is_always_made and self._make_of_all(None):
                 raise Stop

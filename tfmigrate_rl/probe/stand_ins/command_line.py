@@ -47,6 +47,18 @@ def install(course: Course, chosen: Dict[str, Any]) -> None:
         wrap(flags.FlagValues, "__getattr__", lambda read, own, name: choose(name, read(own, name)))
 
 
+def default_flags(course: Course, defaults: Dict[str, Any]) -> None:
+    """A library reads the flags that its script defines."""
+
+    def read(plain: Any, own: Any, name: str) -> Any:
+        if name in own or name not in defaults:
+            return plain(own, name)
+        course.use("the flags that its scripts define")
+        return defaults[name]
+
+    wrap(flags.FlagValues, "__getattr__", read)
+
+
 def _settings_file(action: Any) -> Optional[str]:
     if (
         action.default is not None

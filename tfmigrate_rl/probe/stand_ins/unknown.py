@@ -44,6 +44,8 @@ class Unknowns:
     exist = False
     # What an attribute such as `n_actions` holds.
     named_size = SIZE
+    # The rows, the columns and the entries of a sparse matrix.
+    sparse_size = SIZE
     # How long a batch is where nothing tells, and what the program has called a batch size.
     rows = 0
     batch_sizes: Dict[int, None] = {}  # noqa: RUF012
@@ -257,10 +259,10 @@ def numbers(value: Unknown, shape: Any, dtype: Any) -> Any:
 
 
 def _sparse_matrix(value: Unknown) -> List[Any]:
-    """Its rows, its columns and its entries are each as many as an unknown size."""
-    columns = np.random.RandomState(hash(value)).permutation(SIZE)
-    entries = numbers(value, [SIZE], Unknowns.shapes[value._key][1])
-    return [np.stack([np.arange(SIZE), columns], 1), entries, np.array([SIZE, SIZE])]
+    size = Unknowns.sparse_size
+    columns = np.random.RandomState(hash(value)).permutation(size)
+    entries = numbers(value, [size], Unknowns.shapes[value._key][1])
+    return [np.stack([np.arange(size), columns], 1), entries, np.array([size, size])]
 
 
 def is_unknown(value: Any) -> bool:

@@ -182,7 +182,7 @@ def names_bound(node: Any) -> List[str]:
 
 def reads_a_file(assignment: Any) -> bool:
     """As in `words = Vocabulary.restore(path)`. A checkpoint has a stand-in of its own."""
-    function = getattr(assignment.value, "func", None)
+    function: Any = getattr(assignment.value, "func", None)
     is_reader = getattr(function, "attr", None) in READERS
     return is_reader and bool(names_bound(assignment)) and "saver" not in ast.dump(function).lower()
 

@@ -7,7 +7,7 @@ import _thread
 import signal
 import threading
 import time
-from typing import Any, Callable, List, Optional
+from typing import Any, Callable, List, Optional, Set
 
 from ..context import Stop, is_called_by_project, wrap
 
@@ -25,6 +25,7 @@ class Threads:
         self.ordered: List[Any] = [threading.current_thread()]
         self._live = list(self.ordered)
         self._batons = {self._live[0]: _taken_lock()}
+        self._ended: Set[Any] = set()
         self._idle = 0
         self._is_starting = False
 
@@ -67,6 +68,10 @@ class Threads:
         """As the interpreter does when the script ends."""
         self.wait(lambda: all(thread.daemon for thread in self._live[1:]), has_timeout=False)
 
+    def end(self, thread: Any) -> None:
+        """At its next turn."""
+        self._ended.add(thread)
+
     def takes_turns(self) -> bool:
         return threading.current_thread() in self._live
 
@@ -75,6 +80,8 @@ class Threads:
         if self.are_several() and own in self._live:
             self._batons[self._after(own)].release()
             self._batons[own].acquire()
+        if own in self._ended:
+            raise Stop
 
     def _after(self, thread: Any) -> Any:
         return self._live[(self._live.index(thread) + 1) % len(self._live)]

@@ -34,15 +34,15 @@ def optimized_loss(
             if isinstance(learning_rate, float)
             else learning_rate
         )
-        pairs = [each for each in optimizer.compute_gradients(loss, variables) if each[0] is not None]
-        gradients, weights = [each[0] for each in pairs], [each[1] for each in pairs]
-        tf.summary.scalar("global_norm/gradient_norm", tf.global_norm(gradients))
-        gradients = tf.clip_by_global_norm(gradients, clip_gradients)[0] if clip_gradients else gradients
+        pairs = [x for x in optimizer.compute_gradients(loss, variables) if x[0] is not None]
+        slopes, weights = [each[0] for each in pairs], [each[1] for each in pairs]
+        tf.summary.scalar("global_norm/gradient_norm", tf.global_norm(slopes))
+        slopes = tf.clip_by_global_norm(slopes, clip_gradients)[0] if clip_gradients else slopes
         tf.summary.scalar("loss", loss)
         clip_gradients and tf.summary.scalar(
-            "global_norm/clipped_gradient_norm", tf.global_norm(gradients)
+            "global_norm/clipped_gradient_norm", tf.global_norm(slopes)
         )
-        step = optimizer.apply_gradients(list(zip(gradients, weights)), global_step)
+        step = optimizer.apply_gradients(list(zip(slopes, weights)), global_step)
         with tf.control_dependencies([step]):
             return tf.identity(loss)
 ''',

@@ -46,6 +46,12 @@ THREADS = Cause(
     "Describe arguments that make it use one worker.",
     wants_description=True,
 )
+FORKS_LATE = Cause(
+    "the migrated code starts a worker process after TensorFlow has begun to compute, and "
+    "TensorFlow may hang in such a process",
+    "Start the workers before the model is built, or use the start method `spawn`.",
+    is_excusable=False,
+)
 OUT_OF_TIME = Cause(
     "it ran out of time before it had trained",
     "Raise --timeout, or describe arguments that make it start training sooner.",
@@ -74,6 +80,8 @@ class Ruling:
     """What a script's job came to hold, and its further runs need too."""
     is_long: bool = False
     """Whether a script trained, and was hurried or stopped."""
+    would_restore: bool = False
+    """Whether a script looked for a checkpoint, and went on without."""
     is_cut_short: bool = False
     """Whether it passed, but a run of its later stages then met a limit or unmigrated code."""
     entry: str = ""
@@ -131,6 +139,9 @@ def _doubt(
     runs = judgement.runs
     if "budget" in (runs.old.stopped, runs.new.stopped):
         return OUT_OF_TIME
+    workers = zip(runs.old.workers, runs.new.workers, strict=False)
+    if any(old.runs_sessions and new.is_late and not old.is_late for old, new in workers):
+        return FORKS_LATE
     is_blank = not (own or runs.old.variables or set(runs.old.computed) - {"printed"})
     if is_blank and runs.new.variables:
         return NOTHING_OBSERVED  # as when the script catches its own failure

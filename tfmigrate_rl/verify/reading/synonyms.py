@@ -38,7 +38,7 @@ _BINARY = ("wb", "ab")
 _LEVELS = ("debug", "info", "warning", "error")
 _MAY_HAVE_ONE = re.compile(
     r"'(xrange|raw_input|int|float|bool|object|str|get_shape|copy|verbose|gfile|logging"
-    rf"|asscalar|reduce|iteritems|iterkeys|itervalues|open|{'|'.join(_NUMPY_NAMES)})'"
+    rf"|asscalar|reduce|set_value|lr|iteritems|iterkeys|itervalues|open|{'|'.join(_NUMPY_NAMES)})'"
 )
 
 
@@ -58,6 +58,8 @@ class _Today(ast.NodeTransformer):
             return ast.Name(node.attr, node.ctx)
         if owner in _NUMPY and node.attr in _NUMPY_NAMES:
             return ast.Attribute(node.value, _NUMPY_NAMES[node.attr], node.ctx)
+        if node.attr == "lr" and owner.endswith("optimizer"):
+            node.attr = "learning_rate"
         if (owner, node.attr) == ("functools", "reduce"):
             return ast.Name("reduce", node.ctx)
         if node.attr in ("iteritems", "iterkeys", "itervalues"):
@@ -80,6 +82,11 @@ class _Today(ast.NodeTransformer):
                 return ast.Call(ast.Attribute(node.args[0], "item", ast.Load()), [], [])
             case ast.Name("open") if node.args and getattr(node.args[-1], "value", "") in _BINARY:
                 node.args[-1] = ast.Constant(vars(node.args[-1])["value"][0])
+            case ast.Attribute(backend, "set_value") if len(node.args) == 2:
+                if dotted(backend).endswith(("K", "backend")):
+                    return ast.Call(
+                        ast.Attribute(node.args[0], "assign", ast.Load()), node.args[1:], []
+                    )
             case ast.Attribute(_, "predict"):
                 _drop_keyword(node, "verbose=0")  # a prediction was silent once
         return node

@@ -37,19 +37,21 @@ class Migration:
 @contextlib.contextmanager
 def proposed(candidate: Candidate) -> Iterator[Migration]:
     root = candidate.root
-    with _staged(root, root, candidate.files, candidate.ported) as (trees, old, new, descriptions):
+    overlays = candidate.ported, {**candidate.ported, **candidate.files}
+    with _staged(root, root, *overlays) as (trees, old, new, descriptions):
         changes = Changes(old, new, sorted(new.files))
         yield Migration(*trees, old, new, changes, descriptions, asked=())
 
 
 @contextlib.contextmanager
-def on_disk(old_path: Path, new_path: Path) -> Iterator[Migration]:
+def on_disk(old_path: Path, new_path: Path, ported: Overlay) -> Iterator[Migration]:
     old_root, new_root = old_path.resolve(), new_path.resolve()
     overlay: Overlay = {}
     only = None
     if not old_root.is_dir():
         only, old_root, new_root, overlay = _around_files(old_root, new_root)
-    with _staged(old_root, new_root, overlay, {}) as (trees, old, new, descriptions):
+    overlays = _below(old_root, ported), {**_below(new_root, ported), **overlay}
+    with _staged(old_root, new_root, *overlays) as (trees, old, new, descriptions):
         paths = {*old.files, *new.files}
         if only is not None:
             paths = old.closure([only]) | new.closure([only])
@@ -65,19 +67,21 @@ def on_disk(old_path: Path, new_path: Path) -> Iterator[Migration]:
 
 @contextlib.contextmanager
 def _staged(
-    old_root: Path, new_root: Path, overlay: Overlay, common: Overlay
+    old_root: Path, new_root: Path, old_overlay: Overlay, new_overlay: Overlay
 ) -> Iterator[tuple[tuple[StagedTree, StagedTree], Code, Code, Descriptions]]:
     descriptions = Descriptions([new_root, old_root])
     with (
-        StagedTree(old_root, {**descriptions.factories_for(old_root), **common}) as old_tree,
-        StagedTree(
-            new_root, {**descriptions.factories_for(new_root), **common, **overlay}
-        ) as new_tree,
+        StagedTree(old_root, {**descriptions.factories_for(old_root), **old_overlay}) as old_tree,
+        StagedTree(new_root, {**descriptions.factories_for(new_root), **new_overlay}) as new_tree,
     ):
         old = Code(old_tree.python_files(), old_root.name)
         new = Code(new_tree.python_files(), new_root.name)
         descriptions.check(old)
         yield (old_tree, new_tree), old, new, descriptions
+
+
+def _below(root: Path, files: Overlay) -> Overlay:
+    return {path.relative_to(root): raw for path, raw in files.items() if path.is_relative_to(root)}
 
 
 def _around_files(old: Path, new: Path) -> tuple[str, Path, Path, Overlay]:

@@ -15,6 +15,7 @@ from tfmigrate_rl.model.numpy_uses import OldNumpyUse
 from tfmigrate_rl.model.verdicts import VerifierSettings
 from tfmigrate_rl.verify.reading import dialect
 from tfmigrate_rl.verify.reading.common_code import kept_statements
+from tfmigrate_rl.verify.reading.flags import flag_defaults
 from tfmigrate_rl.verify.running import stand_ins
 from tfmigrate_rl.verify.running.children import ChildPool, ChildResult, Fault, Limits
 from tfmigrate_rl.verify.running.interpreters import Interpreter
@@ -105,6 +106,7 @@ class Sides:
             "dialect": dialect.read_dialect(old, paths),
             "graph_mode": dialect.runs_in_a_graph(old, paths),
             "rllib": has_rllib,
+            "has_workers": "multiprocessing" in old.packages(old.closure(paths)),
             "updates": machines.settings.updates,
             "seconds": machines.settings.timeout * SHARE_OF_TIMEOUT,
         }
@@ -142,6 +144,8 @@ class Sides:
     def _run(self, is_original: bool, handler: str, job: Mapping[str, Any]) -> Path:
         tree = self._migration.old_tree if is_original else self._migration.new_tree
         job = {**self._job, "side": "original" if is_original else "migrated", **job}
+        code = self._migration.old if is_original else self._migration.new
+        job["flag_defaults"] = {} if "script" in job else flag_defaults(code)
         job["shared"] = self._kept[not is_original]
         done = self._machines.run(is_original, tree, handler, job, self.replaced[not is_original])
         self._folders.append(done.out_dir)

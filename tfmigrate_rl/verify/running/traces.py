@@ -36,6 +36,12 @@ class Race(NamedTuple):
     line: str
 
 
+class Worker(NamedTuple):
+    is_late: bool
+    """Whether TensorFlow had begun to compute before it was started."""
+    runs_sessions: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Variable:
     index: int
@@ -109,6 +115,8 @@ class Trace:
         """Some of the values under each name, by their number."""
         self.result_counts: dict[str, int] = self._data.get("result_counts", {})
         self.ordered_threads: int = self._data["ordered_threads"]
+        self.workers = [Worker(*each) for each in self._data.get("workers", ())]
+        """The processes that ran as threads."""
         self.limit: int = self._data["limit"]
         """The number of updates at which it was, or would have been, stopped."""
         course = self._data["course"]
@@ -131,6 +139,8 @@ class Trace:
         self.last_turn: list[str] | None = self._data["last_turn"]
         self.checkpoint: dict[str, Any] | None = self._data.get("checkpoint")
         """One that it lacked and has made, for the runs after it."""
+        self.would_restore: bool = self._data.get("would_restore", False)
+        """Whether it looked for a checkpoint, and went on without."""
         self.saved_graph: str | None = self._data.get("saved_graph")
         """The prefix of the first graph that it saved, if it was run for that."""
         failed = self._data.get("failed_visits", [])

@@ -1,0 +1,85 @@
+"""Sizes, files and flags that a program would get from its data or from another script."""
+
+import pytest
+
+from tests.projects import write
+from tests.verify.test_stand_ins import NETWORK
+from tfmigrate_rl.model.verdicts import Verdict
+
+pytestmark = pytest.mark.tensorflow
+
+HEAD = "\n    import numpy as np\n    import tensorflow as tf\n"
+TRAINS = """
+    step = tf.train.GradientDescentOptimizer(0.25).minimize(tf.reduce_mean(tf.square(y)))
+    sess = tf.Session()
+    sess.run(tf.global_variables_initializer())
+"""
+PROGRAMS = {
+    "a size that was counted in missing data": f"""{HEAD}
+    import absent_stories
+    stories = []
+    stories += open("stories.txt").readlines()
+    memory_length = len(stories)
+    x = tf.placeholder(tf.float32, [None, memory_length])
+    y = tf.reshape(x, [-1, 1]) * tf.Variable([[1.5]]) + tf.ones([tf.shape(x)[0], 4])[0, 0]
+    y = tf.reshape(y, [-1, 4]) + x
+    {TRAINS}
+    sess.run(step, {{x: absent_stories.batch()}})
+    """,
+    "a sparse matrix beside real features": f"""{HEAD}
+    import absent_graphs
+    links = tf.sparse_placeholder(tf.float32)
+    y = tf.sparse_tensor_dense_matmul(links, tf.Variable(tf.random_normal([37, 2])))
+    {TRAINS}
+    sess.run(step, {{links: absent_graphs.adjacency()}})
+    """,
+    "a vocabulary that its trainer saves": f"""{HEAD}
+    words = tf.contrib.learn.preprocessing.VocabularyProcessor.restore("runs/vocabulary")
+    x = tf.placeholder(tf.int32, [None, 3])
+    y = tf.gather(tf.Variable(tf.random_normal([5, 2])), x)
+    {TRAINS}
+    sess.run(step, {{x: np.array(list(words.transform(["a b c"])))}})
+    """,
+}
+
+
+@pytest.mark.parametrize("missing", PROGRAMS)
+def test_a_script_is_verified_without(judge, missing):
+    outcome = judge(PROGRAMS[missing])
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+    assert judge(PROGRAMS[missing], ("0.25", "0.5")).verdict is Verdict.DIFFERS
+
+
+def test_a_library_gets_the_flags_that_its_script_defines(judge):
+    files = {
+        "model.py": f"""{HEAD}
+    def head(x):
+        return tf.layers.dense(x, tf.flags.FLAGS.width, tf.nn.relu, name="head")
+    """,
+        "options.py": "import tensorflow as tf\ntf.flags.DEFINE_integer('width', 9, 'Units.')\n",
+    }
+    (model,) = (x for x in judge(files).models if x.name == "model.py:head")
+    assert model.verdict is Verdict.EQUIVALENT and model.variables[0].shape[-1] == 9
+
+
+def test_a_script_that_does_nothing_without_a_checkpoint_gets_one(judge):
+    program = """
+    if tf.train.checkpoint_exists("saved/model"):
+        saver.restore(sess, "saved/model")
+        print(sess.run(later, {x: np.eye(4)}))
+    """
+    (model,) = judge(NETWORK + program).models
+    assert model.verdict is Verdict.EQUIVALENT, model
+    assert "with the checkpoints that it looks for, since" in " ".join(model.notes)
+
+
+def test_a_clone_that_has_the_name_of_its_module(tmp_path, verifier):
+    script = "from lesson import value\nprint(value.numpy())\n"
+    model = "import tensorflow as tf\nvalue = tf.Variable(tf.{}([1.0, 2.0]))\n"
+    files = {"lesson/main.py": script, "lesson/__init__.py": ""}
+    old, new = (
+        write(tmp_path / name, files | {"lesson/lesson.py": model.format(name)})
+        for name in ("exp", "math.exp")
+    )
+    results = {each.name: each.verdict for each in verifier.trees(old, new).models}
+    assert results["lesson/main.py"] is Verdict.EQUIVALENT
