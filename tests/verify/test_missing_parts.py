@@ -73,6 +73,16 @@ def test_a_script_that_does_nothing_without_a_checkpoint_gets_one(judge):
     assert "with the checkpoints that it looks for, since" in " ".join(model.notes)
 
 
+def test_a_checkpoint_far_above_the_project_is_given_to_both_sides(judge):
+    program = """
+    sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
+    saver.restore(sess, tf.train.latest_checkpoint("../../log/"))
+    print(sess.run(later, {x: np.eye(4)}))
+    """
+    (model,) = judge(NETWORK + program).models
+    assert model.verdict is Verdict.EQUIVALENT, model
+
+
 def test_a_clone_that_has_the_name_of_its_module(tmp_path, verifier):
     script = "from lesson import value\nprint(value.numpy())\n"
     model = "import tensorflow as tf\nvalue = tf.Variable(tf.{}([1.0, 2.0]))\n"

@@ -1,8 +1,11 @@
 """Rounding errors that a program amplifies are no difference, and they hide none."""
 
+import numpy as np
 import pytest
 
 from tfmigrate_rl.model.verdicts import Verdict
+from tfmigrate_rl.verify.judging import closeness
+from tfmigrate_rl.verify.judging.closeness import Kind
 
 pytestmark = pytest.mark.tensorflow
 
@@ -90,3 +93,10 @@ def test_such_a_bias_in_a_program_that_starts_from_a_checkpoint(compare, rate, p
     new = CENTRED.format("(9 * hidden - tf.reduce_sum(hidden, 0)) / 9") + RESTORES_EAGERLY
     outcome = compare(old, new + EAGERLY.format(rate))
     assert outcome.passed == passes, str(outcome)
+
+
+@pytest.mark.parametrize(("earlier", "kind"), [(0.0, Kind.DIFFERS), (1e-4, None)])
+def test_two_runs_that_meet_by_chance_keep_the_noise_that_they_had(earlier, kind):
+    old, new = np.float32(1.0), np.float32(1.0008)
+    assert closeness.judge(old, new, old, closeness.OUTPUT, earlier_noise=earlier) is kind
+    assert closeness.judge(old, 2 * new, old, closeness.OUTPUT, earlier_noise=earlier) is not None

@@ -43,6 +43,20 @@ PROGRAMS = {
         "each on its own",
         ("buffer.rewards", "buffer.rewards / 2"),
     ),
+    "with a saver that its function makes first": (
+        TRAINS
+        + """
+    def load(folder):
+        if len(folder) != 40:
+            raise ValueError("not a run's folder")
+        loader = tf.train.Saver([w])
+        print("loading")
+        loader.restore(sess, folder)
+        raise NotImplementedError
+    """,
+        "each on its own",
+        ("loader.restore(", "loader.save("),
+    ),
     "in a method, and returned": (
         TRAINS
         + """

@@ -38,7 +38,7 @@ def leave_unused(working: WorkingCopy) -> None:
         if lost := _lost_imports(old, new, left):
             imports = (x for x in new.tree.body if isinstance(x, _Import))
             later = (x for x in imports if getattr(x, "module", "") != "__future__")
-            editor.insert_before(next(later, next(iter(now.values()))), lost)
+            editor.insert_before(next(later, next(iter(now.values()))), "\n".join(lost))
     working.project = working.project.with_texts({p: each.result() for p, each in texts.items()})
 
 

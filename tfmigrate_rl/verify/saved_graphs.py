@@ -27,6 +27,8 @@ def written_for(reader: str, migration: Migration, machines: Machines, folder: P
         argv = migration.descriptions.models.get(trainer, {}).get("argv")
         argv = guessed_words(migration.old.tree(trainer)) if argv is None else argv
         work = {"script": trainer, "argv": argv, "updates": SCRIPT_UPDATES, "until_graph": True}
+        # The fewer its updates, the less the two sides' rounding errors have grown.
+        work["pace"] = "brief"
         with Sides(machines, migration, [trainer]) as sides, contextlib.suppress(Faulted):
             led, old = script_runs.lead(sides, work)
             if old.saved_graph and migration.old.closure([trainer]).isdisjoint(changed):

@@ -31,6 +31,7 @@ class SiteChecks:
     def __init__(self, migration: Migration) -> None:
         self._codes = migration.old, migration.new
         self._sites = run_sites(*self._codes, migration.changes)
+        self._replaced = migration.changes.replaced
         self._kept = kept_statements(*self._codes, migration.changes.paths)
 
     def of_missed(self, missed: Sequence[Statement], ran: Coverage) -> Iterator[Forcing]:
@@ -117,6 +118,7 @@ class SiteChecks:
             "functions": [[[x.name, x.lineno, x.end_lineno] for x in each] for each in functions],
             "receiver": [*receiver, run.first.owner[0]] if receiver else None,
             "earlier": [[*earlier], [*earlier.values()]],
+            "rewritten": [number in self._rewritten(run.path) for number in earlier],
             "statements": [
                 [self._number(side, x) for each in chain for x in each.sides[side]]
                 for side in _SIDES
@@ -126,10 +128,11 @@ class SiteChecks:
         }
 
     def _earlier_assignments(self, chain: Sequence[Site]) -> dict[int, int]:
-        """Those on the way that both sides have, and that give the names which it reads."""
+        """Those on the way that give the names which it reads, and have a counterpart."""
         path, last = chain[0].path, chain[-1].first.node
         tree, needed = self._codes[0].tree(path), {x for each in chain for x in each.reads()}
         counterparts = {before: after for after, before in self._kept[1][path].items()}
+        counterparts |= self._rewritten(path)
         candidates: list[ast.AST] = []
         for parent, block in blocks_around(tree)[last]:
             if isinstance(parent, ast.FunctionDef):
@@ -144,6 +147,19 @@ class SiteChecks:
                 found.insert(0, number)
                 needed |= {each.id for each in head_nodes(node) if isinstance(each, ast.Name)}
         return {number: counterparts[number] for number in found}
+
+    def _rewritten(self, path: str) -> dict[int, int]:
+        """The changed assignments to a name that each side binds just once in that stretch."""
+        found = {}
+        for sides in (each for each in self._replaced if each[0][0].path == path):
+            old, new = (_by_target(side) for side in sides)
+            for key in old.keys() & new.keys():
+                if len(old[key]) == len(new[key]) == 1 and not self._site_with(old[key][0]):
+                    found[self._number(0, old[key][0])] = self._number(1, new[key][0])
+        return found
+
+    def _site_with(self, statement: Statement) -> Site | None:
+        return self._site_at(f"{statement.path}:{statement.lines.start}")
 
     def _counterparts(self, place: str) -> list[int] | None:
         path, _, line = place.rpartition(":")
@@ -174,6 +190,15 @@ class SiteChecks:
 
     def _number(self, side: int, statement: Statement) -> int:
         return _numbers(self._codes[side].tree(statement.path))[statement.node]
+
+
+def _by_target(statements: Iterable[Statement]) -> dict[object, list[Statement]]:
+    found = defaultdict[object, list[Statement]](list)
+    for each in statements:
+        match each.node:
+            case ast.Assign([ast.Name(name)]):
+                found[each.owner, name].append(each)
+    return found
 
 
 @functools.lru_cache(maxsize=64)

@@ -69,7 +69,7 @@ class Checkpoints:
         found = look(checkpoint_dir, *args, **kwargs)
         if found is None:
             self.has_looked_in_vain = True
-            self._empty_folder = os.path.abspath(checkpoint_dir)
+            self._empty_folder = os.fspath(checkpoint_dir) or "."
             if self._is_always_made and self._make_of_all(None):
                 raise Stop
         return found
@@ -109,8 +109,10 @@ class Checkpoints:
         self.made = dict(self._request(path), stored=self._stored)
 
     def _request(self, path: Optional[str]) -> Dict[str, Any]:
-        whole = os.path.abspath(path or os.path.join(self._empty_folder or "", NAME))
-        is_near = whole.startswith(os.path.dirname(os.path.dirname(project_root())))
+        given = path or os.path.join(self._empty_folder or "", NAME)
+        whole, above = os.path.abspath(given), os.path.dirname(os.path.dirname(project_root()))
+        # Each side has its own copy of the project, and a relative path starts from that.
+        is_near = whole.startswith(above) or not os.path.isabs(given)
         place = os.path.relpath(whole, project_root()) if is_near else whole
         place += os.sep * (path or "").endswith(os.sep)
         return {"stored": None, "place": place, "is_latest": not path}

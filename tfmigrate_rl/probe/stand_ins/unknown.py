@@ -252,7 +252,7 @@ def numbers(value: Unknown, shape: Any, dtype: Any) -> Any:
     """Between 0 and 1, which suits pixels, probabilities, labels and actions alike."""
     generator = np.random.RandomState(hash(value))
     if value._source.endswith(".shape"):
-        return np.full(shape or 1, SIZE, dtype)
+        return np.full(shape or 1, Unknowns.sparse_size if list(shape) == [2] else SIZE, dtype)
     if np.dtype(dtype).kind == "f":
         return np.asarray(generator.uniform(0.05, 0.95, shape), dtype)
     return np.asarray(generator.randint(0, 2, shape), dtype)

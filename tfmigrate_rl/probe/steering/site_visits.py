@@ -102,9 +102,12 @@ class SiteVisits:
         filename = os.path.join(project_root(), site["path"])
         statements, compiled = self._watch.pilot.instruments.pieces(filename)
         earlier = []
-        for node in (statements[number] for number in site["earlier"][self._side]):
+        for number, is_rewritten in zip(site["earlier"][self._side], site["rewritten"]):
+            node = statements[number]
             assignment = _first_turn(node) if isinstance(node, ast.For) else node
-            earlier.append((compiled([assignment]), _names([assignment], ast.Store)))
+            names = _names([assignment], ast.Store)
+            # An edit has its line count as run.
+            earlier.append((compiled([assignment], _kept_result if is_rewritten else None), names))
         own = [statements[number] for number in site["statements"][self._side]]
         reads = _names(own, ast.Load) - (_names(own, ast.Store) - _names(own[:1], ast.Load))
         self._compiled[site["label"]] = earlier, compiled(own, _kept_result), reads

@@ -61,16 +61,26 @@ def distance(old: Array, new: Array) -> float:
 
 
 def judge(
-    old: Array, new: Array, nudged: Array | None, share: float, floor: float = FLOOR
+    old: Array,
+    new: Array,
+    nudged: Array | None,
+    share: float,
+    floor: float = FLOOR,
+    *,
+    earlier_noise: float = 0.0,
 ) -> Kind | None:
-    """None if they agree. `nudged` is the same value from a second run of the original."""
+    """None if they agree. `nudged` is the same value from a second run of the original.
+
+    Two runs that have drifted apart may still meet by chance in one number. So `earlier_noise` is
+    how far apart they have been in the same series.
+    """
     if old.shape == new.shape and (old == new).all():
         return None
     found, allowed = distance(old, new), allowance(old, share, floor)
     if found <= allowed:
         return Kind.NAN if np.isnan(old).any() else None
     noise = 0.0 if nudged is None or old.shape != new.shape else distance(old, nudged)
-    if found > allowed + NOISE_FACTOR * noise:
+    if found > allowed + NOISE_FACTOR * max(noise, earlier_noise):
         return Kind.DIFFERS
     return None if found <= MAX_NOISE * magnitude(old) + floor else Kind.UNSTABLE
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -229,12 +230,15 @@ class Judgement:
         for name in (each for each in sites if each not in compared):
             example = Counterexample(name, "on its own", "arrays", "other shapes or types")
             yield Mismatch(Kind.DIFFERS, example, when=(AT_THE_END, 1 << 29))
+        noise: dict[str, float] = defaultdict(float)
         for name, number, key, other in self._comparable_results():
             again = (
                 nudged.arrays.get(nudged.results.get(name, {}).get(number, "")) if nudged else None
             )
             pair = old.arrays[key], new.arrays[other]
-            kind = closeness.judge(*pair, again, closeness.OUTPUT, 1e-5)
+            kind = closeness.judge(*pair, again, closeness.OUTPUT, 1e-5, earlier_noise=noise[name])
+            if again is not None and again.shape == pair[0].shape:
+                noise[name] = max(noise[name], closeness.distance(pair[0], again))
             if kind and kind is not Kind.NAN:
                 count = old.result_counts.get(name)
                 when = (
