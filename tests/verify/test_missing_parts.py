@@ -83,6 +83,30 @@ def test_a_checkpoint_far_above_the_project_is_given_to_both_sides(judge):
     assert model.verdict is Verdict.EQUIVALENT, model
 
 
+def test_a_function_that_builds_the_model_anew_is_called_in_a_new_graph(judge):
+    program = f"""{HEAD}
+    def network(x):
+        with tf.variable_scope("net"):
+            return tf.matmul(x, tf.get_variable("w", [x.shape[1], 2]))
+
+    def evaluate():
+        x = tf.placeholder(tf.float32, [None, 3])
+        scores = tf.nn.softmax(network(x))
+        with tf.Session() as sess:
+            tf.train.Saver().restore(sess, "saved/model")
+            print(sess.run(scores, {{x: np.eye(3)}}))
+
+    x = tf.placeholder(tf.float32, [None, 3])
+    y = network(x)
+    {TRAINS}
+    sess.run(step, {{x: np.eye(3)}})
+    """
+    outcome = judge(program)
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+    assert "evaluate() in a new graph" in " ".join(outcome.models[0].notes)
+    assert not judge(program, ("softmax", "sigmoid")).passed
+
+
 def test_a_clone_that_has_the_name_of_its_module(tmp_path, verifier):
     script = "from lesson import value\nprint(value.numpy())\n"
     model = "import tensorflow as tf\nvalue = tf.Variable(tf.{}([1.0, 2.0]))\n"

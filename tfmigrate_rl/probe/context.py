@@ -1,5 +1,6 @@
 """TensorFlow under one name for every version, and which code is the project's."""
 
+import contextlib
 import functools
 import importlib
 import inspect
@@ -138,6 +139,19 @@ def wrapping(original: Any, wrapper: Callable[..., Any]) -> Any:
     # Tells AutoGraph to call it as it is.
     vars(wrapped)["autograph_info__"] = None
     return wrapped
+
+
+def new_table() -> Any:
+    """The added module's counterpart of a new graph, or None if the project has none."""
+    added = [module for name, module in list(sys.modules.items()) if name.endswith("tf2_support")]
+    return next((each.LayerTable() for each in added if hasattr(each, "LayerTable")), None)
+
+
+def opened(table: Any) -> Any:
+    """An added module from an earlier release may lack the table's `active`."""
+    if table is None:
+        return contextlib.ExitStack()
+    return sys.modules[type(table).__module__]._inside(table.root)
 
 
 def is_tensor(value: Any) -> bool:

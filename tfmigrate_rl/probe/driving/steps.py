@@ -2,10 +2,9 @@
 
 import contextlib
 import copy
-import sys
 from typing import Any, Dict, Iterator, List, Optional, Tuple
 
-from ..context import ancestors, internal, is_symbolic, is_tensor, tf, tf1
+from ..context import ancestors, internal, is_symbolic, is_tensor, new_table, opened, tf, tf1
 from ..legacy import imports
 from ..observers.values import leaves
 from ..observers.watch import Watch
@@ -17,11 +16,6 @@ from . import arguments, evaluation, modules
 from .arguments import Incomparable
 from .callables import Step, bind_arguments, definition_line, takes_nothing
 from .evaluation import Leaves, Observation
-
-
-def _opened(table: Any) -> Any:
-    """An added module from an earlier release may lack the table's `active`."""
-    return sys.modules[type(table).__module__]._inside(table.root)
 
 
 class Driver:
@@ -119,10 +113,9 @@ class Driver:
         """What stands for a new graph, if it is the project's callers that keep instances apart."""
         table = self._tables.get(step["on"].get("step"))
         if step.get("new_graph") and step.get("scoped"):
-            added = [m for name, m in list(sys.modules.items()) if name.endswith("tf2_support")]
-            table = next((m.LayerTable() for m in added if hasattr(m, "LayerTable")), None)
+            table = new_table()
         self._tables[step["id"]] = table
-        return contextlib.ExitStack() if table is None else _opened(table)
+        return opened(table)
 
     def _perform(self, step: Step, module: Any, turn: int) -> Observation:
         target = self.target(step)

@@ -8,7 +8,7 @@ import functools
 import inspect
 from typing import Any, Callable, List, Optional, Tuple
 
-from ..context import Stop, as_variable, describe_error, is_symbolic
+from ..context import Stop, as_variable, describe_error, is_symbolic, new_table, opened, tf
 from ..driving.callables import takes_nothing
 from ..observers.results import Results
 from ..observers.values import leaves
@@ -29,6 +29,8 @@ class Visits:
         self.failed: List[Any] = []
         self._watch = watch
         self._results = results
+        # Whether each is called once, in a new graph, as the only work of another mode would be.
+        self._is_afresh = watch.job.get("afresh", False)
         self._remains = Remains(watch, main)
         self._sites = SiteVisits(watch, results, self._remains)
         # What names each in the job: a file, a class or the empty name and a function, or a label.
@@ -50,7 +52,10 @@ class Visits:
             watch.noise.epoch = number
             variables = len(watch.ledger.records)
             try:
-                for call in range(CALLS):
+                if self._is_afresh:
+                    with opened(new_table()) if tf.executing_eagerly() else tf.Graph().as_default():
+                        visit(0)
+                for call in () if self._is_afresh else range(CALLS):
                     visit(call)
                     if watch.is_original and len(watch.ledger.records) != variables:
                         raise ValueError("it makes variables, as no caller has it do twice")
@@ -66,7 +71,7 @@ class Visits:
         watch, label = self._watch, "{}.{}() in {}".format(owner, name, path).lstrip(".")
         function = getattr(self._remains.holder(path, owner), name)
         holder = getattr(function, "__self__", None)
-        session = self._remains.session_of(holder)
+        session = None if self._is_afresh else self._remains.session_of(holder)
         names = {} if owner else vars(self._remains.main)
         given = {
             each.name: names[each.name]

@@ -281,9 +281,10 @@ class Calls(Access):
             if lifted:
                 self.trace.frames.append(frame)
             self.run_body(node)
-        if lifted:  # inner functions that nothing has called may be called by whoever gets them
-            held = (slot.value for slot in frame.slots.values())
-            self.uncalled += [x for x in held if isinstance(x, Closure) and x.outer is frame]
+        # Inner functions that nothing has called may be called by whoever gets them.
+        held = (slot.value for slot in frame.slots.values())
+        inner = (x for x in held if isinstance(x, Closure) and x.outer is frame)
+        self.uncalled += [each for each in inner if lifted or _feeds(each)]
         if NONE in frame.results and tensors(*frame.results):
             self.execution.graph.may_give_none = True
         return bag(frame.yields) if frame.yields else join(_without_none(frame.results))
@@ -328,3 +329,8 @@ def _is_plain(value: Value) -> bool:
 def _without_none(results: list[Value]) -> list[Value]:
     """Falling off the end of a chain of `if` is the error that nobody wrote out."""
     return [each for each in results if each is not NONE] if tensors(*results) else results
+
+
+def _feeds(function: Closure) -> bool:
+    keywords = (x for call in function.module.calls_in(function.node) for x in call.keywords)
+    return any(each.arg == "feed_dict" for each in keywords)
