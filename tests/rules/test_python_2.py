@@ -166,3 +166,23 @@ def test_a_file_that_is_given_to_execfile_waits_for_its_script(tmp_path):
     part = "import tensorflow as tf\n\nprint(tf.Session().run(tf.ones(2)))\n"
     result = migrate(tmp_path, {"main.py": script, "parts/net.py": part})
     assert "parts/net.py" not in result.files and "breaks-program" in result.refusals
+
+
+SIZES = "def half(n):\n    print('n', n)\n    return map(abs, [n / 2])\n"
+OLD_SCRIPT = "import tensorflow as tf\nimport sizes\nprint tf.log(sizes.half(7))\n"
+
+
+@pytest.mark.parametrize(
+    ("others", "is_ported"),
+    [
+        ({"main.py": OLD_SCRIPT}, True),
+        ({"main.py": "import sizes, old\n", "old.py": "import tensorflow\nprint 1\n"}, True),
+        ({"main.py": "import sizes\n", "stray.py": OLD_SCRIPT}, False),
+        ({"main.py": "import sizes\nif sizes:\n    import old\n", "old.py": OLD_SCRIPT}, False),
+        ({"main.py": "import sizes, old\nname = f'{old}'\n", "old.py": OLD_SCRIPT}, False),
+    ],
+)
+def test_a_file_that_only_python_2_programs_load_keeps_its_meaning(tmp_path, others, is_ported):
+    text = migrate(tmp_path, {"sizes.py": SIZES, **others}).files.get("sizes.py", SIZES)
+    assert ("list(map(abs, [old_div(n, 2)]))" in text) is is_ported
+    assert "print('n', n)" in text

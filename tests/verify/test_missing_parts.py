@@ -107,6 +107,15 @@ def test_a_function_that_builds_the_model_anew_is_called_in_a_new_graph(judge):
     assert not judge(program, ("softmax", "sigmoid")).passed
 
 
+def test_a_clone_with_a_dot_in_its_name_is_no_package(tmp_path, verifier):
+    model = "import tensorflow as tf\ndef head(x):\n    return tf.{}(x)\n"
+    old, new = (
+        write(tmp_path / name / "net.tf", {"__init__.py": "", "model.py": model.format(name)})
+        for name in ("exp", "math.exp")
+    )
+    assert verifier.trees(old, new).verdict is Verdict.EQUIVALENT
+
+
 def test_a_clone_that_has_the_name_of_its_module(tmp_path, verifier):
     script = "from lesson import value\nprint(value.numpy())\n"
     model = "import tensorflow as tf\nvalue = tf.Variable(tf.{}([1.0, 2.0]))\n"

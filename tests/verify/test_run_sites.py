@@ -57,6 +57,21 @@ PROGRAMS = {
         "each on its own",
         ("loader.restore(", "loader.save("),
     ),
+    "with its fetches in a list": (
+        TRAINS
+        + """
+    def replay(buffer):
+        if len(buffer) != 32:
+            raise ValueError("not a batch")
+        while True:
+            raise NotImplementedError
+        fetches = [later, train]
+        feed = {x: buffer.states, y: buffer.rewards}
+        shown, _ = sess.run(fetches, feed)
+    """,
+        "each on its own",
+        ("buffer.rewards", "buffer.rewards / 2"),
+    ),
     "in a method, and returned": (
         TRAINS
         + """

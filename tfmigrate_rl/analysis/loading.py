@@ -13,10 +13,16 @@ from tfmigrate_rl.analysis import saved_graphs, skimming
 from tfmigrate_rl.analysis.imports import ImportMap, Request
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT
-from tfmigrate_rl.analysis.parsing import OldSyntaxError, Python2Error, ReservedWordError
+from tfmigrate_rl.analysis.parsing import (
+    CompanionError,
+    OldSyntaxError,
+    Python2Error,
+    ReservedWordError,
+)
 from tfmigrate_rl.analysis.programs import looks_like_script
 from tfmigrate_rl.analysis.project import Project
-from tfmigrate_rl.analysis.python_2.porting import ported, renamed
+from tfmigrate_rl.analysis.python_2.companions import companions
+from tfmigrate_rl.analysis.python_2.porting import ported, ported_companion, renamed
 from tfmigrate_rl.model.disjoint_sets import DisjointSets
 from tfmigrate_rl.sources import journal
 from tfmigrate_rl.sources.discovery import entries, project_folder, python_files, resolved
@@ -102,11 +108,20 @@ class Workspace:
             members = {path: modules[path] for path in group if path in modules}
             named = self.selected.intersection(members)
             if named and any(skimming.names_tensorflow(each.text) for each in members.values()):
+                members |= self._ported_companions(members)
                 others = (path for path in group if path in self.sources and path not in members)
                 unparsed = {path: self.sources[path].text for path in others}
                 old = {path: self._ported[path] for path in members.keys() & self._ported.keys()}
                 projects.append(Project(members, self.imports, named, None, unparsed, old))
         return projects
+
+    def _ported_companions(self, members: dict[Path, Module]) -> dict[Path, Module]:
+        old = {path for path in members if isinstance(self._ported.get(path), Python2Error)}
+        found = {}
+        for path in sorted(companions(members, old, self.imports) if old else ()):
+            if not is_notebook(path) and (module := ported_companion(members[path])):
+                found[path], self._ported[path] = module, CompanionError(path, "", 1)
+        return found
 
     def _read(self, path: Path, pending: bytes | None) -> None:
         try:

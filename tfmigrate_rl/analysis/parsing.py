@@ -38,6 +38,10 @@ class Python2Error(OldSyntaxError):
     summary = "it is Python 2"
 
 
+class CompanionError(OldSyntaxError):
+    summary = "only Python 2 programs load it, and Python 3 would read it otherwise"
+
+
 class ReservedWordError(OldSyntaxError):
     summary = "Python 3.7 has reserved one of its names"
 

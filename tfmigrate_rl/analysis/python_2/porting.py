@@ -17,6 +17,7 @@ from tfmigrate_rl.sources.source import ContentError
 
 # These change style, or imports that a script beside its modules still needs as they are.
 _UNWANTED = ("asserts", "buffer", "future", "idioms", "import", "set_literal", "ws_comma")
+_LOUD_OR_HARMLESS = ("print", "xrange", "unicode", "next", "paren", "metaclass", "isinstance")
 _INDENT = re.compile(r"[ \t]*")
 
 
@@ -28,12 +29,12 @@ def renamed(path: Path, text: str) -> Module | None:
         return None
 
 
-def ported(path: Path, text: str) -> Module | None:
+def ported(path: Path, text: str, also_unwanted: tuple[str, ...] = ()) -> Module | None:
     """None if it is no Python 2 either, or if the result would not be Python 3."""
     from fissix.pgen2 import parse, tokenize
 
     try:
-        fixed = str(_fixers().refactor_string(text, str(path)))
+        fixed = str(_fixers(*_UNWANTED, *also_unwanted).refactor_string(text, str(path)))
         module = Module(path, MappedText(text).rewritten(_with_one_indent(fixed)))
     except (parse.ParseError, tokenize.TokenError, SyntaxError, ContentError, RecursionError):
         return None
@@ -42,12 +43,18 @@ def ported(path: Path, text: str) -> Module | None:
     return Module(path, with_old_division(module))
 
 
+def ported_companion(module: Module) -> Module | None:
+    """Of a file that Python 3 can parse, only what it would read otherwise. None if nothing."""
+    result = ported(module.path, str(module.text), _LOUD_OR_HARMLESS)
+    return result if result and result.text != module.text else None
+
+
 @functools.cache
-def _fixers() -> Any:
+def _fixers(*unwanted: str) -> Any:
     from fissix import refactor
 
     names = refactor.get_fixers_from_package("fissix.fixes")
-    return refactor.RefactoringTool([x for x in names if x.partition(".fix_")[2] not in _UNWANTED])
+    return refactor.RefactoringTool([x for x in names if x.partition(".fix_")[2] not in unwanted])
 
 
 def _with_one_indent(text: str) -> str:

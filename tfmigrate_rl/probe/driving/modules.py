@@ -88,7 +88,7 @@ def _prepare(path: str) -> Tuple[str, str]:
     root = os.path.dirname(project_root())
     filename = os.path.join(root, path)
     folder, names = os.path.dirname(filename), [os.path.splitext(os.path.basename(path))[0]]
-    while folder.startswith(root) and os.path.exists(os.path.join(folder, "__init__.py")):
+    while folder.startswith(root) and _is_package(Path(folder)) and "." not in Path(folder).name:
         folder, package = os.path.split(folder)
         names.insert(0, package)
     if len(names) > 1 and _is_hidden_by_a_neighbour(names[0], Path(filename)):

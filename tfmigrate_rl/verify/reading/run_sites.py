@@ -102,7 +102,8 @@ def _by_block(tree: ast.Module, statements: Iterable[Statement]) -> dict[object,
 
 def _is_site(before: Sequence[Statement], after: Sequence[Statement]) -> bool:
     can_run = all(isinstance(x.node, _WHOLE | ast.If | ast.While) for x in (*before, *after))
-    is_about_runs = all(_runs(x.node) or _filled(x.node) or _picks_session(x.node) for x in before)
+    own = [each.node for each in before if not _lists_fetches(each.node)]
+    is_about_runs = bool(own) and all(_runs(x) or _filled(x) or _picks_session(x) for x in own)
     # The migration may rightly have dropped one that only gave the first values.
     initializes = any(_INITIALIZER.search(ast.unparse(x)) for x in _fetches(before))
     return can_run and is_about_runs and not initializes and before[0].owner == after[0].owner
@@ -117,6 +118,13 @@ def _fetches(statements: Iterable[Statement]) -> Iterator[ast.expr]:
 def _runs(statement: ast.AST) -> bool:
     calls = (each for each in head_nodes(statement) if isinstance(each, ast.Call))
     return any(getattr(each.func, "attr", "") in _RUNS for each in calls)
+
+
+def _lists_fetches(statement: ast.AST) -> bool:
+    match statement:
+        case ast.Assign([ast.Name()], ast.List(items) | ast.Tuple(items)):
+            return bool(items) and all(map(dotted, items))
+    return False
 
 
 def _picks_session(statement: ast.AST) -> bool:

@@ -27,6 +27,7 @@ _WITHOUT_GRADIENT = (
 )
 _WITH_MANY_RESULTS = (
     *("cond", "case", "while_loop", "map_fn", "scan"),
+    *("foldl", "foldr", "switch_case", "nest.map_structure", "nest.pack_sequence_as"),
     *("tuple", "meshgrid", "numpy_function", "py_function"),
 )
 _SAME_TYPE = (
