@@ -107,6 +107,30 @@ def test_a_function_that_builds_the_model_anew_is_called_in_a_new_graph(judge):
     assert not judge(program, ("softmax", "sigmoid")).passed
 
 
+def test_a_library_that_is_found_through_a_parent_folder(judge):
+    script = f"""
+    import os, sys
+    sys.path.insert(0, os.path.join(os.path.dirname(__file__), "..", ".."))
+    {HEAD}
+    from model import Player
+    player = Player()
+    with tf.Session() as sess:
+        sess.run(tf.global_variables_initializer())
+        print(player.act(sess, np.eye(3)))
+    """
+    library = f"""{HEAD}
+    class Player:
+        def __init__(self):
+            self.x = tf.placeholder(tf.float32, [None, 3])
+            self.y = tf.layers.dense(self.x, 2)
+
+        def act(self, sess, rows):
+            return sess.run(self.y, {{self.x: rows}})
+    """
+    (model,) = judge({"runs/first/main.py": script, "model.py": library}).models
+    assert (model.name, model.verdict) == ("runs/first/main.py", Verdict.EQUIVALENT)
+
+
 def test_a_clone_with_a_dot_in_its_name_is_no_package(tmp_path, verifier):
     model = "import tensorflow as tf\ndef head(x):\n    return tf.{}(x)\n"
     old, new = (

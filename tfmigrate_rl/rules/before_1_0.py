@@ -3,7 +3,8 @@
 It gets the spelling of TF 1.15, which the later rules then migrate. An old order is recognised
 where TF 1.15 would have raised: by a number in first place, or by logits without their keyword.
 A lookup of an RNN cell's `weights` or `biases`, so named until TF 1.1, gets `kernel` or `bias`.
-`variable._ref()`, once the way to ask for its gradient, becomes the variable.
+`variable._ref()`, once the way to ask for its gradient, becomes the variable. So does
+`variable.ref()`, in a project with another name from before TF 1.0.
 
 ```python
 joined = tf.concat(1, [tf.mul(a, b), tf.sub(a, b)])
@@ -114,9 +115,12 @@ _WEIGHTS_TODAY = {"weights": "kernel", "biases": "bias"}
 
 def _run(step: Step) -> None:
     dialects = Dialects(step.original)
+    used = {name for module in step.project for _, name in step.project.tf_references(module)}
+    # TF2 has given the public name another meaning.
+    references = ["_ref"] if used.isdisjoint(DROPPED) else ["_ref", "ref"]
     for module in filter(step.project.editable, step.project):
-        if dialects.of(module.path) is Dialect.TF1:
-            _drop_references(step, module)
+        for method in references if dialects.of(module.path) is Dialect.TF1 else ():
+            _drop_references(step, module, method)
         for node, name in step.project.tf_references(module):
             call = call_of(module, node)
             if call and name == "get_variable":
@@ -135,15 +139,14 @@ def _run(step: Step) -> None:
                 step.fixed(module, node, f"`tf.{name}` is spelled as it was before TF 1.0")
 
 
-def _drop_references(step: Step, module: Module) -> None:
+def _drop_references(step: Step, module: Module, method: str) -> None:
     """`variable._ref()` stood for the variable. It is now a new read, which has no gradient."""
-    calls = [x for x in module.nodes(ast.Call) if getattr(x.func, "attr", "") == "_ref"]
+    calls = [x for x in module.nodes(ast.Call) if getattr(x.func, "attr", "") == method]
     defined = (x.name for each in step.project for x in each.nodes(ast.FunctionDef))
-    for call in calls if calls and "_ref" not in defined else ():
+    for call in calls if calls and method not in defined else ():
         if isinstance(call.func, ast.Attribute) and not (call.args or call.keywords):
-            editor, variable = step.editor(module), call.func.value
-            editor.replace(call, lambda text: text[: text.rindex(".")])
-            step.fixed(module, call, f"`{ast.unparse(variable)}._ref()` is no longer the variable")
+            step.editor(module).replace(call, lambda text: text[: text.rindex(".")])
+            step.fixed(module, call, f"`{ast.unparse(call)}` is no longer the variable")
 
 
 def _rename_cell_weight(step: Step, module: Module, call: ast.Call) -> None:

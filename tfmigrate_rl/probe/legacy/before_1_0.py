@@ -3,7 +3,7 @@
 import functools
 from typing import Any, Dict
 
-from ..context import tf1, wrapping
+from ..context import is_called_by_project, tf1, wrapping
 from . import sequences
 from .namespaces import Namespace
 
@@ -66,6 +66,16 @@ def finding_cells(get: Any, store: Any, name: str, *args: Any, **kwargs: Any) ->
 def _late(path: str) -> Any:
     """Observers wrap some of these after the view is made."""
     return lambda *args, **kwargs: functools.reduce(getattr, path.split("."), tf1)(*args, **kwargs)
+
+
+def restore_ref() -> None:
+    """`variable.ref()` stood for the variable. TensorFlow itself now uses it as a key."""
+    as_key: Any = getattr(tf1.Variable, "ref", None)
+
+    def ref(variable: Any) -> Any:
+        return variable if is_called_by_project() else as_key(variable)
+
+    tf1.Variable.__bases__[0].ref = ref
 
 
 def names() -> Dict[str, Any]:

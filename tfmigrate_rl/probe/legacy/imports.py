@@ -57,6 +57,8 @@ def is_real_tf1() -> bool:
 def install(dialect: Dict[str, Any], graph_mode: bool) -> None:
     """`dialect` holds what the parent read in the original: see `verify/reading/dialect.py`."""
     earliest = before_1_0.names() if dialect["before_1_0"] else {}
+    if earliest:
+        before_1_0.restore_ref()
     wrap(internal("ops.variable_scope")._VariableStore, "get_variable", before_1_0.finding_cells)
     if is_real_tf1():
         view = {"tensorflow": Namespace("tensorflow", [tf], **earliest)} if earliest else {}

@@ -1,17 +1,24 @@
 """Finds what the project imports from folders that its author's editor had on the path."""
 
 import importlib.machinery
+import os
 import pathlib
 import sys
 from typing import Any, Callable
 
-from ..context import callers, package_of, project_path, project_root
+from ..context import callers, package_of, project_path, project_root, wrap
 
 _MACHINERY = ("importlib", "_frozen_importlib", __name__.partition(".")[0])
 
 
 def install(tell: Callable[[str], None]) -> None:
     sys.meta_path.append(_SourceRoots(tell))
+    wrap(importlib.machinery.FileFinder, "__init__", _in_a_normal_folder)
+
+
+def _in_a_normal_folder(start: Any, finder: Any, folder: str, *loaders: Any) -> None:
+    """A file that is found through `..` must have the name by which its lines are known."""
+    start(finder, os.path.abspath(folder), *loaders)
 
 
 class _SourceRoots:
