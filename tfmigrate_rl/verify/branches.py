@@ -130,7 +130,12 @@ def visits(
         found = [code.definitions(statement.path).get(outer) for code in codes]
         if all(isinstance(each, ast.FunctionDef) for each in found):
             wanted.append((statement.path, "", outer))
-        elif all(found) and inner and not inner[0].startswith("__"):
+        elif (
+            all(found)
+            and inner
+            and not inner[0].startswith("__")
+            and has_object(codes[0], statement, ran)
+        ):
             wanted.append((statement.path, outer, inner[0]))
     if wanted := list(dict.fromkeys(wanted)):
         names = ", ".join(f"{owner}.{name}()".lstrip(".") for _, owner, name in wanted)
@@ -139,6 +144,14 @@ def visits(
         # Where the migration has given layers an owner, a new graph has no counterpart.
         name, job = f"{visit[1]}.{visit[2]}()".lstrip("."), {"visits": [visit], "afresh": True}
         yield Forcing(f"a call of {name} in a new graph", job, is_one_sided=True)
+
+
+def has_object(code: Code, statement: Statement, ran: Coverage) -> bool:
+    """False for a statement in a class of which the script has plainly made no object."""
+    outer = code.definitions(statement.path).get("".join(statement.owner[:1]))
+    methods = (x for x in outer.body if isinstance(x, ast.FunctionDef)) if outer else ()
+    is_constructed = isinstance(outer, ast.ClassDef) and any(x.name == "__init__" for x in methods)
+    return not (outer and is_constructed) or ran.entered(statement.path, outer)
 
 
 def _opens_a_session(code: Code, path: str, owner: str, name: str) -> bool:

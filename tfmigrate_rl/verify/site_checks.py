@@ -10,6 +10,7 @@ from typing import Any
 
 from tfmigrate_rl.probe.stand_ins import FAILING_FEEDS
 from tfmigrate_rl.probe.steering.sites import head_nodes, numbered_statements
+from tfmigrate_rl.verify.branches import has_object
 from tfmigrate_rl.verify.forcing import Forcing
 from tfmigrate_rl.verify.reading.changed_lines import Coverage, Statement
 from tfmigrate_rl.verify.reading.common_code import kept_statements
@@ -37,7 +38,7 @@ class SiteChecks:
     def of_missed(self, missed: Sequence[Statement], ran: Coverage) -> Iterator[Forcing]:
         """`missed` is in the migrated code, and `ran` is the original script's."""
         wanted = [x for x in self._sites if ran.loaded(x.path) and {*x.sides[1]} & {*missed}]
-        if checks := self._checks(wanted):
+        if checks := self._checks(x for x in wanted if has_object(self._codes[0], x.first, ran)):
             yield Forcing(ON_THEIR_OWN, {"sites": checks, "feeds": self._feeds})
 
     def near(self, missed: Sequence[Statement], opened: Coverage) -> Iterator[Forcing]:
