@@ -78,7 +78,7 @@ class Visits:
             if each.name in names and not SESSION.fullmatch(each.name)
             else self._remains.value_for(each.name, "{} {}".format(label, call), session, holder)
             for each in inspect.signature(function).parameters.values()
-            if each.default is each.empty
+            if (each.default is each.empty or SESSION.fullmatch(each.name))
             and each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
         }
         code = inspect.unwrap(getattr(function, "__func__", function))
