@@ -20,6 +20,10 @@ PRINTED = {
     "def f(a, b):\n    a /= b / 2\n    return a\nprint f(7, 5), f(7.0, 5)": "3 3.5",
     "import numpy as np\ndef f(a, b):\n    a /= b\nx = np.ones(2)\nf(x, 2)\nprint x[0]": "0.5",
     "import numpy as np\nf = lambda a: a / 2\nprint f(np.arange(4)).tolist()": "[0, 0, 1, 1]",
+    "import math\nprint round(2.5), int(round(-0.5)), round(5) / 2, math.ceil(4.2) / 2": (
+        "3.0 -1 2.5 2.5"
+    ),
+    "f = lambda a, b: round(a / b) / round(b)\nprint f(7, 2), round(0.25, 3)": "1.5 0.25",
     "def f(a):\n    return (a  # one/two\n        / 2)\nprint f(3)": "1",
     "print 0755, 10L, `1 <> 2`, [x for x in xrange(2)], {1: 2}.keys()[0]": "493 10 True [0, 1] 1",
     "try:\n    raise KeyError, 'a'\nexcept KeyError, error:\n    print error.args[0]": "a",
@@ -186,3 +190,12 @@ def test_a_file_that_only_python_2_programs_load_keeps_its_meaning(tmp_path, oth
     text = migrate(tmp_path, {"sizes.py": SIZES, **others}).files.get("sizes.py", SIZES)
     assert ("list(map(abs, [old_div(n, 2)]))" in text) is is_ported
     assert "print('n', n)" in text
+
+
+@pytest.mark.tensorflow
+def test_integer_tensors_still_divide_as_integers(tmp_path):
+    script = (
+        "import tensorflow as tf\nhalf = lambda n: n / 2\nprint int(10 * half(tf.constant(7)))\n"
+    )
+    migrate(tmp_path, script, in_place=True)
+    assert run_python(tmp_path, "import model").split() == ["30"]

@@ -70,7 +70,7 @@ def variable_initializers(module: Module) -> list[ast.Attribute]:
 def _lists_variables(project: Project, module: Module) -> bool:
     if mentions_role(project, module, Role.SAVER, Role.INITIALIZES_SOME):
         return True
-    if variable_initializers(module):
+    if variable_initializers(module) or module.mentions("write_graph"):
         return True
     uses: list[ast.AST] = []
     for call in module.nodes(ast.Call):

@@ -2,12 +2,13 @@
 
 Its syntax and standard names are ported as 2to3 would, and the other rules see the result. `/`
 becomes `//` between integers. Where only a run can tell, it becomes a call of `old_div`, which is
-added to the file. Pickles are opened as binary files, and read as Latin-1, which NumPy's arrays
-need. The verifier runs the ported text on both sides, so the port itself is not verified. A file
-that Python 3 can parse is ported too, if each program that loads it needs a Python 2 file to start.
-In any other, only what would raise is mended: `xrange`, `raw_input`, `reduce`, `iteritems` and its
-like, sums such as `d.values() + [x]`, and text that is written to a binary file. It may have run on
-either version, so look at its `/` yourself.
+added to the file. So is `old_round`, since Python 3 rounds a half to an even number. Pickles are
+opened as binary files, and read as Latin-1, which NumPy's arrays need. The verifier runs the ported
+text on both sides, so the port itself is not verified. A file that Python 3 can parse is ported
+too, if each program that loads it needs a Python 2 file to start. In any other, only what would
+raise is mended: `xrange`, `raw_input`, `reduce`, `iteritems` and its like, sums such as `d.values()
++ [x]`, and text that is written to a binary file. It may have run on either version, so look at its
+`/` yourself.
 `async` as a name, which Python 3.7 reserved, becomes `async_`. A flag of that name is read with
 `getattr`.
 

@@ -1,4 +1,4 @@
-"""Keep the meaning of `/`, which rounded down between two integers."""
+"""Keep the meaning of `/`, which rounded down between two integers, and that of `round`."""
 
 import ast
 import enum
@@ -11,8 +11,8 @@ _HELPERS = {
     "old_div": '''
 def old_div(a, b):
     """`/` as in Python 2, which rounded down between integers."""
-    kinds = (getattr(getattr(x, "dtype", None), "kind", type(x).__name__) for x in (a, b))
-    return a // b if all(kind in ("int", "bool", "i", "u", "b") for kind in kinds) else a / b
+    kinds = (getattr(getattr(x, "dtype", None), "name", type(x).__name__) for x in (a, b))
+    return a // b if all(x.startswith(("int", "uint", "bool", "Dim")) for x in kinds) else a / b
 ''',
     "old_div_in_place": '''
 def old_div_in_place(a, b):
@@ -22,10 +22,16 @@ def old_div_in_place(a, b):
     a[...] = old_div(a, b)
     return a
 ''',
+    "old_round": '''
+def old_round(x):
+    """`round` as in Python 2, which took a half away from zero, and gave a float."""
+    return float(int(x + 0.5 if x >= 0 else x - 0.5))
+''',
 }
 _GIVE_INTS = ("int", "len")
 _GIVE_FLOATS = (
     *("float", "float32", "float64", "to_float", "sqrt", "exp", "log", "sin", "cos", "tanh"),
+    *("floor", "ceil"),
     *("mean", "std", "norm", "random", "rand", "randn", "uniform", "time", "reduce_mean"),
 )
 _DEEPEST = 8
@@ -38,20 +44,33 @@ class _Number(enum.Enum):
 def with_old_division(module: Module) -> MappedText:
     """`//` between integers, `/` beside a float, and the helper where only a run can tell."""
     imports = (x for x in module.nodes(ast.ImportFrom) if x.module == "__future__")
-    if any(alias.name == "division" for each in imports for alias in each.names):
-        return module.text
+    is_true = any(alias.name == "division" for each in imports for alias in each.names)
     text = module.text
     operations: list[ast.BinOp | ast.AugAssign] = [
         *module.nodes(ast.BinOp),
         *module.nodes(ast.AugAssign),
     ]
-    edits = [x for each in operations if type(each.op) is ast.Div for x in _edits(module, each)]
+    divisions = [] if is_true else [each for each in operations if type(each.op) is ast.Div]
+    edits = [x for each in divisions for x in _edits(module, each)]
+    edits += [(*module.span(each.func), "old_round") for each in _roundings(module)]
     if helpers := [x for name, x in _HELPERS.items() if any(name in new for *_, new in edits)]:
         header = itertools.takewhile(_is_header, module.tree.body)
         end = text.line_starts[max((each.end_lineno or 0 for each in header), default=0)]
         gap = "\n" * (2 - text[end : end + 2].count("\n"))
         edits.append((end, end, "\n" + "\n".join(helpers) + gap))
     return text.spliced(edits)
+
+
+def _roundings(module: Module) -> list[ast.Call]:
+    """Those to a whole number."""
+    names = (x for x in module.names_by_id.get("round", ()) if not module.bindings(x))
+    calls = (module.parent(each) for each in names)
+    return [
+        call
+        for call in calls
+        if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "round"
+        if len(call.args) == 1 and not call.keywords
+    ]
 
 
 def _is_header(statement: ast.stmt) -> bool:
@@ -103,6 +122,8 @@ def _kind(module: Module, node: ast.expr, depth: int = _DEEPEST) -> _Number:
             return _kind(module, inner, depth)
         case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult() | ast.Div() | ast.Mod(), right):
             return _combined(_kind(module, left, depth), _kind(module, right, depth))
+        case ast.Call(ast.Name("round")):
+            return _Number.FLOAT
         case ast.Call(ast.Name(name)) if name in _GIVE_INTS:
             return _Number.INT
         case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in _GIVE_FLOATS:

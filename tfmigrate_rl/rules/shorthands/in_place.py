@@ -25,6 +25,7 @@ _ALSO_FUNCTIONS = (
     *("device", "name_scope", "control_dependencies"),
     *("get_collection", "add_to_collection"),
 )
+_PICTURE_WRITERS = ("summary.FileWriter", "train.write_graph", "io.write_graph")
 _OF_A_CRF = ("inputs", "tag_indices", "sequence_lengths", "transition_params")
 
 
@@ -41,6 +42,7 @@ def respell(step: Step) -> None:
                 _moved(step, module, node, name)
                 or (call and name == "colocate_with" and _placement(step, module, call))
                 or (call and name.endswith("crf_log_likelihood") and _crf(step, module, call))
+                or (call and name in _PICTURE_WRITERS and _whole_graph(step, module, call))
                 or (call and has_metrics and _state_of_metrics(step, module, call, name))
             ):
                 step.fixed(module, node, f"`tf.{name}` is short for another call")
@@ -97,6 +99,16 @@ def _placement(step: Step, module: Module, call: ast.Call) -> bool:
     if isinstance(item, ast.withitem) and isinstance(statement, ast.With) and is_idle:
         step.editor(module).remove_with_items(statement, [item])
         return True
+    return False
+
+
+def _whole_graph(step: Step, module: Module, call: ast.Call) -> bool:
+    """A writer of its picture takes a graph as well as that graph's definition."""
+    for given in (*call.args, *(each.value for each in call.keywords)):
+        match given:
+            case ast.Call(ast.Attribute(graph, "as_graph_def"), []):
+                step.editor(module).replace(given, step.editor(module).text(graph))
+                return True
     return False
 
 
