@@ -67,6 +67,8 @@ def listed_choices(code: Code, script: str, missed: Sequence[Statement]) -> Iter
     """The values that a flag's `choices` or help lists, and that are in a missed name."""
     names = {part.lower() for each in missed for part in (each.path, *each.owner)}
     for flag, call in flag_calls(code, code.closure([script])).items():
+        if _SWITCH.search(ast.unparse(call)):
+            continue
         parts = {each.arg: each.value for each in call.keywords}
         about = [*filter(None, map(parts.get, ("choices", "help"))), *call.args[2:]][:1]
         listed = [found for each in about for found in _LIST.findall(ast.unparse(each))]

@@ -140,7 +140,7 @@ def visits(
     if wanted := list(dict.fromkeys(wanted)):
         names = ", ".join(f"{owner}.{name}()".lstrip(".") for _, owner, name in wanted)
         yield Forcing(f"calls of {names} after its end", {"visits": wanted})
-    for visit in (each for each in wanted if _opens_a_session(codes[0], *each)):
+    for visit in (each for each in wanted if _would_open_a_session(codes[0], ran, *each)):
         # Where the migration has given layers an owner, a new graph has no counterpart.
         name, job = f"{visit[1]}.{visit[2]}()".lstrip("."), {"visits": [visit], "afresh": True}
         yield Forcing(f"a call of {name} in a new graph", job, is_one_sided=True)
@@ -154,10 +154,11 @@ def has_object(code: Code, statement: Statement, ran: Coverage) -> bool:
     return not (outer and is_constructed) or ran.entered(statement.path, outer)
 
 
-def _opens_a_session(code: Code, path: str, owner: str, name: str) -> bool:
+def _would_open_a_session(code: Code, ran: Coverage, path: str, owner: str, name: str) -> bool:
     outer = code.definitions(path)[owner or name]
     found = [x for x in outer.body if getattr(x, "name", "") == name] if owner else [outer]
-    return any(not {"Session", "InteractiveSession"}.isdisjoint(words(each)) for each in found)
+    unrun = (x for x in found if isinstance(x, ast.FunctionDef) and not ran.entered(path, x))
+    return any(not {"Session", "InteractiveSession"}.isdisjoint(words(each)) for each in unrun)
 
 
 def checkpoints(missed: Sequence[Statement], ran: Coverage) -> Iterator[Forcing]:
