@@ -11,6 +11,7 @@ NEED_A_GPU = {"keras.layers.CuDNNGRU", "keras.layers.CuDNNLSTM"}
 OWN_TEST = {  # in tests/rules/test_mnist.py
     "examples.tutorials.mnist.input_data.read_data_sets",
     "contrib.learn.python.learn.datasets.mnist.read_data_sets",
+    "Summary.FromString",  # in tests/rules/sessions/idioms/shorthands.txt
     "train.Optimizer",  # its case has a subclass, which passes these arguments on
     # In corpus/sessions/: composed-containers, found-by-name and input-queues.
     *names_of(Role.QUEUE, Role.SLOT, Role.KERNEL, Role.CHECKS_START),

@@ -78,7 +78,7 @@ def test_draws_of_a_line_that_the_graph_never_needed_are_idle_for_all_its_caller
         return SimpleNamespace(draws={"uniform:8": draws}, stopped=None)
 
     found = [places["uniform:8"] for places in alignments(trace(20), trace(10, 20))]
-    assert [1, 2, 3, 4, 5, 6] in [places[1::2] for places in found]
+    assert [1, 2, 3, 4, 5, 6] in [[at[str(op)][0] for op in range(1, 12, 2)] for at in found]
 
 
 @pytest.mark.parametrize(

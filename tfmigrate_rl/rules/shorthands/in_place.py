@@ -36,11 +36,17 @@ def respell(step: Step) -> None:
     for module in filter(project.editable, project):
         _reset_before_tests(step, module)
         _methods_of_the_default_graph(step, module, has_one_graph=names.isdisjoint(_NEW_GRAPHS))
+        _collections_of_scopes(step, module)
         for node, name in project.tf_references(module):
             call = call_of(module, node)
             if (
                 _moved(step, module, node, name)
                 or (call and name == "colocate_with" and _placement(step, module, call))
+                or (
+                    call
+                    and _places_variables(project, module, call)
+                    and _placement(step, module, call)
+                )
                 or (call and name.endswith("crf_log_likelihood") and _crf(step, module, call))
                 or (call and name in _PICTURE_WRITERS and _whole_graph(step, module, call))
                 or (call and has_metrics and _state_of_metrics(step, module, call, name))
@@ -72,6 +78,29 @@ def _methods_of_the_default_graph(step: Step, module: Module, *, has_one_graph: 
                 if _is_default_graph(step.project, module, graph, has_one_graph=has_one_graph):
                     step.editor(module).replace(call.func, f"{step.tf(module)}.{name}")
                     step.fixed(module, call, f"on the default graph, this is `tf.{name}`")
+
+
+def _collections_of_scopes(step: Step, module: Module) -> None:
+    for call in module.nodes(ast.Call) if module.mentions(".get_collection(") else ():
+        match call:
+            case ast.Call(ast.Attribute(ast.Name(name) as scope, "get_collection"), [_], []):
+                items = [module.parent(each) for each in module.bindings(scope)]
+                opened = [getattr(each, "context_expr", call) for each in items]
+                if {step.project.tf_call(module, each) for each in opened} == {"variable_scope"}:
+                    editor = step.editor(module)
+                    editor.replace(call.func, f"{step.tf(module)}.get_collection")
+                    prefix = f"{name}.name + {editor.string('/')}"
+                    editor.edit_call(call, ("key", "scope"), setting({"scope": prefix}))
+                    step.fixed(module, call, "on a scope, this is `tf.get_collection`")
+
+
+def _places_variables(project: Project, module: Module, call: ast.Call) -> bool:
+    """As in `arg_scope([slim.variable], device="/cpu:0")`."""
+    match call:
+        case ast.Call(args=[ast.List(functions)], keywords=[ast.keyword("device")]):
+            names = [project.tf(module, each) or "" for each in (call.func, *functions)]
+            return names[0].endswith("arg_scope") and all(x.endswith("variable") for x in names[1:])
+    return False
 
 
 def _is_default_graph(

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tfmigrate_rl.editing import layout
+from tfmigrate_rl.editing.brackets import standalone
 from tfmigrate_rl.editing.syntax import is_set_just_above, is_whole_value
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
@@ -122,7 +123,7 @@ class Site:
         if is_op and editor.is_alone(editor.module.statement(element)):
             margin = editor.margin(self._run.call)
             return lambda _: layout.indent(ops.as_statements(editor, element), margin).strip()
-        return lambda _: editor.text(element)
+        return lambda _: standalone(editor.text(element))
 
     def _call_text(self, call: _Call, column: int) -> str:
         run, editor = self._run, self._editor
