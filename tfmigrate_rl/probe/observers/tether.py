@@ -90,14 +90,15 @@ class Tether:
                 record.slipped_at = len(record.history) - 1
             return None
         self._places[record], self._moves[record] = found, 0
-        values = [track[place] for track, place in found]
-        return None if any(np.array_equal(x, value) for x in values) else np.array(values[0])
+        nearest = min((track[place] for track, place in found), key=lambda x: _length(x - value))
+        return None if np.array_equal(nearest, value) else np.array(nearest)
 
 
 def _reached(track: List[Any], last: int, moves: int, value: Any) -> List[int]:
     """The place on the track that the value is at, as a list of one or none."""
     places = [last + moves + shift for shift in SHIFTS if last < last + moves + shift < len(track)]
-    for place in places:
+    # An original that got its first value by a restore has no earlier one.
+    for place in places + [0] * (not last):
         if np.array_equal(track[place], value):
             return [place]
     for place in places:
