@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tfmigrate_rl.model.verdicts import Verdict
-from tfmigrate_rl.verify.judging import closeness, printing
+from tfmigrate_rl.verify.judging import closeness
 from tfmigrate_rl.verify.judging.closeness import Kind
 
 pytestmark = pytest.mark.tensorflow
@@ -100,12 +100,3 @@ def test_two_runs_that_meet_by_chance_keep_the_noise_that_they_had(earlier, kind
     old, new = np.float32(1.0), np.float32(1.0008)
     assert closeness.judge(old, new, old, closeness.OUTPUT, earlier_noise=earlier) is kind
     assert closeness.judge(old, 2 * new, old, closeness.OUTPUT, earlier_noise=earlier) is not None
-
-
-@pytest.mark.parametrize(("drifted", "found"), [("0.50010", None), ("0.50000", (3, Kind.DIFFERS))])
-def test_so_do_the_numbers_that_a_line_prints(drifted, found):
-    def printed(*losses):
-        return printing.tokens([["main.py:9", f"loss {each}\n"] for each in losses])
-
-    old, new = printed("0.50000", "0.40000"), printed("0.50000", "0.40050")
-    assert printing.first_difference(old, new, printed(drifted, "0.40000")) == found

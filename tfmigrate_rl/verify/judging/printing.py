@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -80,17 +79,11 @@ def first_difference(
     old: Sequence[Token], new: Sequence[Token], nudged: Sequence[Token] | None
 ) -> tuple[int, Kind] | None:
     """Within the length that they share."""
-    unstable, start = None, 0
-    # The largest so far, for each number that a line of the source prints.
-    noises: dict[tuple[str, int], float] = defaultdict(float)
+    unstable = None
     for place, (one, two) in enumerate(zip(old, new, strict=False)):
-        again = nudged[place] if nudged is not None and place < len(nudged) else one
-        start = start if one.part == old[start].part else place
-        series = one.line, place - start
-        if one.value is not None and again.value is not None and again.line == one.line:
-            noises[series] = max(noises[series], abs(one.value - again.value))
         if one.text == two.text:
             continue
+        again = nudged[place] if nudged is not None and place < len(nudged) else one
         if one.value is None or two.value is None:
             # A word that the original itself does not repeat is a name made up for the run.
             if again.text == one.text:
@@ -101,7 +94,7 @@ def first_difference(
         allowed = 0.0 if is_whole else closeness.OUTPUT * abs(one.value) + 10 * closeness.FLOOR
         allowed += min(one.precision, two.precision) or max(one.precision, two.precision) / 1e3
         noise = abs(one.value - again.value) if again.value is not None else float("inf")
-        if gap > allowed + closeness.NOISE_FACTOR * max(noise, noises[series]):
+        if gap > allowed + closeness.NOISE_FACTOR * noise:
             return place, Kind.DIFFERS
         if gap > allowed + closeness.MAX_NOISE * abs(one.value) and unstable is None:
             unstable = place, Kind.UNSTABLE
