@@ -156,7 +156,9 @@ def test_a_name_that_python_3_7_reserved(tmp_path):
 
 
 @pytest.mark.tensorflow
-@pytest.mark.parametrize(("number", "code"), [("3", 0), ("3.5", 1)])
+@pytest.mark.parametrize(
+    ("number", "code"), [("3", 0), pytest.param("3.5", 1, marks=pytest.mark.exhaustive)]
+)
 def test_verify_takes_a_python_2_original(tmp_path, number, code):
     old = "import tensorflow as tf\nprint tf.Session().run(tf.log([7 / 2 + 0.1]))\n"
     new = f"import tensorflow as tf\nprint(tf.math.log([{number} + 0.1]).numpy())\n"

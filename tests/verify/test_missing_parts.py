@@ -73,6 +73,7 @@ def test_a_script_that_does_nothing_without_a_checkpoint_gets_one(judge):
     assert "with the checkpoints that it looks for, since" in " ".join(model.notes)
 
 
+@pytest.mark.exhaustive
 def test_a_checkpoint_far_above_the_project_is_given_to_both_sides(judge):
     program = """
     sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
@@ -131,6 +132,7 @@ def test_a_library_that_is_found_through_a_parent_folder(judge):
     assert (model.name, model.verdict) == ("runs/first/main.py", Verdict.EQUIVALENT)
 
 
+@pytest.mark.exhaustive
 def test_a_clone_with_a_dot_in_its_name_is_no_package(tmp_path, verifier):
     model = "import tensorflow as tf\ndef head(x):\n    return tf.{}(x)\n"
     old, new = (
@@ -140,6 +142,7 @@ def test_a_clone_with_a_dot_in_its_name_is_no_package(tmp_path, verifier):
     assert verifier.trees(old, new).verdict is Verdict.EQUIVALENT
 
 
+@pytest.mark.exhaustive
 def test_a_clone_that_has_the_name_of_its_module(tmp_path, verifier):
     script = "from lesson import value\nprint(value.numpy())\n"
     model = "import tensorflow as tf\nvalue = tf.Variable(tf.{}([1.0, 2.0]))\n"

@@ -68,7 +68,11 @@ SAMPLERS = """
 
 @pytest.mark.parametrize(
     ("program", "note"),
-    [(LEARNERS.format(2), "3 threads"), (LEARNERS.format(40), "lowered to 2"), (SAMPLERS, "5 thr")],
+    [
+        (LEARNERS.format(2), "3 threads"),
+        pytest.param(LEARNERS.format(40), "lowered to 2", marks=pytest.mark.exhaustive),
+        (SAMPLERS, "5 thr"),
+    ],
     ids=["learners", "many learners", "samplers"],
 )
 def test_what_workers_compute_is_compared(judge, program, note):
