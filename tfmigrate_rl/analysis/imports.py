@@ -32,6 +32,17 @@ def named_in_strings(text: str) -> list[Request]:
     return [(name, 0, []) for name in names]
 
 
+def requests_in(statements: Iterable[ast.stmt]) -> list[Request]:
+    """What the imports among `statements` ask for."""
+    found: list[Request] = []
+    for statement in statements:
+        if isinstance(statement, ast.Import):
+            found += [(alias.name, 0, []) for alias in statement.names]
+        elif isinstance(statement, ast.ImportFrom):
+            found.append((statement.module, statement.level, [x.name for x in statement.names]))
+    return found
+
+
 class ImportMap:
     """Locations are paths without a suffix: `a/b` stands for `a/b.py` or the package `a/b/`."""
 
@@ -108,11 +119,8 @@ class ImportMap:
     def imported_by(self, module: Module) -> Iterator[Reached]:
         """Each project file that `module` imports, with the folder it is found in if absolute."""
         if module not in self._reached:
-            requests = named_in_strings(module.text)
-            for plain in module.nodes(ast.Import):
-                requests += [(alias.name, 0, []) for alias in plain.names]
-            for named in module.nodes(ast.ImportFrom):
-                requests.append((named.module, named.level, [alias.name for alias in named.names]))
+            imports = [*module.nodes(ast.Import), *module.nodes(ast.ImportFrom)]
+            requests = named_in_strings(module.text) + requests_in(imports)
             self._reached[module] = list(self.reached(module.path, requests))
         return iter(self._reached[module])
 

@@ -101,7 +101,7 @@ def _spell_out_lookup(step: Step, module: Module, namespace: ast.expr) -> None:
 
 def _spell_out_call(step: Step, module: Module, function: ast.expr, name: str) -> None:
     """A function that becomes several calls can be passed on only as a lambda."""
-    if call_of(module, function) or is_alias(module, function) or name not in _SEVERAL_CALLS:
+    if name not in _SEVERAL_CALLS or call_of(module, function) or is_alias(module, function):
         return
     own = "x, weights, biases"
     call = f"{ast.unparse(function)}({own}, name)"

@@ -112,6 +112,7 @@ class SiteChecks:
         is_method = len(owners[0]) > 1 and isinstance(owners[0][0], ast.ClassDef)
         receiver = [each.arg for each in functions[0][0].args.args[:1]] if is_method else []
         earlier = self._earlier_assignments(chain)
+        rewritten = self._rewritten(run.path)
         return {
             "label": f"the run at {run.path}:{run.first.lines.start}"
             + "".join(f", fed at line {x.first.lines.start}" for x in chain[:-1]),
@@ -119,7 +120,7 @@ class SiteChecks:
             "functions": [[[x.name, x.lineno, x.end_lineno] for x in each] for each in functions],
             "receiver": [*receiver, run.first.owner[0]] if receiver else None,
             "earlier": [[*earlier], [*earlier.values()]],
-            "rewritten": [number in self._rewritten(run.path) for number in earlier],
+            "rewritten": [number in rewritten for number in earlier],
             "statements": [
                 [self._number(side, x) for each in chain for x in each.sides[side]]
                 for side in _SIDES

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
 
-from tfmigrate_rl.analysis.imports import ImportMap, Request
+from tfmigrate_rl.analysis.imports import ImportMap, requests_in
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.transitive import reachable
 
@@ -18,7 +18,7 @@ def companions(modules: Mapping[Path, Module], old: Set[Path], imports: ImportMa
         return (each for each, _ in imports.imported_by(modules[path]) if each in modules)
 
     def at_once(path: Path) -> Iterable[Path]:
-        reached = imports.reached(path, _unconditional(modules[path]))
+        reached = imports.reached(path, requests_in(modules[path].tree.body))
         return (each for each, _ in reached if each in modules)
 
     libraries = {each for path in modules for each in imported(path) if each != path}
@@ -28,13 +28,3 @@ def companions(modules: Mapping[Path, Module], old: Set[Path], imports: ImportMa
         is_recent = any(modules[x].nodes(kind) for x in parts - old for kind in _ONLY_PYTHON_3)
         loaded[not is_recent and not old.isdisjoint(reachable([root], at_once))] |= parts
     return loaded[True] - loaded[False] - old
-
-
-def _unconditional(module: Module) -> list[Request]:
-    found: list[Request] = []
-    for statement in module.tree.body:
-        if isinstance(statement, ast.Import):
-            found += [(alias.name, 0, []) for alias in statement.names]
-        elif isinstance(statement, ast.ImportFrom):
-            found.append((statement.module, statement.level, [x.name for x in statement.names]))
-    return found
