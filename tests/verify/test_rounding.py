@@ -111,3 +111,44 @@ def test_an_update_may_be_far_off_only_by_chance(compare, when, passes):
     new = f"w + ({CHAOS} - w) * (1.05 if {when} else 1)"
     outcome = compare(OLD.format(CHAOS), NEW.format(new))
     assert outcome.passed == passes, str(outcome)
+
+
+BESIDE_CHAOS = """
+    c = tf.Variable([0.2, 0.3, 0.6], trainable=False)
+    steps = [tf.train.AdamOptimizer(0.01).minimize(loss()), tf.assign(c, 3.9 * c * (1 - c))]
+    with tf.Session() as sess:
+        sess.run(tf.global_variables_initializer())
+        for turn in range(60):
+            sess.run(steps)
+"""
+DRAWS_AGAIN = """
+    c = tf.Variable([0.2, 0.3, 0.6], trainable=False)
+    w.assign(tf.random.normal([3, 4]))
+    b.assign(tf.random.normal([4]))
+    optimizer = tf.compat.v1.train.AdamOptimizer(0.01)
+    for turn in range(60):
+        optimizer.minimize(loss, var_list=[w, b])
+        at_a_kink = turn > 6 and not sum(c.numpy().tobytes()) % 20
+        c.assign(c + (3.9 * c * (1 - c) - c) * (1.05 if at_a_kink else 1))
+"""
+
+
+def test_a_bias_of_rounding_errors_that_is_drawn_again_in_an_unstable_program(compare):
+    drawn = CENTRED.replace("tf.zeros([4])", "tf.random.normal([4])")
+    old = drawn.format("hidden - tf.reduce_mean(hidden, 0)") + BESIDE_CHAOS
+    new = drawn.format("(9 * hidden - tf.reduce_sum(hidden, 0)) / 9") + DRAWS_AGAIN
+    outcome = compare(old, new)
+    assert outcome.passed, str(outcome)
+    assert "hurried" not in " ".join(outcome.models[0].notes)
+
+
+@pytest.mark.exhaustive
+def test_one_more_pair_of_runs_is_made_if_the_second_comes_apart(compare):
+    # Of the starts that are tried, only the shifted one is so near to 0.2 without being it.
+    is_shifted = "1e-5 < abs(start - 0.2) < 5e-4"
+    factor = f"(1.05 if turn == 30 and start == np.float32(0.2) else 0.5 if {is_shifted} else 1)"
+    new = NEW.replace(
+        "    for turn", "    import numpy as np\n    start = w.numpy()[0]\n    for turn"
+    )
+    outcome = compare(OLD.format(CHAOS), new.format(f"w + ({CHAOS} - w) * {factor}"))
+    assert outcome.passed, str(outcome)

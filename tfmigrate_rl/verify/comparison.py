@@ -45,7 +45,8 @@ class Comparison:
     def learned(self) -> dict[str, Any]:
         """What spares another comparison of the same script a wrong first guess."""
         reads_first = self._old_job.get("reads_first") or self._work.get("reads_first", False)
-        return {"likely_resets": self._new_job["resets"], "reads_first": reads_first}
+        resets, is_noisy = self._new_job["resets"], self._nudged is not None
+        return {"likely_resets": resets, "reads_first": reads_first, "likely_noisy": is_noisy}
 
     def run_original(self, **job: Any) -> Trace:
         return self._sides.original(**{**self._work, **self._old_job, **job})
@@ -58,7 +59,18 @@ class Comparison:
         return self._sides.migrated(**job)
 
     def settle(self, old: Trace, new: Trace) -> Judgement:
-        best = self._best_reading(old, new)
+        first = self._first_reading(old, new)
+        if _is_settled(first):
+            return self._without_rounding(first)
+        # What explained an earlier run of the script is tried before all the other readings.
+        if self._work.get("likely_noisy"):
+            likely = self._without_rounding(self._improve(first, self._noise))
+            if not likely.mismatches:
+                return likely
+            self._nudged = None  # another reading may run the original in another way
+        return self._without_rounding(self._best_reading(first))
+
+    def _without_rounding(self, best: Judgement) -> Judgement:
         with _as_a_guess():
             return self._with_pins(best) if best.mismatches and not self._labels else best
         return best
@@ -91,30 +103,34 @@ class Comparison:
         runs = firm.runs
         if not runs.new.jolts:
             return True
-        shifted = dataclasses.replace(runs, old=self._offset(runs.old, "shift"), nudged=None)
-        if shifted.old.error or len(shifted.old.variables) != len(runs.old.variables):
-            return False
-        job = {"least_jolt": least_jolt, "offset": "shift"}
-        again = self._held(Judgement(shifted, firm.links), pinned, **job)
-        first, second = runs.new.jolts, again.runs.new.jolts if again else {}
-        if again is None or any(first[x].may_repeat(second[x]) for x in first.keys() & second):
-            return False
-        jolted = {index for index, _ in first}
-        return not any(any(x.mismatches()) for x in again.checks if x.new.index in jolted)
+        first, jolted = runs.new.jolts, {index for index, _ in runs.new.jolts}
+        # A pair that comes apart, by a chance of its own, shows nothing about its later updates.
+        for offset in ("shift", "leap"):
+            shifted = dataclasses.replace(runs, old=self._offset(runs.old, offset), nudged=None)
+            if shifted.old.error or len(shifted.old.variables) != len(runs.old.variables):
+                return False
+            job = {"least_jolt": least_jolt, "offset": offset}
+            again = self._held(Judgement(shifted, firm.links), pinned, **job)
+            second = again.runs.new.jolts if again else {}
+            if again is None or any(first[x].may_repeat(second[x]) for x in first.keys() & second):
+                return False
+            if not any(any(x.mismatches()) for x in again.checks if x.new.index in jolted):
+                return True
+        return False
 
     def _offset(self, old: Trace, offset: str) -> Trace:
         """That run again from other starting values, and with nothing else changed."""
         return self.run_original(offset=offset, places=sampling.as_drawn(old))
 
-    def _best_reading(self, old: Trace, new: Trace) -> Judgement:
+    def _first_reading(self, old: Trace, new: Trace) -> Judgement:
         if "budget" in (old.stopped, new.stopped) and min(old.updates, new.updates) >= MIN_UPDATES:
             # They ran out of time at different places, so both are stopped where both got to.
             self._work = {**self._work, "updates": min(old.updates, new.updates) // 2}
             old = self.run_original()
             new = self.run_migrated(old)
-        best = self._judge(old, new, matching.replayed(new))
-        if "budget" in (old.stopped, new.stopped) or (old.threads > 1 and best.is_numerical):
-            return best
+        return self._judge(old, new, matching.replayed(new))
+
+    def _best_reading(self, best: Judgement) -> Judgement:
         best = self._improve(best, self._sharing, self._resets, self._races)
         best = self._improve(best, self._starts, self._noise)
         if not best.differences or not any(sampling.alignments(best.runs.old, best.runs.new)):
@@ -263,6 +279,12 @@ def _as_a_guess() -> Iterator[None]:
     except Faulted as error:
         if error.fault.kind == "budget":
             raise
+
+
+def _is_settled(first: Judgement) -> bool:
+    """Whether other readings are of no use, for want of time or of a fixed order."""
+    old, new = first.runs.old, first.runs.new
+    return "budget" in (old.stopped, new.stopped) or (old.threads > 1 and first.is_numerical)
 
 
 def _ran_alike(other: Judgement, best: Judgement) -> bool:

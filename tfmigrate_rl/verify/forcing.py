@@ -50,7 +50,7 @@ class Forcing:
     def is_a_choice(self) -> bool:
         """Whether it differs from the first run only in modes, as a user's run might."""
         modes = [isinstance(each.value, str) for each in self.overrides]
-        steering = self.job.keys() - {"argv", "likely_resets", "reads_first"}
+        steering = self.job.keys() - {"argv", "likely_resets", "likely_noisy", "reads_first"}
         return bool(modes) and all(modes) and not (self.edits or steering)
 
     @property

@@ -91,7 +91,9 @@ class Tether:
         if value.dtype.kind != "f":
             return None
         if record.index in self._pinned:
-            return np.array(self._pinned[record.index][: len(record.history)][-1])
+            if record.real_start is not None and not record.decoys:
+                return None
+            return np.array(self._pinned[record.index][: len(record.history) - record.decoys][-1])
         if record not in self._places:
             alike = self._tracks[value.shape, value.dtype.name]
             self._places[record] = [(track, 0) for track in alike]

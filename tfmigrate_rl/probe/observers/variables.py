@@ -75,6 +75,8 @@ class Record:
         self.shown = False
         self.early_resets = 0
         self.real_start: Any = None
+        # How many values it had before the reset that gave it that one.
+        self.decoys = 0
         self.role = "model"
         # RLlib trains what a model lists, whatever the flags say.
         self.listed: Optional[bool] = None
@@ -150,7 +152,7 @@ class Ledger:
             self.noise.take_back(value.size, source)
         if record.early_resets < awaited:
             return value
-        record.start = record.real_start
+        record.start, record.decoys = record.real_start, len(record.history)
         record.variable.assign(record.start)
         return record.start
 

@@ -173,6 +173,7 @@ class Watch:
             "asked_at": _asked_at(record.stacks),
             "step": record.step,
             "early_resets": record.early_resets,
+            "decoys": record.decoys,
             "used": record.used,
             "random": record.random,
             "varied": record.varied,

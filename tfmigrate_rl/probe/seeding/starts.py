@@ -7,9 +7,9 @@ import numpy as np
 from .noise import standard_numbers
 
 SPREAD, SPREAD_AROUND_ZERO = 0.3, 0.1
-# A nudge is about one rounding error, and shows how far those grow. After a shift, other units
-# are at their kinks.
-OFFSETS = {"": 0.0, "nudge": 2e-7, "shift": 1e-3}
+# A nudge is about one rounding error, and shows how far those grow. After a shift or a leap,
+# other units are at their kinks.
+OFFSETS = {"": 0.0, "nudge": 2e-7, "shift": 1e-3, "leap": 2e-2}
 
 
 class Starts:

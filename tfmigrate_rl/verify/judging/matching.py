@@ -134,5 +134,11 @@ class _Options:
     def agree(self, old: Variable, new: Variable) -> bool:
         key = old.index, new.index
         if key not in self._agreement:
-            self._agreement[key] = VariableCheck(self._runs, Link(key[:1], key[1])).agrees()
+            check = VariableCheck(self._runs, Link(key[:1], key[1]))
+            is_unlikely = not _starts_alike(old, new) and self._has_likely_partner(old)
+            # Within the noise of an unstable model, any small variable is near any other.
+            self._agreement[key] = not any(check.mismatches()) if is_unlikely else check.agrees()
         return self._agreement[key]
+
+    def _has_likely_partner(self, old: Variable) -> bool:
+        return any(_starts_alike(old, new) for new in self.candidates(old))

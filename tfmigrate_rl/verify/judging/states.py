@@ -197,7 +197,7 @@ class VariableCheck:
         lost = self._first_missing(range(first, self._reach(self.old)), in_new=True)
         if lost is None:
             return
-        first = max(first, self.lead)
+        first = self.new.decoys + max(first, self.lead)
         extra = self._first_missing(range(first, self._reach(self.new)), in_new=False)
         if extra is not None:
             kind = self._judge(lost, extra) or Kind.DIFFERS

@@ -70,6 +70,8 @@ class Variable:
     step: int
     early_resets: int
     """How often it was drawn again before anything had trained."""
+    decoys: int
+    """How many values it had before the reset that stands for the original's initialization."""
     used: bool
     random: bool
     varied: bool
