@@ -42,6 +42,21 @@ def is_own_property(project: Project, module: Module, node: ast.FunctionDef) -> 
     return False
 
 
+def is_wrapped(project: Project, module: Module, node: ast.AST) -> bool:
+    """Whether a decorator may keep its result for later calls, or add to what it does."""
+    decorators = (getattr(each, "func", each) for each in getattr(node, "decorator_list", ()))
+    return any(
+        "cache" in ast.unparse(each) or isinstance(project.resolve(module, each), Definition)
+        for each in decorators
+    )
+
+
+def is_implicit(node: ast.AST) -> bool:
+    """Whether Python calls it for an operator, a loop or a block."""
+    name = getattr(node, "name", "")
+    return name.startswith("__") and name.endswith("__") and name not in ("__init__", "__call__")
+
+
 def after_own_class(
     module: Module, call: ast.Call, lineage: list[Target | None]
 ) -> list[Target | None]:

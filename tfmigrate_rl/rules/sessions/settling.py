@@ -50,16 +50,17 @@ class Settled:
 
 def settle(step: Step) -> Settled:
     """With a fixed set of functions if that lifts as much, and else with composed ones."""
-    if step.target.composed:
-        return _settle(step, _ComposingSearch(step))
+    # What the user has asked for in the place of a refusal must not be lost to a failed run.
+    target = step.target
+    may_assume = target.may_assume and not (target.partial or target.compat_fallback)
+    composing = _AssumingSearch if may_assume else _ComposingSearch
+    if target.composed:
+        return _settle(step, composing(step))
     fixed = _settle(step, _Search(step))
     stuck = [x for x in fixed.failures if any(_may_compose(x.project, t) for t in x.traces)]
     if not stuck:
         return fixed
-    # What the user has asked for in the place of a refusal must not be lost to a failed run.
-    target = step.target
-    may_assume = target.may_assume and not (target.partial or target.compat_fallback)
-    composed = _settle(step, _AssumingSearch(step) if may_assume else _ComposingSearch(step))
+    composed = _settle(step, composing(step))
     before, after = _failed(fixed), _failed(composed)
     if composed.programs and (not fixed.programs or after < before):
         return replace(composed, obstacle=stuck[0].cause)

@@ -50,7 +50,7 @@ def compute(fetches: Any, inputs: dict[Any, Any] | None = None) -> Any:
     if isinstance(fetches, ValuesView):
         fetches = list(fetches)
     parts = tf.nest.flatten(fetches, expand_composites=True)
-    parts = [function_named(x) if isinstance(x, str) else _function_of(x) for x in parts]
+    parts = [function_named(x) if isinstance(x, str) else _fetched(x) for x in parts]
     wanted = tuple(dict.fromkeys(x for x in parts if isinstance(x, _Function)))
     results = {}
     if wanted:
@@ -359,6 +359,15 @@ def _compiled(wanted: tuple[_Function, ...], offered: list[_Function]) -> tuple[
     for op in (x for x in ops if x.type in ("Merge", "VariableV2")):  # of a graph that TF1 saved
         return op.graph.as_function(step, specs, wanted), taken
     return tf.function(step, specs, autograph=False).get_concrete_function(), taken
+
+
+def _fetched(value: Any) -> Any:
+    """What `assign` returned may have been left where its trace could not see it."""
+    if _trace_of(getattr(value, "_parent_op", None)):
+        if "function" not in vars(value):
+            value.function = functions_of(tf.convert_to_tensor, value)
+        return value.function
+    return _function_of(value)
 
 
 def _fed(key: Any, value: Any) -> list[tuple[Any, Any]]:

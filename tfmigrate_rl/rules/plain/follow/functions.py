@@ -118,6 +118,8 @@ class Functions(Results):
             result = self._result_of(frame, self._run_apart(frame, node))
         if len(self.graph.variables) > before and _is_wrapped(node):
             self.refuse(node, "a function that makes variables has a decorator")
+        elif holds(result, Tensor) and _is_wrapped(node):
+            self.refuse(node, "a function that builds ops has a decorator")
         if frame.kind is Kind.INLINE and not holds(result, *OF_GRAPH, Instance, Closure):
             self.visit.helper_calls[given.node] = frame
         if listing and frame.site:

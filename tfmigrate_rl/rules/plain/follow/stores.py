@@ -161,6 +161,8 @@ class Stores(Names):
                 self.container_method(old, "extend", Arguments(node, [added]))
         elif isinstance(old, Variable):
             self.refuse(node, "`+=` on a variable gives a tensor in TF1, and fails in TF2")
+        elif isinstance(old, Instance) and holds(added, Tensor, Variable):
+            self.refuse(node, "an object's own operator is given a part of the graph")
         else:
             if isinstance(old, Tensor) and isinstance(node.value, ast.List | ast.ListComp):
                 self._require_one_name(node.target)

@@ -4,7 +4,7 @@ import ast
 import dataclasses
 
 from tfmigrate_rl.analysis.arguments import defaults
-from tfmigrate_rl.analysis.evaluation.methods import after_own_class
+from tfmigrate_rl.analysis.evaluation.methods import after_own_class, is_wrapped
 from tfmigrate_rl.analysis.module import Function
 from tfmigrate_rl.analysis.names import Definition, External, Package
 from tfmigrate_rl.analysis.project import tf_name
@@ -39,7 +39,9 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     TfObject,
     TupleClass,
     Value,
+    ancestry,
     bag,
+    has,
     join,
     leaves,
     new_tensors,
@@ -55,6 +57,8 @@ _DEEPEST = 40
 class Calls(Access):
     def closure(self, node: Function) -> Closure:
         values = {name: self.evaluate(each) for name, each in defaults(node.args).items()}
+        if any(has(ancestry(new_tensors(x)), Trait.READS, Trait.RANDOM) for x in values.values()):
+            self.require_composing(node, "the default of a parameter is an op")
         written_in = self.execution if self.at_level else None
         return Closure(self.module, node, self.frame, values, written_in)
 
@@ -178,8 +182,10 @@ class Calls(Access):
         if dotted in ("types.SimpleNamespace", "argparse.Namespace"):
             return self.record(given.named, given, is_tuple=False)
         match dotted, given.node, given.args:
-            case "getattr", ast.expr() as node, [Instance(slots=slots), key, *default]:
-                slot = slots.get(str(key.value)) if isinstance(key, Const) else None
+            case "getattr", ast.expr() as node, [Instance() as owner, key, *default]:
+                slot = owner.slots.get(str(key.value)) if isinstance(key, Const) else None
+                if not slot:
+                    self.trace.searched.add(owner)
                 return self.read(slot, node) if slot else join([UNKNOWN, *default])
             case "getattr", _, [Imported(Package() as package), _]:
                 return Picked(package)
@@ -265,6 +271,11 @@ class Calls(Access):
             return self.inert_results[key]
         tf_events, known = self.tf_events, len(self.instances)
         result = self._follow(function, given)
+        if is_wrapped(self.project, module, node):
+            if new_tensors(result):
+                message = "a decorator may keep the ops that this builds, or add to them"
+                self.require_composing(given.node, message)
+            result = UNKNOWN if isinstance(result, Const) else result
         if (tf_events, known) == (self.tf_events, len(self.instances)) and is_inert(result):
             self.inert_results[key] = result
         return result

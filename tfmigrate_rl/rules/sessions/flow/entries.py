@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from tfmigrate_rl.analysis.evaluation.methods import MethodKind, method_kind
+from tfmigrate_rl.analysis.evaluation.methods import MethodKind, is_implicit, method_kind
 from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.names import SUPPORT, Definition
@@ -17,7 +17,7 @@ from tfmigrate_rl.analysis.tf_api import Role, entry, names_of
 from tfmigrate_rl.analysis.tf_api.forms import Lifted
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
-from tfmigrate_rl.rules.sessions.flow.needs import Decisions, Needs
+from tfmigrate_rl.rules.sessions.flow.needs import Decision, Decisions, Needs
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame, Trace
 from tfmigrate_rl.rules.sessions.flow.state import Arguments
 from tfmigrate_rl.rules.sessions.flow.statements import SessionEvaluator
@@ -371,13 +371,25 @@ def _call(
     for _ in range(2):
         known, older = len(trace.runs), len(trace.frames)
         trace.graph_start = known
-        with evaluator.executing(Execution(evaluator.stack[0], ast.Pass())):
+        with evaluator.executing(Execution(evaluator.stack[0], ast.Pass())) as execution:
             evaluator.call(function, Arguments(node, is_open=True))
+        if execution.graph.tensors and isinstance(function, Partial):
+            _wrap_for_hidden_calls(evaluator, function)
         # A second call shows whether an initializer resets what the first one left.
         if isinstance(function, ClassRef) or not trace.initializes_since(known):
             break
         if is_method and _builds_object(trace.frames[older:]):
             break
+
+
+def _wrap_for_hidden_calls(evaluator: SessionEvaluator, method: Partial) -> None:
+    """No traced function is put around a call that is not seen, so its ops would run at once."""
+    body, owners = method.function, set(method.args)
+    if isinstance(body, Closure) and (is_implicit(body.node) or owners & evaluator.trace.searched):
+        if not evaluator.composes:
+            message = "this builds ops, and is called where its name does not stand"
+            raise Declined(body.module, body.node, refusals.TANGLED, message)
+        evaluator.needs.decide(Decision.LIFTED, body.node)
 
 
 def _builds_object(frames: list[Frame]) -> bool:

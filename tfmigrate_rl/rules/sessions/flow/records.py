@@ -311,6 +311,8 @@ class Trace:
     """By a graph's start: how many runs came before the last list of its variables."""
     graph_events: list[GraphEvent] = field(default_factory=list)
     kept: dict[object, list[Value]] = field(default_factory=lambda: defaultdict(list))
+    searched: set[Instance] = field(default_factory=set)
+    """The objects of which `getattr` may have given any method."""
     has_metrics: bool = False
     feeds_iterators: bool = False
     saves_graph: bool = False

@@ -22,6 +22,7 @@ from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Frame, Nesting, Slot
 from tfmigrate_rl.rules.sessions.flow.traits import Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
+    NONE,
     UNKNOWN,
     ClassRef,
     Instance,
@@ -35,6 +36,7 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     join,
     leaves,
     new_tensors,
+    options,
     tensors,
     tf_objects,
 )
@@ -256,6 +258,8 @@ class SessionEvaluator(Expressions):
 
     def _depend(self, node: ast.With, call: ast.Call) -> None:
         given = next(iter(all_arguments(call)), None)
+        if self.controls and given and self._may_be_none(given):
+            self.require_composing(call, "this frees its block from the dependencies around it")
         if given is None or not self.is_decided(Decision.SPLIT, node) or self.frame.in_atomic:
             self.controls = [*self.controls, *tensors(self.evaluate(call))]
             return
@@ -265,6 +269,14 @@ class SessionEvaluator(Expressions):
             self.needs.edits.hoists[given] = self.module
         self.frame.controls = [*self.frame.controls, given]
         self.respell(node, "split")
+
+    def _may_be_none(self, node: ast.expr) -> bool:
+        if isinstance(node, ast.IfExp):
+            return self._may_be_none(node.body) or self._may_be_none(node.orelse)
+        with self.aside():
+            return isinstance(node, ast.Name | ast.Constant) and NONE in options(
+                self.evaluate(node)
+            )
 
     def execute_try(self, node: ast.Try) -> bool:
         with self.attempting(node):
