@@ -104,7 +104,7 @@ class Comparison:
         if not runs.new.jolts:
             return True
         first, jolted = runs.new.jolts, {index for index, _ in runs.new.jolts}
-        # A pair that comes apart, by a chance of its own, shows nothing about its later updates.
+        # A pair may come apart, or be jolted at the same update, by a chance of its own.
         for offset in ("shift", "leap"):
             shifted = dataclasses.replace(runs, old=self._offset(runs.old, offset), nudged=None)
             if shifted.old.error or len(shifted.old.variables) != len(runs.old.variables):
@@ -112,9 +112,11 @@ class Comparison:
             job = {"least_jolt": least_jolt, "offset": offset}
             again = self._held(Judgement(shifted, firm.links), pinned, **job)
             second = again.runs.new.jolts if again else {}
-            if again is None or any(first[x].may_repeat(second[x]) for x in first.keys() & second):
+            repeats = [first[x].is_repeated_by(second[x]) for x in first.keys() & second]
+            if again is None or any(repeats):
                 return False
-            if not any(any(x.mismatches()) for x in again.checks if x.new.index in jolted):
+            has_held = not any(any(x.mismatches()) for x in again.checks if x.new.index in jolted)
+            if has_held and None not in repeats:
                 return True
         return False
 

@@ -34,6 +34,7 @@ def install() -> None:
     internal("ops.resource_variable_ops").BaseResourceVariable._ref = lambda variable: variable
     wrap(internal("ops.resource_variable_ops").BaseResourceVariable, "__bool__", _true_in_a_graph)
     wrap(internal("ops.gen_nn_ops"), "conv2d_backprop_input", _with_its_batch_size)
+    wrap(internal("ops.gen_nn_ops"), "fused_batch_norm_v3", _with_least_epsilon)
     wrap(internal("ops.variables"), "_safe_initial_value_from_op", _reading_once_started)
     # TF 1.5 dropped these.
     wrap(tf1.flags.FlagValues, "__setattr__", _defining_it)
@@ -116,6 +117,11 @@ def _with_its_batch_size(transposed: Any, *args: Any, **kwargs: Any) -> Any:
         if result.shape.ndims == 4 and batch.is_compatible_with(result.shape[:1]):
             result.set_shape(batch.concatenate([None] * 3))
     return result
+
+
+def _with_least_epsilon(normalize: Any, *args: Any, epsilon: float = 1e-4, **kwargs: Any) -> Any:
+    """TF1 raised it to what cuDNN takes."""
+    return normalize(*args, epsilon=max(epsilon, 1.001e-5), **kwargs)
 
 
 def _defining_it(assign: Any, flags: Any, name: str, value: Any) -> Any:

@@ -65,21 +65,49 @@ class BatchNormalization(tf.keras.layers.Layer):
         rank = len(inputs.shape)
         axis = self.axis % rank
         fused = rank in (2, 4) if self.fused else self.fused is None and rank == 4 and axis % 2
+        is_for_kernel = fused and axis == rank - 1 and inputs.dtype == tf.float32
+        normalize = self._by_kernel if is_for_kernel else self._by_moments
+        if training is False or training is None:
+            return normalize(inputs, axis, fused, False)[0]
+        result, *new = normalize(inputs, axis, fused, training)
+        rate = tf.cast(training, result.dtype) * (1 - self.momentum)
+        pairs = zip((self.moving_mean, self.moving_variance), new, strict=True)
+        moving = pairs if self.update and self.moves else ()
+        updates = [self.update(old, (old - each) * rate) for old, each in moving]
+        # Some traced functions run only what their results need.
+        with tf.control_dependencies([each for each in updates if each is not None]):
+            return tf.identity(result)
+
+    def _by_kernel(self, inputs: Any, axis: int, fused: bool, training: Any) -> Any:
+        """TF1's own, so that even the rounding errors are the same. Training amplifies them."""
+        if tf.is_tensor(training):
+            both = [self._by_kernel(inputs, axis, fused, flag) for flag in (True, False)]
+            return [tf.where(tf.cast(training, bool), *pair) for pair in zip(*both, strict=True)]
+        width = inputs.shape[axis]
+        result, mean, variance, *_ = tf.raw_ops.FusedBatchNormV3(
+            x=inputs if axis == 3 else tf.reshape(inputs, [-1, 1, 1, width]),
+            scale=tf.ones(width) if self.gamma is None else self.gamma,
+            offset=tf.zeros(width) if self.beta is None else self.beta,
+            mean=[] if training else self.moving_mean,
+            variance=[] if training else self.moving_variance,
+            epsilon=max(self.epsilon, 1.001e-5),
+            is_training=bool(training),
+        )
+        return result if axis == 3 else result[:, 0, 0], mean, variance
+
+    def _by_moments(self, inputs: Any, axis: int, fused: bool, training: Any) -> Any:
+        rank = len(inputs.shape)
         mean, variance = old = self.moving_mean, self.moving_variance
-        updates = []
-        if training is not False and training is not None:
+        averaged = variance
+        if training is not False:
             batch = tf.nn.moments(inputs, [other for other in range(rank) if other != axis])
             mean, variance = (tf.where(tf.cast(training, bool), batch[i], old[i]) for i in (0, 1))
             count = tf.cast(tf.size(inputs) // inputs.shape[axis], mean.dtype)
-            new = mean, variance * count / tf.maximum(count - 1, 1) if fused else variance
-            rate = tf.cast(training, mean.dtype) * (1 - self.momentum)
-            for i in (0, 1) if self.update and self.moves else ():
-                updates.append(self.update(old[i], (old[i] - new[i]) * rate))
+            averaged = variance * count / tf.maximum(count - 1, 1) if fused else variance
         shape, parts = [-1] + [1] * (rank - 1 - axis), [mean, variance, self.beta, self.gamma]
         parts = [None if part is None else tf.reshape(part, shape) for part in parts]
-        # Some traced functions run only what their results need.
-        with tf.control_dependencies([each for each in updates if each is not None]):
-            return tf.nn.batch_normalization(inputs, *parts, max(self.epsilon, 1.001e-5 * fused))
+        epsilon = max(self.epsilon, 1.001e-5 * fused)
+        return tf.nn.batch_normalization(inputs, *parts, epsilon), mean, averaged
 
 
 class DeferredBatchNormalization(BatchNormalization):

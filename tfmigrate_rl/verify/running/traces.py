@@ -34,9 +34,11 @@ class Jolt(NamedTuple):
     error: list[float]
     move: list[float]
 
-    def may_repeat(self, other: Jolt) -> bool:
-        """In moves that are alike, a mistake makes errors that are alike."""
-        return bool(np.dot(self.move, other.move) < 0.9 or np.dot(self.error, other.error) > 0.5)
+    def is_repeated_by(self, other: Jolt) -> bool | None:
+        """In moves that are alike, a mistake makes errors that are alike. Others do not tell."""
+        if np.dot(self.move, other.move) < 0.9:
+            return None
+        return bool(np.dot(self.error, other.error) > 0.5)
 
 
 class Race(NamedTuple):
