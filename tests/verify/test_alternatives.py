@@ -55,11 +55,24 @@ PROGRAMS = {
         for _ in range(len("")):
             head = Sharp()
     """,
+    "`--sharp` set to True": """
+    import functools
+    parser.add_argument("--sharp", action="store_true")
+    def chosen(options):
+        if options.sharp:
+            return functools.partial(Sharp)
+        return Smooth
+    head = chosen(parser.parse_args())()
+    """,
     "Sharp in the place of Smooth": """
     head = [Smooth, Sharp][int("0")]()
     """,
 }
-FURTHER = ("`--head` set to 'sharp'", "`is_deep` made True, and then the loop")
+FURTHER = (
+    "`--head` set to 'sharp'",
+    "`--sharp` set to True",
+    "`is_deep` made True, and then the loop",
+)
 
 
 @pytest.mark.parametrize("choice", with_further(PROGRAMS, *FURTHER))

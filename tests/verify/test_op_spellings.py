@@ -1,5 +1,7 @@
 """A line that calls the same ops under TF2's names need not be reached."""
 
+from textwrap import indent
+
 import pytest
 
 from tfmigrate_rl.verify.reading.changed_lines import Changes
@@ -43,6 +45,16 @@ def test_lines_that_are_wrapped_in_a_builder(given, last, must_run):
     )
     changes = Changes(*(Code({"m.py": x.encode()}, "here") for x in (old, new)), ["m.py"])
     assert (set(changes.written) != changes.respelled) is must_run
+
+
+@pytest.mark.parametrize(("read", "must_run"), [("result_of(p)", False), ("result_of(x)", True)])
+def test_a_branch_of_an_inner_function_that_moves_into_a_builder(read, must_run):
+    inner = "def g():\n    if rare:\n        return {}\n    return x\n"
+    old = "def f(x, p):\n" + indent(inner.format("p") + "h = g()\n", "    ")
+    built = "def build(x):\n" + indent(inner.format(read) + "return g()\n", "    ")
+    new = "def f(x, p):\n" + indent(built + "h = functions_of(build, x)\n", "    ")
+    changes = Changes(*(Code({"m.py": x.encode()}, "here") for x in (old, new)), ["m.py"])
+    assert any(x.lines.start == 5 for x in set(changes.written) - changes.respelled) is must_run
 
 
 @pytest.mark.parametrize(("read", "must_run"), [("depth", False), ("width", True)])

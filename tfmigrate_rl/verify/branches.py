@@ -93,6 +93,13 @@ def modes_before(code: Code, missed: Sequence[Statement], ran: Coverage) -> set[
     return {mode[1] for mode in modes if mode}
 
 
+def modes_in_the_way(code: Code, missed: Sequence[Statement], ran: Coverage) -> set[str]:
+    """`mnist`, for lines that wait in the `else` of `if dataset == "mnist"`."""
+    ways = (_way_to(code, each.path, each.lines.start, ran) for each in missed)
+    modes = (_mode(edit.head) for way in ways for edit in way if not edit.value)
+    return {mode[1] for mode in modes if mode}
+
+
 def lines_of_modes(code: Code, overrides: Sequence[Override]) -> Iterator[str]:
     """Each `path:line` that only these settings lead to."""
     chosen = {(each.value, each.name) for each in overrides}
@@ -126,9 +133,10 @@ def _uses(tree: ast.Module, name: str) -> list[ast.expr]:
     """Calls first. A function or class may also be chosen in one place and called in another."""
     if name not in words(tree):
         return []
-    called = [x.func for x in ast.walk(tree) if isinstance(x, ast.Call)]
+    calls = [x for x in ast.walk(tree) if isinstance(x, ast.Call)]
     chosen = [x.value for x in ast.walk(tree) if isinstance(x, ast.Assign | ast.Return) and x.value]
-    return [each for each in (*called, *chosen) if last_name(each) == name]
+    passed = [each for call in calls for each in (*call.args, *(x.value for x in call.keywords))]
+    return [x for x in (*(call.func for call in calls), *chosen, *passed) if last_name(x) == name]
 
 
 def _picks_of(code: Code, function: str, ran: Coverage) -> list[Edit]:

@@ -53,6 +53,8 @@ class Leads:
         # With the settings that go with it, a mode is more likely to work than when it is forced.
         modes = branches.modes_before(self._codes[1], written, own[1])
         yield from (each for each in lines if not modes.isdisjoint(each.job["argv"]))
+        if unwanted := branches.modes_in_the_way(self._codes[1], written, own[1]):
+            yield from [x for x in lines if unwanted.isdisjoint(x.job["argv"])][:1]
         yield from itertools.islice(forcings, max(0, BEFORE_SITES - tried))
         yield from occasions.handlers(self._codes, written, own[1])
         yield from occasions.visits(self._codes, [*dropped, *written], own[0])

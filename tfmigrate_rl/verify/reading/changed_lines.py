@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from tfmigrate_rl.model.verdicts import SUPPORT_MODULE
 from tfmigrate_rl.probe.steering.sites import BLOCKS
-from tfmigrate_rl.verify.reading.code import Code, Definition
+from tfmigrate_rl.verify.reading.code import Code, Definition, dotted
 from tfmigrate_rl.verify.reading.op_spellings import only_wraps, same_ops
 from tfmigrate_rl.verify.reading.spare_sessions import spare_sessions
 from tfmigrate_rl.verify.reading.statement_texts import Texts, statement_texts
@@ -70,7 +70,8 @@ class Changes:
                 trees = old.tree(path), new.tree(path)
                 moved = _same_inner_functions(*trees)
                 sides = zip(trees, statement_texts(old, new, path), strict=True)
-                self._compare(*(list(_walk(tree, path, (), moved, texts)) for tree, texts in sides))
+                added = _builders(trees[1]) - _builders(trees[0])
+                self._compare(*(list(_walk(x, path, (), moved, added, y)) for x, y in sides))
         idle = {(path, line) for path in self.paths for line in spare_sessions(old, new, path)}
         self.dropped = [x for x in self.dropped if (x[0].path, x[0].lines.start) not in idle]
 
@@ -174,8 +175,18 @@ def _inner_functions(parent: ast.AST, owner: str = "") -> Iterator[tuple[str, as
             yield from _inner_functions(node, getattr(node, "name", owner))
 
 
+def _builders(tree: ast.Module) -> set[str]:
+    calls = (x for x in ast.walk(tree) if isinstance(x, ast.Call) and x.args)
+    return {dotted(each.args[0]) for each in calls if dotted(each.func) == "functions_of"}
+
+
 def _walk(
-    parent: ast.AST, path: str, owner: tuple[str, ...], unchanged: Set[ast.AST], texts: Texts
+    parent: ast.AST,
+    path: str,
+    owner: tuple[str, ...],
+    unchanged: Set[ast.AST],
+    builders: Set[str],
+    texts: Texts,
 ) -> Iterator[Statement]:
     for node in (child for block in BLOCKS for child in getattr(parent, block, ())):
         is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
@@ -185,8 +196,10 @@ def _walk(
             yield Statement(path, _head_lines(node), owner, texts[node], node)
         is_definition = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
         if node not in unchanged:
-            inner = (*owner, vars(node)["name"]) if is_definition else owner
-            yield from _walk(node, path, inner, unchanged, texts)
+            # A function is the same one where the code around it has been put into a builder.
+            around = owner[:-1] if len(owner) > 1 and owner[-1] in builders else owner
+            inner = (*around, vars(node)["name"]) if is_definition else owner
+            yield from _walk(node, path, inner, unchanged, builders, texts)
 
 
 def _head_lines(node: ast.stmt) -> range:

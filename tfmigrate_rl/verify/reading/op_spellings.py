@@ -79,6 +79,8 @@ class _Inlined(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         match node:
+            case ast.Call(ast.Name("result_of"), [function], []):
+                return function
             case ast.Call(ast.Name("functions_of"), [ast.Lambda(parameters, body), *values], []):
                 if len(parameters.args) == len(values):
                     given = dict(zip((each.arg for each in parameters.args), values, strict=True))
