@@ -180,3 +180,21 @@ def test_a_program_with(judge, idiom):
     outcome = judge(files)
     assert outcome.verdict is Verdict.EQUIVALENT, outcome
     assert judge(files, ("softplus", "softsign")).verdict is Verdict.DIFFERS
+
+
+def test_a_method_is_called_after_a_script_that_is_long_even_in_a_hurry(judge):
+    rest = """
+    class Reader:
+        def __init__(self):
+            self.out = tf.nn.elu(q)
+        def unused(self, given):
+            return sess.run(self.out, {x: given})
+    reader = Reader()
+    for turn in range(9):
+        for _ in range(9):
+            sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
+            sess.run(train, {x: np.eye(4), y: np.zeros((4, 2))})
+    """
+    outcome = judge({"model.py": NETWORK + rest})
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+    assert "Reader.unused() after its end" in " ".join(outcome.models[0].notes)

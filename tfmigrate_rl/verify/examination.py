@@ -25,7 +25,7 @@ from tfmigrate_rl.verify.reading.common_code import thresholds
 from tfmigrate_rl.verify.running.migrations import Migration
 from tfmigrate_rl.verify.running.sides import Faulted, Machines, Sides
 from tfmigrate_rl.verify.running.traces import Error, Step, Trace
-from tfmigrate_rl.verify.script_runs import BRIEF, SCRIPT_UPDATES, WRONG_SHAPE, Work
+from tfmigrate_rl.verify.script_runs import SCRIPT_UPDATES, WRONG_SHAPE, Work
 
 # Errors that may come from another model's variables being in the same graph.
 COLLISION = re.compile(r"already exists|Trying to share variable|same graph|finalized")
@@ -84,7 +84,7 @@ class Examination:
             work["may_shrink"] = bool(sizes)
             work["may_narrow"] = any(each.value == SMALL_WIDTH for each in sizes)
         if self._forcing is not None:
-            length = {} if self._forcing.is_in_full else BRIEF
+            length = {} if self._forcing.is_in_full else script_runs.briefly(self._forcing.job)
             work |= {"is_forced": bool(self._forcing.edits), **length, **self._forcing.job}
         tried = [work]
         while (other := self._run_script(sides, model, tried[-1])) and other not in tried:

@@ -20,6 +20,7 @@ from tfmigrate_rl.verify.running.traces import Trace
 TURNS = 3
 _Choice = ast.If | ast.IfExp
 Head = _Choice | ast.For | ast.While
+_NO_STEERING = {"argv", "ends_after", "likely_resets", "likely_noisy", "reads_first"}
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Forcing:
     def is_a_choice(self) -> bool:
         """Whether it differs from the first run only in modes, as a user's run might."""
         modes = [isinstance(each.value, str) for each in self.overrides]
-        steering = self.job.keys() - {"argv", "likely_resets", "likely_noisy", "reads_first"}
+        steering = self.job.keys() - _NO_STEERING
         return bool(modes) and all(modes) and not (self.edits or steering)
 
     @property

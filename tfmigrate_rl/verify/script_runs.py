@@ -65,6 +65,11 @@ def lead(
     return work, old
 
 
+def briefly(job: Mapping[str, Any]) -> Work:
+    """With room to reach the code after its loops, where an earlier run has."""
+    return BRIEF | {"updates": max(BRIEF["updates"], job.get("ends_after", 0) + MIN_UPDATES)}
+
+
 def obstacle(old: Trace) -> Cause | None:
     if old.error:
         cause = causes.of_error(old.error, is_original=True)
@@ -107,7 +112,8 @@ def explained(ruling: Ruling, work: Work, old: Trace) -> Ruling:
         notes.append(f"both were stopped just before the original fails here with {raised}")
     if names := work.get("lowered"):
         notes.append(f"{', '.join(names)} lowered on both sides, so that training begins sooner")
-    ruling.learned = {name: work[name] for name in LEARNED if name in work}
+    length = {} if old.stopped else {"ends_after": old.updates}
+    ruling.learned = {name: work[name] for name in LEARNED if name in work} | length
     ruling.would_restore = old.would_restore
     ruling.is_long = (old.hurried or bool(old.stopped)) and old.updates >= UPDATES_BEFORE_LEAPS
     ruling.result = dataclasses.replace(ruling.result, notes=(*ruling.result.notes, *notes))

@@ -4,6 +4,7 @@ python -m tests.rules.sessions.idiom_cases TF1_PYTHON
 
 A case starts with `### title`, and a `+` before the title leaves it to the exhaustive run. Its
 code goes into `PROGRAM`: the first part builds graph, and the part after `---` runs after training.
+Code that begins with the imports of `PROGRAM` is a whole program.
 """
 
 import re
@@ -44,6 +45,8 @@ class Case:
 
     @property
     def program(self):
+        if self.code.startswith("import numpy as np\nimport tensorflow as tf\n"):
+            return self.code
         build, _, run = self.code.partition("---\n")
         imports = re.findall(r"(?m)^(?:from|import) .*\n", build)
         build = re.sub(r"(?m)^(?:from|import) .*\n", "", build)

@@ -1,8 +1,10 @@
 """Which classes keep a table for each instance, instead of using the one of the process."""
 
 import ast
+from functools import cached_property
 
 from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.analysis.tf_api import Role
 from tfmigrate_rl.analysis.transitive import reachable
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sharing import refusals
@@ -12,6 +14,7 @@ from tfmigrate_rl.rules.sharing.graphs import Graph
 from tfmigrate_rl.rules.sharing.lifetimes import Lifetimes
 from tfmigrate_rl.rules.sharing.sites import Kind, Site
 from tfmigrate_rl.rules.sharing.survey import Survey
+from tfmigrate_rl.rules.sharing.table_users import BY_NAME, table_users
 from tfmigrate_rl.rules.sharing.variable_paths import VariablePaths
 
 
@@ -55,14 +58,14 @@ class OwnTables:
             classes = [c for c in self._project.classes() if _methods(c) & reached]
             certain = [cls for cls in classes if self._must_own(cls, sites)]
             likely = [cls for cls in classes if cls in certain or self._may_own(cls, sites)]
-            if not self._is_closed(sites, likely):
+            if not self._is_closed(sites, likely) or self._has_outside_users(likely):
                 likely = certain
             if family.creators:
                 vetoed.update(set(classes) - set(likely))
             modules = [cls.module for cls in likely] + [site.module for site in sites]
             step.tie(*filter(step.project.editable, modules))
             for cls in likely:
-                chosen.setdefault(cls, set()).update(reached)
+                chosen.setdefault(cls, set()).update(reached, self._leading_to_users)
                 if cls in certain:
                     vetoed.discard(cls)
         for cls, reached in chosen.items():
@@ -115,6 +118,24 @@ class OwnTables:
             if inner is not outer and not lifetimes.is_self_contained(inner)
         )
         return (related or apart) and not nested
+
+    @cached_property
+    def _users(self) -> dict[Role, set[ast.AST]]:
+        return table_users(self._project)
+
+    @cached_property
+    def _leading_to_users(self) -> set[ast.AST]:
+        return self._survey.calls.leading_to(x for each in self._users.values() for x in each)
+
+    def _has_outside_users(self, owners: list[Definition]) -> bool:
+        """Whether other code would look in vain for their step counter, named ops or the like."""
+        inside, calls = set[ast.AST]().union(*map(_methods, owners)), self._survey.calls
+        return bool(inside) and any(
+            self._runs_outside(function, inside)
+            for role, functions in self._users.items()
+            if role is BY_NAME or inside & calls.leading_to(functions)
+            for function in functions
+        )
 
     def _runs_outside(self, function: ast.AST, inside: set[ast.AST]) -> bool:
         calls = self._survey.calls.callers
