@@ -49,7 +49,7 @@ def test_lines_that_are_wrapped_in_a_builder(given, last, must_run):
 
 @pytest.mark.parametrize(("read", "must_run"), [("result_of(p)", False), ("result_of(x)", True)])
 def test_a_branch_of_an_inner_function_that_moves_into_a_builder(read, must_run):
-    inner = "def g():\n    if rare:\n        return {}\n    return x\n"
+    inner = "def g():\n    if rare:\n        return {}\n"
     old = "def f(x, p):\n" + indent(inner.format("p") + "h = g()\n", "    ")
     built = "def build(x):\n" + indent(inner.format(read) + "return g()\n", "    ")
     new = "def f(x, p):\n" + indent(built + "h = functions_of(build, x)\n", "    ")

@@ -77,6 +77,8 @@ class Leads:
             opened.add(forced.executed[0] - first.executed[0])
             further = branches.forcings(self._codes, missed, _coverage(forced), ())
             near = self._sites.near(missed[1], opened)
+            if "argv" in base.job:  # it may have built another model, which other sites fit
+                near = self._sites.of_missed(missed[1], _coverage(forced)[0])
             for each in (*self._checkpoints(forced), *near, *further):
                 if each.description not in known and each.description not in base.description:
                     yield dataclasses.replace(

@@ -26,7 +26,9 @@ from tfmigrate_rl.verify.running.traces import Error, Trace
 
 MAX_RUNS, MAX_CHECKPOINTS, MAX_BARRED = 9, 4, 3
 LAST_AXIS = re.compile(r"[(\[][\d?, ]+, ?(\d+)[)\]]")
-WRONG_SHAPE = re.compile(r"[sS]hape|[dD]imension|ndim|[rR]ank|[sS]ize-incompatible")
+WRONG_SHAPE = re.compile(
+    r"[sS]hape|[dD]imension|ndim|[rR]ank|[sS]ize-incompatible|create a primitive descriptor"
+)
 EMPTY = re.compile(r"[sS]hape.*[(\[ ,]0[,)\]]|division by zero")
 SPARSE = re.compile(rf"inner dimension does not match: {SIZE} vs\. (\d+)")
 TOO_NARROW = re.compile(r"(?:caused by subtracting \d+ from|due to downsampling.*\[\w+,) (\d+)")
@@ -184,7 +186,8 @@ def _lacks_a_size(old: Trace) -> bool:
 
 def _batch_size_wanted(old: Trace) -> int:
     """The program's own, if a batch of stand-ins may have been too short for its graph, or 0."""
-    is_about_shapes = old.error and WRONG_SHAPE.search(old.error["message"])
+    messages = [each["message"] for each in ([old.error] if old.error else old.visit_errors)]
+    is_about_shapes = any(WRONG_SHAPE.search(x) and "must feed" not in x for x in messages)
     is_made_up = old.stand_ins or old.skips
     return old.batch_sizes[0] if is_about_shapes and is_made_up and old.batch_sizes else 0
 

@@ -92,7 +92,8 @@ class Changes:
                 self.respelled.update(filter(_imports_flags, after[new_start:new_end]))
             if tag == "replace":
                 self.replaced.append((before[start:end], after[new_start:new_end]))
-                self.respelled.update(_only_respelled(*self.replaced[-1]))
+                for stretch in (self.replaced[-1], *_by_owner(*self.replaced[-1])):
+                    self.respelled.update(_only_respelled(*stretch))
             if tag == "delete" and after:
                 near = after[max(0, new_start - 1)]
                 gone = (s for s in before[start:end] if not _does_no_work(s.node))
@@ -128,6 +129,13 @@ class Changes:
         return [(gone, near) for gone, near in self.dropped if not old.ran(gone.path, gone.lines)]
 
 
+def _by_owner(
+    before: list[Statement], after: list[Statement]
+) -> Iterator[tuple[list[Statement], list[Statement]]]:
+    for owner in {each.owner for each in before}:
+        yield [x for x in before if x.owner == owner], [x for x in after if x.owner == owner]
+
+
 def _only_respelled(before: list[Statement], after: list[Statement]) -> list[Statement]:
     """Those that stand where they stood, and call the same ops."""
     frames = {
@@ -147,7 +155,7 @@ def _only_respelled(before: list[Statement], after: list[Statement]) -> list[Sta
         for old, new in zip(before, after, strict=True)
         if old.owner == inner.get(new.owner, new.owner) and same_ops(old.node, new.node)
     ]
-    return same + framing * (same == after)
+    return same + framing * (bool(same) and same == after)
 
 
 def _imports_flags(statement: Statement) -> bool:
