@@ -57,6 +57,16 @@ def test_a_branch_of_an_inner_function_that_moves_into_a_builder(read, must_run)
     assert any(x.lines.start == 5 for x in set(changes.written) - changes.respelled) is must_run
 
 
+@pytest.mark.parametrize(
+    ("new", "must_run"), [("cost = None", False), ("step = None", True), ("cost = 0", True)]
+)
+def test_a_field_that_is_left_empty(new, must_run):
+    sides = (
+        Code({"m.py": f"def f(self):\n    {x}".encode()}, "") for x in ("self.cost = None", new)
+    )
+    assert bool(Changes(*sides, ["m.py"]).respelled) is not must_run
+
+
 @pytest.mark.parametrize(("read", "must_run"), [("depth", False), ("width", True)])
 def test_flags_that_another_module_holds(read, must_run):
     old = "import config\nsize = config.flags.FLAGS.depth\n"

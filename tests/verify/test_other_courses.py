@@ -323,3 +323,27 @@ def test_a_script_with_too_many_weights_to_keep_is_run_narrower(judge):
     """
     (model,) = judge(program).models
     assert model.passed and "`hidden_size` lowered to 8" in " ".join(model.notes)
+
+
+@pytest.mark.exhaustive
+def test_a_site_is_checked_in_the_documented_mode_whose_model_fits_it(judge):
+    program = """
+    import argparse
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--kind", default="labelled")
+    options = parser.parse_args()
+    batch_size = 3
+    if options.kind == "labelled":
+        out = later + y
+    else:
+        out = tf.concat([tf.nn.elu(later), tf.ones([batch_size, 1])], 1)
+        print(sess.run(out, {x: np.ones((batch_size, 4))}))
+    sess.run(train, {x: np.eye(4), y: np.ones((4, 2))})
+    def show(given):
+        if given.is_wanted:
+            print(sess.run(out, {x: given.rows}))
+    """
+    files = {"model.py": NETWORK + program, "README.md": "python model.py --kind bare\n"}
+    outcome = judge(files)
+    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+    assert "`--kind bare`, and then the run sites" in " ".join(outcome.models[0].notes)

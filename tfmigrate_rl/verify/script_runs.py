@@ -188,7 +188,7 @@ def _batch_size_wanted(old: Trace) -> int:
     """The program's own, if a batch of stand-ins may have been too short for its graph, or 0."""
     messages = [each["message"] for each in ([old.error] if old.error else old.visit_errors)]
     is_about_shapes = any(WRONG_SHAPE.search(x) and "must feed" not in x for x in messages)
-    is_made_up = old.stand_ins or old.skips
+    is_made_up = old.stand_ins or old.skips or not old.error
     return old.batch_sizes[0] if is_about_shapes and is_made_up and old.batch_sizes else 0
 
 

@@ -4,6 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable
 
+from tfmigrate_rl.analysis.arguments import is_constant
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.rules.rule import Step
 from tfmigrate_rl.rules.sharing.expressions import has_effects
@@ -67,3 +68,15 @@ def respell_constants(step: Step, module: Module, *, collections: bool) -> None:
         elif collections and api.startswith("GraphKeys.") and api.endswith("VARIABLES"):
             name = api.removeprefix("GraphKeys.").removeprefix("GLOBAL_").lower()
             editor.replace(node, editor.string(name))
+        elif api == "GraphKeys.UPDATE_OPS" and _is_a_setting(module, node):
+            editor.replace(node, editor.string("update_ops"))
+
+
+def _is_a_setting(module: Module, node: ast.expr) -> bool:
+    """A batch norm's `updates_collections`, in a dict that is unpacked later."""
+    match module.parent(node):
+        case ast.Dict(keys, values) if node in values:
+            return is_constant(keys[values.index(node)], "updates_collections")
+        case ast.keyword("updates_collections") as keyword:
+            return ast.unparse(getattr(module.parent(keyword), "func", node)) == "dict"
+    return False

@@ -94,6 +94,8 @@ class Changes:
                 self.replaced.append((before[start:end], after[new_start:new_end]))
                 for stretch in (self.replaced[-1], *_by_owner(*self.replaced[-1])):
                     self.respelled.update(_only_respelled(*stretch))
+                emptied = set(map(_emptied, before[start:end])) - {""}
+                self.respelled.update(x for x in after[new_start:new_end] if _emptied(x) in emptied)
             if tag == "delete" and after:
                 near = after[max(0, new_start - 1)]
                 gone = (s for s in before[start:end] if not _does_no_work(s.node))
@@ -156,6 +158,14 @@ def _only_respelled(before: list[Statement], after: list[Statement]) -> list[Sta
         if old.owner == inner.get(new.owner, new.owner) and same_ops(old.node, new.node)
     ]
     return same + framing * (bool(same) and same == after)
+
+
+def _emptied(statement: Statement) -> str:
+    """`cost` for `self.cost = None`, which in a builder is `cost = None`."""
+    match statement.node:
+        case ast.Assign([ast.Name(name) | ast.Attribute(attr=name)], ast.Constant(None)):
+            return name
+    return ""
 
 
 def _imports_flags(statement: Statement) -> bool:
