@@ -69,6 +69,7 @@ PROGRAMS = {
     """,
 }
 FURTHER = (
+    "`kind` read as 'sharp'",
     "`--head` set to 'sharp'",
     "`--sharp` set to True",
     "`is_deep` made True, and then the loop",
@@ -132,6 +133,7 @@ def test_what_only_a_run_can_show_is_offered_only_to_be_verified(tmp_path, judge
     assert migrate(tmp_path, DOUBTFUL, may_assume=False).files == {}
 
 
+@pytest.mark.exhaustive
 def test_summaries_in_a_collection_whose_name_is_computed(judge):
     rest = """
     group = "shown".upper()

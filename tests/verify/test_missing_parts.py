@@ -85,6 +85,7 @@ def test_a_checkpoint_far_above_the_project_is_given_to_both_sides(judge):
     assert model.verdict is Verdict.EQUIVALENT, model
 
 
+@pytest.mark.exhaustive
 def test_a_function_that_builds_the_model_anew_is_called_in_a_new_graph(judge):
     program = f"""{HEAD}
     def network(x):

@@ -75,6 +75,9 @@ PROGRAMS = {
     """,
 }
 FURTHER = (
+    "given a turn",
+    "KeyboardInterrupt raised in model.py",
+    "`layout` read as 'tall'",
     "`method['name'] == 'penalty'` made True",
     "`--learn` set to True",
     "`TALL` read as True",

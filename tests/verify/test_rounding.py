@@ -152,3 +152,24 @@ def test_one_more_pair_of_runs_is_made_if_the_second_comes_apart(compare):
     )
     outcome = compare(OLD.format(CHAOS), new.format(f"w + ({CHAOS} - w) * {factor}"))
     assert outcome.passed, str(outcome)
+
+
+NORMALIZED = """
+    import numpy as np
+    import tensorflow as tf
+
+    x, training = tf.placeholder(tf.float32, [None, 4, 4, 1]), tf.placeholder(tf.bool, [])
+    hidden = tf.layers.batch_normalization(tf.layers.conv2d(x, 3, 2), training=training)
+    hidden = tf.layers.dense(tf.reshape(tf.nn.relu(hidden), [-1, 27]), 5)
+    hidden = tf.contrib.layers.batch_norm(hidden, epsilon=1e-5, updates_collections=None)
+    step = tf.train.AdamOptimizer(0.01).minimize(tf.reduce_sum(tf.sin(hidden)))
+    with tf.Session() as sess:
+        sess.run(tf.global_variables_initializer())
+        for turn in range(12):
+            sess.run(step, {x: np.random.randn(6, 4, 4, 1), training: turn != 5})
+"""
+
+
+def test_a_migrated_batch_norm_makes_the_rounding_errors_that_tf1_made(judge):
+    (model,) = judge(NORMALIZED).models
+    assert (model.verdict, model.notes) == (Verdict.EQUIVALENT, ())

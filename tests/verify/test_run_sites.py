@@ -110,6 +110,8 @@ PROGRAMS = {
     ),
 }
 FURTHER = (
+    "in a branch that fails when it is forced",
+    "after a statement that TensorFlow rejects",
     "with a feed dict that two branches fill",
     "with a saver that its function makes first",
     "with its fetches in a list",
@@ -196,6 +198,7 @@ def test_a_line_that_stops_both_sides_is_pointed_out(judge):
     assert "the program stops at model.py:" in " ".join(outcome.models[0].notes)
 
 
+@pytest.mark.exhaustive
 def test_a_function_that_nothing_calls_gets_the_scripts_numbered_objects(judge):
     rest = """
     agent1_sync = frozen.assign(0.5 * w)

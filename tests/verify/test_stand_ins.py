@@ -351,6 +351,9 @@ PROGRAMS = {
     ),
 }
 FURTHER = (
+    "batches that must be equally long",
+    "a path that was not given",
+    "a folder of pictures",
     "a buffer filled from a missing game",
     "the space of a missing game, as a layer's width",
     "a width from a missing game",
@@ -373,6 +376,7 @@ def test_the_verdict_names_its_stand_in_and_a_mistake_still_shows(judge, lack):
     assert judge(NETWORK + program, mistake).verdict is Verdict.DIFFERS
 
 
+@pytest.mark.exhaustive
 def test_a_cast_of_an_unknown_value_gives_the_numbers_that_its_feed_did(judge):
     program, _, mistake = PROGRAMS["a missing game"]
     assert judge(NETWORK + program, faithful=False).verdict is Verdict.EQUIVALENT
@@ -488,6 +492,7 @@ def test_a_printed_placeholder_is_no_difference(judge):
     assert judge(NETWORK + "    print(x, q)\n    print(sess.run(q, {x: np.eye(4)}))\n").passed
 
 
+@pytest.mark.exhaustive
 def test_a_run_site_that_the_script_never_reaches_is_checked_on_its_own(judge):
     source = """
         import numpy as np
