@@ -71,6 +71,26 @@ def test_a_race_is_reported_if_the_other_order_was_taken(compare):
         assert "has a race" in " ".join([model.reason, *model.notes])
 
 
+@pytest.mark.exhaustive
+def test_two_updates_of_one_variable_in_no_set_order_are_a_race(compare):
+    old = """
+        import tensorflow as tf
+
+        mean = tf.Variable([1.0, 2.0])
+        steps = [mean.assign_sub(0.5 * (mean - seen)) for seen in (3.0, 7.0)]
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            for _ in range(5):
+                sess.run([each.op for each in steps])
+    """
+    start = TF + "mean = tf.Variable([1.0, 2.0])\nfor _ in range(5):\n"
+    for order in ((3.0, 7.0), (7.0, 3.0)):
+        new = start + "".join(f"    mean.assign_sub(0.5 * (mean - {x}))\n" for x in order)
+        (model,) = compare(old, new).models
+        assert model.verdict is not Verdict.DIFFERS
+        assert "has a race" in " ".join([model.reason, *model.notes])
+
+
 def test_an_endless_script_is_stopped_and_compared(compare):
     old = """
         import tensorflow as tf

@@ -10,18 +10,23 @@ MAX_WRITES = 200
 
 
 def find(ops: Set[Any], fed: List[Any], records: List[Any]) -> Iterator[Tuple[Any, Any]]:
-    """Pairs of a variable and another whose new value depends on when the first is read."""
+    """Pairs of a variable and one whose new value depends on when the first is read."""
     writes = [(r, op) for r in records for op in _users(r, ops) if WRITE.search(op.type)]
     writes = [(record, op) for record, op in writes if op is not record.variable.initializer]
+    is_written_twice = len({record for record, _ in writes}) < len(writes)
     # An optimizer's own ops come after all of its gradients' reads.
-    if len({_writer(op) for _, op in writes}) < 2 or len(writes) > MAX_WRITES:
+    has_rivals = len({_writer(op) for _, op in writes}) > 1
+    if not (has_rivals or is_written_twice) or len(writes) > MAX_WRITES:
         return
     before: Dict[Any, Set[Any]] = {op: ancestors([op], fed) for _, op in writes}
     for raced, write in writes:
         reads = [op for op in _reads(raced, ops) if op not in before[write]]
         unordered = [op for op in reads if write not in ancestors([op], fed)]
         for affected, other in writes:
-            is_apart = affected is not raced and _writer(other) != _writer(write)
+            if affected is raced:  # as the averages of a batch norm that two inputs share
+                is_apart = write not in before[other] and other not in before[write]
+            else:
+                is_apart = _writer(other) != _writer(write)
             if is_apart and not before[other].isdisjoint(unordered):
                 yield raced, affected
 
