@@ -83,17 +83,17 @@ class BatchNormalization(tf.keras.layers.Layer):
         if tf.is_tensor(training):
             both = [self._by_kernel(inputs, axis, fused, flag) for flag in (True, False)]
             return [tf.where(tf.cast(training, bool), *pair) for pair in zip(*both, strict=True)]
-        width = inputs.shape[axis]
-        result, mean, variance, *_ = tf.raw_ops.FusedBatchNormV3(
+        width, averages = inputs.shape[axis], (self.moving_mean, self.moving_variance)
+        result, *batch = tf.raw_ops.FusedBatchNormV3(
             x=inputs if axis == 3 else tf.reshape(inputs, [-1, 1, 1, width]),
             scale=tf.ones(width) if self.gamma is None else self.gamma,
             offset=tf.zeros(width) if self.beta is None else self.beta,
-            mean=[] if training else self.moving_mean,
-            variance=[] if training else self.moving_variance,
+            mean=[] if training else averages[0],
+            variance=[] if training else averages[1],
             epsilon=max(self.epsilon, 1.001e-5),
             is_training=bool(training),
         )
-        return result if axis == 3 else result[:, 0, 0], mean, variance
+        return result if axis == 3 else result[:, 0, 0], *(batch[:2] if training else averages)
 
     def _by_moments(self, inputs: Any, axis: int, fused: bool, training: Any) -> Any:
         rank = len(inputs.shape)

@@ -274,9 +274,8 @@ class SessionEvaluator(Expressions):
         if isinstance(node, ast.IfExp):
             return self._may_be_none(node.body) or self._may_be_none(node.orelse)
         with self.aside():
-            return isinstance(node, ast.Name | ast.Constant) and NONE in options(
-                self.evaluate(node)
-            )
+            value = self.evaluate(node) if isinstance(node, ast.Name | ast.Constant) else UNKNOWN
+        return NONE in options(value)
 
     def execute_try(self, node: ast.Try) -> bool:
         with self.attempting(node):
