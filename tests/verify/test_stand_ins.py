@@ -402,7 +402,7 @@ def test_a_list_of_unknown_numbers_is_fed_alike(judge, faithful):
 @pytest.mark.parametrize("lack", ["gym", "a missing game", "a checkpoint"])
 def test_real_tf1_gets_the_same_stand_ins(judge, verifier_with, tf1_python, lack):
     outcome = judge(NETWORK + PROGRAMS[lack][0], verifier=verifier_with(baseline_python=tf1_python))
-    assert outcome.verdict is Verdict.EQUIVALENT, outcome
+    assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)
 
 
 def test_every_unseeded_source_draws_alike(judge):
