@@ -86,18 +86,13 @@ def _is_switch(code: Code, name: str) -> bool:
     return name.isupper() and any(map(definition.search, code.files.values()))
 
 
-def modes_before(code: Code, missed: Sequence[Statement], ran: Coverage) -> set[str]:
-    """`ddpg`, for lines that wait for `if algorithm == "ddpg"`."""
-    ways = (_way_to(code, each.path, each.lines.start, ran) for each in missed)
-    modes = (_mode(edit.head) for way in ways for edit in way if edit.value)
-    return {mode[1] for mode in modes if mode}
-
-
-def modes_in_the_way(code: Code, missed: Sequence[Statement], ran: Coverage) -> set[str]:
-    """`mnist`, for lines that wait in the `else` of `if dataset == "mnist"`."""
-    ways = (_way_to(code, each.path, each.lines.start, ran) for each in missed)
-    modes = (_mode(edit.head) for way in ways for edit in way if not edit.value)
-    return {mode[1] for mode in modes if mode}
+def modes_before(
+    code: Code, missed: Sequence[Statement], ran: Coverage
+) -> tuple[set[str], set[str]]:
+    """Those that lines wait for, as `ddpg` in `if algorithm == "ddpg"`, and those in their way."""
+    edits = (x for each in missed for x in _way_to(code, each.path, each.lines.start, ran))
+    modes = [(mode[1], edit.value) for edit in edits if (mode := _mode(edit.head))]
+    return {name for name, taken in modes if taken}, {name for name, taken in modes if not taken}
 
 
 def lines_of_modes(code: Code, overrides: Sequence[Override]) -> Iterator[str]:

@@ -51,9 +51,9 @@ class Leads:
         documented = other_modes.documented(self._migration, first.model.path, MAX_DOCUMENTED)
         lines = [dataclasses.replace(each, is_in_full=False) for each in documented if is_near]
         # With the settings that go with it, a mode is more likely to work than when it is forced.
-        modes = branches.modes_before(self._codes[1], written, own[1])
-        yield from (each for each in lines if not modes.isdisjoint(each.job["argv"]))
-        if unwanted := branches.modes_in_the_way(self._codes[1], written, own[1]):
+        wanted, unwanted = branches.modes_before(self._codes[1], written, own[1])
+        yield from (each for each in lines if not wanted.isdisjoint(each.job["argv"]))
+        if unwanted:
             yield from [x for x in lines if unwanted.isdisjoint(x.job["argv"])][:1]
         yield from itertools.islice(forcings, max(0, BEFORE_SITES - tried))
         yield from occasions.handlers(self._codes, written, own[1])
@@ -73,12 +73,14 @@ class Leads:
         missed = self._missed()
         known = {x.description for x in branches.forcings(self._codes, missed, own, ())}
         for base, forced in self._openings.get(first.model.id, ()):
-            opened = Coverage()
-            opened.add(forced.executed[0] - first.executed[0])
-            further = branches.forcings(self._codes, missed, _coverage(forced), ())
-            near = self._sites.near(missed[1], opened)
+            ran = _coverage(forced)
+            further = branches.forcings(self._codes, missed, ran, ())
             if "argv" in base.job:  # it may have built another model, which other sites fit
-                near = self._sites.of_missed(missed[1], _coverage(forced)[0])
+                near = self._sites.of_missed(missed[1], ran[0])
+            else:
+                opened = Coverage()
+                opened.add(forced.executed[0] - first.executed[0])
+                near = self._sites.near(missed[1], opened)
             for each in (*self._checkpoints(forced), *near, *further):
                 if each.description not in known and each.description not in base.description:
                     yield dataclasses.replace(

@@ -123,6 +123,7 @@ class _Options:
             if new.index not in taken_new:
                 self._by_shape[new.shape].append(new)
         self._agreement: dict[tuple[int, int], bool] = {}
+        self._alike: dict[int, set[int]] = {}
 
     def candidates(self, old: Variable) -> list[Variable]:
         return self._by_shape[old.shape]
@@ -135,10 +136,14 @@ class _Options:
         key = old.index, new.index
         if key not in self._agreement:
             check = VariableCheck(self._runs, Link(key[:1], key[1]))
-            is_unlikely = not _starts_alike(old, new) and self._has_likely_partner(old)
+            is_unlikely = bool(likely := self._starting_alike(old)) and new.index not in likely
             # Within the noise of an unstable model, any small variable is near any other.
             self._agreement[key] = not any(check.mismatches()) if is_unlikely else check.agrees()
         return self._agreement[key]
 
-    def _has_likely_partner(self, old: Variable) -> bool:
-        return any(_starts_alike(old, new) for new in self.candidates(old))
+    def _starting_alike(self, old: Variable) -> set[int]:
+        if old.index not in self._alike:
+            self._alike[old.index] = {
+                x.index for x in self.candidates(old) if _starts_alike(old, x)
+            }
+        return self._alike[old.index]
