@@ -110,6 +110,8 @@ class Effect(enum.Flag):
     LOADS_WEIGHTS = enum.auto()
     MOVES_AVERAGES = enum.auto()
     """A call in training mode updates its averages at once."""
+    UPDATES_AT_ONCE = enum.auto()
+    """It is the added batch norm, which does so too unless it is given another `update`."""
     DEFERS_UPDATES = enum.auto()
     """It leaves the updates of averages for a later statement to collect."""
     GRAPH_MODE = enum.auto()

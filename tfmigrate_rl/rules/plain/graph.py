@@ -50,6 +50,8 @@ class Tensor(Erased):
     """Whether computing it changes something."""
     shapes: frozenset[ast.AST] = frozenset()
     """The reads of other tensors' shapes that it was computed from."""
+    moved: frozenset[object] = frozenset()
+    """The calls of batch norms whose averages move when it is computed."""
     is_picked: bool = False
     """Whether Python chose it among tensors that have names, of which one changes something."""
 

@@ -165,6 +165,7 @@ class Request:
                 )
         for step in self.steps:
             self._require_no_other_effects(step)
+        self._require_no_other_averages()
         for symbol in self.passed_through:
             # An op such as tanh took its gradient from the fed value.
             if not (symbol.tensor and symbol.tensor.ends_linearly and self.feeds[symbol]):
@@ -175,6 +176,15 @@ class Request:
         later = (step for step in self.steps if step is user or user in upstream(step.reads, {}))
         obstacles = (obstacle_at(step, self.visit, message) for step in later)
         return next(filter(None, obstacles), None) or self.visit.refuse(message)
+
+    def _require_no_other_averages(self) -> None:
+        """TF1 moved those of a batch norm only in the runs that needed its result."""
+        results = [*(x.tensor for x in self.symbols), *(x.target for x in self.gradients)]
+        wanted = set[object]().union(*(each.moved for each in results if each))
+        for step in (x for each in self.steps for x in (each, *each.branches)):
+            if not step.moves <= wanted:
+                message = "a statement moves the averages of a batch norm that this run skips"
+                raise obstacle_at(step, self.visit, message) or self.visit.refuse(message)
 
     def _require_no_other_effects(self, step: Visit) -> None:
         """A statement is computed whole, where TF1 ran only the ops that were asked for."""

@@ -61,4 +61,5 @@ def _before_writes(graph: Any) -> Any:
             late.add(node.name)
         else:
             early.node.append(node)
+            early.node[-1].attr.pop("_class", None)  # it may name a late one
     return early

@@ -30,7 +30,7 @@ _added = functools.partial(declare, below=["support."])
 ENTRIES = [
     # In the place of TF1's spellings.
     *_added("unpacked"),
-    *_added("lazy_flags Vocabulary", Role.HOST),
+    *_added("lazy_flags integer_flag Vocabulary", Role.HOST),
     *_added("other_gradients", Role.GRADIENT_OVERRIDE),
     *_added("keep kept", Role.KEEPER),
     *_added("collect", Role.TERM),
@@ -54,7 +54,13 @@ ENTRIES = [
     *_added("scoped_layer shared_layer layer_function", Role.LAYER_LOOKUP, effects=_IN_TABLE),
     *_added("listed_layer", Role.LAYER_WRAPPER, effects=_IN_TABLE),
     *_added("really_frozen constrained", Role.LAYER_WRAPPER),
-    *_added("BatchNormalization LayerNorm", Role.LAYER_CLASS, effects=Effect.CREATES_VARIABLES),
+    *_added("LayerNorm", Role.LAYER_CLASS, effects=Effect.CREATES_VARIABLES),
+    *_added(
+        "BatchNormalization",
+        Role.LAYER_CLASS,
+        effects=Effect.CREATES_VARIABLES | Effect.UPDATES_AT_ONCE,
+    ),
+    *_added("batch_norm", Role.LAYER_FUNCTION, effects=_IN_TABLE | Effect.UPDATES_AT_ONCE),
     *_added(
         "scoped_rnn bidirectional_rnn rnn_decoder",
         Role.RNN_LOOP,
@@ -64,7 +70,7 @@ ENTRIES = [
     *_added("static_bidirectional_rnn", Role.RNN_LOOP, effects=_IN_TABLE, result=Result.LIST),
     *_added("ProjectedLSTMCell", Role.LAYER_CLASS, effects=Effect.CREATES_VARIABLES),
     *_added(
-        "fully_connected convolution conv2d_transpose batch_norm layer_norm bias_add",
+        "fully_connected convolution conv2d_transpose layer_norm bias_add",
         Role.LAYER_FUNCTION,
         effects=_IN_TABLE,
     ),

@@ -156,6 +156,8 @@ class Branches(Expressions):
     def _choice(self, test: Visit, slots: list[Slot], tensors: list[Tensor]) -> Tensor:
         """The tensor that is one of these, by the test."""
         name, chosen = slots[0].name, joined(tensors, common_yield(tensors))
+        if name in test.writes:
+            self.refuse(test.node, f"a test chooses two tensors that are called `{name}`")
         symbol = test.writes[name] = Symbol(name, test, chosen.gives, tensor=chosen)
         if slots[0].home is not self.frame:
             symbol.aliases.append(name)

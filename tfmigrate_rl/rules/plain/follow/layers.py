@@ -51,11 +51,12 @@ class Layers(Variables):
             self.refuse(found.node, "a layer's settings come from the graph")
         layer, is_new = self._layer(form, found)
         self.note(found.node, AppliesLayer(layer, found.nodes, is_new))
-        if form.class_name == "BatchNormalization" and _may_train(form, found):
-            self._note_updates(layer, found)
+        may_move = form.class_name == "BatchNormalization" and _may_train(form, found)
+        moved = self._note_updates(layer, found) if may_move else set()
         result = self.computed(*inputs, *layer.variables, draws=is_dropout)
         if isinstance(result, Tensor) and layer.variables:
             result.ends_linearly = _is_linear(form, found)
+            result.moved |= moved
         elif isinstance(source := found["inputs"], Tensor):
             touch(source)
         return result
@@ -130,18 +131,22 @@ class Layers(Variables):
             names.sort(key=lambda name: name != "beta")
         return names
 
-    def _note_updates(self, layer: Layer, found: Bound) -> None:
+    def _note_updates(self, layer: Layer, found: Bound) -> set[object]:
+        """Gives what stands for this call, if it moves the averages at once."""
+        step = next((each.caller for each in self.stack if each.is_opaque), None) or self.visit
         if "updates_collections" in found.nodes and found["updates_collections"] == NONE:
             layer.moves_averages = True
             self.visit.does |= Does.MOVES_AVERAGES
-        elif found["updates_collections"] in (NONE, Key("update_ops")):
+            step.moves.add(call := object())
+            return {call}
+        if found["updates_collections"] in (NONE, Key("update_ops")):
             if self.frame.is_transparent:
                 message = "a batch norm inside a `tf.cond` leaves its updates for later"
                 self.refuse(found.node, message)
-            outermost = next((each.caller for each in self.stack if each.is_opaque), None)
-            self.graph.updates.append((layer, outermost or self.visit))
+            self.graph.updates.append((layer, step))
         else:
             self.refuse(found.node, "a batch norm's updates go to a collection of their own")
+        return set()
 
 
 def _may_train(form: LayerForm, found: Bound) -> bool:

@@ -7,7 +7,7 @@ from tfmigrate_rl.rules.sessions.flow import by_name, pipelines
 from tfmigrate_rl.rules.sessions.flow.access import Access
 from tfmigrate_rl.rules.sessions.flow.records import Execution, Restore
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
-from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
+from tfmigrate_rl.rules.sessions.flow.traits import OF_EACH_CALL, Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.unseen import call_unseen
 from tfmigrate_rl.rules.sessions.flow.values import (
     NONE,
@@ -166,7 +166,7 @@ def call_layer(state: State, layer: TfObject, given: Arguments) -> Value:
     if Trait.KEEPS_STATE in layer.traits:
         message = "TF2 keeps this layer's state after every call, and TF1 did not"
         raise state.declined(given.node, refusals.GRAPH_API, message)
-    return state.op(*given.all, traits=(Trait.READS, *layer.traits & {Trait.RANDOM}))
+    return state.op(*given.all, traits=(Trait.READS, *layer.traits & OF_EACH_CALL))
 
 
 def leave_pending(state: State, what: Activity, given: Arguments) -> None:

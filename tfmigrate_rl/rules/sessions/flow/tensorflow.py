@@ -10,7 +10,7 @@ from tfmigrate_rl.rules.sessions.flow.access import Access
 from tfmigrate_rl.rules.sessions.flow.needs import Decision
 from tfmigrate_rl.rules.sessions.flow.records import GraphUse
 from tfmigrate_rl.rules.sessions.flow.state import Arguments, State
-from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
+from tfmigrate_rl.rules.sessions.flow.traits import OF_EACH_CALL, Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
     NONE,
     SESSION_KINDS,
@@ -204,7 +204,7 @@ def _of_libraries(state: Access, api: Entry, given: Arguments) -> Value:
             message = "a Keras 3 `Input` takes no tensor: call the model on it"
             raise state.declined(given.node, refusals.GRAPH_API, message)
         case role if role in _KERAS_OBJECTS and not has_tensors:
-            return _layer(api, given)
+            return _layer(state, api, given)
         case Role.DATASET:
             return pipelines.make_dataset(state, given)
         case Role.ITERATOR:
@@ -266,16 +266,16 @@ def call_support(state: Access, api: Entry, given: Arguments) -> Value:
         case Role.LAYER_LOOKUP | Role.LAYER_WRAPPER | Role.LAYER_CLASS | Role.CELL_WRAPPER:
             if tensors(*given.all):
                 return state.op(*given.all, traits=(Trait.RANDOM,))
-            return _layer(api, given)
+            return _layer(state, api, given)
     if Effect.CREATES_VARIABLES in api.effects:
         state.execution.activities.add(Activity.MAKES_VARIABLES)
-    traits = _layer(api, given).traits
+    traits = _layer(state, api, given).traits
     if Trait.UPDATES_LATER in traits:
         objects.leave_pending(state, Activity.LEAVES_UPDATES, given)
-    return _operation(state, api, given, (Trait.READS, *traits & {Trait.RANDOM}))
+    return _operation(state, api, given, (Trait.READS, *traits & OF_EACH_CALL))
 
 
-def _layer(api: Entry, given: Arguments) -> TfObject:
+def _layer(state: State, api: Entry, given: Arguments) -> TfObject:
     """It has the effects of the layers, classes and functions that it is given too."""
     effects, traits = api.effects, set[Trait]()
     for value in (x for each in given.all for x in leaves(each)):
@@ -287,6 +287,11 @@ def _layer(api: Entry, given: Arguments) -> TfObject:
     if any(name.endswith("dropout") for name in given.named):
         effects |= Effect.RANDOM
     traits |= {trait for effect, trait in _LAYER_TRAITS.items() if effect in effects}
+    # `updates_collections=None` may come from a dict, or from defaults around the call.
+    if Effect.UPDATES_AT_ONCE in effects and (
+        "update" not in given.named or state.project.mentions("updates_collections")
+    ):
+        traits.add(Trait.ACTS)
     if getattr(given.named.get("stateful", NONE), "value", True):
         traits.add(Trait.KEEPS_STATE)
     return TfObject(Kind.LAYER, traits=frozenset(traits))

@@ -9,7 +9,7 @@ class Trait(Enum):
     ASSIGNS = auto()
     TRAINS = auto()
     ACTS = auto()
-    """It has some other effect, as printing or taking an iterator's next batch has."""
+    """It has some other effect, as printing, taking a batch or moving a batch norm's averages."""
     ADVANCES = auto()
     """It takes the next batch of an iterator that each session begins anew."""
     RANDOM = auto()
@@ -34,6 +34,10 @@ class Trait(Enum):
     """A layer that TF2 updates on every training call."""
     KEEPS_STATE = auto()
     """A stateful recurrent layer, which TF2 updates on every call."""
+
+
+OF_EACH_CALL = frozenset({Trait.RANDOM, Trait.ACTS})
+"""The traits that a layer passes on to its results."""
 
 
 class Activity(Enum):
