@@ -243,3 +243,21 @@ def test_the_files_of_a_package_still_find_one_another(tmp_path, shared_pool):
 def test_a_package_with_a_script_keeps_its_imports(tmp_path):
     files = PACKAGE | {"nn/demo.py": "import net\nprint net._is_layer(1)\n"}
     assert "from layer import Layer" in migrate(tmp_path, files).files["nn/net.py"]
+
+
+def test_only_an_iterator_loses_its_next_method(tmp_path):
+    code = """
+        import tarfile
+        import tensorflow
+        def batches():
+            yield 1
+        class Game:
+            def __init__(self):
+                self.batches, self.rows = batches(), iter([1])
+            def next(self):
+                return self.batches.next(), self.rows.next()
+        print(Game().next(), tarfile.open("a").next())
+    """
+    text = migrate(tmp_path, {"main.py": code}).files["main.py"]
+    assert "return next(self.batches), next(self.rows)" in text
+    assert 'print(Game().next(), tarfile.open("a").next())' in text

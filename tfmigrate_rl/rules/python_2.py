@@ -6,9 +6,10 @@ added to the file. So is `old_round`, since Python 3 rounds a half to an even nu
 opened as binary files, and read as Latin-1, which NumPy's arrays need. The verifier runs the ported
 text on both sides, so the port itself is not verified. A file that Python 3 can parse is ported
 too, if each program that loads it needs a Python 2 file to start. In any other, only what would
-raise is mended: `xrange`, `raw_input`, `reduce`, `iteritems` and its like, sums such as `d.values()
-+ [x]`, and text that is written to a binary file. It may have run on either version, so look at its
-`/` yourself. In a project with Python 2 files, the imports between the files of a package become
+raise is mended: `xrange`, `raw_input`, `reduce`, `iteritems` and its like, a generator's `next()`,
+sums such as `d.values() + [x]`, and text that is written to a binary file. It may have run on
+either version, so look at its `/` yourself.
+In a project with Python 2 files, the imports between the files of a package become
 relative, unless one of them is a script or the project changes `sys.path`.
 `async` as a name, which Python 3.7 reserved, becomes `async_`. A flag of that name is read with
 `getattr`.
@@ -35,6 +36,7 @@ from tfmigrate_rl.analysis.reach import Reach
 from tfmigrate_rl.editing.syntax import call_of
 from tfmigrate_rl.model.findings import Finding, Refusal
 from tfmigrate_rl.rules import neighbour_imports
+from tfmigrate_rl.rules.origins import Origin, Origins
 from tfmigrate_rl.rules.rule import Rule, Step
 
 UNPORTABLE = Refusal(
@@ -42,6 +44,7 @@ UNPORTABLE = Refusal(
     "A program that loads this file also loads one that is neither Python 2 nor Python 3.",
     "Mend that file, or remove it.",
 )
+_ITERATORS = ("iter", "enumerate", "reversed", "open", "os.walk", "csv.reader")
 _RENAMED = {"xrange": "range", "raw_input": "input"}
 
 
@@ -77,6 +80,34 @@ def _rename_iterators(step: Step, module: Module) -> None:
                     step.fixed(module, call, f"Python 3 has no `{old}`")
 
 
+def _advance_generators(step: Step, module: Module, origins: Origins) -> None:
+    for call in module.nodes(ast.Call):
+        match call:
+            case ast.Call(ast.Attribute(owner, "next"), [], []):
+                found = origins.of(module, owner)
+                is_free = module.namespace(call).owner_of("next") is None
+                if is_free and found and all(_is_iterator(origins, x) for x in found):
+                    editor = step.editor(module)
+                    editor.replace(call, f"next({editor.text(owner)})")
+                    step.fixed(module, call, "in Python 3, an iterator has no method `next`")
+
+
+def _is_iterator(origins: Origins, origin: Origin) -> bool:
+    module, node, _ = origin
+    if not isinstance(node, ast.Call):
+        return isinstance(node, ast.GeneratorExp)
+    maker = origins.project.qualified(module, node.func) or ""
+    return (
+        maker in _ITERATORS
+        or maker.startswith("itertools.")
+        or any(
+            callee.module.function(each) is callee.node
+            for callee in origins.callees(module, node)
+            for each in callee.module.nodes(ast.Yield)
+        )
+    )
+
+
 def _open_as_text(step: Step, module: Module) -> None:
     for mode in binary_modes_of_text_files(module):
         step.editor(module).replace(mode, lambda text: text.replace("b", ""))
@@ -99,7 +130,7 @@ def _has_list(total: ast.BinOp) -> bool:
 
 
 def _run(step: Step) -> None:
-    project = step.project
+    project, origins = step.project, Origins(step.project)
     if project.ported:
         neighbour_imports.make_relative(step)
     for module in filter(project.editable, project):
@@ -107,6 +138,7 @@ def _run(step: Step) -> None:
         if module.mentions("tensorflow"):
             for mend in (_list_views, _import_reduce, _rename_iterators, _open_as_text):
                 mend(step, module)
+            _advance_generators(step, module, origins)
     for path, error in project.ported.items():
         if project.editable(project.modules[path]):
             step.findings.append(Finding(path, error.line or 1, RULE.code, error.summary, None))

@@ -51,6 +51,7 @@ def body(result):
         ),
         ("tf.contrib.slim.l2_regularizer(a + b)", "tf.keras.regularizers.L2((a + b) / 2)"),
         ("lambda shape, dtype, partition_info: 0", "lambda shape, dtype, partition_info=None: 0"),
+        ("lambda *s, dtype, partition_info: 0", "lambda *s, dtype, partition_info=None: 0"),
         (
             "tf.keras.optimizers.Adam(lr=0.1, decay=0.)",
             "tf.keras.optimizers.Adam(learning_rate=0.1)",

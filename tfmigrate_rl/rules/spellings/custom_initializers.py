@@ -2,6 +2,7 @@
 
 import ast
 
+from tfmigrate_rl.analysis.arguments import defaults
 from tfmigrate_rl.analysis.dialect import Dialect
 from tfmigrate_rl.editing.calls import dropping
 from tfmigrate_rl.editing.syntax import call_around
@@ -16,8 +17,10 @@ def respell_custom_initializers(file: File) -> None:
     functions: list[ast.FunctionDef | ast.Lambda]
     functions = [*module.nodes(ast.FunctionDef), *module.nodes(ast.Lambda)]
     for function in functions:
-        names = [each.arg for each in function.args.args if each.arg != "self"]
-        takes_rest = function.args.kwarg is not None and names == ["shape", "dtype"]
+        given = function.args
+        names = [x.arg for x in (*given.args, given.vararg, *given.kwonlyargs) if x]
+        names = [each for each in names if each != "self"]
+        takes_rest = given.kwarg is not None and names == ["shape", "dtype"]
         if _PARTITION in names[1:] or (takes_rest and file.dialect is Dialect.TF1):
             _respell(file, function, names)
 
@@ -26,10 +29,12 @@ def _respell(file: File, function: ast.FunctionDef | ast.Lambda, names: list[str
     module, step = file.module, file.step
     editor, space = step.editor(module), module.namespace_of(function)
     changed = False
-    required = function.args.args[: len(function.args.args) - len(function.args.defaults)]
-    if required and required[-1].arg == _PARTITION:
-        editor.replace(required[-1], lambda text: text + (" = None" if ":" in text else "=None"))
-        changed = True
+    given = function.args
+    last = given.args[: len(given.args) - len(given.defaults)][-1:]
+    for each in (*last, *given.kwonlyargs):
+        if each.arg == _PARTITION and _PARTITION not in defaults(given):
+            editor.replace(each, lambda text: text + (" = None" if ":" in text else "=None"))
+            changed = True
     for use in module.uses(space, "dtype") if len(space.bindings.get("dtype", ())) == 1 else ():
         if isinstance(module.parent(use), ast.Attribute | ast.Compare):
             editor.replace(use, f"{file.tf}.as_dtype(dtype)")

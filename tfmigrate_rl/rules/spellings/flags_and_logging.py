@@ -11,6 +11,7 @@ from tfmigrate_rl.rules.spellings.carrying import Recipes
 
 _FLAGS = ("flags", "app.flags", "python.platform.flags")
 _FLAGS_OF_ABSL = ("log_dir", "logtostderr", "verbosity")
+_INFINITIES = ("math.inf", "numpy.inf", "numpy.Inf", "numpy.infty")
 _OLD_FLAG_KEYWORDS = {"flag_name": "name", "default_value": "default", "docstring": "help"}
 
 
@@ -25,6 +26,8 @@ def flag_spelling(site: Site) -> Respelling | None:
         return Respelling("support.lazy_flags" + rest.removeprefix(".FLAGS"))
     by_alias = site.start == home and _flags_alias(site.file, site.root) is not None
     target = f"{ast.unparse(site.root)}{rest}" if by_alias else f"absl.flags{rest}"
+    if rest == ".DEFINE_integer" and _has_float_default(site):
+        return Respelling("support.integer_flag")
     is_taken = rest.startswith(".DEFINE") and _names_a_flag_of_absl(site)
     if site.keywords.keys().isdisjoint(_OLD_FLAG_KEYWORDS) and not is_taken:
         return Respelling(target)
@@ -36,6 +39,16 @@ def flag_spelling(site: Site) -> Respelling | None:
             call["allow_override"] = "True"
 
     return Respelling(target, edit=edit)
+
+
+def _has_float_default(site: Site) -> bool:
+    """Until TF 1.5, nothing checked a default against its flag's type."""
+    file = site.file
+    match site.call:
+        case ast.Call(_, [_, default, _], []):
+            is_infinite = file.project.qualified(file.module, default) in _INFINITIES
+            return is_infinite or file.tensors.is_float(default)
+    return False
 
 
 def _names_a_flag_of_absl(site: Site) -> bool:

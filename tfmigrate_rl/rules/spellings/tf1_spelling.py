@@ -36,19 +36,20 @@ from tfmigrate_rl.rules.spellings.flags_and_logging import import_flags
 from tfmigrate_rl.rules.spellings.forwarded import respell_forwarded
 from tfmigrate_rl.rules.spellings.keras_api import respell_keras_methods
 from tfmigrate_rl.rules.spellings.shapes import keep_transposed_shapes, respell_dimensions
-from tfmigrate_rl.rules.spellings.sizes import round_sizes
+from tfmigrate_rl.rules.spellings.sizes import Sizes
 
 
 def _run(step: Step) -> None:
     dialects = Dialects(step.original)
     if not any(map(step.project.tf_references, step.project)):
         return
+    sizes = Sizes(step)
     for module in filter(step.project.editable, step.project):
         file = File(step, module, dialects)
         found = list(sites(file))
         for site in found:
             _respell(site)
-            round_sizes(site)
+            sizes.round(site)
         note_doubts(file, found)
         import_flags(file)
         respell_dimensions(file)

@@ -38,6 +38,12 @@ class _LazyFlags:
 lazy_flags = _LazyFlags()
 
 
+def integer_flag(name: str, default: float, help: str) -> None:
+    """It takes a whole number, but its default may be a float, such as infinity."""
+    flags.DEFINE_integer(name, None, help, allow_override=True)
+    flags.FLAGS[name].default = flags.FLAGS[name].value = default
+
+
 def run_main(main: Any = None, argv: list[str] | None = None) -> None:
     """Parse the flags that are known, and give `main` the rest."""
     main = main or sys.modules["__main__"].main
