@@ -116,3 +116,12 @@ def test_a_function_of_a_module_is_passed_as_each_side_has_it():
 def test_a_flag_is_fixed_only_if_no_caller_can_change_it():
     assert facts("Net(1)")["members"][""]["fixed"]["deep"] == []
     assert "deep" not in facts(ARGPARSE.replace("Net(", "Net(1, "))["members"][""]["fixed"]
+
+
+@pytest.mark.parametrize(
+    ("imported", "works"), [("Net as Agent", True), ("Net; from gym import Agent", False)]
+)
+def test_a_script_may_call_its_agent_by_another_name(imported, works):
+    main = f"from net import {imported}\nagent = Agent(1)\nwhile True:\n    agent.learn()\n"
+    code = Code({"net.py": NET.encode(), "main.py": main.encode()}, "project")
+    assert works_at_import(code, "main.py") is works

@@ -342,3 +342,51 @@ def test_a_variable_of_a_graph_is_true_whatever_its_value(judge):
     assert judge(program).verdict is Verdict.EQUIVALENT
     by_value = ("isinstance(bias, tf.Variable) or bias", "bias != 0")
     assert judge(program, by_value).verdict is not Verdict.EQUIVALENT
+
+
+def test_a_whole_float_as_a_size_an_infinite_count_and_a_generators_next(judge):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+
+        tf.flags.DEFINE_integer("most", np.inf, "")
+        tf.flags.DEFINE_integer("steps", 3.0, "")
+        FLAGS = tf.flags.FLAGS
+
+        def batches():
+            while True:
+                yield np.random.rand(min(3, FLAGS.most), 2)
+
+        def weight(shape):
+            return tf.get_variable("w", shape)
+
+        x = tf.placeholder(tf.float32, [None, 2])
+        loss = tf.reduce_sum(tf.matmul(x, weight([2, 8 / 2])) ** 2)
+        train = tf.train.GradientDescentOptimizer(0.01).minimize(loss)
+        data = batches()
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            for _ in range(int(FLAGS.steps)):
+                sess.run(train, {x: data.next()})
+    """
+    outcome = judge(source)
+    assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)
+    assert not outcome.models[0].stand_ins
+
+
+@pytest.mark.exhaustive
+def test_the_private_modules_of_keras(judge):
+    source = """
+        import tensorflow as tf
+        from tensorflow.python.keras.engine import Layer
+        from tensorflow.python.keras.layers import Dense
+
+        class Head(Layer):
+            def call(self, x):
+                return tf.log(1 + x * x)
+
+        def features(x):
+            return Head()(Dense(2)(x))
+    """
+    outcome = judge(source)
+    assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)

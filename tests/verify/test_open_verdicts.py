@@ -91,6 +91,36 @@ def test_two_updates_of_one_variable_in_no_set_order_are_a_race(compare):
         assert "has a race" in " ".join([model.reason, *model.notes])
 
 
+@pytest.mark.parametrize(
+    ("mistake", "passes"),
+    [(None, True), pytest.param(("decay=0.9", "decay=0.91"), False, marks=pytest.mark.exhaustive)],
+)
+def test_a_shared_norm_may_move_its_averages_in_turn(judge, mistake, passes):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+
+        def net(x, name, reuse):
+            with tf.variable_scope(name, reuse=reuse):
+                h = tf.nn.conv2d(x, tf.get_variable("k", [1, 1, 3, 3]), [1, 1, 1, 1], "SAME")
+                return tf.contrib.layers.batch_norm(h, decay=0.9, updates_collections=None)
+
+        a = tf.placeholder(tf.float32, [4, 2, 2, 3])
+        b = tf.placeholder(tf.float32, [4, 2, 2, 3])
+        ab, ba = net(a, "forth", False), net(b, "back", False)
+        aba, bab = net(ab, "back", True), net(ba, "forth", True)
+        loss = tf.reduce_mean(tf.square(aba - a)) + tf.reduce_mean(tf.square(bab - b))
+        train = tf.train.GradientDescentOptimizer(0.1).minimize(loss)
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            for _ in range(4):
+                sess.run(train, {a: np.random.rand(4, 2, 2, 3), b: 2 * np.random.rand(4, 2, 2, 3)})
+    """
+    (model,) = judge(source, mistake).models[:1]
+    assert model.passed is passes, str(model)
+    assert not passes or "in turn" in " ".join(model.notes)
+
+
 def test_an_endless_script_is_stopped_and_compared(compare):
     old = """
         import tensorflow as tf

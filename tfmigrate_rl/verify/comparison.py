@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from tfmigrate_rl.probe.observers import SHARE_OF_MOVE
+from tfmigrate_rl.probe.observers import IN_TURN, READS_FIRST, SHARE_OF_MOVE
 from tfmigrate_rl.verify.judging import layouts, matching, sampling
 from tfmigrate_rl.verify.judging.closeness import Kind
 from tfmigrate_rl.verify.judging.judgement import Judgement
@@ -44,9 +44,9 @@ class Comparison:
     @property
     def learned(self) -> dict[str, Any]:
         """What spares another comparison of the same script a wrong first guess."""
-        reads_first = self._old_job.get("reads_first") or self._work.get("reads_first", False)
+        order = self._old_job.get("race_order") or self._work.get("race_order", "")
         resets, is_noisy = self._new_job["resets"], self._nudged is not None
-        return {"likely_resets": resets, "reads_first": reads_first, "likely_noisy": is_noisy}
+        return {"likely_resets": resets, "race_order": order, "likely_noisy": is_noisy}
 
     def run_original(self, **job: Any) -> Trace:
         return self._sides.original(**{**self._work, **self._old_job, **job})
@@ -198,11 +198,13 @@ class Comparison:
                 yield self._judge(best.runs.old, new, best.fixed), {}, {"resets": resets}
 
     def _races(self, best: Judgement) -> Iterator[_Reading]:
-        """Of the orders that the original leaves open, the one that TF1 nearly always took."""
-        if best.runs.old.races and not best.runs.old.reads_first:
-            old = self.run_original(reads_first=True)
+        """Of the orders that the original leaves open, those that TF1 nearly always took."""
+        races = [] if best.runs.old.race_order else best.runs.old.races
+        orders = [IN_TURN] * any(x.raced == x.affected for x in races) + [READS_FIRST] * bool(races)
+        for order in orders:
+            old = self.run_original(race_order=order)
             new = self.run_migrated(old)
-            yield self._judge(old, new, matching.replayed(new)), {"reads_first": True}, {}
+            yield self._judge(old, new, matching.replayed(new)), {"race_order": order}, {}
 
     def _starts(self, best: Judgement) -> Iterator[_Reading]:
         """Matchings under which some variable should have started from another value."""

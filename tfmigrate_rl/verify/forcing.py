@@ -20,7 +20,7 @@ from tfmigrate_rl.verify.running.traces import Trace
 TURNS = 3
 _Choice = ast.If | ast.IfExp
 Head = _Choice | ast.For | ast.While
-_NO_STEERING = {"argv", "ends_after", "likely_resets", "likely_noisy", "reads_first"}
+_NO_STEERING = {"argv", "ends_after", "likely_resets", "likely_noisy", "race_order"}
 
 
 @dataclass(frozen=True)

@@ -36,8 +36,10 @@ def install() -> None:
     wrap(internal("ops.gen_nn_ops"), "conv2d_backprop_input", _with_its_batch_size)
     wrap(internal("ops.gen_nn_ops"), "fused_batch_norm_v3", _with_least_epsilon)
     wrap(internal("ops.variables"), "_safe_initial_value_from_op", _reading_once_started)
+    wrap(tf1.Dimension, "__init__", _taking_whole_floats)
     # TF 1.5 dropped these.
     wrap(tf1.flags.FlagValues, "__setattr__", _defining_it)
+    wrap(tf1.flags, "DEFINE_integer", _with_any_default)
     tf1.flags.FlagValues._parse_flags = lambda flags: flags(sys.argv, known_only=True)
     for module, names in _MOVED_OUT.items():
         for name in names:
@@ -122,6 +124,18 @@ def _with_its_batch_size(transposed: Any, *args: Any, **kwargs: Any) -> Any:
 def _with_least_epsilon(normalize: Any, *args: Any, epsilon: float = 1e-4, **kwargs: Any) -> Any:
     """TF1 raised it to what cuDNN takes."""
     return normalize(*args, epsilon=max(epsilon, 1.001e-5), **kwargs)
+
+
+def _taking_whole_floats(construct: Any, dimension: Any, value: Any) -> None:
+    construct(dimension, int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _with_any_default(define: Any, *args: Any, **kwargs: Any) -> Any:
+    if len(args) < 2 or not isinstance(args[1], float):
+        return define(*args, **kwargs)
+    holder = define(args[0], None, *args[2:], **kwargs)
+    tf1.flags.FLAGS[args[0]].default = tf1.flags.FLAGS[args[0]].value = args[1]
+    return holder
 
 
 def _defining_it(assign: Any, flags: Any, name: str, value: Any) -> Any:

@@ -21,9 +21,10 @@ from ..context import (
     wrap,
 )
 from ..seeding.determinism import cpu_time, real_time
-from . import races
+from . import IN_TURN, races
 from .digest import digest
 from .tether import Tether, Tracks
+from .turns import Turns
 from .variables import Ledger, Record
 
 WRITES = re.compile(r"Assign|Apply|Scatter(?!Nd$)|CountUpTo|^While|^If|^Case|^StatefulPart")
@@ -35,9 +36,9 @@ MAX_HISTORY_BYTES = 512 << 20
 # A script is heavy once its runs of more than the first have taken the second in all.
 SLOW_RUN_SECONDS, HEAVY_SECONDS = 1.0, 4.0
 ENOUGH_UPDATES, ENOUGH_BYTES, SHARE_OF_TIME = 12, 256 << 20, 0.6
-# Whether a run writes, whether it saves or restores, the variables that it touches, and the
-# reads that are made ahead of it.
-Effects = Tuple[bool, bool, List[Record], List[Any]]
+# Whether a run writes, whether it saves or restores, the variables that it touches, the reads
+# that are made ahead of it, and the updates that are repeated after it.
+Effects = Tuple[bool, bool, List[Record], List[Any], Turns]
 
 
 class Updates:
@@ -64,8 +65,8 @@ class Updates:
         self.runs = 0
         # Whether a model may have given the program something.
         self.has_computed = False
-        # Whether a run that races is made to read before it writes.
-        self.reads_first = False
+        # The order that a run that races is made to take.
+        self.race_order = ""
         self.marked = False
         self.on_mark: Any = None
         self.stopped: Optional[str] = None
@@ -112,10 +113,10 @@ class Updates:
             known.update(record for record, yes in zip(doubtful, answers) if yes)
         return [record for record in doubtful if record not in known]
 
-    def quietly(self, session: Any, fetches: Any) -> Any:
+    def quietly(self, session: Any, fetches: Any, feeds: Any = None) -> Any:
         self._local.busy = True
         try:
-            return tf1.Session.run(session, fetches)
+            return tf1.Session.run(session, fetches, feeds)
         finally:
             self._local.busy = False
 
@@ -182,7 +183,7 @@ class Updates:
         self._check_limits()
         _, targets, fetches, feeds = args[:4]
         effects = self._effects_of(session.graph, [*targets, *fetches], feeds)
-        writes, is_checkpoint, read, early = effects
+        writes, is_checkpoint, read, early, turns = effects
         if early:
             values = dict(zip((each.ref() for each in early), self.quietly(session, early)))
             args = (*args[:3], {**feeds, **values}, *args[4:])
@@ -194,7 +195,14 @@ class Updates:
         initializes = writes and self.uninitialized(session)
         state = np.random.get_state() if initializes else None
         started = cpu_time()
-        result = run(session, *args, **kwargs)
+        if turns.operands:
+            quietly = functools.partial(self.quietly, session)
+            before = quietly(turns.variables)
+            result = run(session, *args[:2], [*fetches, *turns.operands], *args[3:], **kwargs)
+            turns.repeat(quietly, before, result[len(fetches) :])
+            result = result[: len(fetches)]
+        else:
+            result = run(session, *args, **kwargs)
         if not initializes and cpu_time() - started > SLOW_RUN_SECONDS:
             self._slow_seconds += cpu_time() - started
         if state is not None and any(r.random and r.start is not None for r in initializes or ()):
@@ -239,8 +247,10 @@ class Updates:
             found = list(races.find(ops, fed, read))
             for raced, affected in found:
                 self.races.setdefault((raced.index, affected.index), current_line())
-            early = races.early_reads(ops, fed, read) if found and self.reads_first else []
-            self._effects[key] = any(map(WRITES.search, kinds)), is_checkpoint, read, early
+            early = races.early_reads(ops, fed, read) if found and self.race_order else []
+            own = {x: None for x, y in found if x is y and self.race_order == IN_TURN}
+            turns = Turns(ops, [record.variable for record in own])
+            self._effects[key] = any(map(WRITES.search, kinds)), is_checkpoint, read, early, turns
         return self._effects[key]
 
     def read_session(self, session: Any) -> None:

@@ -46,7 +46,7 @@ class Watch:
         self.ledger = Ledger(self.noise, _starts(job))
         self.ledger.awaited_resets = job.get("resets", {})
         self.updates = Updates(self.ledger, job["updates"], job["seconds"])
-        self.updates.reads_first = job.get("reads_first", False) and not imports.is_real_tf1()
+        self.updates.race_order = "" if imports.is_real_tf1() else job.get("race_order", "")
         self.sharing = DeclaredSharing(
             self.ledger,
             self.is_original,
@@ -123,7 +123,7 @@ class Watch:
             "ignored": sorted(self.sharing.ignored),
             "repeated": self.sharing.repeated,
             "races": [[*pair, line] for pair, line in self.updates.races.items()],
-            "reads_first": self.updates.reads_first,
+            "race_order": self.updates.race_order,
             "threads": len(self.updates.threads.difference(self.pilot.threads.ordered)),
             "ordered_threads": len(self.pilot.threads.ordered) - 1,
             "course": self.course.describe(),

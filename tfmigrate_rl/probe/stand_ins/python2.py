@@ -6,8 +6,10 @@ import functools
 from typing import Any, Dict
 
 from ..course import Course
+from ..steering.sites import statements_at
 
 DROPPED: Dict[str, Any] = {"xrange": range, "reduce": functools.reduce}
+_ADVANCE = 'lambda x: (getattr(x, "next", None) or x.__next__)()'
 
 
 def install(course: Course) -> None:
@@ -19,10 +21,12 @@ def install(course: Course) -> None:
 
 
 def rename_iterator(call: Any) -> None:
-    """Edits `d.iteritems()` and its like."""
+    """Edits `d.iteritems()` and its like, and `batches.next()`."""
     name = getattr(call.func, "attr", "")
     if name in ("iteritems", "iterkeys", "itervalues") and not call.args:
         call.func.attr = name[len("iter") :]
+    elif name == "next" and not (call.args or call.keywords):
+        call.func, call.args = statements_at(_ADVANCE, call)[0].value, [call.func.value]
 
 
 def list_views(operation: Any) -> None:

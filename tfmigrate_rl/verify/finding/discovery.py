@@ -287,6 +287,8 @@ def is_for_a_test_runner(code: Code, path: str) -> bool:
 
 def works_at_import(code: Code, path: str) -> bool:
     own = {name for file in code.closure([path]) for name in code.definitions(file)}
+    aliases = (x for x in ast.walk(code.tree(path)) if isinstance(x, ast.alias))
+    own |= {each.asname for each in aliases if each.asname and each.name in own}
     made: set[str] = set()
     for statement in top_level(code.tree(path)):
         if isinstance(statement, Definition) or is_main_guard(statement):

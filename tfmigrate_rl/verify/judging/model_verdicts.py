@@ -241,7 +241,7 @@ def _notes(judgement: Judgement, checks: Sequence[VariableCheck]) -> Iterator[st
     if runs.old.ignored and runs.new.ignored:
         yield "Keras layers still ignore the reuse of their scope: " + ", ".join(runs.new.ignored)
     for race in runs.old.races[:1] if not judgement.mismatches else ():
-        order = "it with all reads first" if runs.old.reads_first else "the order seen"
+        order = f"it with {runs.old.race_order}" if runs.old.race_order else "the order seen"
         yield f"the original has a race ({race.line}), and the migrated code matches {order}"
     yield from printing.notes(runs.old.printed, runs.new.printed)
     if names := [check.old.name for check in checks if check.old.index in runs.pinned]:

@@ -53,6 +53,7 @@ OUT_OF_DATE = re.compile(
     r"|arrays to stack must be|Unable to avoid copy|mode of fromstring|np.sum\(generator\)"
     r"|Argument\(s\) not recognized|Unrecognized keyword arguments passed to|must end in `"
 )
+_READ_UPDATES = frozenset({"UPDATE_OPS", "create_train_op", "optimize_loss"})
 
 
 def read_dialect(code: Code, paths: Iterable[str]) -> dict[str, Any]:
@@ -67,7 +68,8 @@ def read_dialect(code: Code, paths: Iterable[str]) -> dict[str, Any]:
         or any("tf1" in words(tree) for tree in trees),
         "standalone_keras": "keras" in code.packages(files)
         and not any(name.startswith(("keras", "python.keras")) for name in names),
-        "imports_keras": "keras" in code.packages(files),
+        "imports_keras": "keras" in code.packages(files)
+        or any(name.startswith("python.keras") for name in names),
         "old_keras": any(map(_has_old_keras, trees)),
         "speaks_of_graphs": any(
             _speaks_of_graphs(tree) or "compat" in words(tree) for tree in trees
@@ -76,7 +78,7 @@ def read_dialect(code: Code, paths: Iterable[str]) -> dict[str, Any]:
             isinstance(target, ast.Name) for tree in trees for target in _import_targets(tree)
         ),
         "registers": any("register_variables" in words(tree) for tree in trees),
-        "reads_updates": any("UPDATE_OPS" in words(tree) for tree in trees),
+        "reads_updates": any(_READ_UPDATES & words(tree) for tree in trees),
     }
 
 

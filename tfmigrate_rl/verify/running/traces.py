@@ -119,7 +119,7 @@ class Trace:
         self.printed_mark: int = self._data["printed_mark"]
         self.draws = {name: [Draw(*d) for d in log] for name, log in self._data["draws"].items()}
         self.races = [Race(*race) for race in self._data["races"]]
-        self.reads_first: bool = self._data["reads_first"]
+        self.race_order: str = self._data["race_order"]
         self.jolts = {(index, at): Jolt(*ways) for index, at, *ways in self._data["jolts"]}
         """By variable and update, where a firm tether had to pull much harder than before."""
         self.threads: int = self._data["threads"]
