@@ -69,11 +69,17 @@ def fault(path: Path, line: int, problem: str) -> Finding:
     return Finding(path, line, RULE.code, message, TOOL_FAULT)
 
 
+def _reads_a_flag(node: ast.AST, name: str) -> bool:
+    """`FLAGS.rate` stays as it is. The finding is where `FLAGS` is assigned."""
+    return ".flags.FLAGS" in name and "flags.FLAGS" not in ast.unparse(node)
+
+
 def _run(step: Step) -> None:
     for module in filter(step.project.editable, step.project):
         lines: dict[int, list[tuple[ast.AST, str]]] = defaultdict(list)
         for node, name in tf1_uses(step.project, module):
-            lines[getattr(node, "lineno", 1)].append((node, name))
+            if not _reads_a_flag(node, name):
+                lines[getattr(node, "lineno", 1)].append((node, name))
         for uses in lines.values():
             names = ", ".join(dict.fromkeys(name for _, name in uses))
             step.decline(module, uses[0][0], NO_REWRITE, f"TF1 API: {names}")

@@ -390,10 +390,17 @@ BY_A_STAR = {
     [
         IDIOMS["initializers are grouped"].program,
         IDIOMS["+a list that was fed is cleared after its run"].program,
+        IDIOMS["+a method uses the network of another again"].program,
         PYTHON_2,
         BY_A_STAR,
     ],
-    ids=["grouped initializers", "a buffer of gradients", "an old division", "a star import"],
+    ids=[
+        "grouped initializers",
+        "a buffer of gradients",
+        "a wrapper",
+        "an old division",
+        "a star import",
+    ],
 )
 def test_it_is_written_in_the_plain_form(tmp_path, files):
     changes = migrate(tmp_path, files, faithful=False).plan.changes

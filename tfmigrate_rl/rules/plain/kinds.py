@@ -58,7 +58,7 @@ class Decisions:
     """Statements whose tensors are only the first values of variables."""
     loops: dict[ast.AST, Does] = field(default_factory=dict)
     divided: set[ast.AST] = field(default_factory=set)
-    """Functions of whose results some run needs a part only, and lacks the inputs for the rest."""
+    """Functions that cannot be one call: a run needs a part only, or they use another's network."""
     labelled: set[ast.AST] = field(default_factory=set)
     """Expressions that give a tensor's name in the place of the tensor."""
     restarts: set[ast.AST] = field(default_factory=set)

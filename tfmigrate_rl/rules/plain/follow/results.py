@@ -124,7 +124,11 @@ class Results(Statements):
                 frame.part, frame.is_reuse = other, True
                 other.later_calls.append(frame)
                 return
-        self.refuse(part.node, "two functions share variables by name")
+        inner = (x for visit in frame.visits for calls in visit.callees.values() for x in calls)
+        if any(each.is_reuse for each in inner) and frame.node not in self.known.divided:
+            self.seen.divided.add(frame.node)  # it only leads to a network that is made elsewhere
+        else:
+            self.refuse(part.node, "two functions share variables by name")
 
     def _leave_opaque(self, frame: Call, result: Value) -> Value:
         caller = self.visit
