@@ -308,3 +308,16 @@ def test_an_agent_with_a_graph_of_its_own_built_as_its_second_caller_does(judge)
     """
     verdicts = {model.name: model.verdict for model in judge(source).models}
     assert verdicts["model.py:Agent"] is Verdict.EQUIVALENT
+
+
+@pytest.mark.exhaustive
+def test_several_arguments_may_have_to_be_pictures_at_once(compare):
+    files = {
+        "model.py": """
+            import tensorflow as tf
+
+            def mixed(x, y):
+                return tf.log(x * x + y * y) * (int(x.shape[3]) + int(y.shape[3]))
+        """
+    }
+    assert compare(files, migrated(files)).verdict is Verdict.EQUIVALENT

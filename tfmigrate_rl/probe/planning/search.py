@@ -81,6 +81,9 @@ class ArgumentSpace:
         yield from _as_flattened(state, arrays, message)
         yield from _as_initialized(state, arrays, message)
         yield from _as_multiplied(state, arrays, message)
+        if "index out of range" in message:  # as in `x.shape[3] + y.shape[3]`
+            picture = guesses.for_name("image", self.style, False)[0]
+            yield dict(state, **dict.fromkeys(arrays, picture))
         if trial.weak:
             positive = {"low": 0.1, "high": 0.9}
             floats = [name for name in arrays if "float" in state[name].get("dtype", "float")]
