@@ -86,3 +86,10 @@ def test_a_dimension_is_followed_into_and_out_of_functions(tmp_path):
     }
     result = migrate(tmp_path, files)
     assert result.files == {name: clean(text).replace(".value", "") for name, text in files.items()}
+
+
+def test_a_tf_that_nothing_imports_is_still_tf1(tmp_path):
+    code = "import tensorflow\n\ndef run(sess):\n    return sess.run(tf.log(tf.ones(2)))\n"
+    result = migrate(tmp_path, code)
+    assert not result.files
+    assert any("tf.log, where nothing imports" in each.message for each in result.plan.findings)

@@ -171,3 +171,23 @@ def test_missing_labels_that_are_made_one_hot_are_a_batch(judge):
         print(sess.run(tf.equal(guess, tf.argmax(wanted, 1)), {x: features}))
     """
     assert judge(program).verdict is Verdict.EQUIVALENT
+
+
+@pytest.mark.exhaustive
+def test_a_part_of_its_own_package_that_was_never_published(judge):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+        from agent.env.arm import Arm
+
+        arm = Arm()
+        x = tf.placeholder(tf.float32, [None, 3])
+        train = tf.train.AdamOptimizer(0.1).minimize(tf.reduce_sum(tf.layers.dense(x, 1) ** 2))
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            for _ in range(3):
+                sess.run(train, {x: arm.observe()})
+    """
+    outcome = judge({"model.py": source, "agent/__init__.py": ""})
+    assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)
+    assert "agent.env" in outcome.models[0].stand_ins

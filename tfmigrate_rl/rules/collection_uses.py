@@ -8,11 +8,22 @@ from tfmigrate_rl.analysis.arguments import bind, is_constant
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.project import Project
 from tfmigrate_rl.analysis.tf_api import Role, entry
+from tfmigrate_rl.analysis.tf_api.tables import words
 from tfmigrate_rl.editing.syntax import inside
 
 LOSSES, PENALTIES, UPDATES = "losses", "regularization_losses", "update_ops"
 KEYS = {"GraphKeys.LOSSES": LOSSES, "GraphKeys.REGULARIZATION_LOSSES": PENALTIES}
 OF_TF1 = ("variables", "trainable_variables", "update_ops", "summaries", "model_variables", "")
+FILLED_BY_TF1 = (
+    *OF_TF1,
+    *words(
+        "local_variables metric_variables moving_average_variables trainable_resource_variables "
+        "concatenated_variables queue_runners table_initializer asset_filepaths savers weights "
+        "biases activations saveable_objects resources local_resources init_op local_init_op "
+        "ready_op ready_for_local_init_op summary_op global_step eval_step train_op iterators "
+        "cond_context while_context moving_vars"
+    ),
+)
 WRITERS = {"add_to_collection": "value", "add_loss": "loss"}
 READERS = {
     "get_collection": None,

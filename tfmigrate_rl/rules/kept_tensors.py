@@ -62,7 +62,7 @@ def _is_own(step: Step, key: str, uses: list[Use]) -> bool:
     project = step.project
     is_filled = not all(use.reads for use in uses) or project.mentions("import_meta_graph")
     return (
-        is_filled
+        (is_filled or key not in collection_uses.FILLED_BY_TF1)
         and key not in (*collection_uses.OF_TF1, collection_uses.LOSSES, collection_uses.PENALTIES)
         and not collection_uses.is_filled_otherwise(project, key)
         and _are_whole(project, uses)

@@ -61,6 +61,8 @@ LACKING = {
         "p = tf.placeholder_with_default(1.0, [])\nv = tf.Variable(p)\n"
         "---\nsess.run(v.initializer, {p: 3})\n"
     ): "starts from a feed",
+    "z = tf.layers.dropout(y, **dict(training=True))\n": "`**` may hide any option",
+    "---\nprint(sess.run(tf.get_collection('moving_vars')))\n": "get_collection",
     "z = tf.keras.Input(tensor=x)\n---\nsess.run(z, {x: 1})\n": "takes no tensor",
 }
 

@@ -51,6 +51,7 @@ def tf1_uses(project: Project, module: Module) -> Iterator[Use]:
             # It picks an optimizer or a schedule.
             yield call, "getattr(tf.train, ...)"
     yield from _unused_imports(project, module)
+    yield from _without_import(module)
     yield from _methods(project, module)
     yield from ((node, f"{cls}.{node.attr}") for node, cls in lost_members(project, module))
     yield from ((node, f"{cls}.{node.attr}") for node, cls in lacking_members(project, module))
@@ -105,6 +106,15 @@ def _unused_imports(project: Project, module: Module) -> Iterator[Use]:
             uses = module.uses(space.owner_of(bound) or space, bound)
             if not uses or tf_name(project.qualified(module, uses[0])) is None:
                 yield alias, f"import of {dotted}"
+
+
+def _without_import(module: Module) -> Iterator[Use]:
+    """No rule knows what such a `tf` is, as in a file that another runs with `exec`."""
+    if "*" not in module.globals.bindings:
+        for name in (x for x in module.names_by_id.get("tf", ()) if not module.bindings(x)):
+            whole = ast.unparse(node := module.with_attributes(name))
+            if is_tf1_name("tensorflow" + whole.removeprefix("tf")):
+                yield node, f"{whole}, where nothing imports `tf`"
 
 
 def _magics(project: Project, module: Module) -> Iterator[Use]:

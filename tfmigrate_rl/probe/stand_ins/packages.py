@@ -51,7 +51,12 @@ def install(job: Dict[str, Any], course: Course, handled: Dict[Any, Set[str]]) -
         if name.startswith(mnist.HOMES):
             return mnist.imported(name, bool(fromlist), course)
         if top not in absent:
-            module = real_import(name, globals, locals, fromlist, level)
+            try:
+                module = real_import(name, globals, locals, fromlist, level)
+            except ModuleNotFoundError as error:
+                if not (fromlist and error.name in job.get("unpublished", ())):
+                    raise
+                return instead(str(error.name), name, globals, fromlist)
             if "read_mnist" in (fromlist or ()) and name.endswith(SUPPORT_MODULE[:-3]):
                 vars(module)["read_mnist"] = mnist.reader(course)
             if top == "gym" and "gym" in sys.modules and not (job["rllib"] or job["old_gym"]):
@@ -61,6 +66,9 @@ def install(job: Dict[str, Any], course: Course, handled: Dict[Any, Set[str]]) -
             if top == "scipy" and "scipy.misc" in sys.modules:
                 _restore(sys.modules["scipy.misc"], pictures["scipy.misc"], course)
             return module
+        return instead(top, name, globals, fromlist)
+
+    def instead(top: str, name: str, globals: Any, fromlist: Any) -> Any:
         if top != "gym":
             place = globals["__file__"], _frame_of(globals).f_lineno
             if IMPORT_ERRORS & handled.get(place, set()):

@@ -121,17 +121,18 @@ def _rewrite(step: Step, found: Survey, hoister: Hoister, family: Family) -> Non
         elif site.kind is Kind.STATELESS and not _needs_adapter(found, family, site):
             if site.is_called:
                 stateless.rewrite_layer(step, found, hoister, site)
-        elif family.needs_table:
+        elif family.needs_table or site.kind is Kind.STATELESS:
             writer.rewrite(site)
         else:
             remove_switches(step, found.uses.switches.get(site, ()))
 
 
 def _needs_adapter(found: Survey, family: Family, site: Site) -> bool:
-    if not family.needs_table or site.style is not Style.SLIM:
-        return False
+    is_among_slim = family.needs_table and site.style is Style.SLIM
     try:
-        return family.has_defaults or not site.is_called or not arguments_of(found, site)
+        if not site.is_called:
+            return is_among_slim
+        return not arguments_of(found, site) or (is_among_slim and family.has_defaults)
     except NeedsTable:
         return True
 

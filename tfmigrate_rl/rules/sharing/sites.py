@@ -324,7 +324,9 @@ def _bind(project: Project, site: Site) -> None:
         return
     if site.layer and site.api.endswith(".LSTMCell") and bound.keys() & {"**", *OF_PROJECTED_CELLS}:
         site.layer = replace(site.layer, class_name="ProjectedLSTMCell")
-    if "**" in bound and site.kind in (Kind.SCOPE, Kind.RNN, Kind.READER, Kind.SCOPE_OBJECT):
+    drops = site.layer and site.layer.class_name == "Dropout" and site.style is not Style.SLIM
+    takes_options = site.kind in (Kind.SCOPE, Kind.RNN, Kind.READER, Kind.SCOPE_OBJECT)
+    if "**" in bound and (drops or takes_options):
         site.block(refusals.UNSUPPORTED_ARGUMENT, "`**` may hide any option")
     for name, value in bound.items():
         if _is_read_otherwise(site, name, value):

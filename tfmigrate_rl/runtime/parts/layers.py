@@ -76,7 +76,7 @@ class _ScopedLayer:
         options = {"dtype": tf.as_dtype(getattr(inputs, "dtype", "float32")).name} | self._kwargs
         options |= {k: _with_known_bounds(x) for k, x in options.items() if k.endswith("ializer")}
         kernels = ["depthwise", "pointwise"] if "Separable" in self._kind.__name__ else ["kernel"]
-        for kernel in kernels if "Norm" not in self._kind.__name__ else ():
+        for kernel in () if re.search("Norm|Pool|Flatten", self._kind.__name__) else kernels:
             start = options.get(f"{kernel}_initializer") or _with_known_bounds(scope.initializer)
             options[f"{kernel}_initializer"] = functools.partial(initial_value, start)
         return options

@@ -7,7 +7,7 @@ import functools
 import re
 from typing import Any
 
-from tfmigrate_rl.verify.reading.code import Code, last_name
+from tfmigrate_rl.verify.reading.code import Code, imported_modules, last_name
 from tfmigrate_rl.verify.running.dependencies import NEVER_STOOD_IN, own_modules, third_party
 from tfmigrate_rl.verify.running.interpreters import Interpreter, lacking
 
@@ -39,7 +39,20 @@ def for_job(
         "is_ported": is_old and is_ported,
         "absent": sorted(absent),
         "own_modules": sorted(own),
+        "unpublished": sorted(_unpublished(old, own)),
         "has_discrete_actions": any(re.search(rb"_space\.n\b", x) for x in old.files.values()),
+    }
+
+
+def _unpublished(old: Code, own: set[str]) -> set[str]:
+    """Parts of its own packages that the project lacks, such as an `env` which git ignored."""
+    imports = (each for path in old.files for each in imported_modules(old.tree(path)))
+    found = (name.split(".") for name, level in imports if not level)
+    return {
+        ".".join(parts[:2])
+        for parts in found
+        if parts[1:] and parts[0] in own and parts[1] not in own
+        if not NEVER_STOOD_IN.fullmatch(parts[0])
     }
 
 
