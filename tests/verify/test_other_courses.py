@@ -350,3 +350,27 @@ def test_a_site_is_checked_in_the_documented_mode_whose_model_fits_it(judge):
     outcome = judge(files)
     assert outcome.verdict is Verdict.EQUIVALENT, outcome
     assert "`--kind bare`, and then the run sites" in " ".join(outcome.models[0].notes)
+
+
+@pytest.mark.exhaustive
+def test_a_batch_size_is_lowered_on_both_sides(judge):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+
+        BATCH_SIZE = 1024
+        x = tf.placeholder(tf.float32, [None, 2])
+        loss = tf.reduce_sum(tf.layers.dense(x, 1) ** 2) / BATCH_SIZE
+        train = tf.train.GradientDescentOptimizer(0.1).minimize(loss)
+        memory = []
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            for _ in range(160):
+                memory.append(np.random.rand(2))
+                if len(memory) > BATCH_SIZE:
+                    sess.run(train, {x: memory})
+            print(sess.run(loss, {x: memory}))
+    """
+    outcome = judge(source)
+    assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)
+    assert any("BATCH_SIZE lowered" in note for note in outcome.models[0].notes)

@@ -97,6 +97,9 @@ class Instrumenter(ast.NodeTransformer):
         is_owner = isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef))
         self._owners += [node] * is_owner
         self._statement = node if isinstance(node, ast.stmt) else self._statement
+        names = names_bound(node) if node in self._sites else []
+        if any(name.rpartition(".")[2] in self._instruments.lowered for name in names):
+            _lower(node)  # while it is still a literal on both sides
         node = super().visit(node)
         del self._owners[len(self._owners) - is_owner :]
         if not isinstance(node, ast.stmt) or is_owner:
@@ -104,8 +107,6 @@ class Instrumenter(ast.NodeTransformer):
         site = self._sites.get(node)
         if site is None:
             return self._changed(node)
-        if any(name.rpartition(".")[2] in self._instruments.lowered for name in names_bound(node)):
-            _lower(node)
         if isinstance(node, IMPORTS) or self._instruments.is_script:
             return self._steered(node, site)
         return node
