@@ -182,7 +182,8 @@ def test_a_part_of_its_own_package_that_was_never_published(judge):
 
         arm = Arm()
         x = tf.placeholder(tf.float32, [None, 3])
-        train = tf.train.AdamOptimizer(0.1).minimize(tf.reduce_sum(tf.layers.dense(x, 1) ** 2))
+        action = tf.multiply(tf.layers.dense(x, arm.action_dim), (arm.speed, arm.turn))
+        train = tf.train.AdamOptimizer(0.1).minimize(tf.reduce_sum(action**2))
         with tf.Session() as sess:
             sess.run(tf.global_variables_initializer())
             for _ in range(3):

@@ -374,3 +374,33 @@ def test_a_batch_size_is_lowered_on_both_sides(judge):
     outcome = judge(source)
     assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)
     assert any("BATCH_SIZE lowered" in note for note in outcome.models[0].notes)
+
+
+RESUMING = """
+    import csv
+    import numpy as np
+    import tensorflow as tf
+
+    RESUMES = True
+    x = tf.placeholder(tf.float32, [None, 2])
+    train = tf.train.AdamOptimizer(0.1).minimize(tf.reduce_sum(tf.layers.dense(x, 1) ** 2))
+    sess, saver = tf.Session(), tf.train.Saver()
+    if RESUMES:
+        saver.restore(sess, "saved/model")
+    else:
+        sess.run(tf.global_variables_initializer())
+    file = open("rows.csv")
+    rows = {}
+    for row in rows:
+        sess.run(train, {{x: np.eye(2)}})
+"""
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(
+    ("rows", "is_stopped"), [("csv.reader(file)", False), ("map(str.split, file)", True)]
+)
+def test_both_starts_of_a_script_whose_rows_are_missing(judge, rows, is_stopped):
+    outcome = judge(RESUMING.format(rows))
+    assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)
+    assert ("stopped before" in " ".join(outcome.models[0].notes)) is is_stopped

@@ -100,15 +100,18 @@ class Rounds:
                 return None
             self._forced.add((script.id, forcing.description))
             ruling = self._run_group(self._counted([[script]])[0], forcing)[0]
+            failed.extend([] if ruling.result.passed else [forcing.description])
             self._cover(ruling)
             return ruling
 
-        stuck = self._rulings[script.id]
+        stuck, failed = self._rulings[script.id], list[str]()
         unrun = self._leads.unrun_in_the_original()
         settled = (mode for id_, mode in self._modes.items() if self._rulings[id_].result.passed)
         sizes = [*dict.fromkeys(x for mode in settled for x in mode.overrides if x.is_a_size)]
         if found := other_modes.search(self._migration, self._sites, stuck, unrun, run, sizes):
             mode, ruling = found
+            if ruling.result.passed:  # those that failed as modes may work on top of this one
+                self._forced -= {(script.id, x) for x in failed if x not in mode.description}
             note = f"with {mode.description}, since otherwise {stuck.result.reason}"
             notes = (*ruling.result.notes, note) if mode.description else ruling.result.notes
             ruling.result = dataclasses.replace(ruling.result, notes=notes)

@@ -26,6 +26,7 @@ from tfmigrate_rl.verify.running.traces import Error, Trace
 
 MAX_RUNS, MAX_CHECKPOINTS, MAX_BARRED = 9, 4, 3
 LAST_AXIS = re.compile(r"[(\[][\d?, ]+, ?(\d+)[)\]]")
+UNEQUAL = re.compile(r"must be equal, but are (\d+) and (\d+)")
 WRONG_SHAPE = re.compile(
     r"[sS]hape|[dD]imension|ndim|[rR]ank|[sS]ize-incompatible|create a primitive descriptor"
 )
@@ -195,5 +196,6 @@ def _batch_size_wanted(old: Trace) -> int:
 def _size_wanted(old: Trace) -> int | None:
     """The size that the script has written in where a stand-in gave another."""
     message = old.error["message"] if old.error and old.stand_ins else ""
-    widths = [int(width) for width in LAST_AXIS.findall(message)]
+    unequal = [width for pair in UNEQUAL.findall(message) for width in pair]
+    widths = [int(width) for width in (*LAST_AXIS.findall(message), *unequal)]
     return next((each for each in widths if each != SIZE), None) if SIZE in widths else None

@@ -21,6 +21,7 @@ MAX_COUNT = 128
 def install(refits: Refits) -> None:
     wrap(BaseSession, "run", functools.partial(_run, refits))
     tf.register_tensor_conversion_function(Unknown, _as_tensor)
+    wrap(internal("framework.constant_op"), "_constant_impl", _of_listed_factors)
     wrap(internal("ops.resource_variable_ops").ResourceVariable, "assign", _assign)
     wrap(getattr(internal("ops.variables"), "RefVariable", None), "assign", _assign)
     for owner in (tf, tf1):
@@ -36,6 +37,14 @@ def _with_a_width(construct: Any, *args: Any, **kwargs: Any) -> None:
     if is_unknown(kwargs.get("units")):
         kwargs["units"] = SIZE
     construct(*(SIZE if is_unknown(each) else each for each in args), **kwargs)
+
+
+def _of_listed_factors(make: Any, value: Any, dtype: Any, *args: Any, **kwargs: Any) -> Any:
+    """As the bounds in `action * (env.speed, env.turn)`."""
+    is_listed = Unknowns.exist and isinstance(value, (list, tuple))
+    if is_listed and dtype is not None and tf.as_dtype(dtype).is_floating:
+        value = [FACTOR if is_unknown(x) and x._key not in Unknowns.shapes else x for x in value]
+    return make(value, dtype, *args, **kwargs)
 
 
 def _of_a_batch(one_hot: Any, indices: Any, *args: Any, **kwargs: Any) -> Any:

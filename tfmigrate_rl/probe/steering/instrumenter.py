@@ -24,7 +24,7 @@ from .sites import (
 from .tolerance import Construct
 
 PILOT = "_verifier_pilot"
-NUMPY, NUMERICAL = ("np", "numpy"), ("math", "scipy", "signal")
+NUMPY, NUMERICAL = ("np", "numpy"), ("math", "scipy", "signal", "csv")
 LENGTHS_OF_FIT = ("epochs", "nb_epoch", "steps_per_epoch")
 LENIENT_BUILTINS = ("len", "int", "float")
 WIDTH_NAME = re.compile(
