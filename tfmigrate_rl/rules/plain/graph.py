@@ -106,6 +106,8 @@ class Graph(Erased):
     global_step: Variable | None = None
     untrained: set[Variable] = field(default_factory=set)
     """Those that the program has taken out of the collection of trainable ones."""
+    sifted: set[Variable] = field(default_factory=set)
+    """Those that a list of trainable ones has held, which leaves them out if they are not."""
 
     @property
     def lists(self) -> tuple[list[Any], ...]:
@@ -219,6 +221,8 @@ class Layer(Value):
     is_repeated: bool = False
     has_penalty: bool = False
     moves_averages: bool = False
+    may_infer: bool = False
+    """Whether a call of this batch norm may normalize by its averages."""
     """Whether a batch norm updates them in the call itself."""
     is_updated: bool = False
     """Whether some op asks for the updates that it puts off."""

@@ -17,12 +17,12 @@ from tfmigrate_rl.runtime.parts.table import current_scope, scoped_variables
 
 @contextlib.contextmanager
 def _readable(prefix: Any) -> Iterator[Any]:
-    """TensorFlow's readers take a prefix such as `model/` for a folder that lists checkpoints."""
-    if not str(prefix).endswith(("/", os.sep)):
+    """TensorFlow's readers take a prefix that is also a folder for a list of checkpoints."""
+    if not os.path.isdir(prefix):
         yield prefix
         return
     with tempfile.TemporaryDirectory() as folder:
-        listing = f"model_checkpoint_path: {os.path.join(os.path.abspath(prefix), '')!r}"
+        listing = f"model_checkpoint_path: {os.path.join(os.getcwd(), prefix)!r}"
         tf.io.write_file(os.path.join(folder, "checkpoint"), listing)
         yield folder
 

@@ -51,7 +51,9 @@ class Layers(Variables):
             self.refuse(found.node, "a layer's settings come from the graph")
         layer, is_new = self._layer(form, found)
         self.note(found.node, AppliesLayer(layer, found.nodes, is_new))
-        may_move = form.class_name == "BatchNormalization" and _may_train(form, found)
+        is_norm, mode = form.class_name == "BatchNormalization", _is_training(form, found)
+        layer.may_infer |= is_norm and mode is not True
+        may_move = is_norm and mode is not False
         moved = self._note_updates(layer, found) if may_move else set()
         result = self.computed(*inputs, *layer.variables, draws=is_dropout)
         if isinstance(result, Tensor) and layer.variables:
@@ -149,11 +151,11 @@ class Layers(Variables):
         return set()
 
 
-def _may_train(form: LayerForm, found: Bound) -> bool:
+def _is_training(form: LayerForm, found: Bound) -> bool | None:
     """A batch norm of Slim's trains unless it is told not to, and one of `tf.layers` if it is."""
     is_slim = form.style is Style.SLIM
     flag = "is_training" if is_slim else "training"
-    return truth(found[flag]) is not False if flag in found.nodes else is_slim
+    return truth(found[flag]) if flag in found.nodes else is_slim
 
 
 def _is_linear(form: LayerForm, found: Bound) -> bool:

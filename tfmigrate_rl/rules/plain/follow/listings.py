@@ -117,6 +117,7 @@ class Listings(Layers):
         if hides_slots and not self._may_hide_slots(found, are_last=chosen[: len(real)] == real):
             self.refuse(found.node, "a list of variables has an optimizer's among them")
         action = FindsVariables(real, trainable_only=name == "trainable_variables")
+        self.graph.sifted.update(real if action.trainable_only else ())
         is_standard = name in ("variables", "trainable_variables")
         if isinstance(found["key"], Constant) and not is_standard and not found.has("scope"):
             action.collection, action.earlier = str(name), self.graph.listings.get(found.node, [])

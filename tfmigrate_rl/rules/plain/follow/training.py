@@ -52,6 +52,12 @@ def has_slots(optimizer: Optimizer) -> bool:
     return optimizer.kind != "GradientDescent"
 
 
+def _has_gradient(variable: Variable) -> bool:
+    """A batch norm's averages have none in training mode."""
+    layer = variable.layer
+    return not (layer and variable.role.startswith("moving")) or layer.may_infer
+
+
 class Training(Listings):
     def make_optimizer(self, known: Entry, given: Arguments[Value]) -> Value:
         kind = known.name.removeprefix("train.").removesuffix("Optimizer")
@@ -147,8 +153,12 @@ class Training(Listings):
         if any(each.symbol is None or each.gives is not Yield.ARRAY for each in tensors):
             self.refuse(found.node, "a gradient is taken for a tensor that has no name")
         reached = target.weights.intersection(variables)
-        if any(x.is_trainable is False and not x.role.startswith("moving") for x in reached):
-            self.refuse(found.node, "a gradient is taken for a variable that is not trainable")
+        is_named = optimizer is None or found.has("var_list")
+        unsure = reached - self.graph.sifted if is_named else frozenset()
+        frozen = [x for x in reached if x.is_trainable is False]
+        frozen += [x for x in unsure if x.is_trainable is None and not x.layer]
+        if any(map(_has_gradient, frozen)):
+            self.refuse(found.node, "a gradient is taken for a variable that may not be trainable")
         if self.may_repeat:
             self.refuse(found.node, "gradients are taken in a loop")
         sources = [each.symbol for each in tensors if each.symbol]
