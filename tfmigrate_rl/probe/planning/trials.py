@@ -129,6 +129,7 @@ class Bench:
             self.last = observation = self.rehearsal.run(self.driver.run, step)
         except Stop:
             self.is_long, self.last = True, Observation()
+            step["gradients"] = False  # it gives no result, and a tape would record all its runs
             return Trial(None, watch.lines.count - lines)
         except TooLong:
             return Trial(describe_error(TimeoutError("it took too long")), 0)
