@@ -50,8 +50,8 @@ class Tensor(Erased):
     """Whether computing it changes something."""
     shapes: frozenset[ast.AST] = frozenset()
     """The reads of other tensors' shapes that it was computed from."""
-    moved: frozenset[object] = frozenset()
-    """The calls of batch norms whose averages move when it is computed."""
+    awaits: frozenset[object] = frozenset()
+    """The `Visit.inner_updates` that TF1 surely ran to compute it."""
     is_picked: bool = False
     """Whether Python chose it among tensors that have names, of which one changes something."""
 

@@ -165,7 +165,7 @@ class Request:
                 )
         for step in self.steps:
             self._require_no_other_effects(step)
-        self._require_no_other_averages()
+        self._require_no_inner_updates()
         for symbol in self.passed_through:
             # An op such as tanh took its gradient from the fed value.
             if not (symbol.tensor and symbol.tensor.ends_linearly and self.feeds[symbol]):
@@ -177,13 +177,13 @@ class Request:
         obstacles = (obstacle_at(step, self.visit, message) for step in later)
         return next(filter(None, obstacles), None) or self.visit.refuse(message)
 
-    def _require_no_other_averages(self) -> None:
-        """TF1 moved those of a batch norm only in the runs that needed its result."""
+    def _require_no_inner_updates(self) -> None:
+        """TF1 made one only in the runs that needed the tensor which waits for it."""
         results = [*(x.tensor for x in self.symbols), *(x.target for x in self.gradients)]
-        wanted = set[object]().union(*(each.moved for each in results if each))
+        wanted = set[object]().union(*(each.awaits for each in results if each))
         for step in (x for each in self.steps for x in (each, *each.branches)):
-            if not step.moves <= wanted:
-                message = "a statement moves the averages of a batch norm that this run skips"
+            if not step.inner_updates <= wanted:
+                message = "a statement makes an update for a tensor that this run does not use"
                 raise obstacle_at(step, self.visit, message) or self.visit.refuse(message)
 
     def _require_no_other_effects(self, step: Visit) -> None:
@@ -191,7 +191,9 @@ class Request:
         ops = [each for each in step.writes.values() if each.tensor and each.tensor.acts]
         if isinstance(step.node, ast.For):  # its other variables end with the turn
             ops = [each for each in ops if each.gives is Yield.STRUCTURE]
-        is_display = isinstance(step.node, ast.Assign) and isinstance(step.node.value, ast.Tuple)
+        value = step.node.value if isinstance(step.node, ast.Assign | ast.Return) else None
+        is_display = isinstance(value, ast.Tuple | ast.List | ast.Dict) and len(step.writes) > 1
+        is_display |= isinstance(step.node, ast.Assign) and isinstance(value, ast.Tuple)
         if len(ops) < (1 if is_display else 2) or (
             all(each in self.read for each in ops) and not self.is_labelled
         ):

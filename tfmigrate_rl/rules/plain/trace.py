@@ -167,8 +167,8 @@ class Visit:
     """In a loop, those that compute."""
     placeholders: list[Symbol] = field(default_factory=list)
     layers: list[Layer] = field(default_factory=list)
-    moves: set[object] = field(default_factory=set)
-    """Its calls of batch norms that move their averages at once."""
+    inner_updates: set[object] = field(default_factory=set)
+    """One for each update that a tensor waits for: a batch norm's, or one in a called function."""
     finds: list[Variable] = field(default_factory=list)
     """The variables that it asked for by name, and that were there."""
     calls_out: set[ast.AST] = field(default_factory=set)

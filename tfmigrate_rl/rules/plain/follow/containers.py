@@ -92,6 +92,7 @@ class Containers(State):
         if isinstance(part, Tensor):
             return dataclasses.replace(part, through=found.through, symbol=None)
         is_list_of_inputs = whole.symbol is not None and whole.symbol.placeholder is not None
+        found.awaits = self.awaited  # the others may be those of another part
         found.gives = Yield.ARRAY if is_list_of_inputs else whole.gives
         return found if part is None else part
 
@@ -148,6 +149,7 @@ class Containers(State):
         found = self.computed(whole, key, gives=whole.gives)
         if isinstance(found, Tensor):
             found.dtype = whole.dtype
+            found.awaits = found.awaits if whole.gives is Yield.ARRAY else self.awaited
         return found
 
     def _slice(self, whole: Sequence, node: ast.Slice) -> Value:

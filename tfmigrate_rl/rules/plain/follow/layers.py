@@ -54,11 +54,11 @@ class Layers(Variables):
         is_norm, mode = form.class_name == "BatchNormalization", _is_training(form, found)
         layer.may_infer |= is_norm and mode is not True
         may_move = is_norm and mode is not False
-        moved = self._note_updates(layer, found) if may_move else set()
+        updates = self._note_updates(layer, found) if may_move else set()
         result = self.computed(*inputs, *layer.variables, draws=is_dropout)
         if isinstance(result, Tensor) and layer.variables:
             result.ends_linearly = _is_linear(form, found)
-            result.moved |= moved
+            result.awaits |= updates
         elif isinstance(source := found["inputs"], Tensor):
             touch(source)
         return result
@@ -135,17 +135,15 @@ class Layers(Variables):
 
     def _note_updates(self, layer: Layer, found: Bound) -> set[object]:
         """Gives what stands for this call, if it moves the averages at once."""
-        step = next((each.caller for each in self.stack if each.is_opaque), None) or self.visit
         if "updates_collections" in found.nodes and found["updates_collections"] == NONE:
             layer.moves_averages = True
             self.visit.does |= Does.MOVES_AVERAGES
-            step.moves.add(call := object())
-            return {call}
+            return self.inner_update()
         if found["updates_collections"] in (NONE, Key("update_ops")):
             if self.frame.is_transparent:
                 message = "a batch norm inside a `tf.cond` leaves its updates for later"
                 self.refuse(found.node, message)
-            self.graph.updates.append((layer, step))
+            self.graph.updates.append((layer, self.whole_statement))
         else:
             self.refuse(found.node, "a batch norm's updates go to a collection of their own")
         return set()

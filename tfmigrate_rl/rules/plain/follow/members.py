@@ -107,6 +107,8 @@ class Members(Operations):
                 self.build_by(self.visit, is_before=True)
             self.note(node, MeasuresShape(symbol))
             return Unknown()
+        if tensor.acts:
+            return self.refuse(node, "reading this shape would make an update")
         touch(tensor)
         found = self.computed(tensor, gives=Yield.PYTHON)
         assert isinstance(found, Tensor)

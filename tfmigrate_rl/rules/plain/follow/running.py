@@ -8,7 +8,7 @@ from tfmigrate_rl.rules.plain.actions import FeedsItem, Fetch, Run, fetched
 from tfmigrate_rl.rules.plain.dividing import Unhoisted
 from tfmigrate_rl.rules.plain.follow.signatures import Bound
 from tfmigrate_rl.rules.plain.follow.starting import Starting
-from tfmigrate_rl.rules.plain.follow.tensors import has_unnamed
+from tfmigrate_rl.rules.plain.follow.tensors import as_tensor, has_unnamed
 from tfmigrate_rl.rules.plain.graph import (
     Eager,
     Initializer,
@@ -101,6 +101,8 @@ class Running(Starting):
             symbol = tensor.symbol if isinstance(tensor, Tensor) else None
             if len(named) > 1 or symbol is None or symbol in run.feeds:
                 return self._refuse_inline(call, node)
+            if isinstance(tensor, Tensor) and not tensor.awaits <= as_tensor(value).awaits:
+                return self.refuse(call, "a run wants a part of something that makes updates")
             run.fetches, run.inner = symbol, named[0]
         elif named or (holds(value, Tensor) and not is_inline):
             run.fetches = self._fetch(call, value)

@@ -79,6 +79,7 @@ class State(Evaluator[Value, Call]):
         self.initializations = 0
         self.guards: tuple[Guard, ...] = ()
         self.dependencies: list[Visit] = []
+        self.awaited = frozenset[object]()
         self.journal: list[Change] = []
         self.unbuilt: list[Visit] = []
         self.is_eager = False
@@ -190,6 +191,15 @@ class State(Evaluator[Value, Call]):
 
     # Tensors
 
+    @property
+    def whole_statement(self) -> Visit:
+        """The one that is computed whole, with the functions that it calls."""
+        return next((each.caller for each in self.stack if each.is_opaque), None) or self.visit
+
+    def inner_update(self) -> set[object]:
+        self.whole_statement.inner_updates.add(update := object())
+        return {update}
+
     def computed(self, *inputs: Value, gives: Yield = Yield.ARRAY, draws: bool = False) -> Value:
         """The result of an op on these."""
         self.require_no_stand_ins(*inputs)
@@ -208,6 +218,7 @@ class State(Evaluator[Value, Call]):
         result = joined(tensors, gives)
         result.weights |= variables
         result.acts |= Does.ASSIGNS in self.visit.does
+        result.awaits = frozenset() if gives is Yield.PYTHON else result.awaits | self.awaited
         return result
 
     def in_graph(self, *inputs: Value, gives: Yield) -> Value:

@@ -9,7 +9,7 @@ from tfmigrate_rl.analysis.arguments import Arguments, argument
 from tfmigrate_rl.analysis.tf_api import Effect, Entry, Role, entry_of
 from tfmigrate_rl.rules.plain.actions import Renamed, Replaced
 from tfmigrate_rl.rules.plain.follow.members import Members
-from tfmigrate_rl.rules.plain.follow.tensors import variables_in
+from tfmigrate_rl.rules.plain.follow.tensors import tensors_in, variables_in
 from tfmigrate_rl.rules.plain.follow.variables import Opening
 from tfmigrate_rl.rules.plain.graph import (
     Eager,
@@ -178,8 +178,12 @@ class TensorFlow(Members):
             self.graph, (self.scope, self.name_scope) = graph, scopes
         elif isinstance(value, Dependencies):
             self.dependencies = self._with_dependencies(item, value.value)
+            awaited, listed = self.awaited, tensors_in(value.value)
+            self.awaited = awaited.union(*(each.awaits for each in listed))
+            if self.whole_statement is not self.visit and any(each.acts for each in listed):
+                self.awaited |= self.inner_update()
             yield NONE
-            self.dependencies = dependencies
+            self.dependencies, self.awaited = dependencies, awaited
         else:
             yield Unknown()
 

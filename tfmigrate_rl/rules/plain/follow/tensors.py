@@ -34,9 +34,9 @@ def joined(tensors: list[Tensor], gives: Yield) -> Tensor:
     weights = frozenset[Variable]().union(*(each.weights for each in tensors))
     through = frozenset[Symbol]().union(*(each.through for each in tensors))
     shapes = frozenset[ast.AST]().union(*(each.shapes for each in tensors))
-    moved = frozenset[object]().union(*(each.moved for each in tensors))
+    awaits = frozenset[object]().union(*(each.awaits for each in tensors))
     acts = any(each.acts for each in tensors)
-    return Tensor(gives, weights, through, acts=acts, shapes=shapes, moved=moved)
+    return Tensor(gives, weights, through, acts=acts, shapes=shapes, awaits=awaits)
 
 
 def as_tensor(value: Value) -> Tensor:
