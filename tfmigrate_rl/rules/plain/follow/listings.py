@@ -177,9 +177,11 @@ class Listings(Layers):
         ]
         if not self._have_surely_run([x.made_by for x in layers] + [x.made_by for x in variables]):
             self.refuse(found.node, "an error may have kept a penalty from being added")
+        weights = [each for layer in layers for each in layer.variables]
+        if not all(x.is_trainable for x in weights if not x.role.startswith("moving")):
+            self.refuse(found.node, "Keras leaves out the penalty of a frozen layer")
         self.note(found.node, UsesLayers("losses", layers, adds_up, variables))
         self.build_by(self.visit, is_before=True)
-        weights = [each for layer in layers for each in layer.variables]
         return self.in_graph(
             *weights, *variables, gives=Yield.ARRAY if adds_up else Yield.STRUCTURE
         )
