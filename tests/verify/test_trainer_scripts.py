@@ -68,3 +68,31 @@ def test_an_environment_that_overrides_and_logs_from_a_folder_of_its_own(compare
     """
     old, new = ({"games/duel.py": game, "main.py": script.format(x)} for x in ("[1.0]", "[1.]*1"))
     assert compare(old, new).verdict is Verdict.EQUIVALENT
+
+
+TEAMS = clean("""
+    from gymnasium.spaces import Box, Dict, Discrete
+    from ray import tune
+    from ray.rllib.algorithms.ppo import PPOConfig
+    from ray.rllib.env import MultiAgentEnv
+
+    class Game(MultiAgentEnv):
+        def __init__(self, config=None):
+            super().__init__()
+            self.possible_agents = self.agents = ["a", "b"]
+            self.observation_space = Dict(a=Box(0, 1, (3,)), b=Box(0, 1, (7,)))
+            self.action_space = Dict(a=Discrete(2), b=Discrete(2))
+
+    if __name__ == "__main__":
+        config = PPOConfig().api_stack(False, False).framework("tf2").environment(Game)
+        config.multi_agent(policies=["a", "b"], policy_mapping_fn=lambda agent, *_, **__: agent)
+        config.training(model={"fcnet_hiddens": [5], "use_lstm": True, "lstm_cell_size": 2})
+        tune.run("PPO", config=config.to_dict(), name="first")
+    """)
+
+
+@pytest.mark.exhaustive
+def test_each_agent_has_its_own_space_and_no_earlier_action(compare):
+    outcome = compare(TEAMS, TEAMS.replace('"first"', '"second"'))
+    assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)
+    assert {(3, 5), (7, 5), (5, 8)} <= {row.shape for row in outcome.models[0].variables}

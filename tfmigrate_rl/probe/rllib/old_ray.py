@@ -156,6 +156,9 @@ def current_config(trainer_class: Any, config: Any) -> Any:
     """The original's config, as far as this Ray takes it. Only its policies are built from it."""
     if hasattr(config, "validate"):
         return config.api_stack(**OLD_STACK)
+    if OLD_STACK.keys() <= (config or {}).keys():
+        # It is this Ray's `to_dict()`, in which -1 marks the old keys as unset.
+        return _as_far_as_taken(trainer_class, {**config, **OLD_STACK})
     packages = (x[0] for base in trainer_class.__mro__ for x in TRAINERS if algorithms(*x) is base)
     defaults = _defaults(next(packages, "common"))
     config = _changed(config or {}, defaults)
@@ -170,6 +173,10 @@ def current_config(trainer_class: Any, config: Any) -> Any:
         model["custom_model_config"] = model["custom_options"]
     if model.pop("lstm_use_prev_action_reward", False):
         model.update(lstm_use_prev_action=True, lstm_use_prev_reward=True)
+    return _as_far_as_taken(trainer_class, config)
+
+
+def _as_far_as_taken(trainer_class: Any, config: Dict[str, Any]) -> Any:
     current = trainer_class.get_default_config().api_stack(**OLD_STACK)
     for key, value in config.items():
         with contextlib.suppress(Exception):

@@ -307,9 +307,19 @@ def _policy_specs(config: Config, made: Callable[[], Any]) -> Dict[str, Any]:
             if spaces[place] is None:
                 spaces[place] = config.get(field)
             if spaces[place] is None:
-                spaces[place] = getattr(made(), field)
+                spaces[place] = _space_of_policy(made(), field, name)
         specs[name] = (spec[0], spaces[0], spaces[1], spec[3])
     return specs
+
+
+def _space_of_policy(env: Any, field: str, name: str) -> Any:
+    """An environment of several agents may have a dict with a space for each."""
+    space = getattr(env, field)
+    parts = getattr(space, "spaces", None)
+    agents = {*getattr(env, "possible_agents", ()), *getattr(env, "_agent_ids", ())}
+    if not (agents and isinstance(parts, dict) and agents == set(parts)):
+        return space
+    return parts.get(name, next(iter(parts.values())))
 
 
 def environment(config: Config, is_original: bool) -> Any:
@@ -339,7 +349,8 @@ def _builder(name: str, chosen: Any, spaces: Any, config: Config, beside: List[A
             tf1.enable_eager_execution()
         eager = chosen.as_eager() if hasattr(chosen, "as_eager") else chosen
         with tf1.variable_scope(name):
-            return (eager.with_tracing() if config.get("eager_tracing") else eager)(*given)
+            traces = config.get("eager_tracing") and hasattr(eager, "with_tracing")
+            return (eager.with_tracing() if traces else eager)(*given)
 
     return build
 
