@@ -111,3 +111,18 @@ def test_changes_that_were_verified_together_are_told_of_once(capsys):
     Terminal(verbose=False).outcomes(outcomes)
     shown = capsys.readouterr().err
     assert "a.py, b.py: unverified" in shown and shown.count("no way in") == 1
+
+
+def test_a_placeholder_that_stays_with_its_session_is_no_blocker():
+    main = """
+        import tensorflow as tf
+        from net import head
+
+        x = tf.placeholder(tf.float32, [None, 2])
+        y = head(x)
+        print(tf.Session("grpc://worker:2222").run(y, {x: [[1, 2]]}))
+    """
+    net = "import tensorflow as tf\n\ndef head(x):\n    return tf.layers.dense(x, 1)\n"
+    write(".", {"main.py": main, "net.py": net})
+    blockers = run("check", ".").stderr.partition("blockers")[2]
+    assert "main.py:6 [graph-api]" in blockers and "main.py:4" not in blockers

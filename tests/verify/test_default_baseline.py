@@ -375,6 +375,18 @@ def test_a_whole_float_as_a_size_an_infinite_count_and_a_generators_next(judge):
 
 
 @pytest.mark.exhaustive
+def test_a_quotient_of_python_2_in_a_shape(judge):
+    source = """
+        import tensorflow as tf
+
+        def mixed(x):
+            return tf.reshape(x, [-1, 4 / 2]) * tf.Variable(tf.truncated_normal([5 / 2]))
+    """
+    outcome = judge(source)
+    assert outcome.verdict is Verdict.EQUIVALENT, str(outcome)
+
+
+@pytest.mark.exhaustive
 def test_the_private_modules_of_keras(judge):
     source = """
         import tensorflow as tf

@@ -17,6 +17,8 @@ _IMPORTS_TENSORFLOW = re.compile(
     r"\n[ \t]*(?:from|import)[ \t][^\n#]*\b(?:tensorflow|keras|tf_keras|tf_slim|try_import_tf)\b"
 )
 
+_OF_A_FILE = ("session-stays", "breaks-program")
+
 
 @dataclass(frozen=True)
 class Amount:
@@ -107,15 +109,28 @@ def _lines_waited_for(run: CommandResult) -> Iterator[Blocker]:
     at: dict[Place, list[Finding]] = defaultdict(list)
     for finding in run.plan.findings:
         at[finding.path, finding.line].append(finding)
-    waiting = defaultdict(list)
+    waiting, causes = defaultdict(list), _why_sessions_stay(run.plan.findings)
     for finding in run.found:
         if finding.held_by:
             last = _last_in_chain(finding, at)
-            waiting[last.held_by or (last.path, last.line)].append((finding, last))
+            place = last.held_by or (last.path, last.line)
+            if {each.refusal and each.refusal.name for each in at[place]} == {"no-rewrite"}:
+                place = causes.get(place[0], place)
+            waiting[place].append((finding, last))
     for place, chains in waiting.items():
         own = (each for each in at[place] if each.refusal and not each.held_by and not each.ignored)
         reason, message = _obstacle(next(own, None), chains[0][1], at[place])
         yield Blocker(*run.now(place), reason, message, Amount.of([each for each, _ in chains]))
+
+
+def _why_sessions_stay(findings: Iterable[Finding]) -> dict[Path, Place]:
+    """By file. Its placeholders and optimizers are left only because of that line."""
+    return {
+        each.path: each.held_by or (each.path, each.line)
+        for each in findings
+        if each.code == "TFM302" and each.refusal
+        if each.refusal.name == "tied" or not (each.held_by or each.refusal.name in _OF_A_FILE)
+    }
 
 
 def _last_in_chain(finding: Finding, at: Mapping[Place, list[Finding]]) -> Finding:

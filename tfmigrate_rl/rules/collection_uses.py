@@ -24,6 +24,7 @@ FILLED_BY_TF1 = (
         "cond_context while_context moving_vars"
     ),
 )
+_UNREAD = "that its callers name"
 WRITERS = {"add_to_collection": "value", "add_loss": "loss"}
 READERS = {
     "get_collection": None,
@@ -59,6 +60,27 @@ class Use:
 
 def uses(project: Project) -> Iterator[tuple[str | None, Use]]:
     """Each with the name of its collection, or None if that is not known."""
+    found = [*_named_uses(project)]
+    for key, use in found:
+        is_open = key is None and use.name == "add_to_collection" and "name" in use.given
+        yield _UNREAD if is_open and _names_keys_only_to_read(project, found) else key, use
+
+
+def _names_keys_only_to_read(project: Project, found: list[tuple[str | None, Use]]) -> bool:
+    """Then no variable can hold the name of a collection that is read."""
+    read = {LOSSES, PENALTIES, *FILLED_BY_TF1, *(key for key, use in found if use.reads)} - {""}
+    in_calls = {node for _, use in found for node in use.given.values()}
+    return all(
+        node in in_calls
+        for module in project
+        for node in (
+            *(x for x, name in project.tf_references(module) if name.startswith("GraphKeys")),
+            *(x for x in module.nodes(ast.Constant) if x.value in read and x.value is not None),
+        )
+    )
+
+
+def _named_uses(project: Project) -> Iterator[tuple[str | None, Use]]:
     for module in project:
         for call in module.nodes(ast.Call):
             name = project.tf_call(module, call) or ""

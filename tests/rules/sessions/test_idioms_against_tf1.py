@@ -63,6 +63,12 @@ LACKING = {
     ): "starts from a feed",
     "z = tf.layers.dropout(y, **dict(training=True))\n": "`**` may hide any option",
     "---\nprint(sess.run(tf.get_collection('moving_vars')))\n": "get_collection",
+    (
+        "def later(op, key):\n    tf.add_to_collection(key, op)\n"
+        "later(w.assign(w / 2), tf.GraphKeys.UPDATE_OPS)\n"
+        "---\nsess.run(tf.get_collection(tf.GraphKeys.UPDATE_OPS))\n"
+    ): "add_to_collection",
+    "tf.keras.layers.Dropout(0.5)(y)\ntf.keras.backend.set_learning_phase(1)\n": "learning phase",
     "z = tf.keras.Input(tensor=x)\n---\nsess.run(z, {x: 1})\n": "takes no tensor",
 }
 

@@ -96,6 +96,8 @@ class Watch:
             layouts.put_channels_first(self.course)
         large_arrays.install()
         python2.install(self.course)
+        if self.is_original:
+            python2.accept_quotients(self.course)
         packages.install(self.job, self.course, self.pilot.instruments.handled)
         self.pilot.instruments.install(self.pilot)
         for observer in (self.noise, self.ledger, self.updates, self.sharing, self.printed):

@@ -49,7 +49,9 @@ _PREPARATIONS = (
     *(f"_make_{each}_function" for each in ("predict", "train", "test")),
     "manual_variable_initialization",
 )
-_PHASED = ("Dropout", "BatchNormalization", "GaussianNoise", "dropout")
+_PHASED = re.compile(
+    r"(?i).*(dropout|batch_?norm|gaussiannoise|_phase|applications|load_model|model_from_).*"
+)
 
 
 def _tf(file: KerasFile, node: ast.AST | None) -> str:
@@ -264,11 +266,22 @@ def _preparations(file: KerasFile) -> Iterator[ast.stmt]:
     for statement in file.module.nodes(ast.Expr):
         call, name = statement.value, file.called(statement.value)
         is_phase = name == "backend.set_learning_phase"
-        if is_phase and file.program_mentions(*_PHASED):
+        if is_phase and _depends_on_phase(file):
             message = "there is no global learning phase: pass `training=` to the model"
             file.refuse(call, refusals.GONE, message)
         elif is_phase or last_word(call) in _PREPARATIONS:
             yield statement
+
+
+def _depends_on_phase(file: KerasFile) -> bool:
+    """By what its code uses or loads. An unused import or a comment is no layer."""
+    for module in file.near:
+        used = (*module.nodes(ast.Name), *module.nodes(ast.Attribute))
+        words = {file.project.qualified(module, each) or last_word(each) for each in used}
+        words |= {each.arg or "" for each in module.nodes(ast.keyword)}
+        if any(_PHASED.fullmatch(x) for x in words if not x.endswith("set_learning_phase")):
+            return True
+    return False
 
 
 def _introductions(file: KerasFile) -> Iterator[ast.stmt]:

@@ -35,7 +35,14 @@ class CheckpointFiles:
         self.period, self.times = keep_checkpoint_every_n_hours * 3600, dict[str, float]()
         self.due = time.time() + self.period  # the first one saved after this is never deleted
 
-    def write(self, variables: dict[str, Any], save_path: Any, global_step: Any, meta: bool) -> str:
+    def write(
+        self,
+        variables: dict[str, Any],
+        save_path: Any,
+        global_step: Any,
+        meta: bool,
+        latest_filename: str | None = None,
+    ) -> str:
         path = f"{save_path}" if global_step is None else f"{save_path}-{int(global_step)}"
         names, values = list(variables), [tf.identity(each) for each in variables.values()]
         whole, folder = [""] * len(names), os.path.dirname(path) or "."
@@ -53,7 +60,8 @@ class CheckpointFiles:
                 tf.io.gfile.remove(file)
         lines = [f"all_model_checkpoint_paths: {os.path.relpath(x, folder)!r}\n" for x in kept]
         latest = f"model_checkpoint_path: {os.path.basename(path) or './'!r}\n"
-        tf.io.write_file(os.path.join(folder, "checkpoint"), "".join([latest, *lines]))
+        listing = os.path.join(folder, latest_filename or "checkpoint")
+        tf.io.write_file(listing, "".join([latest, *lines]))
         return path
 
     def read(self, variables: dict[str, Any], save_path: Any) -> None:
@@ -88,8 +96,10 @@ class Saver(CheckpointFiles):
         chosen = scoped_variables() if var_list is None else var_list
         self.variables = chosen if isinstance(chosen, dict) else _by_name(chosen)
 
-    def save(self, save_path: Any, global_step: Any = None, write_meta_graph: bool = True) -> str:
-        return self.write(self.variables, save_path, global_step, write_meta_graph)
+    def save(
+        self, save_path: Any, global_step: Any = None, write_meta_graph: bool = True, **named: Any
+    ) -> str:
+        return self.write(self.variables, save_path, global_step, write_meta_graph, **named)
 
     def restore(self, save_path: Any) -> None:
         self.read(self.variables, save_path)

@@ -123,8 +123,10 @@ class GraphSaver(Saver):
         """What TF1 restored with, if a graph was loaded on top of the model that it held."""
         return _collected("savers")[0]
 
-    def save(self, save_path: Any, global_step: Any = None, write_meta_graph: bool = True) -> str:
-        path = super().save(save_path, global_step, write_meta_graph)
+    def save(
+        self, save_path: Any, global_step: Any = None, write_meta_graph: bool = True, **named: Any
+    ) -> str:
+        path = super().save(save_path, global_step, write_meta_graph, **named)
         if write_meta_graph:
             traces = _collected("traces")
             if self._written[0] != len(traces):

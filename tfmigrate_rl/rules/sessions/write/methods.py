@@ -3,7 +3,7 @@
 import ast
 
 from tfmigrate_rl.analysis.arguments import bind
-from tfmigrate_rl.analysis.names import Definition
+from tfmigrate_rl.analysis.names import SUPPORT, Definition
 from tfmigrate_rl.analysis.tf_api import entry
 from tfmigrate_rl.editing.calls import EditableCall, setting
 from tfmigrate_rl.editing.syntax import inside
@@ -118,7 +118,11 @@ class MethodRespeller(Respeller):
                 lambda c: f"{editor.operand(receiver)}.assign({c['value']})",
             )
         elif how == "saver":
-            self._check(node, _SAVE, ("sess", "save_path", "global_step", "write_meta_graph"))
+            allowed = ["sess", "save_path", "global_step", "write_meta_graph"]
+            earlier = (x for x in self._step.project if x.path.stem == SUPPORT)
+            if all(x.mentions("latest_filename") or not x.mentions("class Saver") for x in earlier):
+                allowed.append("latest_filename")
+            self._check(node, _SAVE, allowed)
             editor.edit_call(node, _SAVE, _saver_arguments)
         elif how in _TRAINING:
             self._training(node, how)
@@ -158,4 +162,5 @@ class MethodRespeller(Respeller):
 
 
 def _saver_arguments(call: EditableCall) -> None:
+    call.to_keyword("latest_filename")
     call.pop("sess", shift=True)
