@@ -211,6 +211,17 @@ class Project:
                 found.setdefault(node.attr, []).append((module, node))
         return found
 
+    def functions(self, name: str) -> list[ast.FunctionDef]:
+        return self._functions.get(name, [])
+
+    @cached_property
+    def _functions(self) -> dict[str, list[ast.FunctionDef]]:
+        found: dict[str, list[ast.FunctionDef]] = {}
+        for module in self:
+            for node in module.nodes(ast.FunctionDef):
+                found.setdefault(node.name, []).append(node)
+        return found
+
     def calls_of(self, function: Definition) -> list[tuple[Module, ast.Call]]:
         """Those that name it, and so none that goes through an object."""
         if function not in self._calls:

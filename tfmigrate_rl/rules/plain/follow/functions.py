@@ -3,10 +3,12 @@
 import ast
 import dataclasses
 import functools
+import itertools
 
 from tfmigrate_rl.analysis.arguments import Arguments, argument, defaults
 from tfmigrate_rl.analysis.evaluation.methods import MethodKind, method_kind
 from tfmigrate_rl.analysis.module import Function, Module
+from tfmigrate_rl.analysis.names import Definition
 from tfmigrate_rl.analysis.tf_api import Role, entry
 from tfmigrate_rl.rules.plain.actions import FindsVariables, Replaced
 from tfmigrate_rl.rules.plain.follow.names import is_session_name
@@ -59,7 +61,19 @@ class Functions(Results):
         for each in leaves(Sequence(given.all)):
             if isinstance(each, Closure):
                 self._call_back(each, given.named.get("args"))
+        if self._may_run_graph(given):
+            for session in self.all_sessions:
+                self.change(session, session.started_by)
         return Unknown()
+
+    def _may_run_graph(self, given: Arguments[Value]) -> bool:
+        """By a method of an object that it is given, or by being such a method itself."""
+        objects = (each for each in leaves(Sequence(given.all)) if isinstance(each, Instance))
+        bases = (base for each in objects for base in self.project.lineage(each.cls))
+        bodies = (ast.iter_child_nodes(x.node) for x in bases if isinstance(x, Definition))
+        name = getattr(getattr(given.node, "func", None), "attr", "")
+        methods = itertools.chain(self.project.functions(name), *bodies)
+        return any(Does.RUNS in self.known.functions.get(x, Does.NOTHING) for x in methods)
 
     def _for_thread(self, given: Arguments[Value]) -> Value | None:
         """The `args` that a thread only hands to its function. A session among them is None now."""

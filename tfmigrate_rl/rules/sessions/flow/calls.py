@@ -186,6 +186,7 @@ class Calls(Access):
                 slot = owner.slots.get(str(key.value)) if isinstance(key, Const) else None
                 if not slot:
                     self.trace.searched.add(owner)
+                    self.trace.note_hidden_call()
                 return self.read(slot, node) if slot else join([UNKNOWN, *default])
             case "getattr", _, [Imported(Package() as package), _]:
                 return Picked(package)

@@ -159,6 +159,7 @@ def call_builtin(state: State, name: str, given: Arguments) -> Value | None:
     """None if it is not one of those that pass their arguments' contents on."""
     first = given.args[0] if given.args else given.rest or Seq([])
     if name in _COPIES or name in _SHUFFLES or name == "filter":
+        state.hand_over(given.named.get("key", first if name == "filter" else UNKNOWN))
         source = items_of(state, given.args[-1] if name == "filter" and given.args else first)
         exact = source.exact and name in _COPIES and len(given.all) < 2  # a deque may drop some
         result = Seq([*source.items], exact, source.literal if exact else None, state.depth)

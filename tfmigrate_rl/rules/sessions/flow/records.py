@@ -274,6 +274,8 @@ class Trace:
     runs: list[Run] = field(default_factory=list)
     events: list[Run | Restore] = field(default_factory=list)
     """In order."""
+    hidden_calls: set[int] = field(default_factory=set)
+    """The places among the events where a function may be called out of sight."""
     executed: dict[ast.AST, Module] = field(default_factory=dict)
     values: dict[ast.AST, list[Value]] = field(default_factory=lambda: defaultdict(list))
     """Of the expressions through which a tensor was reached as an attribute."""
@@ -319,6 +321,9 @@ class Trace:
     """Whether some program loads the graph that it saves."""
     is_session: bool = False
     failure: Declined | None = None
+
+    def note_hidden_call(self) -> None:
+        self.hidden_calls.add(len(self.events))
 
     def initializes_since(self, runs: int) -> bool:
         """Whether an initializer has been fetched after that many runs."""

@@ -33,11 +33,13 @@ from tfmigrate_rl.rules.sessions.flow.values import (
     EFFECTS,
     INHERITED,
     UNKNOWN,
+    Closure,
     Const,
     Either,
     Instance,
     Kind,
     Map,
+    Partial,
     Placeholder,
     Seq,
     StoredTensor,
@@ -142,6 +144,14 @@ class State(Evaluator[Value, Frame]):
     def lift(self) -> None:
         """The functions that are running cannot stay builders."""
         self.needs.decide(Decision.LIFTED, *self.builders())
+
+    def hand_over(self, *values: Value) -> None:
+        """To code that is not followed, which may call them or their methods."""
+        for each in (leaf for value in values for leaf in leaves(value)):
+            if isinstance(each, Closure | Partial):
+                self.uncalled.append(each)
+            if isinstance(each, Closure | Partial | Instance):
+                self.trace.note_hidden_call()
 
     def respell(self, node: ast.AST, how: str) -> None:
         self.trace.respellings[node] = self.module, how

@@ -11,12 +11,9 @@ from tfmigrate_rl.rules.sessions.flow.traits import Activity, Trait
 from tfmigrate_rl.rules.sessions.flow.values import (
     SESSION_KINDS,
     UNKNOWN,
-    Closure,
     Kind,
-    Partial,
     StoredTensor,
     Value,
-    leaves,
     tensors,
     tf_objects,
 )
@@ -51,9 +48,9 @@ def call_unseen(state: State, dotted: str, given: Arguments) -> Value:
         raise _escapes(state, given, "is given the session or graph")
     if tf_objects(given.all, Kind.LAYER):
         state.execution.activities.add(Activity.MAKES_VARIABLES)
-    for each in (leaf for value in given.all for leaf in leaves(value)):
-        if isinstance(each, Closure | Partial):
-            state.uncalled.append(each)
+    state.hand_over(*given.all)
+    if not dotted and state.project.functions(_method_name(given)):
+        state.trace.note_hidden_call()
     if not tensors(*given.all):
         return UNKNOWN
     if isinstance(state.module.parent(given.node), ast.Expr) or dotted == "setattr":
@@ -68,11 +65,14 @@ def call_unseen(state: State, dotted: str, given: Arguments) -> Value:
 
 def _is_ours(state: State, dotted: str, given: Arguments) -> bool:
     """Whether it is a method that takes a session in this project, and so is lifted by itself."""
-    name = getattr(getattr(given.node, "func", None), "attr", None)
     if dotted or not state.composes or tf_objects(given.all, Kind.INITIALIZER, Kind.ACTION):
         return False
-    found = [x for module in state.project for x in module.nodes(ast.FunctionDef) if x.name == name]
+    found = state.project.functions(_method_name(given))
     return any(SESSION_NAME.fullmatch(each.arg) for x in found for each in x.args.args)
+
+
+def _method_name(given: Arguments) -> str:
+    return getattr(getattr(given.node, "func", None), "attr", "")
 
 
 def _escapes(state: State, given: Arguments, how: str) -> Declined:

@@ -38,7 +38,7 @@ def resetting_runs(trace: Trace) -> set[ast.Call]:
     reads: list[Run] = []
     started: list[TfObject | None] = []
     found = set()
-    for event in trace.events:
+    for event in _in_order(trace):
         if not isinstance(event, Run):
             writes.append(event)
             continue
@@ -51,7 +51,7 @@ def resetting_runs(trace: Trace) -> set[ast.Call]:
         if is_resumed and any(each in changed for each in (session, *rivals)):
             message = "two sessions take turns with the same variables"
             raise Declined(event.module, event.call, refusals.SHARED_STATE, message)
-        if _fetched(event, Kind.INITIALIZER):
+        if _initializes(event):
             # A new draw shows, too, if the last one has been looked at.
             seen = [each.session for each in reads if not _are_alternatives(each, event)]
             if any(
@@ -63,6 +63,24 @@ def resetting_runs(trace: Trace) -> set[ast.Call]:
         elif _fetched(event, Kind.VARIABLE) or has(_computed(event), Trait.READS):
             reads.append(event)
     return found
+
+
+def _in_order(trace: Trace) -> list[Run | Restore]:
+    """A callback is followed last, though it may have run between two initializers."""
+    events = trace.events
+    starts = [i for i, x in enumerate(events) if isinstance(x, Run) and _initializes(x)]
+    place = min(
+        (x for x in trace.hidden_calls if starts and starts[0] < x <= starts[-1]), default=0
+    )
+    if not place:
+        return events
+    session = events[max(x for x in starts if x < place)].session
+    hidden = [x for x in trace.runs if x.is_made_up and x.session is session]
+    return [*events[:place], *(x for x in hidden if not _initializes(x)), *events[place:]]
+
+
+def _initializes(run: Run) -> bool:
+    return bool(_fetched(run, Kind.INITIALIZER))
 
 
 def _check_iterators(trace: Trace) -> None:
