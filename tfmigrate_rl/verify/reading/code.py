@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import threading
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
@@ -85,8 +86,17 @@ class Code:
         return {file: count for file, count in files if file in self.files}
 
 
-@functools.lru_cache(maxsize=4096)
+_PARSING = threading.Lock()
+
+
 def _parse(content: bytes) -> tuple[ast.Module, str | None]:
+    """Nodes are used as keys, so threads that miss the cache together must still get one tree."""
+    with _PARSING:
+        return _parse_once(content)
+
+
+@functools.lru_cache(maxsize=4096)
+def _parse_once(content: bytes) -> tuple[ast.Module, str | None]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
