@@ -75,3 +75,8 @@ def is_constant(node: ast.AST | None, *values: object) -> bool:
     return isinstance(node, ast.Constant) and any(
         type(node.value) is type(value) and node.value == value for value in values
     )
+
+
+def method_name(call: ast.AST | None) -> str:
+    """`run`, for `sess.run(...)`. It is empty for anything but a call of an attribute."""
+    return getattr(getattr(call, "func", None), "attr", "")

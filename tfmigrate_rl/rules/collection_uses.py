@@ -1,6 +1,7 @@
 """The calls that add to a collection or read one, and which collection that is."""
 
 import ast
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -61,9 +62,10 @@ class Use:
 def uses(project: Project) -> Iterator[tuple[str | None, Use]]:
     """Each with the name of its collection, or None if that is not known."""
     found = [*_named_uses(project)]
+    is_unread = functools.cache(lambda: _names_keys_only_to_read(project, found))
     for key, use in found:
         is_open = key is None and use.name == "add_to_collection" and "name" in use.given
-        yield _UNREAD if is_open and _names_keys_only_to_read(project, found) else key, use
+        yield _UNREAD if is_open and is_unread() else key, use
 
 
 def _names_keys_only_to_read(project: Project, found: list[tuple[str | None, Use]]) -> bool:

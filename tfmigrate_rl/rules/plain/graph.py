@@ -221,9 +221,9 @@ class Layer(Value):
     is_repeated: bool = False
     has_penalty: bool = False
     moves_averages: bool = False
+    """Whether a batch norm updates them in the call itself."""
     may_infer: bool = False
     """Whether a call of this batch norm may normalize by its averages."""
-    """Whether a batch norm updates them in the call itself."""
     is_updated: bool = False
     """Whether some op asks for the updates that it puts off."""
 

@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import itertools
 
-from tfmigrate_rl.analysis.arguments import Arguments, argument, defaults
+from tfmigrate_rl.analysis.arguments import Arguments, argument, defaults, method_name
 from tfmigrate_rl.analysis.evaluation.methods import MethodKind, method_kind
 from tfmigrate_rl.analysis.module import Function, Module
 from tfmigrate_rl.analysis.names import Definition
@@ -61,7 +61,7 @@ class Functions(Results):
         for each in leaves(Sequence(given.all)):
             if isinstance(each, Closure):
                 self._call_back(each, given.named.get("args"))
-        if self._may_run_graph(given):
+        if self.all_sessions and self._may_run_graph(given):
             for session in self.all_sessions:
                 self.change(session, session.started_by)
         return Unknown()
@@ -71,8 +71,7 @@ class Functions(Results):
         objects = (each for each in leaves(Sequence(given.all)) if isinstance(each, Instance))
         bases = (base for each in objects for base in self.project.lineage(each.cls))
         bodies = (ast.iter_child_nodes(x.node) for x in bases if isinstance(x, Definition))
-        name = getattr(getattr(given.node, "func", None), "attr", "")
-        methods = itertools.chain(self.project.functions(name), *bodies)
+        methods = itertools.chain(self.project.functions(method_name(given.node)), *bodies)
         return any(Does.RUNS in self.known.functions.get(x, Does.NOTHING) for x in methods)
 
     def _for_thread(self, given: Arguments[Value]) -> Value | None:

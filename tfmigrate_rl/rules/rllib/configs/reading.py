@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from tfmigrate_rl.analysis.arguments import method_name
 from tfmigrate_rl.analysis.dict_flow import Entry, Kind, Thing, Things, entries, parts
 from tfmigrate_rl.analysis.main_guard import is_main_guard
 from tfmigrate_rl.analysis.module import Module
@@ -96,7 +97,7 @@ def _in_order(thing: Thing, whole: Thing, seen: set[Thing]) -> Iterator[tuple[En
 
 
 def _is_default(entry: Entry) -> bool:
-    return getattr(getattr(entry.site, "func", None), "attr", "") == "setdefault"
+    return method_name(entry.site) == "setdefault"
 
 
 def _is_within(module: Module, node: ast.AST, thing: Thing) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
+from tfmigrate_rl.analysis.arguments import method_name
 from tfmigrate_rl.analysis.dict_flow import Entry, Kind, Thing, parts
 from tfmigrate_rl.analysis.module import Module
 from tfmigrate_rl.analysis.trainers import Ray, RayFlow, lineage, starts_as
@@ -38,7 +39,7 @@ class _Pending:
 
 
 def method_of(call: ast.AST) -> str:
-    name = getattr(getattr(call, "func", None), "attr", "")
+    name = method_name(call)
     return RENAMED_METHODS.get(name, name)
 
 

@@ -2,6 +2,7 @@
 
 import ast
 
+from tfmigrate_rl.analysis.arguments import method_name
 from tfmigrate_rl.rules.declined import Declined
 from tfmigrate_rl.rules.sessions import refusals
 from tfmigrate_rl.rules.sessions.flow.access import SESSION_NAME
@@ -49,7 +50,7 @@ def call_unseen(state: State, dotted: str, given: Arguments) -> Value:
     if tf_objects(given.all, Kind.LAYER):
         state.execution.activities.add(Activity.MAKES_VARIABLES)
     state.hand_over(*given.all)
-    if not dotted and state.project.functions(_method_name(given)):
+    if not dotted and state.project.functions(method_name(given.node)):
         state.trace.note_hidden_call()
     if not tensors(*given.all):
         return UNKNOWN
@@ -67,12 +68,8 @@ def _is_ours(state: State, dotted: str, given: Arguments) -> bool:
     """Whether it is a method that takes a session in this project, and so is lifted by itself."""
     if dotted or not state.composes or tf_objects(given.all, Kind.INITIALIZER, Kind.ACTION):
         return False
-    found = state.project.functions(_method_name(given))
+    found = state.project.functions(method_name(given.node))
     return any(SESSION_NAME.fullmatch(each.arg) for x in found for each in x.args.args)
-
-
-def _method_name(given: Arguments) -> str:
-    return getattr(getattr(given.node, "func", None), "attr", "")
 
 
 def _escapes(state: State, given: Arguments, how: str) -> Declined:
